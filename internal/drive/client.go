@@ -1,0 +1,58 @@
+package drive
+
+import "time"
+
+// Client is the client's core. One goroutine makes every call.
+type Client interface {
+	// Attach comes once, first. The client then polls the line in each Update.
+	Attach(line Line)
+	// Join advances the opening conversation, running no game code, and reports
+	// whether the room has admitted the player, or why it never will.
+	Join() (admitted bool, err error)
+}
+
+// Line is a client's session. The driver connects, keeps alive and resumes it in
+// the background. No method blocks.
+type Line interface {
+	Now() time.Duration
+	// Poll returns the next event. When the client falls behind, the oldest
+	// packets are dropped; other events never are.
+	Poll() (Event, bool)
+	// Send seals and sends a payload, which it does not keep.
+	Send(payload []byte)
+	// Close says goodbye and frees the line.
+	Close()
+	// Transport names what carries the session now, such as "udp".
+	Transport() string
+	// Traffic counts whole datagrams, with every header.
+	Traffic() Traffic
+	// ResumeToken returns what a new process needs to take this session over, or
+	// nil if the server has not sent that yet.
+	ResumeToken() []byte
+}
+
+// Peer is the core of a rollback session.
+type Peer interface {
+	// Attach comes once, first. The session then polls the mesh in each Update.
+	Attach(mesh Mesh)
+}
+
+// Mesh joins the nodes that hold one join code. Every node gets an Opened for
+// every other, and a Closed after a goodbye or a timeout. A node that returns as
+// a new process has a new ID. No method blocks.
+type Mesh interface {
+	Now() time.Duration
+	Self() ID
+	// Founder reports whether this node made the room, and so starts the match.
+	Founder() bool
+	// Seed is entropy for the match: from crypto/rand, or fixed in virtual time.
+	Seed() uint64
+	// Poll is as for Line. A Closed from ID zero ends the whole mesh.
+	Poll() (Event, bool)
+	// Send seals and sends a payload to one node, and does not keep it.
+	Send(to ID, payload []byte)
+	// Path names how a node is reached now: "direct" or "relayed".
+	Path(to ID) string
+	// Close says goodbye to every node and frees the mesh.
+	Close()
+}

@@ -1,0 +1,16 @@
+package drive
+
+// Handle hides a core inside a public type. That type embeds a Handle under an
+// unexported alias, so drivers can reach the core while users see no trace of it.
+type Handle[C any] struct{ core C }
+
+func (h *Handle[C]) handle() *Handle[C] { return h }
+
+// Holder is a type that embeds a Handle.
+type Holder[C any] interface{ handle() *Handle[C] }
+
+// Hold returns a Handle on core.
+func Hold[C any](core C) Handle[C] { return Handle[C]{core} }
+
+// Core returns the core inside a public type, as in Core[Room](room).
+func Core[C any](h Holder[C]) C { return h.handle().core }
