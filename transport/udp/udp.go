@@ -1,0 +1,114 @@
+// Package udp carries datagrams over UDP, on IPv4 and IPv6. On Linux it moves a whole
+// batch in one system call. It allocates nothing for a packet.
+package udp
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+
+	"github.com/tickwire/tickwire/transport"
+)
+
+// batcher moves whole batches, where the system can.
+type batcher interface {
+	read(batch []transport.Datagram) (int, error)
+	write(batch []transport.Datagram) (int, error)
+}
+
+// addrPortConn is the part of *net.UDPConn that does not allocate.
+type addrPortConn interface {
+	ReadFromUDPAddrPort(b []byte) (int, netip.AddrPort, error)
+	WriteToUDPAddrPort(b []byte, addr netip.AddrPort) (int, error)
+}
+
+// Conn is a transport.Transport on one socket.
+type Conn struct {
+	conn   net.PacketConn
+	single addrPortConn
+	batch  batcher
+}
+
+// Wrap makes a transport of any unconnected packet socket whose addresses are IP
+// addresses and ports, and takes over closing it. Only a *net.UDPConn is batched.
+func Wrap(conn net.PacketConn) *Conn {
+	c := &Conn{conn: conn, single: anyConn{conn}}
+	if socket, ok := conn.(*net.UDPConn); ok {
+		c.single, c.batch = socket, newBatcher(socket)
+	}
+	return c
+}
+
+// Name returns "udp".
+func (c *Conn) Name() string { return "udp" }
+
+// LocalAddr is the address that the socket is bound to.
+func (c *Conn) LocalAddr() netip.AddrPort {
+	return transport.IPAddr(addrPortOf(c.conn.LocalAddr())).AddrPort()
+}
+
+// Read implements transport.Transport.
+func (c *Conn) Read(batch []transport.Datagram) (int, error) {
+	if len(batch) == 0 {
+		return 0, nil
+	}
+	if c.batch != nil {
+		return c.batch.read(batch)
+	}
+	buffer := batch[0].Data[:cap(batch[0].Data)]
+	n, from, err := c.single.ReadFromUDPAddrPort(buffer)
+	if err != nil {
+		return 0, err
+	}
+	batch[0] = transport.Datagram{Addr: transport.IPAddr(from), Data: buffer[:n]}
+	return 1, nil
+}
+
+// Write implements transport.Transport.
+func (c *Conn) Write(batch []transport.Datagram) (sent int, first error) {
+	if c.batch != nil {
+		return c.batch.write(batch)
+	}
+	for _, d := range batch {
+		switch _, err := c.single.WriteToUDPAddrPort(d.Data, d.Addr.AddrPort()); {
+		case err == nil:
+			sent++
+		case errors.Is(err, net.ErrClosed):
+			return sent, err
+		case first == nil:
+			first = err
+		}
+	}
+	return sent, first
+}
+
+// Close implements transport.Transport.
+func (c *Conn) Close() error {
+	if err := c.conn.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// anyConn gives any packet socket the methods of a UDP one.
+type anyConn struct{ net.PacketConn }
+
+func (c anyConn) ReadFromUDPAddrPort(b []byte) (int, netip.AddrPort, error) {
+	n, from, err := c.ReadFrom(b)
+	return n, addrPortOf(from), err
+}
+
+func (c anyConn) WriteToUDPAddrPort(b []byte, to netip.AddrPort) (int, error) {
+	return c.WriteTo(b, net.UDPAddrFromAddrPort(to))
+}
+
+func addrPortOf(addr net.Addr) netip.AddrPort {
+	switch addr := addr.(type) {
+	case nil:
+		return netip.AddrPort{}
+	case *net.UDPAddr:
+		return addr.AddrPort()
+	}
+	parsed, _ := netip.ParseAddrPort(addr.String())
+	return parsed
+}
