@@ -1,0 +1,71 @@
+// Package clock keeps a client's idea of time in step with its server's.
+//
+// Sync reads the server's clock, a Timeline says which tick falls when, a Transit
+// learns how long packets take, and a Follower moves toward the result without a
+// visible change of speed.
+package clock
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	syncSamples = 9
+	// The first exchanges come quickly, so that the median means something soon.
+	syncEagerInterval  = 100 * time.Millisecond
+	syncSteadyInterval = time.Second
+)
+
+// Sync estimates the server's clock from four-timestamp exchanges.
+type Sync struct {
+	offsets, trips [syncSamples]time.Duration
+	count          int
+	offset, trip   time.Duration
+	asked          time.Duration
+	hasAsked       bool
+}
+
+// Due reports whether it is time to start an exchange, and if so notes it.
+func (s *Sync) Due(now time.Duration) bool {
+	interval := syncSteadyInterval
+	if s.count < syncSamples {
+		interval = syncEagerInterval
+	}
+	if s.hasAsked && now-s.asked < interval {
+		return false
+	}
+	s.asked, s.hasAsked = now, true
+	return true
+}
+
+// Add takes one exchange: sent and returned by the client's clock, arrived and
+// answered by the server's. It ignores one that took negative time.
+func (s *Sync) Add(sent, arrived, answered, returned time.Duration) {
+	trip := (returned - sent) - (answered - arrived)
+	if returned < sent || answered < arrived || trip < -time.Millisecond {
+		return
+	}
+	slot := s.count % syncSamples
+	s.offsets[slot] = (arrived - sent) - trip/2
+	s.trips[slot] = max(trip, 0)
+	s.count++
+	s.offset = median(s.offsets, s.count)
+	s.trip = median(s.trips, s.count)
+}
+
+// Ready reports whether any exchange has finished.
+func (s *Sync) Ready() bool { return s.count > 0 }
+
+// Offset is what to add to the client's clock to get the server's.
+func (s *Sync) Offset() time.Duration { return s.offset }
+
+// RoundTrip is the median time that an exchange spent on the network.
+func (s *Sync) RoundTrip() time.Duration { return s.trip }
+
+func median(samples [syncSamples]time.Duration, count int) time.Duration {
+	n := min(count, syncSamples)
+	slices.Sort(samples[:n])
+	low, high := samples[(n-1)/2], samples[n/2]
+	return low + (high-low)/2
+}
