@@ -47,6 +47,9 @@ func (c *Conn) LocalAddr() netip.AddrPort {
 	return transport.IPAddr(addrPortOf(c.conn.LocalAddr())).AddrPort()
 }
 
+// PacketConn returns the socket, for a caller that will use it in place of c.
+func (c *Conn) PacketConn() net.PacketConn { return c.conn }
+
 // Read implements transport.Transport.
 func (c *Conn) Read(batch []transport.Datagram) (int, error) {
 	if len(batch) == 0 {

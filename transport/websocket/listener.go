@@ -1,0 +1,102 @@
+//go:build !js
+
+package websocket
+
+import (
+	"bufio"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	ws "github.com/coder/websocket"
+
+	"github.com/tickwire/tickwire/internal/origin"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/internal/hub"
+)
+
+// Config sets up a Listener. The zero value serves pages from the server's own host.
+type Config struct {
+	// Origins lists the other pages that may connect, as patterns such as
+	// "*.example.com" or "https://example.com". "*" lets in every page.
+	Origins []string
+	// TrustedProxies lists the reverse proxies whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
+	Limits         transport.Limits
+}
+
+// Listener is an http.Handler that accepts WebSockets, and the transport.Transport that
+// carries the datagrams of them all.
+type Listener struct {
+	cfg Config
+	hub *hub.Hub
+}
+
+// NewListener returns a Listener, for the caller to mount on an HTTP server.
+func NewListener(cfg Config) *Listener { return &Listener{cfg, hub.New(cfg.Limits)} }
+
+// ServeHTTP upgrades the request, and returns when the connection ends.
+func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !origin.Allowed(r.Header.Get("Origin"), r.Host, l.cfg.Origins) {
+		l.hub.Refuse()
+		http.Error(w, "this page may not connect: add its origin to the server's Origins", http.StatusForbidden)
+		return
+	}
+	slot, ok := l.hub.Admit(l.clientAddr(r))
+	if !ok {
+		http.Error(w, "too many connections", http.StatusServiceUnavailable)
+		return
+	}
+	defer slot.Release()
+	upgrade := &hijackSpy{ResponseWriter: w}
+	socket, err := ws.Accept(upgrade, r, &ws.AcceptOptions{InsecureSkipVerify: true}) // the origin is checked above
+	if err != nil {
+		return // Accept has answered
+	}
+	_ = upgrade.conn.SetDeadline(time.Time{})
+	slot.Serve(newConn(socket, upgrade.conn))
+}
+
+// clientAddr walks back through the proxies, and stops at the first hop that is not
+// trusted, since it could have written the rest of the header.
+func (l *Listener) clientAddr(r *http.Request) netip.AddrPort {
+	from, _ := netip.ParseAddrPort(r.RemoteAddr)
+	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+		trusted := slices.ContainsFunc(l.cfg.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(from.Addr().Unmap()) })
+		ip, err := netip.ParseAddr(strings.TrimSpace(hop))
+		if !trusted || err != nil {
+			break
+		}
+		from = netip.AddrPortFrom(ip, from.Port())
+	}
+	return from
+}
+
+// hijackSpy learns the connection under a WebSocket, to set its socket options.
+type hijackSpy struct {
+	http.ResponseWriter
+	conn net.Conn
+}
+
+func (s *hijackSpy) Hijack() (conn net.Conn, buffers *bufio.ReadWriter, err error) {
+	s.conn, buffers, err = http.NewResponseController(s.ResponseWriter).Hijack()
+	return s.conn, buffers, err
+}
+
+// Name returns "websocket".
+func (l *Listener) Name() string { return Name }
+
+// Read implements transport.Transport.
+func (l *Listener) Read(batch []transport.Datagram) (int, error) { return l.hub.Read(batch) }
+
+// Write implements transport.Transport.
+func (l *Listener) Write(batch []transport.Datagram) (int, error) { return l.hub.Write(batch) }
+
+// Close ends every connection, after a moment for what is queued.
+func (l *Listener) Close() error { return l.hub.Close() }
+
+// Counters reports on the connections.
+func (l *Listener) Counters() transport.Counters { return l.hub.Counters() }

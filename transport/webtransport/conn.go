@@ -1,0 +1,90 @@
+//go:build !js
+
+package webtransport
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	wt "github.com/quic-go/webtransport-go"
+
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/internal/hub"
+)
+
+// flushTime lets QUIC send its last datagrams, which closing would discard.
+const flushTime = 50 * time.Millisecond
+
+func quicConfig() *quic.Config {
+	return &quic.Config{
+		EnableDatagrams:                  true,
+		EnableStreamResetPartialDelivery: true,
+		RequireStreamCreditRelease:       true,
+		// Only HTTP/3's own streams are used, so a stranger gets little room.
+		MaxIncomingStreams:         4,
+		MaxIncomingUniStreams:      8,
+		InitialStreamReceiveWindow: 16 << 10, MaxStreamReceiveWindow: 16 << 10,
+		InitialConnectionReceiveWindow: 64 << 10, MaxConnectionReceiveWindow: 64 << 10,
+	}
+}
+
+// Dial opens an https:// URL. With hashes, the server's certificate must have one of
+// these SHA-256 sums and need not be signed by anyone. The context bounds the opening
+// only.
+func Dial(ctx context.Context, url string, hashes ...[]byte) (transport.Transport, error) {
+	dialer := &wt.Transport{QUICConfig: quicConfig(), TLSClientConfig: &tls.Config{}}
+	if len(hashes) > 0 {
+		dialer.TLSClientConfig.InsecureSkipVerify = true // the pin replaces the chain
+		dialer.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {
+			sum := sha256.Sum256(state.PeerCertificates[0].Raw)
+			if !slices.ContainsFunc(hashes, func(hash []byte) bool { return bytes.Equal(hash, sum[:]) }) {
+				return errors.New("the server's certificate has none of the pinned hashes")
+			}
+			return nil
+		}
+	}
+	_, session, err := dialer.Dial(ctx, url, nil)
+	if err != nil {
+		_ = dialer.Close()
+		return nil, err
+	}
+	return hub.Single(Name, newConn(session, func() { _ = dialer.Close() })), nil
+}
+
+type conn struct {
+	session *wt.Session
+	close   func()
+}
+
+func newConn(session *wt.Session, closed func()) conn {
+	return conn{session, sync.OnceFunc(func() {
+		select {
+		case <-session.Context().Done():
+		case <-time.After(flushTime):
+		}
+		_ = session.CloseWithError(0, "")
+		closed()
+	})}
+}
+
+func (c conn) Receive([]byte) ([]byte, error) { return c.session.ReceiveDatagram(c.session.Context()) }
+
+func (c conn) Send(data []byte) error {
+	if len(data) > maxDatagram {
+		return nil
+	}
+	err := c.session.SendDatagram(data)
+	if _, tooLarge := errors.AsType[*quic.DatagramTooLargeError](err); tooLarge {
+		return nil // as on any path with a small MTU, it is lost
+	}
+	return err
+}
+
+func (c conn) Close() { c.close() }

@@ -1,0 +1,192 @@
+//go:build !js
+
+package webtransport
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
+	wt "github.com/quic-go/webtransport-go"
+
+	"github.com/tickwire/tickwire/internal/origin"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/internal/hub"
+	"github.com/tickwire/tickwire/transport/udp"
+)
+
+// sessionTimeout is how long a QUIC connection has to open its session.
+const sessionTimeout = 10 * time.Second
+
+// Config sets up a Listener. The zero value suits development.
+type Config struct {
+	// TLS has the server's certificate. When it is nil the listener makes its own and
+	// renews it, and browsers accept that by CertificateHashes.
+	TLS *tls.Config
+	// Origins lists the pages that may connect besides those from the server's own host
+	// name, as patterns such as "*.example.com". "*" lets in every page.
+	Origins []string
+	// URL is what clients are told, when that is not the server's host with this
+	// listener's port.
+	URL    string
+	Limits transport.Limits
+}
+
+// Listener is the transport.Transport that carries the datagrams of every session.
+type Listener struct {
+	cfg     Config
+	hub     *hub.Hub
+	server  *wt.Server
+	pinned  *pinned
+	sockets []*quic.Transport
+	port    uint16
+	visits  sync.Map // of *quic.Conn to *visit
+	close   func() error
+}
+
+// visit is a QUIC connection, which holds a slot from its start and gets one session.
+type visit struct {
+	slot    *hub.Slot
+	timeout *time.Timer
+}
+
+type connKey struct{}
+
+// Listen serves WebTransport on a UDP port of its own, on each address of addr's host.
+func Listen(ctx context.Context, addr string, cfg Config) (*Listener, error) {
+	l := &Listener{cfg: cfg, hub: hub.New(cfg.Limits)}
+	secure := cfg.TLS
+	if secure == nil {
+		l.pinned = &pinned{now: time.Now}
+		if _, err := l.pinned.certificates(); err != nil {
+			return nil, err
+		}
+		secure = &tls.Config{GetCertificate: l.pinned.get}
+	}
+	secure = http3.ConfigureTLSConfig(secure)
+	l.server = &wt.Server{
+		CheckOrigin: func(*http.Request) bool { return true }, // upgrade does it, and counts
+		H3: &http3.Server{
+			Handler: http.HandlerFunc(l.upgrade), MaxHeaderBytes: 8 << 10,
+			ConnContext: func(ctx context.Context, c *quic.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
+		},
+	}
+	l.close = sync.OnceValue(l.shutDown)
+
+	conns, err := udp.ListenAll(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	l.port = conns[0].LocalAddr().Port()
+	for _, c := range conns {
+		// A retry costs a round trip, but forged senders then cost no handshake.
+		l.sockets = append(l.sockets, &quic.Transport{Conn: c.PacketConn(), VerifySourceAddress: func(net.Addr) bool { return true }})
+	}
+	for _, socket := range l.sockets {
+		listener, err := socket.Listen(secure, quicConfig())
+		if err != nil {
+			return nil, errors.Join(err, l.Close())
+		}
+		go l.accept(listener)
+	}
+	return l, nil
+}
+
+func (l *Listener) accept(listener *quic.Listener) {
+	for {
+		c, err := listener.Accept(context.Background())
+		if err != nil {
+			return
+		}
+		go l.serve(c)
+	}
+}
+
+func (l *Listener) serve(c *quic.Conn) {
+	hangUp := func() { _ = c.CloseWithError(0, "") }
+	defer hangUp()
+	from, _ := netip.ParseAddrPort(c.RemoteAddr().String())
+	slot, ok := l.hub.Admit(from)
+	if !ok {
+		return
+	}
+	defer slot.Release()
+	v := &visit{slot, time.AfterFunc(sessionTimeout, hangUp)}
+	defer v.timeout.Stop()
+	l.visits.Store(c, v)
+	defer l.visits.Delete(c)
+	_ = l.server.ServeQUICConn(c) // however it ends, the client is gone
+}
+
+func (l *Listener) upgrade(w http.ResponseWriter, r *http.Request) {
+	if !origin.Allowed(r.Header.Get("Origin"), r.Host, l.cfg.Origins) {
+		l.hub.Refuse()
+		http.Error(w, "this page may not connect: add its origin to the listener's Origins", http.StatusForbidden)
+		return
+	}
+	c, _ := r.Context().Value(connKey{}).(*quic.Conn)
+	found, ok := l.visits.LoadAndDelete(c)
+	if !ok {
+		http.Error(w, "one session a connection", http.StatusTooManyRequests)
+		return
+	}
+	session, err := l.server.Upgrade(w, r)
+	if err != nil {
+		http.Error(w, "only WebTransport is served here", http.StatusBadRequest)
+		return
+	}
+	v := found.(*visit)
+	v.timeout.Stop()
+	v.slot.Serve(newConn(session, func() { _ = c.CloseWithError(0, "") }))
+}
+
+// Port is the UDP port that the listener is bound to.
+func (l *Listener) Port() uint16 { return l.port }
+
+// URL returns what to tell a client that knows the server by this host name.
+func (l *Listener) URL(hostname string) string {
+	if l.cfg.URL != "" {
+		return l.cfg.URL
+	}
+	return "https://" + net.JoinHostPort(hostname, strconv.Itoa(int(l.port))) + "/"
+}
+
+// CertificateHashes returns the SHA-256 sums of the listener's own certificate and of
+// its successor, so they stay good for at least five days. It is nil with Config.TLS.
+func (l *Listener) CertificateHashes() [][]byte {
+	if l.pinned == nil {
+		return nil
+	}
+	return l.pinned.hashes()
+}
+
+// Name returns "webtransport".
+func (l *Listener) Name() string { return Name }
+
+// Read implements transport.Transport.
+func (l *Listener) Read(batch []transport.Datagram) (int, error) { return l.hub.Read(batch) }
+
+// Write implements transport.Transport.
+func (l *Listener) Write(batch []transport.Datagram) (int, error) { return l.hub.Write(batch) }
+
+// Counters reports on the connections.
+func (l *Listener) Counters() transport.Counters { return l.hub.Counters() }
+
+// Close ends every session, after a moment for what is queued, and frees the port.
+func (l *Listener) Close() error { return l.close() }
+
+func (l *Listener) shutDown() error {
+	err := errors.Join(l.hub.Close(), l.server.Close())
+	for _, socket := range l.sockets {
+		err = errors.Join(err, socket.Close(), socket.Conn.Close())
+	}
+	return err
+}
