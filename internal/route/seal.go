@@ -1,0 +1,114 @@
+package route
+
+import (
+	"crypto/cipher"
+	"encoding/binary"
+
+	"github.com/flynn/noise"
+	"golang.org/x/crypto/chacha20poly1305"
+
+	"github.com/tickwire/tickwire/internal/route/frame"
+)
+
+const (
+	counterBits  = 24
+	sealedHeader = 1 + 4 + counterBits/8
+	// Overhead is what a payload gains on a direct path, and RelayedOverhead what it
+	// gains on its way to a relay.
+	Overhead        = sealedHeader + chacha20poly1305.Overhead
+	RelayedOverhead = Overhead + frame.ForwardHeader
+)
+
+// keys seals one session's packets as Noise transport messages with explicit
+// nonces. It calls the cipher itself, since Noise's wrapper allocates each nonce.
+type keys struct {
+	out, in cipher.AEAD
+	next    uint64
+	seen    window
+	nonce   [chacha20poly1305.NonceSize]byte
+}
+
+func newKeys(out, in *noise.CipherState) *keys {
+	aead := func(state *noise.CipherState) cipher.AEAD {
+		key := state.UnsafeKey()
+		aead, _ := chacha20poly1305.New(key[:]) // fails only for a key of another size
+		return aead
+	}
+	return &keys{out: aead(out), in: aead(in)}
+}
+
+func (k *keys) nonceFor(counter uint64) []byte {
+	binary.LittleEndian.PutUint64(k.nonce[4:], counter)
+	return k.nonce[:]
+}
+
+// seal writes a packet into buffer, which must be empty.
+func (k *keys) seal(buffer []byte, conn uint32, payload []byte) []byte {
+	counter := k.next
+	k.next++
+	header := binary.BigEndian.AppendUint32(append(buffer, frame.KindSealed), conn)
+	header = append(header, byte(counter>>16), byte(counter>>8), byte(counter))
+	return k.out.Seal(header, k.nonceFor(counter), payload, header)
+}
+
+type verdict uint8
+
+const (
+	forged verdict = iota
+	duplicate
+	late   // authentic, but overtaken
+	newest // authentic, and the highest so far
+)
+
+func (k *keys) open(buffer, packet []byte) ([]byte, verdict) {
+	counter := k.seen.expand(uint64(packet[5])<<16 | uint64(packet[6])<<8 | uint64(packet[7]))
+	if k.seen.has(counter) {
+		return nil, duplicate
+	}
+	payload, err := k.in.Open(buffer, k.nonceFor(counter), packet[sealedHeader:], packet[:sealedHeader])
+	if err != nil {
+		return nil, forged
+	}
+	if k.seen.add(counter) {
+		return payload, newest
+	}
+	return payload, late
+}
+
+// windowSize covers the packets that a faster path can overtake on a slower one.
+const windowSize = 1024
+
+// window remembers which recent counters have arrived.
+type window struct {
+	top  uint64 // one more than the highest
+	bits [windowSize / 64]uint64
+}
+
+// expand returns the counter nearest to the top that has these low bits.
+func (w *window) expand(low uint64) uint64 {
+	const span = 1 << counterBits
+	ahead := (low - w.top) % span
+	if ahead >= span/2 && w.top+ahead >= span {
+		return w.top + ahead - span
+	}
+	return w.top + ahead
+}
+
+// has reports whether a counter has arrived, or is too old to tell.
+func (w *window) has(counter uint64) bool {
+	if counter >= w.top {
+		return false
+	}
+	return w.top-counter > windowSize || w.bits[counter%windowSize/64]>>(counter%64)&1 != 0
+}
+
+func (w *window) add(counter uint64) (highest bool) {
+	if highest = counter >= w.top; highest {
+		for c := w.top; c < counter && c < w.top+windowSize; c++ {
+			w.bits[c%windowSize/64] &^= 1 << (c % 64)
+		}
+		w.top = counter + 1
+	}
+	w.bits[counter%windowSize/64] |= 1 << (counter % 64)
+	return highest
+}

@@ -1,0 +1,306 @@
+package route
+
+import (
+	"cmp"
+	"net/netip"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/route/frame"
+)
+
+const (
+	knockPeriod = 150 * time.Millisecond
+	// Each of a relay's endpoints is tried this long after the one before it.
+	stagger = 400 * time.Millisecond
+	// A founder with a choice of relays goes on timing them this long after the
+	// first answer.
+	surveyTime = 400 * time.Millisecond
+	keepPeriod = time.Second
+	keepRetry  = 250 * time.Millisecond
+	// After this much silence the node tries all of its relay's endpoints again.
+	relayLost = 2 * time.Second
+	// A node with no relay and no peer gives up after this long.
+	relayGone = 30 * time.Second
+	// The first wait before a node on a fallback tries the better endpoints again.
+	upgradeWait = 10 * time.Second
+)
+
+// uplink is a node's membership of a room on a relay.
+type uplink struct {
+	relays []*relay
+	// current is where the node last joined. It stays in use during a search.
+	current  *endpoint
+	tag      frame.Tag
+	host     drive.ID
+	observed netip.AddrPort
+
+	claim  frame.Claim
+	serial uint32
+	mask   uint64 // hides the time in a nonce, so that only the relay can echo one
+
+	searching                   bool
+	searchFrom, firstAnswer     time.Duration
+	joinedAt, heard, keepAt     time.Duration
+	upgradeAt, upgradeBackedOff time.Duration
+}
+
+type relay struct {
+	endpoints []*endpoint
+	rtt       time.Duration // the least seen; zero until it has answered
+	cause     frame.Cause   // of its last refusal
+	// One endpoint joins at a time, since each Join moves the membership.
+	joining   *endpoint
+	joiningAt time.Duration
+}
+
+type endpoint struct {
+	relay   *relay
+	addr    Addr
+	knockAt time.Duration
+}
+
+// hopeless reports whether asking again could not help.
+func (r *relay) hopeless() bool { return r.cause != 0 && r.cause != frame.NoRoom }
+
+// Joined reports whether the node has a place in its room, and on which relay and
+// through which of its endpoints.
+func (n *Node) Joined() (relay int, through Addr, ok bool) {
+	for i, r := range n.up.relays {
+		if e := n.up.current; e != nil && e.relay == r {
+			return i, e.addr, true
+		}
+	}
+	return 0, Addr{}, false
+}
+
+// RelayRTT returns the shortest round trip to one of Config.Relays, if it answered.
+func (n *Node) RelayRTT(relay int) (time.Duration, bool) {
+	rtt := n.up.relays[relay].rtt
+	return rtt, rtt > 0
+}
+
+func (n *Node) startUplink() {
+	u := &n.up
+	for _, addrs := range n.cfg.Relays {
+		r := &relay{}
+		for _, addr := range addrs {
+			r.endpoints = append(r.endpoints, &endpoint{relay: r, addr: addr})
+		}
+		u.relays = append(u.relays, r)
+	}
+	n.fill(u.claim[:])
+	u.mask, u.firstAnswer, u.upgradeBackedOff = n.random.Uint64(), Never, upgradeWait
+	n.search()
+}
+
+func (n *Node) search() {
+	if u := &n.up; !u.searching {
+		u.searching, u.searchFrom, n.wake = true, n.now, n.now
+	}
+}
+
+func (n *Node) advanceUplink() {
+	u := &n.up
+	switch {
+	case n.closing && len(n.peers) == 0:
+		if u.current != nil {
+			n.transmit(u.current.addr, frame.AppendTagged(n.out, frame.KindLeave, u.tag))
+			u.current = nil
+		}
+		return
+	case u.current == nil:
+		if !n.cfg.Survey && n.due(n.started+n.cfg.JoinTimeout) {
+			n.failToJoin()
+			return
+		}
+	case n.closing:
+	case !n.met && !n.cfg.Founder && !n.cfg.Listen && n.due(n.started+n.cfg.JoinTimeout):
+		n.failToMeet()
+		return
+	case len(n.peers) == 0 && n.hub == nil && n.due(u.heard+relayGone):
+		n.fail(drive.TimedOut, "the relay is gone")
+		return
+	default:
+		n.keepUplink()
+		n.announce()
+	}
+	if u.searching {
+		n.knockAround()
+	}
+}
+
+func (n *Node) keepUplink() {
+	u := &n.up
+	if n.due(u.heard + relayLost) {
+		n.search()
+	}
+	// Forwarded packets prove only one direction, so they do not put this off.
+	if n.due(u.heard+keepPeriod) && n.every(&u.keepAt, n.slowed(keepRetry)) {
+		n.transmit(u.current.addr, frame.AppendTagged(n.out, frame.KindKeep, u.tag))
+	}
+	if u.current.addr.Conn == 0 || u.current == u.current.relay.endpoints[0] || !n.due(u.upgradeAt) {
+		return
+	}
+	u.upgradeBackedOff = min(2*u.upgradeBackedOff, 5*time.Minute)
+	u.upgradeAt = n.now + u.upgradeBackedOff
+	for _, e := range u.current.relay.endpoints {
+		if e == u.current {
+			break
+		}
+		n.knock(e)
+	}
+}
+
+// slowed stretches a retry period as a search drags on, to spare a relay that is
+// coming back up.
+func (n *Node) slowed(period time.Duration) time.Duration {
+	if !n.up.searching {
+		return period
+	}
+	return min(max(period, (n.now-n.up.searchFrom)/10), time.Second)
+}
+
+func (n *Node) knockAround() {
+	u := &n.up
+	for _, r := range u.relays {
+		if u.current != nil && u.current.relay != r || u.current == nil && r.hopeless() {
+			continue
+		}
+		for i, e := range r.endpoints {
+			// A later endpoint is a fallback, and is left alone while another answers.
+			if r.joining != nil && r.joining != e && !n.due(r.joiningAt+time.Second) {
+				continue
+			}
+			if n.due(u.searchFrom+time.Duration(i)*stagger) && n.every(&e.knockAt, n.slowed(knockPeriod)) {
+				n.knock(e)
+			}
+		}
+	}
+}
+
+func (n *Node) knock(e *endpoint) {
+	n.transmit(e.addr, frame.Knock{Version: frame.Version, Nonce: n.nonce(), Room: n.cfg.Keys.Room}.Append(n.out))
+}
+
+func (n *Node) nonce() uint64 { return uint64(n.now) ^ n.up.mask }
+
+// answered finds the endpoint that a fresh answer came from.
+func (n *Node) answered(from Addr, nonce uint64) (e *endpoint, sent time.Duration) {
+	sent = time.Duration(nonce ^ n.up.mask)
+	if sent <= n.now && sent > n.now-10*time.Second {
+		for _, r := range n.up.relays {
+			for _, e := range r.endpoints {
+				if e.addr == from && (n.up.current == nil || n.up.current.relay == r) {
+					return e, sent
+				}
+			}
+		}
+	}
+	n.stats.Rejected++
+	return nil, 0
+}
+
+func (n *Node) fromRelay(from Addr, b []byte) {
+	u := &n.up
+	tag, _ := frame.ReadTag(b)
+	current := u.current != nil && u.current.addr == from
+	switch b[0] {
+	case frame.KindForwarded:
+		if current && len(b) > frame.ForwardedHeader && b[1] != frame.Everyone {
+			n.fromMember(b[1], b[frame.ForwardedHeader:])
+			return
+		}
+	case frame.KindKept:
+		if current && tag == u.tag {
+			u.heard, u.searching = n.now, false
+			return
+		}
+	case frame.KindUnknown:
+		if current && tag == u.tag {
+			n.search()
+			return
+		}
+	case frame.KindChallenge:
+		if challenge, ok := frame.ReadChallenge(b); ok {
+			n.challenged(from, challenge)
+			return
+		}
+	case frame.KindWelcome:
+		if welcome, ok := frame.ReadWelcome(b); ok {
+			n.welcomed(from, welcome)
+			return
+		}
+	case frame.KindRefusal:
+		if refusal, ok := frame.ReadRefusal(b); ok {
+			n.refused(from, refusal)
+			return
+		}
+	}
+	n.stats.Rejected++
+}
+
+func (n *Node) challenged(from Addr, challenge frame.Challenge) {
+	u := &n.up
+	e, sent := n.answered(from, challenge.Nonce)
+	if e == nil {
+		return
+	}
+	r, rtt := e.relay, max(n.now-sent, 1)
+	r.rtt, u.firstAnswer = min(cmp.Or(r.rtt, rtt), rtt), min(u.firstAnswer, n.now)
+	if r.joining != nil && r.joining != e && n.now < r.joiningAt+time.Second || !u.searching && sent <= u.joinedAt {
+		return
+	}
+	r.joining, r.joiningAt = e, n.now
+	if n.cfg.Survey || u.current == nil && n.cfg.Founder && !n.chosen(r) {
+		return
+	}
+	u.serial++
+	join := frame.Join{
+		Nonce: n.nonce(), Cookie: challenge.Cookie, Claim: u.claim, Serial: u.serial,
+		// Any member makes the room again after the relay has restarted.
+		Create: n.cfg.Founder || n.cfg.Listen || u.current != nil,
+		Ticket: cmp.Or(challenge.Ticket, n.cfg.Ticket),
+	}
+	n.transmit(from, join.Append(n.out))
+}
+
+// chosen reports whether the founder has settled on r as the nearest relay.
+func (n *Node) chosen(r *relay) bool {
+	for _, other := range n.up.relays {
+		live := other.rtt > 0 && n.now < other.joiningAt+time.Second
+		if other != r && !other.hopeless() && (n.now < n.up.firstAnswer+surveyTime || live && other.rtt < r.rtt) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *Node) welcomed(from Addr, welcome frame.Welcome) {
+	u := &n.up
+	e, sent := n.answered(from, welcome.Nonce)
+	if e == nil || e.relay.joining != e || u.current != nil && sent < u.joinedAt || n.Done() {
+		return
+	}
+	u.current, u.tag, u.host, e.relay.cause = e, welcome.Tag, drive.ID(welcome.Host), 0
+	u.searching, u.joinedAt, u.heard, u.upgradeAt = false, n.now, n.now, n.now+u.upgradeBackedOff
+	n.helloAt, n.wake = n.now, n.now
+	if welcome.Observed != u.observed {
+		u.observed = welcome.Observed
+		n.addressesChanged()
+	}
+}
+
+func (n *Node) refused(from Addr, refusal frame.Refusal) {
+	e, _ := n.answered(from, refusal.Nonce)
+	if e == nil || n.up.current != nil || n.closing {
+		return
+	}
+	e.relay.cause = refusal.Cause
+	for _, r := range n.up.relays {
+		if !r.hopeless() {
+			return
+		}
+	}
+	n.failToJoin()
+}
