@@ -1,0 +1,232 @@
+package wire
+
+import (
+	"fmt"
+	"unicode/utf8"
+)
+
+func (l *layout) encode(w *Writer, v address, f form) (clamped int) {
+	if f == quantised {
+		for _, r := range l.sent {
+			q, n := l.quantizeRun(v, r)
+			l.writeRun(w, r, q)
+			clamped += n
+		}
+	} else {
+		for i, s := range l.slots {
+			c := &l.cells[i]
+			w.WriteBits(c.canonical(v.load(s)), c.ExactBits)
+		}
+	}
+	for i := range l.fields {
+		if field := &l.fields[i]; f != quantised || !field.Server {
+			clamped += field.encode(w, v, f)
+		}
+	}
+	return clamped
+}
+
+func (l *layout) decode(r *Reader, v address, f form) {
+	if f == quantised {
+		for _, run := range l.sent {
+			l.storeRun(v, run, l.readRun(r, run))
+		}
+	} else {
+		for i, s := range l.slots {
+			v.store(s, r.ReadBits(l.cells[i].ExactBits))
+		}
+	}
+	for i := range l.fields {
+		if field := &l.fields[i]; f != quantised || !field.Server {
+			field.decode(r, v, f)
+		}
+	}
+}
+
+// cut shortens s to limit bytes without splitting a character.
+func cut(s string, limit int) (_ string, clamped int) {
+	if len(s) <= limit {
+		return s, 0
+	}
+	for end := limit; end >= 0 && end > limit-utf8.UTFMax; end-- {
+		if utf8.RuneStart(s[end]) {
+			return s[:end], 1
+		}
+	}
+	return s[:limit], 1
+}
+
+// encode writes the field of the value at parent.
+func (b *field) encode(w *Writer, parent address, f form) (clamped int) {
+	v := parent.plus(b.offset)
+	switch b.Kind {
+	case StringBlob:
+		text, clamped := cut(*v.text(), b.limit(f))
+		b.writeCount(w, len(text), f)
+		w.WriteRaw(stringBytes(text))
+		return clamped
+	case CustomBlob:
+		s, clamped := b.custom.encode(v, b.limit(f))
+		defer s.release()
+		b.writeCount(w, s.w.Len(), f)
+		w.WriteStream(&s.w)
+		return clamped
+	}
+	first, n := v.elements()
+	if n > b.limit(f) {
+		n, clamped = b.limit(f), 1
+	}
+	if b.writeCount(w, n, f); b.element.isBytes {
+		w.WriteRaw(first.bytes(uintptr(n)))
+		return clamped
+	}
+	for i := range n {
+		clamped += b.element.encode(w, b.element.at(first, i), f)
+	}
+	return clamped
+}
+
+func (b *field) decode(r *Reader, parent address, f form) {
+	v, n := parent.plus(b.offset), b.readCount(r, f)
+	switch b.Kind {
+	case StringBlob:
+		*v.text() = r.readText(n, *v.text())
+	case CustomBlob:
+		if err := b.custom.decode(r.take(n), v); err != nil {
+			r.Fail(fmt.Errorf("%w: field %s: %w", ErrInvalid, b.Path, err))
+		}
+	default:
+		first := v.resize(b.typ, n)
+		if b.element.isBytes {
+			r.ReadRaw(first.bytes(uintptr(n)))
+			return
+		}
+		for i := range n {
+			b.element.decode(r, b.element.at(first, i), f)
+		}
+	}
+}
+
+func (l *layout) encodeDelta(w *Writer, base, v address) {
+	start, changed := w.Len(), false
+	w.WriteBool(true)
+	for _, r := range l.sent {
+		was, _ := l.quantizeRun(base, r)
+		is, _ := l.quantizeRun(v, r)
+		changed = changed || is != was
+		if l.flagged(r) {
+			if w.WriteBool(is != was); is == was {
+				continue
+			}
+		}
+		l.writeRun(w, r, is)
+	}
+	for i := range l.fields {
+		if field := &l.fields[i]; !field.Server && field.encodeDelta(w, base, v) {
+			changed = true
+		}
+	}
+	if !changed {
+		w.Truncate(start)
+		w.WriteBool(false)
+	}
+}
+
+func (b *field) encodeDelta(w *Writer, base, v address) (changed bool) {
+	was, is := borrow(), borrow()
+	defer was.release()
+	defer is.release()
+	b.encode(&was.w, base, quantised)
+	b.encode(&is.w, v, quantised)
+	changed = !is.same(was)
+	if w.WriteBool(changed); changed {
+		w.WriteStream(&is.w)
+	}
+	return changed
+}
+
+func (l *layout) decodeDelta(r *Reader, base, v address) {
+	changed := r.ReadBool()
+	for _, run := range l.sent {
+		if changed && (!l.flagged(run) || r.ReadBool()) {
+			l.storeRun(v, run, l.readRun(r, run))
+		} else {
+			q, _ := l.quantizeRun(base, run)
+			l.storeRun(v, run, l.restoreRun(run, q))
+		}
+	}
+	for i := range l.fields {
+		switch field := &l.fields[i]; {
+		case field.Server:
+		case changed && r.ReadBool():
+			field.decode(r, v, quantised)
+		default:
+			field.copy(v, base)
+			field.settle(v, true)
+		}
+	}
+}
+
+func (l *layout) quantize(v address) (clamped int) {
+	for _, r := range l.sent {
+		if l.grids[r.start].method != wholeInteger {
+			q, n := l.quantizeRun(v, r)
+			l.storeRun(v, r, l.restoreRun(r, q))
+			clamped += n
+		}
+	}
+	for i := range l.fields {
+		if field := &l.fields[i]; !field.Server {
+			clamped += field.settle(v, true)
+		}
+	}
+	return clamped
+}
+
+func (l *layout) clamp(v address) (clamped int) {
+	for _, i := range l.limited {
+		if inside, n := l.grids[i].clamp(v.load(l.slots[i])); n != 0 {
+			v.store(l.slots[i], inside)
+			clamped++
+		}
+	}
+	for i := range l.fields {
+		clamped += l.fields[i].settle(v, false)
+	}
+	return clamped
+}
+
+// settle cuts the field to its limit, and clamps or quantises what it holds.
+func (b *field) settle(parent address, quantize bool) (clamped int) {
+	v := parent.plus(b.offset)
+	switch b.Kind {
+	case StringBlob:
+		*v.text(), clamped = cut(*v.text(), b.Max)
+		return clamped
+	case CustomBlob:
+		if quantize {
+			return b.custom.pass(v, v, b.limit(quantised))
+		}
+		s, clamped := b.custom.encode(v, b.limit(quantised))
+		if s.release(); clamped != 0 {
+			v.value(b.typ).SetZero()
+		}
+		return clamped
+	}
+	first, n := v.elements()
+	if n > b.Max {
+		n, clamped = b.Max, 1
+		v.resize(b.typ, n)
+	}
+	if len(b.element.limited)+len(b.element.fields) == 0 {
+		return clamped
+	}
+	for i := range n {
+		if element := b.element.at(first, i); quantize {
+			clamped += b.element.quantize(element)
+		} else {
+			clamped += b.element.clamp(element)
+		}
+	}
+	return clamped
+}

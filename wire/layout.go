@@ -1,0 +1,215 @@
+package wire
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// layout joins a schema to the memory of a Go type.
+type layout struct {
+	*Schema
+	cells []Cell // the schema's, gathered here until it is made
+	blobs []Blob
+
+	size       uintptr
+	slots      []slot    // by cell
+	tolerances []float64 // by cell; negative for the default
+	fields     []field   // by blob
+	skipped    []typedPlace
+	supplied   []supplied
+
+	// Each operation visits only what it concerns.
+	spans                     []span // the cells, as stretches of memory
+	limited                   []int  // cells that Clamp can change
+	blended                   []blended
+	position, pulses, buttons []int
+	shallow                   bool // assignment makes an independent copy
+	blends                    bool // something in it blends
+	isBytes                   bool // a byte with no tags
+}
+
+type span struct{ offset, size uintptr }
+
+type typedPlace struct {
+	offset uintptr
+	typ    reflect.Type
+}
+
+// field is where a blob lies within a value.
+type field struct {
+	*Blob
+	typedPlace
+	element *layout // of a slice
+	custom  *custom
+	hold    overrides
+}
+
+func (l *layout) addCell(n node, t tags) error {
+	c := Cell{Path: cmp.Or(n.path, wholeValue), ExactBits: 8 * int(n.typ.Size()), Group: n.group}
+	s := slot{offset: n.offset, size: uint8(n.typ.Size())}
+	switch kind := n.typ.Kind(); kind {
+	case reflect.Bool:
+		c.Kind, c.ExactBits, s.size = Bool, 1, 0
+	case reflect.Int:
+		c.Kind, c.ExactBits, s.widen = Int, 64, true
+	case reflect.Uint:
+		c.Kind, c.ExactBits = Uint, 64
+	case reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
+		c.Kind = Int
+	case reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
+		c.Kind = Uint
+	case reflect.Float32:
+		c.Kind = Float32
+	case reflect.Float64:
+		c.Kind = Float64
+	default:
+		return fmt.Errorf("%v cannot be sent; use a value, slice or id in its place, give it a named type with EncodeWire and DecodeWire methods, or tag it `wire:\"-\"`", n.typ)
+	}
+	if err := t.applyTo(&c); err != nil {
+		return err
+	}
+	if c.Group != Alone {
+		c.Bits = 10
+		if width := t.use("bits"); width != nil {
+			c.Bits = int(width.low)
+		}
+	}
+	if _, err := newGrid(&c); err != nil {
+		return err
+	}
+	tolerance := -1.0
+	if c.Kind != Bool && t.has("tolerance") {
+		tolerance = t["tolerance"].low
+	}
+	l.cells, l.slots, l.tolerances = append(l.cells, c), append(l.slots, s), append(l.tolerances, tolerance)
+	return nil
+}
+
+func (l *layout) addBlob(n node, t tags, kind BlobKind) *field {
+	b := Blob{Path: cmp.Or(n.path, wholeValue), Kind: kind, Max: DefaultMax, Owner: t.has("owner"), Server: t.has("server")}
+	if limit := t.use("max"); limit != nil {
+		b.Max = int(limit.low)
+	}
+	l.blobs, l.fields = append(l.blobs, b), append(l.fields, field{typedPlace: typedPlace{n.offset, n.typ}})
+	return &l.fields[len(l.fields)-1]
+}
+
+// finish makes the schema, once every field has been added.
+func (l *layout) finish(inSlice bool) (err error) {
+	if err := l.checkFields(inSlice); err != nil {
+		return err
+	}
+	for i := range l.cells {
+		if c := &l.cells[i]; c.Pos != 0 {
+			l.position = append(l.position, i)
+			c.Pos = len(l.position)
+		}
+	}
+	if n := len(l.position); n == 1 || n > 3 {
+		return fmt.Errorf("field %s: a position has 2 or 3 numbers tagged pos, and this has %d", l.cells[l.position[n-1]].Path, n)
+	}
+	if l.Schema, err = newSchema(l.cells, l.blobs); err != nil {
+		return fmt.Errorf("field %w", err)
+	}
+	for i := range l.cells {
+		l.indexCell(i)
+	}
+	l.shallow = true
+	for i := range l.fields {
+		f := &l.fields[i]
+		f.Blob = &l.blobs[i]
+		l.shallow = l.shallow && (f.Kind == StringBlob || f.Kind == CustomBlob && f.custom.shallow)
+		l.blends = l.blends || f.Kind == SliceBlob && f.element.blends
+	}
+	l.blends = l.blends || len(l.blended) > 0 || len(l.supplied) > 0
+	l.isBytes = l.size == 1 && len(l.cells) == 1 && l.cells[0].Kind == Uint && !l.cells[0].Ranged
+	l.applyOverrides()
+	return nil
+}
+
+func (l *layout) checkFields(inSlice bool) error {
+	seen := make(map[string]bool, len(l.cells))
+	check := func(path string, owner, server, input bool) error {
+		var err error
+		switch {
+		case seen[path]:
+			err = errors.New("two fields have this name")
+		case owner && server:
+			err = errors.New("it is tagged both owner and server; keep one")
+		case inSlice && (owner || server):
+			err = errors.New("a slice is sent whole, so owner and server go on the slice, not inside it")
+		case inSlice && input:
+			err = errors.New("pos, snap, pulse and button do not work inside a slice; use an array")
+		default:
+			seen[path] = true
+			return nil
+		}
+		return fmt.Errorf("field %s: %w", path, err)
+	}
+	for _, c := range l.cells {
+		if err := check(c.Path, c.Owner, c.Server, c.Pos != 0 || c.Snap != 0 || c.Button); err != nil {
+			return err
+		}
+	}
+	for _, b := range l.blobs {
+		if err := check(b.Path, b.Owner, b.Server, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *layout) indexCell(i int) {
+	c, s := &l.cells[i], l.slots[i]
+	size := uintptr(max(s.size, 1))
+	if last := len(l.spans) - 1; last >= 0 && l.spans[last].offset+l.spans[last].size == s.offset {
+		l.spans[last].size += size
+	} else {
+		l.spans = append(l.spans, span{s.offset, size})
+	}
+	if l.grids[i].method != wholeInteger {
+		l.limited = append(l.limited, i)
+	}
+	if c.Pulse {
+		l.pulses = append(l.pulses, i)
+	}
+	if c.Button {
+		l.buttons = append(l.buttons, i)
+	}
+	if c.Lerp && c.Part == 0 {
+		b := blended{run: run{i, i + c.Group.Size()}, realAt: 3}
+		for j := b.start; j < b.end; j++ {
+			path := l.cells[j].Path
+			if name := strings.ToLower(path[strings.LastIndexByte(path, '.')+1:]); name == "w" || name == "real" {
+				b.realAt = j - i
+			}
+		}
+		l.blended = append(l.blended, b)
+	}
+}
+
+func (l *layout) at(first address, i int) address { return first.plus(uintptr(i) * l.size) }
+
+func (l *layout) loadRun(v address, r run) (u unit) {
+	for i := r.start; i < r.end; i++ {
+		u[i-r.start] = v.load(l.slots[i])
+	}
+	return u
+}
+
+func (l *layout) storeRun(v address, r run, u unit) {
+	for i := r.start; i < r.end; i++ {
+		v.store(l.slots[i], u[i-r.start])
+	}
+}
+
+func (l *layout) quantizeRun(v address, r run) (q unit, clamped int) {
+	if r.end-r.start > 1 {
+		return quantizeGroup(l.grids[r.start:r.end], l.loadRun(v, r))
+	}
+	q[0], clamped = l.grids[r.start].quantize(v.load(l.slots[r.start]))
+	return q, clamped
+}

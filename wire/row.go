@@ -1,0 +1,267 @@
+package wire
+
+import (
+	"encoding/hex"
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Decode reads into row what a Codec's Encode wrote. Server fields are left as
+// they were.
+func (s *Schema) Decode(r *Reader, row *Row) error { return s.readRow(r, row, quantised) }
+
+// DecodeExact reads into row what a Codec's EncodeExact wrote.
+func (s *Schema) DecodeExact(r *Reader, row *Row) error { return s.readRow(r, row, exact) }
+
+func (s *Schema) readRow(r *Reader, row *Row, f form) error {
+	s.fit(row)
+	if f == quantised {
+		for _, run := range s.sent {
+			u := s.readRun(r, run)
+			copy(row.Cells[run.start:run.end], u[:])
+		}
+	} else {
+		for i := range s.cells {
+			row.Cells[i] = r.ReadBits(s.cells[i].ExactBits)
+		}
+	}
+	for i := range s.blobs {
+		if b := &s.blobs[i]; f != quantised || !b.Server {
+			row.Blobs[i] = b.read(r, f, row.Blobs[i])
+		}
+	}
+	return r.Err()
+}
+
+// DecodeDelta reads into row what a Codec's EncodeDelta wrote. base is the row
+// that was decoded for the writer's base, or an empty Row for the zero value.
+// It may share its storage with row.
+func (s *Schema) DecodeDelta(r *Reader, base Row, row *Row) error {
+	s.fit(row)
+	clear(row.Cells[copy(row.Cells, base.Cells):])
+	clear(row.Blobs[copy(row.Blobs, base.Blobs):])
+	s.Quantize(row.Cells, row.Cells)
+	s.Restore(row.Cells, row.Cells)
+	if !r.ReadBool() {
+		return r.Err()
+	}
+	for _, run := range s.sent {
+		if !s.flagged(run) || r.ReadBool() {
+			u := s.readRun(r, run)
+			copy(row.Cells[run.start:run.end], u[:])
+		}
+	}
+	for i := range s.blobs {
+		if b := &s.blobs[i]; !b.Server && r.ReadBool() {
+			row.Blobs[i] = b.read(r, quantised, row.Blobs[i])
+		}
+	}
+	return r.Err()
+}
+
+// read turns a blob on the wire into a blob in a Row. A slice in a Row is one
+// bit that says whether it is quantised, then the slice as on the wire.
+func (b *Blob) read(r *Reader, f form, old string) string {
+	start := r.pos
+	n := b.readCount(r, f)
+	if b.Kind == StringBlob || n == 0 {
+		return r.readText(n, old)
+	}
+	scratch := borrow()
+	defer scratch.release()
+	if b.Kind == SliceBlob {
+		scratch.w.WriteBool(f == quantised)
+	} else {
+		start = r.pos
+	}
+	if b.skipItems(r, n, f); r.Err() != nil {
+		return ""
+	}
+	whole := Reader{buf: r.buf, pos: start, end: r.pos}
+	whole.copyTo(&scratch.w)
+	return reuse(old, scratch.w.Bytes())
+}
+
+func reuse(old string, b []byte) string {
+	if old == string(b) {
+		return old
+	}
+	return string(b)
+}
+
+func (b *Blob) skipItems(r *Reader, n int, f form) {
+	if b.Kind != SliceBlob || len(b.Element.blobs) == 0 {
+		item, _ := b.itemBits(f)
+		r.take(n * item)
+		return
+	}
+	for ; n > 0 && r.Err() == nil; n-- {
+		for i := range b.Element.cells {
+			if c := &b.Element.cells[i]; f != quantised {
+				r.ReadBits(c.ExactBits)
+			} else if !c.Server {
+				r.ReadBits(c.Bits)
+			}
+		}
+		for i := range b.Element.blobs {
+			if inner := &b.Element.blobs[i]; f != quantised || !inner.Server {
+				inner.skipItems(r, inner.readCount(r, f), f)
+			}
+		}
+	}
+}
+
+// openSlice starts r on a slice in a Row, and returns the form that it is in.
+func openSlice(r *Reader, blob string, unquantised form) form {
+	if r.Reset(stringBytes(blob)); r.ReadBool() {
+		return quantised
+	}
+	return unquantised
+}
+
+// ValidBlob reports whether blob is well formed as blob i of a Row. A custom
+// value is checked for its length only.
+func (s *Schema) ValidBlob(i int, blob string) bool {
+	if i < 0 || i >= len(s.blobs) || len(blob) > s.blobs[i].MaxBytes {
+		return false
+	}
+	b := &s.blobs[i]
+	if b.Kind != SliceBlob || blob == "" {
+		return true
+	}
+	var r Reader
+	f := openSlice(&r, blob, bounded)
+	b.skipItems(&r, b.readCount(&r, f), f)
+	return r.Err() == nil && r.Remaining() < 8
+}
+
+// QuantizeBlob returns blob i of a Row as Decode would give it, which for a
+// slice of tagged numbers is shorter. Other blobs, and a slice whose values
+// are already on their steps, come back as they are, with no allocation.
+func (s *Schema) QuantizeBlob(i int, blob string) string {
+	b := &s.blobs[i]
+	var r Reader
+	if b.Kind != SliceBlob || blob == "" || openSlice(&r, blob, bounded) == quantised {
+		return blob
+	}
+	scratch := borrow()
+	defer scratch.release()
+	scratch.w.WriteBool(true)
+	if b.requantize(&scratch.w, &r); r.Err() != nil {
+		return ""
+	}
+	return string(scratch.w.Bytes())
+}
+
+// requantize rewrites a blob from the bounded form to the quantised.
+func (b *Blob) requantize(w *Writer, r *Reader) {
+	n := b.readCount(r, bounded)
+	b.writeCount(w, n, quantised)
+	if b.Kind != SliceBlob {
+		item, _ := b.itemBits(bounded)
+		items := r.take(n * item)
+		items.copyTo(w)
+		return
+	}
+	element := b.Element
+	cells := make([]uint64, len(element.cells))
+	for ; n > 0 && r.Err() == nil; n-- {
+		for i := range cells {
+			cells[i] = r.ReadBits(element.cells[i].ExactBits)
+		}
+		element.Quantize(cells, cells)
+		for i, q := range cells {
+			w.WriteBits(q, element.cells[i].Bits)
+		}
+		for i := range element.blobs {
+			element.blobs[i].requantize(w, r)
+		}
+	}
+}
+
+// Format yields the path and text of each cell and then each blob of row, so
+// every row of a schema gives the same paths in the same order. A string is
+// given as it is, a slice as "[{X:1 Y:2} {X:3 Y:4}]", and a custom value in
+// hexadecimal. What row lacks counts as zero.
+func (s *Schema) Format(row Row) iter.Seq2[string, string] {
+	return func(yield func(path, text string) bool) {
+		for i := range s.cells {
+			if !yield(s.cells[i].Path, s.cells[i].Format(item(row.Cells, i))) {
+				return
+			}
+		}
+		for i := range s.blobs {
+			if !yield(s.blobs[i].Path, s.blobs[i].Format(item(row.Blobs, i))) {
+				return
+			}
+		}
+	}
+}
+
+func item[T any](list []T, i int) (v T) {
+	if i < len(list) {
+		return list[i]
+	}
+	return v
+}
+
+// Elements yields the elements of a slice in a Row, as rows of b.Element. It
+// reuses the row, and stops early if blob is malformed.
+func (b *Blob) Elements(blob string) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		if b.Kind != SliceBlob {
+			return
+		}
+		var r Reader
+		var row Row
+		f := openSlice(&r, blob, exact)
+		for range b.readCount(&r, f) {
+			if b.Element.readRow(&r, &row, f) != nil || !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// Format returns a blob of a Row as text.
+func (b *Blob) Format(blob string) string {
+	switch b.Kind {
+	case StringBlob:
+		return blob
+	case CustomBlob:
+		return hex.EncodeToString([]byte(blob))
+	}
+	var elements []string
+	for row := range b.Elements(blob) {
+		elements = append(elements, b.Element.formatElement(row))
+	}
+	return "[" + strings.Join(elements, " ") + "]"
+}
+
+func (s *Schema) formatElement(row Row) string {
+	var fields []string
+	for path, text := range s.Format(row) {
+		if i := len(fields) - len(s.cells); i >= 0 && s.blobs[i].Kind == StringBlob {
+			text = strconv.Quote(text)
+		}
+		if path == wholeValue && len(s.cells)+len(s.blobs) == 1 {
+			return text
+		}
+		fields = append(fields, path+":"+text)
+	}
+	return "{" + strings.Join(fields, " ") + "}"
+}
+
+// Position returns the cells of row that are tagged pos, if there are any.
+func (s *Schema) Position(row Row) (p [3]float64, ok bool) {
+	for i := range min(len(s.cells), len(row.Cells)) {
+		if c := &s.cells[i]; c.Pos != 0 {
+			if p[c.Pos-1], ok = c.Float(row.Cells[i]), true; math.IsNaN(p[c.Pos-1]) {
+				p[c.Pos-1] = 0
+			}
+		}
+	}
+	return p, ok
+}

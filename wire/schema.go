@@ -1,0 +1,303 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"math/bits"
+)
+
+// Limits on a type.
+const (
+	DefaultMax = 1024    // length of a string or slice, or bytes of a custom value, with no max tag
+	MaxLength  = 1 << 24 // the largest max tag
+	MaxFields  = 1 << 20 // cells and blobs in one type, with arrays flattened
+	MaxDepth   = 8       // slices within slices
+)
+
+// BlobKind is the sort of value that a [Blob] holds.
+type BlobKind uint8
+
+// The kinds of blob.
+const (
+	StringBlob BlobKind = iota
+	SliceBlob
+	CustomBlob
+)
+
+// Blob describes a field whose size varies. In a [Row] a string is itself, the
+// other kinds are encoded, and "" is the zero value of all three.
+type Blob struct {
+	Path     string
+	Kind     BlobKind
+	Max      int     // elements of a slice; otherwise bytes
+	MaxBytes int     // the longest that it can be in a Row
+	Element  *Schema // of a slice
+	Owner    bool    // sent to the owner only
+	Server   bool    // never sent
+}
+
+// Row is a value without its Go type: the exact form of each [Cell], and each
+// [Blob], in the schema's order.
+type Row struct {
+	Cells []uint64
+	Blobs []string
+}
+
+// Schema describes a type. It is immutable and safe for concurrent use.
+type Schema struct {
+	cells []Cell
+	blobs []Blob
+	grids []grid
+	sent  []run // the scalars and groups that are not the server's alone
+	hash  uint64
+
+	least, most [forms]int // bits of one value in each form
+}
+
+// run is a scalar or a group: the cells that are quantised together.
+type run struct{ start, end int }
+
+// form is a way of encoding a value.
+type form uint8
+
+const (
+	quantised form = iota
+	exact          // every bit, even of what is too long
+	bounded        // exact, with lengths cut to their max
+	forms
+)
+
+// newSchema checks a description and fills in the sizes that follow from it.
+func newSchema(cells []Cell, blobs []Blob) (*Schema, error) {
+	s := &Schema{cells: cells, blobs: blobs, grids: make([]grid, len(cells))}
+	for start := 0; start < len(cells); {
+		end := start + cells[start].Group.Size()
+		if err := s.addRun(run{start, end}); err != nil {
+			return nil, fmt.Errorf("%s: %w", cells[start].Path, err)
+		}
+		start = end
+	}
+	s.most = s.least
+	for i := range blobs {
+		if err := s.addBlob(&blobs[i]); err != nil {
+			return nil, fmt.Errorf("%s: %w", blobs[i].Path, err)
+		}
+	}
+	var w Writer
+	s.describe(&w)
+	hash := fnv.New64a()
+	hash.Write(w.Bytes())
+	s.hash = hash.Sum64()
+	return s, nil
+}
+
+func (s *Schema) addRun(r run) (err error) {
+	if r.end > len(s.cells) {
+		return errors.New("its group is cut short")
+	}
+	first := &s.cells[r.start]
+	for i := r.start; i < r.end; i++ {
+		c := &s.cells[i]
+		if c.Group != first.Group || c.Owner != first.Owner || c.Server != first.Server {
+			return errors.New("the components of a quat or unit must agree on owner and server")
+		}
+		c.Part = i - r.start
+		if s.grids[i], err = newGrid(c); err != nil {
+			return err
+		}
+		c.Bits = s.grids[i].bits
+		s.least[exact] += c.ExactBits
+		s.least[bounded] += c.ExactBits
+		if !c.Server {
+			s.least[quantised] += c.Bits
+		}
+	}
+	if !first.Server {
+		s.sent = append(s.sent, r)
+	}
+	return nil
+}
+
+func (s *Schema) addBlob(b *Blob) error {
+	if b.Max < 1 || b.Max > MaxLength {
+		return fmt.Errorf("max must be from 1 to %d", MaxLength)
+	}
+	if b.Kind == SliceBlob && b.Element.least[quantised] == 0 {
+		return errors.New("its elements hold nothing to send; use a count")
+	}
+	b.MaxBytes = b.Max
+	if b.Kind == SliceBlob {
+		b.MaxBytes = max(b.mostBits(bounded), b.mostBits(quantised))/8 + 1
+	}
+	for f := range forms {
+		if f != quantised || !b.Server {
+			s.least[f] += b.countBits(0, f)
+			s.most[f] = saturate(int64(s.most[f]) + int64(b.mostBits(f)))
+		}
+	}
+	return nil
+}
+
+func saturate(n int64) int { return int(min(n, math.MaxInt32)) }
+
+// Cells describes the scalars. The caller must not change the result.
+func (s *Schema) Cells() []Cell { return s.cells }
+
+// Blobs describes the fields that vary in size. The caller must not change the
+// result.
+func (s *Schema) Blobs() []Blob { return s.blobs }
+
+// Hash identifies the schema. It covers the fields' names, order and kinds and
+// every tag but tolerance, and not the names of Go types.
+func (s *Schema) Hash() uint64 { return s.hash }
+
+// MaxBits returns the most that Encode can write, up to 1<<31 - 1.
+func (s *Schema) MaxBits() int { return s.most[quantised] }
+
+// MaxExactBits returns the most that EncodeExact can write for a value whose
+// lengths are within their limits, up to 1<<31 - 1.
+func (s *Schema) MaxExactBits() int { return s.most[bounded] }
+
+// NewRow returns the row of the type's zero value.
+func (s *Schema) NewRow() Row {
+	return Row{Cells: make([]uint64, len(s.cells)), Blobs: make([]string, len(s.blobs))}
+}
+
+// fit gives row the schema's shape, reusing its storage.
+func (s *Schema) fit(row *Row) {
+	if cap(row.Cells) < len(s.cells) {
+		row.Cells = make([]uint64, len(s.cells))
+	}
+	if cap(row.Blobs) < len(s.blobs) {
+		row.Blobs = make([]string, len(s.blobs))
+	}
+	row.Cells, row.Blobs = row.Cells[:len(s.cells)], row.Blobs[:len(s.blobs)]
+}
+
+// Quantize turns a whole row's cells from the exact form to the quantised, and
+// counts the values that it clamped. dst may be src.
+func (s *Schema) Quantize(dst, src []uint64) (clamped int) {
+	grids := s.grids
+	dst, src = dst[:len(grids)], src[:len(grids)]
+	for i := 0; i < len(grids); i++ {
+		n := 0
+		switch g := &grids[i]; g.method {
+		case wholeInteger:
+			dst[i] = (src[i] ^ g.flip) & g.top
+		case groupMember:
+			end := i + s.cells[i].Group.Size()
+			var u unit
+			copy(u[:], src[i:end])
+			u, n = quantizeGroup(grids[i:end], u)
+			i += copy(dst[i:end], u[:]) - 1
+		default:
+			dst[i], n = g.quantize(src[i])
+		}
+		clamped += n
+	}
+	return clamped
+}
+
+// Restore turns a whole row's cells from the quantised form to the exact. The
+// results are in range whatever src holds. dst may be src.
+func (s *Schema) Restore(dst, src []uint64) {
+	grids := s.grids
+	dst, src = dst[:len(grids)], src[:len(grids)]
+	for i := 0; i < len(grids); i++ {
+		if g := &grids[i]; g.method != groupMember {
+			dst[i] = g.restore(src[i])
+			continue
+		}
+		end := i + s.cells[i].Group.Size()
+		var u unit
+		copy(u[:], src[i:end])
+		u = restoreGroup(grids[i:end], u)
+		i += copy(dst[i:end], u[:]) - 1
+	}
+}
+
+func (s *Schema) restoreRun(r run, q unit) unit {
+	if r.end-r.start > 1 {
+		return restoreGroup(s.grids[r.start:r.end], q)
+	}
+	return unit{s.grids[r.start].restore(q[0])}
+}
+
+func (s *Schema) writeRun(w *Writer, r run, q unit) {
+	for i := r.start; i < r.end; i++ {
+		w.WriteBits(q[i-r.start], s.grids[i].bits)
+	}
+}
+
+// readRun reads the quantised form of a run and returns its exact form.
+func (s *Schema) readRun(from *Reader, r run) unit {
+	var q unit
+	for i := r.start; i < r.end; i++ {
+		q[i-r.start] = from.ReadBits(s.grids[i].bits)
+	}
+	return s.restoreRun(r, q)
+}
+
+// flagged reports whether a delta spends a bit on whether a run changed. A run
+// of one bit is cheaper to send outright.
+func (s *Schema) flagged(r run) bool { return s.grids[r.start].bits > 1 }
+
+// A blob on the wire is a count, then that many items: the bytes of a string,
+// the elements of a slice, or the bits of a custom value.
+
+func (b *Blob) limit(f form) int {
+	switch {
+	case f == exact:
+		return math.MaxInt32
+	case b.Kind == CustomBlob:
+		return 8 * b.Max
+	}
+	return b.Max
+}
+
+// fixedCount reports whether the count has a fixed width, which is shorter
+// than a varint when the limit is small.
+func (b *Blob) fixedCount(f form) bool {
+	return f == quantised && b.Kind != CustomBlob && b.Max <= 255
+}
+
+func (b *Blob) countBits(n int, f form) int {
+	if b.fixedCount(f) {
+		return bits.Len(uint(b.Max))
+	}
+	return UvarintBits(uint64(n))
+}
+
+func (b *Blob) itemBits(f form) (least, most int) {
+	switch b.Kind {
+	case SliceBlob:
+		return b.Element.least[f], b.Element.most[f]
+	case CustomBlob:
+		return 1, 1
+	}
+	return 8, 8
+}
+
+func (b *Blob) mostBits(f form) int {
+	_, item := b.itemBits(f)
+	n := b.limit(f)
+	return saturate(int64(b.countBits(n, f)) + int64(n)*int64(item))
+}
+
+func (b *Blob) writeCount(w *Writer, n int, f form) {
+	if b.fixedCount(f) {
+		w.WriteBits(uint64(n), b.countBits(n, f))
+	} else {
+		w.WriteUvarint(uint64(n))
+	}
+}
+
+func (b *Blob) readCount(r *Reader, f form) int {
+	item, _ := b.itemBits(f)
+	if b.fixedCount(f) {
+		return r.checkCount(r.ReadBits(b.countBits(0, f)), b.Max, item)
+	}
+	return r.checkCount(r.ReadUvarint(), b.limit(f), item)
+}
