@@ -37,12 +37,9 @@ type Config struct {
 	Keys frame.Keys
 	// Ticket is needed by a relay that has a key.
 	Ticket frame.Ticket
-	// Relays lists each relay's endpoints, best first. A founder takes the nearest
-	// relay, and the others take whichever has the room.
-	Relays [][]Addr
-	// Listen runs a relay for this room on the node's own socket, in place of Relays.
+	// Listen runs a relay for this room on the node's own socket.
 	Listen bool
-	// Dial says that Relays names such a node, so that silence is blamed on its NAT.
+	// Dial says that the relay is such a node, so that silence is blamed on its NAT.
 	Dial bool
 	// Survey only times the relays, and never joins one.
 	Survey bool
@@ -125,7 +122,7 @@ type Node struct {
 // loopback is where a node and its own hub see each other.
 var loopback = Addr{Conn: math.MaxUint64}
 
-// New returns a node, which starts at the first Advance.
+// New returns a node. Unless it listens, it waits for Start.
 func New(now time.Duration, cfg Config, driver Driver) *Node {
 	cfg.Timeout = cmp.Or(cfg.Timeout, 5*time.Second)
 	switch {
@@ -141,7 +138,7 @@ func New(now time.Duration, cfg Config, driver Driver) *Node {
 	buffer := func() []byte { return make([]byte, 0, frame.MaxDatagram) }
 	n := &Node{
 		cfg: cfg, driver: driver, random: rand.NewChaCha8(cfg.Seed), hellos: frame.NewSigner(cfg.Keys.Hello),
-		byID: map[drive.ID]*peer{}, byConn: map[uint32]*peer{}, now: now, started: now, wake: now,
+		byID: map[drive.ID]*peer{}, byConn: map[uint32]*peer{}, now: now, wake: Never,
 		message: buffer(), plain: buffer(), sealed: buffer(), out: buffer(),
 	}
 	n.makeIdentity()
@@ -149,9 +146,8 @@ func New(now time.Duration, cfg Config, driver Driver) *Node {
 		own := hub.Config{Only: cfg.Keys.Room, Host: uint64(n.self), MaxPeers: maxPeers, PeerBytesPerSecond: 16 << 20}
 		n.fill(own.Seed[:])
 		n.hub = hub.New(own, n.fromHub)
-		n.cfg.Relays = [][]Addr{{loopback}}
+		n.Start(now, [][]Addr{{loopback}})
 	}
-	n.startUplink()
 	return n
 }
 
@@ -241,8 +237,16 @@ func (n *Node) Close(now time.Duration, why drive.Goodbye) {
 // Done reports that the node has closed and has nothing more to send.
 func (n *Node) Done() bool { return n.closing && len(n.peers) == 0 && n.up.current == nil }
 
-// fail ends the whole mesh.
+// Fail ends the whole mesh for a cause of the driver's, with a Closed from ID zero.
+func (n *Node) Fail(now time.Duration, why drive.Goodbye) {
+	n.now = now
+	n.fail(why.Reason, why.Text)
+}
+
 func (n *Node) fail(reason drive.Reason, text string) {
+	if n.closing {
+		return
+	}
 	why := drive.Goodbye{Reason: reason, Text: text}
 	n.Close(n.now, why)
 	n.driver.Deliver(drive.Event{Kind: drive.Closed, At: n.now, Goodbye: why})

@@ -74,15 +74,21 @@ func (n *Node) Joined() (relay int, through Addr, ok bool) {
 	return 0, Addr{}, false
 }
 
-// RelayRTT returns the shortest round trip to one of Config.Relays, if it answered.
+// RelayRTT returns the shortest round trip to one of the relays, if it answered.
 func (n *Node) RelayRTT(relay int) (time.Duration, bool) {
+	if relay >= len(n.up.relays) {
+		return 0, false
+	}
 	rtt := n.up.relays[relay].rtt
 	return rtt, rtt > 0
 }
 
-func (n *Node) startUplink() {
+// Start gives the node its relays, once, each with its endpoints from best to worst.
+// A founder takes the nearest relay, and the others take whichever has the room.
+func (n *Node) Start(now time.Duration, relays [][]Addr) {
+	n.now, n.started = now, now
 	u := &n.up
-	for _, addrs := range n.cfg.Relays {
+	for _, addrs := range relays {
 		r := &relay{}
 		for _, addr := range addrs {
 			r.endpoints = append(r.endpoints, &endpoint{relay: r, addr: addr})
@@ -103,6 +109,7 @@ func (n *Node) search() {
 func (n *Node) advanceUplink() {
 	u := &n.up
 	switch {
+	case len(u.relays) == 0:
 	case n.closing && len(n.peers) == 0:
 		if u.current != nil {
 			n.transmit(u.current.addr, frame.AppendTagged(n.out, frame.KindLeave, u.tag))

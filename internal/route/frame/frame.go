@@ -48,6 +48,8 @@ type Addr struct {
 	// connection, such as a WebSocket, and IP may be missing.
 	Conn uint64
 	IP   netip.AddrPort
+	// Socket tells apart the sockets and listeners of a relay that has several.
+	Socket uint16
 }
 
 // Room names a room on a relay. It is a one-way function of the join code.

@@ -22,7 +22,7 @@ const (
 
 func (h *Hub) cookie(period time.Duration, addr frame.Addr) frame.Cookie {
 	b := binary.BigEndian.AppendUint64(h.out, uint64(period))
-	b = binary.BigEndian.AppendUint64(b, addr.Conn)
+	b = binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint64(b, addr.Conn), addr.Socket)
 	return h.own.Sign("cookie", frame.AppendAddr(b, addr.IP))
 }
 
@@ -92,14 +92,11 @@ func (h *Hub) countRefusal(cause frame.Cause) {
 }
 
 func (h *Hub) admit(now time.Duration, from frame.Addr, join frame.Join) (*member, frame.Cause) {
-	if !slices.ContainsFunc(h.issuers, func(s *frame.Signer) bool { return s.Minted(join.Ticket) }) {
-		return nil, frame.BadTicket
-	}
 	name := join.Ticket.Room()
 	r := h.rooms[name]
 	crowded := h.crowds[network(from)] >= h.cfg.MaxPeersPerIP
-	// A member may move after its ticket has expired, or a long match could not
-	// survive a change of address.
+	// A member may move after its ticket has expired or its key has been retired, or
+	// a long match could not survive a change of address.
 	if m := r.claimant(join.Claim); m != nil {
 		if m.addr != from && join.Serial > m.serial {
 			if crowded && network(from) != network(m.addr) {
@@ -113,6 +110,8 @@ func (h *Hub) admit(now time.Duration, from frame.Addr, join frame.Join) (*membe
 		return m, 0
 	}
 	switch {
+	case !slices.ContainsFunc(h.issuers, func(s *frame.Signer) bool { return s.Minted(join.Ticket) }):
+		return nil, frame.BadTicket
 	case h.cfg.Unix(now) >= join.Ticket.Expires():
 		return nil, frame.ExpiredTicket
 	case r == nil && (!join.Create || h.cfg.Only != frame.Room{} && h.cfg.Only != name):

@@ -96,13 +96,19 @@ func New(cfg Config, send func(to frame.Addr, datagram []byte)) *Hub {
 	var key [32]byte
 	_, _ = h.random.Read(key[:])
 	h.own = frame.NewSigner(key)
-	for _, key := range cfg.Keys {
+	h.SetKeys(cfg.Keys)
+	return h
+}
+
+// SetKeys replaces Config.Keys. Members stay.
+func (h *Hub) SetKeys(keys [][32]byte) {
+	h.cfg.Keys, h.issuers = keys, nil
+	for _, key := range keys {
 		h.issuers = append(h.issuers, frame.NewSigner(key))
 	}
-	if len(cfg.Keys) == 0 {
+	if len(keys) == 0 {
 		h.issuers = append(h.issuers, h.own)
 	}
-	return h
 }
 
 // Receive takes one datagram, which it does not keep.
