@@ -1,0 +1,140 @@
+// Package member puts the cores on a route.Node: a rollback session through
+// drive.Mesh, a client through drive.Line, and a room through drive.Host. Real and
+// virtual drivers share it.
+//
+// Its types lock themselves, because the game and the socket call them from
+// different goroutines. They start none, and read only the clock that they are given.
+package member
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/route"
+)
+
+// Network is what a driver does for a Member. Transmit and Wake run under the
+// member's lock, so they must not block or call it.
+type Network interface {
+	Now() time.Duration
+	Transmit(to route.Addr, datagram []byte)
+	// Wake asks for an Advance soon.
+	Wake()
+}
+
+// Member is a node together with the events that wait for its core.
+type Member struct {
+	net     Network
+	founder bool
+	seed    uint64
+	inbox   inbox
+
+	mu   sync.Mutex
+	node *route.Node
+	wake time.Duration
+	err  error
+}
+
+// New returns a member, which a driver then feeds through Receive and Advance.
+func New(cfg route.Config, net Network) *Member {
+	// The match's seed is no secret, so it must tell nothing of the node's.
+	var seed [8]byte
+	random := rand.NewChaCha8(cfg.Seed)
+	_, _ = random.Read(seed[:])
+	_, _ = random.Read(cfg.Seed[:])
+	m := &Member{net: net, founder: cfg.Founder, seed: binary.BigEndian.Uint64(seed[:])}
+	m.node = route.New(net.Now(), cfg, (*output)(m))
+	return m
+}
+
+type output Member
+
+func (o *output) Transmit(to route.Addr, datagram []byte) { o.net.Transmit(to, datagram) }
+
+func (o *output) Deliver(ev drive.Event) {
+	if ev.Kind == drive.Closed && ev.From == 0 {
+		o.err = ev.Goodbye
+	}
+	o.inbox.push(ev)
+}
+
+// With runs f on the node, for what Member has no method for.
+func (m *Member) With(f func(now time.Duration, node *route.Node)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := m.net.Now()
+	f(now, m.node)
+	m.settle(now)
+}
+
+// settle runs what has come due at once, which also keeps a hidden tab going on
+// arriving packets alone.
+func (m *Member) settle(now time.Duration) {
+	if wake := m.node.Advance(now); wake < m.wake || m.node.Done() {
+		m.wake = wake
+		m.net.Wake()
+	}
+}
+
+// Receive takes one datagram, which it does not keep.
+func (m *Member) Receive(from route.Addr, datagram []byte) {
+	m.With(func(now time.Duration, node *route.Node) { node.Receive(now, from, datagram) })
+}
+
+// Advance does what is due. It returns when it next wants to run, or that the node
+// has finished and its sockets can close.
+func (m *Member) Advance() (wake time.Duration, alive bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.wake = m.node.Advance(m.net.Now())
+	return m.wake, !m.node.Done()
+}
+
+// Err returns why the whole mesh ended, unless that was by Close.
+func (m *Member) Err() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.err
+}
+
+// Dropped counts the packets that the core was too slow to take.
+func (m *Member) Dropped() uint64 { return m.inbox.lost() }
+
+// Now implements drive.Mesh.
+func (m *Member) Now() time.Duration { return m.net.Now() }
+
+// Self implements drive.Mesh.
+func (m *Member) Self() drive.ID { return m.node.Self() }
+
+// Founder implements drive.Mesh.
+func (m *Member) Founder() bool { return m.founder }
+
+// Seed implements drive.Mesh.
+func (m *Member) Seed() uint64 { return m.seed }
+
+// Poll implements drive.Mesh.
+func (m *Member) Poll() (drive.Event, bool) { return m.inbox.pop() }
+
+// Send implements drive.Mesh.
+func (m *Member) Send(to drive.ID, payload []byte) {
+	m.With(func(now time.Duration, node *route.Node) { node.Send(now, to, payload) })
+}
+
+// Path implements drive.Mesh.
+func (m *Member) Path(to drive.ID) string { return m.peer(to).Path }
+
+func (m *Member) peer(id drive.ID) route.PeerStatus {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.Peer(id)
+}
+
+// Close implements drive.Mesh.
+func (m *Member) Close() { m.close(drive.Goodbye{Reason: drive.Left}) }
+
+func (m *Member) close(why drive.Goodbye) {
+	m.With(func(now time.Duration, node *route.Node) { node.Close(now, why) })
+}

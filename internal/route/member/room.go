@@ -1,0 +1,266 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/route"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/token"
+)
+
+// RoomConfig sets up a Room.
+type RoomConfig struct {
+	Name string
+	// Go runs slow work elsewhere.
+	Go func(work func(context.Context))
+	// Seeded makes the room's random choices follow from the member's seed.
+	Seeded bool
+}
+
+// Room runs a room's core on the founder of a star. One goroutine calls Step.
+type Room struct {
+	m    *Member
+	core drive.Room
+	cfg  RoomConfig
+
+	started bool
+	shapes  []*shape
+
+	mu      sync.Mutex
+	locals  map[drive.ID]*local
+	lastID  drive.ID
+	stopped bool
+	err     error
+}
+
+// shape is a simulated network on one session.
+type shape struct {
+	id       drive.ID
+	up, down *netsim.Link
+}
+
+// Host returns a Room that serves the member's peers.
+func (m *Member) Host(core drive.Room, cfg RoomConfig) *Room {
+	return &Room{m: m, core: core, cfg: cfg, locals: map[drive.ID]*local{}}
+}
+
+// Step hands the core its events and runs its ticks. It returns when it next wants
+// to run, or that the room has stopped.
+func (r *Room) Step() (wake time.Duration, alive bool) {
+	if r.isStopped() {
+		return route.Never, false
+	}
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			r.stop(drive.Goodbye{Reason: drive.RoomFailed}, fmt.Errorf("room panicked: %v\n%s", panicked, debug.Stack()))
+			wake, alive = route.Never, false
+		}
+	}()
+	now := r.m.Now()
+	if !r.started {
+		r.started = true
+		r.core.Start(now, (*host)(r))
+	}
+	// The bound keeps a flood from putting off the tick for ever.
+	for range 2 * inboxPackets {
+		ev, ok := r.m.Poll()
+		if !ok {
+			break
+		}
+		if ev.Kind == drive.Closed && ev.From == 0 {
+			r.stop(ev.Goodbye, r.m.Err())
+			return route.Never, false
+		}
+		r.handle(ev)
+	}
+	r.releaseShaped(now)
+	now = r.m.Now()
+	wake = r.core.Advance(now)
+	r.core.Spent(r.m.Now() - now)
+	if r.core.Done() {
+		r.stop(drive.Goodbye{Reason: drive.Shutdown}, nil)
+		return route.Never, false
+	}
+	for _, s := range r.shapes {
+		if due, ok := s.down.Next(); ok {
+			wake = min(wake, due)
+		}
+	}
+	return wake, true
+}
+
+func (r *Room) handle(ev drive.Event) {
+	switch ev.Kind {
+	case drive.Opened, drive.Back:
+		ev.Who.Roles = uint32(token.Player)
+	case drive.Closed:
+		r.unshape(ev.From)
+	case drive.Packet:
+		if s := r.shapeOf(ev.From); s != nil {
+			s.up.Push(ev.At, ev.Payload)
+			return
+		}
+	}
+	r.core.Handle(ev)
+}
+
+// Call runs f in a later Step, unless the room has stopped.
+func (r *Room) Call(f func()) bool {
+	r.m.inbox.push(drive.Event{Kind: drive.Call, At: r.m.Now(), Func: f})
+	return !r.isStopped()
+}
+
+// Shutdown makes the next Step stop the room.
+func (r *Room) Shutdown() {
+	r.m.inbox.push(drive.Event{Kind: drive.Closed, At: r.m.Now(), Goodbye: drive.Goodbye{Reason: drive.Shutdown}})
+}
+
+// Err returns why the room stopped, unless that was by Shutdown or the game's choice.
+func (r *Room) Err() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.err
+}
+
+func (r *Room) isStopped() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stopped
+}
+
+func (r *Room) stop(why drive.Goodbye, cause error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			cause = errors.Join(cause, fmt.Errorf("room panicked while stopping: %v", panicked))
+		}
+		r.m.close(why)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.stopped, r.err = true, cause
+		for id, l := range r.locals {
+			l.end(why)
+			delete(r.locals, id)
+		}
+	}()
+	cause = errors.Join(cause, r.core.Stop(r.m.Now(), why))
+}
+
+func (r *Room) send(to drive.ID, payload []byte) {
+	if l := r.local(to); l != nil {
+		l.receive(payload)
+	} else {
+		r.m.Send(to, payload)
+	}
+}
+
+func (r *Room) shapeOf(id drive.ID) *shape {
+	for _, s := range r.shapes {
+		if s.id == id {
+			return s
+		}
+	}
+	return nil
+}
+
+func (r *Room) unshape(id drive.ID) {
+	// A new slice, since releaseShaped may be walking the old one.
+	var rest []*shape
+	for _, s := range r.shapes {
+		if s.id != id {
+			rest = append(rest, s)
+		}
+	}
+	r.shapes = rest
+}
+
+func (r *Room) releaseShaped(now time.Duration) {
+	for _, s := range r.shapes {
+		for payload, at, ok := s.up.Pop(now); ok; payload, at, ok = s.up.Pop(now) {
+			r.core.Handle(drive.Event{Kind: drive.Packet, From: s.id, At: at, Payload: payload})
+		}
+		for payload, _, ok := s.down.Pop(now); ok; payload, _, ok = s.down.Pop(now) {
+			r.send(s.id, payload)
+		}
+	}
+}
+
+// host is the face that a Room shows its core.
+type host Room
+
+func (h *host) Name() string         { return h.cfg.Name }
+func (h *host) Rooms() []string      { return []string{h.cfg.Name} }
+func (h *host) Seed() (uint64, bool) { return h.m.seed, h.cfg.Seeded }
+
+func (h *host) Send(to drive.ID, payload []byte) {
+	if s := (*Room)(h).shapeOf(to); s != nil {
+		s.down.Push(h.m.Now(), payload)
+		return
+	}
+	(*Room)(h).send(to, payload)
+}
+
+func (h *host) Close(id drive.ID, why drive.Goodbye) {
+	(*Room)(h).unshape(id)
+	if l := (*Room)(h).takeLocal(id); l != nil {
+		l.end(why)
+		return
+	}
+	h.m.With(func(now time.Duration, node *route.Node) { node.Dismiss(now, id, why) })
+}
+
+func (h *host) Transfer(drive.ID, string) error {
+	return errors.New("a player-hosted room has no other room to hand a player to")
+}
+
+func (h *host) Go(work func(context.Context) (then func())) {
+	h.cfg.Go(func(ctx context.Context) {
+		defer func() {
+			// The room fails, as it would for a panic in a tick, and the game lives on.
+			if panicked := recover(); panicked != nil {
+				(*Room)(h).Call(func() { panic(panicked) })
+			}
+		}()
+		if then := work(ctx); then != nil {
+			(*Room)(h).Call(then)
+		}
+	})
+}
+
+func (h *host) Shape(id drive.ID, up, down string) error {
+	upSpec, upErr := netsim.ParseUntrusted(up)
+	downSpec, downErr := netsim.ParseUntrusted(down)
+	if err := errors.Join(upErr, downErr); err != nil {
+		return err
+	}
+	r, now := (*Room)(h), h.m.Now()
+	if up == "" && down == "" {
+		r.unshape(id)
+		return nil
+	}
+	s := r.shapeOf(id)
+	if s == nil {
+		s = &shape{id: id}
+		s.up, s.down = netsim.NewPair(netsim.Spec{}, netsim.Config{Seed: uint64(id), Start: now, MaxBytes: 1 << 20})
+		r.shapes = append(r.shapes, s)
+	}
+	s.up.SetSpec(now, upSpec)
+	s.down.SetSpec(now, downSpec)
+	return nil
+}
+
+func (h *host) Traffic(id drive.ID) drive.Traffic {
+	if l := (*Room)(h).local(id); l != nil {
+		t := l.Traffic()
+		return drive.Traffic{
+			PacketsSent: t.PacketsReceived, BytesSent: t.BytesReceived,
+			PacketsReceived: t.PacketsSent, BytesReceived: t.BytesSent,
+		}
+	}
+	return h.m.peer(id).Traffic
+}
