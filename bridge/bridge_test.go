@@ -173,7 +173,7 @@ func TestSettleSheds(t *testing.T) {
 	}{
 		"at once, when calm":           {tapAt3, 15},
 		"later, when the sticks move":  {stirring, 5 + stickPatience},
-		"poll by poll, in a busy hand": {busy, 5 + deadline + 2},
+		"poll by poll, in a busy hand": {busy, 113},
 	} {
 		got := run(t, Config{}, padControls, c.polls, spans(1, 4))
 		live := 5

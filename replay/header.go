@@ -1,0 +1,101 @@
+// Package replay writes and reads recordings of matches.
+//
+// A recording is a header, then one record for each frame, with the hash of the
+// state after some frames and the whole state before some. It is written in small
+// checksummed chunks as play goes, so a crash loses about a second, and a damaged
+// file still yields everything before the damage. The container does not look
+// inside records or states: the header's Kind says what they hold.
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// The kinds of recording that Tickwire makes. A game may define others.
+const (
+	// KindRollback has one InputCoder record for each frame of a rollback session.
+	KindRollback = "rollback"
+	// KindRoom has one record for each tick of an authoritative room.
+	KindRoom = "room"
+)
+
+// Limits on a header.
+const (
+	maxText    = 1 << 16
+	maxEntries = 1024
+)
+
+// Header describes a recording.
+type Header struct {
+	Kind, Game string
+	Seed       uint64
+	TickRate   int
+	// Players is the number of seats, where that is fixed.
+	Players int
+	// FirstFrame is the number of the first frame recorded.
+	FirstFrame uint64
+	// Schemas describes the types in the records, by name, so that a tool can read
+	// them without the game's code.
+	Schemas map[string]*wire.Schema
+	// Meta is free for the game, as for a map's name or the players' names.
+	Meta map[string]string
+}
+
+func (h *Header) marshal() ([]byte, error) {
+	if h.Kind == "" || h.TickRate < 0 || h.Players < 0 {
+		return nil, errors.New("replay: a header needs a Kind, and no negative TickRate or Players")
+	}
+	schemas := map[string]string{}
+	for name, schema := range h.Schemas {
+		if schema == nil {
+			return nil, fmt.Errorf("replay: schema %q is nil", name)
+		}
+		description, err := schema.MarshalBinary()
+		if err != nil {
+			return nil, fmt.Errorf("replay: schema %q: %w", name, err)
+		}
+		schemas[name] = string(description)
+	}
+	b := appendText(appendText(nil, h.Kind), h.Game)
+	b = appendNumbers(b, h.Seed, uint64(h.TickRate), uint64(h.Players))
+	for _, table := range []map[string]string{schemas, h.Meta} {
+		b = appendNumbers(b, uint64(len(table)))
+		for _, key := range slices.Sorted(maps.Keys(table)) {
+			b = appendText(appendText(b, key), table[key])
+		}
+	}
+	// Never write what a reader would refuse.
+	if _, err := parseHeader(b); err != nil {
+		return nil, fmt.Errorf("replay: a header holds at most %d schemas and %[1]d metadata, with names of %d bytes: %w",
+			maxEntries, maxText, err)
+	}
+	return b, nil
+}
+
+func parseHeader(body []byte) (Header, error) {
+	c := cursor{rest: body}
+	h := Header{Kind: c.text(maxText), Game: c.text(maxText), Seed: c.number(anyNumber)}
+	h.TickRate, h.Players = int(c.number(1<<20)), int(c.number(1<<20))
+	h.Schemas, h.Meta = map[string]*wire.Schema{}, map[string]string{}
+	for n := c.number(maxEntries); n > 0 && !c.failed; n-- {
+		name := c.text(maxText)
+		schema, err := wire.ParseSchema([]byte(c.text(MaxRecord)))
+		if err != nil {
+			return h, fmt.Errorf("schema %q: %w", name, err)
+		}
+		h.Schemas[name] = schema
+	}
+	for n := c.number(maxEntries); n > 0 && !c.failed; n-- {
+		key := c.text(maxText)
+		h.Meta[key] = c.text(MaxRecord)
+	}
+	if c.failed {
+		return h, errors.New("the header is malformed")
+	}
+	return h, nil
+}

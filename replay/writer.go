@@ -1,0 +1,149 @@
+package replay
+
+import (
+	"bytes"
+	"compress/flate"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+)
+
+// ErrClosed is returned by a Writer after Close.
+var ErrClosed = errors.New("replay: the recording is closed")
+
+// worthDeflating is the size below which a chunk would not shrink.
+const worthDeflating = 512
+
+// Writer records a match. It writes to its io.Writer about once for each second
+// of play, and allocates nothing once its buffers have grown. After an error it
+// writes no more, and every method returns that error.
+type Writer struct {
+	out      io.Writer
+	err      error
+	perChunk uint64
+
+	first, next uint64 // frames holds the records of first up to next
+	frames      []byte
+	chunk       []byte
+	packed      bytes.Buffer
+	packer      *flate.Writer
+}
+
+// NewWriter writes the header, and returns a Writer for the frames from
+// header.FirstFrame on.
+func NewWriter(out io.Writer, header Header) (*Writer, error) {
+	body, err := header.marshal()
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{out: out, perChunk: uint64(max(header.TickRate, 1)), first: header.FirstFrame, next: header.FirstFrame}
+	w.chunk = append([]byte(magic), Version)
+	if err := w.write(chunkHeader, header.FirstFrame, body); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// NextFrame returns the number that the next frame will get.
+func (w *Writer) NextFrame() uint64 { return w.next }
+
+// Frame records the next frame. It copies the record, which may be empty.
+func (w *Writer) Frame(record []byte) error { return w.add(record, 0, 0) }
+
+// HashedFrame records the next frame with the hash of the state that it led to.
+func (w *Writer) HashedFrame(record []byte, hash uint64) error { return w.add(record, hash, 1) }
+
+func (w *Writer) add(record []byte, hash, hashed uint64) error {
+	if err := w.admit(record); err != nil {
+		return err
+	}
+	w.frames = append(appendNumbers(w.frames, uint64(len(record))<<1|hashed), record...)
+	if hashed == 1 {
+		w.frames = binary.LittleEndian.AppendUint64(w.frames, hash)
+	}
+	if w.next++; w.next-w.first >= w.perChunk || len(w.frames) >= fullChunk {
+		return w.Flush()
+	}
+	return nil
+}
+
+// State records the state that the next frame starts from. A Reader can seek to
+// it, so records from here on must decode without those before.
+func (w *Writer) State(state []byte) error { return w.state(chunkState, w.next, state) }
+
+// Jump is State for a recorder that missed some frames, or lost its own state. It
+// makes frame the next one, which must not be before NextFrame.
+func (w *Writer) Jump(frame uint64, state []byte) error {
+	if frame < w.next {
+		return fmt.Errorf("replay: cannot jump back from frame %d to %d", w.next, frame)
+	}
+	return w.state(chunkJump, frame, state)
+}
+
+func (w *Writer) state(kind byte, frame uint64, state []byte) error {
+	if w.admit(state) != nil || w.Flush() != nil {
+		return w.err
+	}
+	w.first, w.next = frame, frame
+	return w.write(kind, frame, state)
+}
+
+func (w *Writer) admit(b []byte) error {
+	if len(b) > MaxRecord && w.Flush() == nil {
+		w.err = fmt.Errorf("replay: frame %d has %d bytes to record, and the limit is %d", w.next, len(b), MaxRecord)
+	}
+	return w.err
+}
+
+// Flush writes the frames that are waiting.
+func (w *Writer) Flush() error {
+	if w.err != nil || w.first == w.next {
+		return w.err
+	}
+	err := w.write(chunkFrames, w.first, w.frames)
+	w.first, w.frames = w.next, w.frames[:0]
+	return err
+}
+
+// Close flushes, and marks the recording as whole. It does not close the io.Writer.
+func (w *Writer) Close() error {
+	if w.Flush() != nil || w.write(chunkEnd, w.next, nil) != nil {
+		return w.err
+	}
+	w.err = ErrClosed
+	return nil
+}
+
+func (w *Writer) write(kind byte, frame uint64, body []byte) error {
+	if len(body) > maxChunk {
+		w.err = fmt.Errorf("replay: the header has %d bytes, and the limit is %d", len(body), MaxRecord)
+		return w.err
+	}
+	if len(body) >= worthDeflating {
+		if packed := w.deflate(body); len(packed) < len(body) {
+			kind, body = kind|deflated, packed
+		}
+	}
+	start := len(w.chunk)
+	w.chunk = append(appendNumbers(append(w.chunk, kind), frame, uint64(len(body))), body...)
+	w.chunk = binary.LittleEndian.AppendUint32(w.chunk, crc32.ChecksumIEEE(w.chunk[start:]))
+	if _, err := w.out.Write(w.chunk); err != nil {
+		w.err = fmt.Errorf("replay: writing frame %d: %w", frame, err)
+	}
+	w.chunk = w.chunk[:0]
+	return w.err
+}
+
+// deflate cannot fail: the level is valid, and it writes to memory.
+func (w *Writer) deflate(body []byte) []byte {
+	w.packed.Reset()
+	if w.packer == nil {
+		w.packer, _ = flate.NewWriter(&w.packed, flate.BestSpeed)
+	}
+	w.packer.Reset(&w.packed)
+	_, _ = w.packer.Write(body)
+	_ = w.packer.Close()
+	return w.packed.Bytes()
+}
