@@ -1,0 +1,291 @@
+package session
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/secure"
+	"github.com/tickwire/tickwire/token"
+)
+
+const (
+	// stagger is the head start that each endpoint has on the next.
+	stagger = 250 * time.Millisecond
+	// suspectDelay lets every other route finish before a suspect one starts.
+	suspectDelay = 1500 * time.Millisecond
+	// helloPatience is the least time that a greeted path has before another
+	// that is ready takes its place.
+	helloPatience = time.Second
+	// resumeTimeout is how long an attempt to resume may go without progress. The
+	// next one gets a new socket and token, in case the address changed again.
+	resumeTimeout = 3 * time.Second
+	// slowestRepeat is where the pace of large requests settles in a long outage.
+	slowestRepeat = 500 * time.Millisecond
+	searchStep    = 25 * time.Millisecond
+)
+
+// backoff is the pause after a number of failures: 125 ms, doubling up to 2 s.
+func backoff(failures int) time.Duration { return 125 * time.Millisecond << min(failures, 4) }
+
+// route is an endpoint, and how attempts on it have gone.
+type route struct {
+	endpoint token.Endpoint
+	// token is from the grant. Without one, attempts derive theirs from the ticket.
+	token   *secure.Token
+	expires time.Duration
+
+	attempt  *path
+	waiting  bool // to be dialled at startAt
+	startAt  time.Duration
+	failure  error
+	failures int
+	suspect  bool
+}
+
+// path is one socket or stream, and the netcode connection over it.
+type path struct {
+	*secure.Client
+	id                      PathID
+	route                   *route
+	protocol                uint64
+	ready                   bool
+	dialled, sent, deadline time.Duration
+	patience                time.Duration // when a greeted path may be replaced
+}
+
+// search is the race among a dialer's routes.
+type search struct {
+	routes    []*route
+	searching bool
+	began     time.Duration
+	// candidate has sent a hello and awaits the welcome.
+	candidate *path
+	lastPath  PathID
+	// sealers holds one for each key of a grant, which may come up twice.
+	sealers    map[secure.Key]*secure.Sealer
+	grants     int
+	firstGrant time.Duration
+}
+
+func (d *Dialer) startSearch(delay time.Duration) {
+	d.searching, d.began = true, d.now
+	at := d.now + delay
+	for _, suspects := range [...]bool{false, true} {
+		if suspects && at > d.now+delay {
+			at += suspectDelay
+		}
+		for _, r := range d.routes {
+			if r.suspect == suspects && r.attempt == nil && r.failure != errUnsupported { //nolint:errorlint // never wrapped
+				r.waiting, r.startAt, r.failures = true, at, 0
+				at += stagger
+			}
+		}
+	}
+}
+
+// stopSearch spares the candidate, because the server may have moved to it.
+func (d *Dialer) stopSearch() {
+	d.searching = false
+	for _, r := range d.routes {
+		r.waiting = false
+		if p := r.attempt; p != nil && p != d.candidate {
+			if p.Stage() != secure.Requesting {
+				d.disconnect(p, 1)
+			}
+			d.drop(p)
+		}
+	}
+}
+
+// pursue moves every attempt on, and returns when it next needs to.
+func (d *Dialer) pursue() (wake time.Duration) {
+	if !d.searching && d.candidate == nil {
+		return d.now + repeatInterval
+	}
+	d.chooseCandidate()
+	for _, r := range d.routes {
+		if r.waiting && d.now >= r.startAt {
+			d.dial(r)
+		}
+		if r.attempt != nil {
+			d.tend(r.attempt)
+		}
+	}
+	exhausted := !slices.ContainsFunc(d.routes, func(r *route) bool { return r.waiting || r.attempt != nil })
+	switch {
+	case d.phase == joining && exhausted:
+		d.grantFailed()
+	case d.phase == reclaiming && (exhausted || d.now-d.began >= reclaimTimeout && d.candidate == nil):
+		d.fetch()
+	}
+	return d.now + searchStep
+}
+
+func (d *Dialer) dial(r *route) {
+	r.waiting = false
+	d.lastPath++
+	if !d.cfg.Network.Dial(d.lastPath, r.endpoint) {
+		r.failure = errUnsupported
+		d.hurry()
+		return
+	}
+	d.stats.Attempts++
+	p := &path{id: d.lastPath, route: r, dialled: d.now}
+	if t := r.token; t == nil {
+		t = d.session.ticket.Token(d.protocol, d.cfg.Rand)
+		p.Client, p.protocol = secure.NewClient(t, secure.NewSealer(t.Protocol, t.Up)), t.Protocol
+	} else {
+		if d.sealers == nil {
+			d.sealers = map[secure.Key]*secure.Sealer{}
+		}
+		if d.sealers[t.Up] == nil {
+			d.sealers[t.Up] = secure.NewSealer(t.Protocol, t.Up)
+		}
+		p.Client, p.protocol = secure.NewClient(t, d.sealers[t.Up]), t.Protocol
+	}
+	d.extend(p)
+	r.attempt = p
+}
+
+// extend gives an attempt its full time again.
+func (d *Dialer) extend(p *path) {
+	if p.route.token != nil {
+		p.deadline = d.now + d.cfg.ConnectTimeout
+	} else {
+		p.deadline = d.now + resumeTimeout
+	}
+}
+
+// hurry passes a failed route's turn on to those not yet tried.
+func (d *Dialer) hurry() {
+	for _, r := range d.routes {
+		if r.waiting && r.failures == 0 {
+			r.startAt -= stagger
+		}
+	}
+}
+
+func (d *Dialer) tend(p *path) {
+	interval := repeatInterval
+	if p.Stage() == secure.Requesting && d.phase == inSession {
+		interval = min(max(interval, (d.now-d.began)/4), slowestRepeat)
+	}
+	switch r := p.route; {
+	case p.Stage() == secure.Requesting && r.token != nil && d.now >= r.expires:
+		d.fail(p, errExpired)
+	case d.now >= p.deadline && p.Stage() == secure.Requesting:
+		d.fail(p, errSilent)
+	case d.now >= p.deadline:
+		r.suspect = true
+		d.fail(p, errWentQuiet)
+	case p.ready && d.now-p.sent >= interval:
+		d.prompt(p)
+	}
+}
+
+func (d *Dialer) prompt(p *path) {
+	if p == d.candidate {
+		d.send(p, secure.Payload, d.client.append(d.message))
+	} else {
+		d.write(p, p.Prompt(d.packet))
+	}
+}
+
+// progress answers a step of a handshake without waiting for a timer.
+func (d *Dialer) progress(p *path) {
+	d.extend(p)
+	switch p.Stage() {
+	case secure.Refused:
+		d.fail(p, errDenied)
+	case secure.Responding:
+		d.prompt(p)
+	case secure.Connected:
+		d.chooseCandidate()
+	}
+}
+
+// chooseCandidate greets on the best finished handshake, unless another path
+// still has time to answer.
+func (d *Dialer) chooseCandidate() {
+	if d.candidate != nil && d.now < d.candidate.patience || d.phase == inSession && !d.troubled() {
+		return
+	}
+	for _, r := range d.routes {
+		p := r.attempt
+		if p == nil || p == d.candidate || p.Stage() != secure.Connected {
+			continue
+		}
+		if d.candidate != nil {
+			d.candidate.route.suspect = true
+			d.fail(d.candidate, errWentQuiet)
+		}
+		d.client.move++
+		d.candidate, p.patience = p, d.now+helloPatience
+		d.extend(p)
+		d.prompt(p)
+		return
+	}
+}
+
+// Ready reports that a path can carry packets.
+func (d *Dialer) Ready(id PathID) {
+	d.lock()
+	defer d.mu.Unlock()
+	if p := d.findPath(id); p != nil && !p.ready {
+		p.ready = true
+		d.extend(p)
+		d.prompt(p)
+	}
+}
+
+// Failed reports that a path could not be opened, or has broken.
+func (d *Dialer) Failed(id PathID, err error) {
+	d.lock()
+	defer d.mu.Unlock()
+	if p := d.findPath(id); p != nil {
+		if err == nil {
+			err = errHungUp
+		}
+		d.fail(p, err)
+	}
+}
+
+// fail never sends a disconnect, which would end a session that is on the path.
+func (d *Dialer) fail(p *path, err error) {
+	wasAttempt := p != d.current
+	d.drop(p)
+	r := p.route
+	if wasAttempt && r.failures == 0 {
+		d.hurry()
+	}
+	r.failure = err
+	r.failures++
+	if d.searching && d.phase == inSession && r.attempt == nil {
+		r.waiting, r.startAt = true, p.dialled+backoff(r.failures)
+	}
+}
+
+func (d *Dialer) drop(p *path) {
+	if p == d.current {
+		d.current = nil
+	}
+	if p == d.candidate {
+		d.candidate = nil
+	}
+	if p == p.route.attempt {
+		p.route.attempt = nil
+	}
+	d.cfg.Network.Hangup(p.id)
+}
+
+func (d *Dialer) findPath(id PathID) *path {
+	if d.current != nil && d.current.id == id {
+		return d.current
+	}
+	for _, r := range d.routes {
+		if r.attempt != nil && r.attempt.id == id {
+			return r.attempt
+		}
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/secure"
+)
+
+// AddRoom launches a room that stays open when it is empty.
+func (g *Gate) AddRoom(name string, core drive.Room) (*Room, error) {
+	window := core.Settings().ResumeWindow
+	g.lock()
+	defer g.mu.Unlock()
+	if g.byName[name] != nil {
+		return nil, fmt.Errorf("there is already a room named %q", name)
+	}
+	if err := g.checkSpace(); err != nil {
+		return nil, err
+	}
+	return g.launch(&Room{name: name, core: core, window: max(0, window)}), nil
+}
+
+// CloseRoom stops a room, and reports whether there was one of that name.
+func (g *Gate) CloseRoom(name string, why drive.Goodbye) bool {
+	g.lock()
+	defer g.mu.Unlock()
+	r := g.byName[name]
+	if r != nil {
+		g.retire(r, why)
+	}
+	return r != nil
+}
+
+// Room returns the open room of that name, or nil.
+func (g *Gate) Room(name string) *Room {
+	g.lock()
+	defer g.mu.Unlock()
+	return g.byName[name]
+}
+
+// Rooms lists the open rooms, oldest first.
+func (g *Gate) Rooms() []*Room {
+	g.lock()
+	defer g.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(g.rooms), func(r *Room) bool { return g.byName[r.name] != r })
+}
+
+// findRoom returns the room that a new session should join, making it if need be.
+func (g *Gate) findRoom(name string) (*Room, error) {
+	r := g.byName[name]
+	switch {
+	case g.draining:
+		return nil, errDraining
+	case r != nil && r.inbox.backlogged():
+		return nil, drive.Goodbye{Reason: drive.Full, Text: "the room is not keeping up"}
+	case r != nil:
+		return r, nil
+	case g.cfg.Open == nil:
+		return nil, noSuchRoom(name)
+	}
+	if err := g.checkSpace(); err != nil {
+		return nil, err
+	}
+	return g.launch(&Room{name: name, onDemand: true}), nil
+}
+
+var errDraining = drive.Goodbye{Reason: drive.Shutdown, Text: "the server takes no new players"}
+
+func noSuchRoom(name string) drive.Goodbye {
+	return drive.Goodbye{Reason: drive.NoSuchRoom, Text: fmt.Sprintf("%q", name)}
+}
+
+func (g *Gate) checkSpace() error {
+	switch {
+	case g.draining:
+		return errDraining
+	case len(g.rooms) >= g.cfg.MaxRooms:
+		return drive.Goodbye{Reason: drive.Full, Text: fmt.Sprintf("it has reached its limit of %d rooms", g.cfg.MaxRooms)}
+	}
+	return nil
+}
+
+func (g *Gate) launch(r *Room) *Room {
+	r.gate, r.emptySince = g, g.now
+	r.seats, r.packet = map[drive.ID]seat{}, make([]byte, 0, secure.MaxPacket)
+	g.byName[r.name], g.rooms = r, append(g.rooms, r)
+	r.inbox.setWake(g.cfg.Launch(r))
+	return r
+}
+
+// retire takes a room's name away, so that nobody else joins, and asks it to stop.
+func (g *Gate) retire(r *Room, why drive.Goodbye) {
+	if g.byName[r.name] == r {
+		delete(g.byName, r.name)
+		r.inbox.requestStop(why)
+	}
+}
+
+// roomOpened records the resume window of a room that was made on demand.
+func (g *Gate) roomOpened(r *Room, core drive.Room, window time.Duration) {
+	g.lock()
+	defer g.mu.Unlock()
+	r.core, r.window = core, max(0, window)
+	for _, s := range g.sessions {
+		if s.room == r && !s.ended {
+			g.revise(s)
+		}
+	}
+}
+
+// roomStopped ends the sessions that a room has left open.
+func (g *Gate) roomStopped(r *Room, why drive.Goodbye, err error) {
+	g.lock()
+	defer g.mu.Unlock()
+	for _, s := range g.sessions {
+		if s.room == r && !s.ended {
+			g.end(s, why)
+		}
+	}
+	if r.err = err; r.panicked {
+		g.stats.RoomPanics++
+	}
+	g.rooms = slices.DeleteFunc(g.rooms, func(other *Room) bool { return other == r })
+}

@@ -1,0 +1,236 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+)
+
+// warnInterval is the least time between a room's warnings of overlong ticks.
+const warnInterval = 5 * time.Second
+
+// Room runs one room's core for a gate. One goroutine calls Step and SetOutput,
+// and any may call the rest.
+type Room struct {
+	gate     *Gate
+	name     string
+	onDemand bool
+	inbox    roomInbox
+
+	// Guarded by the gate's lock. Only Step writes core.
+	core       drive.Room
+	window     time.Duration
+	members    int
+	emptySince time.Duration
+	err        error
+
+	// These belong to Step.
+	seats                      map[drive.ID]seat
+	batch                      batch
+	packet                     []byte
+	output                     func(packet []byte, to Remote)
+	life                       context.Context
+	endLife                    context.CancelFunc
+	now, interval, nextWarning time.Duration
+	started, stopped, panicked bool
+
+	steps, overruns, unsendable atomic.Uint64
+	busy                        atomic.Int64
+}
+
+// RoomStats describes a Room.
+type RoomStats struct {
+	// Sessions includes those that are away.
+	Sessions int
+	// Steps counts calls of the core's Advance, and Overruns those that took
+	// longer than a tick. Busy is the time spent in them.
+	Steps, Overruns uint64
+	Busy            time.Duration
+	// Unsendable counts payloads that broke the rules of package drive.
+	Unsendable uint64
+}
+
+// Name is the name that tokens use.
+func (r *Room) Name() string { return r.name }
+
+// Core is nil until a room made on demand has been opened.
+func (r *Room) Core() drive.Room {
+	r.gate.lock()
+	defer r.gate.mu.Unlock()
+	return r.core
+}
+
+// Err is the failure to open, the panic or the failure to stop, once Step has
+// reported the room's end.
+func (r *Room) Err() error {
+	r.gate.lock()
+	defer r.gate.mu.Unlock()
+	return r.err
+}
+
+// Stats returns the counters.
+func (r *Room) Stats() RoomStats {
+	r.gate.lock()
+	defer r.gate.mu.Unlock()
+	return RoomStats{
+		Sessions: r.members, Steps: r.steps.Load(), Overruns: r.overruns.Load(),
+		Busy: time.Duration(r.busy.Load()), Unsendable: r.unsendable.Load(),
+	}
+}
+
+// Call has the core run f during a Step. It reports false if the room is
+// stopping, or is too far behind.
+func (r *Room) Call(f func()) bool { return !r.inbox.backlogged() && r.post(f) }
+
+func (r *Room) post(f func()) bool {
+	return r.inbox.post(notice{Event: drive.Event{Kind: drive.Call, At: r.gate.cfg.Now(), Func: f}})
+}
+
+// SetOutput diverts the packets sent during Step from their sockets, so that the
+// driver can send them together. The function must copy them.
+func (r *Room) SetOutput(output func(packet []byte, to Remote)) { r.output = output }
+
+// Step gives the core its events and its time, and returns when to call again. A
+// panic in the core ends this room and no other.
+func (r *Room) Step() (wake time.Duration, alive bool) {
+	if r.stopped {
+		return 0, false
+	}
+	var stop *drive.Goodbye
+	err := r.guard(func() (err error) {
+		wake, stop, err = r.step()
+		return err
+	})
+	if r.panicked {
+		stop = &drive.Goodbye{Reason: drive.RoomFailed}
+	}
+	if stop != nil {
+		r.stop(*stop, err)
+	}
+	return wake, !r.stopped
+}
+
+func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
+	if !r.started {
+		if err := r.start(); err != nil {
+			r.gate.cfg.Log.Warn("cannot open a room", "room", r.name, "err", err)
+			return 0, new(goodbyeFor(err, noSuchRoom(r.name))), err
+		}
+	}
+	stop = r.inbox.swap(&r.batch)
+	clock := r.gate.cfg.Now
+	r.now = clock()
+	r.handleBatch()
+	if stop != nil {
+		return 0, stop, nil
+	}
+	wake = r.core.Advance(r.now)
+	r.account(clock() - r.now)
+	if r.core.Done() {
+		stop = &drive.Goodbye{Reason: drive.Shutdown, Text: "the room has closed"}
+	}
+	return wake, stop, nil
+}
+
+func (r *Room) start() error {
+	if r.onDemand {
+		core, err := r.gate.cfg.Open(r.name)
+		if err != nil {
+			return err
+		}
+		if core == nil {
+			return noSuchRoom(r.name)
+		}
+		r.gate.roomOpened(r, core, core.Settings().ResumeWindow)
+	}
+	r.life, r.endLife = context.WithCancel(context.Background())
+	r.started, r.interval, r.now = true, r.core.Settings().TickInterval, r.gate.cfg.Now()
+	r.core.Start(r.now, roomHost{r})
+	return nil
+}
+
+func (r *Room) handleBatch() {
+	notices, start := r.batch.notices, 0
+	for i, a := range r.batch.arrivals {
+		for ; len(notices) > 0 && notices[0].after == i; notices = notices[1:] {
+			r.handleNotice(&notices[0])
+		}
+		if _, seated := r.seats[a.from]; seated {
+			r.core.Handle(drive.Event{Kind: drive.Packet, From: a.from, At: a.at, Payload: r.batch.bytes[start:a.end:a.end]})
+		}
+		start = a.end
+	}
+	for i := range notices {
+		r.handleNotice(&notices[i])
+	}
+}
+
+func (r *Room) handleNotice(n *notice) {
+	_, seated := r.seats[n.From]
+	switch {
+	case n.Kind == drive.Call:
+	case !seated && n.Kind != drive.Opened:
+		return
+	case n.Kind == drive.Closed:
+		defer delete(r.seats, n.From) // the core may still ask for its traffic
+	default:
+		r.seats[n.From] = n.seat
+	}
+	r.core.Handle(n.Event)
+}
+
+func (r *Room) account(spent time.Duration) {
+	r.core.Spent(spent)
+	r.steps.Add(1)
+	r.busy.Add(int64(spent))
+	if r.interval <= 0 || spent <= r.interval {
+		return
+	}
+	overruns := r.overruns.Add(1)
+	if r.now >= r.nextWarning {
+		r.nextWarning = r.now + warnInterval
+		r.gate.cfg.Log.Warn("overlong tick", "room", r.name, "tick", r.core.Tick(), "took", spent, "budget", r.interval, "overruns", overruns)
+	}
+}
+
+func (r *Room) stop(why drive.Goodbye, err error) {
+	g := r.gate
+	g.lock()
+	g.retire(r, why)
+	g.mu.Unlock()
+	if r.started {
+		r.endLife()
+		err = errors.Join(err, r.guard(func() error {
+			err := r.core.Stop(g.cfg.Now(), why)
+			if err != nil {
+				g.cfg.Log.Error("room did not stop cleanly", "room", r.name, "err", err)
+			}
+			return err
+		}))
+	}
+	r.stopped, r.seats, r.batch = true, nil, batch{}
+	g.roomStopped(r, why, err)
+}
+
+// guard turns a panic into an error, and logs it.
+func (r *Room) guard(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.panicked = true
+			tick := r.tickAfterPanic()
+			r.gate.cfg.Log.Error("room panicked", "room", r.name, "tick", tick, "panic", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("%w: %q panicked on tick %d: %v", drive.RoomFailed, r.name, tick, cause)
+		}
+	}()
+	return f()
+}
+
+func (r *Room) tickAfterPanic() uint64 {
+	defer func() { _ = recover() }() // the core may be absent, or broken
+	return r.core.Tick()
+}
