@@ -1,0 +1,208 @@
+package link
+
+import "time"
+
+const (
+	maxHistory = 2048
+	maxFates   = 2 * maxHistory
+	// lateAckWait is how long, beyond two round trips, an overtaken packet is
+	// remembered in case it was only late.
+	lateAckWait = 300 * time.Millisecond
+)
+
+type outcome uint8
+
+const (
+	unknown outcome = iota
+	acked
+	overtaken // lost, going by the acks of later packets
+	timedOut  // lost, going by silence
+)
+
+type sentPacket struct {
+	at         time.Duration
+	total      int64  // bytes sent up to and including this packet
+	told       uint64 // the peer learns the fate of its packets up to this one
+	size       uint16 // with the driver's overhead
+	frameBytes uint16
+	spans      uint16 // how many of history.spans are this packet's
+	firstSpan  uint32 // the low bits of the first one's number
+	outcome    outcome
+	wantsAck   bool
+}
+
+// span is consecutive reliable chunks that one packet carried.
+type span struct {
+	first   uint64
+	count   uint16
+	channel uint8
+}
+
+// history holds the sent packets whose acks may still come.
+type history struct {
+	packets ring[sentPacket]
+	spans   ring[span]
+	fates   ring[uint64] // sequence<<1 | acked
+	first   uint64
+	open    uint64 // the oldest packet of unknown outcome
+
+	head      uint64 // the newest acknowledged
+	headTotal int64
+	// reported is when a packet would have had to leave to arrive just as the
+	// newest ack was written.
+	reported time.Duration
+	// waitingSince is when the oldest packet past head that wants an ack left.
+	waitingSince time.Duration
+
+	total       int64
+	frameFlight int // bytes of frames in packets of unknown outcome
+	elicitedAt  time.Duration
+	lossAt      time.Duration
+	loss        lossMeter
+}
+
+func newHistory(first uint64) history {
+	h := history{first: first, open: first, waitingSince: never, elicitedAt: never, lossAt: never}
+	h.packets.restart(first)
+	return h
+}
+
+func (h *history) trim() {
+	h.packets.trim()
+	h.spans.trim()
+	h.fates.trim()
+}
+
+func (l *Link) record(p sentPacket) {
+	h := &l.history
+	if h.packets.len() == maxHistory {
+		if h.packets.front().outcome == unknown {
+			l.settle(h.packets.start, timedOut)
+		}
+		h.forgetOldest()
+	}
+	h.total += int64(p.size)
+	p.total = h.total
+	h.frameFlight += int(p.frameBytes)
+	if p.wantsAck {
+		h.elicitedAt = p.at
+		if h.waitingSince == never {
+			h.waitingSince = p.at
+		}
+	}
+	h.packets.push(p)
+}
+
+func (h *history) forgetOldest() {
+	h.spans.drop(int(h.packets.front().spans))
+	h.packets.drop(1)
+	h.open = max(h.open, h.packets.start)
+}
+
+// retell notes that a packet came late, after acks that called it missing.
+func (h *history) retell(late uint64) {
+	for n := h.packets.end; n > h.packets.start; n-- {
+		p := h.packets.at(n - 1)
+		if p.told != 0 && p.told < late {
+			return
+		}
+		p.told = min(p.told, late-1)
+	}
+}
+
+// settle records a packet's outcome, and passes it on to its chunks and the owner.
+func (l *Link) settle(n uint64, o outcome) {
+	h := &l.history
+	p := h.packets.at(n)
+	if p.outcome == unknown {
+		h.frameFlight -= int(p.frameBytes)
+	}
+	p.outcome = o
+	for i := range p.spans {
+		s := h.spans.at(uint64(p.firstSpan + uint32(i)))
+		l.out.settle(l.channels[s.channel], *s, n, o == acked)
+	}
+	if h.fates.len() == maxFates {
+		h.fates.drop(1)
+		l.stats.FatesDropped++
+	}
+	h.fates.push(n<<1 | uint64(flag(o == acked, 1)))
+}
+
+// takeAcks applies the acks of the newest packet from the peer.
+func (l *Link) takeAcks(at time.Duration, hd *header) {
+	h := &l.history
+	oldest := at
+	hd.acked(h.packets.start, func(n uint64) {
+		p := h.packets.at(n)
+		if p.outcome == acked {
+			return
+		}
+		if p.outcome == overtaken {
+			l.rtt.widenReordering()
+		}
+		if p.outcome != unknown && p.wantsAck {
+			l.stats.PacketsLost--
+		}
+		if p.wantsAck && n > h.head {
+			oldest = p.at
+		}
+		h.loss.arrive()
+		l.control.delivered += int64(p.size)
+		l.received.floor = max(l.received.floor, p.told)
+		l.settle(n, acked)
+	})
+	if h.packets.has(hd.ack) {
+		p := h.packets.at(hd.ack)
+		h.reported = p.at + hd.delay
+		if hd.ack > h.head {
+			h.headTotal = p.total
+			rtt := max(at-h.reported, 0)
+			l.rtt.add(rtt, h.reported-oldest)
+			l.control.add(sample{rtt: rtt, sent: p.at, total: p.total, size: int(p.size)}, &l.rtt)
+		}
+	}
+	if hd.ack > h.head {
+		h.moveHead(hd.ack)
+	}
+}
+
+func (h *history) moveHead(n uint64) {
+	h.loss.expect(n - max(h.head, h.first-1))
+	h.head, h.waitingSince = n, never
+	for n = max(n+1, h.packets.start); n < h.packets.end; n++ {
+		if p := h.packets.at(n); p.wantsAck {
+			h.waitingSince = p.at
+			return
+		}
+	}
+}
+
+func (l *Link) detectLoss() {
+	h := &l.history
+	for timeout := l.rtt.timeout(); h.open < h.packets.end; h.open++ {
+		p := h.packets.at(h.open)
+		if p.outcome != unknown {
+			continue
+		}
+		o := timedOut
+		if h.open < h.head && h.reported-p.at > l.rtt.reordering() {
+			o = overtaken
+		} else if l.now-p.at <= timeout {
+			break
+		}
+		if p.wantsAck {
+			l.stats.PacketsLost++
+		}
+		l.settle(h.open, o)
+	}
+	for h.packets.start < h.open && h.packets.start < h.head {
+		if p := h.packets.front(); p.outcome != acked {
+			if l.now-p.at < 2*l.rtt.smoothed+lateAckWait {
+				h.lossAt = max(h.lossAt, p.at)
+				break
+			}
+		}
+		h.forgetOldest()
+	}
+}

@@ -1,0 +1,133 @@
+package link
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+)
+
+const (
+	// slowestTick is the longest gap between an owner's calls that costs no throughput.
+	slowestTick = 100 * time.Millisecond
+	// messageBurst is how much unused time messages may make up for at once.
+	messageBurst = 20 * time.Millisecond
+	// chunkPacket is room for a full chunk with its frame and header.
+	chunkPacket = maxFixedHeader + minRuns + 2 + maxFrameHeader + chunkSize
+)
+
+// bucket is a token bucket that counts millionths of a byte, so that frequent
+// small refills lose nothing.
+type bucket struct{ micro int64 }
+
+func (b *bucket) bytes() int { return int(b.micro / 1e6) }
+
+func (b *bucket) fill(rate int64, d time.Duration, depth int) {
+	b.micro = min(b.micro+rate*d.Microseconds(), int64(depth)*1e6)
+}
+
+func (b *bucket) take(bytes, floor int) { b.micro = max(b.micro-int64(bytes)*1e6, int64(floor)*1e6) }
+
+func bytesIn(rate int64, d time.Duration) int { return int(rate * d.Microseconds() / 1e6) }
+
+// pacer spreads bytes over time, within the congestion rate and the budget. State
+// and messages are each promised half, and either may use what the other leaves.
+type pacer struct {
+	overhead int
+	at       time.Duration
+	depth    int // the most that can be saved up
+
+	path bucket
+	// A budget's rate and depth add up to it, so no one second can exceed it.
+	budget      bucket
+	budgetRate  int64
+	budgetDepth int
+
+	forState, forMessages bucket
+	burst                 bucket
+	askedAt               time.Duration // when the owner last wanted to send state
+	framedAt              time.Duration // when a message last left
+}
+
+func newPacer(overhead int) pacer {
+	return pacer{overhead: overhead, at: never, askedAt: never, framedAt: never}
+}
+
+func (p *pacer) setBudget(budget int) {
+	if budget <= 0 {
+		p.budgetRate = 0
+		return
+	}
+	least := chunkPacket + p.overhead
+	budget = min(max(budget, MinBudget, least*3/2), 2*maxRate)
+	p.budgetDepth = max(budget/int(1+time.Second/slowestTick), least)
+	if full := int64(p.budgetDepth) * 1e6; p.budgetRate == 0 || p.budget.micro > full {
+		p.budget.micro = full
+	}
+	p.budgetRate = int64(budget - p.budgetDepth)
+}
+
+// refill credits the time since the last call, given the bytes of messages waiting.
+func (p *pacer) refill(now time.Duration, rate int64, waiting int) {
+	elapsed := min(now-p.at, 10*time.Second).Truncate(time.Microsecond)
+	if elapsed == 0 {
+		return
+	}
+	tick := min(elapsed, slowestTick)
+	if p.at += elapsed; now-p.at >= time.Microsecond {
+		p.at, tick = now, 0 // the first call, or the first after a long pause
+	}
+	packet := drive.MaxPayload + p.overhead
+	p.depth = max(bytesIn(rate, slowestTick), 2*packet)
+	p.path.fill(rate, elapsed, p.depth)
+	p.burst.fill(rate, elapsed, bytesIn(rate, max(tick, messageBurst))+packet)
+	if p.budgetRate > 0 {
+		p.budget.fill(p.budgetRate, elapsed, p.budgetDepth)
+		rate, p.depth = min(rate, p.budgetRate), min(p.depth, p.budgetDepth)
+	}
+	spare := p.depth - chunkPacket - p.overhead
+	if now-p.askedAt > time.Second {
+		spare = 0
+	}
+	p.forState.fill(rate/2, elapsed, min(p.depth/2, spare))
+	if waiting > 0 {
+		waiting += chunkPacket - chunkSize + p.overhead
+	}
+	p.forMessages.fill(rate/2, elapsed, min(waiting, max(p.depth/2, min(p.depth, packet))))
+}
+
+// budgeted is the bytes that the budget allows now.
+func (p *pacer) budgeted() int {
+	if p.budgetRate == 0 {
+		return maxRate
+	}
+	return p.budget.bytes()
+}
+
+func (p *pacer) available() int { return min(p.path.bytes(), p.budgeted()) }
+
+func (p *pacer) stateCredit() int { return p.available() - p.forMessages.bytes() }
+
+func (p *pacer) messageCredit() int {
+	return min(max(p.available()-p.forState.bytes(), min(p.available(), p.forMessages.bytes())), p.burst.bytes())
+}
+
+// pathLimited reports whether the congestion rate, and not the budget, is running short.
+func (p *pacer) pathLimited() bool {
+	return p.path.bytes() < p.budgeted() && (p.path.bytes() < p.depth/2 || p.burst.bytes() < chunkPacket+p.overhead)
+}
+
+// charge pays for a packet. State is sent even on credit, but the debt is capped
+// so that it cannot outlast the trouble that caused it.
+func (p *pacer) charge(size, state, frames int) {
+	p.path.take(size, -drive.MaxPayload)
+	if p.budgetRate > 0 {
+		p.budget.take(size, -int(p.budgetRate))
+	}
+	if state > 0 {
+		p.forState.take(size-frames, 0)
+	} else if frames > 0 {
+		frames = size
+	}
+	p.forMessages.take(frames, 0)
+	p.burst.take(frames, 0)
+}
