@@ -45,6 +45,12 @@ type Transport interface {
 	Close() error
 }
 
+// Hanger is a Transport with a connection for each far end, which it can end early.
+type Hanger interface {
+	// Hangup sends what is queued for addr, and closes its connection. It does not wait.
+	Hangup(addr Addr)
+}
+
 // Datagram is one packet, with where it came from or goes to.
 type Datagram struct {
 	Addr Addr

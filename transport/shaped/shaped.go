@@ -92,11 +92,32 @@ func (w *wrapper) Read(batch []transport.Datagram) (int, error) {
 			return w.inner.Read(batch)
 		}
 		w.pumping = true
-		go func() {
-			w.inbox.Close(transport.Pump(w.inner, min(len(batch), 16), func(got []transport.Datagram) { _, _ = w.push(got, false) }, nil))
-		}()
+		go w.pump(max(len(batch), 1))
 	}
 	return w.inbox.Read(batch)
+}
+
+func (w *wrapper) pump(size int) {
+	err := transport.Pump(w.inner, size, func(got []transport.Datagram) { _, _ = w.push(got, false) }, nil)
+	// What the far end sent before it hung up still arrives.
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for addr, p := range w.paths {
+		w.arrive(addr, p, now()+pathExpiry)
+	}
+	w.inbox.Close(err)
+}
+
+// Hangup implements transport.Hanger.
+func (w *wrapper) Hangup(addr transport.Addr) {
+	if connected, ok := w.inner.(transport.Hanger); ok {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if p := w.paths[addr]; p != nil {
+			w.emit(addr, p, now()+pathExpiry)
+		}
+		connected.Hangup(addr)
+	}
 }
 
 func (w *wrapper) Write(batch []transport.Datagram) (int, error) {
@@ -161,9 +182,7 @@ func (w *wrapper) pathTo(addr transport.Addr, at time.Duration) *path {
 
 // deliver passes on what has arrived by a time, and sets the timer for the rest.
 func (w *wrapper) deliver(addr transport.Addr, p *path, at time.Duration) {
-	for data, _, ok := p.in.Pop(at); ok; data, _, ok = p.in.Pop(at) {
-		_ = w.inbox.Push(addr, data) // a full inbox is loss
-	}
+	w.arrive(addr, p, at)
 	w.emit(addr, p, at)
 	due := at + pathExpiry
 	for _, link := range [...]*netsim.Link{p.in, p.out} {
@@ -178,6 +197,12 @@ func (w *wrapper) deliver(addr transport.Addr, p *path, at time.Duration) {
 		w.timer = time.AfterFunc(due-at, w.fire)
 	} else {
 		w.timer.Reset(due - at)
+	}
+}
+
+func (w *wrapper) arrive(addr transport.Addr, p *path, at time.Duration) {
+	for data, _, ok := p.in.Pop(at); ok; data, _, ok = p.in.Pop(at) {
+		_ = w.inbox.Push(addr, data) // a full inbox is loss
 	}
 }
 

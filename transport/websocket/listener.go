@@ -98,5 +98,8 @@ func (l *Listener) Write(batch []transport.Datagram) (int, error) { return l.hub
 // Close ends every connection, after a moment for what is queued.
 func (l *Listener) Close() error { return l.hub.Close() }
 
+// Hangup implements transport.Hanger.
+func (l *Listener) Hangup(addr transport.Addr) { l.hub.Hangup(addr) }
+
 // Counters reports on the connections.
 func (l *Listener) Counters() transport.Counters { return l.hub.Counters() }

@@ -18,6 +18,7 @@ import (
 	wt "github.com/quic-go/webtransport-go"
 
 	"github.com/tickwire/tickwire/internal/origin"
+	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/internal/hub"
 	"github.com/tickwire/tickwire/transport/udp"
@@ -168,6 +169,11 @@ func (l *Listener) CertificateHashes() [][]byte {
 	return l.pinned.hashes()
 }
 
+// Endpoint is URL and CertificateHashes together, as a grant lists them.
+func (l *Listener) Endpoint(hostname string) token.Endpoint {
+	return token.Endpoint{Transport: token.WebTransport, Address: l.URL(hostname), CertHashes: l.CertificateHashes()}
+}
+
 // Name returns "webtransport".
 func (l *Listener) Name() string { return Name }
 
@@ -176,6 +182,9 @@ func (l *Listener) Read(batch []transport.Datagram) (int, error) { return l.hub.
 
 // Write implements transport.Transport.
 func (l *Listener) Write(batch []transport.Datagram) (int, error) { return l.hub.Write(batch) }
+
+// Hangup implements transport.Hanger.
+func (l *Listener) Hangup(addr transport.Addr) { l.hub.Hangup(addr) }
 
 // Counters reports on the connections.
 func (l *Listener) Counters() transport.Counters { return l.hub.Counters() }

@@ -184,8 +184,10 @@ func (h *Hub) Write(batch []transport.Datagram) (sent int, first error) {
 			return sent, transport.ErrClosed
 		case s == nil:
 			first = cmp.Or(first, transport.ErrUnreachable)
-		case s.outbox.Push(d.Addr, d.Data) != nil:
+		case len(d.Data) > transport.MaxDatagram:
 			first = cmp.Or(first, transport.ErrDropped)
+		case s.outbox.Push(d.Addr, d.Data) != nil:
+			first = cmp.Or(first, transport.ErrUnreachable)
 		default:
 			sent++
 			s.written.Store(true)
@@ -193,6 +195,15 @@ func (h *Hub) Write(batch []transport.Datagram) (sent int, first error) {
 		}
 	}
 	return sent, first
+}
+
+// Hangup implements transport.Hanger.
+func (h *Hub) Hangup(addr transport.Addr) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if s := h.slots[addr]; s != nil {
+		s.outbox.Close(nil)
+	}
 }
 
 // Close lets each connection send what is queued for it, briefly, and then ends it.
