@@ -1,0 +1,252 @@
+package snapshot
+
+import "errors"
+
+// The reasons for which Apply refuses a part.
+var (
+	ErrMalformed = errors.New("snapshot: the part is malformed")
+	ErrStale     = errors.New("snapshot: the part came too late, or twice")
+	ErrBaseline  = errors.New("snapshot: the part refers to state that this client does not hold")
+	ErrTooMany   = errors.New("snapshot: the part would pass the limit on entities; raise MaxEntities or narrow the view")
+)
+
+// stagedSample is a decoded record, held back until the whole part is known to be good.
+type stagedSample struct {
+	id           ID
+	typ          int
+	sample, base *sample
+}
+
+// partReader is the state of the part being read.
+type partReader struct {
+	*Receiver
+	c           *coder
+	part        appliedPart
+	reference   *appliedPart
+	cursor, end uint64 // in the reference's list
+	previousID  ID
+	unknown     int // records of entities that have no track
+}
+
+// Apply takes in the part that came in the packet with this sequence number,
+// and returns its tick. Parts may come in any order, or never. After an error
+// nothing has changed, and the packet must not be acknowledged.
+func (r *Receiver) Apply(sequence uint64, part []byte) (tick uint64, err error) {
+	p := partReader{Receiver: r, c: &r.coder, cursor: 1}
+	r.staged = r.staged[:0]
+	err = p.read(sequence, part)
+	p.c.in = nil
+	if err != nil {
+		for _, s := range r.staged {
+			r.spareSamples[s.typ].put(s.sample)
+		}
+		return 0, err
+	}
+	r.accept(p.part)
+	return p.part.tick, nil
+}
+
+func (p *partReader) read(sequence uint64, part []byte) error {
+	c := p.c
+	if err := p.open(sequence, part); err != nil {
+		return err
+	}
+	for more := true; more; {
+		var err error
+		switch more, err = p.record(); {
+		case c.failed():
+			return ErrMalformed
+		case err != nil:
+			return err
+		case len(p.staged) > p.maxEntities || len(p.tracks)+p.unknown > p.maxEntities:
+			return ErrTooMany
+		}
+	}
+	p.part.trailer = c.trailer(trailer{})
+	if c.invalid || c.read != len(part)+padding {
+		return ErrMalformed
+	}
+	return nil
+}
+
+func (p *partReader) open(sequence uint64, part []byte) error {
+	c := p.c
+	if age := p.latest - sequence; p.heard && sequence <= p.latest && (age == 0 || p.applied.find(sequence) != nil) {
+		return ErrStale
+	}
+	c.startDecoding(part)
+	h := c.header(header{})
+	if c.failed() || h.ticks > maxTick {
+		return ErrMalformed
+	}
+	p.part = appliedPart{sequence: sequence, tick: h.ticks}
+	if h.seed != 0 {
+		p.part.seed = sequence + 1 - h.seed
+	}
+	if h.reference != 0 {
+		ref := p.applied.find(sequence - h.reference)
+		if ref == nil {
+			return ErrBaseline
+		}
+		p.reference, p.cursor, p.end = ref, ref.end-uint64(ref.count)+1, ref.end
+		p.part.tick += ref.tick
+		if h.sameSeed {
+			p.part.seed = ref.seed
+		}
+	}
+	if p.part.tick > maxTick {
+		return ErrMalformed
+	}
+	if p.part.tick+staleTicks < p.newest {
+		return ErrStale
+	}
+	seed, ok := p.applied.seed(p.part.seed)
+	if !ok {
+		return ErrBaseline
+	}
+	c.model = c.model.load(seed, p.modelSize)
+	return nil
+}
+
+// record reads the next record, or the mark that there are no more.
+func (p *partReader) record() (more bool, err error) {
+	c := p.c
+	if p.cursor <= p.end {
+		usual := c.flag(ctxUsual+count(p.applied.listed.at(p.cursor).usual), false)
+		if usual || c.flag(ctxListed, false) {
+			var skips uint64
+			if !usual {
+				skips = c.skips(0)
+			}
+			if skips > p.end-p.cursor {
+				return false, ErrMalformed
+			}
+			p.cursor += skips + 1
+			return true, p.changed(p.applied.listed.at(p.cursor-1).id, p.reference.tick, usual)
+		}
+	}
+	if c.flag(ctxEnd, false) {
+		return false, nil
+	}
+	id := p.previousID + uint64(c.signed(ctxID, 0))
+	switch {
+	case c.flag(ctxWhole, false):
+		return true, p.whole(id)
+	case p.reference != nil && c.flag(ctxAtRef, false):
+		return true, p.changed(id, p.reference.tick, false)
+	}
+	return true, p.changed(id, p.part.tick-c.number(ctxAge, 0), false)
+}
+
+func (p *partReader) stage(id ID, typ int, base *sample) *sample {
+	s := p.newSample(typ)
+	s.tick, p.previousID = p.part.tick, id
+	p.staged = append(p.staged, stagedSample{id, typ, s, base})
+	return s
+}
+
+func (p *partReader) whole(id ID) error {
+	c := p.c
+	number := c.number(ctxType, 0)
+	t := p.tracks[id]
+	if number >= uint64(len(p.layouts)) || t != nil && t.typ != int(number) {
+		return ErrMalformed
+	}
+	p.unknown += count(t == nil)
+	typ := int(number)
+	s := p.stage(id, typ, nil)
+	if s.gone = c.flag(ctxGone, false); s.gone {
+		c.goneTiming(&s.timing)
+		return nil
+	}
+	if s.form = form(c.tree(ctxForm, 0, 2)); s.form >= formCount {
+		return ErrMalformed
+	}
+	c.timing(&s.timing, nil)
+	s.meta = c.meta(Meta{}, nil)
+	shape := &p.layouts[typ].shapes[s.form]
+	clear(s.coded)
+	c.wholeCells(shape, p.contexts[typ], s.coded)
+	c.blobs(shape, p.contexts[typ], s.row.Blobs, nil, 0)
+	return p.finish(typ, s, nil)
+}
+
+// changed reads a record against the entity's newest sample as of baseTick.
+func (p *partReader) changed(id ID, baseTick uint64, usual bool) error {
+	c, t := p.c, p.tracks[id]
+	if t == nil {
+		return ErrBaseline
+	}
+	base := t.by(baseTick)
+	if base == nil || base.gone || base.tick >= p.part.tick {
+		return ErrBaseline
+	}
+	s := p.stage(id, t.typ, base)
+	s.form, s.usual, s.meta = base.form, usual, base.meta
+	shape := &p.layouts[t.typ].shapes[s.form]
+	from := baseline{base.coded, base.prior, speedRatio(&s.timing, &base.timing)}
+	copy(s.coded, base.coded)
+	copy(s.prior, base.coded)
+	if usual {
+		c.readGlide(shape, s.coded, &from)
+		copy(s.row.Blobs, base.row.Blobs)
+	} else {
+		c.timing(&s.timing, &base.timing)
+		s.meta = c.meta(Meta{}, &base.meta)
+		c.changedCells(shape, p.contexts[t.typ], s.coded, &from)
+		c.blobs(shape, p.contexts[t.typ], s.row.Blobs, base.row.Blobs, 0)
+	}
+	return p.finish(t.typ, s, base)
+}
+
+func (p *partReader) finish(typ int, s, base *sample) error {
+	l := p.layouts[typ]
+	s.epoch = s.meta.Epoch
+	if base != nil {
+		s.measureSpan(&base.timing)
+	}
+	l.show(s.row, s.form, s.coded, s.row.Blobs)
+	for i, blob := range s.row.Blobs {
+		if blob != "" && (base == nil || blob != base.row.Blobs[i]) && !l.Schema.ValidBlob(i, blob) {
+			return ErrMalformed
+		}
+	}
+	return nil
+}
+
+// accept makes a part that has decoded in full take effect.
+func (r *Receiver) accept(part appliedPart) {
+	r.noteSequence(part.sequence)
+	r.newest = max(r.newest, part.tick)
+	for _, s := range r.staged {
+		if s.base != nil && s.base.usedAt == 0 {
+			s.base.usedAt = part.tick
+		}
+		if s.sample.listed() {
+			*r.applied.listed.push() = listedEntity{s.id, s.sample.usual}
+			part.count++
+		}
+	}
+	for _, s := range r.staged {
+		r.insert(s.id, s.typ, s.sample)
+	}
+	part.end = r.applied.listed.last()
+	*r.applied.parts.push() = part
+	if part.save {
+		r.applied.save(part.sequence+1, r.coder.model)
+	}
+	if part.tick > r.settled && r.applied.settles(part.tick) {
+		r.settled = part.tick
+	}
+	r.applied.expire(r.newest, r.maxEntities*(referenceTicks+staleTicks+1))
+	r.sweep()
+}
+
+func (r *Receiver) noteSequence(sequence uint64) {
+	if !r.heard || sequence > r.latest {
+		skipped := min(sequence-r.latest, viewWindow)
+		r.view.Missing = r.view.Missing<<skipped | (1<<skipped - 1)
+		r.heard, r.latest, r.view.Sequence = true, sequence, uint16(sequence)
+	}
+	r.view.Missing &^= 1 << (r.latest - sequence)
+}

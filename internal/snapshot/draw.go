@@ -1,0 +1,177 @@
+package snapshot
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// ChangeKind says what happened to an entity.
+type ChangeKind uint8
+
+// An entity's changes always run Spawned, any number of Changed, Despawned, and
+// then perhaps again from the start if it comes back into view.
+const (
+	Spawned ChangeKind = iota + 1
+	Changed
+	Despawned
+)
+
+// Change is something that the drawn moment has passed.
+type Change struct {
+	Kind ChangeKind
+	ID   ID
+	Type int
+	// Row and Meta are the state reached, or the last one reported if the entity
+	// has despawned. Row is borrowed until the next change.
+	Row  wire.Row
+	Meta Meta
+}
+
+// Seek sets the drawn moment, which never moves back, and returns the view.
+func (r *Receiver) Seek(tick uint64, fraction uint8) View {
+	if momentOf(tick, fraction) > r.drawn() {
+		r.view.Tick, r.view.Fraction = min(tick, maxTick), fraction
+	}
+	return r.view
+}
+
+// View describes what Drawn gives now. It changes with Seek and with Apply.
+func (r *Receiver) View() View { return r.view }
+
+func (r *Receiver) drawn() moment { return momentOf(r.view.Tick, r.view.Fraction) }
+
+// Drawn yields the entities of a type that exist at the drawn moment, in order
+// of id. The rows are borrowed until the next Apply.
+func (r *Receiver) Drawn(typ int) iter.Seq2[ID, Pair] {
+	return func(yield func(ID, Pair) bool) {
+		for i := 0; i < len(r.byType[typ]); i++ {
+			t := r.byType[typ][i]
+			if pair, ok := r.draw(t); ok && !yield(t.id, pair) {
+				return
+			}
+		}
+	}
+}
+
+// DrawnOne returns one entity as Drawn would.
+func (r *Receiver) DrawnOne(id ID) (Pair, bool) {
+	if t := r.tracks[id]; t != nil {
+		return r.draw(t)
+	}
+	return Pair{}, false
+}
+
+// reachedBy returns the index of the last sample reached by a moment, or -1.
+func (t *track) reachedBy(at moment) int {
+	i := len(t.samples) - 1
+	for i >= 0 && t.samples[i].reached() > at {
+		i--
+	}
+	return i
+}
+
+func (r *Receiver) draw(t *track) (Pair, bool) {
+	i := t.reachedBy(r.drawn())
+	if i < 0 || t.samples[i].gone {
+		return Pair{}, false
+	}
+	var timings [3]*timing
+	for role := range timings {
+		if j := i + role - current; j >= 0 && j < len(t.samples) {
+			timings[role] = &t.samples[j].timing
+		}
+	}
+	from, to, share := interpolate(timings, r.drawn(), r.extrapolation)
+	return Pair{t.samples[i+from-current].row, t.samples[i+to-current].row, share, t.samples[i].meta}, true
+}
+
+// Changes yields, in order of id, how the drawn world differs from what it last
+// reported. What came and went between two calls is not reported, so nothing
+// piles up while a client draws no frames. Apply must not be called meanwhile.
+func (r *Receiver) Changes() iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		slices.SortFunc(r.active, func(a, b *track) int { return cmp.Compare(a.id, b.id) })
+		for _, t := range r.active {
+			if change := r.report(t); change.Kind != 0 && !yield(change) {
+				return
+			}
+		}
+		r.retire(r.drawn())
+	}
+}
+
+func (r *Receiver) report(t *track) Change {
+	var now *sample
+	if i := t.reachedBy(r.drawn()); i >= 0 {
+		now = t.samples[i]
+	} else if t.shown != nil {
+		return Change{} // its old samples have been dropped, but it has not gone
+	}
+	shown, kind := t.shown, Changed
+	switch present := now != nil && !now.gone; {
+	case !present && shown == nil:
+		return Change{}
+	case !present:
+		t.shown = nil
+		r.spareSamples[t.typ].put(shown)
+		return Change{Despawned, t.id, t.typ, shown.row, shown.meta}
+	case shown == nil:
+		shown, kind = r.newSample(t.typ), Spawned
+	case shown.tick == now.tick:
+		return Change{}
+	case shown.meta == now.meta && slices.Equal(shown.row.Cells, now.row.Cells) && slices.Equal(shown.row.Blobs, now.row.Blobs):
+		shown.tick = now.tick
+		return Change{}
+	}
+	t.shown, shown.tick, shown.meta = shown, now.tick, now.meta
+	copy(shown.row.Cells, now.row.Cells)
+	copy(shown.row.Blobs, now.row.Blobs)
+	return Change{kind, t.id, t.typ, now.row, now.meta}
+}
+
+// burial is a removed entity, kept until no late part can bring it back.
+type burial struct {
+	id   ID
+	tick uint64
+}
+
+// retire takes the tracks with nothing left to report by a moment off the active list.
+func (r *Receiver) retire(at moment) {
+	kept := r.active[:0]
+	for _, t := range r.active {
+		last := t.last()
+		reported := last.gone && t.shown == nil || !last.gone && t.shown != nil && t.shown.tick == last.tick
+		if !reported || last.reached() > at {
+			kept = append(kept, t)
+			continue
+		}
+		t.active = false
+		if last.gone {
+			*r.buried.push() = burial{t.id, last.tick}
+		}
+	}
+	r.active = kept
+}
+
+// abandonTicks is how long a removed entity waits for a client that draws no frames.
+const abandonTicks = 256
+
+// sweep forgets removed entities.
+func (r *Receiver) sweep() {
+	if r.newest >= r.sweptAt+abandonTicks {
+		r.sweptAt = r.newest
+		r.retire(momentOf(r.newest-abandonTicks, 0))
+	}
+	for ; r.buried.len() > 0; r.buried.pop() {
+		b := r.buried.at(r.buried.first())
+		if b.tick+staleTicks >= r.newest {
+			return
+		}
+		if t := r.tracks[b.id]; t != nil && !t.active && t.last().tick == b.tick {
+			r.forget(t)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package snapshot
+
+import "math"
+
+// header opens a part. It is coded without a model, because it names the model.
+type header struct {
+	// reference is how many packets back an acknowledged part lies; 0 is none.
+	// That part gives this one its clock and its list of moving entities.
+	reference uint64
+	// ticks counts from the reference's tick, or from 0.
+	ticks uint64
+	// sameSeed says that the model starts as the reference's did. Otherwise it
+	// starts as the part seed packets back left it, or blank if seed is 0.
+	sameSeed bool
+	seed     uint64
+}
+
+func (c *coder) header(h header) header {
+	h.reference = c.small(h.reference)
+	if h.reference != 0 && c.rawFlag(h.ticks == h.reference) {
+		h.ticks = h.reference
+	} else if h.reference != 0 {
+		h.ticks = c.small(h.ticks)
+	} else {
+		h.ticks = c.raw(h.ticks, 8*int(c.raw(tickBytes(h.ticks), 3)))
+	}
+	if h.sameSeed = h.reference != 0 && c.rawFlag(h.sameSeed); !h.sameSeed {
+		h.seed = c.small(h.seed)
+	}
+	return h
+}
+
+func tickBytes(tick uint64) (n uint64) {
+	for ; tick != 0; tick >>= 8 {
+		n++
+	}
+	return n
+}
+
+// trailer closes a part.
+type trailer struct {
+	index uint64 // among the parts of its tick
+	// complete says that no later part of this tick has an exact entity.
+	complete bool
+	// save asks the client to keep the model as it stands after this trailer.
+	save bool
+}
+
+// trailerBytes is the most that ending a part can take.
+const trailerBytes = 7
+
+func (c *coder) trailer(t trailer) trailer {
+	if c.flag(ctxLater, t.index != 0) {
+		t.index = c.small(t.index-1) + 1
+	}
+	t.complete = c.flag(ctxComplete, t.complete)
+	t.save = c.flag(ctxSave, t.save)
+	return t
+}
+
+// skips codes how many entries of the reference's list are passed over.
+func (c *coder) skips(n uint64) uint64 {
+	if !c.flag(ctxSkips, n != 0) {
+		return 0
+	}
+	return c.number(ctxSkip, n-1) + 1
+}
+
+// timing codes when a sample of a present entity is drawn. base is nil in a whole record.
+func (c *coder) timing(t, base *timing) {
+	context := 0
+	if base != nil {
+		context = 1 + count(base.still)
+	}
+	t.still = c.flag(ctxStill+context, t.still)
+	if c.flag(ctxLagged, t.lag != 0) {
+		t.lag = int32(min(c.number(ctxLag, uint64(t.lag)), maxLag))
+	}
+	if c.flag(ctxLed+context, t.lead != 0) {
+		t.lead = uint16(min(c.number(ctxLead, uint64(t.lead)), math.MaxUint16))
+	}
+}
+
+func (c *coder) goneTiming(t *timing) {
+	t.lag = int32(max(-maxLag, min(c.signed(ctxGoneLag, int64(t.lag)), maxLag)))
+}
+
+// meta codes m against base, which is nil in a whole record.
+func (c *coder) meta(m Meta, base *Meta) Meta {
+	var was Meta
+	if base != nil {
+		was = *base
+	}
+	if !c.flag(ctxMeta+count(base == nil), m != was) {
+		return was
+	}
+	m.Owner = uint32(c.metaPart(0, uint64(m.Owner), uint64(was.Owner)))
+	m.Seat = uint32(c.metaPart(1, uint64(m.Seat), uint64(was.Seat)))
+	m.NextSeat = uint32(c.metaPart(2, uint64(m.NextSeat), uint64(was.NextSeat)))
+	m.SwitchTick = c.metaPart(3, m.SwitchTick, was.SwitchTick)
+	m.Origin = c.metaPart(4, m.Origin, was.Origin)
+	m.Epoch = uint8(c.metaPart(5, uint64(m.Epoch), uint64(was.Epoch)))
+	m.Frozen = c.flag(ctxMetaPart+6, m.Frozen)
+	return m
+}
+
+func (c *coder) metaPart(part int, value, was uint64) uint64 {
+	if !c.flag(ctxMetaPart+part, value != was) {
+		return was
+	}
+	return c.number(ctxMetaValue, value)
+}

@@ -1,0 +1,154 @@
+package snapshot
+
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// A form is one of the three ways in which a client can be shown an entity.
+type form uint8
+
+const (
+	formQuantised form = iota // public fields, quantised
+	formExact                 // public fields, bit for bit: the client predicts it
+	formOwned                 // and `owner` fields
+	formCount
+)
+
+// field is a cell as one form sends it.
+type field struct {
+	cell    int
+	bits    int
+	mask    uint64
+	context int
+	depth   int  // of the tree that codes a residue's length
+	moves   bool // a change to it is motion
+	glides  bool // a usual record expects it to keep its speed
+}
+
+// shape is all that one form sends of a type.
+type shape struct {
+	fields []field
+	blobs  []blobField
+}
+
+type blobField struct{ index, maxBytes, context int }
+
+// layout is a Type, prepared for coding.
+type layout struct {
+	Type
+	cells    []wire.Cell
+	blobs    []wire.Blob
+	shapes   [formCount]shape
+	contexts int
+	placed   bool  // it has a position
+	snaps    []int // cells with a `snap` tag
+}
+
+// A field's contexts, from field.context.
+const (
+	fieldScore   = 0  // which predictor has done better lately
+	fieldZero    = 1  // in a whole record
+	fieldChanged = 2  // 6: by whether it was moving, and how the field before fared
+	fieldMissed  = 8  // 3: by how the field before fared
+	fieldTrees   = 11 // 4 trees
+)
+
+func newLayouts(types []Type) []*layout {
+	layouts := make([]*layout, len(types))
+	for i, t := range types {
+		layouts[i] = newLayout(t)
+	}
+	return layouts
+}
+
+func newLayout(t Type) *layout {
+	if !(t.Priority > 0) {
+		t.Priority = 1
+	}
+	l := &layout{Type: t, cells: t.Schema.Cells(), blobs: t.Schema.Blobs()}
+	blended := false
+	for i, cell := range l.cells {
+		blended = blended || cell.Lerp && !cell.Server
+		l.placed = l.placed || cell.Pos > 0
+		if cell.Snap > 0 && !cell.Server {
+			l.snaps = append(l.snaps, i)
+		}
+	}
+	for i, cell := range l.cells {
+		if cell.Server {
+			continue
+		}
+		// In a type that blends nothing, any change counts as motion, so that
+		// one which changes each tick is still listed cheaply.
+		moves := cell.Lerp || !blended
+		exact := l.newField(i, cell.ExactBits, moves)
+		l.shapes[formOwned].fields = append(l.shapes[formOwned].fields, exact)
+		if !cell.Owner {
+			l.shapes[formExact].fields = append(l.shapes[formExact].fields, exact)
+			l.shapes[formQuantised].fields = append(l.shapes[formQuantised].fields, l.newField(i, cell.Bits, moves))
+		}
+	}
+	for i, blob := range l.blobs {
+		for f := range formCount {
+			if !blob.Server && (!blob.Owner || f == formOwned) {
+				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{i, blob.MaxBytes, l.contexts})
+			}
+		}
+		l.contexts++
+	}
+	return l
+}
+
+func (l *layout) newField(cell, width int, moves bool) field {
+	f := field{cell: cell, bits: width, mask: 1<<width - 1, context: l.contexts, moves: moves}
+	f.glides = l.cells[cell].Lerp && !l.cells[cell].Angle && width > 1
+	l.contexts += fieldTrees
+	if width > 1 {
+		f.depth = bits.Len(uint(width - 1))
+		l.contexts += 4 << f.depth
+	}
+	return f
+}
+
+// show fills dst with what a client draws, given the cells and blobs that a
+// form sends. Whatever that form hides is left zero.
+func (l *layout) show(dst wire.Row, f form, cells []uint64, blobs []string) {
+	if f == formQuantised {
+		l.Schema.Restore(dst.Cells, cells)
+	} else {
+		copy(dst.Cells, cells)
+	}
+	for i := range l.cells {
+		if cell := &l.cells[i]; cell.Server || cell.Owner && f != formOwned {
+			dst.Cells[i] = 0
+		}
+	}
+	for i := range l.blobs {
+		if blob := &l.blobs[i]; blob.Server || blob.Owner && f != formOwned {
+			dst.Blobs[i] = ""
+		} else {
+			dst.Blobs[i] = blobs[i]
+		}
+	}
+}
+
+// MaxEntityBytes bounds the part that one entity of this schema needs. An
+// entity that needs more than a part may hold is counted and never sent, so
+// check this against the part limit when a game starts.
+func MaxEntityBytes(schema *wire.Schema) int {
+	const framing = 96 // header, id, timing and Meta, all at their worst
+	total := 0
+	for _, cell := range schema.Cells() {
+		if !cell.Server {
+			total += max(cell.Bits, cell.ExactBits) + 8*count(cell.ExactBits > wideField)
+		}
+	}
+	for _, blob := range schema.Blobs() {
+		if !blob.Server {
+			total += 8 * (blob.MaxBytes + 6)
+		}
+	}
+	return framing + (total+7)/8
+}

@@ -1,0 +1,248 @@
+package snapshot
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// ReceiverConfig configures a Receiver. Only Types is required.
+type ReceiverConfig struct {
+	// Types are in the order of the server's ViewerConfig.Types.
+	Types []Type
+	// Owner is this client's number in Meta.Owner. The server's parts say what
+	// is owned, so it is for information only.
+	Owner uint32
+	// TickRate is ticks a second. The default is 60.
+	TickRate int
+	// MaxEntities bounds the entities held, counting those lately removed. The
+	// default is 131,072.
+	MaxEntities int
+	// ExtrapolationTicks is how far past its newest sample an entity may be
+	// drawn. The default is a fifth of a second, and a negative number is none.
+	ExtrapolationTicks int
+}
+
+// Receiver is a client's copy of what it may see of a World.
+type Receiver struct {
+	layouts       []*layout
+	contexts      []int
+	modelSize     int
+	maxEntities   int
+	extrapolation moment
+
+	tracks map[ID]*track
+	byType [][]*track // each ordered by id
+	exact  []*track   // those with an exact sample, ordered by id
+	// active are the tracks whose timeline has something left to report, and
+	// buried those that only remember a removal, in case of a late part.
+	active  []*track
+	buried  ring[burial]
+	sweptAt uint64
+
+	applied appliedLog
+	heard   bool
+	newest  uint64
+	settled uint64
+	view    View
+	latest  uint64 // the newest sequence applied
+
+	coder        coder
+	staged       []stagedSample
+	spareSamples []pool[sample] // by type
+	spareTracks  pool[track]
+}
+
+// track is the timeline of one entity.
+type track struct {
+	id      ID
+	typ     int
+	samples []*sample // ordered by tick; never empty
+
+	active, exact bool
+	shown         *sample // a copy of what Changes last reported, while it is spawned
+}
+
+type sample struct {
+	timing
+	meta Meta
+	row  wire.Row
+	// coded is the cells as they were sent, and prior those of its baseline.
+	coded, prior []uint64
+	// usedAt is the tick of a part that had it as a baseline, or 0. The server
+	// has no use for older samples from then on.
+	usedAt uint64
+}
+
+// NewReceiver returns a receiver that knows of no entity.
+func NewReceiver(cfg ReceiverConfig) *Receiver {
+	rate := cmp.Or(max(cfg.TickRate, 0), defaultTickRate)
+	r := &Receiver{
+		layouts:       newLayouts(cfg.Types),
+		maxEntities:   cmp.Or(max(cfg.MaxEntities, 0), 1<<17),
+		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
+		tracks:        map[ID]*track{},
+		byType:        make([][]*track, len(cfg.Types)),
+		spareSamples:  make([]pool[sample], len(cfg.Types)),
+		view:          View{Missing: 1<<viewWindow - 1},
+	}
+	r.contexts, r.modelSize = placeContexts(r.layouts)
+	return r
+}
+
+// Newest is the latest tick that any applied part was for.
+func (r *Receiver) Newest() uint64 { return r.newest }
+
+// Settled is the latest tick at which the state and the existence of every
+// exact entity is known. It is 0 until there is one.
+func (r *Receiver) Settled() uint64 { return r.settled }
+
+// Exact yields, in order of id, the entities that were exact at the settled tick.
+func (r *Receiver) Exact() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		for i := 0; i < len(r.exact); i++ {
+			t := r.exact[i]
+			if s := t.by(r.settled); s != nil && !s.gone && s.form != formQuantised && !yield(t.id) {
+				return
+			}
+		}
+	}
+}
+
+// At returns the newest state of an entity that is known as of tick. For an
+// exact entity at the settled tick, that is the server's state then. The row is
+// borrowed until the next Apply.
+func (r *Receiver) At(id ID, tick uint64) (row wire.Row, meta Meta, typ int, ok bool) {
+	if t := r.tracks[id]; t != nil {
+		if s := t.by(tick); s != nil && !s.gone {
+			return s.row, s.meta, t.typ, true
+		}
+	}
+	return row, meta, 0, false
+}
+
+// Latest returns the newest known state of an entity, which is ahead of the drawn moment.
+func (r *Receiver) Latest(id ID) (row wire.Row, meta Meta, typ int, ok bool) {
+	return r.At(id, r.newest)
+}
+
+// LatestTick returns the tick of the state that Latest returns.
+func (r *Receiver) LatestTick(id ID) (tick uint64, ok bool) {
+	if t := r.tracks[id]; t != nil && !t.last().gone {
+		return t.last().tick, true
+	}
+	return 0, false
+}
+
+// All yields the newest known state of each entity of a type, in order of id.
+func (r *Receiver) All(typ int) iter.Seq2[ID, wire.Row] {
+	return func(yield func(ID, wire.Row) bool) {
+		for i := 0; i < len(r.byType[typ]); i++ {
+			if t := r.byType[typ][i]; !t.last().gone && !yield(t.id, t.last().row) {
+				return
+			}
+		}
+	}
+}
+
+func (t *track) last() *sample { return t.samples[len(t.samples)-1] }
+
+// by returns the newest sample from tick or before, or nil.
+func (t *track) by(tick uint64) *sample {
+	for _, s := range slices.Backward(t.samples) {
+		if s.tick <= tick {
+			return s
+		}
+	}
+	return nil
+}
+
+func (r *Receiver) newSample(typ int) *sample {
+	s := r.spareSamples[typ].get()
+	if s.coded == nil {
+		n := len(r.layouts[typ].cells)
+		cells := make([]uint64, 3*n)
+		s.coded, s.prior = cells[:n:n], cells[n:2*n:2*n]
+		s.row = wire.Row{Cells: cells[2*n:], Blobs: make([]string, len(r.layouts[typ].blobs))}
+	}
+	s.timing, s.meta, s.usedAt = timing{}, Meta{}, 0
+	return s
+}
+
+// insert adds a decoded sample to its entity's timeline.
+func (r *Receiver) insert(id ID, typ int, s *sample) {
+	t := r.tracks[id]
+	if t == nil {
+		t = r.spareTracks.get()
+		*t = track{id: id, typ: typ, samples: t.samples[:0]}
+		r.tracks[id] = t
+		r.byType[typ] = withTrack(r.byType[typ], t)
+	}
+	i := len(t.samples)
+	for i > 0 && t.samples[i-1].tick > s.tick {
+		i--
+	}
+	if t.typ != typ || i > 0 && t.samples[i-1].tick == s.tick {
+		r.spareSamples[typ].put(s) // no honest server says this
+		return
+	}
+	t.samples = slices.Insert(t.samples, i, s)
+	if !t.active {
+		t.active = true
+		r.active = append(r.active, t)
+	}
+	if !t.exact && s.form != formQuantised {
+		t.exact = true
+		r.exact = withTrack(r.exact, t)
+	}
+	r.trim(t)
+}
+
+// maxSamples is enough to hold the baseline of any part that is not stale.
+const maxSamples = maxUnacked + staleTicks + 2
+
+// trim drops the samples that neither a part, a frame nor a prediction can need.
+func (r *Receiver) trim(t *track) {
+	drawn, drop := r.drawn(), max(len(t.samples)-maxSamples, 0)
+	for i := 1; i+1 < len(t.samples); i++ {
+		s := t.samples[i]
+		if s.tick+staleTicks >= r.newest || t.exact && s.tick > r.settled || t.samples[i+1].reached() > drawn {
+			break
+		}
+		if s.usedAt != 0 && s.usedAt+staleTicks <= r.newest || s.gone {
+			drop = max(drop, i)
+		}
+	}
+	for _, s := range t.samples[:drop] {
+		r.spareSamples[t.typ].put(s)
+	}
+	t.samples = t.samples[:copy(t.samples, t.samples[drop:])]
+}
+
+func (r *Receiver) forget(t *track) {
+	delete(r.tracks, t.id)
+	r.byType[t.typ] = withoutTrack(r.byType[t.typ], t)
+	if t.exact {
+		r.exact = withoutTrack(r.exact, t)
+	}
+	for _, s := range t.samples {
+		r.spareSamples[t.typ].put(s)
+	}
+	r.spareTracks.put(t)
+}
+
+func placeOf(tracks []*track, t *track) int {
+	i, _ := slices.BinarySearchFunc(tracks, t.id, func(t *track, id ID) int { return cmp.Compare(t.id, id) })
+	return i
+}
+
+func withTrack(tracks []*track, t *track) []*track {
+	return slices.Insert(tracks, placeOf(tracks, t), t)
+}
+
+func withoutTrack(tracks []*track, t *track) []*track {
+	i := placeOf(tracks, t)
+	return slices.Delete(tracks, i, i+1)
+}

@@ -1,0 +1,218 @@
+package snapshot
+
+import "sort"
+
+// sentLog is what a viewer has lately sent: the parts, and all their records in
+// one queue. It gives baselines to the coder and samples to Rewind.
+type sentLog struct {
+	parts       ring[sentPart]
+	records     ring[record]
+	newestAcked uint64 // a part's index; 0 is none
+}
+
+type sentPart struct {
+	sequence, tick uint64
+	end            uint64 // its records are the count before and including this index
+	seed           uint64 // the sequence of the part that seeded it, plus 1; 0 is none
+	count, index   uint32
+	lag            int32 // the largest among its records
+	acked, lost    bool
+}
+
+func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
+
+// record is one sample as it was sent.
+type record struct {
+	timing
+	link           *link
+	version, prior *version // nil if gone; nil if it has no span
+	back           uint32   // how far before it in the log its link's previous record is; 0 is none
+	serial         uint32
+}
+
+// How many seconds a part is kept in the hope of an acknowledgement.
+const (
+	lostPatience   = 1
+	silentPatience = 4
+)
+
+// forgiven is how many of an entity's records in a row, from before the history,
+// a client may go without. Past that a rewind counts the next as applied, so
+// that withholding acknowledgements cannot hold a target in the past.
+const forgiven = 3
+
+// Fate tells the viewer that the packet with this sequence number was
+// acknowledged or lost. An acknowledgement may follow a loss. Packets that held
+// no part are ignored.
+func (v *Viewer) Fate(sequence uint64, acked bool) {
+	log := &v.sent
+	index := log.search(func(p *sentPart) bool { return p.sequence >= sequence })
+	if index > log.parts.last() {
+		return
+	}
+	part := log.parts.at(index)
+	if part.sequence != sequence || part.acked {
+		return
+	}
+	part.acked, part.lost = acked, !acked
+	v.seeds.fate(sequence, acked)
+	if acked {
+		log.newestAcked = max(log.newestAcked, index)
+	}
+	for i := part.start(); i <= part.end; i++ {
+		l := log.records.at(i).link
+		if acked && i > l.base {
+			l.base, l.baseTick = i, part.tick
+		}
+		if i == l.last {
+			l.lost = !acked
+		}
+	}
+}
+
+// search returns the index of the first part that is past some point.
+func (s *sentLog) search(past func(*sentPart) bool) uint64 {
+	first := s.parts.first()
+	return first + uint64(sort.Search(s.parts.len(), func(i int) bool { return past(s.parts.at(first + uint64(i))) }))
+}
+
+// reference picks the acknowledged part that a new one is coded against: the
+// newest with the same place in its snapshot, which has much the same entities.
+func (s *sentLog) reference(sequence, tick, index uint64) (best *sentPart) {
+	for i := s.newestAcked; s.parts.holds(i); i-- {
+		part := s.parts.at(i)
+		if tick-part.tick > referenceTicks || sequence-part.sequence > referencePackets {
+			break
+		}
+		if part.acked && uint64(part.index) == index {
+			return part
+		}
+		if best == nil {
+			best = part
+		}
+	}
+	return best
+}
+
+// baseline returns the record that l's next one can be coded against, or nil.
+func (s *sentLog) baseline(l *link) (base *record) {
+	switch {
+	case l.base == 0 || l.baseTick < l.since:
+		return nil
+	case s.records.holds(l.base):
+		base = s.records.at(l.base)
+	case l.keptIndex == l.base:
+		base = &l.kept[0]
+	default:
+		return nil
+	}
+	if l.serial-base.serial >= maxUnacked {
+		return nil
+	}
+	return base
+}
+
+// before returns the index of the record of the same link before this one.
+func (r *record) before(index uint64) uint64 {
+	if r.back == 0 {
+		return 0
+	}
+	return index - uint64(r.back)
+}
+
+// newestBy reports whether l's baseline is the last record that it sent by tick.
+func (s *sentLog) newestBy(l *link, tick uint64) bool {
+	i := l.last
+	for i > l.base && s.records.holds(i) && s.records.at(i).tick > tick {
+		i = s.records.at(i).before(i)
+	}
+	return i == l.base && l.baseTick <= tick
+}
+
+// expire drops the parts that no rewind can reach and no acknowledgement is expected for.
+func (v *Viewer) expire() {
+	w, log := v.world, &v.sent
+	for log.parts.len() > 0 {
+		part := log.parts.at(log.parts.first())
+		age := w.tick - part.tick
+		switch {
+		case age <= w.history+uint64(part.lag+3)/4,
+			log.parts.first() == log.newestAcked && age <= referenceTicks,
+			part.lost && age <= lostPatience*w.tickRate,
+			!part.lost && !part.acked && age <= silentPatience*w.tickRate:
+			return
+		}
+		v.expireOldest()
+	}
+}
+
+func (v *Viewer) expireOldest() {
+	w, log := v.world, &v.sent
+	part := log.parts.at(log.parts.first())
+	for range part.count {
+		index := log.records.first()
+		r := log.records.at(index)
+		if l := r.link; part.acked || l.unkept == forgiven {
+			w.releaseRecord(&l.kept[1])
+			l.kept[1], l.kept[0], l.keptIndex, l.unkept = l.kept[0], *r, index, 0
+		} else {
+			l.unkept++
+			w.releaseRecord(r)
+		}
+		log.records.pop()
+	}
+	log.parts.pop()
+}
+
+func (w *World) releaseRecord(r *record) {
+	w.release(r.version)
+	w.release(r.prior)
+}
+
+// seeds is the handover of models. Each part starts from one that the client is
+// known to have, so it decodes alone, and now and then a part's final model is
+// saved on both ends to take over once that part is acknowledged.
+type seeds struct {
+	model, pending     model
+	from, pendingFrom  uint64 // the parts' sequences, plus 1; 0 is none
+	savedAt            uint64
+	saves, unackedRuns int
+}
+
+// A young model is saved as often as it may be, and a trained one less often,
+// since each handover costs a few bits in the headers that follow.
+const (
+	youngSaves       = 64
+	trainedSaveTicks = 8 * saveTicks
+)
+
+func (s *seeds) wantsSave(tick uint64) bool {
+	age := tick - s.savedAt
+	switch {
+	case s.saves == 0:
+		return true
+	case s.pendingFrom != 0:
+		return age > 2*referenceTicks
+	case s.saves < youngSaves:
+		return age >= saveTicks
+	}
+	return age >= trainedSaveTicks
+}
+
+func (s *seeds) save(m model, sequence, tick uint64) {
+	s.pending, s.pendingFrom, s.savedAt = s.pending.load(m, len(m)), sequence+1, tick
+	s.saves++
+	if s.unackedRuns++; s.unackedRuns > maxUnackedSaves {
+		s.model, s.from = s.model[:0], 0
+	}
+}
+
+func (s *seeds) fate(sequence uint64, acked bool) {
+	if sequence+1 != s.pendingFrom {
+		return
+	}
+	if acked {
+		s.model, s.pending, s.from, s.unackedRuns = s.pending, s.model, s.pendingFrom, 0
+	}
+	s.pendingFrom = 0
+}

@@ -1,0 +1,245 @@
+package snapshot
+
+import "math/bits"
+
+// baseline is what an entity's cells are coded against: an acknowledged sample,
+// and the one that it was itself coded against, which gives its speed.
+type baseline struct {
+	cells, prior []uint64
+	// ratio is the time since the baseline over the time that its own change
+	// took, in units of 2^-16. It is 0 for a baseline at rest.
+	ratio int64
+}
+
+func speedRatio(now, base *timing) int64 {
+	if base.span == 0 {
+		return 0
+	}
+	elapsed := min(now.tick-base.tick, 1<<16)
+	if elapsed == uint64(base.span) {
+		return 1 << 16
+	}
+	return int64(elapsed<<16) / int64(base.span)
+}
+
+// distance is a - b, the short way round the field's range.
+func (f *field) distance(a, b uint64) int64 {
+	unused := uint(64-f.bits) & 63
+	return int64(((a-b)&f.mask)<<unused) >> unused
+}
+
+// predict carries a field on at the speed that it had.
+func (b *baseline) predict(f *field) uint64 {
+	was := b.cells[f.cell]
+	return (was + uint64((f.distance(was, b.prior[f.cell])*b.ratio+1<<15)>>16)) & f.mask
+}
+
+// glide is a usual record: each gliding field that was moving is within one
+// step of its prediction, and nothing else has changed. It takes about a bit
+// and a half for each such field, and no modelling.
+type glide struct {
+	moving, misses uint8 // how many fields
+	missed, signs  uint16
+}
+
+// maxGliding is how many moving fields fit a glide.
+const maxGliding = 16
+
+// glideOf describes cells as a glide, if they are one.
+func glideOf(s *shape, cells []uint64, base *baseline) (g glide, ok bool) {
+	for i := range s.fields {
+		f := &s.fields[i]
+		if !base.gliding(f) {
+			if cells[f.cell] != base.cells[f.cell] {
+				return g, false
+			}
+			continue
+		}
+		miss := f.distance(cells[f.cell], base.predict(f))
+		if miss < -1 || miss > 1 || g.moving == maxGliding {
+			return g, false
+		}
+		g.moving++
+		g.missed = g.missed<<1 | uint16(miss&1)
+		if miss != 0 {
+			g.misses++
+			g.signs = g.signs<<1 | uint16(count(miss < 0))
+		}
+	}
+	return g, true
+}
+
+func (b *baseline) gliding(f *field) bool {
+	return f.glides && b.ratio != 0 && b.cells[f.cell] != b.prior[f.cell]
+}
+
+func (c *coder) writeGlide(g glide) {
+	c.raw(uint64(g.missed), int(g.moving))
+	c.raw(uint64(g.signs), int(g.misses))
+}
+
+func (c *coder) readGlide(s *shape, cells []uint64, base *baseline) {
+	moving := 0
+	for i := range s.fields {
+		moving += count(base.gliding(&s.fields[i]))
+	}
+	if moving > maxGliding {
+		c.invalid = true
+		return
+	}
+	missed := c.raw(0, moving)
+	misses := bits.OnesCount64(missed)
+	signs := c.raw(0, misses)
+	for i := range s.fields {
+		f := &s.fields[i]
+		cells[f.cell] = base.cells[f.cell]
+		if !base.gliding(f) {
+			continue
+		}
+		cells[f.cell] = base.predict(f)
+		if moving--; missed>>moving&1 == 1 {
+			misses--
+			cells[f.cell] = (cells[f.cell] + 1 - 2*(signs>>misses&1)) & f.mask
+		}
+	}
+}
+
+// wideField is the width past which a whole record marks a zero with one flag.
+const wideField = 8
+
+// wholeCells codes cells with no baseline.
+func (c *coder) wholeCells(s *shape, contexts int, cells []uint64) {
+	for i := range s.fields {
+		f := &s.fields[i]
+		var value uint64
+		if f.bits <= wideField || c.flag(contexts+f.context+fieldZero, cells[f.cell] != 0) {
+			value = c.raw(cells[f.cell], f.bits)
+		}
+		if c.decoding {
+			cells[f.cell] = value
+		}
+		c.charge(f.cell)
+	}
+}
+
+// How a field fared against its guess. It is context for the next field, since
+// what upsets one coordinate tends to upset the others.
+const (
+	fareRight = iota
+	fareClose
+	fareFar
+)
+
+// changedCells codes cells against a baseline.
+func (c *coder) changedCells(s *shape, contexts int, cells []uint64, base *baseline) {
+	fare := fareRight
+	for i := range s.fields {
+		f := &s.fields[i]
+		context := contexts + f.context
+		was, predicted := base.cells[f.cell], base.predict(f)
+		moving := count(predicted != was)
+		value := was
+		switch {
+		case f.bits == 0:
+		case !c.flag(context+fieldChanged+3*moving+fare, cells[f.cell] != was):
+			fare = fareRight
+		case f.bits == 1:
+			value, fare = was^1, fareFar
+		default:
+			value, fare = c.changedField(f, context, cells[f.cell], was, predicted, fare)
+		}
+		if c.decoding {
+			cells[f.cell] = value
+		}
+		c.charge(f.cell)
+	}
+}
+
+// changedField codes a value that differs from was. Each field keeps a score of
+// whether carrying on at the same speed has lately beaten standing still, and
+// uses the better guess, so prediction cannot lose much to plain differences.
+func (c *coder) changedField(f *field, context int, value, was, predicted uint64, fare int) (uint64, int) {
+	score := int16(c.entry(context + fieldScore))
+	linear := predicted != was && score >= 0
+	guess := was
+	if linear {
+		guess = predicted
+	}
+	miss := f.distance(value, guess)
+	if linear && !c.flag(context+fieldMissed+fare, miss != 0) {
+		value, fare = guess, fareRight
+	} else {
+		tree := context + fieldTrees + (2*count(linear)+count(fare == fareFar))<<f.depth
+		length := 1 + c.tree(tree, bits.Len64(magnitude(miss))-1, f.depth)
+		// The sign takes the place of the leading one.
+		top := uint64(1) << (length - 1)
+		body := c.raw(magnitude(miss)&^top|top*uint64(count(miss < 0)), length)
+		if value = guess + (body | top); body&top != 0 {
+			value = guess - body
+		}
+		value, fare = value&f.mask, fareClose+count(length > 1)
+	}
+	if predicted != was {
+		gain := bits.Len64(magnitude(f.distance(value, was))) - bits.Len64(magnitude(f.distance(value, predicted)))
+		c.setEntry(context+fieldScore, uint16(score-score>>4+16*int16(gain)))
+	}
+	return value, fare
+}
+
+func magnitude(v int64) uint64 { return uint64(max(v, -v)) }
+
+// blobs codes the strings, slices and custom fields that differ from base, which
+// is nil in a whole record. Bytes shared with either end of the old blob are not sent.
+func (c *coder) blobs(s *shape, contexts int, blobs, base []string, firstMeter int) {
+	for _, f := range s.blobs {
+		was := ""
+		if base != nil {
+			was = base[f.index]
+		}
+		blob := was
+		if c.flag(contexts+f.context, blobs[f.index] != was) {
+			blob = c.changedBlob(blobs[f.index], was, f.maxBytes)
+		}
+		if c.decoding {
+			blobs[f.index] = blob
+		}
+		c.charge(firstMeter + f.index)
+	}
+}
+
+func (c *coder) changedBlob(blob, was string, maxBytes int) string {
+	var prefix, suffix uint64
+	if was != "" {
+		prefix, suffix = sharedEnds(blob, was)
+		prefix, suffix = c.small(prefix), c.small(suffix)
+	}
+	fresh := c.number(ctxBlobLength, uint64(len(blob))-prefix-suffix)
+	if !c.decoding {
+		for i := range fresh {
+			c.raw(uint64(blob[prefix+i]), 8)
+		}
+		return blob
+	}
+	old := uint64(len(was))
+	if prefix > old || suffix > old-prefix || fresh > uint64(len(c.in)) || prefix+fresh+suffix > uint64(maxBytes) {
+		c.invalid = true
+		return ""
+	}
+	c.out = append(c.out[:0], was[:prefix]...)
+	for range fresh {
+		c.out = append(c.out, byte(c.raw(0, 8)))
+	}
+	c.out = append(c.out, was[old-suffix:]...)
+	return string(c.out)
+}
+
+func sharedEnds(a, b string) (prefix, suffix uint64) {
+	shortest, p, s := min(len(a), len(b)), 0, 0
+	for p < shortest && a[p] == b[p] {
+		p++
+	}
+	for p+s < shortest && a[len(a)-1-s] == b[len(b)-1-s] {
+		s++
+	}
+	return uint64(p), uint64(s)
+}

@@ -1,0 +1,189 @@
+package snapshot
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// ViewerConfig configures a Viewer.
+type ViewerConfig struct {
+	// Owner is this client's number in Meta.Owner. With 0 it owns nothing.
+	Owner uint32
+	// Types lists, in the client's order, the world's types that it is sent.
+	// Nil means all of them, in the world's order.
+	Types []int
+	// FullState sends every visible entity whole in every snapshot.
+	FullState bool
+}
+
+// Viewer is the server's side of one client: what it may see, what it was sent,
+// and what it has acknowledged.
+type Viewer struct {
+	world     *World
+	owner     uint32
+	fullState bool
+	layouts   []*layout // by the client's type
+	wireTypes []int     // by the world's type; -1 if it is never sent
+	contexts  []int
+	modelSize int
+
+	sight  sight
+	groups []uint32
+	rule   func(ID) bool
+	exact  func(typ int, meta Meta) bool
+
+	links    []*link // ordered by id
+	departed int     // links whose removal is not yet acknowledged
+	plan     plan
+	sent     sentLog
+	seeds    seeds
+	rewind   rewindScratch
+	stats    Stats
+	measure  bool
+}
+
+// link is one viewer's dealings with one entity. The fields that a survey reads
+// come first.
+type link struct {
+	entity *entity
+	// since is the tick from which records are of the present kind: visible or
+	// gone, and in this form. An older record is no baseline and settles nothing.
+	since    uint64
+	baseTick uint64
+	base     uint64 // the newest acknowledged record's index in the log; 0 is none
+	visible  bool
+	form     form
+	// urgent links are exact, or were and the client may not know otherwise yet.
+	urgent  bool
+	lost    bool // the latest record was reported lost
+	waiting bool
+	typ     int32
+
+	last     uint64 // the latest record's index; 0 is none
+	lastTick uint64
+	lastLag  int32
+	serial   uint32 // how many records there have been
+	waited   uint32 // ticks for which the budget has held back news
+	lastWait uint32 // and for which it held back the latest record
+
+	// The two newest records that have left the log and that the client has.
+	kept      [2]record
+	keptIndex uint64 // of kept[0]
+	unkept    int    // records that have left the log since
+}
+
+// NewViewer adds a client that sees everything until told otherwise.
+func (w *World) NewViewer(cfg ViewerConfig) *Viewer {
+	v := &Viewer{world: w, owner: cfg.Owner, fullState: cfg.FullState, groups: []uint32{0}}
+	v.wireTypes = make([]int, len(w.layouts))
+	types := cfg.Types
+	for typ := range w.layouts {
+		v.wireTypes[typ] = -1
+		if cfg.Types == nil {
+			types = append(types, typ)
+		}
+	}
+	for wireType, typ := range types {
+		v.wireTypes[typ] = wireType
+		v.layouts = append(v.layouts, w.layouts[typ])
+	}
+	v.contexts, v.modelSize = placeContexts(v.layouts)
+	v.Reset()
+	return v
+}
+
+// Close gives the viewer's memory back to the world. It must not be used again.
+func (v *Viewer) Close() { v.Reset() }
+
+// Reset forgets all that the client was sent, and keeps the viewer's settings.
+// The client must start a new Receiver, and give it no part from before.
+// Sequence numbers may start again.
+func (v *Viewer) Reset() {
+	for v.sent.parts.len() > 0 {
+		v.expireOldest()
+	}
+	for _, l := range v.links {
+		v.world.releaseLink(l)
+	}
+	v.links, v.departed = nil, 0
+	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{}, seeds{}
+}
+
+// SetSight limits the view to within radius of any of the centres, which it
+// copies. An entity in view stays so until it is a tenth further out. A radius
+// of 0 sees everything, and then the centres are unused.
+func (v *Viewer) SetSight(centres [][3]float64, radius float64) {
+	if !(radius > 0) || math.IsInf(radius, 0) {
+		radius = 0
+	}
+	v.sight = sight{append(v.sight.centres[:0], centres...), radius}
+}
+
+// Subscribe shows or hides the entities of a group.
+func (v *Viewer) Subscribe(group uint32, on bool) {
+	switch i, subscribed := slices.BinarySearch(v.groups, group); {
+	case group == 0:
+	case on && !subscribed:
+		v.groups = slices.Insert(v.groups, i, group)
+	case !on && subscribed:
+		v.groups = slices.Delete(v.groups, i, i+1)
+	}
+}
+
+// SetRule hides each entity for which rule returns false. It is asked at each
+// snapshot about entities that pass the other tests and that this client does
+// not own. It must not call the Viewers of this world. Nil removes it.
+func (v *Viewer) SetRule(rule func(ID) bool) { v.rule = rule }
+
+// SetExact says which entities the client predicts, besides its own; typ is the
+// world's. They are sent bit for bit and first, whatever the budget.
+func (v *Viewer) SetExact(exact func(typ int, meta Meta) bool) { v.exact = exact }
+
+// Sees reports whether the entity was in view at the latest Plan.
+func (v *Viewer) Sees(id ID) bool {
+	l := v.find(id)
+	return l != nil && l.visible
+}
+
+// Behind reports whether the client lacks something, or has not acknowledged it.
+func (v *Viewer) Behind() bool {
+	unsettled := func(l *link) bool { return !l.settled() }
+	if slices.ContainsFunc(v.links, unsettled) {
+		return true
+	}
+	if v.plan.made && v.plan.tick == v.world.tick {
+		return false
+	}
+	v.survey()
+	return slices.ContainsFunc(v.links, unsettled)
+}
+
+func (v *Viewer) find(id ID) *link {
+	i, ok := slices.BinarySearchFunc(v.links, id, func(l *link, id ID) int { return cmp.Compare(l.entity.id, id) })
+	if !ok {
+		return nil
+	}
+	return v.links[i]
+}
+
+// due is the oldest tick whose record would bring the client up to date.
+func (l *link) due() uint64 {
+	if !l.visible {
+		return l.since
+	}
+	return max(l.since, l.entity.activity[l.form].due)
+}
+
+// settled reports that the client has acknowledged the entity as it is now. It
+// goes by ticks and not by values, because a value that changed and changed
+// back may have reached the client in between.
+func (l *link) settled() bool { return l.base != 0 && l.baseTick >= l.due() }
+
+func (w *World) releaseLink(l *link) {
+	for i := range l.kept {
+		w.releaseRecord(&l.kept[i])
+	}
+	w.releaseEntity(l.entity)
+	w.spareLinks.put(l)
+}
