@@ -236,7 +236,7 @@ func (d *Dialer) receive(at time.Duration, p *path, packet []byte) error {
 		d.hear()
 	}
 	switch {
-	case in.Kind == secure.KeepAlive:
+	case in.Kind == secure.KeepAlive || d.phase == closed:
 	case p != d.current && p != d.candidate:
 		return secure.ErrStray
 	case !isPayload(in.Body):

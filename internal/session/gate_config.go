@@ -36,8 +36,8 @@ type Remote struct {
 	Socket Socket
 	// Addr is the IP address, where there is one.
 	Addr netip.AddrPort
-	// Peer is a comparable value of the driver's, such as a stream.
-	Peer any
+	// Peer is a number of the driver's, such as a stream's.
+	Peer uint64
 }
 
 func (r Remote) unmapped() Remote {
@@ -73,7 +73,8 @@ type GateConfig struct {
 
 	MaxSessions, MaxRooms int
 	// HandshakeRate is how many handshakes one IPv4 address or IPv6 /64 may start
-	// in a second. It may save up two seconds' worth. Negative means any number.
+	// in a second. It may save up two seconds' worth, and loopback gets ten times
+	// as much. Negative means any number.
 	HandshakeRate int
 	// EmptyRoomGrace is how long a room made on demand outlives its last session.
 	EmptyRoomGrace time.Duration

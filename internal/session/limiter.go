@@ -8,6 +8,8 @@ import (
 const (
 	limiterBurst   = 2 * time.Second
 	limiterSources = 1 << 16
+	// loopbackShare allows for load tests, and for a proxy on the same machine.
+	loopbackShare = 10
 )
 
 // limiter paces handshakes by source. Only authentic tokens are charged, so
@@ -28,7 +30,11 @@ func (l *limiter) allow(now time.Duration, from Remote) bool {
 	}
 	source := sourceOf(from)
 	paid, known := l.paid[source]
-	paid = max(paid, now) + l.cost
+	cost := l.cost
+	if from.Addr.Addr().IsLoopback() {
+		cost /= loopbackShare
+	}
+	paid = max(paid, now) + cost
 	if paid-now > limiterBurst || !known && len(l.paid) >= limiterSources {
 		return false
 	}
