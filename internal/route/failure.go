@@ -14,9 +14,15 @@ var refusals = map[frame.Cause]drive.Goodbye{
 	frame.WrongVersion:  {Reason: drive.VersionMismatch, Text: "the relay speaks another version of the protocol"},
 }
 
+// Blame notes a failure of the driver's, to be named if no relay ever answers.
+func (n *Node) Blame(text string) { n.blame = text }
+
 // failToJoin ends a node that no relay admitted, with the most telling cause.
 func (n *Node) failToJoin() {
 	why := drive.Goodbye{Reason: drive.NoAnswer, Text: "no relay answered; check its address and the firewall"}
+	if n.blame != "" {
+		why.Text += " (" + n.blame + ")"
+	}
 	if n.cfg.Dial {
 		why = drive.Goodbye{
 			Reason: drive.NoPath,

@@ -104,6 +104,7 @@ type Node struct {
 	toSelf   [][]byte // from the hub, held so that neither machine is re-entered
 	version  uint8    // of the node's own addresses
 	helloAt  time.Duration
+	blame    string
 	mismatch bool // the room's other members play a different kind of game
 
 	peers  []*peer

@@ -6,8 +6,12 @@ import (
 	"github.com/tickwire/tickwire/internal/drive"
 )
 
-// inboxPackets is how many packets wait for a core, from all of its peers.
-const inboxPackets = 2048
+const (
+	// inboxPackets is how many packets wait for a core, from all of its peers.
+	inboxPackets = 2048
+	// inboxOthers is how many other events may wait before the mesh gives up on its core.
+	inboxOthers = 16384
+)
 
 // inbox queues events for one reader. Past its limit the oldest packet goes. Other
 // events never do; they wait in a queue of their own and keep their place in line.
@@ -69,6 +73,12 @@ func (q *inbox) pop() (drive.Event, bool) {
 	slot.Payload, q.lent = q.lent, slot.Payload
 	q.head, q.n = (q.head+1)%len(q.packets), q.n-1
 	return ev, true
+}
+
+func (q *inbox) neglected() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.others) > inboxOthers
 }
 
 func (q *inbox) lost() uint64 {

@@ -89,7 +89,11 @@ func (m *Member) Receive(from route.Addr, datagram []byte) {
 func (m *Member) Advance() (wake time.Duration, alive bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.wake = m.node.Advance(m.net.Now())
+	now := m.net.Now()
+	if m.inbox.neglected() {
+		m.node.Fail(now, drive.Goodbye{Reason: drive.TimedOut, Text: "the game stopped calling Update"})
+	}
+	m.wake = m.node.Advance(now)
 	return m.wake, !m.node.Done()
 }
 

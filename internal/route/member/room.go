@@ -112,8 +112,11 @@ func (r *Room) handle(ev drive.Event) {
 
 // Call runs f in a later Step, unless the room has stopped.
 func (r *Room) Call(f func()) bool {
+	if r.isStopped() {
+		return false
+	}
 	r.m.inbox.push(drive.Event{Kind: drive.Call, At: r.m.Now(), Func: f})
-	return !r.isStopped()
+	return true
 }
 
 // Shutdown makes the next Step stop the room.
