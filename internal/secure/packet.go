@@ -141,3 +141,12 @@ func (o *Opener) Open(packet []byte) (Packet, error) {
 	p.Body = body
 	return p, nil
 }
+
+// PayloadSize is the size of the payload in a sealed packet, or zero if it is of
+// another kind.
+func PayloadSize(packet []byte) int {
+	if KindOf(packet) != Payload {
+		return 0
+	}
+	return max(0, len(packet)-1-int(packet[0]>>4)-tagBytes)
+}
