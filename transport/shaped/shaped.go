@@ -31,6 +31,8 @@ type Network struct {
 
 	current atomic.Pointer[conditions]
 	paths   atomic.Uint64
+	started sync.Once
+	epoch   time.Time
 }
 
 type conditions struct {
@@ -38,15 +40,15 @@ type conditions struct {
 	since time.Duration
 }
 
-var epoch = time.Now()
-
-func now() time.Duration { return time.Since(epoch) }
+// now is valid once the network has been set.
+func (n *Network) now() time.Duration { return time.Since(n.epoch) }
 
 // Set changes the network. The spec's phases and blackouts count from now, and packets
 // under way arrive as they would have.
 func (n *Network) Set(spec netsim.Spec) {
 	if !spec.IsZero() || n.current.Load() != nil {
-		n.current.Store(&conditions{spec, now()})
+		n.started.Do(func() { n.epoch = time.Now() })
+		n.current.Store(&conditions{spec, n.now()})
 	}
 }
 
@@ -89,7 +91,11 @@ func (w *wrapper) Name() string { return w.inner.Name() }
 func (w *wrapper) Read(batch []transport.Datagram) (int, error) {
 	if !w.pumping {
 		if w.network.current.Load() == nil {
-			return w.inner.Read(batch)
+			n, err := w.inner.Read(batch)
+			if n == 0 || w.network.current.Load() == nil {
+				return n, err
+			}
+			_, _ = w.push(batch[:n], false) // the network was set during the wait
 		}
 		w.pumping = true
 		go w.pump(max(len(batch), 1))
@@ -103,7 +109,7 @@ func (w *wrapper) pump(size int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for addr, p := range w.paths {
-		w.arrive(addr, p, now()+pathExpiry)
+		w.arrive(addr, p, w.network.now()+pathExpiry)
 	}
 	w.inbox.Close(err)
 }
@@ -114,7 +120,7 @@ func (w *wrapper) Hangup(addr transport.Addr) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if p := w.paths[addr]; p != nil {
-			w.emit(addr, p, now()+pathExpiry)
+			w.emit(addr, p, w.network.now()+pathExpiry)
 		}
 		connected.Hangup(addr)
 	}
@@ -130,7 +136,7 @@ func (w *wrapper) Write(batch []transport.Datagram) (int, error) {
 func (w *wrapper) push(batch []transport.Datagram, outward bool) (taken int, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	at := now()
+	at := w.network.now()
 	for _, d := range batch {
 		if w.closed {
 			return taken, transport.ErrClosed
@@ -219,7 +225,7 @@ func (w *wrapper) fire() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.due = 0
-	at := now()
+	at := w.network.now()
 	for addr, p := range w.paths {
 		if w.closed || at-p.used >= pathExpiry && p.in.Len()+p.out.Len() == 0 {
 			delete(w.paths, addr)
@@ -234,7 +240,7 @@ func (w *wrapper) fire() {
 func (w *wrapper) Close() error {
 	w.mu.Lock()
 	for addr, p := range w.paths {
-		w.emit(addr, p, now()+pathExpiry)
+		w.emit(addr, p, w.network.now()+pathExpiry)
 	}
 	if w.closed, w.paths = true, nil; w.timer != nil {
 		w.timer.Stop()

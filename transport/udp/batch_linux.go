@@ -123,16 +123,15 @@ func (m *mmsgConn) write(batch []transport.Datagram) (sent int, first error) {
 			c.count++
 		}
 		failure := transport.ErrUnreachable
-		if c.count > 0 {
-			// Control, unlike Write, lets several rooms send at once.
-			if err := m.raw.Control(c.send); err != nil {
-				return sent, err
-			}
-			if c.errno == 0 {
-				sent, batch = sent+c.done, batch[c.done:]
-				continue
-			}
+		// Control, unlike Write, lets several rooms send at once.
+		if err := m.raw.Control(c.send); err != nil {
+			return sent, err
+		}
+		if c.errno != 0 {
 			failure = c.errno
+		} else if c.done > 0 {
+			sent, batch = sent+c.done, batch[c.done:]
+			continue
 		}
 		// An error is always about the first datagram. The rest get their own try.
 		if batch = batch[1:]; first == nil {

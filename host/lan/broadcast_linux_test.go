@@ -1,0 +1,63 @@
+package lan
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tickwire/tickwire/internal/testenv"
+)
+
+const roleVariable = "TICKWIRE_LAN_ROLE"
+
+// TestBroadcast runs the defaults between two network namespaces, joined by one cable
+// and to nothing else. It starts itself again inside each.
+func TestBroadcast(t *testing.T) {
+	cfg := Config{Game: "arena"}
+	switch os.Getenv(roleVariable) {
+	case "servers":
+		go func() { _ = Announce(t.Context(), cfg, func() Listing { return Listing{Port: 1} }) }()
+		t.Fatal(Announce(t.Context(), cfg, func() Listing { return Listing{Port: 2} }))
+	case "seeker":
+		testenv.Eventually(t, "both servers are found", func() bool {
+			found, _ := Find(t.Context(), cfg)
+			var addrs []string
+			for _, server := range found {
+				addrs = append(addrs, server.Addr.String())
+			}
+			slices.Sort(addrs)
+			return slices.Equal(addrs, []string{"10.77.0.1:1", "10.77.0.1:2"})
+		})
+		return
+	}
+
+	ip := testenv.Program(t, "ip")
+	servers, seeker := fmt.Sprint("twlan-a", os.Getpid()), fmt.Sprint("twlan-b", os.Getpid())
+	for _, name := range []string{servers, seeker} {
+		if out, err := exec.Command(ip, "netns", "add", name).CombinedOutput(); err != nil {
+			testenv.Missing(t, "the right to make network namespaces: "+string(out))
+		}
+		t.Cleanup(func() { _ = exec.Command(ip, "netns", "delete", name).Run() })
+	}
+	for _, line := range []string{
+		"-n " + servers + " link add cable type veth peer name cable netns " + seeker,
+		"-n " + servers + " addr add 10.77.0.1/24 dev cable", "-n " + servers + " link set cable up",
+		"-n " + seeker + " addr add 10.77.0.2/24 dev cable", "-n " + seeker + " link set cable up",
+	} {
+		if out, err := exec.Command(ip, strings.Fields(line)...).CombinedOutput(); err != nil {
+			t.Fatalf("ip %s: %s", line, out)
+		}
+	}
+	start := func(namespace, role string) *testenv.Process {
+		cmd := exec.Command(ip, "netns", "exec", namespace, os.Args[0], "-test.run=^TestBroadcast$")
+		cmd.Env = append(os.Environ(), roleVariable+"="+role)
+		return testenv.StartCommand(t, cmd)
+	}
+	start(servers, "servers")
+	if seeking := start(seeker, "seeker"); seeking.Wait() != 0 {
+		t.Error(seeking.Stdout.String())
+	}
+}

@@ -1,0 +1,184 @@
+//go:build !js
+
+package websocket_test
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	ws "github.com/coder/websocket"
+
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/transporttest"
+	"github.com/tickwire/tickwire/transport/websocket"
+)
+
+func Example() {
+	listener := websocket.NewListener(websocket.Config{})
+	defer listener.Close()
+	server := httptest.NewServer(listener)
+	defer server.Close()
+
+	client, _ := websocket.Dial(context.Background(), "ws://"+server.Listener.Addr().String())
+	defer client.Close()
+	_, _ = client.Write([]transport.Datagram{{Data: []byte("hello")}})
+
+	batch := transport.NewBatch(1)
+	_, err := listener.Read(batch)
+	fmt.Println(string(batch[0].Data), err)
+	// Output: hello <nil>
+}
+
+func serve(t *testing.T, cfg websocket.Config) (*websocket.Listener, string) {
+	listener := websocket.NewListener(cfg)
+	server := httptest.NewServer(listener)
+	t.Cleanup(func() { _ = listener.Close(); server.Close() })
+	return listener, "ws" + strings.TrimPrefix(server.URL, "http")
+}
+
+// greet connects with a bare WebSocket, and returns its address on the listener.
+func greet(t *testing.T, l *websocket.Listener, url string, header http.Header) (*ws.Conn, transport.Addr) {
+	t.Helper()
+	socket, _, err := ws.Dial(t.Context(), url, &ws.DialOptions{HTTPHeader: header})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = socket.CloseNow() })
+	batch := transport.NewBatch(1)
+	if err := socket.Write(t.Context(), ws.MessageBinary, []byte{1}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := l.Read(batch); err != nil {
+		t.Fatal(err)
+	}
+	return socket, batch[0].Addr
+}
+
+func refusal(t *testing.T, url string, header http.Header) int {
+	socket, response, err := ws.Dial(t.Context(), url, &ws.DialOptions{HTTPHeader: header})
+	if err == nil {
+		_ = socket.CloseNow()
+	}
+	return response.StatusCode
+}
+
+func TestContract(t *testing.T) {
+	for name, start := range map[string]func(http.Handler) *httptest.Server{"ws": httptest.NewServer, "wss": httptest.NewTLSServer} {
+		t.Run(name, func(t *testing.T) {
+			listener := websocket.NewListener(websocket.Config{})
+			server := start(listener)
+			defer server.Close()
+			transporttest.Run(t, transporttest.Network{Server: listener, Dial: func() (transport.Transport, transport.Addr) {
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel() // which must not end the connection
+				client, err := websocket.DialWith(ctx, name+"://"+server.Listener.Addr().String(), server.Client())
+				if err != nil {
+					t.Fatal(err)
+				}
+				return client, transport.Addr{}
+			}})
+		})
+	}
+}
+
+func TestOnlyListedPagesConnect(t *testing.T) {
+	l, url := serve(t, websocket.Config{Origins: []string{"*.game.example"}})
+	greet(t, l, url, http.Header{"Origin": {"https://play.game.example"}})
+	if status := refusal(t, url, http.Header{"Origin": {"https://other.example"}}); status != http.StatusForbidden || l.Counters().Refused != 1 {
+		t.Errorf("status %d, counters %+v", status, l.Counters())
+	}
+}
+
+func TestStrangersAreLimitedButPlayersAreNot(t *testing.T) {
+	l, url := serve(t, websocket.Config{Limits: transport.Limits{Strangers: 1, Connections: 2}})
+	for range 2 {
+		_, addr := greet(t, l, url, nil)
+		if status := refusal(t, url, nil); status != http.StatusServiceUnavailable {
+			t.Fatalf("a second stranger got %d", status)
+		}
+		_, _ = l.Write([]transport.Datagram{{Addr: addr, Data: []byte{1}}})
+	}
+	if status := refusal(t, url, nil); status != http.StatusServiceUnavailable {
+		t.Errorf("a connection past the limit got %d", status)
+	}
+}
+
+func TestForwardedAddressNeedsATrustedProxy(t *testing.T) {
+	header := http.Header{"X-Forwarded-For": {"203.0.113.9, 198.51.100.7"}}
+	for want, proxies := range map[string][]netip.Prefix{"127.0.0.1": nil, "198.51.100.7": {netip.MustParsePrefix("127.0.0.0/8")}} {
+		l, url := serve(t, websocket.Config{TrustedProxies: proxies})
+		if _, addr := greet(t, l, url, header); addr.AddrPort().Addr().String() != want {
+			t.Errorf("got %v, want %s", addr, want)
+		}
+	}
+}
+
+func TestUnansweredConnectionIsClosed(t *testing.T) {
+	l, url := serve(t, websocket.Config{Limits: transport.Limits{Idle: 200 * time.Millisecond}})
+	client, err := websocket.Dial(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	testenv.Eventually(t, "it is closed, however much it sends", func() bool {
+		_, err := client.Write([]transport.Datagram{{Data: []byte{1}}})
+		return errors.Is(err, transport.ErrClosed) && l.Counters() == transport.Counters{Expired: 1}
+	})
+}
+
+func TestOversizedMessageEndsItsConnection(t *testing.T) {
+	l, url := serve(t, websocket.Config{})
+	socket, _ := greet(t, l, url, nil)
+	_ = socket.Write(t.Context(), ws.MessageBinary, make([]byte, 1<<16))
+	testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{} })
+}
+
+func TestHangupDeliversWhatWasQueued(t *testing.T) {
+	l, url := serve(t, websocket.Config{})
+	socket, addr := greet(t, l, url, nil)
+	_, _ = l.Write([]transport.Datagram{{Addr: addr, Data: []byte("goodbye")}})
+	l.Hangup(addr)
+	if _, last, err := socket.Read(t.Context()); string(last) != "goodbye" {
+		t.Errorf("got %q, %v", last, err)
+	}
+	if _, _, err := socket.Read(t.Context()); err == nil {
+		t.Error("the connection is still open")
+	}
+}
+
+func TestAStalledReaderGetsTheNewestAndBlocksNobody(t *testing.T) {
+	const offered = 5000
+	l, url := serve(t, websocket.Config{})
+	socket, addr := greet(t, l, url, nil)
+	data := make([]byte, 1000)
+	for i := range uint32(offered) {
+		binary.BigEndian.PutUint32(data, i+1)
+		if _, err := l.Write([]transport.Datagram{{Addr: addr, Data: data}}); err != nil {
+			t.Fatal(err)
+		}
+		if i%16 == 0 {
+			time.Sleep(200 * time.Microsecond) // so that the kernel gets all that it will take
+		}
+	}
+	stale := 0
+	for last := uint32(0); last != offered; stale++ {
+		_, message, err := socket.Read(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		last = binary.BigEndian.Uint32(message)
+	}
+	// Most of these wait in the reader's own kernel buffer. The sender's would hold thousands.
+	if stale > 500 || l.Counters().Dropped != uint64(offered-stale) {
+		t.Errorf("%d were kept, and %d counted as dropped", stale, l.Counters().Dropped)
+	}
+}

@@ -1,0 +1,126 @@
+//go:build !js
+
+package webtransport
+
+import (
+	"bytes"
+	"context"
+	"crypto/ecdsa"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	wt "github.com/quic-go/webtransport-go"
+
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/transporttest"
+)
+
+func Example() {
+	ctx := context.Background()
+	listener, _ := Listen(ctx, "localhost:0", Config{})
+	defer listener.Close()
+
+	client, _ := Dial(ctx, listener.URL("127.0.0.1"), listener.CertificateHashes()...)
+	defer client.Close()
+	_, _ = client.Write([]transport.Datagram{{Data: []byte("hello")}})
+
+	batch := transport.NewBatch(1)
+	_, err := listener.Read(batch)
+	fmt.Println(string(batch[0].Data), err)
+	// Output: hello <nil>
+}
+
+func listen(t *testing.T, cfg Config) *Listener {
+	l, err := Listen(t.Context(), "127.0.0.1:0", cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = l.Close() })
+	return l
+}
+
+func TestContract(t *testing.T) {
+	l := listen(t, Config{})
+	transporttest.Run(t, transporttest.Network{Server: l, Dial: func() (transport.Transport, transport.Addr) {
+		client, err := Dial(t.Context(), l.URL("127.0.0.1"), l.CertificateHashes()...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return client, transport.Addr{}
+	}})
+}
+
+func TestOnlyThePinnedCertificateIsAccepted(t *testing.T) {
+	l := listen(t, Config{})
+	if _, err := Dial(t.Context(), l.URL("127.0.0.1"), make([]byte, sha256.Size)); err == nil || !strings.Contains(err.Error(), "pinned") {
+		t.Errorf("a wrong pin gave %v", err)
+	}
+	if _, err := Dial(t.Context(), l.URL("127.0.0.1")); err == nil {
+		t.Error("a self-signed certificate passed with no pin")
+	}
+}
+
+func TestOwnCertificateIsAskedForAtEachHandshake(t *testing.T) {
+	serving := make(chan *tls.Certificate, 1)
+	l := listen(t, Config{TLS: &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return <-serving, nil }}})
+	for range 2 {
+		certificate, _ := selfSigned(time.Now())
+		serving <- certificate
+		sum := sha256.Sum256(certificate.Certificate[0])
+		client, err := Dial(t.Context(), l.URL("127.0.0.1"), sum[:])
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = client.Close()
+	}
+	if l.CertificateHashes() != nil {
+		t.Error("a certificate of the user's is pinned")
+	}
+}
+
+func TestOnlyListedPagesConnect(t *testing.T) {
+	l := listen(t, Config{Origins: []string{"game.example"}})
+	for page, want := range map[string]int{"https://game.example": 200, "http://localhost:7777": 200, "https://other.example": 403} {
+		dialer := &wt.Transport{QUICConfig: quicConfig(), TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+		response, _, err := dialer.Dial(t.Context(), l.URL("127.0.0.1"), http.Header{"Origin": {page}})
+		if response == nil || response.StatusCode != want {
+			t.Errorf("%s: got %v, %v", page, response, err)
+		}
+		_ = dialer.Close()
+	}
+}
+
+func TestPinnedCertificateRenews(t *testing.T) {
+	clock := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	p := &pinned{now: func() time.Time { return clock }}
+	handedOut := map[time.Time][][]byte{}
+	steps := append(slices.Repeat([]time.Duration{17 * time.Hour}, 50), 9*day, 40*day, time.Hour, -90*day)
+	for _, step := range steps {
+		clock = clock.Add(step)
+		served, err := p.get(nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		leaf, _ := x509.ParseCertificate(served.Certificate[0])
+		if _, ok := leaf.PublicKey.(*ecdsa.PublicKey); !ok || len(leaf.Extensions) == 0 || leaf.NotAfter.Sub(leaf.NotBefore) > 14*day {
+			t.Fatal("a browser would not take this certificate by its hash")
+		}
+		if clock.Add(-day).Before(leaf.NotBefore) || clock.Add(day).After(leaf.NotAfter) {
+			t.Fatalf("at %v it is valid from %v to %v, which fails a clock that is a day off", clock, leaf.NotBefore, leaf.NotAfter)
+		}
+		handedOut[clock] = p.hashes()
+		sum := sha256.Sum256(leaf.Raw)
+		for when, hashes := range handedOut {
+			if age := clock.Sub(when); age >= 0 && age <= term && !slices.ContainsFunc(hashes, func(h []byte) bool { return bytes.Equal(h, sum[:]) }) {
+				t.Fatalf("hashes from %v ago no longer match", age)
+			}
+		}
+	}
+}
