@@ -1,0 +1,56 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"syscall/js"
+
+	"github.com/tickwire/tickwire/internal/browser"
+	"github.com/tickwire/tickwire/token"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/websocket"
+	"github.com/tickwire/tickwire/transport/webtransport"
+)
+
+// TLSConfig is tls.Config, except in a browser, which has no use for one.
+type TLSConfig struct{}
+
+func defaultServer() string {
+	if location := js.Global().Get("location"); location.Truthy() {
+		return location.Get("origin").String()
+	}
+	return "localhost:7777"
+}
+
+// fetch returns the status and up to one byte more than maxAnswer of the body.
+func fetch(ctx context.Context, method, address string, header map[string]string) (status int, body []byte, err error) {
+	headers := make(map[string]any, len(header))
+	for name, value := range header {
+		headers[name] = value
+	}
+	abort := js.Global().Get("AbortController").New()
+	defer context.AfterFunc(ctx, func() { abort.Call("abort") })()
+	options := map[string]any{"method": method, "headers": headers, "cache": "no-store", "signal": abort.Get("signal")}
+	response, err := browser.Await(ctx, js.Global().Call("fetch", address, options))
+	if err != nil {
+		return 0, nil, errors.Join(err, errors.New("the server is down, or does not allow this page's origin"))
+	}
+	buffer, err := browser.Await(ctx, response.Call("arrayBuffer"))
+	if err != nil {
+		return 0, nil, err
+	}
+	body, _ = browser.Copy(make([]byte, min(buffer.Get("byteLength").Int(), maxAnswer+1)), buffer)
+	return response.Get("status").Int(), body, nil
+}
+
+func canDial(name string) bool {
+	return name == token.WebSocket || name == token.WebTransport && js.Global().Get("WebTransport").Truthy()
+}
+
+// dialEndpoint opens a transport whose only far end is e, for which canDial is true.
+func dialEndpoint(ctx context.Context, e token.Endpoint, _ *TLSConfig) (transport.Transport, error) {
+	if e.Transport == token.WebTransport {
+		return webtransport.Dial(ctx, e.Address, e.CertHashes...)
+	}
+	return websocket.Dial(ctx, e.Address)
+}

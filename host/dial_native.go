@@ -1,0 +1,148 @@
+//go:build !js
+
+package host
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/tickwire/tickwire/token"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/udp"
+	"github.com/tickwire/tickwire/transport/websocket"
+)
+
+// TLSConfig is tls.Config, except in a browser, which has no use for one.
+type TLSConfig = tls.Config
+
+func defaultServer() string { return "localhost:7777" }
+
+// fetch returns the status and up to one byte more than maxAnswer of the body.
+func fetch(ctx context.Context, method, address string, header map[string]string) (status int, body []byte, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil {
+		return 0, nil, withoutURL(err)
+	}
+	for name, value := range header {
+		request.Header.Set(name, value)
+	}
+	request.Close = true // grants are rare, so an idle connection would only cost
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, nil, withoutURL(err)
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	return response.StatusCode, body, err
+}
+
+func withoutURL(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
+}
+
+func canDial(name string) bool { return name == token.UDP || name == token.WebSocket }
+
+// dialEndpoint opens a transport whose only far end is e, for which canDial is true.
+func dialEndpoint(ctx context.Context, e token.Endpoint, secure *TLSConfig) (transport.Transport, error) {
+	if e.Transport == token.UDP {
+		return dialUDP(ctx, e.Address)
+	}
+	if secure == nil {
+		return websocket.Dial(ctx, e.Address)
+	}
+	return websocket.DialWith(ctx, e.Address, &http.Client{
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure},
+	})
+}
+
+// udpPath is a socket for one server. A name with both IPv4 and IPv6 addresses is sent
+// to on both, until one answers.
+type udpPath struct {
+	*udp.Conn
+	targets []transport.Addr
+	chosen  atomic.Pointer[transport.Addr]
+}
+
+func dialUDP(ctx context.Context, address string) (transport.Transport, error) {
+	name, portText, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	port, err := strconv.ParseUint(portText, 10, 16)
+	if err != nil {
+		return nil, err
+	}
+	ips, err := udp.Resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	ips = slices.CompactFunc(ips, func(a, b netip.Addr) bool { return a.Is4() == b.Is4() })
+	local := ":0"
+	if ips[0].IsLoopback() {
+		// Staying on loopback spares a developer the firewall's question.
+		ips, local = ips[:1], "[::1]:0"
+		if ips[0].Is4() {
+			local = "127.0.0.1:0"
+		}
+	}
+	conn, err := udp.Listen(local)
+	if err != nil {
+		return nil, err
+	}
+	p := &udpPath{Conn: conn}
+	for _, ip := range ips {
+		p.targets = append(p.targets, transport.IPAddr(netip.AddrPortFrom(ip, uint16(port))))
+	}
+	return p, nil
+}
+
+// Read takes datagrams from any sender, since a server with several addresses may
+// answer from another, and each is authenticated anyway.
+func (p *udpPath) Read(batch []transport.Datagram) (int, error) {
+	n, err := p.Conn.Read(batch)
+	for i := range batch[:n] {
+		if at := slices.Index(p.targets, batch[i].Addr); at >= 0 {
+			p.chosen.CompareAndSwap(nil, &p.targets[at])
+		}
+		batch[i].Addr = transport.Addr{}
+	}
+	return n, err
+}
+
+func (p *udpPath) Write(batch []transport.Datagram) (sent int, err error) {
+	chosen := p.chosen.Load()
+	for _, target := range p.targets {
+		if chosen != nil && *chosen != target {
+			continue
+		}
+		for i := range batch {
+			batch[i].Addr = target
+		}
+		if n, failure := p.Conn.Write(batch); n >= sent {
+			sent, err = n, failure
+		}
+	}
+	for i := range batch {
+		batch[i].Addr = transport.Addr{}
+	}
+	return sent, err
+}
+
+// A native game keeps its own resume token, if it wants one. See Dialer.Resume.
+type reloadStore struct{}
+
+func openReloadStore(Source, func() []byte) (store *reloadStore, saved []byte) { return nil, nil }
+func (*reloadStore) save()                                                     {}
+func (*reloadStore) close()                                                    {}

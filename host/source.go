@@ -1,0 +1,140 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"strings"
+
+	"github.com/tickwire/tickwire/token"
+	"github.com/tickwire/tickwire/transport"
+)
+
+// The paths that a server's HTTP side keeps for itself, besides /healthz.
+const (
+	GrantPath     = "/tickwire/grant"
+	WebSocketPath = "/tickwire/ws"
+)
+
+// Source gives a client its grants. It is called off the game's goroutine, and may be
+// called again, so it should return fresh tokens each time.
+type Source interface {
+	Grant(ctx context.Context) (token.Grant, error)
+}
+
+// memoryDialer is the Source of a server in this process.
+type memoryDialer interface{ dialMemory() transport.Transport }
+
+// SourceFunc is a function as a Source.
+type SourceFunc func(ctx context.Context) (token.Grant, error)
+
+// Grant calls f.
+func (f SourceFunc) Grant(ctx context.Context) (token.Grant, error) { return f(ctx) }
+
+// Granted is the Source of a grant that the game already has, as from a matchmaker. It
+// is enough for a whole session, since the server mints the tokens for coming back.
+func Granted(grant token.Grant) Source {
+	return SourceFunc(func(context.Context) (token.Grant, error) { return grant, nil })
+}
+
+// Dev is the Source that asks a server for a development token. See Config.DevTokens.
+type Dev struct {
+	// Addr is the server's "host:port", or its http or https URL. In a browser, empty
+	// means the server that the page came from.
+	Addr string
+	// Room, Player and Roles are claims. By default: a new guest plays in the room "".
+	Room, Player string
+	Roles        token.Role
+}
+
+// DevServer returns the Source for a new guest on the development server at addr.
+func DevServer(addr string) Dev { return Dev{Addr: addr} }
+
+// String returns the URL that is asked.
+func (d Dev) String() string {
+	base := strings.TrimSuffix(cmp.Or(strings.TrimSpace(d.Addr), defaultServer()), "/")
+	if strings.HasPrefix(base, ":") {
+		base = "localhost" + base
+	}
+	if !strings.Contains(base, "://") {
+		base = "http://" + base
+	}
+	address := base + GrantPath + "?room=" + url.QueryEscape(d.Room) + "&player=" + url.QueryEscape(d.Player)
+	if d.Roles != 0 {
+		address += "&role=" + url.QueryEscape(d.Roles.String())
+	}
+	return address
+}
+
+// Grant implements Source.
+func (d Dev) Grant(ctx context.Context) (grant token.Grant, err error) {
+	body, err := post(ctx, d.String(), map[string]string{"Accept": binaryGrant})
+	if err == nil {
+		err = grant.UnmarshalBinary(body)
+	}
+	return grant, err
+}
+
+// Backend is the Source that posts an empty request to the studio's own service. The
+// answer is a token.Grant in JSON or binary, or the bytes of a bare netcode connect
+// token. In a browser, the page's cookies go with a request to its own origin.
+type Backend struct {
+	URL string
+	// Header is sent too, such as an Authorization.
+	Header map[string]string
+}
+
+// String returns the URL.
+func (b Backend) String() string { return b.URL }
+
+// Grant implements Source.
+func (b Backend) Grant(ctx context.Context) (token.Grant, error) {
+	header := map[string]string{"Accept": binaryGrant + ", application/json"}
+	maps.Copy(header, b.Header)
+	body, err := post(ctx, b.URL, header)
+	if err != nil {
+		return token.Grant{}, err
+	}
+	return parseGrant(body)
+}
+
+const (
+	binaryGrant = "application/octet-stream"
+	// maxAnswer has room for the most endpoints, in JSON.
+	maxAnswer = 256 << 10
+)
+
+func parseGrant(body []byte) (grant token.Grant, err error) {
+	switch text := strings.TrimPrefix(string(body), "\ufeff"); {
+	case strings.HasPrefix(text, "NETCODE"):
+		return token.FromNetcode(body)
+	case strings.HasPrefix(text, "TWG"):
+		err = grant.UnmarshalBinary(body)
+	default:
+		err = json.Unmarshal([]byte(text), &grant)
+	}
+	if err != nil {
+		return token.Grant{}, fmt.Errorf("the answer is not a grant: %w", err)
+	}
+	return grant, nil
+}
+
+// post returns the body of a successful answer.
+func post(ctx context.Context, address string, header map[string]string) ([]byte, error) {
+	status, body, err := fetch(ctx, "POST", address, header)
+	// The query may hold a secret, and errors get logged.
+	shown, _, _ := strings.Cut(address, "?")
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", shown, err)
+	case status/100 != 2:
+		words := strings.ToValidUTF8(string(body[:min(len(body), 200)]), "")
+		return nil, fmt.Errorf("%s answered %d: %s", shown, status, strings.Join(strings.Fields(words), " "))
+	case len(body) > maxAnswer:
+		return nil, fmt.Errorf("%s answered with more than %d bytes", shown, maxAnswer)
+	}
+	return body, nil
+}
