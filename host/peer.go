@@ -1,0 +1,283 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/netip"
+	"runtime"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/route"
+	"github.com/tickwire/tickwire/internal/route/frame"
+	"github.com/tickwire/tickwire/internal/route/member"
+	"github.com/tickwire/tickwire/invite"
+	"github.com/tickwire/tickwire/netsim"
+)
+
+// PeerSession is any *rollback.Session.
+type PeerSession = drive.Holder[drive.Peer]
+
+// PeerConfig says how a player's machine finds the others of a match. Set Relay or
+// Relays; or, to play with no relay, Listen on one machine and Peer on the rest.
+type PeerConfig struct {
+	// Relay is a relay's "host:port", or its http or https URL. A udp, ws or wss URL
+	// names just that way to it. In a browser, the default is the page's own server.
+	Relay string
+	// Relays lists more of them. The match is made on the nearest, and those who join
+	// find it if it is on their list.
+	Relays []string
+	// Ticket is needed by a relay that has a key.
+	Ticket invite.Ticket
+	// RelayOnly never tries a direct path, so opponents never learn this address.
+	RelayOnly bool
+
+	// Listen is the UDP address to bind, any free port by default. With no relay and
+	// no Peer, the others dial this address, and it introduces them to each other.
+	Listen string
+	// Peer is the "host:port" of the machine that listens.
+	Peer string
+
+	// Code is the code that a new match gets, a random one by default.
+	Code invite.Code
+	// Data, of up to 256 bytes, reaches a hosted room as a token's data would. Unlike
+	// a token's, it is only the player's word.
+	Data []byte
+	// Resume is the resume token of an earlier client of the same hosted room.
+	Resume []byte
+
+	// Timeout is the silence after which another machine is gone: 5 s by default.
+	Timeout time.Duration
+	// JoinTimeout bounds the search for the match: 10 s by default, 30 s with a Ticket
+	// and 4.5 s with a Peer.
+	JoinTimeout time.Duration
+	// Net puts a simulated network, such as "rtt=100ms,loss=5%", between this machine
+	// and each far end. What the other machines set adds to it.
+	Net string
+	// TLS replaces the trusted roots for wss, outside a browser.
+	TLS *TLSConfig
+}
+
+// Match is this machine's place among the peers of one join code. It connects in the
+// background, and is safe for concurrent use. Closing the session or client that
+// plays on it closes it too.
+type Match struct {
+	code   invite.Code
+	member *member.Member
+	net    *peerNetwork
+	relays []string
+}
+
+// CreateMatch starts a match for a rollback session, and returns at once. Show Code
+// to the other players, and call the session's Update each frame as usual.
+func CreateMatch(session PeerSession, cfg PeerConfig) (*Match, error) {
+	return startSession(session, newCode(cfg), cfg, true)
+}
+
+// JoinMatch joins the match with a code as the player typed it, and returns at once.
+// It also serves to rejoin after a crash, even for the player who created the match.
+// A failure to connect comes later, from Wait, Err and the session.
+func JoinMatch(session PeerSession, code string, cfg PeerConfig) (*Match, error) {
+	parsed, err := invite.ParseCode(code)
+	if err != nil {
+		return nil, err
+	}
+	return startSession(session, parsed, cfg, false)
+}
+
+// AcceptInvitation creates or joins the match that a matchmaker arranged. To rejoin
+// one, clear the invitation's Founder.
+func AcceptInvitation(session PeerSession, invitation invite.Invitation, cfg PeerConfig) (*Match, error) {
+	cfg.Ticket = invitation.Ticket
+	if invitation.Relay != "" {
+		cfg.Relay, cfg.Relays = invitation.Relay, nil
+	}
+	return startSession(session, invitation.Code, cfg, invitation.Founder)
+}
+
+func newCode(cfg PeerConfig) invite.Code {
+	if cfg.Code.IsZero() {
+		return invite.NewCode()
+	}
+	return cfg.Code
+}
+
+func startSession(session PeerSession, code invite.Code, cfg PeerConfig, founder bool) (*Match, error) {
+	if session == nil {
+		return nil, errors.New("host: the session is nil; check the error from rollback.New")
+	}
+	m, err := openMatch(code, cfg, route.Config{Founder: founder})
+	if err != nil {
+		return nil, err
+	}
+	drive.Core(session).Attach(m.member)
+	return m, nil
+}
+
+func (cfg PeerConfig) check(code invite.Code, founder bool) error {
+	relayed := cfg.Relay != "" || len(cfg.Relays) > 0
+	switch {
+	case code.IsZero():
+		return errors.New("there is no join code")
+	case !peersHaveUDP && (cfg.Listen != "" || cfg.Peer != ""):
+		return errors.New("a browser has no UDP for Listen or Peer; use a Relay")
+	case relayed && cfg.Peer != "":
+		return errors.New("set a Relay or a Peer, not both")
+	case founder && cfg.Peer != "":
+		return errors.New("the machine that creates a match has no Peer to dial; set Listen or a Relay")
+	case peersHaveUDP && !relayed && cfg.Peer == "" && cfg.Listen == "":
+		return errors.New("set a Relay, or to play without one, Listen on one machine and Peer on the others")
+	case peersHaveUDP && !relayed && cfg.Peer == "" && cfg.RelayOnly:
+		return errors.New("RelayOnly needs a Relay")
+	case !cfg.Ticket.IsZero() && !cfg.Ticket.For(code):
+		return errors.New("the Ticket was minted for another join code")
+	case len(cfg.Data) > route.MaxData:
+		return fmt.Errorf("the Data has %d bytes, and may have %d", len(cfg.Data), route.MaxData)
+	case cfg.Timeout < 0 || cfg.JoinTimeout < 0:
+		return errors.New("a timeout is negative; use 0 for its default")
+	}
+	return nil
+}
+
+func (cfg PeerConfig) relayList() []string {
+	switch {
+	case cfg.Peer != "":
+		return []string{"udp://" + cfg.Peer}
+	case cfg.Relay != "":
+		return append([]string{cfg.Relay}, cfg.Relays...)
+	case len(cfg.Relays) == 0 && !peersHaveUDP:
+		return []string{defaultServer()}
+	}
+	return cfg.Relays
+}
+
+// openMatch completes node from cfg, and starts it.
+func openMatch(code invite.Code, cfg PeerConfig, node route.Config) (m *Match, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("host: %w", err)
+		}
+	}()
+	if err := cfg.check(code, node.Founder); err != nil {
+		return nil, err
+	}
+	m = &Match{code: code, relays: cfg.relayList()}
+	addresses := make([]relayAddress, len(m.relays))
+	for i, text := range m.relays {
+		if addresses[i], err = parseRelayAddress(text); err != nil {
+			return nil, err
+		}
+	}
+	if node.Identity, err = member.ParseResume(cfg.Resume); err != nil {
+		return nil, err
+	}
+	if m.net, err = newPeerNetwork(cfg); err != nil {
+		return nil, err
+	}
+	node.Keys, node.Ticket = frame.Derive(code.String()), frame.Ticket(cfg.Ticket)
+	node.Listen, node.Dial = len(m.relays) == 0, cfg.Peer != ""
+	node.RelayOnly, node.Local = cfg.RelayOnly || !peersHaveUDP, localAddresses(m.net.bound)
+	node.Data, node.Timeout, node.JoinTimeout = cfg.Data, cfg.Timeout, cfg.JoinTimeout
+	_, _ = rand.Read(node.Seed[:])
+	m.member = member.New(node, m.net)
+	m.net.start(m.member, addresses)
+	return m, nil
+}
+
+// Code returns the match's join code.
+func (m *Match) Code() invite.Code { return m.code }
+
+// Addr returns the address that the UDP socket is bound to. A browser has none.
+func (m *Match) Addr() netip.AddrPort { return m.net.bound }
+
+// SetNet changes the simulated network, as PeerConfig.Net describes it, in play.
+func (m *Match) SetNet(spec string) error {
+	parsed, err := netsim.Parse(spec)
+	if err == nil {
+		m.net.shape.Set(parsed)
+	}
+	return err
+}
+
+// Ready reports whether the match has been made or found, so that its code works.
+func (m *Match) Ready() (ready bool) {
+	m.member.With(func(_ time.Duration, node *route.Node) { _, _, ready = node.Joined() })
+	return ready && m.Err() == nil
+}
+
+// Err returns why the match could not be reached or was lost, or else nil. It wraps
+// an error such as tickwire.ErrNoSuchRoom or tickwire.ErrNoPath.
+func (m *Match) Err() error { return m.member.Err() }
+
+// Wait blocks until the match is Ready or has failed. A browser's callbacks must not
+// block, so they poll Ready and Err instead.
+func (m *Match) Wait(ctx context.Context) error {
+	poll := time.NewTicker(2 * time.Millisecond)
+	defer poll.Stop()
+	for !m.Ready() && m.Err() == nil {
+		select {
+		case <-poll.C:
+		case <-m.net.done:
+			return cmp.Or(m.Err(), error(drive.Left))
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return m.Err()
+}
+
+// Close says goodbye to the others and frees the sockets. Outside a browser it waits
+// for the goodbyes to be acknowledged, for a second at most.
+func (m *Match) Close() error {
+	m.member.Close()
+	if runtime.GOOS != "js" {
+		<-m.net.done
+	}
+	return nil
+}
+
+// PeerStatus describes the way to one other machine.
+type PeerStatus struct {
+	ID uint64
+	// Path is "direct" or "relayed".
+	Path string
+	RTT  time.Duration
+}
+
+// MatchStats describes a Match now.
+type MatchStats struct {
+	// Relay is the one in use, as the config spelled it, and Transport is how it is
+	// reached: "udp", "webtransport" or "websocket". Both are empty until Ready.
+	Relay, Transport string
+	Peers            []PeerStatus
+	// These count whole datagrams.
+	PacketsSent, PacketsReceived, BytesSent, BytesReceived uint64
+	// DirectBytes and RelayedBytes count the game's own bytes sent, by their path.
+	DirectBytes, RelayedBytes uint64
+	PathChanges               uint64
+	// Rejected counts datagrams that were malformed or forged, Duplicates those that
+	// came twice, and Dropped the packets that the game was too slow to take.
+	Rejected, Duplicates, Dropped uint64
+}
+
+// Stats returns the paths and the counters.
+func (m *Match) Stats() (stats MatchStats) {
+	m.member.With(func(_ time.Duration, node *route.Node) {
+		s := node.Stats()
+		stats = MatchStats{
+			PacketsSent: s.PacketsSent, PacketsReceived: s.PacketsReceived, BytesSent: s.BytesSent, BytesReceived: s.BytesReceived,
+			DirectBytes: s.DirectBytes, RelayedBytes: s.RelayedBytes, PathChanges: s.PathChanges,
+			Rejected: s.Rejected, Duplicates: s.Duplicates, Dropped: m.member.Dropped(),
+		}
+		if relay, through, ok := node.Joined(); ok && len(m.relays) > 0 {
+			stats.Relay, stats.Transport = m.relays[relay], m.net.transportOf(through)
+		}
+		for _, p := range node.Peers() {
+			stats.Peers = append(stats.Peers, PeerStatus{ID: uint64(p.ID), Path: p.Path, RTT: p.RTT})
+		}
+	})
+	return stats
+}

@@ -1,0 +1,209 @@
+package host
+
+import (
+	"context"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/route"
+	"github.com/tickwire/tickwire/internal/route/member"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/token"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/shaped"
+)
+
+const (
+	peerBatch = 16
+	// How often the machine's own addresses are read again.
+	interfacePeriod = 3 * time.Second
+
+	streamDialTimeout = 10 * time.Second
+	streamRedialWait  = 500 * time.Millisecond
+	streamIdle        = 5 * time.Second
+)
+
+// peerNetwork gives a member its clock, its UDP socket, and its connections to relays.
+type peerNetwork struct {
+	member *member.Member
+	shape  shaped.Network
+	tls    *TLSConfig
+	socket transport.Transport // nil in a browser
+	bound  netip.AddrPort
+	ctx    context.Context
+	cancel context.CancelFunc
+	wake   signal
+	done   chan struct{}
+
+	mu      sync.Mutex
+	streams []*relayStream // by Addr.Conn, from 1
+	out     [1]transport.Datagram
+}
+
+// relayStream is a WebSocket or WebTransport endpoint. It is opened when the node
+// first sends to it, and closed when the node has stopped.
+type relayStream struct {
+	endpoint token.Endpoint
+	conn     transport.Transport
+	dialing  bool
+	waiting  []byte // the newest datagram, while dialing
+	used     time.Duration
+	redialAt time.Duration
+}
+
+func newPeerNetwork(cfg PeerConfig) (*peerNetwork, error) {
+	spec, err := netsim.Parse(cfg.Net)
+	if err != nil {
+		return nil, err
+	}
+	socket, bound, err := listenForPeers(cfg.Listen)
+	if err != nil {
+		return nil, err
+	}
+	p := &peerNetwork{tls: cfg.TLS, bound: bound, wake: newSignal(), done: make(chan struct{})}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.shape.Seed = uint64(time.Now().UnixNano())
+	p.shape.Set(spec)
+	if socket != nil {
+		p.socket = p.shape.Wrap(socket)
+	}
+	return p, nil
+}
+
+func (p *peerNetwork) start(m *member.Member, relays []relayAddress) {
+	p.member = m
+	if p.socket != nil {
+		go p.pump(p.socket, 0)
+	}
+	if len(relays) > 0 {
+		go p.findRelays(relays)
+	}
+	go p.run()
+}
+
+func (p *peerNetwork) pump(t transport.Transport, conn uint64) {
+	_ = transport.Pump(t, peerBatch, func(batch []transport.Datagram) {
+		for _, d := range batch {
+			from := route.Addr{Conn: conn}
+			if conn == 0 {
+				from.IP = d.Addr.AddrPort()
+			}
+			p.member.Receive(from, d.Data)
+		}
+	}, nil)
+}
+
+func (p *peerNetwork) run() {
+	defer close(p.done)
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for tidyAt := now() + interfacePeriod; ; {
+		if now() >= tidyAt {
+			tidyAt = now() + interfacePeriod
+			local := localAddresses(p.bound)
+			p.member.With(func(now time.Duration, node *route.Node) { node.SetLocal(now, local) })
+			p.closeStreams(now() - streamIdle)
+		}
+		wake, alive := p.member.Advance()
+		if !alive {
+			break
+		}
+		timer.Reset(min(wake, tidyAt) - now())
+		select {
+		case <-timer.C:
+		case <-p.wake:
+		}
+	}
+	p.cancel()
+	p.closeStreams(route.Never)
+	if p.socket != nil {
+		_ = p.socket.Close()
+	}
+}
+
+func (p *peerNetwork) closeStreams(unusedSince time.Duration) {
+	var idle []transport.Transport
+	p.mu.Lock()
+	for _, s := range p.streams {
+		if s.conn != nil && s.used < unusedSince {
+			idle, s.conn = append(idle, s.conn), nil
+		}
+	}
+	p.mu.Unlock()
+	for _, conn := range idle {
+		_ = conn.Close()
+	}
+}
+
+func (p *peerNetwork) Now() time.Duration { return now() }
+func (p *peerNetwork) Wake()              { p.wake.raise() }
+
+func (p *peerNetwork) Transmit(to route.Addr, datagram []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if to.Conn == 0 {
+		p.write(p.socket, transport.IPAddr(to.IP), datagram)
+		return
+	}
+	s := p.streams[to.Conn-1]
+	if s.used = now(); s.conn != nil {
+		p.write(s.conn, transport.Addr{}, datagram)
+		return
+	}
+	s.waiting = append(s.waiting[:0], datagram...)
+	if !s.dialing && s.used >= s.redialAt {
+		s.dialing = true
+		go p.serveStream(s, to.Conn)
+	}
+}
+
+func (p *peerNetwork) write(t transport.Transport, to transport.Addr, datagram []byte) {
+	p.out[0] = transport.Datagram{Addr: to, Data: datagram}
+	_, _ = t.Write(p.out[:]) // a failed write is a lost packet
+}
+
+func (p *peerNetwork) serveStream(s *relayStream, number uint64) {
+	ctx, cancel := context.WithTimeout(p.ctx, streamDialTimeout)
+	conn, err := dialEndpoint(ctx, s.endpoint, p.tls)
+	cancel()
+
+	p.mu.Lock()
+	s.dialing, s.redialAt = false, now()+streamRedialWait
+	wanted := err == nil && p.ctx.Err() == nil
+	if wanted {
+		conn = p.shape.Wrap(conn)
+		s.conn = conn
+		p.write(conn, transport.Addr{}, s.waiting)
+	}
+	p.mu.Unlock()
+	if err != nil {
+		p.member.With(func(_ time.Duration, node *route.Node) { node.Blame(s.endpoint.String() + ": " + err.Error()) })
+		return
+	}
+	if wanted {
+		p.pump(conn, number)
+	}
+	_ = conn.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s.conn == conn {
+		s.conn = nil
+	}
+}
+
+func (p *peerNetwork) addStream(endpoint token.Endpoint) route.Addr {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.streams = append(p.streams, &relayStream{endpoint: endpoint})
+	return route.Addr{Conn: uint64(len(p.streams))}
+}
+
+func (p *peerNetwork) transportOf(addr route.Addr) string {
+	if addr.Conn == 0 {
+		return token.UDP
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.streams[addr.Conn-1].endpoint.Transport
+}

@@ -1,0 +1,267 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"net/netip"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/route"
+	"github.com/tickwire/tickwire/internal/route/frame"
+	"github.com/tickwire/tickwire/internal/route/member"
+)
+
+// PeerSession is any *rollback.Session that has not been connected.
+type PeerSession = drive.Holder[drive.Peer]
+
+// PeerConfig describes one machine of a Match. The zero value has a public address.
+type PeerConfig struct {
+	// Frame is the game's loop, which calls a session's Update. It may be nil, if the
+	// test makes those calls between Runs. A client's Update follows it unasked.
+	Frame func()
+	// FrameRate is frames a second by the peer's clock, 60 by default.
+	FrameRate float64
+	// Drift is how much faster that clock runs than the world's: 0.01 is 1% fast.
+	Drift float64
+
+	// Router puts the peer behind a NAT.
+	Router *Router
+	// RelayOnly never tries a direct path. Browser also has no UDP, only a WebSocket.
+	RelayOnly, Browser bool
+	// Data and Resume are for a client of a hosted room, as in host.PeerConfig.
+	Data, Resume []byte
+}
+
+// Peer is one simulated process in a Match.
+type Peer struct {
+	match  *Match
+	index  int
+	cfg    PeerConfig
+	member *member.Member
+	room   *member.Room
+
+	addr    netip.AddrPort
+	seed    uint64
+	traffic Traffic
+
+	origin              time.Duration // its clock at the world's time zero
+	netTimer, roomTimer timer
+
+	frozenUntil, hiddenUntil, suspendedUntil time.Duration
+	blocked, dead                            bool
+}
+
+// Join starts a peer for a rollback session. The first to join makes the match. To
+// rejoin after Kill, join with a new session.
+func (m *Match) Join(session PeerSession, cfg PeerConfig) *Peer {
+	p := m.start(cfg, route.Config{Founder: len(m.peers) == 0})
+	drive.Core(session).Attach(p.member)
+	if cfg.Frame != nil {
+		p.loop(cfg.Frame)
+	}
+	return p
+}
+
+// HostRoom starts a peer that runs an authoritative room for the others. It must be
+// the match's first.
+func (m *Match) HostRoom(room Room, cfg PeerConfig) *Peer {
+	w, core := m.world, drive.Core[drive.Room](room)
+	p := m.start(cfg, route.Config{Founder: true, Star: true, Linger: core.Settings().ResumeWindow})
+	p.room = p.member.Host(core, member.RoomConfig{Name: m.code.Room(), Seeded: true, Go: func(work func(context.Context)) {
+		w.At(w.Now()+w.cfg.WorkDelay, func() { work(context.Background()) })
+	}})
+	p.roomTimer.run = p.runRoom
+	w.clock.set(&p.roomTimer, w.Now())
+	return p
+}
+
+// JoinRoom starts a peer whose client plays in the hosted room.
+func (m *Match) JoinRoom(game Game, cfg PeerConfig) *Peer {
+	p := m.start(cfg, route.Config{Star: true})
+	p.play(game, p.member.Guest(), cfg.Frame)
+	return p
+}
+
+// Play adds the host's own client to a peer from HostRoom. The frame may be nil.
+func (p *Peer) Play(game Game, frame func()) { p.play(game, p.room.Local(p.cfg.Data), frame) }
+
+func (p *Peer) play(game Game, line drive.Line, frame func()) {
+	drive.Core[drive.Client](game).Attach(line)
+	p.loop(func() {
+		if frame != nil {
+			frame()
+		}
+		game.Update()
+	})
+}
+
+func (m *Match) start(cfg PeerConfig, node route.Config) *Peer {
+	identity, err := member.ParseResume(cfg.Resume)
+	if err != nil || !(cfg.FrameRate >= 0 && cfg.FrameRate <= 1e6 && cfg.Drift > -1) {
+		panic("sim: a peer's FrameRate must be from 0 to a million, its Drift above -1, and its Resume a hosted room's")
+	}
+	w := m.world
+	p := &Peer{match: m, index: len(m.peers), cfg: cfg, seed: w.chance.Uint64()}
+	p.origin, p.addr = time.Second+time.Duration(w.chance.Int64N(int64(time.Hour))), p.newAddr()
+	p.netTimer.run = p.runNetwork
+	m.peers = append(m.peers, p)
+
+	node.Keys, node.Identity, node.Data, node.Timeout = frame.Derive(m.code.String()), identity, cfg.Data, m.cfg.Timeout
+	node.Listen, node.Dial = m.cfg.NoRelay && p.index == 0, m.cfg.NoRelay && p.index > 0
+	node.RelayOnly, node.Local = cfg.RelayOnly || cfg.Browser, []netip.AddrPort{p.addr}
+	_, _ = w.entropy.Read(node.Seed[:])
+	p.member = member.New(node, wiring{p})
+	w.clock.set(&p.netTimer, w.Now())
+	if !node.Listen {
+		// Later, so that the caller can shape this peer's links first.
+		w.At(w.Now(), func() {
+			p.member.With(func(now time.Duration, node *route.Node) { node.Start(now, m.endpoints(p)) })
+		})
+	}
+	return p
+}
+
+func (p *Peer) newAddr() netip.AddrPort {
+	if p.cfg.Router != nil {
+		return p.match.newAddr(privateNet)
+	}
+	return p.match.newAddr(publicNet)
+}
+
+// Now is the peer's monotonic clock.
+func (p *Peer) Now() time.Duration {
+	now := p.match.world.Now()
+	return p.origin + now + time.Duration(float64(now)*p.cfg.Drift)
+}
+
+// setTimer runs t when the peer's clock reads local, or as soon after as it can.
+func (p *Peer) setTimer(t *timer, local time.Duration) {
+	w := p.match.world
+	wait := math.Ceil(float64(min(local-p.Now(), time.Hour)) / (1 + p.cfg.Drift))
+	w.clock.set(t, p.throttled(w.Now()+time.Duration(wait)))
+}
+
+func (p *Peer) throttled(at time.Duration) time.Duration {
+	return max(at, min(p.match.world.Now()+time.Second, p.hiddenUntil), p.suspendedUntil)
+}
+
+// asleep reports whether t must not run now, and sets it again if it ever may.
+func (p *Peer) asleep(t *timer) bool {
+	suspended := p.match.world.Now() < p.suspendedUntil
+	if suspended && !p.dead {
+		p.match.world.clock.set(t, p.suspendedUntil)
+	}
+	return suspended || p.dead
+}
+
+func (p *Peer) runNetwork() {
+	if p.asleep(&p.netTimer) {
+		return
+	}
+	if wake, alive := p.member.Advance(); alive {
+		p.setTimer(&p.netTimer, wake)
+	}
+}
+
+func (p *Peer) runRoom() {
+	if p.asleep(&p.roomTimer) {
+		return
+	}
+	if wake, alive := p.room.Step(); alive {
+		p.setTimer(&p.roomTimer, wake)
+	} else if err := p.room.Err(); err != nil {
+		p.match.world.failures = append(p.match.world.failures, fmt.Errorf("hosted room: %w", err))
+	}
+}
+
+// loop calls frame at the peer's frame rate, from a random phase.
+func (p *Peer) loop(frame func()) {
+	w := p.match.world
+	period := float64(time.Second) / cmp.Or(p.cfg.FrameRate, defaultFrameRate) / (1 + p.cfg.Drift)
+	next := float64(w.Now()) + w.chance.Float64()*period
+	t := new(timer)
+	t.run = func() {
+		if p.dead {
+			return
+		}
+		next += period
+		w.clock.set(t, time.Duration(next))
+		if w.Now() >= max(p.frozenUntil, p.hiddenUntil, p.suspendedUntil) {
+			frame()
+		}
+	}
+	w.clock.set(t, time.Duration(next))
+}
+
+// Freeze stops the game's loop for d, as on a loading screen. The connections live.
+func (p *Peer) Freeze(d time.Duration) { p.frozenUntil = p.match.world.Now() + d }
+
+// Hide is Freeze in a background tab: timers fire once a second, and packets still
+// arrive.
+func (p *Peer) Hide(d time.Duration) { p.hiddenUntil = p.match.world.Now() + d }
+
+// Suspend stops the whole process for d. Datagrams for it are lost.
+func (p *Peer) Suspend(d time.Duration) { p.suspendedUntil = p.match.world.Now() + d }
+
+// Kill ends the process without a goodbye. It returns the token with which a new
+// client of a hosted room can take its place.
+func (p *Peer) Kill() (resume []byte) {
+	p.dead = true
+	return p.member.Guest().ResumeToken()
+}
+
+// Close leaves the match with a goodbye, and stops the peer's room if it has one.
+func (p *Peer) Close() {
+	if p.room == nil {
+		p.member.Close()
+		return
+	}
+	p.room.Shutdown()
+	p.runRoom()
+}
+
+// BlockUDP makes the peer's datagrams vanish, or stop vanishing. WebSockets still work.
+func (p *Peer) BlockUDP(blocked bool) { p.blocked = blocked }
+
+// ChangeAddress gives the peer a new address, as when a phone leaves Wi-Fi. Nothing
+// tells it so, and packets for the old one are lost.
+func (p *Peer) ChangeAddress() { p.addr = p.newAddr() }
+
+// Err is why the peer could not reach the match, or lost it.
+func (p *Peer) Err() error { return p.member.Err() }
+
+// Path is how the peer reaches another: "direct", "relayed", or "" for not at all.
+func (p *Peer) Path(to *Peer) string { return p.member.Path(to.member.Self()) }
+
+// Relay returns which relay the peer has joined, and whether by "udp" or "websocket".
+// The transport is empty until it has.
+func (p *Peer) Relay() (index int, transport string) {
+	p.member.With(func(_ time.Duration, node *route.Node) {
+		if relay, through, ok := node.Joined(); ok {
+			index, transport = relay, "udp"
+			if through.Conn != 0 && !p.match.cfg.NoRelay {
+				transport = "websocket"
+			}
+		}
+	})
+	return index, transport
+}
+
+// PeerStats counts a peer's datagrams, and the game's bytes by the path they took.
+type PeerStats = route.Stats
+
+// Stats returns the counters of the peer's connections.
+func (p *Peer) Stats() (stats PeerStats) {
+	p.member.With(func(_ time.Duration, node *route.Node) { stats = node.Stats() })
+	return stats
+}
+
+// Traffic counts the datagrams that the peer sent, as Up, and that reached it, as
+// Down, since it joined or since ResetTraffic. Plaintext is not counted.
+func (p *Peer) Traffic() Traffic { return p.traffic }
+
+// ResetTraffic starts the counts again, as after a warm-up.
+func (p *Peer) ResetTraffic() { p.traffic = Traffic{} }

@@ -1,0 +1,195 @@
+package sim
+
+import (
+	"cmp"
+	"net/netip"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/route"
+	"github.com/tickwire/tickwire/netsim"
+)
+
+// hop labels a datagram between two peers, or between a peer and a relay.
+type hop struct {
+	from, to       *Peer // one is nil when relay is set
+	relay          *relay
+	source, target netip.AddrPort // as seen between the routers
+	stream, lan    bool
+}
+
+// linkKey names a pair of peers, earlier first, or a peer and a relay.
+type linkKey struct {
+	a, b   *Peer
+	relay  *relay
+	stream bool
+}
+
+// peerLink has a pipe away from its key's first peer, and one towards it.
+type peerLink [2]*pipe[hop]
+
+func pairKey(a, b *Peer) linkKey {
+	if b.index < a.index {
+		a, b = b, a
+	}
+	return linkKey{a: a, b: b}
+}
+
+func (m *Match) specFor(key linkKey) netsim.Spec {
+	switch {
+	case key.relay != nil && !m.cfg.RelayNet.IsZero():
+		return m.cfg.RelayNet
+	case key.relay == nil && key.a.cfg.Router != nil && key.a.cfg.Router == key.b.cfg.Router:
+		return netsim.Spec{}
+	}
+	return m.cfg.Net
+}
+
+func (m *Match) link(key linkKey) *peerLink {
+	l := m.links[key]
+	if l == nil {
+		// The seed depends on who is linked, and not on who sent first.
+		seed := key.a.seed
+		if key.relay == nil {
+			seed += key.b.seed
+		} else {
+			seed += uint64(key.relay.index)
+		}
+		up, down := netsim.NewPair(m.specFor(key), netsim.Config{Seed: seed, Start: m.specStart, Stream: key.stream})
+		l = &peerLink{newPipe(&m.world.clock, up, m.arrive), newPipe(&m.world.clock, down, m.arrive)}
+		m.links[key] = l
+	}
+	return l
+}
+
+func (l *peerLink) set(now time.Duration, spec netsim.Spec) {
+	for _, pipe := range l {
+		pipe.link.SetSpec(now, spec)
+	}
+}
+
+// SetNet replaces MatchConfig.Net, and resets every link to what the config then
+// says. The times of specs count from now.
+func (m *Match) SetNet(spec netsim.Spec) {
+	m.cfg.Net, m.specStart = spec, m.world.Now()
+	for key, l := range m.links {
+		l.set(m.specStart, m.specFor(key))
+	}
+}
+
+// SetLink changes the link between two peers. With "loss=100%" it cuts their direct
+// path, and leaves them the relay.
+func (m *Match) SetLink(a, b *Peer, spec netsim.Spec) {
+	m.link(pairKey(a, b)).set(m.world.Now(), spec)
+}
+
+// SetRelayLink changes the link between a peer and a relay, counted from 0.
+func (m *Match) SetRelayLink(p *Peer, relay int, spec netsim.Spec) {
+	for _, stream := range []bool{false, true} {
+		m.link(linkKey{a: p, relay: m.relays[relay], stream: stream}).set(m.world.Now(), spec)
+	}
+}
+
+// owner returns the peer at a public address.
+func (m *Match) owner(addr netip.AddrPort) *Peer {
+	for _, r := range m.routers {
+		if r.nat.Public() == addr.Addr() {
+			return r.owners[addr.Port()]
+		}
+	}
+	return m.resident(nil, addr)
+}
+
+// resident returns the peer behind a router, or behind none, that has an address.
+func (m *Match) resident(router *Router, addr netip.AddrPort) *Peer {
+	for _, p := range m.peers {
+		if p.cfg.Router == router && p.addr == addr {
+			return p
+		}
+	}
+	return nil
+}
+
+// wiring is a peer's member.Network.
+type wiring struct{ *Peer }
+
+func (p wiring) Wake() {
+	if !p.dead {
+		w := p.match.world
+		w.clock.hasten(&p.netTimer, p.throttled(w.Now()))
+	}
+}
+
+func (p wiring) Transmit(to route.Addr, datagram []byte) {
+	if p.dead {
+		return
+	}
+	m, router := p.match, p.cfg.Router
+	p.traffic.Up.add(datagram)
+	h := hop{from: p.Peer, source: p.addr, target: to.IP, stream: to.Conn != 0}
+	switch {
+	case h.stream:
+		h.relay = m.relays[to.Conn-1]
+	case p.blocked:
+		return
+	case to.IP.Addr().IsPrivate():
+		if h.to, h.lan = m.resident(router, to.IP), true; h.to == nil || router == nil || router.isolate {
+			return
+		}
+	default:
+		if router != nil {
+			var ok bool
+			if h.source, ok = router.nat.Outbound(m.world.Now(), p.addr, to.IP); !ok {
+				return
+			}
+			router.owners[h.source.Port()] = p.Peer
+		}
+		for _, r := range m.relays {
+			if r.addr == to.IP {
+				h.relay = r
+			}
+		}
+		if h.to = m.owner(to.IP); h.to == nil && h.relay == nil {
+			return
+		}
+	}
+	m.carry(h, datagram)
+}
+
+func (f *Flow) add(datagram []byte) {
+	f.Packets++
+	f.Bytes += uint64(len(datagram))
+	f.Largest = max(f.Largest, len(datagram))
+}
+
+func (m *Match) carry(h hop, datagram []byte) {
+	if m.cfg.Filter != nil && !m.cfg.Filter(h.from, h.to, datagram) {
+		return
+	}
+	key := linkKey{a: cmp.Or(h.from, h.to), relay: h.relay, stream: h.stream}
+	if h.relay == nil {
+		key = pairKey(h.from, h.to)
+	}
+	direction := netsim.Down
+	if h.from == key.a {
+		direction = netsim.Up
+	}
+	m.link(key)[direction].send(h, datagram)
+}
+
+func (m *Match) arrive(h hop, datagram []byte) {
+	p := h.to
+	if p == nil {
+		h.relay.receive(h, datagram)
+		return
+	}
+	from, open := route.Addr{IP: h.source}, true
+	if h.stream {
+		from = route.Addr{Conn: uint64(h.relay.index + 1)}
+	} else if router := p.cfg.Router; router != nil && !h.lan {
+		h.target, open = router.nat.Inbound(m.world.Now(), h.source, h.target)
+	}
+	if open && h.target == p.addr && (h.stream || !p.blocked) && !p.dead && m.world.Now() >= p.suspendedUntil {
+		p.traffic.Down.add(datagram)
+		p.member.Receive(from, datagram)
+	}
+}
