@@ -8,6 +8,12 @@ import (
 func (l *layout) encode(w *Writer, v address, f form) (clamped int) {
 	if f == quantised {
 		for _, r := range l.sent {
+			if g := &l.grids[r.start]; g.method != groupMember {
+				q, n := g.quantize(v.load(l.slots[r.start]))
+				w.WriteBits(q, g.bits)
+				clamped += n
+				continue
+			}
 			q, n := l.quantizeRun(v, r)
 			l.writeRun(w, r, q)
 			clamped += n
@@ -29,7 +35,11 @@ func (l *layout) encode(w *Writer, v address, f form) (clamped int) {
 func (l *layout) decode(r *Reader, v address, f form) {
 	if f == quantised {
 		for _, run := range l.sent {
-			l.storeRun(v, run, l.readRun(r, run))
+			if g := &l.grids[run.start]; g.method != groupMember {
+				v.store(l.slots[run.start], g.restore(r.ReadBits(g.bits)))
+			} else {
+				l.storeRun(v, run, l.readRun(r, run))
+			}
 		}
 	} else {
 		for i, s := range l.slots {
@@ -185,9 +195,11 @@ func (l *layout) quantize(v address) (clamped int) {
 
 func (l *layout) clamp(v address) (clamped int) {
 	for _, i := range l.limited {
-		if inside, n := l.grids[i].clamp(v.load(l.slots[i])); n != 0 {
-			v.store(l.slots[i], inside)
-			clamped++
+		g, s := &l.grids[i], l.slots[i]
+		if was := v.load(s); !g.holds(was) {
+			inside, n := g.clamp(was)
+			v.store(s, inside)
+			clamped += n
 		}
 	}
 	for i := range l.fields {

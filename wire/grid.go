@@ -175,6 +175,15 @@ func (g *grid) inside(v float64) float64 {
 	return min(max(v, g.min), g.max)
 }
 
+// holds is a quick test that clamp has nothing to do, small enough to inline.
+func (g *grid) holds(exact uint64) bool {
+	if g.method == rangedInteger {
+		return (exact^g.flip)-g.low <= g.high-g.low
+	}
+	v := g.float(exact)
+	return v >= g.min && v <= g.max
+}
+
 // clamp brings an exact form into range, and returns 1 if that changed it.
 func (g *grid) clamp(exact uint64) (uint64, int) {
 	switch g.method {

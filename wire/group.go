@@ -16,7 +16,7 @@ func (g *grid) initGroup(c *Cell) error {
 	if !c.Kind.IsFloat() || c.Ranged || c.Angle {
 		return errors.New("quat and unit apply to floats that are not angles and have no range")
 	}
-	g.method, g.bits = groupMember, c.Bits
+	g.method, g.bits, g.min, g.max = groupMember, c.Bits, -1, 1
 	if c.Part == c.Group.Size()-1 {
 		g.bits = 2
 		if c.Group == Unit3 {

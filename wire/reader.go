@@ -48,9 +48,13 @@ func (r *Reader) ReadBits(n int) uint64 {
 	if len(rest) > 8 {
 		return (binary.LittleEndian.Uint64(rest)>>used | uint64(rest[8])<<1<<(63-used)) & lowBits(n)
 	}
+	if len(r.buf) >= 8 {
+		last := binary.LittleEndian.Uint64(r.buf[len(r.buf)-8:])
+		return last >> (8*uint(8-len(rest)) + used) & lowBits(n)
+	}
 	var v uint64
-	for i, c := range rest {
-		v |= uint64(c) << (8 * uint(i) & 63)
+	for i := range (int(used) + n + 7) >> 3 {
+		v |= uint64(rest[i]) << (8 * uint(i) & 63)
 	}
 	return v >> used & lowBits(n)
 }
