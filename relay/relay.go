@@ -38,7 +38,8 @@ type Limits struct {
 	Idle time.Duration
 }
 
-func (l Limits) check() error {
+// Check reports a limit that makes no sense, as New does.
+func (l Limits) Check() error {
 	switch {
 	case min(l.Rooms, l.PeersPerRoom, l.PeersPerIP, l.PeerBytesPerSecond, l.BytesPerSecond) < 0:
 		return errors.New("relay: a limit is negative; use 0 for its default")
@@ -97,7 +98,7 @@ type Relay struct {
 
 // New returns a relay with no transports yet.
 func New(cfg Config) (*Relay, error) {
-	if err := cfg.Limits.check(); err != nil {
+	if err := cfg.Limits.Check(); err != nil {
 		return nil, err
 	}
 	r := &Relay{log: cfg.Log, epoch: time.Now()}
