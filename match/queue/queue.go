@@ -10,7 +10,7 @@ import (
 // Ticket is a player, or a party that must share a team, waiting for a match.
 type Ticket struct {
 	ID string
-	// Players names the party. The search uses only how many there are.
+	// Players names the members of the party.
 	Players []string
 	// Rating is the party's mean rating.
 	Rating float64
@@ -94,7 +94,8 @@ func (r *Rules) reach(wait time.Duration) time.Duration {
 // Vacancy is a running match that wants replacements.
 type Vacancy struct {
 	// Match stands for the match in each Pairing: its ID, mean rating and pool,
-	// and how long it has been short of players.
+	// and how long it has been short. Its Players are all who have been in it,
+	// and none of them is offered it again.
 	Match  Ticket
 	Region string
 	// Open counts the free places in each team.

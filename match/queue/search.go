@@ -200,7 +200,8 @@ func (s *search) fillVacancy(v *Vacancy) (Match, bool) {
 	copy(s.open, v.Open)
 	for i := range s.candidates {
 		c, team := &s.candidates[i], slices.Index(s.open, slices.Max(s.open))
-		if int(c.size) <= s.open[team] && s.suitsChosen(c, 0) {
+		returning := slices.ContainsFunc(s.tickets[c.ticket].Players, func(p string) bool { return slices.Contains(v.Match.Players, p) })
+		if !returning && int(c.size) <= s.open[team] && s.suitsChosen(c, 0) {
 			s.choose(c, team)
 		}
 	}

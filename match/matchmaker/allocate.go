@@ -1,0 +1,70 @@
+package matchmaker
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/tickwire/tickwire/match"
+	"github.com/tickwire/tickwire/match/internal/store"
+)
+
+// failuresBeforeRest is how many allocations in a row may fail before a region
+// is rested, so that a broken allocator is not asked for every ticket each pass.
+const failuresBeforeRest = 5
+
+func (s *Service) needsAllocation(m *store.Match) bool { return !m.Peer && s.cfg.Allocator != nil }
+
+// allocate asks the allocator for a server, and calls the match off if it has none.
+func (s *Service) allocate(ctx context.Context, m *store.Match) bool {
+	asking, stop := context.WithTimeout(ctx, s.cfg.StartTimeout/2)
+	defer stop()
+	err := s.cfg.Allocator.Allocate(asking, m.Match)
+	if s.regions.note(m.Region, err, s.cfg.Now()) {
+		s.cfg.Log.Warn("no server was allocated, so the region is rested", "region", m.Region, "error", err)
+	}
+	if err == nil {
+		return true
+	}
+	// If this fails too, the match's deadline does the same a little later.
+	_ = s.update(ctx, func(t *txn) error {
+		if m := t.matches.get(m.ID); m != nil && m.State == match.Starting {
+			t.giveUp(m)
+		}
+		return nil
+	})
+	return false
+}
+
+// regionRests remembers, for this replica, which regions have had no servers.
+type regionRests struct {
+	mu       sync.Mutex
+	failures map[string]int
+	until    map[string]time.Time
+}
+
+func (r *regionRests) resting(region string, now time.Time) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return now.Before(r.until[region])
+}
+
+// note records the outcome of an allocation, and reports whether a rest began.
+func (r *regionRests) note(region string, err error, now time.Time) (began bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		delete(r.failures, region)
+		return false
+	}
+	if r.failures == nil {
+		r.failures, r.until = map[string]int{}, map[string]time.Time{}
+	}
+	r.failures[region]++
+	if r.failures[region] >= failuresBeforeRest || errors.Is(err, match.ErrNoServer) || errors.Is(err, context.DeadlineExceeded) {
+		began = !now.Before(r.until[region])
+		r.until[region] = now.Add(restAfterFailure)
+	}
+	return began
+}

@@ -1,0 +1,77 @@
+//go:build !js
+
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pressly/goose/v3"
+	"modernc.org/sqlite"
+)
+
+const sqliteBusy = 5
+
+func openSQLite(ctx context.Context, path string) (*database, error) {
+	if path == ":memory:" {
+		return nil, errors.New(`":memory:" is not a file; a matchmaker with no store keeps its records in memory`)
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// The file holds secrets, and SQLite would make it readable by everyone.
+	if file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close()
+	} else if !errors.Is(err, os.ErrExist) {
+		return nil, err
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)"}
+	db := &database{retryable: func(err error) bool {
+		var failure *sqlite.Error
+		return errors.As(err, &failure) && failure.Code()&0xff == sqliteBusy
+	}}
+	// A writer takes the lock as it begins: one that first reads and then asks
+	// for it fails at once, without waiting. FULL makes each commit durable.
+	if db.writer, err = sql.Open("sqlite", uri.String()+"&_txlock=immediate&_pragma=synchronous(FULL)"); err != nil {
+		return nil, err
+	}
+	db.writer.SetMaxOpenConns(1)
+	if db.reader, err = sql.Open("sqlite", uri.String()+"&_pragma=query_only(1)"); err != nil {
+		return nil, errors.Join(err, db.writer.Close())
+	}
+	db.reader.SetMaxOpenConns(4)
+	db.reader.SetMaxIdleConns(4)
+	if err := prepareSQLite(ctx, db.writer); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+func prepareSQLite(ctx context.Context, db *sql.DB) error {
+	m, err := newMigrator(goose.DialectSQLite3, db, "SELECT count(*) > 0 FROM sqlite_schema WHERE name = $1")
+	if err != nil {
+		return err
+	}
+	// Goose has no lock for SQLite. Of two processes that start together, one
+	// fails harmlessly inside a transaction and then finds the work done.
+	for attempt := 1; ; attempt++ {
+		if err := m.refuseNewer(ctx); err != nil {
+			return err
+		}
+		if _, err = db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err == nil {
+			err = m.up(ctx)
+		}
+		if err == nil || attempt == 5 || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)
+	}
+}

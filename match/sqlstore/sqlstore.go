@@ -1,0 +1,116 @@
+//go:build !js
+
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/match/internal/store"
+)
+
+// Open opens a database and brings its schema up to date. The source is a
+// postgres:// URL, or else the path of a SQLite file, which is made if it is
+// missing. The result is a matchmaker.Store.
+func Open(ctx context.Context, source string) (store.Store, error) {
+	var db *database
+	var err error
+	switch scheme, _, isURL := strings.Cut(source, "://"); {
+	case source == "":
+		err = errors.New("no database was named")
+	case !isURL:
+		db, err = openSQLite(ctx, source)
+	case scheme == "postgres" || scheme == "postgresql":
+		db, err = openPostgres(ctx, source)
+	default:
+		err = fmt.Errorf("%s:// is not supported; give a file's path or a postgres:// URL", scheme)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the database: %w", err)
+	}
+	return db, nil
+}
+
+// database is what SQLite and PostgreSQL share, with fields for how they differ.
+type database struct {
+	store.Topics
+	writer, reader   *sql.DB
+	writing, reading sql.TxOptions
+	// retryable recognises the failures that another transaction caused.
+	retryable func(error) bool
+	// announce, if set, tells other replicas of topics when tx commits.
+	announce func(tx *transaction)
+	// stop, if set, ends background work.
+	stop func()
+}
+
+const maxAttempts = 50
+
+func (db *database) Update(ctx context.Context, f func(store.Tx) error) error {
+	return db.retry(ctx, db.writer, &db.writing, f)
+}
+
+func (db *database) View(ctx context.Context, f func(store.Tx) error) error {
+	return db.retry(ctx, db.reader, &db.reading, f)
+}
+
+func (db *database) retry(ctx context.Context, pool *sql.DB, options *sql.TxOptions, f func(store.Tx) error) error {
+	for attempt := 1; ; attempt++ {
+		err := db.attempt(ctx, pool, options, f)
+		if err == nil || attempt == maxAttempts || !db.retryable(err) {
+			return err
+		}
+		select {
+		case <-time.After(rand.N(time.Millisecond << min(attempt, 8))):
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+}
+
+func (db *database) attempt(ctx context.Context, pool *sql.DB, options *sql.TxOptions, f func(store.Tx) error) error {
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// Cancelling a query costs its connection, so a caller that goes away does
+	// not interrupt a transaction that has begun. Its deadline still does.
+	running := context.WithoutCancel(ctx)
+	if deadline, ok := ctx.Deadline(); ok {
+		var stop context.CancelFunc
+		running, stop = context.WithDeadline(running, deadline)
+		defer stop()
+	}
+	sqlTx, err := conn.BeginTx(running, options)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = sqlTx.Rollback() }()
+	tx := &transaction{ctx: running, sql: sqlTx}
+	if err = f(tx); err == nil && db.announce != nil {
+		db.announce(tx)
+	}
+	if tx.err != nil {
+		return tx.err
+	} else if err != nil {
+		return err
+	}
+	if err := sqlTx.Commit(); err != nil {
+		return err
+	}
+	db.Publish(tx.topics...)
+	return nil
+}
+
+func (db *database) Close() error {
+	if db.stop != nil {
+		db.stop()
+	}
+	return errors.Join(db.reader.Close(), db.writer.Close())
+}

@@ -1,0 +1,14 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tickwire/tickwire/match/internal/store"
+)
+
+// Open always fails in a browser, which has neither files nor sockets.
+func Open(context.Context, string) (store.Store, error) {
+	return nil, fmt.Errorf("opening the database in a browser: %w", errors.ErrUnsupported)
+}

@@ -1,0 +1,34 @@
+//go:build !js
+
+package match
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+)
+
+var defaultTransport = HTTPTransport(http.DefaultClient)
+
+// HTTPTransport makes calls with client, as for a private certificate authority.
+// It does not exist in a browser build.
+func HTTPTransport(client *http.Client) Transport {
+	return func(ctx context.Context, call Call) (int, io.ReadCloser, error) {
+		request, err := http.NewRequestWithContext(ctx, call.Method, call.URL, bytes.NewReader(call.Body))
+		if err != nil {
+			return 0, nil, err
+		}
+		if call.Bearer != "" {
+			request.Header.Set("Authorization", "Bearer "+call.Bearer)
+		}
+		if call.Body != nil {
+			request.Header.Set("Content-Type", "application/json")
+		}
+		response, err := client.Do(request)
+		if err != nil {
+			return 0, nil, err
+		}
+		return response.StatusCode, response.Body, nil
+	}
+}
