@@ -8,16 +8,16 @@ const (
 	minRate     = 2_000
 	maxRate     = 16_000_000
 
-	// A verdict needs samples over this long, and this many of them.
+	// A verdict needs samples over this long, and this many, or more on a noisy path.
 	verdictSpan    = 80 * time.Millisecond
 	verdictSamples = 4
 	// drainTime is how soon a cut aims to empty the queue.
 	drainTime = 400 * time.Millisecond
 
-	firstGrowth = 4  // percent, in the first round after a cut
-	maxGrowth   = 64 // percent
+	firstGrowth = 4   // percent, in the first round after a cut
+	maxGrowth   = 100 // percent
 
-	lossSamples   = 32 // packets' worth in one verdict on loss
+	lossSamples   = 64 // packets' worth in one verdict on loss
 	heavyLoss     = 25 // percent above the path's own
 	maxRandomLoss = 60 // percent
 )
@@ -54,8 +54,10 @@ type controller struct {
 	last      sample
 	cuts      uint64
 
-	round  sample // where the current round of growth began
-	growth int64
+	// A round of growth ends once packets sent at its rate have been timed.
+	roundTotal int64  // bytes sent when it began
+	round      sample // the first packet sent after that
+	growth     int64
 
 	run      sample // the first in the run of long round trips
 	runCount int
@@ -83,6 +85,7 @@ type lossWatch struct {
 	suspect  int   // consecutive verdicts of heavy loss
 	lossRate int64 // the rate before the cut on trial
 	lossSeen int64
+	policed  int64 // the last rate that cured heavy loss
 }
 
 func newController() controller { return controller{rate: initialRate, growth: maxGrowth / 2} }
@@ -91,13 +94,20 @@ func (c *controller) add(s sample, rtt *roundTrip) {
 	s.delivered = c.delivered
 	if c.last.total == 0 || s.arrived()-c.last.arrived() > rtt.ceiling()+maxAckWait {
 		// A silence says nothing about the rate.
-		c.round, c.since, c.suspect = s, s, 0
+		c.round, c.since, c.suspect = sample{}, s, 0
 	}
 	c.last = s
+	if c.round.total == 0 && s.total > c.roundTotal {
+		c.round = s
+	}
 	onWire := time.Duration(s.size) * time.Second / time.Duration(max(c.rate, c.capacity, 10_000))
 	switch {
 	case s.rtt <= rtt.ceiling()+onWire:
 		c.runCount = 0
+		if c.draining && s.total <= c.cutTotal {
+			// The delay went before the cut could act, so the rate was not its cause.
+			c.rate, c.episode = c.rateBefore, episode{}
+		}
 	case c.runCount == 0:
 		c.run, c.runCount, c.runLeast = s, 1, s.rtt
 	default:
@@ -108,34 +118,47 @@ func (c *controller) add(s sample, rtt *roundTrip) {
 
 // judge acts on the samples so far, given the bytes sent so far.
 func (c *controller) judge(rtt *roundTrip, total int64) {
+	span := c.last.arrived() - c.run.arrived()
+	samples := verdictSamples + int(min(rtt.noise/(8*time.Millisecond), 8))
+	steep := c.last.rtt-c.run.rtt > 4*rtt.noise+verdictSpan/4
 	switch {
-	case c.runCount >= verdictSamples && c.last.arrived()-c.run.arrived() >= verdictSpan:
+	case c.runCount >= samples && span >= verdictSpan, steep && c.runCount >= 3 && span >= verdictSpan/2:
 		c.drain(rtt, total)
 		c.run, c.runCount, c.runLeast = c.last, 1, c.last.rtt
-		c.round = c.last
 	case c.runCount > 0:
 	case c.draining:
 		c.draining = false
 		c.setRate(min(c.rateBefore, max(c.rate, c.capacity*15/16)))
-		c.round, c.growth, c.limited = c.last, firstGrowth, false
-	case c.last.sent-c.round.sent >= max(verdictSpan, rtt.smoothed):
-		c.grow()
+		c.startRound(total, firstGrowth)
+	case c.round.total > 0 && c.last.sent-c.round.sent >= verdictSpan/2:
+		c.grow(rtt, total)
 	}
-	c.watchLoss(total)
+	c.watchLoss(rtt, total)
 }
 
 func (c *controller) setRate(rate int64) { c.rate = min(max(rate, minRate), maxRate) }
 
-func (c *controller) grow() {
+func (c *controller) startRound(total, growth int64) {
+	c.roundTotal, c.round, c.growth, c.limited = total, sample{}, min(growth, maxGrowth), false
+}
+
+func (c *controller) grow(rtt *roundTrip, total int64) {
+	if c.rate < 2*c.policed {
+		c.growth = min(c.growth, 2*firstGrowth)
+	}
 	step := max(c.rate*c.growth/100, minRate/4)
-	if c.limited {
+	switch {
+	case c.last.rtt-c.round.rtt > 2*rtt.noise+5*time.Millisecond:
+		// A queue may be forming.
+		c.startRound(total, max(c.growth/2, firstGrowth))
+	case c.limited:
 		// Stay within reach of what the path has been seen to carry.
 		c.setRate(max(c.rate, min(c.rate+step, 3*deliveryRate(c.round, c.last))))
-		c.growth = min(2*c.growth, maxGrowth)
-	} else if c.rate < initialRate {
-		c.setRate(min(c.rate+max(step, c.rate/8), initialRate))
+		c.startRound(total, 2*c.growth)
+	default:
+		c.setRate(max(c.rate, min(c.rate+max(step, c.rate/8), initialRate)))
+		c.startRound(total, c.growth)
 	}
-	c.round, c.limited = c.last, false
 }
 
 func (c *controller) drain(rtt *roundTrip, total int64) {
@@ -165,10 +188,10 @@ func (c *controller) drain(rtt *roundTrip, total int64) {
 	c.setRate(min(c.rateBefore, c.capacity*keep/100))
 }
 
-func (c *controller) watchLoss(total int64) {
+func (c *controller) watchLoss(rtt *roundTrip, total int64) {
 	from, to := c.since, c.last
 	sent := to.total - from.total
-	if sent < lossSamples*int64(max(to.size, from.size, chunkSize)) || to.sent-from.sent < verdictSpan {
+	if sent < lossSamples*int64(max(to.size, from.size, chunkSize)) || to.sent-from.sent < 2*verdictSpan+8*rtt.noise {
 		return
 	}
 	c.since = to
@@ -179,17 +202,19 @@ func (c *controller) watchLoss(total int64) {
 		if loss > c.lossSeen*3/4 && loss <= maxRandomLoss {
 			c.own = loss
 			c.setRate(max(c.rate, c.lossRate))
+		} else {
+			c.policed = c.rate
 		}
 		c.lossRate = 0
 	case loss < c.own+heavyLoss:
 		c.suspect = 0
 		c.own -= max(c.own-max(loss, 0), 0) / 8
-	case c.suspect == 0:
+	case c.suspect == 0 && c.rate >= 2*c.policed:
 		c.suspect++
 	default:
 		c.suspect, c.lossRate, c.lossSeen, c.cutTotal = 0, c.rate, loss, total
 		c.setRate(min(c.rate, deliveryRate(from, to)))
-		c.round, c.growth = to, firstGrowth
+		c.startRound(total, firstGrowth)
 		c.cuts++
 	}
 }

@@ -20,15 +20,14 @@ const (
 )
 
 type sentPacket struct {
-	at         time.Duration
-	total      int64  // bytes sent up to and including this packet
-	told       uint64 // the peer learns the fate of its packets up to this one
-	size       uint16 // with the driver's overhead
-	frameBytes uint16
-	spans      uint16 // how many of history.spans are this packet's
-	firstSpan  uint32 // the low bits of the first one's number
-	outcome    outcome
-	wantsAck   bool
+	at        time.Duration
+	total     int64  // bytes sent up to and including this packet
+	told      uint64 // the peer learns the fate of its packets up to this one
+	size      uint16 // with the driver's overhead
+	spans     uint16 // how many of history.spans are this packet's
+	firstSpan uint32 // the low bits of the first one's number
+	outcome   outcome
+	wantsAck  bool
 }
 
 // span is consecutive reliable chunks that one packet carried.
@@ -48,17 +47,17 @@ type history struct {
 
 	head      uint64 // the newest acknowledged
 	headTotal int64
+	headAt    time.Duration // when its ack came
 	// reported is when a packet would have had to leave to arrive just as the
 	// newest ack was written.
 	reported time.Duration
 	// waitingSince is when the oldest packet past head that wants an ack left.
 	waitingSince time.Duration
 
-	total       int64
-	frameFlight int // bytes of frames in packets of unknown outcome
-	elicitedAt  time.Duration
-	lossAt      time.Duration
-	loss        lossMeter
+	total      int64
+	elicitedAt time.Duration
+	lossAt     time.Duration
+	loss       lossMeter
 }
 
 func newHistory(first uint64) history {
@@ -83,7 +82,6 @@ func (l *Link) record(p sentPacket) {
 	}
 	h.total += int64(p.size)
 	p.total = h.total
-	h.frameFlight += int(p.frameBytes)
 	if p.wantsAck {
 		h.elicitedAt = p.at
 		if h.waitingSince == never {
@@ -114,9 +112,6 @@ func (h *history) retell(late uint64) {
 func (l *Link) settle(n uint64, o outcome) {
 	h := &l.history
 	p := h.packets.at(n)
-	if p.outcome == unknown {
-		h.frameFlight -= int(p.frameBytes)
-	}
 	p.outcome = o
 	for i := range p.spans {
 		s := h.spans.at(uint64(p.firstSpan + uint32(i)))
@@ -133,6 +128,7 @@ func (l *Link) settle(n uint64, o outcome) {
 func (l *Link) takeAcks(at time.Duration, hd *header) {
 	h := &l.history
 	oldest := at
+	h.loss.expect(hd.ack - max(h.head, h.first-1))
 	hd.acked(h.packets.start, func(n uint64) {
 		p := h.packets.at(n)
 		if p.outcome == acked {
@@ -158,7 +154,8 @@ func (l *Link) takeAcks(at time.Duration, hd *header) {
 		if hd.ack > h.head {
 			h.headTotal = p.total
 			rtt := max(at-h.reported, 0)
-			l.rtt.add(rtt, h.reported-oldest)
+			l.rtt.add(rtt, min(h.reported-oldest, at-h.headAt))
+			h.headAt = at
 			l.control.add(sample{rtt: rtt, sent: p.at, total: p.total, size: int(p.size)}, &l.rtt)
 		}
 	}
@@ -168,7 +165,6 @@ func (l *Link) takeAcks(at time.Duration, hd *header) {
 }
 
 func (h *history) moveHead(n uint64) {
-	h.loss.expect(n - max(h.head, h.first-1))
 	h.head, h.waitingSince = n, never
 	for n = max(n+1, h.packets.start); n < h.packets.end; n++ {
 		if p := h.packets.at(n); p.wantsAck {

@@ -1,6 +1,9 @@
 package link
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 const (
 	// What a held chunk and an empty slot count as, against the inbox's limits.
@@ -44,7 +47,7 @@ type inbox struct {
 	maxMessage, limit int
 	held              [2]int // bytes in assemblies: unreliable, reliable
 	spare             []*block
-	spareUsed         bool
+	spareUnused       int // the fewest spare since the last trim
 
 	ready     []byte // finished messages, each after its channel and length
 	read      int
@@ -148,7 +151,7 @@ func (b *inbox) store(c *channel, n uint64, p part, data []byte, order uint64) {
 	} else {
 		s.data = new(block)
 	}
-	b.spareUsed = b.spareUsed || len(b.spare) < cap(b.spare)/4
+	b.spareUnused = min(b.spareUnused, len(b.spare))
 	copy(s.data[:], data)
 	*c.slots.at(n) = s
 }
@@ -244,11 +247,11 @@ func (b *inbox) trimChannel(c *channel) {
 }
 
 func (b *inbox) trim() {
-	if !b.spareUsed && len(b.spare) > spareBlocks {
-		b.spare = append([]*block(nil), b.spare[:spareBlocks]...)
+	if used := len(b.spare) - b.spareUnused; len(b.spare) > max(8*used, 4*spareBlocks) {
+		b.spare = slices.Clone(b.spare[:max(2*used, spareBlocks)])
 	}
 	if b.backlog() == 0 && cap(b.ready) > max(smallBuffer, 8*b.readyPeak) {
 		b.ready, b.read = make([]byte, 0, 2*b.readyPeak), 0
 	}
-	b.spareUsed, b.readyPeak = false, 0
+	b.spareUnused, b.readyPeak = len(b.spare), 0
 }

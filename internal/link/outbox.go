@@ -73,12 +73,15 @@ func (q *sendQueue) seek(cursor *uint64, state chunkState) bool {
 	return false
 }
 
-// due returns the chunk that most needs sending.
-func (q *sendQueue) due() (n uint64, ok bool) {
+// due returns the chunk that most needs sending, within a window of bytes in flight.
+func (q *sendQueue) due(window int64) (n uint64, ok bool) {
 	if q.seek(&q.missingFrom, missing) {
 		return q.missingFrom, true
 	}
-	return q.fresh, q.fresh < min(q.chunks.end, q.oldest+chunkWindow)
+	if q.fresh >= min(q.chunks.end, q.oldest+chunkWindow) {
+		return 0, false
+	}
+	return q.fresh, int64(q.chunks.at(q.fresh).offset-q.chunks.at(q.oldest).offset) < window
 }
 
 // outbox is the send queues of all channels.

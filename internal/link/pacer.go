@@ -103,6 +103,14 @@ func (p *pacer) budgeted() int {
 	return p.budget.bytes()
 }
 
+// ackGap spaces bare acks so that they take at most a quarter of a small budget.
+func (p *pacer) ackGap() time.Duration {
+	if p.budgetRate == 0 {
+		return 0
+	}
+	return 4 * time.Duration(typicalHeader+p.overhead) * time.Second / time.Duration(p.budgetRate)
+}
+
 func (p *pacer) available() int { return min(p.path.bytes(), p.budgeted()) }
 
 func (p *pacer) stateCredit() int { return p.available() - p.forMessages.bytes() }

@@ -27,7 +27,7 @@ func (l *Link) Receive(at time.Duration, packet []byte) (Incoming, error) {
 	if h.sequence < l.received.head.sequence {
 		l.history.retell(h.sequence)
 	}
-	l.received.add(arrival{h.sequence, at, h.far}, h.frames || len(state) > 0)
+	l.received.add(arrival{h.sequence, at, h.far})
 	// An overtaken packet's acks say nothing new, and may be too old to expand.
 	if newest && h.hasAck {
 		l.takeAcks(at, &h)
@@ -35,6 +35,11 @@ func (l *Link) Receive(at time.Duration, packet []byte) (Incoming, error) {
 	if !l.takeFrames(h.sequence, frames) {
 		l.stats.Refused++
 		l.received.disown(h.sequence)
+	}
+	if h.frames || len(state) > 0 {
+		l.received.owed++
+		// Held chunks may be waiting for a resend, which waits for this ack.
+		l.received.urgent = l.received.urgent || len(state) > 0 || l.in.held[1] > 0
 	}
 	return Incoming{h.sequence, state}, nil
 }

@@ -5,10 +5,12 @@ import "time"
 const (
 	// receiveWindow is how far behind the newest a packet may arrive.
 	receiveWindow = 1024
-	// An ack gets a packet of its own when none has left for ackInterval, or when
-	// ackBatch packets wait for one.
-	ackInterval = 25 * time.Millisecond
-	ackBatch    = 4
+	// An ack gets a packet of its own when none has left for this long, or when
+	// ackBatch packets wait for one. State is coded against what was acknowledged,
+	// so its acks are the more urgent.
+	stateAckWait   = 15 * time.Millisecond
+	messageAckWait = 50 * time.Millisecond
+	ackBatch       = 6
 )
 
 type bitWindow [receiveWindow / 64]uint64
@@ -34,6 +36,7 @@ type received struct {
 	before     arrival   // head before the last arrival, for disown
 	floor      uint64    // the peer knows the fate of all up to this
 	owed       int
+	urgent     bool
 	sentAt     time.Duration
 	loss       lossMeter
 }
@@ -42,7 +45,7 @@ func (r *received) isNew(n uint64) bool {
 	return n > r.newest || r.newest-n < receiveWindow && !r.seen.has(n)
 }
 
-func (r *received) add(a arrival, wantsAck bool) {
+func (r *received) add(a arrival) {
 	n := a.sequence
 	if r.newest == 0 {
 		r.newest, r.floor = n-1, n-1
@@ -63,9 +66,6 @@ func (r *received) add(a arrival, wantsAck bool) {
 	if n > r.head.sequence {
 		r.head = a
 	}
-	if wantsAck {
-		r.owed++
-	}
 }
 
 func (r *received) disown(n uint64) {
@@ -81,15 +81,17 @@ func (r *received) disown(n uint64) {
 	r.kept.unset(n)
 }
 
-func (r *received) wantsPacket(now time.Duration) bool {
-	return r.owed >= ackBatch || r.owed > 0 && now-r.sentAt >= ackInterval
+// wantsPacket reports whether acks need a packet of their own, at most one in each gap.
+func (r *received) wantsPacket(now, gap time.Duration) bool {
+	idle := now - r.sentAt
+	return r.owed > 0 && idle >= gap && (r.owed >= ackBatch || idle >= messageAckWait || r.urgent && idle >= stateAckWait)
 }
 
-// describe fills in a header's ack, with at most cap(runs) bytes of runs, and
-// reports whether that was enough.
-func (r *received) describe(h *header, now time.Duration, runs []byte) (complete bool) {
+// describe returns a header with the ack filled in, using at most cap(runs) bytes
+// of runs, and reports whether that was enough.
+func (r *received) describe(now time.Duration, runs []byte) (h header, complete bool) {
 	if r.head.sequence == 0 {
-		return true
+		return h, true
 	}
 	h.hasAck, h.ack, h.delay = true, r.head.sequence, now-r.head.at
 	low := max(r.floor, r.newest-min(r.newest, receiveWindow))
@@ -105,7 +107,7 @@ func (r *received) describe(h *header, now time.Duration, runs []byte) (complete
 		switch {
 		case len(runs) == 0 && n <= low && arrived < shortRun:
 			h.clean = arrived
-			return true
+			return h, true
 		case arrived == 0:
 			runs = append(runs, runMore|runMissing|byte(count(false, runCount+1)-1))
 		default:
@@ -119,7 +121,7 @@ func (r *received) describe(h *header, now time.Duration, runs []byte) (complete
 		runs[len(runs)-1] &^= runMore
 	}
 	h.runs = runs
-	return n <= low
+	return h, n <= low
 }
 
 // lossMeter estimates loss over the last few hundred packets.

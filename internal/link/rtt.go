@@ -18,28 +18,31 @@ type roundTrip struct {
 	base time.Duration
 	// jitter is the mean step between samples.
 	jitter time.Duration
-	// noise is jitter as judged by falls alone, which a filling queue cannot raise.
+	// noise is jitter as judged by samples that stand above both their neighbours,
+	// which a queue that fills or empties does not produce.
 	noise time.Duration
+	step  time.Duration // the last change
 	// ackWait is a recent peak of how long a packet waits at the peer for its ack.
 	ackWait time.Duration
 	slack   time.Duration // for reordering beyond what jitter explains
 }
 
 func newRoundTrip() roundTrip {
-	return roundTrip{latest: assumedRTT, smoothed: assumedRTT, base: assumedRTT, ackWait: 2 * ackInterval}
+	return roundTrip{latest: assumedRTT, smoothed: assumedRTT, base: assumedRTT, ackWait: messageAckWait}
 }
 
 func (r *roundTrip) add(rtt, ackWait time.Duration) {
 	if r.samples == 0 {
 		r.latest, r.smoothed, r.base = rtt, rtt, rtt
 	}
-	r.samples = min(r.samples+1, 32)
+	r.samples = min(r.samples+1, 48)
 	weight := time.Duration(r.samples)
 	step := rtt - r.latest
 	r.jitter += (step.Abs() - r.jitter) / min(weight, 16)
-	// One long fall, as after a stall, says little about the next sample.
-	fall := min(max(-step, 0), 4*r.noise+20*time.Millisecond)
-	r.noise += (2*fall - r.noise) / weight
+	// The cap keeps one spike, as from a stall, from hiding congestion for long.
+	peak := min(max(-step, 0), max(r.step, 0), 4*r.noise+20*time.Millisecond)
+	r.noise += (4*peak - r.noise) / weight
+	r.step = step
 	r.smoothed += (rtt - r.smoothed) / min(weight, 8)
 	r.latest, r.base = rtt, min(r.base, rtt)
 	r.ackWait = max(min(ackWait, maxAckWait), r.ackWait-r.ackWait/32)
@@ -55,7 +58,7 @@ func (r *roundTrip) widenReordering() { r.slack = min(r.slack+8*time.Millisecond
 
 // timeout is how long a packet may go unacknowledged before it counts as lost.
 func (r *roundTrip) timeout() time.Duration {
-	return max(r.smoothed, r.latest) + 3*r.jitter + max(r.ackWait, ackInterval) + r.slack + 10*time.Millisecond
+	return max(r.smoothed, r.latest) + 3*r.jitter + max(r.ackWait, messageAckWait) + r.slack + 10*time.Millisecond
 }
 
 // ceiling is the longest round trip that does not suggest a queue.
