@@ -10,7 +10,7 @@ import (
 // small targets; tune them on recordings of your own game.
 type AimRules struct {
 	// SnapSpeed, in radians a second, is too fast for a turn to stop dead on
-	// its target. The default is 10.
+	// its target, or to shoot as it gets there. The default is 10.
 	SnapSpeed float64
 	// Reaction is too soon to have reached a target that has just appeared.
 	// The default is 150 ms.
@@ -18,7 +18,8 @@ type AimRules struct {
 	// OnTarget is too large a share of the time to stay on a moving target.
 	// The default is 0.95.
 	OnTarget float64
-	// Memory is about how many encounters the score covers. The default is 60.
+	// Memory is about how many encounters the score covers: at least 20, and
+	// by default 60.
 	Memory int
 }
 
@@ -33,6 +34,8 @@ type AimSample struct {
 	// Radius is the enemy's size in the same units.
 	ToTarget Vec
 	Radius   float64
+	// Fired is whether the player shot on this tick.
+	Fired bool
 }
 
 // Heading returns the direction of an angle in radians, for games in 2D.
@@ -102,10 +105,13 @@ func (a *Aim) Observe(now time.Duration, s AimSample) {
 		}
 	case !on:
 		e.arrival = moment{}
-	case !e.arrival.set:
-		e.arrival, e.speed = moment{now, true}, angleBetween(previous.Aim, s.Aim)/dt.Seconds()
-	case now-e.arrival.at >= settleTime:
-		a.settle()
+	default:
+		if !e.arrival.set {
+			e.arrival, e.speed = moment{now, true}, angleBetween(previous.Aim, s.Aim)/dt.Seconds()
+		}
+		if s.Fired || now-e.arrival.at >= settleTime {
+			a.settle()
+		}
 	}
 }
 
@@ -162,7 +168,7 @@ func (m Measure) String() string {
 type tally struct{ samples, beyond, total float64 }
 
 func (a *Aim) count(m Measure, value float64, beyond bool) {
-	t, keep := &a.tallies[m], 1-1/float64(orDefault(a.Rules.Memory, 60))
+	t, keep := &a.tallies[m], 1-1/float64(max(orDefault(a.Rules.Memory, 60), 20))
 	*t = tally{float64(t.samples*keep) + 1, float64(t.beyond * keep), float64(t.total*keep) + value}
 	if beyond {
 		t.beyond++
@@ -196,14 +202,18 @@ type Suspicion struct {
 // Suspicion returns the score so far. It stays low until there are enough
 // encounters to rule out luck.
 func (a *Aim) Suspicion() (s Suspicion) {
-	// People pass each limit now and then, by luck or by anticipation.
-	const honest, damning = 0.25, 0.75
+	// The share of encounters in which a person may pass each limit, by luck or
+	// by anticipation. The score runs from there to a share this much higher.
+	honest := [measures]float64{SnapSpeed: 0.1, TimeOnTarget: 0.25, ReactionTime: 0.25}
+	const damning, fewestSamples = 0.4, 10
 	innocent := 1.0
 	for m, t := range a.tallies {
 		e := &s.Evidence[m]
 		if e.Measure = Measure(m); t.samples > 0 {
 			e.Samples, e.Mean, e.Beyond = t.samples, t.total/t.samples, t.beyond/t.samples
-			e.Score = min(max((lowerBound(e.Beyond, e.Samples)-honest)/(damning-honest), 0), 1)
+		}
+		if t.samples >= fewestSamples {
+			e.Score = min(max((lowerBound(e.Beyond, e.Samples)-honest[m])/damning, 0), 1)
 		}
 		innocent *= 1 - e.Score
 	}
