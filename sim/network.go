@@ -164,7 +164,7 @@ func (c *Client) Inject(direction netsim.Direction, datagram []byte) bool {
 func (p *path) send(direction netsim.Direction, addr netip.AddrPort, packet []byte) {
 	c := p.client
 	c.flows[direction].count(packet)
-	if c.cfg.Filter == nil || c.cfg.Filter(Datagram{direction, p.kind, packet}) {
+	if c.cfg.Filter == nil || c.cfg.Filter(Datagram{direction, p.kind, addr, packet}) {
 		p.carry(direction, envelope{p, addr, data}, packet)
 	}
 }

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"net/netip"
+
 	"github.com/tickwire/tickwire/internal/secure"
 	"github.com/tickwire/tickwire/netsim"
 )
@@ -9,7 +11,9 @@ import (
 type Datagram struct {
 	Direction netsim.Direction
 	Path      Path
-	Bytes     []byte
+	// Addr is the client's address, which is new for each socket.
+	Addr  netip.AddrPort
+	Bytes []byte
 }
 
 // Flow counts what was sent in one direction, whether or not it arrived.

@@ -247,6 +247,7 @@ func (d *Dialer) Failed(id PathID, err error) {
 			err = errHungUp
 		}
 		d.fail(p, err)
+		d.pursue()
 	}
 }
 

@@ -105,9 +105,7 @@ func (in *roomInbox) postPacket(q *quota, from drive.ID, at time.Duration, paylo
 	b := &in.filling
 	b.bytes = append(b.bytes, payload...)
 	b.arrivals = append(b.arrivals, arrival{from, at, len(b.bytes)})
-	if q.used++; q.used == sessionQuota/2 {
-		in.wakeRoom()
-	}
+	q.used++
 	return true
 }
 
