@@ -87,6 +87,8 @@ type Controls[I any] struct {
 type Stats struct {
 	// Delay is how many polls are waiting now.
 	Delay int
+	// Waited is how many ticks old the poll was that Next last returned.
+	Waited int
 	// Held counts polls made in freezes.
 	Held uint64
 	// Dropped counts polls thrown away, whatever they held.
@@ -96,7 +98,8 @@ type Stats struct {
 }
 
 type entry[I any] struct {
-	poll I
+	poll   I
+	number uint32
 	// How many polls in a row, ending with this one, repeated the one before.
 	quiet, still int
 }
@@ -162,7 +165,7 @@ func (b *Bridge[I]) Hold(poll *I) {
 func (b *Bridge[I]) Next(poll *I) *I {
 	if b.count == 0 {
 		b.observe(poll)
-		b.gap = false
+		b.gap, b.stats.Waited = false, 0
 		return poll
 	}
 	b.take(poll)
@@ -172,6 +175,7 @@ func (b *Bridge[I]) Next(poll *I) *I {
 	}
 	oldest := b.at(0)
 	b.skip(1)
+	b.stats.Waited = int(b.newest.number - oldest.number)
 	return &oldest.poll
 }
 
@@ -214,7 +218,7 @@ func (b *Bridge[I]) take(poll *I) {
 	b.gap = false
 	slot := b.at(b.count)
 	b.controls.Copy(&slot.poll, poll)
-	slot.quiet = b.newest.quiet
+	slot.number, slot.quiet = b.newest.number, b.newest.quiet
 	b.count++
 	b.admitted++
 	b.draining = b.config.Mode == Fixed && b.admitted >= b.window
@@ -222,6 +226,7 @@ func (b *Bridge[I]) take(poll *I) {
 
 func (b *Bridge[I]) observe(poll *I) {
 	n := &b.newest
+	n.number++
 	// After a dropped poll, a repeat may be the first that the game sees of a press.
 	quiet := !b.gap && b.controls.SameButtons(&n.poll, poll)
 	n.quiet = lengthenRun(n.quiet, quiet)

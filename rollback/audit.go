@@ -1,0 +1,156 @@
+package rollback
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+const (
+	hashesEvery   = 100 * time.Millisecond
+	maxStateAsks  = 3
+	statePatience = 5 * time.Second
+)
+
+// audit compares one peer's hashes with this node's. At the first that differs, it
+// asks for the peer's state, so that the report can name fields.
+type audit struct {
+	sent   int64 // the first frame whose hash the peer has not been sent
+	sentAt time.Duration
+
+	theirs        []uint32 // a ring, of frames from checked up to have
+	checked, have int64
+
+	found    *Desync
+	foundAt  time.Duration
+	reported bool
+	asks     int
+	answers  int
+	state    *encodedState // the peer's, until this node confirms as far
+}
+
+func (s *Session[S, I]) shareHashes() {
+	t := &s.timeline
+	for _, p := range s.peers {
+		if a := &p.audit; s.exchanging(p) && a.sent < t.confirmed && s.now-a.sentAt >= hashesEvery {
+			s.sendHashes(p, controlChannel, max(a.sent, t.oldest()), t.confirmed)
+			a.sent, a.sentAt = t.confirmed, s.now
+		}
+	}
+}
+
+func (s *Session[S, I]) sendHashes(p *peer, channel int, first, until int64) {
+	w := s.compose(hashesMessage, first, until-first)
+	for frame := first; frame < until; frame++ {
+		w.WriteBits(s.timeline.hashes[frame%ringSize], 32)
+	}
+	s.post(p, channel)
+}
+
+func (s *Session[S, I]) readHashes(p *peer, r *wire.Reader) {
+	a := &p.audit
+	first, count := readNumber(r, maxFrame), readNumber(r, ringSize)
+	if r.Err() != nil || !s.audits(p) {
+		return
+	}
+	if a.theirs == nil {
+		a.theirs = make([]uint32, ringSize)
+	}
+	if first != a.have {
+		a.checked = first
+	}
+	for a.have = first; a.have < first+count; a.have++ {
+		a.theirs[a.have%ringSize] = uint32(r.ReadBits(32))
+	}
+	a.checked, p.confirmed = max(a.checked, a.have-ringSize), max(p.confirmed, a.have)
+}
+
+func (s *Session[S, I]) audits(p *peer) bool {
+	return p.playing || p.id == s.watcher.source && s.watcher.loaded
+}
+
+func (s *Session[S, I]) checkHashes() {
+	t := &s.timeline
+	for _, p := range s.peers {
+		a := &p.audit
+		if a.found == nil && s.audits(p) {
+			for a.checked = max(a.checked, min(t.oldest(), a.have)); a.checked < min(a.have, t.confirmed); a.checked++ {
+				if a.theirs[a.checked%ringSize] != uint32(t.hashes[a.checked%ringSize]) {
+					a.found, a.foundAt = &Desync{Frame: uint64(a.checked), Player: s.members.seats.first(p.id)}, s.now
+					t.keepHistory = true
+					s.askForState(p, a.checked+1)
+					break
+				}
+			}
+		}
+		if a.found != nil && !a.reported {
+			s.explain(p)
+		}
+	}
+	// A node that fails at once would leave its peer with no state to compare.
+	if s.fatal != nil && s.now >= s.fatalAt {
+		s.fail(s.fatal)
+	}
+}
+
+// askForState asks for the state before a frame, or a later one if either side has
+// let that go.
+func (s *Session[S, I]) askForState(p *peer, frame int64) {
+	if s.timeline.recall(frame) == nil {
+		frame = s.timeline.confirmed
+	}
+	p.audit.asks++
+	s.compose(askStateMessage, frame)
+	s.post(p, desyncChannel)
+}
+
+func (s *Session[S, I]) readAskState(p *peer, r *wire.Reader) {
+	t := &s.timeline
+	frame := readNumber(r, maxFrame)
+	if r.Err() != nil || !p.playing && !p.feed.active || p.audit.answers >= maxStateAsks {
+		return
+	}
+	p.audit.answers++
+	held := t.recall(frame)
+	if held == nil {
+		held = t.latest
+	}
+	s.compose(stateMessage, held.frame).WriteBytes(held.bytes)
+	s.post(p, desyncChannel)
+}
+
+func (s *Session[S, I]) readState(p *peer, r *wire.Reader) {
+	state := &encodedState{readNumber(r, maxFrame), r.ReadBytes(nil, s.timeline.maxState)}
+	if a := &p.audit; r.Err() == nil && a.found != nil && !a.reported {
+		a.state = state
+	}
+}
+
+// explain reports a desync once it can name fields, or can wait no longer for that.
+func (s *Session[S, I]) explain(p *peer) {
+	t, a := &s.timeline, &p.audit
+	if theirs := a.state; theirs != nil && theirs.frame <= t.confirmed {
+		a.state = nil
+		mine := t.recall(theirs.frame)
+		if mine != nil && theirs.frame > int64(a.found.Frame) {
+			a.found.Fields, a.found.Compared = t.states.compare(mine.bytes, theirs.bytes), uint64(theirs.frame-1)
+		} else if a.asks < maxStateAsks {
+			s.askForState(p, t.confirmed)
+			return
+		}
+	} else if s.now-a.foundAt < statePatience {
+		return
+	}
+	s.raise(a)
+}
+
+func (s *Session[S, I]) raise(a *audit) {
+	a.reported, a.state = true, nil
+	s.stats.Desyncs++
+	s.stats.LastDesync = a.found
+	if s.hooks.desync != nil {
+		s.hooks.desync(a.found)
+	} else if s.fatal == nil {
+		s.fatal, s.fatalAt = a.found, s.now+time.Second
+	}
+}

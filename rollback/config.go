@@ -1,0 +1,154 @@
+package rollback
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tickwire/tickwire/bridge"
+	"github.com/tickwire/tickwire/internal/drive"
+)
+
+// Limits.
+const (
+	MaxPlayers = 8
+	MaxWindow  = 60
+	MaxDelay   = 60
+
+	maxTickRate   = 240
+	maxName       = 100
+	maxInputBytes = 32 << 10
+	maxEffects    = 256  // in one frame
+	maxOrders     = 1024 // inputs with orders, waiting for a frame
+	maxCatchUp    = 8    // new frames in one Update, at normal speed
+	maxFrame      = 1 << 40
+)
+
+// AutoDelay, given to [Session.SetDelay], makes the delay follow the round trip.
+const AutoDelay = -1
+
+// Why a session ended. Test for them with errors.Is.
+var (
+	// ErrClosed follows Close.
+	ErrClosed = errors.New("the session is closed")
+	// ErrEnded means that nobody is left to play with or to watch.
+	ErrEnded = errors.New("the match has ended")
+	// ErrVersionMismatch comes with text that names what differs.
+	ErrVersionMismatch error = drive.VersionMismatch
+	// ErrFull means that the match has no seat for this node.
+	ErrFull error = drive.Full
+)
+
+// ErrTooManyOrders is returned by an Update whose input was refused because 1,024
+// orders were already waiting for a frame. The session goes on.
+var ErrTooManyOrders = errors.New("too many orders are waiting for a frame")
+
+// Config is one node's own choices. The zero value is one player of two.
+type Config struct {
+	// Players is how many the match waits for, from 2 to 8. Only the founder's counts.
+	Players int
+	// Local is how many of them play on this node. The default is 1.
+	Local int
+	// Spectator makes this node watch, with no player of its own.
+	Spectator bool
+	// Name tells nodes apart. One that comes back gets the seats held under its name.
+	Name string
+
+	// Window is how many frames may run on guesses before the session waits. Nil
+	// means 8, and new(0) is lockstep.
+	Window *int
+	// Delay is how many frames pass before a local input applies, as in new(2).
+	// Nil makes it follow the round trip.
+	Delay *int
+	// Bridge sets up the Lag Bridge, which needs an input with fields tagged button.
+	// Nil means its defaults where the window is above 0, and off in lockstep.
+	Bridge *bridge.Config
+
+	// Timeout is how long to wait for a player who is connected but sends no inputs,
+	// before the match goes on without them. The default is 10 seconds.
+	Timeout time.Duration
+	// SpectatorDelay is how much play a spectator keeps in hand against jitter. The
+	// default is 250 ms.
+	SpectatorDelay time.Duration
+	// CatchUp is how many times faster than normal a node plays when it is behind, as
+	// a spectator or on its way back into a match. The default is 4.
+	CatchUp int
+	// MaxSpectators is how many nodes beyond 8 this one talks to. The default is 32.
+	MaxSpectators int
+	// MaxState is the most bytes that a state with its own methods may marshal to.
+	// The default is 1 MiB.
+	MaxState int
+
+	// Record, if set, gets a replay of the confirmed frames as play goes.
+	Record io.Writer
+	// Meta goes in that replay's header.
+	Meta map[string]string
+
+	// Offline, if set, runs the session with no network and every player local.
+	Offline *Offline
+}
+
+// Offline stands in for the network.
+type Offline struct {
+	// Clock returns the time since any fixed moment.
+	Clock func() time.Duration
+	Seed  uint64
+}
+
+// withDefaults also copies what the pointers hold.
+func (c Config) withDefaults() (Config, error) {
+	c.Players = cmp.Or(c.Players, max(2, c.Local))
+	switch {
+	case c.Spectator && (c.Local != 0 || c.Offline != nil):
+		return c, errors.New("rollback: a Spectator has no Local players, and cannot be Offline")
+	case c.Offline != nil && c.Offline.Clock == nil:
+		return c, errors.New("rollback: Config.Offline needs a Clock")
+	case c.Offline != nil:
+		c.Local = c.Players
+	case !c.Spectator:
+		c.Local = cmp.Or(c.Local, 1)
+	}
+	c.Window, c.Delay = new(*cmp.Or(c.Window, new(8))), new(*cmp.Or(c.Delay, new(AutoDelay)))
+	if c.Bridge == nil && *c.Window == 0 {
+		c.Bridge = &bridge.Config{Mode: bridge.Off}
+	}
+	c.Bridge = new(*cmp.Or(c.Bridge, &bridge.Config{}))
+	c.Timeout = cmp.Or(c.Timeout, 10*time.Second)
+	c.SpectatorDelay = cmp.Or(c.SpectatorDelay, 250*time.Millisecond)
+	c.CatchUp = cmp.Or(c.CatchUp, 4)
+	c.MaxSpectators = cmp.Or(c.MaxSpectators, 32)
+	c.MaxState = cmp.Or(c.MaxState, 1<<20)
+	return c, errors.Join(
+		within("Players", c.Players, 2, MaxPlayers),
+		within("Local", c.Local, 0, c.Players),
+		within("Name's length", len(c.Name), 0, maxName),
+		within("Window", *c.Window, 0, MaxWindow),
+		within("Delay", *c.Delay, AutoDelay, MaxDelay),
+		within("Timeout", c.Timeout, 100*time.Millisecond, 24*time.Hour),
+		within("SpectatorDelay", c.SpectatorDelay, 0, 2*time.Second),
+		within("CatchUp", c.CatchUp, 2, 64),
+		within("MaxSpectators", c.MaxSpectators, 0, 1024),
+		within("MaxState", c.MaxState, 1, maxStateBytes),
+	)
+}
+
+func within[T cmp.Ordered](name string, value, low, high T) error {
+	if value < low || value > high {
+		return fmt.Errorf("rollback: %s is %v; it must be %v to %v", name, value, low, high)
+	}
+	return nil
+}
+
+// solitude is the mesh of an offline session.
+type solitude struct{ offline Offline }
+
+func (m solitude) Now() time.Duration      { return m.offline.Clock() }
+func (m solitude) Seed() uint64            { return m.offline.Seed }
+func (solitude) Self() drive.ID            { return 1 }
+func (solitude) Founder() bool             { return true }
+func (solitude) Poll() (drive.Event, bool) { return drive.Event{}, false }
+func (solitude) Send(drive.ID, []byte)     {}
+func (solitude) Path(drive.ID) string      { return "" }
+func (solitude) Close()                    {}

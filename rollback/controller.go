@@ -1,0 +1,133 @@
+package rollback
+
+import (
+	"github.com/tickwire/tickwire/bridge"
+)
+
+// controller turns the samples that one local player gives to Update, at any rate,
+// into one poll for each tick.
+type controller[I any] struct {
+	codec  *inputCodec[I]
+	bridge *bridge.Bridge[I] // nil for an input with no buttons
+	mode   bridge.Mode
+
+	player int // or -1 while it has no seat
+	delay  int // or AutoDelay
+	owed   int // ticks that have passed, less polls taken
+
+	sample  I // borrows the caller's slices, during Update only
+	pending I // the newest sample, with the pulses of all since the last poll
+	tap     I // a press that came and went since the last poll
+	tapped  bool
+	poll    I
+	last    I // the last poll, without pulses
+
+	orders      []I // a ring
+	head, count int
+	merged      I // borrows an order's slices
+}
+
+func newController[S, I any](r *rules[S, I], config Config) (c *controller[I], err error) {
+	c = &controller[I]{codec: r.inputs, player: -1, delay: *config.Delay, mode: config.Bridge.Mode}
+	if len(r.inputs.lists) > 0 || r.inputs.pulsesAreOrders {
+		c.orders = make([]I, maxOrders)
+	}
+	if controls, ok := bridge.ControlsOf(r.inputs.Codec); ok {
+		controls.Lengthen = r.Lengthen
+		c.bridge, err = bridge.NewFunc(*config.Bridge, controls)
+	}
+	return c, err
+}
+
+// observe takes in c.sample, and reports false if there was no room for its orders.
+func (c *controller[I]) observe() bool {
+	codec, ordered := c.codec, c.codec.hasOrders(&c.sample)
+	if ordered {
+		if c.count == len(c.orders) {
+			return false
+		}
+		codec.Copy(&c.orders[(c.head+c.count)%len(c.orders)], &c.sample)
+		c.count++
+	}
+	if codec.hasButtons && !c.tapped && codec.ButtonsEqual(&c.sample, &c.last) && !codec.ButtonsEqual(&c.pending, &c.last) {
+		codec.Copy(&c.tap, &c.pending)
+		codec.ClearPulses(&c.pending)
+		c.tapped = true
+	}
+	if ordered && !codec.hasButtons {
+		// The order takes the whole input with it, pulses too.
+		codec.ClearPulses(&c.sample)
+	}
+	codec.Latch(&c.pending, &c.sample)
+	codec.clearLists(&c.pending)
+	return true
+}
+
+func (c *controller[I]) take() *I {
+	if c.tapped {
+		c.codec.Copy(&c.poll, &c.tap)
+	} else {
+		c.codec.Copy(&c.poll, &c.pending)
+		c.codec.ClearPulses(&c.pending)
+	}
+	c.tapped = false
+	c.codec.repeat(&c.last, &c.poll)
+	return &c.poll
+}
+
+// next takes a poll for a frame, and returns the frame's input and how many ticks
+// ago that was polled.
+func (c *controller[I]) next() (input *I, waited int) {
+	c.owed = max(c.owed-1, -1)
+	if c.bridge == nil {
+		return c.withOrder(c.take), 0
+	}
+	input = c.withOrder(func() *I { return c.bridge.Next(c.take()) })
+	return input, c.bridge.Stats().Waited
+}
+
+// withOrder gives the oldest order to a frame. Buttons keep their own time, but in
+// an input without them the other fields, such as a target, belong to the order.
+func (c *controller[I]) withOrder(held func() *I) *I {
+	if c.count == 0 {
+		return held()
+	}
+	order := &c.orders[c.head]
+	c.head, c.count = (c.head+1)%len(c.orders), c.count-1
+	if c.bridge == nil {
+		return order
+	}
+	c.merged = *held()
+	c.codec.lendLists(&c.merged, order)
+	return &c.merged
+}
+
+// hold deals with the ticks that passed with no frame to take their polls.
+func (c *controller[I]) hold() {
+	for ; c.owed > 0; c.owed-- {
+		if c.bridge != nil && c.mode != bridge.Off {
+			c.bridge.Hold(c.take())
+		} else {
+			c.forgetTaps()
+		}
+	}
+}
+
+// forgetTaps drops held controls, but leaves pulses and orders for the next frame.
+func (c *controller[I]) forgetTaps() {
+	if c.tapped {
+		c.codec.Latch(&c.tap, &c.pending)
+		c.codec.Copy(&c.pending, &c.tap)
+	}
+	c.tapped = false
+	c.codec.repeat(&c.last, &c.pending)
+}
+
+// seat gives the controller to a player, or to none, with no stale presses.
+func (c *controller[I]) seat(player int) {
+	c.player, c.owed, c.tapped = player, 0, false
+	c.codec.ClearPulses(&c.pending)
+	if c.bridge != nil {
+		c.bridge.Reset()
+	}
+}

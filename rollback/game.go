@@ -1,0 +1,122 @@
+// Package rollback runs one deterministic game on every peer, and sends only
+// inputs between them.
+//
+// A [Game] is a state type, an input type and a step function. A [Session] guesses
+// the inputs that have not arrived, and when a guess was wrong it loads the frame
+// before and simulates forward again. With a window of 0 it guesses nothing and
+// plays in lockstep. Package host connects a session to real peers, and package
+// sim to simulated ones.
+//
+// A session has no goroutine of its own. All of the game's code, callbacks too,
+// runs inside [Session.Update].
+package rollback
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// Game is what all peers must have alike.
+//
+// S is the whole state. If it is flat (numbers, bools, arrays and structs of
+// those) it is saved and hashed for you. Otherwise *S needs MarshalBinary or
+// AppendBinary, and UnmarshalBinary; a CopyFrom(*S) method then makes saving faster.
+//
+// I is one player's input for one frame, with the tags of package wire. A slice
+// in it is a list of orders: it is given to one frame, and never dropped or repeated.
+type Game[S, I any] struct {
+	// Name must be equal on all peers. Put the build's version in it.
+	Name string
+	// TickRate is the frames in a second. The default is 60.
+	TickRate int
+	// Init, if set, fills in the state of frame 0.
+	Init func(state *S, match Match)
+	// Step advances the state by one frame. It must depend on nothing but its
+	// arguments and change nothing else, because it may run a frame many times.
+	Step func(state *S, frame *Frame[I])
+	// Predict, if set, changes the guess at a remote player's input. The guess comes
+	// in as that player's input on the frame before, without pulses or orders.
+	Predict func(guess *I, state *S, player int)
+	// Lengthen, if set, names inputs that lengthen the Lag Bridge's window. It
+	// returns how many polls to add because of this one.
+	Lengthen func(before, poll *I) int
+}
+
+// Match is what the peers agree before frame 0.
+type Match struct {
+	Seed    uint64
+	Players int
+}
+
+// Frame is what a step is given.
+type Frame[I any] struct {
+	// Number counts from 0.
+	Number uint64
+	// Inputs has an element for each player, in player order.
+	Inputs []I
+	// Absent has a bit for each player who has left. Their inputs are zero.
+	Absent uint8
+
+	emitted []Effect
+}
+
+// Present reports whether a player is in the match on this frame.
+func (f *Frame[I]) Present(player int) bool {
+	return player >= 0 && player < len(f.Inputs) && f.Absent>>player&1 == 0
+}
+
+// Emit asks for a sound, a spark or anything else outside the state. The three
+// numbers are the game's own. However often the frame is run, the effect reaches
+// [Session.OnEffect] once. A frame's effects after the first 256 are ignored.
+func (f *Frame[I]) Emit(kind, player, value int) {
+	if len(f.emitted) < maxEffects {
+		f.emitted = append(f.emitted, Effect{Kind: kind, Player: player, Value: value, Frame: f.Number})
+	}
+}
+
+// rules is a Game that has been checked and compiled.
+type rules[S, I any] struct {
+	Game[S, I]
+	interval time.Duration
+	states   *stateCodec[S]
+	inputs   *inputCodec[I]
+}
+
+func compile[S, I any](game Game[S, I]) (*rules[S, I], error) {
+	if game.TickRate == 0 {
+		game.TickRate = 60
+	}
+	if game.TickRate < 1 || game.TickRate > maxTickRate {
+		return nil, fmt.Errorf("rollback: Game.TickRate is %d; it must be 1 to %d", game.TickRate, maxTickRate)
+	}
+	if game.Step == nil {
+		return nil, errors.New("rollback: Game.Step is not set")
+	}
+	if len(game.Name) > maxName {
+		return nil, fmt.Errorf("rollback: Game.Name has %d bytes, and the limit is %d", len(game.Name), maxName)
+	}
+	states, err := newStateCodec[S]()
+	if err != nil {
+		return nil, err
+	}
+	codec, err := wire.Compile[I]()
+	if err != nil {
+		return nil, fmt.Errorf("rollback: the input: %w", err)
+	}
+	if size := codec.Schema().MaxBits() / 8; size > maxInputBytes {
+		return nil, fmt.Errorf("rollback: an input can reach %d bytes, and the limit is %d: lower the max tags in %T",
+			size, maxInputBytes, *new(I))
+	}
+	return &rules[S, I]{game, time.Second / time.Duration(game.TickRate), states, newInputCodec(codec)}, nil
+}
+
+func (r *rules[S, I]) initial(match Match) *S {
+	state := new(S)
+	if r.Init != nil {
+		r.Init(state, match)
+	}
+	return state
+}

@@ -1,0 +1,214 @@
+package rollback
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/wire"
+)
+
+const protocolVersion = 1
+
+// Every channel is reliable and ordered. There are three so that a large state
+// holds up nothing urgent.
+const (
+	controlChannel = iota
+	feedChannel
+	desyncChannel
+)
+
+// The first byte of a message.
+const (
+	helloMessage = iota
+	reportMessage
+	hashesMessage
+	claimMessage
+	watchMessage
+	snapshotMessage
+	framesMessage
+	askStateMessage
+	stateMessage
+	largeInputMessage
+)
+
+// messageRoom is what a message may hold besides a state.
+const messageRoom = 1 << 20
+
+// peer is another node, whether it plays or watches.
+type peer struct {
+	id   drive.ID
+	link *link.Link
+	// broken is set for a node that is of another build, broke the protocol or stopped
+	// reading. It is treated as if it had left.
+	broken bool
+
+	greeted, founder bool
+	wants            int // seats
+	name             string
+
+	report    report
+	playing   bool  // it has a seat in this node's roster, and so does this node
+	confirmed int64 // it has every input before this frame
+
+	stream stream
+	sync   syncState
+	audit  audit
+	feed   feed
+}
+
+func (s *Session[S, I]) peerOf(id drive.ID) *peer {
+	for _, p := range s.peers {
+		if p.id == id {
+			return p
+		}
+	}
+	return nil
+}
+
+func (s *Session[S, I]) receive() {
+	for s.err == nil {
+		event, ok := s.mesh.Poll()
+		if !ok {
+			break
+		}
+		switch p := s.peerOf(event.From); {
+		case event.Kind == drive.Closed && event.From == 0:
+			s.fail(event.Goodbye)
+		case event.Kind == drive.Closed:
+			s.peers = slices.DeleteFunc(s.peers, func(other *peer) bool { return other == p })
+			s.lose(event.From)
+			if p != nil && p.audit.found != nil && !p.audit.reported {
+				s.raise(&p.audit)
+			}
+			if p != nil && p.founder && s.members.seats == nil {
+				s.watcher.orphaned = true
+			}
+		case event.Kind == drive.Opened && p == nil:
+			s.open(event.From)
+		case event.Kind == drive.Packet && p != nil && !p.broken:
+			s.receivePacket(p, event.At, event.Payload)
+		}
+	}
+	s.reconsider()
+}
+
+func (s *Session[S, I]) open(id drive.ID) {
+	if len(s.peers) >= MaxPlayers-1+s.config.MaxSpectators {
+		s.stats.Refused++
+		return
+	}
+	largest := s.timeline.maxState + messageRoom
+	p := &peer{id: id, link: link.New(link.Config{
+		Channels:   []link.Mode{link.ReliableOrdered, link.ReliableOrdered, link.ReliableOrdered},
+		MaxMessage: largest, QueueBytes: 2 * largest,
+	})}
+	s.peers = append(s.peers, p)
+	s.sendHello(p)
+	if s.members.seated {
+		s.meet(p)
+		s.sendReport(p)
+	}
+}
+
+func (s *Session[S, I]) receivePacket(p *peer, at time.Duration, packet []byte) {
+	in, err := p.link.Receive(at, packet)
+	if err != nil {
+		s.stats.BadPackets++
+		return
+	}
+	if len(in.State) > 0 && !s.readInputs(p, at, in) {
+		p.link.Disown(in.Sequence)
+	}
+	for !p.broken && s.err == nil {
+		_, message, ok := p.link.Next()
+		if !ok {
+			return
+		}
+		s.in.Reset(message)
+		if s.readMessage(p, &s.in, in.Sequence); s.in.Err() != nil {
+			s.stats.BadPackets++
+			s.shun(p)
+		}
+	}
+}
+
+// readMessage fails r if the message breaks the protocol.
+func (s *Session[S, I]) readMessage(p *peer, r *wire.Reader, sequence uint64) {
+	kind := r.ReadBits(8)
+	if r.Err() != nil || (kind == helloMessage) == p.greeted {
+		r.Fail(wire.ErrInvalid)
+		return
+	}
+	switch kind {
+	case helloMessage:
+		s.readHello(p, r)
+	case reportMessage:
+		p.stream.newest = max(p.stream.newest, sequence)
+		s.readReport(p, r)
+	case hashesMessage:
+		s.readHashes(p, r)
+	case claimMessage:
+		s.readClaim(p, r)
+	case watchMessage:
+		s.readWatch(p, r)
+	case snapshotMessage:
+		s.readSnapshot(p, r)
+	case framesMessage:
+		s.readFrames(p, r)
+	case askStateMessage:
+		s.readAskState(p, r)
+	case stateMessage:
+		s.readState(p, r)
+	case largeInputMessage:
+		s.readLargeInput(p, r)
+	default:
+		r.Fail(wire.ErrInvalid)
+	}
+}
+
+// compose starts a message, which post sends.
+func (s *Session[S, I]) compose(kind uint64, numbers ...int64) *wire.Writer {
+	s.out.Reset()
+	s.out.WriteBits(kind, 8)
+	writeNumbers(&s.out, numbers...)
+	return &s.out
+}
+
+func (s *Session[S, I]) post(p *peer, channel int) {
+	if !p.broken && p.link.Send(channel, s.out.Bytes()) != nil {
+		s.shun(p)
+	}
+}
+
+func (s *Session[S, I]) shun(p *peer) {
+	if !p.broken {
+		s.stats.Refused++
+		p.broken, p.report = true, report{}
+		s.lose(p.id)
+	}
+}
+
+func (s *Session[S, I]) send() {
+	if s.err != nil {
+		return
+	}
+	s.reconsider()
+	for _, p := range s.peers {
+		s.takeAcks(p)
+		if s.inputsDue(p) {
+			s.transmit(p, s.writeInputs(p))
+		}
+		// A shunned node of another build still gets the hello that says so.
+		for (!p.broken || !p.greeted) && p.link.Pending(s.now) {
+			s.transmit(p, nil)
+		}
+	}
+	s.pacer.fresh = false
+}
+
+func (s *Session[S, I]) transmit(p *peer, state []byte) {
+	s.packet = p.link.Packet(s.now, s.packet[:0], state)
+	s.mesh.Send(p.id, s.packet)
+}

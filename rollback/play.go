@@ -1,0 +1,140 @@
+package rollback
+
+import (
+	"math"
+	"time"
+)
+
+// pacer turns elapsed time into ticks and frames. Ticks follow the clock, and each
+// has a poll. Frames follow a clock that stops in a stall and slows for time sync.
+type pacer struct {
+	tickTime, frameTime time.Duration // since the last of each
+	frozen              time.Duration // left of a Freeze
+	blocked             bool          // a frame is due, and cannot run
+	waited              time.Duration // since a frame last could
+	fresh               bool          // an input has not been sent yet
+
+	drift, slowdown float64 // see timesync.go
+	autoDelay       int
+	lowerSince      time.Duration // since when a lower automatic delay would have done
+}
+
+func (p *pacer) fraction(interval time.Duration) float64 {
+	return min(float64(p.frameTime)/float64(interval), 1)
+}
+
+func (p *pacer) moving() bool { return !p.blocked && p.frozen == 0 }
+
+// play is a player's Update.
+func (s *Session[S, I]) play(elapsed time.Duration) {
+	t, p := &s.timeline, &s.pacer
+	if depth := t.repair(); depth > 0 {
+		s.stats.Rollbacks++
+		s.stats.Resimulated += uint64(depth)
+		s.stats.Depths[depth]++
+		s.stats.LastDepth = depth
+	}
+	s.chooseDelay()
+	arriving := s.arriving()
+
+	p.tickTime += elapsed
+	ticks := int(p.tickTime / t.interval)
+	p.tickTime %= t.interval
+	for _, c := range s.local {
+		if c.owed += ticks; arriving {
+			c.seat(c.player)
+		}
+	}
+
+	held := min(elapsed, p.frozen)
+	p.frozen -= held
+	if held == 0 || held < elapsed {
+		s.runFrames(s.pace(elapsed-held, arriving))
+	}
+	if (p.blocked || held > 0) && !arriving {
+		s.stats.Stalled += uint64(ticks)
+	}
+	for _, c := range s.local {
+		c.hold()
+	}
+}
+
+// arriving reports whether this node has a seat from a frame that is still to come.
+func (s *Session[S, I]) arriving() bool {
+	c := s.local[0]
+	return s.timeline.frame+s.delayOf(c) < s.members.seats[c.player].from
+}
+
+func (s *Session[S, I]) runFrames(elapsed time.Duration) {
+	t, p := &s.timeline, &s.pacer
+	if p.blocked {
+		// Time lost in a stall is not made up. Resuming in mid-interval keeps a
+		// display that runs at the tick rate away from the frames' edges.
+		elapsed = min(elapsed, t.interval) / 2
+	}
+	for p.frameTime += elapsed; p.frameTime >= t.interval && s.err == nil; p.frameTime -= t.interval {
+		// Inputs go out before the wait, or two peers in lockstep would each wait for the other.
+		p.blocked = !s.commitInputs() || t.frame >= t.known()+int64(*s.config.Window)
+		if p.blocked {
+			p.frameTime = t.interval
+			return
+		}
+		t.step()
+		p.waited = 0
+	}
+}
+
+// commitInputs makes final the local inputs up to each player's delay, and reports
+// whether the next frame has them all.
+func (s *Session[S, I]) commitInputs() (ready bool) {
+	t := &s.timeline
+	ready = true
+	for _, c := range s.local {
+		track := &t.tracks[c.player]
+		last := min(t.frame+s.delayOf(c), s.members.holdAt-1)
+		// A longer delay leaves a gap, in which the player holds still.
+		for track.have < last {
+			t.inputs.repeat(&t.decoded, &t.inputs.zero)
+			if track.have > t.origin {
+				t.inputs.repeat(&t.decoded, &track.at(track.have-1).input)
+			}
+			t.put(track, &t.decoded)
+		}
+		if track.have == last {
+			input, waited := c.next()
+			s.stats.Clamped += uint64(t.inputs.asReceived(&t.decoded, input))
+			t.put(track, &t.decoded)
+			if s.pacer.fresh = true; s.hooks.input != nil {
+				s.hooks.input(c.player, uint64(last), waited)
+			}
+		}
+		ready = ready && track.have > t.frame
+	}
+	return ready
+}
+
+func (s *Session[S, I]) delayOf(c *controller[I]) int64 {
+	if c.delay == AutoDelay {
+		return int64(s.pacer.autoDelay)
+	}
+	return int64(c.delay)
+}
+
+// chooseDelay hides about a third of the trip behind delay, up to 3 frames, and more
+// only where the window could not cover the rest. It is slow to come down, because
+// each change disturbs the player's timing.
+func (s *Session[S, I]) chooseDelay() {
+	const resend, calm = 40 * time.Millisecond, 5 * time.Second
+	var trip time.Duration
+	for _, p := range s.peers {
+		if p.playing {
+			stats := p.link.Stats()
+			trip = max(trip, stats.RTT/2+stats.Jitter+resend)
+		}
+	}
+	need := int(math.Ceil(float64(trip) / float64(s.timeline.interval)))
+	want := min(max(need-*s.config.Window, min(need/3, 3)), MaxDelay)
+	if p := &s.pacer; want >= p.autoDelay || s.now-p.lowerSince > calm {
+		p.autoDelay, p.lowerSince = want, s.now
+	}
+}

@@ -1,0 +1,89 @@
+package rollback
+
+import (
+	"github.com/tickwire/tickwire/replay"
+	"github.com/tickwire/tickwire/wire"
+)
+
+const (
+	secondsPerState = 10
+	hashesPerSecond = 4
+)
+
+// recorder writes confirmed frames. It stays one frame behind, so that the last one
+// can be given its hash.
+type recorder[I any] struct {
+	writer *replay.Writer
+	coder  *replay.InputCoder[I]
+	done   bool
+	err    error
+
+	bits    wire.Writer
+	hash    uint64
+	waiting bool
+}
+
+// recordFrom starts the recording at the timeline's origin, or moves it there.
+func (s *Session[S, I]) recordFrom() {
+	r, t := &s.recorder, &s.timeline
+	switch {
+	case s.config.Record == nil || r.done:
+		return
+	case r.writer == nil:
+		r.coder = replay.NewInputCoder(t.inputs.Codec, s.match.Players)
+		r.writer, r.err = replay.NewWriter(s.config.Record, replay.Header{
+			Kind: replay.KindRollback, Game: t.Name, Seed: s.match.Seed, TickRate: t.TickRate, Players: s.match.Players,
+			FirstFrame: uint64(t.origin), Meta: s.config.Meta,
+			Schemas: map[string]*wire.Schema{replay.InputSchema: t.inputs.Schema()},
+		})
+		if r.done = r.err != nil; !r.done {
+			r.check(r.writer.State(t.latest.bytes))
+		}
+	default:
+		r.flush(true)
+		r.check(r.writer.Jump(uint64(t.origin), t.latest.bytes))
+	}
+	r.coder.Reset()
+}
+
+func (s *Session[S, I]) record(frame *Frame[I], hash uint64) {
+	r, t := &s.recorder, &s.timeline
+	if r.writer == nil || r.done {
+		return
+	}
+	r.flush(frame.Number%uint64(max(t.TickRate/hashesPerSecond, 1)) == 0)
+	r.bits.Reset()
+	r.coder.Encode(&r.bits, frame.Inputs, presence(frame))
+	r.hash, r.waiting = hash, true
+	if t.confirmed%int64(secondsPerState*t.TickRate) == 0 {
+		r.flush(true)
+		r.check(r.writer.State(t.latest.bytes))
+		r.coder.Reset()
+	}
+}
+
+func (r *recorder[I]) flush(hashed bool) {
+	switch {
+	case !r.waiting:
+	case hashed:
+		r.check(r.writer.HashedFrame(r.bits.Bytes(), r.hash))
+	default:
+		r.check(r.writer.Frame(r.bits.Bytes()))
+	}
+	r.waiting = false
+}
+
+func (r *recorder[I]) check(err error) {
+	if err != nil && !r.done {
+		r.err, r.done = err, true
+		_ = r.writer.Close()
+	}
+}
+
+func (r *recorder[I]) close() {
+	if r.writer != nil && !r.done {
+		r.flush(true)
+		r.check(r.writer.Close())
+	}
+	r.done = true
+}

@@ -1,0 +1,306 @@
+package rollback
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tickwire/tickwire/bridge"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/replay"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// Status is what a session is doing.
+type Status uint8
+
+// The statuses.
+const (
+	// Waiting means that the match has not started, or its state is on the way.
+	Waiting Status = iota
+	// Playing means that this node's players have seats.
+	Playing
+	// Watching is for a spectator, and for a player on the way back into a match.
+	Watching
+	// Closed is final. Err says why.
+	Closed
+)
+
+// String returns the status in lower case.
+func (s Status) String() string {
+	return [...]string{"waiting", "playing", "watching", "closed"}[min(s, Closed)]
+}
+
+type handle = drive.Handle[drive.Peer]
+
+// Session is one node's part in a match. Use it from one goroutine.
+type Session[S, I any] struct {
+	handle
+	timeline timeline[S, I]
+	config   Config
+	mesh     drive.Mesh
+	now      time.Duration
+	err      error
+	fatal    error // a desync that nothing handles, which ends the session at fatalAt
+	fatalAt  time.Duration
+
+	local    []*controller[I]
+	peers    []*peer
+	departed [64]drive.ID // the last nodes to close, which a late roster may still name
+	match    Match
+	members  membership
+	watcher  watcher
+	pacer    pacer
+	recorder recorder[I]
+	hooks    hooks[I]
+	stats    Stats
+	absent   uint8 // on the last confirmed frame
+
+	feedCoder               *replay.InputCoder[I]
+	out, inputBits, section wire.Writer
+	in                      wire.Reader
+	packet                  []byte
+}
+
+type hooks[I any] struct {
+	effect, cancel func(Effect)
+	leave, rejoin  func(player int, frame uint64)
+	desync         func(*Desync)
+	confirm        func(frame *Frame[I], hash uint64)
+	input          func(player int, frame uint64, waited int)
+}
+
+type core[S, I any] struct{ session *Session[S, I] }
+
+func (c core[S, I]) Attach(mesh drive.Mesh) {
+	if c.session.mesh, c.session.now = mesh, mesh.Now(); c.session.err != nil {
+		mesh.Close()
+	}
+}
+
+// New returns a session that waits to be connected. It refuses a state that it
+// could not save, and names the field.
+func New[S, I any](game Game[S, I], config Config) (*Session[S, I], error) {
+	rules, err := compile(game)
+	if err != nil {
+		return nil, err
+	}
+	if config, err = config.withDefaults(); err != nil {
+		return nil, err
+	}
+	s := &Session[S, I]{config: config}
+	s.handle = drive.Hold[drive.Peer](core[S, I]{s})
+	t := &s.timeline
+	t.rules, t.onConfirm, t.state, t.lastSaved = rules, s.confirmed, new(S), noFrame
+	t.saved, t.keepHistory, t.maxState = make([]S, *config.Window+1), *config.Window > 0, config.MaxState
+	if rules.states.layout != nil {
+		t.maxState = rules.states.layout.Size()
+	}
+	for range config.Local {
+		c, err := newController(rules, config)
+		if err != nil {
+			return nil, err
+		}
+		s.local = append(s.local, c)
+	}
+	if config.Offline != nil {
+		core[S, I]{s}.Attach(solitude{*config.Offline})
+	}
+	return s, nil
+}
+
+// Update takes the present input of each local player, talks to the peers, and runs
+// the frames that are due, which may be none or several. Call it once for each frame
+// drawn, at any rate. It returns Err, or ErrTooManyOrders.
+func (s *Session[S, I]) Update(inputs ...I) error {
+	switch {
+	case s.err != nil:
+		return s.err
+	case s.mesh == nil:
+		return errors.New("rollback: the session is not connected: give it to package host or sim, or set Config.Offline")
+	case len(inputs) != len(s.local) && len(s.local) > 0:
+		return fmt.Errorf("rollback: Update got %d inputs for %d local players", len(inputs), len(s.local))
+	}
+	now := s.mesh.Now()
+	s.receive()
+	var refused error
+	for i, c := range s.local {
+		if c.sample = inputs[i]; c.player >= 0 && !c.observe() {
+			refused = ErrTooManyOrders
+		}
+	}
+	elapsed := min(max(now-s.now, 0), maxCatchUp*max(s.timeline.interval, time.Second/60))
+	s.now = now
+	switch s.Status() {
+	case Playing:
+		s.play(elapsed)
+	case Watching:
+		s.watch(elapsed)
+	}
+	s.upkeep(elapsed)
+	s.send()
+	deliver(&s.timeline.effects.cancelled, s.hooks.cancel)
+	deliver(&s.timeline.effects.fired, s.hooks.effect)
+	if s.fail(s.timeline.err); s.err != nil {
+		return s.err
+	}
+	return refused
+}
+
+func (s *Session[S, I]) upkeep(elapsed time.Duration) {
+	switch {
+	case s.err != nil:
+	case s.members.seated:
+		s.dropLaggards(elapsed)
+		s.shareHashes()
+		s.feedWatchers()
+	case s.members.seats != nil:
+		s.tendWatch(elapsed)
+	case s.mesh.Founder():
+		s.found()
+	case s.watcher.orphaned:
+		// The founder may have started the match first, and the others will then say so.
+		if s.watcher.unseated += elapsed; len(s.peers) == 0 || s.watcher.unseated > s.config.Timeout {
+			s.fail(fmt.Errorf("%w: its founder left before it started", ErrEnded))
+		}
+	}
+	s.checkHashes()
+}
+
+// confirmed is told of each frame as it becomes final.
+func (s *Session[S, I]) confirmed(frame int64) {
+	t := &s.timeline
+	args, hash := t.argsOf(frame), t.hashes[frame%ringSize]
+	s.record(args, hash)
+	changed := args.Absent ^ s.absent
+	s.absent = args.Absent
+	for player := range args.Inputs {
+		hook := s.hooks.leave
+		if args.Present(player) {
+			hook = s.hooks.rejoin
+		}
+		if changed>>player&1 == 1 && hook != nil {
+			hook(player, args.Number)
+		}
+	}
+	if s.hooks.confirm != nil {
+		s.hooks.confirm(args, hash)
+	}
+}
+
+// Status returns what the session is doing.
+func (s *Session[S, I]) Status() Status {
+	switch m := &s.members; {
+	case s.err != nil:
+		return Closed
+	case m.seated && !m.entering:
+		return Playing
+	case s.watcher.loaded:
+		return Watching
+	}
+	return Waiting
+}
+
+// State returns the newest state, which may rest on guesses. It is the zero value
+// until the match starts. Do not change it, or keep it past the next Update.
+func (s *Session[S, I]) State() *S { return s.timeline.state }
+
+// View returns what to draw at this moment: the state a fraction, from 0 to 1, of the
+// way from previous to current. In lockstep, the first call makes the session start
+// keeping the previous state.
+func (s *Session[S, I]) View() (previous, current *S, fraction float64) {
+	return s.timeline.previous(), s.timeline.state, s.pacer.fraction(s.timeline.interval)
+}
+
+// Frame returns how many frames State has been through.
+func (s *Session[S, I]) Frame() uint64 { return uint64(s.timeline.frame) }
+
+// Confirmed returns how many frames are final on this node.
+func (s *Session[S, I]) Confirmed() uint64 { return uint64(s.timeline.confirmed) }
+
+// Agreed returns how many frames are final for every player. Before closing at the
+// end of a match, wait for it to pass the last frame, so that all see the same end.
+func (s *Session[S, I]) Agreed() uint64 { return uint64(s.agreed()) }
+
+// Match returns the seed and the number of players, once they are known.
+func (s *Session[S, I]) Match() Match { return s.match }
+
+// Player returns which player the given argument of Update controls, counting both
+// from 0, or -1 while it has no seat.
+func (s *Session[S, I]) Player(local int) int {
+	if local < 0 || local >= len(s.local) {
+		return -1
+	}
+	return s.local[local].player
+}
+
+// SetDelay changes a local player's input delay to a number of frames, or to
+// AutoDelay. Inputs already sent do not change.
+func (s *Session[S, I]) SetDelay(local, frames int) error {
+	err := errors.Join(within("the local player", local, 0, len(s.local)-1), within("Delay", frames, AutoDelay, MaxDelay))
+	if err == nil {
+		s.local[local].delay = frames
+	}
+	return err
+}
+
+// SetBridge changes the Lag Bridge's mode for all local players.
+func (s *Session[S, I]) SetBridge(mode bridge.Mode) {
+	for _, c := range s.local {
+		if c.bridge != nil && mode <= bridge.Off {
+			c.mode = mode
+			c.bridge.SetMode(mode)
+		}
+	}
+}
+
+// Freeze holds this node's game for some ticks, as a late peer would, while packets
+// still flow. It is for trying out how a game bears a freeze.
+func (s *Session[S, I]) Freeze(ticks int) {
+	s.pacer.frozen = time.Duration(max(ticks, 0)) * s.timeline.interval
+}
+
+// OnEffect sets what fires an effect, at the end of the Update that first emitted it.
+func (s *Session[S, I]) OnEffect(fire func(Effect)) { s.hooks.effect = fire }
+
+// OnCancel sets what stops a fired effect that a rollback has shown not to happen.
+func (s *Session[S, I]) OnCancel(cancel func(Effect)) { s.hooks.cancel = cancel }
+
+// OnLeave sets what is told the first frame without a player, the same on all nodes.
+func (s *Session[S, I]) OnLeave(fn func(player int, frame uint64)) { s.hooks.leave = fn }
+
+// OnRejoin sets what is told the frame from which a player is back.
+func (s *Session[S, I]) OnRejoin(fn func(player int, frame uint64)) { s.hooks.rejoin = fn }
+
+// OnDesync sets what is told, once for each peer, that its state differs. Play goes
+// on. With nothing set, a desync ends the session a second later, and is its Err.
+func (s *Session[S, I]) OnDesync(fn func(*Desync)) { s.hooks.desync = fn }
+
+// OnConfirm sets what is told of each frame, once and in order, when it is final,
+// with the hash of the state after it. State may be in mid-rollback at the time.
+func (s *Session[S, I]) OnConfirm(fn func(frame *Frame[I], hash uint64)) { s.hooks.confirm = fn }
+
+// OnInput sets what is told when a local poll is given to a frame, and how many ticks
+// it first waited in the Lag Bridge.
+func (s *Session[S, I]) OnInput(fn func(player int, frame uint64, waited int)) { s.hooks.input = fn }
+
+// Err returns why the session ended, or nil while it runs.
+func (s *Session[S, I]) Err() error { return s.err }
+
+// Close leaves the match and finishes the recording. It returns any error from
+// writing that, which never stops play.
+func (s *Session[S, I]) Close() error {
+	s.fail(ErrClosed)
+	return s.recorder.err
+}
+
+func (s *Session[S, I]) fail(err error) {
+	if err == nil || s.err != nil {
+		return
+	}
+	s.err = err
+	s.recorder.close()
+	if s.mesh != nil {
+		s.mesh.Close()
+	}
+}

@@ -1,0 +1,179 @@
+package rollback
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/wire"
+)
+
+const (
+	// resendAfter is the longest gap between packets to a player, for slow tick rates.
+	resendAfter = 30 * time.Millisecond
+	// framingBits is more than the sync fields, or the numbers before one run, can take.
+	framingBits = 96
+	sentRing    = 256
+)
+
+// stream carries this node's inputs to one player. Each packet holds every input that
+// has not been acknowledged, so no packet waits for another.
+type stream struct {
+	acked [MaxPlayers]int64 // by local player: the peer has the inputs before this
+	// based says that the peer has the input just before acked, to code against.
+	based    [MaxPlayers]bool
+	sent     []sentPacket
+	lastSent time.Duration
+	newest   uint64 // the sequence of the newest packet with inputs from the peer
+}
+
+type sentPacket struct {
+	sequence uint64
+	ends     [MaxPlayers]int64 // 0 where the packet had none
+}
+
+// exchanging reports whether both nodes know that both are playing, in these seats.
+func (s *Session[S, I]) exchanging(p *peer) bool {
+	if !p.playing || s.members.entering || len(p.report.seats) != len(s.members.seats) {
+		return false
+	}
+	for i, seat := range s.members.seats {
+		if (seat.heldBy(p.id) || seat.heldBy(s.mesh.Self())) && p.report.seats[i].epoch != seat.epoch {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Session[S, I]) inputsDue(p *peer) bool {
+	if !s.exchanging(p) {
+		return false
+	}
+	gap := resendAfter
+	if !s.pacer.moving() {
+		gap = min(gap, s.timeline.interval)
+	}
+	return s.pacer.fresh || s.now-p.stream.lastSent >= gap
+}
+
+func (s *Session[S, I]) takeAcks(p *peer) {
+	for m := &p.stream; ; {
+		sequence, acked, ok := p.link.Fate()
+		if !ok {
+			return
+		}
+		if !acked || m.sent == nil || m.sent[sequence%sentRing].sequence != sequence {
+			continue
+		}
+		for i, end := range m.sent[sequence%sentRing].ends {
+			if end > m.acked[i] {
+				m.acked[i], m.based[i] = end, true
+			}
+		}
+	}
+}
+
+func (s *Session[S, I]) writeInputs(p *peer) []byte {
+	t, m, w, run := &s.timeline, &p.stream, &s.inputBits, &s.section
+	record := sentPacket{sequence: p.link.NextSequence()}
+	share := (8*link.MaxState-framingBits)/len(s.local) - framingBits
+	w.Reset()
+	s.writeSync(w, &p.sync)
+	for i, c := range s.local {
+		track := &t.tracks[c.player]
+		if m.acked[i] < t.oldest() {
+			m.acked[i], m.based[i] = t.oldest(), false
+		}
+		start, base := m.acked[i], &t.inputs.zero
+		short := m.based[i] && start > t.oldest()
+		if run.Reset(); short {
+			base = &track.at(start - 1).input
+		}
+		count := t.writeRun(run, track, base, start, track.have, share)
+		if start+count < track.have {
+			// The short form promises to reach the newest input.
+			run.Reset()
+			short, count = false, t.writeRun(run, track, &t.inputs.zero, start, track.have, share)
+		}
+		if w.WriteBool(short); short {
+			writeCount(w, count)
+			w.WriteBits(uint64(start), bits.Len64(uint64(count)))
+		} else {
+			writeNumbers(w, start, count)
+		}
+		if w.WriteStream(run); count > 0 {
+			record.ends[i] = start + count
+		} else if start < track.have {
+			t.inputs.Encode(s.compose(largeInputMessage, int64(c.player), start), &track.at(start).input)
+			s.post(p, controlChannel)
+			m.acked[i], m.based[i] = start+1, false
+		}
+	}
+	m.sent[record.sequence%sentRing], m.lastSent = record, s.now
+	s.stats.InputPackets++
+	s.stats.InputBytes += uint64(len(w.Bytes()))
+	return w.Bytes()
+}
+
+// writeCount takes 4 bits for the counts of ordinary round trips.
+func writeCount(w *wire.Writer, count int64) {
+	if w.WriteBits(uint64(min(count, 15)), 4); count >= 15 {
+		writeNumbers(w, count-15)
+	}
+}
+
+func readCount(r *wire.Reader) int64 {
+	count := int64(r.ReadBits(4))
+	if count == 15 {
+		count += readNumber(r, ringSize)
+	}
+	return count
+}
+
+// readInputs reports whether the packet may be acknowledged.
+func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
+	if in.Sequence < p.stream.newest || !s.exchanging(p) {
+		return false
+	}
+	p.stream.newest = in.Sequence
+	t, r := &s.timeline, &s.in
+	r.Reset(in.State)
+	s.readSync(r, &p.sync, at)
+	whole := true
+	for player, seat := range s.members.seats {
+		if !seat.heldBy(p.id) {
+			continue
+		}
+		track, base := &t.tracks[player], &t.inputs.zero
+		var start, count int64
+		if r.ReadBool() {
+			// This is the newest packet, so the run starts at or before the first input
+			// that is missing here, and reaches it. Low bits are enough to place it.
+			count = readCount(r)
+			size := bits.Len64(uint64(count))
+			start = track.have - (track.have-int64(r.ReadBits(size)))&(1<<size-1)
+			if start <= t.oldest() {
+				return false
+			}
+			base = &track.at(start - 1).input
+		} else {
+			start, count = readNumber(r, maxFrame), readNumber(r, ringSize)
+		}
+		whole = t.readRun(r, track, base, start, count) && (count == 0 || start+count > t.origin) && whole
+	}
+	if r.Err() != nil {
+		s.stats.BadPackets++
+	}
+	return whole && r.Err() == nil
+}
+
+func (s *Session[S, I]) readLargeInput(p *peer, r *wire.Reader) {
+	t := &s.timeline
+	player, frame := readNumber(r, MaxPlayers-1), readNumber(r, maxFrame)
+	if t.inputs.Decode(r, &t.decoded) != nil || !p.playing || int(player) >= len(t.tracks) {
+		return
+	}
+	if track := &t.tracks[player]; s.members.seats[player].heldBy(p.id) && frame == track.have && frame < t.newest() {
+		t.put(track, &t.decoded)
+	}
+}

@@ -1,0 +1,128 @@
+package rollback
+
+import "github.com/tickwire/tickwire/wire"
+
+// Inputs and hashes are kept in rings, from keptBehind frames before the first
+// unconfirmed frame to keptAhead frames after it.
+const (
+	ringSize   = 1024
+	keptBehind = 256
+	keptAhead  = ringSize - keptBehind - 1
+)
+
+type entry[I any] struct {
+	input   I
+	present bool
+}
+
+// track is one player's inputs. Those before have are final. From have up to the
+// session's frame, the ring holds the guesses that were simulated.
+type track[I any] struct {
+	ring []entry[I]
+	have int64
+	end  int64 // one past the last frame for which the player has an input
+	// vacant means that the peers agree the player has gone, so that every frame
+	// from have on is known to be absent.
+	vacant bool
+}
+
+func (t *track[I]) at(frame int64) *entry[I] { return &t.ring[frame%ringSize] }
+
+// put appends a final input to a track, or an absence if input is nil, and asks for
+// a rollback if that frame has run with something else.
+func (t *timeline[S, I]) put(track *track[I], input *I) {
+	present := input != nil
+	if present {
+		track.end = track.have + 1
+	} else {
+		input = &t.inputs.zero
+	}
+	e := track.at(track.have)
+	if track.have < t.frame && (e.present != present || !t.inputs.Equal(&e.input, input)) {
+		t.wrongFrom = min(t.wrongFrom, track.have)
+	}
+	t.inputs.Copy(&e.input, input)
+	e.present = present
+	track.have++
+}
+
+func (t *timeline[S, I]) putAbsent(track *track[I], until int64) {
+	for track.have < until {
+		t.put(track, nil)
+	}
+}
+
+// vacate closes a track after the inputs that it has.
+func (t *timeline[S, I]) vacate(track *track[I]) {
+	track.vacant = true
+	t.putAbsent(track, t.frame)
+}
+
+// reopen makes a track wait for inputs from a frame on, which is not yet confirmed.
+func (t *timeline[S, I]) reopen(track *track[I], from int64) {
+	track.vacant = false
+	t.putAbsent(track, from)
+	if track.have = from; from < t.frame {
+		t.wrongFrom = min(t.wrongFrom, from)
+	}
+}
+
+// oldest and newest bound the frames that the rings can hold now.
+func (t *timeline[S, I]) oldest() int64 { return max(t.origin, t.confirmed-keptBehind) }
+func (t *timeline[S, I]) newest() int64 { return t.confirmed + keptAhead }
+
+// known returns the first frame for which some input is missing.
+func (t *timeline[S, I]) known() int64 {
+	known := t.newest()
+	for i := range t.tracks {
+		if !t.tracks[i].vacant {
+			known = min(known, t.tracks[i].have)
+		}
+	}
+	return known
+}
+
+// writeRun writes a track's inputs from start toward end, each as a change from the
+// one before, and the first from base. It returns how many fit in limit bits.
+func (t *timeline[S, I]) writeRun(w *wire.Writer, track *track[I], base *I, start, end int64, limit int) int64 {
+	for frame := start; frame < end; frame++ {
+		before, input := w.Len(), &track.at(frame).input
+		if t.inputs.EncodeDelta(w, base, input); w.Len() > limit {
+			w.Truncate(before)
+			return frame - start
+		}
+		base = input
+	}
+	return max(end-start, 0)
+}
+
+// readRun reads what writeRun wrote, and reports whether track now has it all. With
+// a nil track it only skips.
+func (t *timeline[S, I]) readRun(r *wire.Reader, track *track[I], base *I, start, count int64) bool {
+	t.inputs.Copy(&t.decoded, base)
+	for frame := start; frame < start+count; frame++ {
+		if t.inputs.DecodeDelta(r, &t.decoded, &t.decoded) != nil {
+			return false
+		}
+		if track != nil && frame == track.have && frame < t.newest() {
+			t.put(track, &t.decoded)
+		}
+	}
+	return track == nil || track.have >= start+count
+}
+
+// readNumber fails r if the number is over the limit.
+func readNumber(r *wire.Reader, limit int64) int64 {
+	n := r.ReadUvarint()
+	if n > uint64(limit) {
+		r.Fail(wire.ErrInvalid)
+		return 0
+	}
+	return int64(n)
+}
+
+func writeNumbers(w *wire.Writer, numbers ...int64) {
+	for _, n := range numbers {
+		w.WriteUvarint(uint64(n))
+	}
+}

@@ -1,0 +1,165 @@
+package rollback
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/wire"
+)
+
+const (
+	claimEvery = 100 * time.Millisecond
+	// seatPatience is how long past the Timeout a node waits for a seat. Its old process
+	// may hold that seat until the others notice it has gone.
+	seatPatience = 5 * time.Second
+)
+
+// watcher is the state of a node without a seat: a spectator, or a returning player.
+type watcher struct {
+	source   drive.ID // the player that feeds it, or 0
+	loaded   bool
+	overrun  bool // it is further behind than the rings hold, and has asked for a new state
+	claimAt  time.Duration
+	unseated time.Duration // how long there has been no seat to claim
+	orphaned bool          // the founder left before this node heard of a match
+}
+
+// load starts play from the state before a frame.
+func (s *Session[S, I]) load(state *S, frame int64, absent uint8) {
+	s.timeline.begin(state, frame, s.match.Players)
+	s.absent = absent
+	s.recordFrom()
+}
+
+// watch is a watcher's Update. It plays a little fast or slow to keep its reserve.
+func (s *Session[S, I]) watch(elapsed time.Duration) {
+	t, p := &s.timeline, &s.pacer
+	if s.members.seated {
+		return
+	}
+	reserve := min(math.Ceil(float64(s.config.SpectatorDelay)/float64(t.interval)), keptAhead/2)
+	if len(s.local) > 0 {
+		reserve = 0
+	}
+	surplus := float64(t.known()-t.frame) - reserve
+	speed := 1 + max(surplus*0.005, -0.25)
+	if surplus > max(reserve/2, 4) {
+		speed = float64(s.config.CatchUp)
+	}
+	if p.blocked {
+		elapsed = 0
+	}
+	for p.frameTime += time.Duration(float64(elapsed) * speed); p.frameTime >= t.interval && s.err == nil; p.frameTime -= t.interval {
+		if p.blocked = t.frame >= t.known(); p.blocked {
+			p.frameTime = t.interval
+			return
+		}
+		t.step()
+	}
+}
+
+// tendWatch keeps a feed coming, and asks for a seat if this node has players.
+func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
+	w, t, seats := &s.watcher, &s.timeline, s.members.seats
+	if s.servingPeer(w.source) == nil {
+		s.chooseSource()
+	}
+	if w.source == 0 {
+		w.unseated += elapsed
+		// A founder that only watches may be heard before any player is reached.
+		if waiting := t.tracks == nil && len(s.peers) > 0 && w.unseated < s.config.Timeout; !waiting && (!w.loaded || t.frame == t.known()) {
+			s.fail(fmt.Errorf("%w: no player is left", ErrEnded))
+		}
+		return
+	}
+	if len(s.local) == 0 {
+		return
+	}
+	if seats.vacancies(s.config.Name, len(s.local)) == nil {
+		if w.unseated += elapsed; w.unseated > s.config.Timeout+seatPatience {
+			s.fail(drive.Goodbye{Reason: drive.Full, Text: fmt.Sprintf(
+				"the match has no seat left under the name %q; set Config.Spectator to watch", s.config.Name)})
+		}
+		return
+	}
+	w.unseated = 0
+	sponsor := s.servingPeer(seats.sponsor())
+	if sponsor != nil && w.loaded && !w.overrun && s.now >= w.claimAt && t.known()-t.frame <= int64(t.TickRate/2+1) {
+		s.compose(claimMessage, t.known())
+		s.post(sponsor, controlChannel)
+		w.claimAt = s.now + claimEvery
+	}
+}
+
+// servingPeer returns a node if it can be reached and knows that it is playing.
+func (s *Session[S, I]) servingPeer(node drive.ID) *peer {
+	p := s.peerOf(node)
+	if p == nil || p.broken || s.members.seats.first(node) < 0 || p.report.seats.first(node) < 0 {
+		return nil
+	}
+	return p
+}
+
+// chooseSource spreads watchers over the players.
+func (s *Session[S, I]) chooseSource() {
+	w, seats := &s.watcher, s.members.seats
+	w.source = 0
+	for i := range seats {
+		if p := s.servingPeer(seats[(uint64(s.mesh.Self())+uint64(i))%uint64(len(seats))].node); p != nil {
+			w.source = p.id
+			s.askForFeed(p)
+			return
+		}
+	}
+}
+
+func (s *Session[S, I]) askForFeed(p *peer) {
+	from, resume := int64(0), s.watcher.loaded && !s.watcher.overrun
+	if resume {
+		from = s.timeline.known()
+	}
+	s.compose(watchMessage, from).WriteBool(resume)
+	s.post(p, controlChannel)
+}
+
+func (s *Session[S, I]) readSnapshot(p *peer, r *wire.Reader) {
+	t := &s.timeline
+	frame, absent := readNumber(r, maxFrame), readNumber(r, math.MaxUint8)
+	encoded := r.ReadBytes(nil, t.maxState)
+	if r.Err() != nil || p.id != s.watcher.source {
+		return
+	}
+	state := new(S)
+	if r.Fail(t.states.decode(state, encoded)); r.Err() == nil {
+		s.load(state, frame, uint8(absent))
+		s.watcher.loaded, s.watcher.overrun = true, false
+		s.pacer, p.audit = pacer{}, audit{}
+	}
+}
+
+func (s *Session[S, I]) readFrames(p *peer, r *wire.Reader) {
+	w, t := &s.watcher, &s.timeline
+	first, count := readNumber(r, maxFrame), readNumber(r, feedBatch)
+	if p.id != w.source || !w.loaded || w.overrun {
+		return
+	}
+	coder := s.resetFeedCoder()
+	for frame := first; frame < first+count && coder.Decode(r) == nil; frame++ {
+		if frame >= t.newest() {
+			w.overrun = true
+			s.askForFeed(p)
+			return
+		}
+		for player := range t.tracks {
+			switch track := &t.tracks[player]; {
+			case frame != track.have:
+			case coder.Present>>player&1 == 1:
+				t.put(track, &coder.Inputs[player])
+			default:
+				t.put(track, nil)
+			}
+		}
+	}
+}
