@@ -186,6 +186,10 @@ func (b *Bridge[I]) SetMode(mode Mode) {
 	}
 }
 
+// Hurry makes Settle shed the present delay as soon as it can without losing a press,
+// as when that delay is one that the player asked to be rid of.
+func (b *Bridge[I]) Hurry() { b.carried = deadline }
+
 // Reset forgets the polls that are waiting, as for a new round.
 func (b *Bridge[I]) Reset() { b.count = 0 }
 

@@ -11,9 +11,10 @@ type controller[I any] struct {
 	bridge *bridge.Bridge[I] // nil for an input with no buttons
 	mode   bridge.Mode
 
-	player int // or -1 while it has no seat
-	delay  int // or AutoDelay
-	owed   int // ticks that have passed, less polls taken
+	player    int  // or -1 while it has no seat
+	delay     int  // or AutoDelay
+	owed      int  // ticks that have passed, less polls taken
+	shrinking bool // frames run without polls, as the delay has been lowered
 
 	sample  I // borrows the caller's slices, during Update only
 	pending I // the newest sample, with the pulses of all since the last poll
@@ -106,7 +107,9 @@ func (c *controller[I]) withOrder(held func() *I) *I {
 func (c *controller[I]) hold() {
 	for ; c.owed > 0; c.owed-- {
 		if c.bridge != nil && c.mode != bridge.Off {
-			c.bridge.Hold(c.take())
+			if c.bridge.Hold(c.take()); c.shrinking {
+				c.bridge.Hurry()
+			}
 		} else {
 			c.forgetTaps()
 		}

@@ -100,7 +100,7 @@ func (s *Session[S, I]) commitInputs() (ready bool) {
 			}
 			t.put(track, &t.decoded)
 		}
-		if track.have == last {
+		if c.shrinking = track.have > last && !s.pacer.blocked; track.have == last {
 			input, waited := c.next()
 			s.stats.Clamped += uint64(t.inputs.asReceived(&t.decoded, input))
 			t.put(track, &t.decoded)

@@ -24,7 +24,7 @@ const (
 	leadSmoothing = 0.25
 	// tolerance is the offset, in frames, that is left alone. Without it, noise would
 	// have each side slow down for the other.
-	tolerance    = 0.3
+	tolerance    = 0.2
 	offsetGain   = 0.03
 	driftGain    = 0.0004
 	maxSlowdown  = 0.2
