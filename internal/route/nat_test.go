@@ -124,6 +124,17 @@ func TestStaysOnTheRelayWhileThatIsQuicker(t *testing.T) {
 	}
 }
 
+func TestADelayOnEveryPathMovesNobody(t *testing.T) {
+	m := newMatch(t, 1, "rtt=20ms;@10s rtt=300ms;@20s rtt=20ms", sim.MatchConfig{})
+	a, b := m.join(sim.PeerConfig{}), m.join(sim.PeerConfig{})
+	m.Run(30 * time.Second)
+	if changes := a.Stats().PathChanges + b.Stats().PathChanges; changes != 2 {
+		t.Fatalf("%d changes of path", changes)
+	}
+	m.SetLink(a.Peer, b.Peer, netsim.MustParse("rtt=300ms"))
+	m.await(7*time.Second, relayed, a, b)
+}
+
 func TestSilentPeersKeepTheirMappings(t *testing.T) {
 	m := newMatch(t, 1, "rtt=50ms", sim.MatchConfig{})
 	forgetful := func() sim.PeerConfig {

@@ -25,6 +25,9 @@ const (
 	echoDoubt  = 2*activeProbe + 100*time.Millisecond
 	// A path is dead when it is this much later with an echo than its probes are.
 	deadAfter = 1250 * time.Millisecond
+	// The active path is left for a quicker one only when that has been so this long,
+	// which gives the other's rarer probes time to show a delay that both share.
+	slowerFor = 4 * spareProbe
 )
 
 // path is one way to a peer. It carries the game only once a probe sent along it has
@@ -34,6 +37,8 @@ type path struct {
 	index   uint8 // names it in probes; zero is the relay
 	proven  bool
 	rtt     time.Duration
+	samples [3]time.Duration
+	floor   time.Duration // the least rtt since it was proven
 	since   time.Duration // when punching began
 	probeAt time.Duration
 	echoed  time.Duration
@@ -102,24 +107,20 @@ func (n *Node) receiveEcho(p *peer, from via, body []byte) {
 	if rtt > n.cfg.Timeout {
 		return
 	}
-	switch {
-	case !d.proven:
-		d.rtt, d.gap = rtt, activeProbe/2
-	case rtt < d.rtt:
-		d.rtt += (rtt - d.rtt) / 2
-	default:
-		// One stall of either process must not look like a slow path.
-		d.rtt += min(rtt-d.rtt, d.rtt+20*time.Millisecond) / 8
+	if !d.proven {
+		d.samples, d.floor, d.gap = [...]time.Duration{rtt, rtt, rtt}, rtt, activeProbe/2
 	}
+	// The least of a few, so that one stall of either process is not a slow path.
+	d.samples = [...]time.Duration{d.samples[1], d.samples[2], rtt}
+	d.rtt, d.floor = slices.Min(d.samples[:]), min(d.floor, rtt)
 	d.proven, d.echoed, d.heard, n.wake = true, n.now, n.now, n.now
 }
 
-// choosePath prefers a direct path, which costs the relay nothing, unless the relay
-// is clearly quicker. The margins keep jitter from swapping paths back and forth.
-func (n *Node) choosePath(p *peer) {
-	best := p.active
-	if best != nil && !best.proven {
-		best = nil
+// bestPath prefers a direct path, which costs the relay nothing, unless the relay is
+// clearly quicker. The margins keep jitter from swapping paths back and forth.
+func (n *Node) bestPath(p *peer) (best *path) {
+	if p.active != nil && p.active.proven {
+		best = p.active
 	}
 	for _, d := range p.direct {
 		if d.proven && (best == nil || d.rtt+d.rtt/4+2*time.Millisecond < best.rtt) {
@@ -132,12 +133,23 @@ func (n *Node) choosePath(p *peer) {
 			margin *= 2
 		}
 		if best.rtt > relayed.rtt+margin {
-			best = nil
+			return nil
 		}
 	}
+	return best
+}
+
+func (n *Node) choosePath(p *peer) {
+	best := n.bestPath(p)
 	if best == p.active {
+		p.bestAt = n.now
 		return
 	}
+	// A path that is much quicker than ever the active one was, as a LAN is, need not wait.
+	if a := p.active; a != nil && a.proven && n.now < p.bestAt+slowerFor && (best == nil || best.rtt > a.floor/2) {
+		return
+	}
+	p.bestAt = n.now
 	p.active, n.wake = best, n.now
 	n.stats.PathChanges++
 	if best != nil {

@@ -62,7 +62,8 @@ type peer struct {
 	behindOurNAT  bool
 	relayed       path
 	direct        []*path
-	active        *path // nil for the relay
+	active        *path         // nil for the relay
+	bestAt        time.Duration // when active was last the best path
 	lastPathIndex uint8
 }
 

@@ -94,7 +94,9 @@ func TestForwardsOnlyWithinTheRoom(t *testing.T) {
 
 func TestKeyedRelayChecksTickets(t *testing.T) {
 	key, older := [32]byte{1}, [32]byte{2}
-	mint := func(key [32]byte, expires int64) frame.Ticket { return frame.NewSigner(key).Ticket(frame.Room{'a'}, expires) }
+	mint := func(key [32]byte, expires int64) frame.Ticket {
+		return frame.NewSigner(key).Ticket(frame.Room{'a'}, expires)
+	}
 	stretched, moved := mint(key, 100), mint(key, 101)
 	stretched[24]++
 	moved[1]++
