@@ -50,7 +50,7 @@ func about(axis vec3, angle float64) quat {
 }
 
 func TestShiftTurnsAQuaternionWhereverItsRealPartIs(t *testing.T) {
-	// A quarter turn about z, applied after a quarter turn about x.
+	// Three quarters of 120° is a quarter turn about z, applied after a quarter turn about x.
 	from, to, v := quat{W: 1}, about(vec3{0, 0, 1}, math.Pi*2/3), about(vec3{1, 0, 0}, math.Pi/2)
 	type realFirst struct {
 		W float32

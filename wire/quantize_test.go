@@ -131,3 +131,26 @@ func TestEncodingIsPinned(t *testing.T) {
 	}
 	want(t, "hashes", fmt.Sprintf("%016x %016x", c.Schema().Hash(), hash.Sum64()), "adbf2a0f03c74cb0 d4273e9943f5247d")
 }
+
+// Results in float64 show a fused multiply-add that float32 would round away.
+func TestNoArithmeticIsFused(t *testing.T) {
+	type wide struct {
+		Spin  [4]float64 `wire:"quat,bits=16"`
+		Far   float64    `wire:"range=0.3..9000,step=1.7"`
+		Drift float64    `wire:"lerp"`
+	}
+	c, random, hash := compile[wide](t), rand.New(rand.NewPCG(5, 4)), fnv.New64a()
+	var w wire.Writer
+	var last, mixed wide
+	for range 1000 {
+		next := random.Float64
+		v := wide{[4]float64{next(), next(), next(), next()}, 9000 * next(), next()}
+		c.Quantize(&v)
+		c.Blend(&mixed, &last, &v, 0.3)
+		c.EncodeExact(&w, &v)
+		w.WriteBits(math.Float64bits(mixed.Drift), 64)
+		last = v
+	}
+	hash.Write(w.Bytes())
+	want(t, "hash", fmt.Sprintf("%016x", hash.Sum64()), "d3e16a5b105b3244")
+}
