@@ -110,7 +110,10 @@ func TestTransferKeepsRoomsApart(t *testing.T) {
 	for seed := range uint64(20) {
 		f := setUp(t, seed, "rtt=60ms,jitter=30ms,loss=20%,reorder=30%")
 		rooms := []*echoRoom{f.room, f.addRoom("next", newEchoRoom())}
-		p := f.play(sim.ClientConfig{FrameRate: 300})
+		// Frame sends before the player has polled, when its news is oldest.
+		var p *player
+		p = f.join(sim.ClientConfig{FrameRate: 300, Frame: func() { p.Send([]byte{p.rooms}) }})
+		f.awaitEcho(p, 5*second)
 		if err := f.room.host.Transfer(f.room.last().From, "nowhere"); !errors.Is(err, drive.NoSuchRoom) {
 			t.Fatalf("a transfer to no room gave %v", err)
 		}
