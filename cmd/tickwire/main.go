@@ -19,6 +19,7 @@ const (
 )
 
 func main() {
+	serveGoVet(os.Args[1:])
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal kills a command that is slow to drain.
 	context.AfterFunc(ctx, stop)

@@ -1,0 +1,148 @@
+// Package determinism finds code that can give different results on different
+// machines or runs, and so desync a rollback or lockstep game.
+//
+// It checks each function marked with the comment //tickwire:deterministic, and
+// all that the function can call, in any package. A line or function marked
+// //tickwire:allow is left out. "tickwire vet" runs it. [Check] does so from a test,
+// and [Analyzer] is for building into other tools.
+package determinism
+
+import (
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// Analyzer reports map iteration, the clock, global randomness, goroutines and
+// select, writes to package variables, math functions that vary by processor, and
+// floating-point products that the compiler may fuse with a sum.
+var Analyzer = &analysis.Analyzer{
+	Name:       "determinism",
+	Doc:        "find what breaks determinism in and below functions marked //tickwire:deterministic",
+	Run:        run,
+	ResultType: reflect.TypeFor[int](), // how many functions are marked
+	FactTypes:  []analysis.Fact{new(summary)},
+}
+
+// The kinds of fault, which are the categories of the diagnostics.
+const (
+	kindMap        = "map"
+	kindClock      = "clock"
+	kindRandom     = "random"
+	kindConcurrent = "concurrency"
+	kindGlobal     = "global"
+	kindMath       = "math"
+	kindFused      = "fused"
+)
+
+// fault is one finding. Its fields are exported for encoding as a fact.
+type fault struct {
+	Kind, What, Fix string
+	Where           string   // a position that means something in other packages
+	Via             []string // the calls that lead to it
+}
+
+// taintsValues reports whether the fault matters in code that only works out the
+// value of a package variable, once, at start-up.
+func (f fault) taintsValues() bool {
+	return f.Kind != kindGlobal && f.Kind != kindConcurrent && f.Kind != kindMap
+}
+
+// summary is what other packages need to know of a function or variable.
+type summary struct {
+	Faults  []fault
+	Dynamic []dynamicCall
+	// Mutates has a bit for each parameter that the function writes through. The
+	// receiver, if any, comes first.
+	Mutates uint64
+}
+
+func (*summary) AFact() {}
+
+func (s *summary) String() string {
+	return fmt.Sprintf("%d faults, mutates %b", len(s.Faults), s.Mutates)
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	// The standard library is judged by the table in standard.go. Its insides are
+	// full of locks and caches that never change a result.
+	if module := pass.Module; (module == nil || module.Path == "" || module.Path == "std") && looksStandard(pass.Pkg.Path()) {
+		return 0, nil
+	}
+	g := newGraph(pass)
+	g.resolveWrites()
+	g.resolveDynamicCalls()
+	g.summarise()
+	g.report()
+	return len(g.roots), nil
+}
+
+func looksStandard(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return !strings.Contains(first, ".") && first != "command-line-arguments"
+}
+
+func (g *graph) where(pos token.Pos) string {
+	p := g.pass.Fset.Position(pos)
+	return fmt.Sprintf("%s/%s:%d:%d", g.pass.Pkg.Path(), filepath.Base(p.Filename), p.Line, p.Column)
+}
+
+// report walks down from the marked functions. A fault in this package is reported
+// where it is, and one in another at the call that leads there.
+func (g *graph) report() {
+	type visit struct {
+		*node
+		valuesOnly bool
+		path       []string
+	}
+	type key struct {
+		*node
+		valuesOnly bool
+	}
+	var queue []visit
+	for _, root := range g.roots {
+		queue = append(queue, visit{node: root})
+	}
+	visited := map[key]bool{}
+	found := map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		v := queue[0]
+		v.valuesOnly = v.valuesOnly || v.isData
+		if visited[key{v.node, v.valuesOnly}] {
+			continue
+		}
+		visited[key{v.node, v.valuesOnly}] = true
+		path := append(slices.Clip(v.path), v.name)
+		for _, s := range v.sites {
+			id := fmt.Sprint(s.pos, s.Where, s.Kind)
+			if !found[id] && (!v.valuesOnly || s.taintsValues()) {
+				found[id] = true
+				g.pass.Report(s.diagnostic(path))
+			}
+		}
+		for _, callee := range v.callees {
+			queue = append(queue, visit{callee, v.valuesOnly, path})
+		}
+	}
+}
+
+func (s site) diagnostic(path []string) analysis.Diagnostic {
+	what := s.What
+	if len(s.Via) > 0 {
+		what += ", at " + s.Where
+	}
+	d := analysis.Diagnostic{
+		Pos:      s.pos,
+		Category: s.Kind,
+		Message:  fmt.Sprintf("%s (in %s); fix: %s", what, strings.Join(slices.Concat(path, s.Via), " > "), s.Fix),
+	}
+	if s.edits != nil {
+		d.SuggestedFixes = []analysis.SuggestedFix{{Message: s.Fix, TextEdits: s.edits}}
+	}
+	return d
+}

@@ -1,0 +1,5 @@
+package deep
+
+import "time"
+
+func Stamp() int64 { return time.Now().Unix() }

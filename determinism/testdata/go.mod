@@ -1,0 +1,3 @@
+module game.test
+
+go 1.26
