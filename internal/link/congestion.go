@@ -81,7 +81,7 @@ type episode struct {
 // lossWatch catches a bottleneck with too short a queue to show as delay.
 type lossWatch struct {
 	since    sample
-	own      int64 // percent of loss that sending less did not cure
+	own      int64 // percent of loss that the path has at any rate
 	suspect  int   // consecutive verdicts of heavy loss
 	lossRate int64 // the rate before the cut on trial
 	lossSeen int64
@@ -208,7 +208,10 @@ func (c *controller) watchLoss(rtt *roundTrip, total int64) {
 		c.lossRate = 0
 	case loss < c.own+heavyLoss:
 		c.suspect = 0
-		c.own -= max(c.own-max(loss, 0), 0) / 8
+		// Loss may creep up with the rate, so only a modest share is taken on trust.
+		if loss < c.own || !c.limited && c.policed == 0 {
+			c.own += (min(loss, max(c.own, heavyLoss)) - c.own) / 3
+		}
 	case c.suspect == 0 && c.rate >= 2*c.policed:
 		c.suspect++
 	default:
