@@ -89,11 +89,13 @@ type memoryTx struct {
 
 func (tx *memoryTx) Notify(topic string) { tx.topics = append(tx.topics, topic) }
 
-func (tx *memoryTx) Players() Table[Player]   { return table[Player]{tx, &tx.players, shallow[Player]} }
-func (tx *memoryTx) Tickets() Table[Ticket]   { return table[Ticket]{tx, &tx.tickets, shallow[Ticket]} }
-func (tx *memoryTx) Lobbies() Table[Lobby]    { return table[Lobby]{tx, &tx.lobbies, deep[Lobby]} }
-func (tx *memoryTx) Servers() Table[Server]   { return table[Server]{tx, &tx.servers, shallow[Server]} }
-func (tx *memoryTx) Settings() Table[Setting] { return table[Setting]{tx, &tx.settings, shallow[Setting]} }
+func (tx *memoryTx) Players() Table[Player] { return table[Player]{tx, &tx.players, shallow[Player]} }
+func (tx *memoryTx) Tickets() Table[Ticket] { return table[Ticket]{tx, &tx.tickets, shallow[Ticket]} }
+func (tx *memoryTx) Lobbies() Table[Lobby]  { return table[Lobby]{tx, &tx.lobbies, deep[Lobby]} }
+func (tx *memoryTx) Servers() Table[Server] { return table[Server]{tx, &tx.servers, shallow[Server]} }
+func (tx *memoryTx) Settings() Table[Setting] {
+	return table[Setting]{tx, &tx.settings, shallow[Setting]}
+}
 
 func (tx *memoryTx) Matches() Table[Match] {
 	return matchTable{table[Match]{tx, &tx.active, deep[Match]}, table[Match]{tx, &tx.ended, deep[Match]}}
