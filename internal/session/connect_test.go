@@ -90,7 +90,7 @@ func TestScenarioWhyWasIRefused(t *testing.T) {
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			for seed := range uint64(100) {
+			for seed := range seeds(100) {
 				f := setUpWith(t, sim.Config{Seed: seed, Net: netsim.MustParse("rtt=100ms,loss=5%"), MaxSessions: 1})
 				c.arrange(f)
 				if got := f.awaitEnd(f.join(sim.ClientConfig{Room: c.room}), second); !errors.Is(got, c.want) {
@@ -138,7 +138,7 @@ func TestALongReasonIsCutBetweenCharacters(t *testing.T) {
 	f := setUp(t, 1, "lan")
 	p := f.play(sim.ClientConfig{})
 	f.room.host.Close(f.room.last().From, drive.Goodbye{Reason: drive.Kicked, Text: strings.Repeat("語", 500)})
-	f.awaitEnd(p, second)
+	wantReason(t, f.awaitEnd(p, second), drive.Kicked)
 	if text := p.last().Goodbye.Text; len(text) != 399 || !utf8.ValidString(text) {
 		t.Errorf("the text has %d bytes: %q", len(text), text)
 	}
@@ -170,7 +170,7 @@ func TestScenarioIPv6AndIPv4(t *testing.T) {
 }
 
 func TestRacingAttemptsMakeOneSession(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range seeds(60) {
 		f := setUp(t, seed, "rtt=600ms,jitter=250ms,loss=25%,dup=10%")
 		p := f.join(sim.ClientConfig{Paths: sim.UDP | sim.WebSocket})
 		f.awaitEcho(p, 20*second)

@@ -18,6 +18,13 @@ const (
 	window = 30 * second
 )
 
+func seeds(full uint64) uint64 {
+	if testing.Short() {
+		return 2
+	}
+	return full
+}
+
 // journal records every event but packets.
 type journal struct{ events []drive.Event }
 

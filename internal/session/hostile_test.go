@@ -43,7 +43,7 @@ func TestRandomCutAndReplayedPacketsAreCountedAndDropped(t *testing.T) {
 		}
 		for size := range 1500 {
 			junk := make([]byte, size)
-			random.Read(junk)
+			_, _ = random.Read(junk)
 			inject(junk)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 const anyPath = sim.UDP4 | sim.WebSocket
 
 func TestScenarioBlackout(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range seeds(30) {
 		f := setUp(t, seed, "rtt=80ms,blackout=2s+3s")
 		p := f.play(sim.ClientConfig{Paths: anyPath})
 		f.Run(5*second - f.Now())
@@ -46,7 +46,7 @@ func TestScenarioNewAddress(t *testing.T) {
 	changes := map[string]func(*sim.Client){"address": (*sim.Client).ChangeAddress, "port": (*sim.Client).Rebind}
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
-			for seed := range uint64(30) {
+			for seed := range seeds(30) {
 				f := setUp(t, seed, "rtt=80ms")
 				p := f.play(sim.ClientConfig{Paths: anyPath})
 				f.Run(5*second - f.Now())
@@ -211,7 +211,7 @@ func TestAClientLearnsOfAKickThatItMissed(t *testing.T) {
 	f.Run(4 * second)
 	kick := drive.Goodbye{Reason: drive.Kicked, Text: "idle"}
 	f.room.host.Close(f.room.last().From, kick)
-	f.awaitEnd(p, 21*second)
+	wantReason(t, f.awaitEnd(p, 21*second), drive.Kicked)
 	if got := p.last().Goodbye; got != kick {
 		t.Errorf("got %q", got)
 	}
@@ -225,8 +225,8 @@ func TestASleepingProcessAsksBeforeGivingUp(t *testing.T) {
 	f.awaitEcho(p, 300*ms)
 	p.Suspend(time.Hour)
 	f.Run(time.Hour)
-	f.awaitEnd(p, second)
-	if got := p.last().Goodbye; got.Reason != drive.TimedOut || got.Text == "" {
+	wantReason(t, f.awaitEnd(p, second), drive.TimedOut)
+	if got := p.last().Goodbye; got.Text == "" {
 		t.Errorf("got %q, which is not the server's word", got)
 	}
 }
@@ -260,7 +260,7 @@ func TestAStuckLoopKeepsItsSessionAndTheNewestPackets(t *testing.T) {
 }
 
 func TestSessionsOutliveRandomTrouble(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range seeds(20) {
 		f := setUp(t, seed, "awful")
 		p := f.join(sim.ClientConfig{Paths: sim.UDP | sim.WebSocket})
 		f.awaitEcho(p, 10*second)

@@ -107,7 +107,7 @@ func TestDrainKeepsPlayersAndShutdownTellsEach(t *testing.T) {
 
 // The player itself fails the test if it reads an echo from the room before.
 func TestTransferKeepsRoomsApart(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range seeds(20) {
 		f := setUp(t, seed, "rtt=60ms,jitter=30ms,loss=20%,reorder=30%")
 		rooms := []*echoRoom{f.room, f.addRoom("next", newEchoRoom())}
 		// Frame sends before the player has polled, when its news is oldest.
