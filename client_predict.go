@@ -1,0 +1,218 @@
+package tickwire
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/clock"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/predict"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// historyTicks is the most ticks that a client can replay.
+const historyTicks = predict.DefaultCapacity
+
+// Correction describes a prediction that the server proved wrong.
+type Correction struct {
+	// Tick is the tick of the snapshot that showed it.
+	Tick   uint64
+	Entity ID
+	// Type is the name of the entity's declaration.
+	Type string
+	// Fields has what differed: A as predicted, and B by the server.
+	Fields []wire.Difference
+	// InputMissed says that the server had lately had to guess this client's input.
+	InputMissed bool
+}
+
+// prediction is the client's own simulation, which runs ahead of the server's.
+type prediction struct {
+	step Step
+	// tick is the newest that has run, and position the moment drawn for what is
+	// predicted, between the tick before that and it.
+	tick     uint64
+	position float64
+	// skippedTo is where the ticks last started from, with no input.
+	skippedTo uint64
+	// settled is the tick of the server's state that the prediction is built on.
+	settled uint64
+	// unsettled asks for a reconciliation whose differences are not corrections.
+	unsettled bool
+	// knowledge counts the changes to what is known of unpredicted entities.
+	knowledge uint64
+	// ruleRun counts runs of rules.
+	ruleRun  uint64
+	spawned  [maxSeats]int
+	ended    []uint32
+	missedAt uint64
+	notes    []tickNote // by tick, around a ring
+
+	// view is what was on the screen for the next tick's input, and capture its number.
+	view        snapshot.View
+	capture     uint64
+	viewLatched bool
+
+	corrections []Correction
+}
+
+// tickNote is what a client remembers of one of its ticks.
+type tickNote struct {
+	tick    uint64
+	view    snapshot.View
+	capture uint64
+	sent    time.Duration
+	sends   int
+}
+
+func (c *Client) note(tick uint64) *tickNote {
+	if c.notes == nil || c.notes[tick%historyTicks].tick != tick {
+		return nil
+	}
+	return &c.notes[tick%historyTicks]
+}
+
+// captureView notes what the last frame drew, unless a press has latched an earlier one.
+func (c *Client) captureView() {
+	if c.viewLatched || c.tick == 0 {
+		return
+	}
+	c.view = c.receiver.View()
+	for _, table := range c.tables {
+		table.captureSeen()
+	}
+}
+
+// runTicks runs the new ticks that are due.
+func (c *Client) runTicks(loss float64) {
+	followed, jumped := c.pace.ahead.Follow(c.now, c.leadOffset(loss))
+	position := c.pace.timeline.Position(followed)
+	due, limit := clock.Whole(position), catchUpLimit(c.tickRate)
+	farBehind := due > c.tick+max(uint64(c.tickRate)/2, 2*limit)
+	farAhead := c.tick > due+uint64(c.tickRate)
+	if starting := c.tick == 0; starting || jumped || farBehind || farAhead {
+		c.skipTo(max(due, 2) - 1)
+		// What was drawn before the jump is too old to aim by.
+		c.view, c.viewLatched = snapshot.View{Tick: c.receiver.Newest(), Missing: 1}, false
+		if !starting {
+			c.stats.Resyncs++
+			for _, handle := range c.onResync {
+				handle()
+			}
+		}
+	}
+	c.position = max(c.position, position)
+	ran := c.tick < due
+	for n := uint64(0); c.tick < due && n < limit; n++ {
+		c.tick++
+		c.stats.Ticks++
+		for _, input := range c.inputs {
+			input.stamp()
+		}
+		c.notes[c.tick%historyTicks] = tickNote{tick: c.tick, view: c.view, capture: c.capture}
+		c.simulate(c.tick, false)
+	}
+	if ran {
+		c.capture, c.viewLatched = c.capture+1, false
+		for _, table := range c.tables {
+			table.sendWrites()
+		}
+	}
+}
+
+func (c *Client) skipTo(tick uint64) {
+	if c.notes == nil {
+		c.notes = make([]tickNote, historyTicks)
+	}
+	clear(c.notes)
+	c.tick, c.skippedTo, c.position, c.unsettled, c.uplink.acked = tick, tick, float64(tick), true, 0
+	for _, input := range c.allInputs {
+		input.skipTo(tick)
+	}
+}
+
+// fraction is how far this frame is from the tick before the newest to the newest.
+func (c *Client) fraction() float64 {
+	if c.TimeScale() == 0 {
+		return 1
+	}
+	return min(max(c.position-float64(c.tick), 0), 1)
+}
+
+func (c *Client) simulate(tick uint64, replaying bool) {
+	if !slices.ContainsFunc(c.tables, anyClientTable.predicting) {
+		return
+	}
+	c.step.Tick, c.step.replaying, c.spawned = tick, replaying, [maxSeats]int{}
+	for _, table := range c.tables {
+		table.beginTick()
+	}
+	for _, rule := range c.slots.game.rules {
+		c.ruleRun++
+		rule.onClient(c)
+	}
+	for _, table := range c.tables {
+		table.endTick()
+	}
+	if replaying {
+		c.stats.Replayed++
+	}
+}
+
+// reconcile adopts the server's newest exact state, and replays the ticks since.
+func (c *Client) reconcile() {
+	settled := c.receiver.Settled()
+	if settled == 0 || (settled == c.settled && !c.unsettled) || c.tick >= settled+historyTicks {
+		return
+	}
+	if settled > c.tick {
+		c.skipTo(settled)
+	}
+	c.settled = settled
+	c.knowledge++
+	for _, table := range c.tables {
+		table.rewind()
+	}
+	for id := range c.receiver.Exact() {
+		if row, meta, typ, ok := c.receiver.At(id, settled); ok && !c.noPrediction {
+			c.tables[typ].adopt(id, row, meta)
+		}
+	}
+	for _, table := range c.tables {
+		table.dropUnadopted()
+	}
+	for tick := settled + 1; tick <= c.tick; tick++ {
+		c.simulate(tick, true)
+	}
+	corrected := false
+	for _, table := range c.tables {
+		corrected = table.easeErrors() || corrected
+	}
+	if c.unsettled = false; corrected {
+		c.stats.Corrections++
+	}
+}
+
+func (c *Client) reportCorrections() {
+	for _, correction := range c.corrections {
+		for _, handle := range c.onCorrection {
+			handle(correction)
+		}
+	}
+	clear(c.corrections)
+	c.corrections = c.corrections[:0]
+}
+
+// noteEnded remembers the predicted spawns that the server says it made.
+func (c *Client) noteEnded(list []byte) {
+	for ; len(list) >= 3; list = list[3:] {
+		short := uint32(list[0]) | uint32(list[1])<<8 | uint32(list[2])<<16
+		if slices.Contains(c.ended, short) {
+			continue
+		}
+		if len(c.ended) == 4*maxEnded {
+			c.ended = slices.Delete(c.ended, 0, maxEnded)
+		}
+		c.ended = append(c.ended, short)
+	}
+}

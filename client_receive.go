@@ -1,0 +1,236 @@
+package tickwire
+
+import (
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+// clientCore is a Client as its driver sees it.
+type clientCore struct{ c *Client }
+
+func (core clientCore) Attach(line drive.Line) { core.c.line = line }
+
+func (core clientCore) Join() (bool, error) {
+	c := core.c
+	if c.err == nil && !c.admitted {
+		c.now = c.line.Now()
+		c.poll()
+		c.readUntilAdmitted()
+		c.send()
+	}
+	return c.admitted && c.err == nil, c.err
+}
+
+func (c *Client) poll() {
+	for c.err == nil {
+		ev, ok := c.line.Poll()
+		if !ok {
+			return
+		}
+		switch ev.Kind {
+		case drive.Opened:
+			c.open()
+		case drive.Packet:
+			c.receive(ev.At, ev.Payload)
+		case drive.Away:
+			c.away = true
+		case drive.Back:
+			c.away = false
+			c.stats.Resumes++
+		case drive.Closed:
+			c.closeAfterMessages(ev.Goodbye)
+		}
+	}
+}
+
+// closeAfterMessages lets the game have what the server sent before its goodbye.
+func (c *Client) closeAfterMessages(why drive.Goodbye) {
+	if c.updating {
+		c.deliverMessages()
+	}
+	c.fail(why)
+}
+
+// open starts a visit to a room, ending any before it.
+func (c *Client) open() {
+	if c.link != nil {
+		c.closeVisit()
+	}
+	c.away, c.visit = false, visit{link: newLink(0, 0)}
+	h := hello{game: c.slots.game.name, build: c.config.Build, seats: c.config.Seats, tool: c.config.Tool, question: c.config.Join.body}
+	for _, d := range c.catalogue {
+		h.types = append(h.types, typeOffer{d.name, d.kind, d.optional, d.hash()})
+	}
+	c.outgoing.Reset()
+	h.write(&c.outgoing)
+	_ = postMessage(c.link, channelOrdered, messageHello, c.outgoing.Bytes(), &c.message) // the limits on its parts make it fit
+}
+
+func (c *Client) closeVisit() {
+	if c.updating {
+		c.deliverMessages()
+	}
+	c.failCalls(ErrTransferred)
+	c.effects.waiting, c.effects.predicted = nil, nil
+	for _, table := range c.allTables {
+		table.clear()
+	}
+}
+
+func (c *Client) receive(at time.Duration, payload []byte) {
+	if c.link == nil {
+		return
+	}
+	in, err := c.link.Receive(at, payload)
+	for _, _, more := c.link.Fate(); more; _, _, more = c.link.Fate() {
+		continue // inputs are acknowledged by tick, in the feedback
+	}
+	if err != nil || len(in.State) == 0 {
+		return
+	}
+	f, part, ok := parseFeedback(in.State)
+	if !ok || (len(part) > 0 && c.receiver == nil) {
+		c.stats.Malformed++
+		c.link.Disown(in.Sequence)
+		return
+	}
+	c.takeFeedback(at, in.Sequence, &f)
+	if len(part) == 0 {
+		return
+	}
+	newest := c.receiver.Newest()
+	tick, err := c.receiver.Apply(in.Sequence, part)
+	if err != nil {
+		c.stats.PartsRefused++
+		c.link.Disown(in.Sequence)
+		return
+	}
+	c.knowledge++
+	if tick > newest {
+		c.stats.Snapshots++
+	}
+	c.pace.noteSnapshot(at, tick)
+}
+
+func (c *Client) readUntilAdmitted() {
+	for c.link != nil && !c.admitted && c.err == nil {
+		_, message, ok := c.link.Next()
+		if !ok {
+			return
+		}
+		if err := c.takeMessage(splitMessage(message)); err != nil {
+			c.fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's welcome: " + err.Error()})
+		}
+	}
+}
+
+func (c *Client) deliverMessages() {
+	c.readUntilAdmitted()
+	if !c.admitted {
+		return
+	}
+	for _, d := range c.table.byWire {
+		c.announce(d)
+	}
+	for c.err == nil {
+		_, message, ok := c.link.Next()
+		if !ok {
+			return
+		}
+		id, body := splitMessage(message)
+		if c.takeMessage(id, body) != nil {
+			c.stats.Malformed++
+		}
+		c.announce(c.table.find(id))
+	}
+}
+
+func (c *Client) announce(d *declaration) {
+	if d != nil && d.kind == kindStatic {
+		part[interface{ announce() }](&c.slots, d).announce()
+	}
+}
+
+func (c *Client) takeMessage(id int, body []byte) error {
+	c.reader.Reset(body)
+	d := c.table.find(id)
+	switch {
+	case id == messageTimeline:
+		return c.takeTimeline(body)
+	case id == messageWelcome && !c.welcomed:
+		return c.takeWelcome()
+	case id == messageReady && c.welcomed:
+		c.admitted = true
+		return nil
+	case d != nil && d.kind == kindStatic:
+		return part[clientInbox](&c.slots, d).receive(&c.reader)
+	case !c.admitted:
+		return errMalformed
+	case id == messageWarning:
+		for _, handle := range c.onWarning {
+			handle(clipText(string(body), maxNameBytes))
+		}
+		return nil
+	case d == nil:
+		return errMalformed
+	case d.kind == kindEffect:
+		near := c.receiver.Newest()
+		if c.pace.ready() {
+			near = uint64(c.pace.timeline.Position(c.ServerTime()))
+		}
+		return c.effects.receive(d, near, body, &c.reader)
+	case d.kind == kindRequest, d.kind == kindCommand && d.toClients:
+		return part[clientInbox](&c.slots, d).receive(&c.reader)
+	}
+	return errMalformed
+}
+
+func (c *Client) takeTimeline(body []byte) error {
+	every, n := binary.Uvarint(body)
+	if n <= 0 || every == 0 || every > maxTickRate {
+		return errMalformed
+	}
+	if err := c.pace.timeline.Parse(body[n:]); err != nil {
+		return err
+	}
+	c.pace.snapshotEvery = every
+	return nil
+}
+
+func (c *Client) takeWelcome() error {
+	m, err := parseWelcome(&c.reader)
+	if err != nil {
+		return err
+	}
+	if len(m.taken) != len(c.catalogue) {
+		return errors.New("it does not match this client's types")
+	}
+	var agreed []*declaration
+	for i, d := range c.catalogue {
+		if !m.taken[i] {
+			continue
+		}
+		if agreed = append(agreed, d); d.kind == kindJoin {
+			if err := c.joining.accept(m.answer); err != nil {
+				return err
+			}
+		}
+	}
+	c.welcome, c.welcomed, c.table = m, true, newTypeTable(c.slots.game, agreed)
+	c.step = Step{Dt: 1 / float32(m.tickRate), client: c}
+	types := make([]snapshot.Type, len(c.table.entities))
+	for i, d := range c.table.entities {
+		types[i] = snapshotType(d)
+		c.tables = append(c.tables, part[anyClientTable](&c.slots, d))
+		c.tables[i].bind(i)
+	}
+	for _, d := range c.table.inputs {
+		c.inputs = append(c.inputs, part[anyClientInput](&c.slots, d))
+	}
+	c.receiver = snapshot.NewReceiver(snapshot.ReceiverConfig{Types: types, Owner: uint32(m.id), TickRate: m.tickRate})
+	return nil
+}

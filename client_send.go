@@ -1,0 +1,111 @@
+package tickwire
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+// loadedRetry is how often a client says that it has loaded, until a snapshot comes.
+const loadedRetry = 50 * time.Millisecond
+
+// uplink is what a client has sent.
+type uplink struct {
+	// sentTick is the newest input sent, and acked the newest that the server has.
+	sentTick, acked  uint64
+	sentAt           time.Duration
+	saidLoaded       bool
+	feedbackSequence uint64
+	baseView         snapshot.View
+}
+
+func (c *Client) sendMessage(d *declaration, body []byte) error {
+	switch {
+	case c.err != nil:
+		return fmt.Errorf("%w: %w", ErrNotConnected, c.err)
+	case !c.admitted:
+		return ErrNotConnected
+	case !c.table.has(d):
+		return ErrUnsupported
+	}
+	return postMessage(c.link, d.channel, c.table.messageID(d), body, &c.message)
+}
+
+func (c *Client) send() {
+	if c.link == nil || c.err != nil {
+		return
+	}
+	up := &c.uplink
+	ping := c.pace.sync.Due(c.now)
+	if ping && !c.welcomed {
+		c.line.Send([]byte{versionMark, protocolVersion})
+	}
+	unheard := c.tick == 0 && !c.config.Tool && c.now-up.sentAt >= loadedRetry
+	inputs := c.inputsDue()
+	if ping || inputs || (c.loaded && (!up.saidLoaded || unheard)) {
+		w := &c.outgoing
+		w.Reset()
+		w.WriteBool(c.loaded)
+		if w.WriteBool(ping); ping {
+			w.WriteBits(uint64(c.pace.startPing(c.now)), 8)
+		}
+		if w.WriteBool(inputs); inputs && !c.writeInputs() {
+			c.fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "one tick's input is larger than a packet; send large data as a command"})
+			return
+		}
+		up.sentAt, up.saidLoaded = c.now, c.loaded
+		c.sendPacket(w.Bytes())
+	}
+	for c.link.Pending(c.now) {
+		c.sendPacket(nil)
+	}
+}
+
+func (c *Client) sendPacket(state []byte) {
+	c.packet = c.link.Packet(c.now, c.packet[:0], state)
+	c.line.Send(c.packet)
+}
+
+// oldestUnacked is the first tick whose input the server may still lack and want.
+func (c *Client) oldestUnacked() uint64 {
+	return max(c.uplink.acked, c.receiver.Newest(), c.skippedTo, c.tick-min(maxInputTicks, c.tick)) + 1
+}
+
+// inputsDue reports a new tick, or unacknowledged inputs and a tick's time without one.
+func (c *Client) inputsDue() bool {
+	if len(c.inputs) == 0 || c.seats == 0 || c.tick == c.skippedTo {
+		return false
+	}
+	// Even a late input is sent, since the server's report of it is what corrects the lead.
+	return c.tick != c.uplink.sentTick || (c.oldestUnacked() <= c.tick && c.now-c.uplink.sentAt >= c.interval()+time.Millisecond)
+}
+
+// writeInputs appends as many of the unacknowledged inputs as fit, newest for certain.
+func (c *Client) writeInputs() bool {
+	w, start := &c.outgoing, c.outgoing.Len()
+	for first := min(c.oldestUnacked(), c.tick); first <= c.tick; first += (c.tick-first)/2 + 1 {
+		w.Truncate(start)
+		w.WriteBits(c.tick, tickBits)
+		w.WriteBits(c.tick-first, inputCountBits)
+		c.uplink.baseView = snapshot.View{Tick: first}
+		for tick := first; tick <= c.tick; tick++ {
+			for seat := range c.seats {
+				for _, input := range c.inputs {
+					input.write(w, seat, tick, tick == first)
+				}
+			}
+			view := c.note(tick).view
+			view.Write(w, &c.uplink.baseView)
+			c.uplink.baseView = view
+		}
+		if w.Len() <= 8*link.MaxState {
+			note := c.note(c.tick)
+			note.sent, note.sends, c.uplink.sentTick = c.now, note.sends+1, c.tick
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,202 @@
+package tickwire
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+type connStage uint8
+
+const (
+	connGreeting connStage = iota // waiting for the hello
+	connAsking                    // waiting for the game's decision
+	connLoading                   // welcomed
+	connPlaying
+	connClosed
+)
+
+// helloTimeout is how long a session may stay open without saying hello.
+const helloTimeout = 10 * time.Second
+
+// connection is the network's side of a peer. It turns packets into happenings and
+// inputs, and the world into packets, and runs none of the game's handlers.
+type connection struct {
+	room    *Room
+	session drive.ID
+	who     drive.Who
+	stay    stay  // zero until the hello is accepted
+	peer    *Peer // nil until the simulation has heard of it
+	tool    bool
+	away    bool
+	// lost counts the reliable messages that a reloaded client missed.
+	lost     int
+	limits   commandLimits
+	reported [guard.SuspectAim + 1]uint64 // the beat that will hear of each kind of violation
+	stats    PeerStats
+	process
+}
+
+// process is the part of a connection that starts afresh when the client reloads.
+type process struct {
+	stage  connStage
+	since  time.Duration
+	link   *link.Link
+	table  typeTable
+	taken  []bool
+	viewer *snapshot.Viewer
+	ruled  bool
+	inputs inputWindow
+	pong   feedback
+	ended  []endedSpawn
+
+	snapshotEvery, snapshotTick uint64
+	timelineVersion             int
+	staticVersions              []int
+	ready                       bool
+
+	// The link's estimates, refreshed now and then.
+	roundTrip, jitter time.Duration
+	loss              float64
+}
+
+func (r *Room) open(ev drive.Event) {
+	c := &connection{room: r, session: ev.From, who: ev.Who}
+	c.limits.all.Rate.PerSecond = float64(r.config.CommandRate)
+	c.restart()
+	r.conns, r.bySession[ev.From] = append(r.conns, c), c
+}
+
+func (c *connection) restart() {
+	r := c.room
+	if c.viewer != nil {
+		c.viewer.Close()
+	}
+	c.process = process{since: r.now, link: newLink(0, r.tick+1), staticVersions: make([]int, len(r.statics))}
+}
+
+// undelivered counts the reliable messages that the client has not acknowledged.
+func (c *connection) undelivered() int {
+	if c.stage != connPlaying {
+		return c.lost
+	}
+	return c.lost + c.link.Unacked()
+}
+
+func (c *connection) joined() bool { return c.peer != nil && c.peer.stage == peerJoined }
+
+func (c *connection) receive(at time.Duration, payload []byte) {
+	if len(payload) >= 2 && payload[0] == versionMark {
+		if payload[1] != protocolVersion {
+			c.refuse(drive.VersionMismatch, fmt.Sprintf("the client speaks protocol %d and the server %d; build both with one release of Tickwire", payload[1], protocolVersion))
+		}
+		return
+	}
+	in, err := c.link.Receive(at, payload)
+	if err != nil {
+		return // the link counts it
+	}
+	for sequence, acked, ok := c.link.Fate(); ok; sequence, acked, ok = c.link.Fate() {
+		if c.viewer != nil {
+			c.viewer.Fate(sequence, acked)
+		}
+	}
+	if len(in.State) > 0 {
+		c.readState(at, in)
+	}
+}
+
+// violate tells the simulation of a violation, of each kind at most once a beat.
+func (c *connection) violate(kind guard.Kind, detail string) {
+	c.stats.Violations++
+	if next := c.room.beats + 1; c.stay != 0 && c.reported[kind] != next {
+		c.reported[kind] = next
+		c.room.queue.add(happenedViolation, c.stay, uint64(kind), []byte(detail))
+	}
+}
+
+func (c *connection) goAway() {
+	c.away = true
+	if c.stay != 0 {
+		c.room.queue.add(happenedAway, c.stay, 0, nil)
+	}
+}
+
+func (c *connection) comeBack(ev drive.Event) {
+	c.who.Transport, c.who.Addr, c.away = ev.Who.Transport, ev.Who.Addr, false
+	switch {
+	case !ev.Fresh:
+		if c.stage == connPlaying {
+			c.room.queue.add(happenedBack, c.stay, 0, nil)
+		}
+		return
+	case c.joined():
+		c.lost = c.undelivered()
+	default:
+		// Nothing is worth keeping of a peer that never joined.
+		c.endStay(drive.Goodbye{Reason: drive.Superseded})
+	}
+	c.restart()
+}
+
+func (c *connection) endStay(why drive.Goodbye) {
+	if c.stay != 0 {
+		c.room.queue.add(happenedLeave, c.stay, uint64(why.Reason), []byte(why.Text))
+	}
+	if c.peer != nil {
+		c.peer.conn = nil
+	}
+	c.stay, c.peer = 0, nil
+}
+
+func (c *connection) refuse(reason drive.Reason, text string) {
+	c.room.stats.Refusals++
+	c.close(drive.Goodbye{Reason: reason, Text: text})
+}
+
+// close ends the session from this side.
+func (c *connection) close(why drive.Goodbye) {
+	if c.stage != connClosed {
+		why.Text = clipText(why.Text, drive.MaxGoodbyeText)
+		c.room.host.Close(c.session, why)
+		c.forget(why)
+	}
+}
+
+// forget drops a session that is over. The room's list is tidied by listen, as this
+// may be called in a loop over it.
+func (c *connection) forget(why drive.Goodbye) {
+	c.endStay(why)
+	if c.viewer != nil {
+		c.viewer.Close()
+	}
+	c.stage, c.viewer = connClosed, nil
+	delete(c.room.bySession, c.session)
+}
+
+// listen turns the messages that have arrived into happenings for the next beat.
+func (r *Room) listen() {
+	for _, c := range r.conns {
+		switch waited := r.now - c.since; {
+		case c.stage == connClosed:
+		case c.stage == connPlaying:
+			c.takeMessages()
+		case c.stage == connGreeting && waited > helloTimeout && !c.away:
+			c.close(drive.Goodbye{Reason: drive.TimedOut, Text: "the client never said hello"})
+		case c.stage == connGreeting:
+			c.takeHello()
+		case waited > r.config.JoinTimeout:
+			c.close(drive.Goodbye{Reason: drive.TimedOut, Text: "joining took longer than the room's JoinTimeout"})
+		}
+	}
+	r.conns = slices.DeleteFunc(r.conns, func(c *connection) bool { return c.stage == connClosed })
+}
+
+func (c *connection) post(channel, id int, body []byte) error {
+	return postMessage(c.link, channel, id, body, &c.room.message)
+}

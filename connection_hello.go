@@ -1,0 +1,184 @@
+package tickwire
+
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/token"
+)
+
+// maxAdmins bounds the peers that MaxPlayers and MaxSpectators do not.
+const maxAdmins = 16
+
+func (c *connection) roles() token.Role { return token.Role(c.who.Roles) }
+
+func (c *connection) takeHello() {
+	r := c.room
+	_, message, ok := c.link.Next()
+	if !ok {
+		return
+	}
+	id, body := splitMessage(message)
+	r.reader.Reset(body)
+	h, err := parseHello(&r.reader)
+	if id != messageHello || err != nil {
+		c.refuse(drive.ProtocolError, "the client's first message is not a hello")
+		return
+	}
+	if reason, text := c.agree(&h); reason != 0 {
+		c.refuse(reason, text)
+		return
+	}
+	if c.stay != 0 && c.tool != h.tool {
+		c.endStay(drive.Goodbye{Reason: drive.Superseded})
+	}
+	c.tool = h.tool
+	if c.stay == 0 {
+		c.takeOver()
+	}
+	if c.stay != 0 {
+		c.welcome()
+		return
+	}
+	if c.full() {
+		c.refuse(drive.Full, "")
+		return
+	}
+	c.announce(&h)
+}
+
+// agree checks that the client's build can play here, and settles the shared types.
+func (c *connection) agree(h *hello) (drive.Reason, string) {
+	r := c.room
+	switch {
+	case h.tool && !c.roles().Has(token.Admin):
+		return drive.Refused, "a tool needs a token with the admin role"
+	case h.tool:
+		c.table = newTypeTable(r.game, nil)
+		return 0, ""
+	case h.game != r.game.name:
+		return drive.VersionMismatch, fmt.Sprintf("the client plays %q and the room %q", h.game, r.game.name)
+	case h.build < r.config.OldestBuild:
+		return drive.VersionMismatch, fmt.Sprintf("the client is build %d and the oldest accepted is %d; update it", h.build, r.config.OldestBuild)
+	case h.seats > r.config.MaxSeats:
+		return drive.Refused, fmt.Sprintf("the client wants %d seats and the room's MaxSeats is %d", h.seats, r.config.MaxSeats)
+	}
+	agreed, taken, err := agree(r.catalogue, h.types)
+	if err != nil {
+		return drive.VersionMismatch, err.Error()
+	}
+	c.table, c.taken = newTypeTable(r.game, agreed), taken
+	return 0, ""
+}
+
+// takeOver closes any other connection of the same player, and inherits its peer.
+func (c *connection) takeOver() {
+	if c.tool || c.who.Player == "" {
+		return
+	}
+	for _, old := range c.room.conns {
+		if old == c || old.stay == 0 || old.tool || old.who.Player != c.who.Player {
+			continue
+		}
+		if old.joined() && old.roles() == c.roles() {
+			c.stay, c.peer, c.lost, c.limits, c.stats = old.stay, old.peer, old.undelivered(), old.limits, old.stats
+			c.peer.conn, old.stay, old.peer = c, 0, nil
+		}
+		old.close(drive.Goodbye{Reason: drive.Superseded})
+	}
+}
+
+// capacity returns the class of peers that this one counts among, and its limit.
+func (c *connection) capacity() (class token.Role, limit int) {
+	switch {
+	case c.roles().Has(token.Player) && !c.tool:
+		return token.Player, c.room.config.MaxPlayers
+	case c.roles().Has(token.Admin):
+		return token.Admin, maxAdmins
+	}
+	return token.Spectator, c.room.config.MaxSpectators
+}
+
+func (c *connection) full() bool {
+	class, places := c.capacity()
+	for _, other := range c.room.conns {
+		if theirs, _ := other.capacity(); other.stay != 0 && theirs == class {
+			places--
+		}
+	}
+	return places <= 0 || c.room.lastStay >= maxPeerID/2
+}
+
+// announce tells the simulation of a newcomer.
+func (c *connection) announce(h *hello) {
+	r := c.room
+	a := arrival{player: c.who.Player, roles: c.roles(), data: c.who.Data, tool: h.tool}
+	if class, _ := c.capacity(); class == token.Player {
+		a.seatCount = h.seats
+	}
+	for _, d := range c.table.byWire {
+		if d.kind == kindJoin {
+			a.question = h.question
+		}
+	}
+	r.lastStay++
+	c.stay, c.stage = r.lastStay, connAsking
+	r.outgoing.Reset()
+	a.write(&r.outgoing)
+	r.queue.add(happenedArrival, c.stay, 0, r.outgoing.Bytes())
+}
+
+func (c *connection) welcome() {
+	r, p := c.room, c.peer
+	m := welcome{
+		id:            p.id,
+		tickRate:      r.config.TickRate,
+		interpolation: r.config.InterpolationDelay,
+		seats:         len(p.seats),
+		roles:         uint32(p.roles),
+		worldSeed:     r.worldSeed,
+		taken:         c.taken,
+		answer:        p.answer,
+		game:          r.game.name,
+	}
+	if c.tool {
+		m.types = describe(r.catalogue)
+	}
+	r.outgoing.Reset()
+	m.write(&r.outgoing)
+	if err := c.post(channelOrdered, messageWelcome, r.outgoing.Bytes()); err != nil {
+		c.refuse(drive.Refused, "the welcome could not be sent: "+err.Error())
+		return
+	}
+	c.stage = connLoading
+	c.setBudget(p.budget)
+}
+
+// startPlaying begins replication, once the client has loaded.
+func (c *connection) startPlaying() {
+	r, p := c.room, c.peer
+	c.stage = connPlaying
+	if c.joined() {
+		r.queue.add(happenedBack, c.stay, uint64(1+c.lost), nil)
+		c.lost = 0
+	} else {
+		r.queue.add(happenedLoad, c.stay, 0, nil)
+	}
+	if c.tool {
+		return
+	}
+	types := make([]int, len(c.table.entities))
+	byWorldType := make([]*declaration, len(r.entities.tables))
+	for i, d := range c.table.entities {
+		types[i] = r.entities.worldType[d]
+		byWorldType[types[i]] = d
+	}
+	c.viewer = r.world.NewViewer(snapshot.ViewerConfig{Owner: uint32(p.id), Types: types, FullState: r.config.FullState})
+	c.viewer.SetExact(func(typ int, meta snapshot.Meta) bool {
+		return byWorldType[typ] != nil && predicts(p.id, byWorldType[typ], &meta)
+	})
+	for _, group := range p.sight.groups {
+		c.viewer.Subscribe(group, true)
+	}
+}

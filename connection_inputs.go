@@ -1,0 +1,151 @@
+package tickwire
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+const (
+	// A packet holds at most 1 << inputCountBits ticks of input.
+	inputCountBits = 5
+	maxInputTicks  = 1 << inputCountBits
+	// An honest client follows a slip of the server's clock well within futureTime.
+	futureTime = 5 * time.Second
+)
+
+// inputWindow holds a client's inputs until their ticks. Each tick runs one input and
+// no more, so a client gains nothing by a fast clock or by saving them up.
+type inputWindow struct {
+	slots []inputSlot // by tick, around a ring
+	// view is what the client drew when it made the present input.
+	view snapshot.View
+	// started says that an input has arrived in time, so that a lack of one is a miss.
+	started bool
+	// report is for the next snapshot.
+	report   feedback
+	sequence uint64
+	// inWindow is when an input was last not too far ahead.
+	inWindow time.Duration
+	// decoding is the view of the input that is being read.
+	decoding snapshot.View
+}
+
+type inputSlot struct {
+	tick   uint64
+	view   snapshot.View
+	margin time.Duration
+}
+
+// readState reads the part of a client's packet that is not messages.
+func (c *connection) readState(at time.Duration, in link.Incoming) {
+	r := &c.room.reader
+	r.Reset(in.State)
+	loaded := r.ReadBool()
+	if r.ReadBool() {
+		c.pong = feedback{hasPong: true, ping: uint8(r.ReadBits(8)), arrived: at}
+	}
+	if loaded && c.stage == connLoading && c.ready {
+		c.startPlaying()
+	}
+	switch hasInputs := r.ReadBool(); {
+	case !hasInputs || c.stage != connPlaying:
+	case len(c.peer.seats) == 0:
+		c.violate(guard.Forbidden, "input without a seat")
+	default:
+		c.readInputs(at, in.Sequence)
+	}
+	if r.Err() != nil {
+		c.room.stats.Malformed++
+		c.violate(guard.Malformed, "inputs")
+	}
+}
+
+func (c *connection) readInputs(at time.Duration, sequence uint64) {
+	room, r, w := c.room, &c.room.reader, &c.inputs
+	if w.slots == nil {
+		w.slots, w.inWindow = make([]inputSlot, max(room.config.TickRate, maxInputTicks)), at
+	}
+	newest := expandTick(r.ReadBits(tickBits), room.tick)
+	first := newest - min(r.ReadBits(inputCountBits), newest)
+	horizon := room.tick + uint64(len(w.slots))
+	w.decoding = snapshot.View{Tick: first}
+	for tick := first; tick <= newest; tick++ {
+		c.eachInput(func(input anySeatInput) {
+			if err := input.decode(r, tick == first); err != nil {
+				r.Fail(err)
+			}
+		})
+		if w.decoding.Read(r, &w.decoding); r.Err() != nil {
+			return
+		}
+		if tick > room.tick && tick <= horizon {
+			c.keepInput(at, tick)
+		}
+	}
+	if newest <= horizon {
+		w.inWindow = at
+	} else if c.stats.InputsTooEarly++; at-w.inWindow > futureTime {
+		c.violate(guard.FutureInput, "inputs stamped over a second ahead")
+	}
+	if sequence > w.sequence {
+		w.sequence = sequence
+		c.reportInput(at, newest, horizon)
+	}
+}
+
+func (c *connection) eachInput(visit func(anySeatInput)) {
+	for _, seat := range c.peer.seats {
+		for _, d := range c.table.inputs {
+			visit(seat.inputs[d.ordinal])
+		}
+	}
+}
+
+func (c *connection) keepInput(at time.Duration, tick uint64) {
+	w := &c.inputs
+	index := int(tick % uint64(len(w.slots)))
+	slot := &w.slots[index]
+	if slot.tick != tick {
+		due, _ := c.room.timeline.Due(tick)
+		slot.tick, slot.margin = tick, max(due-at, 0)
+	}
+	slot.view = w.decoding
+	c.eachInput(func(input anySeatInput) { input.keep(index, len(w.slots)) })
+}
+
+// reportInput notes how early the newest input came, which the client steers by.
+func (c *connection) reportInput(at time.Duration, newest, horizon uint64) {
+	report := &c.inputs.report
+	if report.hasInput && report.inputTick == uint16(newest) {
+		return
+	}
+	due, scheduled := c.room.timeline.Due(newest)
+	report.hasInput, report.inputTick = true, uint16(min(newest, horizon))
+	report.hasMargin, report.margin = scheduled && newest <= horizon, due-at
+	if scheduled {
+		c.stats.InputMargin = due - at
+	}
+}
+
+// inputFor returns the slot of a tick's input, if that has arrived.
+func (c *connection) inputFor(tick uint64) (index int, arrived bool) {
+	w := &c.inputs
+	if len(w.slots) > 0 {
+		index = int(tick % uint64(len(w.slots)))
+		arrived = w.slots[index].tick == tick
+	}
+	switch {
+	case arrived:
+		w.started, w.view = true, c.plausibleView(w.slots[index].view, w.slots[index].margin)
+		c.stats.Inputs++
+		c.room.stats.Inputs++
+	case w.started:
+		w.report.missed++
+		c.stats.InputsMissed++
+		c.room.stats.InputsMissed++
+	}
+	return index, arrived
+}

@@ -1,0 +1,82 @@
+package tickwire
+
+import (
+	"errors"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/link"
+)
+
+// Why a player was refused or disconnected. Test with errors.Is; [ReasonText] gives
+// any words that came with the reason.
+var (
+	// ErrLeft means that the client closed the connection.
+	ErrLeft error = drive.Left
+	// ErrTimeout means that the other side was silent past the resume window.
+	ErrTimeout error = drive.TimedOut
+	// ErrNoAnswer means that no endpoint of the grant answered.
+	ErrNoAnswer error = drive.NoAnswer
+	// ErrNoGrant means that the source of grants failed.
+	ErrNoGrant error = drive.NoGrant
+	// ErrNoPath means that no path through the NATs to a player's host was found.
+	ErrNoPath error = drive.NoPath
+	// ErrTokenExpired means that the token ran out while connecting.
+	ErrTokenExpired error = drive.TokenExpired
+	// ErrFull means that the room or the server has no place left.
+	ErrFull error = drive.Full
+	// ErrVersionMismatch means that the builds cannot play together. The text
+	// names the type that differs.
+	ErrVersionMismatch error = drive.VersionMismatch
+	// ErrRefused means that the game did not admit the player.
+	ErrRefused error = drive.Refused
+	// ErrKicked means that the game, or its policy on violations, removed the player.
+	ErrKicked error = drive.Kicked
+	// ErrShutdown means that the room or the server closed.
+	ErrShutdown error = drive.Shutdown
+	// ErrSuperseded means that the same player connected again from elsewhere.
+	ErrSuperseded error = drive.Superseded
+	// ErrNoSuchRoom means that the token names a room that the server does not have.
+	ErrNoSuchRoom error = drive.NoSuchRoom
+	// ErrRoomFailed means that the room's code panicked.
+	ErrRoomFailed error = drive.RoomFailed
+	// ErrTransferred means that the player was handed to another room.
+	ErrTransferred error = drive.Transferred
+	// ErrProtocol means that the other side broke the protocol.
+	ErrProtocol error = drive.ProtocolError
+)
+
+// Why a message was not sent, or a request not answered.
+var (
+	// ErrTooLarge means that the encoded message is over its channel's limit.
+	ErrTooLarge = link.ErrTooLarge
+	// ErrQueueFull means that the other side is not keeping up. Nothing was queued.
+	ErrQueueFull = link.ErrQueueFull
+	// ErrNotConnected means that there is no admitted connection to send on.
+	ErrNotConnected = errors.New("not connected")
+	// ErrUnsupported means that the other side's build lacks this Optional type.
+	ErrUnsupported = errors.New("the other side's build lacks this type")
+	// ErrForbidden means that the declaration does not let this side send it.
+	ErrForbidden = errors.New("not allowed from this side")
+	// ErrNoReply means that a request was not answered in time.
+	ErrNoReply = errors.New("no reply in time")
+	// ErrRejected means that a request's handler returned an error, whose words
+	// ReasonText gives.
+	ErrRejected = errors.New("request rejected")
+)
+
+// ReasonText returns the words that the other side sent with a refusal, a kick or a
+// rejected request, or "" if there were none.
+func ReasonText(err error) string {
+	if goodbye, ok := errors.AsType[drive.Goodbye](err); ok {
+		return goodbye.Text
+	}
+	if rejected, ok := errors.AsType[rejection](err); ok {
+		return string(rejected)
+	}
+	return ""
+}
+
+type rejection string
+
+func (r rejection) Error() string { return ErrRejected.Error() + ": " + string(r) }
+func (r rejection) Unwrap() error { return ErrRejected }

@@ -1,0 +1,183 @@
+package tickwire
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+const (
+	maxDeclarations = 1024
+	maxNameBytes    = 64
+)
+
+// Game holds the declarations and rules that a server and its clients share. Fill
+// it while the program initialises; after that any number of rooms and clients may
+// use it at once.
+type Game struct {
+	name  string
+	decls []*declaration
+	rules []rule
+	errs  []error
+}
+
+// NewGame returns an empty game. A client joins only rooms of a game with its name.
+func NewGame(name string) *Game {
+	g := &Game{name: name}
+	if len(name) > maxNameBytes {
+		g.errs = append(g.errs, fmt.Errorf("the game's name is over %d bytes", maxNameBytes))
+	}
+	return g
+}
+
+// Name returns the name given to NewGame.
+func (g *Game) Name() string { return g.name }
+
+// kind is what a declaration declares. The values cross the network.
+type kind uint8
+
+const (
+	kindInput kind = iota
+	kindEntity
+	kindSingle
+	kindStatic
+	kindCommand
+	kindRequest
+	kindJoin
+	kindEffect
+	kindEvent
+)
+
+var kindNames = [...]string{"input", "entity", "single", "static", "command", "request", "join", "effect", "event"}
+
+func (k kind) String() string {
+	if int(k) >= len(kindNames) {
+		return "type"
+	}
+	return kindNames[k]
+}
+
+// declaration is the untyped part of a handle. It holds nothing about any one room
+// or client: those keep their part of it in a slot at its index.
+type declaration struct {
+	options
+	game      *Game
+	name      string
+	kind      kind
+	index     int
+	ordinal   int // among the declarations of its kind
+	channel   int
+	schemas   []*wire.Schema
+	newServer func(*Room) any
+	newClient func(*Client) any
+}
+
+func (d *declaration) String() string { return fmt.Sprintf("%v %q", d.kind, d.name) }
+
+// shared reports whether the declaration ever crosses the network.
+func (d *declaration) shared() bool { return d.kind != kindEvent && !d.serverOnly }
+
+// hash covers everything that the two sides must agree on.
+func (d *declaration) hash() uint64 {
+	hash := uint64(d.kind)
+	for _, flag := range []bool{d.predicted, d.ownerWritten} {
+		if hash <<= 1; flag {
+			hash |= 1
+		}
+	}
+	for _, schema := range d.schemas {
+		hash = mix(hash) ^ schema.Hash()
+	}
+	return hash
+}
+
+func (d *declaration) fail(err error) {
+	d.game.errs = append(d.game.errs, fmt.Errorf("%v: %w", d, err))
+}
+
+func (g *Game) declare(k kind, name string, opts []Option) *declaration {
+	d := &declaration{game: g, name: name, kind: k, index: len(g.decls), options: defaultOptions()}
+	switch {
+	case name == "" || len(name) > maxNameBytes:
+		d.fail(fmt.Errorf("a name takes 1 to %d bytes", maxNameBytes))
+	case slices.ContainsFunc(g.decls, func(other *declaration) bool { return other.name == name }):
+		d.fail(errors.New("the name is taken; give each declaration its own"))
+	case len(g.decls) == maxDeclarations:
+		d.fail(fmt.Errorf("a game has at most %d declarations", maxDeclarations))
+	}
+	for _, other := range g.decls {
+		if other.kind == k {
+			d.ordinal++
+		}
+	}
+	for _, opt := range opts {
+		if err := opt.apply(d); err != nil {
+			d.fail(err)
+		}
+	}
+	if err := g.assignChannel(d); err != nil {
+		d.fail(err)
+	}
+	g.decls = append(g.decls, d)
+	return d
+}
+
+// compile builds a declaration's codec. On failure it returns nil, which is never
+// used, since no room or client can be made of the game.
+func compile[T any](d *declaration, tags []wire.Option) *wire.Codec[T] {
+	codec, err := wire.Compile[T](tags...)
+	if err != nil {
+		d.fail(err)
+		return nil
+	}
+	d.schemas = append(d.schemas, codec.Schema())
+	return codec
+}
+
+// check returns every error that the declarations met.
+func (g *Game) check() error {
+	if g == nil {
+		return errors.New("tickwire: the game is nil; make one with NewGame")
+	}
+	if err := errors.Join(g.errs...); err != nil {
+		return fmt.Errorf("tickwire: game %q: %w", g.name, err)
+	}
+	return nil
+}
+
+// catalogue lists the shared declarations by name, the order of their wire ids.
+func (g *Game) catalogue() []*declaration {
+	list := slices.DeleteFunc(slices.Clone(g.decls), func(d *declaration) bool { return !d.shared() })
+	slices.SortFunc(list, func(a, b *declaration) int { return cmp.Compare(a.name, b.name) })
+	return list
+}
+
+// slots holds one side's part of each declaration.
+type slots struct {
+	game  *Game
+	parts []any
+}
+
+// mustHave panics on a handle of another game. That is a mistake in the program,
+// which nothing from the network can cause.
+func (s *slots) mustHave(d *declaration) {
+	if d.game != s.game || d.index >= len(s.parts) {
+		panic(fmt.Sprintf("tickwire: %v was not declared on game %q before its room or client was made", d, s.game.name))
+	}
+}
+
+// part returns a side's part of a declaration.
+func part[P any](s *slots, d *declaration) P {
+	s.mustHave(d)
+	return s.parts[d.index].(P)
+}
+
+// mix scatters the bits of x. It is the finaliser of SplitMix64.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

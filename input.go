@@ -1,0 +1,57 @@
+package tickwire
+
+import "github.com/tickwire/tickwire/wire"
+
+// InputType is the handle on what a seat does on each tick.
+type InputType[T any] struct {
+	decl  *declaration
+	codec *wire.Codec[T]
+}
+
+// Input declares a type of input. Every seat sends one of each type on every tick,
+// and T's zero value is the neutral one. Tag a field pulse if it is a press that
+// should count exactly once.
+func Input[T any](g *Game, name string, opts ...Option) *InputType[T] {
+	d := g.declare(kindInput, name, opts)
+	in := &InputType[T]{d, compile[T](d, d.tags)}
+	d.newServer = func(r *Room) any {
+		r.inputTypes = append(r.inputTypes, in)
+		return nil
+	}
+	d.newClient = func(c *Client) any { return newClientInput(c, in.codec) }
+	return in
+}
+
+// Set gives the input of the client's first seat. Call it on each frame, before
+// Update. It holds until the next Set, except that a pulse goes to exactly one tick,
+// together with the rest of the input and the view as they were at the press.
+func (in *InputType[T]) Set(c *Client, input T) { in.SetSeat(c, 0, input) }
+
+// SetSeat is Set for one of several seats on a connection, counted from 0. It
+// ignores a seat beyond ClientConfig.Seats.
+func (in *InputType[T]) SetSeat(c *Client, seat int, input T) { in.client(c).set(seat, input) }
+
+// Get returns a seat's input for the present tick, on the server.
+func (in *InputType[T]) Get(seat *Seat) T {
+	if seat == nil {
+		return *new(T)
+	}
+	return in.ofSeat(seat).current
+}
+
+// Supply makes the server produce a seat's input on each tick, as for a bot or a
+// player who is away. Nil gives the seat back to its client.
+func (in *InputType[T]) Supply(seat *Seat, next func(*Step) T) {
+	if seat != nil {
+		in.ofSeat(seat).supply = next
+	}
+}
+
+func (in *InputType[T]) client(c *Client) *clientInput[T] {
+	return part[*clientInput[T]](&c.slots, in.decl)
+}
+
+func (in *InputType[T]) ofSeat(seat *Seat) *seatInput[T] {
+	seat.peer.room.mustHave(in.decl)
+	return seat.inputs[in.decl.ordinal].(*seatInput[T])
+}

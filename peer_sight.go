@@ -1,0 +1,100 @@
+package tickwire
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+// sight is what a peer may see. It is kept apart from the connection, which a reload
+// replaces.
+type sight struct {
+	radius  float64
+	fixed   bool
+	centres [][3]float64
+	groups  []uint32
+}
+
+// SetView replaces the room's ViewRadius for this peer; zero is no limit. The view
+// is around the given centres, as for a spectator's camera. With none it follows the
+// entities that the peer controls, or else those it owns, and when there are none it
+// stays where it was.
+func (p *Peer) SetView(radius float64, centres ...[3]float64) {
+	p.sight.radius, p.sight.fixed = max(radius, 0), len(centres) > 0
+	if p.sight.fixed {
+		p.sight.centres = append(p.sight.centres[:0], centres...)
+	}
+}
+
+// Subscribe lets the peer see the entities of a group; see [Room.SetGroup].
+func (p *Peer) Subscribe(group string) { p.setSubscribed(group, true) }
+
+// Unsubscribe undoes Subscribe.
+func (p *Peer) Unsubscribe(group string) { p.setSubscribed(group, false) }
+
+func (p *Peer) setSubscribed(name string, on bool) {
+	group := p.room.entities.group(name)
+	if group == 0 {
+		return
+	}
+	p.sight.groups = slices.DeleteFunc(p.sight.groups, func(g uint32) bool { return g == group })
+	if on {
+		p.sight.groups = append(p.sight.groups, group)
+	}
+	if p.conn != nil && p.conn.viewer != nil {
+		p.conn.viewer.Subscribe(group, on)
+	}
+}
+
+// SetBudget replaces the room's Budget for this peer. Zero is none, and the least is 512.
+func (p *Peer) SetBudget(bytesPerSecond int) {
+	if p.budget = 0; bytesPerSecond > 0 {
+		p.budget = max(bytesPerSecond, link.MinBudget)
+	}
+	if p.conn != nil {
+		p.conn.setBudget(p.budget)
+	}
+}
+
+// follow moves the view to the peer's entities.
+func (p *Peer) follow() {
+	if p.sight.fixed || p.sight.radius == 0 {
+		return
+	}
+	for _, controlled := range [...]bool{true, false} {
+		found := 0
+		for _, e := range p.entities {
+			counts := e.seat.holder() == p
+			if !controlled {
+				counts = e.owner == p && e.meta.Origin == 0 // a projectile is no scout
+			}
+			if place, ok := e.record.position(); counts && ok {
+				p.sight.centres = append(p.sight.centres[:found], place)
+				found++
+			}
+		}
+		if found > 0 {
+			return
+		}
+	}
+}
+
+func (p *Peer) inView(place [3]float64) bool {
+	radius := p.sight.radius
+	return radius == 0 || slices.ContainsFunc(p.sight.centres, func(centre [3]float64) bool {
+		x, y, z := place[0]-centre[0], place[1]-centre[1], place[2]-centre[2]
+		return x*x+y*y+z*z <= radius*radius
+	})
+}
+
+// sees reports whether the peer's client has been sent an entity, or predicts its spawn.
+func (p *Peer) sees(e *entity) bool {
+	return e.owner == p || (p.conn != nil && p.conn.viewer != nil && p.conn.viewer.Sees(e.wireID))
+}
+
+// mayBeSent applies the game's visibility rules.
+func (p *Peer) mayBeSent(id snapshot.ID) bool {
+	e := p.room.entities.fromWire(id)
+	return e != nil && (e.seat.holder() == p || e.nextSeat.holder() == p || e.record.visibleTo(p))
+}

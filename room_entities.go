@@ -1,0 +1,282 @@
+package tickwire
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// sweepPerTick is how many entities that nobody asked for are checked for changes on
+// each tick. So a change through a kept pointer arrives late rather than never.
+const sweepPerTick = 64
+
+// entity is the part of a server's entity that does not depend on its type.
+type entity struct {
+	decl   *declaration
+	record entityRecord
+	id     ID
+	wireID snapshot.ID
+	meta   snapshot.Meta
+
+	owner          *Peer
+	seat, nextSeat *Seat
+	group          uint32
+	always         bool
+	born           uint64
+
+	alive, touched, published bool
+	// reclassed marks a change of group or of always, which the world has yet to hear.
+	reclassed bool
+}
+
+// entityRecord is a typed entity, seen without its type.
+type entityRecord interface {
+	commit()
+	retire()
+	position() ([3]float64, bool)
+	visibleTo(*Peer) bool
+}
+
+// anyServerTable is a serverTable, seen without its type.
+type anyServerTable interface {
+	declaration() *declaration
+	start(worldType int)
+	sweep(most int)
+	compact()
+	writeState(w *wire.Writer)
+}
+
+// entityIndex finds a room's entities, and knows which may have changed.
+type entityIndex struct {
+	tables    []anyServerTable
+	byID      map[ID]*entity
+	byWire    map[snapshot.ID]*entity // only those whose ID is not their wire id
+	last      snapshot.ID
+	touched   []*entity
+	switching []ID
+	groups    map[string]uint32
+	worldType map[*declaration]int
+}
+
+func (r *Room) startWorld() {
+	var types []snapshot.Type
+	index := &r.entities
+	index.byWire, index.groups, index.worldType = map[snapshot.ID]*entity{}, map[string]uint32{}, map[*declaration]int{}
+	for _, table := range index.tables {
+		d := table.declaration()
+		index.worldType[d] = len(types)
+		table.start(len(types))
+		if d.shared() {
+			types = append(types, snapshotType(d))
+		}
+	}
+	r.world = snapshot.NewWorld(snapshot.WorldConfig{
+		Types:        types,
+		TickRate:     r.config.TickRate,
+		HistoryTicks: int(r.historyTicks()),
+		FirstTick:    r.tick,
+	})
+}
+
+func snapshotType(d *declaration) snapshot.Type {
+	return snapshot.Type{Schema: d.schemas[0], Priority: d.priority, Always: d.alwaysVisible}
+}
+
+func (r *Room) historyTicks() uint64 {
+	return uint64(math.Ceil(r.config.History.Seconds() * float64(r.config.TickRate)))
+}
+
+func (x *entityIndex) touch(e *entity) {
+	if !e.touched {
+		e.touched = true
+		x.touched = append(x.touched, e)
+	}
+}
+
+func (x *entityIndex) fromWire(id snapshot.ID) *entity {
+	if e := x.byID[ID(id)]; e != nil {
+		return e
+	}
+	return x.byWire[id]
+}
+
+// group numbers a group's name; the empty name is no group.
+func (x *entityIndex) group(name string) uint32 {
+	if name != "" && x.groups[name] == 0 {
+		x.groups[name] = uint32(len(x.groups) + 1)
+	}
+	return x.groups[name]
+}
+
+// commit hands the tick's changes to the world. It costs only what was touched.
+func (r *Room) commit() {
+	index := &r.entities
+	if n := len(index.tables); n > 0 {
+		index.tables[r.tick%uint64(n)].sweep(sweepPerTick * n)
+	}
+	for _, e := range index.touched {
+		if e.touched = false; e.alive {
+			e.record.commit()
+		} else if e.published {
+			r.world.Remove(e.wireID)
+		}
+	}
+	index.touched = index.touched[:0]
+	for _, table := range index.tables {
+		table.compact()
+	}
+	r.world.Commit(r.tick)
+}
+
+// publish puts an entity's packed state in the world.
+func (r *Room) publish(e *entity, worldType int, row wire.Row) {
+	r.world.Put(e.wireID, worldType, e.meta, row)
+	e.published = true
+	if e.reclassed {
+		e.reclassed = false
+		r.world.SetGroup(e.wireID, e.group)
+		r.world.SetAlways(e.wireID, e.always || e.decl.alwaysVisible)
+	}
+}
+
+// change returns a live entity that is about to change, or nil.
+func (r *Room) change(id ID) *entity {
+	e := r.entities.byID[id]
+	if e != nil {
+		r.entities.touch(e)
+	}
+	return e
+}
+
+// Despawn removes an entity of any type, if it exists.
+func (r *Room) Despawn(id ID) {
+	if e := r.entities.byID[id]; e != nil {
+		r.despawn(e)
+	}
+}
+
+func (r *Room) despawn(e *entity) {
+	if e.decl.kind == kindSingle {
+		return
+	}
+	if e.meta.Origin != 0 {
+		delete(r.entities.byWire, e.wireID)
+		if e.owner != nil && e.owner.conn != nil {
+			e.owner.conn.noteEnded(e)
+		}
+	}
+	e.hold(nil, nil, nil, 0)
+	e.alive = false
+	delete(r.entities.byID, e.id)
+	r.entities.touch(e)
+	e.record.retire()
+}
+
+// Owner returns an entity's owner, or nil.
+func (r *Room) Owner(id ID) *Peer {
+	if e := r.entities.byID[id]; e != nil {
+		return e.owner
+	}
+	return nil
+}
+
+// SetOwner gives an entity to a peer, or with nil to nobody. The owner always sees
+// it, and alone gets its fields tagged owner. Control is set apart, by SetControl.
+func (r *Room) SetOwner(id ID, owner *Peer) {
+	if e := r.change(id); e != nil {
+		if owner != nil && owner.stage == peerGone {
+			owner = nil
+		}
+		e.hold(owner, e.seat, e.nextSeat, e.meta.SwitchTick)
+	}
+}
+
+// Controller returns the seat whose input moves an entity, or nil.
+func (r *Room) Controller(id ID) *Seat {
+	if e := r.entities.byID[id]; e != nil {
+		return e.seat
+	}
+	return nil
+}
+
+// SetControl gives control of an entity to a seat, or with nil to nobody, from the
+// given tick on; a tick that is not in the future means now. If the tick is a round
+// trip or more ahead, the client predicts the change itself and is not corrected.
+func (r *Room) SetControl(id ID, seat *Seat, tick uint64) {
+	e := r.change(id)
+	if seat != nil && seat.peer.stage == peerGone {
+		seat = nil
+	}
+	switch {
+	case e == nil:
+	case tick <= r.tick:
+		e.hold(e.owner, seat, nil, 0)
+	default:
+		e.hold(e.owner, e.seat, seat, tick)
+		r.entities.switching = append(r.entities.switching, id)
+	}
+}
+
+func (r *Room) switchControls() {
+	r.entities.switching = slices.DeleteFunc(r.entities.switching, func(id ID) bool {
+		e := r.entities.byID[id]
+		if e != nil && e.meta.SwitchTick != 0 && e.meta.SwitchTick <= r.tick {
+			r.SetControl(id, e.nextSeat, 0)
+		}
+		return e == nil || e.meta.SwitchTick == 0
+	})
+}
+
+// hold sets who has a stake in an entity, and keeps their lists in step.
+func (e *entity) hold(owner *Peer, seat, next *Seat, switchTick uint64) {
+	was := [...]*Peer{e.owner, e.seat.holder(), e.nextSeat.holder()}
+	now := [...]*Peer{owner, seat.holder(), next.holder()}
+	for i := range was {
+		if p := was[i]; p != nil && !slices.Contains(now[:], p) {
+			p.entities = slices.DeleteFunc(p.entities, func(held *entity) bool { return held == e })
+		}
+		if p := now[i]; p != nil && !slices.Contains(was[:], p) && slices.Index(now[:], p) == i {
+			at, _ := slices.BinarySearchFunc(p.entities, e, func(a, b *entity) int { return cmp.Compare(a.wireID, b.wireID) })
+			p.entities = slices.Insert(p.entities, at, e)
+		}
+	}
+	e.owner, e.seat, e.nextSeat = owner, seat, next
+	e.meta.Owner, e.meta.Seat, e.meta.NextSeat, e.meta.SwitchTick = 0, seat.id(), next.id(), switchTick
+	if owner != nil {
+		e.meta.Owner = uint32(owner.id)
+	}
+}
+
+// Teleport marks an entity as having jumped on this tick, as on a respawn. Nobody
+// draws it sliding, and its player counts no correction.
+func (r *Room) Teleport(id ID) {
+	if e := r.change(id); e != nil {
+		e.meta.Epoch++
+	}
+}
+
+// SetFrozen stops or restarts an entity's Control rules, as for a player who is dead
+// or stunned. Its client follows the server meanwhile.
+func (r *Room) SetFrozen(id ID, frozen bool) {
+	if e := r.change(id); e != nil {
+		e.meta.Frozen = frozen
+	}
+}
+
+// SetGroup puts an entity in a named group, such as a region or a team, which only
+// subscribers see. The empty name is no group.
+func (r *Room) SetGroup(id ID, group string) {
+	if e := r.change(id); e != nil {
+		e.group, e.reclassed = r.entities.group(group), true
+	}
+}
+
+// SetAlwaysVisible exempts one entity from the view radius, or ends that.
+func (r *Room) SetAlwaysVisible(id ID, always bool) {
+	if e := r.change(id); e != nil {
+		e.always, e.reclassed = always, true
+	}
+}

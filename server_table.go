@@ -1,0 +1,264 @@
+package tickwire
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// serverTable holds a room's entities of one type.
+type serverTable[T any] struct {
+	*EntityType[T]
+	room      *Room
+	worldType int
+	records   []*record[T] // oldest first; the dead stay until the tick ends
+	byID      map[ID]*record[T]
+	free      []*record[T]
+	hasDead   bool
+	swept     int
+
+	visible func(*Peer, ID, *T) bool
+	check   func(*Peer, ID, T, *T) bool
+
+	row       wire.Row
+	blender   blender[T]
+	sightings sightings[T]
+	scratch   T
+}
+
+type record[T any] struct {
+	entity
+	table *serverTable[T]
+	value T
+	claim *claim[T]
+}
+
+// claim is the state that an entity's owner last wrote.
+type claim[T any] struct {
+	value T
+	stamp uint64
+	from  PeerID
+}
+
+// maxFreeRecords bounds what a table keeps for reuse after a crowd has gone.
+const maxFreeRecords = 1024
+
+func newServerTable[T any](r *Room, e *EntityType[T]) *serverTable[T] {
+	t := &serverTable[T]{EntityType: e, room: r, byID: map[ID]*record[T]{}, blender: blender[T]{codec: e.codec}}
+	r.entities.tables = append(r.entities.tables, t)
+	return t
+}
+
+func (t *serverTable[T]) declaration() *declaration { return t.decl }
+
+func (t *serverTable[T]) start(worldType int) {
+	t.worldType = worldType
+	if t.decl.kind == kindSingle {
+		t.codec.Clamp(&t.spawn(nil, new(T)).value)
+	}
+}
+
+func (t *serverTable[T]) spawn(s *Step, state *T) *record[T] {
+	var e *record[T]
+	if last := len(t.free) - 1; last >= 0 {
+		e, t.free = t.free[last], t.free[:last]
+	} else {
+		e = &record[T]{table: t}
+	}
+	index := &t.room.entities
+	index.last++
+	e.entity = entity{decl: t.decl, record: e, wireID: index.last, born: t.room.tick, alive: true}
+	e.claim, t.scratch = nil, *state
+	t.codec.Copy(&e.value, &t.scratch)
+	t.scratch = *new(T)
+	if s != nil && s.seat != nil && s.seat.peer.stage != peerGone {
+		e.hold(s.seat.peer, nil, nil, 0)
+		if s.seat.spawned++; s.seat.spawned <= maxPredictedSpawns && !s.seat.peer.bot {
+			e.meta.Origin = origin(s.Tick, s.seatID, s.seat.spawned)
+			index.byWire[e.wireID] = &e.entity
+		}
+	}
+	e.id = publicID(e.wireID, e.meta)
+	t.records, t.byID[e.id], index.byID[e.id] = append(t.records, e), e, &e.entity
+	index.touch(&e.entity)
+	return e
+}
+
+func (t *serverTable[T]) get(id ID) *T {
+	e := t.byID[id]
+	if e == nil {
+		return nil
+	}
+	t.room.entities.touch(&e.entity)
+	return &e.value
+}
+
+func (t *serverTable[T]) all(yield func(ID, *T) bool) {
+	for _, e := range t.records {
+		if e.alive {
+			t.room.entities.touch(&e.entity)
+			if !yield(e.id, &e.value) {
+				return
+			}
+		}
+	}
+}
+
+// inTurn yields the live entities in this tick's order for rules.
+func (t *serverTable[T]) inTurn(yield func(*record[T]) bool) {
+	for i, n := 0, len(t.records); i < n; i++ {
+		if e := t.records[turn(t.room.tick, i, n)]; e.alive && !yield(e) {
+			return
+		}
+	}
+}
+
+func (t *serverTable[T]) begin(e *record[T], seat *Seat) {
+	t.room.entities.touch(&e.entity)
+	t.room.stepping = &e.entity
+	t.room.step.enter(e.id, &e.meta, seat.id(), seat)
+}
+
+func (t *serverTable[T]) end(e *record[T]) {
+	t.room.stats.Clamped += uint64(t.codec.Clamp(&e.value))
+	t.room.stepping = nil
+	t.room.step.leave()
+}
+
+func (t *serverTable[T]) sweep(most int) {
+	for range min(most, len(t.records)) {
+		t.swept = (t.swept + 1) % len(t.records)
+		if e := t.records[t.swept]; e.alive {
+			t.room.entities.touch(&e.entity)
+		}
+	}
+}
+
+func (t *serverTable[T]) compact() {
+	if t.hasDead {
+		t.hasDead = false
+		t.records = slices.DeleteFunc(t.records, func(e *record[T]) bool {
+			if !e.alive && len(t.free) < maxFreeRecords {
+				t.free = append(t.free, e)
+			}
+			return !e.alive
+		})
+	}
+}
+
+// writeState writes everything about the entities that can affect a later tick.
+func (t *serverTable[T]) writeState(w *wire.Writer) {
+	for _, e := range t.records {
+		if e.alive {
+			w.WriteBits(uint64(e.id), 64)
+			w.WriteBits(uint64(e.meta.Owner)<<32|uint64(e.meta.Seat), 64)
+			w.WriteBool(e.meta.Frozen)
+			t.codec.EncodeExact(w, &e.value)
+		}
+	}
+}
+
+func (e *record[T]) commit() {
+	t := e.table
+	t.room.stats.Clamped += uint64(t.codec.Clamp(&e.value))
+	if e.claim != nil && t.overruled(e) {
+		e.meta.Epoch++
+	}
+	if t.decl.shared() {
+		t.codec.Pack(&t.row, &e.value)
+		t.room.publish(&e.entity, t.worldType, t.row)
+	}
+}
+
+func (e *record[T]) retire() {
+	delete(e.table.byID, e.id)
+	e.table.hasDead = true
+}
+
+func (e *record[T]) position() ([3]float64, bool) { return e.table.codec.Position(&e.value) }
+
+func (e *record[T]) visibleTo(p *Peer) bool {
+	return e.table.visible == nil || e.table.visible(p, e.id, &e.value)
+}
+
+// overruled reports, once, that an entity is not as its owner last wrote it.
+func (t *serverTable[T]) overruled(e *record[T]) bool {
+	t.codec.CopyServerFields(&e.claim.value, &e.value)
+	if t.codec.Equal(&e.claim.value, &e.value) {
+		return false
+	}
+	t.codec.Copy(&e.claim.value, &e.value)
+	return true
+}
+
+// receive takes a state that a client wrote for an OwnerWritten entity.
+func (t *serverTable[T]) receive(from *Peer, body *wire.Reader) error {
+	id := ID(body.ReadUvarint())
+	stamp, epoch := expandTick(body.ReadBits(tickBits), t.room.tick), uint8(body.ReadBits(8))
+	next := &t.blender.a
+	if err := t.codec.Decode(body, next); err != nil {
+		return err
+	}
+	e := t.byID[id]
+	if e == nil {
+		return nil
+	}
+	if e.owner != from {
+		// Writes from the last owner may still be on their way.
+		if e.claim == nil || e.claim.from != from.id {
+			from.Report(guard.Violation{Kind: guard.ForeignEntity, Detail: "wrote " + t.decl.String() + " that it does not own"})
+		}
+		return nil
+	}
+	if e.claim == nil {
+		e.claim = new(claim[T])
+		t.codec.Copy(&e.claim.value, &e.value)
+	}
+	// A write made before the server last overruled the owner would undo that.
+	stale := e.claim.from == from.id && stamp <= e.claim.stamp
+	if stale || epoch != t.publishedEpoch(e) || !t.agrees(e) {
+		return nil
+	}
+	e.claim.stamp, e.claim.from = stamp, from.id
+	t.codec.CopyServerFields(next, &e.value)
+	t.codec.Copy(&e.claim.value, next)
+	if t.check == nil || t.check(from, id, e.value, next) {
+		t.codec.Copy(&e.value, next)
+	}
+	t.room.entities.touch(&e.entity)
+	return nil
+}
+
+// agrees reports whether an entity is still as its owner wrote it, on this tick.
+func (t *serverTable[T]) agrees(e *record[T]) bool {
+	t.codec.CopyServerFields(&e.claim.value, &e.value)
+	return t.codec.Equal(&e.claim.value, &e.value)
+}
+
+// publishedEpoch is the epoch as clients know it, with the world's own teleports.
+func (t *serverTable[T]) publishedEpoch(e *record[T]) uint8 {
+	for tick := t.room.tick; tick+2 > t.room.tick; tick-- {
+		if _, meta, ok := t.room.world.At(e.wireID, tick); ok {
+			return meta.Epoch
+		}
+	}
+	return e.meta.Epoch
+}
+
+// blender turns two samples into the state that is drawn between them.
+type blender[T any] struct {
+	codec *wire.Codec[T]
+	a, b  T
+}
+
+func (b *blender[T]) blend(dst *T, pair *snapshot.Pair) {
+	if pair.T == 0 {
+		b.codec.Unpack(dst, pair.A)
+		return
+	}
+	b.codec.Unpack(&b.a, pair.A)
+	b.codec.Unpack(&b.b, pair.B)
+	b.codec.Blend(dst, &b.a, &b.b, pair.T)
+}

@@ -1,0 +1,36 @@
+package tickwire
+
+// SingleType is the handle on state of which a room has exactly one.
+type SingleType[T any] struct{ entities *EntityType[T] }
+
+// Single declares one-of-a-kind state, such as the score. It starts as T's zero value
+// and is replicated like an entity that everyone can see.
+func Single[T any](g *Game, name string, opts ...Option) *SingleType[T] {
+	entities := declareEntity[T](g, kindSingle, name, opts)
+	entities.decl.alwaysVisible = true
+	return &SingleType[T]{entities}
+}
+
+// Get returns the state, which the server may change. It is never nil: a client
+// gets the zero value until the state arrives.
+func (s *SingleType[T]) Get(w World) *T {
+	for _, state := range s.entities.All(w) {
+		return state
+	}
+	return s.entities.client(w.scope().client).blank()
+}
+
+// Render returns the state at the moment that the client is drawing.
+func (s *SingleType[T]) Render(c *Client) (state T) {
+	for _, drawn := range s.entities.Render(c) {
+		return drawn
+	}
+	return state
+}
+
+// OnChange adds a handler for the frames on which the drawn state arrives or changes.
+func (s *SingleType[T]) OnChange(c *Client, handle func(T)) {
+	withoutID := func(_ ID, state T) { handle(state) }
+	s.entities.OnSpawn(c, withoutID)
+	s.entities.OnChange(c, withoutID)
+}

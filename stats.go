@@ -1,0 +1,146 @@
+package tickwire
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/link"
+)
+
+// RoomStats is a room's figures and counters.
+type RoomStats struct {
+	Peers, Entities int
+	Ticks           uint64
+	// TickTime is how long the last tick took, sending included.
+	TickTime, LongestTick time.Duration
+	// Overruns counts ticks that took longer than their interval, and TicksSlipped the
+	// ticks by which game time fell back because the room could not catch up.
+	Overruns, TicksSlipped uint64
+	// Inputs counts players' ticks whose input came in time, and InputsMissed the guesses.
+	Inputs, InputsMissed uint64
+	// Commands were handled; CommandsDropped were forbidden or over their RateLimit.
+	Commands, CommandsDropped uint64
+	// Rewinds counts calls of Seen, and ViewsClamped the implausible views behind inputs.
+	Rewinds, ViewsClamped uint64
+	// Clamped counts values that were out of range or NaN.
+	Clamped                                    uint64
+	Malformed, Violations, Refusals, Resumes   uint64
+	EffectsDropped, EventsDropped, JobsRefused uint64
+}
+
+// Stats returns the room's figures.
+func (r *Room) Stats() RoomStats {
+	stats := r.stats
+	stats.Entities = len(r.entities.byID)
+	for range r.Peers() {
+		stats.Peers++
+	}
+	return stats
+}
+
+// NetStats describes one end of a connection.
+type NetStats struct {
+	// Transport is what carries it now, such as "udp" or "websocket".
+	Transport   string
+	RTT, Jitter time.Duration
+	// LossIn and LossOut are the shares of recent packets lost, from 0 to 1.
+	LossIn, LossOut float64
+	// The bytes are whole datagrams, with every header.
+	BytesIn, BytesOut     uint64
+	PacketsIn, PacketsOut uint64
+	// Resends counts pieces of reliable messages that were sent again.
+	Resends uint64
+	// QueuedBytes waits to be sent or acknowledged. At 1 MiB, sending fails.
+	QueuedBytes int
+	// Rate is the bytes a second that congestion and the budget allow.
+	Rate int
+}
+
+func netStats(transport string, l link.Stats, traffic drive.Traffic) NetStats {
+	return NetStats{
+		Transport: transport,
+		RTT:       l.RTT, Jitter: l.Jitter,
+		LossIn: l.LossIn, LossOut: l.LossOut,
+		BytesIn: traffic.BytesReceived, BytesOut: traffic.BytesSent,
+		PacketsIn: traffic.PacketsReceived, PacketsOut: traffic.PacketsSent,
+		Resends: l.Resends + l.Repeats, QueuedBytes: l.QueuedBytes, Rate: l.Rate,
+	}
+}
+
+// PeerStats is the server's figures for one peer. They depend on the network and are
+// not recorded, so keep them out of the game's rules.
+type PeerStats struct {
+	NetStats
+	// Addr is where the client's packets come from.
+	Addr string
+	// InputMargin is how long before its tick the newest input arrived.
+	InputMargin                          time.Duration
+	Inputs, InputsMissed, InputsTooEarly uint64
+	// SnapshotsSkipped were due when the budget or congestion allowed nothing.
+	Snapshots, SnapshotsSkipped uint64
+	// Visible is the entities in view, and Oversize counts the times that one was left
+	// out for being larger than a packet.
+	Visible  int
+	Oversize uint64
+	// Throttled counts ticks on which commands had to wait for the room's CommandRate.
+	Throttled                                 uint64
+	CommandsDropped, ViewsClamped, Violations uint64
+}
+
+// Stats returns the peer's figures, which are all zero for a bot.
+func (p *Peer) Stats() PeerStats {
+	c := p.conn
+	if c == nil {
+		return PeerStats{}
+	}
+	stats := c.stats
+	stats.NetStats, stats.Addr = netStats(c.who.Transport, c.link.Stats(), p.room.host.Traffic(c.session)), c.who.Addr
+	if c.viewer != nil {
+		viewer := c.viewer.Stats()
+		stats.Visible, stats.Oversize = viewer.Visible, viewer.Oversize
+	}
+	return stats
+}
+
+// ClientStats is a client's figures and counters.
+type ClientStats struct {
+	NetStats
+	// ClockOffset is the server's clock minus the client's.
+	ClockOffset time.Duration
+	// InputLead is how long before the server runs a tick the client does, and
+	// InputMargin how much of that the server last said was to spare.
+	InputLead, InputMargin time.Duration
+	// InterpolationDelay is how far behind the server's clock others are drawn.
+	InterpolationDelay time.Duration
+	// Frames counts Updates while playing, and Extrapolated those that drew a moment
+	// beyond the newest snapshot.
+	Frames, Extrapolated uint64
+	// Ticks counts new ticks, and Replayed those run again after a snapshot.
+	Ticks, Replayed uint64
+	// Snapshots counts the ticks of which something was applied.
+	Snapshots uint64
+	// Corrections counts snapshots that changed the prediction beyond its tolerance.
+	Corrections uint64
+	// Resyncs counts jumps of the client's tick, as after a long freeze, and Resumes
+	// the times that the session moved to a new connection or came back from a timeout.
+	Resyncs, Resumes uint64
+	// Clamped counts values that were out of range or NaN.
+	Clamped uint64
+	// PartsRefused were late, malformed or over the limit on entities.
+	PartsRefused, Malformed, EffectsDropped uint64
+}
+
+// Stats returns the client's figures.
+func (c *Client) Stats() ClientStats {
+	stats := c.stats
+	if c.line != nil && c.link != nil {
+		stats.NetStats = netStats(c.line.Transport(), c.link.Stats(), c.line.Traffic())
+	}
+	stats.EffectsDropped = c.effects.dropped
+	stats.ClockOffset = c.pace.sync.Offset()
+	if c.tick != 0 {
+		stats.InputLead = c.pace.ahead.Offset() - stats.ClockOffset
+		stats.InterpolationDelay = stats.ClockOffset - c.pace.behind.Offset()
+	}
+	return stats
+}

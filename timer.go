@@ -1,0 +1,90 @@
+package tickwire
+
+import (
+	"container/heap"
+	"math"
+	"time"
+)
+
+// Timer is a function that a room will run. Timers count ticks, so they obey the
+// time scale and stand still in a pause.
+type Timer struct {
+	queue  *timerQueue
+	run    func()
+	due    float64
+	period float64
+	order  uint64
+	index  int // in the queue, or -1
+}
+
+// After runs a function once, on the first tick at least d from now.
+func (r *Room) After(d time.Duration, run func()) *Timer { return r.addTimer(d, false, run) }
+
+// Every runs a function each d, and at most once a tick.
+func (r *Room) Every(d time.Duration, run func()) *Timer { return r.addTimer(d, true, run) }
+
+// Stop cancels the timer. It does nothing to one that is nil or finished.
+func (t *Timer) Stop() {
+	if t != nil && t.index >= 0 {
+		heap.Remove(t.queue, t.index)
+	}
+}
+
+func (r *Room) addTimer(d time.Duration, repeat bool, run func()) *Timer {
+	ticks := max(d.Seconds()*float64(r.config.TickRate), 1)
+	r.lastTimer++
+	t := &Timer{queue: &r.timers, run: run, due: float64(r.tick) + ticks, order: r.lastTimer}
+	if repeat {
+		t.period = ticks
+	}
+	heap.Push(&r.timers, t)
+	return t
+}
+
+// tick forgives the rounding of a duration such as time.Second / 60.
+func (t *Timer) tick() uint64 { return uint64(math.Ceil(t.due - 1e-3)) }
+
+func (r *Room) runTimers() {
+	for len(r.timers) > 0 && r.timers[0].tick() <= r.tick {
+		t := r.timers[0]
+		if t.period == 0 {
+			t.Stop()
+		} else {
+			t.due += t.period
+			heap.Fix(&r.timers, 0)
+		}
+		t.run()
+		r.deliverEvents()
+	}
+}
+
+// timerQueue is a heap, soonest first, and then in the order of making.
+type timerQueue []*Timer
+
+func (q timerQueue) Len() int { return len(q) }
+
+func (q timerQueue) Less(i, j int) bool {
+	if a, b := q[i].tick(), q[j].tick(); a != b {
+		return a < b
+	}
+	return q[i].order < q[j].order
+}
+
+func (q timerQueue) Swap(i, j int) {
+	q[i], q[j] = q[j], q[i]
+	q[i].index, q[j].index = i, j
+}
+
+func (q *timerQueue) Push(x any) {
+	t := x.(*Timer)
+	t.index = len(*q)
+	*q = append(*q, t)
+}
+
+func (q *timerQueue) Pop() any {
+	last := len(*q) - 1
+	t := (*q)[last]
+	(*q)[last], t.index = nil, -1
+	*q = (*q)[:last]
+	return t
+}
