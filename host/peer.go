@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"reflect"
 	"runtime"
 	"time"
 
@@ -106,7 +107,7 @@ func newCode(cfg PeerConfig) invite.Code {
 }
 
 func startSession(session PeerSession, code invite.Code, cfg PeerConfig, founder bool) (*Match, error) {
-	if session == nil {
+	if v := reflect.ValueOf(session); session == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, errors.New("host: the session is nil; check the error from rollback.New")
 	}
 	m, err := openMatch(code, cfg, route.Config{Founder: founder})

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"sync"
@@ -22,6 +23,9 @@ const (
 	streamDialTimeout = 10 * time.Second
 	streamRedialWait  = 500 * time.Millisecond
 	streamIdle        = 5 * time.Second
+	// A relay answers at least once a second. TCP would take minutes to notice that the
+	// machine has changed networks.
+	streamSilence = 2500 * time.Millisecond
 )
 
 // peerNetwork gives a member its clock, its UDP socket, and its connections to relays.
@@ -49,6 +53,7 @@ type relayStream struct {
 	dialing  bool
 	waiting  []byte // the newest datagram, while dialing
 	used     time.Duration
+	asked    time.Duration // the first write since anything arrived, or zero
 	redialAt time.Duration
 }
 
@@ -84,6 +89,11 @@ func (p *peerNetwork) start(m *member.Member, relays []relayAddress) {
 
 func (p *peerNetwork) pump(t transport.Transport, conn uint64) {
 	_ = transport.Pump(t, peerBatch, func(batch []transport.Datagram) {
+		if conn != 0 {
+			p.mu.Lock()
+			p.streams[conn-1].asked = 0
+			p.mu.Unlock()
+		}
 		for _, d := range batch {
 			from := route.Addr{Conn: conn}
 			if conn == 0 {
@@ -147,7 +157,13 @@ func (p *peerNetwork) Transmit(to route.Addr, datagram []byte) {
 		return
 	}
 	s := p.streams[to.Conn-1]
-	if s.used = now(); s.conn != nil {
+	s.used = now()
+	s.asked = cmp.Or(s.asked, s.used)
+	if s.conn != nil && s.used-s.asked > streamSilence {
+		go s.conn.Close()
+		s.conn = nil
+	}
+	if s.conn != nil {
 		p.write(s.conn, transport.Addr{}, datagram)
 		return
 	}
@@ -173,7 +189,7 @@ func (p *peerNetwork) serveStream(s *relayStream, number uint64) {
 	wanted := err == nil && p.ctx.Err() == nil
 	if wanted {
 		conn = p.shape.Wrap(conn)
-		s.conn = conn
+		s.conn, s.asked = conn, 0
 		p.write(conn, transport.Addr{}, s.waiting)
 	}
 	p.mu.Unlock()

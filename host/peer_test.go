@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,8 +21,10 @@ import (
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/relay"
 	"github.com/tickwire/tickwire/token"
+	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/shaped"
 	"github.com/tickwire/tickwire/transport/udp"
+	"github.com/tickwire/tickwire/transport/websocket"
 )
 
 const anyLoopbackPort = "127.0.0.1:0"
@@ -127,14 +130,14 @@ func TestEveryFormOfARelaysAddress(t *testing.T) {
 	server := startRelay(t, relay.ServerConfig{})
 	a := greet(t, "", host.PeerConfig{Relay: "udp://" + server.Addr(), RelayOnly: true})
 	all := []*greeter{a}
-	for address, transport := range map[string]string{
+	for address, want := range map[string]string{
 		" " + server.Addr() + "\n":         "udp",
 		"HTTP://" + server.Addr() + "/":    "udp",
 		"ws://" + server.Addr():            "websocket",
 		"ws://" + server.Addr() + "/relay": "websocket",
 	} {
 		g := greet(t, a.Code().String(), host.PeerConfig{Relay: address, RelayOnly: true})
-		testenv.Eventually(t, address+" by "+transport, func() bool { return g.Stats().Transport == transport })
+		testenv.Eventually(t, address+" by "+want, func() bool { return g.Stats().Transport == want })
 		all = append(all, g)
 	}
 	allGreeted(t, "relayed", all...)
@@ -165,6 +168,25 @@ func TestPeersFallBackToAWebSocketWhenUDPIsSilent(t *testing.T) {
 	}
 	a.Close()
 	b.Close()
+}
+
+func TestASilentWebSocketIsDialledAgain(t *testing.T) {
+	r, _ := relay.New(relay.Config{})
+	handler, mute := r.Handler(relay.HandlerConfig{}), websocket.NewListener(websocket.Config{Limits: transport.Limits{Idle: time.Hour}})
+	var first sync.Once
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		chosen := handler
+		first.Do(func() { chosen = mute })
+		chosen.ServeHTTP(w, req)
+	}))
+	defer web.Close()
+	defer r.Close()
+	defer mute.Close()
+	g := greet(t, "", host.PeerConfig{Relay: "ws://" + web.Listener.Addr().String()})
+	defer g.Close()
+	if err := g.Wait(t.Context()); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestPeersPlayWithNoRelay(t *testing.T) {

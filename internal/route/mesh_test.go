@@ -113,6 +113,21 @@ func TestRelayRestartIsSurvived(t *testing.T) {
 	}
 }
 
+func TestAFounderAloneOutlastsASleepButNotItsRelay(t *testing.T) {
+	m := newMatch(t, 1, "rtt=50ms", sim.MatchConfig{})
+	a := m.join(sim.PeerConfig{})
+	m.Run(time.Second)
+	a.Suspend(10 * time.Minute)
+	m.Run(10*time.Minute + time.Second)
+	b := m.join(sim.PeerConfig{})
+	m.await(2*time.Second, direct, a, b)
+	b.Close()
+	m.StopRelays()
+	if m.Run(35 * time.Second); !errors.Is(a.failed, drive.TimedOut) {
+		t.Fatal(a.failed)
+	}
+}
+
 func TestFallsBackToAStreamAndReturnsToUDP(t *testing.T) {
 	m := newMatch(t, 1, "rtt=50ms", sim.MatchConfig{})
 	a, b := m.join(sim.PeerConfig{Browser: true}), m.join(sim.PeerConfig{})

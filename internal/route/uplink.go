@@ -125,7 +125,7 @@ func (n *Node) advanceUplink() {
 	case !n.met && !n.cfg.Founder && !n.cfg.Listen && n.due(n.started+n.cfg.JoinTimeout):
 		n.failToMeet()
 		return
-	case len(n.peers) == 0 && n.hub == nil && n.due(u.heard+relayGone):
+	case len(n.peers) == 0 && u.searching && n.due(u.searchFrom+relayGone):
 		n.fail(drive.TimedOut, "the relay is gone")
 		return
 	default:
