@@ -21,7 +21,7 @@ func readText(r io.Reader) (string, error) {
 		return "", err
 	}
 	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	var coding encoding.Encoding = encoding.Nop
+	coding := encoding.Nop
 	switch {
 	case len(data) > MaxBytes:
 		return "", fmt.Errorf("the file is over %d MiB; split it", MaxBytes>>20)
