@@ -13,11 +13,11 @@ import (
 
 // Limits.
 const (
-	MaxPlayers = 8
-	MaxWindow  = 60
-	MaxDelay   = 60
+	MaxPlayers  = 8
+	MaxWindow   = 60
+	MaxDelay    = 60
+	MaxTickRate = 240
 
-	maxTickRate   = 240
 	maxName       = 100
 	maxInputBytes = 32 << 10
 	maxEffects    = 256  // in one frame

@@ -89,8 +89,8 @@ func compile[S, I any](game Game[S, I]) (*rules[S, I], error) {
 	if game.TickRate == 0 {
 		game.TickRate = 60
 	}
-	if game.TickRate < 1 || game.TickRate > maxTickRate {
-		return nil, fmt.Errorf("rollback: Game.TickRate is %d; it must be 1 to %d", game.TickRate, maxTickRate)
+	if game.TickRate < 1 || game.TickRate > MaxTickRate {
+		return nil, fmt.Errorf("rollback: Game.TickRate is %d; it must be 1 to %d", game.TickRate, MaxTickRate)
 	}
 	if game.Step == nil {
 		return nil, errors.New("rollback: Game.Step is not set")

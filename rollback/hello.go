@@ -46,7 +46,7 @@ func (s *Session[S, I]) readBuild(p *peer, r *wire.Reader) string {
 	p.founder = r.ReadBool()
 	game := r.ReadString(maxName)
 	p.name = r.ReadString(maxName)
-	tickRate := readNumber(r, maxTickRate)
+	tickRate := readNumber(r, MaxTickRate)
 	p.wants = int(readNumber(r, MaxPlayers))
 	maxState := readNumber(r, maxStateBytes)
 	switch input, state := r.ReadBits(64), r.ReadBits(64); {

@@ -218,7 +218,7 @@ func (t turn) accelerate() {
 	v := &t.Velocity
 	switch {
 	case t.Action == Dodging:
-		*v = v.Scale(9 * one / 10)
+		*v = v.Scale(9 * one / 10).Sub(fixed.Vec2{Y: gravity / 2})
 		return
 	case t.Grounded && t.Action == Free:
 		v.X = v.X.Toward(t.stick.X.Mul(runSpeed), 2*traction)

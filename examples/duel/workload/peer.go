@@ -25,7 +25,7 @@ type peer struct {
 
 	hashes          map[uint64]uint64
 	leaves, returns int
-	largest int // packet, in the warm-up
+	largest         int // packet, in the warm-up
 }
 
 func (r *run) newPeer(index int) (p *peer, err error) {

@@ -121,7 +121,7 @@ func (r *run) play(ctx context.Context) error {
 		if r.ratesFrom == 0 && r.world.Now()-start >= warmUp && !r.finished(start) {
 			r.ratesFrom = r.world.Now()
 			for _, p := range r.peers {
-p.largest = p.machine.Traffic().Up.Largest
+				p.largest = p.machine.Traffic().Up.Largest
 				p.machine.ResetTraffic()
 			}
 		}
