@@ -28,6 +28,8 @@ type coder struct {
 	invalid bool
 
 	meter meter
+	// plain switches motion prediction off, on both ends, to measure its worth.
+	plain bool
 }
 
 // adjustment is a model entry as it was before the record being written.

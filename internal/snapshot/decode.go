@@ -184,7 +184,7 @@ func (p *partReader) changed(id ID, baseTick uint64, usual bool) error {
 	s := p.stage(id, t.typ, base)
 	s.form, s.usual, s.meta = base.form, usual, base.meta
 	shape := &p.layouts[t.typ].shapes[s.form]
-	from := baseline{base.coded, base.prior, speedRatio(&s.timing, &base.timing)}
+	from := baseline{base.coded, base.prior, c.speedRatio(&s.timing, &base.timing)}
 	copy(s.coded, base.coded)
 	copy(s.prior, base.coded)
 	if usual {

@@ -159,7 +159,7 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 
 	var from baseline
 	if base != nil {
-		from.ratio = speedRatio(&t, &base.timing)
+		from.ratio = c.speedRatio(&t, &base.timing)
 	}
 	if listed && l.base == w.cursor && !t.still && t.lag == 0 && t.lead == 0 {
 		t.usual = w.writeGlide(l, base, from.ratio)

@@ -93,7 +93,7 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) (found [3]*record)
 	log, horizon, skipped := &v.sent, momentOf(v.world.horizon(), 0), 0
 	for i := l.last; log.records.holds(i) && found[earlier] == nil; i = log.records.at(i).before(i) {
 		r := log.records.at(i)
-		ancient := r.reached() <= horizon
+		ancient := max(r.reached(), momentOf(r.tick, 0)) <= horizon
 		if log.applied(view, i) || ancient && skipped == forgiven {
 			offer(r)
 			skipped = 0
@@ -113,7 +113,7 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) (found [3]*record)
 func (s *sentLog) applied(view View, record uint64) bool {
 	part := s.parts.at(s.search(func(p *sentPart) bool { return p.end >= record }))
 	switch age := int16(view.Sequence - uint16(part.sequence)); {
-	case age < 0:
+	case age < 0 || view.Missing&1 == 1:
 		return false
 	case age < viewWindow:
 		return view.Missing>>age&1 == 0

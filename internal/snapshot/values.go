@@ -11,8 +11,8 @@ type baseline struct {
 	ratio int64
 }
 
-func speedRatio(now, base *timing) int64 {
-	if base.span == 0 {
+func (c *coder) speedRatio(now, base *timing) int64 {
+	if base.span == 0 || c.plain {
 		return 0
 	}
 	elapsed := min(now.tick-base.tick, 1<<16)

@@ -12,7 +12,8 @@ type View struct {
 	Fraction uint8 // of a tick, in 256ths
 	// Sequence is the low 16 bits of the newest packet whose part was applied.
 	Sequence uint16
-	// Missing has bit n set if the packet n before that one was not applied.
+	// Missing has bit n set if the packet n before that one was not applied, so
+	// bit 0 says that there has been none.
 	// For older packets the server goes by their acknowledgements.
 	Missing uint32
 }

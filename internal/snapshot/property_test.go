@@ -1,0 +1,405 @@
+package snapshot
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// medley has a field of each kind. Random tags make many schemas of it.
+type medley struct {
+	Pos   [3]float32
+	Turn  [4]float32
+	Angle float32
+	Real  float64
+	Small int8
+	Count uint32
+	Big   int64
+	Flag  bool
+	Name  string
+	Items []float32
+}
+
+func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
+
+func randomCodec(rng *rand.Rand) *wire.Codec[medley] {
+	var opts []wire.Option
+	tag := func(path string, choices ...string) {
+		tag := pick(rng, choices...)
+		if path != "Pos" {
+			tag = pick(rng, tag, tag, tag, tag+",owner", tag+",server", "-")
+		}
+		opts = append(opts, wire.Tag(path, strings.TrimPrefix(tag, ",")))
+	}
+	tag("Pos", "pos", "range=-200..200,step=1/64,pos", "range=-200..200,bits=9,pos,snap=20", "lerp", "-")
+	tag("Turn", "quat", "-")
+	tag("Angle", "angle", "angle,bits=12")
+	tag("Real", "", "lerp", "range=0..1,bits=1")
+	tag("Small", "", "range=-3..3")
+	tag("Count", "", "lerp")
+	tag("Big", "", "range=0..1000")
+	tag("Flag", "")
+	tag("Name", "max=40")
+	tag("Items", "max=6", "max=6,range=0..1,step=0.1")
+	return compile[medley](opts...)
+}
+
+type actor struct {
+	typ      int
+	value    medley
+	velocity [3]float32
+	meta     Meta
+	group    uint32
+	always   bool
+}
+
+func (a *actor) act(rng *rand.Rand) {
+	v := &a.value
+	for axis := range v.Pos {
+		v.Pos[axis] = max(-199, min(v.Pos[axis]+a.velocity[axis], 199))
+	}
+	if a.velocity[0] != 0 {
+		v.Count += 3
+	}
+	switch rng.IntN(150) {
+	case 0, 1, 2, 3:
+		a.velocity = [3]float32{rng.Float32()*2 - 1, rng.Float32()*2 - 1, 0}
+	case 4, 5, 6, 7:
+		a.velocity = [3]float32{}
+	case 8:
+		v.Pos = [3]float32{rng.Float32()*300 - 150, rng.Float32()*300 - 150, rng.Float32() * 30}
+		a.meta.Epoch += uint8(rng.IntN(2))
+	case 9:
+		s, c := math.Sincos(rng.Float64() * 3)
+		v.Turn, v.Angle = [4]float32{0, float32(s), 0, float32(c)}, rng.Float32()*6-3
+	case 10:
+		v.Real, v.Big = pick(rng, 0, rng.Float64(), -1e300), pick(rng, 0, math.MinInt64, math.MaxInt64, rng.Int64())
+	case 11, 12, 13, 14:
+		v.Flag, v.Small = !v.Flag, int8(rng.IntN(2)) // these often revert while in flight
+	case 15:
+		v.Name = pick(rng, "", "abc", "abcabc", "abXc", strings.Repeat("z", 40))
+	case 16:
+		v.Items = append(v.Items[:rng.IntN(min(len(v.Items), 5)+1)], rng.Float32())
+	case 17:
+		a.meta.Owner = rng.Uint32N(5)
+	case 18:
+		a.meta.Seat, a.meta.SwitchTick, a.meta.Frozen = rng.Uint32N(4), rng.Uint64(), rng.IntN(2) == 0
+	case 19:
+		a.group, a.always = pick[uint32](rng, 0, 0, 1, 2), rng.IntN(5) == 0
+	}
+}
+
+// fact is an entity at one tick, as the test knows it apart from the World.
+type fact struct {
+	typ  int
+	row  wire.Row
+	meta Meta
+}
+
+// watcher is a client with the test's own account of what it should see.
+type watcher struct {
+	*client
+	owner  uint32
+	types  []int
+	centre [3]float64
+	radius float64
+	group  uint32
+	shy    uint64 // the rule hides ids that this divides
+	forms  map[uint64]map[ID]form
+	frames []frame
+	// An outage leaves a client drawing what is older than the history, and
+	// then a rewind is not meant to agree with it.
+	outage bool
+}
+
+type frame struct {
+	view  View
+	due   uint64
+	pairs map[ID]Pair
+}
+
+type property struct {
+	*rig
+	rng      *rand.Rand
+	codecs   []*wire.Codec[medley]
+	actors   map[ID]*actor
+	nextID   ID
+	facts    map[uint64]map[ID]fact
+	watchers []*watcher
+	rewinds  int
+}
+
+func predicts(_ int, meta Meta) bool { return meta.Seat == 1 }
+
+func TestRandomGamesConvergeAndRewindExactly(t *testing.T) {
+	seeds := 24
+	if testing.Short() {
+		seeds = 4
+	}
+	rewinds := 0
+	for seed := range seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			p := newProperty(t, uint64(seed))
+			for range 200 {
+				p.mutate()
+				p.advance()
+			}
+			for _, w := range p.watchers {
+				w.server.SetBudget(0)
+			}
+			for range 5 * p.config.TickRate {
+				p.advance()
+			}
+			p.checkConverged()
+			rewinds += p.rewinds
+		})
+	}
+	if rewinds < 1000*seeds {
+		t.Errorf("only %d rewinds were compared", rewinds)
+	}
+}
+
+func newProperty(t *testing.T, seed uint64) *property {
+	rng := rand.New(rand.NewPCG(seed, 1))
+	p := &property{rng: rng, actors: map[ID]*actor{}, facts: map[uint64]map[ID]fact{}}
+	cfg := WorldConfig{TickRate: pick(rng, 30, 60), HistoryTicks: 45, CellSize: pick(rng, 0.0, 25)}
+	for range 3 {
+		codec := randomCodec(rng)
+		p.codecs = append(p.codecs, codec)
+		cfg.Types = append(cfg.Types, Type{codec.Schema(), pick(rng, 0.0, 3), rng.IntN(6) == 0})
+	}
+	p.rig = newRig(t, cfg)
+	p.every = pick[uint64](rng, 1, 1, 3)
+	for range 40 {
+		p.spawn()
+	}
+	for owner := range uint32(3) {
+		w := &watcher{owner: owner, types: rng.Perm(3)[:pick(rng, 2, 3, 3)], forms: map[uint64]map[ID]form{}}
+		spec := pick(rng, "rtt=0ms", "rtt=60ms,loss=5%,dup=5%", "rtt=150ms,jitter=40ms,loss=10%,reorder=10%",
+			"rtt=100ms,jitter=10ms,loss=10%,burst=3", "rtt=80ms,blackout=1s+700ms")
+		w.client = p.join(spec, ViewerConfig{owner, w.types, rng.IntN(8) == 0}, pick(rng, 0, 0, 5000))
+		w.outage = strings.Contains(spec, "blackout") || strings.Contains(spec, "burst")
+		w.partLimit = pick(rng, w.partLimit, 250)
+		w.delay = pick[uint64](rng, 2, 10)
+		w.viewer.SetExact(predicts)
+		w.viewer.SetRule(func(id ID) bool { return w.shy == 0 || id%w.shy != 0 })
+		w.viewer.Measure(true)
+		w.applied = func(tick uint64) { p.checkPart(w, tick) }
+		p.watchers = append(p.watchers, w)
+	}
+	return p
+}
+
+func (p *property) spawn() {
+	p.nextID += pick[ID](p.rng, 1, 1, 1000)
+	a := &actor{typ: p.rng.IntN(3)}
+	a.value.Pos = [3]float32{p.rng.Float32()*300 - 150, p.rng.Float32()*300 - 150, 0}
+	a.value.Turn[3] = 1
+	p.actors[p.nextID] = a
+}
+
+func (p *property) mutate() {
+	rng := p.rng
+	if rng.IntN(4) == 0 {
+		p.spawn()
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.actors)) {
+		a := p.actors[id]
+		a.act(rng)
+		p.world.Put(id, a.typ, a.meta, pack(p.codecs[a.typ], a.value))
+		p.world.SetGroup(id, a.group)
+		p.world.SetAlways(id, a.always)
+		if rng.IntN(200) == 0 || id == p.nextID && rng.IntN(6) == 0 {
+			p.world.Remove(id)
+			delete(p.actors, id)
+		}
+	}
+	for _, w := range p.watchers {
+		if rng.IntN(12) == 0 {
+			w.centre, w.radius = [3]float64{rng.Float64()*200 - 100, rng.Float64()*200 - 100, 0}, pick(rng, 0.0, 20, 120, 120)
+			w.viewer.SetSight([][3]float64{w.centre}, w.radius)
+			w.viewer.Subscribe(w.group, false)
+			w.group, w.shy = rng.Uint32N(3), pick[uint64](rng, 0, 2, 5)
+			w.viewer.Subscribe(w.group, true)
+		}
+	}
+}
+
+func (p *property) advance() {
+	facts := map[ID]fact{}
+	for id, a := range p.actors {
+		facts[id] = fact{a.typ, pack(p.codecs[a.typ], a.value), a.meta}
+	}
+	p.facts[p.tick+1] = facts
+	for _, w := range p.watchers {
+		w.forms[p.tick+1] = nil
+	}
+	p.step()
+	for _, w := range p.watchers {
+		p.visible(w, p.tick)
+		p.checkSettled(w)
+		p.checkRewinds(w)
+	}
+}
+
+// visible returns what w was shown at a tick, having checked that against the
+// rules of interest when the tick was new.
+func (p *property) visible(w *watcher, tick uint64) map[ID]form {
+	if w.forms[tick] != nil || tick%p.every != 0 {
+		return w.forms[tick]
+	}
+	forms := map[ID]form{}
+	for id, a := range p.actors {
+		typ, owned := p.config.Types[a.typ], w.owner != 0 && a.meta.Owner == w.owner
+		distance := 0.0
+		if at, placed := typ.Schema.Position(p.facts[tick][id].row); placed && w.radius > 0 && !typ.Always && !a.always {
+			distance = math.Sqrt(squaredDistance(&at, &w.centre)) / w.radius
+		}
+		_, before := w.forms[tick-p.every][id]
+		want := slices.Contains(w.types, a.typ) && (owned ||
+			(distance <= 1 || before && distance <= 1.1) && (a.group == 0 || a.group == w.group) && (w.shy == 0 || id%w.shy != 0))
+		switch {
+		case w.viewer.Sees(id) != want:
+			p.t.Fatalf("entity %d at %.2f radii: seen is %v", id, distance, !want)
+		case want && owned:
+			forms[id] = formOwned
+		case want && predicts(a.typ, a.meta):
+			forms[id] = formExact
+		case want:
+			forms[id] = formQuantised
+		}
+	}
+	w.forms[tick] = forms
+	return forms
+}
+
+// shown is what a form lets a client know of a fact.
+func (p *property) shown(f fact, as form) wire.Row {
+	schema, row := p.config.Types[f.typ].Schema, cloneRow(f.row)
+	if as == formQuantised {
+		schema.Quantize(row.Cells, row.Cells)
+		schema.Restore(row.Cells, row.Cells)
+		for i := range row.Blobs {
+			row.Blobs[i] = schema.QuantizeBlob(i, row.Blobs[i])
+		}
+	}
+	return hide(schema, row, as != formOwned)
+}
+
+func hide(schema *wire.Schema, row wire.Row, ownerFields bool) wire.Row {
+	for i, cell := range schema.Cells() {
+		if cell.Server || cell.Owner && ownerFields {
+			row.Cells[i] = 0
+		}
+	}
+	for i, blob := range schema.Blobs() {
+		if blob.Server || blob.Owner && ownerFields {
+			row.Blobs[i] = ""
+		}
+	}
+	return row
+}
+
+func (p *property) checkEntity(w *watcher, id ID, tick uint64) {
+	row, meta, typ, ok := w.At(id, tick)
+	as, visible := p.visible(w, tick)[id]
+	if ok != visible {
+		p.t.Fatalf("tick %d: entity %d: held is %v, visible is %v", tick-firstTick, id, ok, visible)
+	}
+	if !ok {
+		return
+	}
+	f := p.facts[tick][id]
+	meta.Epoch = f.meta.Epoch // the world adds its own teleports
+	if want := p.shown(f, as); w.types[typ] != f.typ || meta != f.meta || !sameRow(row, want) {
+		p.t.Fatalf("tick %d: entity %d is\n%v %v, not\n%v %v", tick-firstTick, id, row, meta, want, f.meta)
+	}
+}
+
+func (p *property) checkPart(w *watcher, tick uint64) {
+	for _, s := range w.staged {
+		p.checkEntity(w, s.id, tick)
+	}
+}
+
+func (p *property) checkSettled(w *watcher) {
+	if w.Settled() == 0 {
+		return
+	}
+	var want []ID
+	for id, as := range p.visible(w, w.Settled()) {
+		if as != formQuantised {
+			want = append(want, id)
+			p.checkEntity(w, id, w.Settled())
+		}
+	}
+	slices.Sort(want)
+	if got := slices.Collect(w.Exact()); !slices.Equal(got, want) {
+		p.t.Fatalf("exact at tick %d: %v, not %v", w.Settled()-firstTick, got, want)
+	}
+}
+
+// checkRewinds notes what the client draws now, and checks what it drew a
+// little earlier against the server's account.
+func (p *property) checkRewinds(w *watcher) {
+	now := frame{w.Seek(p.tick-w.delay, uint8(p.rng.Uint32())), p.tick + 8, map[ID]Pair{}}
+	p.drain(w.client)
+	for typ := range w.types {
+		for id, pair := range w.Drawn(typ) {
+			now.pairs[id] = Pair{cloneRow(pair.A), cloneRow(pair.B), pair.T, pair.Meta}
+		}
+	}
+	if len(now.pairs) != len(w.spawned) {
+		p.t.Fatalf("%d entities are drawn, and %d spawned", len(now.pairs), len(w.spawned))
+	}
+	if p.tick%3 == 0 && p.tick < firstTick+260 && !w.outage {
+		w.frames = append(w.frames, now)
+	}
+	if len(w.frames) == 0 || w.frames[0].due > p.tick {
+		return
+	}
+	then, seen := w.frames[0], 0
+	w.frames = w.frames[1:]
+	for _, typ := range w.types {
+		schema := p.config.Types[typ].Schema
+		for id, got := range w.viewer.Rewound(then.view, typ) {
+			want, ok := then.pairs[id]
+			if !ok || got.T != want.T || got.Meta != want.Meta ||
+				!sameRow(hide(schema, got.A, false), want.A) || !sameRow(hide(schema, got.B, false), want.B) {
+				p.t.Fatalf("tick %d: entity %d rewinds to\n%v, but was drawn as\n%v", p.tick-firstTick, id, got, want)
+			}
+			seen++
+		}
+	}
+	if p.rewinds += seen; seen != len(then.pairs) {
+		p.t.Fatalf("tick %d: %d entities rewound, of %d drawn", p.tick-firstTick, seen, len(then.pairs))
+	}
+}
+
+func (p *property) checkConverged() {
+	last := p.tick - p.tick%p.every
+	for _, w := range p.watchers {
+		visible := p.visible(w, last)
+		for id := range visible {
+			p.checkEntity(w, id, last)
+		}
+		if len(w.spawned) != len(visible) || !w.viewer.fullState && (len(w.tracks) != len(visible) || w.viewer.Behind()) {
+			p.t.Errorf("%d visible, %d spawned, %d held; behind is %v", len(visible), len(w.spawned), len(w.tracks), w.viewer.Behind())
+		}
+		if len(w.refused) > 0 || w.viewer.Stats().Oversize > 0 {
+			p.t.Errorf("refused %v; %d too large", w.refused, w.viewer.Stats().Oversize)
+		}
+		w.viewer.Close()
+	}
+	for id, e := range p.world.entities {
+		if e.holders != 1 || e.latest.holders != 1 {
+			p.t.Fatalf("entity %d is still held after every viewer has closed", id)
+		}
+	}
+}
