@@ -4,7 +4,7 @@ package snapshot
 // later ones can refer to them.
 type appliedLog struct {
 	parts  ring[appliedPart] // in order of arrival
-	listed ring[listedEntity]
+	listed ring[ID]          // the moving entities of each part, which later ones expect again
 	models []savedModel
 }
 
@@ -14,12 +14,6 @@ type appliedPart struct {
 	end            uint64 // its list is the count entries before and including this index
 	count          int
 	trailer
-}
-
-// listedEntity is a record of a moving entity, which the next parts expect again.
-type listedEntity struct {
-	id    ID
-	usual bool
 }
 
 type savedModel struct {

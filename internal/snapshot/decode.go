@@ -62,7 +62,7 @@ func (p *partReader) read(sequence uint64, part []byte) error {
 			return ErrTooMany
 		}
 	}
-	p.part.trailer = c.trailer(trailer{})
+	p.part.trailer = c.trailer(trailer{}, c.learning)
 	if c.invalid || c.read != len(part)+padding {
 		return ErrMalformed
 	}
@@ -104,25 +104,28 @@ func (p *partReader) open(sequence uint64, part []byte) error {
 	if !ok {
 		return ErrBaseline
 	}
-	c.model = c.model.load(seed, p.modelSize)
+	if c.model, c.learning = seed, h.learning; h.learning || seed == nil {
+		p.working = p.working.load(seed, p.modelSize)
+		c.model = p.working
+	}
 	return nil
 }
 
 // record reads the next record, or the mark that there are no more.
 func (p *partReader) record() (more bool, err error) {
 	c := p.c
+	c.offset = 0
 	if p.cursor <= p.end {
-		usual := c.flag(ctxUsual+count(p.applied.listed.at(p.cursor).usual), false)
-		if usual || c.flag(ctxListed, false) {
-			var skips uint64
-			if !usual {
-				skips = c.skips(0)
+		if next := c.flag(ctxNext, false); next || c.flag(ctxListed, false) {
+			if !next {
+				skips := c.number(ctxSkip, 0)
+				if skips >= p.end-p.cursor {
+					return false, ErrMalformed
+				}
+				p.cursor += skips + 1
 			}
-			if skips > p.end-p.cursor {
-				return false, ErrMalformed
-			}
-			p.cursor += skips + 1
-			return true, p.changed(p.applied.listed.at(p.cursor-1).id, p.reference.tick, usual)
+			p.cursor++
+			return true, p.changed(*p.applied.listed.at(p.cursor - 1), p.reference.tick)
 		}
 	}
 	if c.flag(ctxEnd, false) {
@@ -132,10 +135,10 @@ func (p *partReader) record() (more bool, err error) {
 	switch {
 	case c.flag(ctxWhole, false):
 		return true, p.whole(id)
-	case p.reference != nil && c.flag(ctxAtRef, false):
-		return true, p.changed(id, p.reference.tick, false)
+	case p.reference != nil && c.flag(ctxAtReference, false):
+		return true, p.changed(id, p.reference.tick)
 	}
-	return true, p.changed(id, p.part.tick-c.number(ctxAge, 0), false)
+	return true, p.changed(id, p.part.tick-c.number(ctxAge, 0))
 }
 
 func (p *partReader) stage(id ID, typ int, base *sample) *sample {
@@ -156,23 +159,24 @@ func (p *partReader) whole(id ID) error {
 	typ := int(number)
 	s := p.stage(id, typ, nil)
 	if s.gone = c.flag(ctxGone, false); s.gone {
+		c.offset = p.contexts[typ]
 		c.goneTiming(&s.timing)
 		return nil
 	}
 	if s.form = form(c.tree(ctxForm, 0, 2)); s.form >= formCount {
 		return ErrMalformed
 	}
-	c.timing(&s.timing, nil)
-	s.meta = c.meta(Meta{}, nil)
+	c.offset = p.contexts[typ]
+	c.circumstances(&s.timing, nil, &s.meta, &Meta{})
 	shape := &p.layouts[typ].shapes[s.form]
 	clear(s.coded)
-	c.wholeCells(shape, p.contexts[typ], s.coded)
-	c.blobs(shape, p.contexts[typ], s.row.Blobs, nil, 0)
+	c.wholeCells(shape, s.coded)
+	c.blobs(shape, s.row.Blobs, nil)
 	return p.finish(typ, s, nil)
 }
 
 // changed reads a record against the entity's newest sample as of baseTick.
-func (p *partReader) changed(id ID, baseTick uint64, usual bool) error {
+func (p *partReader) changed(id ID, baseTick uint64) error {
 	c, t := p.c, p.tracks[id]
 	if t == nil {
 		return ErrBaseline
@@ -182,19 +186,18 @@ func (p *partReader) changed(id ID, baseTick uint64, usual bool) error {
 		return ErrBaseline
 	}
 	s := p.stage(id, t.typ, base)
-	s.form, s.usual, s.meta = base.form, usual, base.meta
+	s.form, s.meta, c.offset = base.form, base.meta, p.contexts[t.typ]
 	shape := &p.layouts[t.typ].shapes[s.form]
 	from := baseline{base.coded, base.prior, c.speedRatio(&s.timing, &base.timing)}
 	copy(s.coded, base.coded)
 	copy(s.prior, base.coded)
-	if usual {
+	if s.usual = !base.still && c.flag(ctxUsual+count(base.usual), false); s.usual {
 		c.readGlide(shape, s.coded, &from)
 		copy(s.row.Blobs, base.row.Blobs)
 	} else {
-		c.timing(&s.timing, &base.timing)
-		s.meta = c.meta(Meta{}, &base.meta)
-		c.changedCells(shape, p.contexts[t.typ], s.coded, &from)
-		c.blobs(shape, p.contexts[t.typ], s.row.Blobs, base.row.Blobs, 0)
+		c.circumstances(&s.timing, &base.timing, &s.meta, &base.meta)
+		c.changedCells(shape, s.coded, &from)
+		c.blobs(shape, s.row.Blobs, base.row.Blobs)
 	}
 	return p.finish(t.typ, s, base)
 }
@@ -223,7 +226,7 @@ func (r *Receiver) accept(part appliedPart) {
 			s.base.usedAt = part.tick
 		}
 		if s.sample.listed() {
-			*r.applied.listed.push() = listedEntity{s.id, s.sample.usual}
+			*r.applied.listed.push() = s.id
 			part.count++
 		}
 	}
@@ -233,7 +236,7 @@ func (r *Receiver) accept(part appliedPart) {
 	part.end = r.applied.listed.last()
 	*r.applied.parts.push() = part
 	if part.save {
-		r.applied.save(part.sequence+1, r.coder.model)
+		r.applied.save(part.sequence+1, r.working)
 	}
 	if part.tick > r.settled && r.applied.settles(part.tick) {
 		r.settled = part.tick

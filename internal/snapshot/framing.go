@@ -13,20 +13,28 @@ type header struct {
 	// starts as the part seed packets back left it, or blank if seed is 0.
 	sameSeed bool
 	seed     uint64
+	// learning says that the model adapts during this part. Most parts leave it
+	// as it is, which is much quicker.
+	learning bool
 }
 
 func (c *coder) header(h header) header {
-	h.reference = c.small(h.reference)
-	if h.reference != 0 && c.rawFlag(h.ticks == h.reference) {
-		h.ticks = h.reference
-	} else if h.reference != 0 {
-		h.ticks = c.small(h.ticks)
-	} else {
+	if h.reference = c.small(h.reference); h.reference == 0 {
 		h.ticks = c.raw(h.ticks, 8*int(c.raw(tickBytes(h.ticks), 3)))
+	} else if c.rawFlag(h == header{reference: h.reference, ticks: h.reference, sameSeed: true}) {
+		return header{reference: h.reference, ticks: h.reference, sameSeed: true}
+	} else {
+		if c.rawFlag(h.ticks == h.reference) {
+			h.ticks = h.reference
+		} else {
+			h.ticks = c.small(h.ticks)
+		}
+		h.sameSeed = c.rawFlag(h.sameSeed)
 	}
-	if h.sameSeed = h.reference != 0 && c.rawFlag(h.sameSeed); !h.sameSeed {
+	if !h.sameSeed {
 		h.seed = c.small(h.seed)
 	}
+	h.learning = c.rawFlag(h.learning)
 	return h
 }
 
@@ -49,28 +57,24 @@ type trailer struct {
 // trailerBytes is the most that ending a part can take.
 const trailerBytes = 7
 
-func (c *coder) trailer(t trailer) trailer {
+func (c *coder) trailer(t trailer, learning bool) trailer {
 	if c.flag(ctxLater, t.index != 0) {
 		t.index = c.small(t.index-1) + 1
 	}
 	t.complete = c.flag(ctxComplete, t.complete)
-	t.save = c.flag(ctxSave, t.save)
+	t.save = learning && c.flag(ctxSave, t.save)
 	return t
 }
 
-// skips codes how many entries of the reference's list are passed over.
-func (c *coder) skips(n uint64) uint64 {
-	if !c.flag(ctxSkips, n != 0) {
-		return 0
-	}
-	return c.number(ctxSkip, n-1) + 1
-}
-
-// timing codes when a sample of a present entity is drawn. base is nil in a whole record.
-func (c *coder) timing(t, base *timing) {
+// circumstances codes when a sample of a present entity is drawn, and its Meta.
+// base is nil in a whole record.
+func (c *coder) circumstances(t, base *timing, m, was *Meta) {
 	context := 0
 	if base != nil {
 		context = 1 + count(base.still)
+	}
+	if !c.flag(ctxSpecial+context, t.special() || *m != *was) {
+		return
 	}
 	t.still = c.flag(ctxStill+context, t.still)
 	if c.flag(ctxLagged, t.lag != 0) {
@@ -79,21 +83,18 @@ func (c *coder) timing(t, base *timing) {
 	if c.flag(ctxLed+context, t.lead != 0) {
 		t.lead = uint16(min(c.number(ctxLead, uint64(t.lead)), math.MaxUint16))
 	}
+	if c.flag(ctxMeta+context, *m != *was) {
+		c.meta(m, was)
+	}
 }
+
+func (t *timing) special() bool { return t.still || t.lag != 0 || t.lead != 0 }
 
 func (c *coder) goneTiming(t *timing) {
 	t.lag = int32(max(-maxLag, min(c.signed(ctxGoneLag, int64(t.lag)), maxLag)))
 }
 
-// meta codes m against base, which is nil in a whole record.
-func (c *coder) meta(m Meta, base *Meta) Meta {
-	var was Meta
-	if base != nil {
-		was = *base
-	}
-	if !c.flag(ctxMeta+count(base == nil), m != was) {
-		return was
-	}
+func (c *coder) meta(m, was *Meta) {
 	m.Owner = uint32(c.metaPart(0, uint64(m.Owner), uint64(was.Owner)))
 	m.Seat = uint32(c.metaPart(1, uint64(m.Seat), uint64(was.Seat)))
 	m.NextSeat = uint32(c.metaPart(2, uint64(m.NextSeat), uint64(was.NextSeat)))
@@ -101,7 +102,6 @@ func (c *coder) meta(m Meta, base *Meta) Meta {
 	m.Origin = c.metaPart(4, m.Origin, was.Origin)
 	m.Epoch = uint8(c.metaPart(5, uint64(m.Epoch), uint64(was.Epoch)))
 	m.Frozen = c.flag(ctxMetaPart+6, m.Frozen)
-	return m
 }
 
 func (c *coder) metaPart(part int, value, was uint64) uint64 {

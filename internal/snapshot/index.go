@@ -27,6 +27,7 @@ const (
 // listing is where an entity stands in the index.
 type listing struct {
 	listed bool
+	owner  uint32
 	places [2]int // byGroup, byOwner
 	cell   *cell
 	inCell int
@@ -43,10 +44,10 @@ func newIndex(cellSize float64) index {
 
 // update files a committed entity under its group, owner and position.
 func (x *index) update(e *entity, placed bool) {
-	owner := e.latest.meta.Owner
-	if !e.listing.listed || e.group != e.next.group || e.placed != placed || e.owner != owner {
+	owner := e.meta.Owner
+	if !e.listing.listed || e.group != e.next.group || e.placed != placed || e.listing.owner != owner {
 		x.remove(e)
-		e.group, e.placed, e.owner, e.listing.listed = e.next.group, placed, owner, true
+		e.group, e.placed, e.listing.owner, e.listing.listed = e.next.group, placed, owner, true
 		enrol(x, x.groups, groupKey{e.group, placed}, e, byGroup)
 		if owner != 0 {
 			enrol(x, x.owners, owner, e, byOwner)
@@ -63,8 +64,8 @@ func (x *index) remove(e *entity) {
 	}
 	e.listing.listed = false
 	withdraw(x, x.groups, groupKey{e.group, e.placed}, e, byGroup)
-	if e.owner != 0 {
-		withdraw(x, x.owners, e.owner, e, byOwner)
+	if e.listing.owner != 0 {
+		withdraw(x, x.owners, e.listing.owner, e, byOwner)
 	}
 	x.grid.remove(e)
 }

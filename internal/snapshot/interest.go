@@ -67,7 +67,7 @@ func (v *Viewer) survey() {
 	}
 }
 
-func (v *Viewer) owns(e *entity) bool { return v.owner != 0 && e.owner == v.owner }
+func (v *Viewer) owns(e *entity) bool { return v.owner != 0 && e.meta.Owner == v.owner }
 
 func (v *Viewer) admits(e *entity, reach float64) bool {
 	if v.owns(e) {
@@ -91,7 +91,7 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	case !visible:
 	case v.owns(e):
 		f = formOwned
-	case v.exact != nil && v.exact(e.typ, e.latest.meta):
+	case v.exact != nil && v.exact(e.typ, e.meta):
 		f = formExact
 	}
 	if visible == l.visible && f == l.form {
@@ -152,7 +152,7 @@ func (v *Viewer) consider(e *entity) {
 		return
 	}
 	l := w.spareLinks.get()
-	*l = link{entity: e, typ: int32(v.wireTypes[e.typ])}
+	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ])}
 	e.holders++
 	v.setKind(l, true)
 	w.found = append(w.found, l)

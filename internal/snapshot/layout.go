@@ -33,7 +33,10 @@ type shape struct {
 	blobs  []blobField
 }
 
-type blobField struct{ index, maxBytes, context int }
+type blobField struct {
+	index, maxBytes, context int
+	meter                    uint16 // its token.field
+}
 
 // layout is a Type, prepared for coding.
 type layout struct {
@@ -48,11 +51,11 @@ type layout struct {
 
 // A field's contexts, from field.context.
 const (
-	fieldScore   = 0  // which predictor has done better lately
-	fieldZero    = 1  // in a whole record
-	fieldChanged = 2  // 6: by whether it was moving, and how the field before fared
-	fieldMissed  = 8  // 3: by how the field before fared
-	fieldTrees   = 11 // 4 trees
+	fieldZero    = 0  // in a whole record
+	fieldChanged = 1  // 6: by whether it was moving, and how the field before fared
+	fieldLinear  = 7  // 3: by how the field before fared
+	fieldMissed  = 10 // 3, likewise
+	fieldTrees   = 13 // 4 trees
 )
 
 func newLayouts(types []Type) []*layout {
@@ -67,7 +70,7 @@ func newLayout(t Type) *layout {
 	if !(t.Priority > 0) {
 		t.Priority = 1
 	}
-	l := &layout{Type: t, cells: t.Schema.Cells(), blobs: t.Schema.Blobs()}
+	l := &layout{Type: t, cells: t.Schema.Cells(), blobs: t.Schema.Blobs(), contexts: bodyContexts}
 	blended := false
 	for i, cell := range l.cells {
 		blended = blended || cell.Lerp && !cell.Server
@@ -93,7 +96,7 @@ func newLayout(t Type) *layout {
 	for i, blob := range l.blobs {
 		for f := range formCount {
 			if !blob.Server && (!blob.Owner || f == formOwned) {
-				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{i, blob.MaxBytes, l.contexts})
+				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{i, blob.MaxBytes, l.contexts, uint16(1 + len(l.cells) + i)})
 			}
 		}
 		l.contexts++

@@ -37,41 +37,48 @@ func (m model) load(seed model, size int) model {
 	return m
 }
 
-// The contexts that all types share. Each type's own follow them.
+// The contexts of a part's framing. Each type's own follow them.
 const (
-	ctxUsual    = 0 // 2: by whether the listed entity was usual before
-	ctxListed   = 2
-	ctxEnd      = 3
-	ctxGone     = 4
-	ctxWhole    = 5
-	ctxAtRef    = 6
-	ctxStill    = 7  // 3: whole, moving baseline, still baseline
-	ctxLagged   = 10 // 1
-	ctxLed      = 11 // 3, as ctxStill
-	ctxMeta     = 14 // 2: delta, whole
-	ctxMetaPart = 16 // 7
-	ctxLater    = 23
-	ctxComplete = 24
-	ctxSave     = 25
-	ctxSkips    = 26
-	ctxForm     = 27 // 4
+	ctxNext = iota
+	ctxListed
+	ctxEnd
+	ctxWhole
+	ctxGone
+	ctxAtReference
+	ctxLater
+	ctxComplete
+	ctxSave
+	ctxForm // a tree of depth 2
 
-	ctxIndex      = 2 * numberContexts
-	ctxSkip       = 3 * numberContexts
-	ctxID         = 4 * numberContexts
-	ctxType       = 5 * numberContexts
-	ctxAge        = 6 * numberContexts
-	ctxLag        = 7 * numberContexts
-	ctxGoneLag    = 8 * numberContexts
-	ctxLead       = 9 * numberContexts
-	ctxMetaValue  = 10 * numberContexts
-	ctxBlobLength = 11 * numberContexts
-	sharedContext = 12 * numberContexts
+	ctxSkip         = 1 * numberContexts
+	ctxID           = 2 * numberContexts
+	ctxType         = 3 * numberContexts
+	ctxAge          = 4 * numberContexts
+	framingContexts = 5 * numberContexts
+)
+
+// The contexts of a record's body, counted from the start of its type's. Its
+// fields' follow them.
+const (
+	ctxUsual    = 0  // 2: by whether the baseline was
+	ctxSpecial  = 2  // 3: whole, after a moving baseline, after a still one
+	ctxStill    = 5  // 3, likewise
+	ctxLed      = 8  // 3, likewise
+	ctxMeta     = 11 // 3, likewise
+	ctxLagged   = 14
+	ctxMetaPart = 15 // 7
+
+	ctxLag        = 2 * numberContexts
+	ctxGoneLag    = 3 * numberContexts
+	ctxLead       = 4 * numberContexts
+	ctxMetaValue  = 5 * numberContexts
+	ctxBlobLength = 6 * numberContexts
+	bodyContexts  = 7 * numberContexts
 )
 
 // placeContexts returns where each type's contexts start, and the model's size.
 func placeContexts(layouts []*layout) (starts []int, size int) {
-	size = sharedContext
+	size = framingContexts
 	for _, l := range layouts {
 		starts = append(starts, size)
 		size += l.contexts

@@ -52,6 +52,9 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 	v.expire()
 	v.survey()
 	others := v.world.found[:0]
+	if len(p.queue) > p.candidates+p.candidates/4+4 {
+		v.seeds.unsettle()
+	}
 	p.candidates, p.urgent, p.longestWait = len(p.queue), 0, 0
 	for _, l := range p.queue {
 		if l.waiting {
@@ -139,7 +142,8 @@ func siftDown(heap []rankedLink, i int) {
 }
 
 // schedule decides when the client draws the record that l is about to send.
-// base is nil if it goes whole.
+// base is nil if it goes whole. Unless l is delayed or new, the answer depends
+// on nothing but the entity and base.
 func (v *Viewer) schedule(l *link, base *record) timing {
 	e, tick := l.entity, v.plan.tick
 	sinceLast := int64(min(tick-l.lastTick, maxLag))
@@ -151,8 +155,8 @@ func (v *Viewer) schedule(l *link, base *record) timing {
 		lag := max(-4*int64(min(tick-left, maxLag/4)), int64(l.lastLag)-4*sinceLast)
 		return timing{tick: tick, gone: true, lag: int32(lag)}
 	}
-	activity := &e.activity[l.form]
-	t := timing{tick: tick, form: l.form, epoch: e.latest.meta.Epoch, still: tick >= activity.stillAt}
+	motion := &e.motion[l.form]
+	t := timing{tick: tick, form: l.form, epoch: e.meta.Epoch, still: tick >= motion.stillAt}
 	if l.last == 0 {
 		return t
 	}
@@ -160,10 +164,10 @@ func (v *Viewer) schedule(l *link, base *record) timing {
 	// or twice as fast once the budget has stopped delaying it.
 	lag := max(int64(l.lastLag)-sinceLast<<count(l.waited+l.lastWait == 0), 0)
 	var start uint64
-	if base != nil && activity.restEnd > base.tick || base == nil && tick-activity.restEnd <= staleTicks {
-		start = activity.restEnd
+	if base != nil && motion.restEnd > base.tick || base == nil && tick-motion.restEnd <= staleTicks {
+		start = motion.restEnd
 	}
-	if l.waited > 0 && !l.urgent && l.lastTick >= l.since && activity.stillAt > l.lastTick+1 {
+	if l.waited > 0 && !l.urgent && l.lastTick >= l.since && motion.stillAt > l.lastTick+1 {
 		// The next update will probably wait as long as this one did, unless
 		// that was an outage. A quarter more covers most of the rest.
 		wait := min(int64(l.waited), max(2*int64(l.lastWait), v.plan.longestWait), 2*int64(v.world.tickRate))

@@ -397,6 +397,7 @@ func (p *property) checkConverged() {
 		}
 		w.viewer.Close()
 	}
+	p.world.Commit(p.tick + 1)
 	for id, e := range p.world.entities {
 		if e.holders != 1 || e.latest.holders != 1 {
 			p.t.Fatalf("entity %d is still held after every viewer has closed", id)

@@ -50,6 +50,7 @@ type Receiver struct {
 	latest  uint64 // the newest sequence applied
 
 	coder        coder
+	working      model
 	staged       []stagedSample
 	spareSamples []pool[sample] // by type
 	spareTracks  pool[track]

@@ -51,7 +51,7 @@ func replicate(t *testing.T, frames []map[ID]fighter, spec string, cfg ViewerCon
 	codec := compile[fighter]()
 	r := newRig(t, WorldConfig{Types: []Type{{Schema: codec.Schema()}}})
 	c := r.join(spec, cfg, 0)
-	r.world.coder.plain, c.coder.plain = !predict, !predict
+	r.world.bodies.plain, c.coder.plain = !predict, !predict
 	checked := 0
 	c.applied = func(tick uint64) {
 		for id, want := range frames[tick-firstTick-1] {
@@ -64,11 +64,9 @@ func replicate(t *testing.T, frames []map[ID]fighter, spec string, cfg ViewerCon
 	}
 	for _, frame := range frames {
 		for id := ID(1); id <= 4; id++ {
-			if f, ok := frame[id]; ok {
-				r.world.Put(id, 0, Meta{}, pack(codec, f))
-			} else {
-				r.world.Remove(id)
-			}
+			f, playing := frame[id]
+			r.world.Put(id, 0, Meta{}, pack(codec, f))
+			r.world.SetGroup(id, uint32(count(!playing)))
 		}
 		r.step()
 	}

@@ -92,7 +92,7 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) (found [3]*record)
 	}
 	log, horizon, skipped := &v.sent, momentOf(v.world.horizon(), 0), 0
 	for i := l.last; log.records.holds(i) && found[earlier] == nil; i = log.records.at(i).before(i) {
-		r := log.records.at(i)
+		r := log.records.at(i).record
 		ancient := max(r.reached(), momentOf(r.tick, 0)) <= horizon
 		if log.applied(view, i) || ancient && skipped == forgiven {
 			offer(r)
@@ -101,9 +101,9 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) (found [3]*record)
 			skipped++
 		}
 	}
-	for i := range l.kept {
-		if l.kept[i].link != nil && found[earlier] == nil {
-			offer(&l.kept[i])
+	for _, r := range l.kept {
+		if r != nil && found[earlier] == nil {
+			offer(r)
 		}
 	}
 	return found

@@ -6,7 +6,7 @@ import "sort"
 // one queue. It gives baselines to the coder and samples to Rewind.
 type sentLog struct {
 	parts       ring[sentPart]
-	records     ring[record]
+	records     ring[entry]
 	newestAcked uint64 // a part's index; 0 is none
 }
 
@@ -17,17 +17,17 @@ type sentPart struct {
 	count, index   uint32
 	lag            int32 // the largest among its records
 	acked, lost    bool
+	batch          *batch // keeps its records alive
 }
 
 func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
 
-// record is one sample as it was sent.
-type record struct {
-	timing
-	link           *link
-	version, prior *version // nil if gone; nil if it has no span
-	back           uint32   // how far before it in the log its link's previous record is; 0 is none
-	serial         uint32
+// entry is a record in one viewer's log.
+type entry struct {
+	link   *link
+	record *record
+	back   uint32 // how far before it its link's previous entry is; 0 is none
+	serial uint32
 }
 
 // How many seconds a part is kept in the hope of an acknowledgement.
@@ -60,9 +60,10 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 		log.newestAcked = max(log.newestAcked, index)
 	}
 	for i := part.start(); i <= part.end; i++ {
-		l := log.records.at(i).link
+		e := log.records.at(i)
+		l := e.link
 		if acked && i > l.base {
-			l.base, l.baseTick = i, part.tick
+			l.base, l.baseTick, l.baseSerial = i, part.tick, e.serial
 		}
 		if i == l.last {
 			l.lost = !acked
@@ -95,35 +96,30 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best *sentPart) {
 }
 
 // baseline returns the record that l's next one can be coded against, or nil.
-func (s *sentLog) baseline(l *link) (base *record) {
+func (s *sentLog) baseline(l *link) *record {
 	switch {
-	case l.base == 0 || l.baseTick < l.since:
+	case l.base == 0 || l.baseTick < l.since || l.serial-l.baseSerial >= maxUnacked:
 		return nil
 	case s.records.holds(l.base):
-		base = s.records.at(l.base)
+		return s.records.at(l.base).record
 	case l.keptIndex == l.base:
-		base = &l.kept[0]
-	default:
-		return nil
+		return l.kept[0]
 	}
-	if l.serial-base.serial >= maxUnacked {
-		return nil
-	}
-	return base
+	return nil
 }
 
 // before returns the index of the record of the same link before this one.
-func (r *record) before(index uint64) uint64 {
-	if r.back == 0 {
+func (e *entry) before(index uint64) uint64 {
+	if e.back == 0 {
 		return 0
 	}
-	return index - uint64(r.back)
+	return index - uint64(e.back)
 }
 
 // newestBy reports whether l's baseline is the last record that it sent by tick.
 func (s *sentLog) newestBy(l *link, tick uint64) bool {
 	i := l.last
-	for i > l.base && s.records.holds(i) && s.records.at(i).tick > tick {
+	for i > l.base && s.records.holds(i) && s.records.at(i).record.tick > tick {
 		i = s.records.at(i).before(i)
 	}
 	return i == l.base && l.baseTick <= tick
@@ -151,68 +147,16 @@ func (v *Viewer) expireOldest() {
 	part := log.parts.at(log.parts.first())
 	for range part.count {
 		index := log.records.first()
-		r := log.records.at(index)
-		if l := r.link; part.acked || l.unkept == forgiven {
-			w.releaseRecord(&l.kept[1])
-			l.kept[1], l.kept[0], l.keptIndex, l.unkept = l.kept[0], *r, index, 0
+		e := log.records.at(index)
+		if l := e.link; part.acked || l.unkept == forgiven {
+			e.record.holders++
+			w.releaseRecord(l.kept[1])
+			l.kept[1], l.kept[0], l.keptIndex, l.unkept = l.kept[0], e.record, index, 0
 		} else {
 			l.unkept++
-			w.releaseRecord(r)
 		}
 		log.records.pop()
 	}
+	w.releaseBatch(part.batch)
 	log.parts.pop()
-}
-
-func (w *World) releaseRecord(r *record) {
-	w.release(r.version)
-	w.release(r.prior)
-}
-
-// seeds is the handover of models. Each part starts from one that the client is
-// known to have, so it decodes alone, and now and then a part's final model is
-// saved on both ends to take over once that part is acknowledged.
-type seeds struct {
-	model, pending     model
-	from, pendingFrom  uint64 // the parts' sequences, plus 1; 0 is none
-	savedAt            uint64
-	saves, unackedRuns int
-}
-
-// A young model is saved as often as it may be, and a trained one less often,
-// since each handover costs a few bits in the headers that follow.
-const (
-	youngSaves       = 64
-	trainedSaveTicks = 8 * saveTicks
-)
-
-func (s *seeds) wantsSave(tick uint64) bool {
-	age := tick - s.savedAt
-	switch {
-	case s.saves == 0:
-		return true
-	case s.pendingFrom != 0:
-		return age > 2*referenceTicks
-	case s.saves < youngSaves:
-		return age >= saveTicks
-	}
-	return age >= trainedSaveTicks
-}
-
-func (s *seeds) save(m model, sequence, tick uint64) {
-	s.pending, s.pendingFrom, s.savedAt = s.pending.load(m, len(m)), sequence+1, tick
-	s.saves++
-	if s.unackedRuns++; s.unackedRuns > maxUnackedSaves {
-		s.model, s.from = s.model[:0], 0
-	}
-}
-
-func (s *seeds) fate(sequence uint64, acked bool) {
-	if sequence+1 != s.pendingFrom {
-		return
-	}
-	if acked {
-		s.model, s.pending, s.from, s.unackedRuns = s.pending, s.model, s.pendingFrom, 0
-	}
-	s.pendingFrom = 0
 }

@@ -1,7 +1,5 @@
 package snapshot
 
-import "math"
-
 // Stats counts what a Viewer has sent since it was made.
 type Stats struct {
 	Parts, Bytes uint64
@@ -56,54 +54,22 @@ func (v *Viewer) Stats() Stats {
 	return stats
 }
 
-// meter divides the record being written among its fields.
-type meter struct {
-	on       bool
-	position float64
-	framing  float64
-	fields   []float64 // cells, then blobs
-}
-
-// spent returns the bytes written since it was last called.
-func (c *coder) spent() float64 {
-	was := c.meter.position
-	c.meter.position = float64(c.size()) - math.Log2(float64(c.span))/8
-	return c.meter.position - was
-}
-
-func (c *coder) startMeter(l *layout) {
-	if c.meter.on {
-		c.resetMeter(len(l.cells) + len(l.blobs))
+// playMeasured is encoder.play, noting in w.costs what each token takes.
+func (w *World) playMeasured(tape []token, offset int) {
+	for i := range tape {
+		before := w.encoder.position()
+		w.encoder.play(tape[i:i+1], offset)
+		w.costs = append(w.costs, cost{tape[i].field, w.encoder.position() - before})
 	}
 }
 
-func (c *coder) resetMeter(fields int) {
-	c.spent()
-	c.meter.fields = append(c.meter.fields[:0], make([]float64, fields)...)
+type cost struct {
+	field uint16
+	bytes float64
 }
 
-func (c *coder) charge(field int) {
-	if c.meter.on {
-		c.meter.fields[field] = c.spent()
-	}
-}
-
-func (c *coder) chargeFraming() {
-	if c.meter.on {
-		c.meter.framing = c.spent()
-	}
-}
-
-func (c *coder) chargeGlide(s *shape, base baseline, g glide) {
-	for i := range s.fields {
-		if f := &s.fields[i]; base.gliding(f) {
-			g.moving--
-			c.meter.fields[f.cell] = float64(1+g.missed>>g.moving&1) / 8
-		}
-	}
-}
-
-func (s *Stats) add(w *World, typ int, m *meter) {
+// add counts the record that has just been played.
+func (s *Stats) add(w *World, typ int, base *record) {
 	if s.Types == nil {
 		for _, l := range w.layouts {
 			s.Types = append(s.Types, TypeStats{Cells: make([]float64, len(l.cells)), Blobs: make([]float64, len(l.blobs))})
@@ -111,11 +77,25 @@ func (s *Stats) add(w *World, typ int, m *meter) {
 	}
 	t := &s.Types[typ]
 	t.Records++
-	t.Framing += m.framing
-	for i := range t.Cells {
-		t.Cells[i] += m.fields[i]
+	for _, c := range w.costs {
+		switch i := int(c.field) - 1; {
+		case c.field == glideField:
+			t.shareGlide(&w.layouts[typ].shapes[base.form], base.baseline(1), c.bytes)
+		case i < 0:
+			t.Framing += c.bytes
+		case i < len(t.Cells):
+			t.Cells[i] += c.bytes
+		default:
+			t.Blobs[i-len(t.Cells)] += c.bytes
+		}
 	}
-	for i := range t.Blobs {
-		t.Blobs[i] += m.fields[len(t.Cells)+i]
+}
+
+func (t *TypeStats) shareGlide(s *shape, base baseline, bytes float64) {
+	moving := base.moving(s)
+	for i := range s.fields {
+		if f := &s.fields[i]; base.gliding(f) {
+			t.Cells[f.cell] += bytes / float64(moving)
+		}
 	}
 }

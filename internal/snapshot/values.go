@@ -1,6 +1,9 @@
 package snapshot
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // baseline is what an entity's cells are coded against: an acknowledged sample,
 // and the one that it was itself coded against, which gives its speed.
@@ -34,12 +37,12 @@ func (b *baseline) predict(f *field) uint64 {
 	return (was + uint64((f.distance(was, b.prior[f.cell])*b.ratio+1<<15)>>16)) & f.mask
 }
 
-// glide is a usual record: each gliding field that was moving is within one
-// step of its prediction, and nothing else has changed. It takes about a bit
-// and a half for each such field, and no modelling.
+// A usual record is a glide: each gliding field that was moving is within one
+// step of its prediction, and nothing else has changed. It takes about a bit and
+// a half for each such field, and no modelling.
 type glide struct {
-	moving, misses uint8 // how many fields
-	missed, signs  uint16
+	moving, misses int // how many fields
+	missed, signs  uint64
 }
 
 // maxGliding is how many moving fields fit a glide.
@@ -59,12 +62,11 @@ func glideOf(s *shape, cells []uint64, base *baseline) (g glide, ok bool) {
 		if miss < -1 || miss > 1 || g.moving == maxGliding {
 			return g, false
 		}
+		missed := uint64(miss) & 1
 		g.moving++
-		g.missed = g.missed<<1 | uint16(miss&1)
-		if miss != 0 {
-			g.misses++
-			g.signs = g.signs<<1 | uint16(count(miss < 0))
-		}
+		g.misses += int(missed)
+		g.missed = g.missed<<1 | missed
+		g.signs = g.signs<<missed | uint64(miss)>>63
 	}
 	return g, true
 }
@@ -73,16 +75,24 @@ func (b *baseline) gliding(f *field) bool {
 	return f.glides && b.ratio != 0 && b.cells[f.cell] != b.prior[f.cell]
 }
 
+func (b *baseline) moving(s *shape) (fields int) {
+	for i := range s.fields {
+		fields += count(b.gliding(&s.fields[i]))
+	}
+	return fields
+}
+
+// glideField is the token.field of bits that several fields share.
+const glideField = math.MaxUint16
+
 func (c *coder) writeGlide(g glide) {
-	c.raw(uint64(g.missed), int(g.moving))
-	c.raw(uint64(g.signs), int(g.misses))
+	c.field = glideField
+	c.raw(g.missed, g.moving)
+	c.raw(g.signs, g.misses)
 }
 
 func (c *coder) readGlide(s *shape, cells []uint64, base *baseline) {
-	moving := 0
-	for i := range s.fields {
-		moving += count(base.gliding(&s.fields[i]))
-	}
+	moving := base.moving(s)
 	if moving > maxGliding {
 		c.invalid = true
 		return
@@ -108,17 +118,17 @@ func (c *coder) readGlide(s *shape, cells []uint64, base *baseline) {
 const wideField = 8
 
 // wholeCells codes cells with no baseline.
-func (c *coder) wholeCells(s *shape, contexts int, cells []uint64) {
+func (c *coder) wholeCells(s *shape, cells []uint64) {
 	for i := range s.fields {
 		f := &s.fields[i]
+		c.field = uint16(1 + f.cell)
 		var value uint64
-		if f.bits <= wideField || c.flag(contexts+f.context+fieldZero, cells[f.cell] != 0) {
+		if f.bits <= wideField || c.flag(f.context+fieldZero, cells[f.cell] != 0) {
 			value = c.raw(cells[f.cell], f.bits)
 		}
 		if c.decoding {
 			cells[f.cell] = value
 		}
-		c.charge(f.cell)
 	}
 }
 
@@ -131,79 +141,71 @@ const (
 )
 
 // changedCells codes cells against a baseline.
-func (c *coder) changedCells(s *shape, contexts int, cells []uint64, base *baseline) {
+func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) {
 	fare := fareRight
 	for i := range s.fields {
 		f := &s.fields[i]
-		context := contexts + f.context
+		c.field = uint16(1 + f.cell)
 		was, predicted := base.cells[f.cell], base.predict(f)
 		moving := count(predicted != was)
 		value := was
 		switch {
 		case f.bits == 0:
-		case !c.flag(context+fieldChanged+3*moving+fare, cells[f.cell] != was):
+		case !c.flag(f.context+fieldChanged+3*moving+fare, cells[f.cell] != was):
 			fare = fareRight
 		case f.bits == 1:
 			value, fare = was^1, fareFar
 		default:
-			value, fare = c.changedField(f, context, cells[f.cell], was, predicted, fare)
+			value, fare = c.changedField(f, cells[f.cell], was, predicted, fare)
 		}
 		if c.decoding {
 			cells[f.cell] = value
 		}
-		c.charge(f.cell)
 	}
 }
 
-// changedField codes a value that differs from was. Each field keeps a score of
-// whether carrying on at the same speed has lately beaten standing still, and
-// uses the better guess, so prediction cannot lose much to plain differences.
-func (c *coder) changedField(f *field, context int, value, was, predicted uint64, fare int) (uint64, int) {
-	score := int16(c.entry(context + fieldScore))
-	linear := predicted != was && score >= 0
-	guess := was
+// changedField codes a value that differs from was, against whichever is nearer
+// of that and its prediction. Where prediction never helps, the model learns so,
+// and the choice costs next to nothing.
+func (c *coder) changedField(f *field, value, was, predicted uint64, fare int) (uint64, int) {
+	guess, miss := was, f.distance(value, was)
+	off := f.distance(value, predicted)
+	linear := predicted != was &&
+		c.flag(f.context+fieldLinear+fare, bits.Len64(magnitude(off)) < bits.Len64(magnitude(miss)))
 	if linear {
-		guess = predicted
-	}
-	miss := f.distance(value, guess)
-	if linear && !c.flag(context+fieldMissed+fare, miss != 0) {
-		value, fare = guess, fareRight
-	} else {
-		tree := context + fieldTrees + (2*count(linear)+count(fare == fareFar))<<f.depth
-		length := 1 + c.tree(tree, bits.Len64(magnitude(miss))-1, f.depth)
-		// The sign takes the place of the leading one.
-		top := uint64(1) << (length - 1)
-		body := c.raw(magnitude(miss)&^top|top*uint64(count(miss < 0)), length)
-		if value = guess + (body | top); body&top != 0 {
-			value = guess - body
+		if guess, miss = predicted, off; !c.flag(f.context+fieldMissed+fare, miss != 0) {
+			return guess, fareRight
 		}
-		value, fare = value&f.mask, fareClose+count(length > 1)
 	}
-	if predicted != was {
-		gain := bits.Len64(magnitude(f.distance(value, was))) - bits.Len64(magnitude(f.distance(value, predicted)))
-		c.setEntry(context+fieldScore, uint16(score-score>>4+16*int16(gain)))
+	tree := f.context + fieldTrees + (2*count(linear)+count(fare == fareFar))<<f.depth
+	length := 1 + c.tree(tree, bits.Len64(magnitude(miss))-1, f.depth)
+	// The sign takes the place of the leading one.
+	top := uint64(1) << (length - 1)
+	body := c.raw(magnitude(miss)&^top|top*uint64(count(miss < 0)), length)
+	if value = guess + (body | top); body&top != 0 {
+		value = guess - body
 	}
-	return value, fare
+	return value & f.mask, fareClose + count(length > 1)
 }
 
 func magnitude(v int64) uint64 { return uint64(max(v, -v)) }
 
 // blobs codes the strings, slices and custom fields that differ from base, which
 // is nil in a whole record. Bytes shared with either end of the old blob are not sent.
-func (c *coder) blobs(s *shape, contexts int, blobs, base []string, firstMeter int) {
+func (c *coder) blobs(s *shape, blobs, base []string) {
 	for _, f := range s.blobs {
+		c.field = f.meter
 		was := ""
 		if base != nil {
 			was = base[f.index]
 		}
 		blob := was
-		if c.flag(contexts+f.context, blobs[f.index] != was) {
+		if c.flag(f.context, blobs[f.index] != was) {
 			blob = c.changedBlob(blobs[f.index], was, f.maxBytes)
 		}
 		if c.decoding {
 			blobs[f.index] = blob
 		}
-		c.charge(firstMeter + f.index)
 	}
 }
 
@@ -225,12 +227,12 @@ func (c *coder) changedBlob(blob, was string, maxBytes int) string {
 		c.invalid = true
 		return ""
 	}
-	c.out = append(c.out[:0], was[:prefix]...)
+	c.blob = append(c.blob[:0], was[:prefix]...)
 	for range fresh {
-		c.out = append(c.out, byte(c.raw(0, 8)))
+		c.blob = append(c.blob, byte(c.raw(0, 8)))
 	}
-	c.out = append(c.out, was[old-suffix:]...)
-	return string(c.out)
+	c.blob = append(c.blob, was[old-suffix:]...)
+	return string(c.blob)
 }
 
 func sharedEnds(a, b string) (prefix, suffix uint64) {

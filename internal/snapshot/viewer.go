@@ -58,19 +58,20 @@ type link struct {
 	urgent  bool
 	lost    bool // the latest record was reported lost
 	waiting bool
-	typ     int32
+	unkept  uint8 // how many records have left the log since kept[0]
+	typ     uint16
 
-	last     uint64 // the latest record's index; 0 is none
-	lastTick uint64
-	lastLag  int32
-	serial   uint32 // how many records there have been
-	waited   uint32 // ticks for which the budget has held back news
-	lastWait uint32 // and for which it held back the latest record
+	last       uint64 // the latest record's index; 0 is none
+	lastTick   uint64
+	lastLag    int32
+	serial     uint32 // how many records there have been
+	baseSerial uint32
+	waited     uint32 // ticks for which the budget has held back news
+	lastWait   uint32 // and for which it held back the latest record
 
 	// The two newest records that have left the log and that the client has.
-	kept      [2]record
+	kept      [2]*record
 	keptIndex uint64 // of kept[0]
-	unkept    int    // records that have left the log since
 }
 
 // NewViewer adds a client that sees everything until told otherwise.
@@ -172,7 +173,7 @@ func (l *link) due() uint64 {
 	if !l.visible {
 		return l.since
 	}
-	return max(l.since, l.entity.activity[l.form].due)
+	return max(l.since, l.entity.due[l.form])
 }
 
 // settled reports that the client has acknowledged the entity as it is now. It
@@ -181,8 +182,8 @@ func (l *link) due() uint64 {
 func (l *link) settled() bool { return l.base != 0 && l.baseTick >= l.due() }
 
 func (w *World) releaseLink(l *link) {
-	for i := range l.kept {
-		w.releaseRecord(&l.kept[i])
+	for _, r := range l.kept {
+		w.releaseRecord(r)
 	}
 	w.releaseEntity(l.entity)
 	w.spareLinks.put(l)

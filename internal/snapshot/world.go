@@ -36,16 +36,23 @@ type World struct {
 	touched  []*entity
 	aging    ring[aging]
 	index    index
+	batch    *batch // of this tick; nil until something is sent
 	clamped  uint64
 
 	spareVersions []pool[version] // by type
 	spareEntities pool[entity]
 	spareLinks    pool[link]
+	spareRecords  pool[record]
+	spareBatches  pool[batch]
 
 	// Scratch space that the viewers share.
-	coder  coder
-	survey uint64
-	found  []*link
+	encoder encoder
+	working model
+	costs   []cost
+	framing coder
+	bodies  coder // its tape holds every body coded at this tick
+	survey  uint64
+	found   []*link
 }
 
 // entity is shared by the World and by each link to it. The fields that every
@@ -53,15 +60,19 @@ type World struct {
 type entity struct {
 	position [3]float64
 	surveyed uint64 // the latest survey that has considered it
-	latest   *version
-	id       ID
-	owner    uint32
 	group    uint32
 	placed   bool // a viewer's radius applies to it
 	removed  bool
-	activity [formCount]activity
+	// due is, by form, the tick that a client must acknowledge to need nothing more.
+	due  [formCount]uint64
+	meta Meta // the latest version's
+	typ  int
+	id   ID
 
-	typ       int
+	latest    *version
+	motion    [formCount]motion
+	records   *record // the newest made at the tick recordsAt - 1
+	recordsAt uint64
 	holders   int
 	removedAt uint64
 	jumps     uint8
@@ -76,9 +87,8 @@ type staged struct {
 	version                  *version
 }
 
-// activity is when an entity last changed, as one form shows it.
-type activity struct {
-	due     uint64 // a client that has acknowledged this tick needs nothing more
+// motion is when an entity last moved, as one form shows it.
+type motion struct {
 	stillAt uint64 // the first tick after its latest move
 	restEnd uint64 // the last tick of its latest rest
 }
@@ -92,7 +102,6 @@ type version struct {
 	holders   int32
 	typ       int32
 	tick      uint64
-	memo      memo
 	meta      Meta
 	row       wire.Row
 	quantised wire.Row
@@ -190,6 +199,8 @@ func (w *World) touch(e *entity) {
 // increase, and may skip.
 func (w *World) Commit(tick uint64) {
 	w.tick = tick
+	w.releaseBatch(w.batch)
+	w.batch, w.bodies.tape = nil, w.bodies.tape[:0]
 	for _, e := range w.touched {
 		e.next.touched = false
 		if e.next.removed {
@@ -198,6 +209,7 @@ func (w *World) Commit(tick uint64) {
 		}
 		if e.next.version != nil {
 			w.commitVersion(e)
+			e.meta = e.latest.meta
 		}
 		l := w.layouts[e.typ]
 		w.index.update(e, l.placed && !l.Always && !e.next.always)
@@ -227,8 +239,8 @@ func (w *World) commitVersion(e *entity) {
 	}
 	e.position, _ = l.Schema.Position(is.row)
 	if was == nil {
-		for f := range e.activity {
-			e.activity[f].due = w.tick
+		for f := range e.due {
+			e.due[f] = w.tick
 		}
 		return
 	}
@@ -239,15 +251,15 @@ func (w *World) commitVersion(e *entity) {
 	}
 	for f := range formCount {
 		changed, moved := l.shapes[f].compare(was, is, f)
-		a := &e.activity[f]
+		a := &e.motion[f]
 		if moved {
 			if w.tick >= a.stillAt+restTicks {
 				a.restEnd = w.tick - 1
 			}
 			// One more sample is owed after a move, to say that it has ended.
-			a.stillAt, a.due = w.tick+1, w.tick+1
+			a.stillAt, e.due[f] = w.tick+1, w.tick+1
 		} else if changed || is.meta != was.meta {
-			a.due = max(a.due, w.tick)
+			e.due[f] = max(e.due[f], w.tick)
 		}
 	}
 }
@@ -352,7 +364,7 @@ func (w *World) newVersion(typ int) *version {
 		v.row = wire.Row{Cells: cells[:n:n], Blobs: blobs[:m:m]}
 		v.quantised = wire.Row{Cells: cells[n:], Blobs: blobs[m:]}
 	}
-	v.holders, v.typ, v.memo, v.older = 1, int32(typ), memo{}, nil
+	v.holders, v.typ, v.older = 1, int32(typ), nil
 	return v
 }
 
