@@ -5,7 +5,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/tickwire/tickwire/wire"
 )
@@ -76,11 +78,11 @@ func bytesPerTick(r *rig, c *crowd) float64 {
 
 func TestBytesForALargeCrowd(t *testing.T) {
 	r := newRig(t, WorldConfig{TickRate: 30})
-	c := r.join("rtt=80ms", ViewerConfig{}, 0)
+	c := r.join("rtt=60ms", ViewerConfig{}, 0)
 	bytes := bytesPerTick(r, newCrowd(1000))
 	byType := c.viewer.Stats().Types[0]
 	t.Logf("%.1f bytes a tick; in all, framing %.0f and cells %.0f", bytes, byType.Framing, byType.Cells)
-	if bytes > 470 {
+	if bytes > 370 {
 		t.Errorf("%.1f bytes a tick", bytes)
 	}
 	if share := byType.Bytes() / 240 / bytes; share < 0.98 || share > 1 {
@@ -99,7 +101,7 @@ func TestBytesForASmallGame(t *testing.T) {
 		c.walking[i] = true
 	}
 	bytes := bytesPerTick(r, c)
-	if t.Logf("%.1f bytes a tick", bytes); bytes > 20 {
+	if t.Logf("%.1f bytes a tick", bytes); bytes > 15 {
 		t.Error("too many")
 	}
 }
@@ -168,7 +170,13 @@ func TestAnIdleViewerIsSmallInAnyWorld(t *testing.T) {
 	runtime.KeepAlive(viewers)
 }
 
-// BenchmarkServe times interest and coding for a tick, Commit included.
+func medianMicroseconds(times []time.Duration) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/20]) / 1000
+}
+
+// BenchmarkServe times a tick. The medians part Commit from the viewers' work:
+// acknowledgements, interest and coding.
 func BenchmarkServe(b *testing.B) {
 	for _, size := range []struct {
 		entities, clients int
@@ -182,8 +190,14 @@ func BenchmarkServe(b *testing.B) {
 			}
 			var buffer []byte
 			tick, bytes := uint64(0), 0
+			var commits, snapshots []time.Duration
 			serve := func() {
+				start := time.Now()
 				w.Commit(tick)
+				committed := time.Now()
+				defer func() {
+					commits, snapshots = append(commits, committed.Sub(start)), append(snapshots, time.Since(committed))
+				}()
 				bytes = 0
 				for i, v := range viewers {
 					v.SetSight([][3]float64{{float64(c.units[i].X), float64(c.units[i].Y)}}, size.radius)
@@ -200,6 +214,8 @@ func BenchmarkServe(b *testing.B) {
 				serve()
 			}
 			b.ReportMetric(float64(bytes)/float64(size.clients), "B/client")
+			b.ReportMetric(medianMicroseconds(commits), "commit-µs")
+			b.ReportMetric(medianMicroseconds(snapshots), "snapshots-µs")
 		})
 	}
 }

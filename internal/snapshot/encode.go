@@ -1,16 +1,20 @@
 package snapshot
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // partWriter is the state of the part being written.
 type partWriter struct {
 	*Viewer
 	c         *coder
 	reference *sentPart
-	// cursor is the index of the reference's next listed record, or past end.
-	cursor, end uint64
-	save        bool
-	part        sentPart
+	// listed is the log's indexes of the reference's listed records that are
+	// still to come.
+	listed []uint64
+	save   bool
+	part   sentPart
 }
 
 // minPart is the smallest allowance worth another packet.
@@ -50,14 +54,12 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	c, p := w.c, &w.plan
 	w.part = sentPart{sequence: sequence, tick: p.tick, index: uint32(p.index), seed: w.seeds.from}
 	h := header{ticks: p.tick}
-	w.cursor = 1
 	if !w.fullState {
 		w.reference = w.sent.reference(sequence, p.tick, p.index)
 	}
 	if ref := w.reference; ref != nil {
 		h.reference, h.ticks, h.sameSeed = sequence-ref.sequence, p.tick-ref.tick, ref.seed == w.seeds.from
-		w.end = ref.end
-		w.seek(ref.start())
+		w.list(ref)
 	}
 	if w.seeds.from != 0 && !h.sameSeed {
 		h.seed = sequence + 1 - w.seeds.from
@@ -78,12 +80,15 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	w.play()
 }
 
-// seek moves the cursor to the first listed record at or after index.
-func (w *partWriter) seek(index uint64) {
-	for index <= w.end && !w.sent.records.at(index).record.listed() {
-		index++
+// list finds the records of the reference that this part expects again.
+func (w *partWriter) list(ref *sentPart) {
+	listed, n := slices.Grow(w.world.listed[:0], int(ref.count))[:ref.count], 0
+	for i := ref.start(); i <= ref.end; i++ {
+		r := w.sent.records.at(i).record
+		listed[n] = i
+		n += 1 - (count(r.gone) | count(r.still))
 	}
-	w.cursor = index
+	w.world.listed, w.listed = listed, listed[:n]
 }
 
 // fill writes records until the part, the allowance or the queue runs out.
@@ -92,6 +97,9 @@ func (w *partWriter) fill(offset int) {
 	room := offset + p.partLimit - trailerBytes - 2*count(p.index > 0)
 	allowed := min(room, offset+min(p.allowance, p.partLimit)-trailerBytes-2*count(p.index > 0))
 	for ; p.next < len(p.queue); p.next++ {
+		if w.follow(allowed); p.next == len(p.queue) {
+			return
+		}
 		l, limit := p.queue[p.next], allowed
 		starved := p.tick-p.progressAt > w.world.tickRate && (p.allowance > 0 || p.urgent > 0)
 		if l.urgent || starved {
@@ -110,6 +118,32 @@ func (w *partWriter) fill(offset int) {
 			p.closed = limit < room
 			return
 		}
+		if !l.urgent {
+			p.progressAt = p.tick
+		}
+	}
+}
+
+// follow is a quick way to do what write does for the commonest run of records:
+// those that follow the reference's list, undelayed, and are sure to fit.
+func (w *partWriter) follow(limit int) {
+	p, e := &w.plan, &w.world.encoder
+	if w.measure {
+		return
+	}
+	for ; len(w.listed) > 0 && p.next < len(p.queue); p.next++ {
+		l := p.queue[p.next]
+		if l.base != w.listed[0] || l.waited != 0 || l.lastLag != 0 || !l.hasBaseline() {
+			return
+		}
+		r, body := w.world.successor(l, w.sent.records.at(l.base).record)
+		if e.size()+maxTokenBytes*(len(body)+1) > limit {
+			return
+		}
+		e.play(nextListed, 0)
+		e.play(body, w.contexts[l.typ])
+		w.listed = w.listed[1:]
+		w.log(l, r, 0)
 		if !l.urgent {
 			p.progressAt = p.tick
 		}
@@ -152,7 +186,7 @@ func (w *partWriter) playTape(tape []token, offset int) {
 // unlisted says that what follows is not from the reference's list. That goes
 // without saying once the list is used up.
 func (w *partWriter) unlisted() {
-	if w.cursor <= w.end {
+	if len(w.listed) > 0 {
 		w.c.flag(ctxNext, false)
 		w.c.flag(ctxListed, false)
 	}
@@ -166,47 +200,44 @@ var nextListed = []token{{context: ctxNext, value: 1}}
 func (w *partWriter) write(l *link, limit int, whole bool) int {
 	world := w.world
 	var base *record
-	if !whole && l.visible {
+	if !whole {
 		base = w.sent.baseline(l)
 	}
 	r, body := w.recordOf(l, base)
 	before := world.encoder.mark()
 	world.costs = world.costs[:0]
-	listed := base != nil && l.base >= w.cursor && l.base <= w.end && base.listed()
-	if listed && l.base == w.cursor {
-		w.playTape(nextListed, 0)
-	} else {
-		w.name(l, base, listed)
-		w.play()
+	place := -1
+	if base != nil && base.listed() {
+		if i, listed := slices.BinarySearch(w.listed, l.base); listed {
+			place = i
+		}
 	}
+	w.name(l, base, place)
+	w.play()
 	w.playTape(body, w.contexts[l.typ])
 	size := world.encoder.size()
 	if size > limit {
 		world.encoder.undo(before)
 		return size
 	}
-	if listed {
-		w.seek(l.base + 1)
-	}
+	w.listed = w.listed[place+1:]
 	if w.measure {
 		w.stats.add(world, l.entity.typ, base)
 	}
 	w.stats.Whole += uint64(count(base == nil && l.visible))
-	w.log(l, r)
+	w.log(l, r, r.lag)
 	return size
 }
 
 // name says which entity a record is for, and what it is coded against.
-func (w *partWriter) name(l *link, base *record, listed bool) {
+// place is where its baseline is in the reference's list, or -1.
+func (w *partWriter) name(l *link, base *record, place int) {
 	c := w.c
-	if listed {
-		var skips uint64
-		for i := w.cursor + 1; i < l.base; i++ {
-			skips += uint64(count(w.sent.records.at(i).record.listed()))
+	if place >= 0 {
+		if !c.flag(ctxNext, place == 0) {
+			c.flag(ctxListed, true)
+			c.number(ctxSkip, uint64(place-1))
 		}
-		c.flag(ctxNext, false)
-		c.flag(ctxListed, true)
-		c.number(ctxSkip, skips)
 		return
 	}
 	w.unlisted()
@@ -227,7 +258,7 @@ func (w *partWriter) name(l *link, base *record, listed bool) {
 }
 
 // log notes that a record has gone into the part.
-func (w *partWriter) log(l *link, r *record) {
+func (w *partWriter) log(l *link, r *record, lag int32) {
 	e := w.sent.records.push()
 	index := w.sent.records.last()
 	l.serial++
@@ -236,8 +267,8 @@ func (w *partWriter) log(l *link, r *record) {
 		e.back = uint32(min(index-l.last, math.MaxUint32))
 	}
 	w.stats.Delayed += uint64(count(l.waited > 0))
-	l.last, l.lastTick, l.lastLag = index, w.part.tick, r.lag
+	l.last, l.lastTick, l.lastLag = index, w.part.tick, lag
 	l.lost, l.waiting, l.waited, l.lastWait = false, false, 0, l.waited
 	w.part.count++
-	w.part.lag = max(w.part.lag, r.lag)
+	w.part.lag = max(w.part.lag, lag)
 }

@@ -16,6 +16,8 @@ const (
 	minSpan = 1 << 24
 	// padding is how many zero bytes a decoder reads past the end of a part.
 	padding = 3
+	// maxTokenBytes is the most that one token adds to a part.
+	maxTokenBytes = 3
 )
 
 // encoder is the writing end of a binary range coder.

@@ -35,36 +35,77 @@ func (s *sight) nearest(p *[3]float64) float64 {
 func (v *Viewer) survey() {
 	w := v.world
 	w.survey++
-	v.plan.queue, v.departed = v.plan.queue[:0], 0
-	outer := v.sight.radius * hysteresis
-	kept := 0
-	for _, l := range v.links {
-		e := l.entity
-		e.surveyed = w.survey
-		reach := v.sight.radius
-		if l.visible {
-			reach = outer
-		}
-		v.setKind(l, !e.removed && v.admits(e, reach))
-		if !l.visible && (l.last == 0 || l.settled() && !v.sent.records.holds(l.last)) {
+	queue, dropped := v.plan.queue[:0], false
+	v.departed, v.plan.urgent = 0, 0
+	for _, i := range v.skim() {
+		b := &v.links[i>>1]
+		l := b.link
+		if i&1 == 1 && !v.review(b) {
 			w.releaseLink(l)
-			continue
-		}
-		v.links[kept] = l
-		kept++
-		if !l.settled() || v.fullState && l.visible {
-			v.plan.queue = append(v.plan.queue, l)
-			v.departed += count(!l.visible)
-		} else if l.urgent {
-			l.urgent = l.visible && l.form != formQuantised
+			b.link, dropped = nil, true
+		} else if b.simple && l.baseTick < w.glances[b.slot].due || !l.settled() || v.fullState && l.visible {
+			queue = append(queue, l)
+			v.plan.urgent += count(l.urgent)
+		} else {
+			b.settledAt, l.waiting, l.waited = l.baseTick+1, false, 0
 		}
 	}
-	v.links = v.links[:kept]
+	if dropped {
+		v.links = slices.DeleteFunc(v.links, func(b brief) bool { return b.link == nil })
+	}
+	v.plan.queue, v.surveyed = queue, w.commits
 	if v.departed < maxDeparted {
 		v.discover()
 	} else {
 		v.stats.Backlogged++
 	}
+}
+
+// skim lists the links that may have something to send, each as twice its place,
+// plus 1 if it may also have changed in kind. Half of the answers go each way
+// in a typical world, so the loop counts where it might have branched.
+func (v *Viewer) skim() []int32 {
+	w := v.world
+	glances, stamp, surveyed := w.glances, w.survey, v.surveyed
+	outer := v.sight.radius * hysteresis
+	if outer *= outer; outer == 0 {
+		outer = math.Inf(1)
+	}
+	if v.rule != nil || v.fullState {
+		surveyed = 0
+	}
+	w.places = slices.Grow(w.places[:0], len(v.links))
+	places, n := w.places[:len(v.links)], 0
+	for i := range v.links {
+		b := &v.links[i]
+		g := &glances[b.slot]
+		g.surveyed = stamp
+		doubt := count(!b.simple || g.revised > surveyed || b.placed && v.sight.nearest(&g.position) > outer)
+		places[n] = int32(i<<1 | doubt)
+		n += doubt | count(g.due >= b.settledAt)
+	}
+	return places[:n]
+}
+
+// review decides afresh what the client is shown of a link's entity. It reports
+// false once the link is no longer needed.
+func (v *Viewer) review(b *brief) bool {
+	l, reach := b.link, v.sight.radius
+	if l.visible {
+		reach *= hysteresis
+	}
+	v.setKind(l, !l.entity.removed && v.admits(l.entity, reach))
+	settled := l.settled()
+	if settled {
+		l.urgent = l.form != formQuantised
+	}
+	*b = l.brief()
+	v.departed += count(!l.visible && !settled)
+	return l.visible || l.last != 0 && (!settled || v.sent.records.holds(l.last))
+}
+
+func (l *link) brief() brief {
+	return brief{link: l, slot: l.entity.slot, simple: l.visible && !l.urgent, placed: l.entity.placed}
 }
 
 func (v *Viewer) owns(e *entity) bool { return v.owner != 0 && e.meta.Owner == v.owner }
@@ -120,26 +161,33 @@ func (v *Viewer) discover() {
 	if radius := v.sight.radius; radius > 0 {
 		w.index.prepare(radius)
 		for i := range v.sight.centres {
-			centre := &v.sight.centres[i]
-			for _, c := range w.index.grid.around(*centre, radius) {
-				for j := range c.occupants {
-					if o := &c.occupants[j]; squaredDistance(centre, &o.position) <= radius*radius && o.entity.surveyed != w.survey {
-						v.consider(o.entity)
-					}
-				}
-			}
+			v.considerAround(v.sight.centres[i], radius)
 		}
 	}
 	if len(w.found) > 0 {
 		slices.SortFunc(w.found, byID)
-		v.links = mergeByID(v.links, w.found)
-		v.plan.queue = mergeByID(v.plan.queue, w.found)
+		v.links = merge(v.links, w.found, (*link).brief, func(b brief) *link { return b.link })
+		same := func(l *link) *link { return l }
+		v.plan.queue = merge(v.plan.queue, w.found, same, same)
+	}
+}
+
+func (v *Viewer) considerAround(centre [3]float64, radius float64) {
+	w := v.world
+	glances, stamp, limit := w.glances, w.survey, radius*radius
+	for _, c := range w.index.grid.around(centre, radius) {
+		for _, slot := range c.slots {
+			// Each test alone is hard to predict, and both together rarely pass.
+			if g := &glances[slot]; count(squaredDistance(&centre, &g.position) <= limit)&count(g.surveyed != stamp) != 0 {
+				v.consider(w.slots[slot])
+			}
+		}
 	}
 }
 
 func (v *Viewer) considerAll(r *roster) {
 	for _, e := range r.all() {
-		if e.surveyed != v.world.survey {
+		if v.world.glances[e.slot].surveyed != v.world.survey {
 			v.consider(e)
 		}
 	}
@@ -147,7 +195,7 @@ func (v *Viewer) considerAll(r *roster) {
 
 func (v *Viewer) consider(e *entity) {
 	w := v.world
-	e.surveyed = w.survey
+	w.glances[e.slot].surveyed = w.survey
 	if v.wireTypes[e.typ] < 0 || !v.admits(e, v.sight.radius) {
 		return
 	}
@@ -156,21 +204,19 @@ func (v *Viewer) consider(e *entity) {
 	e.holders++
 	v.setKind(l, true)
 	w.found = append(w.found, l)
+	v.plan.urgent += count(l.urgent)
 }
 
 func byID(a, b *link) int { return cmp.Compare(a.entity.id, b.entity.id) }
 
-func mergeByID(links, more []*link) []*link {
-	i, j := len(links)-1, len(more)-1
-	links = append(links, more...)
-	for k := len(links) - 1; j >= 0; k-- {
-		if i >= 0 && byID(links[i], more[j]) > 0 {
-			links[k] = links[i]
-			i--
-		} else {
-			links[k] = more[j]
-			j--
-		}
+// merge adds links to a list. Both are ordered by id.
+func merge[T any](list []T, links []*link, wrap func(*link) T, unwrap func(T) *link) []T {
+	end := len(list)
+	list = slices.Grow(list, len(links))[:end+len(links)]
+	for i, l := range slices.Backward(links) {
+		place, _ := slices.BinarySearchFunc(list[:end], l, func(item T, l *link) int { return byID(unwrap(item), l) })
+		copy(list[place+i+1:], list[place:end])
+		list[place+i], end = wrap(l), place
 	}
-	return links
+	return list
 }

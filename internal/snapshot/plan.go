@@ -51,30 +51,30 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 	p.made, p.previousTick, p.tick, p.index, p.next = true, p.tick, tick, 0, 0
 	v.expire()
 	v.survey()
-	others := v.world.found[:0]
 	if len(p.queue) > p.candidates+p.candidates/4+4 {
 		v.seeds.unsettle()
 	}
-	p.candidates, p.urgent, p.longestWait = len(p.queue), 0, 0
-	for _, l := range p.queue {
-		if l.waiting {
-			l.waited += uint32(min(tick-p.previousTick, math.MaxUint16))
-		}
-		l.waiting = v.hasNews(l)
-		if l.urgent {
-			p.queue[p.urgent] = l
-			p.urgent++
-		} else {
-			others = append(others, l)
-		}
+	p.candidates, p.longestWait = len(p.queue), 0
+	if p.urgent > 0 {
+		v.putUrgentFirst()
 	}
-	copy(p.queue[p.urgent:], others)
-	v.world.found = others
 	if p.urgent == len(p.queue) {
 		p.progressAt = tick
 	} else if p.squeezed {
 		v.prioritise()
 	}
+}
+
+func (v *Viewer) putUrgentFirst() {
+	urgent, others := v.plan.queue[:0], v.world.found[:0]
+	for _, l := range v.plan.queue {
+		if l.urgent {
+			urgent = append(urgent, l)
+		} else {
+			others = append(others, l)
+		}
+	}
+	v.plan.queue, v.world.found = append(urgent, others...), others
 }
 
 // hasNews reports that the link has more to say than a repeat of what is in flight.
@@ -105,6 +105,10 @@ func (v *Viewer) prioritise() {
 	p := &v.plan
 	heap := p.ranked[:0]
 	for _, l := range p.queue[p.urgent:] {
+		if l.waiting {
+			l.waited = uint16(min(uint64(l.waited)+p.tick-p.previousTick, math.MaxUint16))
+		}
+		l.waiting = v.hasNews(l)
 		heap = append(heap, rankedLink{v.priority(l), l})
 	}
 	p.ranked = heap
@@ -142,8 +146,7 @@ func siftDown(heap []rankedLink, i int) {
 }
 
 // schedule decides when the client draws the record that l is about to send.
-// base is nil if it goes whole. Unless l is delayed or new, the answer depends
-// on nothing but the entity and base.
+// base is nil if it goes whole.
 func (v *Viewer) schedule(l *link, base *record) timing {
 	e, tick := l.entity, v.plan.tick
 	sinceLast := int64(min(tick-l.lastTick, maxLag))
@@ -155,29 +158,32 @@ func (v *Viewer) schedule(l *link, base *record) timing {
 		lag := max(-4*int64(min(tick-left, maxLag/4)), int64(l.lastLag)-4*sinceLast)
 		return timing{tick: tick, gone: true, lag: int32(lag)}
 	}
-	motion := &e.motion[l.form]
-	t := timing{tick: tick, form: l.form, epoch: e.meta.Epoch, still: tick >= motion.stillAt}
+	t := e.timing(tick, l.form, base)
 	if l.last == 0 {
+		t.lead = 0
 		return t
 	}
 	// A lag wears off gradually. The entity is drawn a third too fast meanwhile,
 	// or twice as fast once the budget has stopped delaying it.
-	lag := max(int64(l.lastLag)-sinceLast<<count(l.waited+l.lastWait == 0), 0)
-	var start uint64
-	if base != nil && motion.restEnd > base.tick || base == nil && tick-motion.restEnd <= staleTicks {
-		start = motion.restEnd
-	}
-	if l.waited > 0 && !l.urgent && l.lastTick >= l.since && motion.stillAt > l.lastTick+1 {
+	lag := max(int64(l.lastLag)-sinceLast<<count(l.waited|l.lastWait == 0), 0)
+	if l.waited > 0 && !l.urgent && l.lastTick >= l.since && e.motion[l.form].stillAt > l.lastTick+1 {
 		// The next update will probably wait as long as this one did, unless
 		// that was an outage. A quarter more covers most of the rest.
 		wait := min(int64(l.waited), max(2*int64(l.lastWait), v.plan.longestWait), 2*int64(v.world.tickRate))
 		if lag = max(lag, min(5*wait, maxLag)); lag > 0 {
-			start = v.plan.previousTick
+			t.lead = uint16(min(tick-v.plan.previousTick, math.MaxUint16))
 		}
 	}
 	t.lag = int32(lag)
-	if start != 0 && tick-start <= math.MaxUint16 {
-		t.lead = uint16(tick - start)
+	return t
+}
+
+// timing is that of a record which is not delayed.
+func (e *entity) timing(tick uint64, f form, base *record) timing {
+	m := &e.motion[f]
+	t := timing{tick: tick, form: f, epoch: e.meta.Epoch, still: tick >= m.stillAt}
+	if base != nil && m.restEnd > base.tick || base == nil && m.restEnd != 0 && tick-m.restEnd <= staleTicks {
+		t.lead = uint16(min(tick-m.restEnd, math.MaxUint16))
 	}
 	return t
 }

@@ -188,8 +188,7 @@ func newProperty(t *testing.T, seed uint64) *property {
 		w.partLimit = pick(rng, w.partLimit, 250)
 		w.delay = pick[uint64](rng, 2, 10)
 		w.viewer.SetExact(predicts)
-		w.viewer.SetRule(func(id ID) bool { return w.shy == 0 || id%w.shy != 0 })
-		w.viewer.Measure(true)
+		w.viewer.Measure(rng.IntN(4) == 0)
 		w.applied = func(tick uint64) { p.checkPart(w, tick) }
 		p.watchers = append(p.watchers, w)
 	}
@@ -221,12 +220,17 @@ func (p *property) mutate() {
 		}
 	}
 	for _, w := range p.watchers {
+		w.centre[0]++
+		w.viewer.SetSight([][3]float64{w.centre}, w.radius)
 		if rng.IntN(12) == 0 {
 			w.centre, w.radius = [3]float64{rng.Float64()*200 - 100, rng.Float64()*200 - 100, 0}, pick(rng, 0.0, 20, 120, 120)
 			w.viewer.SetSight([][3]float64{w.centre}, w.radius)
 			w.viewer.Subscribe(w.group, false)
-			w.group, w.shy = rng.Uint32N(3), pick[uint64](rng, 0, 2, 5)
+			w.group, w.shy = rng.Uint32N(3), pick[uint64](rng, 0, 0, 2, 5)
 			w.viewer.Subscribe(w.group, true)
+			if w.viewer.SetRule(nil); w.shy != 0 {
+				w.viewer.SetRule(func(id ID) bool { return id%w.shy != 0 })
+			}
 		}
 	}
 }

@@ -89,6 +89,9 @@ func NewReceiver(cfg ReceiverConfig) *Receiver {
 		spareSamples:  make([]pool[sample], len(cfg.Types)),
 		view:          View{Missing: 1<<viewWindow - 1},
 	}
+	for typ, l := range r.layouts {
+		r.spareSamples[typ].prepare = l.prepareSamples
+	}
 	r.contexts, r.modelSize = placeContexts(r.layouts)
 	return r
 }
@@ -160,14 +163,17 @@ func (t *track) by(tick uint64) *sample {
 	return nil
 }
 
+func (l *layout) prepareSamples(slab []sample) {
+	n, m := len(l.cells), len(l.blobs)
+	cells, blobs := make([]uint64, 3*n*len(slab)), make([]string, m*len(slab))
+	for i := range slab {
+		s := &slab[i]
+		s.coded, s.prior, s.row = carve(&cells, n), carve(&cells, n), wire.Row{Cells: carve(&cells, n), Blobs: carve(&blobs, m)}
+	}
+}
+
 func (r *Receiver) newSample(typ int) *sample {
 	s := r.spareSamples[typ].get()
-	if s.coded == nil {
-		n := len(r.layouts[typ].cells)
-		cells := make([]uint64, 3*n)
-		s.coded, s.prior = cells[:n:n], cells[n:2*n:2*n]
-		s.row = wire.Row{Cells: cells[2*n:], Blobs: make([]string, len(r.layouts[typ].blobs))}
-	}
 	s.timing, s.meta, s.usedAt = timing{}, Meta{}, 0
 	return s
 }
@@ -177,7 +183,7 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 	t := r.tracks[id]
 	if t == nil {
 		t = r.spareTracks.get()
-		*t = track{id: id, typ: typ, samples: t.samples[:0]}
+		*t = track{id: id, typ: typ, samples: slices.Grow(t.samples[:0], 16)}
 		r.tracks[id] = t
 		r.byType[typ] = withTrack(r.byType[typ], t)
 	}
@@ -198,11 +204,16 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 		t.exact = true
 		r.exact = withTrack(r.exact, t)
 	}
-	r.trim(t)
+	if len(t.samples)%trimEvery == 0 {
+		r.trim(t)
+	}
 }
 
 // maxSamples is enough to hold the baseline of any part that is not stale.
 const maxSamples = maxUnacked + staleTicks + 2
+
+// trimEvery is how many samples a track gains between trims, at most.
+const trimEvery = 8
 
 // trim drops the samples that neither a part, a frame nor a prediction can need.
 func (r *Receiver) trim(t *track) {

@@ -34,19 +34,29 @@ func (r *record) baseline(ratio int64) baseline {
 // nil if it goes whole. The tape is valid until the next call.
 func (v *Viewer) recordOf(l *link, base *record) (*record, []token) {
 	w := v.world
-	shared := base != nil && l.waited == 0 && l.lastLag == 0
-	if shared && base.nextAt == w.tick+1 {
-		return base.next, w.bodies.tape[base.start:base.end]
+	if base != nil && l.waited == 0 && l.lastLag == 0 {
+		return w.successor(l, base)
 	}
-	start, t := len(w.bodies.tape), v.schedule(l, base)
-	w.bodies.body(&w.layouts[l.entity.typ].shapes[l.form], &t, l.entity.latest, base)
-	r, tape := w.intern(l.entity, t, base), w.bodies.tape[start:]
-	if shared {
-		base.nextAt, base.next, base.start, base.end = w.tick+1, r, uint32(start), uint32(len(w.bodies.tape))
-	} else {
-		w.bodies.tape = w.bodies.tape[:start]
-	}
+	r, tape := w.compose(l, v.schedule(l, base), base)
+	w.bodies.tape = w.bodies.tape[:len(w.bodies.tape)-len(tape)]
 	return r, tape
+}
+
+// successor is recordOf for a link that has a baseline and is not delayed. The
+// answer is the same for every client with that baseline.
+func (w *World) successor(l *link, base *record) (*record, []token) {
+	if base.nextAt != w.tick+1 {
+		base.nextAt, base.start = w.tick+1, uint32(len(w.bodies.tape))
+		base.next, _ = w.compose(l, l.entity.timing(w.tick, l.form, base), base)
+		base.end = uint32(len(w.bodies.tape))
+	}
+	return base.next, w.bodies.tape[base.start:base.end]
+}
+
+func (w *World) compose(l *link, t timing, base *record) (*record, []token) {
+	start, e := len(w.bodies.tape), l.entity
+	w.bodies.body(&w.layouts[e.typ].shapes[l.form], &t, e.latest, base)
+	return w.intern(e, t, base), w.bodies.tape[start:]
 }
 
 // body tapes all of a record that follows its name, and completes t.

@@ -47,7 +47,7 @@ func (v *Viewer) Rewound(view View, typ int) iter.Seq2[ID, Pair] {
 	return func(yield func(ID, Pair) bool) {
 		view, _ := v.Clamp(view)
 		for i := 0; i < len(v.links); i++ {
-			if l := v.links[i]; l.entity.typ == typ {
+			if l := v.links[i].link; l.entity.typ == typ {
 				if pair, ok := v.redraw(view, l); ok && !yield(l.entity.id, pair) {
 					return
 				}

@@ -1,5 +1,7 @@
 package snapshot
 
+import "slices"
+
 // ring is a queue whose elements keep one index for life, counted from 1.
 type ring[T any] struct {
 	items      []T // the length is a power of two
@@ -34,22 +36,40 @@ func (r *ring[T]) grow() {
 	}
 }
 
-// pool recycles objects, so that a steady tick allocates nothing.
-type pool[T any] struct{ free []*T }
-
-// get returns a recycled object as it was left, or a zero one.
-func (p *pool[T]) get() *T {
-	if len(p.free) == 0 {
-		return new(T)
-	}
-	return p.take()
+// pool recycles objects, so that a steady tick allocates nothing. It makes them
+// in slabs that grow with it, which also keeps them close together in memory.
+type pool[T any] struct {
+	free    []*T
+	made    int
+	prepare func(slab []T) // optional
 }
 
-func (p *pool[T]) take() *T {
+// get returns a recycled object as it was left, or a new one.
+func (p *pool[T]) get() *T {
+	if len(p.free) == 0 {
+		p.grow()
+	}
 	last := len(p.free) - 1
 	item := p.free[last]
 	p.free = p.free[:last]
 	return item
+}
+
+func (p *pool[T]) grow() {
+	slab := make([]T, min(4+p.made/4, 4096))
+	if p.made += len(slab); p.prepare != nil {
+		p.prepare(slab)
+	}
+	for i := range slices.Backward(slab) {
+		p.put(&slab[i])
+	}
+}
+
+// carve cuts the first n elements off a slab.
+func carve[T any](slab *[]T, n int) []T {
+	piece := (*slab)[:n:n]
+	*slab = (*slab)[n:]
+	return piece
 }
 
 func (p *pool[T]) put(item *T) { p.free = append(p.free, item) }

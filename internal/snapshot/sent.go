@@ -95,10 +95,16 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best *sentPart) {
 	return best
 }
 
+// hasBaseline reports that the client is sure to hold l's newest acknowledged
+// record, and that it is of the present kind.
+func (l *link) hasBaseline() bool {
+	return l.visible && l.base != 0 && l.baseTick >= l.since && l.serial-l.baseSerial < maxUnacked
+}
+
 // baseline returns the record that l's next one can be coded against, or nil.
 func (s *sentLog) baseline(l *link) *record {
 	switch {
-	case l.base == 0 || l.baseTick < l.since || l.serial-l.baseSerial >= maxUnacked:
+	case !l.hasBaseline():
 		return nil
 	case s.records.holds(l.base):
 		return s.records.at(l.base).record

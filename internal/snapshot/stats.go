@@ -48,8 +48,8 @@ func (v *Viewer) Measure(on bool) { v.measure = on }
 // Stats returns the counters. Types is borrowed, and goes on being updated.
 func (v *Viewer) Stats() Stats {
 	stats := v.stats
-	for _, l := range v.links {
-		stats.Visible += count(l.visible)
+	for _, b := range v.links {
+		stats.Visible += count(b.link.visible)
 	}
 	return stats
 }

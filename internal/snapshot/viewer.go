@@ -33,8 +33,11 @@ type Viewer struct {
 	rule   func(ID) bool
 	exact  func(typ int, meta Meta) bool
 
-	links    []*link // ordered by id
-	departed int     // links whose removal is not yet acknowledged
+	links []brief // ordered by id
+	// surveyed is the World's count of commits at the last survey, or 0 if a
+	// setting has changed since.
+	surveyed uint64
+	departed int // links whose removal is not yet acknowledged
 	plan     plan
 	sent     sentLog
 	seeds    seeds
@@ -43,35 +46,46 @@ type Viewer struct {
 	measure  bool
 }
 
-// link is one viewer's dealings with one entity. The fields that a survey reads
-// come first.
+// brief lets a survey pass over most links without reading them.
+type brief struct {
+	link *link
+	// settledAt is the link's baseTick plus 1, as of when it was last found
+	// settled, or 0. While its entity is due no later, there is nothing to send.
+	settledAt uint64
+	slot      int32
+	// simple says that the link is visible and quantised, and not urgent.
+	simple bool
+	placed bool
+}
+
+// link is one viewer's dealings with one entity. All that is needed to send a
+// steadily moving one is in the first cache line.
 type link struct {
-	entity *entity
 	// since is the tick from which records are of the present kind: visible or
 	// gone, and in this form. An older record is no baseline and settles nothing.
-	since    uint64
-	baseTick uint64
-	base     uint64 // the newest acknowledged record's index in the log; 0 is none
-	visible  bool
-	form     form
-	// urgent links are exact, or were and the client may not know otherwise yet.
-	urgent  bool
-	lost    bool // the latest record was reported lost
-	waiting bool
+	since uint64
+	// The log's indexes of the newest acknowledged record and of the latest one,
+	// or 0, and their ticks and places among this link's records.
+	base, last         uint64
+	baseTick, lastTick uint64
+	baseSerial, serial uint32
+	lastLag            int32
+	// The ticks for which the budget has held back news, and held back the latest record.
+	waited, lastWait uint16
+
+	typ     uint16 // the client's
+	form    form
+	visible bool
+	urgent  bool  // exact, or it was and the client may not know otherwise yet
+	lost    bool  // the latest record was reported lost
+	waiting bool  // it had news at the last snapshot, which did not go
 	unkept  uint8 // how many records have left the log since kept[0]
-	typ     uint16
 
-	last       uint64 // the latest record's index; 0 is none
-	lastTick   uint64
-	lastLag    int32
-	serial     uint32 // how many records there have been
-	baseSerial uint32
-	waited     uint32 // ticks for which the budget has held back news
-	lastWait   uint32 // and for which it held back the latest record
-
+	entity *entity
 	// The two newest records that have left the log and that the client has.
 	kept      [2]*record
 	keptIndex uint64 // of kept[0]
+	_         [32]byte
 }
 
 // NewViewer adds a client that sees everything until told otherwise.
@@ -104,10 +118,10 @@ func (v *Viewer) Reset() {
 	for v.sent.parts.len() > 0 {
 		v.expireOldest()
 	}
-	for _, l := range v.links {
-		v.world.releaseLink(l)
+	for _, b := range v.links {
+		v.world.releaseLink(b.link)
 	}
-	v.links, v.departed = nil, 0
+	v.links, v.departed, v.surveyed = nil, 0, 0
 	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{}, seeds{}
 }
 
@@ -126,20 +140,21 @@ func (v *Viewer) Subscribe(group uint32, on bool) {
 	switch i, subscribed := slices.BinarySearch(v.groups, group); {
 	case group == 0:
 	case on && !subscribed:
-		v.groups = slices.Insert(v.groups, i, group)
+		v.groups, v.surveyed = slices.Insert(v.groups, i, group), 0
 	case !on && subscribed:
-		v.groups = slices.Delete(v.groups, i, i+1)
+		v.groups, v.surveyed = slices.Delete(v.groups, i, i+1), 0
 	}
 }
 
 // SetRule hides each entity for which rule returns false. It is asked at each
 // snapshot about entities that pass the other tests and that this client does
 // not own. It must not call the Viewers of this world. Nil removes it.
-func (v *Viewer) SetRule(rule func(ID) bool) { v.rule = rule }
+func (v *Viewer) SetRule(rule func(ID) bool) { v.rule, v.surveyed = rule, 0 }
 
 // SetExact says which entities the client predicts, besides its own; typ is the
-// world's. They are sent bit for bit and first, whatever the budget.
-func (v *Viewer) SetExact(exact func(typ int, meta Meta) bool) { v.exact = exact }
+// world's. They are sent bit for bit and first, whatever the budget. An answer
+// stands until the entity's Meta changes or SetExact is called again.
+func (v *Viewer) SetExact(exact func(typ int, meta Meta) bool) { v.exact, v.surveyed = exact, 0 }
 
 // Sees reports whether the entity was in view at the latest Plan.
 func (v *Viewer) Sees(id ID) bool {
@@ -149,7 +164,7 @@ func (v *Viewer) Sees(id ID) bool {
 
 // Behind reports whether the client lacks something, or has not acknowledged it.
 func (v *Viewer) Behind() bool {
-	unsettled := func(l *link) bool { return !l.settled() }
+	unsettled := func(b brief) bool { return !b.link.settled() }
 	if slices.ContainsFunc(v.links, unsettled) {
 		return true
 	}
@@ -161,11 +176,11 @@ func (v *Viewer) Behind() bool {
 }
 
 func (v *Viewer) find(id ID) *link {
-	i, ok := slices.BinarySearchFunc(v.links, id, func(l *link, id ID) int { return cmp.Compare(l.entity.id, id) })
+	i, ok := slices.BinarySearchFunc(v.links, id, func(b brief, id ID) int { return cmp.Compare(b.link.entity.id, id) })
 	if !ok {
 		return nil
 	}
-	return v.links[i]
+	return v.links[i].link
 }
 
 // due is the oldest tick whose record would bring the client up to date.

@@ -33,6 +33,9 @@ type World struct {
 	tick          uint64
 
 	entities map[ID]*entity
+	glances  []glance
+	slots    []*entity
+	commits  uint64
 	touched  []*entity
 	aging    ring[aging]
 	index    index
@@ -52,14 +55,26 @@ type World struct {
 	framing coder
 	bodies  coder // its tape holds every body coded at this tick
 	survey  uint64
+	listed  []uint64
+	places  []int32
 	found   []*link
 }
 
-// entity is shared by the World and by each link to it. The fields that every
-// viewer reads on every snapshot come first.
+// glance is the little of an entity that every viewer reads at every snapshot.
+// Glances lie in one array, by slot, so that they stay in the processor's cache.
+type glance struct {
+	position [3]float64
+	due      uint64 // for the quantised form
+	// revised is the Commit, counted from 1, that last changed anything else on
+	// which a viewer's interest depends.
+	revised  uint64
+	surveyed uint64 // the latest survey that has considered it
+}
+
+// entity is shared by the World and by each link to it.
 type entity struct {
 	position [3]float64
-	surveyed uint64 // the latest survey that has considered it
+	slot     int32 // of its glance; recycled with it, and never 0
 	group    uint32
 	placed   bool // a viewer's radius applies to it
 	removed  bool
@@ -119,16 +134,22 @@ type aging struct {
 // NewWorld returns an empty world.
 func NewWorld(cfg WorldConfig) *World {
 	rate := cmp.Or(max(cfg.TickRate, 0), defaultTickRate)
-	return &World{
+	w := &World{
 		layouts:       newLayouts(cfg.Types),
 		tickRate:      uint64(rate),
 		history:       uint64(cmp.Or(max(cfg.HistoryTicks, 0), (rate+1)/2)),
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
 		tick:          cfg.FirstTick,
 		entities:      map[ID]*entity{},
+		glances:       make([]glance, 1),
+		slots:         make([]*entity, 1),
 		index:         newIndex(cfg.CellSize),
 		spareVersions: make([]pool[version], len(cfg.Types)),
 	}
+	for typ, l := range w.layouts {
+		w.spareVersions[typ].prepare = l.prepareVersions
+	}
+	return w
 }
 
 // Put spawns or updates an entity as of the next Commit. It copies row. An
@@ -137,7 +158,11 @@ func (w *World) Put(id ID, typ int, meta Meta, row wire.Row) {
 	e := w.entities[id]
 	if e == nil {
 		e = w.spareEntities.get()
-		*e = entity{id: id, typ: typ, holders: 1}
+		if e.slot == 0 {
+			e.slot = int32(len(w.glances))
+			w.glances, w.slots = append(w.glances, glance{}), append(w.slots, e)
+		}
+		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot}
 		w.entities[id] = e
 	}
 	if e.next.removed {
@@ -199,20 +224,30 @@ func (w *World) touch(e *entity) {
 // increase, and may skip.
 func (w *World) Commit(tick uint64) {
 	w.tick = tick
+	w.commits++
 	w.releaseBatch(w.batch)
 	w.batch, w.bodies.tape = nil, w.bodies.tape[:0]
 	for _, e := range w.touched {
 		e.next.touched = false
+		g := &w.glances[e.slot]
 		if e.next.removed {
 			w.commitRemoval(e)
+			g.revised = w.commits
 			continue
 		}
 		if e.next.version != nil {
 			w.commitVersion(e)
-			e.meta = e.latest.meta
+			g.position, g.due = e.position, e.due[formQuantised]
 		}
 		l := w.layouts[e.typ]
-		w.index.update(e, l.placed && !l.Always && !e.next.always)
+		placed := l.placed && !l.Always && !e.next.always
+		if !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
+			e.meta, g.revised = e.latest.meta, w.commits
+			w.index.file(e, placed)
+		}
+		if placed && w.index.grid.size > 0 {
+			w.index.grid.move(e)
+		}
 	}
 	w.touched = w.touched[:0]
 	w.forget()
@@ -356,14 +391,17 @@ func (v *version) as(f form) *wire.Row {
 	return &v.row
 }
 
+func (l *layout) prepareVersions(slab []version) {
+	n, m := len(l.cells), len(l.blobs)
+	cells, blobs := make([]uint64, 2*n*len(slab)), make([]string, 2*m*len(slab))
+	for i := range slab {
+		slab[i].row = wire.Row{Cells: carve(&cells, n), Blobs: carve(&blobs, m)}
+		slab[i].quantised = wire.Row{Cells: carve(&cells, n), Blobs: carve(&blobs, m)}
+	}
+}
+
 func (w *World) newVersion(typ int) *version {
 	v := w.spareVersions[typ].get()
-	if v.row.Cells == nil {
-		n, m := len(w.layouts[typ].cells), len(w.layouts[typ].blobs)
-		cells, blobs := make([]uint64, 2*n), make([]string, 2*m)
-		v.row = wire.Row{Cells: cells[:n:n], Blobs: blobs[:m:m]}
-		v.quantised = wire.Row{Cells: cells[n:], Blobs: blobs[m:]}
-	}
 	v.holders, v.typ, v.older = 1, int32(typ), nil
 	return v
 }

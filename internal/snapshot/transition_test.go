@@ -1,0 +1,310 @@
+package snapshot
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// direct is a viewer and a receiver with no network between them.
+type direct struct {
+	t        testing.TB
+	world    *World
+	viewer   *Viewer
+	receiver *Receiver
+	tick     uint64 // also the sequence of its one part
+}
+
+func newDirect(t testing.TB, cfg ViewerConfig, schemas ...*wire.Schema) *direct {
+	types := []Type{{Schema: units.Schema()}}
+	for _, schema := range schemas {
+		types = append(types, Type{Schema: schema})
+	}
+	w := NewWorld(WorldConfig{Types: types})
+	return &direct{t: t, world: w, viewer: w.NewViewer(cfg), receiver: NewReceiver(ReceiverConfig{Types: types})}
+}
+
+func (d *direct) put(id ID, meta Meta, u unit) { d.world.Put(id, 0, meta, pack(units, u)) }
+
+func (d *direct) send() []byte {
+	d.tick++
+	d.world.Commit(d.tick)
+	d.viewer.Plan(1100, 1100)
+	part, _ := d.viewer.NextPart(nil, d.tick)
+	return part
+}
+
+func (d *direct) deliver(acked bool) []byte {
+	part := d.send()
+	if _, err := d.receiver.Apply(d.tick, part); err != nil {
+		d.t.Fatalf("tick %d: %v", d.tick, err)
+	}
+	if acked {
+		d.viewer.Fate(d.tick, true)
+	}
+	return part
+}
+
+func (d *direct) latest(id ID) unit {
+	row, _, _, _ := d.receiver.Latest(id)
+	return unpack(units, row)
+}
+
+func TestAValueThatRevertsWhileInFlightIsSentAgain(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	for i, health := range []uint8{5, 6, 5} {
+		d.put(1, Meta{}, unit{Health: health})
+		d.deliver(i == 0)
+		if got := d.latest(1).Health; got != health {
+			t.Errorf("health is %d, not %d", got, health)
+		}
+	}
+}
+
+func TestAnEntityThatLivesOneTickLeavesNoGhost(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	d.put(1, Meta{}, unit{})
+	spawn := d.send()
+	d.world.Remove(1)
+	d.deliver(true)
+	if _, err := d.receiver.Apply(1, spawn); err != nil {
+		t.Fatal(err)
+	}
+	for range 300 {
+		d.deliver(true)
+		d.receiver.Seek(d.tick, 0)
+		for change := range d.receiver.Changes() {
+			t.Errorf("reported %+v", change)
+		}
+	}
+	if _, err := d.receiver.Apply(1, spawn); !errors.Is(err, ErrStale) || len(d.receiver.tracks)+len(d.viewer.links)+len(d.world.entities) != 0 {
+		t.Errorf("the entity is remembered, or its spawn was taken again: %v", err)
+	}
+}
+
+// Two worlds that differ only in what is hidden must send the same bytes.
+func TestHiddenStateNeverReachesAPacket(t *testing.T) {
+	play := func(secret uint8) (sent []byte) {
+		d := newDirect(t, ViewerConfig{Owner: 1})
+		d.viewer.SetSight([][3]float64{{}}, 100)
+		d.viewer.SetExact(func(_ int, m Meta) bool { return m.Seat == 1 })
+		for i := range uint8(100) {
+			changing := secret * i
+			mine := unit{X: float32(i), Ammo: i, Secret: uint16(changing)}
+			if i < 50 {
+				d.put(1, Meta{Owner: 1}, mine)
+			} else {
+				mine.Ammo = changing
+				d.put(1, Meta{Owner: 2, Seat: uint32(i / 75)}, mine)
+			}
+			d.put(2, Meta{}, unit{X: 500 + float32(changing), Health: secret})
+			d.put(3, Meta{}, unit{Y: float32(secret) / 1000, Ammo: changing, Secret: uint16(changing)})
+			d.put(4, Meta{}, unit{X: float32(changing) / 4})
+			d.world.SetGroup(4, 7)
+			sent = append(sent, d.deliver(i%5 != 0)...)
+			if got := d.latest(1); got.Ammo != i*uint8(count(i < 50)) || got.Secret != 0 {
+				t.Fatalf("tick %d: the client holds %+v", i, got)
+			}
+		}
+		return sent
+	}
+	if !bytes.Equal(play(0), play(3)) {
+		t.Error("the packets depend on hidden state")
+	}
+}
+
+func TestAnEntityLeavesItsRestAtTheRightTick(t *testing.T) {
+	r := newRig(t, WorldConfig{})
+	r.every = 3
+	c := r.join("rtt=40ms", ViewerConfig{}, 0)
+	xs := path(r, c, 130, func(i int) { r.put(1, Meta{}, unit{X: float32(max(i-100, 0))}) })
+	// The last frame is 7/8 of a tick after the 19th tick of motion.
+	moving := xs[len(xs)-20*8:]
+	checkSpeed(t, moving, 1.0/8, 0.999, 1.001)
+	if slices.Max(xs[:len(xs)-20*8+1]) != 0 {
+		t.Error("it moved early")
+	}
+}
+
+func TestExtrapolationIsCappedAndNeverPassesAKnownStop(t *testing.T) {
+	for _, stopped := range []bool{false, true} {
+		d := newDirect(t, ViewerConfig{})
+		for i := range 10 {
+			d.put(1, Meta{}, unit{X: float32(i + 1)})
+			d.deliver(true)
+		}
+		want := float32(10 + 12)
+		if stopped {
+			d.deliver(true)
+			want = 10
+		}
+		d.receiver.Seek(1000, 0)
+		if pair, _ := d.receiver.DrawnOne(1); blend(units, pair).X != want {
+			t.Errorf("drawn at %v, not %v", blend(units, pair).X, want)
+		}
+	}
+}
+
+func TestABudgetDelaysSmoothlyAndStarvesNothing(t *testing.T) {
+	r, crowd := newRig(t, WorldConfig{}), newCrowd(1500)
+	c := r.join("rtt=60ms", ViewerConfig{}, 12_000)
+	c.viewer.SetSight([][3]float64{{1000, 1000}}, 1500)
+	xs := path(r, c, 900, func(i int) {
+		crowd.step(r.world, i == 0)
+		r.put(1, Meta{}, unit{X: float32(i) / 4}) // the furthest of all
+	})
+	t.Logf("updated every %d ticks", c.viewer.find(1).lastWait+1)
+	if c.viewer.find(1).lastWait < 10 {
+		t.Error("the budget is not tight enough to test anything")
+	}
+	checkSpeed(t, xs[len(xs)-600*8:], 1.0/4/8, 0.6, 1.5)
+	for id := range ID(1500) {
+		if tick, _ := c.LatestTick(id + 1); tick == 0 || crowd.walking[id] && r.tick-tick > 60 {
+			t.Fatalf("entity %d was last sent %d ticks ago", id+1, r.tick-tick)
+		}
+	}
+}
+
+func TestAClientThatAcknowledgesNothingForTwoMinutes(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	for i := range 7400 {
+		d.put(1, Meta{}, unit{X: float32(i % 1000)})
+		d.put(ID(2+i/100), Meta{}, unit{})
+		if i >= 100 {
+			d.world.Remove(ID(1 + i/100))
+		}
+		d.deliver(i < 100 || i >= 7300)
+		if got := d.latest(1).X; got != float32(i%1000) {
+			t.Fatalf("tick %d: at %v", i, got)
+		}
+		if parts, samples := d.viewer.sent.parts.len(), len(d.receiver.tracks[1].samples); parts > 250 || samples > maxSamples+trimEvery {
+			t.Fatalf("tick %d: %d parts and %d samples are held", i, parts, samples)
+		}
+	}
+	if part := d.deliver(true); len(part) > 5 {
+		t.Errorf("a part still takes %d bytes", len(part))
+	}
+}
+
+func TestPendingRemovalsAreBounded(t *testing.T) {
+	d, id := newDirect(t, ViewerConfig{}), ID(0)
+	for range 30 {
+		for range 1000 {
+			d.world.Remove(id - 999)
+			id++
+			d.put(id, Meta{}, unit{})
+		}
+		d.tick++
+		d.world.Commit(d.tick)
+		d.viewer.Plan(1<<20, 1100)
+		for sequence, ok := d.tick*1000, true; ok; sequence++ {
+			_, ok = d.viewer.NextPart(nil, sequence)
+		}
+	}
+	if len(d.viewer.links) > maxDeparted+2000 || d.viewer.Stats().Backlogged == 0 {
+		t.Errorf("%d links are held", len(d.viewer.links))
+	}
+}
+
+func TestAViewCannotReachPastTheHistory(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	d.put(2, Meta{}, unit{})
+	d.world.SetGroup(2, 1)
+	for i := range 400 {
+		d.put(1, Meta{}, unit{X: float32(i + 1)})
+		d.deliver(i < 100) // then it withholds acknowledgements
+	}
+	for _, view := range []View{{}, {Tick: 100, Sequence: 100}, {Tick: 390, Sequence: 100}, {Tick: 370, Sequence: 400, Missing: 1<<32 - 2}, {Tick: 1<<64 - 1, Fraction: 255, Sequence: 30000}} {
+		pair, ok := d.viewer.Rewind(view, 1)
+		if x := blend(units, pair).X; !ok || x < 400-30-forgiven || x > 400+12 {
+			t.Errorf("%+v rewinds to tick %v of 400", view, x)
+		}
+		if _, ok := d.viewer.Rewind(view, 2); ok {
+			t.Errorf("%+v reveals an entity that was never sent", view)
+		}
+	}
+}
+
+func TestSettledWaitsForEveryPartWithExactEntities(t *testing.T) {
+	d := newDirect(t, ViewerConfig{Owner: 1})
+	for id := range ID(40) {
+		d.put(id+1, Meta{Owner: uint32(id % 2)}, unit{X: 0.1, Y: 0.2})
+	}
+	d.world.Commit(1)
+	d.viewer.Plan(0, 70)
+	var parts [][]byte
+	for part, ok := d.viewer.NextPart(nil, 0); ok; part, ok = d.viewer.NextPart(nil, uint64(len(parts))) {
+		parts = append(parts, part)
+	}
+	for sequence, part := range slices.Backward(parts) {
+		if d.receiver.Settled() != 0 {
+			t.Fatalf("settled without part %d", sequence)
+		}
+		if _, err := d.receiver.Apply(uint64(sequence), part); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if exact := slices.Collect(d.receiver.Exact()); len(parts) < 3 || d.receiver.Settled() != 1 || len(exact) != 20 || len(d.receiver.tracks) != 20 {
+		t.Errorf("%d parts gave %d exact entities of %d", len(parts), len(exact), len(d.receiver.tracks))
+	}
+}
+
+type note struct {
+	Text string `wire:"max=2000"`
+}
+
+func TestAnOversizeEntityIsCountedAndBlocksNothing(t *testing.T) {
+	notes := compile[note]()
+	d := newDirect(t, ViewerConfig{}, notes.Schema())
+	d.world.Put(1, 1, Meta{}, pack(notes, note{strings.Repeat("x", 1500)}))
+	d.put(2, Meta{}, unit{Health: 9})
+	d.put(3, Meta{}, unit{Health: 9})
+	d.deliver(true)
+	if d.latest(3).Health != 9 || d.viewer.Stats().Oversize != 1 || MaxEntityBytes(notes.Schema()) < 2000 {
+		t.Errorf("%+v", d.viewer.Stats())
+	}
+	text := strings.Repeat("x", 1000)
+	d.world.Put(1, 1, Meta{}, pack(notes, note{text}))
+	d.deliver(true)
+	text = text[:500] + "edit" + text[500:]
+	d.world.Put(1, 1, Meta{}, pack(notes, note{text}))
+	part := d.deliver(true)
+	if row, _, _, _ := d.receiver.Latest(1); unpack(notes, row).Text != text || len(part) > 20 {
+		t.Errorf("a small edit took %d bytes", len(part))
+	}
+}
+
+func TestResetStartsAfresh(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	d.put(1, Meta{}, unit{Health: 3})
+	d.deliver(true)
+	d.viewer.Reset()
+	d.receiver = NewReceiver(ReceiverConfig{Types: []Type{{Schema: units.Schema()}}})
+	if d.viewer.Fate(1, true); !d.viewer.Behind() {
+		t.Error("not behind after a reset")
+	}
+	if d.deliver(true); d.latest(1).Health != 3 {
+		t.Error("the entity was not sent again")
+	}
+}
+
+func TestHistory(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	for i := range uint16(100) {
+		d.put(1, Meta{}, unit{Secret: (i + 1) / 2})
+		if i == 94 {
+			d.world.Remove(1)
+		}
+		d.send()
+	}
+	for tick := uint64(60); tick < 105; tick++ {
+		row, _, ok := d.world.At(1, tick)
+		if ok != (tick >= 70 && tick < 95) || ok && unpack(units, row).Secret != uint16(tick/2) {
+			t.Errorf("tick %d: %v %v", tick, row, ok)
+		}
+	}
+}
