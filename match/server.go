@@ -43,7 +43,7 @@ type Acceptance struct {
 
 // Roster changes who is in a running match.
 type Roster struct {
-	// Left lists players who are gone for good.
+	// Left lists players who are gone for good. Any not in the match are ignored.
 	Left []string `json:"left,omitempty"`
 	// Backfill has the matchmaker fill the free places, now and later, until a
 	// Roster comes without it.
@@ -51,7 +51,7 @@ type Roster struct {
 }
 
 // ServerClient is a game server's client. Every call is safe to repeat. Most
-// servers use a fleet.Agent instead, which makes these calls for them.
+// servers use package fleet instead, which makes these calls for them.
 type ServerClient struct {
 	URL string
 	// Credential is one of the matchmaker's server credentials.

@@ -2,16 +2,17 @@ package match
 
 import (
 	"context"
-	"errors"
 	"io"
 	"syscall/js"
+
+	"github.com/tickwire/tickwire/internal/browser"
 )
 
 func defaultTransport(ctx context.Context, call Call) (int, io.ReadCloser, error) {
 	controller := js.Global().Get("AbortController").New()
 	abort := func() { controller.Call("abort") }
 	unwatch := context.AfterFunc(ctx, abort)
-	body := &fetchBody{end: func() { unwatch(); abort() }}
+	body := &fetchBody{ctx: ctx, end: func() { unwatch(); abort() }}
 
 	headers := map[string]any{}
 	options := map[string]any{"method": call.Method, "headers": headers, "cache": "no-store", "signal": controller.Get("signal")}
@@ -26,7 +27,7 @@ func defaultTransport(ctx context.Context, call Call) (int, io.ReadCloser, error
 		options["mode"] = "no-cors"
 		body.end = func() { unwatch() } // an abort would close the connection that the next ping wants
 	}
-	response, err := await(js.Global().Call("fetch", call.URL, options))
+	response, err := browser.Await(ctx, js.Global().Call("fetch", call.URL, options))
 	if err != nil {
 		body.end()
 		return 0, nil, err
@@ -39,6 +40,7 @@ func defaultTransport(ctx context.Context, call Call) (int, io.ReadCloser, error
 
 // fetchBody reads a response as it arrives.
 type fetchBody struct {
+	ctx    context.Context
 	reader js.Value
 	unread []byte
 	end    func()
@@ -49,7 +51,7 @@ func (b *fetchBody) Read(p []byte) (int, error) {
 		if !b.reader.Truthy() {
 			return 0, io.EOF
 		}
-		chunk, err := await(b.reader.Call("read"))
+		chunk, err := browser.Await(b.ctx, b.reader.Call("read"))
 		if err != nil {
 			return 0, err
 		}
@@ -67,23 +69,4 @@ func (b *fetchBody) Read(p []byte) (int, error) {
 func (b *fetchBody) Close() error {
 	b.end()
 	return nil
-}
-
-func await(promise js.Value) (value js.Value, err error) {
-	settled := make(chan struct{})
-	resolve := js.FuncOf(func(_ js.Value, args []js.Value) any {
-		value = args[0]
-		close(settled)
-		return nil
-	})
-	defer resolve.Release()
-	reject := js.FuncOf(func(_ js.Value, args []js.Value) any {
-		err = errors.New(js.Global().Call("String", args[0]).String())
-		close(settled)
-		return nil
-	})
-	defer reject.Release()
-	promise.Call("then", resolve, reject)
-	<-settled
-	return value, err
 }

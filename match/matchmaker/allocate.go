@@ -21,8 +21,8 @@ func (s *Service) allocate(ctx context.Context, m *store.Match) bool {
 	asking, stop := context.WithTimeout(ctx, s.cfg.StartTimeout/2)
 	defer stop()
 	err := s.cfg.Allocator.Allocate(asking, m.Match)
-	if s.regions.note(m.Region, err, s.cfg.Now()) {
-		s.cfg.Log.Warn("no server was allocated, so the region is rested", "region", m.Region, "error", err)
+	if s.regions.note(modeRegion{m.Mode, m.Region}, err, s.cfg.Now()) {
+		s.cfg.Log.Warn("no server was allocated, so the region is rested", "mode", m.Mode, "region", m.Region, "error", err)
 	}
 	if err == nil {
 		return true
@@ -37,21 +37,24 @@ func (s *Service) allocate(ctx context.Context, m *store.Match) bool {
 	return false
 }
 
+// modeRegion is what is rested, since each mode may have a fleet of its own.
+type modeRegion struct{ mode, region string }
+
 // regionRests remembers, for this replica, which regions have had no servers.
 type regionRests struct {
 	mu       sync.Mutex
-	failures map[string]int
-	until    map[string]time.Time
+	failures map[modeRegion]int
+	until    map[modeRegion]time.Time
 }
 
-func (r *regionRests) resting(region string, now time.Time) bool {
+func (r *regionRests) resting(region modeRegion, now time.Time) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return now.Before(r.until[region])
 }
 
 // note records the outcome of an allocation, and reports whether a rest began.
-func (r *regionRests) note(region string, err error, now time.Time) (began bool) {
+func (r *regionRests) note(region modeRegion, err error, now time.Time) (began bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err == nil {
@@ -59,7 +62,7 @@ func (r *regionRests) note(region string, err error, now time.Time) (began bool)
 		return false
 	}
 	if r.failures == nil {
-		r.failures, r.until = map[string]int{}, map[string]time.Time{}
+		r.failures, r.until = map[modeRegion]int{}, map[modeRegion]time.Time{}
 	}
 	r.failures[region]++
 	if r.failures[region] >= failuresBeforeRest || errors.Is(err, match.ErrNoServer) || errors.Is(err, context.DeadlineExceeded) {

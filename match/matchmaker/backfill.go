@@ -20,11 +20,6 @@ func (t *txn) setRoster(c *caller, roster match.Roster) (match.Match, error) {
 	if m.State != match.Playing {
 		return match.Match{}, refuse(match.ErrConflict, "the match is %s", m.State)
 	}
-	for _, id := range roster.Left {
-		if p, _ := m.Find(id); p == nil {
-			return match.Match{}, refuse(match.ErrInvalid, "player %.128q is not in the match", id)
-		}
-	}
 	m.Backfill = roster.Backfill
 	t.markLeft(m, roster.Left...)
 	return m.Match, nil

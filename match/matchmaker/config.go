@@ -38,9 +38,9 @@ type Config struct {
 	Regions []match.Region
 	Limits  Limits
 
-	// AllowOrigins lists the origins of other sites whose pages may call the
-	// service, or holds "*".
-	AllowOrigins []string
+	// Origins lists the pages that may call the service besides those from its
+	// own host name, as patterns such as "*.example.com".
+	Origins []string
 	// TrustedProxies are those whose X-Forwarded-For names the client.
 	TrustedProxies []netip.Prefix
 
@@ -148,7 +148,9 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-func (c *Config) check() error {
+// Check reports a mistake in the configuration, as New would, without doing anything.
+func (c Config) Check() error {
+	c = c.withDefaults()
 	if min(c.Interval, c.ClientTimeout, c.ServerTimeout, c.StartTimeout) < 0 {
 		return errors.New("an interval or a timeout is negative")
 	}

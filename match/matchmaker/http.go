@@ -9,11 +9,11 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/origin"
 	"github.com/tickwire/tickwire/match"
 )
 
@@ -63,9 +63,8 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("Cache-Control", "no-store")
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Add("Vary", "Origin")
-	origin, allowed := r.Header.Get("Origin"), s.cfg.AllowOrigins
-	if origin != "" && (slices.Contains(allowed, origin) || slices.Contains(allowed, "*")) {
-		h.Set("Access-Control-Allow-Origin", origin)
+	if page := r.Header.Get("Origin"); page != "" && origin.Allowed(page, r.Host, s.cfg.Origins) {
+		h.Set("Access-Control-Allow-Origin", page)
 		if r.Method == http.MethodOptions {
 			h.Set("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE")
 			h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")

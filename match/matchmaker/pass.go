@@ -131,7 +131,7 @@ func (s *Service) claimAndAllocate(ctx context.Context, mode *Mode, found []queu
 	for _, f := range found {
 		slots <- struct{}{}
 		var m *store.Match
-		if f.Fills != nil || !s.regions.resting(f.Region, s.cfg.Now()) {
+		if f.Fills != nil || !s.regions.resting(modeRegion{mode.Name, f.Region}, s.cfg.Now()) {
 			if err := s.update(ctx, func(t *txn) error { m = t.claim(mode, f, nil); return nil }); err != nil {
 				return err
 			}

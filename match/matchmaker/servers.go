@@ -188,7 +188,7 @@ func (s *Service) openRegions(mode *Mode, fleet []*store.Server, now time.Time) 
 			regions = append(regions, relay.Region)
 		}
 	case s.cfg.Allocator != nil:
-		regions = slices.DeleteFunc(slices.Clone(s.cfg.Allocator.Regions()), func(r string) bool { return s.regions.resting(r, now) })
+		regions = slices.DeleteFunc(slices.Clone(s.cfg.Allocator.Regions()), func(r string) bool { return s.regions.resting(modeRegion{mode.Name, r}, now) })
 	default:
 		for _, server := range fleet {
 			if s.canHost(server, mode.Name, now) {

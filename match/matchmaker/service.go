@@ -45,7 +45,7 @@ type Service struct {
 // work of starting.
 func New(ctx context.Context, cfg Config) (*Service, error) {
 	cfg = cfg.withDefaults()
-	if err := cfg.check(); err != nil {
+	if err := cfg.Check(); err != nil {
 		return nil, fmt.Errorf("matchmaker: %w", err)
 	}
 	s := &Service{cfg: cfg, reachableSince: cfg.Now(), errorLog: rate.Sometimes{Interval: time.Second}}
