@@ -17,7 +17,7 @@ const withFallback = sim.UDP4 | sim.WebSocket
 func TestScenarioBlackout(t *testing.T) {
 	for _, lastSend := range []time.Duration{time.Hour, 4 * time.Second} {
 		var restart, drain time.Duration
-		for seed := range seedCount(10) {
+		for seed := range fewerIfShort(10) {
 			s := newStage(t, seed, "rtt=80ms,blackout=2s+3s")
 			a := s.play(sim.ClientConfig{Paths: withFallback}, time.Second)
 			c := s.chat(a)
@@ -48,7 +48,7 @@ func TestScenarioNewAddress(t *testing.T) {
 	for name, change := range map[string]func(*sim.Client){"address": (*sim.Client).ChangeAddress, "port": (*sim.Client).Rebind} {
 		t.Run(name, func(t *testing.T) {
 			var slowest time.Duration
-			for seed := range seedCount(10) {
+			for seed := range fewerIfShort(10) {
 				s := newStage(t, seed, "rtt=80ms")
 				a := s.play(sim.ClientConfig{Paths: withFallback}, time.Second)
 				c, id, addr := s.chat(a), a.ID(), s.peer.Stats().Addr
@@ -152,7 +152,7 @@ func TestScenarioWhyWasIRefused(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.want.Error(), func(t *testing.T) {
 			var slowest time.Duration
-			for seed := range seedCount(100) {
+			for seed := range fewerIfShort(100) {
 				c.world.Seed, c.world.Net = seed, netsim.MustParse("rtt=100ms,loss=5%")
 				s := newStageWith(t, c.world, c.room)
 				if c.before != nil {
@@ -228,7 +228,7 @@ func TestScenarioIPv6AndIPv4(t *testing.T) {
 func TestScenarioUDPBlocked(t *testing.T) {
 	s := newStage(t, 1, "rtt=100ms,jitter=10ms")
 	var actors []actor
-	for range 50 {
+	for range fewerIfShort(50) {
 		actors = append(actors, s.join(sim.ClientConfig{Paths: sim.UDP | sim.WebSocket, Blocked: sim.UDP}))
 	}
 	for i, a := range actors {

@@ -89,7 +89,7 @@ func (c *chatter) send() {
 	}
 }
 
-func seedCount(full uint64) uint64 {
+func fewerIfShort(full uint64) uint64 {
 	if testing.Short() {
 		return 2
 	}

@@ -121,12 +121,16 @@ func TestManyRoomsCarryOnPastAPanic(t *testing.T) {
 	}})
 	s := &stage{World: world, t: t}
 	states := map[tickwire.State]int{}
-	for i := range 800 {
+	rooms := 200
+	if testing.Short() {
+		rooms = 10
+	}
+	for i := range 4 * rooms {
 		a := s.join(sim.ClientConfig{Room: fmt.Sprint(i / 4)})
 		s.At(2*time.Second, func() { states[a.State()]++ })
 	}
 	s.Run(2 * time.Second)
-	if states[tickwire.Playing] != 796 || states[tickwire.Closed] != 4 || len(s.Rooms()) != 199 {
+	if states[tickwire.Playing] != 4*(rooms-1) || states[tickwire.Closed] != 4 || len(s.Rooms()) != rooms-1 {
 		t.Errorf("the clients are %v, in %d rooms", states, len(s.Rooms()))
 	}
 	if failures.cleanup(); !strings.Contains(failures.text, "boom") {

@@ -233,3 +233,18 @@ func TestSteadyCost(t *testing.T) {
 		t.Errorf("100 idle seconds cost %+v", got)
 	}
 }
+
+// BenchmarkSessions reports simulated player-seconds for each real one, with
+// cores that only echo.
+func BenchmarkSessions(b *testing.B) {
+	f := setUp(b, 1, "mobile")
+	for range 8 {
+		f.play(sim.ClientConfig{})
+	}
+	f.Run(30 * second)
+	b.ReportAllocs()
+	for b.Loop() {
+		f.Run(second)
+	}
+	b.ReportMetric(8*float64(b.N)/b.Elapsed().Seconds(), "player-s/s")
+}
