@@ -80,3 +80,11 @@ func TestCommandAndGoVetAgree(t *testing.T) {
 		t.Errorf("go vet: status %d on clean code", status)
 	}
 }
+
+func TestTheDuelIsClean(t *testing.T) {
+	testenv.DependOnSource(t)
+	report, err := determinism.Check(t.Context(), testenv.Root(t), "./examples/duel")
+	if err != nil || report.Marked == 0 || len(report.Findings) > 0 {
+		t.Errorf("%+v, %v", report, err)
+	}
+}
