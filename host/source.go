@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
@@ -104,7 +105,8 @@ func (b Backend) Grant(ctx context.Context) (token.Grant, error) {
 const (
 	binaryGrant = "application/octet-stream"
 	// maxAnswer has room for the most endpoints, in JSON.
-	maxAnswer = 256 << 10
+	maxAnswer     = 256 << 10
+	answerTimeout = 30 * time.Second
 )
 
 func parseGrant(body []byte) (grant token.Grant, err error) {
@@ -124,6 +126,8 @@ func parseGrant(body []byte) (grant token.Grant, err error) {
 
 // post returns the body of a successful answer.
 func post(ctx context.Context, address string, header map[string]string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
 	status, body, err := fetch(ctx, "POST", address, header)
 	// The query may hold a secret, and errors get logged.
 	shown, _, _ := strings.Cut(address, "?")

@@ -5,7 +5,7 @@ import "time"
 // Limits bounds a listener that holds a connection for each client. A zero field
 // means its default.
 type Limits struct {
-	// Connections is the most at once: 16,384.
+	// Connections is the most at once: 16,384. Negative refuses them all.
 	Connections int
 	// Strangers is the most from one IPv4 address or IPv6 /64 that have not been
 	// written to yet: 128. A game server only answers the holder of a token.

@@ -98,7 +98,10 @@ func checkClose(t *testing.T, end transport.Transport, to transport.Addr, stoppe
 		}
 	}
 	select {
-	case <-stopped:
+	case err := <-stopped:
+		if !errors.Is(err, transport.ErrClosed) {
+			t.Errorf("reading ended with %v", err)
+		}
 	case <-time.After(patience):
 		t.Error("Close did not make Read return ErrClosed")
 	}

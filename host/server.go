@@ -1,0 +1,213 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/session"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/token"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/shaped"
+)
+
+// stopTimeout bounds the wait for rooms to flush and clients to hear their goodbye.
+const stopTimeout = 10 * time.Second
+
+// Server serves many rooms, each on a goroutine of its own. Its methods are safe for
+// concurrent use.
+type Server struct {
+	cfg        Config
+	log        *slog.Logger
+	gate       *session.Gate
+	keys       keyRing
+	advertised []token.Endpoint
+	network    shaped.Network
+	sockets    []*socket
+	memory     transport.Memory
+	local      *transport.MemoryEnd
+	web        *web // nil without Listen
+
+	// life ends when the server has stopped, and with it the rooms' slow work.
+	life    context.Context
+	end     context.CancelFunc
+	claimed atomic.Bool
+	started chan struct{}
+	// hurry ends when the server should stop with no drain.
+	hurry    context.Context
+	stop     context.CancelCauseFunc
+	draining atomic.Bool
+
+	mu       sync.Mutex
+	runners  map[*session.Room]*runner
+	retired  Work    // of rooms that have ended
+	failures []error // of rooms that ended while the server was stopping
+}
+
+// ListenAndServe serves one room, on UDP and WebSocket, with development tokens for
+// this machine. It returns when ctx ends or the room does, having said goodbye to each
+// client. The error is nil unless something failed.
+func ListenAndServe(ctx context.Context, addr string, room *tickwire.Room) error {
+	s, err := Listen(ctx, addr, Config{})
+	if err != nil {
+		return err
+	}
+	return s.serveOne(ctx, room)
+}
+
+func (s *Server) serveOne(ctx context.Context, room *tickwire.Room) error {
+	r, err := s.addRoom("", room)
+	if err != nil {
+		return errors.Join(err, s.Close())
+	}
+	go func() {
+		<-r.done
+		if !s.draining.Load() {
+			s.stop(r.failure())
+		}
+	}()
+	return s.Serve(ctx)
+}
+
+// NewServer returns a server with no socket of its own, for local play or for
+// Config.Transports alone. It also works in a browser. Call Serve or Close next.
+func NewServer(cfg Config) (*Server, error) {
+	s := &Server{
+		cfg: cfg, log: cmp.Or(cfg.Log, slog.Default()),
+		started: make(chan struct{}), runners: make(map[*session.Room]*runner),
+	}
+	s.network.Server = true
+	if err := errors.Join(s.keys.open(cfg), s.parseAdvertised(), s.SetNet(cfg.Net)); err != nil {
+		closeAll(cfg.Transports)
+		return nil, err
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	s.hurry, s.stop = context.WithCancelCause(context.Background())
+	s.local = s.memory.Listen()
+	for _, t := range append([]transport.Transport{s.local}, cfg.Transports...) {
+		s.addSocket(t)
+	}
+	gate := session.GateConfig{
+		Now: now, Wall: time.Now, Rand: rand.Reader, Log: s.log,
+		Keys: s.keys.current(), ProtocolID: cfg.ProtocolID, Audience: s.audience(), Decoder: cfg.Decoder,
+		Launch: s.launch, Go: func(work func(context.Context)) { go work(s.life) },
+		MaxSessions: cfg.MaxSessions, MaxRooms: cfg.MaxRooms, HandshakeRate: cfg.HandshakeRate,
+		EmptyRoomGrace: cfg.EmptyRoomGrace, Timeout: cfg.Timeout,
+	}
+	if cfg.Open != nil {
+		gate.Open = func(name string) (drive.Room, error) {
+			room, err := cfg.Open(name)
+			if err != nil || room == nil {
+				return nil, err
+			}
+			return coreOf(room), nil
+		}
+	}
+	s.gate = session.NewGate(gate)
+	return s, nil
+}
+
+func closeAll(transports []transport.Transport) {
+	var closing sync.WaitGroup
+	for _, t := range transports {
+		closing.Go(func() { _ = t.Close() }) // nothing more can be done with it
+	}
+	closing.Wait()
+}
+
+// SetNet changes the simulated network before each client, as in Config.Net.
+func (s *Server) SetNet(spec string) error { return setNet(&s.network, spec) }
+
+func setNet(network *shaped.Network, text string) error {
+	spec, err := netsim.Parse(text)
+	if err == nil {
+		network.Set(spec)
+	}
+	return err
+}
+
+// Serve runs the server until ctx ends, and then drains it: new players are refused,
+// matches get Config.DrainTime to finish, each client is told why it was dropped, and
+// recordings are flushed. The error is nil unless something failed.
+func (s *Server) Serve(ctx context.Context) error {
+	if s.claimed.Swap(true) {
+		return errors.New("host: a server can be served only once, and not after Close")
+	}
+	defer s.end()
+	close(s.started)
+	var pumps sync.WaitGroup
+	s.startSockets(&pumps)
+	s.web.start(s)
+
+	s.advanceUntil(ctx.Done(), s.hurry.Done(), func() bool { return false })
+	s.draining.Store(true)
+	s.gate.Drain()
+	if s.cfg.DrainTime > 0 && s.hurry.Err() == nil {
+		s.log.Info("draining", "sessions", s.gate.Stats().Sessions, "at_most", s.cfg.DrainTime)
+		deadline := now() + s.cfg.DrainTime
+		s.advanceUntil(nil, s.hurry.Done(), func() bool { return now() > deadline || s.gate.Stats().Sessions == 0 })
+	}
+	s.gate.Shutdown("")
+	deadline := now() + stopTimeout
+	s.advanceUntil(nil, nil, func() bool { return now() > deadline || s.gate.Idle() && len(s.running()) == 0 })
+
+	err := s.outcome()
+	s.stop(nil)
+	s.closeSockets()
+	s.web.close()
+	pumps.Wait()
+	return err
+}
+
+// advanceUntil gives the gate its time until a channel closes or done is true.
+func (s *Server) advanceUntil(a, b <-chan struct{}, done func() bool) {
+	timer, chores := time.NewTimer(0), time.NewTicker(time.Second)
+	defer timer.Stop()
+	defer chores.Stop()
+	for !done() {
+		select {
+		case <-a:
+			return
+		case <-b:
+			return
+		case <-timer.C:
+			timer.Reset(s.gate.Advance() - now())
+		case <-chores.C:
+			s.reloadKeys()
+			s.reportStuckRooms()
+		}
+	}
+}
+
+func (s *Server) outcome() error {
+	var all []error
+	if cause := context.Cause(s.hurry); !errors.Is(cause, context.Canceled) {
+		all = append(all, cause)
+	}
+	for _, r := range s.running() {
+		all = append(all, fmt.Errorf("host: room %q did not stop within %v", r.room.Name(), stopTimeout))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return errors.Join(append(all, s.failures...)...)
+}
+
+// Close stops the server as the end of Serve's context does, but with no DrainTime,
+// and waits for that. It must not be called from a room's goroutine.
+func (s *Server) Close() error {
+	s.stop(nil)
+	if !s.claimed.Load() {
+		return s.Serve(context.Background())
+	}
+	<-s.life.Done()
+	return nil
+}

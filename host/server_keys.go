@@ -1,0 +1,81 @@
+package host
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/tickwire/tickwire/token"
+)
+
+// keyRing is a server's keys, and the file that they may come from.
+type keyRing struct {
+	mu   sync.Mutex
+	keys token.Keys
+
+	// Only Serve's goroutine uses these.
+	inFile    token.Keys
+	complaint string
+}
+
+func (r *keyRing) open(cfg Config) (err error) {
+	switch {
+	case cfg.KeyFile != "" && cfg.Keys != nil:
+		return errors.New("host: set Config.KeyFile or Config.Keys, not both")
+	case cfg.KeyFile != "":
+		r.inFile, err = token.LoadKeys(cfg.KeyFile)
+		r.keys = r.inFile
+	case cfg.Keys != nil:
+		r.keys, err = slices.Clone(cfg.Keys), checkKeys(cfg.Keys)
+	default:
+		r.keys = token.Keys{token.NewKey()}
+	}
+	return err
+}
+
+func checkKeys(keys token.Keys) error {
+	if len(keys) == 0 || len(keys) > token.MaxKeys || slices.Contains(keys, token.Key{}) {
+		return errors.New(`host: a server needs from 1 to 8 keys, none of them zero; make one with "tickwire keygen"`)
+	}
+	return nil
+}
+
+func (r *keyRing) current() token.Keys {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.keys
+}
+
+func (c *Config) hasKeys() bool { return c.KeyFile != "" || c.Keys != nil }
+
+// SetKeys replaces the server's keys, and drops nobody. It accepts tokens from any of
+// them, and mints with the first.
+func (s *Server) SetKeys(keys token.Keys) error {
+	if err := checkKeys(keys); err != nil {
+		return err
+	}
+	s.keys.mu.Lock()
+	defer s.keys.mu.Unlock()
+	s.keys.keys = slices.Clone(keys)
+	s.gate.SetKeys(s.keys.keys)
+	return nil
+}
+
+func (s *Server) reloadKeys() {
+	if s.cfg.KeyFile == "" {
+		return
+	}
+	keys, err := token.LoadKeys(s.cfg.KeyFile)
+	if err == nil && !slices.Equal(keys, s.keys.inFile) {
+		if err = s.SetKeys(keys); err == nil {
+			s.keys.inFile = keys
+			s.log.Info("keys reloaded", "file", s.cfg.KeyFile, "keys", len(keys), "first", keys[0].String())
+		}
+	}
+	if err == nil {
+		s.keys.complaint = ""
+	} else if err.Error() != s.keys.complaint {
+		s.keys.complaint = err.Error()
+		s.log.Warn("keeping the old keys", "error", err)
+	}
+}

@@ -1,0 +1,178 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/session"
+)
+
+// stuckAfter is how long one tick runs before it is reported, though it has not ended.
+const stuckAfter = 2 * time.Second
+
+// roomCore lets Do find the public room behind a core.
+type roomCore struct {
+	drive.Room
+	public *tickwire.Room
+}
+
+func coreOf(room *tickwire.Room) roomCore { return roomCore{drive.Core[drive.Room](room), room} }
+
+// runner is the goroutine of one room.
+type runner struct {
+	room *session.Room
+	wake signal
+	done chan struct{}
+	// stepSince is when the running step began, or zero.
+	stepSince atomic.Int64
+	tick      atomic.Uint64 // as of the last step
+	reported  int64         // the stepSince last reported as stuck
+}
+
+// AddRoom serves a room under a name until it is closed, even while it is empty. From
+// now on, touch the room only from its own callbacks or through Do.
+func (s *Server) AddRoom(name string, room *tickwire.Room) error {
+	_, err := s.addRoom(name, room)
+	return err
+}
+
+func (s *Server) addRoom(name string, room *tickwire.Room) (*runner, error) {
+	if room == nil {
+		return nil, errors.New("host: the room is nil; check the error from tickwire.NewRoom")
+	}
+	added, err := s.gate.AddRoom(name, coreOf(room))
+	if err != nil {
+		return nil, err
+	}
+	return s.runnerOf(added), nil
+}
+
+// CloseRoom ends a room, and tells its players that it shut down, with this text. It
+// reports whether there was such a room, and does not wait.
+func (s *Server) CloseRoom(name, text string) bool {
+	return s.gate.CloseRoom(name, drive.Goodbye{Reason: drive.Shutdown, Text: text})
+}
+
+// Rooms lists the names of the open rooms, in order.
+func (s *Server) Rooms() []string {
+	var names []string
+	for _, room := range s.gate.Rooms() {
+		names = append(names, room.Name())
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Do runs f on a room's goroutine, between ticks, and waits for it. If ctx ends first,
+// f may still run later. A room that calls Do on itself waits until ctx ends.
+func (s *Server) Do(ctx context.Context, name string, f func(*tickwire.Room)) error {
+	r := s.runnerOf(s.gate.Room(name))
+	if r == nil {
+		return fmt.Errorf("host: room %q: %w", name, drive.NoSuchRoom)
+	}
+	ran := make(chan struct{})
+	if !r.room.Call(func() { f(r.room.Core().(roomCore).public); close(ran) }) {
+		return fmt.Errorf("host: room %q is closing, or has too many calls waiting", name)
+	}
+	select {
+	case <-ran:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-r.done:
+		select {
+		case <-ran:
+		default:
+			return errors.Join(fmt.Errorf("host: room %q ended first: %w", name, drive.NoSuchRoom), r.failure())
+		}
+	}
+	return nil
+}
+
+func (s *Server) runnerOf(room *session.Room) *runner {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.runners[room]
+}
+
+func (s *Server) running() []*runner {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.runners))
+}
+
+func (s *Server) launch(room *session.Room) (wake func()) {
+	r := &runner{room: room, wake: newSignal(), done: make(chan struct{})}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runners[room] = r
+	go func() {
+		defer s.retire(r)
+		<-s.started
+		r.run()
+	}()
+	return r.wake.raise
+}
+
+func (r *runner) run() {
+	var out outbox
+	r.room.SetOutput(out.add)
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	var core drive.Room
+	for {
+		r.stepSince.Store(int64(now()))
+		wake, alive := r.room.Step()
+		r.stepSince.Store(0)
+		out.flush()
+		if !alive {
+			return
+		}
+		if core == nil {
+			core = r.room.Core()
+		}
+		r.tick.Store(core.Tick())
+		timer.Reset(wake - now())
+		select {
+		case <-timer.C:
+		case <-r.wake:
+		}
+	}
+}
+
+// failure is why a room that has ended did so, or nil if it was meant to.
+func (r *runner) failure() error {
+	if err := r.room.Err(); err != nil {
+		return fmt.Errorf("host: room %q: %w", r.room.Name(), err)
+	}
+	return nil
+}
+
+func (s *Server) retire(r *runner) {
+	defer close(r.done)
+	err, stats := r.failure(), r.stats()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.runners, r.room)
+	s.retired.add(stats)
+	if err != nil && s.draining.Load() {
+		s.failures = append(s.failures, err)
+	}
+}
+
+// reportStuckRooms covers the tick that never ends, which its room cannot report.
+func (s *Server) reportStuckRooms() {
+	for _, r := range s.running() {
+		since := r.stepSince.Load()
+		if spent := now() - time.Duration(since); since != 0 && since != r.reported && spent > stuckAfter {
+			r.reported = since
+			s.log.Error("room is stuck", "room", r.room.Name(), "after_tick", r.tick.Load(), "for", spent.Round(time.Second))
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/session"
+	"github.com/tickwire/tickwire/transport"
+)
+
+const (
+	batchSize = 64
+	// complainEvery spaces out the log lines about one socket's errors.
+	complainEvery = 5 * time.Second
+)
+
+// socket is one of a server's transports, as the gate sees it.
+type socket struct {
+	carrier transport.Transport // behind the simulated network
+	bare    transport.Transport
+	log     *slog.Logger
+
+	packetsIn, bytesIn, readErrors    atomic.Uint64
+	packetsOut, bytesOut, writeErrors atomic.Uint64
+	quietUntil                        atomic.Int64
+	broken                            atomic.Bool
+
+	mu     sync.Mutex
+	single [1]transport.Datagram
+}
+
+func (s *Server) addSocket(t transport.Transport) {
+	s.sockets = append(s.sockets, &socket{carrier: s.network.Wrap(t), bare: t, log: s.log})
+}
+
+func (s *Server) closeSockets() {
+	var carriers []transport.Transport
+	for _, k := range s.sockets {
+		carriers = append(carriers, k.carrier)
+	}
+	closeAll(carriers)
+}
+
+// startSockets reads each transport on a goroutine of its own. The server fails when
+// the last one that leads out of the process has closed under it.
+func (s *Server) startSockets(pumps *sync.WaitGroup) {
+	var lost atomic.Int64
+	for _, k := range s.sockets {
+		pumps.Go(func() {
+			err := k.pump(s.gate)
+			if s.hurry.Err() != nil {
+				return
+			}
+			s.log.Error("transport closed", "transport", k.Transport(), "error", err)
+			if int(lost.Add(1)) == len(s.sockets)-1 {
+				s.stop(fmt.Errorf("host: %s: %w", k.Transport(), err))
+			}
+		})
+	}
+}
+
+func (k *socket) pump(gate *session.Gate) error {
+	return transport.Pump(k.carrier, batchSize, func(batch []transport.Datagram) {
+		at, bytes := now(), 0
+		for _, d := range batch {
+			bytes += len(d.Data)
+			gate.Receive(at, session.Remote{Socket: k, Addr: d.Addr.AddrPort(), Peer: d.Addr.ID()}, d.Data)
+		}
+		k.packetsIn.Add(uint64(len(batch)))
+		k.bytesIn.Add(uint64(bytes))
+	}, func(err error) {
+		k.readErrors.Add(1)
+		k.complain(err)
+	})
+}
+
+func (k *socket) complain(err error) {
+	at, quiet := now(), k.quietUntil.Load()
+	if int64(at) >= quiet && k.quietUntil.CompareAndSwap(quiet, int64(at+complainEvery)) {
+		k.log.Warn("transport errors, treated as loss", "transport", k.Transport(), "error", err,
+			"reads", k.readErrors.Load(), "writes", k.writeErrors.Load())
+	}
+}
+
+func addrOf(r session.Remote) transport.Addr { return transport.NumberedAddr(r.Peer, r.Addr) }
+
+func (k *socket) Transport() string { return k.bare.Name() }
+
+// WriteTo carries handshakes and keep-alives. Rooms send through their outbox.
+func (k *socket) WriteTo(packet []byte, to session.Remote) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.single[0] = transport.Datagram{Addr: addrOf(to), Data: packet}
+	k.write(k.single[:])
+}
+
+func (k *socket) Hangup(to session.Remote) {
+	if connected, ok := k.carrier.(transport.Hanger); ok {
+		connected.Hangup(addrOf(to))
+	}
+}
+
+func (k *socket) write(batch []transport.Datagram) {
+	bytes := 0
+	for _, d := range batch {
+		bytes += len(d.Data)
+	}
+	k.packetsOut.Add(uint64(len(batch)))
+	k.bytesOut.Add(uint64(bytes))
+	sent, err := k.carrier.Write(batch)
+	if err == nil {
+		return
+	}
+	k.writeErrors.Add(uint64(len(batch) - sent))
+	switch {
+	case errors.Is(err, transport.ErrClosed):
+		if !k.broken.Swap(true) {
+			go k.carrier.Close() // which ends its reader too
+		}
+	case !errors.Is(err, transport.ErrUnreachable): // routine, for a connection that just ended
+		k.complain(err)
+	}
+}
+
+// outbox gathers what one room sends in a step, to write it in few system calls.
+type outbox struct {
+	batches []socketBatch
+	memory  []byte
+	count   int
+}
+
+type socketBatch struct {
+	socket    *socket
+	datagrams []transport.Datagram
+}
+
+func (o *outbox) add(packet []byte, to session.Remote) {
+	k, i := to.Socket.(*socket), 0
+	for i < len(o.batches) && o.batches[i].socket != k {
+		i++
+	}
+	if i == len(o.batches) {
+		o.batches = append(o.batches, socketBatch{socket: k})
+	}
+	// If this moves the memory, earlier datagrams still point at the old copy.
+	o.memory = append(o.memory, packet...)
+	b := &o.batches[i]
+	b.datagrams = append(b.datagrams, transport.Datagram{Addr: addrOf(to), Data: o.memory[len(o.memory)-len(packet):]})
+	if o.count++; o.count == batchSize {
+		o.flush()
+	}
+}
+
+func (o *outbox) flush() {
+	for i := range o.batches {
+		if b := &o.batches[i]; len(b.datagrams) > 0 {
+			b.socket.write(b.datagrams)
+			b.datagrams = b.datagrams[:0]
+		}
+	}
+	o.memory, o.count = o.memory[:0], 0
+}

@@ -1,0 +1,180 @@
+//go:build !js
+
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/listen"
+	"github.com/tickwire/tickwire/internal/origin"
+	"github.com/tickwire/tickwire/token"
+	"github.com/tickwire/tickwire/transport/websocket"
+)
+
+// web is a server's HTTP side, on the same port number as its UDP.
+type web struct {
+	addr   string
+	bound  []netip.AddrPort
+	port   listen.Port
+	mux    *http.ServeMux
+	server *http.Server
+}
+
+// Listen returns a server on addr, where it takes UDP, and HTTP for WebSockets, grants
+// and /healthz. "localhost:7777" serves IPv4 and IPv6 on this machine, ":7777" serves
+// every network, and port 0 picks a free one. The context bounds only the name lookup.
+// Add rooms and handlers, then call Serve.
+func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
+	port, err := listen.Both(ctx, addr)
+	if err != nil {
+		closeAll(cfg.Transports)
+		return nil, fmt.Errorf("host: %w", err)
+	}
+	s, err := NewServer(cfg)
+	if err != nil {
+		port.Close()
+		return nil, err
+	}
+	w := &web{port: port, mux: http.NewServeMux()}
+	for _, socket := range port.UDP {
+		s.addSocket(socket)
+		w.bound = append(w.bound, socket.LocalAddr())
+	}
+	name, _, _ := net.SplitHostPort(addr)
+	w.addr = net.JoinHostPort(name, fmt.Sprint(w.bound[0].Port()))
+
+	streams := websocket.NewListener(websocket.Config{Origins: cfg.Origins, TrustedProxies: cfg.TrustedProxies, Limits: cfg.WebSocket})
+	s.addSocket(streams)
+	// The game's patterns have a mux to themselves, where "GET /" conflicts with nothing.
+	routes := http.NewServeMux()
+	routes.Handle("/", w.mux)
+	routes.Handle(WebSocketPath, streams)
+	routes.HandleFunc(GrantPath, s.serveDevGrant)
+	routes.HandleFunc("/healthz", s.serveHealth)
+	w.server = &http.Server{
+		Handler: routes, TLSConfig: cfg.TLS.Clone(),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 32 << 10,
+		// Any port scanner can cause these.
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+	}
+	s.web = w
+	return s, nil
+}
+
+// Addr is the address given to Listen, with the port that was picked. It is empty for
+// a server from NewServer.
+func (s *Server) Addr() string {
+	if s.web == nil {
+		return ""
+	}
+	return s.web.addr
+}
+
+// URL is where a browser on this machine finds the server's HTTP side.
+func (s *Server) URL() string {
+	if s.web == nil {
+		return ""
+	}
+	return s.scheme("http") + s.web.reachable()
+}
+
+func (s *Server) scheme(plain string) string {
+	if s.cfg.TLS != nil {
+		return plain + "s://"
+	}
+	return plain + "://"
+}
+
+// reachable is the server's address with a wildcard replaced, as none can be dialled.
+func (w *web) reachable() string {
+	if w.bound[0].Addr().IsUnspecified() {
+		return fmt.Sprint("localhost:", w.bound[0].Port())
+	}
+	return w.addr
+}
+
+// Handle mounts the game's own handler, such as its page or its login, with the
+// patterns of http.ServeMux. It panics on a server that is not from Listen.
+func (s *Server) Handle(pattern string, handler http.Handler) {
+	if s.web == nil {
+		panic("host: Handle needs a server from Listen")
+	}
+	s.web.mux.Handle(pattern, handler)
+}
+
+func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	if s.draining.Load() {
+		http.Error(w, "draining", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+func (w *web) endpoints(s *Server) []token.Endpoint {
+	if w == nil {
+		return s.ownEndpoints("localhost")
+	}
+	var udpAddrs []string
+	for _, bound := range w.bound {
+		if bound.Addr().IsUnspecified() {
+			bound = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), bound.Port())
+		}
+		udpAddrs = append(udpAddrs, bound.String())
+	}
+	return s.endpointsAt(w.reachable(), udpAddrs...)
+}
+
+// endpointsAt lists the server for a client that reaches its HTTP side at hostPort.
+func (s *Server) endpointsAt(hostPort string, udpAddrs ...string) (all []token.Endpoint) {
+	for _, addr := range udpAddrs {
+		all = append(all, token.Endpoint{Transport: token.UDP, Address: addr})
+	}
+	all = append(all, s.ownEndpoints(origin.Hostname(hostPort))...)
+	return append(all, token.Endpoint{Transport: token.WebSocket, Address: s.scheme("ws") + hostPort + WebSocketPath})
+}
+
+func (w *web) start(s *Server) {
+	if w == nil || s.hurry.Err() != nil {
+		return
+	}
+	s.log.Info("listening", "addr", w.addr)
+	switch local := origin.IsLoopback(w.addr); {
+	case s.cfg.hasKeys() && len(s.advertised) == 0:
+		s.log.Warn("Config.Advertise is empty, so tokens for any server with this key are accepted")
+	case !local && s.devTokens() == DevTokensAnyone:
+		s.log.Warn("anyone who can reach this server can join it")
+	case !local && !s.cfg.hasKeys():
+		s.log.Info("development tokens are for this machine only; other players need Config.KeyFile or Config.DevTokens")
+	}
+	for _, listener := range w.port.TCP {
+		go func() {
+			serve := w.server.Serve
+			if s.cfg.TLS != nil {
+				serve = func(l net.Listener) error { return w.server.ServeTLS(l, "", "") }
+			}
+			if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				s.stop(fmt.Errorf("host: %w", err))
+			}
+		}()
+	}
+}
+
+func (w *web) close() {
+	if w == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if w.server.Shutdown(ctx) != nil {
+		_ = w.server.Close()
+	}
+	w.port.Close()
+}
