@@ -56,6 +56,7 @@ func TestScenarioSameRouter(t *testing.T) {
 			m := newMatch(t, seed, netsim.Reference, sim.MatchConfig{})
 			home := sim.PeerConfig{Router: m.NewRouter(sim.RouterConfig{Kind: netsim.PortRestricted, Isolate: isolate})}
 			a, b := m.join(home), m.join(home)
+			m.SetLink(a.Peer, b.Peer, netsim.MustParse("rtt=20ms,jitter=8ms")) // Wi-Fi
 			if isolate {
 				m.await(3*time.Second, relayed, a, b)
 			} else {

@@ -1,0 +1,140 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/route"
+	"github.com/tickwire/tickwire/internal/route/member"
+	"github.com/tickwire/tickwire/invite"
+)
+
+// HostedRoom is an authoritative room on a player's own machine, which friends reach
+// by its join code.
+type HostedRoom struct {
+	*Match
+	public *tickwire.Room
+	room   *member.Room
+	data   []byte
+	wake   signal
+	ended  chan struct{}
+}
+
+// HostRoom runs a room on a goroutine of its own, and returns at once. From now on,
+// touch the room only from its own callbacks or through Do.
+func HostRoom(room *tickwire.Room, cfg PeerConfig) (*HostedRoom, error) {
+	if room == nil {
+		return nil, errors.New("host: the room is nil; check the error from tickwire.NewRoom")
+	}
+	core := drive.Core[drive.Room](room)
+	m, err := openMatch(newCode(cfg), cfg, route.Config{Founder: true, Star: true, Linger: core.Settings().ResumeWindow})
+	if err != nil {
+		return nil, err
+	}
+	h := &HostedRoom{Match: m, public: room, data: cfg.Data, wake: newSignal(), ended: make(chan struct{})}
+	ctx, cancel := context.WithCancel(context.Background())
+	h.room = m.member.Host(core, member.RoomConfig{
+		Name: m.code.Room(),
+		Go:   func(work func(context.Context)) { go work(ctx) },
+	})
+	go func() {
+		defer close(h.ended)
+		defer cancel()
+		h.run()
+	}()
+	return h, nil
+}
+
+func (h *HostedRoom) run() {
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for {
+		wake, alive := h.room.Step()
+		if !alive {
+			return
+		}
+		timer.Reset(wake - now())
+		select {
+		case <-timer.C:
+		case <-h.wake:
+		}
+	}
+}
+
+// Play returns a client for the host's own player, which uses no socket. Call its
+// Update each frame; it joins over the first few.
+func (h *HostedRoom) Play(game *tickwire.Game, cfg tickwire.ClientConfig) (*tickwire.Client, error) {
+	client, err := tickwire.NewClient(game, cfg)
+	if err != nil {
+		return nil, err
+	}
+	drive.Core[drive.Client](client).Attach(h.room.Local(h.data))
+	return client, nil
+}
+
+// Do runs f on the room's goroutine, between ticks, and waits for it. If ctx ends
+// first, f may still run later.
+func (h *HostedRoom) Do(ctx context.Context, f func(*tickwire.Room)) error {
+	ran := make(chan struct{})
+	h.room.Call(func() { f(h.public); close(ran) })
+	h.wake.raise()
+	select {
+	case <-ran:
+	case <-h.ended:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case <-ran:
+		return nil
+	default:
+		return errors.Join(fmt.Errorf("host: the room ended first: %w", drive.NoSuchRoom), h.Err())
+	}
+}
+
+// Done is closed when the room has stopped.
+func (h *HostedRoom) Done() <-chan struct{} { return h.ended }
+
+// Err returns why the room failed, or else nil.
+func (h *HostedRoom) Err() error {
+	if err := h.room.Err(); err != nil {
+		return err
+	}
+	return h.Match.Err()
+}
+
+// Close stops the room and tells its players. Outside a browser it waits for that, so
+// the room's own callbacks must not call it.
+func (h *HostedRoom) Close() error {
+	h.room.Shutdown()
+	h.wake.raise()
+	if runtime.GOOS == "js" {
+		return nil
+	}
+	<-h.ended
+	return errors.Join(h.room.Err(), h.Match.Close())
+}
+
+// JoinRoom returns at once with a client of the room that a player hosts under code.
+// Call its Update each frame, and watch its State and Err as it connects.
+func JoinRoom(game *tickwire.Game, code string, client tickwire.ClientConfig, cfg PeerConfig) (*tickwire.Client, *Match, error) {
+	parsed, err := invite.ParseCode(code)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := tickwire.NewClient(game, client)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, err := openMatch(parsed, cfg, route.Config{Star: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	drive.Core[drive.Client](c).Attach(m.member.Guest())
+	return c, m, nil
+}
