@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -94,8 +95,9 @@ func (w *partWriter) list(ref *sentPart) {
 // fill writes records until the part, the allowance or the queue runs out.
 func (w *partWriter) fill(offset int) {
 	p := &w.plan
-	room := offset + p.partLimit - trailerBytes - 2*count(p.index > 0)
-	allowed := min(room, offset+min(p.allowance, p.partLimit)-trailerBytes-2*count(p.index > 0))
+	reserved := trailerBytes + (2*bits.Len64(p.index)+7)/8
+	room := offset + p.partLimit - reserved
+	allowed := offset + min(p.allowance, p.partLimit) - reserved
 	for ; p.next < len(p.queue); p.next++ {
 		if w.follow(allowed); p.next == len(p.queue) {
 			return
@@ -155,7 +157,16 @@ func (w *partWriter) close() []byte {
 	e := &w.world.encoder
 	w.unlisted()
 	c.flag(ctxEnd, true)
-	t := c.trailer(trailer{index: p.index, complete: p.next >= p.urgent, save: w.save && w.part.count > 0}, e.learning)
+	t := trailer{index: p.index, complete: p.next >= p.urgent, save: w.save && w.part.count > 0}
+	if p.repeat {
+		// A repeat settles its tick only if one part has every exact entity. A
+		// complete part with a later index never does.
+		if t.complete && !p.started {
+			t.index = 0
+		}
+		t.complete = true
+	}
+	c.trailer(t, e.learning)
 	w.play()
 	if t.save {
 		w.seeds.save(e.model, w.part.sequence, p.tick)

@@ -15,6 +15,7 @@ type plan struct {
 	allowance    int
 	partLimit    int
 	index        uint64 // of the next part
+	repeat       bool   // this tick has had a snapshot already
 	started      bool
 	closed       bool
 
@@ -36,21 +37,24 @@ type rankedLink struct {
 // write. Its parts hold at most partLimit bytes each, and allowance in all,
 // except that exact entities always go, and so does the first part. If that
 // leaves no room for anything else for a second, one entity goes regardless.
+// Planning a tick again repeats whatever of it is not yet acknowledged.
 func (v *Viewer) Plan(allowance, partLimit int) {
 	p, tick := &v.plan, v.world.tick
 	p.allowance, p.partLimit, p.started, p.closed = allowance, partLimit, false, false
-	if p.made && p.tick == tick {
-		// An entity has one record a tick, so only the rest of the queue is left.
-		return
+	switch {
+	case !p.made:
+		p.made, p.tick, p.previousTick, p.progressAt = true, tick, tick, tick
+	case p.tick == tick:
+		p.squeezed, p.previousTick = p.next < p.candidates, tick
+	default:
+		p.squeezed, p.previousTick, p.tick, p.index = p.next < p.candidates, p.tick, tick, 0
 	}
-	if !p.made {
-		p.tick, p.progressAt = tick, tick
-	} else {
-		p.squeezed = p.next < p.candidates
-	}
-	p.made, p.previousTick, p.tick, p.index, p.next = true, p.tick, tick, 0, 0
+	p.next, p.repeat = 0, p.index > 0
 	v.expire()
 	v.survey()
+	if p.repeat {
+		v.requeue()
+	}
 	if len(p.queue) > p.candidates+p.candidates/4+4 {
 		v.seeds.unsettle()
 	}
@@ -62,6 +66,20 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 		p.progressAt = tick
 	} else if p.squeezed {
 		v.prioritise()
+	}
+}
+
+// requeue narrows the queue for another snapshot of the same tick, as a paused
+// room sends. The client may end up with either of two records of one tick, so
+// the second goes whole and neither becomes a baseline.
+func (v *Viewer) requeue() {
+	p := &v.plan
+	p.queue, p.urgent = slices.DeleteFunc(p.queue, func(l *link) bool { return !l.lacks(p.tick) }), 0
+	for _, l := range p.queue {
+		p.urgent += count(l.urgent)
+		if l.last != 0 && l.lastTick == p.tick {
+			l.baseFrom = p.tick + 1
+		}
 	}
 }
 

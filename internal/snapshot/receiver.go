@@ -192,7 +192,7 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 		i--
 	}
 	if t.typ != typ || i > 0 && t.samples[i-1].tick == s.tick {
-		r.spareSamples[typ].put(s) // no honest server says this
+		r.spareSamples[typ].put(s) // a repeat from a paused room, or nonsense
 		return
 	}
 	t.samples = slices.Insert(t.samples, i, s)

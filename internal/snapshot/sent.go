@@ -36,6 +36,9 @@ const (
 	silentPatience = 4
 )
 
+// maxLoggedParts bounds the log when many parts share few ticks.
+const maxLoggedParts = 1 << 14
+
 // forgiven is how many of an entity's records in a row, from before the history,
 // a client may go without. Past that a rewind counts the next as applied, so
 // that withholding acknowledgements cannot hold a target in the past.
@@ -98,7 +101,7 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best *sentPart) {
 // hasBaseline reports that the client is sure to hold l's newest acknowledged
 // record, and that it is of the present kind.
 func (l *link) hasBaseline() bool {
-	return l.visible && l.base != 0 && l.baseTick >= l.since && l.serial-l.baseSerial < maxUnacked
+	return l.visible && l.base != 0 && l.baseTick >= max(l.since, l.baseFrom) && l.serial-l.baseSerial < maxUnacked
 }
 
 // baseline returns the record that l's next one can be coded against, or nil.
@@ -138,6 +141,7 @@ func (v *Viewer) expire() {
 		part := log.parts.at(log.parts.first())
 		age := w.tick - part.tick
 		switch {
+		case log.parts.len() > maxLoggedParts:
 		case age <= w.history+uint64(part.lag+3)/4,
 			log.parts.first() == log.newestAcked && age <= referenceTicks,
 			part.lost && age <= lostPatience*w.tickRate,

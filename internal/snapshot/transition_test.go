@@ -278,6 +278,36 @@ func TestAnOversizeEntityIsCountedAndBlocksNothing(t *testing.T) {
 	}
 }
 
+func TestAPausedWorldMakesUpForLoss(t *testing.T) {
+	for _, arrivesLate := range []bool{false, true} {
+		d := newDirect(t, ViewerConfig{Owner: 1})
+		move := func(i int) {
+			d.put(1, Meta{}, unit{X: float32(i)})
+			d.put(2, Meta{Owner: 1}, unit{X: float32(i)})
+		}
+		for i := range 10 {
+			move(i)
+			d.deliver(true)
+		}
+		move(10)
+		if first := d.send(); arrivesLate {
+			_, _ = d.receiver.Apply(d.tick, first)
+		}
+		d.viewer.Plan(1100, 1100)
+		d.tick++
+		again, _ := d.viewer.NextPart(nil, d.tick)
+		tick, err := d.receiver.Apply(d.tick, again)
+		d.viewer.Fate(d.tick, true)
+		if err != nil || tick != 11 || d.receiver.Settled() != 11 || d.latest(1).X != 10 || d.viewer.Behind() {
+			t.Errorf("tick %d, settled %d, at %v: %v", tick, d.receiver.Settled(), d.latest(1).X, err)
+		}
+		move(11)
+		if d.deliver(true); d.latest(1).X != 11 || d.latest(2).X != 11 {
+			t.Errorf("after the pause, at %v and %v", d.latest(1).X, d.latest(2).X)
+		}
+	}
+}
+
 func TestResetStartsAfresh(t *testing.T) {
 	d := newDirect(t, ViewerConfig{})
 	d.put(1, Meta{}, unit{Health: 3})

@@ -85,7 +85,8 @@ type link struct {
 	// The two newest records that have left the log and that the client has.
 	kept      [2]*record
 	keptIndex uint64 // of kept[0]
-	_         [32]byte
+	baseFrom  uint64 // a record from before this tick is no baseline
+	_         [24]byte
 }
 
 // NewViewer adds a client that sees everything until told otherwise.
@@ -163,16 +164,15 @@ func (v *Viewer) Sees(id ID) bool {
 }
 
 // Behind reports whether the client lacks something, or has not acknowledged it.
+// It must not be called between Plan and the last NextPart.
 func (v *Viewer) Behind() bool {
-	unsettled := func(b brief) bool { return !b.link.settled() }
-	if slices.ContainsFunc(v.links, unsettled) {
+	lacking := func(b brief) bool { return b.link.lacks(v.world.tick) }
+	if slices.ContainsFunc(v.links, lacking) {
 		return true
 	}
-	if v.plan.made && v.plan.tick == v.world.tick {
-		return false
-	}
 	v.survey()
-	return slices.ContainsFunc(v.links, unsettled)
+	v.plan.closed, v.plan.started = true, true // its queue is gone
+	return slices.ContainsFunc(v.links, lacking)
 }
 
 func (v *Viewer) find(id ID) *link {
@@ -195,6 +195,11 @@ func (l *link) due() uint64 {
 // goes by ticks and not by values, because a value that changed and changed
 // back may have reached the client in between.
 func (l *link) settled() bool { return l.base != 0 && l.baseTick >= l.due() }
+
+// lacks reports that a record of this tick would tell the client something.
+func (l *link) lacks(tick uint64) bool {
+	return !l.settled() && l.since <= tick && (l.base == 0 || l.baseTick < tick)
+}
 
 func (w *World) releaseLink(l *link) {
 	for _, r := range l.kept {
