@@ -10,6 +10,9 @@ type Limits struct {
 	// Strangers is the most from one IPv4 address or IPv6 /64 that have not been
 	// written to yet: 128. A game server only answers the holder of a token.
 	Strangers int
+	// PerAddress is the most from one such address, written to or not. There is none by
+	// default, as a whole campus may share one. It is for a server that answers anyone.
+	PerAddress int
 	// PacketsPerSecond is the most that one connection may send: 2,000.
 	PacketsPerSecond int
 	// Idle closes a connection after one to two such periods with no write: 30 s.

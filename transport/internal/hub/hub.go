@@ -31,11 +31,11 @@ type Hub struct {
 	limits transport.Limits
 	inbox  *transport.Queue
 
-	mu        sync.RWMutex
-	slots     map[transport.Addr]*Slot
-	strangers map[netip.Prefix]int
-	last      uint64
-	closed    bool
+	mu                  sync.RWMutex
+	slots               map[transport.Addr]*Slot
+	strangers, everyone census
+	last                uint64
+	closed              bool
 
 	refused, expired, dropped atomic.Uint64
 }
@@ -44,11 +44,12 @@ type Hub struct {
 func New(limits transport.Limits) *Hub {
 	limits.Connections = cmp.Or(limits.Connections, 16384)
 	limits.Strangers = cmp.Or(limits.Strangers, 128)
+	limits.PerAddress = cmp.Or(limits.PerAddress, limits.Connections)
 	limits.PacketsPerSecond = cmp.Or(limits.PacketsPerSecond, 2000)
 	limits.Idle = cmp.Or(limits.Idle, 30*time.Second)
 	return &Hub{
 		limits: limits, inbox: transport.NewQueue(inboxLimit),
-		slots: make(map[transport.Addr]*Slot), strangers: make(map[netip.Prefix]int),
+		slots: make(map[transport.Addr]*Slot), strangers: census{}, everyone: census{},
 	}
 }
 
@@ -66,7 +67,8 @@ type Slot struct {
 func (h *Hub) Admit(from netip.AddrPort) (*Slot, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.closed || len(h.slots) >= h.limits.Connections || h.strangers[subscriber(from)] >= h.limits.Strangers {
+	who := subscriber(from)
+	if h.closed || len(h.slots) >= h.limits.Connections || h.strangers[who] >= h.limits.Strangers || h.everyone[who] >= h.limits.PerAddress {
 		h.Refuse()
 		return nil, false
 	}
@@ -74,7 +76,8 @@ func (h *Hub) Admit(from netip.AddrPort) (*Slot, bool) {
 	s := &Slot{hub: h, addr: transport.NumberedAddr(h.last, from), outbox: transport.NewQueue(outboxLimit)}
 	s.stranger.Store(true)
 	h.slots[s.addr] = s
-	h.strangers[subscriber(from)]++
+	h.strangers[who]++
+	h.everyone[who]++
 	return s, true
 }
 
@@ -88,16 +91,23 @@ func subscriber(from netip.AddrPort) netip.Prefix {
 	return prefix
 }
 
+// census counts connections by subscriber.
+type census map[netip.Prefix]int
+
+func (c census) remove(addr transport.Addr) {
+	who := subscriber(addr.AddrPort())
+	if c[who]--; c[who] == 0 {
+		delete(c, who)
+	}
+}
+
 func (s *Slot) endStrangeness() {
 	if !s.stranger.Load() || !s.stranger.Swap(false) {
 		return
 	}
-	h, key := s.hub, subscriber(s.addr.AddrPort())
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.strangers[key]--; h.strangers[key] == 0 {
-		delete(h.strangers, key)
-	}
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	s.hub.strangers.remove(s.addr)
 }
 
 // Release frees the slot.
@@ -107,6 +117,7 @@ func (s *Slot) Release() {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	delete(s.hub.slots, s.addr)
+	s.hub.everyone.remove(s.addr)
 	s.hub.dropped.Add(s.outbox.Dropped())
 }
 

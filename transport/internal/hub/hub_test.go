@@ -58,3 +58,15 @@ func TestStrangersCountByIPv6Network(t *testing.T) {
 		}
 	}
 }
+
+func TestOneAddressHoldsOnlyItsShare(t *testing.T) {
+	h, from := hub.New(transport.Limits{PerAddress: 1}), netip.MustParseAddrPort("192.0.2.1:1")
+	first, _ := h.Admit(from)
+	if _, ok := h.Admit(from); ok {
+		t.Error("a second connection got in")
+	}
+	first.Release()
+	if _, ok := h.Admit(from); !ok {
+		t.Error("the released place is still held")
+	}
+}
