@@ -1,0 +1,118 @@
+package agones
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/match"
+)
+
+// Cluster is one Agones allocator service, and the fleet to use there.
+type Cluster struct {
+	// Region is empty for a cluster that suits players anywhere.
+	Region string
+	// URL is the allocator service's, as in "https://allocator.example.com".
+	URL string
+	// Namespace defaults to "default".
+	Namespace string
+	// Fleet names the Fleet. In it, "{mode}" stands for the match's mode.
+	Fleet string
+	// CertFile and KeyFile hold the client's certificate, and are read again for
+	// each connection. CAFile vouches for the service, if no public authority does.
+	CertFile, KeyFile, CAFile string
+}
+
+// Allocator is a matchmaker.Allocator that gives each match a GameServer.
+type Allocator struct{ clusters map[string]cluster }
+
+type cluster struct {
+	Cluster
+	client *http.Client
+}
+
+// NewAllocator checks the clusters, one for each region, and their files.
+func NewAllocator(clusters ...Cluster) (*Allocator, error) {
+	a := &Allocator{clusters: map[string]cluster{}}
+	for _, c := range clusters {
+		config, err := c.tlsConfig()
+		if _, twice := a.clusters[c.Region]; twice {
+			err = errors.New("it is listed twice")
+		} else if c.Fleet == "" || !strings.HasPrefix(c.URL, "https://") {
+			err = errors.New("it needs a fleet and an https:// URL")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("agones: the cluster of region %q: %w", c.Region, err)
+		}
+		transport := &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute}
+		a.clusters[c.Region] = cluster{c, &http.Client{Transport: transport}}
+	}
+	return a, nil
+}
+
+func (c Cluster) tlsConfig() (*tls.Config, error) {
+	config := &tls.Config{GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		certificate, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+		return &certificate, err
+	}}
+	if _, err := config.GetClientCertificate(nil); err != nil {
+		return nil, fmt.Errorf("its client certificate and key: %w", err)
+	}
+	if c.CAFile != "" {
+		authority, err := os.ReadFile(c.CAFile)
+		if err != nil {
+			return nil, err
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authority) {
+			return nil, fmt.Errorf("%s holds no PEM certificate", c.CAFile)
+		}
+	}
+	return config, nil
+}
+
+// Regions lists the clusters' regions.
+func (a *Allocator) Regions() []string { return slices.Sorted(maps.Keys(a.clusters)) }
+
+// Allocate moves a Ready GameServer to Allocated, annotated with the match. With
+// none Ready, the error is match.ErrNoServer.
+func (a *Allocator) Allocate(ctx context.Context, m match.Match) error {
+	c, ok := a.clusters[m.Region]
+	if !ok {
+		return fmt.Errorf("agones: region %q has no cluster: %w", m.Region, match.ErrNoServer)
+	}
+	type object = map[string]any
+	fleet := strings.ReplaceAll(c.Fleet, "{mode}", m.Mode)
+	request := object{
+		"namespace":           cmp.Or(c.Namespace, "default"),
+		"gameServerSelectors": []object{{"matchLabels": object{"agones.dev/fleet": fleet}, "gameServerState": "READY"}},
+		"metadata":            object{"annotations": object{MatchAnnotation: m.ID, RegionAnnotation: m.Region}},
+	}
+	// Only contention is tried again: after any other failure a server may have
+	// been allocated, and a second would be wasted.
+	for attempt := 1; ; attempt++ {
+		var allocated struct {
+			Name string `json:"gameServerName"`
+		}
+		err := call(ctx, c.client, "POST", strings.TrimSuffix(c.URL, "/")+"/gameserverallocation", request, &allocated)
+		var refusal *Error
+		switch errors.As(err, &refusal); {
+		case err == nil && allocated.Name == "":
+			return errors.New("agones: the allocator's answer names no game server")
+		case refusal != nil && refusal.Code == codeResourceExhausted:
+			return fmt.Errorf("%w: %w", err, match.ErrNoServer)
+		case refusal == nil || refusal.Code != codeAborted || attempt == 3:
+			return err
+		}
+		time.Sleep(rand.N(time.Duration(attempt) * 50 * time.Millisecond))
+	}
+}

@@ -1,0 +1,111 @@
+package fleet
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/tickwire/tickwire/match"
+)
+
+// Match is a game's handle on one match. Its methods never block on the network,
+// and may be called from the room's own callbacks.
+type Match struct {
+	id string
+	// changed wakes the match's goroutine, and over closes when that is done.
+	changed, over chan struct{}
+
+	mu          sync.Mutex
+	info        match.Match
+	result      *match.Result
+	roster      match.Roster
+	rosterStale bool
+}
+
+func newMatch(info match.Match) *Match {
+	return &Match{id: info.ID, info: info, changed: make(chan struct{}, 1), over: make(chan struct{})}
+}
+
+// Info returns the newest record of the match, which must not be changed. A
+// replacement can join a moment before it lists them, so take a player's team
+// from match.ParseSeat. Once the result has been counted, it has the changes of
+// rating.
+func (m *Match) Info() match.Match {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.info
+}
+
+// Report ends the match. Only the first call counts. A room that closes without
+// one abandons its match, which changes no rating.
+func (m *Match) Report(result match.Result) {
+	m.change(func() {
+		if m.result == nil {
+			result.Scores, result.Details = slices.Clone(result.Scores), maps.Clone(result.Details)
+			m.result = &result
+		}
+	})
+}
+
+// Drop says that a player has gone for good, which frees them to queue again
+// and frees their place. It ignores anyone who is not in the match.
+func (m *Match) Drop(player string) {
+	m.change(func() {
+		if !slices.Contains(m.roster.Left, player) {
+			m.roster.Left, m.rosterStale = append(m.roster.Left, player), true
+		}
+	})
+}
+
+// SetBackfill turns on or off the filling of free places from the queue.
+func (m *Match) SetBackfill(on bool) {
+	m.change(func() { m.roster.Backfill, m.rosterStale = on, m.rosterStale || on != m.roster.Backfill })
+}
+
+func (m *Match) change(f func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	f()
+	select {
+	case m.changed <- struct{}{}:
+	default:
+	}
+}
+
+// update ignores a record that is older than the one held.
+func (m *Match) update(info match.Match) {
+	m.change(func() {
+		if progress(info) > progress(m.info) {
+			m.info = info
+		}
+	})
+}
+
+// progress is a number that every change to a match raises.
+func progress(m match.Match) (n int) {
+	for _, team := range m.Teams {
+		for _, p := range team {
+			if n++; p.Left {
+				n++
+			}
+		}
+	}
+	return n + slices.Index([]match.State{match.Starting, match.Playing, match.Abandoned, match.Finished}, m.State)
+}
+
+// pending takes what the matchmaker has yet to be told.
+func (m *Match) pending() (roster *match.Roster, result *match.Result) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.rosterStale {
+		roster = new(m.roster)
+		m.roster.Left, m.rosterStale = nil, false
+	}
+	return roster, m.result
+}
+
+func (m *Match) hasLeft(player string) bool {
+	info := m.Info()
+	p, _ := info.Find(player)
+	return p != nil && p.Left
+}
