@@ -10,7 +10,13 @@ import "time"
 var epoch = time.Now()
 
 // now is the monotonic clock of every core in this process.
-func now() time.Duration { return time.Since(epoch) }
+func now() time.Duration {
+	if elapsed := time.Since(epoch); elapsed >= 0 {
+		return elapsed
+	}
+	// Only the clock of testing/synctest runs earlier, and cores need a positive time.
+	return time.Since(time.Date(1999, time.December, 31, 0, 0, 0, 0, time.UTC))
+}
 
 // signal wakes one goroutine. Raising it never blocks, and is remembered.
 type signal chan struct{}

@@ -1,0 +1,124 @@
+//go:build !js
+
+package host_test
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/page"
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/internal/testenv/chromium"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/webtransport"
+)
+
+// browserRig serves the trial game's page.
+type browserRig struct {
+	*rig
+	*chromium.Tab
+}
+
+func newBrowserRig(t *testing.T, tab *chromium.Tab, client *page.Page, quic webtransport.Config, cfg host.Config) browserRig {
+	listener, err := webtransport.Listen(t.Context(), "localhost:0", quic)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cfg.Transports = []transport.Transport{listener}
+	r := browserRig{newRig(t, onLocalhost, cfg), tab}
+	r.Handle("GET /", client)
+	return r
+}
+
+func (r browserRig) expectPlaying() {
+	r.t.Helper()
+	r.WaitFor("game.error || game.x > 10")
+	r.WaitFor(fmt.Sprintf("game.error || game.echoes > %d", chromium.Eval[int](r.Tab, "game.echoes")+10))
+	if failure := chromium.Eval[string](r.Tab, "game.error"); failure != "" {
+		r.t.Fatal(failure)
+	}
+}
+
+func buildPage(t *testing.T) *page.Page {
+	testenv.DependOnSource(t)
+	client := page.New(t.Context(), page.Config{Package: "./testdata/client", Log: slog.New(slog.DiscardHandler)})
+	if err := client.Wait(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return client
+}
+
+func TestBrowser(t *testing.T) {
+	tab := chromium.Launch(t, chromium.Options{Throttle: true})
+	client := buildPage(t)
+
+	for _, over := range []string{"webtransport", "websocket"} {
+		var quic webtransport.Config
+		cfg := host.Config{Timeout: 5 * time.Second}
+		if over == "websocket" {
+			quic.URL = "https://" + blackHole(t) + "/" // as where UDP is blocked
+		} else {
+			cfg.WebSocket.Connections = -1 // on a busy machine the fallback could win the race
+		}
+		r := newBrowserRig(t, tab, client, quic, cfg)
+		tab.Do(chromedp.Navigate(r.URL()))
+		r.expectPlaying()
+		if got := chromium.Eval[string](tab, "game.transport"); got != over {
+			t.Fatalf("playing over %s, want %s", got, over)
+		}
+		r.checkPageReload()
+		r.checkHiddenTab()
+
+		r.stop()
+		tab.WaitFor(`game.error.includes("shut down")`)
+	}
+
+	r := newBrowserRig(t, tab, client, webtransport.Config{}, host.Config{})
+	tab.Do(chromedp.Navigate(r.URL() + "/?local"))
+	r.expectPlaying()
+	if over := chromium.Eval[string](tab, "game.transport"); over != "memory" || r.Stats().Handshakes != 0 {
+		t.Errorf("local play is over %s", over)
+	}
+	if console := tab.Console(); strings.Contains(console, "exception") || strings.Contains(console, "released function") {
+		t.Error("the page threw")
+	}
+}
+
+func (r browserRig) checkPageReload() {
+	id, x := chromium.Eval[int](r.Tab, "game.id"), chromium.Eval[float64](r.Tab, "game.x")
+	r.Tab.Do(chromedp.Reload())
+	r.expectPlaying()
+	if after := chromium.Eval[int](r.Tab, "game.id"); after != id || chromium.Eval[float64](r.Tab, "game.x") < x {
+		r.t.Errorf("after a reload it has entity %d, and had %d", after, id)
+	}
+	if stats := r.Stats(); stats.Sessions != 1 || r.joins.Load() != 1 || r.leaves.Load() != 0 || r.back.Load() == 0 {
+		r.t.Errorf("%d joins, %d leaves, %d returns: %+v", r.joins.Load(), r.leaves.Load(), r.back.Load(), stats)
+	}
+}
+
+// checkHiddenTab hides the page for longer than the timeout.
+func (r browserRig) checkHiddenTab() {
+	r.NewTab()
+	r.WaitFor("document.hidden")
+	frames, timeouts := chromium.Eval[int](r.Tab, "game.frames"), r.Stats().Timeouts
+	chromium.Eval[int](r.Tab, "window.fired = 0, setInterval(() => fired++, 10)")
+	time.Sleep(7 * time.Second)
+	if drawn, fired := chromium.Eval[int](r.Tab, "game.frames")-frames, chromium.Eval[int](r.Tab, "fired"); drawn > 2 || fired > 100 {
+		r.t.Errorf("the tab was not throttled: %d frames and %d timers", drawn, fired)
+	}
+	if stats := r.Stats(); stats.Timeouts != timeouts || stats.Sessions != 1 {
+		r.t.Errorf("while hidden: %+v", stats)
+	}
+	if _, err := chromedp.Call(r.Context, cdppage.BringToFront, cdp.Empty{}); err != nil {
+		r.t.Fatal(err)
+	}
+	r.expectPlaying()
+}

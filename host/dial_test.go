@@ -1,0 +1,156 @@
+//go:build !js
+
+package host_test
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/internal/trial"
+	"github.com/tickwire/tickwire/token"
+)
+
+func TestAStuckLoopStaysConnected(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, host.NewServer, host.Config{Timeout: 5 * time.Second})
+		p := r.join(&host.Dialer{Net: "rtt=60ms"}, r.Local(token.Claims{}))
+		r.chatter(time.Second)
+		time.Sleep(time.Minute) // a loading screen, with no Update
+		r.expectAlive(p)
+		if stats := r.Stats(); stats.Timeouts != 0 || stats.Resumed != 0 {
+			t.Errorf("%+v", stats)
+		}
+	})
+}
+
+// blackHole returns the address of a UDP socket that never answers.
+func blackHole(t *testing.T) string {
+	hole, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = hole.Close() })
+	return hole.LocalAddr().String()
+}
+
+func TestFallsBackToSecureWebSocketWhenUDPIsSilent(t *testing.T) {
+	issuer := httptest.NewTLSServer(nil)
+	defer issuer.Close()
+	key := token.NewKey()
+	r := newRig(t, listenOn("127.0.0.1:0"), host.Config{Keys: token.Keys{key}, TLS: &tls.Config{Certificates: issuer.TLS.Certificates}})
+	grant, err := token.Mint(key, token.Claims{}, blackHole(t), "wss://"+r.Addr()+host.WebSocketPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := patient()
+	d.TLS = issuer.Client().Transport.(*http.Transport).TLSClientConfig
+	p := r.join(d, host.Granted(grant))
+	if r.expectAlive(p); p.Stats().Transport != token.WebSocket {
+		t.Errorf("playing over %s", p.Stats().Transport)
+	}
+}
+
+func TestATokenForAnotherServerIsRefused(t *testing.T) {
+	key := token.NewKey()
+	r := newRig(t, listenOn("127.0.0.1:0"), host.Config{Keys: token.Keys{key}, Advertise: []string{"game.example:7777"}})
+	dial := func(mintedFor string) (*tickwire.Client, error) {
+		grant, _ := token.Mint(key, token.Claims{}, mintedFor)
+		grant.Endpoints[0].Address = r.Addr() // as a forwarded port would
+		return patient().Connect(trial.Game, host.Granted(grant))
+	}
+	right, _ := dial("game.example:7777")
+	wrong, _ := dial("other.example:7777")
+	r.adopt(wrong)
+	r.expectAlive(r.adopt(right))
+	r.until("the other token is counted", func() bool { return r.Stats().Dropped.Elsewhere > 0 })
+	if r.Stats().Opened != 1 {
+		t.Error("both got in")
+	}
+}
+
+func TestConnectIsPolledAndNetChangesWhilePlaying(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, d, start := newRig(t, host.NewServer, host.Config{}), &host.Dialer{Net: "rtt=100ms"}, time.Now()
+		client, err := d.Connect(trial.Game, r.Local(token.Claims{}))
+		if err != nil || time.Since(start) != 0 {
+			t.Fatalf("Connect took %v: %v", time.Since(start), err)
+		}
+		p := r.adopt(client)
+		expectRoundTrip := func(want time.Duration) {
+			t.Helper()
+			r.chatter(2 * time.Second)
+			r.expectAlive(p)
+			start := time.Now()
+			r.expectAlive(p)
+			if took := time.Since(start); took < want || took > want+60*time.Millisecond {
+				t.Errorf("an echo took %v, want about %v", took, want)
+			}
+		}
+		expectRoundTrip(100 * time.Millisecond)
+		_ = d.SetNet("rtt=300ms")
+		expectRoundTrip(300 * time.Millisecond)
+		_, _ = d.SetNet(""), r.SetNet("rtt=200ms")
+		expectRoundTrip(200 * time.Millisecond)
+		if d.SetNet("rtt=fast") == nil {
+			t.Error("a bad spec passed")
+		}
+	})
+}
+
+func TestCancelledDialLeavesNothingRunning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := host.Dial(ctx, trial.Game, host.SourceFunc(func(ctx context.Context) (token.Grant, error) {
+			<-ctx.Done()
+			return token.Grant{}, ctx.Err()
+		}))
+		if !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestBackendMayAnswerInAnyForm(t *testing.T) {
+	r := newRig(t, onLocalhost, host.Config{})
+	r.Handle("POST /login/{form}", http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		grant, _ := r.Grant(token.Claims{})
+		switch form := request.PathValue("form"); {
+		case request.Header.Get("Authorization") != "Bearer pass":
+			http.Error(w, "log in first", http.StatusUnauthorized)
+		case form == "json":
+			_ = json.NewEncoder(w).Encode(grant)
+		case form == "netcode":
+			_, _ = w.Write(grant.Endpoints[0].Token)
+		case form == "html":
+			_, _ = io.WriteString(w, "<html>")
+		default:
+			host.WriteGrant(w, request, grant)
+		}
+	}))
+	pass := map[string]string{"Authorization": "Bearer pass"}
+	for _, form := range []string{"json", "netcode", "binary"} {
+		r.join(patient(), host.Backend{URL: r.URL() + "/login/" + form, Header: pass})
+	}
+	for want, source := range map[string]host.Backend{
+		"401: log in first": {URL: r.URL() + "/login/json?secret=hush"},
+		"not a grant":       {URL: r.URL() + "/login/html", Header: pass},
+	} {
+		_, err := r.dial(patient(), source)
+		if !errors.Is(err, tickwire.ErrNoGrant) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}

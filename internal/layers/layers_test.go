@@ -1,0 +1,139 @@
+// Package layers_test keeps imports pointing downward, and heavy libraries in leaves.
+package layers_test
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tickwire/tickwire/internal/testenv"
+)
+
+const module = "github.com/tickwire/tickwire"
+
+// The layers, lowest first.
+const (
+	bits = iota
+	protocol
+	parts
+	models
+	drivers
+	services
+	programs
+	testsOnly
+)
+
+var layerNames = [...]string{"bits", "protocol", "parts", "models", "drivers", "services", "programs", "tests"}
+
+// layers places each folder, with those below it unless they have a line of their own.
+var layers = map[string]int{
+	"wire": bits,
+
+	"internal": protocol,
+
+	"predict": parts, "bridge": parts, "guard": parts, "fixed": parts, "rating": parts,
+	"replay": parts, "token": parts, "netsim": parts, "invite": parts,
+
+	".": models, "rollback": models,
+
+	"host": drivers, "transport": drivers, "sim": drivers,
+	// What drivers share.
+	"internal/session": drivers, "internal/route/member": drivers,
+	"internal/listen": drivers,
+
+	"match": services, "relay": services, "debugger": services, "metrics": services,
+	"determinism": services,
+
+	"cmd": programs, "examples": programs,
+
+	"internal/testenv": testsOnly, "internal/layers": testsOnly,
+}
+
+func layerOf(folder string) (layer int, ok bool) {
+	for {
+		layer, ok = layers[folder]
+		cut := strings.LastIndexByte(folder, '/')
+		if ok || cut < 0 {
+			return layer, ok
+		}
+		folder = folder[:cut]
+	}
+}
+
+func folderOf(importPath string) (string, bool) {
+	if importPath == module {
+		return ".", true
+	}
+	return strings.CutPrefix(importPath, module+"/")
+}
+
+// list returns one field of each package, such as its Imports, by folder.
+func list(t *testing.T, goos, field string) map[string][]string {
+	t.Helper()
+	testenv.DependOnSource(t)
+	cmd := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, "./...")
+	cmd.Dir, cmd.Stderr = testenv.Root(t), os.Stderr
+	cmd.Env = append(cmd.Environ(), "GOOS="+goos, "GOARCH="+map[string]string{"linux": "amd64", "js": "wasm"}[goos])
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(line)
+		folder, _ := folderOf(words[0])
+		packages[folder] = words[1:]
+	}
+	return packages
+}
+
+func TestImportsPointDownward(t *testing.T) {
+	for _, goos := range []string{"linux", "js"} {
+		for folder, imports := range list(t, goos, "Imports") {
+			layer, ok := layerOf(folder)
+			if !ok {
+				t.Errorf("%s is in no layer: add it to this test and to docs/architecture.md", folder)
+				continue
+			}
+			for _, path := range imports {
+				imported, own := folderOf(path)
+				below, _ := layerOf(imported)
+				switch {
+				case own && below > layer:
+					t.Errorf("%s (%s) imports %s (%s)", folder, layerNames[layer], imported, layerNames[below])
+				case own && layer == programs && strings.HasPrefix(imported, "internal/") && imported != "internal/table":
+					// Reading CSV is no part of the library's API, so it is shared as it is.
+					t.Errorf("%s is a program, so it may not import %s", folder, imported)
+				case layer <= models && (path == "net" || path == "net/http"):
+					t.Errorf("%s must have no sockets, but imports %s", folder, path)
+				}
+			}
+		}
+	}
+}
+
+func expectWithout(t *testing.T, goos string, folders []string, unwanted ...string) {
+	packages := list(t, goos, "Deps")
+	for _, folder := range folders {
+		if len(packages[folder]) == 0 {
+			t.Errorf("there is no package %s", folder)
+		}
+		for _, prefix := range unwanted {
+			if slices.ContainsFunc(packages[folder], func(path string) bool { return strings.HasPrefix(path, prefix) }) {
+				t.Errorf("on %s, %s links %s", goos, folder, prefix)
+			}
+		}
+	}
+}
+
+func TestAGameLinksNoQUICOrSQLOrPrometheus(t *testing.T) {
+	expectWithout(t, "linux", []string{".", "host", "host/lan", "host/page", "sim", "transport/udp"},
+		"github.com/quic-go", "database/sql", "modernc.org", "github.com/jackc", "github.com/prometheus", "testing")
+}
+
+func TestTheBrowserClientLinksNoHTTP(t *testing.T) {
+	expectWithout(t, "js", []string{".", "host", "token", "transport/websocket", "transport/webtransport"},
+		"net/http", "crypto/tls", "github.com/quic-go", "github.com/coder/websocket")
+}
