@@ -25,9 +25,9 @@ type HostedRoom struct {
 	ended  chan struct{}
 }
 
-// HostRoom runs a room on a goroutine of its own, and returns at once. From now on,
+// CreateRoom runs a room on a goroutine of its own, and returns at once. From now on,
 // touch the room only from its own callbacks or through Do.
-func HostRoom(room *tickwire.Room, cfg PeerConfig) (*HostedRoom, error) {
+func CreateRoom(room *tickwire.Room, cfg PeerConfig) (*HostedRoom, error) {
 	if room == nil {
 		return nil, errors.New("host: the room is nil; check the error from tickwire.NewRoom")
 	}

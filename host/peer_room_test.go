@@ -23,7 +23,7 @@ func TestAPlayerHostsARoomThroughTheRelay(t *testing.T) {
 	room.OnJoin(func(p *tickwire.Peer) { markers.SpawnFor(p, marker{}) })
 
 	cfg := patientPeer(host.PeerConfig{Relay: startRelay(t, relay.ServerConfig{}).Addr(), RelayOnly: true})
-	hosted, err := host.HostRoom(room, cfg)
+	hosted, err := host.CreateRoom(room, cfg)
 	if err != nil {
 		t.Fatal(err)
 	}

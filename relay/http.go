@@ -3,6 +3,7 @@
 package relay
 
 import (
+	"cmp"
 	"encoding/json"
 	"net"
 	"net/http"
@@ -31,13 +32,14 @@ type HandlerConfig struct {
 	// UDP is the "host:port" at which peers reach a UDP socket that you pass to Serve.
 	// With no host, as in ":7778", it is the host that they asked for. Empty means none.
 	UDP string
-	// WebTransport, if set, is served and advertised too.
+	// WebTransport, if set, is served and advertised too. Give it Limits.Connections.
 	WebTransport WebTransport
 }
 
 // Handler returns the relay's HTTP side, to mount at Path. It takes WebSockets, and
 // answers any other GET with the relay's endpoints. Close ends its connections.
 func (r *Relay) Handler(cfg HandlerConfig) http.Handler {
+	cfg.WebSocket.Limits.PerAddress = cmp.Or(cfg.WebSocket.Limits.PerAddress, r.limits.Connections().PerAddress)
 	h := &handler{cfg: cfg, sockets: websocket.NewListener(cfg.WebSocket)}
 	r.serveInBackground(h.sockets)
 	if cfg.WebTransport != nil {

@@ -6,6 +6,7 @@
 package relay
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -56,6 +57,13 @@ func (l Limits) Check() error {
 	return nil
 }
 
+// Connections returns the limits for a listener that serves the relay. It answers
+// anyone, so only a limit by address keeps one stranger from taking every connection.
+func (l Limits) Connections() transport.Limits {
+	// A peer has two while it moves from one to another.
+	return transport.Limits{PerAddress: 2 * cmp.Or(l.PeersPerIP, hub.DefaultPeersPerIP)}
+}
+
 const leastIdle = 3 * time.Second
 
 // Config sets up a Relay. The zero value is an open relay with the default limits.
@@ -86,8 +94,9 @@ type Stats struct {
 // Relay forwards among the peers on any number of transports. It is safe for
 // concurrent use.
 type Relay struct {
-	log   *slog.Logger
-	epoch time.Time
+	log    *slog.Logger
+	epoch  time.Time
+	limits Limits
 
 	mu       sync.Mutex
 	hub      *hub.Hub
@@ -101,7 +110,7 @@ func New(cfg Config) (*Relay, error) {
 	if err := cfg.Limits.Check(); err != nil {
 		return nil, err
 	}
-	r := &Relay{log: cfg.Log, epoch: time.Now()}
+	r := &Relay{log: cfg.Log, epoch: time.Now(), limits: cfg.Limits}
 	if r.log == nil {
 		r.log = slog.Default()
 	}

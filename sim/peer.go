@@ -65,9 +65,9 @@ func (m *Match) Join(session PeerSession, cfg PeerConfig) *Peer {
 	return p
 }
 
-// HostRoom starts a peer that runs an authoritative room for the others. It must be
+// CreateRoom starts a peer that runs an authoritative room for the others. It must be
 // the match's first.
-func (m *Match) HostRoom(room Room, cfg PeerConfig) *Peer {
+func (m *Match) CreateRoom(room Room, cfg PeerConfig) *Peer {
 	w, core := m.world, drive.Core[drive.Room](room)
 	p := m.start(cfg, route.Config{Founder: true, Star: true, Linger: core.Settings().ResumeWindow})
 	p.room = p.member.Host(core, member.RoomConfig{Name: m.code.Room(), Seeded: true, Go: func(work func(context.Context)) {
@@ -85,7 +85,7 @@ func (m *Match) JoinRoom(game Game, cfg PeerConfig) *Peer {
 	return p
 }
 
-// Play adds the host's own client to a peer from HostRoom. The frame may be nil.
+// Play adds the host's own client to a peer from CreateRoom. The frame may be nil.
 func (p *Peer) Play(game Game, frame func()) { p.play(game, p.room.Local(p.cfg.Data), frame) }
 
 func (p *Peer) play(game Game, line drive.Line, frame func()) {

@@ -73,7 +73,9 @@ func runRelay(ctx context.Context, in *invocation) error {
 		}
 	}
 	if *datagrams != "" {
-		listener, err := webtransport.Listen(ctx, *datagrams, webtransport.Config{TLS: cfg.TLS, Origins: cfg.WebSocket.Origins, URL: *datagramURL})
+		listener, err := webtransport.Listen(ctx, *datagrams, webtransport.Config{
+			TLS: cfg.TLS, Origins: cfg.WebSocket.Origins, URL: *datagramURL, Limits: limits.Connections(),
+		})
 		if err != nil {
 			return err
 		}

@@ -13,10 +13,8 @@ import (
 const (
 	counterBits  = 24
 	sealedHeader = 1 + 4 + counterBits/8
-	// Overhead is what a payload gains on a direct path, and RelayedOverhead what it
-	// gains on its way to a relay.
-	Overhead        = sealedHeader + chacha20poly1305.Overhead
-	RelayedOverhead = Overhead + frame.ForwardHeader
+	// Overhead is what a payload gains on a direct path.
+	Overhead = sealedHeader + chacha20poly1305.Overhead
 )
 
 // keys seals one session's packets as Noise transport messages with explicit

@@ -16,8 +16,6 @@ const (
 	frameTime       = time.Second / 60
 )
 
-var cut = netsim.MustParse("loss=100%")
-
 // chatter stands in for a game: each frame it sends every peer a numbered payload.
 type chatter struct {
 	drive.Handle[drive.Peer]

@@ -17,6 +17,9 @@ import (
 // MaxRoomPeers is the most that Config.MaxPeers can be.
 const MaxRoomPeers = frame.Everyone
 
+// DefaultPeersPerIP is the default of Config.MaxPeersPerIP.
+const DefaultPeersPerIP = 128
+
 // Config sets up a Hub. The limits are those of relay.Limits.
 type Config struct {
 	// Keys check tickets. With none the hub is open, and mints its own.
@@ -82,7 +85,7 @@ type member struct {
 func New(cfg Config, send func(to frame.Addr, datagram []byte)) *Hub {
 	cfg.MaxRooms = cmp.Or(cfg.MaxRooms, 10_000)
 	cfg.MaxPeers = min(cmp.Or(cfg.MaxPeers, 32), MaxRoomPeers)
-	cfg.MaxPeersPerIP = cmp.Or(cfg.MaxPeersPerIP, 128)
+	cfg.MaxPeersPerIP = cmp.Or(cfg.MaxPeersPerIP, DefaultPeersPerIP)
 	cfg.PeerBytesPerSecond = cmp.Or(cfg.PeerBytesPerSecond, 1<<20)
 	cfg.IdleTimeout = cmp.Or(cfg.IdleTimeout, 30*time.Second)
 	if cfg.Unix == nil {

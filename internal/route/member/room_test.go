@@ -57,7 +57,7 @@ func newCoop(t *testing.T, cfg tickwire.RoomConfig) *coop {
 	room.OnBack(func(*tickwire.Peer, tickwire.Return) { c.story = append(c.story, "back") })
 	room.OnLeave(func(_ *tickwire.Peer, why error) { c.story = append(c.story, why.Error()) })
 	c.Match = c.NewMatch(sim.MatchConfig{})
-	c.host = c.HostRoom(room, sim.PeerConfig{Router: c.NewRouter(sim.RouterConfig{Kind: netsim.PortRestricted})})
+	c.host = c.CreateRoom(room, sim.PeerConfig{Router: c.NewRouter(sim.RouterConfig{Kind: netsim.PortRestricted})})
 	c.own = c.newClient()
 	c.host.Play(c.own, func() { pads.Set(c.own, pad{true}) })
 	c.Run(time.Second)

@@ -1,0 +1,38 @@
+//go:build !js
+
+package relay_test
+
+import (
+	"net/http/httptest"
+	"testing"
+
+	"github.com/tickwire/tickwire/internal/route/frame"
+	"github.com/tickwire/tickwire/relay"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/websocket"
+)
+
+func TestKnockingDoesNotEarnMoreConnections(t *testing.T) {
+	r, _ := relay.New(relay.Config{Limits: relay.Limits{PeersPerIP: 1}})
+	web := httptest.NewServer(r.Handler(relay.HandlerConfig{}))
+	defer web.Close()
+	defer r.Close()
+	for i := range 3 {
+		conn, err := websocket.Dial(t.Context(), "ws://"+web.Listener.Addr().String())
+		if (err != nil) != (i == 2) {
+			t.Fatalf("connection %d: %v", i, err)
+		} else if err != nil {
+			break
+		}
+		defer conn.Close()
+		_, _ = conn.Write([]transport.Datagram{{Data: frame.Knock{Version: frame.Version}.Append(nil)}})
+		if answer := transport.NewBatch(1); !read(conn, answer) || answer[0].Data[0] != frame.KindChallenge {
+			t.Fatal("no challenge")
+		}
+	}
+}
+
+func read(conn transport.Transport, batch []transport.Datagram) bool {
+	_, err := conn.Read(batch)
+	return err == nil
+}
