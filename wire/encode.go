@@ -129,7 +129,7 @@ func (l *layout) encodeDelta(w *Writer, base, v address) {
 				continue
 			}
 		}
-		l.writeRun(w, r, is)
+		l.writeChange(w, r, was, is)
 	}
 	for i := range l.fields {
 		if field := &l.fields[i]; !field.Server && field.encodeDelta(w, base, v) {
@@ -159,7 +159,7 @@ func (l *layout) decodeDelta(r *Reader, base, v address) {
 	changed := r.ReadBool()
 	for _, run := range l.sent {
 		if changed && (!l.flagged(run) || r.ReadBool()) {
-			l.storeRun(v, run, l.readRun(r, run))
+			l.storeRun(v, run, l.readChange(r, run, base.load(l.slots[run.start])))
 		} else {
 			q, _ := l.quantizeRun(base, run)
 			l.storeRun(v, run, l.restoreRun(run, q))

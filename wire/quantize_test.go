@@ -129,7 +129,7 @@ func TestEncodingIsPinned(t *testing.T) {
 		hash.Write(w.Bytes())
 		base = v
 	}
-	want(t, "hashes", fmt.Sprintf("%016x %016x", c.Schema().Hash(), hash.Sum64()), "adbf2a0f03c74cb0 d4273e9943f5247d")
+	want(t, "hashes", fmt.Sprintf("%016x %016x", c.Schema().Hash(), hash.Sum64()), "adbf2a0f03c74cb0 8b461eb62e167a6f")
 }
 
 // Results in float64 show a fused multiply-add that float32 would round away.

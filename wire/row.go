@@ -49,7 +49,7 @@ func (s *Schema) DecodeDelta(r *Reader, base Row, row *Row) error {
 	}
 	for _, run := range s.sent {
 		if !s.flagged(run) || r.ReadBool() {
-			u := s.readRun(r, run)
+			u := s.readChange(r, run, row.Cells[run.start])
 			copy(row.Cells[run.start:run.end], u[:])
 		}
 	}

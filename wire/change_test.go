@@ -1,0 +1,49 @@
+package wire_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+type controller struct {
+	Buttons uint16  `wire:"button"`
+	X       int8    `wire:"range=-80..80"`
+	Aim     float32 `wire:"angle,bits=10"`
+	Wide    int64
+}
+
+func TestUsualChangesAreShort(t *testing.T) {
+	c, base := compile[controller](t), controller{Buttons: 1, X: 50}
+	for v, bits := range map[controller]int{
+		{Buttons: 0x101, X: 50}: 5, {Buttons: 6, X: 50}: 17,
+		{Buttons: 1}: 2, {Buttons: 1, X: 54}: 5, {Buttons: 1, X: 46}: 5, {Buttons: 1, X: 55}: 9,
+	} {
+		var w wire.Writer
+		c.EncodeDelta(&w, &base, &v)
+		want(t, "bits", w.Len(), 1+4+bits)
+	}
+}
+
+func TestSmallChangesSurviveADelta(t *testing.T) {
+	c, random := compile[controller](t), rand.New(rand.NewPCG(1, 1))
+	var sent, got controller
+	var row, packed wire.Row
+	for range 20000 {
+		base, step := sent, random.IntN(13)-6
+		sent.Buttons ^= uint16(random.IntN(4)) << random.IntN(16)
+		sent.X = (sent.X + int8(step)) * int8(min(random.IntN(200), 1))
+		sent.Aim += float32(step) / 50
+		sent.Wide += int64(step) << random.IntN(64)
+		c.Quantize(&sent)
+		var w wire.Writer
+		c.EncodeDelta(&w, &base, &sent)
+		want(t, "error", c.DecodeDelta(reader(&w), &got, &got), nil)
+		want(t, "error", c.Schema().DecodeDelta(reader(&w), row, &row), nil)
+		if c.Pack(&packed, &sent); got != sent || !slices.Equal(row.Cells, packed.Cells) {
+			t.Fatalf("from %+v, %+v arrived as %+v and %v", base, sent, got, row)
+		}
+	}
+}
