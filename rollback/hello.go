@@ -2,6 +2,8 @@ package rollback
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/wire"
@@ -64,7 +66,8 @@ func (s *Session[S, I]) readBuild(p *peer, r *wire.Reader) string {
 	return ""
 }
 
-// found starts the match once enough players have come, seating them in that order.
+// found starts the match once enough players have come, The founder's sit first,
+// and the others in the order of their names, then of their arrival.
 func (s *Session[S, I]) found() {
 	var seats [MaxPlayers]seat
 	taken := 0
@@ -75,6 +78,7 @@ func (s *Session[S, I]) found() {
 		}
 	}
 	place(s.mesh.Self(), s.config.Name, len(s.local))
+	slices.SortStableFunc(s.peers, func(a, b *peer) int { return strings.Compare(a.name, b.name) })
 	for _, p := range s.peers {
 		if p.greeted && !p.broken {
 			place(p.id, p.name, p.wants)

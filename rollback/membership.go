@@ -192,7 +192,6 @@ func (s *Session[S, I]) unseat(node drive.ID) {
 func (s *Session[S, I]) announce() {
 	m := &s.members
 	for _, seat := range m.seats {
-		// A node loses all its seats together.
 		if p := s.peerOf(seat.node); p != nil && p.broken || slices.Contains(s.departed[:], seat.node) {
 			s.unseat(seat.node)
 		}

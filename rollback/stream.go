@@ -95,12 +95,7 @@ func (s *Session[S, I]) writeInputs(p *peer) []byte {
 			run.Reset()
 			short, count = false, t.writeRun(run, track, &t.inputs.zero, start, track.have, share)
 		}
-		if w.WriteBool(short); short {
-			writeCount(w, count)
-			w.WriteBits(uint64(start), bits.Len64(uint64(count)))
-		} else {
-			writeNumbers(w, start, count)
-		}
+		writeRunHeader(w, short, start, count)
 		if w.WriteStream(run); count > 0 {
 			record.ends[i] = start + count
 		} else if start < track.have {
@@ -115,19 +110,35 @@ func (s *Session[S, I]) writeInputs(p *peer) []byte {
 	return w.Bytes()
 }
 
-// writeCount takes 4 bits for the counts of ordinary round trips.
-func writeCount(w *wire.Writer, count int64) {
-	if w.WriteBits(uint64(min(count, 15)), 4); count >= 15 {
-		writeNumbers(w, count-15)
+// A run's header starts with 4 bits: its count, or one of these.
+const (
+	countFollows = 14
+	longForm     = 15
+)
+
+func writeRunHeader(w *wire.Writer, short bool, start, count int64) {
+	if !short {
+		w.WriteBits(longForm, 4)
+		writeNumbers(w, start, count)
+		return
 	}
+	if w.WriteBits(uint64(min(count, countFollows)), 4); count >= countFollows {
+		writeNumbers(w, count-countFollows)
+	}
+	w.WriteBits(uint64(start), bits.Len64(uint64(count)))
 }
 
-func readCount(r *wire.Reader) int64 {
-	count := int64(r.ReadBits(4))
-	if count == 15 {
+// readRunHeader reads from the sender's newest packet. A short run in that starts at or
+// before have, the first input missing here, and reaches it, so low bits place it.
+func readRunHeader(r *wire.Reader, have int64) (short bool, start, count int64) {
+	switch count = int64(r.ReadBits(4)); count {
+	case longForm:
+		return false, readNumber(r, maxFrame), readNumber(r, ringSize)
+	case countFollows:
 		count += readNumber(r, ringSize)
 	}
-	return count
+	size := bits.Len64(uint64(count))
+	return true, have - (have-int64(r.ReadBits(size)))&(1<<size-1), count
 }
 
 // readInputs reports whether the packet may be acknowledged.
@@ -145,19 +156,11 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 			continue
 		}
 		track, base := &t.tracks[player], &t.inputs.zero
-		var start, count int64
-		if r.ReadBool() {
-			// This is the newest packet, so the run starts at or before the first input
-			// that is missing here, and reaches it. Low bits are enough to place it.
-			count = readCount(r)
-			size := bits.Len64(uint64(count))
-			start = track.have - (track.have-int64(r.ReadBits(size)))&(1<<size-1)
-			if start <= t.oldest() {
-				return false
-			}
+		short, start, count := readRunHeader(r, track.have)
+		if short && start <= t.oldest() {
+			return false
+		} else if short {
 			base = &track.at(start - 1).input
-		} else {
-			start, count = readNumber(r, maxFrame), readNumber(r, ringSize)
 		}
 		whole = t.readRun(r, track, base, start, count) && (count == 0 || start+count > t.origin) && whole
 	}

@@ -20,8 +20,8 @@ const (
 	perFrame     = 8 // units of a position or a lead on the wire
 	noLead       = -1 << (leadBits - 1)
 
-	syncEvery     = 4 // packets
-	leadSmoothing = 0.25
+	syncEvery     = 6 // packets
+	leadSmoothing = 0.33
 	// tolerance is the offset, in frames, that is left alone. Without it, noise would
 	// have each side slow down for the other.
 	tolerance    = 0.2

@@ -11,12 +11,13 @@ import (
 // peer is one player's machine, and what the score needs to know of it.
 type peer struct {
 	run     *run
+	player  int // seats go by name, so this is known before the match starts
 	session *rollback.Session[duel.State, duel.Input]
 	machine *sim.Peer
 	bot     *duel.Bot
 	err     error
 
-	rows      int            // of the recording, used so far
+	started   bool
 	lastPoll  int            // the poll after the recording's last row, or 0
 	lastFrame uint64         // the frame that got that poll or a later one, or 0
 	polled    []uint64       // the buttons of each poll
@@ -29,7 +30,7 @@ type peer struct {
 }
 
 func (r *run) newPeer(index int) (p *peer, err error) {
-	p = &peer{run: r, bot: duel.NewBot(r.Seed<<8 + uint64(index)), given: map[uint64]int{}, hashes: map[uint64]uint64{}}
+	p = &peer{run: r, player: index, bot: duel.NewBot(r.Seed<<8 + uint64(index)), given: map[uint64]int{}, hashes: map[uint64]uint64{}}
 	game := duel.Game()
 	game.TickRate = r.TickRate
 	if r.BreakAt != nil && index == r.Players-1 {
@@ -69,15 +70,13 @@ func (r *run) stepAndBreak(s *duel.State, frame *duel.Frame) {
 }
 
 func (p *peer) update() {
-	r, player := p.run, p.session.Player(0)
+	r := p.run
 	var input duel.Input
 	switch {
-	case p.session.Status() != rollback.Playing:
 	case r.Inputs == nil:
-		input = p.bot.Input(p.session.State(), player)
-	case p.rows < len(r.Inputs[player]):
-		input = r.Inputs[player][p.rows]
-		p.rows++
+		input = p.bot.Input(p.session.State(), p.player)
+	case len(p.polled) < len(r.Inputs[p.player]):
+		input = r.Inputs[p.player][len(p.polled)]
 	case p.lastPoll == 0:
 		p.lastPoll = len(p.polled)
 	}
@@ -87,6 +86,10 @@ func (p *peer) update() {
 	p.polled = append(p.polled, uint64(input.Buttons))
 	// A session that has ended is counted as not connected.
 	_ = p.session.Update(input)
+	if p.started = p.started || p.session.Status() == rollback.Playing; !p.started {
+		p.polled = p.polled[:0]
+		p.session.Freeze(0)
+	}
 }
 
 // confirm notes which poll a frame got, and checks that against the frame's input.

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/rollback"
+)
+
+// play is all of the game's netcode.
+func play(code string, network host.PeerConfig, read func() Hands, draw func(rope *Rope, player int)) error {
+	session, err := rollback.New(rollback.Game[Rope, Hands]{Name: "tug of war", Step: step}, rollback.Config{Players: 2})
+	if err != nil {
+		return err
+	}
+	var match *host.Match
+	if code == "" {
+		match, err = host.CreateMatch(session, network)
+	} else {
+		match, err = host.JoinMatch(session, code, network)
+	}
+	if err != nil {
+		return err
+	}
+	defer match.Close()
+	fmt.Println("The join code is", match.Code())
+	for range time.Tick(time.Second / 60) {
+		if err := session.Update(read()); err != nil {
+			return err
+		}
+		rope := session.State()
+		if draw(rope, session.Player(0)); rope.Ended > 0 && session.Agreed() >= rope.Ended {
+			break
+		}
+	}
+	return nil
+}
