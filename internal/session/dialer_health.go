@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -24,6 +25,9 @@ const (
 	// longestStep is the most of one gap between calls that counts as trying. A
 	// frozen tab should ask the server before it gives up.
 	longestStep = 1500 * time.Millisecond
+	// The wait before trying a better route doubles with each try, up to a point.
+	upgradeAfter     = 10 * time.Second
+	upgradeDoublings = 5
 )
 
 // health is how the current connection is doing.
@@ -84,8 +88,33 @@ func (d *Dialer) unheard() bool {
 	return d.now-d.lastWarning < warningGap && d.lastWarning-d.firstWarning >= warningSpan
 }
 
-func (d *Dialer) troubled() bool {
-	return d.current == nil || d.now-d.heard >= suspectAfter || d.unheard()
+func (d *Dialer) silent() bool { return d.current == nil || d.now-d.heard >= suspectAfter }
+
+// wants reports whether the session should move to a finished handshake. An
+// uplink that has only stalled delivers the old path's packets ahead of the new
+// one's, so its warnings stop before the challenge comes.
+func (d *Dialer) wants(p *path) bool {
+	return p.upgrade || d.silent() || d.unheard() && d.lastWarning > p.challenged
+}
+
+// tryUpgrade now and then tries to return to a better transport that has worked
+// before, so that one bad moment does not leave a player on a stream for good.
+func (d *Dialer) tryUpgrade() {
+	d.via.proven = d.via.proven || d.heard-d.adopted >= infancy
+	if d.now-max(d.adopted, d.lastUpgrade) < upgradeAfter<<min(d.upgrades, upgradeDoublings) {
+		return
+	}
+	d.lastUpgrade = d.now
+	for _, r := range d.routes[:slices.Index(d.routes, d.via)] {
+		if r.proven && r.attempt == nil && r.endpoint.Transport != d.transport {
+			d.upgrades++
+			if d.dial(r); r.attempt != nil {
+				r.attempt.upgrade = true
+			}
+			return
+		}
+	}
+	d.upgrades = 0
 }
 
 // watch starts and stops the search for a new connection, and gives up in the end.
@@ -93,11 +122,12 @@ func (d *Dialer) watch() {
 	step := min(d.now-d.watched, longestStep)
 	d.watched = d.now
 	d.keepAlive()
-	if !d.troubled() {
+	if !d.silent() && !d.unheard() {
 		if d.searching {
 			d.via.suspect, d.diedYoung, d.tried = false, false, 0
 			d.stopSearch()
 		}
+		d.tryUpgrade()
 		return
 	}
 	if d.searching {

@@ -40,6 +40,8 @@ type route struct {
 	failure  error
 	failures int
 	suspect  bool
+	// proven is set once a connection on it has outlived infancy.
+	proven bool
 }
 
 // path is one socket or stream, and the netcode connection over it.
@@ -50,7 +52,10 @@ type path struct {
 	protocol                uint64
 	ready                   bool
 	dialled, sent, deadline time.Duration
-	patience                time.Duration // when a greeted path may be replaced
+	challenged              time.Duration
+	// upgrade marks an attempt to leave a working path for a better one.
+	upgrade  bool
+	patience time.Duration // when a greeted path may be replaced
 }
 
 // search is the race among a dialer's routes.
@@ -65,6 +70,9 @@ type search struct {
 	sealers    map[secure.Key]*secure.Sealer
 	grants     int
 	firstGrant time.Duration
+	// upgrades counts the tries at a better route since the session was last on it.
+	upgrades    int
+	lastUpgrade time.Duration
 }
 
 func (d *Dialer) startSearch(delay time.Duration) {
@@ -99,7 +107,7 @@ func (d *Dialer) stopSearch() {
 
 // pursue moves every attempt on, and returns when it next needs to.
 func (d *Dialer) pursue() (wake time.Duration) {
-	if !d.searching && d.candidate == nil {
+	if !d.searching && !slices.ContainsFunc(d.routes, func(r *route) bool { return r.attempt != nil }) {
 		return d.now + repeatInterval
 	}
 	d.chooseCandidate()
@@ -198,6 +206,7 @@ func (d *Dialer) progress(p *path) {
 	case secure.Refused:
 		d.fail(p, errDenied)
 	case secure.Responding:
+		p.challenged = d.now
 		d.prompt(p)
 	case secure.Connected:
 		d.chooseCandidate()
@@ -207,12 +216,12 @@ func (d *Dialer) progress(p *path) {
 // chooseCandidate greets on the best finished handshake, unless another path
 // still has time to answer.
 func (d *Dialer) chooseCandidate() {
-	if d.candidate != nil && d.now < d.candidate.patience || d.phase == inSession && !d.troubled() {
+	if d.candidate != nil && d.now < d.candidate.patience {
 		return
 	}
 	for _, r := range d.routes {
 		p := r.attempt
-		if p == nil || p == d.candidate || p.Stage() != secure.Connected {
+		if p == nil || p == d.candidate || p.Stage() != secure.Connected || !d.wants(p) {
 			continue
 		}
 		if d.candidate != nil {

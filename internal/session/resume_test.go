@@ -92,6 +92,41 @@ func TestTheSessionFollowsAChangeOfTransport(t *testing.T) {
 	}
 }
 
+func TestTheSessionReturnsToABetterTransport(t *testing.T) {
+	f := setUp(t, 1, "rtt=80ms")
+	p, neverHadUDP := f.play(sim.ClientConfig{Paths: anyPath}), f.play(sim.ClientConfig{Paths: anyPath, Blocked: sim.UDP})
+	f.Run(3 * second)
+	p.Block(sim.UDP)
+	f.Run(100 * second)
+	// After the first connection and the two that raced, tries at 10, 30 and 70 s.
+	if p.Transport() != "websocket" || p.Stats().Attempts != 6 || neverHadUDP.Stats().Attempts != 2 {
+		t.Fatalf("on %s after %d attempts; the other made %d", p.Transport(), p.Stats().Attempts, neverHadUDP.Stats().Attempts)
+	}
+	p.Block(0)
+	missing := int(p.sent) - p.echoes
+	f.Run(60 * second)
+	if lost := int(p.sent) - p.echoes - missing; p.Transport() != "udp" || lost > 8 {
+		t.Errorf("on %s, having lost %d packets", p.Transport(), lost)
+	}
+}
+
+func TestAStalledUplinkDoesNotMoveTheSession(t *testing.T) {
+	for stall := 1000 * ms; stall < 3*second; stall += 70 * ms {
+		f := setUp(t, 1, "rtt=40ms")
+		stalled := false
+		p := f.play(sim.ClientConfig{Paths: anyPath, Filter: func(d sim.Datagram) bool {
+			return !stalled || d.Direction == netsim.Down
+		}})
+		f.Run(3 * second)
+		stalled = true
+		f.Run(stall)
+		stalled = false
+		f.Run(3 * second)
+		f.awaitEcho(p, 2*tick)
+		wantKinds(t, "room", &f.room.journal, drive.Opened)
+	}
+}
+
 // Each attempt reaches the server and spends its token, but no answer returns.
 func TestResumeTokensDoNotRunOut(t *testing.T) {
 	f := setUp(t, 1, "rtt=80ms")
