@@ -126,7 +126,13 @@ func (r *rig) frame() {
 // until plays frames until done is true.
 func (r *rig) until(what string, done func() bool) {
 	r.t.Helper()
-	testenv.Eventually(r.t, what, func() bool { r.frame(); return done() })
+	testenv.Eventually(r.t, what, func() bool {
+		if done() {
+			return true
+		}
+		r.frame()
+		return false
+	})
 }
 
 // chatter plays for a time, while each player that can sends a number a frame.

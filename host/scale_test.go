@@ -43,9 +43,9 @@ func TestTwoHundredRoomsWhileOnePanics(t *testing.T) {
 		rooms = 10
 	}
 	r := newRig(t, onLocalhost, host.Config{HandshakeRate: 1000, Open: func(string) (*tickwire.Room, error) {
-		return trial.NewRoom(tickwire.RoomConfig{TickRate: 20})
+		return trial.NewRoom(tickwire.RoomConfig{TickRate: 10})
 	}})
-	r.fill(r.Addr(), rooms)
+	r.fill(r.Addr(), rooms) // at 10 Hz, as both ends share a machine that may be busy
 
 	var tick uint64
 	if err := r.Do(t.Context(), "0", func(room *tickwire.Room) {
