@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 )
@@ -129,26 +128,33 @@ func (w *partWriter) fill(offset int) {
 // follow is a quick way to do what write does for the commonest run of records:
 // those that follow the reference's list, undelayed, and are sure to fit.
 func (w *partWriter) follow(limit int) {
-	p, e := &w.plan, &w.world.encoder
-	if w.measure {
+	p, world, e := &w.plan, w.world, &w.world.encoder
+	if w.measure || e.learning || len(w.listed) == 0 || limit <= e.size() {
 		return
 	}
-	for ; len(w.listed) > 0 && p.next < len(p.queue); p.next++ {
-		l := p.queue[p.next]
-		if l.base != w.listed[0] || l.waited != 0 || l.lastLag != 0 || !l.hasBaseline() {
-			return
+	e.out = slices.Grow(e.out, limit-len(e.out))
+	queue, done := p.queue[p.next:], 0
+	for _, index := range w.listed[:min(len(w.listed), len(queue))] {
+		l := queue[done]
+		if l.base != index || l.waited != 0 || l.lastLag != 0 || !l.hasBaseline() {
+			break
 		}
-		r, body := w.world.successor(l, w.sent.records.at(l.base).record)
+		base := w.sent.records.at(index).record
+		if base.nextAt != p.tick+1 {
+			world.succeed(l, base)
+		}
+		body := world.bodies.tape[base.start:base.end]
 		if e.size()+maxTokenBytes*(len(body)+1) > limit {
-			return
+			break
 		}
-		e.play(nextListed, 0)
-		e.play(body, w.contexts[l.typ])
-		w.listed = w.listed[1:]
-		w.log(l, r, 0)
-		if !l.urgent {
-			p.progressAt = p.tick
-		}
+		e.emit(nextListed, 0)
+		e.emit(body, w.contexts[l.typ])
+		w.sent.add(l, base.next, p.tick)
+		done++
+	}
+	w.listed, w.part.count, p.next = w.listed[done:], w.part.count+uint32(done), p.next+done
+	if done > 0 && p.next > p.urgent {
+		p.progressAt = p.tick
 	}
 }
 
@@ -236,7 +242,10 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 		w.stats.add(world, l.entity.typ, base)
 	}
 	w.stats.Whole += uint64(count(base == nil && l.visible))
-	w.log(l, r, r.lag)
+	w.stats.Delayed += uint64(count(l.waited > 0))
+	w.sent.add(l, r, r.tick)
+	l.lastLag, w.part.lag = r.lag, max(w.part.lag, r.lag)
+	w.part.count++
 	return size
 }
 
@@ -266,20 +275,4 @@ func (w *partWriter) name(l *link, base *record, place int) {
 	} else if w.reference == nil || !c.flag(ctxAtReference, w.sent.newestBy(l, w.reference.tick)) {
 		c.number(ctxAge, w.plan.tick-base.tick)
 	}
-}
-
-// log notes that a record has gone into the part.
-func (w *partWriter) log(l *link, r *record, lag int32) {
-	e := w.sent.records.push()
-	index := w.sent.records.last()
-	l.serial++
-	*e = entry{link: l, record: r, serial: l.serial}
-	if l.last != 0 {
-		e.back = uint32(min(index-l.last, math.MaxUint32))
-	}
-	w.stats.Delayed += uint64(count(l.waited > 0))
-	l.last, l.lastTick, l.lastLag = index, w.part.tick, lag
-	l.lost, l.waiting, l.waited, l.lastWait = false, false, 0, l.waited
-	w.part.count++
-	w.part.lag = max(w.part.lag, lag)
 }

@@ -1,6 +1,9 @@
 package snapshot
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A token is one step of the range coder: a flag in a context, or up to 16 raw
 // bits. A record is described once as a tape of tokens, and then played into
@@ -17,25 +20,17 @@ const (
 	// padding is how many zero bytes a decoder reads past the end of a part.
 	padding = 3
 	// maxTokenBytes is the most that one token adds to a part.
-	maxTokenBytes = 3
+	maxTokenBytes = 2
 )
 
 // encoder is the writing end of a binary range coder.
 type encoder struct {
-	encoderState
+	low      uint64 // 32 bits and a carry
+	span     uint32
 	out      []byte
 	model    model
 	learning bool
 	journal  []adjustment
-}
-
-// encoderState holds a byte back, with any 0xFF bytes after it, until no carry
-// can reach it. So nothing that has been written ever changes.
-type encoderState struct {
-	low     uint64
-	span    uint32
-	held    byte
-	holding int
 }
 
 // adjustment is a model entry as it was before the record being written.
@@ -43,75 +38,97 @@ type adjustment struct{ at, was uint16 }
 
 // bookmark is an encoder between two records.
 type bookmark struct {
-	encoderState
+	low   uint64
+	span  uint32
 	bytes int
+	last  byte
 }
 
-func (e *encoder) start(dst []byte) {
-	e.encoderState, e.out = encoderState{span: math.MaxUint32, held: 0xFF}, dst
-}
+func (e *encoder) start(dst []byte) { e.low, e.span, e.out = 0, math.MaxUint32, dst }
 
 // size is the length that finish would return now.
-func (e *encoder) size() int { return len(e.out) + e.holding + 1 }
+func (e *encoder) size() int { return len(e.out) + 1 }
 
 // position counts fractions of a byte too, from an arbitrary start.
 func (e *encoder) position() float64 { return float64(e.size()) - math.Log2(float64(e.span))/8 }
 
 func (e *encoder) finish() []byte {
-	e.shift(e.shift((e.low + minSpan - 1) &^ (minSpan - 1)))
-	out := e.out
+	low, out := e.low+minSpan-1, e.out
+	if low > math.MaxUint32 {
+		carry(out, 1)
+	}
 	e.out, e.model = nil, nil
-	return out
+	return append(out, byte(low>>24))
+}
+
+// carry adds 1 or -1 to the number that the bytes spell.
+func carry(out []byte, by int8) {
+	for i := len(out) - 1; ; i-- {
+		was := out[i]
+		if out[i] += byte(by); out[i] > was == (by > 0) {
+			return
+		}
+	}
 }
 
 func (e *encoder) mark() bookmark {
 	e.journal = e.journal[:0]
-	return bookmark{e.encoderState, len(e.out)}
+	b := bookmark{low: e.low, span: e.span, bytes: len(e.out)}
+	if b.bytes > 0 {
+		b.last = e.out[b.bytes-1]
+	}
+	return b
 }
 
-// undo takes back everything since the latest mark.
+// undo takes back everything since the latest mark. At most one carry can have
+// reached the bytes from before it.
 func (e *encoder) undo(b bookmark) {
-	e.encoderState, e.out = b.encoderState, e.out[:b.bytes]
-	for i := len(e.journal) - 1; i >= 0; i-- {
-		e.model[e.journal[i].at] = e.journal[i].was
+	e.low, e.span, e.out = b.low, b.span, e.out[:b.bytes]
+	if b.bytes > 0 && e.out[b.bytes-1] != b.last {
+		carry(e.out, -1)
 	}
-}
-
-// shift moves the top byte out of low, and returns the rest.
-func (e *encoder) shift(low uint64) uint64 {
-	if low < 0xFF000000 || low > math.MaxUint32 {
-		carry := byte(low >> 32)
-		for ; e.holding > 0; e.holding-- {
-			e.out = append(e.out, e.held+carry)
-			e.held = 0xFF
-		}
-		e.held = byte(low >> 24)
+	for _, a := range slices.Backward(e.journal) {
+		e.model[a.at] = a.was
 	}
-	e.holding++
-	return (low & (minSpan - 1)) << 8
 }
 
 // play writes a tape whose contexts count from offset.
 func (e *encoder) play(tape []token, offset int) {
+	e.out = slices.Grow(e.out, maxTokenBytes*len(tape))
+	if !e.learning {
+		e.emit(tape, offset)
+		return
+	}
+	for i, t := range tape {
+		if e.emit(tape[i:i+1], offset); t.width == 0 {
+			at := (offset + int(t.context)) & (maxModel - 1)
+			e.journal = append(e.journal, adjustment{uint16(at), e.model[at]})
+			e.model[at] = learn(e.model[at], t.value != 0)
+		}
+	}
+}
+
+// emit is play for a model that stays as it is, into a buffer that has room. It
+// is the server's hottest loop, and calls nothing so as to stay in registers.
+func (e *encoder) emit(tape []token, offset int) {
 	low, span := e.low, e.span
-	for _, t := range tape {
-		if t.width != 0 {
+	for i := range tape {
+		if t := &tape[i]; t.width != 0 {
 			span >>= t.width & 31
 			low += uint64(t.value) * uint64(span)
 		} else {
-			at := (offset + int(t.context)) & (maxModel - 1)
-			entry := e.model[at]
 			// Masks, since a branch on the flag would be as unpredictable as it is.
-			bound, set := (span>>oddsBits)*odds(entry), -uint32(t.value)
+			bound, set := (span>>oddsBits)*odds(e.model[(offset+int(t.context))&(maxModel-1)]), -uint32(t.value)
 			low += uint64(bound & set)
 			span = bound + (span-2*bound)&set
-			if e.learning {
-				e.journal = append(e.journal, adjustment{uint16(at), entry})
-				e.model[at] = learn(entry, set != 0)
-			}
 		}
 		for ; span < minSpan; span <<= 8 {
-			low = e.shift(low)
+			n := len(e.out)
+			if low > math.MaxUint32 {
+				carry(e.out, 1)
+			}
+			e.out = e.out[:n+1]
+			e.out[n], low = byte(low>>24), (low&(minSpan-1))<<8
 		}
 	}
 	e.low, e.span = low, span

@@ -114,8 +114,8 @@ func (g *grid) around(centre [3]float64, radius float64) []*cell {
 	return g.near
 }
 
-func squaredDistance(a, b *[3]float64) float64 {
-	x, y, z := a[0]-b[0], a[1]-b[1], a[2]-b[2]
+func squaredDistance(p *[3]float64, x, y, z float64) float64 {
+	x, y, z = p[0]-x, p[1]-y, p[2]-z
 	// The conversions stop a processor from fusing, so every machine agrees.
 	return float64(x*x) + float64(y*y) + float64(z*z)
 }

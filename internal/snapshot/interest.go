@@ -23,7 +23,7 @@ type sight struct {
 func (s *sight) nearest(p *[3]float64) float64 {
 	nearest := math.MaxFloat64
 	for i := range s.centres {
-		if d := squaredDistance(&s.centres[i], p); d < nearest {
+		if d := squaredDistance(&s.centres[i], p[0], p[1], p[2]); d < nearest {
 			nearest = d
 		}
 	}
@@ -41,6 +41,7 @@ func (v *Viewer) survey() {
 		b := &v.links[i>>1]
 		l := b.link
 		if i&1 == 1 && !v.review(b) {
+			v.fringe.add(b.slot)
 			w.releaseLink(l)
 			b.link, dropped = nil, true
 		} else if b.simple && l.baseTick < w.glances[b.slot].due || !l.settled() || v.fullState && l.visible {
@@ -57,6 +58,7 @@ func (v *Viewer) survey() {
 	if v.departed < maxDeparted {
 		v.discover()
 	} else {
+		v.fringe.radius = 0
 		v.stats.Backlogged++
 	}
 }
@@ -75,12 +77,20 @@ func (v *Viewer) skim() []int32 {
 		surveyed = 0
 	}
 	w.places = slices.Grow(w.places[:0], len(v.links))
-	places, n := w.places[:len(v.links)], 0
-	for i := range v.links {
-		b := &v.links[i]
+	links, places, n := v.links, w.places[:len(v.links)], 0
+	// With several centres, what is far from the first is reviewed in full.
+	x, y, z := math.MaxFloat32, 0.0, 0.0
+	if len(v.sight.centres) > 0 {
+		x, y, z = v.sight.centres[0][0], v.sight.centres[0][1], v.sight.centres[0][2]
+	}
+	for i := range links {
+		b := &links[i]
 		g := &glances[b.slot]
 		g.surveyed = stamp
-		doubt := count(!b.simple || g.revised > surveyed || b.placed && v.sight.nearest(&g.position) > outer)
+		doubt := 1
+		if b.simple && g.revised <= surveyed && (!b.placed || squaredDistance(&g.position, x, y, z) <= outer) {
+			doubt = 0
+		}
 		places[n] = int32(i<<1 | doubt)
 		n += doubt | count(g.due >= b.settledAt)
 	}
@@ -159,10 +169,9 @@ func (v *Viewer) discover() {
 		}
 	}
 	if radius := v.sight.radius; radius > 0 {
-		w.index.prepare(radius)
-		for i := range v.sight.centres {
-			v.considerAround(v.sight.centres[i], radius)
-		}
+		v.considerNear(radius * radius)
+	} else {
+		v.fringe.radius = 0
 	}
 	if len(w.found) > 0 {
 		slices.SortFunc(w.found, byID)
@@ -172,15 +181,13 @@ func (v *Viewer) discover() {
 	}
 }
 
-func (v *Viewer) considerAround(centre [3]float64, radius float64) {
+func (v *Viewer) considerNear(limit float64) {
 	w := v.world
-	glances, stamp, limit := w.glances, w.survey, radius*radius
-	for _, c := range w.index.grid.around(centre, radius) {
-		for _, slot := range c.slots {
-			// Each test alone is hard to predict, and both together rarely pass.
-			if g := &glances[slot]; count(squaredDistance(&centre, &g.position) <= limit)&count(g.surveyed != stamp) != 0 {
-				v.consider(w.slots[slot])
-			}
+	v.fringe.update(w, &v.sight)
+	for _, slot := range v.fringe.slots {
+		g := &w.glances[slot]
+		if g.surveyed != w.survey && v.sight.nearest(&g.position) <= limit && w.slots[slot].listing.cell != nil {
+			v.consider(w.slots[slot])
 		}
 	}
 }

@@ -263,7 +263,7 @@ func (p *property) visible(w *watcher, tick uint64) map[ID]form {
 		typ, owned := p.config.Types[a.typ], w.owner != 0 && a.meta.Owner == w.owner
 		distance := 0.0
 		if at, placed := typ.Schema.Position(p.facts[tick][id].row); placed && w.radius > 0 && !typ.Always && !a.always {
-			distance = math.Sqrt(squaredDistance(&at, &w.centre)) / w.radius
+			distance = math.Sqrt(squaredDistance(&at, w.centre[0], w.centre[1], w.centre[2])) / w.radius
 		}
 		_, before := w.forms[tick-p.every][id]
 		want := slices.Contains(w.types, a.typ) && (owned ||

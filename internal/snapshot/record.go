@@ -35,22 +35,22 @@ func (r *record) baseline(ratio int64) baseline {
 func (v *Viewer) recordOf(l *link, base *record) (*record, []token) {
 	w := v.world
 	if base != nil && l.waited == 0 && l.lastLag == 0 {
-		return w.successor(l, base)
+		if base.nextAt != w.tick+1 {
+			w.succeed(l, base)
+		}
+		return base.next, w.bodies.tape[base.start:base.end]
 	}
 	r, tape := w.compose(l, v.schedule(l, base), base)
 	w.bodies.tape = w.bodies.tape[:len(w.bodies.tape)-len(tape)]
 	return r, tape
 }
 
-// successor is recordOf for a link that has a baseline and is not delayed. The
-// answer is the same for every client with that baseline.
-func (w *World) successor(l *link, base *record) (*record, []token) {
-	if base.nextAt != w.tick+1 {
-		base.nextAt, base.start = w.tick+1, uint32(len(w.bodies.tape))
-		base.next, _ = w.compose(l, l.entity.timing(w.tick, l.form, base), base)
-		base.end = uint32(len(w.bodies.tape))
-	}
-	return base.next, w.bodies.tape[base.start:base.end]
+// succeed works out base.next, for a link that is not delayed. The answer is the
+// same for every client with that baseline.
+func (w *World) succeed(l *link, base *record) {
+	base.nextAt, base.start = w.tick+1, uint32(len(w.bodies.tape))
+	base.next, _ = w.compose(l, l.entity.timing(w.tick, l.form, base), base)
+	base.end = uint32(len(w.bodies.tape))
 }
 
 func (w *World) compose(l *link, t timing, base *record) (*record, []token) {

@@ -1,6 +1,9 @@
 package snapshot
 
-import "sort"
+import (
+	"math"
+	"sort"
+)
 
 // sentLog is what a viewer has lately sent: the parts, and all their records in
 // one queue. It gives baselines to the coder and samples to Rewind.
@@ -26,7 +29,7 @@ func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
 type entry struct {
 	link   *link
 	record *record
-	back   uint32 // how far before it its link's previous entry is; 0 is none
+	back   uint32 // how far before it its link's previous entry is, or index 0 if none
 	serial uint32
 }
 
@@ -74,6 +77,15 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 	}
 }
 
+// add notes that a record has gone into the part being written.
+func (s *sentLog) add(l *link, r *record, tick uint64) {
+	e, index := s.records.push(), s.records.last()
+	l.serial++
+	e.link, e.record, e.serial, e.back = l, r, l.serial, uint32(min(index-l.last, math.MaxUint32))
+	l.last, l.lastTick = index, tick
+	l.lost, l.waiting, l.waited, l.lastWait = false, false, 0, l.waited
+}
+
 // search returns the index of the first part that is past some point.
 func (s *sentLog) search(past func(*sentPart) bool) uint64 {
 	first := s.parts.first()
@@ -118,12 +130,7 @@ func (s *sentLog) baseline(l *link) *record {
 }
 
 // before returns the index of the record of the same link before this one.
-func (e *entry) before(index uint64) uint64 {
-	if e.back == 0 {
-		return 0
-	}
-	return index - uint64(e.back)
-}
+func (e *entry) before(index uint64) uint64 { return index - uint64(e.back) }
 
 // newestBy reports whether l's baseline is the last record that it sent by tick.
 func (s *sentLog) newestBy(l *link, tick uint64) bool {

@@ -29,6 +29,7 @@ type Viewer struct {
 	modelSize int
 
 	sight  sight
+	fringe fringe
 	groups []uint32
 	rule   func(ID) bool
 	exact  func(typ int, meta Meta) bool
@@ -122,7 +123,7 @@ func (v *Viewer) Reset() {
 	for _, b := range v.links {
 		v.world.releaseLink(b.link)
 	}
-	v.links, v.departed, v.surveyed = nil, 0, 0
+	v.links, v.departed, v.surveyed, v.fringe = nil, 0, 0, fringe{}
 	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{}, seeds{}
 }
 

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/wire"
@@ -38,6 +39,7 @@ type World struct {
 	touched  []*entity
 	aging    ring[aging]
 	index    index
+	traffic  traffic
 	batch    *batch // of this tick; nil until something is sent
 	clamped  uint64
 
@@ -171,8 +173,10 @@ func (w *World) Commit(tick uint64) {
 			g.revised = w.commits
 			continue
 		}
+		step := 0.0
 		if e.next.version != nil {
 			w.commitVersion(e)
+			step = squaredDistance(&g.position, e.position[0], e.position[1], e.position[2])
 			g.position, g.due = e.position, e.due[formQuantised]
 		}
 		l := w.layouts[e.typ]
@@ -180,12 +184,15 @@ func (w *World) Commit(tick uint64) {
 		if !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
 			e.meta, g.revised = e.latest.meta, w.commits
 			w.index.file(e, placed)
+			step = math.Inf(1)
 		}
 		if placed && w.index.grid.size > 0 {
 			w.index.grid.move(e)
+			w.traffic.note(e.slot, step, w.index.grid.size)
 		}
 	}
 	w.touched = w.touched[:0]
+	w.traffic.commit()
 	w.forget()
 }
 
