@@ -111,8 +111,9 @@ func (c *Client) takeFeedback(at time.Duration, sequence uint64, f *feedback) {
 		return
 	}
 	tick := expandTick(uint64(f.inputTick), c.tick)
-	if note := c.note(tick); f.hasMargin && note != nil && note.sends == 1 {
-		if due, ok := p.timeline.Due(tick); ok {
+	measured := tick + uint64(int8(f.marginTick-uint8(tick)))
+	if note := c.note(measured); f.hasMargin && note != nil && note.sends == 1 {
+		if due, ok := p.timeline.Due(measured); ok {
 			c.stats.InputMargin = f.margin
 			p.up.Add(due - f.margin - note.sent)
 		}

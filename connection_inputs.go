@@ -87,12 +87,12 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 	}
 	if newest <= horizon {
 		w.inWindow = at
+		c.reportMargin(at, newest)
 	} else if c.stats.InputsTooEarly++; at-w.inWindow > futureTime {
 		c.violate(guard.FutureInput, "inputs stamped over a second ahead")
 	}
 	if sequence > w.sequence {
-		w.sequence = sequence
-		c.reportInput(at, newest, horizon)
+		w.sequence, w.report.hasInput, w.report.inputTick = sequence, true, uint16(min(newest, horizon))
 	}
 }
 
@@ -116,16 +116,13 @@ func (c *connection) keepInput(at time.Duration, tick uint64) {
 	c.eachInput(func(input anySeatInput) { input.keep(index, len(w.slots)) })
 }
 
-// reportInput notes how early the newest input came, which the client steers by.
-func (c *connection) reportInput(at time.Duration, newest, horizon uint64) {
+// reportMargin notes how early a packet came, which the client steers by. It keeps the
+// worst, as the newest packet at the time of a snapshot tends to be a quick one.
+func (c *connection) reportMargin(at time.Duration, newest uint64) {
 	report := &c.inputs.report
-	if report.hasInput && report.inputTick == uint16(newest) {
-		return
-	}
 	due, scheduled := c.room.timeline.Due(newest)
-	report.hasInput, report.inputTick = true, uint16(min(newest, horizon))
-	report.hasMargin, report.margin = scheduled && newest <= horizon, due-at
-	if scheduled {
+	if scheduled && (!report.hasMargin || due-at < report.margin) {
+		report.hasMargin, report.marginTick, report.margin = true, uint8(newest), due-at
 		c.stats.InputMargin = due - at
 	}
 }

@@ -112,9 +112,11 @@ func (t *typeTable) find(id int) *declaration {
 // feedback is what a server puts before the first part of a snapshot.
 type feedback struct {
 	hasInput, hasMargin, hasPong bool
-	// inputTick is the newest input received, and margin how early it came.
-	inputTick uint16
-	margin    time.Duration
+	// inputTick is the newest input received. margin is how early the tightest
+	// packet since the last report came, and marginTick that packet's newest input.
+	inputTick  uint16
+	marginTick uint8
+	margin     time.Duration
 	// missed counts the guessed ticks, modulo 16.
 	missed uint8
 	// ping is the number of the ping answered, and the times are the server's.
@@ -133,7 +135,7 @@ const (
 
 	maxEnded = 32
 	// maxFeedback is the most bytes that feedback takes.
-	maxFeedback = 1 + 2 + 3 + 1 + 2*binary.MaxVarintLen64 + 1 + 3*maxEnded
+	maxFeedback = 1 + 2 + 4 + 1 + 2*binary.MaxVarintLen64 + 1 + 3*maxEnded
 	maxMargin   = 10 * time.Second
 )
 
@@ -146,7 +148,7 @@ func (f *feedback) append(b []byte) []byte {
 	}
 	if f.hasMargin {
 		b[flags] |= feedbackMargin
-		b = binary.AppendVarint(b, min(max(f.margin, -maxMargin), maxMargin).Round(time.Millisecond).Milliseconds())
+		b = binary.AppendVarint(append(b, f.marginTick), min(max(f.margin, -maxMargin), maxMargin).Round(time.Millisecond).Milliseconds())
 	}
 	if f.hasPong {
 		b[flags] |= feedbackPong
@@ -170,6 +172,7 @@ func parseFeedback(state []byte) (f feedback, part []byte, ok bool) {
 		f.inputTick = binary.LittleEndian.Uint16(in.take(2))
 	}
 	if f.hasMargin = flags&feedbackMargin != 0; f.hasMargin {
+		f.marginTick = in.take(1)[0]
 		f.margin = time.Duration(in.varint(maxMargin.Milliseconds())) * time.Millisecond
 	}
 	if f.hasPong = flags&feedbackPong != 0; f.hasPong {

@@ -63,7 +63,7 @@ func TestTransitRecoversFromAStall(t *testing.T) {
 		}
 	}
 	add(200, 40*ms)
-	if got := transit.Slow(); got < 57*ms || got > 60*ms {
+	if got := transit.Slow(); got < 59*ms || got > 63*ms {
 		t.Fatalf("steady: %v", got)
 	}
 	add(24, 4*time.Second)
@@ -72,7 +72,7 @@ func TestTransitRecoversFromAStall(t *testing.T) {
 	}
 	add(128, 4*time.Second)
 	add(16, 40*ms)
-	if got := transit.Slow(); got > 60*ms {
+	if got := transit.Slow(); got > 63*ms {
 		t.Fatalf("after the stall: %v", got)
 	}
 }

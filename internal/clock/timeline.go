@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxSegments  = 32
+	maxSegments  = 64
 	segmentBytes = 24
 	// A client draws the recent past, so old segments are kept for a while.
 	segmentLife = 2 * time.Second

@@ -52,7 +52,9 @@ func (t *Transit) rank() {
 	slices.Sort(sorted[:n])
 	t.median = sorted[n/2]
 	t.usual = min(sorted[n*85/100], t.median+MaxSpread)
-	t.slow = min(sorted[n*98/100], t.median+MaxSpread)
+	// A few dozen samples miss the tail, so reach a little past the slowest of them.
+	spread := sorted[n*98/100] - t.median
+	t.slow = t.median + min(spread+spread/4, MaxSpread)
 }
 
 // Samples is how many packets the estimate rests on.

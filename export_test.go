@@ -1,0 +1,56 @@
+package tickwire
+
+import "github.com/tickwire/tickwire/wire"
+
+// These let a test play a modified client, which skips the checks of an honest one.
+
+// ForgeMessage sends any bytes as a message of the named type.
+func ForgeMessage(c *Client, name string, write func(*wire.Writer)) error {
+	var w wire.Writer
+	write(&w)
+	for _, d := range c.table.byWire {
+		if d.name == name {
+			return c.sendMessage(d, w.Bytes())
+		}
+	}
+	return postMessage(c.link, channelOrdered, firstTypeID+len(c.table.byWire), w.Bytes(), &c.message)
+}
+
+// ForgeRoles makes the client believe that it has roles, seats and a peer's id.
+func ForgeRoles(c *Client, roles uint32, seats int, id PeerID) {
+	c.roles, c.seats, c.id = roles, seats, id
+}
+
+// ForgeView makes the next input claim to have been made while drawing a tick.
+func ForgeView(c *Client, tick uint64) {
+	c.view, c.viewLatched = c.receiver.View(), true
+	c.view.Tick, c.view.Fraction = tick, 0
+}
+
+// ForgeTicks runs and sends extra ticks at once, as a sped-up client would.
+func ForgeTicks(c *Client, n int) {
+	for range n {
+		c.tick++
+		c.position = float64(c.tick)
+		for _, input := range c.inputs {
+			input.stamp()
+		}
+		c.notes[c.tick%historyTicks] = tickNote{tick: c.tick, view: c.view}
+	}
+	c.send()
+}
+
+// ForgePacket sends a packet with any state, and any message on any channel.
+func ForgePacket(c *Client, state []byte, channel int, message []byte) {
+	_ = c.link.Send(channel%channelCount, message)
+	c.sendPacket(state[:min(len(state), 1000)])
+}
+
+// ForgeServerPacket is ForgePacket for a modified server's newest connection.
+func ForgeServerPacket(r *Room, state []byte, channel int, message []byte) {
+	if len(r.conns) > 0 {
+		c := r.conns[len(r.conns)-1]
+		_ = c.link.Send(channel%channelCount, message)
+		c.sendPacket(state[:min(len(state), 1000)])
+	}
+}

@@ -1,0 +1,172 @@
+package tickwire_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/wire"
+)
+
+type thing struct {
+	At    [2]float32
+	Turn  float64
+	Count int32
+	Name  string
+	Parts []int16
+	Other tickwire.ID
+}
+
+// randomTags gives thing a different schema for each seed.
+func randomTags(rng *rand.Rand) (opts []tickwire.Option, tags []wire.Option) {
+	for _, field := range []struct {
+		path    string
+		choices []string
+	}{
+		{"At", []string{"pos", "range=0..100,step=1/64,pos", "range=0..100,bits=7,pos,snap=9"}},
+		{"Turn", []string{"lerp", "angle", "angle,bits=12", "range=-4..4,step=0.01"}},
+		{"Count", []string{"range=0..1000", "range=-5..3000,lerp", "range=0..1000,owner"}},
+		{"Name", []string{"max=20", "max=20,owner"}},
+		{"Parts", []string{"max=6", "max=6,range=0..99"}},
+	} {
+		tag := field.choices[rng.IntN(len(field.choices))]
+		opts, tags = append(opts, tickwire.Tag(field.path, tag)), append(tags, wire.Tag(field.path, tag))
+	}
+	return opts, tags
+}
+
+func TestEveryClientEndsEqualToTheServer(t *testing.T) {
+	seeds := uint64(24)
+	if testing.Short() {
+		seeds = 4
+	}
+	for seed := range seeds {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { converge(t, seed) })
+	}
+}
+
+func converge(t *testing.T, seed uint64) {
+	rng := rand.New(rand.NewPCG(seed, 77))
+	game := tickwire.NewGame("things")
+	opts, tags := randomTags(rng)
+	things := tickwire.Entity[thing](game, "thing", opts...)
+	codec, err := wire.Compile[thing](tags...)
+	must(t, err)
+	config := tickwire.RoomConfig{TickRate: 30, SnapshotRate: 30 / (1 + rng.IntN(3)), Budget: rng.IntN(2) * 5000, FullState: rng.IntN(6) == 0}
+	net := fmt.Sprintf("rtt=%dms,jitter=%dms,loss=%d%%,burst=%d,dup=3%%,reorder=5%%", 10+rng.IntN(250), rng.IntN(30), rng.IntN(15), 1+rng.IntN(3))
+	m := serve(t, game, newRoom(t, game, config), sim.Config{Seed: seed, Net: netsim.MustParse(net)})
+	players := []*player{m.play(sim.ClientConfig{FrameRate: 30}), m.play(sim.ClientConfig{FrameRate: 47})}
+	shown := make([]map[tickwire.ID]bool, len(players))
+	for i, p := range players {
+		shown[i] = map[tickwire.ID]bool{}
+		things.OnSpawn(p.Client, func(id tickwire.ID, _ thing) { equal(t, "spawned twice", shown[i][id], false); shown[i][id] = true })
+		things.OnDespawn(p.Client, func(id tickwire.ID, _ thing) { equal(t, "despawned unseen", shown[i][id], true); delete(shown[i], id) })
+	}
+	var ids []tickwire.ID
+	hidden := map[[2]uint64]bool{}
+	things.Visible(m.room, func(p *tickwire.Peer, id tickwire.ID, _ *thing) bool {
+		return !hidden[[2]uint64{uint64(p.ID()), uint64(id)}]
+	})
+	churn := m.room.Every(0, func() {
+		for range 8 {
+			ids = append(ids, 0)
+			i, peer := rng.IntN(len(ids)), players[rng.IntN(2)].peer()
+			id, e := ids[i], things.Get(m.room, ids[i])
+			switch choice := rng.IntN(12); {
+			case e == nil:
+				ids[i] = things.Spawn(m.room, thing{Other: ids[0]})
+			case choice == 0:
+				things.Despawn(m.room, id)
+			case choice == 1:
+				m.room.SetOwner(id, []*tickwire.Peer{peer, nil, nil}[rng.IntN(3)])
+			case choice == 2:
+				m.room.SetControl(id, []*tickwire.Seat{peer.Seat(0), nil, nil}[rng.IntN(3)], m.room.Tick()+rng.Uint64N(9))
+			case choice == 3:
+				hidden[[2]uint64{uint64(peer.ID()), uint64(id)}] = rng.IntN(2) == 0
+			case choice == 4:
+				e.Name, e.Parts = fmt.Sprint(rng.Uint32()), append(e.Parts[:len(e.Parts)%5], int16(rng.IntN(99)))
+			default:
+				e.At[rng.IntN(2)], e.Turn, e.Count = rng.Float32()*100, rng.Float64()*3, rng.Int32N(1000)
+			}
+			if ids = slices.DeleteFunc(ids, func(id tickwire.ID) bool { return things.Get(m.room, id) == nil }); len(ids) > 60 {
+				things.Despawn(m.room, ids[0])
+			}
+		}
+	})
+	m.Run(8 * second)
+	churn.Stop()
+	m.Run(6 * second)
+	for i, p := range players {
+		drawn := maps.Collect(things.Render(p.Client))
+		equal(t, "drawn against the events", len(drawn), len(shown[i]))
+		for id, truth := range things.All(m.room) {
+			owned, controlled := m.room.Owner(id) == p.peer(), m.room.Controller(id) == p.peer().Seat(0)
+			got, ok := drawn[id]
+			delete(drawn, id)
+			if equal(t, fmt.Sprint("entity ", id, " is drawn"), ok, owned || controlled || !hidden[[2]uint64{uint64(p.ID()), uint64(id)}]); !ok {
+				continue
+			}
+			var want thing
+			if codec.Copy(&want, truth); !owned && !controlled {
+				codec.Quantize(&want)
+			}
+			if !owned && slices.ContainsFunc(codec.Schema().Cells(), func(c wire.Cell) bool { return c.Owner }) {
+				want.Count = 0
+			}
+			if !owned && codec.Schema().Blobs()[0].Owner {
+				want.Name = ""
+			}
+			equal(t, fmt.Sprint("differences of entity ", id), fmt.Sprint(codec.Diff(&got, &want, true)), "[]")
+		}
+		equal(t, "ghosts", len(drawn), 0)
+	}
+}
+
+func TestASteadyTickAllocatesNothing(t *testing.T) {
+	g := newGunners()
+	sparks := tickwire.Effect[walker](g.Game, "spark")
+	score := tickwire.Single[uint32](g.Game, "score")
+	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, p *walker, in controls) {
+		for _, other := range g.players.All(s) {
+			p.Y += (other.Y - p.Y) / 1000
+		}
+		if in.Fire {
+			for _, seen := range g.players.Seen(s) {
+				sparks.Emit(s, seen)
+			}
+			*score.Get(s)++
+		}
+	})
+	m := g.start(t, reference, tickwire.RoomConfig{ViewRadius: 500})
+	g.players.Visible(m.room, func(*tickwire.Peer, tickwire.ID, *walker) bool { return true })
+	g.notes.Handle(m.room, func(_ *tickwire.Peer, n note) { _ = g.notes.Broadcast(m.room, n) })
+	drawn := 0
+	for i := range 4 {
+		p, frames := m.join(sim.ClientConfig{}), 0
+		p.frame = func() {
+			frames++
+			g.pad.Set(p.Client, controls{X: float32(frames/60%2*2 - 1), Y: float32((frames/45+i)%3 - 1), Fire: frames%20 == 0})
+			if frames%30 == 0 {
+				_ = g.notes.Send(p.Client, note{N: 1})
+			}
+		}
+		p.draw = func() {
+			for range g.players.Render(p.Client) {
+				drawn++
+			}
+			for range g.pellets.Render(p.Client) {
+				drawn++
+			}
+			drawn += int(score.Render(p.Client) % 2)
+		}
+	}
+	m.Run(30 * second)
+	// Buffers still grow now and then to a new peak; a steady cost would be once a tick.
+	equal(t, "allocations in six ticks of a server and four clients", testing.AllocsPerRun(200, func() { m.Run(100 * ms) }), 0)
+	atLeast(t, "entities drawn", drawn, 50_000)
+}
