@@ -183,13 +183,10 @@ func (t *clientTable[T]) latest(yield func(ID, T) bool) {
 	if t.wireType < 0 {
 		return
 	}
-	receiver := t.client.receiver
-	for wireID, row := range receiver.All(t.wireType) {
+	t.client.eachLatest(t.wireType, func(id ID, _ snapshot.ID, row wire.Row) bool {
 		t.codec.Unpack(&t.scratch, row)
-		if _, meta, _, _ := receiver.Latest(wireID); !yield(publicID(wireID, meta), t.scratch) {
-			return
-		}
-	}
+		return yield(id, t.scratch)
+	})
 }
 
 func (t *clientTable[T]) refreshMirrors() {
@@ -198,15 +195,14 @@ func (t *clientTable[T]) refreshMirrors() {
 		return
 	}
 	t.mirrored, t.mirrors = c.knowledge, t.mirrors[:0]
-	for wireID, row := range c.receiver.All(t.wireType) {
-		m := extend(&t.mirrors)
-		t.codec.Unpack(&m.value, row)
-		_, meta, _, _ := c.receiver.Latest(wireID)
-		m.id, m.wireID = publicID(wireID, meta), wireID
-		if r := t.byID[m.id]; r != nil && r.predicted {
-			t.mirrors = t.mirrors[:len(t.mirrors)-1]
+	c.eachLatest(t.wireType, func(id ID, wireID snapshot.ID, row wire.Row) bool {
+		if r := t.byID[id]; r == nil || !r.predicted {
+			m := extend(&t.mirrors)
+			m.id, m.wireID = id, wireID
+			t.codec.Unpack(&m.value, row)
 		}
-	}
+		return true
+	})
 }
 
 func (t *clientTable[T]) get(id ID) *T {
@@ -260,11 +256,7 @@ func (t *clientTable[T]) captureSeen() {
 	c := t.client
 	into := &t.captures[c.capture%historyTicks]
 	into.number, into.seen = c.capture, into.seen[:0]
-	for wireID, pair := range c.receiver.Drawn(t.wireType) {
-		if !predicts(c.id, t.decl, &pair.Meta) {
-			t.blender.blend(into.seen.add(publicID(wireID, pair.Meta)), &pair)
-		}
-	}
+	c.eachDrawn(t.decl, t.wireType, func(id ID, pair snapshot.Pair) { t.blender.blend(into.seen.add(id), &pair) })
 }
 
 // seen gives a replay what it gave the tick's first run, which is what the server

@@ -38,11 +38,11 @@ func (t *serverTable[T]) rewind(s *Step, p *Peer) {
 		return
 	}
 	t.room.stats.Rewinds++
-	for wireID, pair := range conn.viewer.Rewound(conn.inputs.view, t.worldType) {
-		if id := publicID(wireID, pair.Meta); id != s.id && !predicts(p.id, t.decl, &pair.Meta) {
+	conn.eachRewound(t.decl, t.worldType, func(id ID, pair snapshot.Pair) {
+		if id != s.id {
 			t.blender.blend(t.sightings.add(id), &pair)
 		}
-	}
+	})
 	// What the player predicts, it drew in the present.
 	add := func(e *record[T]) {
 		if e.alive && e.id != s.id && predicts(p.id, t.decl, &e.meta) && p.sees(&e.entity) {
