@@ -13,7 +13,7 @@ import (
 const maxStateBytes = 8 << 20
 
 // Hash returns the hash that sessions and replays give a state. It is the same on
-// every processor.
+// every processor. It inspects the type on each call; OnConfirm's hashes are free.
 func Hash[S any](state *S) (uint64, error) {
 	states, err := newStateCodec[S]()
 	if err != nil {

@@ -153,3 +153,18 @@ func TestAutomaticDelayFollowsTheTrip(t *testing.T) {
 		}
 	}
 }
+
+// Each peer slows for the slowest, so noise could have them all slow for each other.
+func TestTimeSyncDoesNotDragAMatchDown(t *testing.T) {
+	for _, players := range []int{2, 3, 8} {
+		n := newNetwork(t, "rtt=100ms,jitter=20ms,loss=5%")
+		a := startRace(n, players, Config{})[0]
+		n.run(5 * time.Second)
+		before := a.Frame()
+		n.run(30 * time.Second)
+		speed := float64(a.Frame()-before) / 1800
+		if t.Logf("%d players run at %.1f%%", players, 100*speed); speed < 0.99 {
+			t.Fail()
+		}
+	}
+}

@@ -95,7 +95,7 @@ func (s *Session[S, I]) pace(elapsed time.Duration, arriving bool) time.Duration
 		return elapsed + min(s.behind(elapsed), elapsed*time.Duration(s.config.CatchUp-1))
 	}
 	p := &s.pacer
-	excess := s.advantage() - tolerance
+	excess := s.advantage() - tolerance - s.noise()
 	if !p.blocked {
 		// The drift term learns a lasting difference in speed, such as a slow clock.
 		frames := float64(elapsed) / float64(s.timeline.interval)
@@ -114,6 +114,19 @@ func (s *Session[S, I]) advantage() float64 {
 		}
 	}
 	return most
+}
+
+// noise is about how much jitter alone adds to the largest of several offsets. If that
+// were taken for an advantage, even the slowest player would slow down.
+func (s *Session[S, I]) noise() float64 {
+	var jitter time.Duration
+	others := 0.0
+	for _, p := range s.peers {
+		if p.playing {
+			jitter, others = max(jitter, p.link.Stats().Jitter), others+1
+		}
+	}
+	return float64(jitter) / float64(s.timeline.interval) * math.Sqrt(math.Log(max(others, 1))) / 3
 }
 
 // behind is how far this node, on its way in, will trail the players after elapsed.

@@ -38,6 +38,8 @@ func step(rope *Rope, frame *rollback.Frame[Hands]) {
 	}
 }
 
+func (r *Rope) endedBy(frame uint64) bool { return r.Ended > 0 && r.Ended <= frame }
+
 // picture draws the rope with the given player's end on the left.
 func (r *Rope) picture(player int) string {
 	knot := int(r.Knot)

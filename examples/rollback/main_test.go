@@ -23,7 +23,7 @@ func TestBothPlayersSeeTheSameEnd(t *testing.T) {
 		t.Fatal(err)
 	}
 	go func() { _ = server.Run(t.Context()) }()
-	network := host.PeerConfig{Relay: server.Addr().String(), Code: invite.NewCode(), Net: "rtt=40ms,loss=5%"}
+	network := host.PeerConfig{Relay: server.Addr(), Code: invite.NewCode(), Net: "rtt=40ms,loss=5%"}
 	ends := make(chan Rope)
 	for _, code := range []string{"", network.Code.String()} {
 		go func() {

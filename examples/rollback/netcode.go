@@ -25,14 +25,9 @@ func play(code string, network host.PeerConfig, read func() Hands, draw func(rop
 	}
 	defer match.Close()
 	fmt.Println("The join code is", match.Code())
-	for range time.Tick(time.Second / 60) {
-		if err := session.Update(read()); err != nil {
-			return err
-		}
-		rope := session.State()
-		if draw(rope, session.Player(0)); rope.Ended > 0 && session.Agreed() >= rope.Ended {
-			break
-		}
+	for frames := time.Tick(time.Second / 60); err == nil && !session.State().endedBy(session.Agreed()); <-frames {
+		err = session.Update(read())
+		draw(session.State(), session.Player(0))
 	}
-	return nil
+	return err
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tickwire/tickwire/examples/duel"
 	"github.com/tickwire/tickwire/rollback"
@@ -51,8 +52,8 @@ func (r *run) newPeer(index int) (p *peer, err error) {
 	})
 	p.session.OnConfirm(func(frame *duel.Frame, hash uint64) {
 		p.hashes[frame.Number] = hash
-		if p.confirm(frame); index == 0 {
-			r.stepOffline(frame)
+		if p.confirm(frame); index == 0 && frame.Number == uint64(len(r.confirmed)) {
+			r.confirmed = append(r.confirmed, duel.Frame{Number: frame.Number, Inputs: slices.Clone(frame.Inputs), Absent: frame.Absent})
 		}
 	})
 	p.session.OnLeave(func(int, uint64) { p.leaves++ })

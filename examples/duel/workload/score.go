@@ -81,8 +81,8 @@ func (r *run) scoreHashes(result *Result) {
 		}
 		result.Hashes = append(result.Hashes, text)
 	}
-	if result.Frames > 0 && result.Frames <= uint64(len(r.offlineHashes)) {
-		result.OfflineHash = fmt.Sprintf("%016x", r.offlineHashes[result.Frames-1])
+	if hash, ok := r.runOffline(result.Frames); ok {
+		result.OfflineHash = fmt.Sprintf("%016x", hash)
 	}
 	if len(r.reports) > 0 {
 		first := r.reports[0]

@@ -47,14 +47,12 @@ type Config struct {
 
 type run struct {
 	Config
-	world *sim.World
-	peers []*peer
-	// offline is the confirmed inputs of the first peer, stepped with no session.
-	offline       duel.State
-	offlineHashes []uint64
-	brokenAt      time.Duration
-	reports       []report
-	ratesFrom     time.Duration
+	world     *sim.World
+	peers     []*peer
+	confirmed []duel.Frame // by the first peer
+	brokenAt  time.Duration
+	reports   []report
+	ratesFrom time.Duration
 }
 
 type report struct {
@@ -105,7 +103,7 @@ func (r *run) allDirect() bool {
 func (r *run) play(ctx context.Context) error {
 	tick, start := time.Second/time.Duration(r.TickRate), r.world.Now()
 	slot := tick / time.Duration(len(r.peers))
-	confirmed, movedAt := uint64(0), start
+	furthest, movedAt := uint64(0), start
 	for !r.finished(start) && r.world.Now()-movedAt < deadTime {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -113,8 +111,8 @@ func (r *run) play(ctx context.Context) error {
 		for _, p := range r.peers {
 			p.update()
 			r.world.Run(slot)
-			if frames := p.session.Confirmed(); frames > confirmed {
-				confirmed, movedAt = frames, r.world.Now()
+			if frames := p.session.Confirmed(); frames > furthest {
+				furthest, movedAt = frames, r.world.Now()
 			}
 		}
 		r.world.Run(tick - slot*time.Duration(len(r.peers)))
@@ -143,14 +141,16 @@ func (r *run) finished(start time.Duration) bool {
 	return !slices.ContainsFunc(r.peers, func(p *peer) bool { return p.session.Err() == nil && p.session.Confirmed() <= last })
 }
 
-func (r *run) stepOffline(frame *duel.Frame) {
-	if frame.Number != uint64(len(r.offlineHashes)) {
-		return
+// runOffline steps through the first peer's confirmed inputs, with no session.
+func (r *run) runOffline(frames uint64) (hash uint64, ok bool) {
+	if frames == 0 || frames > uint64(len(r.confirmed)) {
+		return 0, false
 	}
-	if frame.Number == 0 {
-		duel.Init(&r.offline, r.peers[0].session.Match())
+	var state duel.State
+	duel.Init(&state, r.peers[0].session.Match())
+	for i := range frames {
+		duel.Step(&state, &r.confirmed[i])
 	}
-	duel.Step(&r.offline, &duel.Frame{Number: frame.Number, Inputs: frame.Inputs, Absent: frame.Absent})
-	hash, _ := rollback.Hash(&r.offline) // a flat state cannot fail
-	r.offlineHashes = append(r.offlineHashes, hash)
+	hash, err := rollback.Hash(&state)
+	return hash, err == nil
 }
