@@ -6,7 +6,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/tickwire/tickwire/match/matchmaker"
-	"github.com/tickwire/tickwire/netsim"
 )
 
 func init() {
@@ -44,30 +43,26 @@ type queueReport struct {
 
 func runSimQueue(ctx context.Context, in *invocation) (err error) {
 	var w queueWorkload
-	in.flags.IntVar(&w.players, "players", 1000, "how many players arrive")
-	in.flags.Float64Var(&w.seconds, "seconds", 300, "the virtual time over which they arrive")
-	in.flags.Uint64Var(&w.seed, "seed", 1, "the seed of their arrivals, skills and pings")
+	shared := in.simFlags(1000, 60)
+	for _, name := range []string{"net", "tick-rate"} {
+		in.flags.Lookup(name).Usage += "; unused here, as no game is played"
+	}
 	in.flags.IntVar(&w.largestParty, "party", 1, "the largest party; smaller ones are likelier")
 	in.flags.IntVar(&w.regions, "regions", 1, "how many regions, each 70 ms from the next")
 	in.flags.Float64Var(&w.spread, "spread", 300, "the standard deviation of skill, in rating points")
 	mode := in.flags.String("mode", "1v1", "the `MODE`: "+modeSyntax)
 	sweep := in.flags.Bool("sweep", false, "also run the same arrivals under a range of minimum qualities")
-	spec := in.flags.String("net", "", "a network `SPEC`, taken as by the other workloads; no game traffic flows here")
-	in.flags.Int("tick-rate", 0, "taken as by the other workloads; no game ticks here")
-	asJSON := in.jsonFlag()
-	if _, err := in.parse(0, 0); err != nil {
+	if err := shared.parse(); err != nil {
 		return err
 	}
-	if _, err := netsim.Parse(*spec); err != nil {
-		return usageError{err}
-	}
+	w.players, w.seconds, w.seed = shared.players, shared.seconds, shared.seed
 	if w.mode, err = parseMode(*mode); err != nil {
 		return usagef("--mode: %v", err)
 	}
 	w.mode.Peer, w.mode.Rules = false, w.mode.WithDefaults()
 	switch {
-	case w.players < 1 || w.players > 1_000_000 || !(w.seconds > 0 && w.seconds <= 86_400):
-		return usagef("--players must be from 1 to 1,000,000, and --seconds above 0 and at most 86,400")
+	case w.players < 1 || w.players > 1_000_000:
+		return usagef("--players must be from 1 to 1,000,000")
 	case w.largestParty < 1 || w.largestParty > w.mode.TeamSize:
 		return usagef("--party must be from 1 to the size of a team, %d", w.mode.TeamSize)
 	case w.regions < 1 || w.regions > 32 || !(w.spread >= 0 && w.spread <= 10_000):
@@ -80,7 +75,7 @@ func runSimQueue(ctx context.Context, in *invocation) (err error) {
 	if err != nil {
 		return err
 	} else if !*sweep {
-		return in.report(report, *asJSON)
+		return in.report(report, *shared.asJSON)
 	}
 	for _, w.mode.MinQuality = range []float64{0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1} {
 		row, err := w.run(ctx)
@@ -89,7 +84,7 @@ func runSimQueue(ctx context.Context, in *invocation) (err error) {
 		}
 		report.Sweep = append(report.Sweep, row)
 	}
-	if *asJSON {
+	if *shared.asJSON {
 		return in.report(report, true)
 	}
 	out := tabwriter.NewWriter(in.stdout, 0, 0, 3, ' ', 0)

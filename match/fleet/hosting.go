@@ -37,6 +37,7 @@ func (a *agent) host(m *Match) {
 		a.cfg.Log.Error("declining a match whose room did not open", "match", m.id, "error", err)
 	} else {
 		if h.accept() {
+			a.cfg.Log.Info("match begun", "match", m.id, "mode", m.Info().Mode)
 			h.supervise()
 		}
 		h.closeRoom()

@@ -35,7 +35,7 @@ func openPostgres(ctx context.Context, source string) (*database, error) {
 	for name, value := range map[string]string{
 		"application_name": "tickwire",
 		// A replica that freezes or is cut off must not hold its locks for ever.
-		"idle_in_transaction_session_timeout": "30s",
+		"idle_in_transaction_session_timeout": "10s",
 		// While tables are small the planner prefers to scan them, and a
 		// serializable scan conflicts with every write to the table.
 		"enable_seqscan": "off",
@@ -46,7 +46,7 @@ func openPostgres(ctx context.Context, source string) (*database, error) {
 	db := &database{
 		writer: stdlib.OpenDB(*config), writing: sql.TxOptions{Isolation: sql.LevelSerializable},
 		reader: stdlib.OpenDB(*config), reading: sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
-		retryable: isConflict, announce: notify,
+		retryable: isConflict, admit: admit, announce: notify,
 	}
 	for _, pool := range []*sql.DB{db.writer, db.reader} {
 		pool.SetMaxOpenConns(poolSize)
@@ -95,6 +95,16 @@ func preparePostgres(ctx context.Context, config *pgx.ConnConfig, db *sql.DB) er
 func isConflict(err error) bool {
 	var failure *pgconn.PgError
 	return errors.As(err, &failure) && (failure.Code == "40001" || failure.Code == "40P01")
+}
+
+// admit uses a table's lock and not an advisory one, because LOCK alone among
+// statements comes before the transaction's snapshot. Neither mode stops readers.
+func admit(tx *transaction, alone bool) {
+	if alone {
+		tx.exec("LOCK TABLE " + versionTable + " IN EXCLUSIVE MODE")
+	} else {
+		tx.exec("LOCK TABLE " + versionTable + " IN ROW SHARE MODE")
+	}
 }
 
 func notify(tx *transaction) {

@@ -43,13 +43,21 @@ type database struct {
 	writing, reading sql.TxOptions
 	// retryable recognises the failures that another transaction caused.
 	retryable func(error) bool
+	// admit, if set, begins each transaction that writes. With alone, it waits
+	// until no other is running, and keeps others out.
+	admit func(tx *transaction, alone bool)
 	// announce, if set, tells other replicas of topics when tx commits.
 	announce func(tx *transaction)
 	// stop, if set, ends background work.
 	stop func()
 }
 
-const maxAttempts = 50
+const (
+	// A long transaction can lose to a stream of short ones for ever, so after
+	// this many attempts it runs alone, where it has nobody to lose to.
+	hopefulAttempts = 3
+	maxAttempts     = 10
+)
 
 func (db *database) Update(ctx context.Context, f func(store.Tx) error) error {
 	return db.retry(ctx, db.writer, &db.writing, f)
@@ -61,19 +69,19 @@ func (db *database) View(ctx context.Context, f func(store.Tx) error) error {
 
 func (db *database) retry(ctx context.Context, pool *sql.DB, options *sql.TxOptions, f func(store.Tx) error) error {
 	for attempt := 1; ; attempt++ {
-		err := db.attempt(ctx, pool, options, f)
+		err := db.attempt(ctx, pool, options, attempt > hopefulAttempts, f)
 		if err == nil || attempt == maxAttempts || !db.retryable(err) {
 			return err
 		}
 		select {
-		case <-time.After(rand.N(time.Millisecond << min(attempt, 8))):
+		case <-time.After(rand.N(time.Millisecond << attempt)):
 		case <-ctx.Done():
 			return errors.Join(ctx.Err(), err)
 		}
 	}
 }
 
-func (db *database) attempt(ctx context.Context, pool *sql.DB, options *sql.TxOptions, f func(store.Tx) error) error {
+func (db *database) attempt(ctx context.Context, pool *sql.DB, options *sql.TxOptions, alone bool, f func(store.Tx) error) error {
 	conn, err := pool.Conn(ctx)
 	if err != nil {
 		return err
@@ -93,6 +101,9 @@ func (db *database) attempt(ctx context.Context, pool *sql.DB, options *sql.TxOp
 	}
 	defer func() { _ = sqlTx.Rollback() }()
 	tx := &transaction{ctx: running, sql: sqlTx}
+	if db.admit != nil && !options.ReadOnly {
+		db.admit(tx, alone)
+	}
 	if err = f(tx); err == nil && db.announce != nil {
 		db.announce(tx)
 	}

@@ -1,0 +1,88 @@
+//go:build !js
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/match"
+)
+
+func TestMatchmakerServesSeededRatings(t *testing.T) {
+	db := filepath.Join(t.TempDir(), "game.db")
+	runKeyCommand(t, 0, "ratings", writeResults(t, "winner,loser\nRed,Blue\n"), "--system", "elo", "--seed-db", db, "--seed-mode", "squads")
+	credentials := writeResults(t, "\ufeff# for the game servers\r\n\r\n a credential for servers \r\n")
+	ctx, stop := context.WithCancel(t.Context())
+	var log testenv.Output
+	status := make(chan int)
+	go func() {
+		status <- run(ctx, []string{"matchmaker", "--listen", "localhost:0", "--db", db, "--mode", "squads=3v3,max-wait=90s", "--mode", "8x1,unrated",
+			"--server-credential-file", credentials}, io.Discard, &log)
+	}()
+	address := regexp.MustCompile(`addr=(\S+)`)
+	testenv.Eventually(t, "listening", func() bool { return address.MatchString(log.String()) })
+	client := &match.Client{URL: "http://" + address.FindStringSubmatch(log.String())[1]}
+
+	info, _ := client.Info(ctx)
+	board, err := client.Leaderboard(ctx, "", 0, 0)
+	if err != nil || fmt.Sprint(info, board.Standings[0].ID, board.Standings[0].Value) != "{[{squads 2 3 false true} {8x1 8 1 false false}] [] true}Red1516" {
+		t.Errorf("%v, %v, %v", info, board, err)
+	}
+	for credential, works := range map[string]bool{"a credential for servers": true, "# for the game servers": false} {
+		if _, err := (&match.ServerClient{URL: client.URL, ID: "s", Credential: credential}).Heartbeat(ctx, match.ServerInfo{}); (err == nil) != works {
+			t.Errorf("%q gave %v", credential, err)
+		}
+	}
+	for _, path := range []string{"/healthz", "/metrics", "/openapi.json"} {
+		if response, err := http.Get(client.URL + path); err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+			t.Errorf("%s: %v, %v", path, response, err)
+		}
+	}
+	if stop(); <-status != 0 {
+		t.Error(&log)
+	}
+}
+
+func TestMatchmakerUsage(t *testing.T) {
+	for args, want := range map[string]string{
+		"--mode a=5v4":              "not a shape",
+		"--mode a=1v1,max-wait=90":  "with its unit",
+		"--mode a=1v1,colour=red":   "no setting",
+		"--mode a=1v1,peer":         "needs a relay",
+		"--listen 192.0.2.1:7780":   "no player could log in",
+		"--guests=false":            "no player could log in",
+		"--jwks https://login.test": "audience",
+		"--system trueskill":        "elo or glicko2",
+	} {
+		var stderr strings.Builder
+		if status := run(t.Context(), strings.Fields("matchmaker "+args), io.Discard, &stderr); status != exitUsage || !strings.Contains(stderr.String(), want) {
+			t.Errorf("%s: status %d, %s", args, status, &stderr)
+		}
+	}
+}
+
+func TestSimQueueTradesWaitingForFairness(t *testing.T) {
+	simulate := func(mode string) (text string, report queueReport) {
+		text = runKeyCommand(t, 0, "sim", "queue", "--players", "300", "--seconds", "100", "--party", "2", "--regions", "2", "--mode", mode, "--json")
+		if err := json.Unmarshal([]byte(text), &report); err != nil || report.MatchedTwice != 0 || report.MatchedPercent < 95 {
+			t.Fatal(text, err)
+		}
+		return text, report
+	}
+	text, loose := simulate("2v2,min-quality=0.5")
+	if again, _ := simulate("2v2,min-quality=0.5"); again != text {
+		t.Errorf("the same arguments gave\n%s%s", text, again)
+	}
+	if _, strict := simulate("2v2,min-quality=0.95"); strict.WaitP95 <= loose.WaitP95 || strict.RatingGap >= loose.RatingGap {
+		t.Errorf("loose %+v, strict %+v", loose, strict)
+	}
+}

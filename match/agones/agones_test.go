@@ -1,0 +1,138 @@
+//go:build !js
+
+package agones_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/match"
+	"github.com/tickwire/tickwire/match/agones"
+	"github.com/tickwire/tickwire/match/fleet"
+	"github.com/tickwire/tickwire/match/matchmaker"
+)
+
+var (
+	game  = tickwire.NewGame("agones-test")
+	quiet = slog.New(slog.DiscardHandler)
+)
+
+// startPod runs a game server whose match is won by the first team once anyone leaves.
+func startPod(ctx context.Context, s *standIn, service *matchmaker.Service) (ended chan error) {
+	server := must(host.Listen(ctx, "127.0.0.1:0", host.Config{Log: quiet}))
+	s.change(func() { _, s.port, _ = net.SplitHostPort(server.Addr()) })
+	cfg := fleet.Config{Matchmaker: *service.ServerClient(""), Heartbeat: 50 * time.Millisecond, Log: quiet}
+	cfg.Open = func(m *fleet.Match) (*tickwire.Room, error) {
+		room := must(tickwire.NewRoom(game, tickwire.RoomConfig{}))
+		room.OnLeave(func(*tickwire.Peer, error) { m.Report(match.Result{Scores: []float64{1, 0}}) })
+		return room, nil
+	}
+	ended = make(chan error, 1)
+	go func() {
+		ended <- agones.Sidecar{URL: s.sidecar, HealthInterval: 20 * time.Millisecond}.Serve(ctx, server, cfg)
+	}()
+	return ended
+}
+
+func newService(t *testing.T, s *standIn) *matchmaker.Service {
+	return must(matchmaker.New(t.Context(), matchmaker.Config{
+		Allocator: must(agones.NewAllocator(s.cluster)), Log: quiet, ClientTimeout: time.Hour, StartTimeout: time.Hour,
+	}))
+}
+
+func TestAGameServersWholeLife(t *testing.T) {
+	ctx, s := t.Context(), newStandIn(t)
+	s.failures = map[string][]int{"/gameserver": {14}, "/ready": {14}, "/health": {13}, "/shutdown": {14}, "/gameserverallocation": {10, 13}}
+	service := newService(t, s)
+	ended := startPod(ctx, s, service)
+	testenv.Eventually(t, "ready and healthy", func() bool { return s.count("/ready") == 2 && s.count("/health") > 2 })
+
+	go service.Run(ctx)
+	a, b := service.Client(match.Player{ID: "a"}), service.Client(match.Player{ID: "b"})
+	must(a.Queue(ctx, match.Request{}))
+	m := must(b.Play(ctx, match.Request{}))
+	grant := must(b.Grants(m.ID)(ctx))
+	if got, want := grant.Endpoints[1].Address, "ws://127.0.0.1:"+s.port+host.WebSocketPath; got != want || m.Region != "eu" {
+		t.Errorf("the second endpoint is %s in %q, want %s", got, m.Region, want)
+	}
+	client := must(host.Dial(ctx, game, host.Granted(grant)))
+	testenv.Eventually(t, "play", func() bool { client.Update(); return client.Tick() > 10 })
+	client.Close()
+	if m = must(a.WaitEnd(ctx, m.ID)); m.State != match.Finished || m.Teams[0][0].Change <= 0 {
+		t.Errorf("the match is %+v", m)
+	}
+	if err := <-ended; err != nil || s.count("/shutdown") != 2 || s.count("/gameserverallocation") != 3 {
+		t.Errorf("the server ended with %v after %v", err, s.calls)
+	}
+}
+
+func TestAServerWithNoMatchShutsDown(t *testing.T) {
+	for name, c := range map[string]struct {
+		annotations map[string]string
+		complaint   string
+	}{
+		"the match was called off":  {annotations: map[string]string{agones.MatchAnnotation: "gone"}},
+		"allocated by someone else": {annotations: map[string]string{}, complaint: agones.MatchAnnotation},
+		"stopped while ready":       {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStandIn(t)
+			ctx, stop := context.WithCancel(t.Context())
+			defer stop()
+			if s.annotations = c.annotations; c.annotations != nil {
+				s.state = "Allocated"
+			}
+			ended := startPod(ctx, s, newService(t, s))
+			if c.annotations == nil {
+				testenv.Eventually(t, "ready", func() bool { return s.count("/ready") > 0 })
+				stop()
+			}
+			err := <-ended
+			if (err != nil) != (c.complaint != "") || err != nil && !strings.Contains(err.Error(), c.complaint) {
+				t.Errorf("got %v", err)
+			}
+			if s.count("/shutdown") != 1 || c.annotations != nil && s.count("/ready") > 0 {
+				t.Errorf("the calls were %v", s.calls)
+			}
+		})
+	}
+}
+
+func TestAllocatorErrors(t *testing.T) {
+	s, m := newStandIn(t), match.Match{ID: "m", Mode: "duel", Region: "eu"}
+	allocate := func(c agones.Cluster) error { return must(agones.NewAllocator(c)).Allocate(t.Context(), m) }
+	if err := allocate(s.cluster); !errors.Is(err, match.ErrNoServer) {
+		t.Errorf("with nothing ready: %v", err)
+	}
+	s.change(func() { s.state, s.failures["/gameserverallocation"] = "Ready", []int{10, 10, 10, 7} })
+	for _, want := range []int{409, 403} {
+		var refusal *agones.Error
+		if err := allocate(s.cluster); !errors.As(err, &refusal) || refusal.Status != want || refusal.Message != "a planned failure" {
+			t.Errorf("got %v, want status %d", err, want)
+		}
+	}
+	stranger, untrusting := s.cluster, s.cluster
+	stranger.CertFile, stranger.KeyFile, _ = clientCertificate(t)
+	untrusting.CAFile = stranger.CertFile
+	if allocate(stranger) == nil || allocate(untrusting) == nil || s.count("/gameserverallocation") != 5 {
+		t.Error("a side that is not trusted got through TLS")
+	}
+	if err := allocate(s.cluster); err != nil {
+		t.Error(err)
+	}
+	plain := s.cluster
+	plain.URL = "http://allocator.test"
+	for _, clusters := range [][]agones.Cluster{{plain}, {s.cluster, s.cluster}, {{URL: s.cluster.URL, Fleet: "f"}}} {
+		if _, err := agones.NewAllocator(clusters...); err == nil {
+			t.Errorf("%+v was taken", clusters)
+		}
+	}
+}

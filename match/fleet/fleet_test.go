@@ -1,0 +1,218 @@
+//go:build !js
+
+package fleet_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/match"
+	"github.com/tickwire/tickwire/match/fleet"
+	"github.com/tickwire/tickwire/match/matchmaker"
+	"github.com/tickwire/tickwire/rating"
+)
+
+var (
+	game  = tickwire.NewGame("fleet-test")
+	quiet = slog.New(slog.DiscardHandler)
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// rig is a matchmaker and one game server on loopback.
+type rig struct {
+	*testing.T
+	service *matchmaker.Service
+	server  *host.Server
+	opened  chan *fleet.Match
+	seats   chan string
+	// deaf loses the matchmaker's answers, after it has acted on the request.
+	deaf  atomic.Bool
+	drain context.CancelFunc
+	ended chan error
+}
+
+func newRig(t *testing.T, change func(*fleet.Config)) *rig {
+	r := &rig{T: t, opened: make(chan *fleet.Match, 16), seats: make(chan string, 16), ended: make(chan error, 1)}
+	r.service = must(matchmaker.New(t.Context(), matchmaker.Config{
+		Rating: rating.Elo{}, Log: quiet, Interval: 10 * time.Millisecond, ClientTimeout: time.Hour, ServerTimeout: time.Hour, StartTimeout: time.Hour,
+	}))
+	go r.service.Run(t.Context())
+	r.server = must(host.Listen(t.Context(), "localhost:0", host.Config{Log: quiet}))
+	cfg := fleet.Config{Matchmaker: *r.service.ServerClient("s"), Open: r.open, Heartbeat: 20 * time.Millisecond, Linger: time.Millisecond, Log: quiet}
+	direct := cfg.Matchmaker.Transport
+	cfg.Matchmaker.Transport = func(ctx context.Context, call match.Call) (int, io.ReadCloser, error) {
+		status, body, err := direct(ctx, call)
+		if r.deaf.Load() && err == nil {
+			_ = body.Close()
+			err = io.ErrUnexpectedEOF
+		}
+		return status, body, err
+	}
+	if change != nil {
+		change(&cfg)
+	}
+	ctx, drain := context.WithCancel(t.Context())
+	r.drain = drain
+	go func() { r.ended <- fleet.Serve(ctx, r.server, cfg) }()
+	t.Cleanup(func() { _ = r.server.Close() })
+	return r
+}
+
+func (r *rig) open(m *fleet.Match) (*tickwire.Room, error) {
+	room := must(tickwire.NewRoom(game, tickwire.RoomConfig{}))
+	room.OnJoin(func(p *tickwire.Peer) {
+		if seat, _ := match.ParseSeat(p.Data()); seat.Name == p.Player() {
+			r.seats <- p.Player() + []string{"0", "1"}[seat.Team]
+		}
+	})
+	r.opened <- m
+	return room, nil
+}
+
+func (r *rig) as(id string) *match.Client { return r.service.Client(match.Player{ID: id}) }
+
+func (r *rig) pair(a, b string) match.Match {
+	must(r.as(a).Queue(r.Context(), match.Request{}))
+	return must(r.as(b).Play(r.Context(), match.Request{}))
+}
+
+// join connects a player, checks who the room takes them for, and plays until
+// the connection ends.
+func (r *rig) join(player, id string) (ended chan error) {
+	client := must(host.Dial(r.Context(), game, host.SourceFunc(r.as(player).Grants(id))))
+	ended = make(chan error, 1)
+	go func() {
+		defer client.Close()
+		for ; client.Err() == nil && r.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+			client.Update()
+		}
+		ended <- client.Err()
+	}()
+	m := must(r.as(player).Match(r.Context(), id))
+	if _, team := m.Find(player); <-r.seats != player+[]string{"0", "1"}[team] {
+		r.Errorf("%s's token has the wrong seat", player)
+	}
+	return ended
+}
+
+func (r *rig) endsAs(id string, want match.State) {
+	r.Helper()
+	if m := must(r.as("a").WaitEnd(r.Context(), id)); m.State != want {
+		r.Errorf("the match is %s, want %s", m.State, want)
+	}
+}
+
+func TestADrainFinishesItsMatchAndDeliversTheResult(t *testing.T) {
+	r := newRig(t, nil)
+	m := r.pair("a", "b")
+	r.drain()
+	connection := r.join("a", m.ID)
+	must(r.as("c").Queue(t.Context(), match.Request{}))
+	must(r.as("d").Queue(t.Context(), match.Request{}))
+
+	r.deaf.Store(true)
+	hosted := <-r.opened
+	hosted.Report(match.Result{Scores: []float64{1, 0}})
+	hosted.Report(match.Result{Void: true})
+	testenv.Eventually(t, "retries", func() bool { return r.service.Stats().Events["result_repeated"] >= 2 })
+	if len(r.ended) > 0 {
+		t.Fatal("the server stopped before its result was acknowledged")
+	}
+	r.deaf.Store(false)
+	if err, why := <-r.ended, <-connection; err != nil || !errors.Is(why, tickwire.ErrShutdown) {
+		t.Errorf("the server ended with %v, and the client with %v", err, why)
+	}
+	if winner := hosted.Info().Teams[0][0]; winner.Change != 16 || must(r.as(winner.ID).Standing(t.Context(), "", "")).Value != 1516 {
+		t.Errorf("the winner is %+v", winner)
+	}
+	if len(r.opened) > 0 || must(r.as("c").Status(t.Context())).Ticket == nil {
+		t.Error("a draining server took a match")
+	}
+}
+
+func TestALeaverIsRemovedAndReplaced(t *testing.T) {
+	r := newRig(t, nil)
+	m := r.pair("a", "b")
+	hosted := <-r.opened
+	hosted.SetBackfill(true)
+	spare := must(r.as("b").Grants(m.ID)(t.Context()))
+	connection := r.join("b", m.ID)
+	if err := errors.Join(r.as("b").Leave(t.Context(), m.ID), <-connection); !errors.Is(err, tickwire.ErrKicked) {
+		t.Errorf("the leaver's connection ended with %v", err)
+	}
+	if _, err := host.Dial(t.Context(), game, host.Granted(spare)); !errors.Is(err, tickwire.ErrRefused) {
+		t.Errorf("the leaver's spare token gave %v", err)
+	}
+	hosted.Drop("a")
+	for _, player := range []string{"c", "d"} {
+		if got := must(r.as(player).Play(t.Context(), match.Request{})); got.ID != m.ID {
+			t.Errorf("%s is in %s, want %s", player, got.ID, m.ID)
+		}
+		r.join(player, m.ID)
+	}
+}
+
+func TestMatchesThatCannotEndWellAreAbandoned(t *testing.T) {
+	for name, c := range map[string]struct {
+		change    func(*fleet.Config)
+		then      func(*rig, string)
+		complaint string
+	}{
+		"nobody comes":   {change: func(c *fleet.Config) { c.EmptyTimeout = time.Millisecond }},
+		"the room ends":  {then: func(r *rig, id string) { r.server.CloseRoom(id, "") }},
+		"the room fails": {then: func(r *rig, id string) { go r.server.Do(r.Context(), id, func(*tickwire.Room) { panic("bug") }) }}, //nolint:errcheck // it panics
+		"the drain ends": {change: func(c *fleet.Config) { c.DrainTime = time.Millisecond }, then: func(r *rig, _ string) { r.drain() }},
+		"a bad result":   {complaint: "has 1 scores and needs 2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, c.change)
+			must(r.as("a").Queue(t.Context(), match.Request{}))
+			must(r.as("b").Queue(t.Context(), match.Request{}))
+			hosted := <-r.opened
+			testenv.Eventually(t, "the match", func() bool { return hosted.Info().State == match.Playing })
+			if c.then != nil {
+				c.then(r, hosted.Info().ID)
+			}
+			if c.complaint != "" {
+				hosted.Report(match.Result{Scores: []float64{1}})
+			}
+			r.endsAs(hosted.Info().ID, match.Abandoned)
+			r.drain()
+			if err := <-r.ended; c.complaint != "" && (err == nil || !strings.Contains(err.Error(), c.complaint)) {
+				t.Errorf("the server ended with %v", err)
+			}
+		})
+	}
+}
+
+func TestARoomThatDoesNotOpenIsDeclined(t *testing.T) {
+	r := newRig(t, func(c *fleet.Config) { c.Open = func(*fleet.Match) (*tickwire.Room, error) { panic("no map") } })
+	must(r.as("a").Queue(t.Context(), match.Request{}))
+	must(r.as("b").Queue(t.Context(), match.Request{}))
+	testenv.Eventually(t, "the decline", func() bool { return r.service.Stats().Events["start_failed"] > 0 })
+	if status := must(r.as("a").Status(t.Context())); status.Ticket == nil {
+		t.Errorf("the status is %+v", status)
+	}
+}
+
+func TestARefusedServerStops(t *testing.T) {
+	r := newRig(t, func(c *fleet.Config) { c.Region = "a\nb" })
+	if err := <-r.ended; !errors.Is(err, match.ErrInvalid) {
+		t.Errorf("got %v", err)
+	}
+}
