@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/tickwire/tickwire/examples/arena"
 	"github.com/tickwire/tickwire/examples/duel"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/rollback"
@@ -17,7 +18,8 @@ import (
 // verifiers simulates recordings again, for the games whose code this program has.
 // Each returns the frames that passed and the hash that they led to.
 var verifiers = map[string]func(*replay.Reader) (frames, hash uint64, err error){
-	duel.Name: func(r *replay.Reader) (uint64, uint64, error) { return rollback.Verify(duel.Game(), r) },
+	duel.Name:         func(r *replay.Reader) (uint64, uint64, error) { return rollback.Verify(duel.Game(), r) },
+	arena.Game.Name(): verifyArena,
 }
 
 func init() {

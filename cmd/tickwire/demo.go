@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/examples/arena/server"
+)
+
+// demoGames has what "tickwire demo" can serve. Each runs until its context ends.
+var demoGames = map[string]func(context.Context, *demo) error{
+	"arena": serveArena,
+}
+
+func init() {
+	register(&command{
+		name:    "demo",
+		args:    "[arena|duel]",
+		summary: "serve a game with bots, and open its page",
+		example: "tickwire demo --bots 5 --net rtt=100ms,jitter=10ms,loss=5%",
+		run:     runDemo,
+	})
+}
+
+// demo is one run of the command, with its flags.
+type demo struct {
+	*invocation
+	listen, webTransport, net string
+	bots                      int
+	open, guests              bool
+	arena                     server.Config
+}
+
+func runDemo(ctx context.Context, in *invocation) error {
+	d := &demo{invocation: in}
+	in.flags.StringVar(&d.listen, "listen", "localhost:7777", "the `address` for UDP and HTTP")
+	in.flags.StringVar(&d.webTransport, "webtransport", "", "the UDP `address` for WebTransport, or off; by default a free port on the same host")
+	in.flags.StringVar(&d.net, "net", "", "a simulated network for each player, as a `spec` such as mobile")
+	in.flags.IntVar(&d.bots, "bots", 7, "the `number` of bots")
+	in.flags.BoolVar(&d.open, "open", true, "open the page in a browser")
+	in.flags.BoolVar(&d.guests, "guests", false, "let in players from other machines too, with no login")
+	in.flags.IntVar(&d.arena.Room.TickRate, "tick-rate", 60, "the arena's ticks a second, in `Hz`")
+	in.arenaFlags(&d.arena, 3*time.Minute)
+	args, err := in.parse(0, 1)
+	if err != nil {
+		return err
+	}
+	name := append(args, "arena")[0]
+	switch rate := d.arena.Room.TickRate; {
+	case demoGames[name] == nil:
+		return usagef("there is no demo %q; choose %s", name, strings.Join(slices.Sorted(maps.Keys(demoGames)), " or "))
+	case d.bots < 0 || d.bots > 200:
+		return usagef("--bots is %d; it must be from 0 to 200", d.bots)
+	case rate < 10 || rate > 1000:
+		return usagef("--tick-rate is %d; it must be from 10 to 1000", rate)
+	}
+	if err := checkNet(d.net); err != nil {
+		return err
+	}
+	return demoGames[name](ctx, d)
+}
+
+// announce says where to play, and opens that page unless told not to.
+func (d *demo) announce(url string) {
+	fmt.Fprintf(d.stderr, "\n  Play at %s\n\n", url)
+	if !d.open {
+		return
+	}
+	browser := exec.Command("xdg-open", url)
+	switch runtime.GOOS {
+	case "darwin":
+		browser = exec.Command("open", url)
+	case "windows":
+		browser = exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
+	}
+	go func() {
+		if err := browser.Run(); err != nil {
+			d.log.Info("could not open a browser, so open the page yourself", "err", err)
+		}
+	}()
+}

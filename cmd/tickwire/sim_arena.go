@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/tickwire/tickwire/examples/arena"
+	"github.com/tickwire/tickwire/examples/arena/server"
+	"github.com/tickwire/tickwire/examples/arena/workload"
+	"github.com/tickwire/tickwire/replay"
+)
+
+func init() {
+	register(&command{
+		name:    "sim arena",
+		summary: "play the demo's shooter with bots in virtual time, and score what they saw",
+		example: "tickwire sim arena --seconds 120 --net rtt=100ms,jitter=10ms,loss=5% --json",
+		run:     runSimArena,
+	})
+}
+
+func runSimArena(ctx context.Context, in *invocation) error {
+	var config workload.Config
+	flags := in.simFlags(8, 60)
+	record := in.flags.String("record", "", "write a recording of the match to this `file`")
+	compensate := in.flags.Bool("lag-compensation", true, "judge each shot by what its shooter drew")
+	in.arenaFlags(&config.Server, 0)
+	if err := flags.parse(); err != nil {
+		return err
+	}
+	if flags.players < 1 || flags.players > 1024 {
+		return usagef("--players is %d; it must be from 1 to 1024", flags.players)
+	}
+	if flags.tickRate < 10 || flags.tickRate > 1000 {
+		return usagef("--tick-rate is %d; it must be from 10 to 1000", flags.tickRate)
+	}
+	config.Players, config.Seed, config.Net, config.NoRewind = flags.players, flags.seed, flags.net, !*compensate
+	config.Server.Room.TickRate, config.Server.Room.Log = flags.tickRate, in.log
+	if *record != "" {
+		file, err := os.Create(*record)
+		if err != nil {
+			return err
+		}
+		defer file.Close() // the room closes it too, and reports any error
+		config.Server.Room.Record = file
+	}
+	match, err := workload.New(config)
+	if err != nil {
+		return err
+	}
+	for world := match.World; world.Now() < flags.duration && ctx.Err() == nil; {
+		world.Run(min(time.Second, flags.duration-world.Now()))
+	}
+	report := match.Report()
+	if err := errors.Join(match.World.Close(), ctx.Err()); err != nil {
+		return err
+	}
+	return in.report(report, *flags.asJSON)
+}
+
+// arenaFlags declares the flags that set up a match.
+func (in *invocation) arenaFlags(config *server.Config, round time.Duration) {
+	in.flags.DurationVar(&config.Round, "round", round, "how long a round lasts before the map changes, as a `duration`; 0 is for ever")
+	in.flags.Func("map", "the first map's `name`: Foundry or Cloister", func(name string) error {
+		if config.Map = name; arena.MapIndex(name) < 0 {
+			return errors.New("the maps are Foundry and Cloister")
+		}
+		return nil
+	})
+}
+
+func verifyArena(file *replay.Reader) (ticks, hash uint64, err error) {
+	room, err := server.Verify(file)
+	if room == nil {
+		return 0, 0, err
+	}
+	return room.Stats().Ticks, room.Hash(), err
+}

@@ -1,0 +1,87 @@
+// Package server runs a match of the arena. Each of its subsystems is a package that
+// attaches handlers to the room. They talk through the events of package arena, and
+// none imports another.
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/examples/arena"
+	"github.com/tickwire/tickwire/examples/arena/server/chat"
+	"github.com/tickwire/tickwire/examples/arena/server/combat"
+	"github.com/tickwire/tickwire/examples/arena/server/goals"
+	"github.com/tickwire/tickwire/examples/arena/server/referee"
+	"github.com/tickwire/tickwire/examples/arena/server/roster"
+	"github.com/tickwire/tickwire/examples/arena/server/rounds"
+	"github.com/tickwire/tickwire/examples/arena/server/sight"
+	"github.com/tickwire/tickwire/examples/arena/server/standin"
+	"github.com/tickwire/tickwire/replay"
+)
+
+// Config sets up a match. The zero value is one endless round on the first map.
+type Config struct {
+	Room tickwire.RoomConfig
+	// Map names the first map, from arena.Maps.
+	Map string
+	// Round is how long a round lasts. After each comes arena.RoundEnded, a break, and
+	// a round on the next map.
+	Round time.Duration
+	// MinPlayers holds the first round back until so many have joined.
+	MinPlayers int
+	// Name and Team, if set, take the place of the name that a player asks for and of
+	// the smaller team. A recording does not keep them, so Verify cannot check a match
+	// in which they made a difference.
+	Name func(*tickwire.Peer) string
+	Team func(*tickwire.Peer) arena.Team
+}
+
+// NewRoom returns a room with no players.
+func NewRoom(config Config) (*tickwire.Room, error) {
+	config.Map = cmp.Or(config.Map, arena.Maps[0].Name)
+	if arena.MapIndex(config.Map) < 0 {
+		return nil, fmt.Errorf("arena: there is no map %q: try %q", config.Map, arena.Maps[0].Name)
+	}
+	notes := map[string]string{"map": config.Map, "round": config.Round.String(), "min_players": strconv.Itoa(config.MinPlayers)}
+	maps.Copy(notes, config.Room.Notes)
+	config.Room.Notes = notes
+	room, err := tickwire.NewRoom(arena.Game, config.Room)
+	if err != nil {
+		return nil, err
+	}
+	roster.Attach(room, config.Name, config.Team)
+	combat.Attach(room)
+	goals.Attach(room)
+	sight.Attach(room)
+	chat.Attach(room)
+	referee.Attach(room)
+	standin.Attach(room)
+	return room, rounds.Attach(room, config.Map, config.Round, config.MinPlayers)
+}
+
+// Verify plays a recorded match again, and checks each tick's hash. It returns the
+// room as the recording left it, or as it stood at the first difference.
+func Verify(file *replay.Reader) (*tickwire.Room, error) {
+	playback, err := tickwire.NewPlayback(file)
+	if err != nil {
+		return nil, err
+	}
+	config := Config{Room: playback.Config()}
+	notes := config.Room.Notes
+	config.Map = notes["map"]
+	if config.Round, err = time.ParseDuration(notes["round"]); err == nil {
+		config.MinPlayers, err = strconv.Atoi(notes["min_players"])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("arena: the recording's notes are not an arena's: %w", err)
+	}
+	room, err := NewRoom(config)
+	if err != nil {
+		return nil, err
+	}
+	return room, playback.Verify(room)
+}

@@ -1,0 +1,53 @@
+// Joins the parts of the page. The Go program calls arenaPage once it has loaded.
+import { Controls } from "./controls.js";
+import { Painter } from "./painter.js";
+import { Panel } from "./panel.js";
+import { Scoreboard } from "./scoreboard.js";
+import { play } from "./sound.js";
+
+const $ = (id) => document.getElementById(id);
+const query = new URLSearchParams(location.search);
+const panel = new Panel(query);
+
+// Only this page's own server may be asked for a grant.
+function grantURL() {
+  const url = new URL(query.get("grant") ?? "", location.href);
+  return query.get("grant") && url.origin === location.origin ? url.href : "";
+}
+
+globalThis.arenaPage = {
+  // What was last drawn, for the console and for tests.
+  scene: null,
+  figures: null,
+
+  settings: () => ({ name: $("name").value, net: panel.net(), transport: query.get("transport") ?? "", grant: grantURL() }),
+
+  fail(text) { $("status").textContent = text; },
+
+  start(game) {
+    const controls = new Controls($("game"), game.rules);
+    const painter = new Painter($("game"), game.rules);
+    const scoreboard = new Scoreboard(game);
+    panel.attach(game);
+    let nextFigures = 0;
+
+    const frame = (now) => {
+      requestAnimationFrame(frame);
+      const scene = this.scene = game.frame({ ...controls.take(this.scene?.me), noRewind: !$("compensation").checked });
+      if (now >= nextFigures) {
+        nextFigures = now + 250;
+        this.figures = game.figures();
+        panel.show(this.figures, now);
+        scoreboard.show(this.figures);
+      }
+      for (const event of scene.events) {
+        painter.take(event, now);
+        scoreboard.take(event);
+        if ($("sound").checked) play(event, scene.me);
+      }
+      scoreboard.showOwn(scene.me);
+      painter.paint(scene, now, { ghost: $("ghost").checked, names: scoreboard.names });
+    };
+    requestAnimationFrame(frame);
+  },
+};

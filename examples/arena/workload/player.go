@@ -1,0 +1,102 @@
+package workload
+
+import (
+	"math"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/examples/arena"
+	"github.com/tickwire/tickwire/examples/arena/bot"
+	"github.com/tickwire/tickwire/sim"
+)
+
+// Player is one bot, with the machine that it runs on.
+type Player struct {
+	*bot.Bot
+	Machine *sim.Client
+	// Peer and Body are the server's, once the bot has joined.
+	Peer *tickwire.Peer
+	Body tickwire.ID
+
+	match     *Match
+	before    tickwire.ClientStats
+	lastFrame time.Duration
+	lastTick  uint64
+	ticked    tickTimes
+	// placed is when the body was last dead or moved by the server.
+	placed time.Duration
+	// screen is what was drawn at the first press since the last tick.
+	screen  bot.View
+	pressed bool
+	shots   [recentTicks]shownShot
+}
+
+// shownShot is whom a shot hit on its shooter's screen.
+type shownShot struct {
+	tick   uint64
+	victim tickwire.ID
+}
+
+func (m *Match) join(n int, config *Config) error {
+	client, err := tickwire.NewClient(arena.Game, bot.Config(n))
+	if err != nil {
+		return err
+	}
+	p := &Player{Bot: bot.New(client, config.Seed<<16+uint64(n)), match: m}
+	p.NoRewind = config.NoRewind
+	arena.Shots.Receive(client, p.showShot)
+	arena.Players.OnSpawn(client, p.reveal)
+	machine := sim.ClientConfig{Frame: p.frame, Draw: p.draw}
+	if config.Prepare != nil {
+		config.Prepare(n, p.Bot, &machine)
+	}
+	p.Machine = m.World.Join(client, machine)
+	m.Players = append(m.Players, p)
+	return nil
+}
+
+func (p *Player) frame() {
+	now := p.match.World.Now()
+	in := p.Frame(now - p.lastFrame)
+	p.lastFrame = now
+	if (in.Fire || in.Launch || in.Dash) && !p.pressed {
+		p.pressed, p.screen.Level = true, p.View.Level
+		p.screen.Others = append(p.screen.Others[:0], p.View.Others...)
+	}
+}
+
+// showShot traces the bot's own beam, as its screen shows it, through the players as
+// they were drawn when it pressed the button.
+func (p *Player) showShot(shot arena.Shot) {
+	tick := p.Client.Tick() - uint64(uint16(p.Client.Tick())-shot.Tick)
+	if predicted := tick > p.lastTick; shot.By == p.Body && predicted && p.pressed {
+		victim, _ := p.screen.Level.Trace(shot.Beam(), shot.Team, p.screen.Players)
+		p.shots[tick%recentTicks] = shownShot{tick, victim}
+	}
+}
+
+// reveal counts an enemy who comes into the client's world already in plain sight.
+func (p *Player) reveal(id tickwire.ID, enemy arena.Player) {
+	m := p.match
+	_, self, _ := arena.Players.Mine(p.Client)
+	if other := m.byBody[id]; !m.scoring || other == nil || m.World.Now()-max(p.placed, other.placed) < time.Second {
+		return
+	}
+	if m.reveals++; arena.Level.Get(p.Client).Clear(self.At(), enemy.At()) {
+		m.popIns++
+	}
+}
+
+func (p *Player) draw() {
+	m, now := p.match, p.match.World.Now()
+	if tick := p.Client.Tick(); tick != p.lastTick {
+		for t := max(p.lastTick+1, tick-min(tick, recentTicks)); t <= tick; t++ {
+			p.ticked.set(t, now)
+		}
+		p.lastTick, p.pressed = tick, false
+	}
+	whole, fraction := math.Modf(p.Client.DrawnTick())
+	if ran, ok := m.ticked.at(uint64(whole)); ok && m.scoring && p.Client.State() == tickwire.Playing {
+		m.viewDelay.add(now - ran - time.Duration(fraction*float64(time.Second)/float64(m.Room.TickRate())))
+	}
+}
