@@ -24,6 +24,9 @@ func init() {
 	})
 }
 
+// botRoomPrefix starts the names of the rooms that "tickwire bots --room-size" opens.
+const botRoomPrefix = "bots-"
+
 type botsReport struct {
 	Connected   int     `json:"connected"`
 	Disconnects int     `json:"disconnects"`

@@ -1,3 +1,5 @@
+//go:build !js
+
 package main
 
 import (
@@ -22,9 +24,6 @@ import (
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/webtransport"
 )
-
-// botRoomPrefix starts the names of the rooms that "tickwire bots --room-size" opens.
-const botRoomPrefix = "bots-"
 
 func serveArena(ctx context.Context, d *demo) error {
 	d.arena.Room.Log = d.log
