@@ -49,7 +49,7 @@ func TestListenerForwardsForPeersThatCannotMeet(t *testing.T) {
 }
 
 func TestGoodbyeSurvivesLoss(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range seeds(20) {
 		m := newMatch(t, seed, "rtt=100ms", sim.MatchConfig{})
 		a, b := m.join(sim.PeerConfig{RelayOnly: true}), m.join(sim.PeerConfig{})
 		m.await(2*time.Second, relayed, a, b)
@@ -95,7 +95,7 @@ func TestRejoinAsANewProcess(t *testing.T) {
 }
 
 func TestRelayRestartIsSurvived(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range seeds(10) {
 		m := newMatch(t, seed, "rtt=50ms,jitter=20ms", sim.MatchConfig{})
 		var peers []*chatter
 		for range 3 {

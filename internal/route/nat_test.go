@@ -23,7 +23,7 @@ func TestScenarioEveryKindOfNAT(t *testing.T) {
 				want = relayed
 			}
 			t.Run(fmt.Sprint(first, "+", second), func(t *testing.T) {
-				for seed := range uint64(10) {
+				for seed := range seeds(10) {
 					m := newMatch(t, seed, netsim.Reference, sim.MatchConfig{})
 					a, b := m.join(m.behind(first)), m.join(m.behind(second))
 					m.await(3*time.Second, want, a, b)
@@ -51,7 +51,7 @@ func TestScenarioEveryKindOfNAT(t *testing.T) {
 }
 
 func TestScenarioSameRouter(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range seeds(20) {
 		for _, isolate := range []bool{false, true} {
 			m := newMatch(t, seed, netsim.Reference, sim.MatchConfig{})
 			home := sim.PeerConfig{Router: m.NewRouter(sim.RouterConfig{Kind: netsim.PortRestricted, Isolate: isolate})}

@@ -136,3 +136,11 @@ func (c *chatter) handle(ev drive.Event) {
 		c.t.Errorf("unexpected event %d", ev.Kind)
 	}
 }
+
+// seeds is how many runs a test makes, which is fewer under the race detector's -short.
+func seeds(full uint64) uint64 {
+	if testing.Short() {
+		return 2
+	}
+	return full
+}
