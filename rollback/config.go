@@ -37,6 +37,8 @@ var (
 	ErrEnded = errors.New("the match has ended")
 	// ErrVersionMismatch comes with text that names what differs.
 	ErrVersionMismatch error = drive.VersionMismatch
+	// ErrTimedOut means that this node was dropped, and cannot reach every player.
+	ErrTimedOut error = drive.TimedOut
 	// ErrFull means that the match has no seat for this node.
 	ErrFull error = drive.Full
 )

@@ -3,6 +3,7 @@ package rollback
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -62,7 +63,7 @@ func (s *Session[S, I]) watch(elapsed time.Duration) {
 
 // tendWatch keeps a feed coming, and asks for a seat if this node has players.
 func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
-	w, t, seats := &s.watcher, &s.timeline, s.members.seats
+	w, t := &s.watcher, &s.timeline
 	if s.servingPeer(w.source) == nil {
 		s.chooseSource()
 	}
@@ -74,13 +75,24 @@ func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
 		}
 		return
 	}
-	if len(s.local) == 0 {
-		return
+	if len(s.local) > 0 {
+		s.claimSeats(elapsed)
 	}
-	if seats.vacancies(s.config.Name, len(s.local)) == nil {
-		if w.unseated += elapsed; w.unseated > s.config.Timeout+seatPatience {
+}
+
+// claimSeats asks for a seat once there is one, and every player can be reached. A node
+// that one of them cannot hear would only be dropped again, after stalling them all.
+func (s *Session[S, I]) claimSeats(elapsed time.Duration) {
+	w, t, seats := &s.watcher, &s.timeline, s.members.seats
+	if full, unheard := seats.vacancies(s.config.Name, len(s.local)) == nil, s.unheard(); full || unheard != 0 {
+		switch w.unseated += elapsed; {
+		case w.unseated <= s.config.Timeout+seatPatience:
+		case full:
 			s.fail(drive.Goodbye{Reason: drive.Full, Text: fmt.Sprintf(
 				"the match has no seat left under the name %q; set Config.Spectator to watch", s.config.Name)})
+		default:
+			s.fail(drive.Goodbye{Reason: drive.TimedOut, Text: fmt.Sprintf(
+				"player %d cannot be reached; join again with a new session", bits.TrailingZeros8(unheard))})
 		}
 		return
 	}
