@@ -82,6 +82,9 @@ type PeerStats struct {
 	// out for being larger than a packet.
 	Visible  int
 	Oversize uint64
+	// Backlogged counts snapshots at which nothing could come into view, because the
+	// client had left too many removals unacknowledged.
+	Backlogged uint64
 	// Throttled counts ticks on which commands had to wait for the room's CommandRate.
 	Throttled                                 uint64
 	CommandsDropped, ViewsClamped, Violations uint64
@@ -97,7 +100,7 @@ func (p *Peer) Stats() PeerStats {
 	stats.NetStats, stats.Addr = netStats(c.who.Transport, c.link.Stats(), p.room.host.Traffic(c.session)), c.who.Addr
 	if c.viewer != nil {
 		viewer := c.viewer.Stats()
-		stats.Visible, stats.Oversize = viewer.Visible, viewer.Oversize
+		stats.Visible, stats.Oversize, stats.Backlogged = viewer.Visible, viewer.Oversize, viewer.Backlogged
 	}
 	return stats
 }

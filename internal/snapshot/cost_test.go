@@ -172,7 +172,7 @@ func TestAnIdleViewerIsSmallInAnyWorld(t *testing.T) {
 
 func medianMicroseconds(times []time.Duration) float64 {
 	slices.Sort(times)
-	return float64(times[len(times)/100]) / 1000
+	return float64(times[len(times)/2]) / 1000
 }
 
 // BenchmarkServe times a tick. The medians part Commit from the viewers' work:
