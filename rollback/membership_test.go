@@ -42,7 +42,9 @@ func TestScenarioOneOfFourLeaves(t *testing.T) {
 				}
 				return have > 103
 			})
-			d.kill(200 * time.Millisecond)
+			if d.kill(200 * time.Millisecond); watcher.watcher.source != b.id {
+				t.Fatalf("the spectator is fed by node %d", watcher.watcher.source)
+			}
 			n.run(190 * time.Millisecond)
 			for i, last := range c.last {
 				if got := nodes[i].timeline.tracks[3].have - 1; got != last {
@@ -106,6 +108,25 @@ func TestScenarioRejoin(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheSponsorHoldsItsInputsUntilAllKnowOfANewcomer(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 3, Config{})
+	a, b := nodes[0], nodes[1]
+	n.run(time.Second)
+	nodes[2].kill(0)
+	back := joinRace(n, Config{Name: "C"})
+	n.until(3*time.Second, "the claim", func() bool { return a.members.seats[2].heldBy(back.id) })
+	back.muted[a.id] = true
+	n.run(2 * time.Second)
+	from := a.members.seats[2].from
+	if got := b.timeline.tracks[0].have; got != from {
+		t.Errorf("B has the sponsor's inputs up to frame %d, and the seat starts at %d", got, from)
+	}
+	back.muted[a.id] = false
+	n.run(3 * time.Second)
+	agree(t, uint64(from)+60, a, b, back)
 }
 
 func TestAPlayerWhoStopsIsDroppedAndComesBack(t *testing.T) {

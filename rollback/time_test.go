@@ -102,26 +102,47 @@ func TestScenarioAnyFrameRate(t *testing.T) {
 	}
 }
 
+// countTaps makes 100 taps of one drawn frame each, and returns how many the peer saw.
+func countTaps[I comparable](t *testing.T, rate time.Duration, tap I) int {
+	var rest I
+	game := Game[int, I]{TickRate: 30, Step: func(count *int, f *Frame[I]) {
+		if f.Inputs[0] == tap {
+			*count++
+		}
+	}}
+	n, r := newNetwork(t, reference), rand.New(rand.NewPCG(1, 1))
+	taps, next := 0, 2*time.Second
+	a := join(n, game, Config{}, func() I {
+		if n.now < next || taps == 100 {
+			return rest
+		}
+		taps, next = taps+1, n.now+101*time.Millisecond+time.Duration(r.Int64N(int64(50*time.Millisecond)))
+		return tap
+	})
+	b := join(n, game, Config{}, func() I { return rest })
+	a.period = time.Second / rate
+	n.run(25 * time.Second)
+	return *b.State()
+}
+
 func TestScenarioShortTaps(t *testing.T) {
-	game := race
-	game.TickRate = 30
-	for _, rate := range []time.Duration{240, 10} {
-		for _, tap := range []pad{{Tap: true}, {Hold: true}} {
-			n, r := newNetwork(t, reference), rand.New(rand.NewPCG(1, 1))
-			taps, next := 0, 2*time.Second
-			a := join(n, game, Config{}, func() pad {
-				if n.now < next || taps == 100 {
-					return pad{}
-				}
-				taps, next = taps+1, n.now+101*time.Millisecond+time.Duration(r.Int64N(int64(50*time.Millisecond)))
-				return tap
-			})
-			b := join(n, game, Config{}, func() pad { return pad{} })
-			a.period = time.Second / rate
-			n.run(25 * time.Second)
-			if got := b.State().Runners[0]; got.Taps+got.Presses != 100 {
-				t.Errorf("at %d Hz, 100 taps of %+v counted as %+v", rate, tap, got)
-			}
+	type trigger struct {
+		Fire bool `wire:"pulse"`
+	}
+	type spell struct {
+		Number uint8 `wire:"pulse"`
+	}
+	for name, got := range map[string]int{
+		"a pulse at 240 Hz":               countTaps(t, 240, trigger{true}),
+		"a pulse at 10 Hz":                countTaps(t, 10, trigger{true}),
+		"an order at 240 Hz":              countTaps(t, 240, spell{3}),
+		"an order at 10 Hz":               countTaps(t, 10, spell{3}),
+		"a pulse among buttons at 240 Hz": countTaps(t, 240, pad{Tap: true}),
+		"a pulse among buttons at 10 Hz":  countTaps(t, 10, pad{Tap: true}),
+		"a button at 240 Hz":              countTaps(t, 240, pad{Hold: true}),
+	} {
+		if got != 100 {
+			t.Errorf("%s: counted %d", name, got)
 		}
 	}
 }

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	claimEvery = 100 * time.Millisecond
+	claimEvery     = 100 * time.Millisecond
+	sourcePatience = 300 * time.Millisecond
 	// seatPatience is how long past the Timeout a node waits for a seat. Its old process
 	// may hold that seat until the others notice it has gone.
 	seatPatience = 5 * time.Second
@@ -64,6 +65,11 @@ func (s *Session[S, I]) watch(elapsed time.Duration) {
 // tendWatch keeps a feed coming, and asks for a seat if this node has players.
 func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
 	w, t := &s.watcher, &s.timeline
+	// A newcomer waits briefly to hear from every player, or all would pick the quickest.
+	if t.tracks == nil && w.source == 0 && s.unheard() != 0 && w.unseated < sourcePatience {
+		w.unseated += elapsed
+		return
+	}
 	if s.servingPeer(w.source) == nil {
 		s.chooseSource()
 	}
