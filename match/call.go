@@ -94,12 +94,13 @@ func call[Out any](ctx context.Context, c *Client, method, path string, in any) 
 			return out, &Error{ErrInvalid, err.Error()}
 		}
 	}
+	repeatable := method != "POST" || strings.HasSuffix(path, "/grant")
 	for attempt := 1; ; attempt++ {
 		out, err = callOnce[Out](ctx, c, method, path, body)
 		if err != nil && ctx.Err() != nil {
 			return out, ctx.Err()
 		}
-		if !Temporary(err) || method == "POST" || attempt == attempts {
+		if !Temporary(err) || !repeatable || attempt == attempts {
 			return out, err
 		}
 		if !backOff(ctx, attempt) {

@@ -129,17 +129,10 @@ func (c *Client) Access(ctx context.Context, id string) (Access, error) {
 	return call[Access](ctx, c, "GET", matchPath(id)+"/access", nil)
 }
 
-// Grants returns a source of grants to a hosted match, for host.Dial.
+// Grants returns a source of grants to a hosted match, for host.SourceFunc.
 func (c *Client) Grants(id string) func(context.Context) (token.Grant, error) {
 	return func(ctx context.Context) (token.Grant, error) {
-		access, err := c.Access(ctx, id)
-		if err != nil {
-			return token.Grant{}, err
-		}
-		if access.Grant == nil {
-			return token.Grant{}, &Error{ErrConflict, "a peer match has no grants; use the invitation from Access"}
-		}
-		return *access.Grant, nil
+		return call[token.Grant](ctx, c, "POST", matchPath(id)+"/grant", nil)
 	}
 }
 

@@ -117,7 +117,7 @@ func FuzzAnswers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, answer string) {
 		synctest.Test(t, func(t *testing.T) {
 			const refusal = `403 {"code":"forbidden"}`
-			_, _ = scripted(new(0), "200 "+answer, refusal).Grants("m")(t.Context())
+			_, _ = scripted(new(0), "200 "+answer, refusal).Access(t.Context(), "m")
 			if m, err := scripted(new(0), "200 "+answer, refusal).Wait(t.Context()); err == nil {
 				m.Find("a")
 			}

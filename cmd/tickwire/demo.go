@@ -35,6 +35,7 @@ type demo struct {
 	*invocation
 	listen, webTransport, net string
 	bots                      int
+	matchRound                time.Duration
 	open, guests              bool
 	arena                     server.Config
 }
@@ -49,6 +50,7 @@ func runDemo(ctx context.Context, in *invocation) error {
 	in.flags.BoolVar(&d.guests, "guests", false, "let in players from other machines too, with no login")
 	in.flags.IntVar(&d.arena.Room.TickRate, "tick-rate", 60, "the arena's ticks a second, in `Hz`")
 	in.arenaFlags(&d.arena, 3*time.Minute)
+	in.flags.DurationVar(&d.matchRound, "match-round", time.Minute, "the `length` of a match from the front page")
 	args, err := in.parse(0, 1)
 	if err != nil {
 		return err
@@ -57,6 +59,8 @@ func runDemo(ctx context.Context, in *invocation) error {
 	switch rate := d.arena.Room.TickRate; {
 	case demoGames[name] == nil:
 		return usagef("there is no demo %q; choose %s", name, strings.Join(slices.Sorted(maps.Keys(demoGames)), " or "))
+	case d.matchRound <= 0:
+		return usagef("--match-round must be above 0")
 	case d.bots < 0 || d.bots > 200:
 		return usagef("--bots is %d; it must be from 0 to 200", d.bots)
 	case rate < 10 || rate > 1000:

@@ -19,6 +19,7 @@ import (
 	"github.com/tickwire/tickwire/examples/arena/site"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/host/page"
+	"github.com/tickwire/tickwire/match/matchmetrics"
 	"github.com/tickwire/tickwire/metrics"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
@@ -45,12 +46,15 @@ func serveArena(ctx context.Context, d *demo) error {
 
 	game := page.New(ctx, page.Config{Package: site.Package, Files: site.Files(), Log: d.log})
 	s.Handle("/play/", http.StripPrefix("/play", game))
-	s.Handle("/{$}", http.RedirectHandler("play/", http.StatusFound))
-	s.Handle("/metrics", metrics.Handler(metrics.Server(s)))
+	service, err := d.serveFrontPage(ctx, s, &bots)
+	if err != nil {
+		return errors.Join(err, s.Close())
+	}
+	s.Handle("/metrics", metrics.Handler(metrics.Server(s), matchmetrics.Collector(service)))
 	for n := range d.bots {
 		bots.Go(func() { d.playArenaBot(ctx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
 	}
-	d.announce(strings.TrimSuffix(s.URL(), "/") + "/play/")
+	d.announce(strings.TrimSuffix(s.URL(), "/") + "/")
 	return s.Serve(ctx)
 }
 

@@ -10,11 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"sync"
 	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/origin"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/token"
 )
@@ -97,6 +99,7 @@ func Run(ctx context.Context, server *host.Server, cfg Config) error {
 	defer a.drain()
 	a.draining = ctx
 
+	a.warnIfUnreachable()
 	var background sync.WaitGroup
 	background.Go(a.beat)
 	if cfg.Only == "" {
@@ -130,6 +133,17 @@ type agent struct {
 	matches  map[string]*Match
 	hosting  sync.WaitGroup
 	failures []error
+}
+
+// warnIfUnreachable catches a server on every network that was never told its address.
+func (a *agent) warnIfUnreachable() {
+	matchmaker, err := url.Parse(a.api.URL)
+	if err != nil || matchmaker.Host == "" || origin.IsLoopback(matchmaker.Host) || a.cfg.Endpoints != nil {
+		return
+	}
+	if own := a.server.Endpoints(); len(own) > 0 && origin.IsLoopback(own[0].Address) {
+		a.cfg.Log.Warn("players will be sent to a loopback address; set host.Config.Advertise", "addr", own[0].Address)
+	}
 }
 
 func (a *agent) fail(err error) {

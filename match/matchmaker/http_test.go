@@ -129,6 +129,7 @@ func TestAPlayerCannotActAsAnother(t *testing.T) {
 	}{
 		{"x", "GET", "/v1/matches/" + m.ID + "/access?player=a", "", 403},
 		{"x", "GET", "/v1/matches/" + peers.ID + "/access", "", 403},
+		{"x", "POST", "/v1/matches/" + m.ID + "/grant", `{"player":"a"}`, 403},
 		{"x", "DELETE", "/v1/matches/" + m.ID + "/access", "", 403},
 		{"x", "PUT", "/v1/me/ticket", `{"players":["hermit"]}`, 400},
 		{"x", "DELETE", "/v1/me/ticket?player=waiting", "", 200},

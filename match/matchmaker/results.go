@@ -47,6 +47,15 @@ func (t *txn) access(c *caller, _ none) (match.Access, error) {
 	return match.Access{Grant: &grant}, err
 }
 
+// grant answers in the form that host.Backend reads.
+func (t *txn) grant(c *caller, _ none) (token.Grant, error) {
+	access, err := t.access(c, none{})
+	if err != nil || access.Grant == nil {
+		return token.Grant{}, firstError(err, refuse(match.ErrConflict, "a peer match has no grants; use the invitation from its access"))
+	}
+	return *access.Grant, nil
+}
+
 func mint(a *match.Acceptance, now time.Time, claims token.Claims) (token.Grant, error) {
 	key, err := token.ParseKey(a.Key)
 	if err != nil {

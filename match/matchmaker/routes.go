@@ -97,6 +97,7 @@ func routes() []route {
 
 		{"GET /v1/matches/{match}", players, "getMatch", "Get the public record of a match.", nil, reads((*txn).getMatch)},
 		{"GET /v1/matches/{match}/access", players, "getAccess", "Get fresh connect tokens, or a relay ticket and join code, for your match.", nil, reads((*txn).access)},
+		{"POST /v1/matches/{match}/grant", players, "getGrant", "Get fresh connect tokens for your hosted match, as a bare grant.", nil, reads((*txn).grant)},
 		{"DELETE /v1/matches/{match}/access", players, "leaveMatch", "Quit a match. You still share your team's result.", nil, writes((*txn).leaveMatch)},
 		{"PUT /v1/matches/{match}/report", players, "reportAsPeer", "Report a peer match, which counts once every player has said the same.", nil, writes((*txn).reportAsPeer)},
 		{"GET /v1/history", players, "getHistory", "List a player's matches, newest first.", []string{"player", "before", "limit"}, reads((*txn).history)},

@@ -24,7 +24,7 @@ func main() {
 	}
 	var source host.Source = host.DevServer("")
 	if grant := settings.Get("grant"); grant.Truthy() {
-		source = host.Backend{URL: grant.String()}
+		source = host.Backend{URL: grant.String(), Header: map[string]string{"Authorization": settings.Get("authorization").String()}}
 	}
 	client, err := dialer.Connect(arena.Game, source)
 	if err != nil {

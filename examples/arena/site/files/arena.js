@@ -15,12 +15,15 @@ function grantURL() {
   return query.get("grant") && url.origin === location.origin ? url.href : "";
 }
 
+// The front page, which shows a match in a frame, lends its login for the grant.
+const authorization = frameElement?.dataset.authorization ?? "";
+
 globalThis.arenaPage = {
   // What was last drawn, for the console and for tests.
   scene: null,
   figures: null,
 
-  settings: () => ({ name: $("name").value, net: panel.net(), transport: query.get("transport") ?? "", grant: grantURL() }),
+  settings: () => ({ name: $("name").value, net: panel.net(), transport: query.get("transport") ?? "", grant: grantURL(), authorization }),
 
   fail(text) { $("status").textContent = text; },
 

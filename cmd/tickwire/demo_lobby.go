@@ -1,0 +1,86 @@
+//go:build !js
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tickwire/tickwire/examples/arena/lobby"
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/page"
+	"github.com/tickwire/tickwire/match"
+	"github.com/tickwire/tickwire/match/fleet"
+	"github.com/tickwire/tickwire/match/matchmaker"
+	"github.com/tickwire/tickwire/token"
+)
+
+// serveFrontPage mounts a matchmaker and its page on the demo's server, which is
+// also that matchmaker's whole fleet. It works until ctx ends, within running.
+func (d *demo) serveFrontPage(ctx context.Context, s *host.Server, running *sync.WaitGroup) (*matchmaker.Service, error) {
+	service, err := matchmaker.New(ctx, matchmaker.Config{
+		Modes: lobby.Modes(), Auth: matchmaker.Auth{Guests: true}, Log: d.log,
+		Limits: matchmaker.Limits{Tickets: 1000, Lobbies: 1000, Streams: 1000},
+	})
+	if err != nil {
+		return nil, err
+	}
+	round := d.arena
+	round.Round = d.matchRound
+	running.Go(func() { service.Run(ctx) })
+	running.Go(func() {
+		err := fleet.Run(ctx, s, fleet.Config{
+			Matchmaker: *service.ServerClient("demo"), Open: lobby.Opener(round), Linger: 4 * time.Second, DrainTime: time.Millisecond, Log: d.log,
+		})
+		if err != nil {
+			d.log.Warn("matchmaking has failed", "err", err)
+		}
+	})
+	s.Handle("/", page.New(ctx, page.Config{Package: lobby.Package, Files: lobby.Files(), Log: d.log}))
+	s.Handle("/match/", d.forVisitors(http.StripPrefix("/match", service)))
+	s.Handle("POST /bots", d.forVisitors(lobby.Bots(ctx, service, s)))
+	s.Handle("POST /grant", d.forVisitors(grantsAsReached(strings.TrimSuffix(s.URL(), "/")+"/match")))
+	return service, nil
+}
+
+// grantsAsReached gives the server the name by which the visitor reached it. A real
+// fleet's servers are told theirs, but the demo may listen on every network.
+func grantsAsReached(matchmakerURL string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		visitor := &match.Client{URL: matchmakerURL, Token: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")}
+		grant, err := visitor.Grants(r.URL.Query().Get("match"))(r.Context())
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusForbidden)
+			return
+		}
+		for i, e := range grant.Endpoints {
+			if u, err := url.Parse(e.Address); err == nil && e.Transport != token.UDP {
+				u.Host = net.JoinHostPort((&url.URL{Host: r.Host}).Hostname(), u.Port())
+				grant.Endpoints[i].Address = u.String()
+			}
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(grant)
+	})
+}
+
+// forVisitors keeps other sites out, and other machines unless --guests is set.
+func (d *demo) forVisitors(next http.Handler) http.Handler {
+	isLocal := func(address string) bool {
+		hostname := (&url.URL{Host: address}).Hostname()
+		return hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
+	}
+	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if d.guests || isLocal(r.RemoteAddr) && isLocal(r.Host) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		http.Error(w, `{"code":"forbidden","message":"this demo is for its own machine; start it with --guests to let others in"}`, http.StatusForbidden)
+	}))
+}

@@ -1,0 +1,134 @@
+//go:build !js
+
+package lobby_test
+
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/internal/testenv/chromium"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder in which to save each view")
+
+// visitor is one window on the front page.
+type visitor struct {
+	*chromium.Tab
+	t *testing.T
+}
+
+func visit(t *testing.T, tab *chromium.Tab, url, name string) visitor {
+	v := visitor{tab, t}
+	v.Do(chromedp.Navigate(url))
+	v.sees("home")
+	v.enter("name", name)
+	v.WaitFor(fmt.Sprintf(`JSON.parse(atob(sessionStorage.token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).name === %q`, name))
+	return v
+}
+
+func (v visitor) sees(view string) {
+	v.WaitFor(fmt.Sprintf(`document.body.dataset.view === %q`, view))
+}
+
+func (v visitor) reads(selector, text string) {
+	v.WaitFor(fmt.Sprintf(`document.querySelector(%q).innerText.includes(%q)`, selector, text))
+}
+
+func (v visitor) text(selector string) string {
+	return chromium.Eval[string](v.Tab, fmt.Sprintf(`document.querySelector(%q).innerText`, selector))
+}
+
+// click waits until a person could click.
+func (v visitor) click(selector string) {
+	v.WaitFor(fmt.Sprintf(`(e => e.checkVisibility() && !e.disabled && (e.click(), true))(document.querySelector(%q))`, selector))
+}
+
+func (v visitor) enter(id, text string) {
+	v.WaitFor(fmt.Sprintf(`Object.assign(document.getElementById(%q), {value: %q}).dispatchEvent(new Event("change"))`, id, text))
+}
+
+func (v visitor) shoot(name string) {
+	if *screenshots != "" {
+		v.Screenshot(filepath.Join(*screenshots, name+".png"))
+	}
+}
+
+// plays waits until the arena in the frame is live, with these players.
+func (v visitor) plays(names ...string) {
+	for _, name := range names {
+		v.WaitFor(fmt.Sprintf(`(f => f.phase !== "waiting" && f.cards.some(c => c.name.startsWith(%q)))(frames[0].arenaPage.figures)`, name))
+	}
+}
+
+// ratedAsRecorded checks the result on the page against the matchmaker's own record.
+func (v visitor) ratedAsRecorded(games int) {
+	v.WaitFor(`document.getElementById("result").checkVisibility()`)
+	v.WaitFor(`void fetch("match/v1/standing", {headers: {Authorization: "Bearer " + sessionStorage.token}})
+		.then(r => r.json()).then(s => window.standing = s) || window.standing?.games === ` + fmt.Sprint(games))
+	want := chromium.Eval[string](v.Tab, `String(Math.round(standing.rating))`)
+	v.reads("#after", want)
+	v.reads("#rating", want)
+	if outcome, change := v.text("#outcome"), v.text("#change"); games == 1 && (outcome == "Defeat") != strings.HasPrefix(change, "−") ||
+		outcome == "Victory" && change == "+0" || change == "" {
+		v.t.Errorf("%s changed the rating by %q", outcome, change)
+	}
+}
+
+func TestFrontPageInChromium(t *testing.T) {
+	first := chromium.Launch(t, chromium.Options{})
+	demo := testenv.Start(t, "demo", "--listen", "localhost:0", "--bots", "0", "--open=false", "--match-round", "6s", "--tick-rate", "30")
+	url := "http://" + demo.Addr() + "/"
+	const markup = "<img src=x>Blue"
+	owner, friend := visit(t, first, url, "Red"), visit(t, first.NewWindow(), url, markup)
+
+	owner.click("#create")
+	owner.sees("lobby")
+	friend.reads("#lobbies", "Red's lobby")
+	friend.shoot("home")
+	friend.click("#lobbies button")
+	owner.reads("#members", markup)
+	owner.click("#members button")
+	friend.reads("#problem", "removed")
+	owner.click("#leave")
+
+	owner.click("#private")
+	owner.click("#create")
+	owner.reads("#lobby-kind", "PRIVATE")
+	friend.enter("code", strings.ToLower(owner.text("#lobby-code")))
+	friend.click("#join button")
+	owner.reads("#members", "Not ready")
+	if !chromium.Eval[bool](owner.Tab, `document.getElementById("start").disabled && !document.querySelector("img")`) {
+		t.Error("the match can start before the friend is ready, or a name became markup")
+	}
+	friend.click("#ready")
+	owner.WaitFor(`!document.getElementById("start").disabled`)
+	owner.shoot("lobby")
+	owner.click("#start")
+	owner.plays("Red", "<img")
+	owner.shoot("match")
+	for _, v := range []visitor{owner, friend} {
+		v.ratedAsRecorded(1)
+		v.sees("lobby")
+	}
+	owner.click("#leave")
+	friend.reads("#members", "Owner")
+
+	owner.click("#quick")
+	owner.reads("#searching", "1v1")
+	owner.shoot("queue")
+	owner.plays("Red", "Bot")
+	owner.ratedAsRecorded(2)
+	owner.reads("#history", "v Bot")
+	owner.shoot("result")
+	for _, v := range []visitor{owner, friend} {
+		if console := v.Console(); strings.Contains(console, "error:") {
+			t.Error(console)
+		}
+	}
+}

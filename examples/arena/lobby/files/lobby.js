@@ -1,0 +1,129 @@
+// Joins the page to the Go client, which calls lobbyPage once it has loaded.
+import { $, showLobbies, showLobby, showRecords, showResult } from "./view.js";
+
+const botDelay = 3000;
+const scoreboardTime = 2500;
+const notices = {
+  kicked: "You were removed from the lobby.",
+  expired: "You were away too long, and lost your place.",
+  cancelled: "Another player withdrew.",
+  start_failed: "No server could take the match. Try again.",
+};
+
+let send, token;
+let status = {};
+// The match on stage, and the ticket that bots have been called for.
+let staged, helped;
+
+const chosenMode = () => document.querySelector("[name=mode]:checked").value;
+const complain = (text) => { $("problem").textContent = text.replace(/^./, (c) => c.toUpperCase()); };
+
+function ask(action, input = {}) {
+  return new Promise((resolve, reject) => {
+    send(action, JSON.stringify(input), (json, error) => (error ? reject(new Error(error)) : resolve(JSON.parse(json))));
+  });
+}
+
+function attempt(promise) {
+  complain("");
+  return promise.catch((error) => complain(error.message));
+}
+
+const act = (action, input) => attempt(ask(action, input));
+
+async function callBot(query) {
+  const response = await fetch(`bots?${new URLSearchParams(query)}`, { method: "POST" });
+  if (!response.ok) throw new Error(await response.text());
+}
+
+// The login lasts as long as the tab, so that two tabs can play each other.
+async function login(saved) {
+  const guest = await ask("login", { name: $("name").value.trim(), token: saved });
+  sessionStorage.token = token = guest.token;
+  $("name").value = guest.player.name;
+}
+
+async function refreshRecords() {
+  const mode = chosenMode();
+  const [standing, board, history] = await Promise.all(["standing", "leaderboard", "history"].map((a) => ask(a, { mode })));
+  showRecords(mode, standing, board.standings, history.matches);
+}
+
+function stage(match) {
+  document.querySelector("iframe")?.remove();
+  staged = match?.id;
+  if (!match) return;
+  const frame = document.createElement("iframe");
+  frame.title = "The match";
+  frame.dataset.authorization = `Bearer ${token}`;
+  frame.src = `play/?grant=${encodeURIComponent(`../grant?match=${match.id}`)}`;
+  frame.onload = () => frame.contentWindow.focus();
+  $("stage").append(frame);
+}
+
+function draw() {
+  const { ticket, lobby, match, last, player } = status;
+  if (match?.id !== staged) stage(match);
+  document.body.dataset.view = match ? "match" : ticket ? "queue" : lobby ? "lobby" : "home";
+  showResult(ticket ? null : last, player.id);
+  if (lobby) showLobby(lobby, player.id, (id) => act("kick", { player: id }));
+  const mode = (match ?? ticket ?? lobby)?.mode;
+  if (mode) document.querySelector(`[name=mode][value="${mode}"]`).checked = true;
+  tick();
+}
+
+function tick() {
+  const { ticket, player } = status;
+  if (document.body.dataset.view === "home") {
+    ask("lobbies").then((page) => showLobbies(page.lobbies, (code) => act("join", { code })), () => {});
+  }
+  if (!ticket) return;
+  const waited = Math.max(Date.now() - Date.parse(ticket.since), 0);
+  $("searching").textContent = ticket.starting ? "Starting the match" : `Looking for a ${ticket.mode} match`;
+  $("waited").textContent = `${Math.floor(waited / 1000)} s`;
+  if (waited > botDelay && helped !== ticket.id && !ticket.starting && ticket.players[0] === player.id) {
+    helped = ticket.id;
+    const missing = 2 * parseInt(ticket.mode) - ticket.players.length;
+    attempt(Promise.all(Array.from({ length: missing }, () => callBot({ mode: ticket.mode }))));
+  }
+}
+
+function listen() {
+  const me = () => status.lobby.members.find((m) => m.id === status.player.id);
+  $("name").onchange = () => attempt(login(""));
+  $("modes").onchange = () => attempt(refreshRecords());
+  $("quick").onclick = () => act("queue", { mode: chosenMode() });
+  $("party").onclick = () => act("queue");
+  $("create").onclick = () => act("create", { name: `${status.player.name}'s lobby`, mode: chosenMode(), private: $("private").checked });
+  $("join").onsubmit = (event) => { event.preventDefault(); act("join", { code: $("code").value }); };
+  $("ready").onclick = () => act("choose", { ready: !me().ready, team: me().team });
+  $("team").onchange = () => act("choose", { ready: me().ready, team: $("team").value ? Number($("team").value) : null }).then(draw);
+  $("bot").onclick = () => attempt(callBot({ code: status.lobby.code }));
+  $("quit").onclick = () => act("quit", { match: staged });
+  for (const action of ["cancel", "start", "leave"]) $(action).onclick = () => act(action);
+  setInterval(tick, 1000);
+}
+
+globalThis.lobbyPage = {
+  matchmaker: new URL("match", location.href).href,
+
+  start(bridge) {
+    send = bridge;
+    $("status").textContent = "";
+    attempt(login(sessionStorage.token ?? "").then(listen));
+  },
+
+  update(json, error) {
+    // The demo keeps nothing across a restart, so its guests begin again.
+    if (error) return void attempt(login(""));
+    const before = status;
+    status = JSON.parse(json);
+    if (status.notice !== before.notice) complain(notices[status.notice] ?? "");
+    if (status.player.id !== before.player?.id || status.last?.state !== before.last?.state || status.lobby?.mode !== before.lobby?.mode) {
+      setTimeout(() => refreshRecords().catch(() => {}));
+    }
+    // The game's own scoreboard gets a moment before the page takes over.
+    if (staged && status.last?.id === staged && status.last.result) setTimeout(draw, scoreboardTime);
+    else draw();
+  },
+};

@@ -1,0 +1,84 @@
+// Draws the page from what the matchmaker says. Players' words are only ever set as text.
+export const $ = (id) => document.getElementById(id);
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+const span = (className, text) => element("span", className, text);
+const row = (...cells) => element("li", "", ...cells);
+const button = (text, onclick) => Object.assign(element("button", "", text), { onclick });
+
+// Rounding each end, and not the difference, keeps the three figures consistent.
+function ratings(me) {
+  const [before, after] = [me.rating, me.rating + me.change].map(Math.round);
+  const change = after - before;
+  return { before, after, text: change < 0 ? `−${-change}` : `+${change}`, tone: ["bad", "dim", "good"][Math.sign(change) + 1] };
+}
+
+function summary(match, player) {
+  const team = match.teams.findIndex((members) => members.some((p) => p.id === player));
+  const me = match.teams[team].find((p) => p.id === player);
+  const rivals = match.teams[1 - team].map((p) => p.name).join(", ");
+  if (!match.result?.scores) return { me, rivals, outcome: match.state === "playing" ? "Still playing" : "No result", score: "" };
+  const [own, other] = [match.result.scores[team], match.result.scores[1 - team]];
+  return { me, rivals, outcome: ["Defeat", "Draw", "Victory"][Math.sign(own - other) + 1], score: `${own}–${other}` };
+}
+
+export function showResult(match, player) {
+  $("result").hidden = !match;
+  if (!match) return;
+  const { me, outcome, score } = summary(match, player);
+  const { before, after, text, tone } = ratings(me);
+  $("outcome").textContent = outcome;
+  $("final").textContent = score;
+  $("before").textContent = score && `${before} →`;
+  $("after").textContent = after;
+  Object.assign($("change"), { textContent: score && text, className: tone });
+}
+
+export function showLobby(lobby, player, kick) {
+  const owning = lobby.owner === player;
+  const me = lobby.members.find((m) => m.id === player);
+  const open = lobby.state === "open";
+  const allReady = lobby.members.every((m) => m.ready || m.id === lobby.owner);
+  $("lobby-kind").textContent = `${lobby.private ? "Private" : "Public"} lobby`;
+  $("lobby-name").textContent = `${lobby.name} · ${lobby.mode}`;
+  $("lobby-code").textContent = lobby.code.replace(/..../, "$&-");
+  const free = Array.from({ length: lobby.capacity - lobby.members.length }, () => row(span("dim", "Free place")));
+  $("members").replaceChildren(...lobby.members.map((m) => row(
+    span(`grow team${m.team}`, m.id === player ? `${m.name} (you)` : m.name),
+    m.id === lobby.owner ? span("dim", "Owner") : m.ready ? span("good", "Ready") : span("dim", "Not ready"),
+    owning && m !== me ? button("Kick", () => kick(m.id)) : "",
+  )), ...free);
+  Object.assign($("start"), { hidden: !owning, disabled: !open || !allReady || lobby.members.length < 2, textContent: open ? "Start" : "Under way…" });
+  Object.assign($("party"), { hidden: !owning || lobby.capacity === 2, disabled: !open || !allReady || lobby.members.length > lobby.capacity / 2 });
+  Object.assign($("bot"), { hidden: !owning, disabled: !open || free.length === 0 });
+  Object.assign($("ready"), { hidden: owning, disabled: !open, textContent: me.ready ? "Not ready after all" : "I am ready", className: me.ready ? "" : "primary" });
+  $("team").value = me.team ?? "";
+}
+
+export function showLobbies(lobbies, join) {
+  // Redrawing an unchanged list would take the focus from its buttons.
+  const drawn = JSON.stringify(lobbies);
+  if ($("lobbies").drawn === drawn) return;
+  $("lobbies").drawn = drawn;
+  $("lobbies").replaceChildren(...lobbies.map((l) => row(
+    span("grow", l.name), span("dim", `${l.mode} · ${l.members.length} of ${l.capacity}`), button("Join", () => join(l.code)),
+  )));
+}
+
+export function showRecords(mode, standing, leaders, history) {
+  for (const label of document.querySelectorAll(".mode")) label.textContent = mode;
+  $("rating").textContent = Math.round(standing.rating);
+  $("rank").textContent = `± ${Math.round(standing.deviation)} · ${standing.rank ? `rank ${standing.rank}` : "unranked"}`;
+  $("leaders").replaceChildren(...leaders.map((s) => row(
+    span("dim", s.rank), span(s.id === standing.id ? "grow good" : "grow", s.name), span("", Math.round(s.rating)),
+  )));
+  $("history").replaceChildren(...history.slice(0, 5).map((match) => {
+    const { me, rivals, outcome, score } = summary(match, standing.id);
+    const { text, tone } = ratings(me);
+    return row(span("", score || outcome), span("grow dim", `v ${rivals}`), span(tone, score && text));
+  }));
+}

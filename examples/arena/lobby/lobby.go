@@ -1,0 +1,78 @@
+// Package lobby puts a matchmaker in front of the arena: the front page, the room
+// for each match, and bots that queue and join lobbies as players do.
+package lobby
+
+import (
+	"embed"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/examples/arena"
+	"github.com/tickwire/tickwire/examples/arena/server"
+	"github.com/tickwire/tickwire/match"
+	"github.com/tickwire/tickwire/match/fleet"
+	"github.com/tickwire/tickwire/match/matchmaker"
+	"github.com/tickwire/tickwire/match/queue"
+	"github.com/tickwire/tickwire/token"
+)
+
+// Package is the import path of the program that the front page runs.
+const Package = "github.com/tickwire/tickwire/examples/arena/lobby/web"
+
+//go:embed files
+var files embed.FS
+
+// Files returns the front page's files, for page.Config. The page expects the
+// matchmaker at "match/", the game at "play/", Bots at "bots", and at
+// "grant?match=ID" the grants for a match.
+func Files() fs.FS {
+	root, _ := fs.Sub(files, "files") // it fails only on an invalid name
+	return root
+}
+
+// Modes returns the ways to play. With few players about, they accept wide gaps.
+func Modes() []matchmaker.Mode {
+	return []matchmaker.Mode{
+		{Name: "1v1", Rules: queue.Rules{TeamSize: 1, MaxGap: 2000, MaxWait: 5 * time.Second}, RateLobbies: true},
+		{Name: "3v3", Rules: queue.Rules{TeamSize: 3, MaxGap: 2000, MaxWait: 5 * time.Second}, RateLobbies: true},
+	}
+}
+
+// arrivalTime is how long a match waits for its last player.
+const arrivalTime = 2 * time.Minute
+
+// Opener returns a fleet.Config.Open that plays one round of config for each match.
+func Opener(config server.Config) func(*fleet.Match) (*tickwire.Room, error) {
+	seat := func(p *tickwire.Peer) match.Seat {
+		s, _ := match.ParseSeat(p.Data())
+		return s
+	}
+	config.Name = func(p *tickwire.Peer) string { return seat(p).Name }
+	config.Team = func(p *tickwire.Peer) arena.Team { return arena.Team(seat(p).Team) }
+	return func(m *fleet.Match) (*tickwire.Room, error) {
+		config, teams := config, m.Info().Teams
+		config.MinPlayers = len(teams[0]) + len(teams[1])
+		room, err := server.NewRoom(config)
+		if err != nil {
+			return nil, err
+		}
+		// The demo also hands out development tokens, which have no seat.
+		room.OnAdmit(func(p *tickwire.Peer) error {
+			if _, seated := match.ParseSeat(p.Data()); !seated && p.Roles().Has(token.Player) {
+				return errors.New("this room is for the players of its match")
+			}
+			return nil
+		})
+		room.After(arrivalTime, func() {
+			if arena.Match.Get(room).Phase == arena.Waiting {
+				room.Close("a player never arrived")
+			}
+		})
+		arena.RoundEnded.Handle(room, func(result arena.Result) {
+			m.Report(match.Result{Scores: []float64{float64(result.Points[0]), float64(result.Points[1])}})
+		})
+		return room, nil
+	}
+}
