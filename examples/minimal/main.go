@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -32,7 +33,7 @@ func main() {
 	tickwire.Control(players, pad, func(s *tickwire.Step, p *player, in controls) {
 		p.X, p.Y = p.X+in.X*20*s.Dt, p.Y+in.Y*20*s.Dt
 	})
-	if len(os.Args) > 1 {
+	if len(os.Args) > 1 && runtime.GOOS != "js" { // a browser build leaves the server out
 		room, err := tickwire.NewRoom(game, tickwire.RoomConfig{TickRate: 60})
 		if err != nil {
 			log.Fatal(err)
