@@ -33,7 +33,11 @@ const recordingVersion = 1
 // recorder writes one frame for each beat: whether it ticked, its happenings, the
 // inputs, what each rewind found, and the hash of the state. A nil one does nothing.
 type recorder struct {
-	file   *replay.Writer
+	// file is an interface so that a client, which never records, links no compressor.
+	file interface {
+		HashedFrame(record []byte, hash uint64) error
+		Close() error
+	}
 	record wire.Writer
 }
 
