@@ -132,7 +132,7 @@ func NewClient(game *Game, config ClientConfig) (*Client, error) {
 	}
 	c := &Client{config: config, catalogue: game.catalogue()}
 	c.clientHandle = drive.Hold[drive.Client](clientCore{c})
-	c.slots.game = game
+	c.game = game
 	for _, d := range game.decls {
 		c.parts = append(c.parts, d.newClient(c))
 	}

@@ -147,7 +147,7 @@ func (c *Client) simulate(tick uint64, replaying bool) {
 	for _, table := range c.tables {
 		table.beginTick()
 	}
-	for _, rule := range c.slots.game.rules {
+	for _, rule := range c.game.rules {
 		c.ruleRun++
 		rule.onClient(c)
 	}

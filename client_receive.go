@@ -61,7 +61,7 @@ func (c *Client) open() {
 		c.closeVisit()
 	}
 	c.away, c.visit = false, visit{link: newLink(0, 0)}
-	h := hello{game: c.slots.game.name, build: c.config.Build, seats: c.config.Seats, tool: c.config.Tool, question: c.config.Join.body}
+	h := hello{game: c.game.name, build: c.config.Build, seats: c.config.Seats, tool: c.config.Tool, question: c.config.Join.body}
 	for _, d := range c.catalogue {
 		h.types = append(h.types, typeOffer{d.name, d.kind, d.optional, d.hash()})
 	}
@@ -220,7 +220,7 @@ func (c *Client) takeWelcome() error {
 			}
 		}
 	}
-	c.welcome, c.welcomed, c.table = m, true, newTypeTable(c.slots.game, agreed)
+	c.welcome, c.welcomed, c.table = m, true, newTypeTable(c.game, agreed)
 	c.step = Step{Dt: 1 / float32(m.tickRate), client: c}
 	types := make([]snapshot.Type, len(c.table.entities))
 	for i, d := range c.table.entities {

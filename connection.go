@@ -162,6 +162,10 @@ func (c *connection) refuse(reason drive.Reason, text string) {
 // close ends the session from this side.
 func (c *connection) close(why drive.Goodbye) {
 	if c.stage != connClosed {
+		// Whatever is queued gets one chance to arrive before the goodbye.
+		for c.link.Pending(c.room.now) {
+			c.sendPacket(nil)
+		}
 		why.Text = clipText(why.Text, drive.MaxGoodbyeText)
 		c.room.host.Close(c.session, why)
 		c.forget(why)

@@ -25,7 +25,7 @@ func newFuzzMatch(t *testing.T) (*gunners, *match) {
 
 func addFuzzSeeds(f *testing.F) {
 	for id := range byte(20) {
-		f.Add([]byte{id, 0xff, 3, 0, 0x55, 9, 9, 9}, uint8(id%5), []byte{id, 1, 2, 3, 4, 5, 6, 7, 8, 9}, id%2 == 0)
+		f.Add([]byte{id, 0xff, 3, 0, 0x55, 9, 9, 9}, id%5, []byte{id, 1, 2, 3, 4, 5, 6, 7, 8, 9}, id%2 == 0)
 	}
 }
 

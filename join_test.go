@@ -291,3 +291,27 @@ func TestSeedsComeFromTheSystemUnlessFixed(t *testing.T) {
 	equal(t, "random rooms differ", a[0] != b[0] && a[1] != b[1], true)
 	equal(t, "the world seed does not seed the loot", draw(a[0])[1] != a[1], true)
 }
+
+func TestAClosingRoomDeliversItsLastMessages(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=100ms,loss=20%", tickwire.RoomConfig{})
+	received := 0
+	var players []*player
+	for range 8 {
+		p := m.play(sim.ClientConfig{})
+		g.notes.Receive(p.Client, func(note) { received++ })
+		players = append(players, p)
+	}
+	m.room.OnClose(func() { must(t, g.notes.Broadcast(m.room, note{Data: make([]byte, 3000)})) })
+	var last uint64
+	m.onNextTick(func() {
+		last = m.room.Tick()
+		m.room.Close("final whistle")
+	})
+	m.Run(4 * second)
+	for _, p := range players {
+		p.expectRefusal(tickwire.ErrShutdown, "final whistle")
+	}
+	equal(t, "results received", received, 8)
+	equal(t, "last tick", m.room.Tick(), last)
+}

@@ -52,6 +52,8 @@ type Room struct {
 	peers      []*Peer // admitted or not, by id
 	inBeat     bool
 	closing    *drive.Goodbye
+	closed     bool // the close handlers have run
+	closedAt   time.Duration
 
 	// The network.
 	host               drive.Host
@@ -112,7 +114,7 @@ func NewRoom(game *Game, config RoomConfig) (*Room, error) {
 	r.step = Step{Dt: 1 / float32(config.TickRate), Tick: r.tick, room: r}
 	r.entities.byID = map[ID]*entity{}
 	r.seed(config.Seed)
-	r.slots.game = game
+	r.game = game
 	for _, d := range game.decls {
 		r.parts = append(r.parts, d.newServer(r))
 	}
@@ -200,7 +202,8 @@ func (r *Room) Peer(id PeerID) *Peer {
 	return r.peers[i]
 }
 
-// Close ends the room after this tick. Clients get [ErrShutdown] with the text.
+// Close ends the room after this tick. Reliable messages get up to 2 s to arrive, and
+// then clients get [ErrShutdown] with the text.
 func (r *Room) Close(text string) {
 	if r.closing == nil {
 		r.closing = &drive.Goodbye{Reason: drive.Shutdown, Text: text}

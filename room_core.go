@@ -55,7 +55,7 @@ func (c roomCore) Advance(now time.Duration) time.Duration {
 	r := c.r
 	r.now = now
 	due := clock.Whole(r.timeline.Position(now))
-	if due <= r.tick && now < r.wake() {
+	if due <= r.tick && now < r.wake() && r.closed == (r.closing != nil) {
 		return r.wake()
 	}
 	if limit := catchUpLimit(r.config.TickRate); due > r.tick+limit {
@@ -70,6 +70,10 @@ func (c roomCore) Advance(now time.Duration) time.Duration {
 		}
 		r.listen()
 		r.beat(ticking)
+	}
+	if r.closing != nil && !r.closed {
+		r.plan(now, float64(r.tick), 0)
+		r.runCloseHandlers()
 	}
 	r.lastBeat = now
 	r.timeline.Trim(now)
@@ -99,7 +103,23 @@ func (c roomCore) Spent(d time.Duration) {
 }
 
 func (c roomCore) Tick() uint64 { return c.r.tick }
-func (c roomCore) Done() bool   { return c.r.closing != nil }
+
+// closeLinger is how long a closed room waits for its last reliable messages to arrive.
+const closeLinger = 2 * time.Second
+
+func (c roomCore) Done() bool {
+	r := c.r
+	return r.closed && (r.now-r.closedAt > closeLinger || !slices.ContainsFunc(r.conns, func(conn *connection) bool {
+		return conn.stage == connPlaying && !conn.away && conn.link.Unacked() > 0
+	}))
+}
+
+func (r *Room) runCloseHandlers() {
+	r.closed, r.closedAt = true, r.now
+	for _, handle := range r.hooks.close {
+		handle()
+	}
+}
 
 func (c roomCore) Stop(now time.Duration, why drive.Goodbye) (err error) {
 	r := c.r
@@ -114,13 +134,8 @@ func (c roomCore) Stop(now time.Duration, why drive.Goodbye) (err error) {
 		}
 		err = r.stopRecording()
 	}()
-	if why.Reason != drive.RoomFailed {
-		for _, handle := range r.hooks.close {
-			handle()
-		}
-		if r.host != nil {
-			r.flush()
-		}
+	if why.Reason != drive.RoomFailed && !r.closed {
+		r.runCloseHandlers()
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func (r *Room) SetTimeScale(scale float64) {
 	if r.scale = 0; scale > 0 {
 		r.scale = min(max(scale, minTimeScale), maxTimeScale)
 	}
-	if r.host == nil {
+	if r.host == nil || r.closed {
 		return
 	}
 	if r.scale*float64(r.config.TickRate) <= r.timeline.Rate(r.now) {
@@ -43,7 +43,7 @@ func (r *Room) SetTimeScale(scale float64) {
 // StepOnce runs one tick of a paused room, after about a round trip. It reports
 // false if the room is not paused, or has too many steps waiting.
 func (r *Room) StepOnce() bool {
-	if r.scale != 0 {
+	if r.scale != 0 || r.closed {
 		return false
 	}
 	if r.host == nil {

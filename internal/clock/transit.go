@@ -41,7 +41,8 @@ func (t *Transit) Add(sample time.Duration) {
 		}
 		t.count, t.fast = copy(t.samples[:], recent[:]), 0
 	}
-	if t.count <= recoveryRun || t.count%8 == 0 {
+	// Sorting is the cost here, so it waits unless the sample is news.
+	if t.count <= recoveryRun || t.count%32 == 0 || (sample > t.slow && t.count%2 == 0) {
 		t.rank()
 	}
 }
