@@ -7,12 +7,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
-	"strconv"
 	"sync/atomic"
 
 	"github.com/tickwire/tickwire/token"
@@ -76,24 +73,15 @@ type udpPath struct {
 }
 
 func dialUDP(ctx context.Context, address string) (transport.Transport, error) {
-	name, portText, err := net.SplitHostPort(address)
+	addrs, err := resolvePeer(ctx, address)
 	if err != nil {
 		return nil, err
 	}
-	port, err := strconv.ParseUint(portText, 10, 16)
-	if err != nil {
-		return nil, err
-	}
-	ips, err := udp.Resolve(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	ips = slices.CompactFunc(ips, func(a, b netip.Addr) bool { return a.Is4() == b.Is4() })
 	local := ":0"
-	if ips[0].IsLoopback() {
+	if first := addrs[0].Addr(); first.IsLoopback() {
 		// Staying on loopback spares a developer the firewall's question.
-		ips, local = ips[:1], "[::1]:0"
-		if ips[0].Is4() {
+		addrs, local = addrs[:1], "[::1]:0"
+		if first.Is4() {
 			local = "127.0.0.1:0"
 		}
 	}
@@ -102,8 +90,8 @@ func dialUDP(ctx context.Context, address string) (transport.Transport, error) {
 		return nil, err
 	}
 	p := &udpPath{Conn: conn}
-	for _, ip := range ips {
-		p.targets = append(p.targets, transport.IPAddr(netip.AddrPortFrom(ip, uint16(port))))
+	for _, addr := range addrs {
+		p.targets = append(p.targets, transport.IPAddr(addr))
 	}
 	return p, nil
 }
