@@ -116,14 +116,11 @@ func TestRecordedMotionArrivesExactlyAndPredictionDoesNotLose(t *testing.T) {
 		for _, link := range []struct {
 			spec string
 			age  int
-			// A fifth of a second is too far ahead to predict a fighter, so there
-			// the most that can be asked is that trying costs next to nothing.
-			margin float64
-		}{{"rtt=10ms", 2, 0.9}, {"rtt=60ms", 4, 0.97}, {"rtt=200ms,jitter=10ms,loss=5%", 13, 1.005}} {
+		}{{"rtt=10ms", 2}, {"rtt=60ms", 4}, {"rtt=200ms,jitter=10ms,loss=5%", 13}} {
 			ours, unpredicted := replicate(t, frames, link.spec, ViewerConfig{}, true), replicate(t, frames, link.spec, ViewerConfig{}, false)
 			t.Logf("%s, %s: %.2f bytes a frame; %.2f without prediction; classic deltas with no header %.2f; full state %.2f",
 				name, link.spec, ours, unpredicted, plainDeltas(frames, link.age), full)
-			if ours > unpredicted*link.margin {
+			if ours >= unpredicted {
 				t.Error("prediction loses")
 			}
 		}

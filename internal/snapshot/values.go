@@ -164,14 +164,14 @@ func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) {
 	}
 }
 
-// changedField codes a value that differs from was, against whichever is nearer
-// of that and its prediction. Where prediction never helps, the model learns so,
+// changedField codes a value that differs from was, against its prediction if
+// that saves more than a bit. Where prediction never helps, the model learns so,
 // and the choice costs next to nothing.
 func (c *coder) changedField(f *field, value, was, predicted uint64, fare int) (uint64, int) {
 	guess, miss := was, f.distance(value, was)
 	off := f.distance(value, predicted)
 	linear := predicted != was &&
-		c.flag(f.context+fieldLinear+fare, bits.Len64(magnitude(off)) < bits.Len64(magnitude(miss)))
+		c.flag(f.context+fieldLinear+fare, bits.Len64(magnitude(off))+1 < bits.Len64(magnitude(miss)))
 	if linear {
 		if guess, miss = predicted, off; !c.flag(f.context+fieldMissed+fare, miss != 0) {
 			return guess, fareRight
