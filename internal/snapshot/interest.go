@@ -41,7 +41,9 @@ func (v *Viewer) survey() {
 		b := &v.links[i>>1]
 		l := b.link
 		if i&1 == 1 && !v.review(b) {
+			// It is on the fringe again, whether or not that is searched afresh.
 			v.fringe.add(b.slot)
+			w.glances[b.slot].surveyed = 0
 			w.releaseLink(l)
 			b.link, dropped = nil, true
 		} else if b.simple && l.baseTick < w.glances[b.slot].due || !l.settled() || v.fullState && l.visible {

@@ -10,6 +10,22 @@ type flyer struct {
 	At [3]float64 `wire:"pos"`
 }
 
+func TestAnEntityCanReturnStraightAfterItsLinkIsDropped(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	d.put(1, Meta{}, unit{X: 10})
+	d.viewer.SetSight([][3]float64{{}}, 100)
+	d.deliver(true)
+	d.viewer.SetRule(func(ID) bool { return false })
+	for i := 1.0; len(d.viewer.links) > 0; i++ {
+		d.viewer.SetSight([][3]float64{{}}, 100+i) // a new radius forces a search
+		d.deliver(true)
+	}
+	d.viewer.SetRule(nil)
+	if d.deliver(true); !d.viewer.Sees(1) {
+		t.Error("it stayed out of view")
+	}
+}
+
 // Viewers search the grid only now and then, and must still see each entity on
 // the very tick that it comes within their radius.
 func TestInterestIsExactWhileEverythingDrifts(t *testing.T) {
