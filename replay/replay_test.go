@@ -198,10 +198,16 @@ func FuzzReader(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for range r.Inputs() {
+		for _, err := range r.Inputs() {
+			if err != nil {
+				break
+			}
 		}
 		_, _ = r.SeekFrame(1050)
-		for range r.Frames() {
+		for _, err := range r.Frames() {
+			if err != nil {
+				break
+			}
 		}
 	})
 }

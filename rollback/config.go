@@ -26,7 +26,7 @@ const (
 	maxFrame      = 1 << 40
 )
 
-// AutoDelay, given to [Session.SetDelay], makes the delay follow the round trip.
+// AutoDelay makes a delay follow the round trip. Give it to [Session.SetDelay].
 const AutoDelay = -1
 
 // Why a session ended. Test for them with errors.Is.

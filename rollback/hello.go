@@ -72,7 +72,10 @@ func (s *Session[S, I]) found() {
 	var seats [MaxPlayers]seat
 	taken := 0
 	place := func(node drive.ID, name string, count int) {
-		for fits := taken+count <= s.config.Players; fits && count > 0; count-- {
+		if taken+count > s.config.Players {
+			return
+		}
+		for range count {
 			seats[taken] = seat{node: node, name: name}
 			taken++
 		}

@@ -62,7 +62,7 @@ func TestScenarioOneSidedRollback(t *testing.T) {
 			} else if idle++; idle > 1 {
 				t.Errorf("%s: time sync skipped %d frames in a row", c.name, idle)
 			}
-			offset += a.position() - b.position() - float64(b.Now()-b.Session.now)/float64(tick)
+			offset += a.position() - b.position() - float64(b.Now()-b.now)/float64(tick)
 			samples++
 		}
 		n.run(5 * time.Second)

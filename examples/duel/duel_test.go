@@ -92,12 +92,12 @@ func recovers(mode bridge.Mode, dodgeAt, freezeAt int) bool {
 	session, tick := offline(game, rollback.Config{Delay: new(0), Bridge: &bridge.Config{Mode: mode}})
 	for i := range 140 {
 		var in Input
-		switch {
-		case i == 20 || i == 21:
+		switch i {
+		case 20, 21:
 			in.StickY = -StickMax
-		case i == 23 || i == 24:
+		case 23, 24:
 			in.Buttons = Jump
-		case i == dodgeAt || i == dodgeAt+1:
+		case dodgeAt, dodgeAt + 1:
 			in = Input{Buttons: Dodge, StickX: -StickMax}
 		}
 		if i == freezeAt {

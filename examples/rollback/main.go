@@ -18,7 +18,7 @@ import (
 
 func main() {
 	var network host.PeerConfig
-	address := flag.String("address", "localhost:7778", "where the first player listens, if there is no relay")
+	address := flag.String("address", "localhost:7790", "where the first player listens, if there is no relay")
 	flag.StringVar(&network.Relay, "relay", "", "meet through the relay at this `host:port`")
 	flag.StringVar(&network.Net, "net", "", "add a bad network, such as rtt=150ms,loss=5%")
 	flag.Parse()

@@ -26,8 +26,8 @@ func Example() {
 		X    int16
 	}
 	layout, _ := Of[ball]()
-	fmt.Println(layout.Append(nil, &ball{true, 258}))
-	// Output: [1 2 1]
+	fmt.Printf("% x\n", layout.Append(nil, &ball{true, 258}))
+	// Output: 01 02 01
 }
 
 func TestPaddingAndNaNsDoNotShow(t *testing.T) {
