@@ -25,6 +25,7 @@ type serverTable[T any] struct {
 	row       wire.Row
 	blender   blender[T]
 	sightings sightings[T]
+	sighted   T
 	scratch   T
 }
 

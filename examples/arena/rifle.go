@@ -35,36 +35,54 @@ func judge(s *tickwire.Step, p *Player, in Controls, firing bool) {
 	}
 	look := sighting{level: Level.Get(s), team: p.Team, beam: ray.Ray2{Origin: p.At(), Direction: Heading(in.Aim)}}
 	if firing {
-		look.length = look.level.Reach(look.beam, Range)
-	}
-	if in.NoRewind {
-		for id, other := range Players.All(s) {
-			look.at(id, other)
-		}
+		look.shoot(s, !in.NoRewind)
+		Fired.Emit(s, Verdict{peer, look.victim, look.target, look.targetAt})
 	} else {
-		for id, other := range Players.Seen(s) {
-			look.at(id, &other)
-		}
+		look.glance(s)
 	}
-	if firing {
-		look.Peer = peer
-		Fired.Emit(s, look.Verdict)
-	}
-	to := look.TargetAt.Sub(p.At())
+	to := look.targetAt.Sub(p.At())
 	Aimed.Emit(s, Aiming{peer, guard.AimSample{
 		Aim: guard.Heading(float64(in.Aim)), Fired: firing,
-		Target: uint64(look.Target), ToTarget: guard.Vec{to.X, to.Y}, Radius: PlayerRadius,
+		Target: uint64(look.target), ToTarget: guard.Vec{to.X, to.Y}, Radius: PlayerRadius,
 	}})
 }
 
 // sighting finds, in one pass over the players, whom a beam hits or comes nearest.
 type sighting struct {
-	Verdict
 	level  *Map
 	team   Team
 	beam   ray.Ray2
 	length float64 // of the beam; 0 if there is no shot
-	facing float64 // the cosine of the angle to Target
+
+	victim, target tickwire.ID
+	targetAt       ray.Vec2
+	facing         float64 // the cosine of the angle to the target
+}
+
+func (l *sighting) shoot(s *tickwire.Step, rewind bool) {
+	if l.length = l.level.Reach(l.beam, Range); !rewind {
+		l.atPresent(s)
+		return
+	}
+	for id, p := range Players.Seen(s) {
+		l.at(id, &p)
+	}
+}
+
+// glance picks the likely target from the present, so as to rewind only that one.
+func (l *sighting) glance(s *tickwire.Step) {
+	likely := *l
+	if likely.atPresent(s); likely.target != 0 {
+		if p, ok := Players.SeenOne(s, likely.target); ok {
+			l.at(likely.target, &p)
+		}
+	}
+}
+
+func (l *sighting) atPresent(s *tickwire.Step) {
+	for id, p := range Players.All(s) {
+		l.at(id, p)
+	}
 }
 
 func (l *sighting) at(id tickwire.ID, p *Player) {
@@ -72,10 +90,10 @@ func (l *sighting) at(id tickwire.ID, p *Player) {
 		return
 	}
 	if t, hit := l.beam.Circle(p.At(), PlayerRadius); hit && t < l.length {
-		l.Victim, l.Target, l.TargetAt, l.length = id, id, p.At(), t
+		l.victim, l.target, l.targetAt, l.length = id, id, p.At(), t
 	}
 	facing := p.At().Sub(l.beam.Origin).Unit().Dot(l.beam.Direction)
-	if l.Victim == 0 && (l.Target == 0 || facing > l.facing) && l.level.Clear(l.beam.Origin, p.At()) {
-		l.Target, l.TargetAt, l.facing = id, p.At(), facing
+	if l.victim == 0 && (l.target == 0 || facing > l.facing) && l.level.Clear(l.beam.Origin, p.At()) {
+		l.target, l.targetAt, l.facing = id, p.At(), facing
 	}
 }

@@ -91,28 +91,30 @@ func run(s *tickwire.Step, p *Player, in Controls) {
 // jostle returns the push that keeps a player out of the others. It uses them as this
 // player drew them, so the client predicts a collision exactly.
 func jostle(s *tickwire.Step, at ray.Vec2) (push ray.Vec2) {
-	if s.Room() != nil && !crowded(s, at) {
-		return push
-	}
-	for _, other := range Players.Seen(s) {
+	touch := func(other *Player) {
 		if away := at.Sub(other.At()); other.Health > 0 && away.Dot(away) < 4*PlayerRadius*PlayerRadius {
 			push = push.Add(away.Unit().Scale(2*PlayerRadius - away.Len()))
+		}
+	}
+	if s.Room() == nil {
+		for _, other := range Players.Seen(s) {
+			touch(&other)
+		}
+	} else {
+		// A rewind takes time, and room in a recording. So the server asks only about
+		// those who are near enough to have been drawn here in the last half second.
+		const reach = 2*PlayerRadius + RunSpeed/2
+		for id, now := range Players.All(s) {
+			if away := at.Sub(now.At()); away.Dot(away) > reach*reach {
+				continue
+			}
+			if other, ok := Players.SeenOne(s, id); ok {
+				touch(&other)
+			}
 		}
 	}
 	if push.Len() > PlayerRadius {
 		return push.Unit().Scale(PlayerRadius)
 	}
 	return push
-}
-
-// crowded reports whether anyone is near enough to have been drawn touching this
-// place. It spares the server most rewinds, each of which a recording has to keep.
-func crowded(s *tickwire.Step, at ray.Vec2) bool {
-	const reach = 2*PlayerRadius + RunSpeed/2 + dashSpeed/grip
-	for id, other := range Players.All(s) {
-		if away := at.Sub(other.At()); id != s.Entity() && away.Dot(away) < reach*reach {
-			return true
-		}
-	}
-	return false
 }
