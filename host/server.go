@@ -149,8 +149,8 @@ func (s *Server) Serve(ctx context.Context) error {
 	s.web.start(s)
 
 	s.advanceUntil(ctx.Done(), s.hurry.Done(), func() bool { return false })
-	s.draining.Store(true)
 	s.gate.Drain()
+	s.draining.Store(true)
 	if s.cfg.DrainTime > 0 && s.hurry.Err() == nil {
 		s.log.Info("draining", "sessions", s.gate.Stats().Sessions, "at_most", s.cfg.DrainTime)
 		deadline := now() + s.cfg.DrainTime
