@@ -94,7 +94,7 @@ func TestBrowser(t *testing.T) {
 
 func (r browserRig) checkPageReload() {
 	id, x := chromium.Eval[int](r.Tab, "game.id"), chromium.Eval[float64](r.Tab, "game.x")
-	r.Tab.Do(chromedp.Reload())
+	r.Do(chromedp.Reload())
 	r.expectPlaying()
 	if after := chromium.Eval[int](r.Tab, "game.id"); after != id || chromium.Eval[float64](r.Tab, "game.x") < x {
 		r.t.Errorf("after a reload it has entity %d, and had %d", after, id)

@@ -46,8 +46,6 @@ func (r *keyRing) current() token.Keys {
 	return r.keys
 }
 
-func (c *Config) hasKeys() bool { return c.KeyFile != "" || c.Keys != nil }
-
 // SetKeys replaces the server's keys, and drops nobody. It accepts tokens from any of
 // them, and mints with the first.
 func (s *Server) SetKeys(keys token.Keys) error {

@@ -34,7 +34,7 @@ var layers = map[string]int{
 	"internal": protocol,
 
 	"predict": parts, "bridge": parts, "guard": parts, "fixed": parts, "rating": parts,
-	"replay": parts, "token": parts, "netsim": parts, "invite": parts,
+	"replay": parts, "token": parts, "netsim": parts, "invite": parts, "ray": parts,
 
 	".": models, "rollback": models,
 
@@ -48,7 +48,7 @@ var layers = map[string]int{
 
 	"cmd": programs, "examples": programs,
 
-	"internal/testenv": testsOnly, "internal/layers": testsOnly,
+	"internal/testenv": testsOnly, "internal/layers": testsOnly, "match/internal/testdb": testsOnly,
 }
 
 func layerOf(folder string) (layer int, ok bool) {
