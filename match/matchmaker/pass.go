@@ -86,7 +86,17 @@ func (s *Service) passOver(ctx context.Context, mode *Mode, takeTurns bool) erro
 	if s.cfg.Allocator != nil && !mode.Peer {
 		return s.claimAndAllocate(ctx, mode, found)
 	}
-	for batch := range slices.Chunk(found, claimBatch) {
+	for len(found) > 0 {
+		// When the fleet is full, most matches have nowhere to go, and are not
+		// worth a transaction.
+		var batch []queue.Match
+		for ; len(found) > 0 && len(batch) < claimBatch; found = found[1:] {
+			if f := found[0]; f.Fills != nil || mode.Peer || slices.ContainsFunc(fleet, func(server *store.Server) bool {
+				return s.suits(server, mode.Name, f.Region, f.Teams[0][0].Pool, now)
+			}) {
+				batch = append(batch, f)
+			}
+		}
 		if err := s.claimBatch(ctx, mode, batch, fleet); err != nil {
 			return err
 		}
@@ -111,13 +121,18 @@ func searchable(waiting []*store.Ticket, now time.Time) []queue.Ticket {
 
 // claimBatch also brings the fleet up to date with the servers that it read.
 func (s *Service) claimBatch(ctx context.Context, mode *Mode, batch []queue.Match, fleet []*store.Server) error {
+	if len(batch) == 0 {
+		return nil
+	}
 	return s.update(ctx, func(t *txn) error {
 		for _, found := range batch {
 			t.claim(mode, found, fleet)
 		}
 		t.onCommit(func() {
 			for i, server := range fleet {
-				fleet[i] = cmp.Or(t.servers.read[server.ID], server)
+				if read, ok := t.servers.read[server.ID]; ok {
+					fleet[i] = cmp.Or(read, &store.Server{ID: server.ID})
+				}
 			}
 		})
 		return nil

@@ -145,13 +145,17 @@ func (s *Service) canHost(server *store.Server, mode string, now time.Time) bool
 		!now.Before(server.RestUntil) && allows(server.Modes, mode)
 }
 
+func (s *Service) suits(server *store.Server, mode, region, pool string, now time.Time) bool {
+	return server.Region == region && allows(server.Pools, pool) && s.canHost(server, mode, now)
+}
+
 func allows(list []string, name string) bool { return len(list) == 0 || slices.Contains(list, name) }
 
 // pickServer gives a match to the least busy server of its region. The fleet may
 // be stale, so only what the transaction reads of the chosen server is trusted.
 func (t *txn) pickServer(m *store.Match, fleet []*store.Server) bool {
 	suits := func(server *store.Server) bool {
-		return server != nil && server.Region == m.Region && allows(server.Pools, m.Pool) && t.s.canHost(server, m.Mode, t.now)
+		return server != nil && t.s.suits(server, m.Mode, m.Region, m.Pool, t.now)
 	}
 	latest := func(server *store.Server) *store.Server {
 		if read, ok := t.servers.read[server.ID]; ok {

@@ -51,29 +51,7 @@ type index struct {
 	sizes  []int32
 }
 
-type sortKey struct {
-	key    float64
-	ticket int32
-}
-
-func sortedBy(tickets []Ticket, key func(*Ticket) float64) []sortKey {
-	keys := make([]sortKey, len(tickets))
-	for i := range tickets {
-		keys[i] = sortKey{key(&tickets[i]), int32(i)}
-	}
-	slices.SortFunc(keys, func(a, b sortKey) int {
-		switch {
-		case a.key < b.key:
-			return -1
-		case a.key > b.key:
-			return 1
-		}
-		return int(a.ticket - b.ticket)
-	})
-	return keys
-}
-
-func newIndex(rules *Rules, tickets []Ticket, regions []string) *index {
+func newIndex(rules *Rules, tickets []Ticket, byRating []sortKey, regions []string) *index {
 	x := &index{
 		racks:  map[rackKey]*rack{},
 		places: make([]place, 0, len(tickets)),
@@ -88,10 +66,10 @@ func newIndex(rules *Rules, tickets []Ticket, regions []string) *index {
 		}
 		x.first[i+1] = int32(len(x.places))
 	}
-	for _, k := range sortedBy(tickets, func(t *Ticket) float64 { return finiteOrZero(t.Rating) }) {
-		places, size := x.placesOf(k.ticket), x.sizes[k.ticket]
+	for _, k := range byRating {
+		places, size := x.placesOf(k.item), x.sizes[k.item]
 		for i := range places {
-			places[i].at = places[i].rack.shelves[size-1].add(entry{rating: k.key, ping: places[i].ping, ticket: k.ticket, size: size})
+			places[i].at = places[i].rack.shelves[size-1].add(entry{rating: k.key, ping: places[i].ping, ticket: k.item, size: size})
 		}
 	}
 	for _, r := range x.racks {

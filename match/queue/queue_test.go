@@ -119,6 +119,16 @@ func TestPartiesThatFitNowhereHideNobody(t *testing.T) {
 	}
 }
 
+func TestSorted(t *testing.T) {
+	var got []int32
+	for _, k := range sorted([]sortKey{{3, 0}, {-1e9, 1}, {0.5, 2}, {3, 3}, {-2, 4}, {1e300, 5}, {0, 6}}) {
+		got = append(got, k.item)
+	}
+	if !slices.Equal(got, []int32{1, 4, 6, 2, 0, 3, 5}) {
+		t.Error(got)
+	}
+}
+
 func TestDefaultQuality(t *testing.T) {
 	for _, c := range []struct {
 		Pairing
@@ -150,6 +160,18 @@ func TestTheOldestTicketGetsItsBestOpponent(t *testing.T) {
 	m := Search(Rules{}, tickets, anywhere, nil)[0]
 	if a, b := m.Teams[0][0].ID, m.Teams[1][0].ID; a != "2" || b != "1" {
 		t.Errorf("matched %s and %s", a, b)
+	}
+}
+
+// A fleet with little room gives it to the first matches.
+func TestMatchesAreListedLongestWaitFirst(t *testing.T) {
+	last := time.Hour
+	for _, m := range Search(Rules{}, crowd(3*bandSize, 1, 5), threeRegions, nil) {
+		if wait := m.Teams[0][0].Wait; wait > last {
+			t.Fatalf("a wait of %v is listed after one of %v", wait, last)
+		} else {
+			last = wait
+		}
 	}
 }
 

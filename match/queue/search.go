@@ -11,8 +11,8 @@ import (
 // form, no two of which share a ticket. Vacancies are served first, and then
 // the tickets that have waited longest, each in its nearest region that gives
 // a match. Regions lists where new matches can be played; the region "" suits
-// every ticket. A ticket is compared only with its neighbours by rating, so a
-// pass over n tickets costs O(n log n).
+// every ticket. A ticket is compared only with its neighbours by rating, so the
+// cost of a pass is close to proportional to their number.
 func Search(rules Rules, tickets []Ticket, regions []string, vacancies []Vacancy) []Match {
 	s := &search{rules: rules.WithDefaults(), tickets: tickets, regions: slices.Clone(regions)}
 	if s.rules.Teams < 1 || s.rules.TeamSize < 1 {
@@ -23,7 +23,12 @@ func Search(rules Rules, tickets []Ticket, regions []string, vacancies []Vacancy
 			s.regions = append(s.regions, v.Region)
 		}
 	}
-	s.index = newIndex(&s.rules, tickets, s.regions)
+	byRating := make([]sortKey, len(tickets))
+	for i := range tickets {
+		byRating[i] = sortKey{finiteOrZero(tickets[i].Rating), int32(i)}
+	}
+	byRating = sorted(byRating)
+	s.index = newIndex(&s.rules, tickets, byRating, s.regions)
 	s.open = make([]int, s.rules.Teams)
 
 	var matches []Match
@@ -32,16 +37,40 @@ func Search(rules Rules, tickets []Ticket, regions []string, vacancies []Vacancy
 			matches = append(matches, m)
 		}
 	}
-	for _, k := range sortedBy(tickets, func(t *Ticket) float64 { return -float64(t.Wait) }) {
-		for _, p := range s.index.placesOf(k.ticket) {
-			if s.index.waiting(k.ticket) && int(p.region) < len(regions) && s.buildAround(k.ticket, p) {
-				m := s.take(s.rules.Teams)
-				balance(m.Teams)
-				matches = append(matches, m)
+	var formed []Match
+	var urgency []sortKey
+	for band := range slices.Chunk(byRating, bandSize) {
+		for i := range band {
+			band[i].key = -float64(tickets[band[i].item].Wait)
+		}
+		for _, k := range sorted(band) {
+			if m, ok := s.matchFor(k.item, len(regions)); ok {
+				urgency = append(urgency, sortKey{k.key, int32(len(formed))})
+				formed = append(formed, m)
 			}
 		}
 	}
+	for _, k := range sorted(urgency) {
+		matches = append(matches, formed[k.item])
+	}
 	return matches
+}
+
+// bandSize is how many tickets, adjacent by rating, are served oldest first
+// before the next such band. Only neighbours compete for an opponent, so this
+// changes little, and it keeps the work of a huge queue within the cache.
+const bandSize = 2048
+
+// matchFor forms a match around a ticket in the first regions, if it still waits.
+func (s *search) matchFor(ticket int32, regions int) (Match, bool) {
+	for _, p := range s.index.placesOf(ticket) {
+		if s.index.waiting(ticket) && int(p.region) < regions && s.buildAround(ticket, p) {
+			m := s.take(s.rules.Teams)
+			balance(m.Teams)
+			return m, true
+		}
+	}
+	return Match{}, false
 }
 
 type candidate struct {

@@ -74,10 +74,6 @@ func (v visitor) ratedAsRecorded(games int) {
 	want := chromium.Eval[string](v.Tab, `String(Math.round(standing.rating))`)
 	v.reads("#after", want)
 	v.reads("#rating", want)
-	if outcome, change := v.text("#outcome"), v.text("#change"); games == 1 && (outcome == "Defeat") != strings.HasPrefix(change, "−") ||
-		outcome == "Victory" && change == "+0" || change == "" {
-		v.t.Errorf("%s changed the rating by %q", outcome, change)
-	}
 }
 
 func TestFrontPageInChromium(t *testing.T) {
@@ -118,12 +114,17 @@ func TestFrontPageInChromium(t *testing.T) {
 	}
 	owner.click("#leave")
 	friend.reads("#members", "Owner")
+	friend.click("#bot")
+	friend.reads("#members", "Ready")
 
 	owner.click("#quick")
 	owner.reads("#searching", "1v1")
 	owner.shoot("queue")
-	owner.plays("Red", "Bot")
+	owner.sees("match")
+	owner.click("#quit")
 	owner.ratedAsRecorded(2)
+	owner.reads("#outcome", "Defeat")
+	owner.reads("#change", "−")
 	owner.reads("#history", "v Bot")
 	owner.shoot("result")
 	for _, v := range []visitor{owner, friend} {

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -73,6 +74,18 @@ func Opener(config server.Config) func(*fleet.Match) (*tickwire.Room, error) {
 		arena.RoundEnded.Handle(room, func(result arena.Result) {
 			m.Report(match.Result{Scores: []float64{float64(result.Points[0]), float64(result.Points[1])}})
 		})
+		room.Every(250*time.Millisecond, func() { reportForfeit(m, arena.Match.Get(room).Points) })
 		return room, nil
+	}
+}
+
+// reportForfeit ends the match as a loss for a team whose players have all quit.
+func reportForfeit(m *fleet.Match, points [2]uint32) {
+	for i, team := range m.Info().Teams {
+		if len(team) > 0 && !slices.ContainsFunc(team, func(p match.Participant) bool { return !p.Left }) {
+			scores := make([]float64, 2)
+			scores[1-i] = float64(max(points[1-i], 1))
+			m.Report(match.Result{Scores: scores})
+		}
 	}
 }
