@@ -91,10 +91,14 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) (found [3]*record)
 		}
 	}
 	log, horizon, skipped := &v.sent, momentOf(v.world.horizon(), 0), 0
+	part := log.parts.last()
 	for i := l.last; log.records.holds(i) && found[earlier] == nil; i = log.records.at(i).before(i) {
+		for log.parts.at(part).start() > i {
+			part--
+		}
 		r := log.records.at(i).record
 		ancient := max(r.reached(), momentOf(r.tick, 0)) <= horizon
-		if log.applied(view, i) || ancient && skipped == forgiven {
+		if log.parts.at(part).applied(view) || ancient && skipped == forgiven {
 			offer(r)
 			skipped = 0
 		} else if ancient {
@@ -109,16 +113,15 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) (found [3]*record)
 	return found
 }
 
-// applied reports whether the client had a record in this view.
-func (s *sentLog) applied(view View, record uint64) bool {
-	part := s.parts.at(s.search(func(p *sentPart) bool { return p.end >= record }))
-	switch age := int16(view.Sequence - uint16(part.sequence)); {
+// applied reports whether the client had the part in this view.
+func (p *sentPart) applied(view View) bool {
+	switch age := int16(view.Sequence - uint16(p.sequence)); {
 	case age < 0 || view.Missing&1 == 1:
 		return false
 	case age < viewWindow:
 		return view.Missing>>age&1 == 0
 	}
-	return part.acked
+	return p.acked
 }
 
 // recall fills dst with a record as the client saw it, and the truth's `server` fields.
