@@ -56,7 +56,7 @@ const (
 	quietPolls    = 6   // unchanged polls that must precede the queue for all of it to go
 	stickPatience = 6   // frames for which shedding also waits for still sticks
 	patience      = 90  // frames after which delay is shed poll by poll
-	deadline      = 107 // by about now that must be done, even inside combos
+	deadline      = 106 // by about now that must be done, even inside combos
 )
 
 // Config sets up a Bridge. The zero value is Settle with a window of 12.

@@ -59,7 +59,7 @@ func TestRecordedPlayAtEveryPhase(t *testing.T) {
 			}
 		}
 		lost, broken := 1000*float64(score.Lost)/float64(freezes), 1000*float64(score.Broken)/float64(freezes)
-		t.Logf("%v, %d frames: %.1f presses lost and %.2f combos broken in 1,000 freezes", c.mode, c.length, lost, broken)
+		t.Logf("%v, %d frames: %.3f presses lost and %.2f combos broken in 1,000 freezes, of %d", c.mode, c.length, lost, broken, freezes)
 		if c.mode == Settle && (lost > 0 || broken > 2) {
 			t.Errorf("settle must lose nothing and break at most 2")
 		} else if c.mode != Settle && (lost < 50 || broken < 50) {
