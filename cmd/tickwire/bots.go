@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/examples/arena/bot"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/token"
 )
 
 func init() {
@@ -44,6 +45,7 @@ type botsReport struct {
 // botSquad is the settings that all bots share.
 type botSquad struct {
 	server, net         string
+	only                []string
 	roomSize, frameRate int
 	duration            time.Duration
 	// dialling bounds the handshakes in flight.
@@ -65,6 +67,12 @@ func runBots(ctx context.Context, in *invocation) error {
 	in.flags.StringVar(&squad.net, "net", "", "a simulated network for each bot, as a `spec` such as mobile")
 	in.flags.IntVar(&squad.roomSize, "room-size", 0, "put this `number` of bots in each of many rooms, instead of all in the main one")
 	in.flags.IntVar(&squad.frameRate, "frame-rate", 60, "each bot's frames a second, in `Hz`")
+	in.flags.Func("transport", "use only this `transport`, udp or websocket, instead of falling back", func(name string) error {
+		if squad.only = []string{name}; name != token.UDP && name != token.WebSocket {
+			return errors.New("choose udp or websocket")
+		}
+		return nil
+	})
 	count := in.flags.Int("count", 8, "the `number` of bots")
 	seconds := in.flags.Float64("seconds", 30, "how many `seconds` to play once all have joined; 0 is until interrupted")
 	asJSON := in.jsonFlag()
@@ -138,7 +146,7 @@ func (s *botSquad) dial(ctx context.Context, n int) (*tickwire.Client, error) {
 	if s.roomSize > 0 {
 		source.Room = fmt.Sprint(botRoomPrefix, n/s.roomSize+1)
 	}
-	dialer := &host.Dialer{Client: bot.Config(n), Net: s.net, Seed: uint64(n)}
+	dialer := &host.Dialer{Client: bot.Config(n), Net: s.net, Seed: uint64(n), Only: s.only}
 	return dialer.Dial(ctx, arena.Game, source)
 }
 

@@ -14,8 +14,9 @@ func Attach(room *tickwire.Room) {
 	arena.Players.Visible(room, func(viewer *tickwire.Peer, _ tickwire.ID, p *arena.Player) bool {
 		return s.from(viewer).seesPlayer(p)
 	})
+	// Even a team-mate's rocket is hidden, since where it ends may be an enemy.
 	arena.Rockets.Visible(room, func(viewer *tickwire.Peer, _ tickwire.ID, r *arena.Rocket) bool {
-		return s.from(viewer).sees(r.Team, r.At(), 0)
+		return s.from(viewer).sees(r.At(), 0)
 	})
 	// A blast on someone's body would give them away.
 	arena.Blasts.Visible(room, func(viewer *tickwire.Peer, b arena.Blast) bool {
@@ -55,8 +56,10 @@ type eye struct {
 	corners *corners
 }
 
-func (e eye) sees(team arena.Team, at ray.Vec2, radius float64) bool {
-	return e.corners == nil || team == e.team || e.corners.near(at, radius)
+func (e eye) sees(at ray.Vec2, radius float64) bool {
+	return e.corners == nil || e.corners.near(at, radius)
 }
 
-func (e eye) seesPlayer(p *arena.Player) bool { return e.sees(p.Team, p.At(), arena.PlayerRadius-1) }
+func (e eye) seesPlayer(p *arena.Player) bool {
+	return p.Team == e.team || e.sees(p.At(), arena.PlayerRadius-1)
+}

@@ -22,6 +22,7 @@ globalThis.arenaPage = {
   // What was last drawn, for the console and for tests.
   scene: null,
   figures: null,
+  map: null,
 
   settings: () => ({ name: $("name").value, net: panel.net(), transport: query.get("transport") ?? "", grant: grantURL(), authorization }),
 
@@ -44,6 +45,7 @@ globalThis.arenaPage = {
         scoreboard.show(this.figures);
       }
       for (const event of scene.events) {
+        if (event.kind === "map") this.map = event;
         painter.take(event, now);
         scoreboard.take(event);
         if ($("sound").checked) play(event, scene.me);

@@ -1,0 +1,212 @@
+//go:build !js
+
+package site_test
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/examples/arena"
+	"github.com/tickwire/tickwire/examples/arena/server"
+	"github.com/tickwire/tickwire/examples/arena/site"
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/page"
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/internal/testenv/chromium"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/webtransport"
+)
+
+const playing = `arenaPage.figures.state === "playing" && arenaPage.scene.me.health && arenaPage.figures.cards.some((c) => c.mine)`
+
+var quiet = slog.New(slog.DiscardHandler)
+
+// rig is an arena with its page, in which everyone starts in the open on one team.
+type rig struct {
+	*host.Server
+	t                    *testing.T
+	joins, leaves, backs atomic.Int32
+}
+
+func newRig(t *testing.T, game *page.Page, quic webtransport.Config, config host.Config) *rig {
+	r := &rig{t: t}
+	room, err := server.NewRoom(server.Config{Room: tickwire.RoomConfig{Log: quiet}, Team: func(*tickwire.Peer) arena.Team { return 0 }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	room.OnJoin(func(p *tickwire.Peer) {
+		row := r.joins.Add(1)
+		room.After(0, func() {
+			id, body := arena.Players.Of(p)
+			body.X, body.Y = startX, 300+50*float32(row)
+			room.Teleport(id)
+		})
+	})
+	room.OnLeave(func(*tickwire.Peer, error) { r.leaves.Add(1) })
+	room.OnBack(func(*tickwire.Peer, tickwire.Return) { r.backs.Add(1) })
+	listener, err := webtransport.Listen(t.Context(), "localhost:0", quic)
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.Transports, config.Log = []transport.Transport{listener}, quiet
+	if r.Server, err = host.Listen(t.Context(), "localhost:0", config); err != nil {
+		t.Fatal(err)
+	}
+	if err := r.AddRoom("", room); err != nil {
+		t.Fatal(err)
+	}
+	r.Handle("/play/", http.StripPrefix("/play", game))
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = r.Serve(t.Context()) })
+	t.Cleanup(serving.Wait)
+	return r
+}
+
+const startX = 400
+
+// join opens the page, and returns the id of the player's body.
+func (r *rig) join(tab *chromium.Tab, query, over string) int {
+	tab.Do(chromedp.Navigate(r.URL() + "/play/" + query))
+	tab.WaitFor(fmt.Sprintf(`%s && arenaPage.scene.me.x === %d`, playing, startX))
+	if got := chromium.Eval[string](tab, `document.getElementById("transport").textContent`); got != over {
+		r.t.Errorf("the page says that it plays over %q, not %s", got, over)
+	}
+	return chromium.Eval[int](tab, `arenaPage.scene.me.id`)
+}
+
+// step is how a player's body answered a key.
+type step struct {
+	// Ms passed before the body was drawn elsewhere.
+	Ms float64
+	// Confirmed says that the server's ghost of it had moved by then.
+	Confirmed bool
+}
+
+// stepRight taps a key until the player's own body moves.
+func stepRight(tab *chromium.Tab) step {
+	tab.WaitFor(`(({ me, ghosts }) => Math.abs(ghosts.find((g) => g.id === me.id).x - me.x) < 0.05)(arenaPage.scene)`)
+	chromium.Eval[bool](tab, `{
+		globalThis.step = null;
+		const { id, x } = arenaPage.scene.me;
+		addEventListener("keydown", (key) => requestAnimationFrame(function watch() {
+			const { me, ghosts } = arenaPage.scene;
+			if (me.x < x + 0.5) return requestAnimationFrame(watch);
+			step = { Ms: performance.now() - key.timeStamp, Confirmed: ghosts.find((g) => g.id === id).x > x + 0.1 };
+		}), { once: true });
+		true
+	}`)
+	for deadline := time.Now().Add(testenv.Patience); time.Now().Before(deadline) && chromium.Eval[bool](tab, `!step`); {
+		tab.Do(chromedp.KeyEvent("d"))
+		time.Sleep(20 * time.Millisecond)
+	}
+	tab.WaitFor(`step`)
+	return chromium.Eval[step](tab, `step`)
+}
+
+func TestInChromium(t *testing.T) {
+	tab := chromium.Launch(t, chromium.Options{Throttle: true})
+	testenv.DependOnSource(t)
+	game := page.New(t.Context(), page.Config{Package: site.Package, Files: site.Files(), Log: quiet})
+	size, err := game.Size(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Logf("the program is %d bytes, gzipped", size)
+
+	// On a busy machine the fallback could win the race, so it is closed here.
+	r := newRig(t, game, webtransport.Config{}, host.Config{WebSocket: transport.Limits{Connections: -1}})
+	r.checkTwoTabs(tab)
+	r.checkPageReload(tab)
+
+	silent, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	r = newRig(t, game, webtransport.Config{URL: "https://" + silent.LocalAddr().String() + "/"}, host.Config{})
+	r.join(tab, "", "WebSocket")
+	stepRight(tab)
+	r.checkHiddenTab(tab)
+
+	if console := tab.Console(); strings.Contains(console, "exception") || strings.Contains(console, "panic") {
+		t.Error("the page threw")
+	}
+}
+
+func (r *rig) checkTwoTabs(first *chromium.Tab) {
+	const roundTrip = 800
+	body := r.join(first, fmt.Sprint("?rtt=", roundTrip), "WebTransport")
+	predicted := stepRight(first)
+	first.Do(chromedp.Click("#prediction"))
+	first.WaitFor(`arenaPage.figures.rtt > 0.5 && !document.getElementById("prediction").checked`)
+	time.Sleep(3 * roundTrip * time.Millisecond) // for the taps that are on their way
+	unpredicted := stepRight(first)
+	r.t.Logf("at a round trip of %d ms, with prediction %+v, and without %+v", roundTrip, predicted, unpredicted)
+	if predicted.Ms >= roundTrip || predicted.Confirmed || unpredicted.Ms < roundTrip || !unpredicted.Confirmed {
+		r.t.Error("the player should move before a round trip has passed with prediction, and only with it")
+	}
+	first.Do(chromedp.Click("#prediction"), chromedp.Click("#presets button"))
+
+	second := first.NewWindow()
+	r.join(second, "", "WebTransport")
+	theirs := fmt.Sprintf(`arenaPage.scene.players.find((p) => p.id === %d).x`, body)
+	second.WaitFor(theirs)
+	before := chromium.Eval[float64](second, theirs)
+	testenv.Eventually(r.t, "the second tab to see the first move", func() bool {
+		first.Do(chromedp.KeyEvent("d"))
+		return chromium.Eval[float64](second, theirs) > before+5
+	})
+
+	const markup = "<img src=x><b>"
+	first.Do(chromedp.SendKeys("#name", markup+"\r"), chromedp.SendKeys("#say", markup+"hi\r"))
+	second.WaitFor(fmt.Sprintf(`document.getElementById("chat").textContent === "%s %[1]shi" && document.getElementById("team0").textContent.includes("%[1]s")`, markup))
+	if chromium.Eval[bool](second, `Boolean(document.querySelector("#below img, #below b"))`) {
+		r.t.Error("a player's text became markup")
+	}
+	second.Do(chromedp.Navigate("about:blank"))
+}
+
+func (r *rig) checkPageReload(tab *chromium.Tab) {
+	const own = `arenaPage.scene.me.id + " of " + arenaPage.figures.peer`
+	before, backs := chromium.Eval[string](tab, own), r.backs.Load()
+	tab.Do(chromedp.Reload())
+	tab.WaitFor(playing)
+	if after := chromium.Eval[string](tab, own); after != before || r.joins.Load() != 2 || r.backs.Load() == backs {
+		r.t.Errorf("body %s became %s after a reload, with %d joins", before, after, r.joins.Load())
+	}
+	stepRight(tab)
+}
+
+// checkHiddenTab hides the page for longer than the timeout.
+func (r *rig) checkHiddenTab(tab *chromium.Tab) {
+	const hidden = 8
+	tab.NewTab()
+	tab.WaitFor(`document.hidden`)
+	chromium.Eval[int](tab, `globalThis.then = arenaPage.figures, globalThis.fired = 0, setInterval(() => fired++, 10)`)
+	timeouts := r.Stats().Timeouts
+	time.Sleep(hidden * time.Second)
+	if !chromium.Eval[bool](tab, `arenaPage.figures.frames - then.frames < 30 && fired < 100`) {
+		r.t.Error("the tab was not throttled")
+	}
+	if _, err := chromedp.Call(tab.Context, cdppage.BringToFront, cdp.Empty{}); err != nil {
+		r.t.Fatal(err)
+	}
+	tab.WaitFor(fmt.Sprintf(`%s && arenaPage.figures.drawnTick > then.drawnTick + 60 * %d`, playing, hidden-2))
+	skipped := chromium.Eval[float64](tab, `arenaPage.figures.drawnTick - then.drawnTick - (arenaPage.figures.ticks - then.ticks)`)
+	if skipped < 60*hidden/2 || r.Stats().Timeouts != timeouts || r.leaves.Load() != 0 {
+		r.t.Errorf("it skipped %.0f ticks, with %d leaves and %d timeouts", skipped, r.leaves.Load(), r.Stats().Timeouts-timeouts)
+	}
+	stepRight(tab)
+}
