@@ -177,6 +177,9 @@ func TestAutomaticDelayFollowsTheTrip(t *testing.T) {
 
 // Each peer slows for the slowest, so noise could have them all slow for each other.
 func TestTimeSyncDoesNotDragAMatchDown(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow, and starts no goroutine")
+	}
 	for _, players := range []int{2, 3, 8} {
 		n := newNetwork(t, "rtt=100ms,jitter=20ms,loss=5%")
 		a := startRace(n, players, Config{})[0]
