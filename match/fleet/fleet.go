@@ -62,6 +62,9 @@ type Config struct {
 // results, once its matches have had their time.
 const partingTime = 20 * time.Second
 
+// maxFailures bounds the errors that Run returns. The log has all of them.
+const maxFailures = 100
+
 // Serve is Run together with server.Serve. The server stops after the drain.
 func Serve(ctx context.Context, server *host.Server, cfg Config) error {
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -150,7 +153,9 @@ func (a *agent) fail(err error) {
 	a.cfg.Log.Error("fleet", "error", err)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.failures = append(a.failures, fmt.Errorf("fleet: %w", err))
+	if len(a.failures) < maxFailures {
+		a.failures = append(a.failures, fmt.Errorf("fleet: %w", err))
+	}
 }
 
 func (a *agent) finishMatches(giveUp func()) {
@@ -211,8 +216,10 @@ func (a *agent) beat() {
 
 // follow only makes matches start sooner. Heartbeats bring the same news.
 func (a *agent) follow() {
-	for assigned := range a.api.Watch(a.life) {
-		a.reconcile(assigned)
+	for assigned, err := range a.api.Watch(a.life) {
+		if err == nil {
+			a.reconcile(assigned)
+		}
 	}
 }
 

@@ -174,7 +174,8 @@ func useEveryOperation(w *world, transport match.Transport) {
 	_ = a.Cancel(ctx)
 	_ = a.StartLobby(ctx)
 	var id string
-	for assigned := range server.Watch(ctx) {
+	for assigned, err := range server.Watch(ctx) {
+		w.gives(err, nil)
 		id = assigned.Matches[0].ID
 		break
 	}

@@ -250,6 +250,7 @@ func TestScenarioMatchedTwice(t *testing.T) {
 		done.Store(true)
 		passes.Wait()
 		for i := 0; i < 20 && len(matched)+len(cancelled) < players-1; i++ {
+			w.advance(time.Second / 2) // in case a run of failures has rested the region
 			w.pass()
 		}
 
