@@ -125,20 +125,20 @@ func TestInChromium(t *testing.T) {
 	}
 	t.Logf("the program is %d bytes, gzipped", size)
 
-	// On a busy machine the fallback could win the race, so it is closed here.
-	r := newRig(t, game, webtransport.Config{}, host.Config{WebSocket: transport.Limits{Connections: -1}})
-	r.checkTwoTabs(tab)
-	r.checkPageReload(tab)
-
 	silent, err := net.ListenPacket("udp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer silent.Close()
-	r = newRig(t, game, webtransport.Config{URL: "https://" + silent.LocalAddr().String() + "/"}, host.Config{})
+	r := newRig(t, game, webtransport.Config{URL: "https://" + silent.LocalAddr().String() + "/"}, host.Config{})
 	r.join(tab, "", "WebSocket")
 	stepRight(tab)
 	r.checkHiddenTab(tab)
+
+	// On a busy machine the fallback could win the race, so it is closed here.
+	r = newRig(t, game, webtransport.Config{}, host.Config{WebSocket: transport.Limits{Connections: -1}})
+	r.checkTwoTabs(tab)
+	r.checkPageReload(tab)
 
 	if console := tab.Console(); strings.Contains(console, "exception") || strings.Contains(console, "panic") {
 		t.Error("the page threw")
@@ -175,7 +175,6 @@ func (r *rig) checkTwoTabs(first *chromium.Tab) {
 	if chromium.Eval[bool](second, `Boolean(document.querySelector("#below img, #below b"))`) {
 		r.t.Error("a player's text became markup")
 	}
-	second.Do(chromedp.Navigate("about:blank"))
 }
 
 func (r *rig) checkPageReload(tab *chromium.Tab) {
