@@ -1,0 +1,183 @@
+//go:build !js
+
+package site_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/tickwire/tickwire/examples/duel/site"
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/internal/testenv/chromium"
+)
+
+func ExamplePage() {
+	fmt.Println(site.Page().Package) // give the whole of it to page.New
+	// Output: github.com/tickwire/tickwire/examples/duel/web
+}
+
+const figures = "duelPage.showing.figures"
+
+var ending = regexp.MustCompile(`^frame \d{3,}, hash [0-9a-f]{16}, (player [12] wins|a draw)$`)
+
+func sameEnding(t *testing.T, a, b string) {
+	t.Helper()
+	if a, b = strings.TrimSpace(a), strings.TrimSpace(b); a != b || !ending.MatchString(a) || strings.Contains(a, "0000000000000000") {
+		t.Errorf("one peer ended at %q, and the other at %q", a, b)
+	}
+	t.Log(a)
+}
+
+// TestDuel plays whole rounds of sudden death between real programs. They share one
+// demo, since building its page is the slow part.
+func TestDuel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("plays in real time")
+	}
+	demo := testenv.Start(t, "demo", "duel", "--listen", "127.0.0.1:0", "--open=false")
+	peer := filepath.Join(t.TempDir(), "peer.exe")
+	if out, err := exec.Command("go", "build", "-o", peer, "../peer").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	r := rig{demo.Addr(), peer}
+
+	t.Run("two processes directly", func(t *testing.T) {
+		first := r.native(t, "--listen", "127.0.0.1:0", "--net", "rtt=60ms,loss=5%")
+		finish(t, "direct", first, r.native(t, "--peer", first.Addr(), first.Match(`code is (\S+)\n`)))
+	})
+	t.Run("two processes by relay", func(t *testing.T) {
+		first := r.native(t, "--relay", r.addr, "--relay-only", "--net", "rtt=60ms,loss=5%")
+		finish(t, "relayed", first, r.native(t, "--relay", r.addr, first.Match(`code is (\S+)\n`)))
+		for path, want := range map[string]string{"/healthz": "ok", "/metrics": "tickwire_relay_joins_total 2"} {
+			if body := r.get(t, path); !strings.Contains(body, want) {
+				t.Errorf("%s lacks %q:\n%s", path, want, body)
+			}
+		}
+	})
+	t.Run("two tabs", r.twoTabs)
+	t.Run("a browser and a process", r.browserAndProcess)
+	t.Run("a bot and the bridge", r.botAndBridge)
+	if status := demo.Stop(syscall.SIGTERM); status != 0 {
+		t.Errorf("the demo stopped with status %d", status)
+	}
+}
+
+type rig struct{ addr, peer string }
+
+func (r rig) native(t *testing.T, args ...string) *testenv.Process {
+	return testenv.StartCommand(t, exec.Command(r.peer, append([]string{"--sudden-death", "--timeout", "2m"}, args...)...))
+}
+
+func finish(t *testing.T, path string, peers ...*testenv.Process) {
+	t.Helper()
+	for _, p := range peers {
+		if p.Wait() != 0 || p.Match(`on a (\w+) path`) != path {
+			t.Errorf("a peer did not finish on a %s path", path)
+		}
+	}
+	sameEnding(t, peers[0].Stdout.String(), peers[1].Stdout.String())
+}
+
+func (r rig) get(t *testing.T, path string) string {
+	t.Helper()
+	answer, err := http.Get("http://" + r.addr + path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer answer.Body.Close()
+	body, _ := io.ReadAll(answer.Body)
+	return string(body)
+}
+
+// open shows the page in a small window, which is quicker to paint without a GPU.
+func (r rig) open(t *testing.T, query string) *chromium.Tab {
+	tab := chromium.Launch(t, chromium.Options{Throttle: true, Flags: map[string]any{"window-size": "500,500"}})
+	r.get(t, "/play/wasm_exec.js") // waits for the build
+	tab.Do(chromedp.Navigate("http://" + r.addr + "/play/?timeout=120&" + query))
+	t.Cleanup(func() {
+		if log := tab.Console(); strings.Contains(log, "error") || strings.Contains(log, "exception") {
+			t.Errorf("the page logged:\n%s", log)
+		}
+	})
+	return tab
+}
+
+func key(tab *chromium.Tab, event, code string) {
+	chromium.Eval[bool](tab, fmt.Sprintf(`dispatchEvent(new KeyboardEvent(%q, {code: %q}))`, event, code))
+}
+
+// firstEnding has a tab keep the end of its first round, as it goes on to play more.
+func firstEnding(tab *chromium.Tab) func() string {
+	tab.WaitFor(figures)
+	chromium.Eval[bool](tab, `Boolean(new MutationObserver(() => window.ended ||= `+figures+`.ending).observe(ending, {childList: true}))`)
+	return func() string {
+		tab.WaitFor("window.ended")
+		return chromium.Eval[string](tab, "ended")
+	}
+}
+
+// The first tab is hidden throughout, and the player in the second ends the round.
+func (r rig) twoTabs(t *testing.T) {
+	first := r.open(t, "bots=0&sudden")
+	firstEnded := firstEnding(first)
+	first.WaitFor(`!invitation.hidden`)
+	second := first.NewTab()
+	second.Do(chromedp.Navigate(chromium.Eval[string](first, "link.href")))
+	secondEnded := firstEnding(second)
+	first.WaitFor(`document.hidden`)
+	key(second, "keydown", "KeyD")
+	key(second, "keydown", "KeyS") // so as not to catch the ledge
+	sameEnding(t, firstEnded(), secondEnded())
+	if want := fmt.Sprintf("player %d wins", 1+chromium.Eval[int](first, "duelPage.showing.scene.me")); !strings.HasSuffix(firstEnded(), want) {
+		t.Errorf("the second tab walked off the stage, so %s", want)
+	}
+}
+
+func (r rig) browserAndProcess(t *testing.T) {
+	tab := r.open(t, "bots=0&sudden&autopilot")
+	ended := firstEnding(tab)
+	tab.WaitFor(`!invitation.hidden`)
+	process := r.native(t, "--relay", r.addr, chromium.Eval[string](tab, "code.textContent"))
+	if status := process.Wait(); status != 0 {
+		t.Fatalf("the native peer ended with status %d", status)
+	}
+	sameEnding(t, ended(), process.Stdout.String())
+}
+
+// A tap inside a freeze is lost with the bridge off, and played with it on.
+func (r rig) botAndBridge(t *testing.T) {
+	tab := r.open(t, "bridge=off&rtt=0&jitter=0")
+	tab.WaitFor(figures + `.confirmed > 30`)
+	// The tap is made between two animation frames, so that no load can part it from the freeze.
+	const tapInFreeze = `(() => {
+		const game = duelPage.showing.game, idle = {buttons: 0, x: 0, y: 0, smashX: 0, smashY: 0};
+		game.frame(idle);
+		game.freeze(30);
+		game.frame({...idle, buttons: game.rules.buttons.jump});
+		game.frame(idle);
+		return true;
+	})()`
+	chromium.Eval[bool](tab, tapInFreeze)
+	tab.WaitFor(figures + `.lost == 1 && ` + figures + `.stalled >= 29`)
+	key(tab, "keydown", "KeyB")
+	chromium.Eval[bool](tab, tapInFreeze)
+	tab.WaitFor(`duelPage.showing.scene.tape.presses.at(-1).fate == "played"`)
+	tab.WaitFor(figures + `.lost == 1 && ` + figures + `.presses == 2`)
+
+	// A gamepad's button reaches the game, and the bot comes and fights.
+	chromium.Eval[bool](tab, `Boolean(document.hasFocus = () => true, navigator.getGamepads = () => [null, {axes: [0, 0], buttons: [{pressed: true}]}])`)
+	tab.WaitFor(`duelPage.showing.scene.tape.presses.some((p) => p.button == duelPage.showing.game.rules.buttons.attack)`)
+	tab.WaitFor(`duelPage.showing.scene.fighters.some((f) => f.damage > 0) && ` + figures + `.fired > 0`)
+
+	chromium.Eval[bool](tab, `Boolean(document.querySelector("[value=drill]").click())`)
+	tab.WaitFor(`duelPage.showing.tick > 12`)
+}

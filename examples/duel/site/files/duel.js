@@ -1,0 +1,107 @@
+// Joins the parts of the page. The Go program calls duelPage.start once it has loaded.
+import { Controls } from "./controls.js";
+import { Drill } from "./drill.js";
+import { showScene, showFigures } from "./display.js";
+import { Effects } from "./effects.js";
+import { $, choice, surface } from "./page.js";
+import { Panel } from "./panel.js";
+import { Stage } from "./stage.js";
+import { paintTape } from "./tape.js";
+
+const query = new URLSearchParams(location.search);
+const panel = new Panel(query);
+// The name outlives a reload, which is how a player gets their seat back.
+const name = sessionStorage.duelName ??= `player ${Math.random().toString(36).slice(2, 10)}`;
+
+class Match {
+  nextFigures = 0;
+  nextFreeze = 0;
+  problem = "";
+
+  constructor(game, bots, code) {
+    Object.assign(this, { game, bots, stage: new Stage(game.rules), effects: new Effects() });
+    this.sudden = $("sudden").checked;
+    this.check(game.connect({ bots, code, name, sudden: this.sudden, timeout: +query.get("timeout") || (bots ? 60 : 10) }));
+    this.tune();
+  }
+
+  check(result) {
+    if (result instanceof Error) $("status").textContent = this.problem = result.message;
+  }
+
+  tune() {
+    if (this.scene) this.problem = "";
+    this.check(this.game.tune(panel.tuning()));
+  }
+
+  play(now, pad) {
+    if (!(this.scene = this.game.frame(pad))) return;
+    for (const effect of this.scene.effects) this.effects.take(effect, this.scene, now);
+    if ($("often").checked && now >= this.nextFreeze) {
+      this.nextFreeze = now + 2000;
+      this.game.freeze(+$("length").value);
+    }
+    if (now >= this.nextFigures) {
+      this.nextFigures = now + 200;
+      this.figures = this.game.figures();
+      showFigures(this, now);
+    }
+  }
+
+  paint(now) {
+    if (!this.scene) return;
+    const { tape } = this.scene, frozen = tape.now - tape.freezes.at(-1)?.to < 2.5;
+    this.stage.follow(this.scene, now);
+    this.stage.paint(surface($("game")), this.scene, now, { effects: this.effects, frozen });
+    paintTape(surface($("tape")), tape, this.game.rules.buttons, { from: tape.now - 200, to: tape.now + 4 });
+    showScene(this);
+  }
+}
+
+globalThis.duelPage = {
+  // The match or the drill on show, for the console and for tests.
+  showing: null,
+
+  start(game) {
+    const controls = new Controls(game.rules.buttons, { KeyF: () => $("freeze").click(), KeyB: () => panel.toggleBridge() });
+    const begin = (code = "") => {
+      const drill = modes.value === "drill";
+      game.leave();
+      history.replaceState(null, "", location.pathname + location.search);
+      for (const id of ["status", "banner", "cards", "figures", "transport", "ending"]) $(id).replaceChildren();
+      $("invitation").hidden = true;
+      $("tape").hidden = drill;
+      this.showing = drill ? new Drill(game) : new Match(game, +modes.value, code);
+    };
+    const join = (code) => {
+      modes.value = "0";
+      begin(code);
+    };
+    const modes = choice($("modes"), query.has("drill") ? "drill" : query.get("bots") ?? "1", () => begin());
+    panel.onChange = () => this.showing.tune?.();
+    $("sudden").onchange = () => begin();
+    $("freeze").onclick = () => game.freeze(+$("length").value);
+    $("join").onsubmit = (e) => {
+      e.preventDefault();
+      join($("typed").value);
+    };
+    onhashchange = () => location.hash && join(location.hash.slice(1));
+    onpagehide = () => game.leave();
+    if (location.hash) join(location.hash.slice(1));
+    else begin();
+
+    const play = () => this.showing.play?.(performance.now(), controls.take());
+    const frame = (now) => {
+      requestAnimationFrame(frame);
+      play();
+      this.showing.paint(now);
+    };
+    requestAnimationFrame(frame);
+    // A hidden tab gets no frames and few timers, and its opponent would have to wait.
+    const metronome = new Worker("metronome.js");
+    metronome.onmessage = () => {
+      if (document.hidden) play();
+      metronome.postMessage(null);
+    };
+  },
+};
