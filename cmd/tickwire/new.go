@@ -1,0 +1,169 @@
+//go:build !js
+
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"go/format"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"text/template"
+)
+
+const libraryModule = "github.com/tickwire/tickwire"
+
+// starters has a folder of templates for each kind of game, and one that both use.
+//
+//go:embed starters
+var starters embed.FS
+
+var (
+	modulePath  = regexp.MustCompile(`^[A-Za-z0-9]([\w.-]*\w)?(/\w([\w.-]*\w)?)*$`)
+	moduleLine  = regexp.MustCompile(`(?m)^module\s+(\S+)`)
+	goLine      = regexp.MustCompile(`(?m)^go\s+\S+`)
+	requirement = regexp.MustCompile(`(?m)^(?:require)?[ \t]+(\S+ v\S+)`)
+)
+
+func init() {
+	register(&command{
+		name:    "new",
+		args:    "NAME",
+		summary: "write a working game into a new folder",
+		example: "tickwire new coins --kind rollback",
+		run:     runNew,
+	})
+}
+
+// project is what the templates are filled in from.
+type project struct {
+	Name, Module, Kind string
+	// Library is the folder of Tickwire's source. Go and Requires come from its go.mod,
+	// so that the game builds with the versions that the library was tested with.
+	Library, Go string
+	Requires    []string
+}
+
+func runNew(_ context.Context, in *invocation) error {
+	var p project
+	in.flags.StringVar(&p.Kind, "kind", "server", "the `way` to play: server, where a server has the last word, or rollback, between peers")
+	in.flags.StringVar(&p.Module, "module", "", "the game's module `path`; by default example.com/NAME")
+	in.flags.StringVar(&p.Library, "tickwire", "", "the `folder` of Tickwire's source; by default the one that this command was built from")
+	args, err := in.parse(1, 1)
+	if err != nil {
+		return err
+	}
+	dir, err := filepath.Abs(args[0])
+	if err != nil {
+		return err
+	}
+	p.Name, p.Kind = filepath.Base(dir), strings.ToLower(p.Kind)
+	switch p.Module = cmp.Or(p.Module, "example.com/"+p.Name); {
+	case p.Kind != "server" && p.Kind != "rollback":
+		return usagef("--kind is %q; choose server or rollback", p.Kind)
+	case !modulePath.MatchString(p.Name) || len(p.Name) > 40:
+		return usagef("%q cannot name a game; use up to 40 letters, digits, dashes and dots", p.Name)
+	case !modulePath.MatchString(p.Module) || p.Module == libraryModule:
+		return usagef("--module is %q; give a path of your own, such as example.com/you/%s", p.Module, p.Name)
+	}
+	entries, err := os.ReadDir(dir)
+	if len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is in use; choose another name, or an empty folder", args[0])
+	}
+	files, err := p.render()
+	if err != nil {
+		return err
+	}
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text, 0o644)); err != nil {
+			return err
+		}
+	}
+	folder := args[0]
+	if strings.Contains(folder, " ") {
+		folder = `"` + folder + `"`
+	}
+	fmt.Fprintf(in.stdout, "Wrote a %s game. Its rules are in game/game.go. Next:\n\n  cd %s\n"+
+		"  go test ./...      # plays it on a bad network\n  go run ./server    # then open the address that it prints\n", p.Kind, folder)
+	return nil
+}
+
+// render returns the project's files by name.
+func (p *project) render() (map[string][]byte, error) {
+	sums, err := p.readLibrary()
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{"go.sum": sums}
+	for _, root := range []string{"starters/common", "starters/" + p.Kind} {
+		err := fs.WalkDir(starters, root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				name := strings.TrimSuffix(strings.TrimPrefix(path, root+"/"), ".tmpl")
+				files[name], err = p.fill(path)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (p *project) fill(path string) ([]byte, error) {
+	var text bytes.Buffer
+	parsed, err := template.ParseFS(starters, path)
+	if err == nil {
+		err = parsed.Execute(&text, p)
+	}
+	if err != nil || !strings.HasSuffix(path, ".go.tmpl") {
+		return text.Bytes(), err
+	}
+	return format.Source(text.Bytes())
+}
+
+// readLibrary finds Tickwire's source, and returns its go.sum.
+func (p *project) readLibrary() (sums []byte, err error) {
+	places := []string{p.Library}
+	if p.Library == "" {
+		places = libraryPlaces()
+	}
+	for _, place := range places {
+		mod, _ := os.ReadFile(filepath.Join(place, "go.mod"))
+		if name := moduleLine.FindSubmatch(mod); name == nil || string(name[1]) != libraryModule {
+			continue
+		}
+		for _, found := range requirement.FindAllSubmatch(mod, -1) {
+			p.Requires = append(p.Requires, string(found[1]))
+		}
+		slices.Sort(p.Requires)
+		p.Go = string(goLine.Find(mod))
+		if p.Library, err = filepath.Abs(place); err != nil {
+			return nil, err
+		}
+		return os.ReadFile(filepath.Join(place, "go.sum"))
+	}
+	return nil, fmt.Errorf("the source of %s is not in %s; clone it, and name the folder with --tickwire", libraryModule, cmp.Or(p.Library, "any usual place"))
+}
+
+// libraryPlaces lists where this file was compiled, which is a clone or the module cache,
+// and then the working directory and those above it.
+func libraryPlaces() (places []string) {
+	if _, file, _, _ := runtime.Caller(0); filepath.IsAbs(file) {
+		places = append(places, filepath.Join(file, "..", "..", ".."))
+	}
+	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		places = append(places, dir)
+	}
+	return places
+}
