@@ -111,8 +111,8 @@ func (r rig) open(t *testing.T, query string) *chromium.Tab {
 	return tab
 }
 
-func key(tab *chromium.Tab, event, code string) {
-	chromium.Eval[bool](tab, fmt.Sprintf(`dispatchEvent(new KeyboardEvent(%q, {code: %q}))`, event, code))
+func hold(tab *chromium.Tab, key string) {
+	chromium.Eval[bool](tab, fmt.Sprintf(`dispatchEvent(new KeyboardEvent("keydown", {code: %q}))`, key))
 }
 
 // firstEnding has a tab keep the end of its first round, as it goes on to play more.
@@ -126,6 +126,7 @@ func firstEnding(tab *chromium.Tab) func() string {
 }
 
 // The first tab is hidden throughout, and the player in the second ends the round.
+// That tab is then reloaded, and gets its seat back.
 func (r rig) twoTabs(t *testing.T) {
 	first := r.open(t, "bots=0&sudden")
 	firstEnded := firstEnding(first)
@@ -134,12 +135,17 @@ func (r rig) twoTabs(t *testing.T) {
 	second.Do(chromedp.Navigate(chromium.Eval[string](first, "link.href")))
 	secondEnded := firstEnding(second)
 	first.WaitFor(`document.hidden`)
-	key(second, "keydown", "KeyD")
-	key(second, "keydown", "KeyS") // so as not to catch the ledge
+	hold(second, "KeyD")
+	hold(second, "KeyS") // so as not to catch the ledge
 	sameEnding(t, firstEnded(), secondEnded())
 	if want := fmt.Sprintf("player %d wins", 1+chromium.Eval[int](first, "duelPage.showing.scene.me")); !strings.HasSuffix(firstEnded(), want) {
 		t.Errorf("the second tab walked off the stage, so %s", want)
 	}
+
+	seat, frame := chromium.Eval[int](second, "duelPage.showing.scene.me"), chromium.Eval[int](second, figures+".frame")
+	second.Do(chromedp.Reload())
+	second.WaitFor(fmt.Sprintf(`!window.ended && duelPage.showing.scene.me == %d && %s.confirmed > %d`, seat, figures, frame))
+	first.WaitFor(`duelPage.showing.scene.fighters.every((f) => !f.away)`)
 }
 
 func (r rig) browserAndProcess(t *testing.T) {
@@ -157,19 +163,19 @@ func (r rig) browserAndProcess(t *testing.T) {
 func (r rig) botAndBridge(t *testing.T) {
 	tab := r.open(t, "bridge=off&rtt=0&jitter=0")
 	tab.WaitFor(figures + `.confirmed > 30`)
-	// The tap is made between two animation frames, so that no load can part it from the freeze.
-	const tapInFreeze = `(() => {
+	// All of this runs between two animation frames, so that no load can part the tap from the freeze.
+	const switchAndTap = `(() => {
 		const game = duelPage.showing.game, idle = {buttons: 0, x: 0, y: 0, smashX: 0, smashY: 0};
 		game.frame(idle);
+		document.querySelector("#bridge [value=%s]").click();
 		game.freeze(30);
 		game.frame({...idle, buttons: game.rules.buttons.jump});
 		game.frame(idle);
 		return true;
 	})()`
-	chromium.Eval[bool](tab, tapInFreeze)
+	chromium.Eval[bool](tab, fmt.Sprintf(switchAndTap, "off"))
 	tab.WaitFor(figures + `.lost == 1 && ` + figures + `.stalled >= 29`)
-	key(tab, "keydown", "KeyB")
-	chromium.Eval[bool](tab, tapInFreeze)
+	chromium.Eval[bool](tab, fmt.Sprintf(switchAndTap, "settle"))
 	tab.WaitFor(`duelPage.showing.scene.tape.presses.at(-1).fate == "played"`)
 	tab.WaitFor(figures + `.lost == 1 && ` + figures + `.presses == 2`)
 

@@ -51,7 +51,7 @@ export class Drill {
     write(pen, titles[mode], 14, 20, colours.text, "700 15px", "left");
     if (this.tick > 50) {
       const verdict = recovered ? "Recovered" : poses.at(-1).action === "out" ? "Fell" : "Missed";
-      write(pen, verdict, width / 2, 66, recovered ? colours.good : colours.bad, "italic 800 28px");
+      write(pen, verdict, width / 2, height - 30, recovered ? colours.good : colours.bad, "italic 800 28px");
     }
     pen.translate(0, height);
     paintTape({ pen, width, height: tapeHeight }, { ...tape, now: this.tick }, this.bits, { from: 9, to: 40, margin: 68 });

@@ -26,7 +26,7 @@ class Match {
   }
 
   check(result) {
-    if (result instanceof Error) $("status").textContent = this.problem = result.message;
+    if (result instanceof Error) $("status").textContent = this.problem = `${result.message}\nChoose a match above to start again.`;
   }
 
   tune() {

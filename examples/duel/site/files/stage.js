@@ -54,13 +54,15 @@ export class Stage {
 
   paintSky(pen, width, height) {
     const sky = pen.createLinearGradient(0, 0, 0, height), { x, y } = this.camera;
-    ["#0b1020", "#171d3d", "#3a2a52"].forEach((colour, i) => sky.addColorStop(i / 2, colour));
+    ["#0b1020", "#232452", "#8a4668"].forEach((colour, i) => sky.addColorStop(i / 2, colour));
     pen.fillStyle = sky;
     pen.fillRect(0, 0, width, height);
     pen.fillStyle = "#dfe6f380";
     for (let i = 1; i < 70; i++) pen.fillRect(scatter(i) * width * 1.1 - x * 0.1, scatter(i + 0.5) * height * 0.7 + y * 0.1, 1 + i % 2, 1 + i % 2);
-    for (const [radius, fill] of [[0.19, "#ffd9b008"], [0.14, "#ffd9b00c"], [0.1, "#ffd9b028"]]) disc(pen, width * 0.78 - x * 0.2, height * 0.26 + y * 0.2, height * radius, fill);
-    [["#231f44", 0.6, 0.4], ["#161630", 0.74, 0.9]].forEach(([fill, level, depth], range) => {
+    for (const [radius, fill] of [[0.11, "#b9c8ff08"], [0.075, "#b9c8ff10"], [0.045, "#c9d3f5"]]) {
+      disc(pen, width * 0.88 - x * 0.2, height * 0.16 + y * 0.2, height * radius, fill);
+    }
+    [["#29224d", 0.55, 0.4], ["#1b1938", 0.72, 0.9]].forEach(([fill, level, depth], range) => {
       const peaks = [];
       for (let i = -2; i * 90 < width + 270; i++) peaks.push(i * 90 - x * depth, height * (level + 0.1 * scatter(i + 40 * range) + (i & 1) * 0.07) + y * depth);
       polygon(pen, fill, -300, height, ...peaks, width + 300, height);
