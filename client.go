@@ -83,6 +83,7 @@ type Client struct {
 	onCorrection                  []func(Correction)
 	onResync                      []func()
 	onWarning                     []func(string)
+	watching                      toolSide // nil until a tool calls Watch
 
 	visit
 
@@ -105,6 +106,7 @@ type visit struct {
 	prediction
 	uplink    uplink
 	drawnTick float64
+	claimant  *claimant // nil unless a debugger is asking
 }
 
 // NewClient returns a client that is not connected. Packages host and sim call it
@@ -160,6 +162,7 @@ func (c *Client) Update() {
 			c.play()
 		}
 		c.deliverMessages()
+		c.updateDebug()
 	}
 	c.expireCalls()
 	c.send()

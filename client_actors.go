@@ -34,7 +34,7 @@ func (t *clientTable[T]) endTick() {
 		if !c.step.replaying && len(t.onChange) > 0 {
 			r.changed = r.changed || !t.codec.Equal(&r.previous, &r.value)
 		}
-		if len(c.onCorrection) > 0 {
+		if c.explaining() {
 			if r.past == nil {
 				r.past = make([]pastState[T], pastTicks)
 			}
@@ -185,7 +185,7 @@ func (t *clientTable[T]) easeErrors() (corrected bool) {
 
 func (t *clientTable[T]) explain(r *replica[T]) {
 	c := t.client
-	if len(c.onCorrection) == 0 {
+	if !c.explaining() {
 		return
 	}
 	fields := r.wrong

@@ -195,6 +195,7 @@ func (c *Client) reconcile() {
 
 func (c *Client) reportCorrections() {
 	for _, correction := range c.corrections {
+		c.claimant.noteCorrection(correction)
 		for _, handle := range c.onCorrection {
 			handle(correction)
 		}

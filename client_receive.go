@@ -170,6 +170,8 @@ func (c *Client) takeMessage(id int, body []byte) error {
 		return part[clientInbox](&c.slots, d).receive(&c.reader)
 	case !c.admitted:
 		return errMalformed
+	case id == messageDebug:
+		return c.takeDebug(body)
 	case id == messageWarning:
 		for _, handle := range c.onWarning {
 			handle(clipText(string(body), maxNameBytes))

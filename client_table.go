@@ -18,6 +18,8 @@ type anyClientTable interface {
 	beginTick()
 	endTick()
 	captureSeen()
+	keepDrawn(on bool) (changed bool)
+	drawnFor(tick uint64, ids []ID) []placed
 	sendWrites()
 
 	// A reconciliation calls these in order, with the replay before the last.
@@ -50,6 +52,7 @@ type clientTable[T any] struct {
 
 	// captures holds what was drawn for recent ticks, once a rule has asked for it.
 	captures  []capture[T]
+	rulesSee  bool
 	sightings sightings[T]
 
 	onSpawn, onChange, onDespawn []func(ID, T)
@@ -265,7 +268,7 @@ func (t *clientTable[T]) seen(s *Step) sightings[T] {
 	c := t.client
 	t.sightings = t.sightings[:0]
 	if note := c.note(s.Tick); note != nil && s.seatID != 0 && t.wireType >= 0 {
-		if t.captures == nil {
+		if t.rulesSee = true; t.captures == nil {
 			t.captures = make([]capture[T], historyTicks)
 			t.captureSeen()
 		}

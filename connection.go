@@ -39,6 +39,9 @@ type connection struct {
 	limits   commandLimits
 	reported [guard.SuspectAim + 1]uint64 // the beat that will hear of each kind of violation
 	stats    PeerStats
+	// shape is what a debugger put on the link, and claimLimit bounds debug messages.
+	shape      netShape
+	claimLimit guard.Limiter
 	process
 }
 
@@ -59,6 +62,11 @@ type process struct {
 	timelineVersion             int
 	staticVersions              []int
 	ready                       bool
+
+	probe *probe // nil unless the room is watched
+	// These are a tool's.
+	watches    []*Watch
+	layoutSent bool
 
 	// The link's estimates, refreshed now and then.
 	roundTrip, jitter time.Duration
@@ -131,7 +139,7 @@ func (c *connection) comeBack(ev drive.Event) {
 	c.who.Transport, c.who.Addr, c.away = ev.Who.Transport, ev.Who.Addr, false
 	switch {
 	case !ev.Fresh:
-		if c.stage == connPlaying {
+		if c.stage == connPlaying && !c.tool {
 			c.room.queue.add(happenedBack, c.stay, 0, nil)
 		}
 		return
@@ -202,5 +210,9 @@ func (r *Room) listen() {
 }
 
 func (c *connection) post(channel, id int, body []byte) error {
-	return postMessage(c.link, channel, id, body, &c.room.message)
+	err := postMessage(c.link, channel, id, body, &c.room.message)
+	if err == nil {
+		c.countMessage(false, id, body)
+	}
+	return err
 }

@@ -50,22 +50,27 @@ func (c *connection) takeMessages() {
 // it was free of the overall rate.
 func (c *connection) takeMessage(id int, body []byte) (free bool) {
 	d := c.table.find(id)
+	c.countMessage(true, id, body)
 	switch {
+	case id == messageDebug:
+		return c.takeDebug(body)
 	case d == nil:
 		c.room.stats.Malformed++
 		c.violate(guard.Malformed, "a message of no known type")
 	case !c.maySend(d):
-		c.drop(guard.Forbidden, d)
+		c.drop(guard.Forbidden, d, body)
 	case !c.limits.allow(d, c.room.now):
-		c.drop(guard.RateExceeded, d)
+		c.drop(guard.RateExceeded, d, body)
 	default:
+		c.room.observer.noteCommand(c.peer, d, body, "")
 		c.room.queue.add(happenedMessage, c.stay, uint64(d.index), body)
 		return d.ownerWritten && len(body) <= maxEffectBytes
 	}
 	return false
 }
 
-func (c *connection) drop(kind guard.Kind, d *declaration) {
+func (c *connection) drop(kind guard.Kind, d *declaration, body []byte) {
+	c.room.observer.noteCommand(c.peer, d, body, kind.String())
 	c.stats.CommandsDropped++
 	c.room.stats.CommandsDropped++
 	c.violate(kind, d.name)

@@ -45,6 +45,10 @@ func (c *connection) takeHello() {
 		c.refuse(drive.Full, "")
 		return
 	}
+	if c.tool {
+		c.admitTool()
+		return
+	}
 	c.announce(&h)
 }
 
@@ -103,7 +107,7 @@ func (c *connection) capacity() (class token.Role, limit int) {
 func (c *connection) full() bool {
 	class, places := c.capacity()
 	for _, other := range c.room.conns {
-		if theirs, _ := other.capacity(); other.stay != 0 && theirs == class {
+		if theirs, _ := other.capacity(); (other.stay != 0 || other.peer != nil) && theirs == class {
 			places--
 		}
 	}
@@ -113,7 +117,7 @@ func (c *connection) full() bool {
 // announce tells the simulation of a newcomer.
 func (c *connection) announce(h *hello) {
 	r := c.room
-	a := arrival{player: c.who.Player, roles: c.roles(), data: c.who.Data, tool: h.tool}
+	a := arrival{player: c.who.Player, roles: c.roles(), data: c.who.Data}
 	if class, _ := c.capacity(); class == token.Player {
 		a.seatCount = h.seats
 	}
@@ -158,15 +162,15 @@ func (c *connection) welcome() {
 // startPlaying begins replication, once the client has loaded.
 func (c *connection) startPlaying() {
 	r, p := c.room, c.peer
-	c.stage = connPlaying
+	if c.stage = connPlaying; c.tool {
+		return
+	}
+	r.meddling.shapeNewcomer(c)
 	if c.joined() {
 		r.queue.add(happenedBack, c.stay, uint64(1+c.lost), nil)
 		c.lost = 0
 	} else {
 		r.queue.add(happenedLoad, c.stay, 0, nil)
-	}
-	if c.tool {
-		return
 	}
 	types := make([]int, len(c.table.entities))
 	byWorldType := make([]*declaration, len(r.entities.tables))

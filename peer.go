@@ -132,6 +132,7 @@ func (p *Peer) Report(v guard.Violation) {
 	}
 	r.stats.Violations++
 	action := p.strikes.Add(r.ticksToTime(r.beats), v)
+	r.observer.noteViolation(p, v, action)
 	for _, handle := range r.hooks.violation {
 		handle(p, v, action)
 	}

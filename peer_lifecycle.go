@@ -14,7 +14,6 @@ type arrival struct {
 	roles     token.Role
 	data      []byte
 	seatCount int
-	tool      bool
 	question  []byte
 }
 
@@ -23,7 +22,6 @@ func (a *arrival) write(w *wire.Writer) {
 	w.WriteUvarint(uint64(a.roles))
 	w.WriteBytes(a.data)
 	w.WriteUvarint(uint64(a.seatCount))
-	w.WriteBool(a.tool)
 	w.WriteBytes(a.question)
 }
 
@@ -32,7 +30,6 @@ func readArrival(r *wire.Reader) (a arrival) {
 	a.roles = token.Role(r.ReadUvarint())
 	a.data = r.ReadBytes(nil, MaxMessage)
 	a.seatCount = int(min(r.ReadUvarint(), maxSeats))
-	a.tool = r.ReadBool()
 	a.question = r.ReadBytes(nil, maxQuestionBytes)
 	return a
 }
@@ -58,10 +55,6 @@ func (r *Room) arrive(s stay) {
 	p.stay, r.byStay[s] = s, p
 	if i := slices.IndexFunc(r.conns, func(c *connection) bool { return c.stay == s }); i >= 0 {
 		p.conn, r.conns[i].peer = r.conns[i], p
-	}
-	if p.tool {
-		p.decide(nil, nil)
-		return
 	}
 	for _, check := range r.hooks.admit {
 		if refusal := check(p); refusal != nil {
@@ -95,10 +88,9 @@ func (p *Peer) join() {
 	if p.stage != peerLoading {
 		return
 	}
-	if p.stage = peerJoined; !p.tool {
-		for _, handle := range p.room.hooks.join {
-			handle(p)
-		}
+	p.stage = peerJoined
+	for _, handle := range p.room.hooks.join {
+		handle(p)
 	}
 }
 
@@ -126,7 +118,7 @@ func (p *Peer) comeBack(how Return) {
 
 func (p *Peer) depart(why drive.Goodbye) {
 	r := p.room
-	joined := p.stage == peerJoined && !p.tool
+	joined := p.stage == peerJoined
 	p.stage = peerGone
 	delete(r.byStay, p.stay)
 	if joined {

@@ -72,6 +72,8 @@ type Room struct {
 	hasVisibilityRules bool
 	recorder           *recorder
 	playback           *Playback
+	observer           *observer // nil unless the room is watched
+	meddling           *meddling // nil unless a tool has used a control
 
 	// Scratch space.
 	outgoing        wire.Writer
@@ -186,7 +188,7 @@ func (r *Room) ticksToTime(ticks uint64) time.Duration {
 func (r *Room) Peers() iter.Seq[*Peer] {
 	return func(yield func(*Peer) bool) {
 		for _, p := range r.peers {
-			if p.stage == peerJoined && !p.tool && !yield(p) {
+			if p.stage == peerJoined && !yield(p) {
 				return
 			}
 		}

@@ -78,7 +78,6 @@ func (r *Room) dispatch(h *happening, body []byte) {
 	case p.stage != peerJoined:
 	case h.kind == happenedViolation:
 		p.Report(guard.Violation{Kind: guard.Kind(h.number), Detail: string(body)})
-	case p.tool:
 	case h.kind == happenedAway:
 		p.goAway()
 	case h.kind == happenedBack:

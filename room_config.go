@@ -81,6 +81,9 @@ type RoomConfig struct {
 	Record io.Writer
 	// Notes are kept in the recording, to say how to set the room up again.
 	Notes map[string]string
+	// DebugControls lets a debugger, which needs the admin role, simulate bad networks
+	// and change time. Each use is logged. Without it a debugger can only watch.
+	DebugControls bool
 	// Log is slog.Default() by default.
 	Log *slog.Logger
 

@@ -77,6 +77,8 @@ func (c roomCore) Advance(now time.Duration) time.Duration {
 	}
 	r.lastBeat = now
 	r.timeline.Trim(now)
+	r.meddling.undoIfAlone(r)
+	r.observer.observe()
 	r.flush()
 	return r.wake()
 }
@@ -96,6 +98,7 @@ func catchUpLimit(tickRate int) uint64 { return uint64(max(8, tickRate*8/60)) }
 func (c roomCore) Spent(d time.Duration) {
 	stats := &c.r.stats
 	stats.TickTime = d
+	c.r.observer.noteSpent(d)
 	stats.LongestTick = max(stats.LongestTick, d)
 	if d > c.r.interval() {
 		stats.Overruns++

@@ -38,6 +38,7 @@ type entityRecord interface {
 	retire()
 	position() ([3]float64, bool)
 	visibleTo(*Peer) bool
+	pack(*wire.Row)
 }
 
 // anyServerTable is a serverTable, seen without its type.
@@ -47,6 +48,8 @@ type anyServerTable interface {
 	sweep(most int)
 	compact()
 	writeState(w *wire.Writer)
+	count() int
+	each(func(*entity))
 }
 
 // entityIndex finds a room's entities, and knows which may have changed.

@@ -67,7 +67,7 @@ func (r *Room) plan(from time.Duration, tick, scale float64) {
 func (r *Room) notice() time.Duration {
 	var notice time.Duration
 	for _, conn := range r.conns {
-		if conn.stage == connPlaying && !conn.away {
+		if conn.stage == connPlaying && !conn.away && !conn.tool {
 			stats := conn.link.Stats()
 			notice = max(notice, stats.RTT+2*stats.Jitter+noticeSlack)
 		}

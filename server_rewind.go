@@ -25,6 +25,9 @@ func (t *serverTable[T]) seen(s *Step) sightings[T] {
 		t.readSightings(&r.playback.reader)
 	default:
 		t.rewind(s, s.seat.peer)
+		if conn := s.seat.peer.conn; conn != nil && conn.probe != nil {
+			t.noteShot(s, conn)
+		}
 		if r.recorder != nil {
 			t.writeSightings(&r.recorder.record)
 		}

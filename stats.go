@@ -88,6 +88,8 @@ type PeerStats struct {
 	// Throttled counts ticks on which commands had to wait for the room's CommandRate.
 	Throttled                                 uint64
 	CommandsDropped, ViewsClamped, Violations uint64
+	// ClaimsDropped counts messages for a debugger that were malformed or over the limits.
+	ClaimsDropped uint64
 }
 
 // Stats returns the peer's figures, which are all zero for a bot.
