@@ -195,7 +195,7 @@ func (c *connection) forget(why drive.Goodbye) {
 func (r *Room) listen() {
 	for _, c := range r.conns {
 		switch waited := r.now - c.since; {
-		case c.stage == connClosed:
+		case c.stage == connClosed, c.stage == connPlaying && c.tool:
 		case c.stage == connPlaying:
 			c.takeMessages()
 		case c.stage == connGreeting && waited > helloTimeout && !c.away:

@@ -27,6 +27,9 @@ func (r *Room) flush() {
 
 func (c *connection) flush() {
 	r := c.room
+	if c.tool && c.stage == connPlaying {
+		c.takeMessages() // after the beats, so that a pause falls between two ticks
+	}
 	if c.stage >= connLoading {
 		c.postUpdates()
 	}

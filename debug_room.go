@@ -11,9 +11,9 @@ const (
 	askInterval = 500 * time.Millisecond
 	// A tool with this much unacknowledged is sent no more, and after toolPatience the
 	// room stops looking on its behalf.
-	maxToolBacklog  = 256 << 10
-	maxToolMessages = 4 * maxWatches
-	toolPatience    = 5 * time.Second
+	maxToolBacklog = 256 << 10
+	maxToolReports = 8 // for each watch
+	toolPatience   = 5 * time.Second
 
 	maxReportedPeers = 1024
 	maxReportedRooms = 256
@@ -66,7 +66,7 @@ func (w *watcher) over() bool {
 
 func (w *watcher) keepingUp() bool {
 	c := w.tool
-	return c == nil || !c.away && c.link.Unacked() < maxToolMessages && c.link.ChannelStats(channelDebug).QueuedBytes < maxToolBacklog
+	return c == nil || !c.away && c.link.Unacked() < maxToolReports*len(c.watches) && c.link.ChannelStats(channelDebug).QueuedBytes < maxToolBacklog
 }
 
 // stalled watchers gather nothing.

@@ -124,7 +124,7 @@ func TestDebugBytesAddUpToWhatCrossedTheLink(t *testing.T) {
 				}
 			}
 		}
-		t.Logf("up %v: %.0f bytes in the breakdown, %d on the link: %.0f", up, total, crossed, sums)
+		t.Logf("up %v: %.0f bytes in the breakdown, %d on the link: %v", up, total, crossed, sums)
 		atMost(t, "the breakdown's error", math.Abs(total/float64(crossed)-1), 0.02)
 		for name, sum := range sums {
 			atLeast(t, name, sum, 0)
@@ -218,7 +218,7 @@ func TestDebugShowsWhatAShooterDrew(t *testing.T) {
 
 func TestDebugLogsCommandsAndListsEntities(t *testing.T) {
 	g := newWalkers()
-	ban := tickwire.Command[struct{ Who string }](g.Game, "ban", tickwire.Roles(token.Admin))
+	ban := tickwire.Command[struct{ Who string }](g.Game, "ban", tickwire.Require(token.Admin))
 	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
 	p := m.play(sim.ClientConfig{})
 	for range 70 {
@@ -238,7 +238,7 @@ func TestDebugLogsCommandsAndListsEntities(t *testing.T) {
 		lines = append(lines, fmt.Sprintf("%s|%s|%s", e.Name, e.Detail, e.Refused))
 	}
 	forbidden := guard.Forbidden.String()
-	equal(t, "the log", strings.Join(lines, "\n"), "note|N: 7, Data: []|\nban|Who: bob|"+forbidden+"\n"+forbidden+`|"ban"|`)
+	equal(t, "the log", strings.Join(lines, "\n"), "note|N: 7, Data: []|\nban|Who: bob|"+forbidden+"\n"+forbidden+`|"ban"; warned|`)
 	equal(t, "the inspector", fmt.Sprint(d.last().Fields, d.last().Entities), "[X Y Shots Ammo Secret] [{1 1 1 true [0 0 0 10 7]}]")
 	equal(t, "the second page", fmt.Sprint(last.Census, last.Matching, len(last.Entities)), "map[player:71] 71 21")
 }
@@ -362,4 +362,3 @@ func TestDebugStopsWorkingForAStalledTool(t *testing.T) {
 	equal(t, "watched after Close", tickwire.Watched(m.room), false)
 	equal(t, "allocations when unwatched", testing.AllocsPerRun(10, func() { tickwire.RunDebugHooks(m.room) }), 0)
 }
-
