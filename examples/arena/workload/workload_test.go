@@ -67,7 +67,12 @@ func TestReferenceLink(t *testing.T) {
 	}
 	shots := 0
 	for seed := uint64(1); seed <= 3; seed++ {
-		r := play(t, 2*time.Minute, workload.Config{Players: 8, Seed: seed, Net: reference})
+		m := start(t, workload.Config{Players: 8, Seed: seed, Net: reference})
+		corrected := map[string]int{}
+		m.Players[0].Client.OnCorrection(func(c tickwire.Correction) { corrected[c.Type]++ })
+		m.World.Run(2 * time.Minute)
+		r := m.Report()
+		t.Logf("%+v; one client's corrections: %v", r, corrected)
 		shots += r.Shots
 		// Light takes 50 ms, so a smaller delay would be a fault in the scoring.
 		for name, ok := range map[string]bool{
@@ -77,6 +82,7 @@ func TestReferenceLink(t *testing.T) {
 			"view delay":    r.ViewDelayMs > 50 && r.ViewDelayMs <= 110,
 			"extrapolation": r.ExtrapolatedPercent <= 1,
 			"hit agreement": r.HitAgreementPercent >= 99.5 && r.Hits > r.Shots/4 && r.Hits < r.Shots*3/4,
+			"own movement":  corrected["player"] <= 15,
 			"pop-in":        r.PopInPercent <= 2,
 			"bytes":         r.DownBytesPerSecond <= 4800 && r.UpBytesPerSecond <= 3500,
 		} {
