@@ -143,6 +143,9 @@ func (r rig) twoTabs(t *testing.T) {
 	}
 
 	seat, frame := chromium.Eval[int](second, "duelPage.showing.scene.me"), chromium.Eval[int](second, figures+".frame")
+	// A goodbye from a closing page may be lost, and the seat is then held for the whole timeout.
+	chromium.Eval[bool](second, `Boolean(onpagehide())`)
+	first.WaitFor(`duelPage.showing.scene.fighters.some((f) => f.away)`)
 	second.Do(chromedp.Reload())
 	second.WaitFor(fmt.Sprintf(`!window.ended && duelPage.showing.scene.me == %d && %s.confirmed > %d`, seat, figures, frame))
 	first.WaitFor(`duelPage.showing.scene.fighters.every((f) => !f.away)`)

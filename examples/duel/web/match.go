@@ -131,6 +131,7 @@ func (m *match) freeze(ticks int) {
 }
 
 func (m *match) close() {
+	_ = m.me.Network.SetNet("") // a page that is closing cannot wait out a simulated delay
 	for _, p := range append(m.bots, m.me) {
 		_ = p.Close() // it fails only for a recording
 	}

@@ -21,7 +21,8 @@ let audio;
 
 function sound([type, from, to, volume], seconds) {
   audio ??= new AudioContext();
-  if (audio.state !== "running") audio.resume();
+  // Tones that waited for the browser's leave to play would all sound at once.
+  if (audio.state !== "running") return void audio.resume();
   const voice = new OscillatorNode(audio, { type }), level = new GainNode(audio), end = audio.currentTime + seconds;
   voice.frequency.setValueAtTime(from, audio.currentTime).exponentialRampToValueAtTime(to, end);
   level.gain.setValueAtTime(volume, audio.currentTime).exponentialRampToValueAtTime(0.001, end);
@@ -42,7 +43,7 @@ export class Effects {
     const fighter = scene.fighters[player] ?? { x: 0, y: 0 }, look = kinds[kind](value);
     const effect = { x: fighter.x, y: fighter.y + (look.rise ?? 7), colour: colourOf(player, scene.me), born: now, seed: id, ...look };
     if (kind === "knockout") Object.assign(effect, { x: effect.x * 0.7, y: effect.y * 0.6, size: 14 });
-    if (look.tone && $("sound").checked && !document.hidden) effect.voice = sound(look.tone, look.ms / 1000);
+    if (look.tone && $("sound").checked && !document.hidden && navigator.userActivation?.hasBeenActive !== false) effect.voice = sound(look.tone, look.ms / 1000);
     this.live.set(id, effect);
   }
 

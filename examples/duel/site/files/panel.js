@@ -31,7 +31,7 @@ export class Panel {
   label() {
     for (const slider of document.querySelectorAll("[type=range]")) {
       const overruled = this.spec !== null && network.includes(slider);
-      slider.previousElementSibling.value = overruled ? "as --net" : slider.value < 0 ? "automatic" : slider.value + slider.dataset.unit;
+      slider.previousElementSibling.value = overruled ? "as --net" : slider.value < 0 ? "automatic" : (slider.value + slider.dataset.unit).replace(/^1 frames/, "1 frame");
     }
     $("explanation").textContent = $("bridge").querySelector("[aria-pressed=true]")?.title ?? "";
   }
