@@ -334,14 +334,19 @@ func TestDebugStopsWorkingForAStalledTool(t *testing.T) {
 	g := newWalkers()
 	m := g.start(t, "rtt=20ms", tickwire.RoomConfig{})
 	p := m.play(sim.ClientConfig{})
-	upRate := func() float64 {
-		p.net.ResetTraffic()
-		m.Run(4 * second)
-		return float64(p.net.Traffic().Up.Bytes) / 4
+	// The same match, unwatched, says what the client would send anyway.
+	twin := newWalkers().start(t, "rtt=20ms", tickwire.RoomConfig{})
+	alone := twin.play(sim.ClientConfig{})
+	extraRate := func() float64 {
+		twin.Run(m.Now() - twin.Now())
+		for _, each := range []*player{p, alone} {
+			each.net.ResetTraffic()
+			each.m.Run(4 * second)
+		}
+		return (float64(p.net.Traffic().Up.Bytes) - float64(alone.net.Traffic().Up.Bytes)) / 4
 	}
-	alone := upRate()
 	d := m.attach(tickwire.DebugQuery{Bytes: true})
-	claims := upRate() - alone
+	claims := extraRate()
 	t.Logf("claims take %.0f bytes a second", claims)
 	atLeast(t, "bytes a second of claims", claims, 50)
 	atMost(t, "bytes a second of claims", claims, 300)
@@ -350,7 +355,7 @@ func TestDebugStopsWorkingForAStalledTool(t *testing.T) {
 	d.net.Freeze(30 * second)
 	m.Run(20 * second)
 	equal(t, "watched", tickwire.Watched(m.room), false)
-	atMost(t, "bytes a second of claims", upRate()-alone, 10)
+	atMost(t, "bytes a second of claims", extraRate(), 10)
 	equal(t, "ticks", m.room.Stats().Ticks-before.Ticks, 24*60)
 	equal(t, "inputs missed", m.room.Stats().InputsMissed, before.InputsMissed)
 	m.Run(10 * second)

@@ -75,9 +75,12 @@ func runDemo(ctx context.Context, in *invocation) error {
 // announce says where to play, and opens that page unless told not to.
 func (d *demo) announce(url string) {
 	fmt.Fprintf(d.stderr, "\n  Play at %s\n\n", url)
-	if !d.open {
-		return
+	if d.open {
+		d.openBrowser(url)
 	}
+}
+
+func (in *invocation) openBrowser(url string) {
 	browser := exec.Command("xdg-open", url)
 	switch runtime.GOOS {
 	case "darwin":
@@ -87,7 +90,7 @@ func (d *demo) announce(url string) {
 	}
 	go func() {
 		if err := browser.Run(); err != nil {
-			d.log.Info("could not open a browser, so open the page yourself", "err", err)
+			in.log.Info("could not open a browser, so open the page yourself", "err", err)
 		}
 	}()
 }

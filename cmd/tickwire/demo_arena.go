@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/debugger"
 	"github.com/tickwire/tickwire/examples/arena"
 	"github.com/tickwire/tickwire/examples/arena/bot"
 	"github.com/tickwire/tickwire/examples/arena/server"
@@ -27,7 +28,8 @@ import (
 )
 
 func serveArena(ctx context.Context, d *demo) error {
-	d.arena.Room.Log = d.log
+	rooms := metrics.NewRooms()
+	d.arena.Room.Log, d.arena.Room.DebugControls, d.arena.Prepare = d.log, true, rooms.Add
 	room, err := server.NewRoom(d.arena)
 	if err != nil {
 		return err
@@ -50,7 +52,12 @@ func serveArena(ctx context.Context, d *demo) error {
 	if err != nil {
 		return errors.Join(err, s.Close())
 	}
-	s.Handle("/metrics", metrics.Handler(metrics.Server(s), matchmetrics.Collector(service)))
+	s.Handle("/metrics", metrics.Handler(metrics.Server(s), rooms, matchmetrics.Collector(service)))
+	debug := debugger.New(func(room string) host.Source {
+		return s.Local(token.Claims{Player: "debugger", Room: room, Roles: token.Admin})
+	})
+	defer debug.Close()
+	s.Handle("/debug/", http.StripPrefix("/debug", debug))
 	for n := range d.bots {
 		bots.Go(func() { d.playArenaBot(ctx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
 	}

@@ -38,6 +38,8 @@ type Config struct {
 	// in which they made a difference.
 	Name func(*tickwire.Peer) string
 	Team func(*tickwire.Peer) arena.Team
+	// Prepare, if set, gets each new room, as to add it to the metrics.
+	Prepare func(*tickwire.Room)
 }
 
 // NewRoom returns a room with no players.
@@ -52,6 +54,9 @@ func NewRoom(config Config) (*tickwire.Room, error) {
 	room, err := tickwire.NewRoom(arena.Game, config.Room)
 	if err != nil {
 		return nil, err
+	}
+	if config.Prepare != nil {
+		config.Prepare(room)
 	}
 	roster.Attach(room, config.Name, config.Team)
 	combat.Attach(room)
