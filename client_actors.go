@@ -100,7 +100,8 @@ func (t *clientTable[T]) spawn(s *Step, state *T) ID {
 	r := t.act(id)
 	r.meta, r.born, r.bornIn = meta, s.Tick, c.ruleRun
 	t.scratch = *state
-	t.codec.Copy(&r.value, &t.scratch)
+	t.codec.Copy(&r.storage, &t.scratch)
+	r.value = r.storage
 	t.codec.Copy(&r.previous, &t.scratch)
 	t.scratch = *new(T)
 	return id
@@ -127,7 +128,9 @@ func (t *clientTable[T]) adopt(wireID snapshot.ID, row wire.Row, meta snapshot.M
 	}
 	r := t.act(publicID(wireID, meta))
 	r.wireID, r.meta, r.adopted = wireID, meta, true
-	t.codec.Unpack(&r.value, row)
+	t.codec.Copy(&r.storage, &r.value) // for the fields that are not sent
+	t.codec.Unpack(&r.storage, row)
+	r.value = r.storage
 	t.codec.Copy(&r.previous, &r.value)
 	if r.past != nil && r.wasAlive {
 		if then := &r.past[c.settled%pastTicks]; then.tick == c.settled && t.codec.Differs(&then.value, &r.value) {

@@ -98,7 +98,9 @@ func (in *clientInput[T]) stampedAt(seat int, tick uint64) *T {
 	return &in.neutral
 }
 
-func (in *clientInput[T]) at(seat int, tick uint64) T { return *in.stampedAt(seat, tick) }
+func (in *clientInput[T]) at(seat int, tick uint64) T {
+	return unshared(in.codec, in.stampedAt(seat, tick), &in.scratch)
+}
 
 func (in *clientInput[T]) write(w *wire.Writer, seat int, tick uint64, first bool) {
 	base := &in.neutral

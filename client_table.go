@@ -90,10 +90,13 @@ type replica[T any] struct {
 // actor is the part of a replica that prediction uses.
 type actor[T any] struct {
 	value, previous T
-	alive           bool
-	born, bornIn    uint64
-	smoother        *predict.Smoother[T]
-	past            []pastState[T] // only while someone watches corrections
+	// storage holds the slices that the library writes into. A rule may point value's at
+	// those of anything else, such as the map.
+	storage      T
+	alive        bool
+	born, bornIn uint64
+	smoother     *predict.Smoother[T]
+	past         []pastState[T] // only while someone watches corrections
 
 	// Set during a reconciliation.
 	adopted, wasAlive bool

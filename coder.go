@@ -78,3 +78,14 @@ func (c *coder[T]) decode(r *wire.Reader) (T, error) {
 	c.scratch = *new(T)
 	return message, err
 }
+
+// unshared returns *value with slices of its own. scratch must be zero, and is left so.
+func unshared[T any](codec *wire.Codec[T], value, scratch *T) T {
+	if len(codec.Schema().Blobs()) == 0 {
+		return *value
+	}
+	codec.Copy(scratch, value)
+	copied := *scratch
+	*scratch = *new(T)
+	return copied
+}

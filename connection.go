@@ -110,6 +110,9 @@ func (c *connection) receive(at time.Duration, payload []byte) {
 		return // the link counts it
 	}
 	for sequence, acked, ok := c.link.Fate(); ok; sequence, acked, ok = c.link.Fate() {
+		if acked {
+			c.inputs.acked.add(uint16(sequence))
+		}
 		if c.viewer != nil {
 			c.viewer.Fate(sequence, acked)
 		}
@@ -170,10 +173,7 @@ func (c *connection) refuse(reason drive.Reason, text string) {
 // close ends the session from this side.
 func (c *connection) close(why drive.Goodbye) {
 	if c.stage != connClosed {
-		// Whatever is queued gets one chance to arrive before the goodbye.
-		for c.link.Pending(c.room.now) {
-			c.sendPacket(nil)
-		}
+		c.sendQueued() // it gets one chance to arrive before the goodbye
 		why.Text = clipText(why.Text, drive.MaxGoodbyeText)
 		c.room.host.Close(c.session, why)
 		c.forget(why)

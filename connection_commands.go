@@ -59,6 +59,10 @@ func (c *connection) takeMessage(id int, body []byte) (free bool) {
 		c.violate(guard.Malformed, "a message of no known type")
 	case !c.maySend(d):
 		c.drop(guard.Forbidden, d, body)
+	case len(body) > maxMessageHeader+d.schemas[0].MaxBits()/8:
+		// Padding would pass the decoder, and fill the recording.
+		c.room.stats.Malformed++
+		c.violate(guard.Malformed, d.name)
 	case !c.limits.allow(d, c.room.now):
 		c.drop(guard.RateExceeded, d, body)
 	default:
@@ -78,8 +82,10 @@ func (c *connection) drop(kind guard.Kind, d *declaration, body []byte) {
 
 // maySend goes by the server's declaration and the token alone.
 func (c *connection) maySend(d *declaration) bool {
-	sendable := d.kind == kindCommand || d.kind == kindRequest || d.ownerWritten
-	return sendable && d.toServer && c.roles()&d.roles != 0
+	if d.ownerWritten {
+		return true // the server chose the owner, and checks each write against that
+	}
+	return (d.kind == kindCommand || d.kind == kindRequest) && d.toServer && c.roles()&d.roles != 0
 }
 
 func (l *commandLimits) allow(d *declaration, now time.Duration) bool {

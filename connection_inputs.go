@@ -14,6 +14,8 @@ const (
 	maxInputTicks  = 1 << inputCountBits
 	// An honest client follows a slip of the server's clock well within futureTime.
 	futureTime = 5 * time.Second
+	// maxRepeats is how many packets with no new tick of input are decoded between beats.
+	maxRepeats = 8
 )
 
 // inputWindow holds a client's inputs until their ticks. Each tick runs one input and
@@ -31,12 +33,19 @@ type inputWindow struct {
 	inWindow time.Duration
 	// decoding is the view of the input that is being read.
 	decoding snapshot.View
+	// repeats counts the packets with no new tick since the beat repeatsAt.
+	repeats   int
+	repeatsAt uint64
+	// acked is the packets that the client has admitted to having.
+	acked ackedPackets
 }
 
 type inputSlot struct {
 	tick   uint64
 	view   snapshot.View
 	margin time.Duration
+	// acked is the window's, as it was when the slot's tick last ran.
+	acked ackedPackets
 }
 
 // readState reads the part of a client's packet that is not messages.
@@ -72,7 +81,8 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 	first := newest - min(r.ReadBits(inputCountBits), newest)
 	horizon := room.tick + uint64(len(w.slots))
 	w.decoding = snapshot.View{Tick: first}
-	for tick := first; tick <= newest; tick++ {
+	worthDecoding := w.worthDecoding(max(first, room.tick+1), min(newest, horizon), room.beats)
+	for tick := first; worthDecoding && tick <= newest; tick++ {
 		c.eachInput(func(input anySeatInput) {
 			if err := input.decode(r, tick == first); err != nil {
 				r.Fail(err)
@@ -96,6 +106,20 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 	}
 }
 
+// worthDecoding bounds the time that a flood of inputs can take from a tick.
+func (w *inputWindow) worthDecoding(from, to, beat uint64) bool {
+	for tick := from; tick <= to; tick++ {
+		if w.slots[tick%uint64(len(w.slots))].tick != tick {
+			return true
+		}
+	}
+	if w.repeatsAt != beat {
+		w.repeats, w.repeatsAt = 0, beat
+	}
+	w.repeats++
+	return w.repeats <= maxRepeats
+}
+
 func (c *connection) eachInput(visit func(anySeatInput)) {
 	for _, seat := range c.peer.seats {
 		for _, d := range c.table.inputs {
@@ -108,12 +132,13 @@ func (c *connection) keepInput(at time.Duration, tick uint64) {
 	w := &c.inputs
 	index := int(tick % uint64(len(w.slots)))
 	slot := &w.slots[index]
-	if slot.tick != tick {
+	changed := slot.tick != tick || slot.view != w.decoding
+	c.eachInput(func(input anySeatInput) { changed = input.keep(index, len(w.slots)) || changed })
+	// An early input may have an older view, so one that is replaced is no longer early.
+	if changed {
 		due, _ := c.room.timeline.Due(tick)
-		slot.tick, slot.margin = tick, max(due-at, 0)
+		slot.tick, slot.view, slot.margin = tick, w.decoding, max(due-at, 0)
 	}
-	slot.view = w.decoding
-	c.eachInput(func(input anySeatInput) { input.keep(index, len(w.slots)) })
 }
 
 // reportMargin notes how early a packet came, which the client steers by. It keeps the
@@ -132,7 +157,7 @@ func (c *connection) inputFor(tick uint64) (index int, arrived bool) {
 	w := &c.inputs
 	if len(w.slots) > 0 {
 		index = int(tick % uint64(len(w.slots)))
-		arrived = w.slots[index].tick == tick
+		arrived, w.slots[index].acked = w.slots[index].tick == tick, w.acked
 	}
 	switch {
 	case arrived:

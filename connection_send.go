@@ -45,7 +45,11 @@ func (c *connection) flush() {
 			c.sendFeedback()
 		}
 	}
-	for c.link.Pending(r.now) {
+	c.sendQueued()
+}
+
+func (c *connection) sendQueued() {
+	for c.link.Pending(c.room.now) {
 		c.sendPacket(nil)
 	}
 }
@@ -78,17 +82,24 @@ func (c *connection) postUpdates() {
 			c.timelineVersion = r.timelineVersion
 		}
 	}
-	for i, static := range r.statics {
+	if c.postStatics() {
+		c.ready = c.ready || c.post(channelOrdered, messageReady, nil) == nil
+	}
+}
+
+// postStatics reports whether the client now has every static queued.
+func (c *connection) postStatics() bool {
+	for i, static := range c.room.statics {
 		if c.staticVersions[i] == static.version || !c.table.has(static.decl) {
 			continue
 		}
 		if c.link.Stats().QueuedBytes+len(static.body) > link.DefaultQueueBytes ||
 			c.post(channelOrdered, c.table.messageID(static.decl), static.body) != nil {
-			return
+			return false
 		}
 		c.staticVersions[i] = static.version
 	}
-	c.ready = c.ready || c.post(channelOrdered, messageReady, nil) == nil
+	return true
 }
 
 func (c *connection) snapshotDue() bool {

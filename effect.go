@@ -66,7 +66,7 @@ func (e *EffectType[T]) Emit(w World, effect T) {
 	place, placed := e.codec.Position(&server.located)
 	for p := range in.room.Peers() {
 		switch {
-		case !p.watching(), placed && !p.inView(place), source != nil && !p.sees(source):
+		case !p.watching(), placed && !p.inView(place), source != nil && !p.witnesses(source):
 		case server.visible == nil || server.visible(p, effect):
 			e.send(p, source, effect)
 		}

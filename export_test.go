@@ -54,3 +54,29 @@ func ForgeServerPacket(r *Room, state []byte, channel int, message []byte) {
 		c.sendPacket(state[:min(len(state), 1000)])
 	}
 }
+
+// ForgeParts makes the next input claim that the newest packets had not arrived.
+func ForgeParts(c *Client, unseen uint16) {
+	c.view, c.viewLatched = c.receiver.View(), true
+	c.view.Sequence -= unseen
+}
+
+// ForgeEarlyInputs sends inputs for ticks that are yet to come, and then carries on as
+// if it had not, so that each of them is sent again with what the player does by then.
+func ForgeEarlyInputs(c *Client, n int) {
+	tick, position, uplink := c.tick, c.position, c.uplink
+	ForgeTicks(c, n)
+	c.tick, c.position, c.uplink = tick, position, uplink
+	for _, input := range c.inputs {
+		input.skipTo(tick)
+	}
+}
+
+// PendingSwitches is how many changes of control a room looks at on each tick.
+func PendingSwitches(r *Room) int { return len(r.entities.switching) }
+
+// ForgeWorldSeed changes a room's public seed, and not its secret one.
+func ForgeWorldSeed(r *Room, seed uint64) { r.worldSeed = seed }
+
+// ForgeState sends a packet with any state.
+func ForgeState(c *Client, state []byte) { c.sendPacket(state) }

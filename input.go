@@ -36,7 +36,7 @@ func (in *InputType[T]) Get(seat *Seat) T {
 	if seat == nil {
 		return *new(T)
 	}
-	return in.ofSeat(seat).current
+	return in.ofSeat(seat).get()
 }
 
 // Supply makes the server produce a seat's input on each tick, as for a bot or a

@@ -30,10 +30,12 @@ type Peer struct {
 	stage peerStage
 	bot   bool
 	away  bool
-	// dismissed is set from a kick until the leave that follows it.
+	// dismissed is set from a kick or a transfer until the leave that follows it.
 	dismissed bool
 	// process counts the client's reloads.
 	process int
+	// lateWritesUntil is the last beat on which it may not know of an entity it has lost.
+	lateWritesUntil uint64
 
 	seats            []*Seat
 	entities         []*entity // owned or controlled, oldest first
@@ -106,19 +108,28 @@ func (p *Peer) dismiss(why drive.Goodbye) {
 }
 
 // Transfer hands the peer to another room of the same game on this server. It leaves
-// this one with [ErrTransferred], and its client joins the other by itself.
+// this one with [ErrTransferred], and its client joins the other by itself. No more of
+// its commands are handled here, and what is queued for it gets one chance to arrive.
 func (p *Peer) Transfer(room string) error {
-	if p.room.playback != nil {
-		return nil
+	r, err := p.room, ErrNotConnected
+	switch conn := p.conn; {
+	case r.playback != nil && r.inBeat:
+		if r.playback.reader.ReadBool() {
+			err = nil
+		}
+	case conn != nil:
+		conn.sendQueued()
+		if err = r.host.Transfer(conn.session, room); err == nil {
+			conn.forget(drive.Goodbye{Reason: drive.Transferred, Text: room})
+		}
 	}
-	conn := p.conn
-	if conn == nil {
-		return fmt.Errorf("tickwire: transferring peer %d: %w", p.id, ErrNotConnected)
+	if r.recorder != nil && r.inBeat {
+		r.recorder.record.WriteBool(err == nil)
 	}
-	if err := p.room.host.Transfer(conn.session, room); err != nil {
+	if err != nil {
 		return fmt.Errorf("tickwire: transferring peer %d: %w", p.id, err)
 	}
-	conn.forget(drive.Goodbye{Reason: drive.Transferred, Text: room})
+	p.dismissed = true
 	return nil
 }
 
@@ -164,6 +175,8 @@ func (p *Peer) send(d *declaration, body []byte) error {
 		return ErrNotConnected
 	case !conn.table.has(d):
 		return ErrUnsupported
+	case d.channel == channelOrdered:
+		conn.postStatics() // a command that follows a change of map arrives after it
 	}
 	return conn.post(d.channel, conn.table.messageID(d), body)
 }

@@ -129,7 +129,7 @@ func (p *Peer) depart(why drive.Goodbye) {
 	held := p.entities
 	p.entities = nil
 	for _, e := range held {
-		if e.owner == p && e.decl.kind != kindSingle {
+		if e.owner == p && !e.lent && e.decl.kind != kindSingle {
 			r.despawn(e)
 			continue
 		}

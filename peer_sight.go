@@ -80,8 +80,9 @@ func (p *Peer) follow() {
 	}
 }
 
-func (p *Peer) inView(place [3]float64) bool {
-	radius := p.sight.radius
+func (p *Peer) inView(place [3]float64) bool { return p.within(p.sight.radius, place) }
+
+func (p *Peer) within(radius float64, place [3]float64) bool {
 	return radius == 0 || slices.ContainsFunc(p.sight.centres, func(centre [3]float64) bool {
 		x, y, z := place[0]-centre[0], place[1]-centre[1], place[2]-centre[2]
 		return x*x+y*y+z*z <= radius*radius
@@ -91,6 +92,26 @@ func (p *Peer) inView(place [3]float64) bool {
 // sees reports whether the peer's client has been sent an entity, or predicts its spawn.
 func (p *Peer) sees(e *entity) bool {
 	return e.owner == p || (p.conn != nil && p.conn.viewer != nil && p.conn.viewer.Sees(e.wireID))
+}
+
+// witnesses reports whether the peer may know what an entity does in the middle of a
+// tick. The last snapshot cannot say: the entity may have spawned or hidden since.
+func (p *Peer) witnesses(e *entity) bool {
+	if PeerID(e.meta.Owner) == p.id || seatPeer(e.meta.Seat) == p.id {
+		return true
+	}
+	if !p.conn.table.has(e.decl) || (e.group != 0 && !slices.Contains(p.sight.groups, e.group)) {
+		return false
+	}
+	seen, radius := p.sees(e), p.sight.radius
+	if seen {
+		radius *= 1.1 // as snapshots keep what is already in view
+	}
+	if place, placed := e.record.position(); placed && !e.always && !e.decl.alwaysVisible && !p.within(radius, place) {
+		return false
+	}
+	// The game's rule is never asked about an entity that has gone.
+	return (seen && !e.alive) || e.record.visibleTo(p)
 }
 
 // mayBeSent applies the game's visibility rules.

@@ -38,11 +38,13 @@ type Room struct {
 	source     *rand.ChaCha8
 	rand       *rand.Rand
 	worldSeed  uint64
+	tieSalt    uint64
 	seedsInUse bool
 	entities   entityIndex
 	statics    []*encodedStatic
 	joining    interface{ consider(*Peer) }
 	events     []eventSource
+	written    []writtenRecord
 	timers     timerQueue
 	lastTimer  uint64
 	lastJob    uint64
@@ -141,6 +143,10 @@ func (r *Room) seed(fixed uint64) {
 	r.source = rand.NewChaCha8(r.secret)
 	r.rand = rand.New(r.source)
 	r.worldSeed = r.rand.Uint64()
+	// A client that knew the salt could save its commands for the ticks on which it wins.
+	other := r.secret
+	other[len(other)-1] ^= 1
+	r.tieSalt = rand.NewChaCha8(other).Uint64()
 }
 
 // Rand returns the room's generator, for loot and the like. No client can predict it.
@@ -205,7 +211,7 @@ func (r *Room) Peer(id PeerID) *Peer {
 }
 
 // Close ends the room after this tick. Reliable messages get up to 2 s to arrive, and
-// then clients get [ErrShutdown] with the text.
+// the work of [Go] to finish, and then clients get [ErrShutdown] with the text.
 func (r *Room) Close(text string) {
 	if r.closing == nil {
 		r.closing = &drive.Goodbye{Reason: drive.Shutdown, Text: text}
@@ -253,5 +259,6 @@ func (r *Room) OnViolation(handle func(*Peer, guard.Violation, guard.Action)) {
 }
 
 // OnClose adds a handler for the end of the room, as to save its results. It runs
-// before the remaining peers are disconnected, which OnLeave does not report.
+// before the remaining peers are disconnected, which OnLeave does not report. It may
+// block, and should save directly: a server that is stopping does not wait for [Go].
 func (r *Room) OnClose(handle func()) { r.hooks.close = append(r.hooks.close, handle) }

@@ -18,7 +18,7 @@ func (r *Room) beat(ticking bool) {
 		r.step.Tick = r.tick
 	}
 	r.inBeat = true
-	batch := r.queue.take(mix(r.beats ^ r.worldSeed))
+	batch := r.queue.take(mix(r.beats ^ r.tieSalt))
 	r.recorder.begin(ticking, batch)
 	r.deliverEvents()
 	for i := range batch.list {
@@ -35,6 +35,7 @@ func (r *Room) beat(ticking bool) {
 
 func (r *Room) simulate() {
 	r.stats.Ticks++
+	r.judgeWrites()
 	r.switchControls()
 	r.runTimers()
 	for _, p := range r.peers {

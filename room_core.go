@@ -47,6 +47,9 @@ func (c roomCore) Handle(ev drive.Event) {
 	case ev.Kind == drive.Back:
 		conn.comeBack(ev)
 	case ev.Kind == drive.Closed:
+		if conn.stage == connPlaying && !conn.tool {
+			conn.takeMessages() // its last words came before its goodbye
+		}
 		conn.forget(ev.Goodbye)
 	}
 }
@@ -107,21 +110,24 @@ func (c roomCore) Spent(d time.Duration) {
 
 func (c roomCore) Tick() uint64 { return c.r.tick }
 
-// closeLinger is how long a closed room waits for its last reliable messages to arrive.
+// closeLinger is how long a closed room waits for its last reliable messages to arrive,
+// and for its slow work to finish.
 const closeLinger = 2 * time.Second
 
 func (c roomCore) Done() bool {
 	r := c.r
-	return r.closed && (r.now-r.closedAt > closeLinger || !slices.ContainsFunc(r.conns, func(conn *connection) bool {
-		return conn.stage == connPlaying && !conn.away && conn.link.Unacked() > 0
-	}))
+	owed := func(conn *connection) bool { return conn.stage == connPlaying && !conn.away && conn.link.Unacked() > 0 }
+	return r.closed && (r.now-r.closedAt > closeLinger || (r.jobsRunning == 0 && !slices.ContainsFunc(r.conns, owed)))
 }
 
 func (r *Room) runCloseHandlers() {
 	r.closed, r.closedAt = true, r.now
+	r.inBeat = true // no beat follows, so events cannot wait for one
 	for _, handle := range r.hooks.close {
 		handle()
+		r.deliverEvents()
 	}
+	r.inBeat = false
 }
 
 func (c roomCore) Stop(now time.Duration, why drive.Goodbye) (err error) {

@@ -30,6 +30,9 @@ type entity struct {
 	alive, touched, published bool
 	// reclassed marks a change of group or of always, which the world has yet to hear.
 	reclassed bool
+	// switching says that it is in the list of that name, and lent that its owner is
+	// whoever controls it.
+	switching, lent bool
 }
 
 // entityRecord is a typed entity, seen without its type.
@@ -171,8 +174,10 @@ func (r *Room) despawn(e *entity) {
 			e.owner.conn.noteEnded(e)
 		}
 	}
+	// The rest of its rule may emit an effect, which goes by who predicted the entity.
+	meta := e.meta
 	e.hold(nil, nil, nil, 0)
-	e.alive = false
+	e.meta, e.alive = meta, false
 	delete(r.entities.byID, e.id)
 	r.entities.touch(e)
 	e.record.retire()
@@ -193,6 +198,7 @@ func (r *Room) SetOwner(id ID, owner *Peer) {
 		if owner != nil && owner.stage == peerGone {
 			owner = nil
 		}
+		e.lent = false
 		e.hold(owner, e.seat, e.nextSeat, e.meta.SwitchTick)
 	}
 }
@@ -219,22 +225,44 @@ func (r *Room) SetControl(id ID, seat *Seat, tick uint64) {
 		e.hold(e.owner, seat, nil, 0)
 	default:
 		e.hold(e.owner, e.seat, seat, tick)
-		r.entities.switching = append(r.entities.switching, id)
+		if !e.switching {
+			e.switching, r.entities.switching = true, append(r.entities.switching, id)
+		}
+	}
+}
+
+// Lend is SetControl for something shared, such as a vehicle. Whoever controls the
+// entity is also its owner, and so gets the owner fields for just as long as their
+// prediction needs them, and it stays when they leave. SetOwner ends the arrangement.
+func (r *Room) Lend(id ID, seat *Seat, tick uint64) {
+	if e := r.entities.byID[id]; e != nil {
+		e.lent = true
+		r.SetControl(id, seat, tick)
 	}
 }
 
 func (r *Room) switchControls() {
 	r.entities.switching = slices.DeleteFunc(r.entities.switching, func(id ID) bool {
 		e := r.entities.byID[id]
-		if e != nil && e.meta.SwitchTick != 0 && e.meta.SwitchTick <= r.tick {
+		if e == nil {
+			return true
+		}
+		if e.meta.SwitchTick != 0 && e.meta.SwitchTick <= r.tick {
 			r.SetControl(id, e.nextSeat, 0)
 		}
-		return e == nil || e.meta.SwitchTick == 0
+		e.switching = e.meta.SwitchTick != 0
+		return !e.switching
 	})
 }
 
 // hold sets who has a stake in an entity, and keeps their lists in step.
 func (e *entity) hold(owner *Peer, seat, next *Seat, switchTick uint64) {
+	if e.lent {
+		owner = cmp.Or(seat.holder(), next.holder())
+	}
+	if p := e.owner; e.decl.ownerWritten && p != nil && p != owner {
+		p.lateWritesUntil = p.room.beats + uint64(lateWriteSeconds*p.room.config.TickRate)
+	}
 	was := [...]*Peer{e.owner, e.seat.holder(), e.nextSeat.holder()}
 	now := [...]*Peer{owner, seat.holder(), next.holder()}
 	for i := range was {

@@ -27,7 +27,7 @@ func Control[T, I any](entities *EntityType[T], input *InputType[I], step func(s
 			for e := range table.inTurn {
 				if seat := e.seat; seat != nil && !e.meta.Frozen {
 					table.begin(e, seat)
-					step(&r.step, &e.value, input.ofSeat(seat).current)
+					step(&r.step, &e.value, input.ofSeat(seat).get())
 					table.end(e)
 				}
 			}

@@ -104,9 +104,10 @@ type anyInputType interface{ newSeatInput() anySeatInput }
 
 // anySeatInput is a seatInput, seen without its type.
 type anySeatInput interface {
-	// decode reads the next input of a packet, and keep stores it for its tick.
+	// decode reads the next input of a packet, and keep stores it for its tick and
+	// reports whether that changed the slot.
 	decode(r *wire.Reader, first bool) error
-	keep(slot, slots int)
+	keep(slot, slots int) bool
 	// take and guess set the client's input for this tick.
 	take(slot int)
 	guess(repeat bool)
@@ -122,7 +123,7 @@ type seatInput[T any] struct {
 	supply func(*Step) T
 	early  []T // by tick, around a ring
 
-	neutral, decoded, received, recorded, supplied, current T
+	neutral, decoded, received, recorded, supplied, current, scratch T
 }
 
 func (in *InputType[T]) newSeatInput() anySeatInput {
@@ -134,6 +135,9 @@ func (in *InputType[T]) newSeatInput() anySeatInput {
 	return s
 }
 
+// get returns the input for this tick, for the game to keep.
+func (s *seatInput[T]) get() T { return unshared(s.codec, &s.current, &s.scratch) }
+
 func (s *seatInput[T]) decode(r *wire.Reader, first bool) error {
 	if first {
 		s.codec.Copy(&s.decoded, &s.neutral)
@@ -141,11 +145,15 @@ func (s *seatInput[T]) decode(r *wire.Reader, first bool) error {
 	return s.codec.DecodeDelta(r, &s.decoded, &s.decoded)
 }
 
-func (s *seatInput[T]) keep(slot, slots int) {
+func (s *seatInput[T]) keep(slot, slots int) bool {
 	if s.early == nil {
 		s.early = make([]T, slots)
 	}
+	if s.codec.Equal(&s.early[slot], &s.decoded) {
+		return false
+	}
 	s.codec.Copy(&s.early[slot], &s.decoded)
+	return true
 }
 
 func (s *seatInput[T]) take(slot int) {

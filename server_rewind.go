@@ -92,14 +92,17 @@ const slowFrame = 100 * time.Millisecond
 // what this client's own round trip and jitter explain.
 func (c *connection) plausibleView(claimed snapshot.View, margin time.Duration) snapshot.View {
 	r := c.room
-	oldest := r.tick - min(r.historyTicks(), r.tick)
+	view, oldest := claimed, r.tick-min(r.historyTicks(), r.tick)
 	if rate := r.timeline.Rate(r.now); rate > 0 && c.roundTrip > 0 {
 		spares := clock.Spares(c.loss*2, extrapolationRisk, maxViewSpares)
 		waiting := time.Duration(float64(c.snapshotEvery*uint64(2+spares)) / rate * float64(time.Second))
 		age := c.roundTrip + 4*c.jitter + max(margin, 0) + max(waiting, r.config.InterpolationDelay) + slowFrame
 		oldest = max(oldest, r.tick-min(uint64(age.Seconds()*rate)+1, r.tick))
+		// Denying packets would hold the others still at an old moment just as well.
+		if back, slots := uint64((age-c.roundTrip).Seconds()*rate)+1, c.inputs.slots; back < min(uint64(len(slots)), r.tick) {
+			view = slots[(r.tick-back)%uint64(len(slots))].acked.addTo(view)
+		}
 	}
-	view := claimed
 	if last := c.inputs.view; c.peer.hasView && moment(view) < moment(last) {
 		view.Tick, view.Fraction = last.Tick, last.Fraction
 	}

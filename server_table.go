@@ -3,7 +3,6 @@ package tickwire
 import (
 	"slices"
 
-	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -36,13 +35,6 @@ type record[T any] struct {
 	claim *claim[T]
 }
 
-// claim is the state that an entity's owner last wrote.
-type claim[T any] struct {
-	value T
-	stamp uint64
-	from  PeerID
-}
-
 // maxFreeRecords bounds what a table keeps for reuse after a crowd has gone.
 const maxFreeRecords = 1024
 
@@ -71,7 +63,8 @@ func (t *serverTable[T]) spawn(s *Step, state *T) *record[T] {
 	index := &t.room.entities
 	index.last++
 	e.entity = entity{decl: t.decl, record: e, wireID: index.last, born: t.room.tick, alive: true}
-	e.claim, t.scratch = nil, *state
+	// The game may have given the last value's slices to something that lives on.
+	e.value, e.claim, t.scratch = *new(T), nil, *state
 	t.codec.Copy(&e.value, &t.scratch)
 	t.scratch = *new(T)
 	if s != nil && s.seat != nil && s.seat.peer.stage != peerGone {
@@ -181,71 +174,7 @@ func (e *record[T]) retire() {
 func (e *record[T]) position() ([3]float64, bool) { return e.table.codec.Position(&e.value) }
 
 func (e *record[T]) visibleTo(p *Peer) bool {
-	return e.table.visible == nil || e.table.visible(p, e.id, &e.value)
-}
-
-// overruled reports, once, that an entity is not as its owner last wrote it.
-func (t *serverTable[T]) overruled(e *record[T]) bool {
-	t.codec.CopyServerFields(&e.claim.value, &e.value)
-	if t.codec.Equal(&e.claim.value, &e.value) {
-		return false
-	}
-	t.codec.Copy(&e.claim.value, &e.value)
-	return true
-}
-
-// receive takes a state that a client wrote for an OwnerWritten entity.
-func (t *serverTable[T]) receive(from *Peer, body *wire.Reader) error {
-	id := ID(body.ReadUvarint())
-	stamp, epoch := expandTick(body.ReadBits(tickBits), t.room.tick), uint8(body.ReadBits(8))
-	next := &t.blender.a
-	if err := t.codec.Decode(body, next); err != nil {
-		return err
-	}
-	e := t.byID[id]
-	if e == nil {
-		return nil
-	}
-	if e.owner != from {
-		// Writes from the last owner may still be on their way.
-		if e.claim == nil || e.claim.from != from.id {
-			from.Report(guard.Violation{Kind: guard.ForeignEntity, Detail: "wrote " + t.decl.String() + " that it does not own"})
-		}
-		return nil
-	}
-	if e.claim == nil {
-		e.claim = new(claim[T])
-		t.codec.Copy(&e.claim.value, &e.value)
-	}
-	// A write made before the server last overruled the owner would undo that.
-	stale := e.claim.from == from.id && stamp <= e.claim.stamp
-	if stale || epoch != t.publishedEpoch(e) || !t.agrees(e) {
-		return nil
-	}
-	e.claim.stamp, e.claim.from = stamp, from.id
-	t.codec.CopyServerFields(next, &e.value)
-	t.codec.Copy(&e.claim.value, next)
-	if t.check == nil || t.check(from, id, e.value, next) {
-		t.codec.Copy(&e.value, next)
-	}
-	t.room.entities.touch(&e.entity)
-	return nil
-}
-
-// agrees reports whether an entity is still as its owner wrote it, on this tick.
-func (t *serverTable[T]) agrees(e *record[T]) bool {
-	t.codec.CopyServerFields(&e.claim.value, &e.value)
-	return t.codec.Equal(&e.claim.value, &e.value)
-}
-
-// publishedEpoch is the epoch as clients know it, with the world's own teleports.
-func (t *serverTable[T]) publishedEpoch(e *record[T]) uint8 {
-	for tick := t.room.tick; tick+2 > t.room.tick; tick-- {
-		if _, meta, ok := t.room.world.At(e.wireID, tick); ok {
-			return meta.Epoch
-		}
-	}
-	return e.meta.Epoch
+	return e.table.visible == nil || (e.alive && e.table.visible(p, e.id, &e.value))
 }
 
 // blender turns two samples into the state that is drawn between them.

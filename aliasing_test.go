@@ -1,0 +1,83 @@
+package tickwire_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/sim"
+)
+
+// Games assign slices freely. The library reuses storage, and must never write into any
+// that a game's value may have come to share.
+
+type bag struct {
+	Items []uint8 `wire:"max=8"`
+	N     uint32
+}
+
+func TestLootOutlivesItsDespawnedOwner(t *testing.T) {
+	game := tickwire.NewGame("loot")
+	bags := tickwire.Entity[bag](game, "bag")
+	m := newMatch(t, game, "rtt=0ms", tickwire.RoomConfig{})
+	dead, chest := bags.Spawn(m.room, bag{Items: []uint8{1, 2}}), bags.Spawn(m.room, bag{})
+	bags.Get(m.room, chest).Items = bags.Get(m.room, dead).Items
+	bags.Despawn(m.room, dead)
+	m.Run(100 * ms)
+	bags.Spawn(m.room, bag{Items: []uint8{8, 9}})
+	equal(t, "the chest", fmt.Sprint(bags.Get(m.room, chest).Items), "[1 2]")
+}
+
+func TestACheckMayKeepTheServersSlice(t *testing.T) {
+	game := tickwire.NewGame("written")
+	bags := tickwire.Entity[bag](game, "bag", tickwire.OwnerWritten())
+	m := newMatch(t, game, "rtt=20ms", tickwire.RoomConfig{})
+	bags.Check(m.room, func(_ *tickwire.Peer, _ tickwire.ID, was bag, next *bag) bool {
+		next.Items = was.Items
+		return true
+	})
+	p := m.play(sim.ClientConfig{})
+	id := bags.SpawnFor(p.peer(), bag{Items: []uint8{1, 2}})
+	for n := range uint32(3) {
+		m.Run(second)
+		must(t, bags.Write(p.Client, id, bag{[]uint8{9, 9}, n}))
+	}
+	m.Run(second)
+	equal(t, "the bag", fmt.Sprint(*bags.Get(m.room, id)), "{[1 2] 2}")
+}
+
+func TestARuleMayKeepSlicesOfItsInputAndTheMap(t *testing.T) {
+	type order struct {
+		Path       []uint8 `wire:"max=8"`
+		Take, Home bool    `wire:"pulse"`
+	}
+	game := tickwire.NewGame("paths")
+	pad, bags, level := tickwire.Input[order](game, "pad"), tickwire.Entity[bag](game, "bag"), tickwire.Static[bag](game, "level")
+	tickwire.Control(bags, pad, func(s *tickwire.Step, b *bag, in order) {
+		if b.N++; in.Take {
+			b.Items = in.Path
+		} else if in.Home {
+			b.Items = level.Get(s).Items
+		}
+	})
+	m := newMatch(t, game, "rtt=100ms", tickwire.RoomConfig{})
+	must(t, level.Set(m.room, bag{Items: []uint8{5, 6}}))
+	m.room.OnJoin(func(p *tickwire.Peer) { bags.SpawnFor(p, bag{}) })
+	p := m.play(sim.ClientConfig{})
+	for _, c := range []struct {
+		order order
+		want  string
+	}{
+		{order{Path: []uint8{1, 2}, Take: true}, "[1 2]"},
+		{order{Path: []uint8{3, 4}}, "[1 2]"},
+		{order{Home: true}, "[5 6]"},
+	} {
+		pad.Set(p.Client, c.order)
+		m.Run(second)
+		_, truth := bags.Of(p.peer())
+		_, drawn, _ := bags.Mine(p.Client)
+		equal(t, "on the server and drawn", fmt.Sprint(truth.Items, drawn.Items), c.want+" "+c.want)
+	}
+	equal(t, "the client's map", fmt.Sprint(level.Get(p.Client).Items), "[5 6]")
+	equal(t, "corrections", p.Stats().Corrections, 0)
+}
