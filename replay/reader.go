@@ -126,14 +126,18 @@ func (r *Reader) SeekFrame(frame uint64) (uint64, error) {
 	if err := r.moveTo(best); err != nil {
 		return 0, err
 	}
-	for {
+	for latest := best; ; {
 		// Damage ends the search. Next reports it on getting that far.
 		c, err := r.readChunk()
 		if err != nil || c.frame > frame || c.kind == chunkEnd {
 			return best.frame, r.moveTo(best)
 		}
-		if c.kind == chunkState || c.kind == chunkJump {
-			best = c
+		// Only a frame can hand over a state, so one that has none after it is no use.
+		switch c.kind {
+		case chunkState, chunkJump:
+			latest = c
+		case chunkFrames:
+			best = latest
 		}
 	}
 }

@@ -1,0 +1,43 @@
+package rollback
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire/replay"
+)
+
+// Some of the cuts leave a whole state with no frame after it, as does closing just then.
+func TestSeekingInACutRecordingGivesTheTrueState(t *testing.T) {
+	var file bytes.Buffer
+	var now time.Duration
+	game := race
+	game.TickRate = 1
+	s, err := New(game, Config{Record: &file, Delay: new(0), Offline: &Offline{Clock: func() time.Duration { return now }}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := map[uint64]uint64{}
+	s.OnConfirm(func(f *Frame[pad], hash uint64) { before[f.Number+1] = hash })
+	for input := restless(1); s.Confirmed() < 2*secondsPerState; now += time.Second {
+		_ = s.Update(input(), input())
+	}
+	_ = s.Close()
+	for size := range file.Len() + 1 {
+		recording, err := replay.NewReader(bytes.NewReader(file.Bytes()[:size]))
+		if err != nil {
+			continue
+		}
+		p, err := NewPlayback(game, recording)
+		if err != nil {
+			continue
+		}
+		for _, frame := range []uint64{secondsPerState, 2 * secondsPerState, 1000} {
+			err := p.SeekFrame(frame)
+			if p.Hash() != before[p.Frame()] || (err == nil) != (p.Frame() == frame) {
+				t.Fatalf("in %d bytes of %d, seeking %d gave a wrong state for frame %d, and %v", size, file.Len(), frame, p.Frame(), err)
+			}
+		}
+	}
+}
