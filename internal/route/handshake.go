@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"io"
 	"slices"
 	"time"
 
@@ -155,26 +156,34 @@ func (n *Node) receiveHello(slot uint8, b []byte) bool {
 	return true
 }
 
-func (n *Node) newHandshake(initiator bool, header []byte) (*noise.HandshakeState, error) {
+func (n *Node) newHandshake(initiator bool, header []byte, random io.Reader) (*noise.HandshakeState, error) {
 	return noise.NewHandshakeState(noise.Config{
-		CipherSuite: suite, Pattern: noise.HandshakeIX, Initiator: initiator, Random: n.random,
+		CipherSuite: suite, Pattern: noise.HandshakeIX, Initiator: initiator, Random: random,
 		StaticKeypair: n.static, PresharedKey: n.cfg.Keys.Handshake[:], PresharedKeyPlacement: 0,
 		Prologue: slices.Concat([]byte("tickwire peers 1"), n.cfg.Keys.Room[:], header),
 	})
 }
 
 func (n *Node) offer(id drive.ID, slot uint8, flags byte) {
-	header := binary.BigEndian.AppendUint64([]byte{frame.KindOffer}, uint64(n.self))
-	header = binary.BigEndian.AppendUint64(header, uint64(id))
 	p := n.addPeer(id, slot, offering)
 	p.flags = flags
+	p.intro = n.introduction(p)
+	n.fill(p.ephemeral[:])
 	var err error
-	if p.handshake, err = n.newHandshake(true, header); err == nil {
-		p.sent, _, _, err = p.handshake.WriteMessage(header, n.introduction(p))
-	}
-	if err != nil {
+	if _, p.sent, err = n.writeOffer(p); err != nil {
 		n.removePeer(p)
 	}
+}
+
+// writeOffer gives the same bytes each time. A handshake that has failed to read one
+// answer cannot be trusted to read another, so each answer gets its own.
+func (n *Node) writeOffer(p *peer) (handshake *noise.HandshakeState, offer []byte, err error) {
+	header := binary.BigEndian.AppendUint64([]byte{frame.KindOffer}, uint64(n.self))
+	header = binary.BigEndian.AppendUint64(header, uint64(p.id))
+	if handshake, err = n.newHandshake(true, header, bytes.NewReader(p.ephemeral[:])); err == nil {
+		offer, _, _, err = handshake.WriteMessage(header, p.intro)
+	}
+	return handshake, offer, err
 }
 
 func (n *Node) receiveOffer(slot uint8, b []byte) bool {
@@ -192,7 +201,7 @@ func (n *Node) receiveOffer(slot uint8, b []byte) bool {
 	case !n.mayMeet(id):
 		return false
 	}
-	handshake, err := n.newHandshake(false, b[:offerHeader])
+	handshake, err := n.newHandshake(false, b[:offerHeader], n.random)
 	if err != nil {
 		return false
 	}
@@ -224,15 +233,19 @@ func (n *Node) receiveAnswer(slot uint8, b []byte) bool {
 	if p == nil || p.stage != offering {
 		return p != nil
 	}
-	intro, out, in, err := p.handshake.ReadMessage(nil, b[answerHead:])
+	handshake, _, err := n.writeOffer(p)
 	if err != nil {
 		return false
 	}
-	if !n.acceptable(p.id, p.handshake, intro) {
+	intro, out, in, err := handshake.ReadMessage(nil, b[answerHead:])
+	if err != nil {
+		return false
+	}
+	if !n.acceptable(p.id, handshake, intro) {
 		n.removePeer(p)
 		return false
 	}
-	n.readIntroduction(p, p.handshake, intro)
+	n.readIntroduction(p, handshake, intro)
 	p.slot, p.keys = slot, newKeys(out, in)
 	n.confirm(p)
 	return true

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"crypto/subtle"
 	"encoding/binary"
 	"net/netip"
 	"slices"
@@ -13,6 +14,9 @@ const (
 	maxLocal  = 8
 	maxDirect = maxLocal + 4 // with the observed address, and some that packets came from
 	probeSize = 1 + 4
+	dareSize  = 8
+	// A peer's address lists are taken this far apart at least, as each sets off probes.
+	addressesPeriod = 250 * time.Millisecond
 
 	// Probes keep NAT mappings alive too. Those of a path that has never worked slow
 	// down with its age, between the two punch periods.
@@ -31,16 +35,20 @@ const (
 )
 
 // path is one way to a peer. It carries the game only once a probe sent along it has
-// been echoed, so a forged source address cannot divert a session.
+// been echoed, so neither a forged source address nor the peer itself can aim a session
+// at a bystander.
 type path struct {
-	addr    netip.AddrPort
-	index   uint8 // names it in probes; zero is the relay
-	proven  bool
+	addr   netip.AddrPort
+	index  uint8 // names it in probes; zero is the relay
+	proven bool
+	// dare is a secret that goes to this address alone, in each probe until an echo has it.
+	dare    []byte
 	rtt     time.Duration
 	samples [3]time.Duration
 	floor   time.Duration // the least rtt since it was proven
 	since   time.Duration // when punching began
 	probeAt time.Duration
+	probed  time.Duration
 	echoed  time.Duration
 	heard   time.Duration
 	gap     time.Duration // the usual time between packets from it
@@ -88,13 +96,13 @@ func (n *Node) probePeriod(p *peer, d *path) time.Duration {
 func (n *Node) stamp() uint32 { return uint32(n.now / time.Microsecond) }
 
 func (n *Node) probe(p *peer, d *path, to via) {
-	n.sendControl(p, to, binary.BigEndian.AppendUint32(append(n.message, controlProbe, d.index), n.stamp()))
+	d.probed = n.now
+	probe := binary.BigEndian.AppendUint32(append(n.message, controlProbe, d.index), n.stamp())
+	n.sendControl(p, to, append(probe, d.dare...))
 }
 
-func (n *Node) receiveEcho(p *peer, from via, body []byte) {
-	if body[probeSize] != n.version && n.mayGoDirect(p) {
-		n.sendControl(p, from, n.appendAddresses(append(n.message, controlAddresses), p))
-	}
+func (n *Node) receiveEcho(p *peer, body []byte) {
+	last := len(body) - 1
 	d := &p.relayed
 	if body[0] != 0 {
 		i := slices.IndexFunc(p.direct, func(d *path) bool { return d.index == body[0] })
@@ -102,6 +110,13 @@ func (n *Node) receiveEcho(p *peer, from via, body []byte) {
 			return
 		}
 		d = p.direct[i]
+	}
+	if d.dare != nil && subtle.ConstantTimeCompare(d.dare, body[probeSize:last]) != 1 {
+		return
+	}
+	if d.dare = nil; body[last] != n.version && n.mayGoDirect(p) {
+		// Not to where the echo came from, which proves nothing.
+		n.sendControl(p, via{ip: d.addr, slot: p.slot}, n.appendAddresses(append(n.message, controlAddresses), p))
 	}
 	rtt := time.Duration(n.stamp()-binary.BigEndian.Uint32(body[1:])) * time.Microsecond
 	if rtt > n.cfg.Timeout {
@@ -172,7 +187,7 @@ func (n *Node) noteArrival(p *peer, from via, learn bool) *path {
 		return nil
 	}
 	if !d.proven && d.probeAt > n.now+punchQuick {
-		d.probeAt, n.wake = n.now, n.now
+		d.probeAt, n.wake = max(n.now, d.probed+punchQuick), n.now
 	}
 	d.gap += (min(n.now-d.heard, activeProbe) - d.gap) / 8
 	d.heard = n.now
@@ -210,6 +225,7 @@ func (n *Node) addPath(p *peer, addr netip.AddrPort) *path {
 		taken = slices.ContainsFunc(p.direct, func(d *path) bool { return d.index == p.lastPathIndex })
 	}
 	d := &path{addr: addr, index: p.lastPathIndex, since: n.now, probeAt: n.now, heard: n.now, gap: activeProbe / 2}
+	d.dare = binary.BigEndian.AppendUint64(nil, n.random.Uint64())
 	p.direct, n.wake = append(p.direct, d), n.now
 	return d
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flynn/noise"
-
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/route/frame"
 )
@@ -54,11 +52,13 @@ type peer struct {
 	stage         stage
 	since, heard  time.Duration
 	resendAt      time.Duration
-	handshake     *noise.HandshakeState
+	ephemeral     [32]byte // with intro, what the offer was made from
+	intro         []byte
 	offer, sent   []byte // sent is repeated until answered: a handshake message or a goodbye
 	keys          *keys
 	traffic       drive.Traffic
 	addresses     uint8 // the version of the peer's that this node has
+	addressesAt   time.Duration
 	behindOurNAT  bool
 	relayed       path
 	direct        []*path
@@ -100,7 +100,7 @@ func (n *Node) removePeer(p *peer) {
 // confirm follows the proof that the peer holds the session's keys.
 func (n *Node) confirm(p *peer) {
 	p.stage, p.since, p.heard, n.wake = holding, n.now, n.now, n.now
-	p.handshake, p.offer, p.sent = nil, nil, nil
+	p.ephemeral, p.intro, p.offer, p.sent = [32]byte{}, nil, nil, nil
 	if p.id == n.up.host && n.up.current.addr.Conn == 0 {
 		n.addPath(p, n.up.current.addr.IP)
 	}
@@ -248,12 +248,13 @@ func (n *Node) receiveSealed(from via, packet []byte) {
 
 func (n *Node) receiveControl(p *peer, from via, message []byte) {
 	switch kind, body := message[0], message[1:]; {
-	case kind == controlProbe && len(body) == probeSize:
+	case kind == controlProbe && (len(body) == probeSize || len(body) == probeSize+dareSize):
 		n.sendControl(p, from, append(append(append(n.message, controlEcho), body...), p.addresses))
-	case kind == controlEcho && len(body) == probeSize+1:
-		n.receiveEcho(p, from, body)
+	case kind == controlEcho && (len(body) == probeSize+1 || len(body) == probeSize+dareSize+1):
+		n.receiveEcho(p, body)
 	case kind == controlAddresses:
-		if size, ok := addressesSize(body); ok && size == len(body) && int8(body[0]-p.addresses) > 0 {
+		if size, ok := addressesSize(body); ok && size == len(body) && int8(body[0]-p.addresses) > 0 && n.now >= p.addressesAt {
+			p.addressesAt = n.now + addressesPeriod
 			n.readAddresses(p, body)
 		}
 	case kind == controlGoodbye && len(body) > 0:
