@@ -89,8 +89,8 @@ func JoinMatch(session PeerSession, code string, cfg PeerConfig) (*Match, error)
 	return startSession(session, parsed, cfg, false)
 }
 
-// AcceptInvitation creates or joins the match that a matchmaker arranged. To rejoin
-// one, clear the invitation's Founder.
+// AcceptInvitation creates or joins the match that a matchmaker arranged. The same
+// invitation serves to rejoin it.
 func AcceptInvitation(session PeerSession, invitation invite.Invitation, cfg PeerConfig) (*Match, error) {
 	cfg.Ticket = invitation.Ticket
 	if invitation.Relay != "" {

@@ -39,13 +39,14 @@ var (
 	ErrVersionMismatch error = drive.VersionMismatch
 	// ErrTimedOut means that this node was dropped, and cannot reach every player.
 	ErrTimedOut error = drive.TimedOut
-	// ErrFull means that the match has no seat for this node.
+	// ErrFull means that the match has no seat for this node, or no room for a spectator.
 	ErrFull error = drive.Full
 )
 
-// ErrTooManyOrders is returned by an Update whose input was refused because 1,024
-// orders were already waiting for a frame. The session goes on.
-var ErrTooManyOrders = errors.New("too many orders are waiting for a frame")
+// ErrTooManyOrders is wrapped by the error of an Update that refused an input, because
+// a slice in it is longer than its max, or 1,024 inputs with orders were already
+// waiting for a frame. The session goes on.
+var ErrTooManyOrders = errors.New("too many orders")
 
 // Config is one node's own choices. The zero value is one player of two.
 type Config struct {
@@ -77,7 +78,7 @@ type Config struct {
 	// CatchUp is how many times faster than normal a node plays when it is behind, as
 	// a spectator or on its way back into a match. The default is 4.
 	CatchUp int
-	// MaxSpectators is how many nodes beyond 8 this one talks to. The default is 32.
+	// MaxSpectators is how many spectators this node accepts. The default is 32.
 	MaxSpectators int
 	// MaxState is the most bytes that a state with its own methods may marshal to.
 	// The default is 1 MiB.

@@ -23,15 +23,14 @@ type controller[I any] struct {
 	poll    I
 	last    I // the last poll, without pulses
 
-	orders      []I // a ring
-	head, count int
-	merged      I // borrows an order's slices
+	orders orderQueue[I]
+	merged I // borrows an order's slices
 }
 
 func newController[S, I any](r *rules[S, I], config Config) (c *controller[I], err error) {
 	c = &controller[I]{codec: r.inputs, player: -1, delay: *config.Delay, mode: config.Bridge.Mode}
 	if len(r.inputs.lists) > 0 || r.inputs.pulsesAreOrders {
-		c.orders = make([]I, maxOrders)
+		c.orders = orderQueue[I]{codec: r.inputs, ring: make([]I, maxOrders)}
 	}
 	if controls, ok := bridge.ControlsOf(r.inputs.Codec); ok {
 		controls.Lengthen = r.Lengthen
@@ -40,15 +39,13 @@ func newController[S, I any](r *rules[S, I], config Config) (c *controller[I], e
 	return c, err
 }
 
-// observe takes in c.sample, and reports false if there was no room for its orders.
-func (c *controller[I]) observe() bool {
+// observe takes in c.sample, unless there is no room for its orders.
+func (c *controller[I]) observe() error {
 	codec, ordered := c.codec, c.codec.hasOrders(&c.sample)
 	if ordered {
-		if c.count == len(c.orders) {
-			return false
+		if err := c.orders.push(&c.sample); err != nil {
+			return err
 		}
-		codec.Copy(&c.orders[(c.head+c.count)%len(c.orders)], &c.sample)
-		c.count++
 	}
 	if codec.hasButtons && !c.tapped && codec.ButtonsEqual(&c.sample, &c.last) && !codec.ButtonsEqual(&c.pending, &c.last) {
 		codec.Copy(&c.tap, &c.pending)
@@ -61,7 +58,7 @@ func (c *controller[I]) observe() bool {
 	}
 	codec.Latch(&c.pending, &c.sample)
 	codec.clearLists(&c.pending)
-	return true
+	return nil
 }
 
 func (c *controller[I]) take() *I {
@@ -90,11 +87,10 @@ func (c *controller[I]) next() (input *I, waited int) {
 // withOrder gives the oldest order to a frame. Buttons keep their own time, but in
 // an input without them the other fields, such as a target, belong to the order.
 func (c *controller[I]) withOrder(held func() *I) *I {
-	if c.count == 0 {
+	if c.orders.count == 0 {
 		return held()
 	}
-	order := &c.orders[c.head]
-	c.head, c.count = (c.head+1)%len(c.orders), c.count-1
+	order := c.orders.pop()
 	if c.bridge == nil {
 		return order
 	}

@@ -32,7 +32,8 @@ type feed struct {
 
 func (s *Session[S, I]) readWatch(p *peer, r *wire.Reader) {
 	from, resume := readNumber(r, maxFrame), r.ReadBool()
-	if r.Err() == nil && s.members.seated && !p.playing {
+	// A player may hear that it was dropped before this node does, and asks only once.
+	if r.Err() == nil && s.members.seated && !p.unwanted {
 		f := &p.feed
 		f.active, f.snapshot, f.next = true, nil, from
 		f.needSnapshot = !resume || from > s.timeline.confirmed
@@ -43,7 +44,7 @@ func (s *Session[S, I]) feedWatchers() {
 	t, agreed := &s.timeline, s.agreed()
 	for _, p := range s.peers {
 		f := &p.feed
-		if !f.active || p.broken || s.now-f.sentAt < feedEvery {
+		if !f.active || p.playing || p.broken || s.now-f.sentAt < feedEvery {
 			continue
 		}
 		if f.snapshot == nil && (f.next < t.oldest() || p.link.Unacked() > maxFeedBacklog) {

@@ -25,6 +25,10 @@ func (s *Session[S, I]) sendHello(p *peer) {
 // established reports whether this node's build is the one that others must match.
 func (s *Session[S, I]) established() bool { return s.mesh.Founder() || s.members.seats != nil }
 
+// founding reports whether it is for this node to start the match. One that meets a
+// match under way is a founder's new process, and rejoins like any other.
+func (s *Session[S, I]) founding() bool { return s.mesh.Founder() && !s.watcher.orphaned }
+
 func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
 	version, established := r.ReadUvarint(), r.ReadBool()
 	mismatch := fmt.Sprintf("the match uses protocol %d, and this build %d", version, protocolVersion)
@@ -35,10 +39,37 @@ func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
 	case r.Err() != nil:
 	case mismatch == "":
 		p.greeted = true
+		if established && !p.founder && s.mesh.Founder() && s.members.seats == nil {
+			s.watcher.orphaned = true
+		}
+		s.limitSpectators(p)
 	case established && !s.established():
 		s.fail(drive.Goodbye{Reason: drive.VersionMismatch, Text: mismatch})
 	default:
 		s.shun(p)
+	}
+}
+
+// limitSpectators turns away one too many, who would take the place of a player.
+func (s *Session[S, I]) limitSpectators(newcomer *peer) {
+	spectators := 0
+	for _, p := range s.peers {
+		if p.greeted && p.wants == 0 && !p.unwanted {
+			spectators++
+		}
+	}
+	if newcomer.wants == 0 && len(s.local) > 0 && spectators > s.config.MaxSpectators {
+		newcomer.unwanted = true
+		s.stats.Refused++
+		s.compose(fullMessage)
+		s.post(newcomer, controlChannel)
+	}
+}
+
+func (s *Session[S, I]) readFull(p *peer) {
+	// Before a roster comes there is only the sender's word that it plays.
+	if s.config.Spectator && (s.members.seats == nil || s.members.seats.first(p.id) >= 0) {
+		s.fail(drive.Goodbye{Reason: drive.Full, Text: "the match has as many spectators as a player's Config.MaxSpectators allows"})
 	}
 }
 
@@ -66,7 +97,7 @@ func (s *Session[S, I]) readBuild(p *peer, r *wire.Reader) string {
 	return ""
 }
 
-// found starts the match once enough players have come, The founder's sit first,
+// found starts the match once enough players have come. The founder's sit first,
 // and the others in the order of their names, then of their arrival.
 func (s *Session[S, I]) found() {
 	var seats [MaxPlayers]seat

@@ -35,7 +35,7 @@ func (p *node[S, I]) spray(asInputs bool, data []byte) {
 }
 
 func FuzzPeer(f *testing.F) {
-	for kind := range byte(largeInputMessage + 1) {
+	for kind := range byte(fullMessage + 1) {
 		f.Add(kind, []byte{kind, 0x15, 0x55, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF})
 	}
 	_, nodes := besiege(f)
@@ -56,7 +56,7 @@ func (p *node[S, I]) forge(r *rand.Rand) {
 	}
 	frame := p.timeline.frame
 	var w *wire.Writer
-	if kind := uint64(r.IntN(largeInputMessage + 4)); kind != reportMessage && kind <= largeInputMessage {
+	if kind := uint64(r.IntN(fullMessage + 4)); kind != reportMessage && kind <= fullMessage {
 		w = p.compose(max(kind, hashesMessage), near(frame), near(3))
 		if kind == snapshotMessage || kind == stateMessage {
 			w.WriteBytes(p.timeline.latest.bytes)

@@ -40,12 +40,16 @@ func findLists(t reflect.Type, path []int) (lists [][]int) {
 		}
 	case reflect.Struct:
 		for i := range t.NumField() {
-			if field := t.Field(i); field.IsExported() && field.Tag.Get("wire") != "-" || field.Anonymous {
+			if field := t.Field(i); isSent(field) {
 				lists = append(lists, findLists(field.Type, append(path, i))...)
 			}
 		}
 	}
 	return lists
+}
+
+func isSent(field reflect.StructField) bool {
+	return field.IsExported() && field.Tag.Get("wire") != "-" || field.Anonymous
 }
 
 func listAt[I any](input *I, path []int) reflect.Value {

@@ -245,6 +245,8 @@ func (s *Session[S, I]) agreed() int64 {
 }
 
 // dropLaggards goes on without the players that this node has waited too long for.
+// One whose packets still come is most likely waiting for a third, so it gets time to
+// drop that one first.
 func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 	m, t := &s.members, &s.timeline
 	if !s.pacer.blocked && !m.entering {
@@ -253,12 +255,16 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 	if s.pacer.waited += elapsed; s.pacer.waited < s.config.Timeout {
 		return
 	}
-	s.pacer.waited = 0
-	unheard, known := s.unheard(), t.known()
+	unheard, known, patient := s.unheard(), t.known(), s.pacer.waited < 2*s.config.Timeout
 	for player, seat := range m.seats {
-		if seat.live() && (unheard>>player&1 == 1 || m.settled && t.tracks[player].have == known) {
+		p := s.peerOf(seat.node)
+		spared := patient && p != nil && s.now-p.stream.heard < s.config.Timeout/2
+		if seat.live() && (unheard>>player&1 == 1 || m.settled && t.tracks[player].have == known && !spared) {
 			s.unseat(seat.node)
 		}
+	}
+	if m.changed || !patient {
+		s.pacer.waited = 0
 	}
 }
 

@@ -69,7 +69,9 @@ func TestScenarioOneOfFourLeaves(t *testing.T) {
 }
 
 func TestScenarioRejoin(t *testing.T) {
-	for name, noticed := range map[string]time.Duration{"with a goodbye": 50 * time.Millisecond, "in silence": 5 * time.Second} {
+	for name, noticed := range map[string]time.Duration{
+		"with a goodbye": 50 * time.Millisecond, "in silence, with a short timeout": 400 * time.Millisecond, "in silence": 5 * time.Second,
+	} {
 		t.Run(name, func(t *testing.T) {
 			n := newNetwork(t, reference)
 			var files [2]bytes.Buffer
@@ -79,17 +81,18 @@ func TestScenarioRejoin(t *testing.T) {
 			player, before := c.Player(0), [2]uint64{a.Stats().Stalled, b.Stats().Stalled}
 			c.kill(noticed)
 			n.run(10 * time.Second)
-			if noticed > time.Second {
-				// Nothing can tell silence from delay, so the wait for the timeout is a stall.
-				before = [2]uint64{a.Stats().Stalled, b.Stats().Stalled}
-			}
 
 			back := joinRace(n, Config{Name: "C", Record: &files[1]})
 			took := n.until(3*time.Second, "C's return", func() bool { return len(back.changes) == 1 && len(a.changes) == 2 })
 			n.run(3 * time.Second)
 			stalled := max(a.Stats().Stalled-before[0], b.Stats().Stalled-before[1])
 			t.Logf("back in %v, with %d frames stalled", took, stalled)
-			if stalled > 30 || back.Player(0) != player || !slices.Equal(a.changes, b.changes) || back.changes[0] != a.changes[1] {
+			allowed := uint64(30)
+			if noticed > time.Second {
+				// Nothing can tell silence from delay, so the wait for the timeout is a stall.
+				allowed += uint64(noticed / tick)
+			}
+			if stalled > allowed || back.Player(0) != player || !slices.Equal(a.changes, b.changes) || back.changes[0] != a.changes[1] {
 				t.Errorf("C is player %d; A saw %q, B %q and C %q", back.Player(0), a.changes, b.changes, back.changes)
 			}
 			n.until(90*time.Second, "frame 5000", a.reaches(5050))

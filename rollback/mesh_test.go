@@ -36,6 +36,7 @@ type port struct {
 	period, due time.Duration
 	drift       float64
 	stopped     bool
+	founder     bool // besides the first
 	sent        int
 }
 
@@ -112,8 +113,8 @@ func (p *port) Now() time.Duration {
 	return p.net.now + time.Duration(float64(p.net.now)*p.drift)
 }
 func (p *port) Self() drive.ID       { return p.id }
-func (p *port) Founder() bool        { return p.id == 1 }
-func (p *port) Seed() uint64         { return p.net.seed }
+func (p *port) Founder() bool        { return p.id == 1 || p.founder }
+func (p *port) Seed() uint64         { return p.net.seed + uint64(p.id-1) }
 func (p *port) Path(drive.ID) string { return "direct" }
 func (p *port) Close()               { p.kill(50 * time.Millisecond) }
 

@@ -31,6 +31,7 @@ const (
 	askStateMessage
 	stateMessage
 	largeInputMessage
+	fullMessage
 )
 
 // messageRoom is what a message may hold besides a state.
@@ -45,7 +46,8 @@ type peer struct {
 	broken bool
 
 	greeted, founder bool
-	wants            int // seats
+	unwanted         bool // a spectator past the limit
+	wants            int  // seats
 	name             string
 
 	report    report
@@ -95,7 +97,8 @@ func (s *Session[S, I]) receive() {
 }
 
 func (s *Session[S, I]) open(id drive.ID) {
-	if len(s.peers) >= MaxPlayers-1+s.config.MaxSpectators {
+	// A player may have two processes for a while, and a spectator has yet to say what it is.
+	if len(s.peers) >= 2*MaxPlayers+s.config.MaxSpectators {
 		s.stats.Refused++
 		return
 	}
@@ -163,6 +166,8 @@ func (s *Session[S, I]) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 		s.readState(p, r)
 	case largeInputMessage:
 		s.readLargeInput(p, r)
+	case fullMessage:
+		s.readFull(p)
 	default:
 		r.Fail(wire.ErrInvalid)
 	}

@@ -81,7 +81,7 @@ func (s *Session[S, I]) readReport(p *peer, r *wire.Reader) {
 // that node's arrival may be on its way.
 func (s *Session[S, I]) credible(p *peer) bool {
 	if s.members.seats == nil {
-		return !s.mesh.Founder() && (p.founder || p.report.seats.first(p.id) >= 0)
+		return !s.founding() && (p.founder || p.report.seats.first(p.id) >= 0)
 	}
 	player := s.members.seats.first(p.id)
 	return player >= 0 && p.report.match == s.match && p.report.seats[player].epoch >= s.members.seats[player].epoch

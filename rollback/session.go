@@ -119,14 +119,15 @@ func (s *Session[S, I]) Update(inputs ...I) error {
 	case s.mesh == nil:
 		return errors.New("rollback: the session is not connected: give it to package host or sim, or set Config.Offline")
 	case len(inputs) != len(s.local) && len(s.local) > 0:
-		return fmt.Errorf("rollback: Update got %d inputs for %d local players", len(inputs), len(s.local))
+		return fmt.Errorf("rollback: Update got %d inputs for %d local players: give one for each, the zero value if idle",
+			len(inputs), len(s.local))
 	}
 	now := s.mesh.Now()
 	s.receive()
 	var refused error
 	for i, c := range s.local {
-		if c.sample = inputs[i]; c.player >= 0 && !c.observe() {
-			refused = ErrTooManyOrders
+		if c.sample = inputs[i]; c.player >= 0 {
+			refused = errors.Join(refused, c.observe())
 		}
 	}
 	elapsed := min(max(now-s.now, 0), maxCatchUp*max(s.timeline.interval, time.Second/60))
@@ -156,7 +157,7 @@ func (s *Session[S, I]) upkeep(elapsed time.Duration) {
 		s.feedWatchers()
 	case s.members.seats != nil:
 		s.tendWatch(elapsed)
-	case s.mesh.Founder():
+	case s.founding():
 		s.found()
 	case s.watcher.orphaned:
 		// The founder may have started the match first, and the others will then say so.

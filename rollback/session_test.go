@@ -88,7 +88,7 @@ func TestOrdersAreNeverDroppedOrRepeated(t *testing.T) {
 
 func TestAFullOrderQueueSaysSo(t *testing.T) {
 	s, _ := New(war, Config{Offline: &Offline{Clock: func() time.Duration { return 0 }}})
-	in := commands{[]order{{}}}
+	in := commands{make([]order, 501)} // no two fit in one frame
 	for range 1 + maxOrders {
 		if err := s.Update(in, in); err != nil {
 			t.Fatal(err)

@@ -24,6 +24,7 @@ type stream struct {
 	based    [MaxPlayers]bool
 	sent     []sentPacket
 	lastSent time.Duration
+	heard    time.Duration
 	newest   uint64 // the sequence of the newest packet with inputs from the peer
 }
 
@@ -146,7 +147,7 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 	if in.Sequence < p.stream.newest || !s.exchanging(p) {
 		return false
 	}
-	p.stream.newest = in.Sequence
+	p.stream.newest, p.stream.heard = in.Sequence, at
 	t, r := &s.timeline, &s.in
 	r.Reset(in.State)
 	s.readSync(r, &p.sync, at)

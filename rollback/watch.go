@@ -21,11 +21,12 @@ const (
 // watcher is the state of a node without a seat: a spectator, or a returning player.
 type watcher struct {
 	source   drive.ID // the player that feeds it, or 0
+	epoch    int64    // of the source's seat. A player forgets its watchers when it is dropped.
 	loaded   bool
 	overrun  bool // it is further behind than the rings hold, and has asked for a new state
 	claimAt  time.Duration
 	unseated time.Duration // how long there has been no seat to claim
-	orphaned bool          // the founder left before this node heard of a match
+	orphaned bool          // the founder, or its first process, left before this node heard of a match
 }
 
 // load starts play from the state before a frame.
@@ -70,7 +71,7 @@ func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
 		w.unseated += elapsed
 		return
 	}
-	if s.servingPeer(w.source) == nil {
+	if p := s.servingPeer(w.source); p == nil || p.ownEpoch() != w.epoch {
 		s.chooseSource()
 	}
 	if w.source == 0 {
@@ -120,13 +121,15 @@ func (s *Session[S, I]) servingPeer(node drive.ID) *peer {
 	return p
 }
 
+func (p *peer) ownEpoch() int64 { return p.report.seats[p.report.seats.first(p.id)].epoch }
+
 // chooseSource spreads watchers over the players.
 func (s *Session[S, I]) chooseSource() {
 	w, seats := &s.watcher, s.members.seats
 	w.source = 0
 	for i := range seats {
 		if p := s.servingPeer(seats[(uint64(s.mesh.Self())+uint64(i))%uint64(len(seats))].node); p != nil {
-			w.source = p.id
+			w.source, w.epoch = p.id, p.ownEpoch()
 			s.askForFeed(p)
 			return
 		}

@@ -1,0 +1,101 @@
+package rollback
+
+import (
+	"fmt"
+	"reflect"
+)
+
+// orderQueue holds the inputs that have orders, until frames take them.
+type orderQueue[I any] struct {
+	codec       *inputCodec[I]
+	ring        []I
+	head, count int
+
+	clamped      I
+	older, newer I // these borrow slices
+}
+
+func (q *orderQueue[I]) at(i int) *I { return &q.ring[(q.head+i)%len(q.ring)] }
+
+// push copies an input, or takes none of it.
+func (q *orderQueue[I]) push(input *I) error {
+	if cut := q.overflow(input); cut != "" {
+		return fmt.Errorf("%w: %T%s; raise its max tag, or spread them over several calls of Update", ErrTooManyOrders, *input, cut)
+	}
+	if q.count > 0 && q.merge(q.at(q.count-1), input) {
+		return nil
+	}
+	if q.count == len(q.ring) {
+		return fmt.Errorf("%w: %d inputs with orders are waiting for a frame", ErrTooManyOrders, q.count)
+	}
+	q.codec.Copy(q.at(q.count), input)
+	q.count++
+	return nil
+}
+
+// pop returns the oldest input, which is valid until the next push.
+func (q *orderQueue[I]) pop() *I {
+	oldest := q.at(0)
+	q.head, q.count = (q.head+1)%len(q.ring), q.count-1
+	return oldest
+}
+
+// merge appends an input's orders to those of the one before, where the game could
+// tell that only by their coming sooner. Otherwise a player who gives orders faster
+// than the tick rate would fall ever further behind.
+func (q *orderQueue[I]) merge(last, input *I) bool {
+	var shared []int
+	for _, path := range q.codec.lists {
+		if list := listAt(last, path); list.Len()+listAt(input, path).Len() > 0 {
+			if shared != nil || !list.CanSet() {
+				return false // nothing would say which list came first
+			}
+			shared = path
+		}
+	}
+	q.older, q.newer = *last, *input
+	q.codec.clearLists(&q.older)
+	q.codec.clearLists(&q.newer)
+	if shared == nil || !q.codec.hasButtons && (q.codec.HasPulse(last) || !q.codec.Equal(&q.older, &q.newer)) {
+		return false
+	}
+	first := listAt(last, shared)
+	listAt(&q.older, shared).Set(reflect.AppendSlice(first.Slice3(0, first.Len(), first.Len()), listAt(input, shared)))
+	if q.overflow(&q.older) != "" {
+		return false
+	}
+	q.codec.Copy(last, &q.clamped)
+	return true
+}
+
+// overflow describes a slice that is longer than its max, if there is one. It leaves
+// a clamped copy of the input in q.clamped.
+func (q *orderQueue[I]) overflow(input *I) string {
+	if q.codec.Copy(&q.clamped, input); q.codec.Clamp(&q.clamped) == 0 {
+		return ""
+	}
+	return findCut(reflect.ValueOf(input).Elem(), reflect.ValueOf(&q.clamped).Elem())
+}
+
+func findCut(whole, kept reflect.Value) string {
+	switch whole.Kind() {
+	case reflect.Slice, reflect.Array:
+		if whole.Len() > kept.Len() {
+			return fmt.Sprintf(" has %d elements, and may have %d", whole.Len(), kept.Len())
+		}
+		for i := range whole.Len() {
+			if cut := findCut(whole.Index(i), kept.Index(i)); cut != "" {
+				return fmt.Sprintf("[%d]%s", i, cut)
+			}
+		}
+	case reflect.Struct:
+		for i := range whole.NumField() {
+			if field := whole.Type().Field(i); isSent(field) {
+				if cut := findCut(whole.Field(i), kept.Field(i)); cut != "" {
+					return "." + field.Name + cut
+				}
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,88 @@
+package rollback
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+)
+
+// C's last inputs reach A and not B, so to A it is B who is furthest behind.
+func TestAPlayerWhoOnlyWaitsIsNotDropped(t *testing.T) {
+	n := newNetwork(t, "rtt=200ms")
+	nodes := startRace(n, 3, Config{Window: new(0), Delay: new(0), Timeout: 2 * time.Second})
+	a, b, c := nodes[0], nodes[1], nodes[2]
+	b.config.Timeout += 200 * time.Millisecond // as if its first word of that were lost
+	n.run(2 * time.Second)
+	c.muted[b.id] = true
+	n.run(500 * time.Millisecond)
+	c.stopped = true
+	n.run(8 * time.Second)
+	agree(t, a.Confirmed()-2, a, b)
+	if b.Stats().Dropped > 0 || len(a.changes) != 1 {
+		t.Errorf("B was dropped %d times, and A saw %q", b.Stats().Dropped, a.changes)
+	}
+}
+
+func TestASpectatorSleepsThroughItsSourceLeavingAndReturning(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 2, Config{Timeout: time.Second})
+	watcher := joinRace(n, Config{Spectator: true})
+	n.run(2 * time.Second)
+	watcher.pause(6 * time.Second)
+	nodes[watcher.watcher.source-1].pause(2 * time.Second)
+	n.run(12 * time.Second)
+	agree(t, nodes[0].Confirmed()-60, append(nodes, watcher)...)
+}
+
+func TestADroppedPlayerAsksAPeerThatHasNotHeard(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	// C's ID makes A its source, and only B is impatient.
+	a := joinRace(n, Config{Players: 3, Name: "A"})
+	b, c := joinRace(n, Config{Name: "B", Timeout: time.Second}), joinRace(n, Config{Name: "C"})
+	n.run(2 * time.Second)
+	c.pause(1500 * time.Millisecond)
+	n.run(500 * time.Millisecond)
+	b.muted[a.id] = true
+	n.run(1200 * time.Millisecond)
+	b.muted[a.id] = false
+	n.run(8 * time.Second)
+	if c.Status() != Playing || c.Stats().Dropped != 1 {
+		t.Fatalf("C is %v after %d drops", c.Status(), c.Stats().Dropped)
+	}
+	agree(t, a.Confirmed()-30, a, b, c)
+}
+
+func TestSpectatorsCannotCrowdOutAReturningPlayer(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 2, Config{MaxSpectators: 2})
+	n.run(time.Second)
+	nodes[1].kill(0)
+	var crowd []*racer
+	for range 10 {
+		crowd = append(crowd, joinRace(n, Config{Spectator: true}))
+		n.run(200 * time.Millisecond)
+	}
+	back := joinRace(n, Config{Name: "B"})
+	n.run(3 * time.Second)
+	agree(t, nodes[0].Confirmed()-60, nodes[0], back, crowd[0], crowd[1])
+	if i := slices.IndexFunc(crowd[2:], func(p *racer) bool { return !errors.Is(p.Err(), ErrFull) }); i >= 0 {
+		t.Errorf("a spectator past the limit is %v, with %v", crowd[2+i].Status(), crowd[2+i].Err())
+	}
+}
+
+// As when a game restarts after a crash, and uses the invitation that it had.
+func TestAFounderThatFindsItsMatchRunningRejoins(t *testing.T) {
+	n := newNetwork(t, reference)
+	nodes := startRace(n, 2, Config{})
+	n.run(2 * time.Second)
+	nodes[0].kill(0)
+	n.run(time.Second)
+	back := joinRace(n, Config{Name: "A"})
+	back.founder = true
+	n.run(4 * time.Second)
+	agree(t, nodes[1].Confirmed()-30, nodes[1], back)
+	if back.Player(0) != 0 {
+		t.Errorf("it is player %d", back.Player(0))
+	}
+}
