@@ -169,6 +169,11 @@ func (c *connection) startPlaying() {
 	if c.joined() {
 		r.queue.add(happenedBack, c.stay, uint64(1+c.lost), nil)
 		c.lost = 0
+		for _, seat := range p.seats {
+			for _, input := range seat.inputs {
+				input.forget()
+			}
+		}
 	} else {
 		r.queue.add(happenedLoad, c.stay, 0, nil)
 	}

@@ -147,7 +147,8 @@ func (e *EntityType[T]) seen(s *Step) sightings[T] {
 
 // Visible sets a rule, such as line of sight, for which of the entities within a
 // peer's view are sent to it. The rule must change nothing. It is not asked about
-// what the peer owns or controls.
+// what the peer owns or controls. It runs for each snapshot, and in the middle of a
+// tick when the entity's rule emits an [Effect].
 func (e *EntityType[T]) Visible(r *Room, rule func(viewer *Peer, id ID, entity *T) bool) {
 	e.server(r).visible = rule
 	r.hasVisibilityRules = true

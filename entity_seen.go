@@ -24,7 +24,7 @@ func (e *EntityType[T]) SeenOne(s *Step, id ID) (state T, ok bool) {
 func (t *serverTable[T]) seenOne(s *Step, id ID, dst *T) (ok bool) {
 	r := t.room
 	switch {
-	case s.seat == nil || !s.seat.peer.hasView || !t.decl.shared():
+	case !s.seat.hasView() || !t.decl.shared():
 		if e := t.byID[id]; e != nil {
 			t.codec.Copy(dst, &e.value)
 			return true

@@ -32,6 +32,9 @@ type Peer struct {
 	away  bool
 	// dismissed is set from a kick or a transfer until the leave that follows it.
 	dismissed bool
+	// joining is set while a bot's join handlers run, and a kick then waits in dismissal.
+	joining   bool
+	dismissal drive.Goodbye
 	// process counts the client's reloads.
 	process int
 	// lateWritesUntil is the last beat on which it may not know of an entity it has lost.
@@ -87,8 +90,11 @@ func (p *Peer) Seats() iter.Seq[*Seat] { return slices.Values(p.seats) }
 // takes none of MaxPlayers, and does not keep an empty room open.
 func (r *Room) AddBot(name string) *Peer {
 	p := r.addPeer(arrival{player: name, roles: token.Player, seatCount: 1})
-	p.bot, p.stage = true, peerLoading
+	p.bot, p.stage, p.joining = true, peerLoading, true
 	p.join()
+	if p.joining = false; p.dismissed {
+		p.depart(p.dismissal)
+	}
 	return p
 }
 
@@ -99,8 +105,8 @@ func (p *Peer) dismiss(why drive.Goodbye) {
 	if p.dismissed || p.stage == peerGone {
 		return
 	}
-	p.dismissed = true
-	if p.bot {
+	p.dismissed, p.dismissal = true, why
+	if p.bot && !p.joining {
 		p.depart(why)
 	} else if p.conn != nil {
 		p.conn.close(why)

@@ -9,6 +9,8 @@ type Seat struct {
 	index   int
 	inputs  []anySeatInput // by the input's ordinal
 	spawned int            // on this tick
+	// supplied says that the server made this tick's input, or part of it.
+	supplied bool
 }
 
 // Peer returns the peer that the seat belongs to.
@@ -31,6 +33,9 @@ func (s *Seat) holder() *Peer {
 	return s.peer
 }
 
+// hasView reports whether this tick's input came from someone who was looking at a screen.
+func (s *Seat) hasView() bool { return s != nil && !s.supplied && s.peer.hasView }
+
 // takeInputs sets each of a peer's seats' inputs for this tick.
 func (p *Peer) takeInputs() {
 	r := p.room
@@ -47,11 +52,9 @@ func (p *Peer) takeInputs() {
 		}
 	}
 	for _, seat := range p.seats {
-		seat.spawned = 0
+		seat.spawned, seat.supplied = 0, false
 		for _, input := range seat.inputs {
-			if input.settle(&r.step) {
-				p.hasView, p.guessed = false, false
-			}
+			seat.supplied = input.settle(&r.step) || seat.supplied
 		}
 	}
 }
@@ -108,6 +111,8 @@ type anySeatInput interface {
 	// reports whether that changed the slot.
 	decode(r *wire.Reader, first bool) error
 	keep(slot, slots int) bool
+	// forget drops what was kept, as the client's next build may lack the type.
+	forget()
 	// take and guess set the client's input for this tick.
 	take(slot int)
 	guess(repeat bool)
@@ -156,10 +161,14 @@ func (s *seatInput[T]) keep(slot, slots int) bool {
 	return true
 }
 
+func (s *seatInput[T]) forget() { s.early = nil }
+
 func (s *seatInput[T]) take(slot int) {
-	if s.early != nil { // nil if the client's build lacks the type
-		s.codec.Copy(&s.received, &s.early[slot])
+	if s.early == nil { // the client's build lacks the type
+		s.guess(false)
+		return
 	}
+	s.codec.Copy(&s.received, &s.early[slot])
 }
 
 func (s *seatInput[T]) guess(repeat bool) {

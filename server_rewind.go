@@ -13,7 +13,7 @@ import (
 func (t *serverTable[T]) seen(s *Step) sightings[T] {
 	r := t.room
 	t.sightings = t.sightings[:0]
-	rewinding := s.seat != nil && s.seat.peer.hasView && t.decl.shared()
+	rewinding := s.seat.hasView() && t.decl.shared()
 	switch {
 	case !rewinding:
 		for _, e := range t.records {

@@ -55,7 +55,7 @@ func (s *Step) Seat() *Seat { return s.seat }
 
 // Guessed reports that the player's input for this tick did not reach the server in
 // time, so that the server is running a guess.
-func (s *Step) Guessed() bool { return s.seat != nil && s.seat.peer.guessed }
+func (s *Step) Guessed() bool { return s.seat != nil && !s.seat.supplied && s.seat.peer.guessed }
 
 // Replaying reports that a client is running this tick again, after a snapshot.
 func (s *Step) Replaying() bool { return s.replaying }

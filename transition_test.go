@@ -195,3 +195,52 @@ func TestLendingAVehicleWithOwnerFields(t *testing.T) {
 	}
 	atLeast(t, "distance", cars.Get(m.room, id).X, 3)
 }
+
+func TestABotInOneSeatLeavesTheOtherItsLagCompensation(t *testing.T) {
+	g := newWalkers()
+	clocks := tickwire.Entity[uint64](g.Game, "clock")
+	var age [2]uint64
+	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, _ *walker, _ controls) {
+		for _, then := range clocks.Seen(s) {
+			if s.Room() != nil {
+				age[s.Seat().Index()] = s.Tick - then
+			}
+		}
+	})
+	m := g.start(t, "rtt=100ms", tickwire.RoomConfig{MaxSeats: 2})
+	clock := clocks.Spawn(m.room, 0)
+	m.room.OnTick(func(s *tickwire.Step) { *clocks.Get(s, clock) = s.Tick })
+	m.room.OnJoin(func(p *tickwire.Peer) {
+		m.room.SetControl(g.players.Spawn(m.room, walker{}), p.Seat(1), 0)
+		g.pad.Supply(p.Seat(1), func(*tickwire.Step) controls { return controls{} })
+	})
+	m.joinWith(g.Game, tickwire.ClientConfig{Seats: 2}, sim.ClientConfig{})
+	m.Run(3 * second)
+	atLeast(t, "ticks rewound for the player", age[0], 6)
+	equal(t, "and for the bot", age[1], 1)
+}
+
+func TestAReloadToABuildWithoutAnInputLeavesItNeutral(t *testing.T) {
+	g, older := newWalkers(), newWalkers()
+	boost := tickwire.Input[bool](g.Game, "boost", tickwire.Optional())
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	p := m.play(sim.ClientConfig{})
+	boost.Set(p.Client, true)
+	m.Run(2 * second)
+	seat := p.peer().Seat(0)
+	equal(t, "before", boost.Get(seat), true)
+	m.joinWith(older.Game, tickwire.ClientConfig{}, sim.ClientConfig{Resume: p.net.Kill()})
+	m.Run(3 * second)
+	equal(t, "resumes", m.room.Stats().Resumes, 1)
+	equal(t, "after", boost.Get(seat), false)
+}
+
+func TestABotKickedAsItJoinsIsNotJoinedAfterItLeft(t *testing.T) {
+	room := newRoom(t, newWalkers().Game, tickwire.RoomConfig{})
+	var heard []string
+	room.OnJoin(func(p *tickwire.Peer) { p.Kick("no bots") })
+	room.OnJoin(func(*tickwire.Peer) { heard = append(heard, "join") })
+	room.OnLeave(func(*tickwire.Peer, error) { heard = append(heard, "leave") })
+	room.AddBot("robot")
+	equal(t, "heard", fmt.Sprint(heard), "[join leave]")
+}

@@ -70,7 +70,6 @@ func seating(room *tickwire.Room) (ids []tickwire.ID) {
 	for id := range hands.All(room) {
 		ids = append(ids, id)
 	}
-	slices.Sort(ids)
 	return ids
 }
 

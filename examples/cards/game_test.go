@@ -15,7 +15,7 @@ import (
 func robot(t *testing.T, client *tickwire.Client) func() {
 	waiting := false
 	return func() {
-		top := board.Get(client)
+		top := board.Render(client)
 		me, mine, seated := hands.Mine(client)
 		for id, h := range hands.Render(client) {
 			if id != me && len(h.Cards) > 0 || len(top.Stock)+len(top.Pile) > 0 {

@@ -87,7 +87,7 @@ func parse(line string) (move, bool) {
 }
 
 func describe(client *tickwire.Client) string {
-	t := board.Get(client)
+	t := board.Render(client)
 	me, mine, seated := hands.Mine(client)
 	switch {
 	case seated && t.Winner == me:
