@@ -7,9 +7,6 @@ import (
 	"github.com/tickwire/tickwire/guard"
 )
 
-// ToolLayout is what a room tells a tool of its messages.
-var ToolLayout = toolLayout
-
 // ForgeTool makes a player's client believe that it is a tool.
 func ForgeTool(c *Client) { c.config.Tool = true }
 

@@ -11,7 +11,7 @@ const (
 	askInterval = 500 * time.Millisecond
 	// A tool with this much unacknowledged is sent no more, and after toolPatience the
 	// room stops looking on its behalf.
-	maxToolBacklog = 256 << 10
+	maxToolBacklog = 32 << 10
 	maxToolReports = 8 // for each watch
 	toolPatience   = 5 * time.Second
 
@@ -37,6 +37,7 @@ type watcher struct {
 	tool     *connection
 	toolFrom time.Duration
 	reported time.Duration
+	due      bool
 
 	busy, slowest time.Duration
 	steps         int
@@ -93,9 +94,13 @@ func (o *observer) sample() {
 	o.watchers = slices.DeleteFunc(o.watchers, (*watcher).over)
 	o.tallyBytes(r.now - o.sampled)
 	o.sampled = r.now
+	// This is settled first, so that one of a tool's watches cannot starve the next.
+	for _, w := range o.watchers {
+		w.due = w.keepingUp()
+	}
 	looking := false
 	for _, w := range o.watchers {
-		if !w.closed && w.keepingUp() {
+		if w.due && !w.closed {
 			o.deliver(w)
 		}
 		looking = looking || !w.stalled(r.now)
@@ -160,7 +165,7 @@ func (o *observer) deliver(w *watcher) {
 		report.Peers, report.Bytes, report.Events = report.Peers[:len(report.Peers)/2], report.Bytes[:len(report.Bytes)/2], nil
 		o.encoded = appendDebug(o.encoded[:0], debugReport, &m)
 	}
-	_ = w.tool.post(channelDebug, messageDebug, o.encoded) // keepingUp left room for it
+	_ = w.tool.post(channelDebug, messageDebug, o.encoded) // a full queue costs the tool a report
 }
 
 func (p *Peer) debugReport() PeerReport {

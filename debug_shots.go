@@ -69,6 +69,9 @@ func (e *DebugEvent) keepIfNear(target ShotTarget) {
 
 func (c *connection) askDrawn(d *declaration, shot DebugEvent) {
 	shot.Rewound = float64(shot.Tick) - float64(moment(c.inputs.view))/256
+	if shot.Rewound >= float64(c.room.historyTicks()) {
+		shot.Detail = "the rewind stopped at RoomConfig.History"
+	}
 	question := drawnQuestion{Tick: shot.Tick, Type: c.table.wireIDs[d.index]}
 	for _, target := range shot.Targets {
 		question.IDs = append(question.IDs, target.ID)

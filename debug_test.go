@@ -367,3 +367,16 @@ func TestDebugStopsWorkingForAStalledTool(t *testing.T) {
 	equal(t, "watched after Close", tickwire.Watched(m.room), false)
 	equal(t, "allocations when unwatched", testing.AllocsPerRun(10, func() { tickwire.RunDebugHooks(m.room) }), 0)
 }
+
+func TestDebugKeepsUpWithTwoHundredClients(t *testing.T) {
+	m := newWalkers().start(t, "rtt=20ms", tickwire.RoomConfig{TickRate: 10})
+	for range 200 {
+		m.join(sim.ClientConfig{FrameRate: 10})
+	}
+	m.Run(second)
+	d := m.attach(tickwire.DebugQuery{Bytes: true, EntityType: "player"})
+	m.Run(4 * second)
+	t.Logf("%d reports, of %d bytes each", len(d.reports), d.Stats().BytesIn/uint64(len(d.reports)))
+	equal(t, "peers", len(d.last().Peers), 200)
+	atMost(t, "the age of the last report", m.room.Clock()-d.last().At, 600*ms)
+}

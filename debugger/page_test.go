@@ -126,8 +126,10 @@ func playDuel(t *testing.T, page *debugger.Session) {
 		must(t, err)
 		match.Join(session, sim.PeerConfig{Frame: func() {
 			frames++
-			_ = session.Update(int8(frames / 13 % 5)) // the page shows the desync
-			if node == 0 {
+			if err != nil {
+				return // as a game's loop would
+			}
+			if err = session.Update(int8(frames / 13 % 5)); node == 0 {
 				page.Observe(session)
 			}
 		}})
@@ -148,7 +150,7 @@ func TestThePageShowsARollbackSession(t *testing.T) {
 	tab.Do(chromedp.Navigate(listen(t, session).URL()))
 	tab.WaitFor(`document.getElementById("tab-Desyncs")`)
 	playDuel(t, session)
-	tab.WaitFor(`document.querySelector("[data-key=depth_deepest_frames]").textContent >= 2`)
+	tab.WaitFor(`document.querySelector("#view tbody tr td:nth-child(2)").textContent > 0`)
 	click(tab, "#tab-Desyncs")
 	waitForText(tab, "Stray")
 }

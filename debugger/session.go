@@ -92,11 +92,11 @@ func (s *Session) Observe(session Rollback) {
 		s.sampled = time.Time{}
 		return
 	}
-	now := time.Now()
-	if now.Sub(s.sampled) < sampleInterval {
+	// A desync goes at once, as it may end the game's loop.
+	now, stats := time.Now(), session.Stats()
+	if now.Sub(s.sampled) < sampleInterval && stats.Desyncs == s.last.Desyncs && stats.Status == s.last.Status {
 		return
 	}
-	stats := session.Stats()
 	sample := sessionSample{stats, s.last, now.Sub(s.sampled)}
 	if s.sampled.IsZero() || stats.Rollbacks < s.last.Rollbacks {
 		sample.was, sample.span = stats, 0
@@ -113,6 +113,7 @@ func (s *Session) Observe(session Rollback) {
 			m.Note = "this node"
 		case !p.Connected:
 			m.Note = "away"
+		case stats.Status == rollback.Closed:
 		default:
 			m.Values = valuesOf(playerFigures, p)
 		}

@@ -47,7 +47,7 @@ function panel(up) {
   });
   return [
     el("h3", up ? "Up, from the client" : "Down, to the client", store.member ? "" : "s", el("span.quiet", "mean of the last 5 s")),
-    el("div.readout", el("span", el("b." + colour, format(root.bytes / 1000)), " kB/s")),
+    el("div.readout", el("span", el("b." + colour, format(root.bytes / 1000 || NaN)), " kB/s")),
     rows.length ? table(["Part", ">Count/s", ">Bytes/s", ">Share", ""], rows, "plain") : el("p.empty", "Counting…"),
   ];
 }

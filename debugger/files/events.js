@@ -56,8 +56,9 @@ function byField(events) {
 }
 
 function drawTimeline(canvas, fields, current) {
-  const surface = prepare(canvas), {pen, width, height} = surface, from = 130, x = timeAxis(surface, from);
-  const lane = Math.min((height - 14) / fields.length, 26);
+  const lane = 22, from = 130;
+  canvas.style.height = Math.max(fields.length, 3) * lane + 16 + "px";
+  const surface = prepare(canvas), {pen, width} = surface, x = timeAxis(surface, from);
   fields.forEach(([name, events], i) => {
     const y = (i + 0.5) * lane;
     label(pen, name.length > 22 ? name.slice(0, 21) + "…" : name, from - 8, y, "right", "ink");
@@ -72,7 +73,7 @@ function drawTimeline(canvas, fields, current) {
 const fieldRows = kind => eventsOf(kind).flatMap(e => (e.Fields ?? [{}]).map(f => [e, f]));
 
 export function corrections(redraw) {
-  const list = picker(redraw), detail = el("div.card.detail"), canvas = el("canvas.tall", {role: "img", ariaLabel: "Corrections over time, by field"});
+  const list = picker(redraw), detail = el("div.card.detail"), canvas = el("canvas", {role: "img", ariaLabel: "Corrections over time, by field"});
   const key = el("span.quiet", el("span.claim", "▮"), " mispredicted  ", el("span.second", "▮"), " after a missed input");
   return {
     nodes: [el("div.card", el("h3", "Timeline", el("span.tag.claim", "client's claim"), key), canvas), el("div.pair.fill", list.node, detail)],
@@ -89,6 +90,7 @@ export function corrections(redraw) {
           : "The inputs were on time, so the server did something that the client did not: a server-only rule, another player's doing, or a step that differs."),
         differences(e, [">Predicted", ">Server"]),
         ranking.length && table(["Most often wrong", ">Times", ""], ranking),
+        store.eventsDropped && el("p.quiet", "This is a sample, as events came faster than they are reported. The graphs count them all."),
       ] : el("p.empty", "A correction's fields will show here."));
     },
     rows: () => [["seconds", "tick", "peer", "player", "type", "entity", "input_missed", "field", "claimed_predicted", "claimed_server"],
@@ -143,10 +145,10 @@ export function shots(redraw) {
   return {
     nodes: [el("div.pair.fill", list.node, el("div.card.detail", head, canvas, key, foot))],
     draw() {
-      const cells = e => [el("td.wide.mono", e.Name), el("td.number", e.Rewound.toFixed(1)), el("td", verdict(disagreement(e)))];
+      const cells = e => [el("td.wide.mono", e.Name), el("td.number" + (e.Detail ? ".bad" : ""), {title: e.Detail}, e.Rewound.toFixed(1)), el("td", verdict(disagreement(e)))];
       const e = list.draw(eventsOf("shot"), ["At", ">Ticks back", "Drawn, tested"], cells, "No shots yet. A shot is a rule's call of Seen.");
       canvas.hidden = key.hidden = !e;
-      fill(head, e ? el("h3", `${nameOf(e.Peer)} fired on tick ${e.Tick}`, el("span.quiet", `rewound ${e.Rewound.toFixed(1)} ticks`)) : el("p.empty", "What a shooter drew will show here, beside what the server tested."));
+      fill(head, e ? el("h3", `${nameOf(e.Peer)} fired on tick ${e.Tick}`, el("span.quiet", `rewound ${e.Rewound.toFixed(1)} ticks`), e.Detail && el("span.tag.bad", {title: e.Detail}, "at the limit")) : el("p.empty", "What a shooter drew will show here, beside what the server tested."));
       fill(foot, e && table(["Nearest", ">Tested", ">Drawn (claim)", ">Since moved"], (e.Targets ?? []).map(t => el("tr", el("td.mono", t.ID),
         el("td.number.mono", position(t.Tested)), el("td.number.mono.claim", t.Claimed ? position(t.Drawn) : "–"), el("td.number.mono.quiet", format(distance(t.Tested, t.Present)))))));
       if (e) drawShot(canvas, e);

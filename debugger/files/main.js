@@ -35,7 +35,7 @@ function receive({Hello, Frame, Problem, Ended}) {
   if (!Frame) return;
   add(Frame);
   heard = performance.now();
-  for (const e of Frame.Events ?? []) if (e.Kind === "control") note(e.Refused || `${e.Name} ${e.Detail}`, e.Refused && "bad");
+  for (const e of Frame.Events ?? []) if (e.Kind === "control") note(e.Refused, "bad");
   redraw();
 }
 
@@ -92,7 +92,7 @@ function drawHeader(frame) {
   if (socket.readyState === WebSocket.OPEN) {
     if (performance.now() - heard > 3000) setState("no news", "bad");
     else if (store.held) setState("display held", "second");
-    else if (frame.Status || frame.TimeScale === 1) setState(frame.Status || "live", "good");
+    else if (frame.Status || frame.TimeScale === 1) setState(frame.Status || "live", frame.Status === "closed" ? "bad" : "good");
     else setState(paused ? "game paused" : `game at ×${frame.TimeScale}`, "second");
   }
   fill(rooms, (frame.Rooms ?? []).map(name => el("option", {value: name}, name || "default room")));

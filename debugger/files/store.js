@@ -74,5 +74,5 @@ export function recent(id, index) {
 // eventsOf returns the chosen member's events of some kinds, newest first.
 export function eventsOf(...kinds) {
   const mine = e => !store.member || e.Peer === store.member || (e.Kind === "control" && !e.Peer);
-  return kinds.flatMap(kind => shown().events[kind] ?? []).filter(mine).sort((a, b) => b.key - a.key);
+  return kinds.flatMap(kind => shown().events[kind] ?? []).filter(mine).sort((a, b) => b.At - a.At || b.key - a.key);
 }
