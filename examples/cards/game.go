@@ -56,7 +56,8 @@ func newRoom(players int, config tickwire.RoomConfig) (*tickwire.Room, error) {
 		return nil, err
 	}
 	room.OnJoin(func(p *tickwire.Peer) {
-		hands.SpawnFor(p, hand{})
+		// SpawnFor would also give control, and so draw the hand ahead of the table.
+		room.SetOwner(hands.Spawn(room, hand{}), p)
 		if len(seating(room)) == players {
 			deal(room)
 		}
