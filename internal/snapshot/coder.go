@@ -1,9 +1,6 @@
 package snapshot
 
-import (
-	"math"
-	"math/bits"
-)
+import "math/bits"
 
 // coder runs the format in either direction. Each method takes the value to
 // write and returns the value written or read, so one function describes a piece
@@ -24,19 +21,29 @@ type coder struct {
 	code, span uint32
 	in         []byte
 	read       int
+	packed     bool
+	unread     int // bits of code, in a packed part
 	invalid    bool
 	blob       []byte
 }
 
 func (c *coder) startDecoding(part []byte) {
-	c.decoding, c.span, c.in, c.read, c.offset, c.invalid = true, math.MaxUint32, part, 0, 0, false
+	c.decoding, c.span, c.in, c.read, c.offset, c.invalid = true, firstSpan, part, 0, 0, false
+	if c.packed = len(part) > 0 && part[0]>>(8-packedMarkBits) == packedMark; c.packed {
+		c.unread = 0
+		c.readBits(packedMarkBits)
+		return
+	}
 	for range 4 {
 		c.shiftIn()
 	}
 }
 
 // failed reports that the input was cut short or is not a valid part.
-func (c *coder) failed() bool { return c.invalid || c.read > len(c.in)+padding }
+func (c *coder) failed() bool { return c.invalid || c.read > c.end() }
+
+// end is how many bytes have been read by the end of a valid part.
+func (c *coder) end() int { return len(c.in) + padding*count(!c.packed) }
 
 func (c *coder) shiftIn() {
 	c.code <<= 8
@@ -62,6 +69,9 @@ func (c *coder) flag(context int, set bool) bool {
 }
 
 func (c *coder) readFlag(context int) bool {
+	if c.packed {
+		return c.readBits(1) == 1
+	}
 	entry := &c.model[(c.offset+context)&(maxModel-1)]
 	bound := (c.span >> oddsBits) * odds(*entry)
 	set := c.code >= bound
@@ -96,6 +106,9 @@ func (c *coder) raw(v uint64, n int) uint64 {
 }
 
 func (c *coder) readChunk(width int) uint32 {
+	if c.packed {
+		return c.readBits(width)
+	}
 	c.span >>= width
 	chunk := c.code / c.span
 	if chunk>>width != 0 {

@@ -63,7 +63,7 @@ func (p *partReader) read(sequence uint64, part []byte) error {
 		}
 	}
 	p.part.trailer = c.trailer(trailer{}, c.learning)
-	if c.invalid || c.read != len(part)+padding {
+	if c.invalid || c.read != c.end() {
 		return ErrMalformed
 	}
 	return nil
@@ -76,7 +76,7 @@ func (p *partReader) open(sequence uint64, part []byte) error {
 	}
 	c.startDecoding(part)
 	h := c.header(header{})
-	if c.failed() || h.ticks > maxTick {
+	if c.failed() || h.ticks > maxTick || c.packed && h.learning {
 		return ErrMalformed
 	}
 	p.part = appliedPart{sequence: sequence, tick: h.ticks}
@@ -99,6 +99,10 @@ func (p *partReader) open(sequence uint64, part []byte) error {
 	}
 	if p.part.tick+staleTicks < p.newest {
 		return ErrStale
+	}
+	if c.packed {
+		c.learning = false
+		return nil
 	}
 	seed, ok := p.applied.seed(p.part.seed)
 	if !ok {

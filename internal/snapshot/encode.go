@@ -44,7 +44,9 @@ func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 	}
 	p.started, p.allowance = true, p.allowance-size
 	p.index++
+	v.world.sentRecords += int(w.part.count)
 	v.stats.Parts++
+	v.stats.Packed += uint64(count(v.world.encoder.packed))
 	v.stats.Bytes += uint64(size)
 	v.stats.Records += uint64(w.part.count)
 	return part, true
@@ -64,14 +66,15 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	if w.seeds.from != 0 && !h.sameSeed {
 		h.seed = sequence + 1 - w.seeds.from
 	}
-	if p.next < len(p.queue) {
+	packed := !p.started && w.packs()
+	if p.next < len(p.queue) && !packed {
 		w.save = !w.fullState && w.seeds.wantsSave(p.tick)
 		h.learning = w.save || w.seeds.learns()
 	}
 	world := w.world
 	e := &world.encoder
-	e.start(dst)
-	if e.model, e.learning = w.seeds.model, h.learning; h.learning || w.seeds.from == 0 {
+	e.start(dst, packed)
+	if e.model, e.learning = w.seeds.model, h.learning; h.learning || w.seeds.from == 0 && !packed {
 		world.working = world.working.load(w.seeds.model, w.modelSize)
 		e.model = world.working
 	}
@@ -132,8 +135,9 @@ func (w *partWriter) follow(limit int) {
 	if w.measure || e.learning || len(w.listed) == 0 || limit <= e.size() {
 		return
 	}
-	e.out = slices.Grow(e.out, limit-len(e.out))
+	e.out = slices.Grow(e.out, limit-len(e.out)+putSlack)
 	queue, done := p.queue[p.next:], 0
+	buffer, at := e.out[:cap(e.out)], e.cursor
 	for _, index := range w.listed[:min(len(w.listed), len(queue))] {
 		l := queue[done]
 		if l.base != index || l.waited != 0 || l.lastLag != 0 || !l.hasBaseline() {
@@ -143,14 +147,26 @@ func (w *partWriter) follow(limit int) {
 		if base.nextAt != p.tick+1 {
 			world.succeed(l, base)
 		}
-		body := world.bodies.tape[base.start:base.end]
-		if e.size()+maxTokenBytes*(len(body)+1) > limit {
-			break
+		if b := &base.packed; e.packed {
+			if b.widths[0] == 0 || int(at.bits+2*maxPut)/8 >= limit {
+				break
+			}
+			if at = at.put(buffer, b.words[0], uint(b.widths[0])); b.widths[1] != 0 {
+				at = at.put(buffer, b.words[1], uint(b.widths[1]))
+			}
+		} else {
+			body := world.bodies.tape[base.start:base.end]
+			if e.size()+maxTokenBytes*(len(body)+1) > limit {
+				break
+			}
+			e.emit(nextListed, 0)
+			e.emit(body, w.contexts[l.typ])
 		}
-		e.emit(nextListed, 0)
-		e.emit(body, w.contexts[l.typ])
 		w.sent.add(l, base.next, p.tick)
 		done++
+	}
+	if e.packed {
+		e.advance(at)
 	}
 	w.listed, w.part.count, p.next = w.listed[done:], w.part.count+uint32(done), p.next+done
 	if done > 0 && p.next > p.urgent {

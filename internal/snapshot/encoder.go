@@ -23,7 +23,7 @@ const (
 	maxTokenBytes = 2
 )
 
-// encoder is the writing end of a binary range coder.
+// encoder is the writing end of a binary range coder, or of a packed part.
 type encoder struct {
 	low      uint64 // 32 bits and a carry
 	span     uint32
@@ -31,6 +31,9 @@ type encoder struct {
 	model    model
 	learning bool
 	journal  []adjustment
+
+	packed bool
+	cursor bitCursor
 }
 
 // adjustment is a model entry as it was before the record being written.
@@ -38,26 +41,40 @@ type adjustment struct{ at, was uint16 }
 
 // bookmark is an encoder between two records.
 type bookmark struct {
-	low   uint64
-	span  uint32
-	bytes int
-	last  byte
+	low    uint64
+	span   uint32
+	bytes  int
+	last   byte
+	cursor bitCursor
 }
 
-func (e *encoder) start(dst []byte) { e.low, e.span, e.out = 0, math.MaxUint32, dst }
+func (e *encoder) start(dst []byte, packed bool) {
+	e.low, e.span, e.out, e.packed = 0, firstSpan, dst, packed
+	if e.cursor = (bitCursor{bits: 8 * uint(len(dst))}); packed {
+		e.play([]token{{value: packedMark, width: packedMarkBits}}, 0)
+	}
+}
 
-// size is the length that finish would return now.
+// size is the most that finish would return now.
 func (e *encoder) size() int { return len(e.out) + 1 }
 
 // position counts fractions of a byte too, from an arbitrary start.
-func (e *encoder) position() float64 { return float64(e.size()) - math.Log2(float64(e.span))/8 }
+func (e *encoder) position() float64 {
+	if e.packed {
+		return float64(e.cursor.bits) / 8
+	}
+	return float64(e.size()) - math.Log2(float64(e.span))/8
+}
 
 func (e *encoder) finish() []byte {
 	low, out := e.low+minSpan-1, e.out
+	e.out, e.model = nil, nil
+	if e.packed {
+		return out[:(e.cursor.bits+7)/8]
+	}
 	if low > math.MaxUint32 {
 		carry(out, 1)
 	}
-	e.out, e.model = nil, nil
 	return append(out, byte(low>>24))
 }
 
@@ -73,7 +90,7 @@ func carry(out []byte, by int8) {
 
 func (e *encoder) mark() bookmark {
 	e.journal = e.journal[:0]
-	b := bookmark{low: e.low, span: e.span, bytes: len(e.out)}
+	b := bookmark{low: e.low, span: e.span, bytes: len(e.out), cursor: e.cursor}
 	if b.bytes > 0 {
 		b.last = e.out[b.bytes-1]
 	}
@@ -83,7 +100,7 @@ func (e *encoder) mark() bookmark {
 // undo takes back everything since the latest mark. At most one carry can have
 // reached the bytes from before it.
 func (e *encoder) undo(b bookmark) {
-	e.low, e.span, e.out = b.low, b.span, e.out[:b.bytes]
+	e.low, e.span, e.out, e.cursor = b.low, b.span, e.out[:b.bytes], b.cursor
 	if b.bytes > 0 && e.out[b.bytes-1] != b.last {
 		carry(e.out, -1)
 	}
@@ -94,7 +111,11 @@ func (e *encoder) undo(b bookmark) {
 
 // play writes a tape whose contexts count from offset.
 func (e *encoder) play(tape []token, offset int) {
-	e.out = slices.Grow(e.out, maxTokenBytes*len(tape))
+	e.out = slices.Grow(e.out, maxTokenBytes*len(tape)+putSlack)
+	if e.packed {
+		e.pack(tape)
+		return
+	}
 	if !e.learning {
 		e.emit(tape, offset)
 		return
@@ -109,7 +130,7 @@ func (e *encoder) play(tape []token, offset int) {
 }
 
 // emit is play for a model that stays as it is, into a buffer that has room. It
-// is the server's hottest loop, and calls nothing so as to stay in registers.
+// calls nothing, so as to stay in registers.
 func (e *encoder) emit(tape []token, offset int) {
 	low, span := e.low, e.span
 	for i := range tape {

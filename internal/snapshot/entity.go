@@ -15,6 +15,7 @@ type glance struct {
 	// which a viewer's interest depends.
 	revised  uint64
 	surveyed uint64 // the latest survey that has considered it
+	id       ID
 }
 
 // entity is shared by the World and by each link to it.
@@ -30,15 +31,18 @@ type entity struct {
 	typ  int
 	id   ID
 
-	latest    *version
-	motion    [formCount]motion
-	records   *record // the newest made at the tick recordsAt - 1
-	recordsAt uint64
-	holders   int
-	removedAt uint64
-	jumps     uint8
-	next      staged
-	listing   listing
+	latest *version
+	// recalled is the version that near last found, and recalledAt its tick.
+	recalled   *version
+	recalledAt uint64
+	motion     [formCount]motion
+	records    *record // the newest made at the tick recordsAt - 1
+	recordsAt  uint64
+	holders    int
+	removedAt  uint64
+	jumps      uint8
+	next       staged
+	listing    listing
 }
 
 // staged is what the next Commit will make of an entity.
@@ -60,13 +64,13 @@ const restTicks = 2
 // version is an entity's state from one tick until the next change. It is
 // immutable once committed, and shared by the history and the viewers.
 type version struct {
-	holders   int32
-	typ       int32
-	tick      uint64
-	meta      Meta
-	row       wire.Row
-	quantised wire.Row
-	older     *version
+	holders      int32
+	typ          int32
+	tick         uint64
+	meta         Meta
+	row          wire.Row
+	quantised    wire.Row
+	older, newer *version
 }
 
 func (w *World) commitVersion(e *entity) {
@@ -88,6 +92,7 @@ func (w *World) commitVersion(e *entity) {
 		}
 		return
 	}
+	was.newer = is
 	*w.aging.push() = aging{tick: w.tick, version: is}
 	if is.meta.Epoch == was.meta.Epoch && l.jumped(was.row.Cells, is.row.Cells) {
 		e.jumps++
@@ -147,12 +152,23 @@ func (s *shape) sameBlobs(a, b *wire.Row) bool {
 	return true
 }
 
-// near returns the version in force at tick, or else the oldest one.
-func (e *entity) near(tick uint64) *version {
+// near returns the version in force at tick, or else the oldest one. Viewers
+// rewind to much the same ticks, so it starts from its last answer.
+func (w *World) near(e *entity, tick uint64) *version {
 	v := e.latest
+	if v.tick <= tick {
+		return v
+	}
+	if e.recalledAt > w.horizon() {
+		v = e.recalled
+	}
+	for v != e.latest && v.newer.tick <= tick {
+		v = v.newer
+	}
 	for v.tick > tick && v.older != nil {
 		v = v.older
 	}
+	e.recalled, e.recalledAt = v, v.tick
 	return v
 }
 

@@ -75,7 +75,7 @@ func (v *Viewer) skim() []int32 {
 	if outer *= outer; outer == 0 {
 		outer = math.Inf(1)
 	}
-	if v.rule != nil || v.fullState {
+	if v.fullState {
 		surveyed = 0
 	}
 	w.places = slices.Grow(w.places[:0], len(v.links))
@@ -91,7 +91,7 @@ func (v *Viewer) skim() []int32 {
 		g.surveyed = stamp
 		doubt := 1
 		if b.simple && g.revised <= surveyed && (!b.placed || squaredDistance(&g.position, x, y, z) <= outer) {
-			doubt = 0
+			doubt = count(v.rule != nil && !v.rule(g.id))
 		}
 		places[n] = int32(i<<1 | doubt)
 		n += doubt | count(g.due >= b.settledAt)

@@ -176,6 +176,7 @@ func newProperty(t *testing.T, seed uint64) *property {
 	}
 	p.rig = newRig(t, cfg)
 	p.every = pick[uint64](rng, 1, 1, 3)
+	p.world.busy = []float64{busyRecords, 0, 1000}[seed%3] // never packed, always, and on and off
 	for range 40 {
 		p.spawn()
 	}

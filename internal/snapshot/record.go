@@ -8,6 +8,7 @@ type record struct {
 	// baseline that is not delayed. Its body is on the World's tape.
 	nextAt     uint64
 	next       *record
+	packed     packedBody
 	start, end uint32
 
 	holders        int
@@ -50,7 +51,7 @@ func (v *Viewer) recordOf(l *link, base *record) (*record, []token) {
 func (w *World) succeed(l *link, base *record) {
 	base.nextAt, base.start = w.tick+1, uint32(len(w.bodies.tape))
 	base.next, _ = w.compose(l, l.entity.timing(w.tick, l.form, base), base)
-	base.end = uint32(len(w.bodies.tape))
+	base.end, base.packed = uint32(len(w.bodies.tape)), packBody(w.bodies.tape[base.start:])
 }
 
 func (w *World) compose(l *link, t timing, base *record) (*record, []token) {

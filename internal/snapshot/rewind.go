@@ -10,6 +10,38 @@ import (
 type rewindScratch struct {
 	rows    [2]wire.Row
 	clamped View // the latest to be counted
+	anchors anchors
+}
+
+// anchors says where the search for each entity's samples may start, in one view.
+type anchors struct {
+	view View
+	at   uint64 // the World's count of commits
+	// The links' anchors that are past after, and up to the end of this part, hold.
+	after, part uint64
+}
+
+// anchor marks the records of the first snapshot after a view's moment that the
+// client had. Nothing newer can have been drawn, so a rewind starts there.
+func (v *Viewer) anchor(view View) *anchors {
+	a, log := &v.rewind.anchors, &v.sent
+	if a.view == view && a.at == v.world.commits {
+		return a
+	}
+	*a = anchors{view: view, at: v.world.commits}
+	first := log.search(func(p *sentPart) bool { return p.tick > view.Tick })
+	for first <= log.parts.last() && !log.parts.at(first).applied(view) {
+		first++
+	}
+	for i := first; i <= log.parts.last() && log.parts.at(i).tick == log.parts.at(first).tick; i++ {
+		part := log.parts.at(i)
+		applied := uint64(count(part.applied(view)))
+		for j := part.start(); j <= part.end; j++ {
+			log.records.at(j).link.anchor = j * applied
+		}
+		a.after, a.part = log.parts.at(first).start()-1, i
+	}
+	return a
 }
 
 // Clamp moves a view's moment into the history, and reports whether it had to.
@@ -69,7 +101,7 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 		}
 	}
 	from, to, t := interpolate(timings, at, v.world.extrapolation)
-	layout, truth := v.layouts[l.typ], l.entity.near(view.Tick)
+	layout, truth := v.layouts[l.typ], v.world.near(l.entity, view.Tick)
 	return Pair{
 		A:    layout.recall(&v.rewind.rows[0], records[from], truth),
 		B:    layout.recall(&v.rewind.rows[1], records[to], truth),
@@ -91,14 +123,18 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) (found [3]*record)
 		}
 	}
 	log, horizon, skipped := &v.sent, momentOf(v.world.horizon(), 0), 0
-	part := log.parts.last()
-	for i := l.last; log.records.holds(i) && found[earlier] == nil; i = log.records.at(i).before(i) {
+	part, i := log.parts.last(), l.last
+	if a := v.anchor(view); log.parts.holds(a.part) && l.anchor > a.after && l.anchor <= log.parts.at(a.part).end &&
+		log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {
+		part, i = a.part, l.anchor
+	}
+	for ; log.records.holds(i) && found[earlier] == nil; i = log.records.at(i).before(i) {
 		for log.parts.at(part).start() > i {
 			part--
 		}
 		r := log.records.at(i).record
 		ancient := max(r.reached(), momentOf(r.tick, 0)) <= horizon
-		if log.parts.at(part).applied(view) || ancient && skipped == forgiven {
+		if p := log.parts.at(part); p.applied(view) || v.world.bygone(p) && p.acked || ancient && skipped == forgiven {
 			offer(r)
 			skipped = 0
 		} else if ancient {

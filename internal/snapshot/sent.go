@@ -141,6 +141,23 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 	return i == l.base && l.baseTick <= tick
 }
 
+// graceTicks is how long a part stays in the log after the history has passed it,
+// so that it can stand in for the parts before it.
+const graceTicks = 6
+
+// bygone reports that the history has passed all of a part's records.
+func (w *World) bygone(p *sentPart) bool { return w.tick-p.tick > w.history+uint64(p.lag+3)/4 }
+
+// superseded reports that the client has two bygone parts after the oldest. No
+// rewind looks further back than that for an entity which is in both.
+func (v *Viewer) superseded() bool {
+	log, acked := &v.sent, 0
+	for i := log.parts.first() + 1; acked < 2 && i <= log.parts.last() && v.world.bygone(log.parts.at(i)); i++ {
+		acked += count(log.parts.at(i).acked)
+	}
+	return acked == 2
+}
+
 // expire drops the parts that no rewind can reach and no acknowledgement is expected for.
 func (v *Viewer) expire() {
 	w, log := v.world, &v.sent
@@ -149,7 +166,7 @@ func (v *Viewer) expire() {
 		age := w.tick - part.tick
 		switch {
 		case log.parts.len() > maxLoggedParts:
-		case age <= w.history+uint64(part.lag+3)/4,
+		case age <= w.history+uint64(part.lag+3)/4+graceTicks,
 			log.parts.first() == log.newestAcked && age <= referenceTicks,
 			part.lost && age <= lostPatience*w.tickRate,
 			!part.lost && !part.acked && age <= silentPatience*w.tickRate:
@@ -162,18 +179,20 @@ func (v *Viewer) expire() {
 func (v *Viewer) expireOldest() {
 	w, log := v.world, &v.sent
 	part := log.parts.at(log.parts.first())
-	for range part.count {
-		index := log.records.first()
+	superseded, later := v.superseded(), uint32(log.parts.len()-1)
+	for index := part.start(); index <= part.end; index++ {
 		e := log.records.at(index)
-		if l := e.link; part.acked || l.unkept == forgiven {
+		switch l := e.link; {
+		case superseded && l.serial-e.serial == later: // it is in every later part
+		case part.acked || l.unkept == forgiven:
 			e.record.holders++
 			w.releaseRecord(l.kept[1])
 			l.kept[1], l.kept[0], l.keptIndex, l.unkept = l.kept[0], e.record, index, 0
-		} else {
+		default:
 			l.unkept++
 		}
-		log.records.pop()
 	}
+	log.records.head = part.end
 	w.releaseBatch(part.batch)
 	log.parts.pop()
 }

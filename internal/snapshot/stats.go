@@ -3,6 +3,8 @@ package snapshot
 // Stats counts what a Viewer has sent since it was made.
 type Stats struct {
 	Parts, Bytes uint64
+	// Packed counts the parts that a busy world sent as plain bits, to save time.
+	Packed uint64
 	// Records counts entity updates and removals. Whole ones had no baseline,
 	// and Delayed ones had been held back by the budget.
 	Records, Whole, Delayed uint64

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -87,7 +86,8 @@ type link struct {
 	kept      [2]*record
 	keptIndex uint64 // of kept[0]
 	baseFrom  uint64 // a record from before this tick is no baseline
-	_         [24]byte
+	anchor    uint64 // the log's index of a record just past the view being rewound
+	_         [16]byte
 }
 
 // NewViewer adds a client that sees everything until told otherwise.
@@ -125,6 +125,7 @@ func (v *Viewer) Reset() {
 	}
 	v.links, v.departed, v.surveyed, v.fringe = nil, 0, 0, fringe{}
 	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{}, seeds{}
+	v.rewind.anchors = anchors{}
 }
 
 // SetSight limits the view to within radius of any of the centres, which it
@@ -177,11 +178,18 @@ func (v *Viewer) Behind() bool {
 }
 
 func (v *Viewer) find(id ID) *link {
-	i, ok := slices.BinarySearchFunc(v.links, id, func(b brief, id ID) int { return cmp.Compare(b.link.entity.id, id) })
-	if !ok {
+	links, glances := v.links, v.world.glances
+	if len(links) == 0 {
 		return nil
 	}
-	return v.links[i].link
+	first := 0
+	for n := len(links); n > 1; n -= n / 2 {
+		first += n / 2 * count(glances[links[first+n/2].slot].id <= id)
+	}
+	if glances[links[first].slot].id != id {
+		return nil
+	}
+	return links[first].link
 }
 
 // due is the oldest tick whose record would bring the client up to date.

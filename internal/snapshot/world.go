@@ -43,6 +43,10 @@ type World struct {
 	batch    *batch // of this tick; nil until something is sent
 	clamped  uint64
 
+	// load is a running mean of sentRecords, the records sent at one tick.
+	load, busy  float64
+	sentRecords int
+
 	spareVersions []pool[version] // by type
 	spareEntities pool[entity]
 	spareLinks    pool[link]
@@ -78,6 +82,7 @@ func NewWorld(cfg WorldConfig) *World {
 		history:       uint64(cmp.Or(max(cfg.HistoryTicks, 0), (rate+1)/2)),
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
 		tick:          cfg.FirstTick,
+		busy:          busyRecords,
 		entities:      map[ID]*entity{},
 		glances:       make([]glance, 1),
 		slots:         make([]*entity, 1),
@@ -161,7 +166,8 @@ func (w *World) touch(e *entity) {
 // Commit makes everything since the last Commit the state at tick. Ticks must
 // increase, and may skip.
 func (w *World) Commit(tick uint64) {
-	w.tick = tick
+	w.load += (float64(w.sentRecords)/float64(max(tick-w.tick, 1)) - w.load) / 16
+	w.tick, w.sentRecords = tick, 0
 	w.commits++
 	w.releaseBatch(w.batch)
 	w.batch, w.bodies.tape = nil, w.bodies.tape[:0]
@@ -182,7 +188,7 @@ func (w *World) Commit(tick uint64) {
 		l := w.layouts[e.typ]
 		placed := l.placed && !l.Always && !e.next.always
 		if !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
-			e.meta, g.revised = e.latest.meta, w.commits
+			e.meta, g.id, g.revised = e.latest.meta, e.id, w.commits
 			w.index.file(e, placed)
 			step = math.Inf(1)
 		}
@@ -229,7 +235,7 @@ func (w *World) At(id ID, tick uint64) (row wire.Row, meta Meta, ok bool) {
 	if e == nil || e.latest == nil || tick < w.horizon() || tick > w.tick || e.removed && tick >= e.removedAt {
 		return row, meta, false
 	}
-	v := e.near(tick)
+	v := w.near(e, tick)
 	if v.tick > tick {
 		return row, meta, false
 	}
