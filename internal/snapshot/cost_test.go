@@ -209,6 +209,8 @@ func BenchmarkServe(b *testing.B) {
 				c.step(w, tick == 1)
 				serve()
 			}
+			commits, snapshots = commits[:0], snapshots[:0]
+			b.ReportAllocs()
 			for ; b.Loop(); tick++ {
 				c.step(w, false)
 				serve()
@@ -216,6 +218,7 @@ func BenchmarkServe(b *testing.B) {
 			b.ReportMetric(float64(bytes)/float64(size.clients), "B/client")
 			b.ReportMetric(medianMicroseconds(commits), "commit-µs")
 			b.ReportMetric(medianMicroseconds(snapshots), "snapshots-µs")
+			b.ReportMetric(float64(slices.Min(snapshots))/1000, "best-snapshots-µs")
 		})
 	}
 }

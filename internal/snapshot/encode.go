@@ -145,14 +145,14 @@ func (w *partWriter) follow(limit int) {
 		}
 		base := w.sent.records.at(index).record
 		if base.nextAt != p.tick+1 {
-			world.succeed(l, base)
+			world.succeed(base)
 		}
 		if b := &base.packed; e.packed {
-			if b.widths[0] == 0 || int(at.bits+2*maxPut)/8 >= limit {
+			if b[0] == 0 || int(at.bits+2*maxPut)/8 >= limit {
 				break
 			}
-			if at = at.put(buffer, b.words[0], uint(b.widths[0])); b.widths[1] != 0 {
-				at = at.put(buffer, b.words[1], uint(b.widths[1]))
+			if at = at.put(buffer, b[0]>>8, uint(uint8(b[0]))); b[1] != 0 {
+				at = at.put(buffer, b[1]>>8, uint(uint8(b[1])))
 			}
 		} else {
 			body := world.bodies.tape[base.start:base.end]

@@ -11,8 +11,9 @@ import (
 type glance struct {
 	position [3]float64
 	due      uint64 // for the quantised form
-	// revised is the Commit, counted from 1, that last changed anything else on
-	// which a viewer's interest depends.
+	changed  uint64 // the Commit, counted from 1, that last gave it a version
+	// revised is the one that last changed anything else on which a
+	// viewer's interest depends.
 	revised  uint64
 	surveyed uint64 // the latest survey that has considered it
 	id       ID
@@ -62,10 +63,8 @@ type motion struct {
 const restTicks = 2
 
 // version is an entity's state from one tick until the next change. It is
-// immutable once committed, and shared by the history and the viewers.
+// immutable once committed.
 type version struct {
-	holders      int32
-	typ          int32
 	tick         uint64
 	meta         Meta
 	row          wire.Row
@@ -93,7 +92,7 @@ func (w *World) commitVersion(e *entity) {
 		return
 	}
 	was.newer = is
-	*w.aging.push() = aging{tick: w.tick, version: is}
+	*w.aging.push() = aging{tick: w.tick, version: is, older: was, typ: e.typ}
 	if is.meta.Epoch == was.meta.Epoch && l.jumped(was.row.Cells, is.row.Cells) {
 		e.jumps++
 		is.meta.Epoch++
@@ -191,29 +190,19 @@ func (l *layout) prepareVersions(slab []version) {
 
 func (w *World) newVersion(typ int) *version {
 	v := w.spareVersions[typ].get()
-	v.holders, v.typ, v.older = 1, int32(typ), nil
+	v.older = nil
 	return v
 }
 
-func (v *version) hold() *version {
+func (w *World) release(typ int, v *version) {
 	if v != nil {
-		v.holders++
-	}
-	return v
-}
-
-func (w *World) release(v *version) {
-	if v == nil {
-		return
-	}
-	if v.holders--; v.holders == 0 {
-		w.spareVersions[v.typ].put(v)
+		w.spareVersions[typ].put(v)
 	}
 }
 
 func (w *World) releaseEntity(e *entity) {
 	if e.holders--; e.holders == 0 {
-		w.release(e.latest)
+		w.release(e.typ, e.latest)
 		w.spareEntities.put(e)
 	}
 }

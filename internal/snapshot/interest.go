@@ -44,13 +44,13 @@ func (v *Viewer) survey() {
 			// It is on the fringe again, whether or not that is searched afresh.
 			v.fringe.add(b.slot)
 			w.glances[b.slot].surveyed = 0
-			w.releaseLink(l)
+			v.releaseLink(l)
 			b.link, dropped = nil, true
 		} else if b.simple && l.baseTick < w.glances[b.slot].due || !l.settled() || v.fullState && l.visible {
-			queue = append(queue, l)
+			queue, b.settled = append(queue, l), false
 			v.plan.urgent += count(l.urgent)
 		} else {
-			b.settledAt, l.waiting, l.waited = l.baseTick+1, false, 0
+			b.settled, l.waiting, l.waited = true, false, 0
 		}
 	}
 	if dropped {
@@ -94,7 +94,7 @@ func (v *Viewer) skim() []int32 {
 			doubt = count(v.rule != nil && !v.rule(g.id))
 		}
 		places[n] = int32(i<<1 | doubt)
-		n += doubt | count(g.due >= b.settledAt)
+		n += doubt | count(g.changed > surveyed) | count(!b.settled)
 	}
 	return places[:n]
 }
@@ -150,7 +150,7 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	if visible == l.visible && f == l.form {
 		return
 	}
-	l.visible, l.form, l.since = visible, f, v.world.tick
+	l.visible, l.form, l.since, l.based = visible, f, v.world.tick, false
 	l.urgent = l.urgent || f != formQuantised
 	if l.last != 0 {
 		l.since = max(l.since, l.lastTick+1)
@@ -208,7 +208,7 @@ func (v *Viewer) consider(e *entity) {
 	if v.wireTypes[e.typ] < 0 || !v.admits(e, v.sight.radius) {
 		return
 	}
-	l := w.spareLinks.get()
+	l := v.spareLinks.get()
 	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ])}
 	e.holders++
 	v.setKind(l, true)

@@ -45,24 +45,22 @@ func (c bitCursor) put(buffer []byte, value uint64, width uint) bitCursor {
 
 // packedBody is a record that follows the reference's list, as the bits of a
 // packed part, framing included.
-type packedBody struct {
-	words  [2]uint64
-	widths [2]uint8 // both 0 if it is too long
-}
+// Each word has its width in its low byte. Both are 0 if the record is too long.
+type packedBody [2]uint64
 
 func packBody(tape []token) (b packedBody) {
-	word, width, full := uint64(1), uint16(1), false // ctxNext
+	word, width, full := uint64(1), uint64(1), false // ctxNext
 	for _, t := range tape {
-		n := max(t.width, 1)
+		n := uint64(max(t.width, 1))
 		if width+n > maxPut {
 			if full {
 				return packedBody{}
 			}
-			b.words[0], b.widths[0], word, width, full = word, uint8(width), 0, 0, true
+			b[0], word, width, full = word<<8|width, 0, 0, true
 		}
 		word, width = word<<(n&63)|uint64(t.value), width+n
 	}
-	b.words[count(full)], b.widths[count(full)] = word, uint8(width)
+	b[count(full)] = word<<8 | width
 	return b
 }
 

@@ -50,6 +50,7 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 		p.squeezed, p.previousTick, p.tick, p.index = p.next < p.candidates, p.tick, tick, 0
 	}
 	p.next, p.repeat = 0, p.index > 0
+	v.sent.tellLinks()
 	v.expire()
 	v.survey()
 	if p.repeat {
@@ -78,7 +79,7 @@ func (v *Viewer) requeue() {
 	for _, l := range p.queue {
 		p.urgent += count(l.urgent)
 		if l.last != 0 && l.lastTick == p.tick {
-			l.baseFrom = p.tick + 1
+			l.baseFrom, l.based = p.tick+1, false
 		}
 	}
 }

@@ -404,8 +404,13 @@ func (p *property) checkConverged() {
 	}
 	p.world.Commit(p.tick + 1)
 	for id, e := range p.world.entities {
-		if e.holders != 1 || e.latest.holders != 1 {
+		if e.holders != 1 {
 			p.t.Fatalf("entity %d is still held after every viewer has closed", id)
+		}
+	}
+	for typ, pages := range p.world.sparePages {
+		if len(pages.free) != pages.made {
+			p.t.Errorf("type %d: %d pages of %d are free", typ, len(pages.free), pages.made)
 		}
 	}
 }

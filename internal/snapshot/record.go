@@ -1,35 +1,39 @@
 package snapshot
 
+import "github.com/tickwire/tickwire/wire"
+
 // record is one sample as it was sent. Clients that were sent the same share
-// it, and so share the work of coding the next one against it.
+// it, and so share the work of coding the next one against it. All that a packed
+// part needs of it is in the first cache line.
 type record struct {
 	timing
 	// next is what this entity is at the tick nextAt - 1 for a client with this
-	// baseline that is not delayed. Its body is on the World's tape.
+	// baseline that is not delayed. Its body is packed, and on the World's tape.
 	nextAt     uint64
 	next       *record
 	packed     packedBody
 	start, end uint32
 
-	holders        int
-	version, prior *version // nil if gone; nil if it has no span
-	sibling        *record  // another of the same entity and tick
-}
+	entity *entity
+	meta   Meta
+	// row is as its form sends it, and unset if gone. Past the length of its cells
+	// lie those of its baseline, if it has a span.
+	row wire.Row
 
-// batch holds the records made at one tick, for as long as a viewer's log has a
-// part from that tick. That saves counting each use of each record.
-type batch struct {
-	holders int
-	records []*record
+	priorTick uint64  // when the entity became as in prior
+	rowTick   uint64  // and as in row
+	sibling   *record // another of the same entity and tick
+	page      *page
 }
 
 func (r *record) baseline(ratio int64) baseline {
-	cells := r.version.as(r.form).Cells
-	if r.prior == nil {
-		return baseline{cells, cells, 0}
+	if r.span == 0 {
+		return baseline{r.row.Cells, r.row.Cells, 0}
 	}
-	return baseline{cells, r.prior.as(r.form).Cells, ratio}
+	return baseline{r.row.Cells, r.prior(), ratio}
 }
+
+func (r *record) prior() []uint64 { return r.row.Cells[len(r.row.Cells):cap(r.row.Cells)] }
 
 // recordOf returns l's record for this tick, and the tape of its body. base is
 // nil if it goes whole. The tape is valid until the next call.
@@ -37,26 +41,26 @@ func (v *Viewer) recordOf(l *link, base *record) (*record, []token) {
 	w := v.world
 	if base != nil && l.waited == 0 && l.lastLag == 0 {
 		if base.nextAt != w.tick+1 {
-			w.succeed(l, base)
+			w.succeed(base)
 		}
 		return base.next, w.bodies.tape[base.start:base.end]
 	}
-	r, tape := w.compose(l, v.schedule(l, base), base)
+	r, tape := w.compose(l.entity, v.schedule(l, base), base)
 	w.bodies.tape = w.bodies.tape[:len(w.bodies.tape)-len(tape)]
 	return r, tape
 }
 
 // succeed works out base.next, for a link that is not delayed. The answer is the
 // same for every client with that baseline.
-func (w *World) succeed(l *link, base *record) {
+func (w *World) succeed(base *record) {
 	base.nextAt, base.start = w.tick+1, uint32(len(w.bodies.tape))
-	base.next, _ = w.compose(l, l.entity.timing(w.tick, l.form, base), base)
+	base.next, _ = w.compose(base.entity, base.entity.timing(w.tick, base.form, base), base)
 	base.end, base.packed = uint32(len(w.bodies.tape)), packBody(w.bodies.tape[base.start:])
 }
 
-func (w *World) compose(l *link, t timing, base *record) (*record, []token) {
-	start, e := len(w.bodies.tape), l.entity
-	w.bodies.body(&w.layouts[e.typ].shapes[l.form], &t, e.latest, base)
+func (w *World) compose(e *entity, t timing, base *record) (*record, []token) {
+	start := len(w.bodies.tape)
+	w.bodies.body(&w.layouts[e.typ].shapes[t.form], &t, e.latest, base)
 	return w.intern(e, t, base), w.bodies.tape[start:]
 }
 
@@ -75,10 +79,10 @@ func (c *coder) body(s *shape, t *timing, is *version, base *record) {
 		return
 	}
 	t.measureSpan(&base.timing)
-	was, from := base.version.as(t.form), base.baseline(c.speedRatio(t, &base.timing))
+	was, from := &base.row, base.baseline(c.speedRatio(t, &base.timing))
 	if !base.still {
 		var g glide
-		if !t.special() && meta == base.version.meta && s.sameBlobs(row, was) {
+		if !t.special() && meta == base.meta && s.sameBlobs(row, was) {
 			g, t.usual = glideOf(s, row.Cells, &from)
 		}
 		if c.flag(ctxUsual+count(base.usual), t.usual) {
@@ -86,7 +90,7 @@ func (c *coder) body(s *shape, t *timing, is *version, base *record) {
 			return
 		}
 	}
-	c.circumstances(t, &base.timing, &meta, &base.version.meta)
+	c.circumstances(t, &base.timing, &meta, &base.meta)
 	c.changedCells(s, row.Cells, &from)
 	c.blobs(s, row.Blobs, was.Blobs)
 }
@@ -96,55 +100,31 @@ const maxSiblings = 8
 
 // intern returns this tick's record of e with this timing and baseline.
 func (w *World) intern(e *entity, t timing, base *record) *record {
-	var prior *version
+	var priorTick uint64
 	if t.span != 0 {
-		prior = base.version
+		priorTick = base.rowTick
 	}
 	if e.recordsAt != w.tick+1 {
 		e.recordsAt, e.records = w.tick+1, nil
 	}
 	for r, tried := e.records, 0; r != nil && tried < maxSiblings; r, tried = r.sibling, tried+1 {
-		if r.prior == prior && r.timing == t {
+		if r.priorTick == priorTick && r.timing == t {
 			return r
 		}
 	}
-	r := w.spareRecords.get()
-	*r = record{timing: t, holders: 1, prior: prior.hold(), sibling: e.records}
-	if !t.gone {
-		r.version = e.latest.hold()
+	r := w.newRecord(e.typ)
+	r.timing, r.nextAt, r.entity, r.priorTick, r.sibling, e.records = t, 0, e, priorTick, e.records, r
+	if t.gone {
+		return r
 	}
-	if w.batch == nil {
-		w.batch = w.spareBatches.get()
-		w.batch.holders = 1
+	row := e.latest.as(t.form)
+	r.meta, r.rowTick = e.meta, e.latest.tick
+	copy(r.row.Cells, row.Cells)
+	if len(row.Blobs) > 0 {
+		copy(r.row.Blobs, row.Blobs)
 	}
-	e.records, w.batch.records = r, append(w.batch.records, r)
+	if t.span != 0 {
+		copy(r.prior(), base.row.Cells)
+	}
 	return r
-}
-
-func (w *World) releaseRecord(r *record) {
-	if r == nil {
-		return
-	}
-	if r.holders--; r.holders == 0 {
-		w.freeRecord(r)
-	}
-}
-
-func (w *World) freeRecord(r *record) {
-	w.release(r.version)
-	w.release(r.prior)
-	w.spareRecords.put(r)
-}
-
-func (w *World) releaseBatch(b *batch) {
-	if b == nil {
-		return
-	}
-	if b.holders--; b.holders == 0 {
-		for _, r := range b.records {
-			w.releaseRecord(r)
-		}
-		b.records = b.records[:0]
-		w.spareBatches.put(b)
-	}
 }

@@ -106,7 +106,7 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 		A:    layout.recall(&v.rewind.rows[0], records[from], truth),
 		B:    layout.recall(&v.rewind.rows[1], records[to], truth),
 		T:    t,
-		Meta: records[current].version.meta,
+		Meta: records[current].meta,
 	}, true
 }
 
@@ -164,7 +164,7 @@ func (p *sentPart) applied(view View) bool {
 func (l *layout) recall(dst *wire.Row, r *record, truth *version) wire.Row {
 	dst.Cells = slices.Grow(dst.Cells[:0], len(l.cells))[:len(l.cells)]
 	dst.Blobs = slices.Grow(dst.Blobs[:0], len(l.blobs))[:len(l.blobs)]
-	l.show(*dst, r.form, r.version.as(r.form).Cells, r.version.as(r.form).Blobs)
+	l.show(*dst, r.form, r.row.Cells, r.row.Blobs)
 	for i := range l.cells {
 		if l.cells[i].Server {
 			dst.Cells[i] = truth.row.Cells[i]

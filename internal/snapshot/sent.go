@@ -10,7 +10,8 @@ import (
 type sentLog struct {
 	parts       ring[sentPart]
 	records     ring[entry]
-	newestAcked uint64 // a part's index; 0 is none
+	newestAcked uint64   // a part's index; 0 is none
+	fated       []uint64 // the parts whose fate their links have yet to hear
 }
 
 type sentPart struct {
@@ -52,7 +53,10 @@ const forgiven = 3
 // no part are ignored.
 func (v *Viewer) Fate(sequence uint64, acked bool) {
 	log := &v.sent
-	index := log.search(func(p *sentPart) bool { return p.sequence >= sequence })
+	index := log.newestAcked + 1 // most likely
+	if index > log.parts.last() || !log.parts.holds(index) || log.parts.at(index).sequence != sequence {
+		index = log.search(func(p *sentPart) bool { return p.sequence >= sequence })
+	}
 	if index > log.parts.last() {
 		return
 	}
@@ -60,21 +64,34 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 	if part.sequence != sequence || part.acked {
 		return
 	}
+	wasLost := part.lost
 	part.acked, part.lost = acked, !acked
 	v.seeds.fate(sequence, acked)
 	if acked {
 		log.newestAcked = max(log.newestAcked, index)
 	}
-	for i := part.start(); i <= part.end; i++ {
-		e := log.records.at(i)
-		l := e.link
-		if acked && i > l.base {
-			l.base, l.baseTick, l.baseSerial = i, part.tick, e.serial
-		}
-		if i == l.last {
-			l.lost = !acked
+	if acked || !wasLost {
+		log.fated = append(log.fated, index)
+	}
+}
+
+// tellLinks passes the parts' fates on to their links. It waits for the next
+// snapshot, which has to bring the same links into the processor's cache anyway.
+func (s *sentLog) tellLinks() {
+	for _, index := range s.fated {
+		part := *s.parts.at(index)
+		for i := part.start(); i <= part.end; i++ {
+			e := s.records.at(i)
+			l := e.link
+			if part.acked && i > l.base {
+				l.base, l.baseTick, l.baseSerial = i, part.tick, e.serial
+			}
+			if i == l.last {
+				l.lost = !part.acked
+			}
 		}
 	}
+	s.fated = s.fated[:0]
 }
 
 // add notes that a record has gone into the part being written.
@@ -113,7 +130,10 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best *sentPart) {
 // hasBaseline reports that the client is sure to hold l's newest acknowledged
 // record, and that it is of the present kind.
 func (l *link) hasBaseline() bool {
-	return l.visible && l.base != 0 && l.baseTick >= max(l.since, l.baseFrom) && l.serial-l.baseSerial < maxUnacked
+	if !l.based {
+		l.based = l.visible && l.base != 0 && l.baseTick >= max(l.since, l.baseFrom)
+	}
+	return l.based && l.serial-l.baseSerial < maxUnacked
 }
 
 // baseline returns the record that l's next one can be coded against, or nil.
@@ -185,7 +205,7 @@ func (v *Viewer) expireOldest() {
 		switch l := e.link; {
 		case superseded && l.serial-e.serial == later: // it is in every later part
 		case part.acked || l.unkept == forgiven:
-			e.record.holders++
+			e.record.page.holders++
 			w.releaseRecord(l.kept[1])
 			l.kept[1], l.kept[0], l.keptIndex, l.unkept = l.kept[0], e.record, index, 0
 		default:

@@ -33,7 +33,8 @@ type Viewer struct {
 	rule   func(ID) bool
 	exact  func(typ int, meta Meta) bool
 
-	links []brief // ordered by id
+	links      []brief    // ordered by id
+	spareLinks pool[link] // its own, so that its links lie close together
 	// surveyed is the World's count of commits at the last survey, or 0 if a
 	// setting has changed since.
 	surveyed uint64
@@ -49,10 +50,9 @@ type Viewer struct {
 // brief lets a survey pass over most links without reading them.
 type brief struct {
 	link *link
-	// settledAt is the link's baseTick plus 1, as of when it was last found
-	// settled, or 0. While its entity is due no later, there is nothing to send.
-	settledAt uint64
-	slot      int32
+	slot int32
+	// settled says that the last survey found nothing to send.
+	settled bool
 	// simple says that the link is visible and quantised, and not urgent.
 	simple bool
 	placed bool
@@ -61,9 +61,6 @@ type brief struct {
 // link is one viewer's dealings with one entity. All that is needed to send a
 // steadily moving one is in the first cache line.
 type link struct {
-	// since is the tick from which records are of the present kind: visible or
-	// gone, and in this form. An older record is no baseline and settles nothing.
-	since uint64
 	// The log's indexes of the newest acknowledged record and of the latest one,
 	// or 0, and their ticks and places among this link's records.
 	base, last         uint64
@@ -76,18 +73,22 @@ type link struct {
 	typ     uint16 // the client's
 	form    form
 	visible bool
-	urgent  bool  // exact, or it was and the client may not know otherwise yet
-	lost    bool  // the latest record was reported lost
-	waiting bool  // it had news at the last snapshot, which did not go
-	unkept  uint8 // how many records have left the log since kept[0]
+	urgent  bool // exact, or it was and the client may not know otherwise yet
+	lost    bool // the latest record was reported lost
+	waiting bool // it had news at the last snapshot, which did not go
+	based   bool // base is known to be of the present kind
 
+	// since is the tick from which records are of the present kind: visible or
+	// gone, and in this form. An older record is no baseline and settles nothing.
+	since  uint64
+	unkept uint8 // how many records have left the log since kept[0]
 	entity *entity
 	// The two newest records that have left the log and that the client has.
 	kept      [2]*record
 	keptIndex uint64 // of kept[0]
 	baseFrom  uint64 // a record from before this tick is no baseline
 	anchor    uint64 // the log's index of a record just past the view being rewound
-	_         [16]byte
+	_         [8]byte
 }
 
 // NewViewer adds a client that sees everything until told otherwise.
@@ -121,11 +122,11 @@ func (v *Viewer) Reset() {
 		v.expireOldest()
 	}
 	for _, b := range v.links {
-		v.world.releaseLink(b.link)
+		v.releaseLink(b.link)
 	}
 	v.links, v.departed, v.surveyed, v.fringe = nil, 0, 0, fringe{}
 	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{}, seeds{}
-	v.rewind.anchors = anchors{}
+	v.rewind.anchors, v.spareLinks = anchors{}, pool[link]{}
 }
 
 // SetSight limits the view to within radius of any of the centres, which it
@@ -168,6 +169,7 @@ func (v *Viewer) Sees(id ID) bool {
 // Behind reports whether the client lacks something, or has not acknowledged it.
 // It must not be called between Plan and the last NextPart.
 func (v *Viewer) Behind() bool {
+	v.sent.tellLinks()
 	lacking := func(b brief) bool { return b.link.lacks(v.world.tick) }
 	if slices.ContainsFunc(v.links, lacking) {
 		return true
@@ -210,10 +212,11 @@ func (l *link) lacks(tick uint64) bool {
 	return !l.settled() && l.since <= tick && (l.base == 0 || l.baseTick < tick)
 }
 
-func (w *World) releaseLink(l *link) {
+func (v *Viewer) releaseLink(l *link) {
+	w := v.world
 	for _, r := range l.kept {
 		w.releaseRecord(r)
 	}
 	w.releaseEntity(l.entity)
-	w.spareLinks.put(l)
+	v.spareLinks.put(l)
 }

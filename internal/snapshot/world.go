@@ -32,16 +32,17 @@ type World struct {
 	extrapolation moment
 	tick          uint64
 
-	entities map[ID]*entity
-	glances  []glance
-	slots    []*entity
-	commits  uint64
-	touched  []*entity
-	aging    ring[aging]
-	index    index
-	traffic  traffic
-	batch    *batch // of this tick; nil until something is sent
-	clamped  uint64
+	entities  map[ID]*entity
+	glances   []glance
+	slots     []*entity
+	commits   uint64
+	touched   []*entity
+	aging     ring[aging]
+	index     index
+	traffic   traffic
+	batch     *batch  // of this tick; nil until something is sent
+	openPages []*page // of the batch, by type
+	clamped   uint64
 
 	// load is a running mean of sentRecords, the records sent at one tick.
 	load, busy  float64
@@ -49,8 +50,7 @@ type World struct {
 
 	spareVersions []pool[version] // by type
 	spareEntities pool[entity]
-	spareLinks    pool[link]
-	spareRecords  pool[record]
+	sparePages    []pool[page] // by type
 	spareBatches  pool[batch]
 
 	// Scratch space that the viewers share.
@@ -68,9 +68,10 @@ type World struct {
 // aging is a change that will one day pass out of the history: a version that
 // replaced another, or an entity's removal.
 type aging struct {
-	tick    uint64
-	version *version
-	removed *entity
+	tick           uint64
+	version, older *version
+	typ            int
+	removed        *entity
 }
 
 // NewWorld returns an empty world.
@@ -88,9 +89,12 @@ func NewWorld(cfg WorldConfig) *World {
 		slots:         make([]*entity, 1),
 		index:         newIndex(cfg.CellSize),
 		spareVersions: make([]pool[version], len(cfg.Types)),
+		sparePages:    make([]pool[page], len(cfg.Types)),
+		openPages:     make([]*page, len(cfg.Types)),
 	}
 	for typ, l := range w.layouts {
 		w.spareVersions[typ].prepare = l.prepareVersions
+		w.sparePages[typ].prepare = l.preparePages
 	}
 	return w
 }
@@ -170,6 +174,7 @@ func (w *World) Commit(tick uint64) {
 	w.tick, w.sentRecords = tick, 0
 	w.commits++
 	w.releaseBatch(w.batch)
+	clear(w.openPages)
 	w.batch, w.bodies.tape = nil, w.bodies.tape[:0]
 	for _, e := range w.touched {
 		e.next.touched = false
@@ -183,7 +188,7 @@ func (w *World) Commit(tick uint64) {
 		if e.next.version != nil {
 			w.commitVersion(e)
 			step = squaredDistance(&g.position, e.position[0], e.position[1], e.position[2])
-			g.position, g.due = e.position, e.due[formQuantised]
+			g.position, g.due, g.changed = e.position, e.due[formQuantised], w.commits
 		}
 		l := w.layouts[e.typ]
 		placed := l.placed && !l.Always && !e.next.always
@@ -203,7 +208,7 @@ func (w *World) Commit(tick uint64) {
 }
 
 func (w *World) commitRemoval(e *entity) {
-	w.release(e.next.version)
+	w.release(e.typ, e.next.version)
 	e.next.version, e.removed, e.removedAt = nil, true, w.tick
 	w.index.remove(e)
 	*w.aging.push() = aging{tick: w.tick, removed: e}
@@ -222,7 +227,7 @@ func (w *World) forget() {
 			delete(w.entities, old.removed.id)
 			w.releaseEntity(old.removed)
 		default:
-			w.release(old.version.older)
+			w.release(old.typ, old.older)
 			old.version.older = nil
 		}
 	}
