@@ -56,7 +56,7 @@ func (p *pool[T]) get() *T {
 }
 
 func (p *pool[T]) grow() {
-	slab := make([]T, min(4+p.made/4, 4096))
+	slab := make([]T, min(4+p.made/8, 4096))
 	if p.made += len(slab); p.prepare != nil {
 		p.prepare(slab)
 	}

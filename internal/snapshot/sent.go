@@ -161,9 +161,12 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 	return i == l.base && l.baseTick <= tick
 }
 
-// graceTicks is how long a part stays in the log after the history has passed it,
-// so that it can stand in for the parts before it.
-const graceTicks = 6
+// A part of graceRecords or more stays in the log for graceTicks after the history
+// has passed it, in the hope that later ones supersede it.
+const (
+	graceTicks   = 4
+	graceRecords = 16
+)
 
 // bygone reports that the history has passed all of a part's records.
 func (w *World) bygone(p *sentPart) bool { return w.tick-p.tick > w.history+uint64(p.lag+3)/4 }
@@ -186,7 +189,7 @@ func (v *Viewer) expire() {
 		age := w.tick - part.tick
 		switch {
 		case log.parts.len() > maxLoggedParts:
-		case age <= w.history+uint64(part.lag+3)/4+graceTicks,
+		case age <= w.history+uint64(part.lag+3)/4+graceTicks*uint64(count(part.count >= graceRecords)),
 			log.parts.first() == log.newestAcked && age <= referenceTicks,
 			part.lost && age <= lostPatience*w.tickRate,
 			!part.lost && !part.acked && age <= silentPatience*w.tickRate:
