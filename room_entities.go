@@ -60,6 +60,7 @@ type entityIndex struct {
 	tables    []anyServerTable
 	byID      map[ID]*entity
 	byWire    map[snapshot.ID]*entity // only those whose ID is not their wire id
+	recent    [256]*entity            // spares the maps, since visibility rules ask about the same ones for each peer
 	last      snapshot.ID
 	touched   []*entity
 	switching []ID
@@ -103,10 +104,14 @@ func (x *entityIndex) touch(e *entity) {
 }
 
 func (x *entityIndex) fromWire(id snapshot.ID) *entity {
-	if e := x.byID[ID(id)]; e != nil {
+	recent := &x.recent[id%uint64(len(x.recent))]
+	if e := *recent; e != nil && e.wireID == id && e.alive {
 		return e
 	}
-	return x.byWire[id]
+	if *recent = x.byID[ID(id)]; *recent == nil {
+		*recent = x.byWire[id]
+	}
+	return *recent
 }
 
 // group numbers a group's name; the empty name is no group.

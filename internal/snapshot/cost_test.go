@@ -106,6 +106,36 @@ func TestBytesForASmallGame(t *testing.T) {
 	}
 }
 
+func TestABusyWorldPacksAndStaysSmall(t *testing.T) {
+	w, c := NewWorld(WorldConfig{Types: []Type{{Schema: units.Schema()}}, TickRate: 30}), newCrowd(1000)
+	viewers := make([]*Viewer, 100)
+	for i := range viewers {
+		viewers[i] = w.NewViewer(ViewerConfig{})
+	}
+	var buffer []byte
+	tick, bytes := uint64(0), 0
+	serve := func() {
+		tick++
+		c.step(w, tick == 1)
+		w.Commit(tick)
+		bytes = 0
+		for i, v := range viewers {
+			v.SetSight([][3]float64{{float64(c.units[i].X), float64(c.units[i].Y)}}, 180)
+			buffer = ideal(v, buffer, tick, 3)
+			bytes += len(buffer)
+		}
+	}
+	for range 100 {
+		serve()
+	}
+	if allocations := testing.AllocsPerRun(30, serve); allocations != 0 {
+		t.Errorf("%v allocations a tick", allocations)
+	}
+	if packed := viewers[0].Stats().Packed; packed < 100 || bytes > 100*len(viewers) {
+		t.Errorf("%d parts of %d were packed; the last tick took %d bytes", packed, tick, bytes)
+	}
+}
+
 func TestASteadyTickAllocatesNothing(t *testing.T) {
 	r, c := newRig(t, WorldConfig{TickRate: 30}), newCrowd(300)
 	r.join("rtt=60ms", ViewerConfig{}, 0)

@@ -67,6 +67,7 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 		h.seed = sequence + 1 - w.seeds.from
 	}
 	packed := !p.started && w.packs()
+	w.part.passing = packed && w.passing()
 	if p.next < len(p.queue) && !packed {
 		w.save = !w.fullState && w.seeds.wantsSave(p.tick)
 		h.learning = w.save || w.seeds.learns()
@@ -288,7 +289,7 @@ func (w *partWriter) name(l *link, base *record, place int) {
 		if !c.flag(ctxGone, !l.visible) {
 			c.tree(ctxForm, int(l.form), 2)
 		}
-	} else if w.reference == nil || !c.flag(ctxAtReference, w.sent.newestBy(l, w.reference.tick)) {
+	} else if w.reference == nil || !c.flag(ctxAtReference, !w.world.encoder.packed && w.sent.newestBy(l, w.reference.tick)) {
 		c.number(ctxAge, w.plan.tick-base.tick)
 	}
 }

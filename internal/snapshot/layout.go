@@ -41,12 +41,14 @@ type blobField struct {
 // layout is a Type, prepared for coding.
 type layout struct {
 	Type
-	cells    []wire.Cell
-	blobs    []wire.Blob
-	shapes   [formCount]shape
-	contexts int
-	placed   bool  // it has a position
-	snaps    []int // cells with a `snap` tag
+	cells     []wire.Cell
+	blobs     []wire.Blob
+	shapes    [formCount]shape
+	contexts  int
+	placed    bool             // it has a position
+	secretive bool             // it has `server` fields
+	concealed [formCount][]int // the cells that each form leaves out
+	snaps     []int            // cells with a `snap` tag
 }
 
 // A field's contexts, from field.context.
@@ -74,7 +76,12 @@ func newLayout(t Type) *layout {
 	blended := false
 	for i, cell := range l.cells {
 		blended = blended || cell.Lerp && !cell.Server
-		l.placed = l.placed || cell.Pos > 0
+		l.placed, l.secretive = l.placed || cell.Pos > 0, l.secretive || cell.Server
+		for f := range formCount {
+			if cell.Server || cell.Owner && f != formOwned {
+				l.concealed[f] = append(l.concealed[f], i)
+			}
+		}
 		if cell.Snap > 0 && !cell.Server {
 			l.snaps = append(l.snaps, i)
 		}
@@ -94,6 +101,7 @@ func newLayout(t Type) *layout {
 		}
 	}
 	for i, blob := range l.blobs {
+		l.secretive = l.secretive || blob.Server
 		for f := range formCount {
 			if !blob.Server && (!blob.Owner || f == formOwned) {
 				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{i, blob.MaxBytes, l.contexts, uint16(1 + len(l.cells) + i)})
@@ -123,10 +131,8 @@ func (l *layout) show(dst wire.Row, f form, cells []uint64, blobs []string) {
 	} else {
 		copy(dst.Cells, cells)
 	}
-	for i := range l.cells {
-		if cell := &l.cells[i]; cell.Server || cell.Owner && f != formOwned {
-			dst.Cells[i] = 0
-		}
+	for _, i := range l.concealed[f] {
+		dst.Cells[i] = 0
 	}
 	for i := range l.blobs {
 		if blob := &l.blobs[i]; blob.Server || blob.Owner && f != formOwned {

@@ -17,6 +17,9 @@ const (
 	// packedGrowth is how many times larger a part may become by being packed.
 	packedGrowth = 1.5
 
+	baselinesPerSecond = 16
+	minBaselineTicks   = 3
+
 	// maxPut is the most bits that one put takes, and putSlack the room it needs.
 	maxPut   = 56
 	putSlack = 8
@@ -28,6 +31,14 @@ func (v *Viewer) packs() bool {
 	p, w := &v.plan, v.world
 	return w.load*float64(w.tickRate) >= w.busy && len(p.queue) > 0 && !p.squeezed &&
 		packedGrowth*p.recordBytes*float64(len(p.queue)) <= float64(min(p.allowance, p.partLimit))
+}
+
+// passing reports that a packed snapshot is not to become a baseline. Only the
+// first of every few ticks does, so that clients whose round trips differ a little
+// still have the same baselines, and most acknowledgements cost nothing.
+func (v *Viewer) passing() bool {
+	p, every := &v.plan, max(minBaselineTicks, v.world.tickRate/baselinesPerSecond)
+	return p.tick != p.previousTick && p.tick/every == p.previousTick/every
 }
 
 // bitCursor is the end of a stream of bits, highest first.

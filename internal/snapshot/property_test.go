@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -137,8 +138,10 @@ type property struct {
 
 func predicts(_ int, meta Meta) bool { return meta.Seat == 1 }
 
+var gameSeeds = flag.Int("games", 24, "how many random games to play")
+
 func TestRandomGamesConvergeAndRewindExactly(t *testing.T) {
-	seeds := 24
+	seeds := *gameSeeds
 	if testing.Short() {
 		seeds = 4
 	}

@@ -101,13 +101,17 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 		}
 	}
 	from, to, t := interpolate(timings, at, v.world.extrapolation)
-	layout, truth := v.layouts[l.typ], v.world.near(l.entity, view.Tick)
-	return Pair{
-		A:    layout.recall(&v.rewind.rows[0], records[from], truth),
-		B:    layout.recall(&v.rewind.rows[1], records[to], truth),
-		T:    t,
-		Meta: records[current].meta,
-	}, true
+	layout := v.layouts[l.typ]
+	var truth *version
+	if layout.secretive {
+		truth = v.world.near(l.entity, view.Tick)
+	}
+	a := layout.recall(&v.rewind.rows[0], records[from], truth)
+	b := a
+	if to != from {
+		b = layout.recall(&v.rewind.rows[1], records[to], truth)
+	}
+	return Pair{A: a, B: b, T: t, Meta: records[current].meta}, true
 }
 
 // recordsAround finds the samples that the client had on either side of a moment.
@@ -160,11 +164,15 @@ func (p *sentPart) applied(view View) bool {
 	return p.acked
 }
 
-// recall fills dst with a record as the client saw it, and the truth's `server` fields.
+// recall fills dst with a record as the client saw it, and the `server` fields
+// of the truth, if there is one.
 func (l *layout) recall(dst *wire.Row, r *record, truth *version) wire.Row {
 	dst.Cells = slices.Grow(dst.Cells[:0], len(l.cells))[:len(l.cells)]
 	dst.Blobs = slices.Grow(dst.Blobs[:0], len(l.blobs))[:len(l.blobs)]
 	l.show(*dst, r.form, r.row.Cells, r.row.Blobs)
+	if truth == nil {
+		return *dst
+	}
 	for i := range l.cells {
 		if l.cells[i].Server {
 			dst.Cells[i] = truth.row.Cells[i]

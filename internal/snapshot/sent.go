@@ -10,7 +10,8 @@ import (
 type sentLog struct {
 	parts       ring[sentPart]
 	records     ring[entry]
-	newestAcked uint64   // a part's index; 0 is none
+	lastFated   uint64   // a part's index
+	newestAcked uint64   // the index of a part that is not passing; 0 is none
 	fated       []uint64 // the parts whose fate their links have yet to hear
 }
 
@@ -21,6 +22,7 @@ type sentPart struct {
 	count, index   uint32
 	lag            int32 // the largest among its records
 	acked, lost    bool
+	passing        bool   // its acknowledgement matters only to rewinds
 	batch          *batch // keeps its records alive
 }
 
@@ -53,7 +55,7 @@ const forgiven = 3
 // no part are ignored.
 func (v *Viewer) Fate(sequence uint64, acked bool) {
 	log := &v.sent
-	index := log.newestAcked + 1 // most likely
+	index := log.lastFated + 1 // most likely
 	if index > log.parts.last() || !log.parts.holds(index) || log.parts.at(index).sequence != sequence {
 		index = log.search(func(p *sentPart) bool { return p.sequence >= sequence })
 	}
@@ -67,10 +69,10 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 	wasLost := part.lost
 	part.acked, part.lost = acked, !acked
 	v.seeds.fate(sequence, acked)
-	if acked {
-		log.newestAcked = max(log.newestAcked, index)
-	}
-	if acked || !wasLost {
+	switch log.lastFated = index; {
+	case acked && !part.passing:
+		log.newestAcked, log.fated = max(log.newestAcked, index), append(log.fated, index)
+	case !acked && !wasLost:
 		log.fated = append(log.fated, index)
 	}
 }
@@ -83,7 +85,7 @@ func (s *sentLog) tellLinks() {
 		for i := part.start(); i <= part.end; i++ {
 			e := s.records.at(i)
 			l := e.link
-			if part.acked && i > l.base {
+			if part.acked && !part.passing && i > l.base {
 				l.base, l.baseTick, l.baseSerial = i, part.tick, e.serial
 			}
 			if i == l.last {
@@ -117,7 +119,7 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best *sentPart) {
 		if tick-part.tick > referenceTicks || sequence-part.sequence > referencePackets {
 			break
 		}
-		if part.acked && uint64(part.index) == index {
+		if part.acked && !part.passing && uint64(part.index) == index {
 			return part
 		}
 		if best == nil {

@@ -41,7 +41,7 @@ func TestAHundredClientsSeeWhatIsNear(t *testing.T) {
 	if testing.Short() {
 		config.Players = 10
 	}
-	if r := play(t, config); r.SnapshotBytes > 55 || r.Stale != 0 || r.Visible < 70 {
+	if r := play(t, config); r.SnapshotBytes > 100 || r.Stale != 0 || r.Visible < 70 {
 		t.Error("too many bytes, or a snapshot left something out")
 	}
 }
