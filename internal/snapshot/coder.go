@@ -9,6 +9,8 @@ type coder struct {
 	decoding bool
 	// plain switches motion prediction off, on both ends, to measure its worth.
 	plain bool
+	// packed says that the part is plain bits. A tape for any part leaves it unset.
+	packed bool
 
 	// Writing.
 	tape  []token
@@ -21,7 +23,6 @@ type coder struct {
 	code, span uint32
 	in         []byte
 	read       int
-	packed     bool
 	unread     int // bits of code, in a packed part
 	invalid    bool
 	blob       []byte
@@ -123,6 +124,9 @@ func (c *coder) rawFlag(set bool) bool { return c.raw(uint64(count(set)), 1) == 
 
 // tree codes a symbol of depth bits, using the contexts up to 1<<depth past context.
 func (c *coder) tree(context, symbol, depth int) int {
+	if c.packed {
+		return int(c.raw(uint64(symbol), depth))
+	}
 	node := 1
 	for i := depth - 1; i >= 0; i-- {
 		node = node<<1 | count(c.flag(context+node, symbol>>i&1 == 1))

@@ -75,6 +75,7 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	world := w.world
 	e := &world.encoder
 	e.start(dst, packed)
+	c.packed = packed
 	if e.model, e.learning = w.seeds.model, h.learning; h.learning || w.seeds.from == 0 && !packed {
 		world.working = world.working.load(w.seeds.model, w.modelSize)
 		e.model = world.working

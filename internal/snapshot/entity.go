@@ -21,29 +21,32 @@ type glance struct {
 
 // entity is shared by the World and by each link to it.
 type entity struct {
+	// What coding a record reads comes first.
+	latest    *version
+	records   *record // the newest made at the tick recordsAt - 1
+	recordsAt uint64
+	typ       int
+	meta      Meta // the latest version's
+	motion    [formCount]motion
+
+	id       ID
 	position [3]float64
 	slot     int32 // of its glance; recycled with it, and never 0
 	group    uint32
 	placed   bool // a viewer's radius applies to it
 	removed  bool
+	jumps    uint8
 	// due is, by form, the tick that a client must acknowledge to need nothing more.
-	due  [formCount]uint64
-	meta Meta // the latest version's
-	typ  int
-	id   ID
+	due     [formCount]uint64
+	next    staged
+	listing listing
 
-	latest *version
+	whole wholeRecord
 	// recalled is the version that near last found, and recalledAt its tick.
 	recalled   *version
 	recalledAt uint64
-	motion     [formCount]motion
-	records    *record // the newest made at the tick recordsAt - 1
-	recordsAt  uint64
 	holders    int
 	removedAt  uint64
-	jumps      uint8
-	next       staged
-	listing    listing
 }
 
 // staged is what the next Commit will make of an entity.

@@ -26,6 +26,14 @@ type record struct {
 	page      *page
 }
 
+// wholeRecord is the first record of an entity that went whole at one Commit. Its
+// body stays on the World's tape, since a new entity goes to many clients.
+type wholeRecord struct {
+	at         uint64
+	record     *record
+	start, end uint32
+}
+
 func (r *record) baseline(ratio int64) baseline {
 	if r.span == 0 {
 		return baseline{r.row.Cells, r.row.Cells, 0}
@@ -45,8 +53,18 @@ func (v *Viewer) recordOf(l *link, base *record) (*record, []token) {
 		}
 		return base.next, w.bodies.tape[base.start:base.end]
 	}
-	r, tape := w.compose(l.entity, v.schedule(l, base), base)
-	w.bodies.tape = w.bodies.tape[:len(w.bodies.tape)-len(tape)]
+	e, t := l.entity, v.schedule(l, base)
+	whole := &e.whole
+	if base == nil && whole.at == w.commits && whole.record.timing == t {
+		return whole.record, w.bodies.tape[whole.start:whole.end]
+	}
+	r, tape := w.compose(e, t, base)
+	end := len(w.bodies.tape)
+	if shared := e.holders > 2; shared && base == nil && whole.at != w.commits { // the World is one holder
+		*whole = wholeRecord{w.commits, r, uint32(end - len(tape)), uint32(end)}
+	} else {
+		w.bodies.tape = w.bodies.tape[:end-len(tape)]
+	}
 	return r, tape
 }
 
