@@ -147,7 +147,7 @@ func (w *partWriter) follow(limit int) {
 		}
 		base := w.sent.records.at(index).record
 		if base.nextAt != p.tick+1 {
-			world.succeed(base)
+			world.succeed(l.entity, base)
 		}
 		if b := &base.packed; e.packed {
 			if b[0] == 0 || int(at.bits+2*maxPut)/8 >= limit {

@@ -14,8 +14,7 @@ type record struct {
 	packed     packedBody
 	start, end uint32
 
-	entity *entity
-	meta   Meta
+	meta Meta
 	// row is as its form sends it, and unset if gone. Past the length of its cells
 	// lie those of its baseline, if it has a span.
 	row wire.Row
@@ -49,7 +48,7 @@ func (v *Viewer) recordOf(l *link, base *record) (*record, []token) {
 	w := v.world
 	if base != nil && l.waited == 0 && l.lastLag == 0 {
 		if base.nextAt != w.tick+1 {
-			w.succeed(base)
+			w.succeed(l.entity, base)
 		}
 		return base.next, w.bodies.tape[base.start:base.end]
 	}
@@ -70,9 +69,9 @@ func (v *Viewer) recordOf(l *link, base *record) (*record, []token) {
 
 // succeed works out base.next, for a link that is not delayed. The answer is the
 // same for every client with that baseline.
-func (w *World) succeed(base *record) {
+func (w *World) succeed(e *entity, base *record) {
 	base.nextAt, base.start = w.tick+1, uint32(len(w.bodies.tape))
-	base.next, _ = w.compose(base.entity, base.entity.timing(w.tick, base.form, base), base)
+	base.next, _ = w.compose(e, e.timing(w.tick, base.form, base), base)
 	base.end, base.packed = uint32(len(w.bodies.tape)), packBody(w.bodies.tape[base.start:])
 }
 
@@ -131,7 +130,7 @@ func (w *World) intern(e *entity, t timing, base *record) *record {
 		}
 	}
 	r := w.newRecord(e.typ)
-	r.timing, r.nextAt, r.entity, r.priorTick, r.sibling, e.records = t, 0, e, priorTick, e.records, r
+	r.timing, r.nextAt, r.priorTick, r.sibling, e.records = t, 0, priorTick, e.records, r
 	if t.gone {
 		return r
 	}

@@ -32,12 +32,12 @@ type Meta struct {
 	Owner uint32
 	// Seat, NextSeat, SwitchTick, Origin and Frozen mean nothing to this package.
 	Seat, NextSeat uint32
-	SwitchTick     uint64
-	Origin         uint64
 	Frozen         bool
 	// Epoch changes at a teleport: samples of different epochs never blend.
 	// The World adds its own count of jumps past a `snap` tag to the caller's.
 	Epoch uint8
+	// The wide fields come last, which saves padding in every sample.
+	SwitchTick, Origin uint64
 }
 
 // Pair is an entity at a drawn moment: draw Blend(A, B, T). A T above 1 is
