@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/shaped"
@@ -15,6 +16,9 @@ import (
 
 // joinPoll is how often a blocking Dial advances a join that has heard nothing.
 const joinPoll = 10 * time.Millisecond
+
+// TLSConfig is tls.Config, except in a browser, which has no use for one.
+type TLSConfig = platform.TLSConfig
 
 // Dialer connects clients. The zero value works. Its methods are safe for concurrent
 // use, and it must not be changed or copied after the first.
@@ -30,7 +34,8 @@ type Dialer struct {
 	// Transports opens endpoints by the name of their transport, besides or in place
 	// of the built-in ones. The result's only far end is that endpoint.
 	Transports map[string]func(context.Context, token.Endpoint) (transport.Transport, error)
-	// TLS is for wss, outside a browser. By default the system's roots are trusted.
+	// TLS is for wss and for a Dev or Backend on https, outside a browser. By default
+	// the system's roots are trusted.
 	TLS *TLSConfig
 	// Resume is the resume token of a client in an earlier process, whose session this
 	// one takes over if it can. A browser does this by itself after a reload.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/session"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
@@ -26,20 +27,20 @@ type line struct {
 	*session.Dialer
 	paths *paths
 	store *reloadStore
-	heard signal
+	heard platform.Signal
 }
 
 func newLine(d *Dialer, source Source) *line {
-	l := &line{heard: newSignal()}
-	l.paths = &paths{dialer: d, source: source, changed: newSignal(), open: make(map[session.PathID]*path)}
+	l := &line{heard: platform.NewSignal()}
+	l.paths = &paths{dialer: d, source: source, changed: platform.NewSignal(), open: make(map[session.PathID]*path)}
 	l.paths.life, l.paths.end = context.WithCancel(context.Background())
 	resume := d.Resume
 	if resume == nil {
 		l.store, resume = openReloadStore(source, func() []byte { return l.ResumeToken() })
 	}
 	l.Dialer = session.NewDialer(session.DialerConfig{
-		Now: now, Network: l.paths, Rand: rand.Reader, Resume: resume,
-		ConnectTimeout: d.ConnectTimeout, Timeout: d.Timeout, Notify: l.heard.raise,
+		Now: platform.Now, Network: l.paths, Rand: rand.Reader, Resume: resume,
+		ConnectTimeout: d.ConnectTimeout, Timeout: d.Timeout, Notify: l.heard.Raise,
 	})
 	l.paths.session = l.Dialer
 	return l
@@ -50,7 +51,7 @@ func newLine(d *Dialer, source Source) *line {
 func (l *line) Close() {
 	carriers := l.paths.carriers()
 	l.Dialer.Close()
-	l.paths.changed.raise()
+	l.paths.changed.Raise()
 	closed := make(chan struct{})
 	go func() {
 		closeAll(carriers)
@@ -67,16 +68,16 @@ func (l *line) run() {
 	defer l.paths.end()
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
-	for saved := now(); ; {
+	for saved := platform.Now(); ; {
 		wake, alive := l.Advance()
 		if !alive {
 			return
 		}
-		if now()-saved >= saveEvery {
-			saved = now()
+		if platform.Now()-saved >= saveEvery {
+			saved = platform.Now()
 			l.store.save()
 		}
-		timer.Reset(wake - now())
+		timer.Reset(wake - platform.Now())
 		select {
 		case <-timer.C:
 		case <-l.paths.changed:
@@ -90,7 +91,7 @@ type paths struct {
 	dialer  *Dialer
 	source  Source
 	session *session.Dialer
-	changed signal
+	changed platform.Signal
 	life    context.Context
 	end     context.CancelFunc
 
@@ -117,8 +118,8 @@ func (p *paths) carriers() (all []transport.Transport) {
 
 func (p *paths) Fetch() {
 	go func() {
-		p.session.Granted(p.source.Grant(p.life))
-		p.changed.raise()
+		p.session.Granted(p.source.Grant(context.WithValue(p.life, tlsKey{}, p.dialer.TLS)))
+		p.changed.Raise()
 	}()
 }
 
@@ -132,9 +133,9 @@ func (p *paths) opener(e token.Endpoint) func(context.Context, token.Endpoint) (
 		return nil
 	case d.Transports[e.Transport] != nil:
 		return d.Transports[e.Transport]
-	case canDial(e.Transport):
+	case platform.CanDial(e.Transport):
 		return func(ctx context.Context, e token.Endpoint) (transport.Transport, error) {
-			return dialEndpoint(ctx, e, d.TLS)
+			return platform.Dial(ctx, e, d.TLS)
 		}
 	}
 	return nil
@@ -158,7 +159,7 @@ func (p *paths) Dial(id session.PathID, e token.Endpoint) bool {
 		}
 		if ctx.Err() == nil {
 			p.session.Failed(id, err)
-			p.changed.raise()
+			p.changed.Raise()
 		}
 	}()
 	return true
@@ -171,9 +172,9 @@ func (p *paths) carry(ctx context.Context, id session.PathID, attempt *path, car
 	attempt.carrier = carrier
 	p.mu.Unlock()
 	p.session.Ready(id)
-	p.changed.raise()
+	p.changed.Raise()
 	return transport.Pump(carrier, clientBatch, func(batch []transport.Datagram) {
-		at := now()
+		at := platform.Now()
 		for _, d := range batch {
 			p.session.Receive(at, id, d.Data)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/session"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/token"
@@ -97,7 +98,7 @@ func NewServer(cfg Config) (*Server, error) {
 		s.addSocket(t)
 	}
 	gate := session.GateConfig{
-		Now: now, Wall: time.Now, Rand: rand.Reader, Log: s.log,
+		Now: platform.Now, Wall: time.Now, Rand: rand.Reader, Log: s.log,
 		Keys: s.keys.current(), ProtocolID: cfg.ProtocolID, Audience: s.audience(), Decoder: cfg.Decoder,
 		Launch: s.launch, Go: func(work func(context.Context)) { go work(s.life) },
 		MaxSessions: cfg.MaxSessions, MaxRooms: cfg.MaxRooms, HandshakeRate: cfg.HandshakeRate,
@@ -153,12 +154,12 @@ func (s *Server) Serve(ctx context.Context) error {
 	s.draining.Store(true)
 	if s.cfg.DrainTime > 0 && s.hurry.Err() == nil {
 		s.log.Info("draining", "sessions", s.gate.Stats().Sessions, "at_most", s.cfg.DrainTime)
-		deadline := now() + s.cfg.DrainTime
-		s.advanceUntil(nil, s.hurry.Done(), func() bool { return now() > deadline || s.gate.Stats().Sessions == 0 })
+		deadline := platform.Now() + s.cfg.DrainTime
+		s.advanceUntil(nil, s.hurry.Done(), func() bool { return platform.Now() > deadline || s.gate.Stats().Sessions == 0 })
 	}
 	s.gate.Shutdown("")
-	deadline := now() + stopTimeout
-	s.advanceUntil(nil, nil, func() bool { return now() > deadline || s.gate.Idle() && len(s.running()) == 0 })
+	deadline := platform.Now() + stopTimeout
+	s.advanceUntil(nil, nil, func() bool { return platform.Now() > deadline || s.gate.Idle() && len(s.running()) == 0 })
 
 	err := s.outcome()
 	s.stop(nil)
@@ -180,7 +181,7 @@ func (s *Server) advanceUntil(a, b <-chan struct{}, done func() bool) {
 		case <-b:
 			return
 		case <-timer.C:
-			timer.Reset(s.gate.Advance() - now())
+			timer.Reset(s.gate.Advance() - platform.Now())
 		case <-chores.C:
 			s.reloadKeys()
 			s.reportStuckRooms()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/session"
 )
 
@@ -28,7 +29,7 @@ func coreOf(room *tickwire.Room) roomCore { return roomCore{drive.Core[drive.Roo
 // runner is the goroutine of one room.
 type runner struct {
 	room *session.Room
-	wake signal
+	wake platform.Signal
 	done chan struct{}
 	// stepSince is when the running step began, or zero.
 	stepSince atomic.Int64
@@ -108,7 +109,7 @@ func (s *Server) running() []*runner {
 }
 
 func (s *Server) launch(room *session.Room) (wake func()) {
-	r := &runner{room: room, wake: newSignal(), done: make(chan struct{})}
+	r := &runner{room: room, wake: platform.NewSignal(), done: make(chan struct{})}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runners[room] = r
@@ -117,7 +118,7 @@ func (s *Server) launch(room *session.Room) (wake func()) {
 		<-s.started
 		r.run()
 	}()
-	return r.wake.raise
+	return r.wake.Raise
 }
 
 func (r *runner) run() {
@@ -127,7 +128,7 @@ func (r *runner) run() {
 	defer timer.Stop()
 	var core drive.Room
 	for {
-		r.stepSince.Store(int64(now()))
+		r.stepSince.Store(int64(platform.Now()))
 		wake, alive := r.room.Step()
 		r.stepSince.Store(0)
 		out.flush()
@@ -138,7 +139,7 @@ func (r *runner) run() {
 			core = r.room.Core()
 		}
 		r.tick.Store(core.Tick())
-		timer.Reset(wake - now())
+		timer.Reset(wake - platform.Now())
 		select {
 		case <-timer.C:
 		case <-r.wake:
@@ -170,7 +171,7 @@ func (s *Server) retire(r *runner) {
 func (s *Server) reportStuckRooms() {
 	for _, r := range s.running() {
 		since := r.stepSince.Load()
-		if spent := now() - time.Duration(since); since != 0 && since != r.reported && spent > stuckAfter {
+		if spent := platform.Now() - time.Duration(since); since != 0 && since != r.reported && spent > stuckAfter {
 			r.reported = since
 			s.log.Error("room is stuck", "room", r.room.Name(), "after_tick", r.tick.Load(), "for", spent.Round(time.Second))
 		}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/session"
 	"github.com/tickwire/tickwire/transport"
 )
@@ -65,7 +66,7 @@ func (s *Server) startSockets(pumps *sync.WaitGroup) {
 
 func (k *socket) pump(gate *session.Gate) error {
 	return transport.Pump(k.carrier, batchSize, func(batch []transport.Datagram) {
-		at, bytes := now(), 0
+		at, bytes := platform.Now(), 0
 		for _, d := range batch {
 			bytes += len(d.Data)
 			gate.Receive(at, session.Remote{Socket: k, Addr: d.Addr.AddrPort(), Peer: d.Addr.ID()}, d.Data)
@@ -79,7 +80,7 @@ func (k *socket) pump(gate *session.Gate) error {
 }
 
 func (k *socket) complain(err error) {
-	at, quiet := now(), k.quietUntil.Load()
+	at, quiet := platform.Now(), k.quietUntil.Load()
 	if int64(at) >= quiet && k.quietUntil.CompareAndSwap(quiet, int64(at+complainEvery)) {
 		k.log.Warn("transport errors, treated as loss", "transport", k.Transport(), "error", err,
 			"reads", k.readErrors.Load(), "writes", k.writeErrors.Load())

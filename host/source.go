@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
 )
@@ -56,7 +57,7 @@ func DevServer(addr string) Dev { return Dev{Addr: addr} }
 
 // String returns the URL that is asked.
 func (d Dev) String() string {
-	base := strings.TrimSuffix(cmp.Or(strings.TrimSpace(d.Addr), defaultServer()), "/")
+	base := strings.TrimSuffix(cmp.Or(strings.TrimSpace(d.Addr), platform.DefaultServer()), "/")
 	if strings.HasPrefix(base, ":") {
 		base = "localhost" + base
 	}
@@ -103,9 +104,7 @@ func (b Backend) Grant(ctx context.Context) (token.Grant, error) {
 }
 
 const (
-	binaryGrant = "application/octet-stream"
-	// maxAnswer has room for the most endpoints, in JSON.
-	maxAnswer     = 256 << 10
+	binaryGrant   = "application/octet-stream"
 	answerTimeout = 30 * time.Second
 )
 
@@ -124,11 +123,15 @@ func parseGrant(body []byte) (grant token.Grant, err error) {
 	return grant, nil
 }
 
+// tlsKey finds Dialer.TLS in the context that a Source is given.
+type tlsKey struct{}
+
 // post returns the body of a successful answer.
 func post(ctx context.Context, address string, header map[string]string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	status, body, err := fetch(ctx, "POST", address, header)
+	secure, _ := ctx.Value(tlsKey{}).(*TLSConfig)
+	status, body, err := platform.Fetch(ctx, "POST", address, header, secure)
 	// The query may hold a secret, and errors get logged.
 	shown, _, _ := strings.Cut(address, "?")
 	switch {
@@ -137,8 +140,8 @@ func post(ctx context.Context, address string, header map[string]string) ([]byte
 	case status/100 != 2:
 		words := strings.ToValidUTF8(string(body[:min(len(body), 200)]), "")
 		return nil, fmt.Errorf("%s answered %d: %s", shown, status, strings.Join(strings.Fields(words), " "))
-	case len(body) > maxAnswer:
-		return nil, fmt.Errorf("%s answered with more than %d bytes", shown, maxAnswer)
+	case len(body) > platform.MaxAnswer:
+		return nil, fmt.Errorf("%s answered with more than %d bytes", shown, platform.MaxAnswer)
 	}
 	return body, nil
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/host/page"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
 	"github.com/tickwire/tickwire/relay"
@@ -42,7 +42,7 @@ func TestBrowserPlaysByWebTransportAndThenByWebSocket(t *testing.T) {
 	session, err := rollback.New(rollback.Game[int32, bool]{Name: "idle", Step: func(s *int32, _ *rollback.Frame[bool]) { *s++ }},
 		rollback.Config{Timeout: time.Hour})
 	must(err)
-	match, err := host.CreateMatch(session, host.PeerConfig{Relay: server.Addr(), Listen: "127.0.0.1:0", Timeout: time.Hour, JoinTimeout: time.Hour})
+	match, err := peer.Create(session, peer.Config{Relay: server.Addr(), Listen: "127.0.0.1:0", Timeout: time.Hour, JoinTimeout: time.Hour})
 	must(err)
 	var background sync.WaitGroup
 	t.Cleanup(func() { background.Wait(); match.Close() })

@@ -23,7 +23,7 @@ func Example() {
 	}
 	go func() { _ = server.Run(ctx) }()
 
-	// Players pass server.Addr() as host.PeerConfig.Relay. This is what it tells them.
+	// Players pass server.Addr() as peer.Config.Relay. This is what it tells them.
 	answer, err := http.Get("http://" + server.Addr() + relay.Path)
 	if err != nil {
 		panic(err)

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/relay"
@@ -193,8 +193,8 @@ func init() {
 		if err != nil {
 			return err
 		}
-		match, err := host.AcceptInvitation(session, invite.Invitation{Code: code, Relay: natRelay, Founder: os.Args[2] == "create"},
-			host.PeerConfig{Timeout: testenv.Patience, JoinTimeout: testenv.Patience})
+		match, err := peer.Accept(session, invite.Invitation{Code: code, Relay: natRelay, Founder: os.Args[2] == "create"},
+			peer.Config{Timeout: testenv.Patience, JoinTimeout: testenv.Patience})
 		if err != nil {
 			return err
 		}
@@ -204,7 +204,7 @@ func init() {
 }
 
 // count calls a number each frame until its standard input ends.
-func count(session *rollback.Session[counts, calls], match *host.Match) error {
+func count(session *rollback.Session[counts, calls], match *peer.Match) error {
 	stop := make(chan struct{})
 	go func() { bufio.NewScanner(os.Stdin).Scan(); close(stop) }()
 	var called uint16

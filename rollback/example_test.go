@@ -23,7 +23,7 @@ var tugOfWar = rollback.Game[Rope, Hands]{Name: "tug", Step: func(rope *Rope, fr
 	}
 }}
 
-// Two peers play over a simulated bad link. Package host does the same on real sockets.
+// Two peers play over a simulated bad link. Package host/peer does the same on real sockets.
 func Example() {
 	world := sim.New(sim.Config{Net: netsim.MustParse("rtt=100ms,jitter=10ms,loss=5%")})
 	match := world.NewMatch(sim.MatchConfig{})

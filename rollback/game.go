@@ -4,8 +4,8 @@
 // A [Game] is a state type, an input type and a step function. A [Session] guesses
 // the inputs that have not arrived, and when a guess was wrong it loads the frame
 // before and simulates forward again. With a window of 0 it guesses nothing and
-// plays in lockstep. Package host connects a session to real peers, and package
-// sim to simulated ones.
+// plays in lockstep. Package host/peer connects a session to real peers, and
+// package sim to simulated ones.
 //
 // A session has no goroutine of its own. All of the game's code, callbacks too,
 // runs inside [Session.Update].

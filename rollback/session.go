@@ -117,7 +117,7 @@ func (s *Session[S, I]) Update(inputs ...I) error {
 	case s.err != nil:
 		return s.err
 	case s.mesh == nil:
-		return errors.New("rollback: the session is not connected: give it to package host or sim, or set Config.Offline")
+		return errors.New("rollback: the session is not connected: give it to package host/peer or sim, or set Config.Offline")
 	case len(inputs) != len(s.local) && len(s.local) > 0:
 		return fmt.Errorf("rollback: Update got %d inputs for %d local players: give one for each, the zero value if idle",
 			len(inputs), len(s.local))

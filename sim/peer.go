@@ -31,7 +31,7 @@ type PeerConfig struct {
 	Router *Router
 	// RelayOnly never tries a direct path. Browser also has no UDP, only a WebSocket.
 	RelayOnly, Browser bool
-	// Data and Resume are for a client of a hosted room, as in host.PeerConfig.
+	// Data and Resume are for a client of a hosted room, as in peer.Config.
 	Data, Resume []byte
 }
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/duel"
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/rollback"
@@ -45,9 +45,9 @@ func TestRelayCommand(t *testing.T) {
 	create := func(key token.Key) error {
 		session, _ := rollback.New(duel.Game(), rollback.Config{})
 		code := invite.NewCode()
-		match, err := host.AcceptInvitation(session,
+		match, err := peer.Accept(session,
 			invite.Invitation{Code: code, Ticket: invite.NewTicket(key, code, time.Now().Add(time.Hour)), Relay: addr, Founder: true},
-			host.PeerConfig{Listen: "127.0.0.1:0", JoinTimeout: testenv.Patience})
+			peer.Config{Listen: "127.0.0.1:0", JoinTimeout: testenv.Patience})
 		if err != nil {
 			return err
 		}

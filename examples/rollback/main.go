@@ -13,11 +13,11 @@ import (
 	"log"
 	"os"
 
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 )
 
 func main() {
-	var network host.PeerConfig
+	var network peer.Config
 	address := flag.String("address", "localhost:7790", "where the first player listens, if there is no relay")
 	flag.StringVar(&network.Relay, "relay", "", "meet through the relay at this `host:port`")
 	flag.StringVar(&network.Net, "net", "", "add a bad network, such as rtt=150ms,loss=5%")

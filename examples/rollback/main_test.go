@@ -5,7 +5,7 @@ package main
 import (
 	"testing"
 
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/relay"
 	"github.com/tickwire/tickwire/rollback"
@@ -23,7 +23,7 @@ func TestBothPlayersSeeTheSameEnd(t *testing.T) {
 		t.Fatal(err)
 	}
 	go func() { _ = server.Run(t.Context()) }()
-	network := host.PeerConfig{Relay: server.Addr(), Code: invite.NewCode(), Net: "rtt=40ms,loss=5%"}
+	network := peer.Config{Relay: server.Addr(), Code: invite.NewCode(), Net: "rtt=40ms,loss=5%"}
 	ends := make(chan Rope)
 	for _, code := range []string{"", network.Code.String()} {
 		go func() {

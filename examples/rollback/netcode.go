@@ -4,21 +4,21 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/rollback"
 )
 
 // play is all of the game's netcode.
-func play(code string, network host.PeerConfig, read func() Hands, draw func(rope *Rope, player int)) error {
+func play(code string, network peer.Config, read func() Hands, draw func(rope *Rope, player int)) error {
 	session, err := rollback.New(rollback.Game[Rope, Hands]{Name: "tug of war", Step: step}, rollback.Config{Players: 2})
 	if err != nil {
 		return err
 	}
-	var match *host.Match
+	var match *peer.Match
 	if code == "" {
-		match, err = host.CreateMatch(session, network)
+		match, err = peer.Create(session, network)
 	} else {
-		match, err = host.JoinMatch(session, code, network)
+		match, err = peer.Join(session, code, network)
 	}
 	if err != nil {
 		return err

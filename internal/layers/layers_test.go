@@ -41,7 +41,7 @@ var layers = map[string]int{
 	"host": drivers, "transport": drivers, "sim": drivers,
 	// What drivers share.
 	"internal/session": drivers, "internal/route/member": drivers,
-	"internal/listen": drivers,
+	"internal/listen": drivers, "internal/platform": drivers,
 
 	"match": services, "relay": services, "debugger": services, "metrics": services,
 	"determinism": services,
@@ -129,11 +129,15 @@ func expectWithout(t *testing.T, goos string, folders []string, unwanted ...stri
 }
 
 func TestAGameLinksNoQUICOrSQLOrPrometheus(t *testing.T) {
-	expectWithout(t, "linux", []string{".", "host", "host/lan", "host/page", "sim", "transport/udp"},
+	expectWithout(t, "linux", []string{".", "host", "host/peer", "host/lan", "host/page", "sim", "transport/udp"},
 		"github.com/quic-go", "database/sql", "modernc.org", "github.com/jackc", "github.com/prometheus", "testing")
 }
 
 func TestTheBrowserClientLinksNoHTTP(t *testing.T) {
-	expectWithout(t, "js", []string{".", "host", "token", "transport/websocket", "transport/webtransport"},
+	expectWithout(t, "js", []string{".", "host", "host/peer", "token", "transport/websocket", "transport/webtransport"},
 		"net/http", "crypto/tls", "github.com/quic-go", "github.com/coder/websocket")
+}
+
+func TestAServersClientLinksNoPeerHandshake(t *testing.T) {
+	expectWithout(t, "js", []string{"host"}, "github.com/flynn/noise", "crypto/ecdh")
 }

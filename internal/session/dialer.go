@@ -8,8 +8,17 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/inbox"
 	"github.com/tickwire/tickwire/internal/secure"
 	"github.com/tickwire/tickwire/token"
+)
+
+const (
+	// inboxPackets is the most payloads that wait for a client's loop.
+	inboxPackets = 512
+	// inboxNotices is the most other events. They cannot be dropped, so one more
+	// ends the session.
+	inboxNotices = 4096
 )
 
 // serverID is the From of every event on a line.
@@ -91,7 +100,7 @@ type Dialer struct {
 	away      bool
 	transport string
 
-	inbox dialerInbox
+	inbox inbox.Queue
 	// unseenRooms counts the Opened events that the core has yet to poll. Until
 	// it has, what it sends is meant for the wrong room.
 	unseenRooms     int
@@ -144,7 +153,7 @@ func (d *Dialer) Advance() (wake time.Duration, alive bool) {
 func (d *Dialer) Poll() (drive.Event, bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	ev, ok := d.inbox.pop()
+	ev, ok := d.inbox.Pop()
 	if ok && ev.Kind == drive.Opened {
 		d.unseenRooms--
 	}
@@ -244,7 +253,7 @@ func (d *Dialer) receive(at time.Duration, p *path, packet []byte) error {
 	case p != d.current || in.Sequence < d.floor:
 		return secure.ErrStray
 	default:
-		if d.inbox.pushPacket(at, in.Body) {
+		if d.inbox.PushPacket(serverID, at, in.Body, inboxPackets) {
 			d.stats.Dropped.Overflowed++
 		}
 		d.cfg.Notify()
@@ -299,11 +308,11 @@ func (d *Dialer) welcomed(p *path, w welcome, sequence uint64) {
 }
 
 func (d *Dialer) announce(kind drive.Kind) {
-	if len(d.inbox.notices) >= inboxNotices {
+	if d.inbox.Notices() >= inboxNotices {
 		d.finish(drive.Goodbye{Reason: drive.TimedOut, Text: "the game stopped reading its connection"})
 	}
 	if d.phase != closed {
-		d.inbox.pushNotice(drive.Event{Kind: kind, From: serverID, At: d.now})
+		d.inbox.PushNotice(drive.Event{Kind: kind, From: serverID, At: d.now})
 		d.cfg.Notify()
 	}
 }
@@ -314,7 +323,7 @@ func (d *Dialer) finish(why drive.Goodbye) {
 	}
 	d.leave()
 	d.phase = closed
-	d.inbox.pushNotice(drive.Event{Kind: drive.Closed, From: serverID, At: d.now, Goodbye: why})
+	d.inbox.PushNotice(drive.Event{Kind: drive.Closed, From: serverID, At: d.now, Goodbye: why})
 	d.cfg.Notify()
 }
 

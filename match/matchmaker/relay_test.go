@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"testing"
 
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/matchmaker"
@@ -36,7 +36,7 @@ func TestInvitationsLetPeersMeetAtARelayWithAKey(t *testing.T) {
 	for _, c := range clients {
 		access := must(c.Access(ctx, must(c.Wait(ctx))(t).ID))(t)
 		session := must(rollback.New(game, rollback.Config{Players: 2}))(t)
-		defer must(host.AcceptInvitation(session, *access.Invitation, host.PeerConfig{}))(t).Close()
+		defer must(peer.Accept(session, *access.Invitation, peer.Config{}))(t).Close()
 		sessions = append(sessions, session)
 	}
 	testenv.Eventually(t, "agreed frames", func() bool {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/examples/duel"
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/rollback"
 )
 
@@ -20,13 +20,13 @@ type Config struct {
 	// SuddenDeath must be the same on every peer.
 	SuddenDeath bool
 	Session     rollback.Config
-	Network     host.PeerConfig
+	Network     peer.Config
 }
 
 // Peer is one player's end of a duel.
 type Peer struct {
 	*Session
-	Network *host.Match
+	Network *peer.Match
 	// Tape, if set, is told of each frame that is confirmed.
 	Tape *Tape
 
@@ -51,9 +51,9 @@ func Connect(config Config) (p *Peer, err error) {
 		}
 	})
 	if config.Code == "" {
-		p.Network, err = host.CreateMatch(p.Session, config.Network)
+		p.Network, err = peer.Create(p.Session, config.Network)
 	} else {
-		p.Network, err = host.JoinMatch(p.Session, config.Code, config.Network)
+		p.Network, err = peer.Join(p.Session, config.Code, config.Network)
 	}
 	if err != nil {
 		return nil, err

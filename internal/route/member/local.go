@@ -14,7 +14,7 @@ import (
 type local struct {
 	room  *Room
 	id    drive.ID
-	inbox inbox
+	inbox mailbox
 
 	mu      sync.Mutex
 	traffic drive.Traffic

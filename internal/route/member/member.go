@@ -30,7 +30,7 @@ type Member struct {
 	net     Network
 	founder bool
 	seed    uint64
-	inbox   inbox
+	inbox   mailbox
 
 	mu   sync.Mutex
 	node *route.Node

@@ -8,7 +8,7 @@ import (
 	"syscall/js"
 	"time"
 
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/rollback"
 )
 
@@ -19,7 +19,7 @@ func main() {
 		panic(err)
 	}
 	window := js.Global()
-	match, err := host.JoinMatch(session, window.Get("location").Get("hash").String(), host.PeerConfig{Timeout: time.Hour, JoinTimeout: time.Hour})
+	match, err := peer.Join(session, window.Get("location").Get("hash").String(), peer.Config{Timeout: time.Hour, JoinTimeout: time.Hour})
 	for ; err == nil; time.Sleep(16 * time.Millisecond) {
 		err = session.Update(true)
 		window.Set("transport", match.Stats().Transport)

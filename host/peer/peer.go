@@ -1,4 +1,9 @@
-package host
+// Package peer joins players' machines to each other by a join code, with no game
+// server: directly where their routers allow it, and through a relay where not.
+//
+// [Create] and [Join] connect a rollback session. [CreateRoom] and [JoinRoom] run an
+// authoritative room on one player's machine. The same code builds for the browser.
+package peer
 
 import (
 	"cmp"
@@ -12,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/route"
 	"github.com/tickwire/tickwire/internal/route/frame"
 	"github.com/tickwire/tickwire/internal/route/member"
@@ -19,12 +25,15 @@ import (
 	"github.com/tickwire/tickwire/netsim"
 )
 
-// PeerSession is any *rollback.Session.
-type PeerSession = drive.Holder[drive.Peer]
+// TLSConfig is tls.Config, except in a browser, which has no use for one.
+type TLSConfig = platform.TLSConfig
 
-// PeerConfig says how a player's machine finds the others of a match. Set Relay or
+// Session is any *rollback.Session.
+type Session = drive.Holder[drive.Peer]
+
+// Config says how a player's machine finds the others of a match. Set Relay or
 // Relays; or, to play with no relay, Listen on one machine and Peer on the rest.
-type PeerConfig struct {
+type Config struct {
 	// Relay is a relay's "host:port", or its http or https URL. A udp, ws or wss URL
 	// names just that way to it. In a browser, the default is the page's own server.
 	Relay string
@@ -58,7 +67,7 @@ type PeerConfig struct {
 	// Net puts a simulated network, such as "rtt=100ms,loss=5%", between this machine
 	// and each far end. What the other machines set adds to it.
 	Net string
-	// TLS replaces the trusted roots for wss, outside a browser.
+	// TLS replaces the trusted roots for https and wss, outside a browser.
 	TLS *TLSConfig
 }
 
@@ -68,20 +77,20 @@ type PeerConfig struct {
 type Match struct {
 	code   invite.Code
 	member *member.Member
-	net    *peerNetwork
+	net    *network
 	relays []string
 }
 
-// CreateMatch starts a match for a rollback session, and returns at once. Show Code
+// Create starts a match for a rollback session, and returns at once. Show Code
 // to the other players, and call the session's Update each frame as usual.
-func CreateMatch(session PeerSession, cfg PeerConfig) (*Match, error) {
+func Create(session Session, cfg Config) (*Match, error) {
 	return startSession(session, newCode(cfg), cfg, true)
 }
 
-// JoinMatch joins the match with a code as the player typed it, and returns at once.
+// Join joins the match with a code as the player typed it, and returns at once.
 // It also serves to rejoin after a crash, even for the player who created the match.
 // A failure to connect comes later, from Wait, Err and the session.
-func JoinMatch(session PeerSession, code string, cfg PeerConfig) (*Match, error) {
+func Join(session Session, code string, cfg Config) (*Match, error) {
 	parsed, err := invite.ParseCode(code)
 	if err != nil {
 		return nil, err
@@ -89,9 +98,9 @@ func JoinMatch(session PeerSession, code string, cfg PeerConfig) (*Match, error)
 	return startSession(session, parsed, cfg, false)
 }
 
-// AcceptInvitation creates or joins the match that a matchmaker arranged. The same
+// Accept creates or joins the match that a matchmaker arranged. The same
 // invitation serves to rejoin it.
-func AcceptInvitation(session PeerSession, invitation invite.Invitation, cfg PeerConfig) (*Match, error) {
+func Accept(session Session, invitation invite.Invitation, cfg Config) (*Match, error) {
 	cfg.Ticket = invitation.Ticket
 	if invitation.Relay != "" {
 		cfg.Relay, cfg.Relays = invitation.Relay, nil
@@ -99,16 +108,16 @@ func AcceptInvitation(session PeerSession, invitation invite.Invitation, cfg Pee
 	return startSession(session, invitation.Code, cfg, invitation.Founder)
 }
 
-func newCode(cfg PeerConfig) invite.Code {
+func newCode(cfg Config) invite.Code {
 	if cfg.Code.IsZero() {
 		return invite.NewCode()
 	}
 	return cfg.Code
 }
 
-func startSession(session PeerSession, code invite.Code, cfg PeerConfig, founder bool) (*Match, error) {
+func startSession(session Session, code invite.Code, cfg Config, founder bool) (*Match, error) {
 	if v := reflect.ValueOf(session); session == nil || v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil, errors.New("host: the session is nil; check the error from rollback.New")
+		return nil, errors.New("peer: the session is nil; check the error from rollback.New")
 	}
 	m, err := openMatch(code, cfg, route.Config{Founder: founder})
 	if err != nil {
@@ -118,20 +127,20 @@ func startSession(session PeerSession, code invite.Code, cfg PeerConfig, founder
 	return m, nil
 }
 
-func (cfg PeerConfig) check(code invite.Code, founder bool) error {
+func (cfg Config) check(code invite.Code, founder bool) error {
 	relayed := cfg.Relay != "" || len(cfg.Relays) > 0
 	switch {
 	case code.IsZero():
 		return errors.New("there is no join code")
-	case !peersHaveUDP && (cfg.Listen != "" || cfg.Peer != ""):
+	case !haveUDP && (cfg.Listen != "" || cfg.Peer != ""):
 		return errors.New("a browser has no UDP for Listen or Peer; use a Relay")
 	case relayed && cfg.Peer != "":
 		return errors.New("set a Relay or a Peer, not both")
 	case founder && cfg.Peer != "":
 		return errors.New("the machine that creates a match has no Peer to dial; set Listen or a Relay")
-	case peersHaveUDP && !relayed && cfg.Peer == "" && cfg.Listen == "":
+	case haveUDP && !relayed && cfg.Peer == "" && cfg.Listen == "":
 		return errors.New("set a Relay, or to play without one, Listen on one machine and Peer on the others")
-	case peersHaveUDP && !relayed && cfg.Peer == "" && cfg.RelayOnly:
+	case haveUDP && !relayed && cfg.Peer == "" && cfg.RelayOnly:
 		return errors.New("RelayOnly needs a Relay")
 	case !cfg.Ticket.IsZero() && !cfg.Ticket.For(code):
 		return errors.New("the Ticket was minted for another join code")
@@ -143,23 +152,23 @@ func (cfg PeerConfig) check(code invite.Code, founder bool) error {
 	return nil
 }
 
-func (cfg PeerConfig) relayList() []string {
+func (cfg Config) relayList() []string {
 	switch {
 	case cfg.Peer != "":
 		return []string{"udp://" + cfg.Peer}
 	case cfg.Relay != "":
 		return append([]string{cfg.Relay}, cfg.Relays...)
-	case len(cfg.Relays) == 0 && !peersHaveUDP:
-		return []string{defaultServer()}
+	case len(cfg.Relays) == 0 && !haveUDP:
+		return []string{platform.DefaultServer()}
 	}
 	return cfg.Relays
 }
 
 // openMatch completes node from cfg, and starts it.
-func openMatch(code invite.Code, cfg PeerConfig, node route.Config) (m *Match, err error) {
+func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err error) {
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("host: %w", err)
+			err = fmt.Errorf("peer: %w", err)
 		}
 	}()
 	if err := cfg.check(code, node.Founder); err != nil {
@@ -175,12 +184,12 @@ func openMatch(code invite.Code, cfg PeerConfig, node route.Config) (m *Match, e
 	if node.Identity, err = member.ParseResume(cfg.Resume); err != nil {
 		return nil, err
 	}
-	if m.net, err = newPeerNetwork(cfg); err != nil {
+	if m.net, err = newNetwork(cfg); err != nil {
 		return nil, err
 	}
 	node.Keys, node.Ticket = frame.Derive(code.String()), frame.Ticket(cfg.Ticket)
 	node.Listen, node.Dial = len(m.relays) == 0, cfg.Peer != ""
-	node.RelayOnly, node.Local = cfg.RelayOnly || !peersHaveUDP, localAddresses(m.net.bound)
+	node.RelayOnly, node.Local = cfg.RelayOnly || !haveUDP, localAddresses(m.net.bound)
 	node.Data, node.Timeout, node.JoinTimeout = cfg.Data, cfg.Timeout, cfg.JoinTimeout
 	_, _ = rand.Read(node.Seed[:])
 	m.member = member.New(node, m.net)
@@ -194,7 +203,7 @@ func (m *Match) Code() invite.Code { return m.code }
 // Addr returns the address that the UDP socket is bound to. A browser has none.
 func (m *Match) Addr() netip.AddrPort { return m.net.bound }
 
-// SetNet changes the simulated network, as PeerConfig.Net describes it, in play.
+// SetNet changes the simulated network, as Config.Net describes it, in play.
 func (m *Match) SetNet(spec string) error {
 	parsed, err := netsim.Parse(spec)
 	if err == nil {
@@ -240,20 +249,20 @@ func (m *Match) Close() error {
 	return nil
 }
 
-// PeerStatus describes the way to one other machine.
-type PeerStatus struct {
+// Status describes the way to one other machine.
+type Status struct {
 	ID uint64
 	// Path is "direct" or "relayed".
 	Path string
 	RTT  time.Duration
 }
 
-// MatchStats describes a Match now.
-type MatchStats struct {
+// Stats describes a Match now.
+type Stats struct {
 	// Relay is the one in use, as the config spelled it, and Transport is how it is
 	// reached: "udp", "webtransport" or "websocket". Both are empty until Ready.
 	Relay, Transport string
-	Peers            []PeerStatus
+	Peers            []Status
 	// These count whole datagrams.
 	PacketsSent, PacketsReceived, BytesSent, BytesReceived uint64
 	// DirectBytes and RelayedBytes count the game's own bytes sent, by their path.
@@ -265,10 +274,10 @@ type MatchStats struct {
 }
 
 // Stats returns the paths and the counters.
-func (m *Match) Stats() (stats MatchStats) {
+func (m *Match) Stats() (stats Stats) {
 	m.member.With(func(_ time.Duration, node *route.Node) {
 		s := node.Stats()
-		stats = MatchStats{
+		stats = Stats{
 			PacketsSent: s.PacketsSent, PacketsReceived: s.PacketsReceived, BytesSent: s.BytesSent, BytesReceived: s.BytesReceived,
 			DirectBytes: s.DirectBytes, RelayedBytes: s.RelayedBytes, PathChanges: s.PathChanges,
 			Rejected: s.Rejected, Duplicates: s.Duplicates, Dropped: m.member.Dropped(),
@@ -277,7 +286,7 @@ func (m *Match) Stats() (stats MatchStats) {
 			stats.Relay, stats.Transport = m.relays[relay], m.net.transportOf(through)
 		}
 		for _, p := range node.Peers() {
-			stats.Peers = append(stats.Peers, PeerStatus{ID: uint64(p.ID), Path: p.Path, RTT: p.RTT})
+			stats.Peers = append(stats.Peers, Status{ID: uint64(p.ID), Path: p.Path, RTT: p.RTT})
 		}
 	})
 	return stats

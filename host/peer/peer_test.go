@@ -1,6 +1,6 @@
 //go:build !js
 
-package host_test
+package peer_test
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/invite"
@@ -32,7 +32,7 @@ const anyLoopbackPort = "127.0.0.1:0"
 // greeter is the least that plays on a mesh: it greets every peer until told to stop.
 type greeter struct {
 	drive.Handle[drive.Peer]
-	*host.Match
+	*peer.Match
 	mesh    drive.Mesh
 	greeted map[drive.ID]bool
 	closed  error
@@ -56,16 +56,16 @@ func (g *greeter) update() (heard int) {
 }
 
 // greet creates a match, or with a code joins it. Timeouts allow for a busy machine.
-func greet(t *testing.T, code string, cfg host.PeerConfig) *greeter {
+func greet(t *testing.T, code string, cfg peer.Config) *greeter {
 	t.Helper()
 	g := &greeter{greeted: map[drive.ID]bool{}}
 	g.Handle = drive.Hold[drive.Peer](g)
 	cfg = patientPeer(cfg)
 	var err error
 	if code == "" {
-		g.Match, err = host.CreateMatch(g, cfg)
+		g.Match, err = peer.Create(g, cfg)
 	} else {
-		g.Match, err = host.JoinMatch(g, code, cfg)
+		g.Match, err = peer.Join(g, code, cfg)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -74,7 +74,7 @@ func greet(t *testing.T, code string, cfg host.PeerConfig) *greeter {
 	return g
 }
 
-func patientPeer(cfg host.PeerConfig) host.PeerConfig {
+func patientPeer(cfg peer.Config) peer.Config {
 	cfg.Listen, cfg.Timeout = anyLoopbackPort, testenv.Patience
 	if cfg.JoinTimeout == 0 {
 		cfg.JoinTimeout = testenv.Patience
@@ -88,8 +88,8 @@ func allGreeted(t *testing.T, path string, all ...*greeter) {
 		done := true
 		for _, g := range all {
 			done = g.update() == len(all)-1 && done
-			for _, peer := range g.Stats().Peers {
-				done = done && peer.Path == path
+			for _, other := range g.Stats().Peers {
+				done = done && other.Path == path
 			}
 		}
 		return done
@@ -115,7 +115,7 @@ func startRelay(t *testing.T, cfg relay.ServerConfig) *relay.Server {
 
 func TestPeersMeetAtARelayAndGoDirect(t *testing.T) {
 	server := startRelay(t, relay.ServerConfig{})
-	cfg := host.PeerConfig{Relay: server.Addr()}
+	cfg := peer.Config{Relay: server.Addr()}
 	a := greet(t, "", cfg)
 	b := greet(t, " "+strings.ToLower(a.Code().String())+"\r\n", cfg)
 	allGreeted(t, "direct", a, b)
@@ -128,7 +128,7 @@ func TestPeersMeetAtARelayAndGoDirect(t *testing.T) {
 
 func TestEveryFormOfARelaysAddress(t *testing.T) {
 	server := startRelay(t, relay.ServerConfig{})
-	a := greet(t, "", host.PeerConfig{Relay: "udp://" + server.Addr(), RelayOnly: true})
+	a := greet(t, "", peer.Config{Relay: "udp://" + server.Addr(), RelayOnly: true})
 	all := []*greeter{a}
 	for address, want := range map[string]string{
 		" " + server.Addr() + "\n":         "udp",
@@ -136,7 +136,7 @@ func TestEveryFormOfARelaysAddress(t *testing.T) {
 		"ws://" + server.Addr():            "websocket",
 		"ws://" + server.Addr() + "/relay": "websocket",
 	} {
-		g := greet(t, a.Code().String(), host.PeerConfig{Relay: address, RelayOnly: true})
+		g := greet(t, a.Code().String(), peer.Config{Relay: address, RelayOnly: true})
 		testenv.Eventually(t, address+" by "+want, func() bool { return g.Stats().Transport == want })
 		all = append(all, g)
 	}
@@ -158,8 +158,8 @@ func TestPeersFallBackToAWebSocketWhenUDPIsSilent(t *testing.T) {
 	defer r.Close()
 
 	roots := secure.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
-	a := greet(t, "", host.PeerConfig{Relay: plain.URL + "/games/relay", RelayOnly: true})
-	b := greet(t, a.Code().String(), host.PeerConfig{
+	a := greet(t, "", peer.Config{Relay: plain.URL + "/games/relay", RelayOnly: true})
+	b := greet(t, a.Code().String(), peer.Config{
 		Relay: "wss://" + secure.Listener.Addr().String() + "/games/relay", TLS: &tls.Config{RootCAs: roots},
 	})
 	allGreeted(t, "relayed", a, b)
@@ -168,6 +168,27 @@ func TestPeersFallBackToAWebSocketWhenUDPIsSilent(t *testing.T) {
 	}
 	a.Close()
 	b.Close()
+}
+
+func TestTLSCoversTheRelaysListOfEndpoints(t *testing.T) {
+	r, _ := relay.New(relay.Config{})
+	socket, err := udp.Listen(anyLoopbackPort)
+	if err != nil {
+		t.Fatal(err)
+	}
+	go r.Serve(socket)
+	listing := r.Handler(relay.HandlerConfig{UDP: socket.LocalAddr().String()})
+	web := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		req.Header.Del("Upgrade") // which leaves only the address in the list
+		listing.ServeHTTP(w, req)
+	}))
+	defer web.Close()
+	defer r.Close()
+	roots := web.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
+	g := greet(t, "", peer.Config{Relay: web.URL, TLS: &tls.Config{RootCAs: roots}})
+	if err := g.Wait(t.Context()); err != nil || g.Stats().Transport != token.UDP {
+		t.Fatal(err, g.Stats())
+	}
 }
 
 func TestASilentWebSocketIsDialledAgain(t *testing.T) {
@@ -182,7 +203,7 @@ func TestASilentWebSocketIsDialledAgain(t *testing.T) {
 	defer web.Close()
 	defer r.Close()
 	defer mute.Close()
-	g := greet(t, "", host.PeerConfig{Relay: "ws://" + web.Listener.Addr().String()})
+	g := greet(t, "", peer.Config{Relay: "ws://" + web.Listener.Addr().String()})
 	defer g.Close()
 	if err := g.Wait(t.Context()); err != nil {
 		t.Fatal(err)
@@ -190,8 +211,8 @@ func TestASilentWebSocketIsDialledAgain(t *testing.T) {
 }
 
 func TestPeersPlayWithNoRelay(t *testing.T) {
-	a := greet(t, "", host.PeerConfig{})
-	cfg := host.PeerConfig{Peer: a.Addr().String()}
+	a := greet(t, "", peer.Config{})
+	cfg := peer.Config{Peer: a.Addr().String()}
 	allGreeted(t, "direct", a, greet(t, a.Code().String(), cfg), greet(t, a.Code().String(), cfg))
 }
 
@@ -199,7 +220,7 @@ func TestKeyedRelayAdmitsOnlyTickets(t *testing.T) {
 	key, code := token.NewKey(), invite.NewCode()
 	server := startRelay(t, relay.ServerConfig{Config: relay.Config{Keys: token.Keys{key}}})
 	soon := time.Now().Add(time.Hour)
-	cfg := host.PeerConfig{Relay: server.Addr(), Code: code, Ticket: invite.NewTicket(key, code, soon)}
+	cfg := peer.Config{Relay: server.Addr(), Code: code, Ticket: invite.NewTicket(key, code, soon)}
 	// The founder may be the later to arrive.
 	b := greet(t, code.String(), cfg)
 	testenv.Eventually(t, "a first refusal", func() bool { return server.Stats().NoRoom > 0 })
@@ -218,8 +239,8 @@ func TestKeyedRelayAdmitsOnlyTickets(t *testing.T) {
 }
 
 func TestPeerNetChangesInPlay(t *testing.T) {
-	a := greet(t, "", host.PeerConfig{})
-	b := greet(t, a.Code().String(), host.PeerConfig{Peer: a.Addr().String()})
+	a := greet(t, "", peer.Config{})
+	b := greet(t, a.Code().String(), peer.Config{Peer: a.Addr().String()})
 	allGreeted(t, "direct", a, b)
 	if b.SetNet("rtt=banana") == nil || b.SetNet("rtt=300ms") != nil {
 		t.Fatal("SetNet took a bad spec, or refused a good one")
@@ -241,7 +262,7 @@ func TestMeasureRelaysPutsTheNearestFirst(t *testing.T) {
 		go func() { _ = r.Serve(network.Wrap(socket)) }()
 		addrs = append(addrs, "udp://"+socket.LocalAddr().String())
 	}
-	times, err := host.MeasureRelays(t.Context(), addrs...)
+	times, err := peer.MeasureRelays(t.Context(), addrs...)
 	// On a busy machine the far one may not be back in time.
 	if err != nil || len(times) > 2 || times[0].Relay != addrs[2] || len(times) == 2 && times[1].RTT < 900*time.Millisecond {
 		t.Fatal(times, err)
@@ -253,22 +274,22 @@ func TestPeerMistakesNameTheirCause(t *testing.T) {
 	code := invite.NewCode().String()
 	for _, c := range []struct {
 		code string
-		cfg  host.PeerConfig
+		cfg  peer.Config
 		want string
 	}{
-		{code[1:], host.PeerConfig{Relay: relayAddr}, "it has 24 letters"},
-		{code, host.PeerConfig{}, "set a Relay"},
-		{code, host.PeerConfig{Relay: "localhost"}, "needs a port"},
-		{code, host.PeerConfig{Peer: "localhost:99999"}, "needs a port"},
-		{code, host.PeerConfig{Relay: "ftp://localhost"}, "scheme"},
-		{code, host.PeerConfig{Relays: []string{""}}, "is not an address"},
-		{code, host.PeerConfig{Relay: relayAddr, Peer: relayAddr}, "not both"},
-		{code, host.PeerConfig{Relay: relayAddr, Net: "rtt=fast"}, "rtt"},
-		{code, host.PeerConfig{Relay: relayAddr, Resume: []byte("junk")}, "resume token"},
-		{code, host.PeerConfig{Relay: relayAddr, Data: make([]byte, 257)}, "257 bytes"},
-		{code, host.PeerConfig{Relay: relayAddr, Ticket: invite.NewTicket(token.Key{}, invite.NewCode(), time.Now())}, "another join code"},
+		{code[1:], peer.Config{Relay: relayAddr}, "it has 24 letters"},
+		{code, peer.Config{}, "set a Relay"},
+		{code, peer.Config{Relay: "localhost"}, "needs a port"},
+		{code, peer.Config{Peer: "localhost:99999"}, "needs a port"},
+		{code, peer.Config{Relay: "ftp://localhost"}, "scheme"},
+		{code, peer.Config{Relays: []string{""}}, "is not an address"},
+		{code, peer.Config{Relay: relayAddr, Peer: relayAddr}, "not both"},
+		{code, peer.Config{Relay: relayAddr, Net: "rtt=fast"}, "rtt"},
+		{code, peer.Config{Relay: relayAddr, Resume: []byte("junk")}, "resume token"},
+		{code, peer.Config{Relay: relayAddr, Data: make([]byte, 257)}, "257 bytes"},
+		{code, peer.Config{Relay: relayAddr, Ticket: invite.NewTicket(token.Key{}, invite.NewCode(), time.Now())}, "another join code"},
 	} {
-		if _, err := host.JoinMatch(&greeter{}, c.code, c.cfg); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := peer.Join(&greeter{}, c.code, c.cfg); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}

@@ -1,4 +1,4 @@
-package host
+package peer
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/route"
 	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/token"
@@ -38,7 +39,7 @@ func parseRelayAddress(text string) (relayAddress, error) {
 	bare := !strings.Contains(full, "://")
 	if bare {
 		full = "http://" + full
-		if strings.HasPrefix(defaultServer(), "https:") {
+		if strings.HasPrefix(platform.DefaultServer(), "https:") {
 			full = "https" + full[len("http"):] // a secure page may open nothing less
 		}
 	}
@@ -59,7 +60,7 @@ func parseRelayAddress(text string) (relayAddress, error) {
 		return relayAddress{websocket: u.String()}, nil
 	case "http", "https":
 		a := relayAddress{websocket: "ws" + u.String()[len("http"):]}
-		if bare && peersHaveUDP {
+		if bare && haveUDP {
 			a.udp = u.Host
 			return a, nil
 		}
@@ -71,29 +72,29 @@ func parseRelayAddress(text string) (relayAddress, error) {
 }
 
 // endpoints lists the ways to the relay, best first.
-func (a relayAddress) endpoints(ctx context.Context) []token.Endpoint {
+func (a relayAddress) endpoints(ctx context.Context, secure *TLSConfig) []token.Endpoint {
 	var described token.Grant
 	if a.description != "" {
 		ctx, cancel := context.WithTimeout(ctx, describeTimeout)
 		defer cancel()
 		// With no description there is still the WebSocket.
-		if status, body, err := fetch(ctx, "GET", a.description, nil); err == nil && status == 200 {
+		if status, body, err := platform.Fetch(ctx, "GET", a.description, nil, secure); err == nil && status == 200 {
 			_ = described.UnmarshalBinary(body)
 		}
 	}
 	all := append(described.Endpoints,
 		token.Endpoint{Transport: token.UDP, Address: a.udp},
 		token.Endpoint{Transport: token.WebSocket, Address: a.websocket})
-	return slices.DeleteFunc(all, func(e token.Endpoint) bool { return e.Address == "" || !canDial(e.Transport) })
+	return slices.DeleteFunc(all, func(e token.Endpoint) bool { return e.Address == "" || !platform.CanDial(e.Transport) })
 }
 
-func (p *peerNetwork) resolve(ctx context.Context, relay relayAddress) (addrs []route.Addr, err error) {
-	for _, e := range relay.endpoints(ctx) {
+func (p *network) resolve(ctx context.Context, relay relayAddress) (addrs []route.Addr, err error) {
+	for _, e := range relay.endpoints(ctx, p.tls) {
 		if e.Transport != token.UDP {
 			addrs = append(addrs, p.addStream(e))
 			continue
 		}
-		ips, failure := resolvePeer(ctx, e.Address)
+		ips, failure := platform.Resolve(ctx, e.Address)
 		for _, ip := range ips {
 			addrs = append(addrs, route.Addr{IP: ip})
 		}
@@ -106,7 +107,7 @@ func (p *peerNetwork) resolve(ctx context.Context, relay relayAddress) (addrs []
 }
 
 // findRelays looks up every relay at once, and then starts the node.
-func (p *peerNetwork) findRelays(relays []relayAddress) {
+func (p *network) findRelays(relays []relayAddress) {
 	type result struct {
 		index int
 		addrs []route.Addr
@@ -149,12 +150,12 @@ type RelayTime struct {
 
 // MeasureRelays pings relays for a second and a half, and returns those that answered,
 // nearest first. It waits on while none has, until ctx ends or for ten seconds. A
-// matchmaker's queue wants these times. CreateMatch measures its Relays by itself.
+// matchmaker's queue wants these times. Create measures its Relays by itself.
 func MeasureRelays(ctx context.Context, relays ...string) ([]RelayTime, error) {
 	if len(relays) == 0 {
-		return nil, errors.New("host: there are no relays to measure")
+		return nil, errors.New("peer: there are no relays to measure")
 	}
-	m, err := openMatch(invite.NewCode(), PeerConfig{Relays: relays}, route.Config{Survey: true})
+	m, err := openMatch(invite.NewCode(), Config{Relays: relays}, route.Config{Survey: true})
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +182,7 @@ func MeasureRelays(ctx context.Context, relays ...string) ([]RelayTime, error) {
 			return times, nil
 		}
 		if ctx.Err() != nil {
-			return nil, fmt.Errorf("host: measuring relays: %w: %w", drive.NoAnswer, ctx.Err())
+			return nil, fmt.Errorf("peer: measuring relays: %w: %w", drive.NoAnswer, ctx.Err())
 		}
 	}
 }

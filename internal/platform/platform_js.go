@@ -1,8 +1,9 @@
-package host
+package platform
 
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"syscall/js"
 
 	"github.com/tickwire/tickwire/internal/browser"
@@ -15,15 +16,16 @@ import (
 // TLSConfig is tls.Config, except in a browser, which has no use for one.
 type TLSConfig struct{}
 
-func defaultServer() string {
+// DefaultServer is the server that an empty address means.
+func DefaultServer() string {
 	if location := js.Global().Get("location"); location.Truthy() {
 		return location.Get("origin").String()
 	}
 	return "localhost:7777"
 }
 
-// fetch returns the status and up to one byte more than maxAnswer of the body.
-func fetch(ctx context.Context, method, address string, header map[string]string) (status int, body []byte, err error) {
+// Fetch returns the status and up to one byte more than MaxAnswer of the body.
+func Fetch(ctx context.Context, method, address string, header map[string]string, _ *TLSConfig) (status int, body []byte, err error) {
 	headers := make(map[string]any, len(header))
 	for name, value := range header {
 		headers[name] = value
@@ -39,18 +41,24 @@ func fetch(ctx context.Context, method, address string, header map[string]string
 	if err != nil {
 		return 0, nil, err
 	}
-	body, _ = browser.Copy(make([]byte, min(buffer.Get("byteLength").Int(), maxAnswer+1)), buffer)
+	body, _ = browser.Copy(make([]byte, min(buffer.Get("byteLength").Int(), MaxAnswer+1)), buffer)
 	return response.Get("status").Int(), body, nil
 }
 
-func canDial(name string) bool {
+// CanDial reports whether Dial has a transport of this name.
+func CanDial(name string) bool {
 	return name == token.WebSocket || name == token.WebTransport && js.Global().Get("WebTransport").Truthy()
 }
 
-// dialEndpoint opens a transport whose only far end is e, for which canDial is true.
-func dialEndpoint(ctx context.Context, e token.Endpoint, _ *TLSConfig) (transport.Transport, error) {
+// Dial opens a transport whose only far end is e, for which CanDial is true.
+func Dial(ctx context.Context, e token.Endpoint, _ *TLSConfig) (transport.Transport, error) {
 	if e.Transport == token.WebTransport {
 		return webtransport.Dial(ctx, e.Address, e.CertHashes...)
 	}
 	return websocket.Dial(ctx, e.Address)
+}
+
+// Resolve fails, as a browser has no UDP.
+func Resolve(context.Context, string) ([]netip.AddrPort, error) {
+	return nil, errors.ErrUnsupported
 }

@@ -1,4 +1,4 @@
-package host
+package peer
 
 import (
 	"context"
@@ -9,34 +9,35 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/route"
 	"github.com/tickwire/tickwire/internal/route/member"
 	"github.com/tickwire/tickwire/invite"
 )
 
-// HostedRoom is an authoritative room on a player's own machine, which friends reach
+// Room is an authoritative room on a player's own machine, which friends reach
 // by its join code.
-type HostedRoom struct {
+type Room struct {
 	*Match
 	public *tickwire.Room
 	room   *member.Room
 	data   []byte
-	wake   signal
+	wake   platform.Signal
 	ended  chan struct{}
 }
 
 // CreateRoom runs a room on a goroutine of its own, and returns at once. From now on,
 // touch the room only from its own callbacks or through Do.
-func CreateRoom(room *tickwire.Room, cfg PeerConfig) (*HostedRoom, error) {
+func CreateRoom(room *tickwire.Room, cfg Config) (*Room, error) {
 	if room == nil {
-		return nil, errors.New("host: the room is nil; check the error from tickwire.NewRoom")
+		return nil, errors.New("peer: the room is nil; check the error from tickwire.NewRoom")
 	}
 	core := drive.Core[drive.Room](room)
 	m, err := openMatch(newCode(cfg), cfg, route.Config{Founder: true, Star: true, Linger: core.Settings().ResumeWindow})
 	if err != nil {
 		return nil, err
 	}
-	h := &HostedRoom{Match: m, public: room, data: cfg.Data, wake: newSignal(), ended: make(chan struct{})}
+	h := &Room{Match: m, public: room, data: cfg.Data, wake: platform.NewSignal(), ended: make(chan struct{})}
 	ctx, cancel := context.WithCancel(context.Background())
 	h.room = m.member.Host(core, member.RoomConfig{
 		Name: m.code.Room(),
@@ -50,7 +51,7 @@ func CreateRoom(room *tickwire.Room, cfg PeerConfig) (*HostedRoom, error) {
 	return h, nil
 }
 
-func (h *HostedRoom) run() {
+func (h *Room) run() {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	for {
@@ -58,7 +59,7 @@ func (h *HostedRoom) run() {
 		if !alive {
 			return
 		}
-		timer.Reset(wake - now())
+		timer.Reset(wake - platform.Now())
 		select {
 		case <-timer.C:
 		case <-h.wake:
@@ -68,7 +69,7 @@ func (h *HostedRoom) run() {
 
 // Play returns a client for the host's own player, which uses no socket. Call its
 // Update each frame; it joins over the first few.
-func (h *HostedRoom) Play(game *tickwire.Game, cfg tickwire.ClientConfig) (*tickwire.Client, error) {
+func (h *Room) Play(game *tickwire.Game, cfg tickwire.ClientConfig) (*tickwire.Client, error) {
 	client, err := tickwire.NewClient(game, cfg)
 	if err != nil {
 		return nil, err
@@ -79,10 +80,10 @@ func (h *HostedRoom) Play(game *tickwire.Game, cfg tickwire.ClientConfig) (*tick
 
 // Do runs f on the room's goroutine, between ticks, and waits for it. If ctx ends
 // first, f may still run later.
-func (h *HostedRoom) Do(ctx context.Context, f func(*tickwire.Room)) error {
+func (h *Room) Do(ctx context.Context, f func(*tickwire.Room)) error {
 	ran := make(chan struct{})
 	h.room.Call(func() { f(h.public); close(ran) })
-	h.wake.raise()
+	h.wake.Raise()
 	select {
 	case <-ran:
 	case <-h.ended:
@@ -93,15 +94,15 @@ func (h *HostedRoom) Do(ctx context.Context, f func(*tickwire.Room)) error {
 	case <-ran:
 		return nil
 	default:
-		return errors.Join(fmt.Errorf("host: the room ended first: %w", drive.NoSuchRoom), h.Err())
+		return errors.Join(fmt.Errorf("peer: the room ended first: %w", drive.NoSuchRoom), h.Err())
 	}
 }
 
 // Done is closed when the room has stopped.
-func (h *HostedRoom) Done() <-chan struct{} { return h.ended }
+func (h *Room) Done() <-chan struct{} { return h.ended }
 
 // Err returns why the room failed, or else nil.
-func (h *HostedRoom) Err() error {
+func (h *Room) Err() error {
 	if err := h.room.Err(); err != nil {
 		return err
 	}
@@ -110,9 +111,9 @@ func (h *HostedRoom) Err() error {
 
 // Close stops the room and tells its players. Outside a browser it waits for that, so
 // the room's own callbacks must not call it.
-func (h *HostedRoom) Close() error {
+func (h *Room) Close() error {
 	h.room.Shutdown()
-	h.wake.raise()
+	h.wake.Raise()
 	if runtime.GOOS == "js" {
 		return nil
 	}
@@ -122,7 +123,7 @@ func (h *HostedRoom) Close() error {
 
 // JoinRoom returns at once with a client of the room that a player hosts under code.
 // Call its Update each frame, and watch its State and Err as it connects.
-func JoinRoom(game *tickwire.Game, code string, client tickwire.ClientConfig, cfg PeerConfig) (*tickwire.Client, *Match, error) {
+func JoinRoom(game *tickwire.Game, code string, client tickwire.ClientConfig, cfg Config) (*tickwire.Client, *Match, error) {
 	parsed, err := invite.ParseCode(code)
 	if err != nil {
 		return nil, nil, err

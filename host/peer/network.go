@@ -1,4 +1,4 @@
-package host
+package peer
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/route"
 	"github.com/tickwire/tickwire/internal/route/member"
 	"github.com/tickwire/tickwire/netsim"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	peerBatch = 16
+	batchSize = 16
 	// How often the machine's own addresses are read again.
 	interfacePeriod = 3 * time.Second
 
@@ -28,8 +29,8 @@ const (
 	streamSilence = 2500 * time.Millisecond
 )
 
-// peerNetwork gives a member its clock, its UDP socket, and its connections to relays.
-type peerNetwork struct {
+// network gives a member its clock, its UDP socket, and its connections to relays.
+type network struct {
 	member *member.Member
 	shape  shaped.Network
 	tls    *TLSConfig
@@ -37,7 +38,7 @@ type peerNetwork struct {
 	bound  netip.AddrPort
 	ctx    context.Context
 	cancel context.CancelFunc
-	wake   signal
+	wake   platform.Signal
 	done   chan struct{}
 
 	mu      sync.Mutex
@@ -57,16 +58,16 @@ type relayStream struct {
 	redialAt time.Duration
 }
 
-func newPeerNetwork(cfg PeerConfig) (*peerNetwork, error) {
+func newNetwork(cfg Config) (*network, error) {
 	spec, err := netsim.Parse(cfg.Net)
 	if err != nil {
 		return nil, err
 	}
-	socket, bound, err := listenForPeers(cfg.Listen)
+	socket, bound, err := listen(cfg.Listen)
 	if err != nil {
 		return nil, err
 	}
-	p := &peerNetwork{tls: cfg.TLS, bound: bound, wake: newSignal(), done: make(chan struct{})}
+	p := &network{tls: cfg.TLS, bound: bound, wake: platform.NewSignal(), done: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.shape.Seed = uint64(time.Now().UnixNano())
 	p.shape.Set(spec)
@@ -76,7 +77,7 @@ func newPeerNetwork(cfg PeerConfig) (*peerNetwork, error) {
 	return p, nil
 }
 
-func (p *peerNetwork) start(m *member.Member, relays []relayAddress) {
+func (p *network) start(m *member.Member, relays []relayAddress) {
 	p.member = m
 	if p.socket != nil {
 		go p.pump(p.socket, 0)
@@ -87,8 +88,8 @@ func (p *peerNetwork) start(m *member.Member, relays []relayAddress) {
 	go p.run()
 }
 
-func (p *peerNetwork) pump(t transport.Transport, conn uint64) {
-	_ = transport.Pump(t, peerBatch, func(batch []transport.Datagram) {
+func (p *network) pump(t transport.Transport, conn uint64) {
+	_ = transport.Pump(t, batchSize, func(batch []transport.Datagram) {
 		if conn != 0 {
 			p.mu.Lock()
 			p.streams[conn-1].asked = 0
@@ -104,22 +105,22 @@ func (p *peerNetwork) pump(t transport.Transport, conn uint64) {
 	}, nil)
 }
 
-func (p *peerNetwork) run() {
+func (p *network) run() {
 	defer close(p.done)
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
-	for tidyAt := now() + interfacePeriod; ; {
-		if now() >= tidyAt {
-			tidyAt = now() + interfacePeriod
+	for tidyAt := platform.Now() + interfacePeriod; ; {
+		if platform.Now() >= tidyAt {
+			tidyAt = platform.Now() + interfacePeriod
 			local := localAddresses(p.bound)
 			p.member.With(func(now time.Duration, node *route.Node) { node.SetLocal(now, local) })
-			p.closeStreams(now() - streamIdle)
+			p.closeStreams(platform.Now() - streamIdle)
 		}
 		wake, alive := p.member.Advance()
 		if !alive {
 			break
 		}
-		timer.Reset(min(wake, tidyAt) - now())
+		timer.Reset(min(wake, tidyAt) - platform.Now())
 		select {
 		case <-timer.C:
 		case <-p.wake:
@@ -132,7 +133,7 @@ func (p *peerNetwork) run() {
 	}
 }
 
-func (p *peerNetwork) closeStreams(unusedSince time.Duration) {
+func (p *network) closeStreams(unusedSince time.Duration) {
 	var idle []transport.Transport
 	p.mu.Lock()
 	for _, s := range p.streams {
@@ -146,10 +147,10 @@ func (p *peerNetwork) closeStreams(unusedSince time.Duration) {
 	}
 }
 
-func (p *peerNetwork) Now() time.Duration { return now() }
-func (p *peerNetwork) Wake()              { p.wake.raise() }
+func (p *network) Now() time.Duration { return platform.Now() }
+func (p *network) Wake()              { p.wake.Raise() }
 
-func (p *peerNetwork) Transmit(to route.Addr, datagram []byte) {
+func (p *network) Transmit(to route.Addr, datagram []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if to.Conn == 0 {
@@ -157,7 +158,7 @@ func (p *peerNetwork) Transmit(to route.Addr, datagram []byte) {
 		return
 	}
 	s := p.streams[to.Conn-1]
-	s.used = now()
+	s.used = platform.Now()
 	s.asked = cmp.Or(s.asked, s.used)
 	if s.conn != nil && s.used-s.asked > streamSilence {
 		go s.conn.Close()
@@ -174,18 +175,18 @@ func (p *peerNetwork) Transmit(to route.Addr, datagram []byte) {
 	}
 }
 
-func (p *peerNetwork) write(t transport.Transport, to transport.Addr, datagram []byte) {
+func (p *network) write(t transport.Transport, to transport.Addr, datagram []byte) {
 	p.out[0] = transport.Datagram{Addr: to, Data: datagram}
 	_, _ = t.Write(p.out[:]) // a failed write is a lost packet
 }
 
-func (p *peerNetwork) serveStream(s *relayStream, number uint64) {
+func (p *network) serveStream(s *relayStream, number uint64) {
 	ctx, cancel := context.WithTimeout(p.ctx, streamDialTimeout)
-	conn, err := dialEndpoint(ctx, s.endpoint, p.tls)
+	conn, err := platform.Dial(ctx, s.endpoint, p.tls)
 	cancel()
 
 	p.mu.Lock()
-	s.dialing, s.redialAt = false, now()+streamRedialWait
+	s.dialing, s.redialAt = false, platform.Now()+streamRedialWait
 	wanted := err == nil && p.ctx.Err() == nil
 	if wanted {
 		conn = p.shape.Wrap(conn)
@@ -208,14 +209,14 @@ func (p *peerNetwork) serveStream(s *relayStream, number uint64) {
 	}
 }
 
-func (p *peerNetwork) addStream(endpoint token.Endpoint) route.Addr {
+func (p *network) addStream(endpoint token.Endpoint) route.Addr {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.streams = append(p.streams, &relayStream{endpoint: endpoint})
 	return route.Addr{Conn: uint64(len(p.streams))}
 }
 
-func (p *peerNetwork) transportOf(addr route.Addr) string {
+func (p *network) transportOf(addr route.Addr) string {
 	if addr.Conn == 0 {
 		return token.UDP
 	}

@@ -1,15 +1,18 @@
 //go:build !js
 
-package host
+package platform
 
 import (
 	"context"
 	"crypto/tls"
 	"errors"
 	"io"
+	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/tickwire/tickwire/token"
@@ -21,10 +24,11 @@ import (
 // TLSConfig is tls.Config, except in a browser, which has no use for one.
 type TLSConfig = tls.Config
 
-func defaultServer() string { return "localhost:7777" }
+// DefaultServer is the server that an empty address means.
+func DefaultServer() string { return "localhost:7777" }
 
-// fetch returns the status and up to one byte more than maxAnswer of the body.
-func fetch(ctx context.Context, method, address string, header map[string]string) (status int, body []byte, err error) {
+// Fetch returns the status and up to one byte more than MaxAnswer of the body.
+func Fetch(ctx context.Context, method, address string, header map[string]string, secure *TLSConfig) (status int, body []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return 0, nil, withoutURL(err)
@@ -33,12 +37,12 @@ func fetch(ctx context.Context, method, address string, header map[string]string
 		request.Header.Set(name, value)
 	}
 	request.Close = true // grants are rare, so an idle connection would only cost
-	response, err := http.DefaultClient.Do(request)
+	response, err := clientFor(secure).Do(request)
 	if err != nil {
 		return 0, nil, withoutURL(err)
 	}
 	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	body, err = io.ReadAll(io.LimitReader(response.Body, MaxAnswer+1))
 	return response.StatusCode, body, err
 }
 
@@ -49,19 +53,25 @@ func withoutURL(err error) error {
 	return err
 }
 
-func canDial(name string) bool { return name == token.UDP || name == token.WebSocket }
+// CanDial reports whether Dial has a transport of this name.
+func CanDial(name string) bool { return name == token.UDP || name == token.WebSocket }
 
-// dialEndpoint opens a transport whose only far end is e, for which canDial is true.
-func dialEndpoint(ctx context.Context, e token.Endpoint, secure *TLSConfig) (transport.Transport, error) {
+// Dial opens a transport whose only far end is e, for which CanDial is true.
+func Dial(ctx context.Context, e token.Endpoint, secure *TLSConfig) (transport.Transport, error) {
 	if e.Transport == token.UDP {
 		return dialUDP(ctx, e.Address)
 	}
 	if secure == nil {
 		return websocket.Dial(ctx, e.Address)
 	}
-	return websocket.DialWith(ctx, e.Address, &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure},
-	})
+	return websocket.DialWith(ctx, e.Address, clientFor(secure))
+}
+
+func clientFor(secure *TLSConfig) *http.Client {
+	if secure == nil {
+		return http.DefaultClient
+	}
+	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure}}
 }
 
 // udpPath is a socket for one server. A name with both IPv4 and IPv6 addresses is sent
@@ -73,7 +83,7 @@ type udpPath struct {
 }
 
 func dialUDP(ctx context.Context, address string) (transport.Transport, error) {
-	addrs, err := resolvePeer(ctx, address)
+	addrs, err := Resolve(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -128,9 +138,19 @@ func (p *udpPath) Write(batch []transport.Datagram) (sent int, err error) {
 	return sent, err
 }
 
-// A native game keeps its own resume token, if it wants one. See Dialer.Resume.
-type reloadStore struct{}
-
-func openReloadStore(Source, func() []byte) (store *reloadStore, saved []byte) { return nil, nil }
-func (*reloadStore) save()                                                     {}
-func (*reloadStore) close()                                                    {}
+// Resolve returns one address of each family that the name has.
+func Resolve(ctx context.Context, address string) (addrs []netip.AddrPort, err error) {
+	name, portText, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	port, err := strconv.ParseUint(portText, 10, 16)
+	if err != nil {
+		return nil, err
+	}
+	ips, err := udp.Resolve(ctx, name)
+	for _, ip := range slices.CompactFunc(ips, func(a, b netip.Addr) bool { return a.Is4() == b.Is4() }) {
+		addrs = append(addrs, netip.AddrPortFrom(ip.Unmap(), uint16(port)))
+	}
+	return addrs, err
+}

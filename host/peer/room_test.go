@@ -1,13 +1,13 @@
 //go:build !js
 
-package host_test
+package peer_test
 
 import (
 	"errors"
 	"testing"
 
 	"github.com/tickwire/tickwire"
-	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/relay"
 )
@@ -22,8 +22,8 @@ func TestAPlayerHostsARoomThroughTheRelay(t *testing.T) {
 	}
 	room.OnJoin(func(p *tickwire.Peer) { markers.SpawnFor(p, marker{}) })
 
-	cfg := patientPeer(host.PeerConfig{Relay: startRelay(t, relay.ServerConfig{}).Addr(), RelayOnly: true})
-	hosted, err := host.CreateRoom(room, cfg)
+	cfg := patientPeer(peer.Config{Relay: startRelay(t, relay.ServerConfig{}).Addr(), RelayOnly: true})
+	hosted, err := peer.CreateRoom(room, cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +32,7 @@ func TestAPlayerHostsARoomThroughTheRelay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	guest, match, err := host.JoinRoom(game, hosted.Code().String(), tickwire.ClientConfig{}, cfg)
+	guest, match, err := peer.JoinRoom(game, hosted.Code().String(), tickwire.ClientConfig{}, cfg)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,82 @@
+// Package inbox holds the events that wait for a core.
+package inbox
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+)
+
+type packet struct {
+	from    drive.ID
+	at      time.Duration
+	payload []byte
+}
+
+type notice struct {
+	drive.Event
+	after uint64 // how many packets came before it
+}
+
+// Queue keeps events in order. Packets can be dropped, and the other events, called
+// notices, cannot. It has only as many buffers as have ever waited at once. The zero
+// value is empty, and it is not safe for concurrent use.
+type Queue struct {
+	ring          []packet // its length is a power of two
+	pushed, taken uint64
+	notices       []notice
+	free          [][]byte
+	lent          []byte
+}
+
+func (q *Queue) slot(n uint64) *packet { return &q.ring[n&uint64(len(q.ring)-1)] }
+
+// PushPacket copies a payload in. If limit packets wait already it drops the oldest,
+// and reports that.
+func (q *Queue) PushPacket(from drive.ID, at time.Duration, payload []byte, limit int) (dropped bool) {
+	switch waiting := int(q.pushed - q.taken); waiting {
+	case limit:
+		q.free, dropped = append(q.free, q.slot(q.taken).payload), true
+		q.taken++
+	case len(q.ring):
+		old := *q
+		q.ring = make([]packet, max(16, 2*waiting))
+		for n := q.taken; n < q.pushed; n++ {
+			*q.slot(n) = *old.slot(n)
+		}
+	}
+	var buffer []byte
+	if last := len(q.free) - 1; last >= 0 {
+		buffer, q.free = q.free[last], q.free[:last]
+	} else {
+		buffer = make([]byte, drive.MaxPayload)
+	}
+	*q.slot(q.pushed) = packet{from, at, append(buffer[:0], payload...)}
+	q.pushed++
+	return dropped
+}
+
+// PushNotice adds an event that is not a packet.
+func (q *Queue) PushNotice(ev drive.Event) { q.notices = append(q.notices, notice{ev, q.pushed}) }
+
+// Notices returns how many wait, which it is for the caller to bound.
+func (q *Queue) Notices() int { return len(q.notices) }
+
+// Pop returns the oldest event. Its payload is valid until the next Pop.
+func (q *Queue) Pop() (drive.Event, bool) {
+	if q.lent != nil {
+		q.free, q.lent = append(q.free, q.lent), nil
+	}
+	if len(q.notices) > 0 && q.notices[0].after <= q.taken {
+		ev := q.notices[0].Event
+		q.notices = q.notices[1:]
+		return ev, true
+	}
+	if q.taken == q.pushed {
+		return drive.Event{}, false
+	}
+	p := q.slot(q.taken)
+	q.taken++
+	q.lent = p.payload
+	return drive.Event{Kind: drive.Packet, From: p.from, At: p.at, Payload: p.payload}, true
+}

@@ -1,0 +1,33 @@
+// Package platform is what real drivers need of the machine or the browser: a clock,
+// an HTTP request, and a transport to one endpoint.
+package platform
+
+import "time"
+
+// MaxAnswer is the longest HTTP answer. It has room for the most endpoints, in JSON.
+const MaxAnswer = 256 << 10
+
+var epoch = time.Now()
+
+// Now is the monotonic clock of every core in this process.
+func Now() time.Duration {
+	if elapsed := time.Since(epoch); elapsed >= 0 {
+		return elapsed
+	}
+	// Only the clock of testing/synctest runs earlier, and cores need a positive time.
+	return time.Since(time.Date(1999, time.December, 31, 0, 0, 0, 0, time.UTC))
+}
+
+// Signal wakes one goroutine.
+type Signal chan struct{}
+
+// NewSignal returns a Signal that has not been raised.
+func NewSignal() Signal { return make(Signal, 1) }
+
+// Raise never blocks, and is remembered.
+func (s Signal) Raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
