@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -23,6 +24,9 @@ type Trace struct{ slots []time.Duration }
 
 // LoadTrace reads a trace from a file.
 func LoadTrace(path string) (*Trace, error) {
+	if runtime.GOOS == "js" { // which also keeps the parser out of the download
+		return nil, errors.New("a browser has no files; fetch the trace, and use ReadTrace with ParseWith")
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ package transport
 
 import (
 	"errors"
-	"net"
 	"net/netip"
 	"strconv"
 )
@@ -20,8 +19,8 @@ const MaxDatagram = 1500
 
 // Errors that a Transport returns.
 var (
-	// ErrClosed is net.ErrClosed. It is the only error that ends a transport.
-	ErrClosed = net.ErrClosed
+	// ErrClosed is the only error that ends a transport. Outside a browser it is net.ErrClosed.
+	ErrClosed = errClosed
 	// ErrDropped reports a datagram that was too large or met a full queue.
 	ErrDropped = errors.New("transport: datagram dropped")
 	// ErrUnreachable reports an address that the transport has no way to.

@@ -138,6 +138,6 @@ func TestTheBrowserClientLinksNoHTTP(t *testing.T) {
 		"net/http", "crypto/tls", "github.com/quic-go", "github.com/coder/websocket")
 }
 
-func TestAServersClientLinksNoPeerHandshake(t *testing.T) {
-	expectWithout(t, "js", []string{"host"}, "github.com/flynn/noise", "crypto/ecdh")
+func TestAServersClientLinksNoPeerHandshakeOrResolver(t *testing.T) {
+	expectWithout(t, "js", []string{"host"}, "github.com/flynn/noise", "crypto/ecdh", "vendor/golang.org/x/net/dns")
 }

@@ -1,0 +1,7 @@
+//go:build !js
+
+package transport
+
+import "net"
+
+var errClosed = net.ErrClosed
