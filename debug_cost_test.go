@@ -10,24 +10,34 @@ import (
 	"github.com/tickwire/tickwire/sim"
 )
 
-// timedRoom adds up the real time that a room's ticks take.
+// timedRoom keeps the quickest run of each of a second's ticks, as a busy machine
+// disturbs that least.
 type timedRoom struct {
 	drive.Room
-	spent time.Duration
+	quickest [60]time.Duration
 }
 
 func (r *timedRoom) Advance(now time.Duration) time.Duration {
-	start := time.Now()
-	defer func() { r.spent += time.Since(start) }()
-	return r.Room.Advance(now)
+	tick, start := r.Tick(), time.Now()
+	wake := r.Room.Advance(now)
+	if spent, best := time.Since(start), &r.quickest[tick%60]; r.Tick() != tick && (*best == 0 || spent < *best) {
+		*best = spent
+	}
+	return wake
+}
+
+func (r *timedRoom) second() (sum float64) {
+	for _, spent := range r.quickest {
+		sum += float64(spent)
+	}
+	return sum
 }
 
 // BenchmarkDebugBookkeeping gives what the debugger adds to a tick of 32 players, in
 // percent. Unwatched, that is the hooks alone, called more often than a real tick calls
-// them. Watched, it is a second room with everything asked for. Each figure compares the
-// quickest seconds, which a busy machine disturbs least.
+// them. The other figures are from rooms that are watched.
 func BenchmarkDebugBookkeeping(b *testing.B) {
-	start := func() (*match, func() time.Duration) {
+	start := func(query *tickwire.DebugQuery) (*match, *timedRoom) {
 		g := newWalkers()
 		g.lookOnFire()
 		m := &match{World: sim.Test(b, sim.Config{Seed: 1, Net: netsim.MustParse("rtt=40ms")}), t: b, game: g.Game}
@@ -38,25 +48,28 @@ func BenchmarkDebugBookkeeping(b *testing.B) {
 		for range 32 {
 			g.roam(m.join(sim.ClientConfig{}))
 		}
-		m.Run(2 * second)
-		return m, func() time.Duration {
-			timed.spent = 0
-			m.Run(second)
-			return timed.spent
+		if query != nil {
+			m.attach(*query)
 		}
+		m.Run(2*second - m.Now())
+		clear(timed.quickest[:])
+		return m, timed
 	}
-	plain, plainSecond := start()
-	watched, watchedSecond := start()
-	watched.attach(tickwire.DebugQuery{Bytes: true, EntityType: "player"})
-	ticks, watchedTicks, hooks := time.Hour, time.Hour, time.Hour
+	plain, plainTime := start(nil)
+	watched, watchedTime := start(&tickwire.DebugQuery{})
+	counted, countedTime := start(&tickwire.DebugQuery{Bytes: true})
+	hooks := time.Hour
 	for b.Loop() {
-		ticks, watchedTicks = min(ticks, plainSecond()), min(watchedTicks, watchedSecond())
+		plain.Run(second)
+		watched.Run(second)
+		counted.Run(second)
 		began := time.Now()
 		for range 60 {
 			tickwire.RunDebugHooks(plain.room)
 		}
 		hooks = min(hooks, time.Since(began))
 	}
-	b.ReportMetric(100*float64(hooks)/float64(ticks), "%unwatched")
-	b.ReportMetric(100*float64(watchedTicks-ticks)/float64(ticks), "%watched")
+	b.ReportMetric(100*float64(hooks)/plainTime.second(), "%unwatched")
+	b.ReportMetric(100*(watchedTime.second()/plainTime.second()-1), "%watched")
+	b.ReportMetric(100*(countedTime.second()/plainTime.second()-1), "%counting")
 }
