@@ -17,11 +17,12 @@ var (
 	feeds  = tickwire.Command[[feedSize]byte](game, "feed", tickwire.ReliableOrdered)
 )
 
-func serveTickwire(m mode) (int, error) {
-	quiet := slog.New(slog.DiscardHandler)
+var quiet = slog.New(slog.DiscardHandler)
+
+func newMessageRoom(m mode) (*tickwire.Room, error) {
 	room, err := tickwire.NewRoom(game, tickwire.RoomConfig{TickRate: 60, Log: quiet})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	// A message that cannot be sent shows at the client, as one that never came.
 	echoes.Handle(room, func(from *tickwire.Peer, message [echoSize]byte) { _ = echoes.SendTo(from, message) })
@@ -35,6 +36,14 @@ func serveTickwire(m mode) (int, error) {
 				next[p]++
 			}
 		})
+	}
+	return room, nil
+}
+
+func serveTickwire(m mode) (int, error) {
+	room, err := newMessageRoom(m)
+	if err != nil {
+		return 0, err
 	}
 	server, err := host.Listen(context.Background(), loopback+":0", host.Config{Keys: token.Keys{secret}, HandshakeRate: 1000, Log: quiet})
 	if err != nil {

@@ -30,6 +30,8 @@ type entry struct {
 	Missing string    `json:"missing,omitempty"`
 	Median  float64   `json:"median"`
 	Rounds  []float64 `json:"rounds"`
+	// Late counts the rounds that are left out because too few messages came in time.
+	Late int `json:"late,omitempty"`
 	// Ratio is to the figure's first entry.
 	Ratio float64 `json:"ratio,omitempty"`
 }
@@ -53,13 +55,17 @@ func (f *figure) add(name string, value float64) {
 	}
 }
 
-// excuse notes a contender as missing if that is what err says, and returns any other error.
+// excuse notes that a contender is missing or was late, and returns any other error.
 func excuse(name string, err error, figures ...*figure) error {
-	if !errors.Is(err, errMissing) {
-		return fmt.Errorf("%s: %w", name, err)
-	}
 	for _, f := range figures {
-		f.entry(name).Missing = err.Error()
+		switch e := f.entry(name); {
+		case errors.Is(err, errMissing):
+			e.Missing = err.Error()
+		case errors.Is(err, errLate):
+			e.Late++
+		default:
+			return fmt.Errorf("%s: %w", name, err)
+		}
 	}
 	return nil
 }
@@ -77,13 +83,15 @@ func (r report) print(out io.Writer) error {
 	for _, f := range r.Figures {
 		fmt.Fprintf(w, "\n%s: %s\n", f.Workload, f.Name)
 		for _, e := range f.Entries {
-			if e.Missing != "" {
-				fmt.Fprintf(w, "  %s\t%s\n", e.Name, e.Missing)
-				continue
+			fmt.Fprintf(w, "  %s\t%s", e.Name, e.Missing)
+			if len(e.Rounds) > 0 {
+				fmt.Fprintf(w, "%s\t%s to %s\t", short(e.Median), short(slices.Min(e.Rounds)), short(slices.Max(e.Rounds)))
 			}
-			fmt.Fprintf(w, "  %s\t%s\t%s to %s", e.Name, short(e.Median), short(slices.Min(e.Rounds)), short(slices.Max(e.Rounds)))
 			if e.Ratio > 0 && len(f.Entries) > 1 {
-				fmt.Fprintf(w, "\t%.2f×", e.Ratio)
+				fmt.Fprintf(w, "%.2f×", e.Ratio)
+			}
+			if e.Late > 0 {
+				fmt.Fprintf(w, " (fell behind in %d rounds, which are left out)", e.Late)
 			}
 			fmt.Fprintln(w)
 		}

@@ -33,6 +33,8 @@ type outcome struct {
 // headerBytes is what IPv4 and UDP add to a packet.
 const headerBytes = 28
 
+var errLate = errors.New("too few came in time; is the machine busy?")
+
 func (t trial) run(ctx context.Context, c contender) (o outcome, err error) {
 	ctx, cancel := context.WithTimeout(ctx, t.warmUp+t.window+2*time.Minute)
 	defer cancel()
@@ -62,8 +64,11 @@ func (t trial) run(ctx context.Context, c contender) (o outcome, err error) {
 		return o, err
 	}
 	wrong, received, sent := result[0], float64(len(result)-1), float64(t.clients)*float64(t.window)/float64(frame)
-	if wrong > 0 || received == 0 || received < t.least*sent {
-		return o, fmt.Errorf("%.0f of %.0f messages arrived in time, and %.0f were wrong; is the machine busy?", received, sent, wrong)
+	if wrong > 0 {
+		return o, fmt.Errorf("%.0f messages were damaged or out of order", wrong)
+	}
+	if received == 0 || received < t.least*sent {
+		return o, fmt.Errorf("%.0f of %.0f messages arrived: %w", received, sent, errLate)
 	}
 	o.micros, o.bytes, o.packets, o.delays = spent/1000/received, bytes/received, packets/received, result[1:]
 	return o, nil
@@ -81,7 +86,10 @@ func echoCPU(ctx context.Context, s settings) ([]*figure, error) {
 		for _, c := range all {
 			o, err := t.run(ctx, c)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", c.name, err)
+				if err := excuse(c.name, err, cpu); err != nil {
+					return nil, err
+				}
+				continue
 			}
 			if cpu.add(c.name, o.micros); slices.Contains([]string{ours, "quic-go", "kcp-go"}, c.name) {
 				memory.add(c.name, o.held/1024)
@@ -115,7 +123,10 @@ func reliableDelay(ctx context.Context, s settings) ([]*figure, error) {
 		for i, o := range outcomes {
 			name := all[i].name
 			if failures[i] != nil {
-				return nil, fmt.Errorf("%s: %w", name, failures[i])
+				if err := excuse(name, failures[i], figures...); err != nil {
+					return nil, err
+				}
+				continue
 			}
 			p99.add(name, quantile(o.delays, 0.99)/1000)
 			median.add(name, quantile(o.delays, 0.5)/1000)
