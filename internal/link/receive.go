@@ -38,8 +38,9 @@ func (l *Link) Receive(at time.Duration, packet []byte) (Incoming, error) {
 	}
 	if h.frames || len(state) > 0 {
 		l.received.owed++
-		// Held chunks may be waiting for a resend, which waits for this ack.
-		l.received.urgent = l.received.urgent || len(state) > 0 || l.in.held[1] > 0
+		// Held chunks may be waiting for a resend, which waits for this ack. State that is
+		// smaller than a packet's overhead cannot shrink by what an early ack costs.
+		l.received.urgent = l.received.urgent || len(state) > l.cfg.Overhead || l.in.held[1] > 0
 	}
 	return Incoming{h.sequence, state}, nil
 }
