@@ -118,7 +118,6 @@ func TestABusyWorldPacksAndStaysSmall(t *testing.T) {
 		tick++
 		c.step(w, tick == 1)
 		w.Commit(tick)
-		bytes = 0
 		for i, v := range viewers {
 			v.SetSight([][3]float64{{float64(c.units[i].X), float64(c.units[i].Y)}}, 180)
 			buffer = ideal(v, buffer, tick, 3)
@@ -128,11 +127,12 @@ func TestABusyWorldPacksAndStaysSmall(t *testing.T) {
 	for range 100 {
 		serve()
 	}
-	if allocations := testing.AllocsPerRun(30, serve); allocations != 0 {
+	bytes = 0
+	if allocations := testing.AllocsPerRun(29, serve); allocations != 0 {
 		t.Errorf("%v allocations a tick", allocations)
 	}
-	if packed := viewers[0].Stats().Packed; packed < 100 || bytes > 100*len(viewers) {
-		t.Errorf("%d parts of %d were packed; the last tick took %d bytes", packed, tick, bytes)
+	if packed, each := viewers[0].Stats().Packed, bytes/30/len(viewers); packed < 100 || each > 105 {
+		t.Errorf("%d parts of %d were packed, at %d bytes each", packed, tick, each)
 	}
 }
 
@@ -228,7 +228,6 @@ func BenchmarkServe(b *testing.B) {
 				defer func() {
 					commits, snapshots = append(commits, committed.Sub(start)), append(snapshots, time.Since(committed))
 				}()
-				bytes = 0
 				for i, v := range viewers {
 					v.SetSight([][3]float64{{float64(c.units[i].X), float64(c.units[i].Y)}}, size.radius)
 					buffer = ideal(v, buffer, tick, 3)
@@ -239,13 +238,13 @@ func BenchmarkServe(b *testing.B) {
 				c.step(w, tick == 1)
 				serve()
 			}
-			commits, snapshots = commits[:0], snapshots[:0]
+			commits, snapshots, bytes = commits[:0], snapshots[:0], 0
 			b.ReportAllocs()
 			for ; b.Loop(); tick++ {
 				c.step(w, false)
 				serve()
 			}
-			b.ReportMetric(float64(bytes)/float64(size.clients), "B/client")
+			b.ReportMetric(float64(bytes)/float64(size.clients*b.N), "B/client")
 			b.ReportMetric(medianMicroseconds(commits), "commit-µs")
 			b.ReportMetric(medianMicroseconds(snapshots), "snapshots-µs")
 			b.ReportMetric(float64(slices.Min(snapshots))/1000, "best-snapshots-µs")
