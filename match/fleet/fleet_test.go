@@ -145,6 +145,21 @@ func TestADrainFinishesItsMatchAndDeliversTheResult(t *testing.T) {
 	}
 }
 
+func TestDetailsThatAreRefusedDoNotCostTheResult(t *testing.T) {
+	for name, details := range map[string]map[string]string{
+		"a player's id as a key": {"dGlja3dpcmU=": "3 kills"},
+		"a player's text":        {"last words": "good\ngame"},
+		"too many bytes":         {"log": strings.Repeat("x", 20<<10)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, nil)
+			m := r.pair("a", "b")
+			(<-r.opened).Report(match.Result{Scores: []float64{1, 0}, Details: details})
+			r.endsAs(m.ID, match.Finished)
+		})
+	}
+}
+
 func TestALeaverIsRemovedAndReplaced(t *testing.T) {
 	r := newRig(t, nil)
 	m := r.pair("a", "b")

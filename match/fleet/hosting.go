@@ -158,10 +158,23 @@ func (h *hosted) deliver() {
 		}
 	}
 	if result != nil {
-		info, err := h.retry(h.life, func(ctx context.Context) (match.Match, error) { return h.api.Report(ctx, h.m.id, *result) })
+		info, err := h.report(*result)
 		if h.m.update(info); err != nil {
 			h.fail(fmt.Errorf("the result %+v of match %s was not recorded: %w", *result, h.m.id, err))
 		}
 		h.reported = true
 	}
+}
+
+// report gives up the details before the scores. Details often hold players' own
+// text, with which a loser could otherwise have the whole result refused.
+func (h *hosted) report(result match.Result) (match.Match, error) {
+	send := func(ctx context.Context) (match.Match, error) { return h.api.Report(ctx, h.m.id, result) }
+	info, err := h.retry(h.life, send)
+	if len(result.Details) == 0 || !errors.Is(err, match.ErrInvalid) && !errors.Is(err, match.ErrTooLarge) {
+		return info, err
+	}
+	h.cfg.Log.Warn("a result was refused, and is sent again without its details", "match", h.m.id, "error", err)
+	result.Details = nil
+	return h.retry(h.life, send)
 }
