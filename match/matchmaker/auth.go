@@ -8,6 +8,8 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"log/slog"
+	"net"
 	"strings"
 	"time"
 
@@ -30,7 +32,9 @@ type Auth struct {
 	// Issuer and Audience, if set, must be the JWT's. JWKS requires Audience,
 	// since a login provider signs for other applications with the same keys.
 	Issuer, Audience string
-	// Verify replaces Secret and JWKS, for logins that are not JWTs.
+	// Verify replaces Secret and JWKS, for logins that are not JWTs. Its errors
+	// are logged and not shown to the caller. One from the network, or that wraps
+	// match.ErrUnavailable, has the client try again; any other refuses the login.
 	Verify func(ctx context.Context, bearer string) (match.Player, error)
 	// Guests lets anyone get a login, whose id starts with "guest:".
 	Guests bool
@@ -65,6 +69,7 @@ func (a *Auth) check() error {
 
 type authenticator struct {
 	Auth
+	log           *slog.Logger
 	guestKey      []byte
 	keys          keyfunc.Keyfunc
 	studio, guest *jwt.Parser
@@ -76,7 +81,7 @@ type loginClaims struct {
 }
 
 func (s *Service) newAuthenticator(ctx context.Context) (*authenticator, error) {
-	a := &authenticator{Auth: s.cfg.Auth}
+	a := &authenticator{Auth: s.cfg.Auth, log: s.cfg.Log}
 	parser := func(options ...jwt.ParserOption) *jwt.Parser {
 		return jwt.NewParser(append(options, jwt.WithExpirationRequired(), jwt.WithLeeway(30*time.Second), jwt.WithTimeFunc(s.cfg.Now))...)
 	}
@@ -138,12 +143,25 @@ func (a *authenticator) player(ctx context.Context, bearer string) (match.Player
 	}
 	p, err := a.studioPlayer(ctx, bearer)
 	switch {
+	case err != nil && a.Verify != nil:
+		return match.Player{}, a.conceal(err)
 	case err != nil:
 		return match.Player{}, refuse(match.ErrUnauthorized, "the login was refused: %.200v", err)
 	case p.ID == "" || !isText(p.ID, maxPlayerID) || strings.HasPrefix(p.ID, guestPrefix):
 		return match.Player{}, refuse(match.ErrUnauthorized, "the login's subject must be 1 to %d bytes of text, not starting with %q", maxPlayerID, guestPrefix)
 	}
 	return match.Player{ID: p.ID, Name: cmp.Or(displayName(p.Name), displayName(p.ID))}, nil
+}
+
+// conceal keeps Verify's words from the caller: an error of net/http quotes its
+// URL, where some platforms take the studio's own key.
+func (a *authenticator) conceal(err error) error {
+	if match.Temporary(err) || errors.As(err, new(net.Error)) {
+		// It is not wrapped, so that writeError finds no refusal in it to show.
+		return errors.New("verifying a login: " + err.Error())
+	}
+	a.log.Debug("a login was refused", "error", err)
+	return refuse(match.ErrUnauthorized, "the login was refused")
 }
 
 func (a *authenticator) studioPlayer(ctx context.Context, bearer string) (match.Player, error) {

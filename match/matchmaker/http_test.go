@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -103,6 +105,21 @@ func TestLogins(t *testing.T) {
 	}
 	closed.equal("a guest where they are off", closed.request("", "POST", "/v1/guests", "{}").Code, 403)
 	closed.equal("a server where none is set", closed.request("", "PUT", "/v1/servers/s", "{}").Code, 401)
+}
+
+func TestVerifysErrorsStayPrivateAndAnOutageIsTemporary(t *testing.T) {
+	for want, failures := range map[int][]error{
+		401: {errors.New("no such ticket for key=PRIVATE")},
+		503: {&url.Error{Op: "Get", URL: "https://login.test/?key=PRIVATE", Err: io.EOF}, fmt.Errorf("PRIVATE: %w", match.ErrUnavailable), context.DeadlineExceeded},
+	} {
+		for _, failure := range failures {
+			verify := func(context.Context, string) (match.Player, error) { return match.Player{}, failure }
+			w := newWorld(t, matchmaker.Config{Auth: matchmaker.Auth{Verify: verify}}, inMemory())
+			if got := w.request("ticket", "GET", "/v1/me", ""); got.Code != want || strings.Contains(got.Body.String(), "PRIVATE") {
+				t.Errorf("%v: want %d, got %d %s", failure, want, got.Code, got.Body)
+			}
+		}
+	}
 }
 
 func TestGuestsOutliveTheReplica(t *testing.T) {
