@@ -28,6 +28,8 @@ type LobbySettings struct {
 	Capacity int `json:"capacity,omitempty"`
 	// Region defaults to the one where the worst ping of a member is least.
 	Region string `json:"region,omitempty"`
+	// Pool is as in Request. The match gets a server that hosts it.
+	Pool string `json:"pool,omitempty"`
 	// Tags are the game's own, such as the map. The match gets a copy.
 	Tags map[string]string `json:"tags,omitempty"`
 }
@@ -60,7 +62,7 @@ type Choice struct {
 
 // LobbyFilter selects public lobbies that are open and have room.
 type LobbyFilter struct {
-	Mode, Region string
+	Mode, Region, Pool string
 	// Name matches any part of a lobby's name, in any letter case.
 	Name string
 	// Tags must all be present and equal.
@@ -84,7 +86,7 @@ func (c *Client) CreateLobby(ctx context.Context, settings LobbySettings) (Lobby
 
 // Lobbies lists public lobbies.
 func (c *Client) Lobbies(ctx context.Context, f LobbyFilter) (Lobbies, error) {
-	query := url.Values{"mode": {f.Mode}, "region": {f.Region}, "name": {f.Name}, "after": {f.After}, "limit": {strconv.Itoa(f.Limit)}}
+	query := url.Values{"mode": {f.Mode}, "region": {f.Region}, "pool": {f.Pool}, "name": {f.Name}, "after": {f.After}, "limit": {strconv.Itoa(f.Limit)}}
 	for key, value := range f.Tags {
 		query.Add("tag", key+"="+value)
 	}

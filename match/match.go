@@ -51,7 +51,7 @@ type Match struct {
 	Rated bool `json:"rated,omitempty"`
 	// Teams has one entry for each team of the mode. A lobby may leave some empty.
 	Teams [][]Participant `json:"teams"`
-	// Pool is that of the match's tickets, and Tags are those of its lobby.
+	// Pool is that of the match's tickets or lobby, and Tags are those of its lobby.
 	Pool    string            `json:"pool,omitempty"`
 	Tags    map[string]string `json:"tags,omitempty"`
 	Created time.Time         `json:"created"`

@@ -41,7 +41,8 @@ type Request struct {
 	Mode string `json:"mode,omitempty"`
 	// Pings limits the player to these regions. Without any, every region suits.
 	Pings Pings `json:"pings,omitempty"`
-	// Pool keeps players apart, as by game version: a match has only one.
+	// Pool keeps players apart, as by game version: a match has only one. For a
+	// party it defaults to the lobby's.
 	Pool string `json:"pool,omitempty"`
 	// Attributes are for the game's own measure of quality. They are the
 	// client's word, as the pings are.

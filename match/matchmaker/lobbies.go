@@ -81,7 +81,8 @@ func (s *Service) settle(settings *match.LobbySettings, members int) error {
 	if settings.Capacity < members || settings.Capacity > mode.size() {
 		return refuse(match.ErrInvalid, "capacity must be at least the %d in the lobby, and at most the %d that %q holds", members, mode.size(), mode.Name)
 	}
-	return firstError(checkText("name", settings.Name, maxLabel), checkText("region", settings.Region, maxLabel), checkTags("tags", settings.Tags, maxTags))
+	return firstError(checkText("name", settings.Name, maxLabel), checkText("region", settings.Region, maxLabel),
+		checkText("pool", settings.Pool, maxLabel), checkTags("tags", settings.Tags, maxTags))
 }
 
 func (t *txn) createLobby(c *caller, settings match.LobbySettings) (match.Lobby, error) {
@@ -283,6 +284,7 @@ func (c *caller) wantsLobby(l *store.Lobby) bool {
 			return false
 		}
 	}
-	region := c.query.Get("region")
-	return (region == "" || l.Region == region) && strings.Contains(strings.ToLower(l.Name), strings.ToLower(c.query.Get("name")))
+	region, pool := c.query.Get("region"), c.query.Get("pool")
+	return (region == "" || l.Region == region) && (pool == "" || l.Pool == pool) &&
+		strings.Contains(strings.ToLower(l.Name), strings.ToLower(c.query.Get("name")))
 }

@@ -20,7 +20,8 @@ func (s *Service) startLobby(ctx context.Context, c *caller, _ none) (none, erro
 		m, err = t.startLobby(c, fleet)
 		return err
 	})
-	if err == nil && s.needsAllocation(m) && !s.allocate(ctx, m) {
+	// An owner who hangs up must not count as a failure of the region, which others share.
+	if err == nil && s.needsAllocation(m) && !s.allocate(context.WithoutCancel(ctx), m) {
 		err = refuse(match.ErrNoServer, "no server could take the match; try again")
 	}
 	return none{}, err
@@ -39,7 +40,7 @@ func (t *txn) startLobby(c *caller, fleet []*store.Server) (*store.Match, error)
 		return nil, refuse(match.ErrNotReady, "a match needs %d players, and the lobby has %d", mode.MinPlayers, len(l.Members))
 	}
 	m := t.newMatch(mode)
-	m.Rated, m.Tags, m.Lobbies = m.Rated && mode.RateLobbies, l.Tags, []string{l.Code}
+	m.Rated, m.Pool, m.Tags, m.Lobbies = m.Rated && mode.RateLobbies, l.Pool, l.Tags, []string{l.Code}
 	if err := t.seatMembers(m, mode, l.Members); err != nil {
 		return nil, err
 	}

@@ -1,7 +1,9 @@
 package matchmaker_test
 
 import (
+	"context"
 	"fmt"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -111,4 +113,51 @@ func TestLobbyListing(t *testing.T) {
 			w.equal(fmt.Sprint(filter), strings.Join(got, ""), want)
 		}
 	})
+}
+
+func TestALobbysPoolChoosesItsServers(t *testing.T) {
+	w := newWorld(t, matchmaker.Config{}, inMemory())
+	ctx, current := w.Context(), match.ServerInfo{Capacity: 9, Pools: []string{"v2"}}
+	w.gives(errOf(w.as("a").CreateLobby(ctx, match.LobbySettings{Pool: "v\n2"})), match.ErrInvalid)
+	w.heartbeat("old", match.ServerInfo{Capacity: 9, Pools: []string{"v1"}})
+	w.heartbeat("new", current)
+	w.lobby(match.LobbySettings{Mode: "pairs", Pool: "v2"}, "a", "b")
+	for pool, want := range map[string]int{"": 1, "v1": 0, "v2": 1} {
+		w.equal("lobbies in pool "+pool, len(must(w.as("c").Lobbies(ctx, match.LobbyFilter{Pool: pool}))(w).Lobbies), want)
+	}
+	w.gives(w.as("a").StartLobby(ctx), nil)
+	w.equal("the new server's matches", len(w.heartbeat("new", current)), 1)
+
+	w.lobby(match.LobbySettings{Pool: "v2"}, "c")
+	must(w.as("c").Queue(ctx, match.Request{}))(w)
+	must(w.as("d").Queue(ctx, match.Request{Pool: "v2"}))(w)
+	w.pass()
+	w.equal("with the party's", len(w.heartbeat("new", current)), 2)
+}
+
+// hangUp is an allocator during whose call the player's connection closes.
+type hangUp struct{ close context.CancelFunc }
+
+func (*hangUp) Regions() []string { return []string{"eu"} }
+
+func (h *hangUp) Allocate(ctx context.Context, _ match.Match) error {
+	h.close()
+	return ctx.Err()
+}
+
+func TestAnOwnerWhoHangsUpDoesNotRestTheRegion(t *testing.T) {
+	allocator := new(hangUp)
+	w := newWorld(t, matchmaker.Config{Allocator: allocator, Auth: logins}, inMemory())
+	w.lobby(match.LobbySettings{}, "a", "b")
+	for range 10 {
+		ctx, cancel := context.WithCancel(w.Context())
+		allocator.close = cancel
+		r := httptest.NewRequestWithContext(ctx, "POST", "/v1/me/lobby/start", nil)
+		r.Header.Set("Authorization", "Bearer "+loginOf("a"))
+		w.ServeHTTP(httptest.NewRecorder(), r)
+		cancel()
+		w.gives(w.as("a").Cancel(w.Context()), nil)
+	}
+	w.lobby(match.LobbySettings{}, "c", "d")
+	w.gives(w.as("c").StartLobby(w.Context()), nil)
 }

@@ -86,7 +86,7 @@ func routes() []route {
 		{"PUT /v1/me/ticket", players, "queue", "Queue alone, or as a party if you own a lobby. A repeat returns the same ticket.", nil, writes((*txn).queue)},
 		{"DELETE /v1/me/ticket", players, "cancel", "Give up your ticket. After a success, no match comes of it.", nil, writes((*txn).cancel)},
 
-		{"GET /v1/lobbies", players, "listLobbies", "List the public lobbies that are open and have room.", []string{"mode", "region", "name", "tag", "after", "limit"}, reads((*txn).listLobbies)},
+		{"GET /v1/lobbies", players, "listLobbies", "List the public lobbies that are open and have room.", []string{"mode", "region", "pool", "name", "tag", "after", "limit"}, reads((*txn).listLobbies)},
 		{"POST /v1/lobbies", players, "createLobby", "Make a lobby that you own.", nil, writes((*txn).createLobby)},
 		{"PUT /v1/me/lobby", players, "joinLobby", "Join a lobby by its code.", nil, writes((*txn).joinLobby)},
 		{"DELETE /v1/me/lobby", players, "leaveLobby", "Leave your lobby.", nil, writes((*txn).leaveLobby)},

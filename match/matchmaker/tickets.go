@@ -12,7 +12,7 @@ func (t *txn) queue(c *caller, request match.Request) (match.Ticket, error) {
 	p := t.actor(c.player)
 	lobby := t.lobbies.get(p.Lobby)
 	if lobby != nil {
-		request.Mode = cmp.Or(request.Mode, lobby.Mode)
+		request.Mode, request.Pool = cmp.Or(request.Mode, lobby.Mode), cmp.Or(request.Pool, lobby.Pool)
 	}
 	mode, err := t.s.mode(request.Mode)
 	if err = firstError(err, checkPings(request.Pings), checkText("pool", request.Pool, maxLabel),
