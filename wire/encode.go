@@ -7,7 +7,13 @@ import (
 
 func (l *layout) encode(w *Writer, v address, f form) (clamped int) {
 	if f == quantised {
-		for _, r := range l.sent {
+		for i := 0; i < len(l.sent); i++ {
+			r := l.sent[i]
+			if n := l.byteRuns[i]; n > 1 {
+				w.WriteRaw(v.plus(l.slots[r.start].offset).bytes(uintptr(n)))
+				i += n - 1
+				continue
+			}
 			if g := &l.grids[r.start]; g.method != groupMember {
 				q, n := g.quantize(v.load(l.slots[r.start]))
 				w.WriteBits(q, g.bits)
@@ -34,8 +40,12 @@ func (l *layout) encode(w *Writer, v address, f form) (clamped int) {
 
 func (l *layout) decode(r *Reader, v address, f form) {
 	if f == quantised {
-		for _, run := range l.sent {
-			if g := &l.grids[run.start]; g.method != groupMember {
+		for i := 0; i < len(l.sent); i++ {
+			run := l.sent[i]
+			if n := l.byteRuns[i]; n > 1 {
+				r.ReadRaw(v.plus(l.slots[run.start].offset).bytes(uintptr(n)))
+				i += n - 1
+			} else if g := &l.grids[run.start]; g.method != groupMember {
 				v.store(l.slots[run.start], g.restore(r.ReadBits(g.bits)))
 			} else {
 				l.storeRun(v, run, l.readRun(r, run))

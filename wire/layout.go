@@ -23,6 +23,7 @@ type layout struct {
 
 	// Each operation visits only what it concerns.
 	spans                     []span // the cells, as stretches of memory
+	byteRuns                  []int  // by place in sent: how many plain bytes lie side by side from there
 	limited                   []int  // cells that Clamp can change
 	blended                   []blended
 	position, pulses, buttons []int
@@ -126,8 +127,23 @@ func (l *layout) finish(inSlice bool) (err error) {
 	}
 	l.blends = l.blends || len(l.blended) > 0 || len(l.supplied) > 0
 	l.isBytes = l.size == 1 && len(l.cells) == 1 && l.cells[0].Kind == Uint && !l.cells[0].Ranged
+	l.findByteRuns()
 	l.applyOverrides()
 	return nil
+}
+
+// findByteRuns lets an array of bytes, such as a hash or an id, be copied whole.
+func (l *layout) findByteRuns() {
+	l.byteRuns = make([]int, len(l.sent))
+	for i := len(l.sent) - 1; i >= 0; i-- {
+		at := l.sent[i].start
+		if c := &l.cells[at]; c.Kind != Uint || c.Ranged || c.Bits != 8 || l.slots[at].size != 1 {
+			continue
+		}
+		if l.byteRuns[i] = 1; i+1 < len(l.sent) && l.slots[l.sent[i+1].start].offset == l.slots[at].offset+1 {
+			l.byteRuns[i] += l.byteRuns[i+1]
+		}
+	}
 }
 
 func (l *layout) checkFields(inSlice bool) error {
