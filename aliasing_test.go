@@ -12,7 +12,7 @@ import (
 // that a game's value may have come to share.
 
 type bag struct {
-	Items []uint8 `wire:"max=8"`
+	Items []uint16 `wire:"max=8"`
 	N     uint32
 }
 
@@ -20,11 +20,11 @@ func TestLootOutlivesItsDespawnedOwner(t *testing.T) {
 	game := tickwire.NewGame("loot")
 	bags := tickwire.Entity[bag](game, "bag")
 	m := newMatch(t, game, "rtt=0ms", tickwire.RoomConfig{})
-	dead, chest := bags.Spawn(m.room, bag{Items: []uint8{1, 2}}), bags.Spawn(m.room, bag{})
+	dead, chest := bags.Spawn(m.room, bag{Items: []uint16{1, 2}}), bags.Spawn(m.room, bag{})
 	bags.Get(m.room, chest).Items = bags.Get(m.room, dead).Items
 	bags.Despawn(m.room, dead)
 	m.Run(100 * ms)
-	bags.Spawn(m.room, bag{Items: []uint8{8, 9}})
+	bags.Spawn(m.room, bag{Items: []uint16{8, 9}})
 	equal(t, "the chest", fmt.Sprint(bags.Get(m.room, chest).Items), "[1 2]")
 }
 
@@ -37,10 +37,10 @@ func TestACheckMayKeepTheServersSlice(t *testing.T) {
 		return true
 	})
 	p := m.play(sim.ClientConfig{})
-	id := bags.SpawnFor(p.peer(), bag{Items: []uint8{1, 2}})
+	id := bags.SpawnFor(p.peer(), bag{Items: []uint16{1, 2}})
 	for n := range uint32(3) {
 		m.Run(second)
-		must(t, bags.Write(p.Client, id, bag{[]uint8{9, 9}, n}))
+		must(t, bags.Write(p.Client, id, bag{[]uint16{9, 9}, n}))
 	}
 	m.Run(second)
 	equal(t, "the bag", fmt.Sprint(*bags.Get(m.room, id)), "{[1 2] 2}")
@@ -48,7 +48,7 @@ func TestACheckMayKeepTheServersSlice(t *testing.T) {
 
 func TestARuleMayKeepSlicesOfItsInputAndTheMap(t *testing.T) {
 	type order struct {
-		Path       []uint8 `wire:"max=8"`
+		Path       []uint16 `wire:"max=8"`
 		Take, Home bool    `wire:"pulse"`
 	}
 	game := tickwire.NewGame("paths")
@@ -61,15 +61,15 @@ func TestARuleMayKeepSlicesOfItsInputAndTheMap(t *testing.T) {
 		}
 	})
 	m := newMatch(t, game, "rtt=100ms", tickwire.RoomConfig{})
-	must(t, level.Set(m.room, bag{Items: []uint8{5, 6}}))
+	must(t, level.Set(m.room, bag{Items: []uint16{5, 6}}))
 	m.room.OnJoin(func(p *tickwire.Peer) { bags.SpawnFor(p, bag{}) })
 	p := m.play(sim.ClientConfig{})
 	for _, c := range []struct {
 		order order
 		want  string
 	}{
-		{order{Path: []uint8{1, 2}, Take: true}, "[1 2]"},
-		{order{Path: []uint8{3, 4}}, "[1 2]"},
+		{order{Path: []uint16{1, 2}, Take: true}, "[1 2]"},
+		{order{Path: []uint16{3, 4}}, "[1 2]"},
 		{order{Home: true}, "[5 6]"},
 	} {
 		pad.Set(p.Client, c.order)

@@ -95,7 +95,7 @@ func TestDebugNamesTheFieldThatAClientMispredicts(t *testing.T) {
 func TestDebugBytesAddUpToWhatCrossedTheLink(t *testing.T) {
 	g := newWalkers()
 	m := g.start(t, reference, tickwire.RoomConfig{DebugControls: true})
-	g.notes.Handle(m.room, func(_ *tickwire.Peer, n note) { g.notes.Broadcast(m.room, n) })
+	g.notes.Handle(m.room, func(_ *tickwire.Peer, n note) { _ = g.notes.Broadcast(m.room, n) })
 	// What the server never received it cannot count, so one link loses nothing.
 	players := []*player{g.roam(m.play(sim.ClientConfig{Net: netsim.MustParse("rtt=40ms")}))}
 	for range 3 {
@@ -362,7 +362,7 @@ func TestDebugStopsWorkingForAStalledTool(t *testing.T) {
 	atMost(t, "the age of the last report", m.room.Clock()-d.last().At, second)
 	equal(t, "watched again", tickwire.Watched(m.room), true)
 
-	d.Watch.Close()
+	d.Close()
 	m.Run(second)
 	equal(t, "watched after Close", tickwire.Watched(m.room), false)
 	equal(t, "allocations when unwatched", testing.AllocsPerRun(10, func() { tickwire.RunDebugHooks(m.room) }), 0)

@@ -23,7 +23,9 @@ func (c roomCore) Start(now time.Duration, host drive.Host) {
 	}
 	r.host, r.now, r.lastBeat = host, now, now
 	r.config.Log = r.config.Log.With("room", host.Name())
-	r.plan(now, float64(r.tick), r.scale)
+	if r.plan(now, float64(r.tick), r.scale); r.scale == 0 {
+		r.StepOnce() // clients need one tick's snapshot to start from
+	}
 	r.startRecording()
 	for _, start := range r.atStart {
 		start()

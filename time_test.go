@@ -412,3 +412,14 @@ func TestAPausedRoomStepsAnswersAndAdmits(t *testing.T) {
 	atMost(t, "error of the late joiner's view", math.Abs(float64(drawn.X-truth.X)), 0.001)
 	equal(t, "corrections", p.Stats().Corrections, corrections)
 }
+
+func TestARoomThatStartsPausedCanBeJoined(t *testing.T) {
+	g := newWalkers()
+	room := newRoom(t, g.Game, tickwire.RoomConfig{})
+	room.SetTimeScale(0)
+	g.players.Spawn(room, walker{})
+	m := serve(t, g.Game, room, sim.Config{})
+	p := m.play(sim.ClientConfig{})
+	equal(t, "ticks", room.Tick(), 1)
+	equal(t, "drawn", count(g.players.Render(p.Client)), 1)
+}

@@ -15,6 +15,7 @@ type Rooms struct {
 	lossDown, lossUp, queued  prometheus.Observer
 	ofRoom                    []total[tickwire.RoomStats]
 	ofPeer                    []total[tickwire.PeerStats]
+	watched                   watched
 }
 
 // total is a counter, and where to read it.
@@ -32,27 +33,29 @@ func addTotals[S any](totals []total[S], now, was *S) {
 	}
 }
 
+func (m *Rooms) gauge(name, help string) prometheus.Gauge {
+	g := prometheus.NewGauge(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help})
+	m.all = append(m.all, g)
+	return g
+}
+
+func (m *Rooms) counter(name, help string) prometheus.Counter {
+	c := prometheus.NewCounter(prometheus.CounterOpts{Namespace: namespace, Name: name + "_total", Help: help})
+	m.all = append(m.all, c)
+	return c
+}
+
+func (m *Rooms) histogram(name, help string, buckets ...float64) prometheus.Observer {
+	h := prometheus.NewHistogram(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets})
+	m.all = append(m.all, h)
+	return h
+}
+
 // NewRooms returns a collector with no rooms.
 func NewRooms() *Rooms {
 	m := &Rooms{}
-	opts := func(name, help string) prometheus.Opts {
-		return prometheus.Opts{Namespace: namespace, Name: name, Help: help}
-	}
-	gauge := func(name, help string) prometheus.Gauge {
-		g := prometheus.NewGauge(prometheus.GaugeOpts(opts(name, help)))
-		m.all = append(m.all, g)
-		return g
-	}
-	counter := func(name, help string) prometheus.Counter {
-		c := prometheus.NewCounter(prometheus.CounterOpts(opts(name+"_total", help)))
-		m.all = append(m.all, c)
-		return c
-	}
-	histogram := func(name, help string, buckets ...float64) prometheus.Observer {
-		h := prometheus.NewHistogram(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets})
-		m.all = append(m.all, h)
-		return h
-	}
+	gauge, counter, histogram := m.gauge, m.counter, m.histogram
+	m.watched = m.newWatched()
 	m.peers, m.entities = gauge("room_peers", "Peers that have joined a room."), gauge("room_entities", "Live entities.")
 	m.tick = histogram("room_tick_duration_seconds", "How long a tick took, sending included.", prometheus.ExponentialBuckets(0.000125, 2, 11)...)
 	m.rtt = histogram("client_round_trip_seconds", "Clients' round trips.", .01, .025, .05, .075, .1, .15, .2, .3, .5, 1)

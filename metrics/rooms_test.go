@@ -2,15 +2,18 @@ package metrics_test
 
 import (
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/metrics"
 	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/rollback"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -44,5 +47,41 @@ func TestRoomFiguresSumOverRoomsAndOutliveThem(t *testing.T) {
 	expect("room_peers 1", "room_ticks_total 110")
 	if problems, err := testutil.CollectAndLint(rooms); err != nil || len(problems) > 0 {
 		t.Errorf("lint: %v, %v", problems, err)
+	}
+}
+
+func TestAWatchedRoomAddsClaimsAndBytes(t *testing.T) {
+	game, rooms := tickwire.NewGame("clock"), metrics.NewRooms()
+	hands := tickwire.Entity[struct{ Turn uint16 }](game, "hand")
+	room, _ := tickwire.NewRoom(game, tickwire.RoomConfig{})
+	id := hands.Spawn(room, struct{ Turn uint16 }{})
+	room.OnTick(func(s *tickwire.Step) { hands.Get(s, id).Turn = uint16(room.Rand().Uint32()) })
+	rooms.Watch(room, true)
+	session := new(metrics.Rollback)
+	session.Observe(rollback.Stats{Rollbacks: 7})
+	world := sim.Test(t, sim.Config{Net: netsim.MustParse("rtt=120ms")})
+	if err := world.AddRoom("", room); err != nil {
+		t.Fatal(err)
+	}
+	client, _ := tickwire.NewClient(game, tickwire.ClientConfig{})
+	world.Join(client, sim.ClientConfig{})
+	world.Run(6 * time.Second)
+	response := httptest.NewRecorder()
+	metrics.Handler(rooms, session).ServeHTTP(response, httptest.NewRequest("GET", "/metrics", nil))
+	for _, want := range []string{
+		`client_claimed_frames_total [23]\d\d`,
+		`client_claimed_interpolation_delay_seconds_bucket{le="0.05"} 0`,
+		`client_claimed_interpolation_delay_seconds_bucket{le="0.1"} [1-9]\d*`,
+		`room_traffic_bytes_total{direction="down",field="Turn",group="entities",name="hand"} [5-9]\d\d[.\d]*`,
+		`rollback_rollbacks_total 7`,
+	} {
+		if text := response.Body.String(); !regexp.MustCompile(`\ntickwire_` + want + `\n`).MatchString(text) {
+			t.Fatalf("want %s in:\n%s", want, text)
+		}
+	}
+	for _, collector := range []prometheus.Collector{rooms, session} {
+		if problems, err := testutil.CollectAndLint(collector); err != nil || len(problems) > 0 {
+			t.Errorf("lint: %v, %v", problems, err)
+		}
 	}
 }

@@ -46,7 +46,9 @@ func TestARoundOnABadLink(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	world.AddRoom("", room)
+	if err := world.AddRoom("", room); err != nil {
+		t.Fatal(err)
+	}
 	var clients []*tickwire.Client
 	for range 3 {
 		client, err := tickwire.NewClient(game, tickwire.ClientConfig{})

@@ -176,7 +176,7 @@ func TestTLSCoversTheRelaysListOfEndpoints(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	go r.Serve(socket)
+	go func() { _ = r.Serve(socket) }()
 	listing := r.Handler(relay.HandlerConfig{UDP: socket.LocalAddr().String()})
 	web := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		req.Header.Del("Upgrade") // which leaves only the address in the list
