@@ -54,7 +54,9 @@ func playControllers(recording duelload.Recording) (bytes, allocated float64, er
 			return 0, 0, err
 		}
 		sessions = append(sessions, session)
-		match.Join(session, sim.PeerConfig{Frame: func() { session.Update(inputs[min(int(session.Frame()), frames-1)]) }})
+		match.Join(session, sim.PeerConfig{Frame: func() {
+			_ = session.Update(inputs[min(int(session.Frame()), frames-1)]) // Err is checked at the end
+		}})
 	}
 	half := time.Duration(frames) * time.Second / 120
 	world.Run(half)
