@@ -15,7 +15,7 @@ func TestVetFindsNothing(t *testing.T) {
 	}
 	testenv.DependOnSource(t)
 	report, err := determinism.Check(t.Context(), ".", ".")
-	if err != nil || len(report.Findings) > 0 || report.Marked != 2 {
+	if err != nil || len(report.Findings) > 0 || report.Marked != 3 {
 		t.Errorf("got %+v and %v", report, err)
 	}
 }
