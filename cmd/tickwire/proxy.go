@@ -14,7 +14,7 @@ import (
 func init() {
 	register(&command{
 		name:    "proxy",
-		summary: "Put a bad network in front of any UDP program",
+		summary: "put a bad network in front of any UDP program",
 		example: "tickwire proxy --listen localhost:7000 --to localhost:7777 --net rtt=200ms,loss=10%",
 		run:     runProxy,
 	})

@@ -16,7 +16,7 @@ func init() {
 	register(&command{
 		name:    "vet",
 		args:    "PACKAGES",
-		summary: "Find what breaks determinism in and below functions marked //tickwire:deterministic",
+		summary: "find what breaks determinism in and below functions marked //tickwire:deterministic",
 		example: "tickwire vet ./...",
 		run:     runVet,
 	})
