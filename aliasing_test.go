@@ -49,7 +49,7 @@ func TestACheckMayKeepTheServersSlice(t *testing.T) {
 func TestARuleMayKeepSlicesOfItsInputAndTheMap(t *testing.T) {
 	type order struct {
 		Path       []uint16 `wire:"max=8"`
-		Take, Home bool    `wire:"pulse"`
+		Take, Home bool     `wire:"pulse"`
 	}
 	game := tickwire.NewGame("paths")
 	pad, bags, level := tickwire.Input[order](game, "pad"), tickwire.Entity[bag](game, "bag"), tickwire.Static[bag](game, "level")
