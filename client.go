@@ -84,6 +84,7 @@ type Client struct {
 	onResync                      []func()
 	onWarning                     []func(string)
 	watching                      toolSide // nil until a tool calls Watch
+	inspection                    *inspection
 
 	visit
 

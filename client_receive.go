@@ -60,7 +60,7 @@ func (c *Client) open() {
 	if c.link != nil {
 		c.closeVisit()
 	}
-	c.away, c.visit = false, visit{link: newLink(0, 0)}
+	c.away, c.visit = false, visit{link: newLink(0, c.inspection.sequence())}
 	h := hello{game: c.game.name, build: c.config.Build, seats: c.config.Seats, tool: c.config.Tool, question: c.config.Join.body}
 	for _, d := range c.catalogue {
 		h.types = append(h.types, typeOffer{d.name, d.kind, d.optional, d.hash()})
@@ -158,6 +158,7 @@ func (c *Client) announce(d *declaration) {
 func (c *Client) takeMessage(id int, body []byte) error {
 	c.reader.Reset(body)
 	d := c.table.find(id)
+	c.inspection.message(false, d, body, nil)
 	switch {
 	case id == messageTimeline:
 		return c.takeTimeline(body)

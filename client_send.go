@@ -31,7 +31,11 @@ func (c *Client) sendMessage(d *declaration, body []byte) error {
 	case !c.table.has(d):
 		return ErrUnsupported
 	}
-	return postMessage(c.link, d.channel, c.table.messageID(d), body, &c.message)
+	err := postMessage(c.link, d.channel, c.table.messageID(d), body, &c.message)
+	if err == nil {
+		c.inspection.message(true, d, body, nil)
+	}
+	return err
 }
 
 func (c *Client) send() {

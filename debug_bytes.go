@@ -66,6 +66,7 @@ func (t *byteTally) covers(c *connection) bool {
 
 // countMessage notes a message as it is queued, or as it is taken in.
 func (c *connection) countMessage(up bool, id int, body []byte) {
+	c.room.inspection.message(!up, c.table.find(id), body, c)
 	if c.probe != nil && c.probe.meter != nil {
 		c.probe.meter.count(c, up, id, len(body)+1)
 	}

@@ -76,6 +76,7 @@ type Room struct {
 	playback           *Playback
 	observer           *observer // nil unless the room is watched
 	meddling           *meddling // nil unless a tool has used a control
+	inspection         *inspection
 
 	// Scratch space.
 	outgoing        wire.Writer
