@@ -33,13 +33,13 @@ type ClientConfig struct {
 	Tool bool
 }
 
-// State is how far a client's connection has got.
-type State uint8
+// Status is how far a client's connection has got.
+type Status uint8
 
-// The states of a client.
+// The statuses of a client.
 const (
 	// Connecting lasts until the room admits the player, and comes again on a transfer.
-	Connecting State = iota
+	Connecting Status = iota
 	// Loading means admitted: the welcome and the statics are here, and no snapshot yet.
 	Loading
 	// Playing means that snapshots arrive and ticks run.
@@ -50,8 +50,8 @@ const (
 	Closed
 )
 
-// String returns the state's name in lower case.
-func (s State) String() string {
+// String returns the status in lower case.
+func (s Status) String() string {
 	return [...]string{"connecting", "loading", "playing", "reconnecting", "closed", "unknown"}[min(s, Closed+1)]
 }
 
@@ -191,7 +191,7 @@ func (c *Client) play() {
 }
 
 // Loaded tells the server that a client with ManualLoad is ready to play. Call it
-// when State is Loading, and again after each transfer.
+// when Status is Loading, and again after each transfer.
 func (c *Client) Loaded() { c.loaded = c.admitted }
 
 // Close says goodbye and frees the connection. Reliable messages that are still on
@@ -216,8 +216,8 @@ func (c *Client) fail(why drive.Goodbye) {
 // [ErrKicked], [ErrTimeout] and the like.
 func (c *Client) Err() error { return c.err }
 
-// State returns how far the connection has got.
-func (c *Client) State() State {
+// Status returns how far the connection has got.
+func (c *Client) Status() Status {
 	switch {
 	case c.err != nil:
 		return Closed

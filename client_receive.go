@@ -194,7 +194,7 @@ func (c *Client) takeMessage(id int, body []byte) error {
 
 func (c *Client) takeTimeline(body []byte) error {
 	every, n := binary.Uvarint(body)
-	if n <= 0 || every == 0 || every > maxTickRate {
+	if n <= 0 || every == 0 || every > MaxTickRate {
 		return errMalformed
 	}
 	if err := c.pace.timeline.Parse(body[n:]); err != nil {

@@ -41,7 +41,7 @@ func TestScenarioBlackout(t *testing.T) {
 		atMost(t, "backlog at 6.5 s", sent-handled, 10)
 		m.Run(2 * second)
 		equal(t, "handled", handled, sent)
-		equal(t, "state", p.State(), tickwire.Playing)
+		equal(t, "state", p.Status(), tickwire.Playing)
 	}
 }
 

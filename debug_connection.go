@@ -90,7 +90,7 @@ func (o *observer) takeClaims(c *connection, body []byte) (ok bool) {
 		}
 	}
 	for _, w := range o.watchers {
-		w.events.dropped += uint64(min(m.Omitted, maxTickRate))
+		w.events.dropped += uint64(min(m.Omitted, MaxTickRate))
 	}
 	for _, answer := range m.Drawn {
 		o.completeShot(c, answer)

@@ -250,7 +250,7 @@ func TestDebugControls(t *testing.T) {
 	bent, other := g.roam(m.play(sim.ClientConfig{})), g.roam(m.play(sim.ClientConfig{}))
 	d := m.attach(tickwire.DebugQuery{})
 	use := func(control tickwire.DebugControl, wait time.Duration) {
-		must(t, d.Control(control))
+		must(t, d.Debug(control))
 		m.Run(wait)
 	}
 	use(tickwire.DebugControl{Action: "net", Peer: bent.ID(), Down: "rtt=200ms,loss=10%"}, 15*second)
@@ -284,7 +284,7 @@ func TestDebugControls(t *testing.T) {
 func TestDebugControlsAreOffByDefault(t *testing.T) {
 	m := newWalkers().start(t, "rtt=20ms", tickwire.RoomConfig{})
 	d := m.attach(tickwire.DebugQuery{})
-	must(t, d.Control(tickwire.DebugControl{Action: "scale"}))
+	must(t, d.Debug(tickwire.DebugControl{Action: "scale"}))
 	m.Run(second)
 	equal(t, "the time scale", m.room.TimeScale(), 1)
 	equal(t, "the refusal names the cure", strings.Contains(d.events("control")[0].Refused, "DebugControls"), true)
@@ -301,7 +301,7 @@ func TestDebugGivesAPlayerNothing(t *testing.T) {
 	tickwire.ForgeTool(p.Client)
 	_, err = p.Watch(watch)
 	must(t, err)
-	must(t, p.Control(tickwire.DebugControl{Action: "scale"}))
+	must(t, p.Debug(tickwire.DebugControl{Action: "scale"}))
 	m.Run(2 * second)
 	equal(t, "reports", reports, 0)
 	equal(t, "watched", tickwire.Watched(m.room), false)
@@ -376,7 +376,7 @@ func TestDebugKeepsUpWithTwoHundredClients(t *testing.T) {
 	m.Run(second)
 	d := m.attach(tickwire.DebugQuery{Bytes: true, EntityType: "player"})
 	m.Run(4 * second)
-	t.Logf("%d reports, of %d bytes each", len(d.reports), d.Stats().BytesIn/uint64(len(d.reports)))
+	t.Logf("%d reports, of %d bytes each", len(d.reports), d.Stats().BytesReceived/uint64(len(d.reports)))
 	equal(t, "peers", len(d.last().Peers), 200)
 	atMost(t, "the age of the last report", m.room.Clock()-d.last().At, 600*ms)
 }

@@ -55,9 +55,9 @@ func (c *Client) Watch(handle func(*DebugReport)) (*Watch, error) {
 	return w, nil
 }
 
-// Control asks the room to bend its network or its time, for a client made with
+// Debug asks the room to bend its network or its time, for a client made with
 // ClientConfig.Tool. All of it is undone when the last tool has left.
-func (c *Client) Control(control DebugControl) error {
+func (c *Client) Debug(control DebugControl) error {
 	switch {
 	case !c.config.Tool:
 		return fmt.Errorf("tickwire: only a client with ClientConfig.Tool has controls: %w", ErrForbidden)

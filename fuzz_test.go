@@ -48,11 +48,11 @@ func FuzzHostileClient(f *testing.F) {
 		}
 		hostile := m.join(config)
 		m.Run(200 * ms)
-		if hostile.State() == tickwire.Playing {
+		if hostile.Status() == tickwire.Playing {
 			tickwire.ForgePacket(hostile.Client, state, int(channel), message)
 		}
 		m.Run(200 * ms)
-		equal(t, "the other player", honest.State(), tickwire.Playing)
+		equal(t, "the other player", honest.Status(), tickwire.Playing)
 	})
 }
 

@@ -147,7 +147,7 @@ func parseWelcome(r *wire.Reader) (m welcome, err error) {
 		return n
 	}
 	m.id = PeerID(number(1, maxPeerID))
-	m.tickRate = int(number(1, maxTickRate))
+	m.tickRate = int(number(1, MaxTickRate))
 	m.interpolation = time.Duration(number(0, uint64(maxInterpolationDelay.Milliseconds()))) * time.Millisecond
 	m.seats = int(number(0, maxSeats))
 	m.roles = uint32(number(0, 1<<32-1))

@@ -139,7 +139,7 @@ func (m *match) play(config sim.ClientConfig) *player {
 
 func (p *player) awaitPlaying() {
 	p.m.t.Helper()
-	p.m.within(10*second, "the client to be playing", func() bool { return p.State() == tickwire.Playing || p.Err() != nil })
+	p.m.within(10*second, "the client to be playing", func() bool { return p.Status() == tickwire.Playing || p.Err() != nil })
 	if p.Err() != nil {
 		p.m.t.Fatalf("the client closed: %v", p.Err())
 	}

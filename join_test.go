@@ -86,7 +86,7 @@ func TestJoiningIsAConversation(t *testing.T) {
 	p := m.joinWith(g.Game, tickwire.ClientConfig{Join: login.Ask("ada"), ManualLoad: true}, sim.ClientConfig{})
 	var maps []int
 	levels.OnChange(p.Client, func(l *level) { maps = append(maps, len(l.Walls)) })
-	m.within(5*second, "admission", func() bool { return p.State() == tickwire.Loading })
+	m.within(5*second, "admission", func() bool { return p.Status() == tickwire.Loading })
 	equal(t, "welcome", login.Welcome(p.Client), 42)
 	equal(t, "walls", len(levels.Get(p.Client).Walls), 20_000)
 	equal(t, "tick rate", p.TickRate(), 30)
@@ -210,7 +210,7 @@ func TestAPlayerResumesAfterALongBlackout(t *testing.T) {
 		must(t, g.notes.Broadcast(m.room, note{N: sent}))
 	})
 	m.Run(12*second - m.Now())
-	equal(t, "state in the blackout", p.State(), tickwire.Reconnecting)
+	equal(t, "state in the blackout", p.Status(), tickwire.Reconnecting)
 	m.Run(10 * second)
 	timer.Stop()
 	g.pad.Set(p.Client, controls{X: 1})

@@ -48,12 +48,12 @@ func NewPlayback(file *replay.Reader) (*Playback, error) {
 }
 
 // Config returns the config for the room to play back in, with the recorded seeds,
-// tick rate, policy and notes.
+// tick rate, policy and Meta.
 func (p *Playback) Config() RoomConfig {
 	header := p.file.Header()
-	notes := maps.Clone(header.Meta)
-	delete(notes, setupKey)
-	return RoomConfig{TickRate: header.TickRate, FirstTick: p.setup.FirstTick, Policy: p.setup.Policy, Notes: notes, playback: p}
+	meta := maps.Clone(header.Meta)
+	delete(meta, setupKey)
+	return RoomConfig{TickRate: header.TickRate, FirstTick: p.setup.FirstTick, Policy: p.setup.Policy, Meta: meta, playback: p}
 }
 
 // Step runs the next recorded tick, or a moment between ticks, and checks the state's

@@ -56,7 +56,7 @@ func (r *Room) startRecording() {
 			header.Schemas[d.name] = d.schemas[0]
 		}
 	}
-	maps.Copy(header.Meta, r.config.Notes)
+	maps.Copy(header.Meta, r.config.Meta)
 	encoded, err := json.Marshal(setup)
 	header.Meta[setupKey] = string(encoded)
 	var file *replay.Writer

@@ -63,7 +63,7 @@ func (g busyGame) newRoom(t testing.TB, config tickwire.RoomConfig, outside func
 		}
 		tickwire.Go(room, func(context.Context) (int32, error) { return outside(), nil }, func(result int32, _ error) { add(result) })
 	})
-	bot := room.AddBot(config.Notes["bot"])
+	bot := room.AddBot(config.Meta["bot"])
 	g.pad.Supply(bot.Seat(0), func(*tickwire.Step) busyInput { return busyInput{Move: int8(room.Rand().IntN(len(bot.Player())))} })
 	return room
 }
@@ -72,7 +72,7 @@ func recordBusyMatch(t *testing.T) (file []byte, hash uint64) {
 	g := newBusyGame(1)
 	var out bytes.Buffer
 	calls := int32(0)
-	room := g.newRoom(t, tickwire.RoomConfig{TickRate: 20, Record: &out, Notes: map[string]string{"bot": "robot"}}, func() int32 { calls++; return calls * 77 })
+	room := g.newRoom(t, tickwire.RoomConfig{TickRate: 20, Record: &out, Meta: map[string]string{"bot": "robot"}}, func() int32 { calls++; return calls * 77 })
 	m := serve(t, g.Game, room, sim.Config{Seed: 3, Net: netsim.MustParse(reference), WorkDelay: 120 * ms})
 	var players []*player
 	for i := range 3 {

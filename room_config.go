@@ -20,8 +20,13 @@ const (
 	BudgetTurnBased  = 900
 )
 
+// MinBudget is the least budget, in bytes a second, that leaves room for more than headers.
+const MinBudget = link.MinBudget
+
+// MaxTickRate is the most ticks a second that a room can run.
+const MaxTickRate = 1000
+
 const (
-	maxTickRate           = 1000
 	maxGuessTicks         = 1000
 	maxInterpolationDelay = time.Second
 	maxPeerID             = 1<<(32-seatBits) - 1
@@ -79,8 +84,8 @@ type RoomConfig struct {
 	// Record receives a recording of the match, for [Playback]. The room writes to it
 	// about once a second, and at the end closes it if it is an io.Closer.
 	Record io.Writer
-	// Notes are kept in the recording, to say how to set the room up again.
-	Notes map[string]string
+	// Meta is kept in the recording, to say how to set the room up again.
+	Meta map[string]string
 	// DebugControls lets a debugger, which needs the admin role, simulate bad networks
 	// and change time. Each use is logged. Without it a debugger can only watch.
 	DebugControls bool
@@ -103,13 +108,13 @@ func (c RoomConfig) withDefaults() (RoomConfig, error) {
 	c.CommandRate = cmp.Or(c.CommandRate, 300)
 	c.Log = cmp.Or(c.Log, slog.Default())
 	err := errors.Join(
-		within("TickRate", c.TickRate, 1, maxTickRate),
+		within("TickRate", c.TickRate, 1, MaxTickRate),
 		within("SnapshotRate", c.SnapshotRate, 1, max(c.TickRate, 1)),
 		within("MaxPlayers", c.MaxPlayers, 1, 1<<20),
 		within("MaxSpectators", c.MaxSpectators, 1, 1<<20),
 		within("MaxSeats", c.MaxSeats, 1, maxSeats),
 		within("ViewRadius", c.ViewRadius, 0, math.MaxFloat64),
-		within("Budget", cmp.Or(c.Budget, link.MinBudget), link.MinBudget, math.MaxInt32),
+		within("Budget", cmp.Or(c.Budget, MinBudget), MinBudget, math.MaxInt32),
 		within("History", c.History, time.Millisecond, 10*time.Second),
 		within("InterpolationDelay", c.InterpolationDelay, 0, maxInterpolationDelay),
 		within("GuessTicks", c.GuessTicks, 0, maxGuessTicks),

@@ -46,8 +46,8 @@ type NetStats struct {
 	// LossIn and LossOut are the shares of recent packets lost, from 0 to 1.
 	LossIn, LossOut float64
 	// The bytes are whole datagrams, with every header.
-	BytesIn, BytesOut     uint64
-	PacketsIn, PacketsOut uint64
+	BytesReceived, BytesSent     uint64
+	PacketsReceived, PacketsSent uint64
 	// Resends counts pieces of reliable messages that were sent again.
 	Resends uint64
 	// QueuedBytes waits to be sent or acknowledged. At 1 MiB, sending fails.
@@ -61,8 +61,8 @@ func netStats(transport string, l link.Stats, traffic drive.Traffic) NetStats {
 		Transport: transport,
 		RTT:       l.RTT, Jitter: l.Jitter,
 		LossIn: l.LossIn, LossOut: l.LossOut,
-		BytesIn: traffic.BytesReceived, BytesOut: traffic.BytesSent,
-		PacketsIn: traffic.PacketsReceived, PacketsOut: traffic.PacketsSent,
+		BytesReceived: traffic.BytesReceived, BytesSent: traffic.BytesSent,
+		PacketsReceived: traffic.PacketsReceived, PacketsSent: traffic.PacketsSent,
 		Resends: l.Resends + l.Repeats, QueuedBytes: l.QueuedBytes, Rate: l.Rate,
 	}
 }

@@ -361,7 +361,7 @@ func TestScenarioHiddenTab(t *testing.T) {
 	m.Run(121 * second)
 	id, truth := g.players.Of(other.peer())
 	drawn, _ := g.players.Drawn(p.Client, id)
-	equal(t, "state", p.State(), tickwire.Playing)
+	equal(t, "state", p.Status(), tickwire.Playing)
 	atLeast(t, "distance run", truth.X, 700)
 	atMost(t, "distance behind", truth.X-drawn.X, 2)
 	atMost(t, "ticks run", p.Stats().Ticks-ticks, 70)
@@ -384,7 +384,7 @@ func TestClientsFollowTheTimeScaleWithoutCorrections(t *testing.T) {
 		atMost(t, fmt.Sprint("error of ticks at ", scale), math.Abs(float64(m.room.Tick()-tick)-480*scale), 1)
 		atMost(t, fmt.Sprint("error of timers at ", scale), math.Abs(float64(fired-before)-80*scale), 1)
 		equal(t, "scale on the client", p.TimeScale(), scale)
-		equal(t, "state", p.State(), tickwire.Playing)
+		equal(t, "state", p.Status(), tickwire.Playing)
 		equal(t, fmt.Sprint("corrections by ", scale), p.Stats().Corrections, 0)
 	}
 	equal(t, "resyncs", p.Stats().Resyncs, 0)

@@ -56,8 +56,8 @@ func recordArena(players, snapshotRate int, window time.Duration) (*tape, error)
 	}
 	t.mark(world, max(window, 2*time.Second), window)
 	for n, client := range clients {
-		if _, _, ok := arena.Players.Mine(client); !ok || client.State() != tickwire.Playing {
-			return nil, fmt.Errorf("bot %d is not playing: %v", n, client.State())
+		if _, _, ok := arena.Players.Mine(client); !ok || client.Status() != tickwire.Playing {
+			return nil, fmt.Errorf("bot %d is not playing: %v", n, client.Status())
 		}
 	}
 	if stats := room.Stats(); stats.InputsMissed > stats.Inputs/20 {

@@ -124,7 +124,7 @@ func (d *Debugger) run(room string, t *tool) {
 			t.client.Close()
 		}
 		t.client.Update()
-		switch state = t.client.State(); state {
+		switch state = t.client.Status(); state {
 		case tickwire.Playing:
 			admit()
 		case tickwire.Closed:
@@ -183,7 +183,7 @@ func (d *Debugger) attend(t *tool, p *page) error {
 		case next.Query != nil:
 			watch.SetQuery(*next.Query)
 		case next.Control != nil:
-			if err := t.client.Control(*next.Control); err != nil {
+			if err := t.client.Debug(*next.Control); err != nil {
 				p.send(message{Problem: err.Error()})
 			}
 		}

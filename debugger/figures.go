@@ -94,11 +94,11 @@ var peerFigures = []figure[*peerSample]{
 		func(s *peerSample) []float64 { return list(s.claimRate(s.claims.Corrections, s.claimed.Corrections)) }},
 	{chart{Title: "Bandwidth", Unit: "kB/s", Floor: 1, Lines: both("kilobytes_per_second"), Help: "Whole datagrams, with every header of Tickwire's."},
 		func(s *peerSample) []float64 {
-			return list(rate(s.now.BytesOut, s.was.BytesOut, s.span)/1000, rate(s.now.BytesIn, s.was.BytesIn, s.span)/1000)
+			return list(rate(s.now.BytesSent, s.was.BytesSent, s.span)/1000, rate(s.now.BytesReceived, s.was.BytesReceived, s.span)/1000)
 		}},
 	{chart{Title: "Packets", Unit: "/s", Floor: 10, Lines: both("packets_per_second"), Help: "Datagrams that the server sent and received."},
 		func(s *peerSample) []float64 {
-			return list(rate(s.now.PacketsOut, s.was.PacketsOut, s.span), rate(s.now.PacketsIn, s.was.PacketsIn, s.span))
+			return list(rate(s.now.PacketsSent, s.was.PacketsSent, s.span), rate(s.now.PacketsReceived, s.was.PacketsReceived, s.span))
 		}},
 	{chart{Title: "Delay", Unit: "ms", Floor: 50, Claim: true, Lines: []line{{"claimed_interpolation_delay_ms", "interpolation"}, {"claimed_input_lead_ms", "input lead"}},
 		Help: "How far in the past others are drawn, and how far ahead of the server the client runs."},
@@ -148,8 +148,8 @@ func (f *framer) frame(r *tickwire.DebugReport) *frame {
 		}
 		s.advance(p, r.At, span)
 		peers[p.ID] = s
-		room.down += known(rate(s.now.BytesOut, s.was.BytesOut, span))
-		room.up += known(rate(s.now.BytesIn, s.was.BytesIn, span))
+		room.down += known(rate(s.now.BytesSent, s.was.BytesSent, span))
+		room.up += known(rate(s.now.BytesReceived, s.was.BytesReceived, span))
 		m := member{ID: int(p.ID), Name: p.Player, Note: p.Stats.Transport, Up: p.Up, Down: p.Down}
 		switch {
 		case p.Bot:

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/rollback"
-	"github.com/tickwire/tickwire/wire"
 )
 
 const sampleInterval = 250 * time.Millisecond
@@ -54,7 +53,7 @@ func (s sessionSample) deepest() float64 {
 var sessionFigures = []figure[sessionSample]{
 	{chart{Title: "Rollback depth", Unit: "frames", Floor: 4, Lines: []line{{"depth_mean_frames", "mean"}, {"depth_deepest_frames", "deepest"}}, Help: "How far back wrong guesses sent the game."},
 		func(s sessionSample) []float64 {
-			return list(float64(s.now.Resimulated-s.was.Resimulated)/float64(max(s.now.Rollbacks-s.was.Rollbacks, 1)), s.deepest())
+			return list(float64(s.now.Replayed-s.was.Replayed)/float64(max(s.now.Rollbacks-s.was.Rollbacks, 1)), s.deepest())
 		}},
 	{chart{Title: "Rollbacks", Unit: "/s", Floor: 5, Lines: one("rollbacks_per_second"), Help: "Wrong guesses of another player's input."},
 		func(s sessionSample) []float64 { return list(rate(s.now.Rollbacks, s.was.Rollbacks, s.span)) }},
@@ -129,9 +128,8 @@ func (s *Session) Observe(session Rollback) {
 
 func desyncEvent(d *rollback.Desync, at float64) event {
 	e := tickwire.DebugEvent{Kind: "desync", Tick: d.Frame, Peer: tickwire.PeerID(d.Player + 1), Detail: "the other state could not be had"}
-	for _, f := range d.Fields {
-		e.Detail = fmt.Sprint("as compared after frame ", d.Compared)
-		e.Fields = append(e.Fields, wire.Difference{Path: f.Path, A: f.Local, B: f.Remote})
+	if len(d.Fields) > 0 {
+		e.Detail, e.Fields = fmt.Sprint("as compared after frame ", d.Compared), d.Fields
 	}
 	return event{DebugEvent: e, At: at}
 }

@@ -99,7 +99,7 @@ func (d *Dialer) join(ctx context.Context, core drive.Client, source Source) err
 }
 
 // Connect starts to connect, and returns at once. Call the client's Update each frame:
-// its State says how far it is, and its Err why it failed. The error here is only for
+// its Status says how far it is, and its Err why it failed. The error here is only for
 // a mistake in the game's declarations or in the Dialer.
 func (d *Dialer) Connect(game *tickwire.Game, source Source) (*tickwire.Client, error) {
 	client, err := tickwire.NewClient(game, d.Client)

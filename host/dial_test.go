@@ -29,7 +29,7 @@ func TestAStuckLoopStaysConnected(t *testing.T) {
 		r.chatter(time.Second)
 		time.Sleep(time.Minute) // a loading screen, with no Update
 		r.expectAlive(p)
-		if stats := r.Stats(); stats.Timeouts != 0 || stats.Resumed != 0 {
+		if stats := r.Stats(); stats.Timeouts != 0 || stats.Resumes != 0 {
 			t.Errorf("%+v", stats)
 		}
 	})

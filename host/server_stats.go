@@ -15,8 +15,8 @@ type Stats struct {
 	Draining       bool
 	// Opened counts sessions, and Refused the clients turned away before any room saw them.
 	Opened, Refused uint64
-	// Resumed counts moves to a new connection, and Timeouts sessions going away.
-	Handshakes, Resumed, Timeouts, Transfers uint64
+	// Resumes counts moves to a new connection, and Timeouts sessions going away.
+	Handshakes, Resumes, Timeouts, Transfers uint64
 	RoomPanics                               uint64
 	// Work covers all rooms, those that have ended too.
 	Work
@@ -77,7 +77,7 @@ func (s *Server) Stats() Stats {
 	stats := Stats{
 		Sessions: gate.Sessions, Away: gate.Away, Draining: s.draining.Load(),
 		Opened: gate.Opened, Refused: gate.Refused + gate.Denied, Handshakes: gate.Handshakes,
-		Resumed: gate.Resumed, Timeouts: gate.Timeouts, Transfers: gate.Transfers,
+		Resumes: gate.Resumed, Timeouts: gate.Timeouts, Transfers: gate.Transfers,
 		RoomPanics: gate.RoomPanics, Dropped: Drops(gate.Dropped),
 	}
 	var running []*runner

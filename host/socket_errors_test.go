@@ -124,7 +124,7 @@ func TestScenarioReadErrors(t *testing.T) {
 		r.chatter(2 * time.Second)
 		r.expectAlive(r.players[1:]...)
 		stats := r.Stats()
-		if stats.Timeouts != 1 || r.aways.Load() != 1 || r.leaves.Load() != 1 || stats.Sessions != 8 || stats.Resumed != 0 {
+		if stats.Timeouts != 1 || r.aways.Load() != 1 || r.leaves.Load() != 1 || stats.Sessions != 8 || stats.Resumes != 0 {
 			t.Errorf("%d went away and %d left: %+v", r.aways.Load(), r.leaves.Load(), stats)
 		}
 		if failed := r.transport("udp").ReadErrors; failed < 500 {

@@ -22,7 +22,7 @@ func Server(server *host.Server) prometheus.Collector {
 		s.counter("handshakes", "Handshakes completed.", stats.Handshakes, nil)
 		s.counter("sessions_opened", "Sessions begun.", stats.Opened, nil)
 		s.counter("sessions_refused", "Clients turned away before any room saw them.", stats.Refused, nil)
-		s.counter("sessions_resumed", "Moves of a session to a new connection.", stats.Resumed, nil)
+		s.counter("sessions_resumed", "Moves of a session to a new connection.", stats.Resumes, nil)
 		s.counter("session_timeouts", "Times that a session went silent.", stats.Timeouts, nil)
 		s.counter("session_transfers", "Players handed to another room.", stats.Transfers, nil)
 		s.counter("room_panics", "Rooms ended by a panic.", stats.RoomPanics, nil)

@@ -199,7 +199,7 @@ func init() {
 	}
 	roles["relay"] = forwarder(func(socket *net.UDPConn) {
 		r, _ := relay.New(relay.Config{Limits: relay.Limits{PeersPerIP: 2 * benchRooms, Idle: time.Hour}})
-		_ = r.Serve(udp.Wrap(socket))
+		_ = r.Forward(udp.Wrap(socket))
 	})
 	roles["bare"] = forwarder(func(socket *net.UDPConn) {
 		conn := udp.Wrap(socket)

@@ -40,13 +40,13 @@ func TestBrowserPlaysByWebTransportAndThenByWebSocket(t *testing.T) {
 	server.Handle("/", program)
 
 	session, err := rollback.New(rollback.Game[int32, bool]{Name: "idle", Step: func(s *int32, _ *rollback.Frame[bool]) { *s++ }},
-		rollback.Config{Timeout: time.Hour})
+		rollback.Config{InputTimeout: time.Hour})
 	must(err)
-	match, err := peer.Create(session, peer.Config{Relay: server.Addr(), Listen: "127.0.0.1:0", Timeout: time.Hour, JoinTimeout: time.Hour})
+	match, err := peer.Create(session, peer.Config{Relay: server.Addr(), Listen: "127.0.0.1:0", Timeout: time.Hour, ConnectTimeout: time.Hour})
 	must(err)
 	var background sync.WaitGroup
 	t.Cleanup(func() { background.Wait(); match.Close() })
-	background.Go(func() { _ = server.Run(t.Context()) })
+	background.Go(func() { _ = server.Serve(t.Context()) })
 	background.Go(func() {
 		for t.Context().Err() == nil && session.Update(false) == nil {
 			time.Sleep(16 * time.Millisecond)

@@ -21,7 +21,7 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	go func() { _ = server.Run(ctx) }()
+	go func() { _ = server.Serve(ctx) }()
 
 	// Players pass server.Addr() as peer.Config.Relay. This is what it tells them.
 	answer, err := http.Get("http://" + server.Addr() + relay.Path)

@@ -29,7 +29,7 @@ type WebTransport interface {
 // HandlerConfig sets up a Handler.
 type HandlerConfig struct {
 	WebSocket websocket.Config
-	// UDP is the "host:port" at which peers reach a UDP socket that you pass to Serve.
+	// UDP is the "host:port" at which peers reach a UDP socket that you pass to Forward.
 	// With no host, as in ":7778", it is the host that they asked for. Empty means none.
 	UDP string
 	// WebTransport, if set, is served and advertised too. Give it Limits.Connections.
@@ -50,7 +50,7 @@ func (r *Relay) Handler(cfg HandlerConfig) http.Handler {
 
 func (r *Relay) serveInBackground(t transport.Transport) {
 	go func() {
-		if err := r.Serve(t); err != nil {
+		if err := r.Forward(t); err != nil {
 			r.log.Error("relay transport ended", "transport", t.Name(), "err", err)
 		}
 	}()

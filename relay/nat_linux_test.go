@@ -182,10 +182,10 @@ func init() {
 		if err != nil {
 			return err
 		}
-		return server.Run(context.Background())
+		return server.Serve(context.Background())
 	}
 	roles["nat player"] = func() error {
-		session, err := rollback.New(counting, rollback.Config{Timeout: testenv.Patience})
+		session, err := rollback.New(counting, rollback.Config{InputTimeout: testenv.Patience})
 		if err != nil {
 			return err
 		}
@@ -194,7 +194,7 @@ func init() {
 			return err
 		}
 		match, err := peer.Accept(session, invite.Invitation{Code: code, Relay: natRelay, Founder: os.Args[2] == "create"},
-			peer.Config{Timeout: testenv.Patience, JoinTimeout: testenv.Patience})
+			peer.Config{Timeout: testenv.Patience, ConnectTimeout: testenv.Patience})
 		if err != nil {
 			return err
 		}

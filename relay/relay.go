@@ -141,9 +141,9 @@ func (r *Relay) SetKeys(keys token.Keys) {
 
 const batchSize = 64
 
-// Serve forwards for the peers on t, and takes over closing it. It returns nil after
+// Forward serves the peers on t, and takes over closing it. It returns nil after
 // Close, and otherwise the error that ended t.
-func (r *Relay) Serve(t transport.Transport) error {
+func (r *Relay) Forward(t transport.Transport) error {
 	defer t.Close()
 	r.mu.Lock()
 	socket := len(r.carriers)
@@ -197,7 +197,7 @@ func (r *Relay) Stats() Stats {
 	return Stats(r.hub.Stats())
 }
 
-// Close closes every transport, which ends each Serve. Peers on direct paths play on.
+// Close closes every transport, which ends each Forward. Peers on direct paths play on.
 func (r *Relay) Close() error {
 	r.mu.Lock()
 	r.closed = true

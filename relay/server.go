@@ -38,7 +38,7 @@ type Server struct {
 
 // Listen returns a server on addr, with its Handler at Path and with /healthz.
 // "localhost:7778" serves this machine, ":7778" serves every network, and port 0 picks
-// a free one. The context bounds only the name lookup. Add handlers, then call Run.
+// a free one. The context bounds only the name lookup. Add handlers, then call Serve.
 func Listen(ctx context.Context, addr string, cfg ServerConfig) (*Server, error) {
 	if _, _, err := net.SplitHostPort(cfg.UDP); cfg.UDP != "" && err != nil {
 		return nil, fmt.Errorf(`relay: write the advertised UDP address as "host:port" or ":port": %w`, err)
@@ -72,13 +72,13 @@ func (s *Server) Addr() string { return s.addr }
 // http.ServeMux.
 func (s *Server) Handle(pattern string, handler http.Handler) { s.mux.Handle(pattern, handler) }
 
-// Run serves until ctx ends or Close is called, and then returns nil with the port
+// Serve runs until ctx ends or Close is called, and then returns nil with the port
 // free. It returns an error only if a socket fails.
-func (s *Server) Run(ctx context.Context) error {
+func (s *Server) Serve(ctx context.Context) error {
 	var workers sync.WaitGroup
 	ended := make(chan error, len(s.port.UDP)+len(s.port.TCP))
 	for _, socket := range s.port.UDP {
-		workers.Go(func() { ended <- s.Serve(socket) })
+		workers.Go(func() { ended <- s.Forward(socket) })
 	}
 	secure := s.web.TLSConfig != nil
 	for _, listener := range s.port.TCP {

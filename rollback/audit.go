@@ -148,9 +148,10 @@ func (s *Session[S, I]) raise(a *audit) {
 	a.reported, a.state = true, nil
 	s.stats.Desyncs++
 	s.stats.LastDesync = a.found
-	if s.hooks.desync != nil {
-		s.hooks.desync(a.found)
-	} else if s.fatal == nil {
+	for _, handle := range s.hooks.desync {
+		handle(a.found)
+	}
+	if len(s.hooks.desync) == 0 && s.fatal == nil {
 		s.fatal, s.fatalAt = a.found, s.now+time.Second
 	}
 }

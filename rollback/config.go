@@ -29,16 +29,17 @@ const (
 // AutoDelay makes a delay follow the round trip. Give it to [Session.SetDelay].
 const AutoDelay = -1
 
-// Why a session ended. Test for them with errors.Is.
+// Why a session ended. Test for them with errors.Is. Those that package tickwire also
+// has are the same values, and it has the ones for a match that could not be reached.
 var (
-	// ErrClosed follows Close.
-	ErrClosed = errors.New("the session is closed")
+	// ErrLeft follows Close.
+	ErrLeft error = drive.Left
 	// ErrEnded means that nobody is left to play with or to watch.
 	ErrEnded = errors.New("the match has ended")
 	// ErrVersionMismatch comes with text that names what differs.
 	ErrVersionMismatch error = drive.VersionMismatch
-	// ErrTimedOut means that this node was dropped, and cannot reach every player.
-	ErrTimedOut error = drive.TimedOut
+	// ErrTimeout means that this node was dropped, and cannot reach every player.
+	ErrTimeout error = drive.TimedOut
 	// ErrFull means that the match has no seat for this node, or no room for a spectator.
 	ErrFull error = drive.Full
 )
@@ -69,9 +70,9 @@ type Config struct {
 	// Nil means its defaults where the window is above 0, and off in lockstep.
 	Bridge *bridge.Config
 
-	// Timeout is how long to wait for a player who is connected but sends no inputs,
-	// before the match goes on without them. The default is 10 seconds.
-	Timeout time.Duration
+	// InputTimeout is how long to wait for a player who is connected but sends no
+	// inputs, before the match goes on without them. The default is 10 seconds.
+	InputTimeout time.Duration
 	// SpectatorDelay is how much play a spectator keeps in hand against jitter. The
 	// default is 250 ms.
 	SpectatorDelay time.Duration
@@ -84,7 +85,8 @@ type Config struct {
 	// The default is 1 MiB.
 	MaxState int
 
-	// Record, if set, gets a replay of the confirmed frames as play goes.
+	// Record, if set, gets a replay of the confirmed frames as play goes. Close it after
+	// the session.
 	Record io.Writer
 	// Meta goes in that replay's header.
 	Meta map[string]string
@@ -118,7 +120,7 @@ func (c Config) withDefaults() (Config, error) {
 		c.Bridge = &bridge.Config{Mode: bridge.Off}
 	}
 	c.Bridge = new(*cmp.Or(c.Bridge, &bridge.Config{}))
-	c.Timeout = cmp.Or(c.Timeout, 10*time.Second)
+	c.InputTimeout = cmp.Or(c.InputTimeout, 10*time.Second)
 	c.SpectatorDelay = cmp.Or(c.SpectatorDelay, 250*time.Millisecond)
 	c.CatchUp = cmp.Or(c.CatchUp, 4)
 	c.MaxSpectators = cmp.Or(c.MaxSpectators, 32)
@@ -129,7 +131,7 @@ func (c Config) withDefaults() (Config, error) {
 		within("Name's length", len(c.Name), 0, maxName),
 		within("Window", *c.Window, 0, MaxWindow),
 		within("Delay", *c.Delay, AutoDelay, MaxDelay),
-		within("Timeout", c.Timeout, 100*time.Millisecond, 24*time.Hour),
+		within("InputTimeout", c.InputTimeout, 100*time.Millisecond, 24*time.Hour),
 		within("SpectatorDelay", c.SpectatorDelay, 0, 2*time.Second),
 		within("CatchUp", c.CatchUp, 2, 64),
 		within("MaxSpectators", c.MaxSpectators, 0, 1024),

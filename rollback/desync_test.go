@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/replay"
+	"github.com/tickwire/tickwire/wire"
 )
 
 func brokenAt(frame uint64) Game[board, pad] {
@@ -31,8 +32,8 @@ func TestADesyncNamesTheFrameTheFieldAndBothValues(t *testing.T) {
 		n.run(2 * time.Second)
 		t.Logf("after %v: %v", took, a.desyncs[0])
 		for p, want := range map[*racer]Desync{
-			a: {Frame: 500, Player: 1, Fields: []Difference{{"Runners[5].Taps", "0", "42"}}},
-			b: {Frame: 500, Player: 0, Fields: []Difference{{"Runners[5].Taps", "42", "0"}}},
+			a: {Frame: 500, Player: 1, Fields: []wire.Difference{{Path: "Runners[5].Taps", A: "0", B: "42"}}},
+			b: {Frame: 500, Player: 0, Fields: []wire.Difference{{Path: "Runners[5].Taps", A: "42", B: "0"}}},
 		} {
 			got := p.desyncs[0]
 			if len(p.desyncs) != 1 || got.Frame != 500 || got.Player != want.Player || !slices.Equal(got.Fields, want.Fields) || window > 0 && got.Compared != 500 {
@@ -49,7 +50,7 @@ func TestAnUnhandledDesyncEndsBothSessions(t *testing.T) {
 	n := newNetwork(t, reference)
 	nodes := []*racer{joinRace(n, Config{}), join(n, brokenAt(30), Config{}, restless(2))}
 	for _, p := range nodes {
-		p.OnDesync(nil)
+		p.hooks.desync = nil
 	}
 	n.run(4 * time.Second)
 	for _, p := range nodes {
@@ -71,7 +72,7 @@ func TestDifferencesInAStateWithPointers(t *testing.T) {
 	got := differences(
 		&world{map[string]int{"red": 1, "blue": 2}, []*unit{{next: &unit{hp: 1}}, nil}},
 		&world{map[string]int{"red": 3}, []*unit{{next: &unit{hp: 1.5}}}})
-	want := []Difference{{"Gold[blue]", "2", "missing"}, {"Gold[red]", "1", "3"}, {"Units", "2 long", "1 long"}, {"Units[0].next.hp", "1", "1.5"}}
+	want := []wire.Difference{{Path: "Gold[blue]", A: "2", B: "missing"}, {Path: "Gold[red]", A: "1", B: "3"}, {Path: "Units", A: "2 long", B: "1 long"}, {Path: "Units[0].next.hp", A: "1", B: "1.5"}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}

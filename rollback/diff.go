@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/tickwire/tickwire/wire"
 )
 
 const (
@@ -21,18 +23,11 @@ type Desync struct {
 	Frame uint64
 	// Player is one who plays on the other node, or -1 for a replay or a sync test.
 	Player int
-	// Fields lists the first 16 differences in the states after frame Compared. That
-	// is Frame, unless a side no longer held that state, as in lockstep. Fields is
-	// empty if the other state could not be had.
-	Fields   []Difference
+	// Fields lists the first 16 differences in the states after frame Compared: A as it
+	// is here, and B there. Compared is Frame, unless a side no longer held that state,
+	// as in lockstep. Fields is empty if the other state could not be had.
+	Fields   []wire.Difference
 	Compared uint64
-}
-
-// Difference is one field that differs.
-type Difference struct {
-	// Path is the field as Go names it, as in "Fighters[1].Position.X".
-	Path          string
-	Local, Remote string
 }
 
 // Error names the frame, each field and both its values.
@@ -51,13 +46,13 @@ func (d *Desync) Error() string {
 	}
 	separator := ":"
 	for _, field := range d.Fields {
-		fmt.Fprintf(&text, "%s %s is %s here and %s %s", separator, field.Path, field.Local, field.Remote, there)
+		fmt.Fprintf(&text, "%s %s is %s here and %s %s", separator, field.Path, field.A, field.B, there)
 		separator = ";"
 	}
 	return text.String()
 }
 
-func differences[S any](local, remote *S) []Difference {
+func differences[S any](local, remote *S) []wire.Difference {
 	var d differ
 	d.walk(reflect.ValueOf(local).Elem(), reflect.ValueOf(remote).Elem())
 	return d.found
@@ -65,7 +60,7 @@ func differences[S any](local, remote *S) []Difference {
 
 type differ struct {
 	path  []any // field names, indexes and [key]s
-	found []Difference
+	found []wire.Difference
 	steps int
 }
 
@@ -133,7 +128,7 @@ func (d *differ) note(local, remote string) {
 	if name == "" {
 		name = "the state"
 	}
-	d.found = append(d.found, Difference{name, local, remote})
+	d.found = append(d.found, wire.Difference{Path: name, A: local, B: remote})
 }
 
 func show(v reflect.Value) string {

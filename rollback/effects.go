@@ -63,10 +63,10 @@ func (e *effects) forget(confirmed int64) {
 	e.live = slices.DeleteFunc(e.live, func(old Effect) bool { return int64(old.Frame) < confirmed })
 }
 
-func deliver(queue *[]Effect, to func(Effect)) {
-	if to != nil {
-		for _, effect := range *queue {
-			to(effect)
+func deliver(queue *[]Effect, handlers []func(Effect)) {
+	for _, effect := range *queue {
+		for _, handle := range handlers {
+			handle(effect)
 		}
 	}
 	*queue = (*queue)[:0]

@@ -24,7 +24,7 @@ type feed struct {
 	active       bool
 	needSnapshot bool
 	snapshot     *encodedState // taken, and waiting for its frame to be agreed
-	absent       uint8         // on the frame before the snapshot
+	absent       uint64        // on the frame before the snapshot
 	next         int64
 	sentAt       time.Duration
 	snapshotAt   time.Duration
@@ -90,4 +90,4 @@ func (s *Session[S, I]) resetFeedCoder() *replay.InputCoder[I] {
 	return s.feedCoder
 }
 
-func presence[I any](f *Frame[I]) uint64 { return uint64(^f.Absent) & (1<<len(f.Inputs) - 1) }
+func presence[I any](f *Frame[I]) uint64 { return ^f.Absent & (1<<len(f.Inputs) - 1) }

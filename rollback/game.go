@@ -58,7 +58,7 @@ type Frame[I any] struct {
 	// Inputs has an element for each player, in player order.
 	Inputs []I
 	// Absent has a bit for each player who has left. Their inputs are zero.
-	Absent uint8
+	Absent uint64
 
 	emitted []Effect
 }

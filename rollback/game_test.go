@@ -22,7 +22,7 @@ type board struct {
 }
 
 func stepBoard(b *board, f *Frame[pad]) {
-	b.Mix = b.Mix*31 + uint64(f.Absent)
+	b.Mix = b.Mix*31 + f.Absent
 	for player, in := range f.Inputs {
 		r := &b.Runners[player]
 		r.X += int32(in.X)

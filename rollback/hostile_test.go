@@ -15,7 +15,7 @@ import (
 // message has somebody who will read it.
 func besiege(t testing.TB) (*network, []*racer) {
 	n := newNetwork(t, "rtt=10ms")
-	nodes := startRace(n, 4, Config{Timeout: time.Second})
+	nodes := startRace(n, 4, Config{InputTimeout: time.Second})
 	nodes = append(nodes, joinRace(n, Config{Spectator: true}))
 	n.run(300 * time.Millisecond)
 	nodes[3].kill(0)
@@ -102,7 +102,7 @@ func TestForgedMessagesCannotPanicAPeer(t *testing.T) {
 			n.run(time.Duration(r.IntN(100)) * time.Millisecond)
 		}
 		for _, p := range nodes {
-			noticed += p.Stats().Refused + p.Stats().BadPackets
+			noticed += p.Stats().Refused + p.Stats().Malformed
 			p.Players(nil)
 			p.View()
 		}

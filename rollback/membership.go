@@ -252,13 +252,13 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 	if !s.pacer.blocked && !m.entering {
 		return
 	}
-	if s.pacer.waited += elapsed; s.pacer.waited < s.config.Timeout {
+	if s.pacer.waited += elapsed; s.pacer.waited < s.config.InputTimeout {
 		return
 	}
-	unheard, known, patient := s.unheard(), t.known(), s.pacer.waited < 2*s.config.Timeout
+	unheard, known, patient := s.unheard(), t.known(), s.pacer.waited < 2*s.config.InputTimeout
 	for player, seat := range m.seats {
 		p := s.peerOf(seat.node)
-		spared := patient && p != nil && s.now-p.stream.heard < s.config.Timeout/2
+		spared := patient && p != nil && s.now-p.stream.heard < s.config.InputTimeout/2
 		if seat.live() && (unheard>>player&1 == 1 || m.settled && t.tracks[player].have == known && !spared) {
 			s.unseat(seat.node)
 		}

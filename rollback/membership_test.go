@@ -135,7 +135,7 @@ func TestTheSponsorHoldsItsInputsUntilAllKnowOfANewcomer(t *testing.T) {
 func TestAPlayerWhoStopsIsDroppedAndComesBack(t *testing.T) {
 	for _, window := range []int{8, 0} {
 		n := newNetwork(t, reference)
-		nodes := startRace(n, 2, Config{Window: &window, Timeout: 2 * time.Second})
+		nodes := startRace(n, 2, Config{Window: &window, InputTimeout: 2 * time.Second})
 		n.run(2 * time.Second)
 		nodes[0].pause(20 * time.Second)
 		n.run(25 * time.Second)
@@ -149,7 +149,7 @@ func TestAPlayerWhoStopsIsDroppedAndComesBack(t *testing.T) {
 func TestTwoPlayersWhoCannotHearEachOther(t *testing.T) {
 	for _, heals := range []bool{true, false} {
 		n := newNetwork(t, reference)
-		nodes := startRace(n, 3, Config{Timeout: time.Second})
+		nodes := startRace(n, 3, Config{InputTimeout: time.Second})
 		a, b, c := nodes[0], nodes[1], nodes[2]
 		n.run(2 * time.Second)
 		a.muted[b.id], b.muted[a.id] = true, true
@@ -162,7 +162,7 @@ func TestTwoPlayersWhoCannotHearEachOther(t *testing.T) {
 		}
 		agree(t, c.Confirmed()-30, kept, c)
 		if heals && (dropped.Status() != Playing || len(c.changes) != 2) ||
-			!heals && (!errors.Is(dropped.Err(), ErrTimedOut) || len(c.changes) != 1) {
+			!heals && (!errors.Is(dropped.Err(), ErrTimeout) || len(c.changes) != 1) {
 			t.Errorf("healed %v: the third saw %q, and the dropped one is %v with %v", heals, c.changes, dropped.Status(), dropped.Err())
 		}
 	}
@@ -171,7 +171,7 @@ func TestTwoPlayersWhoCannotHearEachOther(t *testing.T) {
 func TestEndings(t *testing.T) {
 	n := newNetwork(t, "rtt=40ms")
 	nodes := startRace(n, 2, Config{})
-	extra, watcher := joinRace(n, Config{Name: "late", Timeout: time.Second}), joinRace(n, Config{Spectator: true})
+	extra, watcher := joinRace(n, Config{Name: "late", InputTimeout: time.Second}), joinRace(n, Config{Spectator: true})
 	n.run(8 * time.Second)
 	if !errors.Is(extra.Err(), ErrFull) || watcher.Status() != Watching {
 		t.Errorf("a third player got %v, and the spectator is %v", extra.Err(), watcher.Status())
@@ -180,7 +180,7 @@ func TestEndings(t *testing.T) {
 		_ = p.Session.Close()
 	}
 	n.run(2 * time.Second)
-	if !errors.Is(watcher.Err(), ErrEnded) || !errors.Is(nodes[0].Update(pad{}), ErrClosed) {
+	if !errors.Is(watcher.Err(), ErrEnded) || !errors.Is(nodes[0].Update(pad{}), ErrLeft) {
 		t.Errorf("the spectator got %v, and a closed session %v", watcher.Err(), nodes[0].Err())
 	}
 
@@ -209,7 +209,7 @@ func TestChurn(t *testing.T) {
 			nodes := make([]*racer, len(configs))
 			for i := range nodes {
 				configs[i] = Config{
-					Players: 5, Local: 1 + i/3, Name: fmt.Sprint(i), Timeout: 2 * time.Second,
+					Players: 5, Local: 1 + i/3, Name: fmt.Sprint(i), InputTimeout: 2 * time.Second,
 					Window: new(r.IntN(3) * 4), Delay: new(r.IntN(6) - 1),
 				}
 				nodes[i] = joinRace(n, configs[i])
@@ -241,7 +241,7 @@ func TestChurn(t *testing.T) {
 			n.run(8 * time.Second)
 			agree(t, frame, append(nodes, watcher)...)
 			for _, p := range nodes {
-				if stats := p.Stats(); stats.Refused+stats.BadPackets > 0 {
+				if stats := p.Stats(); stats.Refused+stats.Malformed > 0 {
 					t.Errorf("node %d blamed an honest peer: %+v", p.id, stats)
 				}
 			}

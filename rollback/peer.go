@@ -118,7 +118,7 @@ func (s *Session[S, I]) open(id drive.ID) {
 func (s *Session[S, I]) receivePacket(p *peer, at time.Duration, packet []byte) {
 	in, err := p.link.Receive(at, packet)
 	if err != nil {
-		s.stats.BadPackets++
+		s.stats.Malformed++
 		return
 	}
 	if len(in.State) > 0 && !s.readInputs(p, at, in) {
@@ -131,7 +131,7 @@ func (s *Session[S, I]) receivePacket(p *peer, at time.Duration, packet []byte) 
 		}
 		s.in.Reset(message)
 		if s.readMessage(p, &s.in, in.Sequence); s.in.Err() != nil {
-			s.stats.BadPackets++
+			s.stats.Malformed++
 			s.shun(p)
 		}
 	}

@@ -30,7 +30,7 @@ func (s *Session[S, I]) play(elapsed time.Duration) {
 	t, p := &s.timeline, &s.pacer
 	if depth := t.repair(); depth > 0 {
 		s.stats.Rollbacks++
-		s.stats.Resimulated += uint64(depth)
+		s.stats.Replayed += uint64(depth)
 		s.stats.Depths[depth]++
 		s.stats.LastDepth = depth
 	}
@@ -104,8 +104,9 @@ func (s *Session[S, I]) commitInputs() (ready bool) {
 			input, waited := c.next()
 			s.stats.Clamped += uint64(t.inputs.asReceived(&t.decoded, input))
 			t.put(track, &t.decoded)
-			if s.pacer.fresh = true; s.hooks.input != nil {
-				s.hooks.input(c.player, uint64(last), waited)
+			s.pacer.fresh = true
+			for _, handle := range s.hooks.input {
+				handle(c.player, uint64(last), waited)
 			}
 		}
 		ready = ready && track.have > t.frame

@@ -84,7 +84,7 @@ func (p *Playback[S, I]) readAhead(load bool) (err error) {
 	return p.encode()
 }
 
-func (p *Playback[S, I]) desync(fields []Difference) *Desync {
+func (p *Playback[S, I]) desync(fields []wire.Difference) *Desync {
 	return &Desync{Frame: p.frame - 1, Compared: p.frame - 1, Player: -1, Fields: fields}
 }
 
@@ -100,7 +100,7 @@ func (p *Playback[S, I]) Step() error {
 	}
 	f := &p.args
 	f.Number, f.Inputs, f.emitted = p.frame, f.Inputs[:len(p.coder.Inputs)], f.emitted[:0]
-	f.Absent = uint8(^p.coder.Present & (1<<len(f.Inputs) - 1))
+	f.Absent = ^p.coder.Present & (1<<len(f.Inputs) - 1)
 	for player := range f.Inputs {
 		p.rules.inputs.Copy(&f.Inputs[player], &p.coder.Inputs[player])
 	}

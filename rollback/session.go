@@ -54,20 +54,12 @@ type Session[S, I any] struct {
 	recorder recorder[I]
 	hooks    hooks[I]
 	stats    Stats
-	absent   uint8 // on the last confirmed frame
+	absent   uint64 // on the last confirmed frame
 
 	feedCoder               *replay.InputCoder[I]
 	out, inputBits, section wire.Writer
 	in                      wire.Reader
 	packet                  []byte
-}
-
-type hooks[I any] struct {
-	effect, cancel func(Effect)
-	leave, rejoin  func(player int, frame uint64)
-	desync         func(*Desync)
-	confirm        func(frame *Frame[I], hash uint64)
-	input          func(player int, frame uint64, waited int)
 }
 
 type core[S, I any] struct{ session *Session[S, I] }
@@ -161,7 +153,7 @@ func (s *Session[S, I]) upkeep(elapsed time.Duration) {
 		s.found()
 	case s.watcher.orphaned:
 		// The founder may have started the match first, and the others will then say so.
-		if s.watcher.unseated += elapsed; len(s.peers) == 0 || s.watcher.unseated > s.config.Timeout {
+		if s.watcher.unseated += elapsed; len(s.peers) == 0 || s.watcher.unseated > s.config.InputTimeout {
 			s.fail(fmt.Errorf("%w: its founder left before it started", ErrEnded))
 		}
 	}
@@ -176,16 +168,19 @@ func (s *Session[S, I]) confirmed(frame int64) {
 	changed := args.Absent ^ s.absent
 	s.absent = args.Absent
 	for player := range args.Inputs {
-		hook := s.hooks.leave
-		if args.Present(player) {
-			hook = s.hooks.rejoin
+		if changed>>player&1 == 0 {
+			continue
 		}
-		if changed>>player&1 == 1 && hook != nil {
-			hook(player, args.Number)
+		handlers := s.hooks.leave
+		if args.Present(player) {
+			handlers = s.hooks.rejoin
+		}
+		for _, handle := range handlers {
+			handle(player, args.Number)
 		}
 	}
-	if s.hooks.confirm != nil {
-		s.hooks.confirm(args, hash)
+	for _, handle := range s.hooks.confirm {
+		handle(args, hash)
 	}
 }
 
@@ -261,37 +256,13 @@ func (s *Session[S, I]) Freeze(ticks int) {
 	s.pacer.frozen = time.Duration(max(ticks, 0)) * s.timeline.interval
 }
 
-// OnEffect sets what fires an effect, at the end of the Update that first emitted it.
-func (s *Session[S, I]) OnEffect(fire func(Effect)) { s.hooks.effect = fire }
-
-// OnCancel sets what stops a fired effect that a rollback has shown not to happen.
-func (s *Session[S, I]) OnCancel(cancel func(Effect)) { s.hooks.cancel = cancel }
-
-// OnLeave sets what is told the first frame without a player, the same on all nodes.
-func (s *Session[S, I]) OnLeave(fn func(player int, frame uint64)) { s.hooks.leave = fn }
-
-// OnRejoin sets what is told the frame from which a player is back.
-func (s *Session[S, I]) OnRejoin(fn func(player int, frame uint64)) { s.hooks.rejoin = fn }
-
-// OnDesync sets what is told, once for each peer, that its state differs. Play goes
-// on. With nothing set, a desync ends the session a second later, and is its Err.
-func (s *Session[S, I]) OnDesync(fn func(*Desync)) { s.hooks.desync = fn }
-
-// OnConfirm sets what is told of each frame, once and in order, when it is final,
-// with the hash of the state after it. State may be in mid-rollback at the time.
-func (s *Session[S, I]) OnConfirm(fn func(frame *Frame[I], hash uint64)) { s.hooks.confirm = fn }
-
-// OnInput sets what is told when a local poll is given to a frame, and how many ticks
-// it first waited in the Lag Bridge.
-func (s *Session[S, I]) OnInput(fn func(player int, frame uint64, waited int)) { s.hooks.input = fn }
-
 // Err returns why the session ended, or nil while it runs.
 func (s *Session[S, I]) Err() error { return s.err }
 
 // Close leaves the match and finishes the recording. It returns any error from
 // writing that, which never stops play.
 func (s *Session[S, I]) Close() error {
-	s.fail(ErrClosed)
+	s.fail(ErrLeft)
 	return s.recorder.err
 }
 

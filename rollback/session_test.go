@@ -20,6 +20,7 @@ func TestPeersAgreeWithAPlainRunOfTheirInputs(t *testing.T) {
 			nodes = append(nodes, joinRace(n, Config{Players: 8, Local: local, Window: &window}))
 		}
 		plain, hashes := board{Mix: n.seed}, nodes[0].hashes
+		nodes[0].hooks.confirm = nil // its hashes come from a plain loop instead
 		nodes[0].OnConfirm(func(f *Frame[pad], _ uint64) {
 			stepBoard(&plain, f)
 			hashes[f.Number], _ = Hash(&plain)
@@ -203,5 +204,23 @@ func TestNewNamesTheMistake(t *testing.T) {
 		if _, err := New(race, config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %s", err, want)
 		}
+	}
+}
+
+func TestHandlersAddUp(t *testing.T) {
+	var now time.Duration
+	s, err := New(race, Config{Offline: &Offline{Clock: func() time.Duration { return now }}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var order string
+	for _, name := range []string{"a", "b"} {
+		s.OnConfirm(func(*Frame[pad], uint64) { order += name })
+	}
+	for ; s.Confirmed() < 2 && s.Update(pad{}, pad{}) == nil; now += time.Millisecond {
+		continue
+	}
+	if order != "abab" {
+		t.Errorf("over two frames the handlers ran as %q", order)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tickwire/tickwire/internal/flat"
+	"github.com/tickwire/tickwire/wire"
 )
 
 const maxStateBytes = 8 << 20
@@ -117,7 +118,7 @@ func describe(text []byte, t reflect.Type) []byte {
 }
 
 // compare lists the fields in which two encoded states differ.
-func (c *stateCodec[S]) compare(local, remote []byte) []Difference {
+func (c *stateCodec[S]) compare(local, remote []byte) []wire.Difference {
 	a, b := new(S), new(S)
 	if c.decode(a, local) != nil || c.decode(b, remote) != nil {
 		return nil

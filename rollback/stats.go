@@ -14,8 +14,8 @@ type Stats struct {
 	// Behind is how many frames a watcher has in hand.
 	Behind int
 
-	// Rollbacks counts rollbacks, and Resimulated the frames that they ran again.
-	Rollbacks, Resimulated uint64
+	// Rollbacks counts rollbacks, and Replayed the frames that they ran again.
+	Rollbacks, Replayed uint64
 	// Depths counts rollbacks by how many frames they went back.
 	Depths    [MaxWindow + 1]uint64
 	LastDepth int
@@ -38,8 +38,8 @@ type Stats struct {
 	InputPackets, InputBytes uint64
 	// Clamped counts local input values that were out of range.
 	Clamped uint64
-	// BadPackets counts packets and messages that could not be read.
-	BadPackets uint64
+	// Malformed counts packets and messages that could not be read.
+	Malformed uint64
 	// Refused counts nodes ignored: too many, of another build, or breaking the protocol.
 	Refused uint64
 	// Dropped counts the times that the other players went on without this node.

@@ -10,9 +10,9 @@ import (
 // C's last inputs reach A and not B, so to A it is B who is furthest behind.
 func TestAPlayerWhoOnlyWaitsIsNotDropped(t *testing.T) {
 	n := newNetwork(t, "rtt=200ms")
-	nodes := startRace(n, 3, Config{Window: new(0), Delay: new(0), Timeout: 2 * time.Second})
+	nodes := startRace(n, 3, Config{Window: new(0), Delay: new(0), InputTimeout: 2 * time.Second})
 	a, b, c := nodes[0], nodes[1], nodes[2]
-	b.config.Timeout += 200 * time.Millisecond // as if its first word of that were lost
+	b.config.InputTimeout += 200 * time.Millisecond // as if its first word of that were lost
 	n.run(2 * time.Second)
 	c.muted[b.id] = true
 	n.run(500 * time.Millisecond)
@@ -26,7 +26,7 @@ func TestAPlayerWhoOnlyWaitsIsNotDropped(t *testing.T) {
 
 func TestASpectatorSleepsThroughItsSourceLeavingAndReturning(t *testing.T) {
 	n := newNetwork(t, "rtt=40ms")
-	nodes := startRace(n, 2, Config{Timeout: time.Second})
+	nodes := startRace(n, 2, Config{InputTimeout: time.Second})
 	watcher := joinRace(n, Config{Spectator: true})
 	n.run(2 * time.Second)
 	watcher.pause(6 * time.Second)
@@ -39,7 +39,7 @@ func TestADroppedPlayerAsksAPeerThatHasNotHeard(t *testing.T) {
 	n := newNetwork(t, "rtt=40ms")
 	// C's ID makes A its source, and only B is impatient.
 	a := joinRace(n, Config{Players: 3, Name: "A"})
-	b, c := joinRace(n, Config{Name: "B", Timeout: time.Second}), joinRace(n, Config{Name: "C"})
+	b, c := joinRace(n, Config{Name: "B", InputTimeout: time.Second}), joinRace(n, Config{Name: "C"})
 	n.run(2 * time.Second)
 	c.pause(1500 * time.Millisecond)
 	n.run(500 * time.Millisecond)

@@ -166,7 +166,7 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 		whole = t.readRun(r, track, base, start, count) && (count == 0 || start+count > t.origin) && whole
 	}
 	if r.Err() != nil {
-		s.stats.BadPackets++
+		s.stats.Malformed++
 	}
 	return whole && r.Err() == nil
 }

@@ -68,7 +68,7 @@ func TestScenarioOneSidedRollback(t *testing.T) {
 		n.run(5 * time.Second)
 		offset, samples, a.stats, b.stats = 0, 0, Stats{}, Stats{}
 		n.run(10 * time.Second)
-		depth := func(p *racer) float64 { return float64(p.stats.Resimulated) / float64(max(p.stats.Rollbacks, 1)) }
+		depth := func(p *racer) float64 { return float64(p.stats.Replayed) / float64(max(p.stats.Rollbacks, 1)) }
 		offset /= float64(samples)
 		t.Logf("%s: offset %.2f, mean depths %.2f and %.2f, %d frames", c.name, offset, depth(a), depth(b), a.Frame())
 		if math.Abs(offset) > 1 || math.Abs(depth(a)-depth(b)) > 1 || float64(a.Frame()) < 880*(1+c.drift) {

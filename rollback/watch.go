@@ -13,8 +13,8 @@ import (
 const (
 	claimEvery     = 100 * time.Millisecond
 	sourcePatience = 300 * time.Millisecond
-	// seatPatience is how long past the Timeout a node waits for a seat. Its old process
-	// may hold that seat until the others notice it has gone.
+	// seatPatience is how long past the InputTimeout a node waits for a seat. Its old
+	// process may hold that seat until the others notice it has gone.
 	seatPatience = 5 * time.Second
 )
 
@@ -30,7 +30,7 @@ type watcher struct {
 }
 
 // load starts play from the state before a frame.
-func (s *Session[S, I]) load(state *S, frame int64, absent uint8) {
+func (s *Session[S, I]) load(state *S, frame int64, absent uint64) {
 	s.timeline.begin(state, frame, s.match.Players)
 	s.absent = absent
 	s.recordFrom()
@@ -77,7 +77,7 @@ func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
 	if w.source == 0 {
 		w.unseated += elapsed
 		// A founder that only watches may be heard before any player is reached.
-		if waiting := t.tracks == nil && len(s.peers) > 0 && w.unseated < s.config.Timeout; !waiting && (!w.loaded || t.frame == t.known()) {
+		if waiting := t.tracks == nil && len(s.peers) > 0 && w.unseated < s.config.InputTimeout; !waiting && (!w.loaded || t.frame == t.known()) {
 			s.fail(fmt.Errorf("%w: no player is left", ErrEnded))
 		}
 		return
@@ -93,7 +93,7 @@ func (s *Session[S, I]) claimSeats(elapsed time.Duration) {
 	w, t, seats := &s.watcher, &s.timeline, s.members.seats
 	if full, unheard := seats.vacancies(s.config.Name, len(s.local)) == nil, s.unheard(); full || unheard != 0 {
 		switch w.unseated += elapsed; {
-		case w.unseated <= s.config.Timeout+seatPatience:
+		case w.unseated <= s.config.InputTimeout+seatPatience:
 		case full:
 			s.fail(drive.Goodbye{Reason: drive.Full, Text: fmt.Sprintf(
 				"the match has no seat left under the name %q; set Config.Spectator to watch", s.config.Name)})
@@ -154,7 +154,7 @@ func (s *Session[S, I]) readSnapshot(p *peer, r *wire.Reader) {
 	}
 	state := new(S)
 	if r.Fail(t.states.decode(state, encoded)); r.Err() == nil {
-		s.load(state, frame, uint8(absent))
+		s.load(state, frame, uint64(absent))
 		s.watcher.loaded, s.watcher.overrun = true, false
 		s.pacer, p.audit = pacer{}, audit{}
 	}

@@ -14,8 +14,8 @@ import (
 
 const defaultFrameRate = 60
 
-// Game is a *tickwire.Client that has not been connected.
-type Game interface {
+// GameClient is a *tickwire.Client that has not been connected.
+type GameClient interface {
 	drive.Holder[drive.Client]
 	Update()
 }
@@ -65,7 +65,7 @@ type ClientConfig struct {
 type Client struct {
 	world  *World
 	cfg    ClientConfig
-	game   Game
+	game   GameClient
 	core   drive.Client
 	dialer *session.Dialer
 	network
@@ -82,7 +82,7 @@ type Client struct {
 }
 
 // Join starts a client, which connects as the world runs.
-func (w *World) Join(game Game, cfg ClientConfig) *Client {
+func (w *World) Join(game GameClient, cfg ClientConfig) *Client {
 	if !(cfg.FrameRate >= 0 && cfg.FrameRate <= 1e6 && cfg.Drift > -1) {
 		panic("sim: a client's FrameRate must be from 0 to a million, and its Drift above -1")
 	}
@@ -130,12 +130,6 @@ func (c *Client) Err() error { return c.err }
 
 // Transport names what carries the session, such as "udp".
 func (c *Client) Transport() string { return c.dialer.Transport() }
-
-// ClientStats counts a client's attempts, resumes and dropped datagrams.
-type ClientStats = session.DialerStats
-
-// Stats returns the counters of the client's connection.
-func (c *Client) Stats() ClientStats { return c.dialer.Stats() }
 
 // Freeze stops the game's loop for d, as on a loading screen. The connection lives.
 func (c *Client) Freeze(d time.Duration) { c.frozenUntil = c.world.Now() + d }

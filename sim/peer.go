@@ -20,8 +20,9 @@ type PeerSession = drive.Holder[drive.Peer]
 // PeerConfig describes one machine of a Match. The zero value has a public address.
 type PeerConfig struct {
 	// Frame is the game's loop, which calls a session's Update. It may be nil, if the
-	// test makes those calls between Runs. A client's Update follows it unasked.
-	Frame func()
+	// test makes those calls between Runs. A client's Update follows it unasked, and
+	// then Draw, if that is set.
+	Frame, Draw func()
 	// FrameRate is frames a second by the peer's clock, 60 by default.
 	FrameRate float64
 	// Drift is how much faster that clock runs than the world's: 0.01 is 1% fast.
@@ -60,7 +61,7 @@ func (m *Match) Join(session PeerSession, cfg PeerConfig) *Peer {
 	p := m.start(cfg, route.Config{Founder: len(m.peers) == 0})
 	drive.Core(session).Attach(p.member)
 	if cfg.Frame != nil {
-		p.loop(cfg.Frame)
+		p.loop(func() { cfg.Frame(); p.draw() })
 	}
 	return p
 }
@@ -79,23 +80,31 @@ func (m *Match) CreateRoom(room Room, cfg PeerConfig) *Peer {
 }
 
 // JoinRoom starts a peer whose client plays in the hosted room.
-func (m *Match) JoinRoom(game Game, cfg PeerConfig) *Peer {
+func (m *Match) JoinRoom(game GameClient, cfg PeerConfig) *Peer {
 	p := m.start(cfg, route.Config{Star: true})
-	p.play(game, p.member.Guest(), cfg.Frame)
+	p.play(game, p.member.Guest())
 	return p
 }
 
-// Play adds the host's own client to a peer from CreateRoom. The frame may be nil.
-func (p *Peer) Play(game Game, frame func()) { p.play(game, p.room.Local(p.cfg.Data), frame) }
+// Play adds the host's own client to a peer from CreateRoom. The Frame and Draw of that
+// peer's config run around its Update.
+func (p *Peer) Play(game GameClient) { p.play(game, p.room.Local(p.cfg.Data)) }
 
-func (p *Peer) play(game Game, line drive.Line, frame func()) {
+func (p *Peer) play(game GameClient, line drive.Line) {
 	drive.Core[drive.Client](game).Attach(line)
 	p.loop(func() {
-		if frame != nil {
-			frame()
+		if p.cfg.Frame != nil {
+			p.cfg.Frame()
 		}
 		game.Update()
+		p.draw()
 	})
+}
+
+func (p *Peer) draw() {
+	if p.cfg.Draw != nil {
+		p.cfg.Draw()
+	}
 }
 
 func (m *Match) start(cfg PeerConfig, node route.Config) *Peer {
@@ -248,15 +257,6 @@ func (p *Peer) Relay() (index int, transport string) {
 		}
 	})
 	return index, transport
-}
-
-// PeerStats counts a peer's datagrams, and the game's bytes by the path they took.
-type PeerStats = route.Stats
-
-// Stats returns the counters of the peer's connections.
-func (p *Peer) Stats() (stats PeerStats) {
-	p.member.With(func(_ time.Duration, node *route.Node) { stats = node.Stats() })
-	return stats
 }
 
 // Traffic counts the datagrams that the peer sent, as Up, and that reached it, as

@@ -33,8 +33,8 @@ func TestScenarioBlackout(t *testing.T) {
 			// With no backlog, 100 ms of messages are under way at most.
 			s.RunUntil(time.Minute, func() bool { return min(c.up, c.down) >= max(before.sent, c.sent-10) })
 			drain = max(drain, s.Now())
-			if a.State() != tickwire.Playing || s.leaves != 0 || s.ServerStats().Timeouts != 0 {
-				t.Errorf("seed %d: the client is %v, with %+v", seed, a.State(), s.ServerStats())
+			if a.Status() != tickwire.Playing || s.leaves != 0 || s.ServerStats().Timeouts != 0 {
+				t.Errorf("seed %d: the client is %v, with %+v", seed, a.Status(), s.ServerStats())
 			}
 		}
 		t.Logf("delivery restarted by %v, and the backlog was gone by %v", restart, drain)
@@ -109,8 +109,8 @@ func TestEveryoneResumesAfterALongBlackout(t *testing.T) {
 	}
 	s.runTo(16 * time.Second)
 	for i, a := range actors {
-		if a.State() != tickwire.Reconnecting {
-			t.Errorf("in the dark, client %d is %v", i, a.State())
+		if a.Status() != tickwire.Reconnecting {
+			t.Errorf("in the dark, client %d is %v", i, a.Status())
 		}
 		if i%2 == 0 {
 			a.process.ChangeAddress()
@@ -118,8 +118,8 @@ func TestEveryoneResumesAfterALongBlackout(t *testing.T) {
 	}
 	s.runTo(19 * time.Second)
 	for i, a := range actors {
-		if a.State() != tickwire.Playing || s.leaves != 0 {
-			t.Errorf("client %d is %v, after %d leaves", i, a.State(), s.leaves)
+		if a.Status() != tickwire.Playing || s.leaves != 0 {
+			t.Errorf("client %d is %v, after %d leaves", i, a.Status(), s.leaves)
 		}
 	}
 }
@@ -200,7 +200,7 @@ func TestScenarioWrongWallClock(t *testing.T) {
 		}
 		s.StepWall(step)
 		s.Run(5 * time.Second)
-		return fmt.Sprint(a.State(), a.Stats().RTT, a.Tick(), s.room.Tick())
+		return fmt.Sprint(a.Status(), a.Stats().RTT, a.Tick(), s.room.Tick())
 	}
 	want := run(0, 0)
 	for _, clientAhead := range []time.Duration{-24 * time.Hour, 5 * time.Minute, 24 * time.Hour} {
@@ -232,9 +232,9 @@ func TestScenarioUDPBlocked(t *testing.T) {
 		actors = append(actors, s.join(sim.ClientConfig{Paths: sim.UDP | sim.WebSocket, Blocked: sim.UDP}))
 	}
 	for i, a := range actors {
-		s.RunUntil(3*time.Second-s.Now(), func() bool { return a.State() == tickwire.Playing })
-		if a.State() != tickwire.Playing || a.Stats().Transport != "websocket" {
-			t.Fatalf("client %d is %v over %q", i, a.State(), a.Stats().Transport)
+		s.RunUntil(3*time.Second-s.Now(), func() bool { return a.Status() == tickwire.Playing })
+		if a.Status() != tickwire.Playing || a.Stats().Transport != "websocket" {
+			t.Fatalf("client %d is %v over %q", i, a.Status(), a.Stats().Transport)
 		}
 	}
 	t.Logf("all were playing after %v", s.Now())
@@ -246,12 +246,12 @@ func TestScenarioUDPBlocked(t *testing.T) {
 		lucky.process.Block(sim.UDP)
 		stranded.process.Block(sim.UDP)
 		s.Run(3 * time.Second)
-		if lucky.State() != tickwire.Playing || lucky.Stats().Transport != "websocket" {
-			t.Errorf("cut off at %v, a client is %v over %q", cut, lucky.State(), lucky.Stats().Transport)
+		if lucky.Status() != tickwire.Playing || lucky.Stats().Transport != "websocket" {
+			t.Errorf("cut off at %v, a client is %v over %q", cut, lucky.Status(), lucky.Stats().Transport)
 		}
 		s.Run(25 * time.Second)
 		if !errors.Is(stranded.Err(), tickwire.ErrTimeout) {
-			t.Errorf("cut off at %v with no fallback, a client is %v: %v", cut, stranded.State(), stranded.Err())
+			t.Errorf("cut off at %v with no fallback, a client is %v: %v", cut, stranded.Status(), stranded.Err())
 		}
 	}
 }

@@ -21,9 +21,6 @@ const shortestSleep = 100 * time.Microsecond
 // Room is a *tickwire.Room.
 type Room = drive.Holder[drive.Room]
 
-// ServerStats counts a server's sessions, handshakes and dropped datagrams.
-type ServerStats = session.Stats
-
 type server struct {
 	gate      *session.Gate
 	gateTimer timer
@@ -76,7 +73,7 @@ func (w *World) open(name string) (drive.Room, error) {
 	if err != nil || room == nil {
 		return nil, err
 	}
-	return drive.Core(room), nil
+	return drive.Core[drive.Room](room), nil
 }
 
 // roomSeed does not depend on the order in which rooms open.
@@ -155,6 +152,3 @@ func (w *World) Grant(claims token.Claims, paths Path) (token.Grant, error) {
 	}
 	return m.Mint(claims)
 }
-
-// ServerStats returns the server's counters.
-func (w *World) ServerStats() ServerStats { return w.gate.Stats() }

@@ -53,8 +53,8 @@ func (s *stage) join(cfg sim.ClientConfig) actor {
 func (s *stage) play(cfg sim.ClientConfig, limit time.Duration) actor {
 	s.t.Helper()
 	a := s.join(cfg)
-	if !s.RunUntil(limit, func() bool { return a.State() == tickwire.Playing }) {
-		s.t.Fatalf("after %v the client is %v: %v", limit, a.State(), a.Err())
+	if !s.RunUntil(limit, func() bool { return a.Status() == tickwire.Playing }) {
+		s.t.Fatalf("after %v the client is %v: %v", limit, a.Status(), a.Err())
 	}
 	return a
 }

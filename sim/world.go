@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/token"
 )
@@ -26,7 +27,7 @@ type Config struct {
 	Net netsim.Spec
 	// Open, if set, makes the room that a token names when there is none. Such a
 	// room closes once it has been empty for EmptyRoomGrace, 5 s by default.
-	Open           func(name string) (Room, error)
+	Open           func(name string) (*tickwire.Room, error)
 	EmptyRoomGrace time.Duration
 	// WorkDelay is how long a room's slow work takes. The work itself runs on the
 	// world's goroutine, so it must not wait for the world.

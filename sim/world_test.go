@@ -112,7 +112,7 @@ func TestTapSeesPlaintextAndTamperChangesIt(t *testing.T) {
 
 func TestManyRoomsCarryOnPastAPanic(t *testing.T) {
 	var failures recordingT
-	world := sim.Test(&failures, sim.Config{Log: slog.New(slog.DiscardHandler), Open: func(name string) (sim.Room, error) {
+	world := sim.Test(&failures, sim.Config{Log: slog.New(slog.DiscardHandler), Open: func(name string) (*tickwire.Room, error) {
 		room := newRoom(tickwire.RoomConfig{})
 		if name == "7" {
 			room.After(time.Second, func() { panic("boom") })
@@ -120,14 +120,14 @@ func TestManyRoomsCarryOnPastAPanic(t *testing.T) {
 		return room, nil
 	}})
 	s := &stage{World: world, t: t}
-	states := map[tickwire.State]int{}
+	states := map[tickwire.Status]int{}
 	rooms := 200
 	if testing.Short() {
 		rooms = 10
 	}
 	for i := range 4 * rooms {
 		a := s.join(sim.ClientConfig{Room: fmt.Sprint(i / 4)})
-		s.At(2*time.Second, func() { states[a.State()]++ })
+		s.At(2*time.Second, func() { states[a.Status()]++ })
 	}
 	s.Run(2 * time.Second)
 	if states[tickwire.Playing] != 4*(rooms-1) || states[tickwire.Closed] != 4 || len(s.Rooms()) != rooms-1 {

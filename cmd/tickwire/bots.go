@@ -127,7 +127,7 @@ func (s *botSquad) play(ctx context.Context, in *invocation, count int) []botRes
 			defer client.Close()
 			start := time.Now()
 			err = bot.New(client, uint64(n)).Run(ctx, s.frameRate)
-			results[n] = botResult{true, client.State() == tickwire.Playing, err, client.Stats(), time.Since(start)}
+			results[n] = botResult{true, client.Status() == tickwire.Playing, err, client.Stats(), time.Since(start)}
 		})
 	}
 	dialled.Wait()
@@ -170,8 +170,8 @@ func summariseBots(results []botResult) (r botsReport, failure error) {
 		r.Snapshots, r.Resumes = r.Snapshots+b.stats.Snapshots, r.Resumes+b.stats.Resumes
 		r.RTT += 1000 * b.stats.RTT.Seconds()
 		r.Loss += 100 * (b.stats.LossIn + b.stats.LossOut) / 2
-		r.Down += float64(b.stats.BytesIn) / max(b.played, time.Millisecond).Seconds()
-		r.Up += float64(b.stats.BytesOut) / max(b.played, time.Millisecond).Seconds()
+		r.Down += float64(b.stats.BytesReceived) / max(b.played, time.Millisecond).Seconds()
+		r.Up += float64(b.stats.BytesSent) / max(b.played, time.Millisecond).Seconds()
 	}
 	for _, sum := range []*float64{&r.RTT, &r.Loss, &r.Down, &r.Up} {
 		*sum = math.Round(100**sum/float64(max(len(results)-r.NeverJoined, 1))) / 100

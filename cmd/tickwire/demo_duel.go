@@ -58,7 +58,7 @@ func serveDuel(ctx context.Context, d *demo) error {
 		hostname = "localhost"
 	}
 	d.announce("http://" + net.JoinHostPort(hostname, port) + "/" + start)
-	return server.Run(ctx)
+	return server.Serve(ctx)
 }
 
 // duelPath passes the flags on to the page, where the bots and the simulated network run.

@@ -19,6 +19,8 @@ type invocation struct {
 
 	cmd  *command
 	args []string
+	// checks run once the flags are read.
+	checks []func() error
 }
 
 func newInvocation(cmd *command, args []string, stdout, stderr io.Writer) *invocation {
@@ -55,6 +57,11 @@ func (in *invocation) parse(least, most int) ([]string, error) {
 	case most >= 0 && len(positional) > most:
 		return nil, usagef("unexpected argument %q", positional[most])
 	}
+	for _, check := range in.checks {
+		if err := check(); err != nil {
+			return nil, err
+		}
+	}
 	return positional, nil
 }
 
@@ -67,10 +74,24 @@ func (in *invocation) printHelp() {
 		if d := f.DefValue; d != "" && d != "false" && d != "0" && d != "0s" {
 			text += " (default " + d + ")"
 		}
-		fmt.Fprintf(table, "  --%s %s\t%s\n", f.Name, value, text)
+		fmt.Fprintf(table, "  --%s %s\t%s\n", f.Name, strings.ToUpper(value), text)
 	})
 	_ = table.Flush()
 	fmt.Fprintf(in.stdout, "\nExample:\n  %s\n", in.cmd.example)
+}
+
+// span is a flag's default, and the values that it may take.
+type span struct{ usual, least, most int }
+
+// intFlag declares a flag that parse refuses outside its span.
+func (in *invocation) intFlag(value *int, name string, s span, usage string) {
+	in.flags.IntVar(value, name, s.usual, usage)
+	in.checks = append(in.checks, func() error {
+		if *value < s.least || *value > s.most {
+			return usagef("--%s is %d; it must be from %d to %d", name, *value, s.least, s.most)
+		}
+		return nil
+	})
 }
 
 // jsonFlag declares --json.

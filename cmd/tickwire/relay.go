@@ -92,7 +92,7 @@ func runRelay(ctx context.Context, in *invocation) error {
 	} else {
 		go followRelayKeys(ctx, in, server.Relay, *keyFile, cfg.Keys)
 	}
-	return server.Run(ctx)
+	return server.Serve(ctx)
 }
 
 func relayList(text string) []string {

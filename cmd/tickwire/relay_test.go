@@ -47,7 +47,7 @@ func TestRelayCommand(t *testing.T) {
 		code := invite.NewCode()
 		match, err := peer.Accept(session,
 			invite.Invitation{Code: code, Ticket: invite.NewTicket(key, code, time.Now().Add(time.Hour)), Relay: addr, Founder: true},
-			peer.Config{Listen: "127.0.0.1:0", JoinTimeout: testenv.Patience})
+			peer.Config{Listen: "127.0.0.1:0", ConnectTimeout: testenv.Patience})
 		if err != nil {
 			return err
 		}

@@ -74,7 +74,7 @@ type replayDescription struct {
 	Frames     uint64              `json:"frames"`
 	Seconds    float64             `json:"seconds"`
 	States     uint64              `json:"states"`
-	Hashes     uint64              `json:"hashes"`
+	Hashes     uint64              `json:"hashed_frames"`
 	Schemas    map[string][]string `json:"schemas"`
 	Meta       map[string]string   `json:"meta"`
 	Error      *string             `json:"error"`

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena"
 	"github.com/tickwire/tickwire/examples/arena/server"
 	"github.com/tickwire/tickwire/examples/arena/workload"
@@ -23,18 +24,12 @@ func init() {
 
 func runSimArena(ctx context.Context, in *invocation) error {
 	var config workload.Config
-	flags := in.simFlags(8, 60)
+	flags := in.simFlags(span{8, 1, 1024}, span{60, 10, tickwire.MaxTickRate})
 	record := in.flags.String("record", "", "write a recording of the match to this `file`")
 	compensate := in.flags.Bool("lag-compensation", true, "judge each shot by what its shooter drew")
 	in.arenaFlags(&config.Server, 0)
 	if err := flags.parse(); err != nil {
 		return err
-	}
-	if flags.players < 1 || flags.players > 1024 {
-		return usagef("--players is %d; it must be from 1 to 1024", flags.players)
-	}
-	if flags.tickRate < 10 || flags.tickRate > 1000 {
-		return usagef("--tick-rate is %d; it must be from 10 to 1000", flags.tickRate)
 	}
 	config.Players, config.Seed, config.Net, config.NoRewind = flags.players, flags.seed, flags.net, !*compensate
 	config.Server.Room.TickRate, config.Server.Room.Log = flags.tickRate, in.log

@@ -25,11 +25,11 @@ func init() {
 
 func simDuel(ctx context.Context, in *invocation) (err error) {
 	var config workload.Config
-	common := in.simFlags(2, 60)
+	common := in.simFlags(span{2, 2, duel.MaxPlayers}, span{60, 1, rollback.MaxTickRate})
 	inputs := in.flags.String("inputs", "", "play a CSV `file` of controller inputs to its end, in place of bots and --seconds")
 	record := in.flags.String("record", "", "write the first peer's replay to a `file`")
-	in.flags.IntVar(&config.Delay, "delay", 2, "input delay in `frames`, or -1 to follow the round trip")
-	in.flags.IntVar(&config.Window, "window", 8, "the most `frames` to run on guesses; 0 is lockstep")
+	in.intFlag(&config.Delay, "delay", span{2, rollback.AutoDelay, rollback.MaxDelay}, "input delay in `frames`, or -1 to follow the round trip")
+	in.intFlag(&config.Window, "window", span{8, 0, rollback.MaxWindow}, "the most `frames` to run on guesses; 0 is lockstep")
 	in.flags.Func("bridge", "the Lag Bridge's `mode`: off, fixed or settle (default settle, or off in lockstep)", func(text string) error {
 		config.Bridge = new(bridge.Config)
 		return config.Bridge.Mode.UnmarshalText([]byte(text))
@@ -50,9 +50,6 @@ func simDuel(ctx context.Context, in *invocation) (err error) {
 	}
 	config.Players, config.Duration, config.Net = common.players, common.duration, common.net
 	config.Seed, config.TickRate = common.seed, common.tickRate
-	if err := checkDuelFlags(config); err != nil {
-		return err
-	}
 	if *inputs != "" {
 		if config.Inputs, err = readDuelInputs(*inputs); err != nil {
 			return err
@@ -80,23 +77,6 @@ func simDuel(ctx context.Context, in *invocation) (err error) {
 		in.log.Warn(*result.FirstDesync)
 	}
 	return in.report(result, *common.asJSON)
-}
-
-func checkDuelFlags(config workload.Config) error {
-	for _, f := range []struct {
-		name               string
-		value, least, most int
-	}{
-		{"players", config.Players, 2, duel.MaxPlayers},
-		{"tick-rate", config.TickRate, 1, rollback.MaxTickRate},
-		{"delay", config.Delay, rollback.AutoDelay, rollback.MaxDelay},
-		{"window", config.Window, 0, rollback.MaxWindow},
-	} {
-		if f.value < f.least || f.value > f.most {
-			return usagef("--%s is %d; it must be %d to %d", f.name, f.value, f.least, f.most)
-		}
-	}
-	return nil
 }
 
 func parseFreeze(text string) (length, period int, err error) {

@@ -21,10 +21,10 @@ type simFlags struct {
 	spec    string
 }
 
-func (in *invocation) simFlags(players, tickRate int) *simFlags {
+func (in *invocation) simFlags(players, tickRate span) *simFlags {
 	f := &simFlags{in: in, asJSON: in.jsonFlag()}
-	in.flags.IntVar(&f.players, "players", players, "the `number` of players")
-	in.flags.IntVar(&f.tickRate, "tick-rate", tickRate, "ticks a second, in `Hz`")
+	in.intFlag(&f.players, "players", players, "the `number` of players")
+	in.intFlag(&f.tickRate, "tick-rate", tickRate, "ticks a second, in `Hz`")
 	in.flags.Uint64Var(&f.seed, "seed", 1, "the `number` that decides every random choice")
 	in.flags.Float64Var(&f.seconds, "seconds", 60, "how long to run, in virtual `seconds`")
 	in.flags.StringVar(&f.spec, "net", "lan", "the network, as a `spec` such as mobile or rtt=100ms,jitter=10ms,loss=5%")

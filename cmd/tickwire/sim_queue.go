@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"text/tabwriter"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/match/matchmaker"
 )
 
@@ -43,7 +44,7 @@ type queueReport struct {
 
 func runSimQueue(ctx context.Context, in *invocation) (err error) {
 	var w queueWorkload
-	shared := in.simFlags(1000, 60)
+	shared := in.simFlags(span{1000, 1, 1_000_000}, span{60, 1, tickwire.MaxTickRate})
 	for _, name := range []string{"net", "tick-rate"} {
 		in.flags.Lookup(name).Usage += "; unused here, as no game is played"
 	}
@@ -61,8 +62,6 @@ func runSimQueue(ctx context.Context, in *invocation) (err error) {
 	}
 	w.mode.Peer, w.mode.Rules = false, w.mode.WithDefaults()
 	switch {
-	case w.players < 1 || w.players > 1_000_000:
-		return usagef("--players must be from 1 to 1,000,000")
 	case w.largestParty < 1 || w.largestParty > w.mode.TeamSize:
 		return usagef("--party must be from 1 to the size of a team, %d", w.mode.TeamSize)
 	case w.regions < 1 || w.regions > 32 || !(w.spread >= 0 && w.spread <= 10_000):

@@ -22,7 +22,7 @@ func TestBothPlayersSeeTheSameEnd(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	go func() { _ = server.Run(t.Context()) }()
+	go func() { _ = server.Serve(t.Context()) }()
 	network := peer.Config{Relay: server.Addr(), Code: invite.NewCode(), Net: "rtt=40ms,loss=5%"}
 	ends := make(chan Rope)
 	for _, code := range []string{"", network.Code.String()} {

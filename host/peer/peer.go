@@ -61,9 +61,9 @@ type Config struct {
 
 	// Timeout is the silence after which another machine is gone: 5 s by default.
 	Timeout time.Duration
-	// JoinTimeout bounds the search for the match: 10 s by default, 30 s with a Ticket
-	// and 4.5 s with a Peer.
-	JoinTimeout time.Duration
+	// ConnectTimeout bounds the search for the match: 10 s by default, 30 s with a
+	// Ticket and 4.5 s with a Peer.
+	ConnectTimeout time.Duration
 	// Net puts a simulated network, such as "rtt=100ms,loss=5%", between this machine
 	// and each far end. What the other machines set adds to it.
 	Net string
@@ -146,7 +146,7 @@ func (cfg Config) check(code invite.Code, founder bool) error {
 		return errors.New("the Ticket was minted for another join code")
 	case len(cfg.Data) > route.MaxData:
 		return fmt.Errorf("the Data has %d bytes, and may have %d", len(cfg.Data), route.MaxData)
-	case cfg.Timeout < 0 || cfg.JoinTimeout < 0:
+	case cfg.Timeout < 0 || cfg.ConnectTimeout < 0:
 		return errors.New("a timeout is negative; use 0 for its default")
 	}
 	return nil
@@ -190,7 +190,7 @@ func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err e
 	node.Keys, node.Ticket = frame.Derive(code.String()), frame.Ticket(cfg.Ticket)
 	node.Listen, node.Dial = len(m.relays) == 0, cfg.Peer != ""
 	node.RelayOnly, node.Local = cfg.RelayOnly || !haveUDP, localAddresses(m.net.bound)
-	node.Data, node.Timeout, node.JoinTimeout = cfg.Data, cfg.Timeout, cfg.JoinTimeout
+	node.Data, node.Timeout, node.JoinTimeout = cfg.Data, cfg.Timeout, cfg.ConnectTimeout
 	_, _ = rand.Read(node.Seed[:])
 	m.member = member.New(node, m.net)
 	m.net.start(m.member, addresses)
@@ -249,8 +249,8 @@ func (m *Match) Close() error {
 	return nil
 }
 
-// Status describes the way to one other machine.
-type Status struct {
+// PathStats describes the way to one other machine.
+type PathStats struct {
 	ID uint64
 	// Path is "direct" or "relayed".
 	Path string
@@ -262,7 +262,7 @@ type Stats struct {
 	// Relay is the one in use, as the config spelled it, and Transport is how it is
 	// reached: "udp", "webtransport" or "websocket". Both are empty until Ready.
 	Relay, Transport string
-	Peers            []Status
+	Peers            []PathStats
 	// These count whole datagrams.
 	PacketsSent, PacketsReceived, BytesSent, BytesReceived uint64
 	// DirectBytes and RelayedBytes count the game's own bytes sent, by their path.
@@ -286,7 +286,7 @@ func (m *Match) Stats() (stats Stats) {
 			stats.Relay, stats.Transport = m.relays[relay], m.net.transportOf(through)
 		}
 		for _, p := range node.Peers() {
-			stats.Peers = append(stats.Peers, Status{ID: uint64(p.ID), Path: p.Path, RTT: p.RTT})
+			stats.Peers = append(stats.Peers, PathStats{ID: uint64(p.ID), Path: p.Path, RTT: p.RTT})
 		}
 	})
 	return stats

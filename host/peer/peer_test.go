@@ -76,8 +76,8 @@ func greet(t *testing.T, code string, cfg peer.Config) *greeter {
 
 func patientPeer(cfg peer.Config) peer.Config {
 	cfg.Listen, cfg.Timeout = anyLoopbackPort, testenv.Patience
-	if cfg.JoinTimeout == 0 {
-		cfg.JoinTimeout = testenv.Patience
+	if cfg.ConnectTimeout == 0 {
+		cfg.ConnectTimeout = testenv.Patience
 	}
 	return cfg
 }
@@ -104,7 +104,7 @@ func startRelay(t *testing.T, cfg relay.ServerConfig) *relay.Server {
 		t.Fatal(err)
 	}
 	ended := make(chan error)
-	go func() { ended <- server.Run(context.Background()) }()
+	go func() { ended <- server.Serve(context.Background()) }()
 	t.Cleanup(func() {
 		if err := errors.Join(server.Close(), <-ended); err != nil {
 			t.Error(err)
@@ -176,7 +176,7 @@ func TestTLSCoversTheRelaysListOfEndpoints(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	go func() { _ = r.Serve(socket) }()
+	go func() { _ = r.Forward(socket) }()
 	listing := r.Handler(relay.HandlerConfig{UDP: socket.LocalAddr().String()})
 	web := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		req.Header.Del("Upgrade") // which leaves only the address in the list
@@ -259,7 +259,7 @@ func TestMeasureRelaysPutsTheNearestFirst(t *testing.T) {
 		network.Set(netsim.MustParse(spec))
 		r, _ := relay.New(relay.Config{})
 		defer r.Close()
-		go func() { _ = r.Serve(network.Wrap(socket)) }()
+		go func() { _ = r.Forward(network.Wrap(socket)) }()
 		addrs = append(addrs, "udp://"+socket.LocalAddr().String())
 	}
 	times, err := peer.MeasureRelays(t.Context(), addrs...)

@@ -122,7 +122,7 @@ func (h *Room) Close() error {
 }
 
 // JoinRoom returns at once with a client of the room that a player hosts under code.
-// Call its Update each frame, and watch its State and Err as it connects.
+// Call its Update each frame, and watch its Status and Err as it connects.
 func JoinRoom(game *tickwire.Game, code string, client tickwire.ClientConfig, cfg Config) (*tickwire.Client, *Match, error) {
 	parsed, err := invite.ParseCode(code)
 	if err != nil {

@@ -16,3 +16,7 @@ func Hold[C any](core C) Handle[C] { return Handle[C]{core} }
 
 // Core returns the core inside a public type, as in Core[Room](room).
 func Core[C any](h Holder[C]) C { return h.heldCore().core }
+
+// Swap puts another core inside a public type, so that a driver's tests can run a
+// stand-in where only that type is taken.
+func Swap[C any](h Holder[C], core C) { h.heldCore().core = core }

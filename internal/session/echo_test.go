@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
@@ -64,6 +65,13 @@ type echoCore struct {
 func newEchoRoom() *echoRoom {
 	core := &echoCore{window: window}
 	return &echoRoom{drive.Hold[drive.Room](core), core}
+}
+
+// public returns the room as the type that sim.Config.Open returns.
+func (r *echoRoom) public() *tickwire.Room {
+	room := new(tickwire.Room)
+	drive.Swap[drive.Room](room, r.echoCore)
+	return room
 }
 
 func (r *echoCore) Settings() drive.RoomSettings {

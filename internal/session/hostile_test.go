@@ -78,7 +78,7 @@ func TestARecordedResumeCannotBePlayedBack(t *testing.T) {
 	}
 	f.Run(second)
 	f.awaitEcho(p, 2*tick)
-	if after := f.ServerStats(); after.Handshakes != before.Handshakes || after.Resumed != 2 {
+	if after := f.ServerStats(); after.Handshakes != before.Handshakes || after.Resumes != 2 {
 		t.Errorf("before %+v, after %+v", before, after)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
@@ -228,7 +229,7 @@ func TestBothEndsGiveUpAfterTheWindow(t *testing.T) {
 	} {
 		room := newEchoRoom()
 		room.window = held
-		f := setUpWith(t, sim.Config{Net: netsim.MustParse("rtt=40ms,blackout=3s+1h"), Open: func(string) (sim.Room, error) { return room, nil }})
+		f := setUpWith(t, sim.Config{Net: netsim.MustParse("rtt=40ms,blackout=3s+1h"), Open: func(string) (*tickwire.Room, error) { return room.public(), nil }})
 		p := f.play(sim.ClientConfig{Room: "made"})
 		wantReason(t, f.awaitEnd(p, time.Minute), drive.TimedOut)
 		if late := f.Now() - 8*second - held; late < -50*ms || late > 300*ms {

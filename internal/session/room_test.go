@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
@@ -17,13 +18,13 @@ import (
 
 func TestRoomsOpenOnDemandAndCloseWhenEmpty(t *testing.T) {
 	made := map[string]*echoRoom{}
-	f := setUpWith(t, sim.Config{MaxRooms: 3, Open: func(name string) (sim.Room, error) {
+	f := setUpWith(t, sim.Config{MaxRooms: 3, Open: func(name string) (*tickwire.Room, error) {
 		if name == "secret" {
 			return nil, errors.New("the database password is wrong")
 		}
 		made[name] = newEchoRoom()
 		made[name].mark = name[0]
-		return made[name], nil
+		return made[name].public(), nil
 	}})
 	err := f.awaitEnd(f.join(sim.ClientConfig{Room: "secret"}), second)
 	if wantReason(t, err, drive.NoSuchRoom); strings.Contains(err.Error(), "password") {
@@ -72,7 +73,7 @@ func TestAPanicEndsOneRoom(t *testing.T) {
 }
 
 func TestAPanicInOpenRefusesItsClients(t *testing.T) {
-	f := setUpWith(t, sim.Config{Open: func(string) (sim.Room, error) { panic("boom") }})
+	f := setUpWith(t, sim.Config{Open: func(string) (*tickwire.Room, error) { panic("boom") }})
 	wantReason(t, f.awaitEnd(f.join(sim.ClientConfig{Room: "new"}), second), drive.RoomFailed)
 	f.play(sim.ClientConfig{})
 }
@@ -203,7 +204,7 @@ func TestBothEndsCountTheSameTraffic(t *testing.T) {
 	f := setUp(t, 1, "")
 	p := f.play(sim.ClientConfig{})
 	f.Run(second)
-	client, wire, server, all := p.line.Traffic(), p.Traffic(), f.room.host.Traffic(f.room.last().From), f.ServerStats().Traffic
+	client, wire, server, all := p.line.Traffic(), p.Traffic(), f.room.host.Traffic(f.room.last().From), f.ServerStats()
 	if client.BytesSent != wire.Up.Bytes || client.BytesReceived != wire.Down.Bytes || all.BytesSent != wire.Down.Bytes || all.BytesReceived != wire.Up.Bytes {
 		t.Errorf("client %+v, wire %+v, server %+v", client, wire, all)
 	}

@@ -19,7 +19,7 @@ import (
 func crowded(b *testing.B, db matchmaker.Store, tickets int) *matchmaker.Service {
 	b.Cleanup(func() { _ = db.Close() })
 	random, now := rand.New(rand.NewPCG(1, 2)), time.Now()
-	must(0, db.Update(b.Context(), func(tx store.Tx) error {
+	must(0, db.(store.Store).Update(b.Context(), func(tx store.Tx) error {
 		for i := range tickets {
 			id := fmt.Sprint(i)
 			tx.Tickets().Put(id, &store.Ticket{

@@ -14,10 +14,11 @@ import (
 	"github.com/tickwire/tickwire/match/internal/store"
 	"github.com/tickwire/tickwire/match/queue"
 	"github.com/tickwire/tickwire/rating"
+	"github.com/tickwire/tickwire/token"
 )
 
 // Store is where a Service keeps its records. Package sqlstore opens one.
-type Store = store.Store
+type Store = store.Handle
 
 // Config configures a Service. The zero value runs duels in memory for clients
 // in the same process; to serve others, set Auth.
@@ -95,7 +96,7 @@ type Relay struct {
 	// Address is as in invite.Invitation.
 	Address string
 	// Key mints tickets. It is zero for an open relay.
-	Key [32]byte
+	Key token.Key
 }
 
 // Limits bound what clients can ask of one replica. Zero means the default.
@@ -116,6 +117,8 @@ type Limits struct {
 }
 
 const maxMatchPlayers = 256
+
+func (c *Config) records() store.Store { return c.Store.(store.Store) }
 
 func (c Config) withDefaults() Config {
 	if c.Store == nil {

@@ -19,7 +19,7 @@ import (
 func TestInvitationsLetPeersMeetAtARelayWithAKey(t *testing.T) {
 	ctx, key, quiet := t.Context(), token.NewKey(), slog.New(slog.DiscardHandler)
 	server := must(relay.Listen(ctx, "localhost:0", relay.ServerConfig{Config: relay.Config{Keys: token.Keys{key}, Log: quiet}}))(t)
-	go func() { _ = server.Run(ctx) }()
+	go func() { _ = server.Serve(ctx) }()
 	service := must(matchmaker.New(ctx, matchmaker.Config{
 		Modes: []matchmaker.Mode{{Name: "peer", Peer: true}}, Relays: []matchmaker.Relay{{Region: "eu", Address: server.Addr(), Key: key}}, Log: quiet,
 	}))(t)

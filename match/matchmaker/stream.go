@@ -43,7 +43,7 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, c *caller, read
 		return refuse(match.ErrRateLimited, "too many event streams are open")
 	}
 	defer s.limiters.streams.release(topic)
-	changed, stop := s.cfg.Store.Watch(topic)
+	changed, stop := s.cfg.records().Watch(topic)
 	defer stop()
 	data, err := read()
 	if err != nil {

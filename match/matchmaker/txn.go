@@ -66,11 +66,11 @@ func (s *Service) begin(tx store.Tx) *txn {
 }
 
 func (s *Service) update(ctx context.Context, f func(*txn) error) error {
-	return s.transact(ctx, s.cfg.Store.Update, f)
+	return s.transact(ctx, s.cfg.records().Update, f)
 }
 
 func (s *Service) view(ctx context.Context, f func(*txn) error) error {
-	return s.transact(ctx, s.cfg.Store.View, f)
+	return s.transact(ctx, s.cfg.records().View, f)
 }
 
 // storeTimeout keeps a database that has stopped answering from hanging a caller.

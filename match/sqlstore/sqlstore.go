@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/match/internal/store"
+	"github.com/tickwire/tickwire/match/matchmaker"
 )
 
 // Open opens a database and brings its schema up to date. The source is a
 // postgres:// URL, or else the path of a SQLite file, which is made if it is
-// missing. The result is a matchmaker.Store.
-func Open(ctx context.Context, source string) (store.Store, error) {
+// missing.
+func Open(ctx context.Context, source string) (matchmaker.Store, error) {
 	var db *database
 	var err error
 	switch scheme, _, isURL := strings.Cut(source, "://"); {

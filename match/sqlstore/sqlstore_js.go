@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tickwire/tickwire/match/internal/store"
+	"github.com/tickwire/tickwire/match/matchmaker"
 )
 
 // Open always fails in a browser, which has neither files nor sockets.
-func Open(context.Context, string) (store.Store, error) {
+func Open(context.Context, string) (matchmaker.Store, error) {
 	return nil, fmt.Errorf("opening the database in a browser: %w", errors.ErrUnsupported)
 }

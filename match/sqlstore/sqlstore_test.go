@@ -45,7 +45,7 @@ func open(t *testing.T, source string) store.Store {
 	db, err := sqlstore.Open(t.Context(), source)
 	check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
-	return db
+	return db.(store.Store)
 }
 
 func openRaw(t *testing.T, source string) *sql.DB {
@@ -63,7 +63,7 @@ func openRaw(t *testing.T, source string) *sql.DB {
 // serializable isolation lets several through.
 func TestReplicasStartTogetherAndSerialize(t *testing.T) {
 	onBoth(t, func(t *testing.T, source string) {
-		replicas, errs := make([]store.Store, 4), make([]error, 4)
+		replicas, errs := make([]store.Handle, 4), make([]error, 4)
 		var wg sync.WaitGroup
 		for i := range replicas {
 			wg.Go(func() { replicas[i], errs[i] = sqlstore.Open(t.Context(), source) })
@@ -73,7 +73,7 @@ func TestReplicasStartTogetherAndSerialize(t *testing.T) {
 		for i, db := range replicas {
 			defer db.Close()
 			wg.Go(func() {
-				errs[i] = db.Update(t.Context(), func(tx store.Tx) error {
+				errs[i] = db.(store.Store).Update(t.Context(), func(tx store.Tx) error {
 					if len(tx.Fleet()) == 0 {
 						time.Sleep(100 * time.Millisecond)
 						tx.Servers().Put(fmt.Sprint(i), &store.Server{})
@@ -84,7 +84,7 @@ func TestReplicasStartTogetherAndSerialize(t *testing.T) {
 		}
 		wg.Wait()
 		check(t, errors.Join(errs...))
-		check(t, replicas[0].View(t.Context(), func(tx store.Tx) error {
+		check(t, replicas[0].(store.Store).View(t.Context(), func(tx store.Tx) error {
 			if n := len(tx.Fleet()); n != 1 {
 				t.Errorf("%d writers saw an empty table", n)
 			}

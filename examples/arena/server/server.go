@@ -12,14 +12,14 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena"
-	"github.com/tickwire/tickwire/examples/arena/server/chat"
-	"github.com/tickwire/tickwire/examples/arena/server/combat"
-	"github.com/tickwire/tickwire/examples/arena/server/goals"
-	"github.com/tickwire/tickwire/examples/arena/server/referee"
-	"github.com/tickwire/tickwire/examples/arena/server/roster"
-	"github.com/tickwire/tickwire/examples/arena/server/rounds"
-	"github.com/tickwire/tickwire/examples/arena/server/sight"
-	"github.com/tickwire/tickwire/examples/arena/server/standin"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/chat"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/combat"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/goals"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/referee"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/roster"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/rounds"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/sight"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/standin"
 	"github.com/tickwire/tickwire/replay"
 )
 
@@ -48,9 +48,9 @@ func NewRoom(config Config) (*tickwire.Room, error) {
 	if arena.MapIndex(config.Map) < 0 {
 		return nil, fmt.Errorf("arena: there is no map %q: try %q", config.Map, arena.Maps[0].Name)
 	}
-	notes := map[string]string{"map": config.Map, "round": config.Round.String(), "min_players": strconv.Itoa(config.MinPlayers)}
-	maps.Copy(notes, config.Room.Notes)
-	config.Room.Notes = notes
+	meta := map[string]string{"map": config.Map, "round": config.Round.String(), "min_players": strconv.Itoa(config.MinPlayers)}
+	maps.Copy(meta, config.Room.Meta)
+	config.Room.Meta = meta
 	room, err := tickwire.NewRoom(arena.Game, config.Room)
 	if err != nil {
 		return nil, err
@@ -76,13 +76,13 @@ func Verify(file *replay.Reader) (*tickwire.Room, error) {
 		return nil, err
 	}
 	config := Config{Room: playback.Config()}
-	notes := config.Room.Notes
-	config.Map = notes["map"]
-	if config.Round, err = time.ParseDuration(notes["round"]); err == nil {
-		config.MinPlayers, err = strconv.Atoi(notes["min_players"])
+	meta := config.Room.Meta
+	config.Map = meta["map"]
+	if config.Round, err = time.ParseDuration(meta["round"]); err == nil {
+		config.MinPlayers, err = strconv.Atoi(meta["min_players"])
 	}
 	if err != nil {
-		return nil, fmt.Errorf("arena: the recording's notes are not an arena's: %w", err)
+		return nil, fmt.Errorf("arena: the recording's Meta is not an arena's: %w", err)
 	}
 	room, err := NewRoom(config)
 	if err != nil {

@@ -93,9 +93,9 @@ func figures(c *tickwire.Client) object {
 		secondsLeft = max(float64(round.Ends)-c.DrawnTick(), 0) / float64(c.TickRate())
 	}
 	return object{
-		"state": c.State().String(), "error": problem(c.Err()), "peer": uint32(c.ID()), "transport": s.Transport,
+		"state": c.Status().String(), "error": problem(c.Err()), "peer": uint32(c.ID()), "transport": s.Transport,
 		"rtt": s.RTT.Seconds(), "loss": s.LossIn, "lead": s.InputLead.Seconds(), "behind": s.InterpolationDelay.Seconds(),
-		"bytesIn": s.BytesIn, "bytesOut": s.BytesOut, "frames": s.Frames, "extrapolated": s.Extrapolated,
+		"bytesIn": s.BytesReceived, "bytesOut": s.BytesSent, "frames": s.Frames, "extrapolated": s.Extrapolated,
 		"corrections": s.Corrections, "ticks": s.Ticks, "resyncs": s.Resyncs, "resumes": s.Resumes, "queued": s.QueuedBytes,
 		"drawnTick": c.DrawnTick(), "cards": cards, "secondsLeft": secondsLeft,
 		"phase":  [...]string{arena.Waiting: "waiting", arena.Live: "live", arena.Over: "over"}[round.Phase],

@@ -96,7 +96,7 @@ func (p *Player) draw() {
 		p.lastTick, p.pressed = tick, false
 	}
 	whole, fraction := math.Modf(p.Client.DrawnTick())
-	if ran, ok := m.ticked.at(uint64(whole)); ok && m.scoring && p.Client.State() == tickwire.Playing {
+	if ran, ok := m.ticked.at(uint64(whole)); ok && m.scoring && p.Client.Status() == tickwire.Playing {
 		m.viewDelay.add(now - ran - time.Duration(fraction*float64(time.Second)/float64(m.Room.TickRate())))
 	}
 }

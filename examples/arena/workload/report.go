@@ -64,7 +64,7 @@ func (m *Match) Report() Report {
 	var down, up, frames, extrapolated, corrections uint64
 	for _, p := range m.Players {
 		stats, traffic := p.Client.Stats(), p.Machine.Traffic()
-		if p.Client.State() == tickwire.Playing {
+		if p.Client.Status() == tickwire.Playing {
 			r.Connected++
 		} else if p.Client.Err() != nil || p.Machine.Err() != nil {
 			r.Disconnects++

@@ -41,7 +41,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "Put the flags first, and the join code last, with no spaces in it.")
 		os.Exit(2)
 	}
-	config.Code, config.Session.Timeout, network.JoinTimeout = flag.Arg(0), network.Timeout, network.Timeout
+	config.Code, config.Session.InputTimeout, network.ConnectTimeout = flag.Arg(0), network.Timeout, network.Timeout
 	log.SetFlags(0)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

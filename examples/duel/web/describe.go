@@ -106,7 +106,7 @@ func (m *match) figures() object {
 	figures := object{
 		"status": s.Status.String(), "names": names, "transport": network.Transport, "ending": m.ending,
 		"frame": s.Frame, "confirmed": s.Confirmed, "rtt": s.RTT.Seconds(), "delay": s.Delay, "bytesSent": network.BytesSent,
-		"rollbacks": s.Rollbacks, "resimulated": s.Resimulated, "stalled": s.Stalled, "bridgeDelay": s.Bridge.Delay,
+		"rollbacks": s.Rollbacks, "resimulated": s.Replayed, "stalled": s.Stalled, "bridgeDelay": s.Bridge.Delay,
 		"presses": m.me.Tape.Total, "lost": m.me.Tape.Lost, "fired": m.fired, "cancelled": m.cancelled,
 	}
 	if m.me.Network.Ready() {

@@ -74,7 +74,7 @@ func readOptions(v js.Value) (config play.Config, bots int) {
 	bots = min(max(v.Get("bots").Int(), 0), duel.MaxPlayers-1)
 	config.Code, config.SuddenDeath = v.Get("code").String(), v.Get("sudden").Truthy()
 	config.Session.Name, config.Session.Players = v.Get("name").String(), max(1+bots, 2)
-	config.Session.Timeout, config.Network.Timeout, config.Network.JoinTimeout = patience, patience, patience
+	config.Session.InputTimeout, config.Network.Timeout, config.Network.ConnectTimeout = patience, patience, patience
 	return config, bots
 }
 

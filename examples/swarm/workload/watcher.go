@@ -54,7 +54,7 @@ func (w *watcher) follow(step *tickwire.Step) {
 
 // look compares each state that has arrived with the server's for the same tick.
 func (w *watcher) look() {
-	packets := w.client.Stats().PacketsIn
+	packets := w.client.Stats().PacketsReceived
 	if packets == w.packets {
 		return
 	}
@@ -108,7 +108,7 @@ func (w *watcher) converged() bool {
 			missing--
 		}
 	}
-	return missing == 0 && w.client.State() == tickwire.Playing
+	return missing == 0 && w.client.Status() == tickwire.Playing
 }
 
 // meter finds the most bytes sent in any one second.

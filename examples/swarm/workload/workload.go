@@ -158,7 +158,7 @@ func hundredths(v float64) float64 { return float64(int64(float64(v*100)+0.5)) /
 func (r *run) count(result *Result) {
 	for _, w := range r.watchers {
 		switch {
-		case w.client.State() == tickwire.Playing:
+		case w.client.Status() == tickwire.Playing:
 			result.Connected++
 		case w.client.Err() != nil && w.machine.Admitted():
 			result.Disconnects++

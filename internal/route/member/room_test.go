@@ -57,9 +57,12 @@ func newCoop(t *testing.T, cfg tickwire.RoomConfig) *coop {
 	room.OnBack(func(*tickwire.Peer, tickwire.Return) { c.story = append(c.story, "back") })
 	room.OnLeave(func(_ *tickwire.Peer, why error) { c.story = append(c.story, why.Error()) })
 	c.Match = c.NewMatch(sim.MatchConfig{})
-	c.host = c.CreateRoom(room, sim.PeerConfig{Router: c.NewRouter(sim.RouterConfig{Kind: netsim.PortRestricted})})
+	c.host = c.CreateRoom(room, sim.PeerConfig{
+		Router: c.NewRouter(sim.RouterConfig{Kind: netsim.PortRestricted}),
+		Frame:  func() { pads.Set(c.own, pad{true}) },
+	})
 	c.own = c.newClient()
-	c.host.Play(c.own, func() { pads.Set(c.own, pad{true}) })
+	c.host.Play(c.own)
 	c.Run(time.Second)
 	return c
 }
@@ -94,7 +97,7 @@ func (c *coop) seesMoving(client *tickwire.Client, want int) {
 		}
 	}
 	if moving != want || len(before) != want {
-		c.t.Fatalf("%d of %d walkers move, want %d (%v, %v)", moving, len(before), want, client.State(), client.Err())
+		c.t.Fatalf("%d of %d walkers move, want %d (%v, %v)", moving, len(before), want, client.Status(), client.Err())
 	}
 }
 

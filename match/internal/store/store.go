@@ -10,8 +10,15 @@ import (
 	"github.com/tickwire/tickwire/match"
 )
 
+// Handle is a Store as the public API shows it, so that Store can still change.
+type Handle interface {
+	Close() error
+	sealed()
+}
+
 // Store holds the records.
 type Store interface {
+	Handle
 	// Update runs f as if no other transaction were running, and commits unless
 	// f fails. It may run f more than once. Success means that the change is as
 	// durable as the store can make it.
@@ -21,7 +28,6 @@ type Store interface {
 	// Watch signals after a transaction that notified the topic, on any replica.
 	// It is a hint: signals can be merged, spurious or lost.
 	Watch(topic string) (changed <-chan struct{}, stop func())
-	Close() error
 }
 
 // Tx is a transaction. After a failure of the database, reads find nothing and

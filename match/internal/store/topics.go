@@ -42,3 +42,6 @@ func (t *Topics) Publish(topics ...string) {
 		}
 	}
 }
+
+// sealed makes a Handle of each Store, since each embeds Topics.
+func (*Topics) sealed() {}

@@ -19,7 +19,7 @@ func main() {
 		panic(err)
 	}
 	window := js.Global()
-	match, err := peer.Join(session, window.Get("location").Get("hash").String(), peer.Config{Timeout: time.Hour, JoinTimeout: time.Hour})
+	match, err := peer.Join(session, window.Get("location").Get("hash").String(), peer.Config{Timeout: time.Hour, ConnectTimeout: time.Hour})
 	for ; err == nil; time.Sleep(16 * time.Millisecond) {
 		err = session.Update(true)
 		window.Set("transport", match.Stats().Transport)

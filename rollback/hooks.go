@@ -1,0 +1,48 @@
+package rollback
+
+// hooks holds a session's handlers, each list in the order of adding.
+type hooks[I any] struct {
+	effect, cancel []func(Effect)
+	leave, rejoin  []func(player int, frame uint64)
+	desync         []func(*Desync)
+	confirm        []func(frame *Frame[I], hash uint64)
+	input          []func(player int, frame uint64, waited int)
+}
+
+// OnEffect adds a handler that fires an effect, at the end of the Update that first
+// emitted it.
+func (s *Session[S, I]) OnEffect(fire func(Effect)) { s.hooks.effect = append(s.hooks.effect, fire) }
+
+// OnCancel adds a handler that stops a fired effect, when a rollback has shown that it
+// did not happen.
+func (s *Session[S, I]) OnCancel(cancel func(Effect)) {
+	s.hooks.cancel = append(s.hooks.cancel, cancel)
+}
+
+// OnLeave adds a handler for the first frame without a player, the same on all nodes.
+func (s *Session[S, I]) OnLeave(handle func(player int, frame uint64)) {
+	s.hooks.leave = append(s.hooks.leave, handle)
+}
+
+// OnRejoin adds a handler for the frame from which a player is back.
+func (s *Session[S, I]) OnRejoin(handle func(player int, frame uint64)) {
+	s.hooks.rejoin = append(s.hooks.rejoin, handle)
+}
+
+// OnDesync adds a handler that is told, once for each peer, that its state differs. Play
+// goes on. With no handler, a desync ends the session a second later, and is its Err.
+func (s *Session[S, I]) OnDesync(handle func(*Desync)) {
+	s.hooks.desync = append(s.hooks.desync, handle)
+}
+
+// OnConfirm adds a handler for each frame, once and in order, when it is final. It gets
+// the hash of the state after that frame. State may be in mid-rollback at the time.
+func (s *Session[S, I]) OnConfirm(handle func(frame *Frame[I], hash uint64)) {
+	s.hooks.confirm = append(s.hooks.confirm, handle)
+}
+
+// OnInput adds a handler for each local poll as it is given to a frame. It gets how many
+// ticks the poll first waited in the Lag Bridge.
+func (s *Session[S, I]) OnInput(handle func(player int, frame uint64, waited int)) {
+	s.hooks.input = append(s.hooks.input, handle)
+}
