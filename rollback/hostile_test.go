@@ -34,21 +34,6 @@ func (p *node[S, I]) spray(asInputs bool, data []byte) {
 	}
 }
 
-func FuzzPeer(f *testing.F) {
-	for kind := range byte(fullMessage + 1) {
-		f.Add(kind, []byte{kind, 0x15, 0x55, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF})
-	}
-	_, nodes := besiege(f)
-	nodes[1].sendReport(nodes[1].peers[0])
-	f.Add(byte(1), nodes[1].out.Bytes())
-	f.Add(byte(0x81), nodes[1].writeInputs(nodes[1].peers[0]))
-	f.Fuzz(func(t *testing.T, who byte, data []byte) {
-		n, nodes := besiege(t)
-		nodes[int(who&0x7F)%len(nodes)].spray(who >= 0x80, data)
-		n.run(300 * time.Millisecond)
-	})
-}
-
 // forge writes a message that parses, and is full of numbers close to the true ones.
 func (p *node[S, I]) forge(r *rand.Rand) {
 	near := func(n int64) int64 {

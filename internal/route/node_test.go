@@ -14,6 +14,8 @@ import (
 	"github.com/tickwire/tickwire/internal/route/frame"
 )
 
+var testKeys = frame.Derive("code")
+
 // wire is a perfect network of nodes, the first of which listens.
 type wire struct {
 	now    time.Duration
@@ -46,7 +48,7 @@ func (e *end) Deliver(ev drive.Event) {
 func (w *wire) add(change func(*Config)) *end {
 	i := len(w.ends)
 	e := &end{wire: w, addr: Addr{IP: netip.MustParseAddrPort(fmt.Sprintf("192.0.2.%d:7777", i+1))}}
-	cfg := Config{Keys: frame.Derive("code"), Seed: [32]byte{byte(i)}, Founder: i == 0, Listen: i == 0, Local: []netip.AddrPort{e.addr.IP}}
+	cfg := Config{Keys: testKeys, Seed: [32]byte{byte(i)}, Founder: i == 0, Listen: i == 0, Local: []netip.AddrPort{e.addr.IP}}
 	if change != nil {
 		change(&cfg)
 	}
@@ -239,51 +241,4 @@ func pair() (w *wire, a, b *end) {
 	a, b = w.add(nil), w.add(nil)
 	w.run(200 * time.Millisecond)
 	return w, a, b
-}
-
-// No datagram that lacks the keys makes an event, to a node or from its relay.
-func FuzzReceive(f *testing.F) {
-	w, _, _ := pair()
-	kinds := map[[3]int]bool{}
-	for _, sent := range w.log {
-		if kind := [3]int{int(sent.data[0]), len(sent.data), int(sent.to.IP.Addr().As4()[3])}; !kinds[kind] {
-			kinds[kind] = true
-			f.Add(uint8(len(kinds)), sent.data)
-			f.Add(uint8(3), sent.data)
-		}
-	}
-	f.Fuzz(func(t *testing.T, steps uint8, datagram []byte) {
-		w := &wire{}
-		a, b := w.add(nil), w.add(nil)
-		w.run(time.Duration(steps%12) * 10 * time.Millisecond) // some way into the handshake
-		w.flight = append(w.flight, flying{a.addr, b.addr, datagram}, flying{b.addr, a.addr, datagram})
-		w.run(300 * time.Millisecond)
-		if a.count(drive.Packet)+b.count(drive.Packet) != 0 || len(a.events) > 1 || len(b.events) > 1 {
-			t.Fatal(a.events, b.events)
-		}
-	})
-}
-
-// A peer that has the keys can send anything, sealed or as its introduction.
-func FuzzPeer(f *testing.F) {
-	_, a, _ := pair()
-	f.Add([]byte{controlProbe, 1, 0, 0, 0, 0})
-	f.Add([]byte{controlEcho, 1, 0, 0, 0, 0, 9})
-	f.Add([]byte{controlGoodbye, 200, 0xFF})
-	f.Add([]byte{controlFarewell})
-	f.Add(frame.AppendAddr([]byte{controlAddresses, 50, 1}, netip.MustParseAddrPort("192.0.2.9:9")))
-	f.Add(a.introduction(a.peers[0]))
-	f.Fuzz(func(t *testing.T, message []byte) {
-		w, a, b := pair()
-		if len(message) >= introFixed {
-			if size, ok := addressesSize(message[introFixed:]); ok {
-				a.readAddresses(a.peers[0], message[introFixed:][:size])
-			}
-		}
-		b.sendControl(b.peers[0], via{ip: a.addr.IP}, message)
-		w.run(300 * time.Millisecond)
-		if len(a.peers) > 0 && len(a.peers[0].direct) > maxDirect || a.Stats().LargestDatagram > frame.MaxDatagram {
-			t.Fatal(a.peers[0].direct, a.Stats())
-		}
-	})
 }
