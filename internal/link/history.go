@@ -8,6 +8,8 @@ const (
 	// lateAckWait is how long, beyond two round trips, an overtaken packet is
 	// remembered in case it was only late.
 	lateAckWait = 300 * time.Millisecond
+	// A path is clean once it has delivered this many packets and lost none lately.
+	cleanPackets = 8
 )
 
 type outcome uint8
@@ -17,6 +19,9 @@ const (
 	acked
 	overtaken // lost, going by the acks of later packets
 	timedOut  // lost, going by silence
+	// overdue is timedOut on a clean path, where silence more likely means a slow or
+	// stalled peer. The packet's chunks wait for the ack of a later one.
+	overdue
 )
 
 type sentPacket struct {
@@ -44,6 +49,7 @@ type history struct {
 	fates   ring[uint64] // sequence<<1 | acked
 	first   uint64
 	open    uint64 // the oldest packet of unknown outcome
+	doubted uint64 // the oldest that is overdue, or else open
 
 	head      uint64 // the newest acknowledged
 	headTotal int64
@@ -61,7 +67,7 @@ type history struct {
 }
 
 func newHistory(first uint64) history {
-	h := history{first: first, open: first, waitingSince: never, elicitedAt: never, lossAt: never}
+	h := history{first: first, open: first, doubted: first, waitingSince: never, elicitedAt: never, lossAt: never}
 	h.packets.restart(first)
 	return h
 }
@@ -75,8 +81,11 @@ func (h *history) trim() {
 func (l *Link) record(p sentPacket) {
 	h := &l.history
 	if h.packets.len() == maxHistory {
-		if h.packets.front().outcome == unknown {
+		switch h.packets.front().outcome {
+		case unknown:
 			l.settle(h.packets.start, timedOut)
+		case overdue:
+			l.settleChunks(h.packets.start, timedOut)
 		}
 		h.forgetOldest()
 	}
@@ -94,7 +103,7 @@ func (l *Link) record(p sentPacket) {
 func (h *history) forgetOldest() {
 	h.spans.drop(int(h.packets.front().spans))
 	h.packets.drop(1)
-	h.open = max(h.open, h.packets.start)
+	h.open, h.doubted = max(h.open, h.packets.start), max(h.doubted, h.packets.start)
 }
 
 // retell notes that a packet came late, after acks that called it missing.
@@ -111,17 +120,24 @@ func (h *history) retell(late uint64) {
 // settle records a packet's outcome, and passes it on to its chunks and the owner.
 func (l *Link) settle(n uint64, o outcome) {
 	h := &l.history
-	p := h.packets.at(n)
-	p.outcome = o
-	for i := range p.spans {
-		s := h.spans.at(uint64(p.firstSpan + uint32(i)))
-		l.out.settle(l.channels[s.channel], *s, n, o == acked)
-	}
+	l.settleChunks(n, o)
 	if h.fates.len() == maxFates {
 		h.fates.drop(1)
 		l.stats.FatesDropped++
 	}
 	h.fates.push(n<<1 | uint64(flag(o == acked, 1)))
+}
+
+func (l *Link) settleChunks(n uint64, o outcome) {
+	h := &l.history
+	p := h.packets.at(n)
+	if p.outcome = o; o == overdue {
+		return
+	}
+	for i := range p.spans {
+		s := h.spans.at(uint64(p.firstSpan + uint32(i)))
+		l.out.settle(l.channels[s.channel], *s, n, o == acked)
+	}
 }
 
 // takeAcks applies the acks of the newest packet from the peer.
@@ -186,11 +202,21 @@ func (l *Link) detectLoss() {
 			o = overtaken
 		} else if l.now-p.at <= timeout {
 			break
+		} else if p.spans > 0 && h.loss.clean() {
+			o = overdue
 		}
 		if p.wantsAck {
 			l.stats.PacketsLost++
 		}
 		l.settle(h.open, o)
+	}
+	for ; h.doubted < h.open; h.doubted++ {
+		if h.packets.at(h.doubted).outcome == overdue {
+			if h.doubted > h.head {
+				break
+			}
+			l.settleChunks(h.doubted, timedOut)
+		}
 	}
 	for h.packets.start < h.open && h.packets.start < h.head {
 		if p := h.packets.front(); p.outcome != acked {

@@ -138,6 +138,8 @@ func (m *lossMeter) expect(count uint64) {
 
 func (m *lossMeter) arrive() { m.arrived++ }
 
+func (m *lossMeter) clean() bool { return m.arrived >= max(m.expected, cleanPackets) }
+
 func (m *lossMeter) share() float64 {
 	return float64(max(m.expected-m.arrived, 0)) / float64(max(m.expected, 1))
 }

@@ -90,8 +90,14 @@ func (l *Link) Pending(now time.Duration) bool {
 	return ok && l.roomFor(c, n) <= min(l.messageCredit()-size, drive.MaxPayload-len(header))-1
 }
 
+// wantsProbe reports that only an answer can end a stall or settle overdue chunks, and
+// that nothing has asked for one lately.
 func (l *Link) wantsProbe() bool {
-	return l.stalled() && l.now-l.history.elicitedAt >= l.probeInterval()
+	h := &l.history
+	if l.stalled() {
+		return l.now-h.elicitedAt >= l.probeInterval()
+	}
+	return h.doubted < h.open && l.now-h.elicitedAt > l.rtt.timeout()
 }
 
 // runLimit is how many bytes of runs a packet with this much state has room for.
