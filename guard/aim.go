@@ -43,9 +43,11 @@ func Heading(angle float64) Vec { return Vec{math.Cos(angle), math.Sin(angle)} }
 
 const (
 	sampleGap    = 250 * time.Millisecond // a longer silence says nothing of how the aim moved
+	coarseTurn   = 75 * time.Millisecond  // a turn averaged over longer does not show how it ended
 	settleTime   = 50 * time.Millisecond  // staying this long is stopping, not sweeping past
 	trackingTime = 500 * time.Millisecond // the least tracking that is judged
 	longestTrack = 2 * time.Second        // longer tracking is judged in parts
+	fewestLooks  = 10                     // at a track; luck alone can put fewer all on target
 )
 
 // Aim gathers statistics on one player's aim. They are grounds for a person to
@@ -54,31 +56,42 @@ const (
 type Aim struct {
 	Rules AimRules
 
-	previous  AimSample
-	last      moment
-	encounter encounter
-	tallies   [measures]tally
+	previous AimSample
+	last     moment
+	// turnedAt is when the aim last changed, and turnGap how long after the change before.
+	turnedAt, turnGap time.Duration
+	encounter         encounter
+	tallies           [measures]tally
 }
 
 // encounter is the time for which one enemy stays the target.
 type encounter struct {
-	start    time.Duration
-	surprise bool    // no enemy was in sight before it, so start is a stimulus
-	distant  bool    // the aim began well away from the target
-	arrival  moment  // when the aim came on target, if it is on it
-	speed    float64 // of the turn that arrived
+	start    time.Duration // the last sample without it, since it may have appeared just after
+	surprise bool          // no enemy was in sight before it, so start is a stimulus
+	distant  bool          // the aim began well away from the target
+	arrival  moment        // when the aim came on target, if it is on it
+	speed    float64       // of the turn that arrived, or NaN if that is unknown
 	settled  bool
 
 	tracked, onTarget time.Duration
+	looks             int
 	travel            float64 // of the target while tracked, in its own radii
 }
 
-// Observe adds a sample. Call it on every tick with fresh input, at 20 Hz or
-// more; leave out ticks for which the input was guessed.
+// Observe adds a sample. Call it on every tick with fresh input; leave out
+// ticks for which the input was guessed. The time between samples counts in the
+// player's favour, so 20 Hz or more catches the most.
 func (a *Aim) Observe(now time.Duration, s AimSample) {
 	dt := a.last.advance(now)
 	previous := a.previous
 	a.previous = s
+	turnTime := dt
+	if s.Aim != previous.Aim {
+		// Frames that are slower than the samples move the aim in steps. Two long gaps in
+		// a row mean that, where one may be a hand at rest.
+		gap := now - a.turnedAt
+		turnTime, a.turnedAt, a.turnGap = max(dt, min(gap, a.turnGap)), now, gap
+	}
 	off, size := angleBetween(s.Aim, s.ToTarget), math.Asin(min(s.Radius/length(s.ToTarget), 1))
 	if math.IsNaN(off) || !(size > 0) {
 		s.Target, a.previous.Target = 0, 0
@@ -87,7 +100,7 @@ func (a *Aim) Observe(now time.Duration, s AimSample) {
 	if continuous := dt > 0 && dt <= sampleGap; !continuous || s.Target != previous.Target {
 		a.endTracking()
 		before := angleBetween(previous.Aim, s.ToTarget)
-		*e = encounter{start: now, surprise: continuous && previous.Target == 0, distant: continuous && before > 3*size}
+		*e = encounter{start: now - dt, surprise: continuous && previous.Target == 0, distant: continuous && before > 3*size}
 		previous.ToTarget = s.ToTarget
 	}
 	if s.Target == 0 {
@@ -95,7 +108,7 @@ func (a *Aim) Observe(now time.Duration, s AimSample) {
 	}
 	switch on := off <= size; {
 	case e.settled:
-		e.tracked += dt
+		e.tracked, e.looks = e.tracked+dt, e.looks+1
 		e.travel += angleBetween(previous.ToTarget, s.ToTarget) / size
 		if on {
 			e.onTarget += dt
@@ -107,7 +120,10 @@ func (a *Aim) Observe(now time.Duration, s AimSample) {
 		e.arrival = moment{}
 	default:
 		if !e.arrival.set {
-			e.arrival, e.speed = moment{now, true}, angleBetween(previous.Aim, s.Aim)/dt.Seconds()
+			e.arrival, e.speed = moment{now, true}, math.NaN()
+			if turnTime <= coarseTurn {
+				e.speed = angleBetween(previous.Aim, s.Aim) / turnTime.Seconds()
+			}
 		}
 		if s.Fired || now-e.arrival.at >= settleTime {
 			a.settle()
@@ -117,10 +133,12 @@ func (a *Aim) Observe(now time.Duration, s AimSample) {
 
 func (a *Aim) settle() {
 	e := &a.encounter
-	if e.settled = true; !e.distant || math.IsNaN(e.speed) {
+	if e.settled = true; !e.distant {
 		return
 	}
-	a.count(SnapSpeed, e.speed, e.speed > orDefault(a.Rules.SnapSpeed, 10))
+	if !math.IsNaN(e.speed) {
+		a.count(SnapSpeed, e.speed, e.speed > orDefault(a.Rules.SnapSpeed, 10))
+	}
 	if reaction := e.arrival.at - e.start; e.surprise {
 		a.count(ReactionTime, reaction.Seconds(), reaction < orDefault(a.Rules.Reaction, 150*time.Millisecond))
 	}
@@ -129,11 +147,11 @@ func (a *Aim) settle() {
 func (a *Aim) endTracking() {
 	e := &a.encounter
 	// Anyone can stay on a target that hardly moves for its size.
-	if e.tracked >= trackingTime && e.travel >= 6*e.tracked.Seconds() {
+	if e.tracked >= trackingTime && e.looks >= fewestLooks && e.travel >= 6*e.tracked.Seconds() {
 		share := float64(e.onTarget) / float64(e.tracked)
 		a.count(TimeOnTarget, share, share > orDefault(a.Rules.OnTarget, 0.95))
 	}
-	e.tracked, e.onTarget, e.travel = 0, 0, 0
+	e.tracked, e.onTarget, e.looks, e.travel = 0, 0, 0, 0
 }
 
 // angleBetween is NaN if either direction is zero or not finite.

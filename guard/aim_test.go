@@ -25,7 +25,16 @@ type aimer struct {
 // play gives the aimer a number of encounters with an enemy that appears at a
 // random bearing and range, and strafes. It returns the worst suspicion along
 // the way, since a server may look at any time.
-func (p aimer) play(random *rand.Rand, encounters int) (worst guard.Suspicion) {
+func (p aimer) play(random *rand.Rand, encounters int) guard.Suspicion {
+	return p.playCoarsely(random, encounters, 1, 1)
+}
+
+// playCoarsely is play with the game reading the hand, and the server sampling, only
+// once in so many steps of the model.
+func (p aimer) playCoarsely(random *rand.Rand, encounters, frameEvery, sampleEvery int) (worst guard.Suspicion) {
+	var drawn guard.AimSample
+	var steps int
+	var fired bool
 	var stats guard.Aim
 	var now time.Duration
 	var aim, shake float64
@@ -33,11 +42,20 @@ func (p aimer) play(random *rand.Rand, encounters int) (worst guard.Suspicion) {
 		now += time.Second / 60
 		shake = 0.8*shake + 0.6*p.tremor*random.NormFloat64()
 		s.Aim = guard.Heading(aim + shake)
-		stats.Observe(now, s)
+		if steps, fired = steps+1, fired || s.Fired; steps%frameEvery == 0 {
+			s.Fired, fired = fired || drawn.Fired, false
+			drawn = s
+		}
+		if steps%sampleEvery == 0 {
+			stats.Observe(now, drawn)
+			drawn.Fired = false
+		}
 	}
 	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
 	for id := range encounters {
-		observe(guard.AimSample{})
+		for range max(frameEvery, sampleEvery) {
+			observe(guard.AimSample{})
+		}
 		distance := between(5, 30)
 		size, pace := 0.4/distance, 5/distance*frame
 		bearings := []float64{aim + between(-0.9, 0.9)}
@@ -122,6 +140,22 @@ func TestAimScoreOnSimulatedPlayers(t *testing.T) {
 		t.Logf("%-30s %3d of %d flagged, highest score %.2f, past each limit %.2f", test.name, flagged, players, highest, beyond)
 		if share := float64(flagged) / float64(players); share < test.least || share > test.most {
 			t.Errorf("%s: %v flagged, want %v to %v", test.name, share, test.least, test.most)
+		}
+	}
+}
+
+func TestSlowTicksAndFramesMakeNobodyASuspect(t *testing.T) {
+	elite, cheat := aimer{0.16, 0.30, 0.04, 0.04, 0.07, 0.002}, aimer{}
+	for _, every := range [][2]int{{1, 3}, {1, 6}, {6, 6}, {6, 1}, {6, 3}, {4, 1}, {4, 3}, {3, 1}, {2, 1}, {1, 12}} {
+		random, flagged := rand.New(rand.NewPCG(1, 2)), 0
+		for range 20 {
+			if _, ok := elite.playCoarsely(random, 60, every[0], every[1]).Violation(); ok {
+				flagged++
+			}
+		}
+		_, caught := cheat.playCoarsely(random, 60, every[0], every[1]).Violation()
+		if flagged > 0 || !caught {
+			t.Errorf("%d frames and %d samples a second: %d of 20 people flagged; the cheat caught: %v", 60/every[0], 60/every[1], flagged, caught)
 		}
 	}
 }

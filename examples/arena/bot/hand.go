@@ -23,6 +23,10 @@ const (
 	Assisted
 )
 
+// handStep is the longest that a hand moves in one go, in seconds. A longer frame takes
+// several, or else a slow frame rate would make the hand quicker than a person's.
+const handStep = 0.02
+
 // hand moves a bot's crosshair.
 type hand struct {
 	random *rand.Rand
@@ -57,13 +61,13 @@ func (h *hand) aim(dt float64, v *View, idle float64) bool {
 	enemy := h.choose(v)
 	if enemy == nil {
 		h.target = 0
-		h.swing(idle, 4*dt)
+		h.swing(idle, 4, dt)
 		return false
 	}
 	to := enemy.At().Sub(v.Self.At())
 	bearing, size := angle(to), math.Atan2(arena.PlayerRadius, to.Len())
 	if enemy.ID != h.target {
-		h.target, h.watched, h.bearing, h.drift, h.locked = enemy.ID, 0, bearing, 0, false
+		h.target, h.watched, h.bearing, h.drift, h.locked = enemy.ID, min(handStep-dt, 0), bearing, 0, false
 	}
 	if h.watched += dt; h.style == Snapping || h.locked {
 		h.angle = bearing
@@ -74,10 +78,11 @@ func (h *hand) aim(dt float64, v *View, idle float64) bool {
 	if h.bearing = bearing; h.watched < h.reaction {
 		return false
 	}
+	dt = min(dt, h.watched-h.reaction+handStep)
 	const steadying = 4 // a second
 	h.waver += h.tremor*math.Sqrt(2*steadying*dt)*h.random.NormFloat64() - h.waver*min(steadying*dt, 1)
 	h.angle += h.drift * dt
-	h.swing(bearing+h.waver, h.agility*dt)
+	h.swing(bearing+h.waver, h.agility, dt)
 	off := math.Abs(turnTo(h.angle, bearing))
 	h.locked = h.style == Locking && off < size
 	return off < size+0.08
@@ -99,8 +104,10 @@ func (h *hand) choose(v *View) (enemy *Other) {
 	return enemy
 }
 
-func (h *hand) swing(to, share float64) {
-	h.angle = math.Remainder(h.angle+turnTo(h.angle, to)*min(share, 1), 2*math.Pi)
+func (h *hand) swing(to, rate, dt float64) {
+	for ; dt > 0; dt -= handStep {
+		h.angle = math.Remainder(h.angle+turnTo(h.angle, to)*(rate*min(dt, handStep)), 2*math.Pi)
+	}
 }
 
 func turnTo(from, to float64) float64 { return math.Remainder(to-from, 2*math.Pi) }
