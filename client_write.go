@@ -1,28 +1,37 @@
 package tickwire
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
+)
 
 // This file is a clientTable's part in entities that their owner writes.
 
-// ownedLatest unpacks the server's newest state of an entity that this client owns.
-// It ends any write that the server has overruled.
-func (t *clientTable[T]) ownedLatest(dst *T, r *replica[T]) bool {
-	c := t.client
-	row, meta, _, ok := c.receiver.Latest(r.wireID)
-	if ok = ok && PeerID(meta.Owner) == c.id; !ok || meta.Epoch != r.wasMeta.Epoch {
-		r.written = false
-	}
-	if ok {
+// ownedLatest returns the server's newest state of an entity that this client owns.
+func (t *clientTable[T]) ownedLatest(r *replica[T]) (row wire.Row, meta snapshot.Meta, owned bool) {
+	row, meta, _, ok := t.client.receiver.Latest(r.wireID)
+	return row, meta, ok && PeerID(meta.Owner) == t.client.id
+}
+
+// heed ends a write that the server has overruled, or whose entity is no longer owned.
+func (r *replica[T]) heed(meta snapshot.Meta, owned bool) {
+	r.written = r.written && owned && meta.Epoch == r.wasMeta.Epoch
+	if owned {
 		r.meta, r.wasMeta = meta, meta
-		t.codec.Unpack(dst, row)
 	}
-	return ok
 }
 
 func (t *clientTable[T]) drawOwnWritten(r *replica[T]) bool {
-	if !t.decl.ownerWritten || !t.ownedLatest(&r.drawn, r) {
+	if !t.decl.ownerWritten {
 		return false
 	}
+	row, meta, owned := t.ownedLatest(r)
+	if r.heed(meta, owned); !owned {
+		return false
+	}
+	t.codec.Unpack(&r.drawn, row)
 	if r.written {
 		t.codec.Copy(&r.drawn, &r.value)
 	}
@@ -31,7 +40,11 @@ func (t *clientTable[T]) drawOwnWritten(r *replica[T]) bool {
 
 func (t *clientTable[T]) write(id ID, state *T) bool {
 	r := t.byID[id]
-	if r == nil || !r.shown || !t.ownedLatest(&t.blender.a, r) {
+	if r == nil || !r.shown {
+		return false
+	}
+	_, meta, owned := t.ownedLatest(r)
+	if r.heed(meta, owned); !owned {
 		return false
 	}
 	t.scratch = *state
@@ -50,11 +63,13 @@ func (t *clientTable[T]) write(id ID, state *T) bool {
 func (t *clientTable[T]) sendWrites() {
 	c := t.client
 	t.writing = slices.DeleteFunc(t.writing, func(r *replica[T]) bool {
-		server, sent := &t.blender.a, &t.blender.b
-		if !r.written || !t.ownedLatest(server, r) || !r.written {
+		row, meta, owned := t.ownedLatest(r)
+		if r.heed(meta, owned); !r.written {
 			t.untidy = true
 			return true
 		}
+		server, sent := &t.blender.a, &t.blender.b
+		t.codec.Unpack(server, row)
 		t.codec.Copy(sent, &r.value)
 		t.codec.Quantize(sent)
 		if t.codec.CopyServerFields(sent, server); !t.codec.Equal(sent, server) {

@@ -17,4 +17,7 @@
 // One goroutine owns a Room, and one owns a Client. Every handler runs on the
 // owner's goroutine, a client's only inside [Client.Update], so game code needs
 // no locks.
+//
+// Write configs with field names, as later versions may add fields to any struct. The
+// packages under examples and cmd are programs to read, and their names may change.
 package tickwire

@@ -10,7 +10,8 @@ import (
 // EntityType is the handle on one type of replicated entity.
 //
 // The pointers that it gives out are for the present tick: change the entity through
-// them, and keep the ID, not the pointer, for later.
+// them, and keep the ID, not the pointer, for later. The server examines each entity
+// that it gave a pointer to, so to search many, use [EntityType.PeekAll].
 type EntityType[T any] struct {
 	decl  *declaration
 	codec *wire.Codec[T]

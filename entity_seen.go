@@ -21,6 +21,30 @@ func (e *EntityType[T]) SeenOne(s *Step, id ID) (state T, ok bool) {
 	return table.sighted, true
 }
 
+// SeenTick returns the moment, in ticks, that [EntityType.Seen] yields in this step: the
+// player's [Client.DrawnTick] on making this input. Tick minus it is the age of their
+// view. Where Seen yields the present, it is Tick.
+func (s *Step) SeenTick() float64 {
+	at := s.Tick << 8
+	switch r := s.room; {
+	case r == nil:
+		if note := s.client.note(s.Tick); note != nil && s.seatID != 0 {
+			at = moment(note.view)
+		}
+	case !s.seat.hasView():
+	case r.playback != nil:
+		at -= r.playback.reader.ReadUvarint()
+	default:
+		if conn := s.seat.peer.conn; conn != nil {
+			at = moment(conn.inputs.view)
+		}
+		if r.recorder != nil {
+			r.recorder.record.WriteUvarint(s.Tick<<8 - at)
+		}
+	}
+	return float64(at) / 256
+}
+
 func (t *serverTable[T]) seenOne(s *Step, id ID, dst *T) (ok bool) {
 	r := t.room
 	switch {

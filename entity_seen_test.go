@@ -1,11 +1,13 @@
 package tickwire_test
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -61,4 +63,41 @@ func TestSeenOneAgreesWithSeen(t *testing.T) {
 	if found == 0 || departed == 0 {
 		t.Errorf("%d sightings, %d of them of entities that had gone", found, departed)
 	}
+}
+
+func TestSeenTickIsWhatWasDrawnAndIsRecorded(t *testing.T) {
+	g := newWalkers()
+	age := tickwire.Single[float64](g.Game, "age", tickwire.ServerOnly())
+	var predicted, served float64
+	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, _ *walker, in controls) {
+		switch {
+		case !in.Fire:
+		case s.Room() == nil:
+			predicted = s.SeenTick()
+		default:
+			served = s.SeenTick()
+			*age.Get(s) = float64(s.Tick) - served
+		}
+	})
+	setUp := func(config tickwire.RoomConfig) *tickwire.Room {
+		room := newRoom(t, g.Game, config)
+		room.OnJoin(func(p *tickwire.Peer) { g.players.SpawnFor(p, walker{}) })
+		room.OnTick(func(s *tickwire.Step) { equal(t, "the moment in a hook", s.SeenTick(), float64(s.Tick)) })
+		return room
+	}
+	var file bytes.Buffer
+	m := serve(t, g.Game, setUp(tickwire.RoomConfig{Record: &file}), sim.Config{Seed: 1, Net: netsim.MustParse("rtt=100ms")})
+	p := m.play(sim.ClientConfig{FrameRate: 144})
+	drawn := p.DrawnTick()
+	g.pad.Set(p.Client, controls{Fire: true})
+	m.Run(second)
+	equal(t, "on the client and the server", [2]float64{predicted, served}, [2]float64{drawn, drawn})
+	atLeast(t, "the age in ticks", *age.Get(m.room), 6)
+	must(t, m.Close())
+
+	reader, err := replay.NewReader(&file)
+	must(t, err)
+	playback, err := tickwire.NewPlayback(reader)
+	must(t, err)
+	must(t, playback.Verify(setUp(playback.Config())))
 }

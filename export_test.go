@@ -80,3 +80,6 @@ func ForgeWorldSeed(r *Room, seed uint64) { r.worldSeed = seed }
 
 // ForgeState sends a packet with any state.
 func ForgeState(c *Client, state []byte) { c.sendPacket(state) }
+
+// Touched counts the entities that the room will examine after its next tick.
+func Touched(r *Room) int { return len(r.entities.touched) }
