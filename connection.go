@@ -47,16 +47,17 @@ type connection struct {
 
 // process is the part of a connection that starts afresh when the client reloads.
 type process struct {
-	stage  connStage
-	since  time.Duration
-	link   *link.Link
-	table  typeTable
-	taken  []bool
-	viewer *snapshot.Viewer
-	ruled  bool
-	inputs inputWindow
-	pong   feedback
-	ended  []endedSpawn
+	stage   connStage
+	since   time.Duration
+	link    *link.Link
+	table   typeTable
+	taken   []bool
+	viewer  *snapshot.Viewer
+	ruled   bool
+	inputs  inputWindow
+	hitches hitches
+	pong    feedback
+	ended   []endedSpawn
 
 	snapshotEvery, snapshotTick uint64
 	timelineVersion             int
@@ -112,6 +113,7 @@ func (c *connection) receive(at time.Duration, payload []byte) {
 	for sequence, acked, ok := c.link.Fate(); ok; sequence, acked, ok = c.link.Fate() {
 		if acked {
 			c.inputs.acked.add(uint16(sequence))
+			c.hitches.acked = true
 		}
 		if c.viewer != nil {
 			c.viewer.Fate(sequence, acked)
@@ -197,6 +199,7 @@ func (r *Room) listen() {
 		switch waited := r.now - c.since; {
 		case c.stage == connClosed, c.stage == connPlaying && c.tool:
 		case c.stage == connPlaying:
+			c.watchHitches()
 			c.takeMessages()
 		case c.stage == connGreeting && waited > helloTimeout && !c.away:
 			c.close(drive.Goodbye{Reason: drive.TimedOut, Text: "the client never said hello"})

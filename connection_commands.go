@@ -20,8 +20,8 @@ type commandLimits struct {
 	byType map[*declaration]*guard.Limiter
 	// paid says that the next message has been charged for already.
 	paid bool
-	// floodSince is when the client's backlog was last empty.
-	floodSince time.Duration
+	// flooded is for how long there has been a backlog, not counting the room's stalls.
+	flooded time.Duration
 }
 
 // takeMessages queues the client's messages for the simulation, as far as the limits
@@ -35,13 +35,13 @@ func (c *connection) takeMessages() {
 		}
 		_, message, ok := c.link.Next()
 		if !ok {
-			limits.floodSince = now
+			limits.flooded = 0
 			return
 		}
 		limits.paid = c.takeMessage(splitMessage(message))
 	}
 	c.stats.Throttled++
-	if now-max(limits.floodSince, c.since) > floodTime {
+	if limits.flooded += c.room.interval(); limits.flooded > floodTime {
 		c.violate(guard.RateExceeded, "commands")
 	}
 }
@@ -77,7 +77,9 @@ func (c *connection) drop(kind guard.Kind, d *declaration, body []byte) {
 	c.room.observer.noteCommand(c.peer, d, body, kind.String())
 	c.stats.CommandsDropped++
 	c.room.stats.CommandsDropped++
-	c.violate(kind, d.name)
+	if kind != guard.RateExceeded || c.hitches.steady {
+		c.violate(kind, d.name)
+	}
 }
 
 // maySend goes by the server's declaration and the token alone.

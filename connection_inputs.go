@@ -29,8 +29,9 @@ type inputWindow struct {
 	// report is for the next snapshot.
 	report   feedback
 	sequence uint64
-	// inWindow is when an input was last not too far ahead.
-	inWindow time.Duration
+	// earlySince is the beat from which all inputs have been too far ahead, or zero.
+	// Beats, unlike the clock, stop while the room is stalled.
+	earlySince uint64
 	// decoding is the view of the input that is being read.
 	decoding snapshot.View
 	// repeats counts the packets with no new tick since the beat repeatsAt.
@@ -75,7 +76,7 @@ func (c *connection) readState(at time.Duration, in link.Incoming) {
 func (c *connection) readInputs(at time.Duration, sequence uint64) {
 	room, r, w := c.room, &c.room.reader, &c.inputs
 	if w.slots == nil {
-		w.slots, w.inWindow = make([]inputSlot, max(room.config.TickRate, maxInputTicks)), at
+		w.slots = make([]inputSlot, max(room.config.TickRate, maxInputTicks))
 	}
 	newest := expandTick(r.ReadBits(tickBits), room.tick)
 	first := newest - min(r.ReadBits(inputCountBits), newest)
@@ -96,9 +97,11 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 		}
 	}
 	if newest <= horizon {
-		w.inWindow = at
+		w.earlySince = 0
 		c.reportMargin(at, newest)
-	} else if c.stats.InputsTooEarly++; at-w.inWindow > futureTime {
+	} else if c.stats.InputsTooEarly++; w.earlySince == 0 {
+		w.earlySince = room.beats
+	} else if room.ticksToTime(room.beats-w.earlySince) > futureTime {
 		c.violate(guard.FutureInput, "inputs stamped over a second ahead")
 	}
 	if sequence > w.sequence {

@@ -117,7 +117,8 @@ func Require(anyOf token.Role) Option {
 }
 
 // RateLimit drops and reports each client's commands or requests beyond perSecond.
-// Leave room in the burst for the backlog that follows a stall.
+// The backlog that follows a stall is not reported, but it is dropped like the rest,
+// so leave room for it in the burst.
 func RateLimit(perSecond float64, burst int) Option {
 	return option{"RateLimit", []kind{kindCommand, kindRequest}, func(o *options) error {
 		if o.rate, o.burst = perSecond, burst; !(perSecond > 0) || burst < 1 {

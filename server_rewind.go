@@ -117,7 +117,8 @@ func (c *connection) plausibleView(claimed snapshot.View, margin time.Duration) 
 		r.stats.ViewsClamped++
 	}
 	// Only a claim that no network explains counts against the player.
-	if gross := 4 * uint64(r.config.TickRate); claimed.Tick > r.tick+gross || claimed.Tick+gross < oldest {
+	gross, current := 4*uint64(r.config.TickRate), c.hitches.steady && c.roundTrip < hitchRecovery
+	if claimed.Tick > r.tick+gross || current && claimed.Tick+gross < oldest {
 		c.violate(guard.ViewTime, "claimed to be drawing a moment seconds away")
 	}
 	return view
