@@ -122,19 +122,38 @@ func (l *Listener[A]) forgetOldest() {
 // Awaits reports whether a challenge to this address is unanswered.
 func (l *Listener[A]) Awaits(from A) bool { return l.pending[from] != nil }
 
-// Accept checks a response. It must echo the challenge of this very handshake,
+// answered checks a response. It must echo the challenge of this very handshake,
 // so a recording of an earlier one is of no use.
-func (l *Listener[A]) Accept(from A, response []byte) (Accepted, error) {
+func (l *Listener[A]) answered(from A, response []byte) (*handshake[A], error) {
 	h := l.pending[from]
 	if h == nil || KindOf(response) != Response {
-		return Accepted{}, ErrStray
+		return nil, ErrStray
 	}
 	p, err := h.Opener.Open(response)
 	if err != nil {
-		return Accepted{}, err
+		return nil, err
 	}
 	if subtle.ConstantTimeCompare(p.Body, h.challenge) != 1 {
-		return Accepted{}, ErrReplayed
+		return nil, ErrReplayed
+	}
+	return h, nil
+}
+
+// DenyResponse is Deny for a server that has filled up since its challenge. The
+// handshake stays, so that a denial which is lost can be repeated.
+func (l *Listener[A]) DenyResponse(dst []byte, from A, response []byte) ([]byte, error) {
+	h, err := l.answered(from, response)
+	if err != nil {
+		return dst, err
+	}
+	return l.Deny(dst, h.Pass), nil
+}
+
+// Accept finishes the handshake that a response answers.
+func (l *Listener[A]) Accept(from A, response []byte) (Accepted, error) {
+	h, err := l.answered(from, response)
+	if err != nil {
+		return Accepted{}, err
 	}
 	h.use.connected = true
 	delete(l.pending, from)

@@ -66,6 +66,15 @@ func (g *Gate) request(from Remote, current *conn, packet []byte) error {
 func (g *Gate) crowded() bool { return (len(g.byRemote)-spareConnections)/2 >= g.cfg.MaxSessions }
 
 func (g *Gate) accept(from Remote, current *conn, packet []byte) error {
+	if current == nil && g.crowded() {
+		denial, err := g.listener.DenyResponse(g.packet, from, packet)
+		if err == nil {
+			g.stats.Denied++
+			countSent(&g.stats.Traffic, denial)
+			g.write(denial, from)
+		}
+		return err
+	}
 	accepted, err := g.listener.Accept(from, packet)
 	if err != nil {
 		return err
