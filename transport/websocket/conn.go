@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"time"
 
 	ws "github.com/coder/websocket"
 
@@ -33,7 +34,14 @@ func DialWith(ctx context.Context, url string, client *http.Client) (transport.T
 	return hub.Single(Name, newConn(socket, raw)), nil
 }
 
-type conn struct{ socket *ws.Conn }
+// closeTime is how long the far end has to answer a close frame.
+const closeTime = 250 * time.Millisecond
+
+type conn struct {
+	socket *ws.Conn
+	// raw is nil if the caller's HTTP client hides it.
+	raw net.Conn
+}
 
 func newConn(socket *ws.Conn, raw net.Conn) conn {
 	if secure, ok := raw.(*tls.Conn); ok {
@@ -42,20 +50,31 @@ func newConn(socket *ws.Conn, raw net.Conn) conn {
 	if tcp, ok := raw.(*net.TCPConn); ok {
 		limitUnsent(tcp)
 	}
-	return conn{socket}
+	return conn{socket, raw}
 }
 
-var errTooLarge = errors.New("websocket: a message is larger than a datagram")
+var (
+	errTooLarge = errors.New("websocket: a message is larger than a datagram")
+	errText     = errors.New("websocket: a message is text, not binary")
+)
 
 func (c conn) Receive(buffer []byte) ([]byte, error) {
-	_, message, err := c.socket.Reader(context.Background())
+	kind, message, err := c.socket.Reader(context.Background())
+	if err == nil && kind != ws.MessageBinary {
+		c.end(ws.StatusUnsupportedData)
+		return nil, errText
+	}
 	for n := 0; err == nil; {
-		if n == len(buffer) {
-			return nil, errTooLarge
+		space := buffer[n:]
+		if len(space) == 0 {
+			space = make([]byte, 1) // only another read tells whether the message ends here
 		}
 		var more int
-		more, err = message.Read(buffer[n:])
-		if n += more; err == io.EOF { //nolint:errorlint // a wrapped EOF is the connection's, not the message's
+		more, err = message.Read(space)
+		if n += more; n > len(buffer) {
+			c.end(ws.StatusMessageTooBig)
+			return nil, errTooLarge
+		} else if err == io.EOF { //nolint:errorlint // a wrapped EOF is the connection's, not the message's
 			return buffer[:n], nil
 		}
 	}
@@ -66,4 +85,16 @@ func (c conn) Send(data []byte) error {
 	return c.socket.Write(context.Background(), ws.MessageBinary, data)
 }
 
-func (c conn) Close() { _ = c.socket.CloseNow() }
+func (c conn) Close() { c.end(ws.StatusNormalClosure) }
+
+// end makes the closing handshake. Without it a browser reports a failure, and TCP may
+// reset and lose the last messages. The library would wait 10 s or more for a far end
+// that is silent, and only closing the connection beneath it cuts that short.
+func (c conn) end(status ws.StatusCode) {
+	if c.raw == nil {
+		_ = c.socket.CloseNow()
+		return
+	}
+	defer time.AfterFunc(closeTime, func() { _ = c.raw.Close() }).Stop()
+	_ = c.socket.Close(status, "")
+}

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	inboxLimit = 256
-	stateOpen  = 1
+	inboxLimit    = 256
+	stateOpen     = 1
+	normalClosure = 1000
 )
 
 type browserConn struct {
@@ -76,9 +77,14 @@ func (c *browserConn) Write(batch []transport.Datagram) (sent int, err error) {
 		return 0, transport.ErrDropped
 	}
 	for _, d := range batch {
+		if len(d.Data) > transport.MaxDatagram {
+			err = transport.ErrDropped // the server would hang up
+			continue
+		}
 		c.socket.Call("send", browser.Bytes(d.Data))
+		sent++
 	}
-	return len(batch), nil
+	return sent, err
 }
 
 func (c *browserConn) Close() error {
@@ -87,7 +93,7 @@ func (c *browserConn) Close() error {
 			c.socket.Set(name, js.Null())
 			handler.Release()
 		}
-		c.socket.Call("close")
+		c.socket.Call("close", normalClosure)
 		c.inbox.Close(nil)
 	})
 	return nil

@@ -7,8 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"slices"
-	"strings"
 	"time"
 
 	ws "github.com/coder/websocket"
@@ -60,19 +58,9 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	slot.Serve(newConn(socket, upgrade.conn))
 }
 
-// clientAddr walks back through the proxies, and stops at the first hop that is not
-// trusted, since it could have written the rest of the header.
 func (l *Listener) clientAddr(r *http.Request) netip.AddrPort {
-	from, _ := netip.ParseAddrPort(r.RemoteAddr)
-	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-		trusted := slices.ContainsFunc(l.cfg.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(from.Addr().Unmap()) })
-		ip, err := netip.ParseAddr(strings.TrimSpace(hop))
-		if !trusted || err != nil {
-			break
-		}
-		from = netip.AddrPortFrom(ip, from.Port())
-	}
-	return from
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return netip.AddrPortFrom(origin.Client(peer.Addr(), r.Header.Values("X-Forwarded-For"), l.cfg.TrustedProxies), peer.Port())
 }
 
 // hijackSpy learns the connection under a WebSocket, to set its socket options.

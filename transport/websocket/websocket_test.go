@@ -7,8 +7,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"net/netip"
 	"strings"
 	"testing"
@@ -113,7 +115,7 @@ func TestStrangersAreLimitedButPlayersAreNot(t *testing.T) {
 }
 
 func TestForwardedAddressNeedsATrustedProxy(t *testing.T) {
-	header := http.Header{"X-Forwarded-For": {"203.0.113.9, 198.51.100.7"}}
+	header := http.Header{"X-Forwarded-For": {"203.0.113.9, 198.51.100.7:4711, 127.0.0.9"}}
 	for want, proxies := range map[string][]netip.Prefix{"127.0.0.1": nil, "198.51.100.7": {netip.MustParsePrefix("127.0.0.0/8")}} {
 		l, url := serve(t, websocket.Config{TrustedProxies: proxies})
 		if _, addr := greet(t, l, url, header); addr.AddrPort().Addr().String() != want {
@@ -135,10 +137,49 @@ func TestUnansweredConnectionIsClosed(t *testing.T) {
 	})
 }
 
-func TestOversizedMessageEndsItsConnection(t *testing.T) {
+func TestTheLargestDatagramPasses(t *testing.T) {
 	l, url := serve(t, websocket.Config{})
 	socket, _ := greet(t, l, url, nil)
-	_ = socket.Write(t.Context(), ws.MessageBinary, make([]byte, 1<<16))
+	_ = socket.Write(t.Context(), ws.MessageBinary, make([]byte, transport.MaxDatagram))
+	defer time.AfterFunc(testenv.Patience, func() { _ = l.Close() }).Stop()
+	batch := transport.NewBatch(1)
+	if _, err := l.Read(batch); err != nil || len(batch[0].Data) != transport.MaxDatagram {
+		t.Errorf("got %d bytes, %v", len(batch[0].Data), err)
+	}
+}
+
+func TestEachEndingHasItsCloseCode(t *testing.T) {
+	l, url := serve(t, websocket.Config{})
+	for want, provoke := range map[ws.StatusCode]func(*ws.Conn, transport.Addr){
+		ws.StatusNormalClosure:   func(_ *ws.Conn, addr transport.Addr) { l.Hangup(addr) },
+		ws.StatusUnsupportedData: func(c *ws.Conn, _ transport.Addr) { _ = c.Write(t.Context(), ws.MessageText, []byte("hi")) },
+		ws.StatusMessageTooBig: func(c *ws.Conn, _ transport.Addr) {
+			_ = c.Write(t.Context(), ws.MessageBinary, make([]byte, transport.MaxDatagram+1))
+		},
+	} {
+		// A busy machine may cut a handshake short, and then it is tried again.
+		testenv.Eventually(t, want.String(), func() bool {
+			socket, addr := greet(t, l, url, nil)
+			provoke(socket, addr)
+			ctx, stop := context.WithTimeout(t.Context(), time.Second)
+			defer stop()
+			_, _, err := socket.Read(ctx)
+			return ws.CloseStatus(err) == want
+		})
+	}
+}
+
+// The library's own handshake has no deadline while it skips a frame's payload.
+func TestAHalfSentFrameDoesNotHoldItsConnection(t *testing.T) {
+	l, url := serve(t, websocket.Config{})
+	var raw net.Conn
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { raw = got.Conn }})
+	socket, _, err := ws.Dial(ctx, url, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.CloseNow()
+	_, _ = raw.Write([]byte{0x81, 0x80 | 100, 0, 0, 0, 0}) // promises 100 bytes of text
 	testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{} })
 }
 

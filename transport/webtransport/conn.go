@@ -4,10 +4,13 @@ package webtransport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
 	"errors"
+	"net"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -39,7 +42,7 @@ func quicConfig() *quic.Config {
 // these SHA-256 sums and need not be signed by anyone. The context bounds the opening
 // only.
 func Dial(ctx context.Context, url string, hashes ...[]byte) (transport.Transport, error) {
-	dialer := &wt.Transport{QUICConfig: quicConfig(), TLSClientConfig: &tls.Config{}}
+	dialer := &wt.Transport{QUICConfig: quicConfig(), TLSClientConfig: &tls.Config{}, DialAddr: dialQUIC}
 	if len(hashes) > 0 {
 		dialer.TLSClientConfig.InsecureSkipVerify = true // the pin replaces the chain
 		dialer.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {
@@ -56,6 +59,16 @@ func Dial(ctx context.Context, url string, hashes ...[]byte) (transport.Transpor
 		return nil, err
 	}
 	return hub.Single(Name, newConn(session, func() { _ = dialer.Close() })), nil
+}
+
+func dialQUIC(ctx context.Context, host string, secure *tls.Config, cfg *quic.Config) (*quic.Conn, error) {
+	return quic.DialAddrEarly(ctx, withPort(host), secure, cfg)
+}
+
+// withPort gives a URL's host the port that a browser assumes. The library assumes none.
+func withPort(host string) string {
+	u := url.URL{Host: host}
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443"))
 }
 
 type conn struct {
@@ -78,11 +91,11 @@ func (c conn) Receive([]byte) ([]byte, error) { return c.session.ReceiveDatagram
 
 func (c conn) Send(data []byte) error {
 	if len(data) > maxDatagram {
-		return nil
+		return transport.ErrDropped
 	}
 	err := c.session.SendDatagram(data)
 	if _, tooLarge := errors.AsType[*quic.DatagramTooLargeError](err); tooLarge {
-		return nil // as on any path with a small MTU, it is lost
+		return transport.ErrDropped // as on any path with a small MTU, it is lost
 	}
 	return err
 }

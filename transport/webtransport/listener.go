@@ -24,8 +24,13 @@ import (
 	"github.com/tickwire/tickwire/transport/udp"
 )
 
-// sessionTimeout is how long a QUIC connection has to open its session.
-const sessionTimeout = 10 * time.Second
+const (
+	// sessionTimeout is how long a QUIC connection has to open its session.
+	sessionTimeout = 10 * time.Second
+	// closeTime is how long the client has to close QUIC once its session has ended.
+	// Closing it sooner would lose the news, and a browser would report a failure.
+	closeTime = time.Second
+)
 
 // Config sets up a Listener. The zero value suits development.
 type Config struct {
@@ -49,17 +54,18 @@ type Listener struct {
 	pinned  *pinned
 	sockets []*quic.Transport
 	port    uint16
-	visits  sync.Map // of *quic.Conn to *visit
 	close   func() error
 }
 
 // visit is a QUIC connection, which holds a slot from its start and gets one session.
 type visit struct {
-	slot    *hub.Slot
+	slot *hub.Slot
+	conn *quic.Conn // once the handshake is over
+	// timeout is stopped by the request that gets the session.
 	timeout *time.Timer
 }
 
-type connKey struct{}
+type visitKey struct{}
 
 // Listen serves WebTransport on a UDP port of its own, on each address of addr's host.
 func Listen(ctx context.Context, addr string, cfg Config) (*Listener, error) {
@@ -75,10 +81,7 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Listener, error) {
 	secure = http3.ConfigureTLSConfig(secure)
 	l.server = &wt.Server{
 		CheckOrigin: func(*http.Request) bool { return true }, // upgrade does it, and counts
-		H3: &http3.Server{
-			Handler: http.HandlerFunc(l.upgrade), MaxHeaderBytes: 8 << 10,
-			ConnContext: func(ctx context.Context, c *quic.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
-		},
+		H3:          &http3.Server{Handler: http.HandlerFunc(l.upgrade), MaxHeaderBytes: 8 << 10},
 	}
 	l.close = sync.OnceValue(l.shutDown)
 
@@ -89,7 +92,7 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Listener, error) {
 	l.port = conns[0].LocalAddr().Port()
 	for _, c := range conns {
 		// A retry costs a round trip, but forged senders then cost no handshake.
-		l.sockets = append(l.sockets, &quic.Transport{Conn: c.PacketConn(), VerifySourceAddress: func(net.Addr) bool { return true }})
+		l.sockets = append(l.sockets, &quic.Transport{Conn: c.PacketConn(), ConnContext: l.admit, VerifySourceAddress: func(net.Addr) bool { return true }})
 	}
 	for _, socket := range l.sockets {
 		listener, err := socket.Listen(secure, quicConfig())
@@ -99,6 +102,17 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Listener, error) {
 		go l.accept(listener)
 	}
 	return l, nil
+}
+
+// admit runs before the handshake, so that the limits bound its work and memory too.
+func (l *Listener) admit(ctx context.Context, client *quic.ClientInfo) (context.Context, error) {
+	from, _ := netip.ParseAddrPort(client.RemoteAddr.String())
+	slot, ok := l.hub.Admit(from)
+	if !ok {
+		return nil, errors.New("too many connections")
+	}
+	context.AfterFunc(ctx, slot.Release)
+	return context.WithValue(ctx, visitKey{}, &visit{slot: slot}), nil
 }
 
 func (l *Listener) accept(listener *quic.Listener) {
@@ -112,18 +126,11 @@ func (l *Listener) accept(listener *quic.Listener) {
 }
 
 func (l *Listener) serve(c *quic.Conn) {
-	hangUp := func() { _ = c.CloseWithError(0, "") }
-	defer hangUp()
-	from, _ := netip.ParseAddrPort(c.RemoteAddr().String())
-	slot, ok := l.hub.Admit(from)
-	if !ok {
-		return
-	}
-	defer slot.Release()
-	v := &visit{slot, time.AfterFunc(sessionTimeout, hangUp)}
+	v := c.Context().Value(visitKey{}).(*visit)
+	v.conn = c
+	defer v.hangUp()
+	v.timeout = time.AfterFunc(sessionTimeout, v.hangUp)
 	defer v.timeout.Stop()
-	l.visits.Store(c, v)
-	defer l.visits.Delete(c)
 	_ = l.server.ServeQUICConn(c) // however it ends, the client is gone
 }
 
@@ -133,21 +140,25 @@ func (l *Listener) upgrade(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this page may not connect: add its origin to the listener's Origins", http.StatusForbidden)
 		return
 	}
-	c, _ := r.Context().Value(connKey{}).(*quic.Conn)
-	found, ok := l.visits.LoadAndDelete(c)
-	if !ok {
+	v := r.Context().Value(visitKey{}).(*visit)
+	if !v.timeout.Stop() {
 		http.Error(w, "one session a connection", http.StatusTooManyRequests)
 		return
 	}
 	session, err := l.server.Upgrade(w, r)
 	if err != nil {
 		http.Error(w, "only WebTransport is served here", http.StatusBadRequest)
+		v.hangUpSoon()
 		return
 	}
-	v := found.(*visit)
-	v.timeout.Stop()
-	v.slot.Serve(newConn(session, func() { _ = c.CloseWithError(0, "") }))
+	v.slot.Serve(newConn(session, v.hangUpSoon))
 }
+
+func (v *visit) hangUp() {
+	_ = v.conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeNoError), "")
+}
+
+func (v *visit) hangUpSoon() { time.AfterFunc(closeTime, v.hangUp) }
 
 // Port is the UDP port that the listener is bound to.
 func (l *Listener) Port() uint16 { return l.port }

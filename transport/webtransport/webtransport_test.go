@@ -9,15 +9,18 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	wt "github.com/quic-go/webtransport-go"
 
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/transporttest"
 )
@@ -94,6 +97,80 @@ func TestOnlyListedPagesConnect(t *testing.T) {
 			t.Errorf("%s: got %v, %v", page, response, err)
 		}
 		_ = dialer.Close()
+	}
+}
+
+func TestAURLWithNoPortMeans443(t *testing.T) {
+	for host, want := range map[string]string{"game.example": "game.example:443", "[::1]": "[::1]:443", "[::1]:7778": "[::1]:7778"} {
+		if got := withPort(host); got != want {
+			t.Errorf("%s became %s", host, got)
+		}
+	}
+}
+
+func TestARefusedClientCostsNoHandshake(t *testing.T) {
+	var handshakes atomic.Int32
+	certificate, _ := selfSigned(time.Now())
+	sum := sha256.Sum256(certificate.Certificate[0])
+	l := listen(t, Config{Limits: transport.Limits{Strangers: 1}, TLS: &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		handshakes.Add(1)
+		return certificate, nil
+	}}})
+	if _, err := Dial(t.Context(), l.URL("127.0.0.1")); err == nil {
+		t.Fatal("a self-signed certificate passed with no pin")
+	}
+	testenv.Eventually(t, "a failed handshake to free its slot", func() bool { return l.Counters().Connections == 0 })
+	client, err := Dial(t.Context(), l.URL("127.0.0.1"), sum[:])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	if _, err := Dial(t.Context(), l.URL("127.0.0.1"), sum[:]); err == nil || handshakes.Load() != 2 || l.Counters().Refused == 0 {
+		t.Errorf("got %v after %d handshakes, with %+v", err, handshakes.Load(), l.Counters())
+	}
+}
+
+// greet opens a bare session, and returns its address on the listener.
+func greet(t *testing.T, l *Listener) (*wt.Session, transport.Addr) {
+	dialer := &wt.Transport{QUICConfig: quicConfig(), TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	_, session, err := dialer.Dial(t.Context(), l.URL("127.0.0.1"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = session.CloseWithError(0, "") })
+	batch := transport.NewBatch(1)
+	if err := session.SendDatagram([]byte{1}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := l.Read(batch); err != nil {
+		t.Fatal(err)
+	}
+	return session, batch[0].Addr
+}
+
+func TestAHangupClosesTheSessionCleanly(t *testing.T) {
+	l, clean := listen(t, Config{}), 0
+	// A busy machine may lose one, but closing QUIC at once loses nearly all.
+	testenv.Eventually(t, "five clean closes in a row", func() bool {
+		session, addr := greet(t, l)
+		l.Hangup(addr)
+		_, err := session.AcceptStream(t.Context())
+		if ended, ok := errors.AsType[*wt.SessionError](err); ok && ended.Remote {
+			clean++
+		} else {
+			clean = 0
+		}
+		return clean == 5
+	})
+	testenv.Eventually(t, "the slots to be freed", func() bool { return l.Counters().Connections == 0 })
+}
+
+func TestADatagramTooLargeForQUICIsCounted(t *testing.T) {
+	l := listen(t, Config{})
+	session, addr := greet(t, l)
+	_, _ = l.Write([]transport.Datagram{{Addr: addr, Data: make([]byte, maxDatagram+1)}, {Addr: addr, Data: make([]byte, maxDatagram)}})
+	if got, err := session.ReceiveDatagram(t.Context()); len(got) != maxDatagram || l.Counters().Dropped != 1 {
+		t.Errorf("got %d bytes and %v, with %+v", len(got), err, l.Counters())
 	}
 }
 

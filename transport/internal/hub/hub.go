@@ -3,6 +3,7 @@ package hub
 
 import (
 	"cmp"
+	"errors"
 	"net/netip"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,8 @@ const (
 type Conn interface {
 	// Receive waits for a datagram, which it may put in buffer.
 	Receive(buffer []byte) ([]byte, error)
+	// Send returns transport.ErrDropped for a datagram that it cannot carry. Any other
+	// error ends the connection.
 	Send(data []byte) error
 	// Close interrupts both, and may be called more than once.
 	Close()
@@ -128,7 +131,7 @@ func (s *Slot) Serve(conn Conn) {
 	h.mu.Lock()
 	s.conn = conn
 	h.mu.Unlock()
-	go send(conn, s.outbox)
+	go send(conn, s.outbox, &h.dropped)
 
 	ended := make(chan struct{})
 	defer close(ended)
@@ -171,11 +174,16 @@ func (s *Slot) watchIdle(conn Conn, ended <-chan struct{}) {
 }
 
 // send empties outbox into conn, and closes conn once outbox is closed and empty.
-func send(conn Conn, outbox *transport.Queue) {
+func send(conn Conn, outbox *transport.Queue, dropped *atomic.Uint64) {
 	defer conn.Close()
 	next := transport.NewBatch(1)
 	for {
-		if _, err := outbox.Read(next); err != nil || conn.Send(next[0].Data) != nil {
+		if _, err := outbox.Read(next); err != nil {
+			return
+		}
+		if err := conn.Send(next[0].Data); errors.Is(err, transport.ErrDropped) {
+			dropped.Add(1)
+		} else if err != nil {
 			return
 		}
 	}

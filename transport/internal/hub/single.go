@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire/transport"
@@ -24,7 +25,7 @@ func Single(name string, conn Conn) transport.Transport {
 	s := &single{name, conn, transport.NewQueue(singleInboxLimit), transport.NewQueue(outboxLimit), make(chan struct{})}
 	go func() {
 		defer close(s.flushed)
-		send(conn, s.outbox)
+		send(conn, s.outbox, new(atomic.Uint64))
 	}()
 	go s.receive()
 	return s
