@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -53,7 +54,10 @@ func TestAGameServersWholeLife(t *testing.T) {
 	s.failures = map[string][]int{"/gameserver": {14}, "/ready": {14}, "/health": {13}, "/shutdown": {14}, "/gameserverallocation": {10, 13}}
 	service := newService(t, s)
 	ended := startPod(ctx, s, service)
-	testenv.Eventually(t, "ready and healthy", func() bool { return s.count("/ready") == 2 && s.count("/health") > 2 })
+	testenv.Eventually(t, "ready and healthy", func() (ready bool) {
+		s.change(func() { ready = s.state == "Ready" && s.calls["/ready"] == 2 && s.calls["/health"] > 2 })
+		return ready
+	})
 
 	go service.Run(ctx)
 	a, b := service.Client(match.Player{ID: "a"}), service.Client(match.Player{ID: "b"})
@@ -106,11 +110,40 @@ func TestAServerWithNoMatchShutsDown(t *testing.T) {
 	}
 }
 
+func TestReadyIsNotRepeatedOnceTheServerIsAllocated(t *testing.T) {
+	s := newStandIn(t)
+	s.whenReady = func(w http.ResponseWriter) {
+		s.whenReady, s.state, s.annotations = nil, "Allocated", map[string]string{agones.MatchAnnotation: "gone"}
+		refuse(w, 14, "the answer was lost")
+	}
+	ended := startPod(t.Context(), s, newService(t, s))
+	testenv.Eventually(t, "the end", func() bool { return len(ended) > 0 || s.count("/ready") > 1 })
+	if n := s.count("/ready"); n != 1 {
+		t.Errorf("%d calls of Ready took the server back from its match", n)
+	}
+}
+
+func TestAServerThatAgonesHasGivenUpStopsWaiting(t *testing.T) {
+	for state, fails := range map[string]bool{"Shutdown": false, "Unhealthy": true} {
+		s := newStandIn(t)
+		ended := startPod(t.Context(), s, newService(t, s))
+		testenv.Eventually(t, "ready", func() bool { return s.count("/ready") > 0 })
+		s.change(func() { s.state = state })
+		testenv.Eventually(t, "the end", func() bool { return len(ended) > 0 })
+		if err := <-ended; (err != nil) != fails {
+			t.Errorf("%s: got %v", state, err)
+		}
+	}
+}
+
 func TestAllocatorErrors(t *testing.T) {
 	s, m := newStandIn(t), match.Match{ID: "m", Mode: "duel", Region: "eu"}
 	allocate := func(c agones.Cluster) error { return must(agones.NewAllocator(c)).Allocate(t.Context(), m) }
-	if err := allocate(s.cluster); !errors.Is(err, match.ErrNoServer) {
-		t.Errorf("with nothing ready: %v", err)
+	for _, code := range []int{8, 14, 0} {
+		s.change(func() { s.unallocated = code })
+		if err := allocate(s.cluster); !errors.Is(err, match.ErrNoServer) {
+			t.Errorf("with nothing ready, and code %d for that: %v", code, err)
+		}
 	}
 	s.change(func() { s.state, s.failures["/gameserverallocation"] = "Ready", []int{10, 10, 10, 7} })
 	for _, want := range []int{409, 403} {
@@ -122,7 +155,7 @@ func TestAllocatorErrors(t *testing.T) {
 	stranger, untrusting := s.cluster, s.cluster
 	stranger.CertFile, stranger.KeyFile, _ = clientCertificate(t)
 	untrusting.CAFile = stranger.CertFile
-	if allocate(stranger) == nil || allocate(untrusting) == nil || s.count("/gameserverallocation") != 5 {
+	if allocate(stranger) == nil || allocate(untrusting) == nil || s.count("/gameserverallocation") != 7 {
 		t.Error("a side that is not trusted got through TLS")
 	}
 	if err := allocate(s.cluster); err != nil {

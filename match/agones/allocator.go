@@ -106,13 +106,14 @@ func (a *Allocator) Allocate(ctx context.Context, m match.Match) error {
 		err := call(ctx, c.client, "POST", strings.TrimSuffix(c.URL, "/")+"/gameserverallocation", request, &allocated)
 		var refusal *Error
 		switch errors.As(err, &refusal); {
+		// An installation chooses the status that says so, and may even choose 200.
 		case err == nil && allocated.Name == "":
-			return errors.New("agones: the allocator's answer names no game server")
-		case refusal != nil && refusal.Code == codeResourceExhausted:
+			return fmt.Errorf("agones: the allocator's answer names no game server: %w", match.ErrNoServer)
+		case refusal != nil && (refusal.Code == codeResourceExhausted || strings.Contains(refusal.Message, "no available GameServer")):
 			return fmt.Errorf("%w: %w", err, match.ErrNoServer)
 		case refusal == nil || refusal.Code != codeAborted || attempt == 3:
 			return err
 		}
-		time.Sleep(rand.N(time.Duration(attempt) * 50 * time.Millisecond))
+		sleep(ctx, rand.N(time.Duration(attempt)*50*time.Millisecond))
 	}
 }

@@ -98,29 +98,44 @@ func (s Sidecar) Serve(ctx context.Context, server *host.Server, cfg fleet.Confi
 			cfg.Endpoints = s.Endpoints(gs)
 		}
 		err = fleet.Serve(ctx, server, cfg)
-	} else if err = errors.Join(err, server.Close()); ctx.Err() != nil {
+	} else if err = errors.Join(err, server.Close()); ctx.Err() != nil || gs.Status.State == "Shutdown" {
 		err = nil
 	}
 	return errors.Join(err, persist(life, 5*time.Second, s.Shutdown))
 }
 
 func (s Sidecar) awaitAllocation(ctx context.Context) (gs GameServer, err error) {
-	read := func(ctx context.Context) (err error) {
-		gs, err = s.GameServer(ctx)
+	asked := false
+	look := func(ctx context.Context) (err error) {
+		// Ready would take an Allocated server back, and one that seemed to fail may have
+		// worked, so the state is read before each try.
+		if gs, err = s.GameServer(ctx); err == nil && !asked && isStarting(gs.Status.State) {
+			err = s.Ready(ctx)
+			asked = err == nil
+		}
 		return err
 	}
-	// Ready would take an Allocated server back, as after a restart of the container.
-	if err = persist(ctx, sidecarPatience, read); err == nil && gs.Status.State != "Allocated" {
-		err = persist(ctx, sidecarPatience, s.Ready)
-	}
-	for err == nil && gs.Status.State != "Allocated" {
+	for {
+		switch err = persist(ctx, sidecarPatience, look); {
+		case err != nil:
+			return gs, err
+		case gs.Status.State == "Allocated" && gs.Meta.Annotations[MatchAnnotation] == "":
+			return gs, errors.New("agones: the server was allocated without the annotation " + MatchAnnotation)
+		case gs.Status.State == "Allocated":
+			return gs, nil
+		case isFinal(gs.Status.State):
+			return gs, errors.New("agones: the GameServer is " + gs.Status.State + ", and will never be allocated")
+		}
 		sleep(ctx, 200*time.Millisecond)
-		err = persist(ctx, sidecarPatience, read)
 	}
-	if err == nil && gs.Meta.Annotations[MatchAnnotation] == "" {
-		err = errors.New("agones: the server was allocated without the annotation " + MatchAnnotation)
-	}
-	return gs, err
+}
+
+func isFinal(state string) bool {
+	return state == "Shutdown" || state == "Unhealthy" || state == "Error"
+}
+
+func isStarting(state string) bool {
+	return state != "RequestReady" && state != "Ready" && state != "Allocated" && !isFinal(state)
 }
 
 // defaultEndpoints allows for a TCPUDP port, which Agones lists as NAME-tcp and NAME-udp.

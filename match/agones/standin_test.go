@@ -37,6 +37,10 @@ type standIn struct {
 	calls       map[string]int
 	// failures holds, by path, the gRPC codes to answer with first.
 	failures map[string][]int
+	// unallocated is the code for an empty fleet, which an installation chooses.
+	unallocated int
+	// whenReady, if set, replaces the answer to a /ready that has taken effect.
+	whenReady func(http.ResponseWriter)
 }
 
 // grpcStatuses is how grpc-gateway, which serves both APIs, maps the codes.
@@ -92,13 +96,20 @@ func (s *standIn) allocate(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	refuse(w, 8, "nothing is ready")
+	if s.unallocated == 0 {
+		fmt.Fprint(w, "{}")
+	} else {
+		refuse(w, s.unallocated, "there is no available GameServer to allocate")
+	}
 }
 
 func (s *standIn) gameServer(w http.ResponseWriter, _ *http.Request) {
 	annotations, _ := json.Marshal(s.annotations)
 	fmt.Fprintf(w, `{"object_meta":{"name":"game-x7","generation":"1","deletion_timestamp":"0","annotations":%s},"spec":{"health":{"period_seconds":5}},
 		"status":{"state":%q,"address":"127.0.0.1","ports":[{"name":"game-tcp","port":%s},{"name":"game-udp","port":%[3]s}],"players":null}}`, annotations, s.state, s.port)
+	if s.state == "RequestReady" {
+		s.state = "Ready" // the controller acts a little after the sidecar has answered
+	}
 }
 
 func (s *standIn) count(path string) int {
@@ -114,15 +125,21 @@ func (s *standIn) change(f func()) {
 }
 
 func newStandIn(t *testing.T) *standIn {
-	s := &standIn{state: "Scheduled", port: "0", calls: map[string]int{}, failures: map[string][]int{}}
+	s := &standIn{state: "Scheduled", port: "0", unallocated: 8, calls: map[string]int{}, failures: map[string][]int{}}
 	sdk := http.NewServeMux()
 	s.handle(sdk, "GET /gameserver", s.gameServer)
-	for path, state := range map[string]string{"/ready": "Ready", "/shutdown": "Shutdown", "/health": ""} {
+	for path, state := range map[string]string{"/ready": "RequestReady", "/shutdown": "Shutdown", "/health": ""} {
 		s.handle(sdk, "POST "+path, func(w http.ResponseWriter, r *http.Request) {
-			if decodes(w, r, &struct{}{}) {
-				if fmt.Fprint(w, "{}"); state != "" {
-					s.state = state
-				}
+			if !decodes(w, r, &struct{}{}) {
+				return
+			}
+			if state != "" && s.state != "Shutdown" && s.state != "Unhealthy" {
+				s.state = state
+			}
+			if path == "/ready" && s.whenReady != nil {
+				s.whenReady(w)
+			} else {
+				fmt.Fprint(w, "{}")
 			}
 		})
 	}
