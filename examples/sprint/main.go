@@ -52,6 +52,7 @@ func serve(ctx context.Context, flags *flag.FlagSet, url *string) error {
 	file := flags.String("credential-file", "tickwire.db.credential", "the server's credential, unless TICKWIRE_SERVER_CREDENTIAL has it")
 	onAgones := flags.Bool("agones", false, "run as an Agones GameServer")
 	flags.StringVar(&cfg.Region, "region", "", "where this server is")
+	flags.StringVar(&cfg.ResultDir, "results", "", "a directory that keeps results through a crash")
 	flags.IntVar(&cfg.Capacity, "capacity", 16, "the most matches at once")
 	_ = flags.Parse(os.Args[2:])
 

@@ -41,6 +41,10 @@ type Config struct {
 	// Only, if set, is the one match to host, as an allocator named it. The
 	// server takes no other, and stops when that one is over.
 	Only string
+	// ResultDir, if set, is where each result is kept until it is acknowledged, so
+	// that it outlives a crash. A server that starts delivers what it finds there.
+	// The servers of one matchmaker may share a directory.
+	ResultDir string
 
 	// Heartbeat defaults to 2 s. Keep it well under the matchmaker's ServerTimeout.
 	Heartbeat time.Duration
@@ -95,6 +99,11 @@ func Run(ctx context.Context, server *host.Server, cfg Config) error {
 	cfg.DrainTime, cfg.Log = cmp.Or(cfg.DrainTime, 30*time.Minute), cmp.Or(cfg.Log, slog.Default())
 
 	a := &agent{cfg: cfg, server: server, api: &cfg.Matchmaker, matches: map[string]*Match{}, timeUp: make(chan struct{})}
+	a.outbox, a.registered = outbox(cfg.ResultDir), make(chan struct{})
+	kept, err := a.loadResults()
+	if err != nil {
+		return err
+	}
 	var end context.CancelFunc
 	a.life, end = context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
@@ -105,6 +114,7 @@ func Run(ctx context.Context, server *host.Server, cfg Config) error {
 	a.warnIfUnreachable()
 	var background sync.WaitGroup
 	background.Go(a.beat)
+	background.Go(func() { a.redeliver(kept) })
 	if cfg.Only == "" {
 		background.Go(a.follow)
 	} else {
@@ -125,6 +135,9 @@ type agent struct {
 	cfg    Config
 	server *host.Server
 	api    *match.ServerClient
+	outbox outbox
+	// registered closes when a heartbeat first passes.
+	registered chan struct{}
 
 	// draining ends first, then timeUp closes if matches outlast the drain, and
 	// life ends when nothing more will be sent.
@@ -184,7 +197,7 @@ func (a *agent) info() match.ServerInfo {
 func (a *agent) beat() {
 	ticker := time.NewTicker(a.cfg.Heartbeat)
 	defer ticker.Stop()
-	drainBegan := a.draining.Done()
+	drainBegan, register := a.draining.Done(), sync.OnceFunc(func() { close(a.registered) })
 	for reached, first := false, true; ; first = false {
 		// One heartbeat that hangs must not hold up the next for long.
 		ctx, stop := context.WithTimeout(a.life, max(2*a.cfg.Heartbeat, 4*time.Second))
@@ -195,6 +208,7 @@ func (a *agent) beat() {
 		case a.life.Err() != nil:
 			return
 		case err == nil && !reached:
+			register()
 			a.cfg.Log.Info("registered with the matchmaker", "id", a.api.ID, "region", a.cfg.Region)
 		case refused && a.draining.Err() == nil:
 			a.fail(err)
@@ -225,7 +239,7 @@ func (a *agent) follow() {
 
 func (a *agent) hostOnly() {
 	defer a.drain()
-	info, err := a.retry(a.draining, func(ctx context.Context) (match.Match, error) { return a.api.Match(ctx, a.cfg.Only) })
+	info, err := a.retry(a.draining, match.Temporary, func(ctx context.Context) (match.Match, error) { return a.api.Match(ctx, a.cfg.Only) })
 	if err != nil {
 		// A match that was called off is no fault of this server's.
 		if !errors.Is(err, match.ErrNotFound) && a.draining.Err() == nil {
@@ -237,7 +251,7 @@ func (a *agent) hostOnly() {
 	a.mu.Lock()
 	m := a.matches[info.ID]
 	a.mu.Unlock()
-	if m != nil {
+	if m != nil && info.State == match.Starting {
 		select {
 		case <-m.over:
 		case <-a.draining.Done():
@@ -266,11 +280,17 @@ func (a *agent) reconcile(assigned match.Assignments) {
 	}
 }
 
-// retry repeats a call until the matchmaker has answered it, or ctx ends.
-func (a *agent) retry(ctx context.Context, call func(context.Context) (match.Match, error)) (match.Match, error) {
+func (a *agent) forget(id string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.matches, id)
+}
+
+// retry repeats a call while it fails in a way that is worth that, until ctx ends.
+func (a *agent) retry(ctx context.Context, worth func(error) bool, call func(context.Context) (match.Match, error)) (match.Match, error) {
 	for {
 		m, err := call(ctx)
-		if !match.Temporary(err) {
+		if !worth(err) {
 			return m, err
 		}
 		select {

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"path"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -41,9 +43,13 @@ type rig struct {
 	opened  chan *fleet.Match
 	seats   chan string
 	// deaf loses the matchmaker's answers, after it has acted on the request.
-	deaf  atomic.Bool
-	drain context.CancelFunc
-	ended chan error
+	deaf atomic.Bool
+	// refusal, if set, answers in the matchmaker's place, and refused counts the
+	// paths that it answered by their last part.
+	refusal atomic.Pointer[match.Code]
+	refused sync.Map
+	drain   context.CancelFunc
+	ended   chan error
 }
 
 func newRig(t *testing.T, change func(*fleet.Config)) *rig {
@@ -56,6 +62,11 @@ func newRig(t *testing.T, change func(*fleet.Config)) *rig {
 	cfg := fleet.Config{Matchmaker: *r.service.ServerClient("s"), Open: r.open, Heartbeat: 20 * time.Millisecond, Linger: time.Millisecond, Log: quiet}
 	direct := cfg.Matchmaker.Transport
 	cfg.Matchmaker.Transport = func(ctx context.Context, call match.Call) (int, io.ReadCloser, error) {
+		if code := r.refusal.Load(); code != nil {
+			count, _ := r.refused.LoadOrStore(path.Base(call.URL), new(atomic.Int32))
+			count.(*atomic.Int32).Add(1)
+			return 400, io.NopCloser(strings.NewReader(`{"code":"` + string(*code) + `"}`)), nil
+		}
 		status, body, err := direct(ctx, call)
 		if r.deaf.Load() && err == nil {
 			_ = body.Close()

@@ -26,11 +26,11 @@ type hosted struct {
 
 // host sees one match through, from opening its room to closing it.
 func (a *agent) host(m *Match) {
+	go a.keep(m)
 	defer func() {
-		a.mu.Lock()
-		delete(a.matches, m.id)
-		a.mu.Unlock()
+		a.forget(m.id)
 		close(m.over)
+		<-m.kept
 	}()
 	h := &hosted{agent: a, m: m, closed: make(chan struct{})}
 	if err := h.open(); err != nil {
@@ -76,7 +76,7 @@ func (h *hosted) accept() bool {
 	if h.cfg.Endpoints != nil {
 		acceptance.Endpoints = h.cfg.Endpoints
 	}
-	info, err := h.retry(h.life, func(ctx context.Context) (match.Match, error) { return h.api.Accept(ctx, h.m.id, acceptance) })
+	info, err := h.retry(h.life, match.Temporary, func(ctx context.Context) (match.Match, error) { return h.api.Accept(ctx, h.m.id, acceptance) })
 	if err != nil && !errors.Is(err, match.ErrNotFound) {
 		h.cfg.Log.Error("a match could not be accepted", "match", h.m.id, "error", err)
 	}
@@ -152,29 +152,17 @@ func (h *hosted) deliver() {
 		return
 	}
 	if roster != nil {
-		info, err := h.retry(h.life, func(ctx context.Context) (match.Match, error) { return h.api.SetRoster(ctx, h.m.id, *roster) })
+		info, err := h.retry(h.life, match.Temporary, func(ctx context.Context) (match.Match, error) { return h.api.SetRoster(ctx, h.m.id, *roster) })
 		if h.m.update(info); err != nil {
 			h.cfg.Log.Warn("a change of roster was not taken", "match", h.m.id, "error", err)
 		}
 	}
 	if result != nil {
-		info, err := h.report(*result)
+		<-h.m.kept
+		info, err := h.report(h.life, savedResult{h.api.ID, h.m.id, *result})
 		if h.m.update(info); err != nil {
 			h.fail(fmt.Errorf("the result %+v of match %s was not recorded: %w", *result, h.m.id, err))
 		}
 		h.reported = true
 	}
-}
-
-// report gives up the details before the scores. Details often hold players' own
-// text, with which a loser could otherwise have the whole result refused.
-func (h *hosted) report(result match.Result) (match.Match, error) {
-	send := func(ctx context.Context) (match.Match, error) { return h.api.Report(ctx, h.m.id, result) }
-	info, err := h.retry(h.life, send)
-	if len(result.Details) == 0 || !errors.Is(err, match.ErrInvalid) && !errors.Is(err, match.ErrTooLarge) {
-		return info, err
-	}
-	h.cfg.Log.Warn("a result was refused, and is sent again without its details", "match", h.m.id, "error", err)
-	result.Details = nil
-	return h.retry(h.life, send)
 }

@@ -14,6 +14,8 @@ type Match struct {
 	id string
 	// changed wakes the match's goroutine, and over closes when that is done.
 	changed, over chan struct{}
+	// decided closes once result is set for good, and kept once that is on disk.
+	decided, kept chan struct{}
 
 	mu          sync.Mutex
 	info        match.Match
@@ -23,7 +25,10 @@ type Match struct {
 }
 
 func newMatch(info match.Match) *Match {
-	return &Match{id: info.ID, info: info, changed: make(chan struct{}, 1), over: make(chan struct{})}
+	return &Match{
+		id: info.ID, info: info,
+		changed: make(chan struct{}, 1), over: make(chan struct{}), decided: make(chan struct{}), kept: make(chan struct{}),
+	}
 }
 
 // Info returns the newest record of the match, which must not be changed. A
@@ -43,6 +48,7 @@ func (m *Match) Report(result match.Result) {
 		if m.result == nil {
 			result.Scores, result.Details = slices.Clone(result.Scores), maps.Clone(result.Details)
 			m.result = &result
+			close(m.decided)
 		}
 	})
 }

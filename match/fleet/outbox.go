@@ -1,0 +1,120 @@
+package fleet
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tickwire/tickwire/match"
+)
+
+const savedSuffix = ".result.json"
+
+// outbox is the directory where results wait to be acknowledged. If it is "",
+// nothing is kept.
+type outbox string
+
+// savedResult is one file. A later release must read it: add fields, and rename none.
+type savedResult struct {
+	// Server is the id that hosted the match, which the next process may not have.
+	Server string       `json:"server"`
+	Match  string       `json:"match"`
+	Result match.Result `json:"result"`
+}
+
+func (o outbox) path(id string) string {
+	return filepath.Join(string(o), url.QueryEscape(id)+savedSuffix)
+}
+
+// open makes sure that results can be kept, and returns those that were. A file that
+// cannot be read is passed to damaged and left as it is.
+func (o outbox) open(damaged func(path string, err error)) (kept []savedResult, err error) {
+	if o == "" {
+		return nil, nil
+	}
+	if err := os.MkdirAll(string(o), 0o700); err != nil {
+		return nil, err
+	}
+	trial, err := o.write(nil)
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(trial)
+	entries, err := os.ReadDir(string(o))
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), savedSuffix) {
+			continue
+		}
+		path := filepath.Join(string(o), entry.Name())
+		if saved, err := o.read(path); err == nil {
+			kept = append(kept, saved)
+		} else if !errors.Is(err, fs.ErrNotExist) { // another server has just delivered it
+			damaged(path, err)
+		}
+	}
+	return kept, err
+}
+
+func (o outbox) read(path string) (saved savedResult, err error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &saved)
+	}
+	if err == nil && (saved.Server == "" || o.path(saved.Match) != path) {
+		err = fmt.Errorf("it names server %q and match %q", saved.Server, saved.Match)
+	}
+	return saved, err
+}
+
+// write syncs data to a file with a name that nothing reads.
+func (o outbox) write(data []byte) (path string, err error) {
+	file, err := os.CreateTemp(string(o), "*.tmp")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return file.Name(), err
+}
+
+// save leaves a whole file or none, whenever the process dies.
+func (o outbox) save(saved savedResult) error {
+	if o == "" {
+		return nil
+	}
+	data, err := json.Marshal(saved)
+	if err != nil {
+		return err
+	}
+	written, err := o.write(data)
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(written, o.path(saved.Match)); err != nil {
+		return errors.Join(err, os.Remove(written))
+	}
+	if dir, err := os.Open(string(o)); err == nil {
+		_ = dir.Sync() // Windows cannot
+		_ = dir.Close()
+	}
+	return nil
+}
+
+// settle acts on the last answer to a result. If it fails, the result is only sent
+// once more, which changes nothing.
+func (o outbox) settle(id string, answer error) {
+	switch {
+	case o == "" || mayPass(answer):
+	case answer == nil:
+		_ = os.Remove(o.path(id))
+	default:
+		_ = os.Rename(o.path(id), o.path(id)+".refused")
+	}
+}
