@@ -52,6 +52,7 @@ type Match struct {
 	// Teams has one entry for each team of the mode. A lobby may leave some empty.
 	Teams [][]Participant `json:"teams"`
 	// Pool is that of the match's tickets or lobby, and Tags are those of its lobby.
+	// Those of a private lobby are shown only to the match's players and server.
 	Pool    string            `json:"pool,omitempty"`
 	Tags    map[string]string `json:"tags,omitempty"`
 	Created time.Time         `json:"created"`

@@ -42,7 +42,7 @@ type Request struct {
 	// Pings limits the player to these regions. Without any, every region suits.
 	Pings Pings `json:"pings,omitempty"`
 	// Pool keeps players apart, as by game version: a match has only one. For a
-	// party it defaults to the lobby's.
+	// party it defaults to the lobby's. A rated mode takes only the pools that it lists.
 	Pool string `json:"pool,omitempty"`
 	// Attributes are for the game's own measure of quality. They are the
 	// client's word, as the pings are.

@@ -13,7 +13,7 @@ import (
 
 const modeSyntax = "NAME=SHAPE and settings joined by commas, as squads=5v5,max-wait=90s; " +
 	"a shape is 1v1, 2v2v2, or teams x size, as 8x1; settings are peer, unrated, rate-lobbies, " +
-	"min-players, max-gap, max-ping-gap, max-wait, max-ping, min-quality and max-duration"
+	"pools (as v1+v2), min-players, max-gap, max-ping-gap, max-wait, max-ping, min-quality and max-duration"
 
 // parseMode reads a mode as modeSyntax describes. The name defaults to the shape.
 func parseMode(text string) (mode matchmaker.Mode, err error) {
@@ -28,7 +28,7 @@ func parseMode(text string) (mode matchmaker.Mode, err error) {
 	return mode, parseSettings(parts[1:], map[string]any{
 		"peer": &mode.Peer, "unrated": &mode.Unrated, "rate-lobbies": &mode.RateLobbies, "min-players": &mode.MinPlayers,
 		"max-gap": &mode.MaxGap, "max-ping-gap": &mode.MaxPingGap, "max-wait": &mode.MaxWait, "max-ping": &mode.MaxPing,
-		"min-quality": &mode.MinQuality, "max-duration": &mode.MaxDuration,
+		"min-quality": &mode.MinQuality, "max-duration": &mode.MaxDuration, "pools": &mode.Pools,
 	})
 }
 
@@ -56,6 +56,9 @@ func parseSettings(settings []string, targets map[string]any) error {
 		switch target := targets[key].(type) {
 		case *string:
 			*target = value
+		case *[]string:
+			*target = strings.Split(value, "+")
+			want, positive = "names joined by +", value != ""
 		case *bool:
 			if *target, want = true, "true or false"; hasValue {
 				*target, err = strconv.ParseBool(value)

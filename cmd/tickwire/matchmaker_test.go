@@ -57,6 +57,8 @@ func TestMatchmakerUsage(t *testing.T) {
 		"--mode a=5v4":              "not a shape",
 		"--mode a=1v1,max-wait=90":  "with its unit",
 		"--mode a=1v1,colour=red":   "no setting",
+		"--mode a=1v1,pools":        "joined by +",
+		"--mode a=1v1,pools=a+\a":   "has a pool",
 		"--mode a=1v1,peer":         "needs a relay",
 		"--listen 192.0.2.1:7780":   "no player could log in",
 		"--guests=false":            "no player could log in",

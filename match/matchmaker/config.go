@@ -66,6 +66,10 @@ type Config struct {
 type Mode struct {
 	Name string
 	queue.Rules
+	// Pools lists the only pools that tickets and lobbies may name; "" is the pool
+	// of those that name none. With no list, a rated queue has that one alone, since
+	// friends in a pool of their own would meet only each other.
+	Pools []string
 	// Peer has players connect to each other through a relay.
 	Peer bool
 	// Unrated leaves ratings as they are.
@@ -105,7 +109,8 @@ type Limits struct {
 	BodyBytes int64
 	// PlayerRate is requests a second for each player, 10 by default.
 	// AddressRate is for requests without a valid login from each address, 20 by
-	// default. Each allows a burst of five seconds' worth.
+	// default. Past it, a login that the replica has not yet seen is refused without
+	// being verified. Each allows a burst of five seconds' worth.
 	PlayerRate, AddressRate float64
 	// GuestRate is new guests a second from each address, 0.2 by default, with a
 	// burst of 150 seconds' worth.
@@ -175,6 +180,8 @@ func (c Config) Check() error {
 			problem = "has a negative gap, window or duration"
 		case !(m.MinQuality <= 1) && m.Quality == nil:
 			problem = "has a minimum quality above 1, which nothing reaches"
+		case slices.ContainsFunc(m.Pools, func(pool string) bool { return !isText(pool, maxLabel) }):
+			problem = fmt.Sprintf("has a pool that is not text of up to %d bytes", maxLabel)
 		case m.Peer && len(c.Relays) == 0:
 			problem = "is played between peers, and so needs a relay"
 		default:
@@ -193,3 +200,14 @@ func (c Config) Check() error {
 func (m *Mode) size() int { return m.Teams * m.TeamSize }
 
 func (m *Mode) rated() bool { return !m.Unrated && m.Teams > 1 }
+
+// checkPool is for a ticket or a lobby. Only the first can meet strangers.
+func (m *Mode) checkPool(pool string, queued bool) error {
+	switch {
+	case len(m.Pools) > 0 && !slices.Contains(m.Pools, pool):
+		return refuse(match.ErrInvalid, "mode %q has no pool %.64q; its pools are %q", m.Name, pool, m.Pools)
+	case len(m.Pools) == 0 && pool != "" && queued && m.rated():
+		return refuse(match.ErrInvalid, "mode %q is rated, so the matchmaker must list the pool %.64q among the mode's pools", m.Name, pool)
+	}
+	return checkText("pool", pool, maxLabel)
+}

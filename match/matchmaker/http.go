@@ -3,6 +3,8 @@ package matchmaker
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"io"
@@ -129,22 +131,44 @@ func (s *Service) authenticate(r *http.Request, c *caller, wanted role) (err err
 	if bearer = strings.TrimSpace(bearer); !strings.EqualFold(scheme, "Bearer") {
 		bearer = ""
 	}
-	limit, key := &s.limiters.addresses, c.address
-	switch wanted {
-	case servers:
-		if s.auth.isServer(bearer) {
-			return nil
-		}
+	switch {
+	case wanted == players:
+		c.player, err = s.admitPlayer(r.Context(), c.address, bearer)
+	case wanted == servers && s.auth.isServer(bearer): // a hash, and no rate may hold up a result
+	case !s.limiters.addresses.allow(c.address, s.cfg.Now()):
+		err = errTooFast
+	case wanted == servers:
 		err = refuse(match.ErrUnauthorized, "this needs a game server's credential")
-	case players:
-		if c.player, err = s.auth.player(r.Context(), bearer); err == nil {
-			limit, key = &s.limiters.players, c.player.ID
-		}
-	}
-	if !limit.allow(key, s.cfg.Now()) {
-		return refuse(match.ErrRateLimited, "too many requests; slow down")
 	}
 	return err
+}
+
+var errTooFast = refuse(match.ErrRateLimited, "too many requests; slow down")
+
+// admitPlayer charges a rate before it verifies a login, which may cost a signature or
+// a call to another service. A known login is charged to its player, so that junk from
+// a shared address does not shut out those who are playing there.
+func (s *Service) admitPlayer(ctx context.Context, address, bearer string) (match.Player, error) {
+	limits, login := &s.limiters, sha256.Sum256([]byte(bearer))
+	owner := limits.logins.owner(login)
+	payer, key := &limits.players, owner
+	if owner == "" {
+		payer, key = &limits.addresses, address
+	}
+	if !payer.allow(key, s.cfg.Now()) {
+		return match.Player{}, errTooFast
+	}
+	p, err := s.auth.player(ctx, bearer)
+	if err == nil || owner != "" && errors.Is(err, match.ErrUnauthorized) {
+		limits.logins.note(login, p.ID)
+	}
+	if err == nil && owner == "" {
+		if !limits.players.allow(p.ID, s.cfg.Now()) {
+			return match.Player{}, errTooFast
+		}
+		limits.addresses.refund(address, s.cfg.Now())
+	}
+	return p, err
 }
 
 func answers[In, Out any](handle handler[In, Out]) operation {

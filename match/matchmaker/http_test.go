@@ -239,6 +239,36 @@ func TestLimits(t *testing.T) {
 	testenv.Eventually(t, "the streams to close", func() bool { return w.Stats().Streams == 0 })
 }
 
+func TestARateIsChargedBeforeALoginIsVerified(t *testing.T) {
+	verified, revoked := 0, false
+	verify := func(_ context.Context, bearer string) (match.Player, error) {
+		verified++
+		if player, _, ok := strings.Cut(bearer, "/"); ok && !revoked {
+			return match.Player{ID: player}, nil
+		}
+		return match.Player{}, errors.New("no")
+	}
+	w := newWorld(t, matchmaker.Config{Auth: matchmaker.Auth{Verify: verify}, Limits: matchmaker.Limits{PlayerRate: 1, AddressRate: 2}}, inMemory())
+	// send makes 30 requests from one address, with their number in place of "#".
+	send := func(login string) string {
+		statuses := map[int]int{}
+		verified = 0
+		for i := range 30 {
+			statuses[w.request(strings.ReplaceAll(login, "#", fmt.Sprint(i)), "GET", "/v1/me", "").Code]++
+		}
+		return fmt.Sprint(verified, " verified ", statuses)
+	}
+	w.equal("a crowd", send("p#/x"), "30 verified map[200:30]")
+	w.equal("one player", send("a/x"), "5 verified map[200:5 429:25]")
+	w.equal("junk", send("junk#"), "10 verified map[401:10 429:20]")
+	w.equal("the crowd, beside the junk", send("p#/x"), "30 verified map[200:30]")
+	w.advance(time.Minute)
+	w.equal("one player with many logins", send("b/#"), "15 verified map[200:5 429:25]")
+	w.advance(time.Minute)
+	revoked = true
+	w.equal("a known login that is revoked", send("a/x"), "11 verified map[401:11 429:19]")
+}
+
 func TestOrigins(t *testing.T) {
 	w := newWorld(t, matchmaker.Config{Origins: []string{"*.games.test"}}, inMemory())
 	for origin, want := range map[string]string{"https://a.games.test": "https://a.games.test", "https://other.test": ""} {

@@ -1,24 +1,24 @@
 package matchmaker
 
 import (
+	"crypto/sha256"
 	"net/http"
 	"net/netip"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
+	"github.com/tickwire/tickwire/internal/origin"
 )
 
 const (
-	// bucketsPerGeneration bounds a table of rates to twice this many keys.
-	bucketsPerGeneration = 100_000
-	streamsPerCaller     = 4
+	// generation bounds a table of rates or logins to twice this many keys.
+	generation       = 100_000
+	streamsPerCaller = 4
 )
 
 type limiters struct {
 	players, addresses, guests buckets
+	logins                     knownLogins
 	streams                    streamCounts
 }
 
@@ -29,35 +29,81 @@ func (l *limiters) init(limits Limits) {
 	l.streams.limit, l.streams.open = limits.Streams, map[string]int{}
 }
 
-// buckets limits a rate for each key. When it fills, it forgets the keys that
-// have not been used for a whole generation, rather than refuse newcomers.
-type buckets struct {
-	rate  rate.Limit
-	burst int
+// recent is a map that, when it fills, forgets the keys that have not been put
+// for a whole generation, rather than refuse newcomers.
+type recent[K comparable, V any] struct{ young, old map[K]V }
 
-	mu         sync.Mutex
-	young, old map[string]*rate.Limiter
+func (r *recent[K, V]) get(key K) (value V, ok bool) {
+	if value, ok = r.young[key]; !ok {
+		value, ok = r.old[key]
+	}
+	return value, ok
+}
+
+func (r *recent[K, V]) put(key K, value V) {
+	if r.young == nil || len(r.young) >= generation {
+		r.young, r.old = map[K]V{}, r.young
+	}
+	r.young[key] = value
+}
+
+// buckets limits a rate for each key.
+type buckets struct {
+	perSecond, burst float64
+
+	mu    sync.Mutex
+	debts recent[string, debt]
+}
+
+// debt is how much of its burst a key had used at some time.
+type debt struct {
+	used float64
+	at   time.Time
 }
 
 func (b *buckets) set(perSecond, burstSeconds float64) {
-	b.rate, b.burst = rate.Limit(perSecond), int(min(max(1, perSecond*burstSeconds), 1<<30))
-	b.young = map[string]*rate.Limiter{}
+	b.perSecond = min(perSecond, 1<<30)
+	b.burst = max(1, b.perSecond*burstSeconds)
 }
 
-func (b *buckets) allow(key string, now time.Time) bool {
+func (b *buckets) allow(key string, now time.Time) bool { return b.charge(key, now, 1) }
+
+func (b *buckets) refund(key string, now time.Time) { b.charge(key, now, -1) }
+
+func (b *buckets) charge(key string, now time.Time, cost float64) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	bucket := b.young[key]
-	if bucket == nil {
-		if bucket = b.old[key]; bucket == nil {
-			bucket = rate.NewLimiter(b.rate, b.burst)
-		}
-		if len(b.young) >= bucketsPerGeneration {
-			b.young, b.old = map[string]*rate.Limiter{}, b.young
-		}
-		b.young[key] = bucket
+	d, _ := b.debts.get(key)
+	if now.After(d.at) {
+		d = debt{max(0, d.used-b.perSecond*now.Sub(d.at).Seconds()), now}
 	}
-	return bucket.AllowN(now, 1)
+	allowed := d.used+cost <= b.burst
+	if allowed {
+		d.used = max(0, d.used+cost)
+	}
+	b.debts.put(key, d)
+	return allowed
+}
+
+// knownLogins remembers whose each login proved to be. That chooses the rate to
+// charge before the login is verified again, and never lets anyone in.
+type knownLogins struct {
+	mu      sync.Mutex
+	players recent[[sha256.Size]byte, string]
+}
+
+// owner returns "" for a login that is new, or was last refused.
+func (k *knownLogins) owner(login [sha256.Size]byte) string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	player, _ := k.players.get(login)
+	return player
+}
+
+func (k *knownLogins) note(login [sha256.Size]byte, player string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.players.put(login, player)
 }
 
 type streamCounts struct {
@@ -92,25 +138,13 @@ func (s *streamCounts) count() int {
 	return s.total
 }
 
-// clientAddress names where a request came from. It believes X-Forwarded-For only
-// as far back as trusted proxies wrote it, and counts an IPv6 /64 as one address.
+// clientAddress names where a request came from, and counts an IPv6 /64 as one address.
 func clientAddress(r *http.Request, trusted []netip.Prefix) string {
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
 	if err != nil {
 		return r.RemoteAddr
 	}
-	addr := peer.Addr().Unmap().WithZone("")
-	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-		hop = strings.TrimSpace(hop)
-		earlier, err := netip.ParseAddr(hop)
-		if withPort, portErr := netip.ParseAddrPort(hop); portErr == nil {
-			earlier, err = withPort.Addr(), nil
-		}
-		if err != nil || !slices.ContainsFunc(trusted, func(p netip.Prefix) bool { return p.Contains(addr) }) {
-			break
-		}
-		addr = earlier.Unmap().WithZone("")
-	}
+	addr := origin.Client(peer.Addr(), r.Header.Values("X-Forwarded-For"), trusted)
 	if addr.Is6() {
 		return netip.PrefixFrom(addr, 64).Masked().String()
 	}

@@ -82,7 +82,7 @@ func (s *Service) settle(settings *match.LobbySettings, members int) error {
 		return refuse(match.ErrInvalid, "capacity must be at least the %d in the lobby, and at most the %d that %q holds", members, mode.size(), mode.Name)
 	}
 	return firstError(checkText("name", settings.Name, maxLabel), checkText("region", settings.Region, maxLabel),
-		checkText("pool", settings.Pool, maxLabel), checkTags("tags", settings.Tags, maxTags))
+		mode.checkPool(settings.Pool, false), checkTags("tags", settings.Tags, maxTags))
 }
 
 func (t *txn) createLobby(c *caller, settings match.LobbySettings) (match.Lobby, error) {

@@ -41,6 +41,7 @@ func (t *txn) startLobby(c *caller, fleet []*store.Server) (*store.Match, error)
 	}
 	m := t.newMatch(mode)
 	m.Rated, m.Pool, m.Tags, m.Lobbies = m.Rated && mode.RateLobbies, l.Pool, l.Tags, []string{l.Code}
+	m.Private = l.Private
 	if err := t.seatMembers(m, mode, l.Members); err != nil {
 		return nil, err
 	}

@@ -118,7 +118,7 @@ func TestLobbyListing(t *testing.T) {
 func TestALobbysPoolChoosesItsServers(t *testing.T) {
 	w := newWorld(t, matchmaker.Config{}, inMemory())
 	ctx, current := w.Context(), match.ServerInfo{Capacity: 9, Pools: []string{"v2"}}
-	w.gives(errOf(w.as("a").CreateLobby(ctx, match.LobbySettings{Pool: "v\n2"})), match.ErrInvalid)
+	w.gives(errOf(w.as("a").CreateLobby(ctx, match.LobbySettings{Mode: "pairs", Pool: "v\n2"})), match.ErrInvalid)
 	w.heartbeat("old", match.ServerInfo{Capacity: 9, Pools: []string{"v1"}})
 	w.heartbeat("new", current)
 	w.lobby(match.LobbySettings{Mode: "pairs", Pool: "v2"}, "a", "b")
@@ -160,4 +160,25 @@ func TestAnOwnerWhoHangsUpDoesNotRestTheRegion(t *testing.T) {
 	}
 	w.lobby(match.LobbySettings{}, "c", "d")
 	w.gives(w.as("c").StartLobby(w.Context()), nil)
+}
+
+func TestAPrivateLobbysWordsStayWithItsPlayers(t *testing.T) {
+	onEachStore(t, matchmaker.Config{}, func(w *world) {
+		const whole = "[ours map[voice:room 7]]"
+		for private, toStrangers := range map[bool]string{true: "[ map[]]", false: whole} {
+			owner, guest := fmt.Sprint("owner", private), fmt.Sprint("guest", private)
+			w.heartbeat("s", roomy)
+			w.lobby(match.LobbySettings{Mode: "pairs", Private: private, Pool: "ours", Tags: map[string]string{"voice": "room 7"}}, owner, guest)
+			w.gives(w.as(owner).StartLobby(w.Context()), nil)
+			m := w.serve()[0]
+			w.equal("to the server", []any{m.Pool, m.Tags}, whole)
+			must(w.report(m, owner))(w)
+			for reader, want := range map[string]string{guest: whole, "stranger": toStrangers} {
+				byID := must(w.as(reader).Match(w.Context(), m.ID))(w)
+				listed := must(w.as(reader).History(w.Context(), owner, ""))(w).Matches[0]
+				w.equal("by id to "+reader, []any{byID.Pool, byID.Tags}, want)
+				w.equal("in history to "+reader, []any{listed.Pool, listed.Tags}, want)
+			}
+		}
+	})
 }

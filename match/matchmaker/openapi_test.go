@@ -103,7 +103,9 @@ func (d *document) check(at string, s *schema, value any) (problems []string) {
 // TestTheDescriptionMatchesWhatIsServed sends the Go clients through every
 // operation, and checks each body in both directions.
 func TestTheDescriptionMatchesWhatIsServed(t *testing.T) {
-	w := newWorld(t, matchmaker.Config{Auth: logins, Limits: matchmaker.Limits{AddressRate: 100}}, inMemory())
+	modes := slices.Clone(testModes)
+	modes[1].Pools = []string{"", "v1"}
+	w := newWorld(t, matchmaker.Config{Modes: modes, Auth: logins, Limits: matchmaker.Limits{AddressRate: 100}}, inMemory())
 	var d document
 	w.gives(json.Unmarshal(w.request("", "GET", "/openapi.json", "").Body.Bytes(), &d), nil)
 	unused, router := map[string]bool{}, http.NewServeMux()

@@ -280,3 +280,26 @@ func TestAFailedAllocationIsBackByTheNextPass(t *testing.T) {
 		}
 	})
 }
+
+func TestFriendsCannotInventARatedPool(t *testing.T) {
+	w := newWorld(t, matchmaker.Config{Modes: []matchmaker.Mode{
+		{Name: "rated"}, {Name: "peer", Peer: true}, {Name: "casual", Unrated: true}, {Name: "listed", Pools: []string{"v2"}},
+	}}, inMemory())
+	for i, c := range []struct {
+		mode, pool   string
+		lobby, queue error
+	}{
+		{"rated", "", nil, nil},
+		{"rated", "ours", nil, match.ErrInvalid},
+		{"peer", "ours", nil, match.ErrInvalid},
+		{"casual", "ours", nil, nil},
+		{"listed", "v2", nil, nil},
+		{"listed", "ours", match.ErrInvalid, match.ErrInvalid},
+		{"listed", "", match.ErrInvalid, match.ErrInvalid}, // everyone else is in v2
+	} {
+		alone, owner := w.as(fmt.Sprint("alone", i)), w.as(fmt.Sprint("owner", i))
+		w.gives(errOf(alone.Queue(w.Context(), match.Request{Mode: c.mode, Pool: c.pool})), c.queue)
+		w.gives(errOf(owner.CreateLobby(w.Context(), match.LobbySettings{Mode: c.mode, Pool: c.pool})), c.lobby)
+		w.gives(errOf(owner.Queue(w.Context(), match.Request{Mode: c.mode})), c.queue)
+	}
+}

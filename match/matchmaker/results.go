@@ -16,7 +16,7 @@ func (t *txn) getMatch(c *caller, _ none) (match.Match, error) {
 	if m == nil || m.State == match.Starting {
 		return match.Match{}, errNoMatch
 	}
-	return m.Match, nil
+	return m.ShownTo(c.player.ID), nil
 }
 
 var errNoMatch = refuse(match.ErrNotFound, "there is no such match")

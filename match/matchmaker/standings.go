@@ -78,7 +78,7 @@ func (t *txn) history(c *caller, _ none) (match.History, error) {
 			history.Next = history.Matches[i-1].ID
 			break
 		}
-		history.Matches = append(history.Matches, m.Match)
+		history.Matches = append(history.Matches, m.ShownTo(c.player.ID))
 	}
 	return history, nil
 }

@@ -15,8 +15,10 @@ func (t *txn) queue(c *caller, request match.Request) (match.Ticket, error) {
 		request.Mode, request.Pool = cmp.Or(request.Mode, lobby.Mode), cmp.Or(request.Pool, lobby.Pool)
 	}
 	mode, err := t.s.mode(request.Mode)
-	if err = firstError(err, checkPings(request.Pings), checkText("pool", request.Pool, maxLabel),
-		checkTags("attributes", request.Attributes, maxTags)); err != nil {
+	if err = firstError(err, checkPings(request.Pings), checkTags("attributes", request.Attributes, maxTags)); err != nil {
+		return match.Ticket{}, err
+	}
+	if err := mode.checkPool(request.Pool, true); err != nil {
 		return match.Ticket{}, err
 	}
 	request.Mode = mode.Name

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 var acceptance = match.Acceptance{Key: token.NewKey().Hex(), Endpoints: []token.Endpoint{{Transport: token.UDP, Address: "192.0.2.1:7777"}}}
 
 var testModes = []matchmaker.Mode{
-	{Name: "duel"},
+	{Name: "duel", Pools: []string{"", "v1", "v2"}},
 	{Name: "pairs", Rules: queue.Rules{TeamSize: 2}, RateLobbies: true},
 	{Name: "peer", Peer: true},
 }

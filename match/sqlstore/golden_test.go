@@ -25,7 +25,7 @@ var newGolden = flag.String("new-golden", "", "write a golden database of this r
 func goldenService(t *testing.T, source string) *matchmaker.Service {
 	service, err := matchmaker.New(t.Context(), matchmaker.Config{
 		Store: open(t, source), Rating: rating.Elo{}, Auth: matchmaker.Auth{Guests: true},
-		Modes: []matchmaker.Mode{{Name: "duel"}, {Name: "peer", Peer: true}}, Relays: []matchmaker.Relay{{Address: "relay.test:7778"}},
+		Modes: []matchmaker.Mode{{Name: "duel", Pools: []string{"", "v1"}}, {Name: "peer", Peer: true}}, Relays: []matchmaker.Relay{{Address: "relay.test:7778"}},
 		Now: func() time.Time { return time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC) },
 	})
 	check(t, err)

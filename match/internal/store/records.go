@@ -49,6 +49,8 @@ func (l *Lobby) Listed() bool {
 type Match struct {
 	match.Match
 	Server string `json:"server,omitempty"`
+	// Private is set when a private lobby started the match.
+	Private bool `json:"private,omitempty"`
 	// Deadline is when an active match is given up.
 	Deadline time.Time `json:"deadline"`
 	// Tickets are held while the match starts, to be put back if it does not.
@@ -63,6 +65,15 @@ type Match struct {
 	Code       invite.Code       `json:"code,omitzero"`
 	// Reports holds each peer's word.
 	Reports map[string]match.Result `json:"reports,omitempty"`
+}
+
+// ShownTo returns the record as a player may see it.
+func (m *Match) ShownTo(player string) match.Match {
+	shown := m.Match
+	if p, _ := m.Find(player); m.Private && p == nil {
+		shown.Pool, shown.Tags = "", nil
+	}
+	return shown
 }
 
 // Active reports whether the match is starting or being played.
