@@ -6,7 +6,10 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
+	"io"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -46,7 +49,7 @@ func openPostgres(ctx context.Context, source string) (*database, error) {
 	db := &database{
 		writer: stdlib.OpenDB(*config), writing: sql.TxOptions{Isolation: sql.LevelSerializable},
 		reader: stdlib.OpenDB(*config), reading: sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
-		retryable: isConflict, admit: admit, announce: notify,
+		retryable: isConflict, lost: isLost, admit: admit, announce: notify,
 	}
 	for _, pool := range []*sql.DB{db.writer, db.reader} {
 		pool.SetMaxOpenConns(poolSize)
@@ -95,6 +98,16 @@ func preparePostgres(ctx context.Context, config *pgx.ConnConfig, db *sql.DB) er
 func isConflict(err error) bool {
 	var failure *pgconn.PgError
 	return errors.As(err, &failure) && (failure.Code == "40001" || failure.Code == "40P01")
+}
+
+// isLost recognises a connection that broke, or that the server ended, as in a restart
+// or a failover. The pool tests only those that have been idle for a second.
+func isLost(err error) bool {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return failure.SeverityUnlocalized == "FATAL"
+	}
+	return errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.As(err, new(*net.OpError))
 }
 
 // admit uses a table's lock and not an advisory one, because LOCK alone among

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -27,10 +28,7 @@ func openSQLite(ctx context.Context, path string) (*database, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The file holds secrets, and SQLite would make it readable by everyone.
-	if file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	} else if !errors.Is(err, os.ErrExist) {
+	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)"}
@@ -39,8 +37,9 @@ func openSQLite(ctx context.Context, path string) (*database, error) {
 		return errors.As(err, &failure) && failure.Code()&0xff == sqliteBusy
 	}}
 	// A writer takes the lock as it begins: one that first reads and then asks
-	// for it fails at once, without waiting. FULL makes each commit durable.
-	if db.writer, err = sql.Open("sqlite", uri.String()+"&_txlock=immediate&_pragma=synchronous(FULL)"); err != nil {
+	// for it fails at once, without waiting. FULL makes each commit durable, which
+	// on macOS also takes fullfsync.
+	if db.writer, err = sql.Open("sqlite", uri.String()+"&_txlock=immediate&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"); err != nil {
 		return nil, err
 	}
 	db.writer.SetMaxOpenConns(1)
@@ -55,13 +54,31 @@ func openSQLite(ctx context.Context, path string) (*database, error) {
 	return db, nil
 }
 
+// creating keeps this process from locking a file that createPrivate has open. Closing
+// any descriptor of a file drops all of the process's POSIX locks on it.
+var creating sync.Mutex
+
+// createPrivate makes a missing file, which SQLite would make readable by everyone.
+func createPrivate(path string) error {
+	creating.Lock()
+	defer creating.Unlock()
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
 func prepareSQLite(ctx context.Context, db *sql.DB) error {
 	m, err := newMigrator(goose.DialectSQLite3, db, "SELECT count(*) > 0 FROM sqlite_schema WHERE name = $1")
 	if err != nil {
 		return err
 	}
 	// Goose has no lock for SQLite. Of two processes that start together, one
-	// fails harmlessly inside a transaction and then finds the work done.
+	// fails inside a transaction, at the latest as it records the version, and then
+	// finds the work done.
 	for attempt := 1; ; attempt++ {
 		if err := m.refuseNewer(ctx); err != nil {
 			return err

@@ -44,6 +44,8 @@ type database struct {
 	writing, reading sql.TxOptions
 	// retryable recognises the failures that another transaction caused.
 	retryable func(error) bool
+	// lost, if set, recognises a connection that has broken.
+	lost func(error) bool
 	// admit, if set, begins each transaction that writes. With alone, it waits
 	// until no other is running, and keeps others out.
 	admit func(tx *transaction, alone bool)
@@ -70,8 +72,17 @@ func (db *database) View(ctx context.Context, f func(store.Tx) error) error {
 
 func (db *database) retry(ctx context.Context, pool *sql.DB, options *sql.TxOptions, f func(store.Tx) error) error {
 	for attempt := 1; ; attempt++ {
-		err := db.attempt(ctx, pool, options, attempt > hopefulAttempts, f)
-		if err == nil || attempt == maxAttempts || !db.retryable(err) {
+		conn, err := pool.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		committing, err := db.attempt(ctx, conn, options, attempt > hopefulAttempts, f)
+		if err == nil || attempt == maxAttempts {
+			return err
+		}
+		// A transaction dies with its connection, unless the commit was on its way.
+		// That one may have taken effect, and must not be run again.
+		if undone := !committing && db.lost != nil && db.lost(err); !undone && !db.retryable(err) {
 			return err
 		}
 		select {
@@ -82,11 +93,7 @@ func (db *database) retry(ctx context.Context, pool *sql.DB, options *sql.TxOpti
 	}
 }
 
-func (db *database) attempt(ctx context.Context, pool *sql.DB, options *sql.TxOptions, alone bool, f func(store.Tx) error) error {
-	conn, err := pool.Conn(ctx)
-	if err != nil {
-		return err
-	}
+func (db *database) attempt(ctx context.Context, conn *sql.Conn, options *sql.TxOptions, alone bool, f func(store.Tx) error) (committing bool, err error) {
 	defer conn.Close()
 	// Cancelling a query costs its connection, so a caller that goes away does
 	// not interrupt a transaction that has begun. Its deadline still does.
@@ -98,7 +105,7 @@ func (db *database) attempt(ctx context.Context, pool *sql.DB, options *sql.TxOp
 	}
 	sqlTx, err := conn.BeginTx(running, options)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer func() { _ = sqlTx.Rollback() }()
 	tx := &transaction{ctx: running, sql: sqlTx}
@@ -109,15 +116,15 @@ func (db *database) attempt(ctx context.Context, pool *sql.DB, options *sql.TxOp
 		db.announce(tx)
 	}
 	if tx.err != nil {
-		return tx.err
+		return false, tx.err
 	} else if err != nil {
-		return err
+		return false, err
 	}
 	if err := sqlTx.Commit(); err != nil {
-		return err
+		return true, err
 	}
 	db.Publish(tx.topics...)
-	return nil
+	return true, nil
 }
 
 func (db *database) Close() error {

@@ -3,6 +3,9 @@
 -- queries need.
 
 -- +goose Up
+-- Two processes can both find a migration pending. This undoes the second's work.
+CREATE UNIQUE INDEX tickwire_schema_once ON tickwire_schema (version_id);
+
 CREATE TABLE tickwire_players (
     id      TEXT PRIMARY KEY,
     seen    BIGINT, -- null during a match, when silence is no fault

@@ -4,6 +4,7 @@ CREATE TABLE tickwire_schema (
 		is_applied INTEGER NOT NULL,
 		tstamp TIMESTAMP DEFAULT (datetime('now'))
 	);
+CREATE UNIQUE INDEX tickwire_schema_once ON tickwire_schema (version_id);
 CREATE TABLE tickwire_players (
     id      TEXT PRIMARY KEY,
     seen    BIGINT, -- null during a match, when silence is no fault
