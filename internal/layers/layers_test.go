@@ -48,7 +48,7 @@ var layers = map[string]int{
 
 	"cmd": programs, "examples": programs,
 
-	"internal/testenv": testsOnly, "internal/layers": testsOnly, "match/internal/testdb": testsOnly,
+	"internal/testenv": testsOnly, "internal/layers": testsOnly, "internal/soak": testsOnly, "match/internal/testdb": testsOnly,
 }
 
 func layerOf(folder string) (layer int, ok bool) {
