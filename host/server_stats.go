@@ -18,6 +18,8 @@ type Stats struct {
 	// Resumes counts moves to a new connection, and Timeouts sessions going away.
 	Handshakes, Resumes, Timeouts, Transfers uint64
 	RoomPanics                               uint64
+	// Evicted counts HTTP connections that were closed to make room for newer ones.
+	Evicted uint64
 	// Work covers all rooms, those that have ended too.
 	Work
 	Dropped Drops
@@ -78,7 +80,7 @@ func (s *Server) Stats() Stats {
 		Sessions: gate.Sessions, Away: gate.Away, Draining: s.draining.Load(),
 		Opened: gate.Opened, Refused: gate.Refused + gate.Denied, Handshakes: gate.Handshakes,
 		Resumes: gate.Resumed, Timeouts: gate.Timeouts, Transfers: gate.Transfers,
-		RoomPanics: gate.RoomPanics, Dropped: Drops(gate.Dropped),
+		RoomPanics: gate.RoomPanics, Evicted: s.evicted.Load(), Dropped: Drops(gate.Dropped),
 	}
 	var running []*runner
 	s.mu.Lock()

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
@@ -58,12 +57,9 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
 	routes.Handle(WebSocketPath, streams)
 	routes.HandleFunc(GrantPath, s.serveDevGrant)
 	routes.HandleFunc("/healthz", s.serveHealth)
-	w.server = &http.Server{
-		Handler: routes, TLSConfig: cfg.TLS.Clone(),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 32 << 10,
-		// Any port scanner can cause these.
-		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
-	}
+	w.server = listen.HTTP(listen.HTTPConfig{
+		Handler: routes, TLS: cfg.TLS, Log: s.log, Connections: cfg.WebSocket.Connections, Evicted: func() { s.evicted.Add(1) },
+	})
 	s.web = w
 	return s, nil
 }

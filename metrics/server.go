@@ -22,6 +22,7 @@ func Server(server *host.Server) prometheus.Collector {
 		s.counter("handshakes", "Handshakes completed.", stats.Handshakes, nil)
 		s.counter("sessions_opened", "Sessions begun.", stats.Opened, nil)
 		s.counter("sessions_refused", "Clients turned away before any room saw them.", stats.Refused, nil)
+		s.counter("http_connections_evicted", "HTTP connections closed to make room for newer ones.", stats.Evicted, nil)
 		s.counter("sessions_resumed", "Moves of a session to a new connection.", stats.Resumes, nil)
 		s.counter("session_timeouts", "Times that a session went silent.", stats.Timeouts, nil)
 		s.counter("session_transfers", "Players handed to another room.", stats.Transfers, nil)

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/route/frame"
@@ -84,7 +85,7 @@ type Stats struct {
 	// Packets and Bytes count what was forwarded.
 	Packets, Bytes uint64
 	// These count requests to join that were refused. OverLimit is for the limits on
-	// rooms and peers.
+	// rooms and peers, and also counts spectators and HTTP connections that gave way.
 	BadTickets, ExpiredTickets, NoRoom, OverLimit uint64
 	// These count datagrams that were dropped. Unproven ones came from an address that
 	// had not joined.
@@ -94,9 +95,10 @@ type Stats struct {
 // Relay forwards among the peers on any number of transports. It is safe for
 // concurrent use.
 type Relay struct {
-	log    *slog.Logger
-	epoch  time.Time
-	limits Limits
+	log     *slog.Logger
+	epoch   time.Time
+	limits  Limits
+	evicted atomic.Uint64 // HTTP connections
 
 	mu       sync.Mutex
 	hub      *hub.Hub
@@ -194,7 +196,9 @@ func (r *Relay) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.hub.Advance(time.Since(r.epoch))
-	return Stats(r.hub.Stats())
+	stats := Stats(r.hub.Stats())
+	stats.OverLimit += r.evicted.Load()
+	return stats
 }
 
 // Close closes every transport, which ends each Forward. Peers on direct paths play on.

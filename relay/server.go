@@ -8,12 +8,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"strconv"
 	"sync"
-	"time"
 
 	"github.com/tickwire/tickwire/internal/listen"
 )
@@ -57,11 +55,9 @@ func Listen(ctx context.Context, addr string, cfg ServerConfig) (*Server, error)
 	cfg.UDP = cmp.Or(cfg.UDP, ":"+number)
 	s.mux.Handle(Path, r.Handler(cfg.HandlerConfig))
 	s.mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	s.web = &http.Server{
-		Handler: s.mux, TLSConfig: cfg.TLS.Clone(), MaxHeaderBytes: 32 << 10,
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
-		ErrorLog: slog.NewLogLogger(r.log.Handler(), slog.LevelDebug),
-	}
+	s.web = listen.HTTP(listen.HTTPConfig{
+		Handler: s.mux, TLS: cfg.TLS, Log: r.log, Connections: cfg.WebSocket.Limits.Connections, Evicted: func() { r.evicted.Add(1) },
+	})
 	return s, nil
 }
 

@@ -98,14 +98,26 @@ func serve(text string) error {
 		}
 		err := out.Encode(at)
 		for in := bufio.NewScanner(os.Stdin); err == nil && in.Scan(); {
-			if in.Text() == "stacks" {
-				_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
+			if profile := pprof.Lookup(in.Text()); profile != nil {
+				save(profile)
 			}
 			err = out.Encode(measure(server, forwarder))
 		}
 		ended <- err
 	}()
 	return <-ended
+}
+
+// save keeps a profile to explain a failure.
+func save(profile *pprof.Profile) {
+	file, err := os.CreateTemp("", "soak-"+profile.Name()+"-*.pprof")
+	if err == nil {
+		err = errors.Join(profile.WriteTo(file, 0), file.Close())
+		fmt.Fprintln(os.Stderr, "      see: go tool pprof -top", file.Name())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
 }
 
 func measure(server *host.Server, forwarder *relay.Server) (s sample) {
@@ -179,8 +191,9 @@ func startServer(t *testing.T, cfg setup, exited func()) *process {
 	return p
 }
 
-func (p *process) sample(request string) (s sample) {
-	_, err := fmt.Fprintln(p.ask, request)
+// sample first saves the profile of that name, if there is one.
+func (p *process) sample(profile string) (s sample) {
+	_, err := fmt.Fprintln(p.ask, profile)
 	if err = errors.Join(err, p.answers.Decode(&s)); err != nil {
 		p.t.Fatalf("the server has gone: %v", err)
 	}

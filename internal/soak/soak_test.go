@@ -100,7 +100,11 @@ func (s *soak) checkForLeaks(start sample) {
 	warm := s.settle(start)
 	busy := s.churn(*duration - *duration/5)
 	rested := s.settle(start)
-	s.check(rested.Heap <= warm.Heap+heapSlack, "the heap at rest went from %d to %d KiB", warm.Heap>>10, rested.Heap>>10)
+	flat := rested.Heap <= warm.Heap+heapSlack
+	if !flat {
+		s.server.sample("heap")
+	}
+	s.check(flat, "the heap at rest went from %d to %d KiB", warm.Heap>>10, rested.Heap>>10)
 	if busy = busy[min(len(busy), int(filledAfter/sampleEvery)):]; len(busy) < 9 {
 		fmt.Println("skip  the run is too short to show a trend under load")
 		return
@@ -181,7 +185,7 @@ func (s *soak) settle(start sample) (now sample) {
 			now.Sessions <= start.Sessions && now.Rooms <= start.Rooms && now.RelayPeers <= start.RelayPeers
 	}
 	if s.print("rest", now); !rested {
-		s.server.sample("stacks")
+		s.server.sample("goroutine")
 	}
 	s.check(rested, "at rest: %d goroutines and %d files, from %d and %d", now.Goroutines, now.Files, start.Goroutines, start.Files)
 	return now

@@ -183,6 +183,16 @@ func TestAHalfSentFrameDoesNotHoldItsConnection(t *testing.T) {
 	testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{} })
 }
 
+func TestAGiantMessageCostsLittle(t *testing.T) {
+	l, url := serve(t, websocket.Config{})
+	socket, _ := greet(t, l, url, nil)
+	giant := make([]byte, 16<<20)
+	testenv.AllocatesAtMost(t, "a giant message", 1<<20, func() {
+		_ = socket.Write(t.Context(), ws.MessageBinary, giant)
+		testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{} })
+	})
+}
+
 func TestHangupDeliversWhatWasQueued(t *testing.T) {
 	l, url := serve(t, websocket.Config{})
 	socket, addr := greet(t, l, url, nil)
