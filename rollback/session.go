@@ -64,6 +64,8 @@ type Session[S, I any] struct {
 
 type core[S, I any] struct{ session *Session[S, I] }
 
+func (c core[S, I]) Spectates() bool { return c.session.config.Spectator }
+
 func (c core[S, I]) Attach(mesh drive.Mesh) {
 	if c.session.mesh, c.session.now = mesh, mesh.Now(); c.session.err != nil {
 		mesh.Close()

@@ -58,7 +58,7 @@ type Peer struct {
 // Join starts a peer for a rollback session. The first to join makes the match. To
 // rejoin after Kill, join with a new session.
 func (m *Match) Join(session PeerSession, cfg PeerConfig) *Peer {
-	p := m.start(cfg, route.Config{Founder: len(m.peers) == 0})
+	p := m.start(cfg, route.Config{Founder: len(m.peers) == 0, Spectator: drive.Spectates(session)})
 	drive.Core(session).Attach(p.member)
 	if cfg.Frame != nil {
 		p.loop(func() { cfg.Frame(); p.draw() })

@@ -119,7 +119,7 @@ func startSession(session Session, code invite.Code, cfg Config, founder bool) (
 	if v := reflect.ValueOf(session); session == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, errors.New("peer: the session is nil; check the error from rollback.New")
 	}
-	m, err := openMatch(code, cfg, route.Config{Founder: founder})
+	m, err := openMatch(code, cfg, route.Config{Founder: founder, Spectator: drive.Spectates(session)})
 	if err != nil {
 		return nil, err
 	}

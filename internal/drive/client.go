@@ -37,6 +37,12 @@ type Peer interface {
 	Attach(mesh Mesh)
 }
 
+// Spectates reports whether a session only watches, which it says by a method of that name.
+func Spectates(session Holder[Peer]) bool {
+	core, ok := Core(session).(interface{ Spectates() bool })
+	return ok && core.Spectates()
+}
+
 // Mesh joins the nodes that hold one join code. Every node gets an Opened for
 // every other, and a Closed after a goodbye or a timeout. A node that returns as
 // a new process has a new ID. No method blocks.

@@ -147,6 +147,8 @@ func (n *Node) receiveHello(slot uint8, b []byte) bool {
 		if p.slot != slot && p.confirmed() {
 			n.probe(p, &p.relayed, via{slot: slot})
 		}
+	case len(n.peers) >= maxPeers:
+		return false
 	case !n.mayMeet(id) || !n.wants(flags):
 	case id < n.self:
 		n.sendHello(slot)

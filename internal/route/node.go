@@ -45,6 +45,8 @@ type Config struct {
 	Survey bool
 	// Founder makes the room.
 	Founder bool
+	// Spectator gives up the node's place in a full room to a player, unless it is the Founder.
+	Spectator bool
 	// Star joins each node to the founder alone, as a player-hosted room needs.
 	Star bool
 	// RelayOnly sends to nothing but the relay, and tells no peer an address.
@@ -82,7 +84,8 @@ type Stats struct {
 	// DirectBytes and RelayedBytes count the game's own bytes, by the path they took.
 	DirectBytes, RelayedBytes uint64
 	PathChanges               uint64
-	// Rejected counts datagrams that were malformed, forged, or for no session.
+	// Rejected counts datagrams that were malformed, forged, for no session, or from a node
+	// past the limit on sessions.
 	// Duplicates counts those that had arrived before, by either path.
 	Rejected, Duplicates uint64
 	// Unsent counts payloads that were empty, too large or for no open session.

@@ -266,11 +266,14 @@ func (n *Node) challenged(from Addr, challenge frame.Challenge) {
 	join := frame.Join{
 		Nonce: n.nonce(), Cookie: challenge.Cookie, Claim: u.claim, Serial: u.serial,
 		// Any member makes the room again after the relay has restarted.
-		Create: n.cfg.Founder || n.cfg.Listen || u.current != nil,
-		Ticket: cmp.Or(challenge.Ticket, n.cfg.Ticket),
+		Create:    n.cfg.Founder || n.cfg.Listen || u.current != nil,
+		Spectator: n.givesWay(),
+		Ticket:    cmp.Or(challenge.Ticket, n.cfg.Ticket),
 	}
 	n.transmit(from, join.Append(n.out))
 }
+
+func (n *Node) givesWay() bool { return n.cfg.Spectator && !n.cfg.Founder && !n.cfg.Listen }
 
 // chosen reports whether the founder has settled on r as the nearest relay.
 func (n *Node) chosen(r *relay) bool {
@@ -299,7 +302,10 @@ func (n *Node) welcomed(from Addr, welcome frame.Welcome) {
 }
 
 func (n *Node) refused(from Addr, refusal frame.Refusal) {
-	e, _ := n.answered(from, refusal.Nonce)
+	e, sent := n.answered(from, refusal.Nonce)
+	if e != nil && n.up.current != nil && sent > n.up.joinedAt && refusal.Cause == frame.RoomFull && n.givesWay() {
+		n.fail(drive.Full, "the relay's room is full, and a player needed this spectator's place")
+	}
 	if e == nil || n.up.current != nil || n.closing {
 		return
 	}

@@ -75,7 +75,9 @@ type Join struct {
 	Serial uint32
 	// Create makes the room if it does not exist.
 	Create bool
-	Ticket Ticket
+	// Spectator offers the slot to any player who finds the room full.
+	Spectator bool
+	Ticket    Ticket
 }
 
 // Append appends the frame.
@@ -87,6 +89,9 @@ func (j Join) Append(dst []byte) []byte {
 	if j.Create {
 		flags = 1
 	}
+	if j.Spectator {
+		flags |= 2
+	}
 	return append(append(dst, flags), j.Ticket[:]...)
 }
 
@@ -97,7 +102,7 @@ func ReadJoin(b []byte) (Join, bool) {
 	}
 	return Join{
 		Nonce: nonceOf(b), Cookie: Cookie(b[9:]), Claim: Claim(b[25:]),
-		Serial: binary.BigEndian.Uint32(b[41:]), Create: b[45]&1 != 0, Ticket: Ticket(b[46:]),
+		Serial: binary.BigEndian.Uint32(b[41:]), Create: b[45]&1 != 0, Spectator: b[45]&2 != 0, Ticket: Ticket(b[46:]),
 	}, true
 }
 

@@ -120,16 +120,32 @@ func (h *Hub) admit(now time.Duration, from frame.Addr, join frame.Join) (*membe
 		return nil, frame.RelayFull
 	case r == nil:
 		r = &room{name: name}
-	case r.count >= h.cfg.MaxPeers:
-		// A full room has no free slot, so none is nil.
-		quietest := slices.MinFunc(r.slots, func(a, b *member) int { return cmp.Compare(a.heard, b.heard) })
-		if now-quietest.heard < evictAfter {
-			return nil, frame.RoomFull
-		}
+	case r.count >= h.cfg.MaxPeers && !h.makeRoom(now, r, join):
+		return nil, frame.RoomFull
+	}
+	m := h.add(r, from, join.Claim)
+	if join.Spectator {
+		m.spectator = h.stats.Joins
+	}
+	return m, 0
+}
+
+// makeRoom drops a silent member of a full room or, for a player, the newest spectator.
+func (h *Hub) makeRoom(now time.Duration, r *room, join frame.Join) bool {
+	// A full room has no free slot, so none is nil.
+	quietest := slices.MinFunc(r.slots, func(a, b *member) int { return cmp.Compare(a.heard, b.heard) })
+	newest := slices.MaxFunc(r.slots, func(a, b *member) int { return cmp.Compare(a.spectator, b.spectator) })
+	switch {
+	case now-quietest.heard >= evictAfter:
 		h.stats.Expired++
 		h.remove(quietest)
+	case newest.spectator != 0 && !join.Spectator:
+		h.stats.OverLimit++
+		h.remove(newest)
+	default:
+		return false
 	}
-	return h.add(r, from, join.Claim), 0
+	return true
 }
 
 func (r *room) claimant(claim frame.Claim) *member {

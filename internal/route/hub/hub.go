@@ -78,6 +78,8 @@ type member struct {
 	serial uint32
 	heard  time.Duration
 	budget bucket
+	// spectator numbers those who give way to a player, in order of joining. It is zero for a player.
+	spectator uint64
 }
 
 // New returns a hub that writes through send, which must not keep the datagram or
