@@ -28,6 +28,8 @@ const (
 const (
 	maxText    = 1 << 16
 	maxEntries = 1024
+	// maxSchemas bounds all the descriptions together, as parsed ones are many times larger.
+	maxSchemas = 2 << 20
 )
 
 // Header describes a recording.
@@ -82,9 +84,12 @@ func parseHeader(body []byte) (Header, error) {
 	h := Header{Kind: c.text(maxText), Game: c.text(maxText), Seed: c.number(anyNumber)}
 	h.TickRate, h.Players = int(c.number(1<<20)), int(c.number(1<<20))
 	h.Schemas, h.Meta = map[string]*wire.Schema{}, map[string]string{}
-	for n := c.number(maxEntries); n > 0 && !c.failed; n-- {
-		name := c.text(maxText)
-		schema, err := wire.ParseSchema([]byte(c.text(MaxRecord)))
+	for n, room := c.number(maxEntries), maxSchemas; n > 0 && !c.failed; n-- {
+		name, description := c.text(maxText), c.bytes(c.number(MaxRecord))
+		if room -= len(description); room < 0 {
+			return h, fmt.Errorf("schema %q takes the descriptions past %d MiB; use a slice for a large array", name, maxSchemas>>20)
+		}
+		schema, err := wire.ParseSchema(description)
 		if err != nil {
 			return h, fmt.Errorf("schema %q: %w", name, err)
 		}

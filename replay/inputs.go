@@ -10,7 +10,11 @@ import (
 // InputSchema is the name of the input's schema in a KindRollback header.
 const InputSchema = "input"
 
-const maxPlayers = 64
+const (
+	maxPlayers = 64
+	// maxInputBytes is the most that a rollback session allows.
+	maxInputBytes = 32 << 10
+)
 
 // InputCoder writes and reads the records of a KindRollback recording: who was
 // present on a frame, and how each one's input differs from the frame before.
@@ -97,6 +101,9 @@ func (r *Reader) eachInput(yield func(Input) bool) error {
 	schema := r.header.Schemas[InputSchema]
 	if r.header.Kind != KindRollback || schema == nil || r.header.Players > maxPlayers {
 		return fmt.Errorf("replay: a %q recording has no table of inputs; a %q one does", r.header.Kind, KindRollback)
+	}
+	if size := schema.MaxBits() / 8; size > maxInputBytes {
+		return fmt.Errorf("%w: its inputs take up to %d bytes, and the limit is %d", ErrDamaged, size, maxInputBytes)
 	}
 	rows := make([]wire.Row, r.header.Players)
 	var bits wire.Reader

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -191,8 +192,21 @@ func mendChecksums(file []byte) []byte {
 	return file
 }
 
+// inflated undoes a file's compression, through which a changed byte seldom passes.
+func inflated(file []byte) []byte {
+	plain := slices.Clone(file[:len(magic)+1])
+	r := &Reader{in: bufio.NewReader(bytes.NewReader(file[len(plain):]))}
+	for c, err := r.readChunk(); err == nil; c, err = r.readChunk() {
+		body, _ := r.unpack(c)
+		plain = append(appendNumbers(append(plain, c.kind), c.frame, uint64(len(body))), body...)
+		plain = append(plain, make([]byte, crc32.Size)...)
+	}
+	return mendChecksums(plain)
+}
+
 func FuzzReader(f *testing.F) {
 	f.Add(sample(f))
+	f.Add(inflated(sample(f)))
 	f.Fuzz(func(_ *testing.T, file []byte) {
 		r, err := NewReader(bytes.NewReader(mendChecksums(file)))
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ const MaxKeys = 8
 const (
 	keyFileTitle   = "tickwire-keys"
 	keyFileVersion = "1"
+	maxKeyFile     = 64 << 10
 )
 
 // Keys is the content of a key file. The first key mints, and a server accepts
@@ -24,7 +26,12 @@ type Keys []Key
 
 // LoadKeys reads a key file. It returns at least one key, or an error.
 func LoadKeys(path string) (Keys, error) {
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxKeyFile+1))
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +45,9 @@ func LoadKeys(path string) (Keys, error) {
 // ParseKeys reads the content of a key file, or bare keys, one a line. Its
 // errors never quote a line, which might be most of a secret.
 func ParseKeys(data []byte) (Keys, error) {
+	if len(data) > maxKeyFile {
+		return nil, fmt.Errorf("over %d KiB is too large for a key file; make one with \"tickwire keygen\"", maxKeyFile>>10)
+	}
 	var keys Keys
 	for i, line := range strings.Split(plainText(data), "\n") {
 		line, _, _ = strings.Cut(line, "#")

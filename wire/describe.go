@@ -8,6 +8,8 @@ import (
 const (
 	descriptionVersion = 1
 	maxPath            = 1024
+	// A description of a cell or of a blob is longer than this, whatever its path.
+	leastCellBits, leastBlobBits = 32, 4
 )
 
 // MarshalBinary returns the description that [ParseSchema] reads. It never
@@ -76,15 +78,20 @@ func ParseSchema(data []byte) (*Schema, error) {
 }
 
 func parseSchema(r *Reader, depth int) *Schema {
-	var cells []Cell
-	for n := r.checkCount(r.ReadUvarint(), MaxFields, 1); n > 0 && r.Err() == nil; n-- {
-		cells = append(cells, parseCell(r))
+	// A slice is sent whole. Fields in it that took no bits would cost time for no input.
+	hidden := func(owner, server bool) bool { return depth > 0 && (owner || server) }
+	cells := make([]Cell, r.checkCount(r.ReadUvarint(), MaxFields, leastCellBits))
+	for i := 0; i < len(cells) && r.Err() == nil; i++ {
+		if cells[i] = parseCell(r); hidden(cells[i].Owner, cells[i].Server) {
+			r.Fail(ErrInvalid)
+		}
 	}
+	// Nested counts can each claim the same bytes, so this grows as it is read.
 	var blobs []Blob
-	for n := r.checkCount(r.ReadUvarint(), MaxFields-len(cells), 1); n > 0 && r.Err() == nil; n-- {
+	for n := r.checkCount(r.ReadUvarint(), MaxFields-len(cells), leastBlobBits); n > 0 && r.Err() == nil; n-- {
 		b := Blob{Path: r.ReadString(maxPath), Kind: BlobKind(r.ReadBits(2)), Owner: r.ReadBool(), Server: r.ReadBool()}
 		b.Max = int(min(r.ReadUvarint(), MaxLength+1))
-		if b.Kind > CustomBlob || b.Kind == SliceBlob && depth == MaxDepth {
+		if b.Kind > CustomBlob || hidden(b.Owner, b.Server) || b.Kind == SliceBlob && depth == MaxDepth {
 			r.Fail(ErrInvalid)
 		} else if b.Kind == SliceBlob {
 			b.Element = parseSchema(r, depth+1)

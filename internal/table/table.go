@@ -20,6 +20,8 @@ import (
 const (
 	// MaxBytes is the size of the largest file that Read accepts.
 	MaxBytes = 256 << 20
+	// maxLine bounds the cells in a row, each of which costs far more than its separator.
+	maxLine = 1 << 20
 	// headerSearch is how many lines from the top may hold the header.
 	headerSearch = 50
 	separators   = ",;\t|"
@@ -52,6 +54,11 @@ func Read(r io.Reader, required ...string) (*Table, error) {
 	text, err := readText(r)
 	if err != nil {
 		return nil, err
+	}
+	for line := range strings.Lines(text) {
+		if len(line) > maxLine {
+			return nil, fmt.Errorf("a line is over %d MiB; save the file as CSV with one row a line", maxLine>>20)
+		}
 	}
 	t, line, rest, err := findHeader(text, required)
 	if err != nil {
@@ -174,18 +181,30 @@ func (t *Table) repair(line string) (cells []string) {
 	for rest, more := strings.TrimSpace(line), true; more; {
 		var cell string
 		if quoted, ok := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); ok {
-			inner, after, closed := strings.Cut(strings.ReplaceAll(quoted, `""`, "\x00"), `"`)
-			cell, rest, more = strings.Cut(strings.ReplaceAll(after, "\x00", `""`), string(t.separator))
+			inner, after, closed := cutQuoted(quoted)
+			cell, rest, more = strings.Cut(after, string(t.separator))
 			if !closed || strings.TrimSpace(cell) != "" {
 				return nil
 			}
-			cell = strings.ReplaceAll(inner, "\x00", `"`)
+			cell = strings.ReplaceAll(inner, `""`, `"`)
 		} else {
 			cell, rest, more = strings.Cut(rest, string(t.separator))
 		}
 		cells = append(cells, cell)
 	}
 	return cells
+}
+
+// cutQuoted cuts text at its first quote that is not doubled.
+func cutQuoted(text string) (inner, after string, closed bool) {
+	for i := 0; i < len(text); i++ {
+		if strings.HasPrefix(text[i:], `""`) {
+			i++
+		} else if text[i] == '"' {
+			return text[:i], text[i+1:], true
+		}
+	}
+	return text, "", false
 }
 
 func (t *Table) isHeader(cells []string) bool {

@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/tickwire/tickwire/internal/table"
+	"github.com/tickwire/tickwire/internal/testenv"
 )
 
 func Example() {
@@ -117,4 +118,17 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("an error of %d bytes", len(err.Error()))
 		}
 	})
+}
+
+func TestAWideLineCostsLittle(t *testing.T) {
+	for _, c := range []struct{ file, want string }{
+		{strings.Repeat(",", 4<<20), "a line is over"},
+		{"a,b\n" + strings.Repeat(`"""" ,`, 10_000), "has 10000 values"},
+	} {
+		testenv.AllocatesAtMost(t, c.want, 12*uint64(len(c.file))+2<<20, func() {
+			if _, err := table.Read(strings.NewReader(c.file), "a"); err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("got %.100v, want %q", err, c.want)
+			}
+		})
+	}
 }
