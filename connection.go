@@ -202,11 +202,11 @@ func (r *Room) listen() {
 			c.watchHitches()
 			c.takeMessages()
 		case c.stage == connGreeting && waited > helloTimeout && !c.away:
-			c.close(drive.Goodbye{Reason: drive.TimedOut, Text: "the client never said hello"})
+			c.refuse(drive.TimedOut, "the client never said hello")
 		case c.stage == connGreeting:
 			c.takeHello()
 		case waited > r.config.JoinTimeout:
-			c.close(drive.Goodbye{Reason: drive.TimedOut, Text: "joining took longer than the room's JoinTimeout"})
+			c.refuse(drive.TimedOut, "joining took longer than the room's JoinTimeout")
 		}
 	}
 	r.conns = slices.DeleteFunc(r.conns, func(c *connection) bool { return c.stage == connClosed })

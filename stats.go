@@ -50,6 +50,8 @@ type NetStats struct {
 	PacketsReceived, PacketsSent uint64
 	// Resends counts pieces of reliable messages that were sent again.
 	Resends uint64
+	// Discarded counts messages that arrived and were too large, overtaken, or met a full queue.
+	Discarded uint64
 	// QueuedBytes waits to be sent or acknowledged. At 1 MiB, sending fails.
 	QueuedBytes int
 	// Rate is the bytes a second that congestion and the budget allow.
@@ -63,7 +65,7 @@ func netStats(transport string, l link.Stats, traffic drive.Traffic) NetStats {
 		LossIn: l.LossIn, LossOut: l.LossOut,
 		BytesReceived: traffic.BytesReceived, BytesSent: traffic.BytesSent,
 		PacketsReceived: traffic.PacketsReceived, PacketsSent: traffic.PacketsSent,
-		Resends: l.Resends + l.Repeats, QueuedBytes: l.QueuedBytes, Rate: l.Rate,
+		Resends: l.Resends + l.Repeats, Discarded: l.Dropped + l.Oversized, QueuedBytes: l.QueuedBytes, Rate: l.Rate,
 	}
 }
 

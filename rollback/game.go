@@ -61,6 +61,7 @@ type Frame[I any] struct {
 	Absent uint64
 
 	emitted []Effect
+	dropped uint64 // effects past the limit, on all frames so far
 }
 
 // Present reports whether a player is in the match on this frame.
@@ -74,6 +75,8 @@ func (f *Frame[I]) Present(player int) bool {
 func (f *Frame[I]) Emit(kind, player, value int) {
 	if len(f.emitted) < maxEffects {
 		f.emitted = append(f.emitted, Effect{Kind: kind, Player: player, Value: value, Frame: f.Number})
+	} else {
+		f.dropped++
 	}
 }
 

@@ -224,3 +224,23 @@ func TestHandlersAddUp(t *testing.T) {
 		t.Errorf("over two frames the handlers ran as %q", order)
 	}
 }
+
+func TestEffectsPastTheLimitAreCounted(t *testing.T) {
+	game := race
+	game.Step = func(_ *board, f *Frame[pad]) {
+		for i := range maxEffects + 3 {
+			f.Emit(i, 0, 0)
+		}
+	}
+	var now time.Duration
+	s, err := New(game, Config{Offline: &Offline{Clock: func() time.Duration { return now }}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for ; s.Frame() < 5; now += tick {
+		_ = s.Update(pad{}, pad{})
+	}
+	if got := s.Stats().EffectsDropped; got != 3*s.Frame() {
+		t.Errorf("%d were dropped in %d frames", got, s.Frame())
+	}
+}

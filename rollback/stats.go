@@ -38,6 +38,8 @@ type Stats struct {
 	InputPackets, InputBytes uint64
 	// Clamped counts local input values that were out of range.
 	Clamped uint64
+	// EffectsDropped counts effects past a frame's 256, each time that the frame runs.
+	EffectsDropped uint64
 	// Malformed counts packets and messages that could not be read.
 	Malformed uint64
 	// Refused counts nodes ignored: too many, of another build, or breaking the protocol.
@@ -50,6 +52,7 @@ type Stats struct {
 func (s *Session[S, I]) Stats() Stats {
 	t, stats := &s.timeline, s.stats
 	stats.Status, stats.Frame, stats.Confirmed, stats.Agreed = s.Status(), s.Frame(), s.Confirmed(), s.Agreed()
+	stats.EffectsDropped = t.args.dropped
 	stats.Advantage, stats.Slowdown = s.advantage(), s.pacer.slowdown
 	if stats.Status == Watching {
 		stats.Behind = int(t.known() - t.frame)
