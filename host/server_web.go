@@ -43,6 +43,7 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
 	}
 	w := &web{port: port, mux: http.NewServeMux()}
 	for _, socket := range port.UDP {
+		socket.Coalesce()
 		s.addSocket(socket)
 		w.bound = append(w.bound, socket.LocalAddr())
 	}

@@ -72,6 +72,7 @@ type mmsgConn struct {
 	raw    syscall.RawConn
 	ipv6   bool
 	reader *call
+	busy   *busySocket // nil until coalesce
 
 	mu      sync.Mutex
 	writers []*call
@@ -96,7 +97,7 @@ func (m *mmsgConn) read(batch []transport.Datagram) (int, error) {
 	for i, d := range batch[:c.count] {
 		c.point(i, d.Data[:cap(d.Data)], unix.SizeofSockaddrInet6)
 	}
-	if err := m.raw.Read(c.receive); err != nil {
+	if err := m.receive(); err != nil {
 		return 0, err
 	}
 	if c.errno != 0 {
@@ -106,6 +107,13 @@ func (m *mmsgConn) read(batch []transport.Datagram) (int, error) {
 		batch[i] = transport.Datagram{Addr: transport.IPAddr(decodeName(&c.names[i])), Data: batch[i].Data[:c.headers[i].length]}
 	}
 	return c.done, nil
+}
+
+func (m *mmsgConn) receive() error {
+	if m.busy != nil {
+		return m.busy.receive()
+	}
+	return m.raw.Read(m.reader.receive)
 }
 
 func (m *mmsgConn) write(batch []transport.Datagram) (sent int, first error) {
@@ -124,8 +132,8 @@ func (m *mmsgConn) write(batch []transport.Datagram) (sent int, first error) {
 		}
 		failure := transport.ErrUnreachable
 		// Control, unlike Write, lets several rooms send at once.
-		if err := m.raw.Control(c.send); err != nil {
-			return sent, err
+		if m.raw.Control(c.send) != nil {
+			return sent, transport.ErrClosed
 		}
 		if c.errno != 0 {
 			failure = c.errno

@@ -14,6 +14,9 @@ import (
 type batcher interface {
 	read(batch []transport.Datagram) (int, error)
 	write(batch []transport.Datagram) (int, error)
+	// coalesce reports whether the batcher now has a copy of the socket, which close frees.
+	coalesce() bool
+	close() error
 }
 
 // addrPortConn is the part of *net.UDPConn that does not allocate.
@@ -37,6 +40,15 @@ func Wrap(conn net.PacketConn) *Conn {
 		c.single, c.batch = socket, newBatcher(socket)
 	}
 	return c
+}
+
+// Coalesce suits a server's socket, and on Linux cuts the time spent waking threads.
+// While over 4,000 datagrams arrive a second, Read lets them gather for about 1 ms. Call
+// it before any Read or Write, and do not use the wrapped socket afterwards.
+func (c *Conn) Coalesce() {
+	if c.batch != nil && c.batch.coalesce() {
+		_ = c.conn.Close() // which takes it off Go's poller
+	}
 }
 
 // Name returns "udp".
@@ -89,6 +101,9 @@ func (c *Conn) Write(batch []transport.Datagram) (sent int, first error) {
 func (c *Conn) Close() error {
 	if err := c.conn.Close(); !errors.Is(err, net.ErrClosed) {
 		return err
+	}
+	if c.batch != nil {
+		return c.batch.close()
 	}
 	return nil
 }

@@ -48,9 +48,13 @@ func TestContract(t *testing.T) {
 		{"IPv4 to a dual socket", ":0", "127.0.0.1"},
 		{"IPv6 to a dual socket", ":0", "::1"},
 	} {
-		for _, batched := range []bool{true, false} {
-			t.Run(fmt.Sprint(c.name, ", batched ", batched), func(t *testing.T) {
+		for _, way := range []string{"one at a time", "batched", "coalesced"} {
+			t.Run(c.name+", "+way, func(t *testing.T) {
+				batched := way != "one at a time"
 				server := listen(t, c.bind, batched)
+				if way == "coalesced" {
+					server.Coalesce()
+				}
 				to := transport.IPAddr(netip.AddrPortFrom(netip.MustParseAddr(c.client), server.LocalAddr().Port()))
 				transporttest.Run(t, transporttest.Network{Server: server, Dial: func() (transport.Transport, transport.Addr) {
 					return listen(t, net.JoinHostPort(c.client, "0"), batched), to
