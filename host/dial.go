@@ -41,7 +41,7 @@ type Dialer struct {
 	// one takes over if it can. A browser does this by itself after a reload.
 	Resume []byte
 	// ConnectTimeout bounds the first connection. Timeout is the silence after which
-	// the client reconnects. Their defaults are in docs/hosting.md.
+	// the client reconnects. Their defaults are in docs/limits.md.
 	ConnectTimeout, Timeout time.Duration
 
 	once    sync.Once

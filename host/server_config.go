@@ -46,7 +46,7 @@ type Config struct {
 	Net string
 
 	// MaxSessions, MaxRooms and HandshakeRate (a second, from one address) are limits
-	// whose defaults are in docs/hosting.md.
+	// whose defaults are in docs/limits.md.
 	MaxSessions, MaxRooms, HandshakeRate int
 	// Timeout is the silence after which a client is away: 5 s by default.
 	Timeout time.Duration
