@@ -46,15 +46,21 @@ func (in *inspection) sequence() uint64 {
 
 // message tells of a message on a client, or on a server's connection.
 func (in *inspection) message(sent bool, d *declaration, body []byte, c *connection) {
-	if in == nil || in.tap == nil || d == nil {
-		return
+	if in != nil && in.tap != nil {
+		in.tell(sent, d, body, c)
 	}
-	m := inspect.Message{Sent: sent, Name: d.name, Channel: d.channel, Delivery: inspect.Delivery(d.mode), Body: body}
-	switch d.channel {
-	case channelUnordered:
-		m.Delivery = inspect.Unordered
-	case channelUnreliable:
-		m.Delivery = inspect.Unreliable
+}
+
+func (in *inspection) tell(sent bool, d *declaration, body []byte, c *connection) {
+	m := inspect.Message{Sent: sent, Body: body}
+	if d != nil {
+		m.Name, m.Channel, m.Delivery = d.name, d.channel, inspect.Delivery(d.mode)
+		switch d.channel {
+		case channelUnordered:
+			m.Delivery = inspect.Unordered
+		case channelUnreliable:
+			m.Delivery = inspect.Unreliable
+		}
 	}
 	if c != nil {
 		m.Player, m.Link = c.who.Player, c.link

@@ -38,9 +38,10 @@ const (
 	Unreliable
 )
 
-// Message is a declared message, as one side queues it or takes it from its link.
+// Message is a message, as one side queues it or takes it from its link.
 type Message struct {
-	Sent     bool
+	Sent bool
+	// Name is its declaration's, or empty for one of the library's own.
 	Name     string
 	Channel  int
 	Delivery Delivery

@@ -1,0 +1,33 @@
+// Package medley draws small games at random, for package faults to play. They are no
+// fun, but between them they use nearly every feature in many settings, and each checks
+// what only a game can know. It is what `tickwire sim faults` runs.
+package medley
+
+import (
+	"math/rand/v2"
+
+	"github.com/tickwire/tickwire/sim/faults"
+)
+
+// Games returns the games: mostly rooms, and also rollback and lockstep matches.
+func Games() faults.Game {
+	return faults.Draw(func(run *faults.Run) faults.Game {
+		if run.Rand().IntN(4) == 0 {
+			return drawMatch(run)
+		}
+		return drawRoom(run)
+	})
+}
+
+func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
+
+// often reports true about perSecond times in a second, when it is asked rate times.
+func often(rng *rand.Rand, perSecond, rate float64) bool { return rng.Float64()*rate < perSecond }
+
+// drawTickRate favours low rates, at which an hour of faults costs least.
+func drawTickRate(rng *rand.Rand) int {
+	if rng.IntN(40) == 0 {
+		return pick(rng, 5, 120, 128)
+	}
+	return pick(rng, 10, 10, 10, 15, 15, 20, 20, 20, 30, 30, 60)
+}

@@ -1,0 +1,108 @@
+package medley
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/sim/faults"
+)
+
+// player is one client's game.
+type player struct {
+	*roomGame
+	client  *tickwire.Client
+	mailbox *mailbox
+	input   controls
+	last    time.Duration
+	shown   map[tickwire.ID]uint16 // each drawn crate's serial
+}
+
+func (g *roomGame) play(run *faults.Run, client *tickwire.Client) func() {
+	p := &player{roomGame: g, client: client, mailbox: g.mail.open(client), shown: map[tickwire.ID]uint16{}, last: run.Now()}
+	g.crates.OnSpawn(client, func(id tickwire.ID, c crate) { p.show("spawned", id, c, false) })
+	g.crates.OnChange(client, func(id tickwire.ID, c crate) { p.show("changed", id, c, true) })
+	g.crates.OnDespawn(client, func(id tickwire.ID, c crate) {
+		p.show("despawned", id, c, true)
+		delete(p.shown, id)
+	})
+	sparks, version := map[uint32]bool{}, uint32(0)
+	g.sparks.Receive(client, func(s spark) {
+		if s.Number != 0 && sparks[s.Number] {
+			run.Failf("peer %d was shown spark %d twice", client.ID(), s.Number)
+		}
+		sparks[s.Number] = true
+	})
+	g.level.OnChange(client, func(l *level) {
+		if l.Version <= version || !bytes.Equal(l.Tiles, filler(l.Version, len(l.Tiles))) {
+			run.Failf("peer %d got a damaged level, or level %d after %d", client.ID(), l.Version, version)
+		}
+		version = l.Version
+	})
+	run.AtEnd(p.checkEnd)
+	return p.frame
+}
+
+// show checks that a crate's events alternate, and that it goes only through states that it had.
+func (p *player) show(event string, id tickwire.ID, c crate, wantShown bool) {
+	serial, shown := p.shown[id]
+	switch {
+	case shown != wantShown:
+		p.run.Failf("peer %d was told that crate %d %s, out of turn", p.client.ID(), id, event)
+	case c.Seal != seal(c.Serial):
+		p.run.Failf("peer %d drew crate %d as it never was: %+v", p.client.ID(), id, c)
+	case int16(c.Serial-serial) < 0 && shown:
+		p.run.Failf("peer %d drew crate %d going back, from state %d to %d, as it %s", p.client.ID(), id, serial, c.Serial, event)
+	}
+	p.shown[id] = c.Serial
+}
+
+func (p *player) frame() {
+	rng, client, now := p.rng, p.client, p.run.Now()
+	rate := float64(time.Second) / float64(min(max(now-p.last, 1), time.Second))
+	p.last = now
+	if client.Status() == tickwire.Loading && often(rng, 2, rate) {
+		client.Loaded()
+	}
+	if often(rng, 1, rate) {
+		p.input.X, p.input.Y = float32(rng.IntN(3)-1), rng.Float32()*2-1
+	}
+	if p.input.Fire = often(rng, 0.5, rate); p.input.Fire {
+		p.presses++
+		p.input.Press = p.presses
+	}
+	if p.run.Calm() {
+		p.input = controls{}
+	}
+	p.pad.Set(client, p.input)
+	p.pad.SetSeat(client, 1, controls{X: p.input.Y})
+	if p.writing && often(rng, 1, rate) {
+		if id, c, ok := p.cursors.Mine(client); ok {
+			_ = p.cursors.Write(client, id, cursor{c.X + 7}) // it may just have lost it
+		}
+	}
+	p.mailbox.post(rate)
+	for id, body := range p.pawns.Render(client) {
+		if !(body.X > -side && body.X < 2*side) || body.Press != 0 {
+			p.run.Failf("peer %d drew pawn %d as %+v", client.ID(), id, body)
+		}
+	}
+}
+
+// checkEnd compares the events with Render, once all is still.
+func (p *player) checkEnd() {
+	if p.client.Status() != tickwire.Playing || p.run.Now()-p.last > time.Second {
+		return // this process has ended
+	}
+	drawn := 0
+	for id := range p.crates.Render(p.client) {
+		if _, ok := p.shown[id]; ok {
+			drawn++
+		} else {
+			p.run.Failf("peer %d draws crate %d, and was told of no spawn", p.client.ID(), id)
+		}
+	}
+	if drawn != len(p.shown) {
+		p.run.Failf("peer %d draws %d crates, and was told of %d", p.client.ID(), drawn, len(p.shown))
+	}
+}

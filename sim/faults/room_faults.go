@@ -1,0 +1,179 @@
+package faults
+
+import (
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/token"
+)
+
+// place is room for one person at a time. This file is what befalls them.
+type place struct {
+	room    *roomRun
+	role    token.Role
+	name    string
+	config  tickwire.ClientConfig
+	process *process // nil between two
+}
+
+// fill brings in a new person.
+func (pl *place) fill() {
+	r := pl.room
+	if r.closed {
+		return
+	}
+	if pl.name = "player" + strconv.Itoa(r.people); r.game.Client != nil {
+		pl.config = r.game.Client(r.run, r.people)
+	}
+	r.people++
+	pl.start("join", nil, trouble{})
+}
+
+func (pl *place) refill() { pl.room.run.after(pl.room.run.dice.between(0, 6*time.Second), pl.fill) }
+
+func (pl *place) start(how string, resume []byte, past trouble) {
+	r, dice := pl.room, pl.room.run.dice
+	p := &process{room: r, place: pl, name: pl.name, link: dice.link(), trouble: past}
+	p.paths = pick(dice, sim.UDP4, sim.UDP4, sim.UDP, sim.UDP|sim.WebSocket, sim.UDP4|sim.WebSocket, sim.WebSocket)
+	if p.paths == sim.WebSocket {
+		p.link = streamLink(dice)
+	}
+	config := sim.ClientConfig{
+		Player: pl.name, Roles: pl.role, Resume: resume, Paths: p.paths, Net: netsim.MustParse(p.link),
+		FrameRate: dice.frameRate(r.room.TickRate()), Drift: dice.drift(),
+	}
+	r.run.inject(how, "player", pl.name, "net", p.link, "paths", p.paths, "frame_rate", config.FrameRate, "drift", config.Drift)
+	if config.Drift != 0 {
+		r.run.report.Faults["clock drift"]++
+	}
+	if p.start(config, pl.config) {
+		pl.process = p
+	}
+}
+
+// streamLink is a network on which a stream, which waits out each loss, does not time out.
+func streamLink(dice dice) string {
+	return pick(dice, "lan", "wifi", "rtt=100ms,jitter=10ms,loss=2%", "rtt=200ms,jitter=30ms,loss=1%")
+}
+
+// strike injects one fault.
+func (pl *place) strike() {
+	p, run := pl.process, pl.room.run
+	if p == nil || pl.room.closed {
+		return
+	}
+	dice, now := run.dice, run.Now()
+	d := dice.outage()
+	inject := func(fault string, details ...any) { run.inject(fault, append([]any{"player", p.name}, details...)...) }
+	// Until it plays, a real client is inside Dial, and only its network can fail.
+	choice := dice.IntN(20)
+	if !p.played {
+		choice = dice.IntN(10)
+	}
+	switch choice {
+	case 0, 1:
+		inject("blackout", "for", d)
+		p.idleUntil = max(p.idleUntil, now+d)
+		p.spoilLink("loss=100%", d)
+	case 2:
+		link := dice.harshLink()
+		d = min(d, 10*time.Second)
+		inject("harsh link", "net", link, "for", d)
+		p.spoilLink(link, d)
+	case 3, 4:
+		if p.link = dice.link(); p.paths == sim.WebSocket {
+			p.link = streamLink(dice)
+		}
+		inject("new link", "net", p.link)
+		p.setLink(p.link)
+	case 5, 6:
+		inject("address change")
+		p.trouble.cut(now, 0)
+		p.machine.ChangeAddress()
+	case 7:
+		inject("port change")
+		p.trouble.cut(now, 0)
+		p.machine.Rebind()
+	case 8:
+		inject("UDP blocked", "for", d)
+		p.idleUntil = max(p.idleUntil, now+min(d, timeout))
+		p.trouble.cut(now, d)
+		p.machine.Block(sim.UDP)
+		run.after(d, func() { p.machine.Block(0) })
+	case 9:
+		inject("crash")
+		p.machine.Kill()
+		p.end()
+		pl.refill()
+	case 10, 11, 12:
+		inject("freeze", "for", d)
+		p.stop(p.machine.Freeze, d)
+	case 13:
+		inject("hidden tab", "for", d)
+		p.stop(p.machine.Hide, d)
+	case 14, 15:
+		inject("suspend", "for", d)
+		p.trouble.cut(now, d)
+		p.stop(p.machine.Suspend, d)
+	case 16:
+		inject("leave")
+		p.client.Close()
+		p.end()
+		pl.refill()
+	case 17, 18:
+		inject("kill", "for", d)
+		resume := p.machine.Kill()
+		p.end()
+		p.trouble.cut(now, d)
+		run.after(d, func() { pl.start("resume", resume, p.trouble) })
+	case 19:
+		p.moveOut()
+	}
+}
+
+func (p *process) stop(how func(time.Duration), d time.Duration) {
+	now := p.room.run.Now()
+	how(d)
+	p.idleUntil = max(p.idleUntil, now+d)
+	p.trouble.disturb(now, d)
+}
+
+func (p *process) setLink(link string) {
+	p.linkChanges++
+	p.machine.SetNet(netsim.MustParse(link))
+}
+
+func (p *process) spoilLink(link string, d time.Duration) {
+	p.trouble.cut(p.room.run.Now(), d)
+	p.setLink(link)
+	change := p.linkChanges
+	p.room.run.after(d, func() {
+		if p.linkChanges == change {
+			p.setLink(p.link)
+		}
+	})
+}
+
+// moveOut has the person connect from another machine while this one still runs.
+func (p *process) moveOut() {
+	run := p.room.run
+	if run.Now() < p.trouble.until {
+		return // it might not have a session to lose, and open another
+	}
+	p.place.start("second login", nil, trouble{})
+	run.world.At(run.Now()+time.Second, func() {
+		if err := p.client.Err(); err != nil && !errors.Is(err, tickwire.ErrSuperseded) && !p.room.closed {
+			p.judge(err)
+		}
+		p.end()
+	})
+}
+
+func (p *process) heal() {
+	p.machine.Block(0)
+	p.machine.SetNet(goodLink)
+}
