@@ -14,7 +14,7 @@ import (
 
 func main() {
 	session, err := rollback.New(rollback.Game[int32, bool]{Name: "idle", Step: func(s *int32, _ *rollback.Frame[bool]) { *s++ }},
-		rollback.Config{Timeout: time.Hour})
+		rollback.Config{InputTimeout: time.Hour})
 	if err != nil {
 		panic(err)
 	}
