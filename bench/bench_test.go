@@ -48,6 +48,18 @@ func TestWorkloadsInVirtualTimeRunAndNameWhatIsMissing(t *testing.T) {
 	}
 }
 
+func TestRollbackPlaysRecordedControllers(t *testing.T) {
+	s := small(t)
+	s.inputs = testenv.Shared(t, "data", "play")
+	figures, err := rollbackBytes(t.Context(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if e := figures[0].Entries[0]; e.Missing != "" || len(e.Rounds) == 0 {
+		t.Errorf("%s: %+v", figures[0].Name, *e)
+	}
+}
+
 func TestEveryDriverDeliversOverRealSockets(t *testing.T) {
 	names := []string{enet}
 	for _, l := range libraries {

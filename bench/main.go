@@ -66,7 +66,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.IntVar(&s.rounds, "rounds", 5, "how many `times` each contender runs, in turn with the others")
 	flags.StringVar(&s.peerDir, "peers", ".peers", "the `folder` in which to install Colyseus and build the ENet driver")
-	flags.StringVar(&s.inputs, "inputs", "../../shared/data/play", "a `folder` of recorded controllers, as CSV files")
+	flags.StringVar(&s.inputs, "inputs", "", "a `folder` of recorded controllers, as CSV files; the rollback workload needs it")
 	only := flags.String("only", strings.Join(names, ","), "the `workloads` to run")
 	asJSON := flags.Bool("json", false, "print JSON")
 	profile := flags.String("profile", "", "write a CPU profile of this process to a `file`")

@@ -22,8 +22,8 @@ func rollbackBytes(ctx context.Context, s settings) ([]*figure, error) {
 	allocs := &figure{Name: "allocations a frame, all peers together"}
 	figures := []*figure{body, allocs}
 	files, _ := filepath.Glob(filepath.Join(s.inputs, "*.csv"))
-	if len(files) == 0 {
-		return figures, excuse(ours, fmt.Errorf("%w: no CSV file in %s; set --inputs", errMissing, s.inputs), figures...)
+	if s.inputs == "" || len(files) == 0 {
+		return figures, excuse(ours, fmt.Errorf("%w: set --inputs to a folder of recorded controllers, as CSV files", errMissing), figures...)
 	}
 	for _, name := range files {
 		file, err := os.Open(name)
