@@ -1,0 +1,75 @@
+package rollback_test
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire/fixed"
+	"github.com/tickwire/tickwire/replay"
+	"github.com/tickwire/tickwire/rollback"
+)
+
+var newGolden = flag.String("new-golden", "", "write a golden replay of this release to a file")
+
+type (
+	diceState struct {
+		Totals [2]int32
+		Rand   fixed.Rand
+	}
+	diceInput struct {
+		Stake int8 `wire:"range=-5..5"`
+		Roll  bool `wire:"button"`
+	}
+)
+
+// dice is the golden replay's game, so its rules must never change.
+var dice = rollback.Game[diceState, diceInput]{
+	Name: "dice 1", TickRate: 10,
+	Init: func(s *diceState, m rollback.Match) { s.Rand = fixed.Rand(m.Seed) },
+	Step: func(s *diceState, f *rollback.Frame[diceInput]) {
+		for i, in := range f.Inputs {
+			if in.Roll {
+				s.Totals[i] += int32(in.Stake) * int32(1+s.Rand.IntN(6))
+			}
+		}
+	},
+}
+
+func recordDice(path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	var now time.Duration
+	s, err := rollback.New(dice, rollback.Config{Record: file, Offline: &rollback.Offline{Seed: 7, Clock: func() time.Duration { return now }}})
+	for n := 0; err == nil && n < 250; n, now = n+1, now+time.Second/10 {
+		err = s.Update(diceInput{int8(n%11 - 5), n%3 == 0}, diceInput{int8(n / 50), n%7 < 2})
+	}
+	if err == nil {
+		err = s.Close()
+	}
+	return errors.Join(err, file.Close())
+}
+
+func TestTheGoldenReplayPlaysToTheSameHash(t *testing.T) {
+	if *newGolden != "" {
+		if err := recordDice(*newGolden); err != nil {
+			t.Fatal(err)
+		}
+	}
+	file, err := os.Open("testdata/match-v1.replay")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	recording, err := replay.NewReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if frames, hash, err := rollback.Verify(dice, recording); err != nil || frames != 249 || hash != 0x5b3c5aae415e36de {
+		t.Errorf("%d frames gave the hash %#x, and %v", frames, hash, err)
+	}
+}
