@@ -156,9 +156,13 @@ func (p *project) readLibrary() (sums []byte, err error) {
 	return nil, fmt.Errorf("the source of %s is not in %s; clone it, and name the folder with --tickwire", libraryModule, cmp.Or(p.Library, "any usual place"))
 }
 
-// libraryPlaces lists where this file was compiled, which is a clone or the module cache,
-// and then the working directory and those above it.
+// libraryPlaces lists a release's own copy; where this file was compiled, which is a clone
+// or the module cache; and then the working directory and those above it.
 func libraryPlaces() (places []string) {
+	self, _ := os.Executable()
+	if self, err := filepath.EvalSymlinks(self); err == nil {
+		places = append(places, filepath.Join(filepath.Dir(self), "source"))
+	}
 	if _, file, _, _ := runtime.Caller(0); filepath.IsAbs(file) {
 		places = append(places, filepath.Join(file, "..", "..", ".."))
 	}

@@ -61,6 +61,9 @@ func (p *Page) defaultPrebuilt() string {
 		name = strings.TrimPrefix(name, info.Main.Path)
 	}
 	self, _ := os.Executable()
+	if target, err := filepath.EvalSymlinks(self); err == nil { // macOS gives the link that was run
+		self = target
+	}
 	return filepath.Join(filepath.Dir(self), "web", strings.ReplaceAll(strings.Trim(name, "./"), "/", "-"))
 }
 

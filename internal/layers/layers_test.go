@@ -46,9 +46,10 @@ var layers = map[string]int{
 	"match": services, "relay": services, "debugger": services, "metrics": services,
 	"determinism": services,
 
-	"cmd": programs, "examples": programs,
+	"cmd": programs, "examples": programs, "scripts": programs,
 
 	"internal/testenv": testsOnly, "internal/layers": testsOnly, "internal/soak": testsOnly, "match/internal/testdb": testsOnly,
+	"internal/manual": testsOnly,
 }
 
 func layerOf(folder string) (layer int, ok bool) {
@@ -129,7 +130,7 @@ func expectWithout(t *testing.T, goos string, folders []string, unwanted ...stri
 }
 
 func TestAGameLinksNoQUICOrSQLOrPrometheus(t *testing.T) {
-	expectWithout(t, "linux", []string{".", "host", "host/peer", "host/lan", "host/page", "sim", "transport/udp"},
+	expectWithout(t, "linux", []string{".", "host", "host/peer", "host/lan", "host/page", "sim", "transport/udp", "examples/minimal"},
 		"github.com/quic-go", "database/sql", "modernc.org", "github.com/jackc", "github.com/prometheus", "testing")
 }
 
