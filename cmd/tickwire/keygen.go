@@ -19,6 +19,12 @@ func init() {
 	})
 }
 
+type keygenReport struct {
+	File    string     `json:"file"`
+	Mints   token.Key  `json:"mints"`
+	Accepts token.Keys `json:"accepts"`
+}
+
 func runKeygen(_ context.Context, in *invocation) error {
 	add := in.flags.Bool("add", false, "rotation, step 1: add a key that servers accept, but that does not mint yet")
 	promote := in.flags.Bool("promote", false, "rotation, step 2: mint with the last key in the file")
@@ -61,9 +67,5 @@ func runKeygen(_ context.Context, in *invocation) error {
 	if err := keys.Save(path); err != nil {
 		return err
 	}
-	return in.report(struct {
-		File    string     `json:"file"`
-		Mints   token.Key  `json:"mints"`
-		Accepts token.Keys `json:"accepts"`
-	}{path, keys[0], keys}, *asJSON)
+	return in.report(keygenReport{path, keys[0], keys}, *asJSON)
 }

@@ -63,6 +63,14 @@ func withReplay(run func(in *invocation, r *replay.Reader, asJSON bool) error) f
 	}
 }
 
+type replayVerdict struct {
+	Game     string  `json:"game"`
+	Verified bool    `json:"verified"`
+	Frames   uint64  `json:"frames"`
+	Hash     string  `json:"hash"`
+	Error    *string `json:"error"`
+}
+
 type replayDescription struct {
 	Version    int                 `json:"version"`
 	Kind       string              `json:"kind"`
@@ -123,13 +131,7 @@ func replayVerify(in *invocation, r *replay.Reader, asJSON bool) error {
 			"verify it from that game's code, as docs/replays.md shows", game, slices.Sorted(maps.Keys(verifiers)))
 	}
 	frames, hash, err := verify(r)
-	result := struct {
-		Game     string  `json:"game"`
-		Verified bool    `json:"verified"`
-		Frames   uint64  `json:"frames"`
-		Hash     string  `json:"hash"`
-		Error    *string `json:"error"`
-	}{Game: game, Verified: err == nil, Frames: frames, Hash: fmt.Sprintf("%016x", hash)}
+	result := replayVerdict{Game: game, Verified: err == nil, Frames: frames, Hash: fmt.Sprintf("%016x", hash)}
 	if err != nil {
 		result.Error = new(err.Error())
 	}
