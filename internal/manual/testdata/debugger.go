@@ -1,0 +1,6 @@
+package p
+
+var (
+	input   Input
+	overlay interface{ Show(...any) }
+)

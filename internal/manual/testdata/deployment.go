@@ -1,0 +1,9 @@
+package p
+
+var (
+	game interface {
+		NewRoom() (*tickwire.Room, error)
+	}
+	keys    []token.Key
+	account string
+)

@@ -1,0 +1,3 @@
+package p
+
+var ball struct{ Position, Velocity fixed.Vec2 }

@@ -1,0 +1,3 @@
+package p
+
+var credential string

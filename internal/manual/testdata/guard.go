@@ -1,0 +1,7 @@
+package p
+
+var (
+	spawn, claimed, position guard.Vec
+	elapsed                  time.Duration
+	strikes                  *guard.Strikes
+)

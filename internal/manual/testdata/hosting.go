@@ -1,0 +1,9 @@
+package p
+
+var (
+	chess, arena interface {
+		NewRoom() (*tickwire.Room, error)
+	}
+	lobby *tickwire.Room
+	site  http.Handler
+)

@@ -1,0 +1,26 @@
+package p
+
+type (
+	Ball   struct{ X, VX float32 }
+	Map    struct{ Walls []int }
+	Damage struct {
+		Victim tickwire.ID
+		Amount int
+	}
+	Place struct{ X, Y float32 }
+)
+
+const speed = 1
+
+var (
+	Balls    = tickwire.Entity[Ball](Game, "")
+	Level    = tickwire.Static[Map](Game, "")
+	Damaged  = tickwire.Event[Damage](Game, "")
+	Footstep = tickwire.Effect[Place](Game, "")
+
+	id, walker, car tickwire.ID
+	peer            *tickwire.Peer
+	p               *Player
+)
+
+func slide(*Player, []int) {}

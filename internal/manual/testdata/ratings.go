@@ -1,0 +1,3 @@
+package p
+
+var red, green, blue rating.Rating

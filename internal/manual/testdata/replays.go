@@ -1,0 +1,6 @@
+package p
+
+var (
+	file      *os.File
+	recording *replay.Reader
+)

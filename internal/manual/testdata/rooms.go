@@ -1,0 +1,24 @@
+package p
+
+type (
+	Hello   struct{ Name string }
+	Welcome struct{}
+	Say     struct{}
+	Target  struct{}
+	Order   struct{ Item int }
+	Receipt struct{}
+	Kill    struct{ Victim tickwire.ID }
+)
+
+var (
+	Buy = tickwire.Request[Order, Receipt](Game, "")
+
+	name string
+	in   *os.File
+	shop interface {
+		Buy(context.Context, string, Order) (Receipt, error)
+	}
+)
+
+func respawn(*tickwire.Room, tickwire.ID)                 {}
+func newRoom(tickwire.RoomConfig) (*tickwire.Room, error) { panic(0) }

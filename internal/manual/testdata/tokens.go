@@ -1,0 +1,3 @@
+package p
+
+var account struct{ ID string }

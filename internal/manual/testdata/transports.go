@@ -1,0 +1,7 @@
+package p
+
+type Datagram = transport.Datagram
+
+var steam transport.Transport
+
+func dialSteam(context.Context, token.Endpoint) (transport.Transport, error) { panic(0) }
