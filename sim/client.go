@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"math"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -83,6 +84,9 @@ type Client struct {
 
 // Join starts a client, which connects as the world runs.
 func (w *World) Join(game GameClient, cfg ClientConfig) *Client {
+	if game == nil || reflect.ValueOf(game).IsNil() {
+		panic("sim: Join got a nil client; check the error from tickwire.NewClient")
+	}
 	if !(cfg.FrameRate >= 0 && cfg.FrameRate <= 1e6 && cfg.Drift > -1) {
 		panic("sim: a client's FrameRate must be from 0 to a million, and its Drift above -1")
 	}

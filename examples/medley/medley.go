@@ -12,7 +12,7 @@ import (
 // Games returns the games: mostly rooms, and also rollback and lockstep matches.
 func Games() faults.Game {
 	return faults.Draw(func(run *faults.Run) faults.Game {
-		if run.Rand().IntN(4) == 0 {
+		if run.Rand().IntN(3) == 0 {
 			return drawMatch(run)
 		}
 		return drawRoom(run)
@@ -26,8 +26,8 @@ func often(rng *rand.Rand, perSecond, rate float64) bool { return rng.Float64()*
 
 // drawTickRate favours low rates, at which an hour of faults costs least.
 func drawTickRate(rng *rand.Rand) int {
-	if rng.IntN(40) == 0 {
+	if rng.IntN(60) == 0 {
 		return pick(rng, 5, 120, 128)
 	}
-	return pick(rng, 10, 10, 10, 15, 15, 20, 20, 20, 30, 30, 60)
+	return pick(rng, 10, 10, 10, 10, 10, 10, 15, 15, 20, 20, 20, 30, 30, 60)
 }

@@ -79,7 +79,7 @@ type roomGame struct {
 	// Which features it has, and how much of them.
 	shooting, rewinds, riding, rolling, writing, hiding, grouping bool
 	mostCrates, drifting                                          int
-	churn                                                         float64
+	churn, walking                                                float64
 
 	pad                 *tickwire.InputType[controls]
 	pawns               *tickwire.EntityType[pawn]
@@ -102,8 +102,9 @@ func drawRoom(run *faults.Run) faults.Game {
 	maybe := func(oneIn int) bool { return rng.IntN(oneIn) == 0 }
 	g := &roomGame{
 		Game: tickwire.NewGame("medley"), run: run, rng: rng,
-		shooting: maybe(2), rewinds: maybe(2), riding: maybe(2), rolling: maybe(6), writing: maybe(4), hiding: maybe(2), grouping: maybe(2),
-		mostCrates: pick(rng, 0, 3, 3, 6, 6, 12, 12, 30), drifting: pick(rng, 0, 0, 1, 2, 6), churn: pick(rng, 0.3, 1, 3, 10),
+		shooting: maybe(3), rewinds: maybe(4), riding: maybe(3), rolling: maybe(10), writing: maybe(4), hiding: maybe(2), grouping: maybe(2),
+		mostCrates: pick(rng, 0, 2, 2, 4, 4, 4, 8, 24), drifting: pick(rng, 0, 0, 0, 1, 2, 6), churn: pick(rng, 0.3, 1, 1, 3, 10),
+		walking: pick(rng, 0.15, 0.3, 0.3, 1),
 	}
 	rate := drawTickRate(rng)
 	g.config = tickwire.RoomConfig{
@@ -113,13 +114,13 @@ func drawRoom(run *faults.Run) faults.Game {
 		InterpolationDelay: pick(rng, 0, 0, 0, 250*time.Millisecond), GuessTicks: pick(rng, 0, 0, -1, 2),
 	}
 	g.config.FullState = g.config.Budget == 0 && maybe(12)
-	if maybe(60) {
+	if maybe(150) {
 		// A crowd, whose snapshots take several packets.
 		g.mostCrates, g.drifting, g.config.Budget = 250, 80, pick(rng, 0, tickwire.BudgetLargeWorld)
 	}
 	g.declare()
 	return faults.Room{
-		Game: g.Game, NewRoom: g.newRoom, Play: g.play, Players: pick(rng, 2, 3, 4, 4, 6), Spectators: pick(rng, 0, 1),
+		Game: g.Game, NewRoom: g.newRoom, Play: g.play, Players: pick(rng, 2, 2, 3, 3, 4, 6), Spectators: pick(rng, 0, 1),
 		Client: func(*faults.Run, int) tickwire.ClientConfig {
 			return tickwire.ClientConfig{Seats: pick(rng, 1, 1, 1, 1, 1, 2), ManualLoad: maybe(5)}
 		},

@@ -65,7 +65,9 @@ func (p *player) frame() {
 		client.Loaded()
 	}
 	if often(rng, 1, rate) {
-		p.input.X, p.input.Y = float32(rng.IntN(3)-1), rng.Float32()*2-1
+		if p.input.X, p.input.Y = 0, 0; rng.Float64() < p.walking {
+			p.input.X, p.input.Y = float32(rng.IntN(3)-1), rng.Float32()*2-1
+		}
 	}
 	if p.input.Fire = often(rng, 0.5, rate); p.input.Fire {
 		p.presses++
@@ -82,6 +84,13 @@ func (p *player) frame() {
 		}
 	}
 	p.mailbox.post(rate)
+	if often(rng, 2, rate) {
+		p.checkPawns()
+	}
+}
+
+func (p *player) checkPawns() {
+	client := p.client
 	for id, body := range p.pawns.Render(client) {
 		if !(body.X > -side && body.X < 2*side) || body.Press != 0 {
 			p.run.Failf("peer %d drew pawn %d as %+v", client.ID(), id, body)

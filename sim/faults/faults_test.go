@@ -1,0 +1,86 @@
+package faults_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/rollback"
+	"github.com/tickwire/tickwire/sim/faults"
+)
+
+// spoiled is the shop, with something done to each peer a second after it joins.
+func spoiled(spoil func(*faults.Run, *tickwire.Peer)) faults.Game {
+	return faults.Room{Game: Game, NewRoom: func(run *faults.Run, config tickwire.RoomConfig) (*tickwire.Room, error) {
+		room, err := newShop(config)
+		room.OnJoin(func(p *tickwire.Peer) { room.After(time.Second, func() { spoil(run, p) }) })
+		return room, err
+	}}
+}
+
+func TestAFaultyGameBreaksItsInvariant(t *testing.T) {
+	steps := int32(0)
+	for name, c := range map[string]struct {
+		game faults.Game
+		want faults.Invariant
+	}{
+		"its own check": {spoiled(func(run *faults.Run, _ *tickwire.Peer) { run.Failf("no") }), faults.Own},
+		"a last check":  {spoiled(func(run *faults.Run, _ *tickwire.Peer) { run.AtEnd(func() { run.Failf("no") }) }), faults.Own},
+		"no room":       {faults.Room{Game: Game}, faults.Own},
+		"a kick":        {spoiled(func(_ *faults.Run, p *tickwire.Peer) { p.Kick("") }), faults.Fairness},
+		"a report":      {spoiled(func(_ *faults.Run, p *tickwire.Peer) { p.Report(guard.Violation{}) }), faults.Fairness},
+		"a panic":       {spoiled(func(*faults.Run, *tickwire.Peer) { panic("no") }), faults.NoPanic},
+		"endless timers": {spoiled(func(_ *faults.Run, p *tickwire.Peer) {
+			p.Room().Every(0, func() {
+				for range 10 {
+					p.Room().After(time.Hour, func() {})
+				}
+			})
+		}), faults.Memory},
+		"state outside the state": {faults.Match[Rope, bool]{Game: rollback.Game[Rope, bool]{
+			Step: func(rope *Rope, _ *rollback.Frame[bool]) { steps++; rope.Knot = steps },
+		}}, faults.Agreement},
+	} {
+		report := faults.Hunt(t.Context(), c.game, faults.Config{Length: 40 * time.Second})
+		if len(report.Failures) != 1 || report.Failures[0].Invariant != c.want {
+			t.Errorf("%s: got %v, want a failure of %s", name, report.Failures, c.want)
+		}
+	}
+}
+
+type recordedTest struct {
+	*testing.T
+	errors []string
+	logs   int
+}
+
+func (r *recordedTest) Errorf(format string, args ...any) {
+	r.errors = append(r.errors, fmt.Sprintf(format, args...))
+}
+
+func (r *recordedTest) Logf(string, ...any) { r.logs++ }
+
+func TestAFailureSaysHowToRepeatIt(t *testing.T) {
+	t.Setenv("TICKWIRE_SEED", "")
+	t.Setenv("TICKWIRE_HOURS", "")
+	game := spoiled(func(run *faults.Run, _ *tickwire.Peer) {
+		if run.Seed() == 12 {
+			run.Failf("unlucky")
+		}
+	})
+	config := faults.Config{Seed: 10, Connected: 5 * time.Minute, Length: 15 * time.Second}
+	hunt, repeat := &recordedTest{T: t}, &recordedTest{T: t}
+	if report := faults.Test(hunt, game, config); report.Runs <= 3 || len(hunt.errors) != 1 {
+		t.Fatalf("%d runs gave %q", report.Runs, hunt.errors)
+	}
+	if text := hunt.errors[0]; !strings.Contains(text, "TICKWIRE_SEED=12 go test -C ") || !strings.HasSuffix(text, "-run '^"+t.Name()+"$'") {
+		t.Errorf("the failure is %q", text)
+	}
+	t.Setenv("TICKWIRE_SEED", "12")
+	if report := faults.Test(repeat, game, config); report.Runs != 1 || repeat.logs == 0 || fmt.Sprint(repeat.errors) != fmt.Sprint(hunt.errors) {
+		t.Errorf("%d runs logged %d lines and gave %q, want %q", report.Runs, repeat.logs, repeat.errors, hunt.errors)
+	}
+}
