@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -132,6 +133,8 @@ func (p *process) judge(err error) {
 		silence = timeout
 	}
 	switch {
+	case errors.Is(err, tickwire.ErrRoomFailed):
+		run.fail(NoPanic, "%v", cmp.Or(run.world.Err(), err))
 	case errors.Is(err, tickwire.ErrFull), errors.Is(err, tickwire.ErrRefused):
 		run.Count("refusals")
 	case (errors.Is(err, tickwire.ErrTimeout) || errors.Is(err, tickwire.ErrNoAnswer) || errors.Is(err, tickwire.ErrTokenExpired)) &&
