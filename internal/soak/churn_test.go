@@ -31,12 +31,19 @@ func open(ctx context.Context, e token.Endpoint) (transport.Transport, error) {
 	return platform.Dial(ctx, e, nil)
 }
 
+// tap is shared by a visitor and its transports.
+type tap struct {
+	silent atomic.Bool
+	// request is held back until the visitor is in, as a token is spent on whoever shows it first.
+	request atomic.Pointer[[]byte]
+}
+
 // tapped is a visitor's transport. It repeats and cuts some of its own packets, keeps
 // some for others to replay, and can fall silent with its connection left open.
 type tapped struct {
 	transport.Transport
-	soak   *soak
-	silent *atomic.Bool
+	soak *soak
+	*tap
 }
 
 func (t tapped) Write(batch []transport.Datagram) (int, error) {
@@ -45,11 +52,17 @@ func (t tapped) Write(batch []transport.Datagram) (int, error) {
 	}
 	sent, err := t.Transport.Write(batch)
 	if packet := batch[0].Data; len(packet) > 1000 || rand.IntN(8) == 0 {
-		t.soak.overheard[rand.IntN(len(t.soak.overheard))].Store(new(bytes.Clone(packet)))
+		if kept := new(bytes.Clone(packet)); len(packet) > 1000 {
+			t.request.Store(kept)
+		} else {
+			t.soak.overhear(kept)
+		}
 		_, _ = t.Transport.Write([]transport.Datagram{{Data: packet}, {Data: packet[:rand.IntN(len(packet))]}})
 	}
 	return sent, err
 }
+
+func (s *soak) overhear(packet *[]byte) { s.overheard[rand.IntN(len(s.overheard))].Store(packet) }
 
 func (t tapped) Read(batch []transport.Datagram) (int, error) {
 	n, err := t.Transport.Read(batch)
@@ -91,7 +104,7 @@ func (s *soak) dial(d *host.Dialer, claims token.Claims) (*player, error) {
 // visitor is a player who stays for a moment, in the steady room or in one that opens for it.
 type visitor struct {
 	*player
-	silent atomic.Bool
+	tap
 }
 
 func visitorClaims(n int) token.Claims {
@@ -108,11 +121,12 @@ func (s *soak) visit(carrier string, claims token.Claims, resume []byte) (v *vis
 	d.Resume = resume
 	d.Transports[carrier] = func(ctx context.Context, e token.Endpoint) (transport.Transport, error) {
 		inner, err := open(ctx, e)
-		return tapped{inner, s, &v.silent}, err
+		return tapped{inner, s, &v.tap}, err
 	}
 	if v.player, err = s.dial(d, claims); err != nil {
 		return nil, err
 	}
+	s.overhear(v.request.Load())
 	return v, s.chat(v.player)
 }
 
