@@ -1,4 +1,4 @@
-// Package ray tests rays against circles, spheres and axis-aligned boxes, as a game
+// Package ray tests rays against circles, spheres, capsules and boxes, as a game
 // does to find what a shot hit.
 //
 // A test returns t, for which Origin + Direction*t is the first point in the shape.
@@ -57,6 +57,37 @@ func (r Ray3) Box(low, high Vec3) (t float64, hit bool) {
 		return in.enter, true
 	}
 	return 0, false
+}
+
+// Capsule returns where the ray comes within radius of the segment from a to b.
+func (r Ray3) Capsule(a, b Vec3, radius float64) (t float64, hit bool) {
+	t, hit = r.Sphere(a, radius)
+	if other, ok := r.Sphere(b, radius); ok && (!hit || other < t) {
+		t, hit = other, true
+	}
+	// Seen along the axis, the side is a circle.
+	axis := b.Sub(a).Unit()
+	across := func(v Vec3) Vec3 { return v.Sub(axis.Scale(v.Dot(axis))) }
+	side, ok := Ray3{across(r.Origin.Sub(a)), across(r.Direction)}.Sphere(Vec3{}, radius)
+	if along := r.At(side).Sub(a).Dot(axis); ok && along >= 0 && along <= b.Sub(a).Len() && (!hit || side < t) {
+		return side, true
+	}
+	if math.IsNaN(axis.Dot(axis)) {
+		return 0, false
+	}
+	return t, hit
+}
+
+// Within returns the ray as a shape sees it that stands at origin and is turned by the
+// unit quaternion x, y, z, w. Test that against the unturned shape, as for a vehicle's
+// box: t is the same for both rays.
+func (r Ray3) Within(origin Vec3, x, y, z, w float64) Ray3 {
+	back := Vec3{-x, -y, -z}
+	unturn := func(v Vec3) Vec3 {
+		twice := back.Cross(v).Scale(2)
+		return v.Add(twice.Scale(w)).Add(back.Cross(twice))
+	}
+	return Ray3{unturn(r.Origin.Sub(origin)), unturn(r.Direction)}
 }
 
 // enterRound takes the squared distances from the centre to the origin and to the

@@ -43,6 +43,11 @@ func (v Vec3) Scale(k float64) Vec3 {
 // Dot returns the dot product.
 func (v Vec3) Dot(w Vec3) float64 { return float64(v.X*w.X) + float64(v.Y*w.Y) + float64(v.Z*w.Z) }
 
+// Cross returns the right-handed cross product.
+func (v Vec3) Cross(w Vec3) Vec3 {
+	return Vec3{float64(v.Y*w.Z) - float64(v.Z*w.Y), float64(v.Z*w.X) - float64(v.X*w.Z), float64(v.X*w.Y) - float64(v.Y*w.X)}
+}
+
 // Len returns the length.
 func (v Vec3) Len() float64 { return math.Sqrt(v.Dot(v)) }
 
