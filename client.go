@@ -116,7 +116,7 @@ func NewClient(game *Game, config ClientConfig) (*Client, error) {
 	if config.Tool {
 		game = NewGame("")
 	}
-	if err := game.check(); err != nil {
+	if err := game.use(); err != nil {
 		return nil, err
 	}
 	config.Seats = cmp.Or(config.Seats, 1)
@@ -253,15 +253,26 @@ func (c *Client) Tick() uint64 { return c.tick }
 // DrawnTick returns the moment, in ticks, at which others are drawn on this frame.
 func (c *Client) DrawnTick() float64 { return c.drawnTick }
 
-// ServerTime estimates what [Room.Clock] read at the start of this frame.
-func (c *Client) ServerTime() time.Duration { return c.now + c.pace.sync.Offset() }
+// ServerClock estimates what [Room.Clock] read at the start of this frame.
+func (c *Client) ServerClock() time.Duration { return c.now + c.pace.sync.Offset() }
+
+// Until estimates the game time left before the server runs a tick, such as a
+// [Timer.Due]. It stands still in a pause, and is zero once the tick has run.
+func (c *Client) Until(tick uint64) time.Duration {
+	if !c.pace.ready() {
+		return 0
+	}
+	const longest = 1 << 32 // seconds, which a Duration holds
+	seconds := (float64(tick) - c.pace.timeline.Position(c.ServerClock())) / float64(c.tickRate)
+	return time.Duration(min(max(seconds, 0), longest) * float64(time.Second))
+}
 
 // TimeScale returns how fast the room's ticks are running: 1 as a rule, 0 in a pause.
 func (c *Client) TimeScale() float64 {
 	if !c.pace.ready() {
 		return 1
 	}
-	return c.pace.timeline.Rate(c.ServerTime()) / float64(c.tickRate)
+	return c.pace.timeline.Rate(c.ServerClock()) / float64(c.tickRate)
 }
 
 // ResumeToken returns what a new process needs to take over this session, or nil if

@@ -183,7 +183,7 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	case d.kind == kindEffect:
 		near := c.receiver.Newest()
 		if c.pace.ready() {
-			near = uint64(c.pace.timeline.Position(c.ServerTime()))
+			near = uint64(c.pace.timeline.Position(c.ServerClock()))
 		}
 		return c.effects.receive(d, near, body, &c.reader)
 	case d.kind == kindRequest, d.kind == kindCommand && d.toClients:

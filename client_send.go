@@ -30,6 +30,9 @@ func (c *Client) sendMessage(d *declaration, body []byte) error {
 		return ErrNotConnected
 	case !c.table.has(d):
 		return ErrUnsupported
+	case !d.ownerWritten && c.Roles()&d.roles == 0:
+		// The server would drop it without a reply, and count it towards a kick.
+		return fmt.Errorf("%w: it needs one of the roles %v, and this client has %v", ErrForbidden, d.roles, c.Roles())
 	}
 	err := postMessage(c.link, d.channel, c.table.messageID(d), body, &c.message)
 	if err == nil {

@@ -16,6 +16,8 @@ const MaxMessage = 512 << 10
 type coder[T any] struct {
 	codec   *wire.Codec[T]
 	scratch T
+	// clamps is set for an effect, which is better shown a little wrong than not at all.
+	clamps bool
 }
 
 // encode replaces what w holds with a message.
@@ -24,14 +26,15 @@ func (c *coder[T]) encode(w *wire.Writer, message T, clamped *uint64) error {
 	return c.append(w, message, clamped)
 }
 
-// append writes a message. A number out of range is clamped and counted, but a
-// string or slice over its limit is an error: cutting it would lose data.
+// append writes a message. A float out of range is clamped and counted. An integer is
+// an error, as the nearest would name another card or item, and so is a string or slice
+// over its limit.
 func (c *coder[T]) append(w *wire.Writer, message T, clamped *uint64) (err error) {
 	c.scratch = message
 	start := w.Len()
 	if n := c.codec.Encode(w, &c.scratch); n > 0 {
 		*clamped += uint64(n)
-		err = c.checkLengths()
+		err = c.checkFit()
 	}
 	c.scratch = *new(T)
 	if size := (w.Len() - start + 7) / 8; err == nil && size > MaxMessage {
@@ -40,20 +43,24 @@ func (c *coder[T]) append(w *wire.Writer, message T, clamped *uint64) (err error
 	return err
 }
 
-func (c *coder[T]) checkLengths() error {
+func (c *coder[T]) checkFit() error {
 	fitted := new(T)
 	c.codec.Copy(fitted, &c.scratch)
 	c.codec.Clamp(fitted)
-	return findCut("the message", reflect.ValueOf(&c.scratch).Elem(), reflect.ValueOf(fitted).Elem())
+	return c.findMisfit("the message", reflect.ValueOf(&c.scratch).Elem(), reflect.ValueOf(fitted).Elem())
 }
 
-// findCut reports the first string or slice that is shorter in fitted than in whole.
-func findCut(name string, whole, fitted reflect.Value) error {
+// findMisfit reports the first string or slice that is shorter in fitted than in whole,
+// or integer that differs.
+func (c *coder[T]) findMisfit(name string, whole, fitted reflect.Value) error {
+	if !c.clamps && (whole.CanInt() || whole.CanUint()) && !whole.Equal(fitted) {
+		return fmt.Errorf("%w: %s is %d, and the nearest that fits is %d; widen its range tag", ErrOutOfRange, name, whole, fitted)
+	}
 	switch whole.Kind() {
 	case reflect.Struct:
 		for i := range whole.NumField() {
 			if field := whole.Type().Field(i); field.Tag.Get("wire") != "-" {
-				if err := findCut("field "+field.Name, whole.Field(i), fitted.Field(i)); err != nil {
+				if err := c.findMisfit("field "+field.Name, whole.Field(i), fitted.Field(i)); err != nil {
 					return err
 				}
 			}
@@ -63,7 +70,7 @@ func findCut(name string, whole, fitted reflect.Value) error {
 			return fmt.Errorf("%w: %s has length %d, and only %d fit; shorten it or raise its max tag", ErrTooLarge, name, whole.Len(), fitted.Len())
 		}
 		for i := 0; whole.Kind() != reflect.String && i < whole.Len(); i++ {
-			if err := findCut(name, whole.Index(i), fitted.Index(i)); err != nil {
+			if err := c.findMisfit(name, whole.Index(i), fitted.Index(i)); err != nil {
 				return err
 			}
 		}

@@ -37,11 +37,11 @@ func (c *CommandType[T]) Receive(client *Client, handle func(message T)) {
 }
 
 // Send queues a message for the server, to leave with the next Update. It never
-// blocks. Its errors include [ErrQueueFull], and [ErrTooLarge] for a string or slice
-// over its max tag or a message over [MaxMessage].
+// blocks. Its errors include [ErrQueueFull], [ErrForbidden], [ErrOutOfRange], and
+// [ErrTooLarge] for a string or slice over its max tag or a message over [MaxMessage].
 func (c *CommandType[T]) Send(client *Client, message T) error {
 	if !c.decl.toServer {
-		return c.decl.sendError(ErrForbidden)
+		return c.decl.sendError(fmt.Errorf("%w: it is declared ToClients", ErrForbidden))
 	}
 	state := part[*clientCommand[T]](&client.slots, c.decl)
 	if err := state.encode(&client.outgoing, message, &client.stats.Clamped); err != nil {
@@ -77,7 +77,7 @@ func (c *CommandType[T]) Broadcast(r *Room, message T) error {
 
 func (c *CommandType[T]) prepare(r *Room, message T) error {
 	if !c.decl.toClients {
-		return c.decl.sendError(ErrForbidden)
+		return c.decl.sendError(fmt.Errorf("%w: it is declared ToServer", ErrForbidden))
 	}
 	return c.decl.sendError(part[*serverCommand[T]](&r.slots, c.decl).encode(&r.outgoing, message, &r.stats.Clamped))
 }

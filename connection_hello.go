@@ -42,7 +42,8 @@ func (c *connection) takeHello() {
 		return
 	}
 	if c.full() {
-		c.refuse(drive.Full, "")
+		class, limit := c.capacity()
+		c.refuse(drive.Full, fmt.Sprintf("the room takes %d with the %v role, counting any who are away", limit, class))
 		return
 	}
 	if c.tool {

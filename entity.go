@@ -58,12 +58,19 @@ func (e *EntityType[T]) Spawn(w World, state T) ID {
 // SpawnFor makes an entity that a peer owns and its first seat controls. It goes
 // when the peer leaves, unless it has another owner by then.
 func (e *EntityType[T]) SpawnFor(p *Peer, state T) ID {
+	id := e.SpawnOwned(p, state)
+	p.room.SetControl(id, p.Seat(0), 0)
+	return id
+}
+
+// SpawnOwned makes an entity that a peer owns and nobody controls, such as a hand of
+// cards. Its owner draws it in step with the rest, where one from SpawnFor is ahead.
+func (e *EntityType[T]) SpawnOwned(p *Peer, state T) ID {
 	if p.stage == peerGone {
 		return 0
 	}
 	id := e.server(p.room).spawn(nil, &state).id
 	p.room.SetOwner(id, p)
-	p.room.SetControl(id, p.Seat(0), 0)
 	return id
 }
 

@@ -55,8 +55,11 @@ var (
 	ErrNotConnected = errors.New("not connected")
 	// ErrUnsupported means that the other side's build lacks this Optional type.
 	ErrUnsupported = errors.New("the other side's build lacks this type")
-	// ErrForbidden means that the declaration does not let this side send it.
-	ErrForbidden = errors.New("not allowed from this side")
+	// ErrForbidden means that the declaration does not let this side, or this
+	// client's roles, send it.
+	ErrForbidden = errors.New("not allowed")
+	// ErrOutOfRange means that an integer in a message is outside its range tag.
+	ErrOutOfRange = errors.New("out of range")
 	// ErrNoReply means that a request was not answered in time.
 	ErrNoReply = errors.New("no reply in time")
 	// ErrRejected means that a request's handler returned an error, whose words

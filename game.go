@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tickwire/tickwire/wire"
 )
@@ -22,6 +23,9 @@ type Game struct {
 	decls []*declaration
 	rules []rule
 	errs  []error
+	// inUse is set by the first room or client, after which a new rule would change
+	// matches that are under way.
+	inUse atomic.Bool
 }
 
 // NewGame returns an empty game. A client joins only rooms of a game with its name.
@@ -134,17 +138,36 @@ func compile[T any](d *declaration, tags []wire.Option) *wire.Codec[T] {
 		return nil
 	}
 	d.schemas = append(d.schemas, codec.Schema())
+	if path := ownerField(codec.Schema()); path != "" && d.reachesAll() {
+		d.fail(fmt.Errorf("field %s is tagged owner, but only an entity has an owner, so everyone would get it; use a type without it", path))
+	}
 	return codec
 }
 
-// check returns every error that the declarations met.
-func (g *Game) check() error {
+// reachesAll reports whether one value, with no owner, can go to many clients.
+func (d *declaration) reachesAll() bool {
+	return d.kind == kindEffect || d.kind == kindStatic && !d.serverOnly || d.kind == kindCommand && d.toClients
+}
+
+func ownerField(schema *wire.Schema) (path string) {
+	if i := slices.IndexFunc(schema.Cells(), func(c wire.Cell) bool { return c.Owner && !c.Server }); i >= 0 {
+		return schema.Cells()[i].Path
+	}
+	if i := slices.IndexFunc(schema.Blobs(), func(b wire.Blob) bool { return b.Owner && !b.Server }); i >= 0 {
+		return schema.Blobs()[i].Path
+	}
+	return ""
+}
+
+// use returns every error that the declarations met, or else closes the list of rules.
+func (g *Game) use() error {
 	if g == nil {
 		return errors.New("tickwire: the game is nil; make one with NewGame")
 	}
 	if err := errors.Join(g.errs...); err != nil {
 		return fmt.Errorf("tickwire: game %q: %w", g.name, err)
 	}
+	g.inUse.Store(true)
 	return nil
 }
 

@@ -129,7 +129,10 @@ func converge(t *testing.T, seed uint64) {
 
 func TestASteadyTickAllocatesNothing(t *testing.T) {
 	g := newGunners()
-	sparks := tickwire.Effect[walker](g.Game, "spark")
+	type spark struct {
+		X, Y float32 `wire:"range=-2048..<2048,step=1/1024,pos"`
+	}
+	sparks := tickwire.Effect[spark](g.Game, "spark")
 	score := tickwire.Single[uint32](g.Game, "score")
 	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, p *walker, in controls) {
 		for _, other := range g.players.All(s) {
@@ -137,7 +140,7 @@ func TestASteadyTickAllocatesNothing(t *testing.T) {
 		}
 		if in.Fire {
 			for _, seen := range g.players.Seen(s) {
-				sparks.Emit(s, seen)
+				sparks.Emit(s, spark{seen.X, seen.Y})
 			}
 			*score.Get(s)++
 		}

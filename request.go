@@ -162,7 +162,7 @@ func (c *Client) expireCalls() {
 	for i := 0; i < len(c.calls); {
 		pending := c.calls[i]
 		if pending.err == nil && c.now >= pending.deadline {
-			pending.err = pending.decl.sendError(ErrNoReply)
+			pending.err = pending.decl.replyError(ErrNoReply)
 		}
 		if pending.err == nil || pending.number > newest {
 			i++
@@ -177,7 +177,12 @@ func (c *Client) expireCalls() {
 func (c *Client) failCalls(why error) {
 	for i := range c.calls {
 		if c.calls[i].err == nil {
-			c.calls[i].err = c.calls[i].decl.sendError(why)
+			c.calls[i].err = c.calls[i].decl.replyError(why)
 		}
 	}
+}
+
+// replyError is for a request that was sent, and so may have been carried out.
+func (d *declaration) replyError(err error) error {
+	return fmt.Errorf("tickwire: awaiting the reply to %v: %w", d, err)
 }

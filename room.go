@@ -29,6 +29,7 @@ type Room struct {
 	catalogue []*declaration
 	hooks     roomHooks
 	stats     RoomStats
+	warned    warnings
 
 	// The simulation.
 	tick       uint64
@@ -99,7 +100,7 @@ type roomHooks struct {
 
 // NewRoom returns a room for a game, or the errors in its declarations and config.
 func NewRoom(game *Game, config RoomConfig) (*Room, error) {
-	if err := game.check(); err != nil {
+	if err := game.use(); err != nil {
 		return nil, err
 	}
 	config, err := config.withDefaults()
@@ -124,10 +125,19 @@ func NewRoom(game *Game, config RoomConfig) (*Room, error) {
 		r.parts = append(r.parts, d.newServer(r))
 	}
 	r.startWorld()
+	r.warnOfInputs()
 	return r, nil
 }
 
-func (r *Room) scope() scope { return scope{room: r} }
+func (r *Room) scope() scope { return scope{room: r.present()} }
+
+// present explains the commonest mistake in a rule.
+func (r *Room) present() *Room {
+	if r == nil {
+		panic("tickwire: the Room is nil, as Step.Room is on a client; test it first, or pass the Step itself")
+	}
+	return r
+}
 
 // seed sets both generators. The public seed is an output of the secret one, so it
 // tells a client nothing about what follows.
@@ -152,7 +162,7 @@ func (r *Room) seed(fixed uint64) {
 
 // Rand returns the room's generator, for loot and the like. No client can predict it.
 func (r *Room) Rand() *rand.Rand {
-	r.seedsInUse = true
+	r.present().seedsInUse = true
 	return r.rand
 }
 
@@ -182,7 +192,7 @@ func (r *Room) TickRate() int { return r.config.TickRate }
 // Time returns the game time since the room began. It obeys the time scale.
 func (r *Room) Time() time.Duration { return r.ticksToTime(r.tick - r.config.FirstTick) }
 
-// Clock returns the server's monotonic clock, which [Client.ServerTime] estimates.
+// Clock returns the server's monotonic clock, which [Client.ServerClock] estimates.
 // It runs through a pause and is not recorded, so keep it out of the game's rules.
 func (r *Room) Clock() time.Duration { return r.now }
 
@@ -196,6 +206,18 @@ func (r *Room) Peers() iter.Seq[*Peer] {
 	return func(yield func(*Peer) bool) {
 		for _, p := range r.peers {
 			if p.stage == peerJoined && !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+// Admitted yields what [Room.Peers] does, and also the peers that are still loading, as
+// for checking that a name is free. One of those may go without an OnJoin or OnLeave.
+func (r *Room) Admitted() iter.Seq[*Peer] {
+	return func(yield func(*Peer) bool) {
+		for _, p := range r.peers {
+			if (p.stage == peerLoading || p.stage == peerJoined) && !yield(p) {
 				return
 			}
 		}

@@ -31,6 +31,7 @@ func (r *Room) beat(ticking bool) {
 	r.inBeat = false
 	r.peers = slices.DeleteFunc(r.peers, func(p *Peer) bool { return p.stage == peerGone })
 	r.recorder.end(r)
+	r.warn()
 }
 
 func (r *Room) simulate() {

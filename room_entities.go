@@ -219,6 +219,9 @@ func (r *Room) Controller(id ID) *Seat {
 // SetControl gives control of an entity to a seat, or with nil to nobody, from the
 // given tick on; a tick that is not in the future means now. If the tick is a round
 // trip or more ahead, the client predicts the change itself and is not corrected.
+//
+// An entity has one change waiting at most, and each call replaces it. To chain them,
+// or to change fields on the same tick, use [Room.At].
 func (r *Room) SetControl(id ID, seat *Seat, tick uint64) {
 	e := r.change(id)
 	if seat != nil && seat.peer.stage == peerGone {
@@ -238,7 +241,8 @@ func (r *Room) SetControl(id ID, seat *Seat, tick uint64) {
 
 // Lend is SetControl for something shared, such as a vehicle. Whoever controls the
 // entity is also its owner, and so gets the owner fields for just as long as their
-// prediction needs them, and it stays when they leave. SetOwner ends the arrangement.
+// prediction needs them, and it stays if they leave the room. A nil seat takes it back,
+// and SetOwner ends the arrangement.
 func (r *Room) Lend(id ID, seat *Seat, tick uint64) {
 	if e := r.entities.byID[id]; e != nil {
 		e.lent = true

@@ -16,7 +16,8 @@ type rule struct {
 // for its own, several times for one tick as it replays. So it must depend only on
 // its arguments and the world, and leave sounds and sparks to an [Effect].
 //
-// Rules run in the order of attachment, before the room's tick hooks.
+// Rules run in the order of attachment, before the room's tick hooks. Attach each
+// once, before the game's first room or client: Control and Move panic after that.
 func Control[T, I any](entities *EntityType[T], input *InputType[I], step func(s *Step, entity *T, input I)) {
 	if input.decl.game != entities.decl.game {
 		entities.decl.fail(fmt.Errorf("its rule uses %v of another game", input.decl))
@@ -70,6 +71,9 @@ func Move[T any](entities *EntityType[T], step func(s *Step, entity *T)) {
 }
 
 func attach(d *declaration, missing bool, r rule) {
+	if d.game.inUse.Load() {
+		panic(fmt.Sprintf("tickwire: a rule for %v came after game %q had a room or client; attach each rule once, in init or at the start of main", d, d.game.name))
+	}
 	if missing {
 		d.fail(errors.New("its rule is nil"))
 	}

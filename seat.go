@@ -14,7 +14,12 @@ type Seat struct {
 }
 
 // Peer returns the peer that the seat belongs to.
-func (s *Seat) Peer() *Peer { return s.peer }
+func (s *Seat) Peer() *Peer {
+	if s == nil {
+		panic("tickwire: the Seat is nil, as Step.Seat is on a client and outside a Control rule; test it first")
+	}
+	return s.peer
+}
 
 // Index returns the seat's number on its connection, from 0.
 func (s *Seat) Index() int { return s.index }

@@ -13,6 +13,8 @@ func Single[T any](g *Game, name string, opts ...Option) *SingleType[T] {
 
 // Get returns the state, which the server may change. It is never nil: a client
 // gets the zero value until the state arrives.
+//
+// On a client it is newer than the entities that are drawn, so draw with Render.
 func (s *SingleType[T]) Get(w World) *T {
 	for _, state := range s.entities.All(w) {
 		return state

@@ -20,7 +20,8 @@ type RoomStats struct {
 	Inputs, InputsMissed uint64
 	// Commands were handled; CommandsDropped were forbidden or over their RateLimit.
 	Commands, CommandsDropped uint64
-	// Rewinds counts calls of Seen, and ViewsClamped the implausible views behind inputs.
+	// Rewinds counts calls of Seen, and ViewsClamped the views behind inputs that were
+	// moved: older than History, or than the client's link explains.
 	Rewinds, ViewsClamped uint64
 	// Clamped counts values that were out of range or NaN.
 	Clamped                                    uint64

@@ -53,7 +53,7 @@ func TestPacingOnTheReferenceLink(t *testing.T) {
 	for _, p := range players {
 		extrapolated += p.Stats().Extrapolated
 		equal(t, "resyncs", p.Stats().Resyncs, 0)
-		atMost(t, "error of the server's time", (p.ServerTime() - m.room.Clock()).Abs(), 25*ms)
+		atMost(t, "error of the server's time", (p.ServerClock() - m.room.Clock()).Abs(), 25*ms)
 	}
 	missed := 100 * float64(after.InputsMissed-before.InputsMissed) / float64(after.Inputs-before.Inputs)
 	lead, age = lead/time.Duration(ticks), age/time.Duration(frames)

@@ -23,6 +23,16 @@ func (r *Room) After(d time.Duration, run func()) *Timer { return r.addTimer(d, 
 // Every runs a function each d, and at most once a tick.
 func (r *Room) Every(d time.Duration, run func()) *Timer { return r.addTimer(d, true, run) }
 
+// At runs a function once, on the given tick, or on the next if that is not in the
+// future. It follows any change of control that was set for the same tick.
+func (r *Room) At(tick uint64, run func()) *Timer {
+	return r.schedule(&Timer{run: run, due: float64(max(tick, r.tick+1))})
+}
+
+// Due returns the tick on which the timer next runs, or last ran. To show a countdown,
+// replicate it and give it to [Client.Until].
+func (t *Timer) Due() uint64 { return uint64(math.Ceil(t.due - 1e-3)) } // forgives the rounding of time.Second / 60
+
 // Stop cancels the timer. It does nothing to one that is nil or finished.
 func (t *Timer) Stop() {
 	if t != nil && t.index >= 0 {
@@ -32,20 +42,22 @@ func (t *Timer) Stop() {
 
 func (r *Room) addTimer(d time.Duration, repeat bool, run func()) *Timer {
 	ticks := max(d.Seconds()*float64(r.config.TickRate), 1)
-	r.lastTimer++
-	t := &Timer{queue: &r.timers, run: run, due: float64(r.tick) + ticks, order: r.lastTimer}
+	t := &Timer{run: run, due: float64(r.tick) + ticks}
 	if repeat {
 		t.period = ticks
 	}
+	return r.schedule(t)
+}
+
+func (r *Room) schedule(t *Timer) *Timer {
+	r.lastTimer++
+	t.queue, t.order = &r.timers, r.lastTimer
 	heap.Push(&r.timers, t)
 	return t
 }
 
-// tick forgives the rounding of a duration such as time.Second / 60.
-func (t *Timer) tick() uint64 { return uint64(math.Ceil(t.due - 1e-3)) }
-
 func (r *Room) runTimers() {
-	for len(r.timers) > 0 && r.timers[0].tick() <= r.tick {
+	for len(r.timers) > 0 && r.timers[0].Due() <= r.tick {
 		t := r.timers[0]
 		if t.period == 0 {
 			t.Stop()
@@ -64,7 +76,7 @@ type timerQueue []*Timer
 func (q timerQueue) Len() int { return len(q) }
 
 func (q timerQueue) Less(i, j int) bool {
-	if a, b := q[i].tick(), q[j].tick(); a != b {
+	if a, b := q[i].Due(), q[j].Due(); a != b {
 		return a < b
 	}
 	return q[i].order < q[j].order

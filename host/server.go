@@ -111,6 +111,9 @@ func NewServer(cfg Config) (*Server, error) {
 			if err != nil || room == nil {
 				return nil, err
 			}
+			if _, err := drive.Claim(room); err != nil {
+				return nil, err
+			}
 			return coreOf(room), nil
 		}
 	}

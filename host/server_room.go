@@ -48,8 +48,13 @@ func (s *Server) addRoom(name string, room *tickwire.Room) (*runner, error) {
 	if room == nil {
 		return nil, errors.New("host: the room is nil; check the error from tickwire.NewRoom")
 	}
+	release, err := drive.Claim(room)
+	if err != nil {
+		return nil, fmt.Errorf("host: %w", err)
+	}
 	added, err := s.gate.AddRoom(name, coreOf(room))
 	if err != nil {
+		release()
 		return nil, err
 	}
 	return s.runnerOf(added), nil

@@ -24,5 +24,5 @@ func Example() {
 	}
 	ev, _ := m.Poll()
 	fmt.Println(network.now, ev.Goodbye.Reason)
-	// Output: 10s no server answered
+	// Output: 10s no answer
 }

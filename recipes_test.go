@@ -1,0 +1,141 @@
+package tickwire_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/sim"
+)
+
+// These hold the recipes of docs/rooms.md, docs/vehicles.md and docs/turns.md.
+
+func TestACountdownFollowsItsTimerThroughAPause(t *testing.T) {
+	m := newWalkers().start(t, reference, tickwire.RoomConfig{TickRate: 10})
+	p := m.play(sim.ClientConfig{})
+	var ranAt uint64
+	timer := m.room.After(10*second, func() { ranAt = m.room.Tick() })
+	m.Run(4 * second)
+	atMost(t, "the error after 4 s", (p.Until(timer.Due()) - 6*second).Abs(), 120*ms)
+	m.onNextTick(func() { m.room.SetTimeScale(0) })
+	m.Run(5 * second)
+	atMost(t, "the error in a pause", (p.Until(timer.Due()) - 6*second).Abs(), 220*ms)
+	m.room.SetTimeScale(1)
+	m.Run(7 * second)
+	equal(t, "the tick on which it ran", ranAt, timer.Due())
+	equal(t, "time left", p.Until(timer.Due()), 0)
+}
+
+func TestAdmittedIncludesThoseWhoAreLoading(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	m.play(sim.ClientConfig{})
+	m.joinWith(g.Game, tickwire.ClientConfig{ManualLoad: true}, sim.ClientConfig{})
+	m.Run(second)
+	var joined, admitted int
+	for range m.room.Peers() {
+		joined++
+	}
+	for range m.room.Admitted() {
+		admitted++
+	}
+	equal(t, "joined and admitted", [2]int{joined, admitted}, [2]int{1, 2})
+}
+
+func TestOneStepShowsAJoinInAPause(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, reference, tickwire.RoomConfig{})
+	m.room.OnJoin(func(*tickwire.Peer) { m.room.StepOnce() })
+	first := m.play(sim.ClientConfig{})
+	m.onNextTick(func() { m.room.SetTimeScale(0) })
+	m.Run(second)
+	paused := m.room.Tick()
+	late := m.play(sim.ClientConfig{})
+	_, _, ok := g.players.Mine(late.Client)
+	equal(t, "the newcomer has a walker", ok, true)
+	equal(t, "walkers drawn", [2]int{count(g.players.Render(first.Client)), count(g.players.Render(late.Client))}, [2]int{2, 2})
+	equal(t, "ticks played", m.room.Tick()-paused, 1)
+}
+
+func TestALevelsEntitiesWaitForItsMap(t *testing.T) {
+	type level struct {
+		Number uint8
+		Tiles  []byte `wire:"max=65536"`
+	}
+	g := newWalkers()
+	levels := tickwire.Static[level](g.Game, "level")
+	enemies := tickwire.Entity[uint8](g.Game, "enemy") // each holds its level's number
+	hasLevel := tickwire.Command[uint8](g.Game, "has level", tickwire.ToServer())
+	m := g.start(t, "awful", tickwire.RoomConfig{})
+	hasLevel.Handle(m.room, func(from *tickwire.Peer, number uint8) {
+		if number == levels.Get(m.room).Number {
+			from.Subscribe(fmt.Sprint("level ", number))
+		}
+	})
+	p := m.play(sim.ClientConfig{})
+	levels.OnChange(p.Client, func(l *level) { must(t, hasLevel.Send(p.Client, l.Number)) })
+	drawn := 0
+	p.draw = func() {
+		for _, number := range enemies.Render(p.Client) {
+			drawn++
+			equal(t, "the map under an enemy", levels.Get(p.Client).Number, number)
+		}
+	}
+	m.onNextTick(func() {
+		must(t, levels.Set(m.room, level{2, make([]byte, 16<<10)}))
+		m.room.SetGroup(enemies.Spawn(m.room, 2), "level 2")
+	})
+	m.within(30*second, "the enemy to be drawn", func() bool { return drawn > 0 })
+}
+
+// A rider's place is derived from its vehicle's wherever it is needed, so the two cannot part.
+func TestAGunnerShootsFromWhereTheCarWasDrawn(t *testing.T) {
+	type car struct {
+		X float32 `wire:"range=0..4096,step=1/256,lerp"`
+	}
+	g := newWalkers()
+	cars := tickwire.Entity[car](g.Game, "car")
+	tickwire.Control(cars, g.pad, func(s *tickwire.Step, c *car, in controls) { c.X += in.X * 20 * s.Dt })
+	var ride tickwire.ID
+	muzzles := map[bool][]float32{}
+	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, _ *walker, in controls) {
+		if c, ok := cars.SeenOne(s, ride); ok && in.Fire && !s.Replaying() {
+			muzzles[s.Room() != nil] = append(muzzles[s.Room() != nil], c.X)
+		}
+	})
+	m := g.start(t, "rtt=100ms,jitter=10ms", tickwire.RoomConfig{})
+	ride = cars.Spawn(m.room, car{})
+	driver, gunner := m.play(sim.ClientConfig{}), m.play(sim.ClientConfig{})
+	m.onNextTick(func() {
+		at, body := m.room.Tick()+15, mine(g, driver)
+		m.room.SetControl(body, nil, at)
+		m.room.Lend(ride, driver.peer().Seat(0), at)
+		m.room.At(at, func() {
+			equal(t, "the tick", m.room.Tick(), at)
+			equal(t, "control has changed", m.room.Controller(ride) != nil && m.room.Controller(body) == nil, true)
+			g.pad.Set(driver.Client, controls{X: 1})
+		})
+	})
+	m.Run(time.Second)
+	for shot := range 10 {
+		drawn, _ := cars.Drawn(gunner.Client, ride)
+		g.pad.Set(gunner.Client, controls{Fire: true})
+		m.Run(300 * ms)
+		atLeast(t, "the car's place", drawn.X, 1)
+		for _, side := range []bool{false, true} {
+			atMost(t, "the muzzle's distance from the drawn car", math.Abs(float64(muzzles[side][shot]-drawn.X)), 0)
+		}
+	}
+}
+
+func TestATransferToAnotherGameIsAMismatch(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	must(t, m.AddRoom("chess", newRoom(t, tickwire.NewGame("chess"), tickwire.RoomConfig{})))
+	p := m.play(sim.ClientConfig{})
+	m.onNextTick(func() { must(t, p.peer().Transfer("chess")) })
+	m.Run(2 * second)
+	mentions(t, p.Err(), `the client plays "walkers" and the room "chess"`)
+}

@@ -1,0 +1,74 @@
+package tickwire
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// warnings notes which of the mistakes that would otherwise show only in a counter a room
+// has logged. Each is logged once.
+type warnings struct{ oversize, history bool }
+
+// warnOfInputs names the floats that a modified client could make infinite.
+func (r *Room) warnOfInputs() {
+	for _, d := range r.catalogue {
+		cells := d.schemas[0].Cells()
+		open := slices.IndexFunc(cells, func(c wire.Cell) bool { return c.Kind.IsFloat() && !c.Ranged && c.Group == wire.Alone && !c.Server })
+		if d.kind == kindInput && open >= 0 {
+			r.config.Log.Warn("an input's float has no range tag, so a modified client can send any value", "input", d.name, "field", cells[open].Path)
+		}
+	}
+}
+
+// warn looks over the connections once a second.
+func (r *Room) warn() {
+	if r.beats%uint64(r.config.TickRate) != 0 {
+		return
+	}
+	for _, c := range r.conns {
+		if c.viewer == nil {
+			continue
+		}
+		if !r.warned.oversize && c.viewer.Stats().Oversize > 0 {
+			r.warned.oversize = true
+			name, size := r.largestEntity()
+			r.config.Log.Error("an entity is larger than a packet, so clients no longer get it; split it, or use a Static or a Command",
+				"largest_type", name, "bytes", size)
+		}
+		const patience = 3 // seconds of inputs
+		settled := c.stats.Inputs > patience*uint64(r.config.TickRate)
+		atCap := c.inputs.view.Tick+r.historyTicks() <= r.tick && 2*c.stats.ViewsClamped > c.stats.Inputs
+		if !r.warned.history && r.stats.Rewinds > 0 && settled && atCap {
+			r.warned.history = true
+			r.config.Log.Warn("a player lags by more than RoomConfig.History, so their shots are not judged by what they drew",
+				"player", c.who.Player, "history", r.config.History)
+		}
+	}
+}
+
+func (r *Room) largestEntity() (name string, most int) {
+	var row wire.Row
+	for _, table := range r.entities.tables {
+		d := table.declaration()
+		if !d.shared() {
+			continue
+		}
+		table.each(func(e *entity) {
+			e.record.pack(&row)
+			blobs, bits := 0, 0
+			for i, blob := range d.schemas[0].Blobs() {
+				if !blob.Server {
+					blobs += len(row.Blobs[i])
+				}
+			}
+			for _, cell := range d.schemas[0].Cells() {
+				bits += cell.Bits
+			}
+			if size := blobs + bits/8; size > most {
+				name, most = d.name, size
+			}
+		})
+	}
+	return name, most
+}
