@@ -3,8 +3,10 @@ package main
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/token"
 )
 
 // A card is 0 to 51: thirteen ranks in each of four suits.
@@ -24,19 +26,25 @@ func (c card) follows(top card) bool {
 type hand struct {
 	Count uint8  `wire:"range=0..52"`
 	Cards []card `wire:"max=52,owner"`
+	Ready bool   // for the next round
+	Away  bool
 }
 
 type table struct {
-	Top    card
-	Turn   tickwire.ID // the hand to move; zero when no round is on
-	Winner tickwire.ID
-	Stock  []card `wire:"max=52,server"`
-	Pile   []card `wire:"max=52,server"` // the cards under Top
+	Top      card
+	Turn     tickwire.ID // the hand to move; zero when no round is on
+	Number   uint32      // of this turn
+	Deadline uint64      // the tick on which the turn is lost
+	Winner   tickwire.ID
+	Stock    []card `wire:"max=52,server"`
+	Pile     []card `wire:"max=52,server"` // the cards under Top
 }
 
 type move struct {
-	Draw bool
-	Card card `wire:"range=0..51"`
+	// Number is the turn that the player saw, so that a late move is not made on a later one.
+	Number uint32
+	Draw   bool
+	Card   card `wire:"range=0..51"`
 }
 
 var (
@@ -44,55 +52,89 @@ var (
 	hands = tickwire.Entity[hand](game, "hand")
 	board = tickwire.Single[table](game, "table")
 	play  = tickwire.Request[move, struct{}](game, "play")
+	again = tickwire.Command[struct{}](game, "again", tickwire.ToServer())
 )
 
-const dealt = 5
+const (
+	dealt    = 5
+	turnTime = 30 * time.Second
+)
+
+// dealer runs one room's table.
+type dealer struct {
+	room    *tickwire.Room
+	players int
+	clock   *tickwire.Timer
+}
 
 // newRoom makes a table that deals once it has the given number of players.
 func newRoom(players int, config tickwire.RoomConfig) (*tickwire.Room, error) {
 	config.TickRate, config.Budget, config.MaxPlayers = 10, tickwire.BudgetTurnBased, players
+	config.ResumeWindow = 5 * time.Minute // the clock keeps the game going meanwhile
 	room, err := tickwire.NewRoom(game, config)
 	if err != nil {
 		return nil, err
 	}
+	d := &dealer{room: room, players: players}
 	room.OnJoin(func(p *tickwire.Peer) {
-		// SpawnFor would also give control, and so draw the hand ahead of the table.
-		room.SetOwner(hands.Spawn(room, hand{}), p)
-		if len(seating(room)) == players {
-			deal(room)
+		if p.Roles().Has(token.Player) { // the others watch
+			hands.SpawnOwned(p, hand{})
+			d.ready(p)
 		}
 	})
-	room.OnLeave(func(*tickwire.Peer, error) { board.Get(room).Turn = 0 })
-	play.Handle(room, func(from *tickwire.Peer, m move) (struct{}, error) { return struct{}{}, take(room, from, m) })
+	again.Handle(room, func(from *tickwire.Peer, _ struct{}) { d.ready(from) })
+	play.Handle(room, func(from *tickwire.Peer, m move) (struct{}, error) { return struct{}{}, d.take(from, m) })
+	room.OnAway(showPresence)
+	room.OnBack(func(p *tickwire.Peer, _ tickwire.Return) { showPresence(p) })
+	room.OnLeave(func(p *tickwire.Peer, _ error) {
+		if _, h := hands.Of(p); h != nil && board.Get(room).Turn != 0 {
+			d.finish(0)
+		}
+	})
 	return room, nil
 }
 
-func seating(room *tickwire.Room) (ids []tickwire.ID) {
-	for id := range hands.All(room) {
-		ids = append(ids, id)
+func showPresence(p *tickwire.Peer) {
+	if _, h := hands.Of(p); h != nil {
+		h.Away = p.Away()
 	}
-	return ids
 }
 
-func deal(room *tickwire.Room) {
-	t := board.Get(room)
-	*t = table{Turn: seating(room)[0]}
+// ready deals once every place at the table wants a round.
+func (d *dealer) ready(p *tickwire.Peer) {
+	if _, h := hands.Of(p); h != nil && board.Get(d.room).Turn == 0 {
+		h.Ready = true
+	}
+	waiting := d.players
+	for _, h := range hands.PeekAll(d.room) {
+		if h.Ready {
+			waiting--
+		}
+	}
+	if waiting == 0 {
+		d.deal()
+	}
+}
+
+func (d *dealer) deal() {
+	t := board.Get(d.room)
+	*t = table{Number: t.Number}
 	for c := range card(52) {
 		t.Pile = append(t.Pile, c)
 	}
-	for _, h := range hands.All(room) {
-		*h = hand{}
-		h.Cards, h.Count = draw(room, dealt), dealt
+	for _, h := range hands.All(d.room) {
+		*h = hand{Cards: d.draw(dealt), Count: dealt, Away: h.Away}
 	}
-	t.Top = draw(room, 1)[0]
+	t.Top = d.draw(1)[0]
+	d.nextTurn()
 }
 
 // draw takes up to n cards, and shuffles the pile into the stock when that runs out.
-func draw(room *tickwire.Room, n int) []card {
-	t := board.Get(room)
+func (d *dealer) draw(n int) []card {
+	t := board.Get(d.room)
 	if len(t.Stock) == 0 {
 		t.Stock, t.Pile = t.Pile, nil
-		room.Rand().Shuffle(len(t.Stock), func(i, j int) { t.Stock[i], t.Stock[j] = t.Stock[j], t.Stock[i] })
+		d.room.Rand().Shuffle(len(t.Stock), func(i, j int) { t.Stock[i], t.Stock[j] = t.Stock[j], t.Stock[i] })
 	}
 	n = min(n, len(t.Stock))
 	cards := slices.Clone(t.Stock[:n])
@@ -100,16 +142,38 @@ func draw(room *tickwire.Room, n int) []card {
 	return cards
 }
 
+// nextTurn passes the turn on. A player who lets its time run out draws a card.
+func (d *dealer) nextTurn() {
+	var seats []tickwire.ID
+	for id := range hands.PeekAll(d.room) {
+		seats = append(seats, id)
+	}
+	t := board.Get(d.room)
+	t.Turn, t.Number = seats[(slices.Index(seats, t.Turn)+1)%len(seats)], t.Number+1
+	late, number := d.room.Owner(t.Turn), t.Number
+	d.clock.Stop()
+	d.clock = d.room.After(turnTime, func() { _ = d.take(late, move{Number: number, Draw: true}) })
+	t.Deadline = d.clock.Due()
+}
+
+func (d *dealer) finish(winner tickwire.ID) {
+	t := board.Get(d.room)
+	t.Winner, t.Turn = winner, 0
+	d.clock.Stop()
+}
+
 // take makes a move, or says why it is not allowed.
-func take(room *tickwire.Room, from *tickwire.Peer, m move) error {
-	t := board.Get(room)
-	if room.Owner(t.Turn) != from {
+func (d *dealer) take(from *tickwire.Peer, m move) error {
+	t := board.Get(d.room)
+	if d.room.Owner(t.Turn) != from {
 		return errors.New("it is not your turn")
 	}
-	h := hands.Get(room, t.Turn)
+	h := hands.Get(d.room, t.Turn)
 	switch i := slices.Index(h.Cards, m.Card); {
+	case m.Number != t.Number:
+		return errors.New("that turn has passed")
 	case m.Draw:
-		h.Cards = append(h.Cards, draw(room, 1)...)
+		h.Cards = append(h.Cards, d.draw(1)...)
 	case i < 0:
 		return errors.New("you do not hold that card")
 	case !m.Card.follows(t.Top):
@@ -119,10 +183,9 @@ func take(room *tickwire.Room, from *tickwire.Peer, m move) error {
 		t.Pile, t.Top = append(t.Pile, t.Top), m.Card
 	}
 	if h.Count = uint8(len(h.Cards)); h.Count == 0 {
-		t.Winner, t.Turn = t.Turn, 0
-		return nil
+		d.finish(t.Turn)
+	} else {
+		d.nextTurn()
 	}
-	seats := seating(room)
-	t.Turn = seats[(slices.Index(seats, t.Turn)+1)%len(seats)]
 	return nil
 }

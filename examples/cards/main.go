@@ -1,11 +1,13 @@
 // Cards is Crazy Eights in a terminal: a turn-based game whose hands and stock never reach the wrong player.
 //
 //	go run ./examples/cards -serve -players 2
-//	go run ./examples/cards
+//	go run ./examples/cards -name ann   # start it again with that name to get the hand back
+//	go run ./examples/cards -watch
 package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -16,12 +18,15 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/token"
 )
 
 func main() {
 	addr := flag.String("addr", "localhost:7777", "the server's address")
 	serve := flag.Bool("serve", false, "be the server")
 	players := flag.Int("players", 2, "players at the server's table, 2 to 8")
+	name := flag.String("name", "", "the player's lasting identity; by default a new guest")
+	watch := flag.Bool("watch", false, "watch without playing")
 	flag.Parse()
 	if *players < 2 || *players > 8 {
 		log.Fatal("-players must be from 2 to 8")
@@ -33,7 +38,11 @@ func main() {
 		}
 		log.Fatal(host.ListenAndServe(context.Background(), *addr, room))
 	}
-	client, err := host.Dial(context.Background(), game, host.DevServer(*addr))
+	source := host.Dev{Addr: *addr, Player: *name}
+	if *watch {
+		source.Roles = token.Spectator
+	}
+	client, err := host.Dial(context.Background(), game, source)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -64,14 +73,21 @@ func main() {
 }
 
 func send(client *tickwire.Client, line string) {
-	m, ok := parse(line)
-	if !ok {
-		fmt.Println(`type a card, such as "Qh", or "draw"`)
+	if strings.EqualFold(strings.TrimSpace(line), "again") {
+		if err := again.Send(client, struct{}{}); err != nil {
+			fmt.Println(err)
+		}
 		return
 	}
+	m, ok := parse(line)
+	if !ok {
+		fmt.Println(`type a card, such as "Qh", or "draw" or "again"`)
+		return
+	}
+	m.Number = board.Render(client).Number
 	play.Call(client, m, func(_ struct{}, err error) {
 		if err != nil {
-			fmt.Println(tickwire.ReasonText(err))
+			fmt.Println(cmp.Or(tickwire.ReasonText(err), err.Error()))
 		}
 	})
 }
@@ -87,25 +103,33 @@ func parse(line string) (move, bool) {
 }
 
 func describe(client *tickwire.Client) string {
-	t := board.Render(client)
+	t := board.Render(client) // Render on both, so that the table and the hands are of one moment
 	me, mine, seated := hands.Mine(client)
 	switch {
-	case seated && t.Winner == me:
-		return "you win"
-	case t.Winner != 0:
-		return "you lose"
-	case !seated || t.Turn == 0:
+	case t.Turn != 0:
+	case !seated || mine.Ready:
 		return "waiting for players"
+	case t.Winner == me:
+		return `you win; type "again"`
+	case t.Winner != 0:
+		return `you lose; type "again"`
+	default:
+		return `a player left; type "again"`
 	}
-	var others []uint8
+	text := fmt.Sprintf("top %v", t.Top)
 	for id, h := range hands.Render(client) {
-		if id != me {
-			others = append(others, h.Count)
+		switch {
+		case id == me:
+			text += fmt.Sprintf(", you hold %v", h.Cards)
+		case h.Away:
+			text += fmt.Sprintf(", one who is away holds %d", h.Count)
+		default:
+			text += fmt.Sprintf(", another holds %d", h.Count)
 		}
 	}
-	text := fmt.Sprintf("top %v, you hold %v, the others hold %v", t.Top, mine.Cards, others)
-	if t.Turn == me {
-		text += "; your turn"
+	if seated && t.Turn == me {
+		const notice = 10 * time.Second // a line is printed whenever the text changes
+		text += fmt.Sprintf("; your turn, for under %v", (client.Until(t.Deadline) + notice).Truncate(notice))
 	}
 	return text
 }
