@@ -102,7 +102,7 @@ func (a *actor) do(in arena.Controls, d time.Duration) {
 }
 
 func TestSubsystemsNeverImportEachOther(t *testing.T) {
-	files, _ := filepath.Glob("*/*.go")
+	files, _ := filepath.Glob("internal/*/*.go")
 	if len(files) < 7 {
 		t.Fatalf("found only %v", files)
 	}
