@@ -1,9 +1,12 @@
 package metrics
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/drive"
 )
 
 // Rooms is the collector of what happens inside rooms, summed over all that were added.
@@ -122,11 +125,26 @@ func (m *Rooms) Add(room *tickwire.Room) {
 			*peers[p.ID()] = scratch
 		}
 	})
-	room.OnClose(func() {
-		now = room.Stats()
+	vacate := func() {
 		now.Peers, now.Entities = 0, 0
 		settle()
+	}
+	room.OnClose(func() {
+		now = room.Stats()
+		vacate()
 	})
+	drive.Swap[drive.Room](room, stopWatcher{drive.Core[drive.Room](room), vacate})
+}
+
+// stopWatcher hears of a room's end even after a panic, when no close handler runs.
+type stopWatcher struct {
+	drive.Room
+	stopped func()
+}
+
+func (w stopWatcher) Stop(now time.Duration, why drive.Goodbye) error {
+	defer w.stopped()
+	return w.Room.Stop(now, why)
 }
 
 func (m *Rooms) observe(now, was *tickwire.PeerStats) {

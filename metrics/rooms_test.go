@@ -1,6 +1,7 @@
 package metrics_test
 
 import (
+	"log/slog"
 	"net/http/httptest"
 	"regexp"
 	"strings"
@@ -82,6 +83,31 @@ func TestAWatchedRoomAddsClaimsAndBytes(t *testing.T) {
 	for _, collector := range []prometheus.Collector{rooms, session} {
 		if problems, err := testutil.CollectAndLint(collector); err != nil || len(problems) > 0 {
 			t.Errorf("lint: %v, %v", problems, err)
+		}
+	}
+}
+
+func TestAPanickedRoomLeavesTheGauges(t *testing.T) {
+	game, rooms := tickwire.NewGame("empty"), metrics.NewRooms()
+	things := tickwire.Entity[uint8](game, "thing")
+	room, _ := tickwire.NewRoom(game, tickwire.RoomConfig{TickRate: 10})
+	things.Spawn(room, 0)
+	room.After(3*time.Second, func() { panic("a bug") })
+	rooms.Add(room)
+	world := sim.New(sim.Config{Log: slog.New(slog.DiscardHandler)})
+	if err := world.AddRoom("", room); err != nil {
+		t.Fatal(err)
+	}
+	client, _ := tickwire.NewClient(game, tickwire.ClientConfig{})
+	world.Join(client, sim.ClientConfig{})
+	for _, want := range []string{"1", "0"} {
+		world.Run(2 * time.Second)
+		response := httptest.NewRecorder()
+		metrics.Handler(rooms).ServeHTTP(response, httptest.NewRequest("GET", "/metrics", nil))
+		for _, gauge := range []string{"peers", "entities"} {
+			if !strings.Contains(response.Body.String(), "\ntickwire_room_"+gauge+" "+want+"\n") {
+				t.Errorf("at %v, %s is not %s", world.Now(), gauge, want)
+			}
 		}
 	}
 }
