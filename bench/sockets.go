@@ -55,15 +55,17 @@ func (t trial) run(ctx context.Context, c contender) (o outcome, err error) {
 	defer clients.stop()
 	clients.line()
 	link.take()
-	began := server.ask("time")
+	began, opened := server.ask("time"), time.Now()
 	result := clients.numbers()
+	// Clients that fall behind stretch the window, and a server that ticks pays for that.
+	window := max(t.window, time.Since(opened))
 	bytes, packets := link.take()
 	spent := server.ask("time") - began
 	o.held = (server.ask("memory") - empty) / float64(t.clients)
 	if err := errors.Join(server.err, clients.err); err != nil {
 		return o, err
 	}
-	wrong, received, sent := result[0], float64(len(result)-1), float64(t.clients)*float64(t.window)/float64(frame)
+	wrong, received, sent := result[0], float64(len(result)-1), float64(t.clients)*float64(window)/float64(frame)
 	if wrong > 0 {
 		return o, fmt.Errorf("%.0f messages were damaged or out of order", wrong)
 	}
