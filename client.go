@@ -99,6 +99,7 @@ type visit struct {
 	link *link.Link
 	welcome
 	welcomed, admitted, loaded bool
+	ending                     bool // the server has ended the visit
 	table                      typeTable
 	tables                     []anyClientTable // by wire order
 	inputs                     []anyClientInput
@@ -193,13 +194,6 @@ func (c *Client) play() {
 // Loaded tells the server that a client with ManualLoad is ready to play. Call it
 // when Status is Loading, and again after each transfer.
 func (c *Client) Loaded() { c.loaded = c.admitted }
-
-// Close says goodbye and frees the connection. Reliable messages that are still on
-// their way may be lost.
-func (c *Client) Close() {
-	c.send()
-	c.fail(drive.Goodbye{Reason: drive.Left})
-}
 
 func (c *Client) fail(why drive.Goodbye) {
 	if c.err != nil {

@@ -49,7 +49,7 @@ func (c *Client) poll() {
 
 // closeAfterMessages lets the game have what the server sent before its goodbye.
 func (c *Client) closeAfterMessages(why drive.Goodbye) {
-	if c.updating {
+	if c.ending = true; c.updating {
 		c.deliverMessages()
 	}
 	c.fail(why)
@@ -71,7 +71,7 @@ func (c *Client) open() {
 }
 
 func (c *Client) closeVisit() {
-	if c.updating {
+	if c.ending = true; c.updating {
 		c.deliverMessages()
 	}
 	c.failCalls(ErrTransferred)

@@ -18,6 +18,7 @@ const (
 	connAsking                    // waiting for the game's decision
 	connLoading                   // welcomed
 	connPlaying
+	connLeaving // its peer has gone, and its last messages are on their way
 	connClosed
 )
 
@@ -63,6 +64,8 @@ type process struct {
 	timelineVersion             int
 	staticVersions              []int
 	ready                       bool
+
+	departure departure
 
 	probe *probe // nil unless the room is watched
 	// These are a tool's.
@@ -119,7 +122,7 @@ func (c *connection) receive(at time.Duration, payload []byte) {
 			c.viewer.Fate(sequence, acked)
 		}
 	}
-	if len(in.State) > 0 {
+	if len(in.State) > 0 && c.stage != connLeaving {
 		c.readState(at, in)
 	}
 }
@@ -148,6 +151,9 @@ func (c *connection) comeBack(ev drive.Event) {
 			c.room.queue.add(happenedBack, c.stay, 0, nil)
 		}
 		return
+	case c.stage == connLeaving:
+		c.depart() // the process that was owed the messages is gone
+		return
 	case c.joined():
 		c.lost = c.undelivered()
 	default:
@@ -172,25 +178,37 @@ func (c *connection) refuse(reason drive.Reason, text string) {
 	c.close(drive.Goodbye{Reason: reason, Text: text})
 }
 
-// close ends the session from this side.
+// close ends the session from this side, now. One that was leaving keeps its own reason.
 func (c *connection) close(why drive.Goodbye) {
-	if c.stage != connClosed {
-		c.sendQueued() // it gets one chance to arrive before the goodbye
-		why.Text = clipText(why.Text, drive.MaxGoodbyeText)
-		c.room.host.Close(c.session, why)
-		c.forget(why)
+	if c.stage == connLeaving {
+		c.depart()
+	} else if c.stage != connClosed {
+		c.hangUp(why)
 	}
+}
+
+func (c *connection) hangUp(why drive.Goodbye) {
+	c.sendQueued() // it gets one chance to arrive before the goodbye
+	why.Text = clipText(why.Text, drive.MaxGoodbyeText)
+	c.room.host.Close(c.session, why)
+	c.forget(why)
 }
 
 // forget drops a session that is over. The room's list is tidied by listen, as this
 // may be called in a loop over it.
 func (c *connection) forget(why drive.Goodbye) {
+	c.release(why)
+	c.stage = connClosed
+	delete(c.room.bySession, c.session)
+}
+
+// release parts the connection from the simulation.
+func (c *connection) release(why drive.Goodbye) {
 	c.endStay(why)
 	if c.viewer != nil {
 		c.viewer.Close()
 	}
-	c.stage, c.viewer = connClosed, nil
-	delete(c.room.bySession, c.session)
+	c.viewer = nil
 }
 
 // listen turns the messages that have arrived into happenings for the next beat.
@@ -198,6 +216,8 @@ func (r *Room) listen() {
 	for _, c := range r.conns {
 		switch waited := r.now - c.since; {
 		case c.stage == connClosed, c.stage == connPlaying && c.tool:
+		case c.stage == connLeaving:
+			c.tendDeparture()
 		case c.stage == connPlaying:
 			c.watchHitches()
 			c.takeMessages()

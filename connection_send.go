@@ -19,7 +19,9 @@ const (
 // flush sends each client what is due.
 func (r *Room) flush() {
 	for _, c := range r.conns {
-		if c.stage != connClosed {
+		if c.stage == connLeaving {
+			c.sendQueued()
+		} else if c.stage != connClosed {
 			c.flush()
 		}
 	}

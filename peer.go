@@ -98,7 +98,8 @@ func (r *Room) AddBot(name string) *Peer {
 	return p
 }
 
-// Kick removes the peer, whose client gets [ErrKicked] with the text.
+// Kick removes the peer, whose client gets [ErrKicked] with the text. The reliable
+// messages already sent to it get up to 2 s to arrive first.
 func (p *Peer) Kick(text string) { p.dismiss(drive.Goodbye{Reason: drive.Kicked, Text: text}) }
 
 func (p *Peer) dismiss(why drive.Goodbye) {
@@ -109,13 +110,13 @@ func (p *Peer) dismiss(why drive.Goodbye) {
 	if p.bot && !p.joining {
 		p.depart(why)
 	} else if p.conn != nil {
-		p.conn.close(why)
+		p.conn.leave(why)
 	}
 }
 
 // Transfer hands the peer to another room of the same game on this server. It leaves
 // this one with [ErrTransferred], and its client joins the other by itself. No more of
-// its commands are handled here, and what is queued for it gets one chance to arrive.
+// its commands are handled here, and its reliable messages get up to 2 s to arrive first.
 func (p *Peer) Transfer(room string) error {
 	r, err := p.room, ErrNotConnected
 	switch conn := p.conn; {
@@ -124,10 +125,7 @@ func (p *Peer) Transfer(room string) error {
 			err = nil
 		}
 	case conn != nil:
-		conn.sendQueued()
-		if err = r.host.Transfer(conn.session, room); err == nil {
-			conn.forget(drive.Goodbye{Reason: drive.Transferred, Text: room})
-		}
+		err = conn.transfer(room)
 	}
 	if r.recorder != nil && r.inBeat {
 		r.recorder.record.WriteBool(err == nil)

@@ -113,13 +113,12 @@ func (c roomCore) Spent(d time.Duration) {
 func (c roomCore) Tick() uint64 { return c.r.tick }
 
 // closeLinger is how long a closed room waits for its last reliable messages to arrive,
-// and for its slow work to finish.
+// and for its slow work to finish. A peer that is kicked or transferred gets as long.
 const closeLinger = 2 * time.Second
 
 func (c roomCore) Done() bool {
 	r := c.r
-	owed := func(conn *connection) bool { return conn.stage == connPlaying && !conn.away && conn.link.Unacked() > 0 }
-	return r.closed && (r.now-r.closedAt > closeLinger || (r.jobsRunning == 0 && !slices.ContainsFunc(r.conns, owed)))
+	return r.closed && (r.now-r.closedAt > closeLinger || (r.jobsRunning == 0 && !slices.ContainsFunc(r.conns, (*connection).owed)))
 }
 
 func (r *Room) runCloseHandlers() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -19,6 +20,7 @@ const (
 	// thousands of bots.
 	clientBatch = 4
 	saveEvery   = time.Second
+	lingerStep  = 5 * time.Millisecond
 	flushTime   = 100 * time.Millisecond
 )
 
@@ -60,6 +62,22 @@ func (l *line) Close() {
 	select {
 	case <-closed:
 	case <-time.After(flushTime):
+	}
+}
+
+// Linger blocks, since the program may exit next, except in a browser, where it may
+// be in a callback that must not.
+func (l *line) Linger(step func() (done bool)) {
+	linger := func() {
+		for !step() {
+			time.Sleep(lingerStep)
+		}
+		l.Close()
+	}
+	if runtime.GOOS == "js" {
+		go linger()
+	} else {
+		linger()
 	}
 }
 

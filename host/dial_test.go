@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -153,4 +154,33 @@ func TestBackendMayAnswerInAnyForm(t *testing.T) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
+}
+
+// The room is the witness, since a closed client hears no echo.
+func TestCloseWaitsForMessagesThatWereLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const messages = 5
+		var handled atomic.Int64
+		r := newRig(t, host.NewServer, host.Config{Open: func(string) (*tickwire.Room, error) {
+			room, err := trial.NewRoom(tickwire.RoomConfig{})
+			if err == nil {
+				trial.Echo.Handle(room, func(*tickwire.Peer, trial.Number) { handled.Add(1) })
+			}
+			return room, err
+		}})
+		dialer := patient()
+		p := r.join(dialer, r.Local(token.Claims{Player: "leaver"}))
+		r.expectAlive(p)
+		if err := dialer.SetNet("rtt=20ms,blackout=0s+100ms"); err != nil {
+			t.Fatal(err)
+		}
+		for range messages {
+			p.say()
+		}
+		p.Close()
+		time.Sleep(time.Second)
+		if got := handled.Load(); got != 1+messages {
+			t.Errorf("%d of %d messages arrived", got-1, messages)
+		}
+	})
 }

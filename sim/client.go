@@ -204,6 +204,16 @@ type tappedLine struct {
 	client *Client
 }
 
+func (l tappedLine) Linger(step func() (done bool)) {
+	switch c := l.client; {
+	case c.dead:
+	case step():
+		l.Close()
+	default:
+		c.world.At(c.world.Now()+5*time.Millisecond, func() { l.Linger(step) })
+	}
+}
+
 func (l tappedLine) Send(payload []byte) {
 	cfg := &l.client.cfg
 	if cfg.Tamper != nil {

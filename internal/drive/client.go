@@ -31,6 +31,13 @@ type Line interface {
 	ResumeToken() []byte
 }
 
+// Lingerer is a Line that can put off its goodbye.
+type Lingerer interface {
+	// Linger calls step often, until it reports that it is done, and then Close. It
+	// may block meanwhile, and never runs step in parallel with the game's code.
+	Linger(step func() (done bool))
+}
+
 // Peer is the core of a rollback session.
 type Peer interface {
 	// Attach comes once, first. The session then polls the mesh in each Update.

@@ -49,6 +49,9 @@ type Host interface {
 	Close(id ID, why Goodbye)
 	// Transfer hands a session's client to another room, and ends it here.
 	Transfer(id ID, room string) error
+	// PrepareTransfer opens the room if need be, and returns the error that Transfer
+	// would now.
+	PrepareTransfer(id ID, room string) error
 	// Go runs slow work off the tick, and delivers the result as a Call.
 	Go(work func(context.Context) (then func()))
 	// Shape puts simulated networks, given as specs, on the two directions of a

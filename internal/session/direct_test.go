@@ -309,3 +309,24 @@ func TestRoomAndGateRunConcurrently(t *testing.T) {
 		t.Errorf("%d sessions opened", got)
 	}
 }
+
+func TestAnUnacknowledgedTransferDoesNotHoldItsRoom(t *testing.T) {
+	b := newBench(t, GateConfig{Open: func(string) (drive.Room, error) { return new(idleCore), nil }})
+	c := b.join("198.51.100.1:1")
+	b.room.Step()
+	if err := b.core.host.Transfer(b.core.ids[0], "next"); err != nil {
+		t.Fatal(err)
+	}
+	b.gate.Room("next").Step()
+	for b.gate.Room("next") != nil {
+		if b.now.Add(int64(time.Second)); b.clock() > 2*time.Minute {
+			t.Fatal("the room is still open")
+		}
+		b.gate.Advance()
+		c.say([]byte{1})
+	}
+	// An honest client may be out of reach for the whole resume window.
+	if c.goodbye.Reason != drive.TimedOut || b.clock() < time.Minute {
+		t.Errorf("after %v the client was told %+v", b.clock(), c.goodbye)
+	}
+}

@@ -37,9 +37,9 @@ type session struct {
 	entersAt uint32
 	floor    uint64
 
-	heard, welcomed, warned time.Duration
-	quota                   quota
-	ended                   bool
+	heard, welcomed, warned, transferred time.Duration
+	quota                                quota
+	ended                                bool
 }
 
 // yieldsTo reports whether a new handshake may take this session's address.
@@ -209,6 +209,9 @@ func (g *Gate) tendSession(s *session) {
 	switch {
 	case silence-g.cfg.Timeout >= s.room.window:
 		g.lose(s, drive.Goodbye{Reason: drive.TimedOut})
+	case s.entersAt != 0 && g.now-s.transferred-g.cfg.Timeout > s.room.window:
+		// No room has this session, so none would ever time it out.
+		g.lose(s, drive.Goodbye{Reason: drive.TimedOut, Text: "the client never acknowledged its transfer"})
 	case s.away || s.conn == nil:
 	case silence >= unheardAfter && g.now-s.warned >= keepAliveInterval:
 		s.warned = g.now
@@ -258,7 +261,7 @@ func (g *Gate) transfer(s *session, name string) error {
 	g.leaveRoom(s)
 	s.welcome.stay++
 	g.assign(s, room)
-	s.entersAt, s.quota = s.welcome.revision, quota{}
+	s.entersAt, s.quota, s.transferred = s.welcome.revision, quota{}, g.now
 	g.stats.Transfers++
 	return nil
 }

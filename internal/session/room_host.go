@@ -69,6 +69,16 @@ func (h roomHost) Transfer(id drive.ID, room string) error {
 	return err
 }
 
+func (h roomHost) PrepareTransfer(id drive.ID, room string) error {
+	return h.withSession(id, func(g *Gate, _ *session) error {
+		target, err := g.findRoom(room)
+		if err == nil {
+			target.emptySince = g.now // so that it waits for this player
+		}
+		return err
+	})
+}
+
 func (h roomHost) Shape(id drive.ID, up, down string) error {
 	upSpec, err := netsim.ParseUntrusted(up)
 	if err != nil {

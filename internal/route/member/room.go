@@ -221,6 +221,8 @@ func (h *host) Transfer(drive.ID, string) error {
 	return errors.New("a player-hosted room has no other room to hand a player to")
 }
 
+func (h *host) PrepareTransfer(id drive.ID, room string) error { return h.Transfer(id, room) }
+
 func (h *host) Go(work func(context.Context) (then func())) {
 	h.cfg.Go(func(ctx context.Context) {
 		defer func() {

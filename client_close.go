@@ -1,0 +1,43 @@
+package tickwire
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+)
+
+// clientLinger is how long a closed client keeps trying to deliver reliable messages.
+const clientLinger = time.Second
+
+// Close says goodbye and frees the connection. If reliable messages are still on their
+// way it first waits for them to arrive, for up to a second. In a browser and in
+// package sim it returns at once, and that wait happens in the background.
+func (c *Client) Close() {
+	c.send()
+	why := drive.Goodbye{Reason: drive.Left}
+	line, patient := c.line.(drive.Lingerer)
+	if !patient || c.err != nil || !c.admitted || c.away || c.ending || c.link.Unacked() == 0 {
+		c.fail(why)
+		return
+	}
+	c.err = why
+	c.failCalls(why)
+	deadline := c.line.Now() + clientLinger
+	line.Linger(func() bool { return c.deliverLast() || c.line.Now() > deadline })
+}
+
+// deliverLast serves the link alone, and reports whether there is no more to do.
+func (c *Client) deliverLast() (done bool) {
+	for ev, ok := c.line.Poll(); ok; ev, ok = c.line.Poll() {
+		switch ev.Kind {
+		case drive.Packet:
+			_, _ = c.link.Receive(ev.At, ev.Payload) // only its acks matter
+		case drive.Opened, drive.Closed:
+			return true
+		}
+	}
+	for c.now = c.line.Now(); c.link.Pending(c.now); {
+		c.sendPacket(nil)
+	}
+	return c.link.Unacked() == 0
+}
