@@ -16,6 +16,9 @@ import (
 // by a whole constant with * and /, as in 3*One/4. Those operators wrap on
 // overflow, as Go's integers do. Never use * or / between two Nums: use Mul and
 // Div. Every function and method here saturates at Min or Max instead of wrapping.
+//
+// Package wire reads a Num's tags in its own units, as in `wire:"range=0..256,step=1/16"`.
+// A type defined from Num is a plain integer to it.
 type Num int64
 
 const fractionBits = 32

@@ -48,7 +48,12 @@ type field struct {
 	hold    overrides
 }
 
-func (l *layout) addCell(n node, t tags) error {
+func (l *layout) addCell(n node, t tags) (err error) {
+	if isFixed(n.typ) {
+		if t, err = t.inFixedUnits(); err != nil {
+			return err
+		}
+	}
 	c := Cell{Path: cmp.Or(n.path, wholeValue), ExactBits: 8 * int(n.typ.Size()), Group: n.group}
 	s := slot{offset: n.offset, size: uint8(n.typ.Size())}
 	switch kind := n.typ.Kind(); kind {
