@@ -210,7 +210,7 @@ func count(session *rollback.Session[counts, calls], match *peer.Match) error {
 	var called uint16
 	var lastCall, lastReport uint64
 	left := false
-	session.OnLeave(func(_ int, frame uint64) { left = left || frame <= session.State().Over })
+	session.OnLeave(func(_ int, frame uint64, _ error) { left = left || frame <= session.State().Over })
 	for range time.Tick(time.Second / 60) {
 		var in calls
 		select {

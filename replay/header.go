@@ -39,6 +39,8 @@ type Header struct {
 	TickRate   int
 	// Players is the number of seats, where that is fixed.
 	Players int
+	// Setup is what the game needs, with the seed, to make its first state.
+	Setup string
 	// FirstFrame is the number of the first frame recorded.
 	FirstFrame uint64
 	// Schemas describes the types in the records, by name, so that a tool can read
@@ -71,6 +73,9 @@ func (h *Header) marshal() ([]byte, error) {
 			b = appendText(appendText(b, key), table[key])
 		}
 	}
+	if h.Setup != "" {
+		b = appendText(b, h.Setup)
+	}
 	// Never write what a reader would refuse.
 	if _, err := parseHeader(b); err != nil {
 		return nil, fmt.Errorf("replay: a header holds at most %d schemas and %[1]d metadata, with names of %d bytes: %w",
@@ -98,6 +103,9 @@ func parseHeader(body []byte) (Header, error) {
 	for n := c.number(maxEntries); n > 0 && !c.failed; n-- {
 		key := c.text(maxText)
 		h.Meta[key] = c.text(MaxRecord)
+	}
+	if len(c.rest) > 0 {
+		h.Setup = c.text(MaxRecord)
 	}
 	if c.failed {
 		return h, errors.New("the header is malformed")

@@ -89,8 +89,29 @@ func (s *Session[S, I]) checkHashes() {
 	}
 	// A node that fails at once would leave its peer with no state to compare.
 	if s.fatal != nil && s.now >= s.fatalAt {
-		s.fail(s.fatal)
+		if !s.outvotes(s.fatal) {
+			s.fail(s.fatal)
+		}
+		s.fatal = nil
 	}
+}
+
+// outvotes reports whether more players' nodes had this node's state at a desync than did
+// not. Those then end their own sessions.
+func (s *Session[S, I]) outvotes(d *Desync) bool {
+	agree, differ := 1, 0
+	for _, p := range s.peers {
+		if p.playing && p.audit.found == nil && p.audit.checked > int64(d.Frame) {
+			agree++
+		}
+	}
+	for _, found := range s.differing {
+		if found {
+			differ++
+		}
+	}
+	s.differing = [MaxPlayers]bool{}
+	return s.members.seated && agree > differ
 }
 
 // askForState asks for the state before a frame, or a later one if either side has
@@ -148,6 +169,9 @@ func (s *Session[S, I]) raise(a *audit) {
 	a.reported, a.state = true, nil
 	s.stats.Desyncs++
 	s.stats.LastDesync = a.found
+	if a.found.Player >= 0 {
+		s.differing[a.found.Player] = true
+	}
 	for _, handle := range s.hooks.desync {
 		handle(a.found)
 	}

@@ -17,6 +17,7 @@ const (
 	MaxWindow   = 60
 	MaxDelay    = 60
 	MaxTickRate = 240
+	MaxSetup    = 64 << 10
 
 	maxName       = 100
 	maxInputBytes = 32 << 10
@@ -32,13 +33,13 @@ const AutoDelay = -1
 // Why a session ended. Test for them with errors.Is. Those that package tickwire also
 // has are the same values, and it has the ones for a match that could not be reached.
 var (
-	// ErrLeft follows Close.
+	// ErrLeft follows Close, on this node or, in OnLeave, on another.
 	ErrLeft error = drive.Left
 	// ErrEnded means that nobody is left to play with or to watch.
 	ErrEnded = errors.New("the match has ended")
 	// ErrVersionMismatch comes with text that names what differs.
 	ErrVersionMismatch error = drive.VersionMismatch
-	// ErrTimeout means that this node was dropped, and cannot reach every player.
+	// ErrTimeout means that this node is cut off from the players, who may have played on.
 	ErrTimeout error = drive.TimedOut
 	// ErrFull means that the match has no seat for this node, or no room for a spectator.
 	ErrFull error = drive.Full
@@ -51,8 +52,13 @@ var ErrTooManyOrders = errors.New("too many orders")
 
 // Config is one node's own choices. The zero value is one player of two.
 type Config struct {
-	// Players is how many the match waits for, from 2 to 8. Only the founder's counts.
+	// Players is how many the match waits for, from 2 to 8. Session.Start begins with
+	// fewer. Of this and the next two fields, only the founder's count.
 	Players int
+	// Setup reaches every node as Match.Setup. It may be any bytes, up to MaxSetup.
+	Setup string
+	// ManualStart makes even a full match wait for Session.Start.
+	ManualStart bool
 	// Local is how many of them play on this node. The default is 1.
 	Local int
 	// Spectator makes this node watch, with no player of its own.
@@ -61,7 +67,7 @@ type Config struct {
 	Name string
 
 	// Window is how many frames may run on guesses before the session waits. Nil
-	// means 8, and new(0) is lockstep.
+	// means 8, or 0 with Game.Lockstep, which allows nothing else.
 	Window *int
 	// Delay is how many frames pass before a local input applies, as in new(2).
 	// Nil makes it follow the round trip.
@@ -73,8 +79,11 @@ type Config struct {
 	// InputTimeout is how long to wait for a player who is connected but sends no
 	// inputs, before the match goes on without them. The default is 10 seconds.
 	InputTimeout time.Duration
+	// ResumeWindow is how long past the network's timeout a silent node is listened for.
+	// If it is heard again by then, it comes back by itself. The default is 20 seconds.
+	ResumeWindow time.Duration
 	// SpectatorDelay is how much play a spectator keeps in hand against jitter. The
-	// default is 250 ms.
+	// default follows its link, from 250 ms to 2 seconds.
 	SpectatorDelay time.Duration
 	// CatchUp is how many times faster than normal a node plays when it is behind, as
 	// a spectator or on its way back into a match. The default is 4.
@@ -103,7 +112,7 @@ type Offline struct {
 }
 
 // withDefaults also copies what the pointers hold.
-func (c Config) withDefaults() (Config, error) {
+func (c Config) withDefaults(lockstep bool) (Config, error) {
 	c.Players = cmp.Or(c.Players, max(2, c.Local))
 	switch {
 	case c.Spectator && (c.Local != 0 || c.Offline != nil):
@@ -115,13 +124,18 @@ func (c Config) withDefaults() (Config, error) {
 	case !c.Spectator:
 		c.Local = cmp.Or(c.Local, 1)
 	}
+	if lockstep {
+		if c.Window = cmp.Or(c.Window, new(0)); *c.Window != 0 {
+			return c, errors.New("rollback: a Lockstep game guesses nothing; leave Config.Window nil")
+		}
+	}
 	c.Window, c.Delay = new(*cmp.Or(c.Window, new(8))), new(*cmp.Or(c.Delay, new(AutoDelay)))
 	if c.Bridge == nil && *c.Window == 0 {
 		c.Bridge = &bridge.Config{Mode: bridge.Off}
 	}
 	c.Bridge = new(*cmp.Or(c.Bridge, &bridge.Config{}))
 	c.InputTimeout = cmp.Or(c.InputTimeout, 10*time.Second)
-	c.SpectatorDelay = cmp.Or(c.SpectatorDelay, 250*time.Millisecond)
+	c.ResumeWindow = cmp.Or(c.ResumeWindow, 20*time.Second)
 	c.CatchUp = cmp.Or(c.CatchUp, 4)
 	c.MaxSpectators = cmp.Or(c.MaxSpectators, 32)
 	c.MaxState = cmp.Or(c.MaxState, 1<<20)
@@ -129,10 +143,12 @@ func (c Config) withDefaults() (Config, error) {
 		within("Players", c.Players, 2, MaxPlayers),
 		within("Local", c.Local, 0, c.Players),
 		within("Name's length", len(c.Name), 0, maxName),
+		within("Setup's length", len(c.Setup), 0, MaxSetup),
 		within("Window", *c.Window, 0, MaxWindow),
 		within("Delay", *c.Delay, AutoDelay, MaxDelay),
 		within("InputTimeout", c.InputTimeout, 100*time.Millisecond, 24*time.Hour),
-		within("SpectatorDelay", c.SpectatorDelay, 0, 2*time.Second),
+		within("ResumeWindow", c.ResumeWindow, 0, time.Hour),
+		within("SpectatorDelay", c.SpectatorDelay, 0, maxSpectatorDelay),
 		within("CatchUp", c.CatchUp, 2, 64),
 		within("MaxSpectators", c.MaxSpectators, 0, 1024),
 		within("MaxState", c.MaxState, 1, maxStateBytes),
@@ -149,11 +165,12 @@ func within[T cmp.Ordered](name string, value, low, high T) error {
 // solitude is the mesh of an offline session.
 type solitude struct{ offline Offline }
 
-func (m solitude) Now() time.Duration      { return m.offline.Clock() }
-func (m solitude) Seed() uint64            { return m.offline.Seed }
-func (solitude) Self() drive.ID            { return 1 }
-func (solitude) Founder() bool             { return true }
-func (solitude) Poll() (drive.Event, bool) { return drive.Event{}, false }
-func (solitude) Send(drive.ID, []byte)     {}
-func (solitude) Path(drive.ID) string      { return "" }
-func (solitude) Close()                    {}
+func (m solitude) Now() time.Duration           { return m.offline.Clock() }
+func (m solitude) Seed() uint64                 { return m.offline.Seed }
+func (solitude) Self() drive.ID                 { return 1 }
+func (solitude) Founder() bool                  { return true }
+func (solitude) Poll() (drive.Event, bool)      { return drive.Event{}, false }
+func (solitude) Send(drive.ID, []byte)          {}
+func (solitude) Path(drive.ID) string           { return "" }
+func (solitude) Silence(drive.ID) time.Duration { return 0 }
+func (solitude) Close()                         {}

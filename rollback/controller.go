@@ -20,8 +20,10 @@ type controller[I any] struct {
 	pending I // the newest sample, with the pulses of all since the last poll
 	tap     I // a press that came and went since the last poll
 	tapped  bool
+	ordered bool // pending is what was left of an order
 	poll    I
 	last    I // the last poll, without pulses
+	missed  uint64
 
 	orders orderQueue[I]
 	merged I // borrows an order's slices
@@ -52,6 +54,10 @@ func (c *controller[I]) observe() error {
 		codec.ClearPulses(&c.pending)
 		c.tapped = true
 	}
+	if !ordered && !codec.hasButtons && c.fleeting() {
+		c.missed++
+	}
+	c.ordered = ordered
 	if ordered && !codec.hasButtons {
 		// The order takes the whole input with it, pulses too.
 		codec.ClearPulses(&c.sample)
@@ -59,6 +65,13 @@ func (c *controller[I]) observe() error {
 	codec.Latch(&c.pending, &c.sample)
 	codec.clearLists(&c.pending)
 	return nil
+}
+
+// fleeting reports whether the sample returns to zero from a value that no poll has taken.
+func (c *controller[I]) fleeting() bool {
+	codec := c.codec
+	return !c.ordered && codec.Equal(&c.sample, &codec.zero) && !codec.Equal(&c.pending, &codec.zero) &&
+		!codec.HasPulse(&c.pending) && codec.Equal(&c.last, &codec.zero)
 }
 
 func (c *controller[I]) take() *I {

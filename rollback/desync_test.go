@@ -168,3 +168,16 @@ func TestAFullDiskDoesNotStopPlay(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnhandledDesyncEndsOnlyTheOddOneOut(t *testing.T) {
+	n := newNetwork(t, reference)
+	nodes := []*racer{joinRace(n, Config{Players: 3}), joinRace(n, Config{}), join(n, brokenAt(30), Config{}, restless(2))}
+	for _, p := range nodes {
+		p.hooks.desync = nil
+	}
+	n.run(5 * time.Second)
+	if _, ok := errors.AsType[*Desync](nodes[2].Err()); !ok {
+		t.Errorf("the odd one has %v", nodes[2].Err())
+	}
+	agree(t, 200, nodes[:2]...)
+}

@@ -19,8 +19,11 @@ const (
 
 // Desync says where two runs of a game parted. It is also an error.
 type Desync struct {
-	// Frame is the first frame whose step left different states.
+	// Frame is the first frame whose step was found to leave different states.
 	Frame uint64
+	// Unchecked is how many frames just before it were not compared, and so may be the
+	// cause. Only a replay has any, as it keeps four hashes a second.
+	Unchecked uint64
 	// Player is one who plays on the other node, or -1 for a replay or a sync test.
 	Player int
 	// Fields lists the first 16 differences in the states after frame Compared: A as it
@@ -28,14 +31,22 @@ type Desync struct {
 	// as in lockstep. Fields is empty if the other state could not be had.
 	Fields   []wire.Difference
 	Compared uint64
+
+	recorded bool
 }
 
 // Error names the frame, each field and both its values.
 func (d *Desync) Error() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "desync at frame %d", d.Frame)
+	if d.Unchecked == 0 {
+		fmt.Fprintf(&text, "desync at frame %d", d.Frame)
+	} else {
+		fmt.Fprintf(&text, "desync in frames %d to %d", d.Frame-d.Unchecked, d.Frame)
+	}
 	there := "on the first run"
-	if d.Player >= 0 {
+	if d.recorded {
+		there = "in the recording"
+	} else if d.Player >= 0 {
 		there = fmt.Sprintf("for player %d", d.Player)
 	}
 	if len(d.Fields) == 0 {

@@ -76,7 +76,13 @@ func (s *Session[S, I]) sendFrames(p *peer, until int64) {
 		args := t.argsOf(f.next)
 		coder.Encode(&s.section, args.Inputs, presence(args))
 	}
-	s.compose(framesMessage, first, f.next-first).WriteStream(&s.section)
+	w := s.compose(framesMessage, first, f.next-first)
+	for _, why := range s.whyLeft[:s.match.Players] {
+		if w.WriteBool(why != 0); why != 0 {
+			w.WriteBits(uint64(why), 8)
+		}
+	}
+	w.WriteStream(&s.section)
 	s.post(p, feedChannel)
 	s.sendHashes(p, feedChannel, first, f.next)
 	f.sentAt = s.now

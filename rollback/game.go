@@ -3,8 +3,8 @@
 //
 // A [Game] is a state type, an input type and a step function. A [Session] guesses
 // the inputs that have not arrived, and when a guess was wrong it loads the frame
-// before and simulates forward again. With a window of 0 it guesses nothing and
-// plays in lockstep. Package host/peer connects a session to real peers, and
+// before and simulates forward again. With Game.Lockstep it guesses nothing and
+// waits for them. Package host/peer connects a session to real peers, and
 // package sim to simulated ones.
 //
 // A session has no goroutine of its own. All of the game's code, callbacks too,
@@ -32,6 +32,12 @@ type Game[S, I any] struct {
 	Name string
 	// TickRate is the frames in a second. The default is 60.
 	TickRate int
+	// Lockstep runs each frame once, when all of its inputs have come.
+	Lockstep bool
+	// MaxStall, if set, is how long most players wait for one from whom nothing comes, in
+	// place of the network's timeout. It is at least 100 ms. A hiccup of that length then
+	// makes a player leave and rejoin, so the step must bear that. It needs three nodes.
+	MaxStall time.Duration
 	// Init, if set, fills in the state of frame 0.
 	Init func(state *S, match Match)
 	// Step advances the state by one frame. It must depend on nothing but its
@@ -49,6 +55,9 @@ type Game[S, I any] struct {
 type Match struct {
 	Seed    uint64
 	Players int
+	// Setup is the founder's Config.Setup, such as a map's name, teams or a saved game.
+	// It is a peer's bytes: check it.
+	Setup string
 }
 
 // Frame is what a step is given.
@@ -94,6 +103,11 @@ func compile[S, I any](game Game[S, I]) (*rules[S, I], error) {
 	}
 	if game.TickRate < 1 || game.TickRate > MaxTickRate {
 		return nil, fmt.Errorf("rollback: Game.TickRate is %d; it must be 1 to %d", game.TickRate, MaxTickRate)
+	}
+	if game.MaxStall != 0 {
+		if err := within("Game.MaxStall", game.MaxStall, 100*time.Millisecond, time.Hour); err != nil {
+			return nil, err
+		}
 	}
 	if game.Step == nil {
 		return nil, errors.New("rollback: Game.Step is not set")

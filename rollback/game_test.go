@@ -69,7 +69,9 @@ func join[S, I any](n *network, game Game[S, I], config Config, input func() I) 
 			p.hashes[f.Number] = hash
 		}
 	})
-	session.OnLeave(func(player int, frame uint64) { p.changes = append(p.changes, fmt.Sprint(player, " left at ", frame)) })
+	session.OnLeave(func(player int, frame uint64, _ error) {
+		p.changes = append(p.changes, fmt.Sprint(player, " left at ", frame))
+	})
 	session.OnRejoin(func(player int, frame uint64) { p.changes = append(p.changes, fmt.Sprint(player, " back at ", frame)) })
 	session.OnDesync(func(d *Desync) { p.desyncs = append(p.desyncs, d) })
 	return p

@@ -2,8 +2,6 @@ package rollback
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/wire"
@@ -19,6 +17,7 @@ func (s *Session[S, I]) sendHello(p *peer) {
 	writeNumbers(w, int64(t.TickRate), int64(len(s.local)), int64(t.maxState))
 	w.WriteBits(t.inputs.Schema().Hash(), 64)
 	w.WriteBits(t.states.shape(), 64)
+	w.WriteBool(t.Lockstep)
 	s.post(p, controlChannel)
 }
 
@@ -54,7 +53,7 @@ func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
 func (s *Session[S, I]) limitSpectators(newcomer *peer) {
 	spectators := 0
 	for _, p := range s.peers {
-		if p.greeted && p.wants == 0 && !p.unwanted {
+		if p.greeted && p.wants == 0 && !p.unwanted && !p.away {
 			spectators++
 		}
 	}
@@ -82,11 +81,13 @@ func (s *Session[S, I]) readBuild(p *peer, r *wire.Reader) string {
 	tickRate := readNumber(r, MaxTickRate)
 	p.wants = int(readNumber(r, MaxPlayers))
 	maxState := readNumber(r, maxStateBytes)
-	switch input, state := r.ReadBits(64), r.ReadBits(64); {
+	switch input, state, lockstep := r.ReadBits(64), r.ReadBits(64), r.ReadBool(); {
 	case game != t.Name:
 		return fmt.Sprintf("the match is of %q, and this is %q", game, t.Name)
 	case tickRate != int64(t.TickRate):
 		return fmt.Sprintf("the match runs %d frames a second, and this build %d", tickRate, t.TickRate)
+	case lockstep != t.Lockstep:
+		return fmt.Sprintf("Game.Lockstep is %v there, and %v here", lockstep, t.Lockstep)
 	case input != t.inputs.Schema().Hash():
 		return fmt.Sprintf("the input type %T has other fields or tags there", t.inputs.zero)
 	case state != t.states.shape():
@@ -95,36 +96,4 @@ func (s *Session[S, I]) readBuild(p *peer, r *wire.Reader) string {
 		return fmt.Sprintf("Config.MaxState is %d there, and %d here", maxState, t.maxState)
 	}
 	return ""
-}
-
-// found starts the match once enough players have come. The founder's sit first,
-// and the others in the order of their names, then of their arrival.
-func (s *Session[S, I]) found() {
-	var seats [MaxPlayers]seat
-	taken := 0
-	place := func(node drive.ID, name string, count int) {
-		if taken+count > s.config.Players {
-			return
-		}
-		for range count {
-			seats[taken] = seat{node: node, name: name}
-			taken++
-		}
-	}
-	place(s.mesh.Self(), s.config.Name, len(s.local))
-	slices.SortStableFunc(s.peers, func(a, b *peer) int { return strings.Compare(a.name, b.name) })
-	for _, p := range s.peers {
-		if p.greeted && !p.broken {
-			place(p.id, p.name, p.wants)
-		}
-	}
-	if taken < s.config.Players {
-		return
-	}
-	s.adoptRoster(Match{Seed: s.mesh.Seed(), Players: taken}, seats[:taken])
-	if !s.members.seated {
-		for _, p := range s.peers {
-			s.sendReport(p)
-		}
-	}
 }

@@ -3,7 +3,8 @@ package rollback
 // hooks holds a session's handlers, each list in the order of adding.
 type hooks[I any] struct {
 	effect, cancel []func(Effect)
-	leave, rejoin  []func(player int, frame uint64)
+	leave          []func(player int, frame uint64, reason error)
+	rejoin         []func(player int, frame uint64)
 	desync         []func(*Desync)
 	confirm        []func(frame *Frame[I], hash uint64)
 	input          []func(player int, frame uint64, waited int)
@@ -19,8 +20,10 @@ func (s *Session[S, I]) OnCancel(cancel func(Effect)) {
 	s.hooks.cancel = append(s.hooks.cancel, cancel)
 }
 
-// OnLeave adds a handler for the first frame without a player, the same on all nodes.
-func (s *Session[S, I]) OnLeave(handle func(player int, frame uint64)) {
+// OnLeave adds a handler for the first frame without a player, the same on all nodes. The
+// reason is ErrLeft if the player's session closed, ErrTimeout if it fell silent, and
+// another error if it broke the protocol. Only the frame may decide what a step does.
+func (s *Session[S, I]) OnLeave(handle func(player int, frame uint64, reason error)) {
 	s.hooks.leave = append(s.hooks.leave, handle)
 }
 
@@ -30,7 +33,8 @@ func (s *Session[S, I]) OnRejoin(handle func(player int, frame uint64)) {
 }
 
 // OnDesync adds a handler that is told, once for each peer, that its state differs. Play
-// goes on. With no handler, a desync ends the session a second later, and is its Err.
+// goes on. With no handler, a desync ends the session a second later, and is its Err,
+// unless most of the players' nodes agree with this one.
 func (s *Session[S, I]) OnDesync(handle func(*Desync)) {
 	s.hooks.desync = append(s.hooks.desync, handle)
 }

@@ -41,7 +41,7 @@ func (p *node[S, I]) forge(r *rand.Rand) {
 	}
 	frame := p.timeline.frame
 	var w *wire.Writer
-	if kind := uint64(r.IntN(fullMessage + 4)); kind != reportMessage && kind <= fullMessage {
+	if kind := uint64(r.IntN(lobbyMessage + 4)); kind != reportMessage && kind <= lobbyMessage {
 		w = p.compose(max(kind, hashesMessage), near(frame), near(3))
 		if kind == snapshotMessage || kind == stateMessage {
 			w.WriteBytes(p.timeline.latest.bytes)
@@ -54,7 +54,7 @@ func (p *node[S, I]) forge(r *rand.Rand) {
 				seat.epoch += r.Int64N(4)
 				seat.node, seat.from, seat.since = drive.ID(r.IntN(7)), near(frame), near(frame)
 			}
-			writeNumbers(w, seat.epoch, seat.from, seat.since)
+			writeNumbers(w, seat.epoch, seat.from, seat.since, r.Int64N(20))
 			w.WriteBits(uint64(seat.node), 64)
 			w.WriteString(seat.name)
 		}

@@ -27,6 +27,10 @@ type membership struct {
 	settled  bool
 	changed  bool  // since this node last reported
 	holdAt   int64 // the first frame for which local inputs are held back
+
+	voters       []*peer       // see quorum.go
+	stalled      time.Duration // while most of them were heard
+	patientUntil time.Duration
 }
 
 // reconsider applies the reports that are credible, and acts on the result.
@@ -62,9 +66,11 @@ func (s *Session[S, I]) apply(p *peer) {
 	for player, seat := range theirs {
 		mine := &m.seats[player]
 		switch {
+		case seat.epoch == mine.epoch && !seat.live():
+			mine.why = min(mine.why, seat.why)
 		case seat.epoch <= mine.epoch:
 		case mine.live() && seat.epoch == mine.epoch+1:
-			mine.epoch, m.changed = seat.epoch, true
+			mine.epoch, mine.why, m.changed = seat.epoch, seat.why, true
 		case mine.live() || seat.node == s.mesh.Self() || m.seats.first(seat.node) >= 0 && !s.arrivesWith(seat) ||
 			seat.from < t.confirmed || seat.from >= t.newest():
 			s.shun(p)
@@ -153,6 +159,9 @@ func (s *Session[S, I]) meet(p *peer) {
 	if p.playing = player >= 0; !p.playing {
 		return
 	}
+	if m := &s.members; !slices.Contains(m.voters, p) && len(m.voters) < maxVoters {
+		m.voters = append(m.voters, p)
+	}
 	p.confirmed, p.sync, p.feed = seats[player].since, syncState{}, feed{}
 	p.audit = audit{sent: max(p.confirmed, s.timeline.oldest())}
 	p.stream = stream{newest: p.stream.newest, sent: make([]sentPacket, sentRing)}
@@ -170,18 +179,18 @@ func (s *Session[S, I]) admit(player int, seat seat) {
 }
 
 // lose notes that a node will not be heard from again.
-func (s *Session[S, I]) lose(node drive.ID) {
+func (s *Session[S, I]) lose(node drive.ID, why drive.Reason) {
 	copy(s.departed[1:], s.departed[:])
 	s.departed[0] = node
-	s.unseat(node)
+	s.unseat(node, why)
 }
 
-func (s *Session[S, I]) unseat(node drive.ID) {
+func (s *Session[S, I]) unseat(node drive.ID, why drive.Reason) {
 	m := &s.members
 	for player := range m.seats {
 		if m.seated && m.seats[player].heldBy(node) && node != s.mesh.Self() {
 			m.seats[player].epoch++
-			m.changed = true
+			m.seats[player].why, m.changed = why, true
 		}
 	}
 	if p := s.peerOf(node); p != nil {
@@ -193,7 +202,7 @@ func (s *Session[S, I]) announce() {
 	m := &s.members
 	for _, seat := range m.seats {
 		if p := s.peerOf(seat.node); p != nil && p.broken || slices.Contains(s.departed[:], seat.node) {
-			s.unseat(seat.node)
+			s.unseat(seat.node, drive.TimedOut)
 		}
 	}
 	m.changed, m.settled = false, false
@@ -221,8 +230,10 @@ func (s *Session[S, I]) unheard() (players uint8) {
 func (s *Session[S, I]) settle() {
 	m := &s.members
 	m.settled, m.entering, m.holdAt, s.pacer.waited = true, false, noFrame, 0
+	m.voters = slices.DeleteFunc(m.voters, func(p *peer) bool { return m.seats.first(p.id) < 0 })
 	for player, seat := range m.seats {
 		if !seat.live() {
+			s.whyLeft[player] = seat.why
 			s.timeline.vacate(&s.timeline.tracks[player])
 		}
 	}
@@ -255,12 +266,16 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 	if s.pacer.waited += elapsed; s.pacer.waited < s.config.InputTimeout {
 		return
 	}
+	if !s.quorate(min(s.config.InputTimeout, lately)) {
+		s.pacer.waited = 0
+		return
+	}
 	unheard, known, patient := s.unheard(), t.known(), s.pacer.waited < 2*s.config.InputTimeout
 	for player, seat := range m.seats {
 		p := s.peerOf(seat.node)
 		spared := patient && p != nil && s.now-p.stream.heard < s.config.InputTimeout/2
 		if seat.live() && (unheard>>player&1 == 1 || m.settled && t.tracks[player].have == known && !spared) {
-			s.unseat(seat.node)
+			s.unseat(seat.node, drive.TimedOut)
 		}
 	}
 	if m.changed || !patient {

@@ -72,3 +72,25 @@ func TestAnOrderOverItsMaxIsRefusedWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInputThatNoFrameSawIsCounted(t *testing.T) {
+	type order struct{ Mask uint64 }
+	var now time.Duration
+	seen := uint64(0)
+	game := Game[int32, order]{TickRate: 10, Lockstep: true, Step: func(_ *int32, f *Frame[order]) { seen += f.Inputs[0].Mask }}
+	s, err := New(game, Config{Offline: &Offline{Clock: func() time.Duration { return now }}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range 700 {
+		var in order
+		if i%35 == 20 {
+			in.Mask = 1
+		}
+		_ = s.Update(in, order{})
+		now += tick
+	}
+	if missed := s.Stats().Missed; missed == 0 || missed+seen != 20 {
+		t.Errorf("of 20 orders, %d were seen and %d counted as missed", seen, missed)
+	}
+}

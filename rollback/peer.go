@@ -32,6 +32,8 @@ const (
 	stateMessage
 	largeInputMessage
 	fullMessage
+	setupMessage
+	lobbyMessage
 )
 
 // messageRoom is what a message may hold besides a state.
@@ -44,11 +46,16 @@ type peer struct {
 	// broken is set for a node that is of another build, broke the protocol or stopped
 	// reading. It is treated as if it had left.
 	broken bool
+	// away is set while the mesh has timed it out, but still listens. anchored is that event's.
+	away, anchored bool
 
 	greeted, founder bool
 	unwanted         bool // a spectator past the limit
 	wants            int  // seats
 	name             string
+
+	setup, setupSent string
+	lobbySent        int
 
 	report    report
 	playing   bool  // it has a seat in this node's roster, and so does this node
@@ -79,14 +86,12 @@ func (s *Session[S, I]) receive() {
 		case event.Kind == drive.Closed && event.From == 0:
 			s.fail(event.Goodbye)
 		case event.Kind == drive.Closed:
-			s.peers = slices.DeleteFunc(s.peers, func(other *peer) bool { return other == p })
-			s.lose(event.From)
-			if p != nil && p.audit.found != nil && !p.audit.reported {
-				s.raise(&p.audit)
-			}
-			if p != nil && p.founder && s.members.seats == nil {
-				s.watcher.orphaned = true
-			}
+			s.closed(p, event)
+		case event.Kind == drive.Away && p != nil:
+			p.away, p.anchored = true, event.Anchored
+		case event.Kind == drive.Back && p != nil:
+			// Its reports are on their way, and may say that it is this node that has gone.
+			p.away, s.pacer.waited = false, 0
 		case event.Kind == drive.Opened && p == nil:
 			s.open(event.From)
 		case event.Kind == drive.Packet && p != nil && !p.broken:
@@ -98,7 +103,11 @@ func (s *Session[S, I]) receive() {
 
 func (s *Session[S, I]) open(id drive.ID) {
 	// A player may have two processes for a while, and a spectator has yet to say what it is.
-	if len(s.peers) >= 2*MaxPlayers+s.config.MaxSpectators {
+	limit := 2*MaxPlayers + s.config.MaxSpectators
+	if len(s.peers) >= limit {
+		s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool { return p.away && s.members.seats.first(p.id) < 0 })
+	}
+	if len(s.peers) >= limit {
 		s.stats.Refused++
 		return
 	}
@@ -168,6 +177,10 @@ func (s *Session[S, I]) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 		s.readLargeInput(p, r)
 	case fullMessage:
 		s.readFull(p)
+	case setupMessage:
+		s.readSetup(p, r)
+	case lobbyMessage:
+		s.readLobby(p, r)
 	default:
 		r.Fail(wire.ErrInvalid)
 	}
@@ -191,7 +204,8 @@ func (s *Session[S, I]) shun(p *peer) {
 	if !p.broken {
 		s.stats.Refused++
 		p.broken, p.report = true, report{}
-		s.lose(p.id)
+		s.excuse(p)
+		s.lose(p.id, drive.ProtocolError)
 	}
 }
 

@@ -11,7 +11,8 @@ type pacer struct {
 	tickTime, frameTime time.Duration // since the last of each
 	frozen              time.Duration // left of a Freeze
 	blocked             bool          // a frame is due, and cannot run
-	waited              time.Duration // since a frame last could
+	stalled             time.Duration // since a frame last could
+	waited              time.Duration // as much of that as counts towards the InputTimeout
 	fresh               bool          // an input has not been sent yet
 
 	drift, slowdown float64 // see timesync.go
@@ -51,6 +52,9 @@ func (s *Session[S, I]) play(elapsed time.Duration) {
 	if held == 0 || held < elapsed {
 		s.runFrames(s.pace(elapsed-held, arriving))
 	}
+	if p.blocked {
+		p.stalled += elapsed
+	}
 	if (p.blocked || held > 0) && !arriving {
 		s.stats.Stalled += uint64(ticks)
 	}
@@ -80,7 +84,7 @@ func (s *Session[S, I]) runFrames(elapsed time.Duration) {
 			return
 		}
 		t.step()
-		p.waited = 0
+		p.stalled, p.waited = 0, 0
 	}
 }
 

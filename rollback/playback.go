@@ -22,6 +22,7 @@ type Playback[S, I any] struct {
 	state   *S
 	encoded []byte
 	frame   uint64
+	checked uint64 // the state before this frame is known to be right
 	// The next frame is read ahead, for the state that may come with it.
 	next replay.Frame
 	err  error
@@ -54,7 +55,8 @@ func NewPlayback[S, I any](game Game[S, I], recording *replay.Reader) (*Playback
 
 func (p *Playback[S, I]) start(frame uint64) {
 	header := p.reader.Header()
-	p.state, p.frame = p.rules.initial(Match{header.Seed, header.Players}), frame
+	p.state, p.frame = p.rules.initial(Match{header.Seed, header.Players, header.Setup}), frame
+	p.checked = frame
 	p.coder.Reset()
 	if p.err = p.encode(); p.err == nil {
 		p.err = p.readAhead(true)
@@ -75,17 +77,19 @@ func (p *Playback[S, I]) readAhead(load bool) (err error) {
 		if !bytes.Equal(p.encoded, p.next.State) {
 			return p.desync(p.rules.states.compare(p.encoded, p.next.State))
 		}
+		p.checked = p.frame
 		return nil
 	}
 	if err := p.rules.states.decode(p.state, p.next.State); err != nil {
 		return fmt.Errorf("%w: the recorded state does not load: %w", ErrVersionMismatch, err)
 	}
-	p.frame = p.next.Number
+	p.frame, p.checked = p.next.Number, p.next.Number
 	return p.encode()
 }
 
 func (p *Playback[S, I]) desync(fields []wire.Difference) *Desync {
-	return &Desync{Frame: p.frame - 1, Compared: p.frame - 1, Player: -1, Fields: fields}
+	last := p.frame - 1
+	return &Desync{Frame: last, Unchecked: last - min(p.checked, last), Compared: last, Player: -1, Fields: fields, recorded: true}
 }
 
 // Step runs one frame. It returns io.EOF after the last, a *Desync if the game did not
@@ -94,6 +98,36 @@ func (p *Playback[S, I]) Step() error {
 	if p.err != nil {
 		return p.err
 	}
+	if err := p.run(); err != nil {
+		return err
+	}
+	var differs *Desync
+	if p.next.Hashed && p.next.Hash != p.Hash() {
+		differs = p.desync(nil)
+	} else if p.next.Hashed {
+		p.checked = p.frame
+	}
+	// A state that follows at once can name the fields, which a hash cannot.
+	p.err = p.readAhead(false)
+	if _, named := errors.AsType[*Desync](p.err); named {
+		return p.err
+	} else if differs != nil {
+		p.err = differs
+		return p.err
+	}
+	return nil
+}
+
+// explain plays on from a desync to the next recorded state, to name the fields.
+func (p *Playback[S, I]) explain(d *Desync) {
+	for p.next.State == nil && p.next.Record != nil && p.run() == nil {
+		if later, ok := errors.AsType[*Desync](p.readAhead(false)); ok {
+			d.Fields, d.Compared = later.Fields, later.Compared
+		}
+	}
+}
+
+func (p *Playback[S, I]) run() error {
 	if p.bits.Reset(p.next.Record); p.coder.Decode(&p.bits) != nil {
 		p.err = fmt.Errorf("%w at frame %d: %w", replay.ErrDamaged, p.frame, p.bits.Err())
 		return p.err
@@ -106,22 +140,13 @@ func (p *Playback[S, I]) Step() error {
 	}
 	p.rules.Step(p.state, f)
 	p.frame++
-	if p.err = p.encode(); p.err != nil {
-		return p.err
-	}
-	ran, differs := p.frame-1, p.next.Hashed && p.next.Hash != p.Hash()
-	// A state that follows at once can name the fields, which a hash cannot.
-	p.err = p.readAhead(false)
-	if _, named := errors.AsType[*Desync](p.err); named {
-		return p.err
-	} else if differs {
-		p.err = &Desync{Frame: ran, Compared: ran, Player: -1}
-		return p.err
-	}
-	return nil
+	p.err = p.encode()
+	return p.err
 }
 
-// SeekFrame moves to the state before a frame, by way of the last recorded state.
+// SeekFrame moves to the state before a frame, by way of the last recorded state. For a
+// frame before the recording it moves to the start, and for one after it, to the end with
+// an error that wraps io.EOF.
 func (p *Playback[S, I]) SeekFrame(frame uint64) error {
 	at, err := p.reader.SeekFrame(frame)
 	if err != nil {
@@ -129,6 +154,9 @@ func (p *Playback[S, I]) SeekFrame(frame uint64) error {
 	}
 	for p.start(at); p.frame < frame && err == nil; {
 		err = p.Step()
+	}
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("rollback: the recording ends at frame %d, before %d: %w", p.frame, frame, err)
 	}
 	return err
 }
@@ -146,7 +174,8 @@ func (p *Playback[S, I]) Hash() uint64 { return hashOf(p.encoded) }
 func (p *Playback[S, I]) Effects() []Effect { return p.args.emitted }
 
 // Verify plays a whole recording. It returns how many frames passed and the hash of
-// the state that they led to, with any error that stopped it.
+// the state that they led to, with any error that stopped it. A *Desync names the fields
+// that differ at the next recorded state, if there is one.
 func Verify[S, I any](game Game[S, I], recording *replay.Reader) (frames, hash uint64, err error) {
 	p, err := NewPlayback(game, recording)
 	if err != nil {
@@ -156,6 +185,9 @@ func Verify[S, I any](game Game[S, I], recording *replay.Reader) (frames, hash u
 		if err := p.Step(); errors.Is(err, io.EOF) {
 			return frames, hash, nil
 		} else if err != nil {
+			if d, ok := errors.AsType[*Desync](err); ok {
+				p.explain(d)
+			}
 			return frames, hash, err
 		}
 	}

@@ -41,3 +41,20 @@ func TestSeekingInACutRecordingGivesTheTrueState(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplaysDesyncGivesItsRangeAndFields(t *testing.T) {
+	var file bytes.Buffer
+	n := newNetwork(t, "lan")
+	a := startRace(n, 2, Config{})[0]
+	a.config.Record = &file
+	n.until(time.Minute, "a second state", a.reaches(700))
+	_ = a.Session.Close()
+	recording, err := replay.NewReader(&file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "desync in frames 495 to 509 (compared at frame 599): Runners[5].Taps is 42 here and 0 in the recording"
+	if _, _, err := Verify(brokenAt(500), recording); err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+}

@@ -33,7 +33,7 @@ func (s *Session[S, I]) recordFrom() {
 		r.coder = replay.NewInputCoder(t.inputs.Codec, s.match.Players)
 		r.writer, r.err = replay.NewWriter(s.config.Record, replay.Header{
 			Kind: replay.KindRollback, Game: t.Name, Seed: s.match.Seed, TickRate: t.TickRate, Players: s.match.Players,
-			FirstFrame: uint64(t.origin), Meta: s.config.Meta,
+			Setup: s.match.Setup, FirstFrame: uint64(t.origin), Meta: s.config.Meta,
 			Schemas: map[string]*wire.Schema{replay.InputSchema: t.inputs.Schema()},
 		})
 		if r.done = r.err != nil; !r.done {

@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -16,6 +17,8 @@ type seat struct {
 	name  string
 	from  int64 // the first frame with an input from node
 	since int64 // node came in knowing every input before this frame
+	// why is the reason that node has gone. Where nodes differ, the lowest counts.
+	why drive.Reason
 }
 
 func (s seat) live() bool                { return s.epoch%2 == 0 }
@@ -39,11 +42,12 @@ type report struct {
 
 func (s *Session[S, I]) sendReport(p *peer) {
 	t := &s.timeline
+	s.sendSetup(p)
 	w := s.compose(reportMessage, int64(s.match.Players))
 	w.WriteBits(s.match.Seed, 64)
 	s.section.Reset()
 	for player, seat := range s.members.seats {
-		writeNumbers(w, seat.epoch, seat.from, seat.since)
+		writeNumbers(w, seat.epoch, seat.from, seat.since, int64(seat.why))
 		w.WriteBits(uint64(seat.node), 64)
 		w.WriteString(seat.name)
 		if p.playing && !seat.live() {
@@ -58,11 +62,11 @@ func (s *Session[S, I]) sendReport(p *peer) {
 }
 
 func (s *Session[S, I]) readReport(p *peer, r *wire.Reader) {
-	got := report{match: Match{Players: int(readNumber(r, MaxPlayers)), Seed: r.ReadBits(64)}}
+	got := report{match: Match{Players: int(readNumber(r, MaxPlayers)), Seed: r.ReadBits(64), Setup: p.setup}}
 	for range got.match.Players {
 		got.seats = append(got.seats, seat{
 			epoch: readNumber(r, maxFrame), from: readNumber(r, maxFrame), since: readNumber(r, maxFrame),
-			node: drive.ID(r.ReadBits(64)), name: r.ReadString(maxName),
+			why: drive.Reason(readNumber(r, math.MaxUint8)), node: drive.ID(r.ReadBits(64)), name: r.ReadString(maxName),
 		})
 	}
 	got.tails = r.ReadBytes(p.report.tails[:0], messageRoom)
@@ -127,4 +131,14 @@ func (r roster) vacancies(name string, count int) (players []int) {
 		return nil
 	}
 	return players
+}
+
+// vacantNames lists the names that empty seats are kept under.
+func (r roster) vacantNames() (names []string) {
+	for _, seat := range r {
+		if !seat.live() && !slices.Contains(names, seat.name) {
+			names = append(names, seat.name)
+		}
+	}
+	return names
 }

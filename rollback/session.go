@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -36,25 +37,28 @@ type handle = drive.Handle[drive.Peer]
 // Session is one node's part in a match. Use it from one goroutine.
 type Session[S, I any] struct {
 	handle
-	timeline timeline[S, I]
-	config   Config
-	mesh     drive.Mesh
-	now      time.Duration
-	err      error
-	fatal    error // a desync that nothing handles, which ends the session at fatalAt
-	fatalAt  time.Duration
+	timeline  timeline[S, I]
+	config    Config
+	mesh      drive.Mesh
+	now       time.Duration
+	err       error
+	fatal     *Desync // a desync that nothing handles, which ends the session at fatalAt
+	fatalAt   time.Duration
+	differing [MaxPlayers]bool // the players that desyncs have named since
 
 	local    []*controller[I]
 	peers    []*peer
 	departed [64]drive.ID // the last nodes to close, which a late roster may still name
 	match    Match
+	lobby    lobby
 	members  membership
 	watcher  watcher
 	pacer    pacer
 	recorder recorder[I]
 	hooks    hooks[I]
 	stats    Stats
-	absent   uint64 // on the last confirmed frame
+	absent   uint64                   // on the last confirmed frame
+	whyLeft  [MaxPlayers]drive.Reason // of each player's last leaving
 
 	feedCoder               *replay.InputCoder[I]
 	out, inputBits, section wire.Writer
@@ -65,6 +69,8 @@ type Session[S, I any] struct {
 type core[S, I any] struct{ session *Session[S, I] }
 
 func (c core[S, I]) Spectates() bool { return c.session.config.Spectator }
+
+func (c core[S, I]) Linger() time.Duration { return c.session.config.ResumeWindow }
 
 func (c core[S, I]) Attach(mesh drive.Mesh) {
 	if c.session.mesh, c.session.now = mesh, mesh.Now(); c.session.err != nil {
@@ -79,7 +85,7 @@ func New[S, I any](game Game[S, I], config Config) (*Session[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	if config, err = config.withDefaults(); err != nil {
+	if config, err = config.withDefaults(game.Lockstep); err != nil {
 		return nil, err
 	}
 	s := &Session[S, I]{config: config}
@@ -146,6 +152,8 @@ func (s *Session[S, I]) upkeep(elapsed time.Duration) {
 	switch {
 	case s.err != nil:
 	case s.members.seated:
+		s.dropSilent()
+		s.cutStallShort(elapsed)
 		s.dropLaggards(elapsed)
 		s.shareHashes()
 		s.feedWatchers()
@@ -173,12 +181,14 @@ func (s *Session[S, I]) confirmed(frame int64) {
 		if changed>>player&1 == 0 {
 			continue
 		}
-		handlers := s.hooks.leave
 		if args.Present(player) {
-			handlers = s.hooks.rejoin
+			for _, handle := range s.hooks.rejoin {
+				handle(player, args.Number)
+			}
+			continue
 		}
-		for _, handle := range handlers {
-			handle(player, args.Number)
+		for _, handle := range s.hooks.leave {
+			handle(player, args.Number, cmp.Or(s.whyLeft[player], drive.TimedOut))
 		}
 	}
 	for _, handle := range s.hooks.confirm {
@@ -220,7 +230,8 @@ func (s *Session[S, I]) Confirmed() uint64 { return uint64(s.timeline.confirmed)
 // end of a match, wait for it to pass the last frame, so that all see the same end.
 func (s *Session[S, I]) Agreed() uint64 { return uint64(s.agreed()) }
 
-// Match returns the seed and the number of players, once they are known.
+// Match returns what the peers have agreed. Before the start it has the founder's Setup
+// so far, and as Players the most that there can be.
 func (s *Session[S, I]) Match() Match { return s.match }
 
 // Player returns which player the given argument of Update controls, counting both

@@ -32,10 +32,13 @@ type Stats struct {
 
 	Desyncs    uint64
 	LastDesync *Desync
-	// Spectators counts connected nodes that have no seat.
+	// Spectators counts connected nodes that only watch.
 	Spectators int
 	// InputPackets and InputBytes count packets of inputs, and their bodies' bytes.
 	InputPackets, InputBytes uint64
+	// Missed counts local inputs with no button that came and went between two ticks, so
+	// that no frame saw them. If they were orders, put them in a slice or tag them pulse.
+	Missed uint64
 	// Clamped counts local input values that were out of range.
 	Clamped uint64
 	// EffectsDropped counts effects past a frame's 256, each time that the frame runs.
@@ -57,6 +60,9 @@ func (s *Session[S, I]) Stats() Stats {
 	if stats.Status == Watching {
 		stats.Behind = int(t.known() - t.frame)
 	}
+	for _, c := range s.local {
+		stats.Missed += c.missed
+	}
 	if len(s.local) > 0 {
 		c := s.local[0]
 		if stats.Delay = int(s.delayOf(c)); c.bridge != nil {
@@ -66,7 +72,7 @@ func (s *Session[S, I]) Stats() Stats {
 	for _, p := range s.peers {
 		if s.members.seats.first(p.id) >= 0 {
 			stats.RTT = max(stats.RTT, p.link.Stats().RTT)
-		} else if p.greeted && !p.broken {
+		} else if p.greeted && p.wants == 0 && !p.broken && !p.away {
 			stats.Spectators++
 		}
 	}
@@ -85,11 +91,19 @@ type PlayerInfo struct {
 	RTT, Jitter time.Duration
 	// Advantage is how many frames this node is ahead of that player.
 	Advantage float64
+	// Waiting is how long the game has stood still for want of that player, or zero.
+	// Show it once it passes half a second or so, as short waits are common.
+	Waiting time.Duration
 }
 
-// Players appends a description of each seat, in player order.
+// Players appends a description of each seat, in player order. Before the start they are
+// the seats of those who have come, which later arrivals may change.
 func (s *Session[S, I]) Players(to []PlayerInfo) []PlayerInfo {
-	for _, seat := range s.members.seats {
+	seats := s.members.seats
+	if seats == nil {
+		seats = s.lobby.seats
+	}
+	for player, seat := range seats {
 		info := PlayerInfo{Name: seat.name, Local: seat.heldBy(s.mesh.Self()), Connected: seat.live()}
 		if p := s.peerOf(seat.node); p != nil && seat.live() && s.err == nil {
 			stats := p.link.Stats()
@@ -98,7 +112,20 @@ func (s *Session[S, I]) Players(to []PlayerInfo) []PlayerInfo {
 				info.Advantage = p.sync.offset()
 			}
 		}
+		if !info.Local && s.awaits(player) {
+			info.Waiting = s.pacer.stalled
+		}
 		to = append(to, info)
 	}
 	return to
+}
+
+// awaits reports whether the next frame is held up by a player. One who is held up by a
+// third has sent all that it can, and is not to blame.
+func (s *Session[S, I]) awaits(player int) bool {
+	m, t := &s.members, &s.timeline
+	if s.Status() != Playing || !s.pacer.blocked || t.tracks[player].vacant {
+		return false
+	}
+	return t.tracks[player].have == t.known() || !m.settled && s.unheard()>>player&1 == 1
 }

@@ -1,9 +1,11 @@
 package rollback
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -16,6 +18,8 @@ const (
 	// seatPatience is how long past the InputTimeout a node waits for a seat. Its old
 	// process may hold that seat until the others notice it has gone.
 	seatPatience = 5 * time.Second
+
+	minSpectatorDelay, maxSpectatorDelay = 250 * time.Millisecond, 2 * time.Second
 )
 
 // watcher is the state of a node without a seat: a spectator, or a returning player.
@@ -27,6 +31,8 @@ type watcher struct {
 	claimAt  time.Duration
 	unseated time.Duration // how long there has been no seat to claim
 	orphaned bool          // the founder, or its first process, left before this node heard of a match
+	cutOff   bool          // the last player to go said no goodbye
+	delay    time.Duration // the automatic SpectatorDelay, which only rises
 }
 
 // load starts play from the state before a frame.
@@ -42,7 +48,7 @@ func (s *Session[S, I]) watch(elapsed time.Duration) {
 	if s.members.seated {
 		return
 	}
-	reserve := min(math.Ceil(float64(s.config.SpectatorDelay)/float64(t.interval)), keptAhead/2)
+	reserve := min(math.Ceil(float64(s.spectatorDelay())/float64(t.interval)), keptAhead/2)
 	if len(s.local) > 0 {
 		reserve = 0
 	}
@@ -63,6 +69,16 @@ func (s *Session[S, I]) watch(elapsed time.Duration) {
 	}
 }
 
+// spectatorDelay by default covers a message of the feed that is lost twice.
+func (s *Session[S, I]) spectatorDelay() time.Duration {
+	w := &s.watcher
+	if p := s.peerOf(w.source); p != nil {
+		stats := p.link.Stats()
+		w.delay = max(w.delay, 2*stats.RTT+4*stats.Jitter+s.timeline.interval)
+	}
+	return cmp.Or(s.config.SpectatorDelay, min(max(w.delay, minSpectatorDelay), maxSpectatorDelay))
+}
+
 // tendWatch keeps a feed coming, and asks for a seat if this node has players.
 func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
 	w, t := &s.watcher, &s.timeline
@@ -75,15 +91,28 @@ func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
 		s.chooseSource()
 	}
 	if w.source == 0 {
-		w.unseated += elapsed
-		// A founder that only watches may be heard before any player is reached.
-		if waiting := t.tracks == nil && len(s.peers) > 0 && w.unseated < s.config.InputTimeout; !waiting && (!w.loaded || t.frame == t.known()) {
-			s.fail(fmt.Errorf("%w: no player is left", ErrEnded))
-		}
+		s.doWithoutSource(elapsed)
 		return
 	}
 	if len(s.local) > 0 {
 		s.claimSeats(elapsed)
+	}
+}
+
+// doWithoutSource ends the session once no player is left to hear from.
+func (s *Session[S, I]) doWithoutSource(elapsed time.Duration) {
+	w, t := &s.watcher, &s.timeline
+	if slices.ContainsFunc(s.peers, func(p *peer) bool { return p.away && s.members.seats.first(p.id) >= 0 }) {
+		return
+	}
+	switch w.unseated += elapsed; {
+	case t.tracks == nil && len(s.peers) > 0 && w.unseated < s.config.InputTimeout:
+		// A founder that only watches may be heard before any player is reached.
+	case w.loaded && t.frame < t.known():
+	case w.cutOff:
+		s.fail(errCutOff)
+	default:
+		s.fail(fmt.Errorf("%w: no player is left", ErrEnded))
 	}
 }
 
@@ -95,8 +124,11 @@ func (s *Session[S, I]) claimSeats(elapsed time.Duration) {
 		switch w.unseated += elapsed; {
 		case w.unseated <= s.config.InputTimeout+seatPatience:
 		case full:
-			s.fail(drive.Goodbye{Reason: drive.Full, Text: fmt.Sprintf(
-				"the match has no seat left under the name %q; set Config.Spectator to watch", s.config.Name)})
+			text := "every seat is taken"
+			if names := seats.vacantNames(); names != nil {
+				text = fmt.Sprintf("the empty seats are kept for %q, and this is %q with Config.Local %d", names, s.config.Name, len(s.local))
+			}
+			s.fail(drive.Goodbye{Reason: drive.Full, Text: text + "; set Config.Spectator to watch"})
 		default:
 			s.fail(drive.Goodbye{Reason: drive.TimedOut, Text: fmt.Sprintf(
 				"player %d cannot be reached; join again with a new session", bits.TrailingZeros8(unheard))})
@@ -115,7 +147,7 @@ func (s *Session[S, I]) claimSeats(elapsed time.Duration) {
 // servingPeer returns a node if it can be reached and knows that it is playing.
 func (s *Session[S, I]) servingPeer(node drive.ID) *peer {
 	p := s.peerOf(node)
-	if p == nil || p.broken || s.members.seats.first(node) < 0 || p.report.seats.first(node) < 0 {
+	if p == nil || p.broken || p.away || s.members.seats.first(node) < 0 || p.report.seats.first(node) < 0 {
 		return nil
 	}
 	return p
@@ -165,6 +197,11 @@ func (s *Session[S, I]) readFrames(p *peer, r *wire.Reader) {
 	first, count := readNumber(r, maxFrame), readNumber(r, feedBatch)
 	if p.id != w.source || !w.loaded || w.overrun {
 		return
+	}
+	for player := range t.tracks {
+		if r.ReadBool() {
+			s.whyLeft[player] = drive.Reason(r.ReadBits(8))
+		}
 	}
 	coder := s.resetFeedCoder()
 	for frame := first; frame < first+count && coder.Decode(r) == nil; frame++ {

@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire/internal/route"
 	"github.com/tickwire/tickwire/internal/route/frame"
 	"github.com/tickwire/tickwire/internal/route/member"
+	"github.com/tickwire/tickwire/invite"
 )
 
 // PeerSession is any *rollback.Session that has not been connected.
@@ -32,8 +33,12 @@ type PeerConfig struct {
 	Router *Router
 	// RelayOnly never tries a direct path. Browser also has no UDP, only a WebSocket.
 	RelayOnly, Browser bool
-	// Data and Resume are for a client of a hosted room, as in peer.Config.
+	// Data, Resume and Identity are for a player of a hosted room, as in peer.Config.
 	Data, Resume []byte
+	Identity     invite.Identity
+	// ByAddress makes a room's host answer at its own address as well as through the relay,
+	// and makes a guest dial that address.
+	ByAddress bool
 }
 
 // Peer is one simulated process in a Match.
@@ -58,7 +63,7 @@ type Peer struct {
 // Join starts a peer for a rollback session. The first to join makes the match. To
 // rejoin after Kill, join with a new session.
 func (m *Match) Join(session PeerSession, cfg PeerConfig) *Peer {
-	p := m.start(cfg, route.Config{Founder: len(m.peers) == 0, Spectator: drive.Spectates(session)})
+	p := m.start(cfg, route.Config{Founder: len(m.peers) == 0, Spectator: drive.Spectates(session), Linger: drive.Linger(session)})
 	drive.Core(session).Attach(p.member)
 	if cfg.Frame != nil {
 		p.loop(func() { cfg.Frame(); p.draw() })
@@ -118,8 +123,9 @@ func (m *Match) start(cfg PeerConfig, node route.Config) *Peer {
 	p.netTimer.run = p.runNetwork
 	m.peers = append(m.peers, p)
 
-	node.Keys, node.Identity, node.Data, node.Timeout = frame.Derive(m.code.String()), identity, cfg.Data, m.cfg.Timeout
-	node.Listen, node.Dial = m.cfg.NoRelay && p.index == 0, m.cfg.NoRelay && p.index > 0
+	node.Keys, node.Identity, node.Data, node.Timeout = frame.Derive(m.code.String()), cmp.Or(identity, cfg.Identity), cfg.Data, m.cfg.Timeout
+	node.Listen, node.Dial = m.cfg.NoRelay && p.index == 0, m.dials(p)
+	node.Door = cfg.ByAddress && node.Star && node.Founder && !node.Listen
 	node.RelayOnly, node.Local = cfg.RelayOnly || cfg.Browser, []netip.AddrPort{p.addr}
 	_, _ = w.entropy.Read(node.Seed[:])
 	p.member = member.New(node, wiring{p})
@@ -239,7 +245,8 @@ func (p *Peer) BlockUDP(blocked bool) { p.blocked = blocked }
 // tells it so, and packets for the old one are lost.
 func (p *Peer) ChangeAddress() { p.addr = p.newAddr() }
 
-// Err is why the peer could not reach the match, or lost it.
+// Err is why the peer could not reach the match, or lost it. For a room's host it is why
+// its relay cannot be reached just now.
 func (p *Peer) Err() error { return p.member.Err() }
 
 // Path is how the peer reaches another: "direct", "relayed", or "" for not at all.

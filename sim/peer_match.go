@@ -120,9 +120,11 @@ func (m *Match) NewRouter(cfg RouterConfig) *Router {
 // Reboot forgets every mapping, so that the peers inside get new public ports.
 func (r *Router) Reboot() { r.nat.Reboot() }
 
+func (m *Match) dials(p *Peer) bool { return p.index > 0 && (m.cfg.NoRelay || p.cfg.ByAddress) }
+
 // endpoints lists where a peer looks for the match.
 func (m *Match) endpoints(p *Peer) (all [][]route.Addr) {
-	if m.cfg.NoRelay {
+	if m.dials(p) {
 		listener := m.peers[0]
 		addr := listener.addr
 		if router := listener.cfg.Router; router != nil && router != p.cfg.Router {

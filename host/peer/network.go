@@ -40,6 +40,8 @@ type network struct {
 	cancel context.CancelFunc
 	wake   platform.Signal
 	done   chan struct{}
+	// patient keeps looking up relays whose names do not resolve, as a room's host must.
+	patient bool
 
 	mu      sync.Mutex
 	streams []*relayStream // by Addr.Conn, from 1
@@ -83,7 +85,15 @@ func (p *network) start(m *member.Member, relays []relayAddress) {
 		go p.pump(p.socket, 0)
 	}
 	if len(relays) > 0 {
-		go p.findRelays(relays)
+		go func() {
+			for !p.findRelays(relays) {
+				select {
+				case <-time.After(resolveAgain):
+				case <-p.ctx.Done():
+					return
+				}
+			}
+		}()
 	}
 	go p.run()
 }

@@ -47,8 +47,10 @@ type Config struct {
 
 	// Listen is the UDP address to bind, any free port by default. With no relay and
 	// no Peer, the others dial this address, and it introduces them to each other.
+	// A room's host that sets it and a Relay can be reached both ways.
 	Listen string
-	// Peer is the "host:port" of the machine that listens.
+	// Peer is the "host:port" of the machine that listens. A room's guest that sets it
+	// and a Relay takes whichever answers first.
 	Peer string
 
 	// Code is the code that a new match gets, a random one by default.
@@ -56,7 +58,11 @@ type Config struct {
 	// Data, of up to 256 bytes, reaches a hosted room as a token's data would. Unlike
 	// a token's, it is only the player's word.
 	Data []byte
-	// Resume is the resume token of an earlier client of the same hosted room.
+	// Identity gives this player the same Peer.Player name in every hosted room, and with
+	// it their old place after a crash. By default each call makes a new one.
+	Identity invite.Identity
+	// Resume is the resume token of an earlier client of the same hosted room. It holds
+	// that client's Identity, and overrides this one.
 	Resume []byte
 
 	// Timeout is the silence after which another machine is gone: 5 s by default.
@@ -119,7 +125,7 @@ func startSession(session Session, code invite.Code, cfg Config, founder bool) (
 	if v := reflect.ValueOf(session); session == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, errors.New("peer: the session is nil; check the error from rollback.New")
 	}
-	m, err := openMatch(code, cfg, route.Config{Founder: founder, Spectator: drive.Spectates(session)})
+	m, err := openMatch(code, cfg, route.Config{Founder: founder, Spectator: drive.Spectates(session), Linger: drive.Linger(session)})
 	if err != nil {
 		return nil, err
 	}
@@ -127,19 +133,23 @@ func startSession(session Session, code invite.Code, cfg Config, founder bool) (
 	return m, nil
 }
 
-func (cfg Config) check(code invite.Code, founder bool) error {
+func (cfg Config) check(code invite.Code, node route.Config) error {
 	relayed := cfg.Relay != "" || len(cfg.Relays) > 0
 	switch {
 	case code.IsZero():
 		return errors.New("there is no join code")
 	case !haveUDP && (cfg.Listen != "" || cfg.Peer != ""):
 		return errors.New("a browser has no UDP for Listen or Peer; use a Relay")
-	case relayed && cfg.Peer != "":
-		return errors.New("set a Relay or a Peer, not both")
-	case founder && cfg.Peer != "":
+	case relayed && cfg.Peer != "" && !node.Star:
+		return errors.New("set a Relay or a Peer, not both, as all of a session's players must meet in one place")
+	case haveUDP && !relayed && cfg.Peer == "" && node.Star && !node.Founder:
+		return errors.New("a guest has nowhere to dial; set a Relay, or as Peer the host's address")
+	case node.Founder && cfg.Peer != "":
 		return errors.New("the machine that creates a match has no Peer to dial; set Listen or a Relay")
 	case haveUDP && !relayed && cfg.Peer == "" && cfg.Listen == "":
 		return errors.New("set a Relay, or to play without one, Listen on one machine and Peer on the others")
+	case relayed && cfg.Peer != "" && cfg.RelayOnly:
+		return errors.New("a Peer would learn this address; with RelayOnly, set only the Relay")
 	case haveUDP && !relayed && cfg.Peer == "" && cfg.RelayOnly:
 		return errors.New("RelayOnly needs a Relay")
 	case !cfg.Ticket.IsZero() && !cfg.Ticket.For(code):
@@ -153,15 +163,17 @@ func (cfg Config) check(code invite.Code, founder bool) error {
 }
 
 func (cfg Config) relayList() []string {
-	switch {
-	case cfg.Peer != "":
-		return []string{"udp://" + cfg.Peer}
-	case cfg.Relay != "":
-		return append([]string{cfg.Relay}, cfg.Relays...)
-	case len(cfg.Relays) == 0 && !haveUDP:
+	var list []string
+	if cfg.Peer != "" {
+		list = append(list, "udp://"+cfg.Peer)
+	}
+	if cfg.Relay != "" {
+		list = append(list, cfg.Relay)
+	}
+	if list = append(list, cfg.Relays...); len(list) == 0 && !haveUDP {
 		return []string{platform.DefaultServer()}
 	}
-	return cfg.Relays
+	return list
 }
 
 // openMatch completes node from cfg, and starts it.
@@ -171,7 +183,7 @@ func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err e
 			err = fmt.Errorf("peer: %w", err)
 		}
 	}()
-	if err := cfg.check(code, node.Founder); err != nil {
+	if err := cfg.check(code, node); err != nil {
 		return nil, err
 	}
 	m = &Match{code: code, relays: cfg.relayList()}
@@ -188,7 +200,10 @@ func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err e
 		return nil, err
 	}
 	node.Keys, node.Ticket = frame.Derive(code.String()), frame.Ticket(cfg.Ticket)
-	node.Listen, node.Dial = len(m.relays) == 0, cfg.Peer != ""
+	node.Listen, node.Dial = len(m.relays) == 0, cfg.Peer != "" && len(m.relays) == 1
+	m.net.patient = node.Star && node.Founder
+	node.Door = m.net.patient && cfg.Listen != "" && !node.Listen && !cfg.RelayOnly
+	node.Identity = cmp.Or(node.Identity, cfg.Identity)
 	node.RelayOnly, node.Local = cfg.RelayOnly || !haveUDP, localAddresses(m.net.bound)
 	node.Data, node.Timeout, node.JoinTimeout = cfg.Data, cfg.Timeout, cfg.ConnectTimeout
 	_, _ = rand.Read(node.Seed[:])

@@ -22,6 +22,7 @@ const (
 	relayPath       = "/relay"
 	describeTimeout = 3 * time.Second
 	resolveTimeout  = 10 * time.Second
+	resolveAgain    = 5 * time.Second
 	// Once one relay's addresses are known, the others get this much longer.
 	resolveGrace = time.Second
 	measureTime  = 1500 * time.Millisecond
@@ -106,8 +107,9 @@ func (p *network) resolve(ctx context.Context, relay relayAddress) (addrs []rout
 	return addrs, nil
 }
 
-// findRelays looks up every relay at once, and then starts the node.
-func (p *network) findRelays(relays []relayAddress) {
+// findRelays looks up every relay at once, and then starts the node or fails it. It
+// reports false if it did neither.
+func (p *network) findRelays(relays []relayAddress) bool {
 	type result struct {
 		index int
 		addrs []route.Addr
@@ -134,12 +136,16 @@ func (p *network) findRelays(relays []relayAddress) {
 		}
 	}
 	p.member.With(func(now time.Duration, node *route.Node) {
-		if grace == nil {
-			node.Fail(now, drive.Goodbye{Reason: drive.NoAnswer, Text: failure.Error()})
-		} else {
+		switch {
+		case grace != nil:
 			node.Start(now, found)
+		case p.patient:
+			node.Blame(failure.Error())
+		default:
+			node.Fail(now, drive.Goodbye{Reason: drive.NoAnswer, Text: failure.Error()})
 		}
 	})
+	return grace != nil || !p.patient
 }
 
 // RelayTime is the round trip to one relay.

@@ -16,7 +16,7 @@ import (
 )
 
 // Room is an authoritative room on a player's own machine, which friends reach
-// by its join code.
+// by its join code. It runs with or without its relay: see RelayErr.
 type Room struct {
 	*Match
 	public *tickwire.Room
@@ -27,14 +27,19 @@ type Room struct {
 }
 
 // CreateRoom runs a room on a goroutine of its own, and returns at once. From now on,
-// touch the room only from its own callbacks or through Do.
+// touch the room only from its own callbacks or through Do. A room is served once.
 func CreateRoom(room *tickwire.Room, cfg Config) (*Room, error) {
 	if room == nil {
 		return nil, errors.New("peer: the room is nil; check the error from tickwire.NewRoom")
 	}
+	release, err := drive.Claim(room)
+	if err != nil {
+		return nil, fmt.Errorf("peer: %w", err)
+	}
 	core := drive.Core[drive.Room](room)
 	m, err := openMatch(newCode(cfg), cfg, route.Config{Founder: true, Star: true, Linger: core.Settings().ResumeWindow})
 	if err != nil {
+		release()
 		return nil, err
 	}
 	h := &Room{Match: m, public: room, data: cfg.Data, wake: platform.NewSignal(), ended: make(chan struct{})}
@@ -67,8 +72,9 @@ func (h *Room) run() {
 	}
 }
 
-// Play returns a client for the host's own player, which uses no socket. Call its
-// Update each frame; it joins over the first few.
+// Play returns a client for the host's own player, which uses no socket and also has the
+// role token.Admin. Call its Update each frame; it joins over the first few. Closing it
+// leaves the room running.
 func (h *Room) Play(game *tickwire.Game, cfg tickwire.ClientConfig) (*tickwire.Client, error) {
 	client, err := tickwire.NewClient(game, cfg)
 	if err != nil {
@@ -102,14 +108,13 @@ func (h *Room) Do(ctx context.Context, f func(*tickwire.Room)) error {
 func (h *Room) Done() <-chan struct{} { return h.ended }
 
 // Err returns why the room failed, or else nil.
-func (h *Room) Err() error {
-	if err := h.room.Err(); err != nil {
-		return err
-	}
-	return h.Match.Err()
-}
+func (h *Room) Err() error { return h.room.Err() }
 
-// Close stops the room and tells its players. Outside a browser it waits for that, so
+// RelayErr returns why guests cannot find the room through its relay just now, or else
+// nil. The room keeps trying. Meanwhile Ready is false, and Wait returns this error.
+func (h *Room) RelayErr() error { return h.Match.Err() }
+
+// Close stops the room and tells its players that the host left. Outside a browser it waits for that, so
 // the room's own callbacks must not call it.
 func (h *Room) Close() error {
 	h.room.Shutdown()

@@ -4,6 +4,7 @@ package peer_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/tickwire/tickwire"
@@ -23,11 +24,21 @@ func TestAPlayerHostsARoomThroughTheRelay(t *testing.T) {
 	room.OnJoin(func(p *tickwire.Peer) { markers.SpawnFor(p, marker{}) })
 
 	cfg := patientPeer(peer.Config{Relay: startRelay(t, relay.ServerConfig{}).Addr(), RelayOnly: true})
+	if _, err := peer.CreateRoom(room, peer.Config{}); err == nil {
+		t.Fatal("a room was hosted nowhere")
+	}
 	hosted, err := peer.CreateRoom(room, cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer hosted.Close()
+	refused := func() {
+		t.Helper()
+		if _, err := peer.CreateRoom(room, cfg); err == nil || !strings.Contains(err.Error(), "NewRoom") {
+			t.Errorf("hosting it again gave %v", err)
+		}
+	}
+	refused()
 	own, err := hosted.Play(game, tickwire.ClientConfig{})
 	if err != nil {
 		t.Fatal(err)
@@ -55,6 +66,7 @@ func TestAPlayerHostsARoomThroughTheRelay(t *testing.T) {
 	if err := hosted.Close(); err != nil {
 		t.Fatal(err)
 	}
+	refused()
 	testenv.Eventually(t, "both to hear of the shutdown", func() bool {
 		own.Update()
 		guest.Update()
@@ -62,5 +74,32 @@ func TestAPlayerHostsARoomThroughTheRelay(t *testing.T) {
 	})
 	if err := hosted.Do(t.Context(), func(*tickwire.Room) {}); !errors.Is(err, tickwire.ErrNoSuchRoom) {
 		t.Fatal(err)
+	}
+}
+
+func TestAHostWithARelayAlsoAnswersAtItsAddress(t *testing.T) {
+	game := tickwire.NewGame("co-op")
+	room, err := tickwire.NewRoom(game, tickwire.RoomConfig{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	relayAddr := startRelay(t, relay.ServerConfig{}).Addr()
+	hosted, err := peer.CreateRoom(room, patientPeer(peer.Config{Relay: relayAddr, Listen: anyLoopbackPort}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer hosted.Close()
+	code, addr := hosted.Code().String(), hosted.Addr().String()
+	for _, cfg := range []peer.Config{{Peer: addr}, {Relay: relayAddr}, {Peer: addr, Relay: relayAddr}} {
+		guest, match, err := peer.JoinRoom(game, code, tickwire.ClientConfig{}, patientPeer(cfg))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer match.Close()
+		testenv.Eventually(t, "a guest to play", func() bool { guest.Update(); return guest.Status() == tickwire.Playing })
+	}
+	_, _, err = peer.JoinRoom(game, code, tickwire.ClientConfig{}, peer.Config{Listen: anyLoopbackPort})
+	if err == nil || !strings.Contains(err.Error(), "nowhere to dial") {
+		t.Errorf("a guest with no address got %v", err)
 	}
 }

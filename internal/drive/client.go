@@ -50,6 +50,15 @@ func Spectates(session Holder[Peer]) bool {
 	return ok && core.Spectates()
 }
 
+// Linger returns how long a session wants a silent node held, between an Away and a Back
+// or Closed. It says so by a method of that name.
+func Linger(session Holder[Peer]) time.Duration {
+	if core, ok := Core(session).(interface{ Linger() time.Duration }); ok {
+		return core.Linger()
+	}
+	return 0
+}
+
 // Mesh joins the nodes that hold one join code. Every node gets an Opened for
 // every other, and a Closed after a goodbye or a timeout. A node that returns as
 // a new process has a new ID. No method blocks.
@@ -66,6 +75,9 @@ type Mesh interface {
 	Send(to ID, payload []byte)
 	// Path names how a node is reached now: "direct" or "relayed".
 	Path(to ID) string
+	// Silence is how long nothing has come from a node, not even the driver's own
+	// probes. It is zero for a node with no session.
+	Silence(from ID) time.Duration
 	// Close says goodbye to every node and frees the mesh.
 	Close()
 }

@@ -53,6 +53,9 @@ type Event struct {
 	// Fresh marks a Back whose client is a new process, as after a page reload.
 	// No packet of the old process follows it.
 	Fresh bool
+	// Anchored marks an Away or a timeout in a mesh, if the relay answered all through
+	// the silence. Of two nodes that lose each other, at most one sees it.
+	Anchored bool
 	// Goodbye is set for Closed.
 	Goodbye Goodbye
 	// Func is set for Call.

@@ -1,6 +1,9 @@
 package route
 
 import (
+	"slices"
+	"time"
+
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/route/frame"
 )
@@ -17,8 +20,37 @@ var refusals = map[frame.Cause]drive.Goodbye{
 // Blame notes a failure of the driver's, to be named if no relay ever answers.
 func (n *Node) Blame(text string) { n.blame = text }
 
-// failToJoin ends a node that no relay admitted, with the most telling cause.
+// hosts reports whether the node runs a room. Its own player needs no relay, so it never
+// stops trying for one.
+func (n *Node) hosts() bool { return n.cfg.Star && n.cfg.Founder }
+
+// Trouble returns why a host cannot be found through its relay just now, or else nil.
+func (n *Node) Trouble(now time.Duration) error {
+	switch u := &n.up; {
+	case !n.hosts() || n.closing || n.cfg.Listen:
+	case len(u.relays) == 0:
+		if n.blame != "" {
+			return n.joinFailure()
+		}
+	case u.current == nil && (n.turnedAway() || now >= n.started+n.cfg.JoinTimeout):
+		return n.joinFailure()
+	case u.current != nil && now-u.heard > n.cfg.Timeout:
+		return drive.Goodbye{Reason: drive.NoAnswer, Text: "the relay has stopped answering"}
+	}
+	return nil
+}
+
+func (n *Node) turnedAway() bool {
+	return !slices.ContainsFunc(n.up.relays, func(r *relay) bool { return !r.hopeless() })
+}
+
 func (n *Node) failToJoin() {
+	why := n.joinFailure()
+	n.fail(why.Reason, why.Text)
+}
+
+// joinFailure is the most telling cause of no relay admitting the node.
+func (n *Node) joinFailure() drive.Goodbye {
 	why := drive.Goodbye{Reason: drive.NoAnswer, Text: "no relay answered; check its address and the firewall"}
 	if n.blame != "" {
 		why.Text += " (" + n.blame + ")"
@@ -26,7 +58,7 @@ func (n *Node) failToJoin() {
 	if n.cfg.Dial {
 		why = drive.Goodbye{
 			Reason: drive.NoPath,
-			Text:   "the listening peer did not answer; check its address, forward its UDP port, or use a relay",
+			Text:   "the listening peer did not answer; check its address and that it listens there, forward its UDP port, or use a relay",
 		}
 	}
 	for _, r := range n.up.relays {
@@ -39,7 +71,7 @@ func (n *Node) failToJoin() {
 			break
 		}
 	}
-	n.fail(why.Reason, why.Text)
+	return why
 }
 
 // failToMeet ends a node that found the room, but nobody in it.
@@ -48,5 +80,9 @@ func (n *Node) failToMeet() {
 		n.fail(drive.VersionMismatch, "one side takes this code for a rollback match, and the other for a hosted room")
 		return
 	}
-	n.fail(drive.NoAnswer, "the room exists, but no peer in it answered")
+	if n.cfg.Listen {
+		n.fail(drive.NoAnswer, "nobody dialled this machine; to join another's match, set a Relay or a Peer")
+		return
+	}
+	n.fail(drive.NoAnswer, "the relay knows this join code, but no player answered; the match may have just ended")
 }

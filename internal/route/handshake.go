@@ -96,21 +96,25 @@ func (n *Node) announce() {
 	}
 }
 
-func (n *Node) sendHello(slot uint8) {
+func (n *Node) sendHello(slot place) {
 	b := binary.BigEndian.AppendUint64(append(n.message, frame.KindHello, n.flags()), uint64(n.self))
 	sum := n.hellos.Sign("", b)
 	n.forward(slot, append(b, sum[:]...))
 }
 
 // forward sends a packet through the relay, and returns the datagram's size.
-func (n *Node) forward(slot uint8, packet []byte) int {
-	datagram := frame.AppendForward(n.out, n.up.tag, slot, packet)
-	n.transmit(n.up.current.addr, datagram)
+func (n *Node) forward(slot place, packet []byte) int {
+	tag, to := n.door.tag, loopback
+	if slot&atDoor == 0 {
+		tag, to = n.up.tag, n.up.current.addr
+	}
+	datagram := frame.AppendForward(n.out, tag, uint8(slot), packet)
+	n.transmit(to, datagram)
 	return len(datagram)
 }
 
 // fromMember takes a packet that the relay forwarded from a slot.
-func (n *Node) fromMember(slot uint8, b []byte) {
+func (n *Node) fromMember(slot place, b []byte) {
 	ok := true
 	switch b[0] {
 	case frame.KindSealed:
@@ -134,7 +138,7 @@ func (n *Node) mayMeet(id drive.ID) bool {
 }
 
 // Of two nodes, the one with the lower ID makes the offer.
-func (n *Node) receiveHello(slot uint8, b []byte) bool {
+func (n *Node) receiveHello(slot place, b []byte) bool {
 	if len(b) != helloBody+16 || !n.hellos.Verify("", b[:helloBody], b[helloBody:]) {
 		return false
 	}
@@ -166,7 +170,7 @@ func (n *Node) newHandshake(initiator bool, header []byte, random io.Reader) (*n
 	})
 }
 
-func (n *Node) offer(id drive.ID, slot uint8, flags byte) {
+func (n *Node) offer(id drive.ID, slot place, flags byte) {
 	p := n.addPeer(id, slot, offering)
 	p.flags = flags
 	p.intro = n.introduction(p)
@@ -188,7 +192,7 @@ func (n *Node) writeOffer(p *peer) (handshake *noise.HandshakeState, offer []byt
 	return handshake, offer, err
 }
 
-func (n *Node) receiveOffer(slot uint8, b []byte) bool {
+func (n *Node) receiveOffer(slot place, b []byte) bool {
 	if len(b) < offerHeader || drive.ID(binary.BigEndian.Uint64(b[9:])) != n.self {
 		return false
 	}
@@ -227,7 +231,7 @@ func (n *Node) receiveOffer(slot uint8, b []byte) bool {
 	return true
 }
 
-func (n *Node) receiveAnswer(slot uint8, b []byte) bool {
+func (n *Node) receiveAnswer(slot place, b []byte) bool {
 	if len(b) < answerHead {
 		return false
 	}

@@ -39,6 +39,8 @@ type Config struct {
 	Ticket frame.Ticket
 	// Listen runs a relay for this room on the node's own socket.
 	Listen bool
+	// Door does that for the founder of a Star, as well as joining a relay.
+	Door bool
 	// Dial says that the relay is such a node, so that silence is blamed on its NAT.
 	Dial bool
 	// Survey only times the relays, and never joins one.
@@ -103,6 +105,7 @@ type Node struct {
 	hellos *frame.Signer
 
 	up       uplink
+	door     door
 	hub      *hub.Hub
 	toSelf   [][]byte // from the hub, held so that neither machine is re-entered
 	version  uint8    // of the node's own addresses
@@ -146,10 +149,13 @@ func New(now time.Duration, cfg Config, driver Driver) *Node {
 		message: buffer(), plain: buffer(), sealed: buffer(), out: buffer(),
 	}
 	n.makeIdentity()
-	if cfg.Listen {
+	if cfg.Listen || cfg.Door {
 		own := hub.Config{Only: cfg.Keys.Room, Host: uint64(n.self), MaxPeers: maxPeers, PeerBytesPerSecond: 16 << 20}
 		n.fill(own.Seed[:])
 		n.hub = hub.New(own, n.fromHub)
+		n.wake = now
+	}
+	if cfg.Listen {
 		n.Start(now, [][]Addr{{loopback}})
 	}
 	return n
@@ -199,6 +205,7 @@ func (n *Node) Advance(now time.Duration) (wake time.Duration) {
 		if n.hub != nil && !n.Done() {
 			n.wakeAt(n.hub.Advance(now))
 		}
+		n.keepDoor()
 		for i := len(n.peers) - 1; i >= 0; i-- {
 			n.advancePeer(n.peers[i])
 		}
@@ -279,7 +286,11 @@ func (n *Node) fromHub(to Addr, datagram []byte) {
 
 func (n *Node) drainHub() {
 	for i := 0; i < len(n.toSelf); i++ {
-		n.fromRelay(loopback, n.toSelf[i])
+		if n.cfg.Door {
+			n.fromDoor(n.toSelf[i])
+		} else {
+			n.fromRelay(loopback, n.toSelf[i])
+		}
 	}
 	n.toSelf = n.toSelf[:0]
 }

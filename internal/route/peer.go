@@ -44,7 +44,7 @@ const (
 type peer struct {
 	id            drive.ID
 	conn, farConn uint32 // the ids on the packets that come and go
-	slot          uint8
+	slot          place
 	flags         byte
 	who           drive.Who
 	linger        time.Duration
@@ -73,12 +73,12 @@ func (p *peer) opened() bool    { return p.stage == open || p.stage == away }
 // via is how one packet travels: to or from an address, or else a relay's slot.
 type via struct {
 	ip   netip.AddrPort
-	slot uint8
+	slot place
 }
 
 func (v via) direct() bool { return v.ip.IsValid() }
 
-func (n *Node) addPeer(id drive.ID, slot uint8, stage stage) *peer {
+func (n *Node) addPeer(id drive.ID, slot place, stage stage) *peer {
 	p := &peer{id: id, slot: slot, stage: stage, since: n.now, resendAt: n.now}
 	for p.conn == 0 || n.byConn[p.conn] != nil {
 		p.conn = uint32(n.random.Uint64())
@@ -118,7 +118,7 @@ func (n *Node) open(p *peer) {
 
 func (n *Node) end(p *peer, why drive.Goodbye) {
 	if p.opened() {
-		n.driver.Deliver(drive.Event{Kind: drive.Closed, From: p.id, At: n.now, Goodbye: why})
+		n.driver.Deliver(drive.Event{Kind: drive.Closed, From: p.id, At: n.now, Goodbye: why, Anchored: n.anchored(p.heard)})
 	}
 	n.removePeer(p)
 }
@@ -151,7 +151,7 @@ func (n *Node) advancePeer(p *peer) {
 		}
 		if p.stage == open {
 			p.stage = away
-			n.driver.Deliver(drive.Event{Kind: drive.Away, From: p.id, At: n.now})
+			n.driver.Deliver(drive.Event{Kind: drive.Away, From: p.id, At: n.now, Anchored: n.anchored(p.heard)})
 		}
 	}
 	n.advancePaths(p)
@@ -323,10 +323,18 @@ func (n *Node) Peer(id drive.ID) PeerStatus {
 	status := PeerStatus{ID: id, Path: "direct", RTT: p.relayed.rtt, Traffic: p.traffic}
 	if p.active != nil {
 		status.RTT = p.active.rtt
-	} else if n.up.host != id && n.up.host != n.self {
+	} else if n.up.host != id && n.up.host != n.self && p.slot&atDoor == 0 {
 		status.Path = "relayed"
 	}
 	return status
+}
+
+// Silence returns how long nothing has come from an open session, or else zero.
+func (n *Node) Silence(now time.Duration, id drive.ID) time.Duration {
+	if p := n.byID[id]; p != nil && p.opened() {
+		return now - p.heard
+	}
+	return 0
 }
 
 // Peers describes every open session, oldest first.

@@ -17,7 +17,7 @@ const (
 	// first answer.
 	surveyTime = 400 * time.Millisecond
 	keepPeriod = time.Second
-	keepRetry  = 250 * time.Millisecond
+	keepTries  = 4 // in each period, while unanswered
 	// After this much silence the node tries all of its relay's endpoints again.
 	relayLost = 2 * time.Second
 	// A node with no relay and no peer gives up after this long.
@@ -43,6 +43,8 @@ type uplink struct {
 	searchFrom, firstAnswer     time.Duration
 	joinedAt, heard, keepAt     time.Duration
 	upgradeAt, upgradeBackedOff time.Duration
+	// steadyAt is when the relay will have answered for a Timeout since its last long silence.
+	steadyAt time.Duration
 }
 
 type relay struct {
@@ -117,15 +119,15 @@ func (n *Node) advanceUplink() {
 		}
 		return
 	case u.current == nil:
-		if !n.cfg.Survey && n.due(n.started+n.cfg.JoinTimeout) {
+		if !n.cfg.Survey && !n.hosts() && n.due(n.started+n.cfg.JoinTimeout) {
 			n.failToJoin()
 			return
 		}
 	case n.closing:
-	case !n.met && !n.cfg.Founder && !n.cfg.Listen && n.due(n.started+n.cfg.JoinTimeout):
+	case !n.met && !n.cfg.Founder && n.due(n.started+n.cfg.JoinTimeout):
 		n.failToMeet()
 		return
-	case len(n.peers) == 0 && u.searching && n.due(u.searchFrom+relayGone):
+	case len(n.peers) == 0 && u.searching && !n.hosts() && n.due(u.searchFrom+relayGone):
 		n.fail(drive.TimedOut, "the relay is gone")
 		return
 	default:
@@ -143,7 +145,8 @@ func (n *Node) keepUplink() {
 		n.search()
 	}
 	// Forwarded packets prove only one direction, so they do not put this off.
-	if n.due(u.heard+keepPeriod) && n.every(&u.keepAt, n.slowed(keepRetry)) {
+	period := min(keepPeriod, n.cfg.Timeout/5)
+	if n.due(u.heard+period) && n.every(&u.keepAt, n.slowed(period/keepTries)) {
 		n.transmit(u.current.addr, frame.AppendTagged(n.out, frame.KindKeep, u.tag))
 	}
 	if u.current.addr.Conn == 0 || u.current == u.current.relay.endpoints[0] || !n.due(u.upgradeAt) {
@@ -159,6 +162,23 @@ func (n *Node) keepUplink() {
 	}
 }
 
+func (n *Node) hearRelay() {
+	u := &n.up
+	if u.current != nil && n.relaySilent() {
+		u.steadyAt = n.now + n.cfg.Timeout
+	}
+	u.heard, u.searching = n.now, false
+}
+
+// relaySilent reports a silence long enough that peers may soon give this node up.
+func (n *Node) relaySilent() bool { return n.now-n.up.heard > n.cfg.Timeout*3/5 }
+
+// anchored reports whether the relay has answered steadily from well before a time until
+// now. Packets that waited out a sleep in the socket can make that time look recent.
+func (n *Node) anchored(since time.Duration) bool {
+	return n.up.current != nil && !n.relaySilent() && n.up.steadyAt <= since
+}
+
 // slowed stretches a retry period as a search drags on, to spare a relay that is
 // coming back up.
 func (n *Node) slowed(period time.Duration) time.Duration {
@@ -171,7 +191,7 @@ func (n *Node) slowed(period time.Duration) time.Duration {
 func (n *Node) knockAround() {
 	u := &n.up
 	for _, r := range u.relays {
-		if u.current != nil && u.current.relay != r || u.current == nil && r.hopeless() {
+		if u.current != nil && u.current.relay != r || u.current == nil && r.hopeless() && !n.hosts() {
 			continue
 		}
 		for i, e := range r.endpoints {
@@ -215,12 +235,12 @@ func (n *Node) fromRelay(from Addr, b []byte) {
 	switch b[0] {
 	case frame.KindForwarded:
 		if current && len(b) > frame.ForwardedHeader && b[1] != frame.Everyone {
-			n.fromMember(b[1], b[frame.ForwardedHeader:])
+			n.fromMember(place(b[1]), b[frame.ForwardedHeader:])
 			return
 		}
 	case frame.KindKept:
 		if current && tag == u.tag {
-			u.heard, u.searching = n.now, false
+			n.hearRelay()
 			return
 		}
 	case frame.KindUnknown:
@@ -292,8 +312,9 @@ func (n *Node) welcomed(from Addr, welcome frame.Welcome) {
 	if e == nil || e.relay.joining != e || u.current != nil && sent < u.joinedAt || n.Done() {
 		return
 	}
+	n.hearRelay()
 	u.current, u.tag, u.host, e.relay.cause = e, welcome.Tag, drive.ID(welcome.Host), 0
-	u.searching, u.joinedAt, u.heard, u.upgradeAt = false, n.now, n.now, n.now+u.upgradeBackedOff
+	u.joinedAt, u.upgradeAt = n.now, n.now+u.upgradeBackedOff
 	n.helloAt, n.wake = n.now, n.now
 	if welcome.Observed != u.observed {
 		u.observed = welcome.Observed
@@ -310,10 +331,7 @@ func (n *Node) refused(from Addr, refusal frame.Refusal) {
 		return
 	}
 	e.relay.cause = refusal.Cause
-	for _, r := range n.up.relays {
-		if !r.hopeless() {
-			return
-		}
+	if n.turnedAway() && !n.hosts() {
+		n.failToJoin()
 	}
-	n.failToJoin()
 }

@@ -74,7 +74,7 @@ func run(ctx context.Context, config play.Config) error {
 // fight plays until every peer knows how the round ended.
 func fight(ctx context.Context, peer *play.Peer) (play.Ending, error) {
 	bot, path, abandoned := duel.NewBot(rand.Uint64()), "", false
-	peer.OnLeave(func(int, uint64) { abandoned = true })
+	peer.OnLeave(func(int, uint64, error) { abandoned = true })
 	for ticks := time.Tick(time.Second / 60); ctx.Err() == nil; <-ticks {
 		err := peer.Update(bot.Input(peer.State(), peer.Player(0)))
 		switch ending, over := peer.Ending(); {

@@ -56,7 +56,7 @@ func (r *run) newPeer(index int) (p *peer, err error) {
 			r.confirmed = append(r.confirmed, duel.Frame{Number: frame.Number, Inputs: slices.Clone(frame.Inputs), Absent: frame.Absent})
 		}
 	})
-	p.session.OnLeave(func(int, uint64) { p.leaves++ })
+	p.session.OnLeave(func(int, uint64, error) { p.leaves++ })
 	p.session.OnRejoin(func(int, uint64) { p.returns++ })
 	p.session.OnDesync(func(d *rollback.Desync) { r.reports = append(r.reports, report{d, r.world.Now()}) })
 	return p, nil

@@ -7,10 +7,7 @@ var (
 	key           token.Key
 	first, second *rollback.Session[State, Input]
 	founder       bool
-	match         *sim.Match
-	me, friend    *tickwire.Client
 	input         Input
 )
 
-func readInput() Input       { panic(0) }
-func readControls() Controls { panic(0) }
+func readInput() Input { panic(0) }

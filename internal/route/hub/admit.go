@@ -148,6 +148,22 @@ func (h *Hub) makeRoom(now time.Duration, r *room, join frame.Join) bool {
 	return true
 }
 
+// Reside keeps the hub's own node in the room that Config.Only names, and returns its tag.
+func (h *Hub) Reside(now time.Duration, addr frame.Addr) frame.Tag {
+	m := h.resident
+	if m == nil || h.members[m.tag] != m {
+		r := cmp.Or(h.rooms[h.cfg.Only], &room{name: h.cfg.Only})
+		if r.count >= h.cfg.MaxPeers {
+			h.remove(r.slots[0])
+		}
+		var claim frame.Claim
+		_, _ = h.random.Read(claim[:])
+		m = h.add(r, addr, claim)
+	}
+	h.resident, m.heard = m, now
+	return m.tag
+}
+
 func (r *room) claimant(claim frame.Claim) *member {
 	if r == nil {
 		return nil

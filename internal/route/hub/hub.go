@@ -49,18 +49,19 @@ type Stats struct {
 
 // Hub is not safe for concurrent use.
 type Hub struct {
-	cfg     Config
-	send    func(to frame.Addr, datagram []byte)
-	random  *rand.ChaCha8
-	own     *frame.Signer
-	issuers []*frame.Signer
-	rooms   map[frame.Room]*room
-	members map[frame.Tag]*member
-	crowds  map[frame.Addr]int // members by source network
-	total   bucket
-	sweepAt time.Duration
-	out     []byte
-	stats   Stats
+	cfg      Config
+	send     func(to frame.Addr, datagram []byte)
+	random   *rand.ChaCha8
+	own      *frame.Signer
+	issuers  []*frame.Signer
+	rooms    map[frame.Room]*room
+	members  map[frame.Tag]*member
+	crowds   map[frame.Addr]int // members by source network
+	resident *member
+	total    bucket
+	sweepAt  time.Duration
+	out      []byte
+	stats    Stats
 }
 
 type room struct {

@@ -7,21 +7,23 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/token"
 )
 
 // local is the line of a player on the room's own machine. It uses no socket and no
 // cipher: each side pushes to the other's inbox.
 type local struct {
-	room  *Room
-	id    drive.ID
-	inbox mailbox
+	room   *Room
+	id     drive.ID
+	player string
+	inbox  mailbox
 
 	mu      sync.Mutex
 	traffic drive.Traffic
 }
 
 // Local returns a line into the room for a player in this process, who gets data as
-// Who.Data.
+// Who.Data. The player is an admin, and has the node's own name unless another here has it.
 func (r *Room) Local(data []byte) drive.Line {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -32,8 +34,14 @@ func (r *Room) Local(data []byte) drive.Line {
 		l.end(drive.Goodbye{Reason: drive.Shutdown})
 		return l
 	}
+	l.player = r.m.node.Player()
+	for _, other := range r.locals {
+		if other.player == l.player {
+			l.player = "local-" + strconv.Itoa(int(l.id))
+		}
+	}
 	r.locals[l.id] = l
-	who := drive.Who{Player: "local-" + strconv.Itoa(int(l.id)), Data: slices.Clone(data), Transport: l.Transport()}
+	who := drive.Who{Player: l.player, Roles: uint32(token.Admin), Data: slices.Clone(data), Transport: l.Transport()}
 	r.m.inbox.push(drive.Event{Kind: drive.Opened, From: l.id, At: l.Now(), Who: who})
 	l.inbox.push(drive.Event{Kind: drive.Opened, At: l.Now()})
 	return l

@@ -7,6 +7,7 @@
 package member
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/rand/v2"
 	"sync"
@@ -97,11 +98,12 @@ func (m *Member) Advance() (wake time.Duration, alive bool) {
 	return m.wake, !m.node.Done()
 }
 
-// Err returns why the whole mesh ended, unless that was by Close.
+// Err returns why the whole mesh ended, unless that was by Close. For a host it may also
+// be trouble with its relay, which can pass.
 func (m *Member) Err() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.err
+	return cmp.Or(m.err, m.node.Trouble(m.net.Now()))
 }
 
 // Dropped counts the packets that the core was too slow to take.
@@ -129,6 +131,13 @@ func (m *Member) Send(to drive.ID, payload []byte) {
 
 // Path implements drive.Mesh.
 func (m *Member) Path(to drive.ID) string { return m.peer(to).Path }
+
+// Silence implements drive.Mesh.
+func (m *Member) Silence(from drive.ID) time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.Silence(m.net.Now(), from)
+}
 
 func (m *Member) peer(id drive.ID) route.PeerStatus {
 	m.mu.Lock()

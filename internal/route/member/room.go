@@ -14,6 +14,8 @@ import (
 	"github.com/tickwire/tickwire/token"
 )
 
+var hostLeft = drive.Goodbye{Reason: drive.Shutdown, Text: "the host left"}
+
 // RoomConfig sets up a Room.
 type RoomConfig struct {
 	Name string
@@ -74,7 +76,11 @@ func (r *Room) Step() (wake time.Duration, alive bool) {
 			break
 		}
 		if ev.Kind == drive.Closed && ev.From == 0 {
-			r.stop(ev.Goodbye, r.m.Err())
+			var cause error
+			if ev.Goodbye != hostLeft {
+				cause = ev.Goodbye
+			}
+			r.stop(ev.Goodbye, cause)
 			return route.Never, false
 		}
 		r.handle(ev)
@@ -98,7 +104,7 @@ func (r *Room) Step() (wake time.Duration, alive bool) {
 func (r *Room) handle(ev drive.Event) {
 	switch ev.Kind {
 	case drive.Opened, drive.Back:
-		ev.Who.Roles = uint32(token.Player)
+		ev.Who.Roles |= uint32(token.Player)
 	case drive.Closed:
 		r.unshape(ev.From)
 	case drive.Packet:
@@ -121,7 +127,7 @@ func (r *Room) Call(f func()) bool {
 
 // Shutdown makes the next Step stop the room.
 func (r *Room) Shutdown() {
-	r.m.inbox.push(drive.Event{Kind: drive.Closed, At: r.m.Now(), Goodbye: drive.Goodbye{Reason: drive.Shutdown}})
+	r.m.inbox.push(drive.Event{Kind: drive.Closed, At: r.m.Now(), Goodbye: hostLeft})
 }
 
 // Err returns why the room stopped, unless that was by Shutdown or the game's choice.

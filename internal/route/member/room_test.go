@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/token"
 )
 
 type (
@@ -47,6 +49,10 @@ type coop struct {
 }
 
 func newCoop(t *testing.T, cfg tickwire.RoomConfig) *coop {
+	return newCoopWith(t, cfg, func(*sim.Match, *sim.PeerConfig) {})
+}
+
+func newCoopWith(t *testing.T, cfg tickwire.RoomConfig, adjust func(*sim.Match, *sim.PeerConfig)) *coop {
 	room, err := tickwire.NewRoom(game, cfg)
 	if err != nil {
 		t.Fatal(err)
@@ -57,10 +63,12 @@ func newCoop(t *testing.T, cfg tickwire.RoomConfig) *coop {
 	room.OnBack(func(*tickwire.Peer, tickwire.Return) { c.story = append(c.story, "back") })
 	room.OnLeave(func(_ *tickwire.Peer, why error) { c.story = append(c.story, why.Error()) })
 	c.Match = c.NewMatch(sim.MatchConfig{})
-	c.host = c.CreateRoom(room, sim.PeerConfig{
+	host := sim.PeerConfig{
 		Router: c.NewRouter(sim.RouterConfig{Kind: netsim.PortRestricted}),
 		Frame:  func() { pads.Set(c.own, pad{true}) },
-	})
+	}
+	adjust(c.Match, &host)
+	c.host = c.CreateRoom(room, host)
 	c.own = c.newClient()
 	c.host.Play(c.own)
 	c.Run(time.Second)
@@ -178,4 +186,67 @@ func TestLeavingIsSeenAtOnce(t *testing.T) {
 	c.own.Close()
 	c.Run(500 * time.Millisecond)
 	c.wantStory("left the game, left the game")
+}
+
+func TestAHostOutlivesItsRelay(t *testing.T) {
+	for _, atStart := range []bool{true, false} {
+		c := newCoopWith(t, tickwire.RoomConfig{}, func(m *sim.Match, _ *sim.PeerConfig) {
+			if atStart {
+				m.StopRelays()
+			}
+		})
+		c.StopRelays()
+		c.Run(time.Minute)
+		c.seesMoving(c.own, 1)
+		if !errors.Is(c.host.Err(), tickwire.ErrNoAnswer) {
+			t.Errorf("with no relay the host has %v", c.host.Err())
+		}
+		c.RestartRelays()
+		guest, _ := c.guest(sim.PeerConfig{})
+		if c.seesMoving(guest, 2); c.host.Err() != nil {
+			t.Error(c.host.Err())
+		}
+	}
+}
+
+func TestAHostIsReachedByRelayAndByAddress(t *testing.T) {
+	c := newCoopWith(t, tickwire.RoomConfig{}, func(_ *sim.Match, host *sim.PeerConfig) { host.Router, host.ByAddress = nil, true })
+	web, _ := c.guest(sim.PeerConfig{Browser: true})
+	// It plays through the host's own hub, in a slot of the same number as the browser's.
+	near, peer := c.guest(sim.PeerConfig{ByAddress: true, RelayOnly: true})
+	c.seesMoving(web, 3)
+	c.seesMoving(near, 3)
+	if got := c.host.Path(peer); got != "direct" {
+		t.Errorf("a guest that dialled is %s", got)
+	}
+	c.StopRelays()
+	c.host.Suspend(40 * time.Second)
+	c.Run(45 * time.Second)
+	late, _ := c.guest(sim.PeerConfig{ByAddress: true})
+	c.seesMoving(late, 2)
+}
+
+func TestAnIdentityKeepsItsNameAndPlace(t *testing.T) {
+	ana := sim.PeerConfig{Identity: invite.Identity{1}}
+	c := newCoop(t, tickwire.RoomConfig{MaxPlayers: 2})
+	_, peer := c.guest(ana)
+	peer.Kill()
+	client, _ := c.guest(ana)
+	if c.seesMoving(client, 2); len(c.peers) != 2 {
+		t.Errorf("the room saw %d joins", len(c.peers))
+	}
+	hers := newCoopWith(t, tickwire.RoomConfig{}, func(_ *sim.Match, host *sim.PeerConfig) { host.Identity = ana.Identity })
+	hers.host.Play(hers.newClient())
+	hers.Run(time.Second)
+	if guest, host, second := c.peers[1].Player(), hers.peers[0].Player(), hers.peers[1].Player(); guest != host || second == host {
+		t.Errorf("she is %s as a guest and %s as a host, beside %s", guest, host, second)
+	}
+}
+
+func TestOnlyTheHostIsAnAdmin(t *testing.T) {
+	c := newCoop(t, tickwire.RoomConfig{})
+	c.guest(sim.PeerConfig{})
+	if host, guest := c.peers[0].Roles(), c.peers[1].Roles(); host != token.Player|token.Admin || guest != token.Player {
+		t.Errorf("the host has %v, and a guest %v", host, guest)
+	}
 }

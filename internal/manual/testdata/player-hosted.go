@@ -1,0 +1,13 @@
+package p
+
+var (
+	typed           string
+	running, locked bool
+	members         map[string]bool
+	identity        invite.Identity
+	cfg             peer.Config
+	hosted          *peer.Room
+	me, friend      *tickwire.Client
+)
+
+func readControls() Controls { panic(0) }

@@ -1,0 +1,126 @@
+package rollback
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+)
+
+// Silence does not say whose network failed. So that at most one side of a split goes
+// on, a node drops a silent player only while it hears most of the nodes of its last
+// settled roster. Of two equal sides, the one that never lost the relay goes on. The
+// others wait, and when they are heard again they learn that they were dropped.
+
+const (
+	// lately is longer than the gaps between a mesh's own probes.
+	lately = 1500 * time.Millisecond
+	// ever counts only the nodes that the mesh itself has found silent.
+	ever        = time.Duration(math.MaxInt64)
+	regroupTime = 2 * time.Second
+	maxVoters   = 2 * MaxPlayers
+)
+
+// margin returns how many more voters have been heard within a time than have not,
+// counting this node, and whether a tie is this node's to break.
+func (s *Session[S, I]) margin(within time.Duration) (margin int, anchored bool) {
+	margin, anchored = 1, true
+	for _, p := range s.members.voters {
+		if p.away || s.mesh.Silence(p.id) >= within {
+			margin, anchored = margin-1, anchored && p.away && p.anchored
+		} else {
+			margin++
+		}
+	}
+	return margin, anchored
+}
+
+func (s *Session[S, I]) quorate(within time.Duration) bool {
+	margin, anchored := s.margin(within)
+	return margin > 0 || margin == 0 && anchored
+}
+
+// excuse takes the vote from a node that is known not to be playing on elsewhere.
+func (s *Session[S, I]) excuse(p *peer) {
+	s.members.voters = slices.DeleteFunc(s.members.voters, func(voter *peer) bool { return voter == p })
+}
+
+// dropSilent goes on without the players that the mesh has lost, or that a new process
+// has come to replace.
+func (s *Session[S, I]) dropSilent() {
+	for _, p := range s.peers {
+		switch m := &s.members; {
+		case !p.playing:
+		case s.replaced(p):
+			s.excuse(p)
+			s.unseat(p.id, drive.TimedOut)
+		case !p.away:
+		case !s.quorate(lately):
+			// After an outage of all, the first to meet again wait a little for the rest.
+			m.patientUntil = s.now + regroupTime
+		case s.now >= m.patientUntil:
+			s.unseat(p.id, drive.TimedOut)
+		}
+	}
+}
+
+// replaced reports whether a node has fallen silent, and another has come under its name.
+// Having no name identifies it only once it has timed out, in a match of two.
+func (s *Session[S, I]) replaced(old *peer) bool {
+	known := old.name != "" || old.away && len(s.members.voters) == 1
+	return known && slices.ContainsFunc(s.peers, func(p *peer) bool {
+		return p != old && p.name == old.name && p.wants == old.wants && !p.playing && !p.broken &&
+			s.mesh.Silence(old.id) >= lately && s.mesh.Silence(p.id) < lately
+	})
+}
+
+// cutStallShort applies Game.MaxStall. It is too soon to tell who has the relay, so it
+// breaks no tie.
+func (s *Session[S, I]) cutStallShort(elapsed time.Duration) {
+	m, limit := &s.members, s.timeline.MaxStall
+	if limit == 0 {
+		return
+	}
+	if margin, _ := s.margin(limit); margin <= 0 || !s.pacer.blocked || m.entering {
+		m.stalled = 0
+		return
+	}
+	if m.stalled += elapsed; m.stalled < limit {
+		return
+	}
+	for _, p := range s.peers {
+		if p.playing && s.mesh.Silence(p.id) >= limit {
+			s.unseat(p.id, drive.TimedOut)
+		}
+	}
+}
+
+// closed deals with a node that the mesh will not hear from again.
+func (s *Session[S, I]) closed(p *peer, event drive.Event) {
+	s.peers = slices.DeleteFunc(s.peers, func(other *peer) bool { return other == p })
+	why := drive.Left
+	if event.Goodbye.Reason == drive.TimedOut {
+		why = drive.TimedOut
+	}
+	if p != nil {
+		if p.audit.found != nil && !p.audit.reported {
+			s.raise(&p.audit)
+		}
+		s.watcher.orphaned = s.watcher.orphaned || p.founder && s.members.seats == nil
+		if s.members.seats.first(p.id) >= 0 {
+			s.watcher.cutOff = why == drive.TimedOut
+		}
+		if why == drive.Left {
+			s.excuse(p)
+		} else if !p.away {
+			p.away, p.anchored = true, event.Anchored
+		}
+		if why == drive.TimedOut && p.playing && !s.quorate(ever) {
+			s.fail(errCutOff)
+		}
+	}
+	s.lose(event.From, why)
+}
+
+var errCutOff = drive.Goodbye{Reason: drive.TimedOut, Text: "the other players cannot be reached, and may have played on; join again with a new session"}
