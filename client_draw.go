@@ -11,8 +11,11 @@ import (
 // This file is a clientTable's part in drawing.
 
 // handoverEase hides the gap between the predicted and the interpolated moment when
-// control changes. It is longer than that gap, so a moving entity never goes backwards.
-var handoverEase = predict.Ease{Time: 600 * time.Millisecond}
+// control changes. It takes at least twice that gap, so a moving entity keeps half its speed.
+func (c *Client) handoverEase() predict.Ease {
+	gap := time.Duration((c.position - c.drawnTick) * float64(c.interval()))
+	return predict.Ease{Time: min(max(2*gap, 600*time.Millisecond), 3*time.Second)}
+}
 
 func (t *clientTable[T]) render(yield func(ID, T) bool) {
 	for _, r := range t.listed {
@@ -132,8 +135,9 @@ func (t *clientTable[T]) handOver(r *replica[T]) {
 	}
 	t.drawPredicted(predicted, r)
 	if r.handover == nil {
-		r.handover = predict.NewSmoother(predict.Tagged(t.codec), handoverEase)
+		r.handover = predict.NewSmoother(predict.Tagged(t.codec), predict.Ease{})
 	}
+	r.handover.SetEase(t.client.handoverEase())
 	if r.drawnFrame = 0; r.predicted {
 		r.handover.Correct(t.client.now, interpolated, predicted)
 	} else {

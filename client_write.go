@@ -1,13 +1,28 @@
 package tickwire
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/wire"
 )
 
-// This file is a clientTable's part in entities that their owner writes.
+// This file is a client's part in entities that their owner writes.
+
+// Write sets the state of an OwnerWritten entity that this client owns. It is drawn
+// at once and sent until the server has it. Start each change from [EntityType.Mine]
+// or [EntityType.Drawn], which follow the server when it overrules.
+func (e *EntityType[T]) Write(c *Client, id ID, state T) error {
+	table := e.client(c)
+	if !e.decl.ownerWritten {
+		return fmt.Errorf("tickwire: %v is not declared OwnerWritten: %w", e.decl, ErrForbidden)
+	}
+	if !table.write(id, &state) {
+		return fmt.Errorf("tickwire: this client does not own %v %d: %w", e.decl, id, ErrForbidden)
+	}
+	return nil
+}
 
 // ownedLatest returns the server's newest state of an entity that this client owns.
 func (t *clientTable[T]) ownedLatest(r *replica[T]) (row wire.Row, meta snapshot.Meta, owned bool) {

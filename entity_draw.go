@@ -1,9 +1,6 @@
 package tickwire
 
-import (
-	"fmt"
-	"iter"
-)
+import "iter"
 
 // Render yields the entities to draw on this frame: predicted ones at the client's
 // own time with corrections eased, and the others interpolated. Slices in the values
@@ -83,18 +80,4 @@ func (e *EntityType[T]) OnDespawn(c *Client, handle func(ID, T)) {
 func (e *EntityType[T]) OnReject(c *Client, handle func(ID)) {
 	table := e.client(c)
 	table.onReject = append(table.onReject, handle)
-}
-
-// Write sets the state of an OwnerWritten entity that this client owns. It is drawn
-// at once and sent until the server has it. Start each change from [EntityType.Mine]
-// or [EntityType.Drawn], which follow the server when it overrules.
-func (e *EntityType[T]) Write(c *Client, id ID, state T) error {
-	table := e.client(c)
-	if !e.decl.ownerWritten {
-		return fmt.Errorf("tickwire: %v is not declared OwnerWritten: %w", e.decl, ErrForbidden)
-	}
-	if !table.write(id, &state) {
-		return fmt.Errorf("tickwire: this client does not own %v %d: %w", e.decl, id, ErrForbidden)
-	}
-	return nil
 }

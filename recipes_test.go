@@ -139,3 +139,26 @@ func TestATransferToAnotherGameIsAMismatch(t *testing.T) {
 	m.Run(2 * second)
 	mentions(t, p.Err(), `the client plays "walkers" and the room "chess"`)
 }
+
+func TestACoastingCarKeepsGoingAsItsDriverGetsOut(t *testing.T) {
+	type car struct {
+		X float32 `wire:"range=0..4096,step=1/256,lerp"`
+	}
+	g := newWalkers()
+	cars := tickwire.Entity[car](g.Game, "car")
+	tickwire.Move(cars, func(s *tickwire.Step, c *car) { c.X += 20 * s.Dt })
+	m := g.start(t, "rtt=700ms", tickwire.RoomConfig{})
+	ride, p := cars.Spawn(m.room, car{}), m.play(sim.ClientConfig{})
+	m.onNextTick(func() { m.room.Lend(ride, p.peer().Seat(0), 0) })
+	m.Run(4 * second)
+	m.onNextTick(func() { m.room.Lend(ride, nil, 0) })
+	last, _ := cars.Drawn(p.Client, ride)
+	slowest := float32(20)
+	p.draw = func() {
+		now, _ := cars.Drawn(p.Client, ride)
+		slowest, last = min(slowest, (now.X-last.X)*60), now
+	}
+	m.Run(4 * second)
+	atLeast(t, "the slowest that it was drawn", slowest, 9)
+	atMost(t, "the slowest that it was drawn", slowest, 15)
+}
