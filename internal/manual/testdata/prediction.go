@@ -18,9 +18,8 @@ var (
 	Damaged  = tickwire.Event[Damage](Game, "")
 	Footstep = tickwire.Effect[Place](Game, "")
 
-	id, walker, car tickwire.ID
-	peer            *tickwire.Peer
-	p               *Player
+	id tickwire.ID
+	p  *Player
 )
 
 func slide(*Player, []int) {}

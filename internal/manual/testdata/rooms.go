@@ -22,3 +22,15 @@ var (
 
 func respawn(*tickwire.Room, tickwire.ID)                 {}
 func newRoom(tickwire.RoomConfig) (*tickwire.Room, error) { panic(0) }
+
+type Map struct{ Number uint8 }
+
+var (
+	Level    = tickwire.Static[Map](Game, "")
+	Enemies  = tickwire.Entity[int](Game, "")
+	HasLevel = tickwire.Command[uint8](Game, "")
+
+	next  Map
+	enemy int
+	hero  tickwire.ID
+)

@@ -1,0 +1,26 @@
+package p
+
+type (
+	Soldier struct {
+		Pos   ray.Vec3
+		Car   tickwire.ID
+		Place uint8
+	}
+	Car struct {
+		Pos    ray.Vec3
+		Turn   [4]float64
+		Driver tickwire.ID
+	}
+)
+
+var (
+	Soldiers = tickwire.Entity[Soldier](Game, "")
+	Cars     = tickwire.Entity[Car](Game, "")
+
+	beam ray.Ray3
+	car  Car
+)
+
+func mount(Car, uint8) ray.Vec3        { panic(0) }
+func walk(*Soldier, Controls, float32) {}
+func aimAt(*Soldier, Soldier)          {}
