@@ -4,17 +4,22 @@ import "math/bits"
 
 // coder runs the format in either direction. Each method takes the value to
 // write and returns the value written or read, so one function describes a piece
-// of the format for both ends. Writing makes a tape, for an encoder to play.
+// of the format for both ends. Writing makes a tape for an encoder to play, or pieces
+// for it to copy.
 type coder struct {
 	decoding bool
 	// plain switches motion prediction off, on both ends, to measure its worth.
 	plain bool
-	// packed says that the part is plain bits. A tape for any part leaves it unset.
+	// packed says that the part is plain bits. A tape suits any part.
 	packed bool
 
 	// Writing.
-	tape  []token
-	field uint16
+	tape   []token
+	field  uint16
+	pieces []piece
+	// word is the piece under way, and width its bits.
+	word  uint64
+	width uint
 
 	// Reading.
 	model      model
@@ -26,6 +31,24 @@ type coder struct {
 	unread     int // bits of code, in a packed part
 	invalid    bool
 	blob       []byte
+}
+
+// stock is how many tokens or pieces have been written.
+func (c *coder) stock() uint32 { return uint32(len(c.tape) + len(c.pieces)) }
+
+func (c *coder) stored(at extent) body {
+	if c.packed {
+		return body{pieces: c.pieces[at.start:at.end]}
+	}
+	return body{tape: c.tape[at.start:at.end]}
+}
+
+func (c *coder) truncate(stock uint32) {
+	if c.packed {
+		c.pieces = c.pieces[:stock]
+	} else {
+		c.tape = c.tape[:stock]
+	}
 }
 
 func (c *coder) startDecoding(part []byte) {
@@ -65,7 +88,11 @@ func (c *coder) flag(context int, set bool) bool {
 	if c.decoding {
 		return c.readFlag(context)
 	}
-	c.tape = append(c.tape, token{uint16(context), uint16(count(set)), 0, c.field})
+	if c.packed {
+		c.put(uint64(count(set)), 1)
+	} else {
+		c.tape = append(c.tape, token{uint16(context), uint16(count(set)), 0, c.field})
+	}
 	return set
 }
 
@@ -91,14 +118,22 @@ func (c *coder) readFlag(context int) bool {
 
 // raw codes the low n bits of v, each at even odds.
 func (c *coder) raw(v uint64, n int) uint64 {
+	if c.packed && !c.decoding && n <= maxPiece {
+		v &= 1<<(n&63) - 1
+		c.put(v, uint(n))
+		return v
+	}
 	var result uint64
 	for n > 0 {
 		step := min(n, 16)
 		n -= step
 		chunk := uint32(v>>n) & (1<<step - 1)
-		if c.decoding {
+		switch {
+		case c.decoding:
 			chunk = c.readChunk(step)
-		} else {
+		case c.packed:
+			c.put(uint64(chunk), uint(step))
+		default:
 			c.tape = append(c.tape, token{0, uint16(chunk), uint16(step), c.field})
 		}
 		result = result<<step | uint64(chunk)

@@ -1,20 +1,17 @@
 package snapshot
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // partWriter is the state of the part being written.
 type partWriter struct {
 	*Viewer
 	c         *coder
 	reference *sentPart
-	// listed is the log's indexes of the reference's listed records that are
-	// still to come.
-	listed []uint64
-	save   bool
-	part   sentPart
+	listed    []listed // what is left of the reference's list
+	previous  *link
+	written   int // records, whether they are logged or ride
+	save      bool
+	part      sentPart
 }
 
 // minPart is the smallest allowance worth another packet.
@@ -32,23 +29,23 @@ func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 	w := partWriter{Viewer: v, c: &v.world.framing}
 	w.open(dst, sequence)
 	w.fill(len(dst))
-	if p.started && w.part.count == 0 {
+	if p.started && w.written == 0 {
 		v.world.encoder.finish()
 		p.closed = true
 		return dst, false
 	}
 	part = w.close()
 	size := len(part) - len(dst)
-	if n := float64(w.part.count); n > 0 {
+	if n := float64(w.written); n > 0 {
 		p.recordBytes += (float64(size)/n - p.recordBytes) / 4
 	}
 	p.started, p.allowance = true, p.allowance-size
 	p.index++
-	v.world.sentRecords += int(w.part.count)
+	v.world.sentRecords += w.written
 	v.stats.Parts++
 	v.stats.Packed += uint64(count(v.world.encoder.packed))
 	v.stats.Bytes += uint64(size)
-	v.stats.Records += uint64(w.part.count)
+	v.stats.Records += uint64(w.written)
 	return part, true
 }
 
@@ -56,18 +53,18 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	c, p := w.c, &w.plan
 	w.part = sentPart{sequence: sequence, tick: p.tick, index: uint32(p.index), seed: w.seeds.from}
 	h := header{ticks: p.tick}
-	if !w.fullState {
-		w.reference = w.sent.reference(sequence, p.tick, p.index)
-	}
-	if ref := w.reference; ref != nil {
+	packed := !p.started && w.packs()
+	if i := w.sent.reference(sequence, p.tick, p.index); i != 0 && !w.fullState {
+		ref := w.sent.parts.at(i)
 		h.reference, h.ticks, h.sameSeed = sequence-ref.sequence, p.tick-ref.tick, ref.seed == w.seeds.from
-		w.list(ref)
+		w.reference, w.listed = ref, w.listOf(i, packed)
 	}
 	if w.seeds.from != 0 && !h.sameSeed {
 		h.seed = sequence + 1 - w.seeds.from
 	}
-	packed := !p.started && w.packs()
-	w.part.passing = packed && w.passing()
+	if w.part.passing = packed && w.passing(); w.part.passing {
+		w.board()
+	}
 	if p.next < len(p.queue) && !packed {
 		w.save = !w.fullState && w.seeds.wantsSave(p.tick)
 		h.learning = w.save || w.seeds.learns()
@@ -75,7 +72,7 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	world := w.world
 	e := &world.encoder
 	e.start(dst, packed)
-	c.packed = packed
+	c.packed = packed && !w.measure
 	if e.model, e.learning = w.seeds.model, h.learning; h.learning || w.seeds.from == 0 && !packed {
 		world.working = world.working.load(w.seeds.model, w.modelSize)
 		e.model = world.working
@@ -83,17 +80,6 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	world.costs = world.costs[:0]
 	c.header(h)
 	w.play()
-}
-
-// list finds the records of the reference that this part expects again.
-func (w *partWriter) list(ref *sentPart) {
-	listed, n := slices.Grow(w.world.listed[:0], int(ref.count))[:ref.count], 0
-	for i := ref.start(); i <= ref.end; i++ {
-		r := w.sent.records.at(i).record
-		listed[n] = i
-		n += 1 - (count(r.gone) | count(r.still))
-	}
-	w.world.listed, w.listed = listed, listed[:n]
 }
 
 // fill writes records until the part, the allowance or the queue runs out.
@@ -112,7 +98,7 @@ func (w *partWriter) fill(offset int) {
 			limit = room
 		}
 		size := w.write(l, limit, w.fullState)
-		if size > room && w.part.count == 0 {
+		if size > room && w.written == 0 {
 			// A difference can be larger than the entity itself.
 			if size = w.write(l, limit, true); size > room {
 				w.stats.Oversize++
@@ -130,58 +116,12 @@ func (w *partWriter) fill(offset int) {
 	}
 }
 
-// follow is a quick way to do what write does for the commonest run of records:
-// those that follow the reference's list, undelayed, and are sure to fit.
-func (w *partWriter) follow(limit int) {
-	p, world, e := &w.plan, w.world, &w.world.encoder
-	if w.measure || e.learning || len(w.listed) == 0 || limit <= e.size() {
-		return
-	}
-	e.out = slices.Grow(e.out, limit-len(e.out)+putSlack)
-	queue, done := p.queue[p.next:], 0
-	buffer, at := e.out[:cap(e.out)], e.cursor
-	for _, index := range w.listed[:min(len(w.listed), len(queue))] {
-		l := queue[done]
-		if l.base != index || l.waited != 0 || l.lastLag != 0 || !l.hasBaseline() {
-			break
-		}
-		base := w.sent.records.at(index).record
-		if base.nextAt != p.tick+1 {
-			world.succeed(l.entity, base)
-		}
-		if b := &base.packed; e.packed {
-			if b[0] == 0 || int(at.bits+2*maxPut)/8 >= limit {
-				break
-			}
-			if at = at.put(buffer, b[0]>>8, uint(uint8(b[0]))); b[1] != 0 {
-				at = at.put(buffer, b[1]>>8, uint(uint8(b[1])))
-			}
-		} else {
-			body := world.bodies.tape[base.start:base.end]
-			if e.size()+maxTokenBytes*(len(body)+1) > limit {
-				break
-			}
-			e.emit(nextListed, 0)
-			e.emit(body, w.contexts[l.typ])
-		}
-		w.sent.add(l, base.next, p.tick)
-		done++
-	}
-	if e.packed {
-		e.advance(at)
-	}
-	w.listed, w.part.count, p.next = w.listed[done:], w.part.count+uint32(done), p.next+done
-	if done > 0 && p.next > p.urgent {
-		p.progressAt = p.tick
-	}
-}
-
 func (w *partWriter) close() []byte {
 	c, p := w.c, &w.plan
 	e := &w.world.encoder
 	w.unlisted()
 	c.flag(ctxEnd, true)
-	t := trailer{index: p.index, complete: p.next >= p.urgent, save: w.save && w.part.count > 0}
+	t := trailer{index: p.index, complete: p.next >= p.urgent, save: w.save && w.written > 0}
 	if p.repeat {
 		// A repeat settles its tick only if one part has every exact entity. A
 		// complete part with a later index never does.
@@ -199,22 +139,29 @@ func (w *partWriter) close() []byte {
 		w.part.batch = w.world.batch
 		w.part.batch.holders++
 	}
-	w.part.end = w.sent.records.last()
+	w.logRiders()
+	w.sent.lasting += uint16(count(!w.part.passing))
+	w.part.end, w.part.lasting = w.sent.records.last(), w.sent.lasting
 	*w.sent.parts.push() = w.part
 	return e.finish()
 }
 
-// play writes the framing that has been taped.
+// play writes the framing that has been coded.
 func (w *partWriter) play() {
-	w.playTape(w.c.tape, 0)
-	w.c.tape = w.c.tape[:0]
+	c := w.c
+	c.flush()
+	w.playBody(body{c.tape, c.pieces}, 0)
+	c.truncate(0)
 }
 
-func (w *partWriter) playTape(tape []token, offset int) {
-	if w.measure {
-		w.world.playMeasured(tape, offset)
-	} else {
-		w.world.encoder.play(tape, offset)
+func (w *partWriter) playBody(b body, offset int) {
+	switch {
+	case w.c.packed:
+		w.world.encoder.copy(b.pieces)
+	case w.measure:
+		w.world.playMeasured(b.tape, offset)
+	default:
+		w.world.encoder.play(b.tape, offset)
 	}
 }
 
@@ -227,9 +174,6 @@ func (w *partWriter) unlisted() {
 	}
 }
 
-// nextListed is the whole framing of a record that follows the list.
-var nextListed = []token{{context: ctxNext, value: 1}}
-
 // write adds l's record to the part, unless that takes its size past limit. It
 // returns that size either way.
 func (w *partWriter) write(l *link, limit int, whole bool) int {
@@ -238,18 +182,16 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	if !whole {
 		base = w.sent.baseline(l)
 	}
-	r, body := w.recordOf(l, base)
+	r, body := w.recordOf(l, base, w.c.packed)
 	before := world.encoder.mark()
 	world.costs = world.costs[:0]
 	place := -1
 	if base != nil && base.listed() {
-		if i, listed := slices.BinarySearch(w.listed, l.base); listed {
-			place = i
-		}
+		place = w.list.place(w.listed, l.base)
 	}
 	w.name(l, base, place)
 	w.play()
-	w.playTape(body, w.contexts[l.typ])
+	w.playBody(body, w.contexts[l.typ])
 	size := world.encoder.size()
 	if size > limit {
 		world.encoder.undo(before)
@@ -261,9 +203,10 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	}
 	w.stats.Whole += uint64(count(base == nil && l.visible))
 	w.stats.Delayed += uint64(count(l.waited > 0))
-	w.sent.add(l, r, r.tick)
+	w.log(l, r)
 	l.lastLag, w.part.lag = r.lag, max(w.part.lag, r.lag)
-	w.part.count++
+	w.previous = l
+	w.written++
 	return size
 }
 
@@ -281,8 +224,8 @@ func (w *partWriter) name(l *link, base *record, place int) {
 	w.unlisted()
 	c.flag(ctxEnd, false)
 	var previous ID
-	if w.part.count > 0 {
-		previous = w.sent.records.at(w.sent.records.last()).link.entity.id
+	if w.previous != nil {
+		previous = w.previous.entity.id
 	}
 	c.signed(ctxID, int64(l.entity.id-previous))
 	if c.flag(ctxWhole, base == nil) {

@@ -11,9 +11,8 @@ import (
 type glance struct {
 	position [3]float64
 	due      uint64 // for the quantised form
-	changed  uint64 // the Commit, counted from 1, that last gave it a version
-	// revised is the one that last changed anything else on which a
-	// viewer's interest depends.
+	// revised is the Commit, counted from 1, that last changed anything but its
+	// position on which a viewer's interest depends.
 	revised  uint64
 	surveyed uint64 // the latest survey that has considered it
 	id       ID

@@ -35,28 +35,37 @@ func (s *sight) nearest(p *[3]float64) float64 {
 func (v *Viewer) survey() {
 	w := v.world
 	w.survey++
-	queue, dropped := v.plan.queue[:0], false
 	v.departed, v.plan.urgent = 0, 0
-	for _, i := range v.skim() {
-		b := &v.links[i>>1]
-		l := b.link
-		if i&1 == 1 && !v.review(b) {
+	queue, looks := v.skim()
+	dropped, kept, next := false, 0, 0
+	for _, look := range looks {
+		if kept < next {
+			copy(queue[kept:], queue[next:look.queued])
+		}
+		kept, next = kept+int(look.queued)-next, int(look.queued)+1
+		b := &v.links[look.link]
+		switch l := b.link; {
+		case !b.simple && !v.review(b):
 			// It is on the fringe again, whether or not that is searched afresh.
 			v.fringe.add(b.slot)
 			w.glances[b.slot].surveyed = 0
 			v.releaseLink(l)
 			b.link, dropped = nil, true
-		} else if b.simple && l.baseTick < w.glances[b.slot].due || !l.settled() || v.fullState && l.visible {
-			queue, b.settled = append(queue, l), false
+		case b.simple && l.baseTick < w.glances[b.slot].due || !l.settled() || v.fullState && l.visible:
+			queue[kept], b.settled = l, false
+			kept++
 			v.plan.urgent += count(l.urgent)
-		} else {
+		default:
 			b.settled, l.waiting, l.waited = true, false, 0
 		}
 	}
 	if dropped {
 		v.links = slices.DeleteFunc(v.links, func(b brief) bool { return b.link == nil })
 	}
-	v.plan.queue, v.surveyed = queue, w.commits
+	if kept < next {
+		queue = append(queue[:kept], queue[next:]...)
+	}
+	v.plan.queue, v.surveyed, v.surveyedTick = queue, w.commits, w.tick
 	if v.departed < maxDeparted {
 		v.discover()
 	} else {
@@ -65,38 +74,50 @@ func (v *Viewer) survey() {
 	}
 }
 
-// skim lists the links that may have something to send, each as twice its place,
-// plus 1 if it may also have changed in kind. Half of the answers go each way
-// in a typical world, so the loop counts where it might have branched.
-func (v *Viewer) skim() []int32 {
-	w := v.world
-	glances, stamp, surveyed := w.glances, w.survey, v.surveyed
+// look is a link that skim queued without being sure, by its places in both lists.
+type look struct{ link, queued int32 }
+
+// skim queues the links that may have something to send, without reading them. It is
+// sure of those that moved on this tick. One that may have changed in kind is no longer
+// marked as simple.
+func (v *Viewer) skim() ([]*link, []look) {
+	w, links := v.world, v.links
+	for i := range links {
+		if v.rule == nil && !v.fullState {
+			break
+		}
+		b := &links[i]
+		g := &w.glances[b.slot]
+		b.simple = b.simple && !v.fullState && g.revised <= v.surveyed && v.rule(g.id)
+	}
 	outer := v.sight.radius * hysteresis
 	if outer *= outer; outer == 0 {
 		outer = math.Inf(1)
 	}
-	if v.fullState {
-		surveyed = 0
-	}
-	w.places = slices.Grow(w.places[:0], len(v.links))
-	links, places, n := v.links, w.places[:len(v.links)], 0
 	// With several centres, what is far from the first is reviewed in full.
-	x, y, z := math.MaxFloat32, 0.0, 0.0
+	centre := [3]float64{math.MaxFloat32}
 	if len(v.sight.centres) > 0 {
-		x, y, z = v.sight.centres[0][0], v.sight.centres[0][1], v.sight.centres[0][2]
+		centre = v.sight.centres[0]
 	}
+	w.looks = slices.Grow(w.looks[:0], len(links))
+	queue, looks := slices.Grow(v.plan.queue[:0], len(links))[:len(links)], w.looks[:len(links)]
+	glances, n, m := w.glances, 0, 0
 	for i := range links {
 		b := &links[i]
 		g := &glances[b.slot]
-		g.surveyed = stamp
-		doubt := 1
-		if b.simple && g.revised <= surveyed && (!b.placed || squaredDistance(&g.position, x, y, z) <= outer) {
-			doubt = count(v.rule != nil && !v.rule(g.id))
+		g.surveyed, queue[n] = w.survey, b.link
+		if g.revised > v.surveyed || b.placed && !(squaredDistance(&g.position, centre[0], centre[1], centre[2]) <= outer) {
+			b.simple = false
 		}
-		places[n] = int32(i<<1 | doubt)
-		n += doubt | count(g.changed > surveyed) | count(!b.settled)
+		// Half of them move in a typical world, so this counts where it might have branched.
+		moved := count(g.due > w.tick)
+		if !b.simple || (count(g.due > v.surveyedTick)|count(!b.settled))&^moved != 0 {
+			looks[m], moved = look{int32(i), int32(n)}, 1
+			m++
+		}
+		n += moved
 	}
-	return places[:n]
+	return queue[:n], looks[:m]
 }
 
 // review decides afresh what the client is shown of a link's entity. It reports
@@ -150,6 +171,8 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	if visible == l.visible && f == l.form {
 		return
 	}
+	v.list.distrust(l)
+	v.sent.catchUp(l)
 	l.visible, l.form, l.since, l.based = visible, f, v.world.tick, false
 	l.urgent = l.urgent || f != formQuantised
 	if l.last != 0 {
@@ -209,7 +232,7 @@ func (v *Viewer) consider(e *entity) {
 		return
 	}
 	l := v.spareLinks.get()
-	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ])}
+	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ]), number: l.number, linkedAt: w.tick}
 	e.holders++
 	v.setKind(l, true)
 	w.found = append(w.found, l)

@@ -1,6 +1,9 @@
 package snapshot
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // A packed part has the same tokens as a modelled one, written as plain bits. It
 // is larger, but a record's bits are then the same for every client, so they are
@@ -21,7 +24,9 @@ const (
 	minBaselineTicks   = 3
 
 	// maxPut is the most bits that one put takes, and putSlack the room it needs.
+	// A coder's pieces leave room for one more.
 	maxPut   = 56
+	maxPiece = maxPut - 1
 	putSlack = 8
 )
 
@@ -37,7 +42,7 @@ func (v *Viewer) packs() bool {
 // first of every few ticks does, so that clients whose round trips differ a little
 // still have the same baselines, and most acknowledgements cost nothing.
 func (v *Viewer) passing() bool {
-	p, every := &v.plan, max(minBaselineTicks, v.world.tickRate/baselinesPerSecond)
+	p, every := &v.plan, v.world.baselineTicks()
 	return p.tick != p.previousTick && p.tick/every == p.previousTick/every
 }
 
@@ -47,39 +52,51 @@ type bitCursor struct {
 	bits   uint   // how many there are in the buffer
 }
 
-// put appends up to maxPut bits. It overwrites putSlack bytes of the buffer.
-func (c bitCursor) put(buffer []byte, value uint64, width uint) bitCursor {
-	recent := c.recent<<(width&63) | value
+// put appends a piece. It overwrites putSlack bytes of the buffer.
+func (c bitCursor) put(buffer []byte, p piece) bitCursor {
+	width := uint(uint8(p))
+	recent := c.recent<<(width&63) | uint64(p)>>8
 	binary.BigEndian.PutUint64(buffer[c.bits/8:], recent<<(-(c.bits%8+width)&63))
 	return bitCursor{recent, c.bits + width}
 }
 
-// packedBody is a record that follows the reference's list, as the bits of a
-// packed part, framing included.
-// Each word has its width in its low byte. Both are 0 if the record is too long.
-type packedBody [2]uint64
+// A piece is some bits of a packed part, above a low byte that says how many.
+type piece uint64
 
-func packBody(tape []token) (b packedBody) {
-	word, width, full := uint64(1), uint64(1), false // ctxNext
-	for _, t := range tape {
-		n := uint64(max(t.width, 1))
-		if width+n > maxPut {
-			if full {
-				return packedBody{}
-			}
-			b[0], word, width, full = word<<8|width, 0, 0, true
-		}
-		word, width = word<<(n&63)|uint64(t.value), width+n
+// following puts the flag that says "the list's next" before a piece.
+func (p piece) following() piece { return (p | 1<<((8+p)&63)) + 1 }
+
+// put writes the low bits of a value that has no others.
+func (c *coder) put(value uint64, width uint) {
+	if c.width+width > maxPiece {
+		c.flush()
 	}
-	b[count(full)] = word<<8 | width
-	return b
+	c.word, c.width = c.word<<(width&63)|value, c.width+width
+}
+
+// flush ends the piece under way.
+func (c *coder) flush() {
+	if c.width > 0 {
+		c.pieces = append(c.pieces, piece(c.word<<8|uint64(c.width)))
+		c.word, c.width = 0, 0
+	}
 }
 
 // pack is play for a packed part.
 func (e *encoder) pack(tape []token) {
 	buffer, at := e.out[:cap(e.out)], e.cursor
 	for _, t := range tape {
-		at = at.put(buffer, uint64(t.value), uint(max(t.width, 1)))
+		at = at.put(buffer, piece(t.value)<<8|piece(max(t.width, 1)))
+	}
+	e.advance(at)
+}
+
+// copy writes pieces to a packed part.
+func (e *encoder) copy(pieces []piece) {
+	e.out = slices.Grow(e.out, maxPut/8*len(pieces)+putSlack)
+	buffer, at := e.out[:cap(e.out)], e.cursor
+	for _, p := range pieces {
+		at = at.put(buffer, p)
 	}
 	e.advance(at)
 }

@@ -50,7 +50,7 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 		p.squeezed, p.previousTick, p.tick, p.index = p.next < p.candidates, p.tick, tick, 0
 	}
 	p.next, p.repeat = 0, p.index > 0
-	v.sent.tellLinks()
+	v.tellLinks()
 	v.expire()
 	v.survey()
 	if p.repeat {
@@ -76,9 +76,10 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 func (v *Viewer) requeue() {
 	p := &v.plan
 	p.queue, p.urgent = slices.DeleteFunc(p.queue, func(l *link) bool { return !l.lacks(p.tick) }), 0
+	v.list.of = 0
 	for _, l := range p.queue {
 		p.urgent += count(l.urgent)
-		if l.last != 0 && l.lastTick == p.tick {
+		if v.sent.catchUp(l); l.last != 0 && l.lastTick == p.tick {
 			l.baseFrom, l.based = p.tick+1, false
 		}
 	}
@@ -123,8 +124,9 @@ func (v *Viewer) priority(l *link) float64 {
 func (v *Viewer) prioritise() {
 	p := &v.plan
 	heap := p.ranked[:0]
+	v.list.of = 0
 	for _, l := range p.queue[p.urgent:] {
-		if l.waiting {
+		if v.sent.catchUp(l); l.waiting {
 			l.waited = uint16(min(uint64(l.waited)+p.tick-p.previousTick, math.MaxUint16))
 		}
 		l.waiting = v.hasNews(l)

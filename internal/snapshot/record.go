@@ -3,21 +3,15 @@ package snapshot
 import "github.com/tickwire/tickwire/wire"
 
 // record is one sample as it was sent. Clients that were sent the same share
-// it, and so share the work of coding the next one against it. All that a packed
-// part needs of it is in the first cache line.
+// it, and so share the work of coding the next one against it.
 type record struct {
+	after successor // its start is all that most of them read
 	timing
-	// next is what this entity is at the tick nextAt - 1 for a client with this
-	// baseline that is not delayed. Its body is packed, and on the World's tape.
-	nextAt     uint64
-	next       *record
-	packed     packedBody
-	start, end uint32
-
-	meta Meta
+	entity *entity
 	// row is as its form sends it, and unset if gone. Past the length of its cells
 	// lie those of its baseline, if it has a span.
-	row wire.Row
+	row  wire.Row
+	meta Meta
 
 	priorTick uint64  // when the entity became as in prior
 	rowTick   uint64  // and as in row
@@ -26,11 +20,18 @@ type record struct {
 }
 
 // wholeRecord is the first record of an entity that went whole at one Commit. Its
-// body stays on the World's tape, since a new entity goes to many clients.
+// body is kept, since a new entity goes to many clients.
 type wholeRecord struct {
-	at         uint64
-	record     *record
-	start, end uint32
+	at     uint64
+	record *record
+	body   extent
+	packed bool
+}
+
+// body is all of a record that follows its name, in the one form or the other.
+type body struct {
+	tape   []token
+	pieces []piece
 }
 
 func (r *record) baseline(ratio int64) baseline {
@@ -42,46 +43,40 @@ func (r *record) baseline(ratio int64) baseline {
 
 func (r *record) prior() []uint64 { return r.row.Cells[len(r.row.Cells):cap(r.row.Cells)] }
 
-// recordOf returns l's record for this tick, and the tape of its body. base is
-// nil if it goes whole. The tape is valid until the next call.
-func (v *Viewer) recordOf(l *link, base *record) (*record, []token) {
+// recordOf returns l's record for this tick, and its body, which is valid until the
+// next call. base is nil if it goes whole.
+func (v *Viewer) recordOf(l *link, base *record, packed bool) (r *record, b body) {
 	w := v.world
 	if base != nil && l.waited == 0 && l.lastLag == 0 {
-		if base.nextAt != w.tick+1 {
-			w.succeed(l.entity, base)
+		if packed {
+			b.pieces = w.piecesAfter(base)
+		} else {
+			b.tape = w.tapeAfter(base)
 		}
-		return base.next, w.bodies.tape[base.start:base.end]
+		return w.recordAfter(base), b
 	}
-	e, t := l.entity, v.schedule(l, base)
+	c, e, t := &w.taper, l.entity, v.schedule(l, base)
+	if packed {
+		c = &w.packer
+	}
 	whole := &e.whole
-	if base == nil && whole.at == w.commits && whole.record.timing == t {
-		return whole.record, w.bodies.tape[whole.start:whole.end]
+	if base == nil && whole.at == w.commits && whole.packed == packed && whole.record.timing == t {
+		return whole.record, c.stored(whole.body)
 	}
-	r, tape := w.compose(e, t, base)
-	end := len(w.bodies.tape)
+	at := extent{start: c.stock()}
+	c.body(&w.layouts[e.typ].shapes[t.form], &t, e.latest, base)
+	c.flush()
+	at.end = c.stock()
+	r, b = w.intern(e, t, base), c.stored(at)
 	if shared := e.holders > 2; shared && base == nil && whole.at != w.commits { // the World is one holder
-		*whole = wholeRecord{w.commits, r, uint32(end - len(tape)), uint32(end)}
+		*whole = wholeRecord{w.commits, r, at, packed}
 	} else {
-		w.bodies.tape = w.bodies.tape[:end-len(tape)]
+		c.truncate(at.start)
 	}
-	return r, tape
+	return r, b
 }
 
-// succeed works out base.next, for a link that is not delayed. The answer is the
-// same for every client with that baseline.
-func (w *World) succeed(e *entity, base *record) {
-	base.nextAt, base.start = w.tick+1, uint32(len(w.bodies.tape))
-	base.next, _ = w.compose(e, e.timing(w.tick, base.form, base), base)
-	base.end, base.packed = uint32(len(w.bodies.tape)), packBody(w.bodies.tape[base.start:])
-}
-
-func (w *World) compose(e *entity, t timing, base *record) (*record, []token) {
-	start := len(w.bodies.tape)
-	w.bodies.body(&w.layouts[e.typ].shapes[t.form], &t, e.latest, base)
-	return w.intern(e, t, base), w.bodies.tape[start:]
-}
-
-// body tapes all of a record that follows its name, and completes t.
+// body writes all of a record that follows its name, and completes t.
 func (c *coder) body(s *shape, t *timing, is *version, base *record) {
 	c.field = 0
 	row, meta := is.as(t.form), is.meta
@@ -130,7 +125,8 @@ func (w *World) intern(e *entity, t timing, base *record) *record {
 		}
 	}
 	r := w.newRecord(e.typ)
-	r.timing, r.nextAt, r.priorTick, r.sibling, e.records = t, 0, priorTick, e.records, r
+	// What it says of its successor is from an earlier Commit, and so is never used.
+	r.timing, r.entity, r.priorTick, r.sibling, e.records = t, e, priorTick, e.records, r
 	if t.gone {
 		return r
 	}

@@ -9,6 +9,7 @@ import (
 
 type rewindScratch struct {
 	rows    [2]wire.Row
+	ridden  [3]record
 	clamped View // the latest to be counted
 	anchors anchors
 }
@@ -114,43 +115,86 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 	return Pair{A: a, B: b, T: t, Meta: records[current].meta}, true
 }
 
+// around gathers the samples on either side of a moment, given them newest first.
+type around struct {
+	at    moment
+	found [3]*record
+}
+
+// place is where a sample that is reached at this moment belongs.
+func (a *around) place(reached moment) int {
+	switch {
+	case a.found[current] != nil:
+		return earlier
+	case reached <= a.at:
+		return current
+	}
+	return later
+}
+
+func (a *around) offer(r *record) { a.found[a.place(r.reached())] = r }
+
 // recordsAround finds the samples that the client had on either side of a moment.
-func (v *Viewer) recordsAround(view View, l *link, at moment) (found [3]*record) {
-	offer := func(r *record) {
-		switch {
-		case found[current] != nil:
-			found[earlier] = r
-		case r.reached() <= at:
-			found[current] = r
-		default:
-			found[later] = r
+func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
+	w, log, samples := v.world, &v.sent, around{at: at}
+	horizon, skipped := momentOf(w.horizon(), 0), 0
+	var rodeAt [3]uint64
+	part, i := v.searchFrom(view, l, at)
+	for ; log.parts.holds(part) && samples.found[earlier] == nil; part-- {
+		p := log.parts.at(part)
+		var r *record
+		reached := momentOf(p.tick, 0)
+		if i >= p.start() {
+			e := log.records.at(i)
+			r, i, reached = e.record, e.before(i), e.record.reached()
+		} else if !log.rode(l, p) {
+			if !log.records.holds(i) && l.ridesUntil < w.horizon()-min(w.horizon(), w.graceTicks()) {
+				break
+			}
+			continue
 		}
-	}
-	log, horizon, skipped := &v.sent, momentOf(v.world.horizon(), 0), 0
-	part, i := log.parts.last(), l.last
-	if a := v.anchor(view); log.parts.holds(a.part) && l.anchor > a.after && l.anchor <= log.parts.at(a.part).end &&
-		log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {
-		part, i = a.part, l.anchor
-	}
-	for ; log.records.holds(i) && found[earlier] == nil; i = log.records.at(i).before(i) {
-		for log.parts.at(part).start() > i {
-			part--
-		}
-		r := log.records.at(i).record
-		ancient := max(r.reached(), momentOf(r.tick, 0)) <= horizon
-		if p := log.parts.at(part); p.applied(view) || v.world.bygone(p) && p.acked || ancient && skipped == forgiven {
-			offer(r)
-			skipped = 0
+		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
+		if p.applied(view) || w.bygone(p) && p.acked || ancient && skipped == forgiven {
+			place := samples.place(reached)
+			if rodeAt[place], skipped = 0, 0; r == nil {
+				r, rodeAt[place] = &v.rewind.ridden[place], p.tick
+			}
+			samples.found[place] = r
 		} else if ancient {
 			skipped++
 		}
 	}
-	for _, r := range l.kept {
-		if r != nil && found[earlier] == nil {
-			offer(r)
+	for place, tick := range rodeAt {
+		if tick != 0 && !w.ridden(samples.found[place], l.entity, tick) {
+			samples.found[place] = nil
 		}
 	}
-	return found
+	for _, r := range l.kept {
+		if r != nil && samples.found[earlier] == nil {
+			samples.offer(r)
+		}
+	}
+	return samples.found
+}
+
+// searchFrom returns the newest part that can hold a sample which was drawn at a moment,
+// and the log's index of the link's last record up to the end of that part.
+func (v *Viewer) searchFrom(view View, l *link, at moment) (part, record uint64) {
+	log, a := &v.sent, v.anchor(view)
+	if !log.parts.holds(a.part) {
+		return log.parts.last(), l.last
+	}
+	p := log.parts.at(a.part)
+	if l.anchor > a.after && l.anchor <= p.end && log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {
+		return a.part, l.anchor
+	}
+	if !log.rode(l, p) || !p.applied(view) {
+		return log.parts.last(), l.last
+	}
+	for record = l.last; record > p.end; {
+		record = log.records.at(record).before(record)
+	}
+	return a.part, record
 }
 
 // applied reports whether the client had the part in this view.

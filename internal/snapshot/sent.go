@@ -10,6 +10,8 @@ import (
 type sentLog struct {
 	parts       ring[sentPart]
 	records     ring[entry]
+	riders      ring[uint64]
+	lasting     uint16   // counts the parts that are not passing
 	lastFated   uint64   // a part's index
 	newestAcked uint64   // the index of a part that is not passing; 0 is none
 	fated       []uint64 // the parts whose fate their links have yet to hear
@@ -22,18 +24,22 @@ type sentPart struct {
 	count, index   uint32
 	lag            int32 // the largest among its records
 	acked, lost    bool
-	passing        bool   // its acknowledgement matters only to rewinds
-	batch          *batch // keeps its records alive
+	passing        bool   // its moving entities' records are no baselines
+	lasting        uint16 // the log's, with this one counted
+	// Its riders are the riderWords before and including the index ridersEnd.
+	riderWords uint32
+	ridersEnd  uint64
+	batch      *batch // keeps its records alive
 }
 
 func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
 
 // entry is a record in one viewer's log.
 type entry struct {
-	link   *link
-	record *record
-	back   uint32 // how far before it its link's previous entry is, or index 0 if none
-	serial uint32
+	link            *link
+	record          *record
+	back            uint32 // how far before it its link's previous entry is, or index 0 if none
+	serial, lasting uint16 // the link's
 }
 
 // How many seconds a part is kept in the hope of an acknowledgement.
@@ -69,23 +75,28 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 	wasLost := part.lost
 	part.acked, part.lost = acked, !acked
 	v.seeds.fate(sequence, acked)
-	switch log.lastFated = index; {
-	case acked && !part.passing:
-		log.newestAcked, log.fated = max(log.newestAcked, index), append(log.fated, index)
-	case !acked && !wasLost:
+	if log.lastFated = index; acked && !part.passing {
+		log.newestAcked = max(log.newestAcked, index)
+	}
+	if part.count > 0 && (acked || !wasLost) {
 		log.fated = append(log.fated, index)
 	}
 }
 
 // tellLinks passes the parts' fates on to their links. It waits for the next
 // snapshot, which has to bring the same links into the processor's cache anyway.
-func (s *sentLog) tellLinks() {
+func (v *Viewer) tellLinks() {
+	s := &v.sent
 	for _, index := range s.fated {
 		part := *s.parts.at(index)
+		if part.acked && !part.passing {
+			v.list.of = 0
+		}
 		for i := part.start(); i <= part.end; i++ {
 			e := s.records.at(i)
 			l := e.link
-			if part.acked && !part.passing && i > l.base {
+			if part.acked && i > l.base && (!part.passing || !e.record.listed()) {
+				v.list.distrust(l)
 				l.base, l.baseTick, l.baseSerial = i, part.tick, e.serial
 			}
 			if i == l.last {
@@ -96,12 +107,15 @@ func (s *sentLog) tellLinks() {
 	s.fated = s.fated[:0]
 }
 
-// add notes that a record has gone into the part being written.
-func (s *sentLog) add(l *link, r *record, tick uint64) {
-	e, index := s.records.push(), s.records.last()
+// log notes that a record has gone into the part being written.
+func (w *partWriter) log(l *link, r *record) {
+	e, index := w.sent.records.push(), w.sent.records.last()
+	w.part.count++
 	l.serial++
-	e.link, e.record, e.serial, e.back = l, r, l.serial, uint32(min(index-l.last, math.MaxUint32))
-	l.last, l.lastTick = index, tick
+	l.lasting += uint16(count(!w.part.passing))
+	e.link, e.record, e.back = l, r, uint32(min(index-l.last, math.MaxUint32))
+	e.serial, e.lasting = l.serial, l.lasting
+	l.last, l.lastTick = index, w.part.tick
 	l.lost, l.waiting, l.waited, l.lastWait = false, false, 0, l.waited
 }
 
@@ -113,18 +127,17 @@ func (s *sentLog) search(past func(*sentPart) bool) uint64 {
 
 // reference picks the acknowledged part that a new one is coded against: the
 // newest with the same place in its snapshot, which has much the same entities.
-func (s *sentLog) reference(sequence, tick, index uint64) (best *sentPart) {
+// It returns the part's index, or 0.
+func (s *sentLog) reference(sequence, tick, index uint64) (best uint64) {
 	for i := s.newestAcked; s.parts.holds(i); i-- {
 		part := s.parts.at(i)
 		if tick-part.tick > referenceTicks || sequence-part.sequence > referencePackets {
 			break
 		}
 		if part.acked && !part.passing && uint64(part.index) == index {
-			return part
+			return i
 		}
-		if best == nil {
-			best = part
-		}
+		best = max(best, i)
 	}
 	return best
 }
@@ -135,7 +148,10 @@ func (l *link) hasBaseline() bool {
 	if !l.based {
 		l.based = l.visible && l.base != 0 && l.baseTick >= max(l.since, l.baseFrom)
 	}
-	return l.based && l.serial-l.baseSerial < maxUnacked
+	if rides := referenceTicks * count(l.ridesUntil > l.baseTick); l.based && int(l.serial-l.baseSerial)+rides >= maxUnacked {
+		l.based, l.baseFrom = false, l.baseTick+1
+	}
+	return l.based
 }
 
 // baseline returns the record that l's next one can be coded against, or nil.
@@ -160,25 +176,24 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 	for i > l.base && s.records.holds(i) && s.records.at(i).record.tick > tick {
 		i = s.records.at(i).before(i)
 	}
-	return i == l.base && l.baseTick <= tick
+	return i == l.base && l.baseTick <= tick && l.ridesUntil <= l.baseTick
 }
 
 // A part of graceRecords or more stays in the log for graceTicks after the history
 // has passed it, in the hope that later ones supersede it.
-const (
-	graceTicks   = 4
-	graceRecords = 16
-)
+const graceRecords = 16
+
+func (w *World) graceTicks() uint64 { return 2*w.baselineTicks() + 1 }
 
 // bygone reports that the history has passed all of a part's records.
 func (w *World) bygone(p *sentPart) bool { return w.tick-p.tick > w.history+uint64(p.lag+3)/4 }
 
-// superseded reports that the client has two bygone parts after the oldest. No
+// superseded reports that the client has two bygone, lasting parts after the oldest. No
 // rewind looks further back than that for an entity which is in both.
 func (v *Viewer) superseded() bool {
 	log, acked := &v.sent, 0
 	for i := log.parts.first() + 1; acked < 2 && i <= log.parts.last() && v.world.bygone(log.parts.at(i)); i++ {
-		acked += count(log.parts.at(i).acked)
+		acked += count(log.parts.at(i).acked && !log.parts.at(i).passing)
 	}
 	return acked == 2
 }
@@ -191,7 +206,7 @@ func (v *Viewer) expire() {
 		age := w.tick - part.tick
 		switch {
 		case log.parts.len() > maxLoggedParts:
-		case age <= w.history+uint64(part.lag+3)/4+graceTicks*uint64(count(part.count >= graceRecords)),
+		case age <= w.history+uint64(part.lag+3)/4+w.graceTicks()*uint64(count(part.count >= graceRecords)),
 			log.parts.first() == log.newestAcked && age <= referenceTicks,
 			part.lost && age <= lostPatience*w.tickRate,
 			!part.lost && !part.acked && age <= silentPatience*w.tickRate:
@@ -204,11 +219,11 @@ func (v *Viewer) expire() {
 func (v *Viewer) expireOldest() {
 	w, log := v.world, &v.sent
 	part := log.parts.at(log.parts.first())
-	superseded, later := v.superseded(), uint32(log.parts.len()-1)
+	superseded, later := part.count > 0 && v.superseded(), log.lasting-part.lasting
 	for index := part.start(); index <= part.end; index++ {
 		e := log.records.at(index)
 		switch l := e.link; {
-		case superseded && l.serial-e.serial == later: // it is in every later part
+		case superseded && l.lasting-e.lasting == later: // it is in every later one
 		case part.acked || l.unkept == forgiven:
 			e.record.page.holders++
 			w.releaseRecord(l.kept[1])
@@ -217,7 +232,7 @@ func (v *Viewer) expireOldest() {
 			l.unkept++
 		}
 	}
-	log.records.head = part.end
+	log.records.head, log.riders.head = part.end, part.ridersEnd
 	w.releaseBatch(part.batch)
 	log.parts.pop()
 }

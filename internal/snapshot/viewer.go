@@ -37,14 +37,16 @@ type Viewer struct {
 	spareLinks pool[link] // its own, so that its links lie close together
 	// surveyed is the World's count of commits at the last survey, or 0 if a
 	// setting has changed since.
-	surveyed uint64
-	departed int // links whose removal is not yet acknowledged
-	plan     plan
-	sent     sentLog
-	seeds    seeds
-	rewind   rewindScratch
-	stats    Stats
-	measure  bool
+	surveyed     uint64
+	departed     int // links whose removal is not yet acknowledged
+	surveyedTick uint64
+	plan         plan
+	list         list
+	sent         sentLog
+	seeds        seeds
+	rewind       rewindScratch
+	stats        Stats
+	measure      bool
 }
 
 // brief lets a survey pass over most links without reading them.
@@ -58,37 +60,42 @@ type brief struct {
 	placed bool
 }
 
-// link is one viewer's dealings with one entity. All that is needed to send a
+// link is one viewer's dealings with one entity. All that is needed to log a
 // steadily moving one is in the first cache line.
 type link struct {
 	// The log's indexes of the newest acknowledged record and of the latest one,
 	// or 0, and their ticks and places among this link's records.
 	base, last         uint64
 	baseTick, lastTick uint64
-	baseSerial, serial uint32
+	baseSerial, serial uint16
+	lasting            uint16 // counts its records in parts that are not passing
+	typ                uint16 // the client's
 	lastLag            int32
 	// The ticks for which the budget has held back news, and held back the latest record.
 	waited, lastWait uint16
+	number           uint32 // from 1, among its viewer's links; recycled with it
+	// ridesUntil is the last tick at which it may have ridden, and so has a record that
+	// these fields do not count.
+	ridesUntil uint64
 
-	typ     uint16 // the client's
 	form    form
 	visible bool
-	urgent  bool // exact, or it was and the client may not know otherwise yet
-	lost    bool // the latest record was reported lost
-	waiting bool // it had news at the last snapshot, which did not go
-	based   bool // base is known to be of the present kind
+	urgent  bool  // exact, or it was and the client may not know otherwise yet
+	lost    bool  // the latest record was reported lost
+	waiting bool  // it had news at the last snapshot, which did not go
+	based   bool  // base is known to be of the present kind
+	unkept  uint8 // how many records have left the log since kept[0]
 
 	// since is the tick from which records are of the present kind: visible or
 	// gone, and in this form. An older record is no baseline and settles nothing.
-	since  uint64
-	unkept uint8 // how many records have left the log since kept[0]
-	entity *entity
+	since    uint64
+	linkedAt uint64
+	entity   *entity
 	// The two newest records that have left the log and that the client has.
 	kept      [2]*record
 	keptIndex uint64 // of kept[0]
 	baseFrom  uint64 // a record from before this tick is no baseline
 	anchor    uint64 // the log's index of a record just past the view being rewound
-	_         [8]byte
 }
 
 // NewViewer adds a client that sees everything until told otherwise.
@@ -126,7 +133,13 @@ func (v *Viewer) Reset() {
 	}
 	v.links, v.departed, v.surveyed, v.fringe = nil, 0, 0, fringe{}
 	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{}, seeds{}
-	v.rewind.anchors, v.spareLinks = anchors{}, pool[link]{}
+	v.rewind.anchors, v.list, v.spareLinks = anchors{}, list{}, pool[link]{prepare: v.numberLinks}
+}
+
+func (v *Viewer) numberLinks(slab []link) {
+	for i := range slab {
+		slab[i].number = uint32(v.spareLinks.made - len(slab) + 1 + i)
+	}
 }
 
 // SetSight limits the view to within radius of any of the centres, which it
@@ -169,7 +182,7 @@ func (v *Viewer) Sees(id ID) bool {
 // Behind reports whether the client lacks something, or has not acknowledged it.
 // It must not be called between Plan and the last NextPart.
 func (v *Viewer) Behind() bool {
-	v.sent.tellLinks()
+	v.tellLinks()
 	lacking := func(b brief) bool { return b.link.lacks(v.world.tick) }
 	if slices.ContainsFunc(v.links, lacking) {
 		return true

@@ -47,6 +47,7 @@ type World struct {
 	// load is a running mean of sentRecords, the records sent at one tick.
 	load, busy  float64
 	sentRecords int
+	riddenAt    uint64 // the last tick at which a record rode
 
 	spareVersions []pool[version] // by type
 	spareEntities pool[entity]
@@ -58,11 +59,12 @@ type World struct {
 	working model
 	costs   []cost
 	framing coder
-	bodies  coder // its tape holds every body coded at this tick
-	survey  uint64
-	listed  []uint64
-	places  []int32
-	found   []*link
+	// These two hold every body coded at this tick.
+	taper, packer coder
+	survey        uint64
+	riders        []uint64
+	looks         []look
+	found         []*link
 }
 
 // aging is a change that will one day pass out of the history: a version that
@@ -84,6 +86,7 @@ func NewWorld(cfg WorldConfig) *World {
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
 		tick:          cfg.FirstTick,
 		busy:          busyRecords,
+		packer:        coder{packed: true},
 		entities:      map[ID]*entity{},
 		glances:       make([]glance, 1),
 		slots:         make([]*entity, 1),
@@ -175,7 +178,7 @@ func (w *World) Commit(tick uint64) {
 	w.commits++
 	w.releaseBatch(w.batch)
 	clear(w.openPages)
-	w.batch, w.bodies.tape = nil, w.bodies.tape[:0]
+	w.batch, w.taper.tape, w.packer.pieces = nil, w.taper.tape[:0], w.packer.pieces[:0]
 	for _, e := range w.touched {
 		e.next.touched = false
 		g := &w.glances[e.slot]
@@ -188,7 +191,7 @@ func (w *World) Commit(tick uint64) {
 		if e.next.version != nil {
 			w.commitVersion(e)
 			step = squaredDistance(&g.position, e.position[0], e.position[1], e.position[2])
-			g.position, g.due, g.changed = e.position, e.due[formQuantised], w.commits
+			g.position, g.due = e.position, e.due[formQuantised]
 		}
 		l := w.layouts[e.typ]
 		placed := l.placed && !l.Always && !e.next.always
@@ -217,11 +220,17 @@ func (w *World) commitRemoval(e *entity) {
 // horizon is the oldest tick in the history.
 func (w *World) horizon() uint64 { return w.tick - min(w.tick, w.history) }
 
+// forget drops what has passed out of the history. Rides are rewound from the history,
+// so while there are any it also keeps the few samples before its start.
 func (w *World) forget() {
+	horizon := w.horizon()
+	if kept := horizon - min(horizon, w.graceTicks()); w.riddenAt > kept {
+		horizon = kept
+	}
 	for ; w.aging.len() > 0; w.aging.pop() {
 		old := w.aging.at(w.aging.first())
 		switch {
-		case old.tick > w.horizon():
+		case old.tick > horizon:
 			return
 		case old.removed != nil:
 			delete(w.entities, old.removed.id)

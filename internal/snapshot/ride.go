@@ -1,0 +1,56 @@
+package snapshot
+
+// Most records of a busy world are plain, quantised ones in a passing part. Only a rewind
+// can need those again, and the entity's history has all that they said. So they ride:
+// the log keeps one bit for each, by its link's number, and the link is not told.
+
+// board clears the set of the riders of the part being written.
+func (w *partWriter) board() {
+	world, words := w.world, w.spareLinks.made/64+1
+	if cap(world.riders) < words {
+		world.riders = make([]uint64, 2*words)
+	}
+	world.riders = world.riders[:words]
+	clear(world.riders)
+}
+
+// logRiders keeps that set with its part.
+func (w *partWriter) logRiders() {
+	if w.written > int(w.part.count) {
+		for _, word := range w.world.riders {
+			*w.sent.riders.push() = word
+		}
+		w.part.riderWords, w.world.riddenAt = uint32(len(w.world.riders)), w.part.tick
+	}
+	w.part.ridersEnd = w.sent.riders.last()
+}
+
+// rode reports whether a link had a record in a part that the log does not hold.
+func (s *sentLog) rode(l *link, p *sentPart) bool {
+	word := l.number / 64
+	return word < p.riderWords && p.tick > l.linkedAt &&
+		*s.riders.at(p.ridersEnd + 1 - uint64(p.riderWords-word))>>(l.number%64)&1 == 1
+}
+
+// catchUp makes l.lastTick count its rides.
+func (s *sentLog) catchUp(l *link) {
+	if l.ridesUntil <= l.lastTick {
+		return
+	}
+	for i := s.parts.last(); s.parts.holds(i) && s.parts.at(i).tick > l.lastTick; i-- {
+		if p := s.parts.at(i); s.rode(l, p) {
+			l.lastTick = p.tick
+		}
+	}
+}
+
+// ridden fills in the record with which an entity rode at a tick, all but what only
+// coding needs. It reports false if the history no longer reaches so far.
+func (w *World) ridden(r *record, e *entity, tick uint64) bool {
+	v := w.near(e, tick)
+	r.timing, r.meta, r.row = timing{tick: tick, epoch: v.meta.Epoch}, v.meta, v.quantised
+	return v.tick <= tick
+}
+
+// baselineTicks is the usual time between a busy world's baselines.
+func (w *World) baselineTicks() uint64 { return max(minBaselineTicks, w.tickRate/baselinesPerSecond) }
