@@ -20,6 +20,7 @@ type entity struct {
 	id     ID
 	wireID snapshot.ID
 	meta   snapshot.Meta
+	handle snapshot.Handle // once published
 
 	owner          *Peer
 	seat, nextSeat *Seat
@@ -143,9 +144,12 @@ func (r *Room) commit() {
 }
 
 // publish puts an entity's packed state in the world.
-func (r *Room) publish(e *entity, worldType int, row wire.Row) {
-	r.world.Put(e.wireID, worldType, e.meta, row)
-	e.published = true
+func (r *Room) publish(e *entity, worldType int, row *wire.Row) {
+	if e.published {
+		r.world.Update(e.handle, &e.meta, row)
+	} else {
+		e.handle, e.published = r.world.Put(e.wireID, worldType, e.meta, *row), true
+	}
 	if e.reclassed {
 		e.reclassed = false
 		r.world.SetGroup(e.wireID, e.group)

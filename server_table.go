@@ -162,7 +162,7 @@ func (e *record[T]) commit() {
 	}
 	if t.decl.shared() {
 		t.codec.Pack(&t.row, &e.value)
-		t.room.publish(&e.entity, t.worldType, t.row)
+		t.room.publish(&e.entity, t.worldType, &t.row)
 	}
 }
 

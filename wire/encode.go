@@ -203,14 +203,24 @@ func (l *layout) quantize(v address) (clamped int) {
 	return clamped
 }
 
-func (l *layout) clamp(v address) (clamped int) {
-	for _, i := range l.limited {
-		g, s := &l.grids[i], l.slots[i]
-		if was := v.load(s); !g.holds(was) {
-			inside, n := g.clamp(was)
-			v.store(s, inside)
-			clamped += n
+// holding counts the cells that are in range, up to the first that may not be.
+func holding(limits []limited, v address) int {
+	for i := range limits {
+		if !limits[i].grid.holds(v.load(limits[i].slot)) {
+			return i
 		}
+	}
+	return len(limits)
+}
+
+func (l *layout) clamp(v address) (clamped int) {
+	for limits := l.limited; ; limits = limits[1:] {
+		if limits = limits[holding(limits, v):]; len(limits) == 0 {
+			break
+		}
+		inside, n := limits[0].grid.clamp(v.load(limits[0].slot))
+		v.store(limits[0].slot, inside)
+		clamped += n
 	}
 	for i := range l.fields {
 		clamped += l.fields[i].settle(v, false)

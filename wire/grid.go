@@ -234,6 +234,30 @@ func (g *grid) quantize(exact uint64) (q uint64, clamped int) {
 	return g.clamp(exact)
 }
 
+// quantizePlain does what quantize would for the cells from i on, up to one that is in
+// a group, out of range or otherwise unusual, whose place it returns. It calls nothing,
+// so as to stay in registers.
+func quantizePlain(grids []grid, dst, src []uint64, i int) int {
+	dst, src = dst[:len(grids)], src[:len(grids)]
+	for ; i < len(grids); i++ {
+		switch g, exact := &grids[i], src[i]; {
+		case g.method == wholeInteger:
+			dst[i] = (exact ^ g.flip) & g.top
+		case g.method == wholeFloat || g.method == groupMember || !g.holds(exact):
+			return i
+		case g.method == steppedFloat:
+			dst[i] = min(uint64(max(g.nearest(g.float(exact))-g.first, 0)), g.top)
+		case g.method == angleFloat:
+			dst[i] = uint64(g.nearest(g.float(exact))-g.first) & g.top
+		case g.stride == 1:
+			dst[i] = (exact ^ g.flip) - g.low
+		default:
+			return i
+		}
+	}
+	return i
+}
+
 // restore returns the exact form of a cell that is in no group. The result is
 // in range whatever q is.
 func (g *grid) restore(q uint64) uint64 {

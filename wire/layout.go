@@ -22,14 +22,19 @@ type layout struct {
 	supplied   []supplied
 
 	// Each operation visits only what it concerns.
-	spans                     []span // the cells, as stretches of memory
-	byteRuns                  []int  // by place in sent: how many plain bytes lie side by side from there
-	limited                   []int  // cells that Clamp can change
+	spans                     []span    // the cells, as stretches of memory
+	byteRuns                  []int     // by place in sent: how many plain bytes lie side by side from there
+	limited                   []limited // cells that Clamp can change
 	blended                   []blended
 	position, pulses, buttons []int
 	shallow                   bool // assignment makes an independent copy
 	blends                    bool // something in it blends
 	isBytes                   bool // a byte with no tags
+}
+
+type limited struct {
+	grid *grid
+	slot slot
 }
 
 type span struct{ offset, size uintptr }
@@ -192,7 +197,7 @@ func (l *layout) indexCell(i int) {
 		l.spans = append(l.spans, span{s.offset, size})
 	}
 	if l.grids[i].method != wholeInteger {
-		l.limited = append(l.limited, i)
+		l.limited = append(l.limited, limited{&l.grids[i], s})
 	}
 	if c.Pulse {
 		l.pulses = append(l.pulses, i)

@@ -256,8 +256,8 @@ func (s *Schema) formatElement(row Row) string {
 
 // Position returns the cells of row that are tagged pos, if there are any.
 func (s *Schema) Position(row Row) (p [3]float64, ok bool) {
-	for i := range min(len(s.cells), len(row.Cells)) {
-		if c := &s.cells[i]; c.Pos != 0 {
+	for _, i := range s.placing {
+		if c := &s.cells[i]; i < len(row.Cells) {
 			if p[c.Pos-1], ok = c.Float(row.Cells[i]), true; math.IsNaN(p[c.Pos-1]) {
 				p[c.Pos-1] = 0
 			}

@@ -47,11 +47,12 @@ type Row struct {
 
 // Schema describes a type. It is immutable and safe for concurrent use.
 type Schema struct {
-	cells []Cell
-	blobs []Blob
-	grids []grid
-	sent  []run // the scalars and groups that are not the server's alone
-	hash  uint64
+	cells   []Cell
+	blobs   []Blob
+	grids   []grid
+	sent    []run // the scalars and groups that are not the server's alone
+	hash    uint64
+	placing []int // the cells tagged pos
 
 	least, most [forms]int // bits of one value in each form
 }
@@ -78,6 +79,11 @@ func newSchema(cells []Cell, blobs []Blob) (*Schema, error) {
 			return nil, fmt.Errorf("%s: %w", cells[start].Path, err)
 		}
 		start = end
+	}
+	for i := range cells {
+		if cells[i].Pos != 0 {
+			s.placing = append(s.placing, i)
+		}
 	}
 	s.most = s.least
 	for i := range blobs {
@@ -181,18 +187,15 @@ func (s *Schema) fit(row *Row) {
 func (s *Schema) Quantize(dst, src []uint64) (clamped int) {
 	grids := s.grids
 	dst, src = dst[:len(grids)], src[:len(grids)]
-	for i := 0; i < len(grids); i++ {
-		n := 0
-		switch g := &grids[i]; g.method {
-		case wholeInteger:
-			dst[i] = (src[i] ^ g.flip) & g.top
-		case groupMember:
+	for i := quantizePlain(grids, dst, src, 0); i < len(grids); i = quantizePlain(grids, dst, src, i+1) {
+		var n int
+		if g := &grids[i]; g.method == groupMember {
 			end := i + s.cells[i].Group.Size()
 			var u unit
 			copy(u[:], src[i:end])
 			u, n = quantizeGroup(grids[i:end], u)
 			i += copy(dst[i:end], u[:]) - 1
-		default:
+		} else {
 			dst[i], n = g.quantize(src[i])
 		}
 		clamped += n

@@ -57,7 +57,7 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	if i := w.sent.reference(sequence, p.tick, p.index); i != 0 && !w.fullState {
 		ref := w.sent.parts.at(i)
 		h.reference, h.ticks, h.sameSeed = sequence-ref.sequence, p.tick-ref.tick, ref.seed == w.seeds.from
-		w.reference, w.listed = ref, w.listOf(i, packed)
+		w.reference, w.listed = ref, w.listOf(i)
 	}
 	if w.seeds.from != 0 && !h.sameSeed {
 		h.seed = sequence + 1 - w.seeds.from

@@ -6,16 +6,22 @@ import (
 	"github.com/tickwire/tickwire/wire"
 )
 
-// glance is the little of an entity that every viewer reads at every snapshot.
-// Glances lie in one array, by slot, so that they stay in the processor's cache.
+// glance is what viewers read of an entity to decide whether they see it. Glances lie in
+// one array, by slot, so that they stay in the processor's cache.
 type glance struct {
 	position [3]float64
-	due      uint64 // for the quantised form
 	// revised is the Commit, counted from 1, that last changed anything but its
 	// position on which a viewer's interest depends.
-	revised  uint64
+	revised uint64
+	id      ID
+}
+
+// pulse is the least that tells a viewer whether to look at an entity at all.
+type pulse struct {
+	// news is twice the Commit that last did more to it than move it a little further,
+	// plus 1 while it is moving.
+	news     uint64
 	surveyed uint64 // the latest survey that has considered it
-	id       ID
 }
 
 // entity is shared by the World and by each link to it.
@@ -59,6 +65,8 @@ type staged struct {
 type motion struct {
 	stillAt uint64 // the first tick after its latest move
 	restEnd uint64 // the last tick of its latest rest
+	// alteredAt is the latest tick that changed something which cannot glide.
+	alteredAt uint64
 }
 
 // restTicks is the shortest pause that counts as a rest.
@@ -71,7 +79,7 @@ type version struct {
 	meta         Meta
 	row          wire.Row
 	quantised    wire.Row
-	older, newer *version
+	older, newer *version // older is gone once the World has forgotten this tick
 }
 
 func (w *World) commitVersion(e *entity) {
@@ -94,22 +102,26 @@ func (w *World) commitVersion(e *entity) {
 		return
 	}
 	was.newer = is
-	*w.aging.push() = aging{tick: w.tick, version: is, older: was, typ: e.typ}
+	*w.aging.push() = aging{tick: w.tick, replaced: was, typ: e.typ}
 	if is.meta.Epoch == was.meta.Epoch && l.jumped(was.row.Cells, is.row.Cells) {
 		e.jumps++
 		is.meta.Epoch++
 	}
+	effects := l.compare(was, is)
+	if is.meta != was.meta {
+		effects |= everyForm * effectAlters
+	}
 	for f := range formCount {
-		changed, moved := l.shapes[f].compare(was, is, f)
-		a := &e.motion[f]
-		if moved {
-			if w.tick >= a.stillAt+restTicks {
-				a.restEnd = w.tick - 1
+		m := &e.motion[f]
+		if effects>>f&effectAlters != 0 {
+			m.alteredAt, e.due[f] = w.tick, max(e.due[f], w.tick)
+		}
+		if effects>>f&effectMoves != 0 {
+			if w.tick >= m.stillAt+restTicks {
+				m.restEnd = w.tick - 1
 			}
 			// One more sample is owed after a move, to say that it has ended.
-			a.stillAt, e.due[f] = w.tick+1, w.tick+1
-		} else if changed || is.meta != was.meta {
-			e.due[f] = max(e.due[f], w.tick)
+			m.stillAt, e.due[f] = w.tick+1, w.tick+1
 		}
 	}
 }
@@ -128,29 +140,31 @@ func (l *layout) jumped(was, is []uint64) bool {
 	return false
 }
 
-// compare reports what a client would notice. A blob may have a blend of its
-// own, so a change to one counts as motion.
-func (s *shape) compare(was, is *version, f form) (changed, moved bool) {
-	before, after := was.as(f).Cells, is.as(f).Cells
-	for i := range s.fields {
-		if field := &s.fields[i]; before[field.cell] != after[field.cell] {
-			if field.moves {
-				return true, true
+// compare returns the effects of the changes that each form would show.
+func (l *layout) compare(was, is *version) (effects uint8) {
+	const quantised = (effectMoves | effectAlters) << formQuantised
+	n := len(l.effects)
+	before, after, coarseBefore, coarseAfter := was.row.Cells[:n], is.row.Cells[:n], was.quantised.Cells[:n], is.quantised.Cells[:n]
+	for i, effect := range l.effects {
+		if before[i] != after[i] {
+			effects |= effect &^ quantised
+		}
+		if coarseBefore[i] != coarseAfter[i] {
+			effects |= effect & quantised
+		}
+	}
+	if len(l.blobs) == 0 {
+		return effects
+	}
+	// A blob may have a blend of its own, so a change to one counts as motion.
+	for f := range formCount {
+		for _, b := range l.shapes[f].blobs {
+			if was.as(f).Blobs[b.index] != is.as(f).Blobs[b.index] {
+				effects |= (effectMoves | effectAlters) << f
 			}
-			changed = true
 		}
 	}
-	moved = !s.sameBlobs(was.as(f), is.as(f))
-	return changed || moved, moved
-}
-
-func (s *shape) sameBlobs(a, b *wire.Row) bool {
-	for _, f := range s.blobs {
-		if a.Blobs[f.index] != b.Blobs[f.index] {
-			return false
-		}
-	}
-	return true
+	return effects
 }
 
 // near returns the version in force at tick, or else the oldest one. Viewers
@@ -166,7 +180,7 @@ func (w *World) near(e *entity, tick uint64) *version {
 	for v != e.latest && v.newer.tick <= tick {
 		v = v.newer
 	}
-	for v.tick > tick && v.older != nil {
+	for v.tick > max(tick, w.forgotten) && v.older != nil {
 		v = v.older
 	}
 	e.recalled, e.recalledAt = v, v.tick
@@ -188,12 +202,6 @@ func (l *layout) prepareVersions(slab []version) {
 		slab[i].row = wire.Row{Cells: carve(&cells, n), Blobs: carve(&blobs, m)}
 		slab[i].quantised = wire.Row{Cells: carve(&cells, n), Blobs: carve(&blobs, m)}
 	}
-}
-
-func (w *World) newVersion(typ int) *version {
-	v := w.spareVersions[typ].get()
-	v.older = nil
-	return v
 }
 
 func (w *World) release(typ int, v *version) {

@@ -37,13 +37,16 @@ const (
 	jumpShare = 1.0 / 32
 )
 
-func (t *traffic) note(slot int32, squaredStep, cellSize float64) {
-	if jump := cellSize * jumpShare; !(squaredStep <= jump*jump) {
+// note reports whether a step is a jump.
+func (t *traffic) note(slot int32, squaredStep, cellSize float64) (jumped bool) {
+	jump := cellSize * jumpShare
+	if jumped = !(squaredStep <= jump*jump); jumped {
 		t.arrivals[t.count%uint64(len(t.arrivals))] = slot
 		t.count++
 	} else if squaredStep > t.longest {
 		t.longest = squaredStep
 	}
+	return jumped
 }
 
 func (t *traffic) commit() { t.travelled, t.longest = t.travelled+math.Sqrt(t.longest), 0 }
@@ -55,10 +58,10 @@ func (f *fringe) add(slot int32) {
 }
 
 // update makes sure that slots has every unlinked entity within the radius. The
-// links must have been marked as surveyed.
-func (f *fringe) update(w *World, s *sight) {
+// links must have been marked as surveyed, and holds is what that method said.
+func (f *fringe) update(w *World, s *sight, holds bool) {
 	t, reach := &w.traffic, s.radius*(1+fringeMargin)
-	if f.holds(t, s) {
+	if holds {
 		// The centre may yet cross the margin twice over before the next search.
 		reach += s.radius * fringeMargin
 		for ; f.arrivals < t.count; f.arrivals++ {
@@ -69,16 +72,16 @@ func (f *fringe) update(w *World, s *sight) {
 		return
 	}
 	w.index.prepare(s.radius)
-	slots, glances, stamp := f.slots[:0], w.glances, w.survey
+	slots, glances, pulses, stamp := f.slots[:0], w.glances, w.pulses, w.survey
 	for _, centre := range s.centres {
 		for _, c := range w.index.grid.around(centre, reach) {
 			n := len(slots)
 			slots = slices.Grow(slots, len(c.slots))[:n+len(c.slots)]
 			for _, slot := range c.slots {
 				// Counting, since neither test is predictable.
-				g := &glances[slot]
 				slots[n] = slot
-				n += count(squaredDistance(&g.position, centre[0], centre[1], centre[2]) <= reach*reach) & count(g.surveyed != stamp)
+				n += count(squaredDistance(&glances[slot].position, centre[0], centre[1], centre[2]) <= reach*reach) &
+					count(pulses[slot].surveyed != stamp)
 			}
 			slots = slots[:n]
 		}

@@ -36,6 +36,16 @@ func (v *Viewer) survey() {
 	w := v.world
 	w.survey++
 	v.departed, v.plan.urgent = 0, 0
+	fringeHolds := v.sight.radius == 0 || v.fringe.holds(&w.traffic, &v.sight)
+	if !fringeHolds {
+		v.findRim()
+	}
+	if v.sight.radius > 0 {
+		v.checkRim()
+	}
+	if v.rule != nil || v.fullState || v.surveyed == 0 {
+		v.doubt()
+	}
 	queue, looks := v.skim()
 	dropped, kept, next := false, 0, 0
 	for _, look := range looks {
@@ -43,20 +53,11 @@ func (v *Viewer) survey() {
 			copy(queue[kept:], queue[next:look.queued])
 		}
 		kept, next = kept+int(look.queued)-next, int(look.queued)+1
-		b := &v.links[look.link]
-		switch l := b.link; {
-		case !b.simple && !v.review(b):
-			// It is on the fringe again, whether or not that is searched afresh.
-			v.fringe.add(b.slot)
-			w.glances[b.slot].surveyed = 0
-			v.releaseLink(l)
-			b.link, dropped = nil, true
-		case b.simple && l.baseTick < w.glances[b.slot].due || !l.settled() || v.fullState && l.visible:
-			queue[kept], b.settled = l, false
+		if b := &v.links[look.link]; v.inspect(b) {
+			queue[kept] = b.link
 			kept++
-			v.plan.urgent += count(l.urgent)
-		default:
-			b.settled, l.waiting, l.waited = true, false, 0
+		} else if b.link == nil {
+			dropped = true
 		}
 	}
 	if dropped {
@@ -65,12 +66,22 @@ func (v *Viewer) survey() {
 	if kept < next {
 		queue = append(queue[:kept], queue[next:]...)
 	}
-	v.plan.queue, v.surveyed, v.surveyedTick = queue, w.commits, w.tick
-	if v.departed < maxDeparted {
-		v.discover()
+	if v.plan.queue, v.surveyed = queue, w.commits; v.departed < maxDeparted {
+		v.discover(fringeHolds)
 	} else {
 		v.fringe.radius = 0
 		v.stats.Backlogged++
+	}
+}
+
+// doubt marks the links that the rule now hides, or all of them after a change of setting.
+func (v *Viewer) doubt() {
+	all := v.fullState || v.surveyed == 0
+	for i := range v.links {
+		b := &v.links[i]
+		if g := &v.world.glances[b.slot]; b.watch&watchKind == 0 && (all || g.revised > v.surveyed || !v.rule(g.id)) {
+			b.watch |= watchKind
+		}
 	}
 }
 
@@ -78,46 +89,66 @@ func (v *Viewer) survey() {
 type look struct{ link, queued int32 }
 
 // skim queues the links that may have something to send, without reading them. It is
-// sure of those that moved on this tick. One that may have changed in kind is no longer
-// marked as simple.
+// sure of those that have only moved on.
 func (v *Viewer) skim() ([]*link, []look) {
 	w, links := v.world, v.links
-	for i := range links {
-		if v.rule == nil && !v.fullState {
-			break
-		}
-		b := &links[i]
-		g := &w.glances[b.slot]
-		b.simple = b.simple && !v.fullState && g.revised <= v.surveyed && v.rule(g.id)
-	}
-	outer := v.sight.radius * hysteresis
-	if outer *= outer; outer == 0 {
-		outer = math.Inf(1)
-	}
-	// With several centres, what is far from the first is reviewed in full.
-	centre := [3]float64{math.MaxFloat32}
-	if len(v.sight.centres) > 0 {
-		centre = v.sight.centres[0]
-	}
 	w.looks = slices.Grow(w.looks[:0], len(links))
 	queue, looks := slices.Grow(v.plan.queue[:0], len(links))[:len(links)], w.looks[:len(links)]
-	glances, n, m := w.glances, 0, 0
+	n, m := skim(links, w.pulses, queue, looks, w.survey, 2*v.surveyed+1)
+	return queue[:n], looks[:m]
+}
+
+// Half of the links move in a typical world, so this counts where it might have branched.
+// Apart from its caller it stays in registers.
+//
+//go:noinline
+func skim(links []brief, pulses []pulse, queue []*link, looks []look, survey, known uint64) (n, m int) {
 	for i := range links {
 		b := &links[i]
-		g := &glances[b.slot]
-		g.surveyed, queue[n] = w.survey, b.link
-		if g.revised > v.surveyed || b.placed && !(squaredDistance(&g.position, centre[0], centre[1], centre[2]) <= outer) {
-			b.simple = false
-		}
-		// Half of them move in a typical world, so this counts where it might have branched.
-		moved := count(g.due > w.tick)
-		if !b.simple || (count(g.due > v.surveyedTick)|count(!b.settled))&^moved != 0 {
-			looks[m], moved = look{int32(i), int32(n)}, 1
+		p := &pulses[b.slot]
+		p.surveyed, queue[n] = survey, b.link
+		if p.news > known || b.watch != 0 {
+			looks[m] = look{int32(i), int32(n)}
 			m++
+			n++
+		} else {
+			n += int(p.news & 1)
 		}
-		n += moved
 	}
-	return queue[:n], looks[:m]
+	return n, m
+}
+
+// inspect reports whether a link has something to send. It drops one that is no longer needed.
+func (v *Viewer) inspect(b *brief) bool {
+	w, l := v.world, b.link
+	g, news := &w.glances[b.slot], w.pulses[b.slot].news
+	stirred := news > 2*v.surveyed+1
+	if g.revised > v.surveyed {
+		b.watch |= watchKind
+	}
+	if outer := v.sight.radius * hysteresis; stirred && b.placed && outer > 0 {
+		if v.addToRim(b, lateCore); !(v.sight.nearest(&g.position) <= outer*outer) {
+			b.watch |= watchKind
+		}
+	}
+	if b.watch&watchKind == 0 && news&1 == 1 {
+		b.watch = 0 // it will be stirred when it stops
+		return true
+	}
+	if b.watch&watchKind != 0 && !v.review(b) {
+		// It is on the fringe again, whether or not that is searched afresh.
+		v.fringe.add(b.slot)
+		w.pulses[b.slot].surveyed, b.link = 0, nil
+		v.releaseLink(l)
+		return false
+	}
+	if l.settled() && !(v.fullState && l.visible) {
+		b.watch, l.waiting, l.waited = b.watch&^watchUnsettled, false, 0
+		return false
+	}
+	b.watch |= watchUnsettled
+	v.plan.urgent += count(l.urgent)
+	return true
 }
 
 // review decides afresh what the client is shown of a link's entity. It reports
@@ -132,13 +163,23 @@ func (v *Viewer) review(b *brief) bool {
 	if settled {
 		l.urgent = l.form != formQuantised
 	}
-	*b = l.brief()
+	v.describe(b, l)
 	v.departed += count(!l.visible && !settled)
 	return l.visible || l.last != 0 && (!settled || v.sent.records.holds(l.last))
 }
 
-func (l *link) brief() brief {
-	return brief{link: l, slot: l.entity.slot, simple: l.visible && !l.urgent, placed: l.entity.placed}
+// describe brings a brief up to date with its link.
+func (v *Viewer) describe(b *brief, l *link) {
+	b.watch, b.placed = uint8(watchUnsettled|watchKind*count(!l.visible || l.urgent)), l.entity.placed
+	if b.watch&watchKind == 0 {
+		v.addToRim(b, lateCore)
+	}
+}
+
+func (v *Viewer) newBrief(l *link) brief {
+	b := brief{link: l, slot: l.entity.slot}
+	v.describe(&b, l)
+	return b
 }
 
 func (v *Viewer) owns(e *entity) bool { return v.owner != 0 && e.meta.Owner == v.owner }
@@ -181,7 +222,7 @@ func (v *Viewer) setKind(l *link, visible bool) {
 }
 
 // discover links the entities that have come into view.
-func (v *Viewer) discover() {
+func (v *Viewer) discover(fringeHolds bool) {
 	w := v.world
 	w.found = w.found[:0]
 	if v.owner != 0 {
@@ -194,42 +235,65 @@ func (v *Viewer) discover() {
 		}
 	}
 	if radius := v.sight.radius; radius > 0 {
+		v.fringe.update(w, &v.sight, fringeHolds)
 		v.considerNear(radius * radius)
 	} else {
 		v.fringe.radius = 0
 	}
 	if len(w.found) > 0 {
 		slices.SortFunc(w.found, byID)
-		v.links = merge(v.links, w.found, (*link).brief, func(b brief) *link { return b.link })
+		v.links = merge(v.links, w.found, v.newBrief, func(b brief) *link { return b.link })
 		same := func(l *link) *link { return l }
 		v.plan.queue = merge(v.plan.queue, w.found, same, same)
 	}
 }
 
 func (v *Viewer) considerNear(limit float64) {
-	w := v.world
-	v.fringe.update(w, &v.sight)
-	for _, slot := range v.fringe.slots {
-		g := &w.glances[slot]
-		if g.surveyed != w.survey && v.sight.nearest(&g.position) <= limit && w.slots[slot].listing.cell != nil {
-			v.consider(w.slots[slot])
+	w, f := v.world, &v.fringe
+	for _, centre := range v.sight.centres {
+		for i := 0; ; {
+			if i += beyond(f.slots[i:], w.glances, centre[0], centre[1], centre[2], limit); i == len(f.slots) {
+				break
+			}
+			slot := f.slots[i]
+			linked := w.pulses[slot].surveyed == w.survey && v.findBrief(w.glances[slot].id) != nil
+			if !linked && w.pulses[slot].surveyed != w.survey && w.slots[slot].listing.cell != nil {
+				linked = v.consider(w.slots[slot])
+			}
+			if !linked {
+				i++
+				continue
+			}
+			f.slots[i] = f.slots[len(f.slots)-1]
+			f.slots = f.slots[:len(f.slots)-1]
 		}
 	}
 }
 
+// beyond counts the entities that are further than a squared distance, up to the first that is not.
+func beyond(slots []int32, glances []glance, x, y, z, limit float64) int {
+	for i, slot := range slots {
+		if squaredDistance(&glances[slot].position, x, y, z) <= limit {
+			return i
+		}
+	}
+	return len(slots)
+}
+
 func (v *Viewer) considerAll(r *roster) {
 	for _, e := range r.all() {
-		if v.world.glances[e.slot].surveyed != v.world.survey {
+		if v.world.pulses[e.slot].surveyed != v.world.survey {
 			v.consider(e)
 		}
 	}
 }
 
-func (v *Viewer) consider(e *entity) {
+// consider reports whether it has linked the entity.
+func (v *Viewer) consider(e *entity) bool {
 	w := v.world
-	w.glances[e.slot].surveyed = w.survey
+	w.pulses[e.slot].surveyed = w.survey
 	if v.wireTypes[e.typ] < 0 || !v.admits(e, v.sight.radius) {
-		return
+		return false
 	}
 	l := v.spareLinks.get()
 	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ]), number: l.number, linkedAt: w.tick}
@@ -237,6 +301,7 @@ func (v *Viewer) consider(e *entity) {
 	v.setKind(l, true)
 	w.found = append(w.found, l)
 	v.plan.urgent += count(l.urgent)
+	return true
 }
 
 func byID(a, b *link) int { return cmp.Compare(a.entity.id, b.entity.id) }

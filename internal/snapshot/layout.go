@@ -29,9 +29,17 @@ type field struct {
 
 // shape is all that one form sends of a type.
 type shape struct {
-	fields []field
-	blobs  []blobField
+	fields  []field
+	blobs   []blobField
+	gliders []field // those of fields that glide
 }
+
+// What a change to a cell means to a client, as bits that are shifted left by its form.
+const (
+	effectMoves  = 1
+	effectAlters = 1 << formCount // the cell cannot glide
+	everyForm    = 1<<formCount - 1
+)
 
 type blobField struct {
 	index, maxBytes, context int
@@ -45,6 +53,7 @@ type layout struct {
 	blobs     []wire.Blob
 	shapes    [formCount]shape
 	contexts  int
+	effects   []uint8          // by cell
 	placed    bool             // it has a position
 	secretive bool             // it has `server` fields
 	concealed [formCount][]int // the cells that each form leaves out
@@ -108,6 +117,16 @@ func newLayout(t Type) *layout {
 			}
 		}
 		l.contexts++
+	}
+	l.effects = make([]uint8, len(l.cells))
+	for f := range formCount {
+		s := &l.shapes[f]
+		for _, field := range s.fields {
+			l.effects[field.cell] |= uint8(effectMoves*count(field.moves)|effectAlters*count(!field.glides)) << f
+			if field.glides {
+				s.gliders = append(s.gliders, field)
+			}
+		}
 	}
 	return l
 }

@@ -11,7 +11,6 @@ import (
 type list struct {
 	of      uint64 // the reference's index among the parts, or 0 once this is out of date
 	start   uint64 // the log's index of its first record
-	packed  bool
 	entries []listed
 }
 
@@ -23,15 +22,15 @@ type listed struct {
 	number uint32
 }
 
-// listOf returns the list of the part with this index, for a part that is packed or not.
-func (v *Viewer) listOf(index uint64, packed bool) []listed {
+// listOf returns the list of the part with this index.
+func (v *Viewer) listOf(index uint64) []listed {
 	list := &v.list
-	if list.of == index && list.packed == packed {
+	if list.of == index {
 		return list.entries
 	}
 	ref := v.sent.parts.at(index)
 	entries := slices.Grow(list.entries[:0], int(ref.count))
-	list.of, list.start, list.packed = index, ref.start(), packed
+	list.of, list.start = index, ref.start()
 	for offset := range ref.count {
 		i := list.start + uint64(offset)
 		e := v.sent.records.at(i)
@@ -39,10 +38,8 @@ func (v *Viewer) listOf(index uint64, packed bool) []listed {
 			continue
 		}
 		l, number := e.link, uint32(0)
-		if l.base == i && l.waited|l.lastWait == 0 && l.lastLag == 0 && l.hasBaseline() {
-			if number = l.number; packed {
-				l.ridesUntil = max(l.ridesUntil, ref.tick+referenceTicks)
-			}
+		if l.base == i && l.waited|l.lastWait == 0 && l.lastLag == 0 && v.sent.hasBaseline(l) {
+			number, l.rider = l.number, true
 		}
 		entries = append(entries, listed{l, e.record, offset, number})
 	}
@@ -118,32 +115,43 @@ func (w *partWriter) followModelled(queue []*link, limit int) int {
 
 func (w *partWriter) followPacked(queue []*link, limit int) int {
 	world, e := w.world, &w.world.encoder
-	buffer, at, full := e.out[:cap(e.out)], e.cursor, uint(max(8*limit-2*maxPut, 0))
-	listed, riders, now, passing := w.listed[:len(queue)], world.riders, world.commits, w.part.passing
-	i := 0
-	for ; i < len(queue) && at.bits < full; i++ {
+	listed := w.listed[:len(queue)]
+	for i := range listed {
 		next := &listed[i]
 		if next.link != queue[i] || next.number == 0 {
+			listed = listed[:i]
 			break
 		}
-		after := &next.record.after
-		if after.packedAt != now {
+		if next.record.after.packedAt != world.commits {
 			world.packAfter(next.record)
 		}
-		if after.short[0] == 0 {
-			break
+	}
+	at, done := copyListed(listed, e.out[:cap(e.out)], e.cursor, uint(max(8*limit-2*maxPut, 0)))
+	e.advance(at)
+	for listed = listed[:done]; len(listed) > 0; listed = listed[1:] {
+		if w.part.passing {
+			if listed = listed[ride(listed, world.riders):]; len(listed) == 0 {
+				break
+			}
 		}
-		if at = at.put(buffer, after.short[0]); after.short[1] != 0 {
-			at = at.put(buffer, after.short[1])
+		w.log(listed[0].link, world.recordAfter(listed[0].record))
+	}
+	return done
+}
+
+// copyListed writes successors until one is long or the bits pass full, and counts them.
+// It calls nothing, so as to stay in registers.
+func copyListed(listed []listed, buffer []byte, at bitCursor, full uint) (bitCursor, int) {
+	for i := range listed {
+		short := &listed[i].record.after.short
+		if short[0] == 0 || at.bits >= full {
+			return at, i
 		}
-		if passing && after.plain {
-			riders[next.number/64] |= 1 << (next.number % 64)
-		} else {
-			w.log(next.link, world.recordAfter(next.record))
+		if at = at.put(buffer, short[0]); short[1] != 0 {
+			at = at.put(buffer, short[1])
 		}
 	}
-	e.advance(at)
-	return i
+	return at, len(listed)
 }
 
 // nextListed is the whole framing of a record that follows the list.

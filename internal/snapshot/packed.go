@@ -54,9 +54,9 @@ type bitCursor struct {
 
 // put appends a piece. It overwrites putSlack bytes of the buffer.
 func (c bitCursor) put(buffer []byte, p piece) bitCursor {
-	width := uint(uint8(p))
+	width, at := uint(uint8(p)), c.bits/8
 	recent := c.recent<<(width&63) | uint64(p)>>8
-	binary.BigEndian.PutUint64(buffer[c.bits/8:], recent<<(-(c.bits%8+width)&63))
+	binary.BigEndian.PutUint64(buffer[at:at+8:at+8], recent<<(-(c.bits%8+width)&63))
 	return bitCursor{recent, c.bits + width}
 }
 

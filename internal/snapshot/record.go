@@ -64,7 +64,7 @@ func (v *Viewer) recordOf(l *link, base *record, packed bool) (r *record, b body
 		return whole.record, c.stored(whole.body)
 	}
 	at := extent{start: c.stock()}
-	c.body(&w.layouts[e.typ].shapes[t.form], &t, e.latest, base)
+	c.body(&w.layouts[e.typ].shapes[t.form], &t, e, base)
 	c.flush()
 	at.end = c.stock()
 	r, b = w.intern(e, t, base), c.stored(at)
@@ -77,24 +77,25 @@ func (v *Viewer) recordOf(l *link, base *record, packed bool) (r *record, b body
 }
 
 // body writes all of a record that follows its name, and completes t.
-func (c *coder) body(s *shape, t *timing, is *version, base *record) {
+func (c *coder) body(s *shape, t *timing, e *entity, base *record) {
 	c.field = 0
-	row, meta := is.as(t.form), is.meta
+	row := e.latest.as(t.form)
 	if t.gone {
 		c.goneTiming(t)
 		return
 	}
 	if base == nil {
+		meta := e.meta
 		c.circumstances(t, nil, &meta, &Meta{})
 		c.wholeCells(s, row.Cells)
 		c.blobs(s, row.Blobs, nil)
 		return
 	}
 	t.measureSpan(&base.timing)
-	was, from := &base.row, base.baseline(c.speedRatio(t, &base.timing))
+	from := base.baseline(c.speedRatio(t, &base.timing))
 	if !base.still {
 		var g glide
-		if !t.special() && meta == base.meta && s.sameBlobs(row, was) {
+		if !t.special() && e.motion[t.form].alteredAt <= base.tick {
 			g, t.usual = glideOf(s, row.Cells, &from)
 		}
 		if c.flag(ctxUsual+count(base.usual), t.usual) {
@@ -102,9 +103,10 @@ func (c *coder) body(s *shape, t *timing, is *version, base *record) {
 			return
 		}
 	}
+	meta := e.meta
 	c.circumstances(t, &base.timing, &meta, &base.meta)
 	c.changedCells(s, row.Cells, &from)
-	c.blobs(s, row.Blobs, was.Blobs)
+	c.blobs(s, row.Blobs, base.row.Blobs)
 }
 
 // maxSiblings bounds the search for an equal record. Missing one costs only time.
@@ -125,7 +127,7 @@ func (w *World) intern(e *entity, t timing, base *record) *record {
 		}
 	}
 	r := w.newRecord(e.typ)
-	// What it says of its successor is from an earlier Commit, and so is never used.
+	r.after = successor{}
 	r.timing, r.entity, r.priorTick, r.sibling, e.records = t, e, priorTick, e.records, r
 	if t.gone {
 		return r

@@ -148,7 +148,7 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 			e := log.records.at(i)
 			r, i, reached = e.record, e.before(i), e.record.reached()
 		} else if !log.rode(l, p) {
-			if !log.records.holds(i) && l.ridesUntil < w.horizon()-min(w.horizon(), w.graceTicks()) {
+			if !log.records.holds(i) && !log.mayHaveRidden(l, w.forgotten) {
 				break
 			}
 			continue

@@ -14,13 +14,26 @@ func (w *partWriter) board() {
 	clear(world.riders)
 }
 
+// ride adds entries to that set until one is not plain, and counts them.
+func ride(listed []listed, riders []uint64) int {
+	for i := range listed {
+		next := &listed[i]
+		if !next.record.after.plain {
+			return i
+		}
+		riders[next.number/64] |= 1 << (next.number % 64)
+	}
+	return len(listed)
+}
+
 // logRiders keeps that set with its part.
 func (w *partWriter) logRiders() {
 	if w.written > int(w.part.count) {
 		for _, word := range w.world.riders {
 			*w.sent.riders.push() = word
 		}
-		w.part.riderWords, w.world.riddenAt = uint32(len(w.world.riders)), w.part.tick
+		w.part.riderWords = uint32(len(w.world.riders))
+		w.sent.riddenAt, w.world.riddenAt = w.part.tick, w.part.tick
 	}
 	w.part.ridersEnd = w.sent.riders.last()
 }
@@ -32,9 +45,11 @@ func (s *sentLog) rode(l *link, p *sentPart) bool {
 		*s.riders.at(p.ridersEnd + 1 - uint64(p.riderWords-word))>>(l.number%64)&1 == 1
 }
 
+func (s *sentLog) mayHaveRidden(l *link, after uint64) bool { return l.rider && s.riddenAt > after }
+
 // catchUp makes l.lastTick count its rides.
 func (s *sentLog) catchUp(l *link) {
-	if l.ridesUntil <= l.lastTick {
+	if !s.mayHaveRidden(l, l.lastTick) {
 		return
 	}
 	for i := s.parts.last(); s.parts.holds(i) && s.parts.at(i).tick > l.lastTick; i-- {

@@ -11,6 +11,7 @@ type sentLog struct {
 	parts       ring[sentPart]
 	records     ring[entry]
 	riders      ring[uint64]
+	riddenAt    uint64   // the latest tick with any
 	lasting     uint16   // counts the parts that are not passing
 	lastFated   uint64   // a part's index
 	newestAcked uint64   // the index of a part that is not passing; 0 is none
@@ -144,11 +145,11 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best uint64) {
 
 // hasBaseline reports that the client is sure to hold l's newest acknowledged
 // record, and that it is of the present kind.
-func (l *link) hasBaseline() bool {
+func (s *sentLog) hasBaseline(l *link) bool {
 	if !l.based {
 		l.based = l.visible && l.base != 0 && l.baseTick >= max(l.since, l.baseFrom)
 	}
-	if rides := referenceTicks * count(l.ridesUntil > l.baseTick); l.based && int(l.serial-l.baseSerial)+rides >= maxUnacked {
+	if rides := referenceTicks * count(s.mayHaveRidden(l, l.baseTick)); l.based && int(l.serial-l.baseSerial)+rides >= maxUnacked {
 		l.based, l.baseFrom = false, l.baseTick+1
 	}
 	return l.based
@@ -157,7 +158,7 @@ func (l *link) hasBaseline() bool {
 // baseline returns the record that l's next one can be coded against, or nil.
 func (s *sentLog) baseline(l *link) *record {
 	switch {
-	case !l.hasBaseline():
+	case !s.hasBaseline(l):
 		return nil
 	case s.records.holds(l.base):
 		return s.records.at(l.base).record
@@ -176,7 +177,7 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 	for i > l.base && s.records.holds(i) && s.records.at(i).record.tick > tick {
 		i = s.records.at(i).before(i)
 	}
-	return i == l.base && l.baseTick <= tick && l.ridesUntil <= l.baseTick
+	return i == l.base && l.baseTick <= tick && !s.mayHaveRidden(l, l.baseTick)
 }
 
 // A part of graceRecords or more stays in the log for graceTicks after the history

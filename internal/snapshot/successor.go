@@ -26,7 +26,7 @@ type extent struct{ start, end uint32 }
 func (w *World) packAfter(base *record) {
 	c, e, s := &w.packer, base.entity, &base.after
 	t, start := e.timing(w.tick, base.form, base), len(c.pieces)
-	c.body(&w.layouts[e.typ].shapes[t.form], &t, e.latest, base)
+	c.body(&w.layouts[e.typ].shapes[t.form], &t, e, base)
 	c.flush()
 	s.packedAt, s.pieces, s.usual = w.commits, extent{uint32(start), uint32(len(c.pieces))}, t.usual
 	s.plain, s.short = t.form == formQuantised && !t.special(), [2]piece{}
@@ -51,7 +51,7 @@ func (w *World) tapeAfter(base *record) []token {
 	c, e, s := &w.taper, base.entity, &base.after
 	if s.tapedAt != w.commits {
 		t, start := e.timing(w.tick, base.form, base), len(c.tape)
-		c.body(&w.layouts[e.typ].shapes[t.form], &t, e.latest, base)
+		c.body(&w.layouts[e.typ].shapes[t.form], &t, e, base)
 		s.tapedAt, s.tape, s.usual = w.commits, extent{uint32(start), uint32(len(c.tape))}, t.usual
 	}
 	return c.tape[s.tape.start:s.tape.end]

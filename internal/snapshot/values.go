@@ -48,10 +48,10 @@ type glide struct {
 // maxGliding is how many moving fields fit a glide.
 const maxGliding = 16
 
-// glideOf describes cells as a glide, if they are one.
+// glideOf describes cells as a glide, if they are one. Only gliding fields may differ.
 func glideOf(s *shape, cells []uint64, base *baseline) (g glide, ok bool) {
-	for i := range s.fields {
-		f := &s.fields[i]
+	for i := range s.gliders {
+		f := &s.gliders[i]
 		if !base.gliding(f) {
 			if cells[f.cell] != base.cells[f.cell] {
 				return g, false
@@ -87,6 +87,10 @@ const glideField = math.MaxUint16
 
 func (c *coder) writeGlide(g glide) {
 	c.field = glideField
+	if c.packed {
+		c.put(g.missed<<g.misses|g.signs, uint(g.moving+g.misses))
+		return
+	}
 	c.raw(g.missed, g.moving)
 	c.raw(g.signs, g.misses)
 }

@@ -29,6 +29,7 @@ type Viewer struct {
 
 	sight  sight
 	fringe fringe
+	rim    []int32 // slots, perhaps of entities that are no longer linked
 	groups []uint32
 	rule   func(ID) bool
 	exact  func(typ int, meta Meta) bool
@@ -37,31 +38,33 @@ type Viewer struct {
 	spareLinks pool[link] // its own, so that its links lie close together
 	// surveyed is the World's count of commits at the last survey, or 0 if a
 	// setting has changed since.
-	surveyed     uint64
-	departed     int // links whose removal is not yet acknowledged
-	surveyedTick uint64
-	plan         plan
-	list         list
-	sent         sentLog
-	seeds        seeds
-	rewind       rewindScratch
-	stats        Stats
-	measure      bool
+	surveyed uint64
+	departed int // links whose removal is not yet acknowledged
+	plan     plan
+	list     list
+	sent     sentLog
+	seeds    seeds
+	rewind   rewindScratch
+	stats    Stats
+	measure  bool
 }
 
 // brief lets a survey pass over most links without reading them.
 type brief struct {
 	link *link
 	slot int32
-	// settled says that the last survey found nothing to send.
-	settled bool
-	// simple says that the link is visible and quantised, and not urgent.
-	simple bool
-	placed bool
+	// watch is the reasons to inspect it at each survey.
+	watch         uint8
+	placed, onRim bool
 }
 
+const (
+	watchUnsettled = 1 << iota // it has something to send, though it may not be moving
+	watchKind                  // it is hidden or urgent, or may have changed in kind
+)
+
 // link is one viewer's dealings with one entity. All that is needed to log a
-// steadily moving one is in the first cache line.
+// steadily moving one is in its first 56 bytes, and so in one cache line.
 type link struct {
 	// The log's indexes of the newest acknowledged record and of the latest one,
 	// or 0, and their ticks and places among this link's records.
@@ -69,33 +72,30 @@ type link struct {
 	baseTick, lastTick uint64
 	baseSerial, serial uint16
 	lasting            uint16 // counts its records in parts that are not passing
-	typ                uint16 // the client's
-	lastLag            int32
 	// The ticks for which the budget has held back news, and held back the latest record.
 	waited, lastWait uint16
+	lost             bool // the latest record was reported lost
+	waiting          bool // it had news at the last snapshot, which did not go
+	based            bool // base is known to be of the present kind
+	rider            bool // it may have ridden, which the fields above do not count
+	form             form
+	unkept           uint8  // how many records have left the log since kept[0]
 	number           uint32 // from 1, among its viewer's links; recycled with it
-	// ridesUntil is the last tick at which it may have ridden, and so has a record that
-	// these fields do not count.
-	ridesUntil uint64
+	lastLag          int32
 
-	form    form
+	typ     uint16 // the client's
 	visible bool
-	urgent  bool  // exact, or it was and the client may not know otherwise yet
-	lost    bool  // the latest record was reported lost
-	waiting bool  // it had news at the last snapshot, which did not go
-	based   bool  // base is known to be of the present kind
-	unkept  uint8 // how many records have left the log since kept[0]
-
+	urgent  bool // exact, or it was and the client may not know otherwise yet
 	// since is the tick from which records are of the present kind: visible or
 	// gone, and in this form. An older record is no baseline and settles nothing.
 	since    uint64
-	linkedAt uint64
 	entity   *entity
+	linkedAt uint64
+	baseFrom uint64 // a record from before this tick is no baseline
+	anchor   uint64 // the log's index of a record just past the view being rewound
 	// The two newest records that have left the log and that the client has.
 	kept      [2]*record
 	keptIndex uint64 // of kept[0]
-	baseFrom  uint64 // a record from before this tick is no baseline
-	anchor    uint64 // the log's index of a record just past the view being rewound
 }
 
 // NewViewer adds a client that sees everything until told otherwise.
@@ -131,7 +131,7 @@ func (v *Viewer) Reset() {
 	for _, b := range v.links {
 		v.releaseLink(b.link)
 	}
-	v.links, v.departed, v.surveyed, v.fringe = nil, 0, 0, fringe{}
+	v.links, v.departed, v.surveyed, v.fringe, v.rim = nil, 0, 0, fringe{}, nil
 	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{}, seeds{}
 	v.rewind.anchors, v.list, v.spareLinks = anchors{}, list{}, pool[link]{prepare: v.numberLinks}
 }
@@ -193,6 +193,13 @@ func (v *Viewer) Behind() bool {
 }
 
 func (v *Viewer) find(id ID) *link {
+	if b := v.findBrief(id); b != nil {
+		return b.link
+	}
+	return nil
+}
+
+func (v *Viewer) findBrief(id ID) *brief {
 	links, glances := v.links, v.world.glances
 	if len(links) == 0 {
 		return nil
@@ -204,7 +211,7 @@ func (v *Viewer) find(id ID) *link {
 	if glances[links[first].slot].id != id {
 		return nil
 	}
-	return links[first].link
+	return &links[first]
 }
 
 // due is the oldest tick whose record would bring the client up to date.

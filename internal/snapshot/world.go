@@ -34,9 +34,12 @@ type World struct {
 
 	entities  map[ID]*entity
 	glances   []glance
+	pulses    []pulse
 	slots     []*entity
 	commits   uint64
 	touched   []*entity
+	moving    []*entity // as of the last Commit
+	forgotten uint64    // the versions replaced up to this tick are gone
 	aging     ring[aging]
 	index     index
 	traffic   traffic
@@ -68,12 +71,12 @@ type World struct {
 }
 
 // aging is a change that will one day pass out of the history: a version that
-// replaced another, or an entity's removal.
+// was replaced, or an entity's removal.
 type aging struct {
-	tick           uint64
-	version, older *version
-	typ            int
-	removed        *entity
+	tick     uint64
+	replaced *version
+	typ      int
+	removed  *entity
 }
 
 // NewWorld returns an empty world.
@@ -89,6 +92,7 @@ func NewWorld(cfg WorldConfig) *World {
 		packer:        coder{packed: true},
 		entities:      map[ID]*entity{},
 		glances:       make([]glance, 1),
+		pulses:        make([]pulse, 1),
 		slots:         make([]*entity, 1),
 		index:         newIndex(cfg.CellSize),
 		spareVersions: make([]pool[version], len(cfg.Types)),
@@ -102,34 +106,46 @@ func NewWorld(cfg WorldConfig) *World {
 	return w
 }
 
+// Handle stands for an entity from its first Put until it is removed.
+type Handle struct{ e *entity }
+
 // Put spawns or updates an entity as of the next Commit. It copies row. An
 // entity keeps the type that it was spawned with.
-func (w *World) Put(id ID, typ int, meta Meta, row wire.Row) {
+func (w *World) Put(id ID, typ int, meta Meta, row wire.Row) Handle {
 	e := w.entities[id]
 	if e == nil {
 		e = w.spareEntities.get()
 		if e.slot == 0 {
 			e.slot = int32(len(w.glances))
-			w.glances, w.slots = append(w.glances, glance{}), append(w.slots, e)
+			w.glances, w.pulses, w.slots = append(w.glances, glance{}), append(w.pulses, pulse{}), append(w.slots, e)
 		}
 		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot}
 		w.entities[id] = e
 	}
+	w.Update(Handle{e}, &meta, &row)
+	return Handle{e}
+}
+
+// Update is a quicker Put.
+func (w *World) Update(h Handle, given *Meta, row *wire.Row) {
+	e, meta := h.e, *given
 	if e.next.removed {
 		return
 	}
 	meta.Epoch += e.jumps
 	if e.next.version == nil {
-		if was := e.latest; was != nil && was.meta == meta &&
-			slices.Equal(was.row.Cells, row.Cells) && slices.Equal(was.row.Blobs, row.Blobs) {
+		if was := e.latest; was != nil && slices.Equal(was.row.Cells, row.Cells) &&
+			e.meta == meta && slices.Equal(was.row.Blobs, row.Blobs) {
 			return
 		}
-		e.next.version = w.newVersion(e.typ)
+		e.next.version = w.spareVersions[e.typ].get()
 		w.touch(e)
 	}
 	e.next.version.meta = meta
 	copy(e.next.version.row.Cells, row.Cells)
-	copy(e.next.version.row.Blobs, row.Blobs)
+	if len(row.Blobs) > 0 {
+		copy(e.next.version.row.Blobs, row.Blobs)
+	}
 }
 
 // Remove despawns an entity as of the next Commit.
@@ -180,29 +196,21 @@ func (w *World) Commit(tick uint64) {
 	clear(w.openPages)
 	w.batch, w.taper.tape, w.packer.pieces = nil, w.taper.tape[:0], w.packer.pieces[:0]
 	for _, e := range w.touched {
-		e.next.touched = false
-		g := &w.glances[e.slot]
-		if e.next.removed {
+		if e.next.touched = false; e.next.removed {
 			w.commitRemoval(e)
-			g.revised = w.commits
-			continue
+		} else {
+			w.commitChange(e)
 		}
-		step := 0.0
-		if e.next.version != nil {
-			w.commitVersion(e)
-			step = squaredDistance(&g.position, e.position[0], e.position[1], e.position[2])
-			g.position, g.due = e.position, e.due[formQuantised]
+	}
+	for _, e := range w.moving {
+		if e.due[formQuantised] <= tick {
+			w.pulses[e.slot].news = 2 * w.commits
 		}
-		l := w.layouts[e.typ]
-		placed := l.placed && !l.Always && !e.next.always
-		if !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
-			e.meta, g.id, g.revised = e.latest.meta, e.id, w.commits
-			w.index.file(e, placed)
-			step = math.Inf(1)
-		}
-		if placed && w.index.grid.size > 0 {
-			w.index.grid.move(e)
-			w.traffic.note(e.slot, step, w.index.grid.size)
+	}
+	w.moving = w.moving[:0]
+	for _, e := range w.touched {
+		if !e.removed && e.due[formQuantised] > tick {
+			w.moving = append(w.moving, e)
 		}
 	}
 	w.touched = w.touched[:0]
@@ -210,7 +218,33 @@ func (w *World) Commit(tick uint64) {
 	w.forget()
 }
 
+func (w *World) commitChange(e *entity) {
+	g, l, step := &w.glances[e.slot], w.layouts[e.typ], 0.0
+	if e.next.version != nil {
+		w.commitVersion(e)
+		step = squaredDistance(&g.position, e.position[0], e.position[1], e.position[2])
+		g.position = e.position
+	}
+	placed := l.placed && !l.Always && !e.next.always
+	stirred := e.due[formQuantised] == w.tick
+	if !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
+		e.meta, g.id, g.revised = e.latest.meta, e.id, w.commits
+		w.index.file(e, placed)
+		step, stirred = math.Inf(1), true
+	}
+	if placed && w.index.grid.size > 0 {
+		w.index.grid.move(e)
+		stirred = w.traffic.note(e.slot, step, w.index.grid.size) || stirred
+	}
+	news := &w.pulses[e.slot].news
+	if stirred {
+		*news = 2 * w.commits
+	}
+	*news = *news&^1 | uint64(count(e.due[formQuantised] > w.tick))
+}
+
 func (w *World) commitRemoval(e *entity) {
+	w.glances[e.slot].revised, w.pulses[e.slot].news = w.commits, 2*w.commits
 	w.release(e.typ, e.next.version)
 	e.next.version, e.removed, e.removedAt = nil, true, w.tick
 	w.index.remove(e)
@@ -236,8 +270,8 @@ func (w *World) forget() {
 			delete(w.entities, old.removed.id)
 			w.releaseEntity(old.removed)
 		default:
-			w.release(old.typ, old.older)
-			old.version.older = nil
+			w.release(old.typ, old.replaced)
+			w.forgotten = old.tick
 		}
 	}
 }
