@@ -54,7 +54,7 @@ type process struct {
 	table   typeTable
 	taken   []bool
 	viewer  *snapshot.Viewer
-	ruled   bool
+	rules   int // the room's count of visibility rules when the viewer last heard of them
 	inputs  inputWindow
 	hitches hitches
 	pong    feedback

@@ -121,9 +121,9 @@ func (c *connection) sendSnapshot() {
 	c.snapshotTick = r.tick
 	p.follow()
 	c.viewer.SetSight(p.sight.centres, p.sight.radius)
-	if r.hasVisibilityRules && !c.ruled {
-		c.ruled = true
-		c.viewer.SetRule(p.mayBeSent)
+	if c.rules != r.visibilityRules {
+		c.rules = r.visibilityRules
+		c.viewer.SetRule(r.ruleFor(p))
 	}
 	r.state = c.appendFeedback(r.state[:0])
 	allowance := c.link.Allowance(r.now) - len(r.state)

@@ -159,7 +159,7 @@ func (e *EntityType[T]) seen(s *Step) sightings[T] {
 // tick when the entity's rule emits an [Effect].
 func (e *EntityType[T]) Visible(r *Room, rule func(viewer *Peer, id ID, entity *T) bool) {
 	e.server(r).visible = rule
-	r.hasVisibilityRules = true
+	r.visibilityRules++
 }
 
 // Check sets the hook that judges each state that an owner writes to an OwnerWritten

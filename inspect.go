@@ -128,12 +128,10 @@ func (t *serverTable[T]) inspectEntities(in *inspection, visit func(*inspect.Ent
 
 func (c roomCore) Audit() error {
 	r := c.r
-	var live, predicted, held, staked, open, staying int
+	var live, held, staked, open, staying int
 	for _, table := range r.entities.tables {
 		table.each(func(e *entity) {
-			if live++; e.meta.Origin != 0 {
-				predicted++
-			}
+			live++
 			holders := []*Peer{e.owner, e.seat.holder(), e.nextSeat.holder()}
 			for i, p := range holders {
 				if p != nil && slices.Index(holders, p) == i {
@@ -154,7 +152,6 @@ func (c roomCore) Audit() error {
 	}
 	return errors.Join(
 		inStep("entities by id", len(r.entities.byID), live),
-		inStep("predicted spawns", len(r.entities.byWire), predicted),
 		inStep("entities that peers hold", held, staked),
 		inStep("connections by session", len(r.bySession), open),
 		inStep("peers by stay", len(r.byStay), staying),

@@ -114,8 +114,16 @@ func (p *Peer) witnesses(e *entity) bool {
 	return (seen && !e.alive) || e.record.visibleTo(p)
 }
 
-// mayBeSent applies the game's visibility rules.
-func (p *Peer) mayBeSent(id snapshot.ID) bool {
-	e := p.room.entities.fromWire(id)
-	return e != nil && (e.seat.holder() == p || e.nextSeat.holder() == p || e.record.visibleTo(p))
+// ruleFor applies the game's visibility rules for a peer.
+func (r *Room) ruleFor(p *Peer) func(snapshot.ID, snapshot.Slot) bool {
+	for _, table := range r.entities.tables {
+		if d := table.declaration(); d.shared() && table.ruled() {
+			r.world.SetRuled(r.entities.worldType[d])
+		}
+	}
+	return func(id snapshot.ID, slot snapshot.Slot) bool {
+		// Its record may have been reused since the last commit.
+		e := r.entities.bySlot[slot]
+		return e.wireID == id && e.alive && (e.seat.holder() == p || e.nextSeat.holder() == p || e.record.visibleTo(p))
+	}
 }

@@ -59,25 +59,25 @@ type Room struct {
 	closedAt   time.Duration
 
 	// The network.
-	host               drive.Host
-	atStart            []func()
-	jobsRunning        int
-	now, lastBeat      time.Duration
-	beats              uint64
-	scale              float64
-	timeline           clock.Timeline
-	timelineVersion    int
-	queue              happenings
-	conns              []*connection
-	bySession          map[drive.ID]*connection
-	lastStay           stay
-	world              *snapshot.World
-	hasVisibilityRules bool
-	recorder           *recorder
-	playback           *Playback
-	observer           *observer // nil unless the room is watched
-	meddling           *meddling // nil unless a tool has used a control
-	inspection         *inspection
+	host            drive.Host
+	atStart         []func()
+	jobsRunning     int
+	now, lastBeat   time.Duration
+	beats           uint64
+	scale           float64
+	timeline        clock.Timeline
+	timelineVersion int
+	queue           happenings
+	conns           []*connection
+	bySession       map[drive.ID]*connection
+	lastStay        stay
+	world           *snapshot.World
+	visibilityRules int
+	recorder        *recorder
+	playback        *Playback
+	observer        *observer // nil unless the room is watched
+	meddling        *meddling // nil unless a tool has used a control
+	inspection      *inspection
 
 	// Scratch space.
 	outgoing        wire.Writer

@@ -53,6 +53,7 @@ type anyServerTable interface {
 	compact()
 	writeState(w *wire.Writer)
 	count() int
+	ruled() bool
 	each(func(*entity))
 }
 
@@ -60,8 +61,7 @@ type anyServerTable interface {
 type entityIndex struct {
 	tables    []anyServerTable
 	byID      map[ID]*entity
-	byWire    map[snapshot.ID]*entity // only those whose ID is not their wire id
-	recent    [256]*entity            // spares the maps, since visibility rules ask about the same ones for each peer
+	bySlot    []*entity // by its slot in the world
 	last      snapshot.ID
 	touched   []*entity
 	switching []ID
@@ -72,7 +72,7 @@ type entityIndex struct {
 func (r *Room) startWorld() {
 	var types []snapshot.Type
 	index := &r.entities
-	index.byWire, index.groups, index.worldType = map[snapshot.ID]*entity{}, map[string]uint32{}, map[*declaration]int{}
+	index.groups, index.worldType = map[string]uint32{}, map[*declaration]int{}
 	for _, table := range index.tables {
 		d := table.declaration()
 		index.worldType[d] = len(types)
@@ -102,17 +102,6 @@ func (x *entityIndex) touch(e *entity) {
 		e.touched = true
 		x.touched = append(x.touched, e)
 	}
-}
-
-func (x *entityIndex) fromWire(id snapshot.ID) *entity {
-	recent := &x.recent[id%uint64(len(x.recent))]
-	if e := *recent; e != nil && e.wireID == id && e.alive {
-		return e
-	}
-	if *recent = x.byID[ID(id)]; *recent == nil {
-		*recent = x.byWire[id]
-	}
-	return *recent
 }
 
 // group numbers a group's name; the empty name is no group.
@@ -149,6 +138,11 @@ func (r *Room) publish(e *entity, worldType int, row *wire.Row) {
 		r.world.Update(e.handle, &e.meta, row)
 	} else {
 		e.handle, e.published = r.world.Put(e.wireID, worldType, e.meta, *row), true
+		slot := int(e.handle.Slot())
+		for len(r.entities.bySlot) <= slot {
+			r.entities.bySlot = append(r.entities.bySlot, nil)
+		}
+		r.entities.bySlot[slot] = e
 	}
 	if e.reclassed {
 		e.reclassed = false
@@ -177,11 +171,8 @@ func (r *Room) despawn(e *entity) {
 	if e.decl.kind == kindSingle {
 		return
 	}
-	if e.meta.Origin != 0 {
-		delete(r.entities.byWire, e.wireID)
-		if e.owner != nil && e.owner.conn != nil {
-			e.owner.conn.noteEnded(e)
-		}
+	if e.meta.Origin != 0 && e.owner != nil && e.owner.conn != nil {
+		e.owner.conn.noteEnded(e)
 	}
 	// The rest of its rule may emit an effect, which goes by who predicted the entity.
 	meta := e.meta

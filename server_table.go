@@ -46,6 +46,8 @@ func newServerTable[T any](r *Room, e *EntityType[T]) *serverTable[T] {
 
 func (t *serverTable[T]) declaration() *declaration { return t.decl }
 
+func (t *serverTable[T]) ruled() bool { return t.visible != nil }
+
 func (t *serverTable[T]) start(worldType int) {
 	t.worldType = worldType
 	if t.decl.kind == kindSingle {
@@ -71,7 +73,6 @@ func (t *serverTable[T]) spawn(s *Step, state *T) *record[T] {
 		e.hold(s.seat.peer, nil, nil, 0)
 		if s.seat.spawned++; s.seat.spawned <= maxPredictedSpawns && !s.seat.peer.bot {
 			e.meta.Origin = origin(s.Tick, s.seatID, s.seat.spawned)
-			index.byWire[e.wireID] = &e.entity
 		}
 	}
 	e.id = publicID(e.wireID, e.meta)

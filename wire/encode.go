@@ -170,6 +170,8 @@ func (l *layout) decodeDelta(r *Reader, base, v address) {
 	for _, run := range l.sent {
 		if changed && (!l.flagged(run) || r.ReadBool()) {
 			l.storeRun(v, run, l.readChange(r, run, base.load(l.slots[run.start])))
+		} else if s := l.slots[run.start]; l.grids[run.start].lossless(base.load(s)) {
+			v.store(s, base.load(s))
 		} else {
 			q, _ := l.quantizeRun(base, run)
 			l.storeRun(v, run, l.restoreRun(run, q))

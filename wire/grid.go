@@ -184,6 +184,11 @@ func (g *grid) holds(exact uint64) bool {
 	return v >= g.min && v <= g.max
 }
 
+// lossless is a quick test that quantising an integer would not change it.
+func (g *grid) lossless(exact uint64) bool {
+	return g.method == wholeInteger || g.method == rangedInteger && g.stride == 1 && (exact^g.flip)-g.low <= g.high-g.low
+}
+
 // clamp brings an exact form into range, and returns 1 if that changed it.
 func (g *grid) clamp(exact uint64) (uint64, int) {
 	switch g.method {
@@ -278,4 +283,22 @@ func (g *grid) restore(q uint64) uint64 {
 	}
 	q, _ = g.clamp(q & g.top)
 	return q
+}
+
+// restorePlain is to restore as quantizePlain is to quantize.
+func restorePlain(grids []grid, dst, src []uint64, i int) int {
+	dst, src = dst[:len(grids)], src[:len(grids)]
+	for ; i < len(grids); i++ {
+		switch g, q := &grids[i], src[i]; {
+		case g.method == wholeInteger:
+			dst[i] = (q ^ g.flip) & g.top
+		case g.method == rangedInteger:
+			dst[i] = (g.low + min(q, g.top)*g.stride) ^ g.flip
+		case g.method == steppedFloat && q != 0 && q < g.top, g.method == angleFloat && q <= g.top:
+			dst[i] = g.exact(g.point(q))
+		default:
+			return i
+		}
+	}
+	return i
 }

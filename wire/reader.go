@@ -60,7 +60,15 @@ func (r *Reader) ReadBits(n int) uint64 {
 }
 
 // ReadBool reads one bit.
-func (r *Reader) ReadBool() bool { return r.ReadBits(1) != 0 }
+func (r *Reader) ReadBool() bool {
+	pos := r.pos
+	if pos >= r.end {
+		r.Fail(ErrShort)
+		return false
+	}
+	r.pos++
+	return r.buf[pos>>3]>>(pos&7)&1 != 0
+}
 
 // ReadUvarint reads what WriteUvarint wrote.
 func (r *Reader) ReadUvarint() uint64 {

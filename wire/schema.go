@@ -208,7 +208,7 @@ func (s *Schema) Quantize(dst, src []uint64) (clamped int) {
 func (s *Schema) Restore(dst, src []uint64) {
 	grids := s.grids
 	dst, src = dst[:len(grids)], src[:len(grids)]
-	for i := 0; i < len(grids); i++ {
+	for i := restorePlain(grids, dst, src, 0); i < len(grids); i = restorePlain(grids, dst, src, i+1) {
 		if g := &grids[i]; g.method != groupMember {
 			dst[i] = g.restore(src[i])
 			continue

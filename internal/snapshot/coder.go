@@ -85,15 +85,26 @@ func (c *coder) refill() {
 
 // flag codes one decision at the odds that its context has learned.
 func (c *coder) flag(context int, set bool) bool {
-	if c.decoding {
+	switch {
+	case c.decoding:
 		return c.readFlag(context)
+	case c.packed && c.width < maxPiece:
+		c.word, c.width = c.word<<1|uint64(count(set)), c.width+1
+	default:
+		c.writeFlag(context, set)
 	}
+	return set
+}
+
+// writeFlag is apart from flag to keep the commonest case there short.
+//
+//go:noinline
+func (c *coder) writeFlag(context int, set bool) {
 	if c.packed {
 		c.put(uint64(count(set)), 1)
 	} else {
 		c.tape = append(c.tape, token{uint16(context), uint16(count(set)), 0, c.field})
 	}
-	return set
 }
 
 func (c *coder) readFlag(context int) bool {
@@ -118,11 +129,15 @@ func (c *coder) readFlag(context int) bool {
 
 // raw codes the low n bits of v, each at even odds.
 func (c *coder) raw(v uint64, n int) uint64 {
-	if c.packed && !c.decoding && n <= maxPiece {
-		v &= 1<<(n&63) - 1
-		c.put(v, uint(n))
+	if width := uint(n); c.packed && !c.decoding && c.width+width <= maxPiece {
+		v &= 1<<(width&63) - 1
+		c.word, c.width = c.word<<(width&63)|v, c.width+width
 		return v
 	}
+	return c.chunks(v, n)
+}
+
+func (c *coder) chunks(v uint64, n int) uint64 {
 	var result uint64
 	for n > 0 {
 		step := min(n, 16)

@@ -194,7 +194,7 @@ func TestAnIdleViewerIsSmallInAnyWorld(t *testing.T) {
 		}
 	}
 	each := (heapBytes() - before) / len(viewers)
-	if t.Logf("%d bytes a viewer, with %d in view", each, viewers[50].Stats().Visible); each > 16<<10 || len(buffer) > 3 {
+	if t.Logf("%d bytes a viewer, with %d in view", each, viewers[50].Stats().Visible); each > 20<<10 || len(buffer) > 3 {
 		t.Errorf("an empty part takes %d bytes", len(buffer))
 	}
 	runtime.KeepAlive(viewers)

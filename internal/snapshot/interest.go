@@ -35,7 +35,7 @@ func (s *sight) nearest(p *[3]float64) float64 {
 func (v *Viewer) survey() {
 	w := v.world
 	w.survey++
-	v.departed, v.plan.urgent = 0, 0
+	v.departed, v.plan.urgents = 0, v.plan.urgents[:0]
 	fringeHolds := v.sight.radius == 0 || v.fringe.holds(&w.traffic, &v.sight)
 	if !fringeHolds {
 		v.findRim()
@@ -79,7 +79,10 @@ func (v *Viewer) doubt() {
 	all := v.fullState || v.surveyed == 0
 	for i := range v.links {
 		b := &v.links[i]
-		if g := &v.world.glances[b.slot]; b.watch&watchKind == 0 && (all || g.revised > v.surveyed || !v.rule(g.id)) {
+		if !b.ruled && !all || b.watch&watchKind != 0 {
+			continue
+		}
+		if g := &v.world.glances[b.slot]; all || g.revised > v.surveyed || !v.rule(g.id, Slot(b.slot)) {
 			b.watch |= watchKind
 		}
 	}
@@ -146,8 +149,9 @@ func (v *Viewer) inspect(b *brief) bool {
 		b.watch, l.waiting, l.waited = b.watch&^watchUnsettled, false, 0
 		return false
 	}
-	b.watch |= watchUnsettled
-	v.plan.urgent += count(l.urgent)
+	if b.watch |= watchUnsettled; l.urgent {
+		v.plan.urgents = append(v.plan.urgents, l)
+	}
 	return true
 }
 
@@ -171,6 +175,7 @@ func (v *Viewer) review(b *brief) bool {
 // describe brings a brief up to date with its link.
 func (v *Viewer) describe(b *brief, l *link) {
 	b.watch, b.placed = uint8(watchUnsettled|watchKind*count(!l.visible || l.urgent)), l.entity.placed
+	b.ruled = v.layouts[l.typ].ruled
 	if b.watch&watchKind == 0 {
 		v.addToRim(b, lateCore)
 	}
@@ -196,7 +201,7 @@ func (v *Viewer) admits(e *entity, reach float64) bool {
 			return false
 		}
 	}
-	return v.rule == nil || v.rule(e.id)
+	return v.rule == nil || !v.world.layouts[e.typ].ruled || v.rule(e.id, Slot(e.slot))
 }
 
 // setKind records whether and in what form the client is now shown the entity.
@@ -299,8 +304,9 @@ func (v *Viewer) consider(e *entity) bool {
 	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ]), number: l.number, linkedAt: w.tick}
 	e.holders++
 	v.setKind(l, true)
-	w.found = append(w.found, l)
-	v.plan.urgent += count(l.urgent)
+	if w.found = append(w.found, l); l.urgent {
+		v.plan.urgents = append(v.plan.urgents, l)
+	}
 	return true
 }
 

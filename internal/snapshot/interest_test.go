@@ -15,7 +15,8 @@ func TestAnEntityCanReturnStraightAfterItsLinkIsDropped(t *testing.T) {
 	d.put(1, Meta{}, unit{X: 10})
 	d.viewer.SetSight([][3]float64{{}}, 100)
 	d.deliver(true)
-	d.viewer.SetRule(func(ID) bool { return false })
+	d.world.SetRuled(0)
+	d.viewer.SetRule(func(ID, Slot) bool { return false })
 	for i := 1.0; len(d.viewer.links) > 0; i++ {
 		d.viewer.SetSight([][3]float64{{}}, 100+i) // a new radius forces a search
 		d.deliver(true)

@@ -54,6 +54,7 @@ type layout struct {
 	shapes    [formCount]shape
 	contexts  int
 	effects   []uint8          // by cell
+	ruled     bool             // viewers' rules are asked about it
 	placed    bool             // it has a position
 	secretive bool             // it has `server` fields
 	concealed [formCount][]int // the cells that each form leaves out

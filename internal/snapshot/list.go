@@ -1,9 +1,6 @@
 package snapshot
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // list is the moving entities of a reference, which the parts coded against it expect
 // again and in the same order. In a busy world one reference serves for several ticks,
@@ -52,13 +49,14 @@ func (list *list) place(entries []listed, index uint64) int {
 	if len(entries) == 0 || index < list.start+uint64(entries[0].offset) {
 		return -1
 	}
-	i, found := slices.BinarySearchFunc(entries, index-list.start, func(e listed, offset uint64) int {
-		return cmp.Compare(uint64(e.offset), offset)
-	})
-	if !found {
+	offset, first := index-list.start, 0
+	for n := len(entries); n > 1; n -= n / 2 {
+		first += n / 2 * count(uint64(entries[first+n/2].offset) <= offset)
+	}
+	if uint64(entries[first].offset) != offset {
 		return -1
 	}
-	return i
+	return first
 }
 
 // distrust must be called before a link loses its baseline or takes another.

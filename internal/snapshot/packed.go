@@ -43,7 +43,7 @@ func (v *Viewer) packs() bool {
 // still have the same baselines, and most acknowledgements cost nothing.
 func (v *Viewer) passing() bool {
 	p, every := &v.plan, v.world.baselineTicks()
-	return p.tick != p.previousTick && p.tick/every == p.previousTick/every
+	return p.tick != p.previousTick && p.tick/every == p.previousTick/every && v.spareLinks.made < maxRiders
 }
 
 // bitCursor is the end of a stream of bits, highest first.

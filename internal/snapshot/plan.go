@@ -11,6 +11,7 @@ type plan struct {
 	tick         uint64
 	previousTick uint64
 	queue        []*link // in sending order, urgent ones first
+	urgents      []*link // as the survey found them
 	urgent, next int
 	allowance    int
 	partLimit    int
@@ -60,8 +61,8 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 		v.seeds.unsettle()
 	}
 	p.candidates, p.longestWait = len(p.queue), 0
-	if p.urgent > 0 {
-		v.putUrgentFirst()
+	if p.urgent = len(p.urgents); p.urgent > 0 {
+		p.putUrgentFirst()
 	}
 	if p.urgent == len(p.queue) {
 		p.progressAt = tick
@@ -75,26 +76,29 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 // the second goes whole and neither becomes a baseline.
 func (v *Viewer) requeue() {
 	p := &v.plan
-	p.queue, p.urgent = slices.DeleteFunc(p.queue, func(l *link) bool { return !l.lacks(p.tick) }), 0
+	needless := func(l *link) bool { return !l.lacks(p.tick) }
+	p.queue, p.urgents = slices.DeleteFunc(p.queue, needless), slices.DeleteFunc(p.urgents, needless)
 	v.list.of = 0
 	for _, l := range p.queue {
-		p.urgent += count(l.urgent)
 		if v.sent.catchUp(l); l.last != 0 && l.lastTick == p.tick {
 			l.baseFrom, l.based = p.tick+1, false
 		}
 	}
 }
 
-func (v *Viewer) putUrgentFirst() {
-	urgent, others := v.plan.queue[:0], v.world.found[:0]
-	for _, l := range v.plan.queue {
-		if l.urgent {
-			urgent = append(urgent, l)
+// putUrgentFirst keeps both kinds in order of id, and reads none of the others.
+func (p *plan) putUrgentFirst() {
+	slices.SortFunc(p.urgents, byID)
+	to, left := len(p.queue), len(p.urgents)
+	for _, l := range slices.Backward(p.queue) {
+		if left > 0 && l == p.urgents[left-1] {
+			left--
 		} else {
-			others = append(others, l)
+			to--
+			p.queue[to] = l
 		}
 	}
-	v.plan.queue, v.world.found = append(urgent, others...), others
+	copy(p.queue, p.urgents)
 }
 
 // hasNews reports that the link has more to say than a repeat of what is in flight.

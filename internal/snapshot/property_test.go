@@ -134,6 +134,7 @@ type property struct {
 	facts    map[uint64]map[ID]fact
 	watchers []*watcher
 	rewinds  int
+	ridden   int
 }
 
 func predicts(_ int, meta Meta) bool { return meta.Seat == 1 }
@@ -145,7 +146,7 @@ func TestRandomGamesConvergeAndRewindExactly(t *testing.T) {
 	if testing.Short() {
 		seeds = 4
 	}
-	rewinds := 0
+	rewinds, ridden := 0, 0
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			p := newProperty(t, uint64(seed))
@@ -160,11 +161,11 @@ func TestRandomGamesConvergeAndRewindExactly(t *testing.T) {
 				p.advance()
 			}
 			p.checkConverged()
-			rewinds += p.rewinds
+			rewinds, ridden = rewinds+p.rewinds, ridden+p.ridden
 		})
 	}
-	if rewinds < 1000*seeds {
-		t.Errorf("only %d rewinds were compared", rewinds)
+	if rewinds < 1000*seeds || ridden < 20*seeds {
+		t.Errorf("only %d rewinds were compared, %d of them to a record that rode", rewinds, ridden)
 	}
 }
 
@@ -180,6 +181,8 @@ func newProperty(t *testing.T, seed uint64) *property {
 	p.rig = newRig(t, cfg)
 	p.every = pick[uint64](rng, 1, 1, 3)
 	p.world.busy = []float64{busyRecords, 0, 1000}[seed%3] // never packed, always, and on and off
+	p.world.SetRuled(0)
+	p.world.SetRuled(1)
 	for range 40 {
 		p.spawn()
 	}
@@ -233,7 +236,7 @@ func (p *property) mutate() {
 			w.group, w.shy = rng.Uint32N(3), pick[uint64](rng, 0, 0, 2, 5)
 			w.viewer.Subscribe(w.group, true)
 			if w.viewer.SetRule(nil); w.shy != 0 {
-				w.viewer.SetRule(func(id ID) bool { return id%w.shy != 0 })
+				w.viewer.SetRule(func(id ID, _ Slot) bool { return id%w.shy != 0 })
 			}
 		}
 	}
@@ -271,7 +274,7 @@ func (p *property) visible(w *watcher, tick uint64) map[ID]form {
 		}
 		_, before := w.forms[tick-p.every][id]
 		want := slices.Contains(w.types, a.typ) && (owned ||
-			(distance <= 1 || before && distance <= 1.1) && (a.group == 0 || a.group == w.group) && (w.shy == 0 || id%w.shy != 0))
+			(distance <= 1 || before && distance <= 1.1) && (a.group == 0 || a.group == w.group) && (w.shy == 0 || a.typ == 2 || id%w.shy != 0))
 		switch {
 		case w.viewer.Sees(id) != want:
 			p.t.Fatalf("entity %d at %.2f radii: seen is %v", id, distance, !want)
@@ -383,6 +386,8 @@ func (p *property) checkRewinds(w *watcher) {
 				p.t.Fatalf("tick %d: entity %d rewinds to\n%v, but was drawn as\n%v", p.tick-firstTick, id, got, want)
 			}
 			seen++
+			p.ridden += count(p.world.rides[current].tick != 0)
+			p.world.rides[current].tick = 0
 		}
 	}
 	if p.rewinds += seen; seen != len(then.pairs) {

@@ -9,7 +9,6 @@ import (
 
 type rewindScratch struct {
 	rows    [2]wire.Row
-	ridden  [3]record
 	clamped View // the latest to be counted
 	anchors anchors
 }
@@ -157,7 +156,7 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 		if p.applied(view) || w.bygone(p) && p.acked || ancient && skipped == forgiven {
 			place := samples.place(reached)
 			if rodeAt[place], skipped = 0, 0; r == nil {
-				r, rodeAt[place] = &v.rewind.ridden[place], p.tick
+				r, rodeAt[place] = &w.rides[place], p.tick
 			}
 			samples.found[place] = r
 		} else if ancient {

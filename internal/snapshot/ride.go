@@ -4,6 +4,9 @@ package snapshot
 // can need those again, and the entity's history has all that they said. So they ride:
 // the log keeps one bit for each, by its link's number, and the link is not told.
 
+// maxRiders bounds the links of a viewer that has passing parts, and so each part's bits.
+const maxRiders = 1 << 18
+
 // board clears the set of the riders of the part being written.
 func (w *partWriter) board() {
 	world, words := w.world, w.spareLinks.made/64+1
@@ -28,21 +31,21 @@ func ride(listed []listed, riders []uint64) int {
 
 // logRiders keeps that set with its part.
 func (w *partWriter) logRiders() {
-	if w.written > int(w.part.count) {
-		for _, word := range w.world.riders {
-			*w.sent.riders.push() = word
-		}
-		w.part.riderWords = uint32(len(w.world.riders))
-		w.sent.riddenAt, w.world.riddenAt = w.part.tick, w.part.tick
+	if w.written == int(w.part.count) {
+		return
 	}
-	w.part.ridersEnd = w.sent.riders.last()
+	w.part.ridersAt, w.part.riderWords = uint32(w.sent.riders.last()+1), uint16(len(w.world.riders))
+	w.sent.riddenAt, w.world.riddenAt = w.part.tick, w.part.tick
+	for _, word := range w.world.riders {
+		*w.sent.riders.push() = word
+	}
 }
 
 // rode reports whether a link had a record in a part that the log does not hold.
 func (s *sentLog) rode(l *link, p *sentPart) bool {
 	word := l.number / 64
-	return word < p.riderWords && p.tick > l.linkedAt &&
-		*s.riders.at(p.ridersEnd + 1 - uint64(p.riderWords-word))>>(l.number%64)&1 == 1
+	return word < uint32(p.riderWords) && p.tick > l.linkedAt &&
+		*s.riders.at(uint64(p.ridersAt + word))>>(l.number%64)&1 == 1
 }
 
 func (s *sentLog) mayHaveRidden(l *link, after uint64) bool { return l.rider && s.riddenAt > after }

@@ -22,15 +22,15 @@ type sentPart struct {
 	sequence, tick uint64
 	end            uint64 // its records are the count before and including this index
 	seed           uint64 // the sequence of the part that seeded it, plus 1; 0 is none
+	batch          *batch // keeps its records alive
 	count, index   uint32
 	lag            int32 // the largest among its records
-	acked, lost    bool
-	passing        bool   // its moving entities' records are no baselines
-	lasting        uint16 // the log's, with this one counted
-	// Its riders are the riderWords before and including the index ridersEnd.
-	riderWords uint32
-	ridersEnd  uint64
-	batch      *batch // keeps its records alive
+	// Its riders are so many words from the index with these low bits.
+	ridersAt    uint32
+	riderWords  uint16
+	lasting     uint16 // the log's, with this one counted
+	acked, lost bool
+	passing     bool // its moving entities' records are no baselines
 }
 
 func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
@@ -233,7 +233,7 @@ func (v *Viewer) expireOldest() {
 			l.unkept++
 		}
 	}
-	log.records.head, log.riders.head = part.end, part.ridersEnd
+	log.records.head, log.riders.head = part.end, log.riders.head+uint64(part.riderWords)
 	w.releaseBatch(part.batch)
 	log.parts.pop()
 }

@@ -31,7 +31,7 @@ type Viewer struct {
 	fringe fringe
 	rim    []int32 // slots, perhaps of entities that are no longer linked
 	groups []uint32
-	rule   func(ID) bool
+	rule   func(ID, Slot) bool
 	exact  func(typ int, meta Meta) bool
 
 	links      []brief    // ordered by id
@@ -54,8 +54,8 @@ type brief struct {
 	link *link
 	slot int32
 	// watch is the reasons to inspect it at each survey.
-	watch         uint8
-	placed, onRim bool
+	watch                uint8
+	placed, onRim, ruled bool
 }
 
 const (
@@ -163,10 +163,10 @@ func (v *Viewer) Subscribe(group uint32, on bool) {
 	}
 }
 
-// SetRule hides each entity for which rule returns false. It is asked at each
-// snapshot about entities that pass the other tests and that this client does
+// SetRule hides each entity for which rule returns false. It is asked at each snapshot
+// about entities of the ruled types that pass the other tests and that this client does
 // not own. It must not call the Viewers of this world. Nil removes it.
-func (v *Viewer) SetRule(rule func(ID) bool) { v.rule, v.surveyed = rule, 0 }
+func (v *Viewer) SetRule(rule func(ID, Slot) bool) { v.rule, v.surveyed = rule, 0 }
 
 // SetExact says which entities the client predicts, besides its own; typ is the
 // world's. They are sent bit for bit and first, whatever the budget. An answer

@@ -65,6 +65,7 @@ type World struct {
 	// These two hold every body coded at this tick.
 	taper, packer coder
 	survey        uint64
+	rides         [3]record // what the latest rewind found
 	riders        []uint64
 	looks         []look
 	found         []*link
@@ -108,6 +109,15 @@ func NewWorld(cfg WorldConfig) *World {
 
 // Handle stands for an entity from its first Put until it is removed.
 type Handle struct{ e *entity }
+
+// Slot is a small number that no other entity has while any viewer knows of this one.
+type Slot int32
+
+// Slot returns the entity's.
+func (h Handle) Slot() Slot { return Slot(h.e.slot) }
+
+// SetRuled makes a type subject to the viewers' rules, which must then be set again.
+func (w *World) SetRuled(typ int) { w.layouts[typ].ruled = true }
 
 // Put spawns or updates an entity as of the next Commit. It copies row. An
 // entity keeps the type that it was spawned with.
