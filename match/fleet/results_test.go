@@ -102,7 +102,9 @@ func TestTheNextProcessDeliversASavedResult(t *testing.T) {
 			}
 			r.refusal.Store(nil)
 			r.drain()
-			<-r.ended
+			if err := <-r.ended; err != nil {
+				t.Errorf("the first server, heard again, ended with %v", err)
+			}
 		})
 	}
 }

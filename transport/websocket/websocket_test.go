@@ -178,7 +178,7 @@ func TestAHalfSentFrameDoesNotHoldItsConnection(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	_, _ = raw.Write([]byte{0x81, 0x80 | 100, 0, 0, 0, 0}) // promises 100 bytes of text
 	testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{} })
 }
