@@ -169,7 +169,7 @@ func TestASteadyTickAllocatesNothing(t *testing.T) {
 		}
 	}
 	m.Run(30 * second)
-	// Buffers still grow now and then to a new peak; a steady cost would be once a tick.
-	equal(t, "allocations in six ticks of a server and four clients", testing.AllocsPerRun(200, func() { m.Run(100 * ms) }), 0)
+	// A buffer still grows when loss or a shot brings a new peak.
+	atMost(t, "allocations in 600 ticks of a server and four clients", testing.AllocsPerRun(1, func() { m.Run(10 * second) }), 8)
 	atLeast(t, "entities drawn", drawn, 50_000)
 }

@@ -19,6 +19,7 @@ type crowd struct {
 	walking []bool
 	pace    [][2]float32
 	row     wire.Row
+	scratch unit
 }
 
 func newCrowd(n int) *crowd {
@@ -128,11 +129,48 @@ func TestABusyWorldPacksAndStaysSmall(t *testing.T) {
 		serve()
 	}
 	bytes = 0
-	if allocations := testing.AllocsPerRun(29, serve); allocations != 0 {
-		t.Errorf("%v allocations a tick", allocations)
+	for range 30 {
+		serve()
 	}
 	if packed, each := viewers[0].Stats().Packed, bytes/30/len(viewers); packed < 100 || each > 105 {
 		t.Errorf("%d parts of %d were packed, at %d bytes each", packed, tick, each)
+	}
+}
+
+// Lists and pools grow at each new peak, so this world repeats itself. It counts over
+// many ticks at once, because AllocsPerRun rounds its mean down.
+func TestABusyWorldThatRepeatsAllocatesNothing(t *testing.T) {
+	const period = 60
+	w, c := NewWorld(WorldConfig{Types: []Type{{Schema: units.Schema()}}, TickRate: 30}), newCrowd(600)
+	w.busy = 0
+	viewers := make([]*Viewer, 20)
+	for i := range viewers {
+		viewers[i] = w.NewViewer(ViewerConfig{})
+	}
+	var buffer []byte
+	tick := uint64(0)
+	circle := func() {
+		for range 4 * period {
+			tick++
+			sin, cos := math.Sincos(2 * math.Pi * float64(tick%period) / period)
+			for i, u := range c.units {
+				if c.walking[i] {
+					u.X, u.Y = u.X+float32(sin)*100*c.pace[i][0], u.Y+float32(cos)*100*c.pace[i][1]
+				}
+				c.scratch = u
+				units.Pack(&c.row, &c.scratch)
+				w.Put(ID(i+1), 0, Meta{}, c.row)
+			}
+			w.Commit(tick)
+			for i, v := range viewers {
+				v.SetSight([][3]float64{{float64(c.units[i].X), float64(c.units[i].Y)}}, 180)
+				buffer = ideal(v, buffer, tick, 3)
+			}
+		}
+	}
+	circle()
+	if allocations := testing.AllocsPerRun(1, circle); allocations != 0 || w.riddenAt < tick-3 {
+		t.Errorf("%v allocations in %d ticks; the last ride was at tick %d of %d", allocations, 4*period, w.riddenAt, tick)
 	}
 }
 

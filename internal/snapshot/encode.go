@@ -22,7 +22,7 @@ const minPart = 24
 // after the last, ok is false.
 func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 	p := &v.plan
-	if !p.made || p.tick != v.world.tick ||
+	if !p.made || p.tick != v.world.tick || v.world.planner != v ||
 		p.started && (p.closed || p.next == len(p.queue) || p.next >= p.urgent && p.allowance < minPart) {
 		return dst, false
 	}

@@ -72,6 +72,7 @@ func (v *Viewer) survey() {
 		v.fringe.radius = 0
 		v.stats.Backlogged++
 	}
+	w.queue, w.planner = v.plan.queue, v
 }
 
 // doubt marks the links that the rule now hides, or all of them after a change of setting.
@@ -96,7 +97,7 @@ type look struct{ link, queued int32 }
 func (v *Viewer) skim() ([]*link, []look) {
 	w, links := v.world, v.links
 	w.looks = slices.Grow(w.looks[:0], len(links))
-	queue, looks := slices.Grow(v.plan.queue[:0], len(links))[:len(links)], w.looks[:len(links)]
+	queue, looks := slices.Grow(w.queue[:0], len(links))[:len(links)], w.looks[:len(links)]
 	n, m := skim(links, w.pulses, queue, looks, w.survey, 2*v.surveyed+1)
 	return queue[:n], looks[:m]
 }

@@ -26,7 +26,6 @@ type plan struct {
 	recordBytes float64 // a running mean
 	longestWait int64   // in ticks, that the present crowding can explain
 	progressAt  uint64  // when the budget last let something through
-	ranked      []rankedLink
 }
 
 type rankedLink struct {
@@ -34,8 +33,8 @@ type rankedLink struct {
 	link     *link
 }
 
-// Plan prepares the snapshot of the latest committed tick, for NextPart to
-// write. Its parts hold at most partLimit bytes each, and allowance in all,
+// Plan prepares the snapshot of the latest committed tick, for NextPart to write before
+// any other viewer plans. Its parts hold at most partLimit bytes each, and allowance in all,
 // except that exact entities always go, and so does the first part. If that
 // leaves no room for anything else for a second, one entity goes regardless.
 // Planning a tick again repeats whatever of it is not yet acknowledged.
@@ -127,7 +126,7 @@ func (v *Viewer) priority(l *link) float64 {
 // cheaper to code, except that the most pressing of all stays first.
 func (v *Viewer) prioritise() {
 	p := &v.plan
-	heap := p.ranked[:0]
+	heap := v.world.ranked[:0]
 	v.list.of = 0
 	for _, l := range p.queue[p.urgent:] {
 		if v.sent.catchUp(l); l.waiting {
@@ -136,7 +135,7 @@ func (v *Viewer) prioritise() {
 		l.waiting = v.hasNews(l)
 		heap = append(heap, rankedLink{v.priority(l), l})
 	}
-	p.ranked = heap
+	v.world.ranked = heap
 	for i := len(heap)/2 - 1; i >= 0; i-- {
 		siftDown(heap, i)
 	}

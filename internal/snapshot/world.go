@@ -68,6 +68,9 @@ type World struct {
 	rides         [3]record // what the latest rewind found
 	riders        []uint64
 	looks         []look
+	queue         []*link // lent to the plan of planner
+	planner       *Viewer
+	ranked        []rankedLink
 	found         []*link
 }
 

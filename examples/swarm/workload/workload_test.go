@@ -113,10 +113,11 @@ func steady(tb testing.TB, players int, radius float64) *sim.World {
 }
 
 func TestASteadyTickAllocatesNothing(t *testing.T) {
-	for _, radius := range []float64{0, 180} {
+	// With a radius, lists still grow when more walkers are in a view than ever before.
+	for radius, most := range map[float64]float64{0: 0, 180: 6} {
 		world := steady(t, 2, radius)
-		if allocations := testing.AllocsPerRun(60, func() { world.Run(time.Second / 30) }); allocations != 0 {
-			t.Errorf("radius %v: %v allocations a tick", radius, allocations)
+		if allocations := testing.AllocsPerRun(1, func() { world.Run(2 * time.Second) }); allocations > most {
+			t.Errorf("radius %v: %v allocations in 60 ticks", radius, allocations)
 		}
 	}
 }
