@@ -36,7 +36,7 @@ func (v *Viewer) survey() {
 	w := v.world
 	w.survey++
 	v.departed, v.plan.urgents = 0, v.plan.urgents[:0]
-	fringeHolds := v.sight.radius == 0 || v.fringe.holds(&w.traffic, &v.sight)
+	fringeHolds := v.sight.radius == 0 || v.fringe.holds(&w.traffic, &v.sight) && len(v.rim) <= 2*len(v.links)
 	if !fringeHolds {
 		v.findRim()
 	}

@@ -81,3 +81,16 @@ func TestInterestIsExactWhileEverythingDrifts(t *testing.T) {
 		}
 	}
 }
+
+func TestEntitiesThatComeAndGoAtTheEdgeLeaveNothingBehind(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	d.viewer.SetSight([][3]float64{{}}, 100)
+	for id := ID(1); id < 1000; id++ {
+		d.put(id, Meta{}, unit{X: 99})
+		d.world.Remove(id - 1)
+		d.deliver(true)
+	}
+	if v := d.viewer; !v.Sees(999) || len(v.links) > 40 || len(v.rim) > 100 || len(v.fringe.slots) > 100 {
+		t.Errorf("%d links, %d on the rim and %d on the fringe", len(v.links), len(v.rim), len(v.fringe.slots))
+	}
+}

@@ -112,7 +112,7 @@ func (w *partWriter) followModelled(queue []*link, limit int) int {
 }
 
 func (w *partWriter) followPacked(queue []*link, limit int) int {
-	world, e := w.world, &w.world.encoder
+	world := w.world
 	listed := w.listed[:len(queue)]
 	for i := range listed {
 		next := &listed[i]
@@ -124,8 +124,7 @@ func (w *partWriter) followPacked(queue []*link, limit int) int {
 			world.packAfter(next.record)
 		}
 	}
-	at, done := copyListed(listed, e.out[:cap(e.out)], e.cursor, uint(max(8*limit-2*maxPut, 0)))
-	e.advance(at)
+	done := world.copyListed(listed, uint(max(8*limit-2*maxPut, 0)))
 	for listed = listed[:done]; len(listed) > 0; listed = listed[1:] {
 		if w.part.passing {
 			if listed = listed[ride(listed, world.riders):]; len(listed) == 0 {
@@ -137,9 +136,32 @@ func (w *partWriter) followPacked(queue []*link, limit int) int {
 	return done
 }
 
-// copyListed writes successors until one is long or the bits pass full, and counts them.
-// It calls nothing, so as to stay in registers.
-func copyListed(listed []listed, buffer []byte, at bitCursor, full uint) (bitCursor, int) {
+// copyListed writes successors until the part's bits would pass full, and counts them.
+func (w *World) copyListed(listed []listed, full uint) (done int) {
+	e := &w.encoder
+	buffer, at := e.out[:cap(e.out)], e.cursor
+	for {
+		var short int
+		at, short = copyShort(listed[done:], buffer, at, full)
+		if done += short; done == len(listed) {
+			break
+		}
+		pieces := w.piecesAfter(listed[done].record)
+		if at.bits+maxPut*uint(len(pieces)) >= full {
+			break
+		}
+		at = at.put(buffer, pieces[0].following())
+		for _, p := range pieces[1:] {
+			at = at.put(buffer, p)
+		}
+		done++
+	}
+	e.advance(at)
+	return done
+}
+
+// copyShort also stops at a long one. It calls nothing, so as to stay in registers.
+func copyShort(listed []listed, buffer []byte, at bitCursor, full uint) (bitCursor, int) {
 	for i := range listed {
 		short := &listed[i].record.after.short
 		if short[0] == 0 || at.bits >= full {
