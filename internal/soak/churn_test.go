@@ -115,14 +115,15 @@ func visitorClaims(n int) token.Claims {
 	return claims
 }
 
-func (s *soak) visit(carrier string, claims token.Claims, resume []byte) (v *visitor, err error) {
-	v = new(visitor)
+func (s *soak) visit(carrier string, claims token.Claims, resume []byte) (*visitor, error) {
+	v := new(visitor)
 	d := s.dialer(carrier)
 	d.Resume = resume
 	d.Transports[carrier] = func(ctx context.Context, e token.Endpoint) (transport.Transport, error) {
 		inner, err := open(ctx, e)
 		return tapped{inner, s, &v.tap}, err
 	}
+	var err error
 	if v.player, err = s.dial(d, claims); err != nil {
 		return nil, err
 	}

@@ -27,8 +27,9 @@ const (
 	// filledAfter is when as many connections expire as arrive.
 	filledAfter = 65 * time.Second
 
-	// The slack at rest is for maps and queues that have met a new peak.
-	heapSlack   = 256 << 10
+	// Pools and queues keep their peak, which one stall of the machine can raise by 700 KiB.
+	// Over 30 minutes this slack comes to about 200 bytes for each visitor.
+	heapSlack   = 1 << 20
 	busySlack   = 1.25
 	mostMissed  = 0.02
 	tableHeader = "%8s %-8s %9s %10s %6s %8s %6s %6s %9s\n"
