@@ -4,6 +4,7 @@ import "github.com/tickwire/tickwire/wire"
 
 const (
 	OrderedChannel = channelOrdered
+	ReadyMessage   = messageReady
 	SetupKey       = setupKey
 )
 

@@ -139,6 +139,7 @@ func FuzzHostileServer(f *testing.F) {
 		}
 		if m.Run(34 * ms); len(welcome) > 0 {
 			forge(nil, tickwire.OrderedChannel, welcome)
+			forge(nil, tickwire.OrderedChannel, []byte{tickwire.ReadyMessage})
 		}
 		m.Run(66 * ms)
 		ticks, start := p.Stats().Ticks, m.Now()
