@@ -2,6 +2,7 @@ package workload_test
 
 import (
 	"flag"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -65,6 +66,31 @@ func TestHonestBotsAreNeverKicked(t *testing.T) {
 					players*played.Hours(), players*seed, held.kinds, len(held.suspects))
 			}
 		})
+	}
+}
+
+// A crowd of bots on one machine plays at 10 Hz, and its frames stall.
+func TestSlowBotsCauseNoViolationsOrResends(t *testing.T) {
+	for seed := range uint64(3) {
+		config := workload.Config{
+			Players: 8, Seed: seed + 1, Net: netsim.MustParse("rtt=1ms"),
+			Prepare: func(_ int, _ *bot.Bot, machine *sim.ClientConfig) { machine.FrameRate = 10 },
+		}
+		config.Server.Room.TickRate = 10
+		m, random := start(t, config), rand.New(rand.NewPCG(1, seed))
+		var held accusations
+		accuse(m.Room, &held)
+		m.World.Every(150*time.Millisecond, func() {
+			m.Players[random.IntN(8)].Machine.Freeze(time.Duration(random.Int64N(int64(300 * time.Millisecond))))
+		})
+		m.World.Run(91 * time.Second)
+		var resends uint64
+		for _, p := range m.Players {
+			resends += p.Peer.Stats().Resends + p.Client.Stats().Resends
+		}
+		if len(held.kinds) > 0 || resends > 0 || m.Report().Shots == 0 {
+			t.Errorf("seed %d: %d resends, and violations %v", config.Seed, resends, held.kinds)
+		}
 	}
 }
 
