@@ -54,10 +54,10 @@ func stepTally(t *tally, frame *rollback.Frame[hands]) {
 
 func drawMatch(run *faults.Run) faults.Game {
 	rng := run.Rand()
-	lockstep, orders, stays := rng.IntN(3) == 0, pick(rng, 0, 1.0, 5), uint32(0)
+	lockstep, orders, stays := rng.IntN(2) == 0, pick(rng, 0, 1.0, 5), uint32(0)
 	rate := drawTickRate(rng)
 	if !lockstep {
-		rate = pick(rng, max(rate, 20), 30, 60)
+		rate = pick(rng, max(rate, 15), 20, 30, 60)
 	}
 	return faults.Match[tally, hands]{
 		Game:    rollback.Game[tally, hands]{Name: "medley", TickRate: rate, Step: stepTally},

@@ -26,8 +26,13 @@ func often(rng *rand.Rand, perSecond, rate float64) bool { return rng.Float64()*
 
 // drawTickRate favours low rates, at which an hour of faults costs least.
 func drawTickRate(rng *rand.Rand) int {
-	if rng.IntN(60) == 0 {
-		return pick(rng, 5, 120, 128)
+	switch n := rng.IntN(100); {
+	case n == 0:
+		return pick(rng, 120, 128)
+	case n < 6:
+		return 60
+	case n < 30:
+		return pick(rng, 15, 20, 20, 30)
 	}
-	return pick(rng, 10, 10, 10, 10, 10, 10, 15, 15, 20, 20, 20, 30, 30, 60)
+	return pick(rng, 5, 8, 10, 10)
 }

@@ -39,7 +39,8 @@ var (
 
 	bounds = map[string]bound{
 		// These have limits of their own.
-		"inbox.Queue.ring":               {512, 0},
+		"inbox.Queue.ring":               {4096, 0},
+		"inbox.Queue.free":               {4096, 0},
 		"snapshot.track.samples":         {170, 0},
 		"tickwire.Client.calls":          {256, 0},
 		"tickwire.effectQueue.waiting":   {1024, 0},

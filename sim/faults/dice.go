@@ -39,20 +39,25 @@ func (d dice) drift() float64 { return (2*d.Float64() - 1) * pick(d, 0, 1e-4, 1e
 
 // frameRate is below, at or above a tick rate, and seldom a multiple of it.
 func (d dice) frameRate(tickRate int) float64 {
-	return max(float64(tickRate)*pick(d, 0.5, 0.77, 1, 1, 1, 1, 1.2, 2.4), 8)
+	return max(float64(tickRate)*pick(d, 0.5, 0.77, 1, 1, 1, 1, 1, 1, 1.2, 2.4), 8)
 }
 
 // nearWrap returns a count that passes a power of two within about soon steps, or else 0.
-func (d dice) nearWrap(soon int) uint64 {
+func (d dice) nearWrap(soon uint64) uint64 {
 	if d.oneIn(4) {
 		return 0
 	}
-	return 1<<pick(d, 15, 16, 16, 16, 24, 31, 32, 32) - 1 - d.Uint64N(uint64(min(soon, 1<<14)))
+	return 1<<pick(d, 15, 16, 16, 16, 24, 31, 32, 32) - 1 - d.Uint64N(soon)
 }
 
-// link returns a network on which a game can be played, however badly. Each setting is
-// named, so that more can be added to it.
+// cleanLinks only delay.
+var cleanLinks = []string{"rtt=4ms", "rtt=70ms", "rtt=250ms"}
+
+// link returns a network on which a game can be played, however badly.
 func (d dice) link() string {
+	if d.oneIn(4) {
+		return pick(d, cleanLinks...)
+	}
 	if d.oneIn(3) {
 		return pick(d, "lan", "wifi", "mobile", "awful", "rtt=100ms,jitter=10ms,loss=5%")
 	}

@@ -50,11 +50,11 @@ type roomRun struct {
 	viewers []uint32 // peers' ids by slot, or zero
 	slots   map[tickwire.PeerID]int
 
-	wake, stalledUntil time.Duration
-	trouble            trouble // the server's
-	closed             bool
-	polls              int
-	held               map[uint64]bool
+	wake, stalledUntil, bentUntil time.Duration
+	trouble                       trouble // the server's
+	closed                        bool
+	polls                         int
+	held                          map[uint64]bool
 
 	statesChecked, messagesChecked uint64
 }
@@ -66,7 +66,7 @@ func (g Room) play(run *Run) {
 		return
 	}
 	config := tickwire.RoomConfig{
-		Seed: run.dice.Uint64() | 1, FirstTick: run.dice.nearWrap(1000), Log: run.log,
+		Seed: run.dice.Uint64() | 1, FirstTick: run.dice.nearWrap(pick[uint64](run.dice, 300, 1000, 1000, 4000)), Log: run.log,
 		ResumeWindow: pick(run.dice, 0, 0, 0, -1, 8*time.Second, 45*time.Second),
 	}
 	room, err := g.NewRoom(run, config)
@@ -203,6 +203,7 @@ func (r *roomRun) strike() {
 
 func (r *roomRun) bendTime(scale float64, d time.Duration) {
 	r.setScale(scale)
+	r.bentUntil = max(r.bentUntil, r.run.Now()+d)
 	r.run.after(d, func() { r.setScale(1) })
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -26,7 +27,9 @@ type process struct {
 	paths   sim.Path
 	link    string
 	// linkChanges tells the end of a passing fault whether another has replaced it.
-	linkChanges int
+	linkChanges   int
+	linkChangedAt time.Duration
+	missed        uint64 // the server's count of inputs
 
 	slot          int // among the room's viewers, or -1
 	applied       uint64
@@ -96,6 +99,7 @@ func (p *process) poll(thorough bool) {
 	if p.slot >= 0 && now >= p.idleUntil {
 		p.inside.Blended(p.checkBlended)
 	}
+	p.checkInputs()
 	if !p.trouble.healthy(now) || !r.trouble.healthy(now) {
 		return
 	}
@@ -106,6 +110,23 @@ func (p *process) poll(thorough bool) {
 	}
 	if run.Count("catch-ups checked"); err != nil {
 		run.fail(broken, "after %v on a working link, %v: %v", patience, p, err)
+	}
+}
+
+// checkInputs verifies that on a link that has long been clean, every input is in time.
+func (p *process) checkInputs() {
+	r, peer := p.room, p.room.room.Peer(p.client.ID())
+	if peer == nil {
+		return
+	}
+	missed, before := peer.Stats().InputsMissed, p.missed
+	p.missed = missed
+	steadySince := max(p.trouble.until, p.linkChangedAt+recovery, r.trouble.until, r.bentUntil) + timeout
+	if !slices.Contains(cleanLinks, p.link) || r.run.calm || r.run.Now() < steadySince {
+		return
+	}
+	if r.run.Count("clean links checked"); missed != before {
+		r.run.fail(Fairness, "on a clean link, the server missed %d of the inputs of %v before tick %d", missed-before, p, r.Tick())
 	}
 }
 

@@ -143,7 +143,7 @@ func (p *process) stop(how func(time.Duration), d time.Duration) {
 }
 
 func (p *process) setLink(link string) {
-	p.linkChanges++
+	p.linkChanges, p.linkChangedAt = p.linkChanges+1, p.room.run.Now()
 	p.machine.SetNet(netsim.MustParse(link))
 }
 
