@@ -37,6 +37,7 @@ type uplink struct {
 
 	claim  frame.Claim
 	serial uint32
+	asked  *relay // where the last Join went
 	mask   uint64 // hides the time in a nonce, so that only the relay can echo one
 
 	searching                   bool
@@ -282,7 +283,7 @@ func (n *Node) challenged(from Addr, challenge frame.Challenge) {
 	if n.cfg.Survey || u.current == nil && n.cfg.Founder && !n.chosen(r) {
 		return
 	}
-	u.serial++
+	u.serial, u.asked = u.serial+1, r
 	join := frame.Join{
 		Nonce: n.nonce(), Cookie: challenge.Cookie, Claim: u.claim, Serial: u.serial,
 		// Any member makes the room again after the relay has restarted.
@@ -297,6 +298,11 @@ func (n *Node) givesWay() bool { return n.cfg.Spectator && !n.cfg.Founder && !n.
 
 // chosen reports whether the founder has settled on r as the nearest relay.
 func (n *Node) chosen(r *relay) bool {
+	// A Join whose Welcome is lost has still made the room. A second room on another
+	// relay would leave that one empty, for the others to find.
+	if asked := n.up.asked; asked != nil && !asked.hopeless() && n.now < asked.joiningAt+relayLost {
+		return r == asked
+	}
 	for _, other := range n.up.relays {
 		live := other.rtt > 0 && n.now < other.joiningAt+time.Second
 		if other != r && !other.hopeless() && (n.now < n.up.firstAnswer+surveyTime || live && other.rtt < r.rtt) {
