@@ -176,7 +176,9 @@ func (v *Viewer) schedule(l *link, base *record) timing {
 	sinceLast := int64(min(tick-l.lastTick, maxLag))
 	if !l.visible {
 		left := l.since
-		if e.removed {
+		// What was moving must not coast past its end. What was at rest goes with the
+		// other changes of its tick, which are drawn at the snapshot that follows it.
+		if e.removed && e.motion[formQuantised].stillAt+tick-v.plan.previousTick > e.removedAt {
 			left = min(left, e.removedAt)
 		}
 		lag := max(-4*int64(min(tick-left, maxLag/4)), int64(l.lastLag)-4*sinceLast)
