@@ -116,8 +116,8 @@ func (c *connection) receive(at time.Duration, payload []byte) {
 	for sequence, acked, ok := c.link.Fate(); ok; sequence, acked, ok = c.link.Fate() {
 		if acked {
 			c.inputs.acked.add(uint16(sequence))
-			c.hitches.acked = true
 		}
+		c.hitches.noteFate(sequence, acked)
 		if c.viewer != nil {
 			c.viewer.Fate(sequence, acked)
 		}

@@ -17,6 +17,36 @@ type hitches struct {
 	ackedAt, recoveredAt time.Duration
 	// steady says that there is no hitch to excuse the client on this beat.
 	steady bool
+
+	// One snapshot at a time is followed, to learn how fresh the client's world is: it
+	// has one from freshAt. Acks alone cannot say, as congestion holds snapshots back.
+	followed            uint64 // its packet, or zero
+	followedAt, freshAt time.Duration
+	// staleUntil ends the recovery from the last time that it had none for long.
+	staleUntil time.Duration
+}
+
+func (h *hitches) noteSnapshot(sequence uint64, now time.Duration) {
+	if h.followed == 0 {
+		h.followed, h.followedAt = sequence, now
+	}
+}
+
+func (h *hitches) noteFate(sequence uint64, acked bool) {
+	if h.acked = h.acked || acked; h.followed == 0 || sequence < h.followed {
+		return
+	}
+	if acked && sequence == h.followed {
+		h.freshAt = h.followedAt
+	}
+	if !acked || sequence == h.followed {
+		h.followed = 0
+	}
+}
+
+// explainsOldView reports whether a client may have been drawing an old world at a time.
+func (h *hitches) explainsOldView(at time.Duration) bool {
+	return at < max(h.recoveredAt, h.staleUntil)
 }
 
 func (c *connection) watchHitches() {
@@ -27,6 +57,9 @@ func (c *connection) watchHitches() {
 	}
 	if h.acked {
 		h.acked, h.ackedAt = false, r.now
+	}
+	if r.now-h.freshAt > hitchRecovery {
+		h.staleUntil = r.now + hitchRecovery
 	}
 	h.steady = r.now >= h.recoveredAt
 }

@@ -29,6 +29,8 @@ type inputWindow struct {
 	// report is for the next snapshot.
 	report   feedback
 	sequence uint64
+	// newest is the last tick in that packet, and wentBack the packet in which that last fell.
+	newest, wentBack uint64
 	// earlySince is the beat from which all inputs have been too far ahead, or zero.
 	// Beats, unlike the clock, stop while the room is stalled.
 	earlySince uint64
@@ -45,6 +47,7 @@ type inputSlot struct {
 	tick   uint64
 	view   snapshot.View
 	margin time.Duration
+	at     time.Duration // when it arrived
 	// acked is the window's, as it was when the slot's tick last ran.
 	acked ackedPackets
 }
@@ -82,7 +85,8 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 	first := newest - min(r.ReadBits(inputCountBits), newest)
 	horizon := room.tick + uint64(len(w.slots))
 	w.decoding = snapshot.View{Tick: first}
-	worthDecoding := w.worthDecoding(max(first, room.tick+1), min(newest, horizon), room.beats)
+	w.follow(sequence, newest)
+	worthDecoding := sequence >= w.wentBack && w.worthDecoding(max(first, room.tick+1), min(newest, horizon), room.beats)
 	for tick := first; worthDecoding && tick <= newest; tick++ {
 		c.eachInput(func(input anySeatInput) {
 			if err := input.decode(r, tick == first); err != nil {
@@ -107,6 +111,23 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 	if sequence > w.sequence {
 		w.sequence, w.report.hasInput, w.report.inputTick = sequence, true, uint16(min(newest, horizon))
 	}
+}
+
+// follow forgets the inputs that a client has taken back by going to an earlier tick, as
+// after a stall of the room. They would run seconds late wherever a new one was lost.
+func (w *inputWindow) follow(sequence, newest uint64) {
+	if sequence <= w.sequence {
+		return
+	}
+	if newest < w.newest {
+		w.wentBack = sequence
+		for i := range w.slots {
+			if w.slots[i].tick > newest {
+				w.slots[i].tick = 0
+			}
+		}
+	}
+	w.newest = newest
 }
 
 // worthDecoding bounds the time that a flood of inputs can take from a tick.
@@ -140,7 +161,7 @@ func (c *connection) keepInput(at time.Duration, tick uint64) {
 	// An early input may have an older view, so one that is replaced is no longer early.
 	if changed {
 		due, _ := c.room.timeline.Due(tick)
-		slot.tick, slot.view, slot.margin = tick, w.decoding, max(due-at, 0)
+		slot.tick, slot.view, slot.margin, slot.at = tick, w.decoding, max(due-at, 0), at
 	}
 }
 
@@ -164,7 +185,7 @@ func (c *connection) inputFor(tick uint64) (index int, arrived bool) {
 	}
 	switch {
 	case arrived:
-		w.started, w.view = true, c.plausibleView(w.slots[index].view, w.slots[index].margin)
+		w.started, w.view = true, c.plausibleView(&w.slots[index])
 		c.stats.Inputs++
 		c.room.stats.Inputs++
 	case w.started:

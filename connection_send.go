@@ -140,6 +140,7 @@ func (c *connection) sendSnapshot() {
 			break
 		}
 		if r.state = state; first {
+			c.hitches.noteSnapshot(c.link.NextSequence(), r.now)
 			c.sendFeedback()
 		} else {
 			c.sendPacket(r.state)

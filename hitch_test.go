@@ -39,22 +39,27 @@ func (s *stallingRoom) Advance(now time.Duration) time.Duration {
 // refereed is one player who moves, and sends a command at just under its limit.
 type refereed struct {
 	*player
+	game  walkers
 	core  *stallingRoom
 	say   *tickwire.CommandType[uint8]
 	kinds map[guard.Kind]int
 }
 
 func newRefereed(t *testing.T, net string, rate int) refereed {
+	return newRefereedOn(t, sim.Config{Seed: 1, Net: netsim.MustParse(net)}, sim.UDP4, rate)
+}
+
+func newRefereedOn(t *testing.T, world sim.Config, path sim.Path, rate int) refereed {
 	g := newWalkers()
-	r := refereed{say: tickwire.Command[uint8](g.Game, "say", tickwire.RateLimit(5, 2)), kinds: map[guard.Kind]int{}}
+	r := refereed{game: g, say: tickwire.Command[uint8](g.Game, "say", tickwire.RateLimit(5, 2)), kinds: map[guard.Kind]int{}}
 	room := newRoom(t, g.Game, tickwire.RoomConfig{TickRate: rate})
 	r.core = &stallingRoom{Room: drive.Core[drive.Room](room)}
 	drive.Swap[drive.Room](room, r.core)
 	room.OnJoin(func(p *tickwire.Peer) { g.players.SpawnFor(p, walker{}) })
 	room.OnViolation(func(_ *tickwire.Peer, v guard.Violation, _ guard.Action) { r.kinds[v.Kind]++ })
 	r.say.Handle(room, func(*tickwire.Peer, uint8) {})
-	m := serve(t, g.Game, room, sim.Config{Seed: 1, Net: netsim.MustParse(net)})
-	r.player = m.play(sim.ClientConfig{FrameRate: float64(rate)})
+	m := serve(t, g.Game, room, world)
+	r.player = m.play(sim.ClientConfig{FrameRate: float64(rate), Paths: path})
 	r.frame = func() { g.pad.Set(r.Client, controls{X: 1}) }
 	m.Every(250*ms, func() { _ = r.say.Send(r.Client, 0) })
 	return r

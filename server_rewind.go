@@ -90,8 +90,8 @@ const slowFrame = 100 * time.Millisecond
 // that an honest client could have drawn. A view never goes back, so a cheat cannot
 // pick the best moment for each shot, and its age is bounded by the history and by
 // what this client's own round trip and jitter explain.
-func (c *connection) plausibleView(claimed snapshot.View, margin time.Duration) snapshot.View {
-	r := c.room
+func (c *connection) plausibleView(input *inputSlot) snapshot.View {
+	r, claimed, margin := c.room, input.view, input.margin
 	view, oldest := claimed, r.tick-min(r.historyTicks(), r.tick)
 	if rate := r.timeline.Rate(r.now); rate > 0 && c.roundTrip > 0 {
 		spares := clock.Spares(c.loss*2, extrapolationRisk, maxViewSpares)
@@ -117,7 +117,7 @@ func (c *connection) plausibleView(claimed snapshot.View, margin time.Duration) 
 		r.stats.ViewsClamped++
 	}
 	// Only a claim that no network explains counts against the player.
-	gross, current := 4*uint64(r.config.TickRate), c.hitches.steady && c.roundTrip < hitchRecovery
+	gross, current := 4*uint64(r.config.TickRate), !c.hitches.explainsOldView(input.at) && c.roundTrip < hitchRecovery
 	if claimed.Tick > r.tick+gross || current && claimed.Tick+gross < oldest {
 		c.violate(guard.ViewTime, "claimed to be drawing a moment seconds away")
 	}

@@ -1,0 +1,94 @@
+package tickwire_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/sim"
+)
+
+// These hold faults that seeded runs of package faults brought to light.
+
+func TestADespawnIsDrawnWithTheChangesOfItsTick(t *testing.T) {
+	for _, tick := range []uint64{50, 51} { // with a snapshot, and between two
+		game := tickwire.NewGame("table")
+		hands, turn := tickwire.Entity[uint8](game, "hand"), tickwire.Single[uint8](game, "turn")
+		room := newRoom(t, game, tickwire.RoomConfig{TickRate: 10, Budget: tickwire.BudgetTurnBased})
+		hand := hands.Spawn(room, 1)
+		room.OnTick(func(s *tickwire.Step) {
+			if s.Tick == tick {
+				room.Despawn(hand)
+				*turn.Get(s) = 1
+			}
+		})
+		m := serve(t, game, room, sim.Config{Seed: 1})
+		p, gone := m.play(sim.ClientConfig{}), false
+		p.draw = func() {
+			_, drawn := hands.Drawn(p.Client, hand)
+			if gone = !drawn; p.DrawnTick() > 40 {
+				equal(t, fmt.Sprint("the turn has changed, at tick ", p.DrawnTick()), turn.Render(p.Client) == 1, gone)
+			}
+		}
+		m.Run(8 * second)
+		equal(t, "the hand has gone", gone, true)
+	}
+}
+
+func TestAViewThatCongestionKeptOldIsNoViolation(t *testing.T) {
+	for seed := range uint64(6) {
+		r := newRefereedOn(t, sim.Config{Seed: seed}, sim.WebSocket, 60)
+		r.crowd(30)
+		r.net.SetNet(netsim.MustParse(fmt.Sprintf("rtt=200ms,jitter=30ms,loss=1%%;@1s rtt=80ms,rate=16kbit,queue=2s;@%v rtt=200ms,rate=off", 5*second+time.Duration(seed)*300*ms)))
+		r.m.Run(20 * second)
+		must(t, r.Err())
+		equal(t, "violations", r.kinds[guard.ViewTime], 0)
+	}
+}
+
+func TestAnOldViewThatWaitsOutAPauseIsNoViolation(t *testing.T) {
+	for wait := 50 * ms; wait < 600*ms; wait += 50 * ms {
+		r := newRefereed(t, "rtt=200ms,blackout=5s+4700ms", 20)
+		r.m.Run(9700*ms + wait - r.m.Now())
+		r.m.room.SetTimeScale(0)
+		r.m.Run(4 * second)
+		r.m.room.SetTimeScale(1)
+		r.m.Run(2 * second)
+		equal(t, fmt.Sprint("violations, pausing after ", wait), r.kinds[guard.ViewTime], 0)
+	}
+}
+
+func TestInputsThatAClientTookBackNeverRun(t *testing.T) {
+	g := newWalkers()
+	room := newRoom(t, g.Game, tickwire.RoomConfig{})
+	room.OnJoin(func(p *tickwire.Peer) { g.players.SpawnFor(p, walker{}) })
+	m := serve(t, g.Game, room, sim.Config{Seed: 1, Net: netsim.MustParse("rtt=40ms")})
+	p := m.play(sim.ClientConfig{})
+	m.Run(second)
+	g.pad.Set(p.Client, controls{X: 1})
+	tickwire.ForgeEarlyInputs(p.Client, 30)
+	g.pad.Set(p.Client, controls{})
+	m.Run(200 * ms)
+	_, body := g.players.Of(p.peer())
+	before := body.X
+	p.net.Freeze(second) // so that nothing replaces the rest
+	m.Run(second)
+	_, body = g.players.Of(p.peer())
+	equal(t, "where the player is", body.X, before)
+}
+
+// crowd fills the room with walkers that jump about.
+func (r refereed) crowd(n int) {
+	room := r.m.room
+	for range n {
+		r.game.players.Spawn(room, walker{})
+	}
+	room.OnTick(func(s *tickwire.Step) {
+		for _, w := range r.game.players.All(s) {
+			w.Y = room.Rand().Float32() * 50
+		}
+	})
+}
