@@ -70,6 +70,8 @@ func (in *inspection) tell(sent bool, d *declaration, body []byte, c *connection
 
 func (c roomCore) TapMessages(tap func(inspect.Message)) { inspected(&c.r.inspection).tap = tap }
 
+func (c roomCore) SetBusy(recordsPerSecond float64) { c.r.world.SetBusy(recordsPerSecond) }
+
 func (c roomCore) Entities(viewers []uint32, visit func(*inspect.Entity)) {
 	in := inspected(&c.r.inspection)
 	in.viewers = in.viewers[:0]

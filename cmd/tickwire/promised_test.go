@@ -27,7 +27,7 @@ var promise = flag.Bool("promise", false, "rewrite the list of promised flags an
 var reports = map[string]any{
 	"bots": botsReport{}, "keygen": keygenReport{}, "proxy": proxyTotals{}, "ratings": ratingsReport{},
 	"replay info": replayDescription{}, "replay verify": replayVerdict{},
-	"sim arena": arenaload.Report{}, "sim duel": duelload.Result{}, "sim queue": queueReport{}, "sim swarm": swarmload.Result{},
+	"sim arena": arenaload.Report{}, "sim duel": duelload.Result{}, "sim faults": faultsReport{}, "sim queue": queueReport{}, "sim swarm": swarmload.Result{},
 	"token": token.Grant{}, "version": versionReport{}, "vet": determinism.Report{},
 }
 

@@ -30,6 +30,9 @@ const (
 	putSlack = 8
 )
 
+// SetBusy replaces busyRecords, so that a test can make a small world pack.
+func (w *World) SetBusy(recordsPerSecond float64) { w.busy = recordsPerSecond }
+
 // packs reports whether the planned snapshot should go packed: the world is
 // busy, and the extra bytes will neither pass the budget nor need another packet.
 func (v *Viewer) packs() bool {

@@ -39,8 +39,8 @@ var (
 
 	bounds = map[string]bound{
 		// These have limits of their own.
-		"inbox.Queue.ring":               {4096, 0},
-		"inbox.Queue.free":               {4096, 0},
+		"inbox.Queue.ring":               {2048, 0},
+		"inbox.Queue.free":               {2049, 0},
 		"snapshot.track.samples":         {170, 0},
 		"tickwire.Client.calls":          {256, 0},
 		"tickwire.effectQueue.waiting":   {1024, 0},

@@ -95,20 +95,25 @@ func (g Match[S, I]) play(run *Run) {
 		run.fail(Fairness, "the match did not start: %v", err)
 	}
 	run.keep(dice.gap(), m.strike)
-	run.await(run.length, func() bool { return false })
+	run.await(run.length, m.lost)
 
 	run.calm = true
 	run.trace("calm")
 	m.heal()
-	run.await(max(m.trouble.until-run.Now(), 2*time.Second), func() bool { return false })
-	if !run.await(healing, func() bool { err = m.whole(); return err == nil }) {
+	run.await(max(m.trouble.until-run.Now(), 2*time.Second), m.lost)
+	if !run.await(healing, func() bool { err = m.whole(); return err == nil || m.lost() }) {
 		run.fail(Fairness, "%v after the last fault, %v", healing, err)
 		return
 	}
-	m.audit()
-	run.finish()
-	for place := range m.nodes {
-		m.end(place)
+	if m.audit(); m.lost() {
+		run.Count("matches lost")
+	} else {
+		run.finish()
+	}
+	for place, n := range m.nodes {
+		if n != nil {
+			m.end(place)
+		}
 	}
 	run.report.Events["frames checked"] += m.frames
 }
@@ -297,6 +302,13 @@ func (m *matchRun[S, I]) compare(a, b *node[S, I]) {
 	}
 }
 
+// lost reports that faults have left nobody playing, so that there is nothing to come back to.
+func (m *matchRun[S, I]) lost() bool {
+	return m.shaken() && !slices.ContainsFunc(m.nodes, func(n *node[S, I]) bool {
+		return n != nil && n.session.Status() == rollback.Playing
+	})
+}
+
 // whole reports a node that is not in the match with all the others, or is stuck.
 func (m *matchRun[S, I]) whole() error {
 	for place, n := range m.nodes {
@@ -312,7 +324,8 @@ func (m *matchRun[S, I]) whole() error {
 	return nil
 }
 
-// mend does what players would in a match that has split: the smaller part joins again.
+// mend looks for a match that has split. That can happen only with no relay, and then
+// the smaller part joins again, as its players would.
 func (m *matchRun[S, I]) mend() {
 	playing := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node[S, I]) bool {
 		return n == nil || n.session.Status() != rollback.Playing
@@ -331,7 +344,10 @@ func (m *matchRun[S, I]) mend() {
 			n.apartSince = 0
 		case n.apartSince == 0:
 			n.apartSince = now
-		case now-n.apartSince > 2*timeout && m.shaken():
+		case now-n.apartSince <= 2*timeout || now-n.confirmedAt > time.Second || now-main.confirmedAt > time.Second:
+		case !m.noRelay:
+			m.run.fail(Agreement, "the match has split, and %s and %s each play on", n.name, main.name)
+		case m.shaken():
 			m.run.Count("splits")
 			m.run.trace("split", "node", n.name)
 			m.trouble.cut(now, 0)

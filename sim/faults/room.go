@@ -80,6 +80,11 @@ func (g Room) play(run *Run) {
 	r.inside, r.truth.tick = r.Room.(inspect.Room), room.Tick()
 	run.kind = fmt.Sprintf("room %d Hz", room.TickRate())
 	run.trace("room", "tick_rate", room.TickRate(), "first_tick", room.Tick(), "resume_window", r.Settings().ResumeWindow, "length", run.length)
+	if run.dice.oneIn(3) {
+		// A crowded room codes its snapshots another way. This one does always, or on and off.
+		run.inject("busy room")
+		r.inside.SetBusy(pick(run.dice, 0, 2, 6.0) * float64(room.TickRate()))
+	}
 	r.watch()
 	handle := drive.Hold[drive.Room](r)
 	if !run.must(run.world.AddRoom("", &handle)) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -26,6 +27,7 @@ type process struct {
 	machine *sim.Client
 	paths   sim.Path
 	link    string
+	drift   float64
 	// linkChanges tells the end of a passing fault whether another has replaced it.
 	linkChanges   int
 	linkChangedAt time.Duration
@@ -113,6 +115,9 @@ func (p *process) poll(thorough bool) {
 	}
 }
 
+// steadyDrift is ten times a poor crystal's. A clock that is worse costs an input now and then.
+const steadyDrift = 1e-3
+
 // checkInputs verifies that on a link that has long been clean, every input is in time.
 func (p *process) checkInputs() {
 	r, peer := p.room, p.room.room.Peer(p.client.ID())
@@ -122,7 +127,7 @@ func (p *process) checkInputs() {
 	missed, before := peer.Stats().InputsMissed, p.missed
 	p.missed = missed
 	steadySince := max(p.trouble.until, p.linkChangedAt+recovery, r.trouble.until, r.bentUntil) + timeout
-	if !slices.Contains(cleanLinks, p.link) || r.run.calm || r.run.Now() < steadySince {
+	if !slices.Contains(cleanLinks, p.link) || math.Abs(p.drift) > steadyDrift || r.run.calm || r.run.Now() < steadySince {
 		return
 	}
 	if r.run.Count("clean links checked"); missed != before {

@@ -47,7 +47,7 @@ func (pl *place) start(how string, resume []byte, past trouble) {
 		FrameRate: dice.frameRate(r.room.TickRate()), Drift: dice.drift(),
 	}
 	r.run.inject(how, "player", pl.name, "net", p.link, "paths", p.paths, "frame_rate", config.FrameRate, "drift", config.Drift)
-	if config.Drift != 0 {
+	if p.drift = config.Drift; p.drift != 0 {
 		r.run.report.Faults["clock drift"]++
 	}
 	if p.start(config, pl.config) {
