@@ -211,8 +211,9 @@ func (l *Link) detectLoss() {
 		l.settle(h.open, o)
 	}
 	for ; h.doubted < h.open; h.doubted++ {
-		if h.packets.at(h.doubted).outcome == overdue {
-			if h.doubted > h.head {
+		if p := h.packets.at(h.doubted); p.outcome == overdue {
+			// A peer that disowns every later packet acks none of them, but is still heard.
+			if h.doubted > h.head && l.heardAt-p.at <= 2*l.rtt.timeout() {
 				break
 			}
 			l.settleChunks(h.doubted, timedOut)

@@ -59,3 +59,20 @@ func TestTheLastPacketOnACleanPathIsRecovered(t *testing.T) {
 		t.Errorf("it took %v and %d resends", delay, resends)
 	}
 }
+
+// No later packet is acknowledged either, and each of them puts off a probe.
+func TestALossIsRecoveredWhileAllStateIsDisowned(t *testing.T) {
+	p := newPair(t, setup{net: "rtt=100ms"})
+	p.server.sendInputs()
+	p.runUntil(3 * sec)
+
+	var delay time.Duration
+	p.client.onState = func(in Incoming) { p.client.Disown(in.Sequence) }
+	p.client.onMessage = func(_ int, msg []byte) { delay = p.age(msg) }
+	p.server.mustSend(ordered, stamp(p.now, 30))
+	p.server.Packet(p.now, nil, nil) // lost
+	p.runUntil(8 * sec)
+	if delay == 0 || delay > 600*ms {
+		t.Errorf("it took %v", delay)
+	}
+}
