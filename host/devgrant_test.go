@@ -77,10 +77,11 @@ func TestGrantNamesTheServerAsItWasAskedOrAdvertised(t *testing.T) {
 }
 
 func FuzzParseGrant(f *testing.F) {
-	grant, _ := token.Mint(token.NewKey(), token.Claims{}, "127.0.0.1:7777")
+	// A whole token is opaque here, and most changes would land in it. FuzzToken covers those.
+	grant := token.Grant{Endpoints: []token.Endpoint{{Transport: token.UDP, Address: "a:1", Token: []byte{1}, CertHashes: [][]byte{{2}}}}}
 	binary, _ := grant.MarshalBinary()
 	text, _ := json.Marshal(grant)
-	for _, seed := range [][]byte{binary, text, grant.Endpoints[0].Token} {
+	for _, seed := range [][]byte{binary, text, []byte("NETCODE")} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
