@@ -162,3 +162,17 @@ func TestACoastingCarKeepsGoingAsItsDriverGetsOut(t *testing.T) {
 	atLeast(t, "the slowest that it was drawn", slowest, 9)
 	atMost(t, "the slowest that it was drawn", slowest, 15)
 }
+
+func TestASingleReportsItsArrivalAndEachChange(t *testing.T) {
+	g := newWalkers()
+	score := tickwire.Single[uint8](g.Game, "score")
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	*score.Get(m.room) = 1
+	p := m.join(sim.ClientConfig{})
+	var told []uint8
+	score.OnChange(p.Client, func(n uint8) { told = append(told, n) })
+	m.Run(2 * second)
+	m.onNextTick(func() { *score.Get(m.room) = 2 })
+	m.Run(second)
+	equal(t, "what the client was told", fmt.Sprint(told), "[1 2]")
+}

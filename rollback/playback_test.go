@@ -35,7 +35,7 @@ func TestSeekingInACutRecordingGivesTheTrueState(t *testing.T) {
 		}
 		for _, frame := range []uint64{secondsPerState, 2 * secondsPerState, 1000} {
 			err := p.SeekFrame(frame)
-			if p.Hash() != before[p.Frame()] || (err == nil) != (p.Frame() == frame) {
+			if hash, _ := Hash(p.State()); hash != before[p.Frame()] || p.Hash() != hash || (err == nil) != (p.Frame() == frame) {
 				t.Fatalf("in %d bytes of %d, seeking %d gave a wrong state for frame %d, and %v", size, file.Len(), frame, p.Frame(), err)
 			}
 		}

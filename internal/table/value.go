@@ -56,17 +56,6 @@ func (r Row) Int(column int, least, most int64) (int64, error) {
 	return n, nil
 }
 
-// Bool reads true or false, yes or no, or 1 or 0.
-func (r Row) Bool(column int) (bool, error) {
-	switch strings.ToLower(r.Text(column)) {
-	case "true", "t", "yes", "y", "1":
-		return true, nil
-	case "false", "f", "no", "n", "0":
-		return false, nil
-	}
-	return false, r.Errorf(column, "want true or false")
-}
-
 type dateOrder uint8
 
 const (
