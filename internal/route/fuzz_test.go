@@ -87,6 +87,10 @@ func FuzzReceive(f *testing.F) {
 		w := &wire{}
 		a, b := w.add(nil), w.add(nil)
 		for op, body := range testenv.Steps(script) {
+			// Scripts grow, and all that they can reach takes a few handshakes' worth of datagrams.
+			if len(w.log)+len(w.flight) > 48 {
+				break
+			}
 			switch n := int(op >> 2); {
 			case op&3 == wait:
 				w.run(time.Duration(n%16) * 10 * time.Millisecond)
