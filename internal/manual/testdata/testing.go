@@ -2,5 +2,7 @@ package p
 
 var process *sim.Client
 
+func openRoom(tickwire.RoomConfig) (*tickwire.Room, error) { panic(0) }
+
 func newRoom() *tickwire.Room     { panic(0) }
 func newClient() *tickwire.Client { panic(0) }
