@@ -52,7 +52,9 @@ func (m *matchRun[S, I]) strike() {
 	case choice < 12:
 		d = min(d, brief)
 		run.inject("blackout", "for", d)
-		disturb()
+		if disturb(); m.streams() {
+			m.trouble.cut(now, d)
+		}
 		m.match.SetNet(netsim.MustParse("loss=100%"))
 		run.after(d, func() { m.match.SetNet(netsim.MustParse(m.link)) })
 	case choice == 12 && !m.noRelay:
@@ -89,6 +91,19 @@ func (m *matchRun[S, I]) strike() {
 		n.machine.Kill()
 		m.restart(place, d)
 	}
+}
+
+// streams reports whether a node is on a WebSocket. Each retry of a stream waits twice as
+// long as the last, so a loss or two can stretch a brief blackout past the timeout.
+func (m *matchRun[S, I]) streams() bool {
+	for _, n := range m.nodes {
+		if n != nil {
+			if _, transport := n.machine.Relay(); transport == "websocket" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // steady reports whether a node plays with one that is itself in no trouble.
