@@ -54,7 +54,7 @@ func (c *coder[T]) checkFit() error {
 // or integer that differs.
 func (c *coder[T]) findMisfit(name string, whole, fitted reflect.Value) error {
 	if !c.clamps && (whole.CanInt() || whole.CanUint()) && !whole.Equal(fitted) {
-		return fmt.Errorf("%w: %s is %d, and the nearest that fits is %d; widen its range tag", ErrOutOfRange, name, whole, fitted)
+		return fmt.Errorf("%w: %s is %v, and the nearest that fits is %v; widen its range tag", ErrOutOfRange, name, whole, fitted)
 	}
 	switch whole.Kind() {
 	case reflect.Struct:

@@ -165,12 +165,12 @@ func TestACoastingCarKeepsGoingAsItsDriverGetsOut(t *testing.T) {
 
 func TestASingleReportsItsArrivalAndEachChange(t *testing.T) {
 	g := newWalkers()
-	score := tickwire.Single[uint8](g.Game, "score")
+	score := tickwire.Single[uint16](g.Game, "score")
 	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
 	*score.Get(m.room) = 1
 	p := m.join(sim.ClientConfig{})
-	var told []uint8
-	score.OnChange(p.Client, func(n uint8) { told = append(told, n) })
+	var told []uint16
+	score.OnChange(p.Client, func(n uint16) { told = append(told, n) })
 	m.Run(2 * second)
 	m.onNextTick(func() { *score.Get(m.room) = 2 })
 	m.Run(second)
