@@ -67,7 +67,7 @@ func (b *table) cut(d time.Duration, side ...*player) {
 		}
 	}
 	b.Run(d)
-	b.Match.SetNet(lossy)
+	b.SetNet(lossy)
 }
 
 // together fails unless the players run in step, and the first saw this story.
@@ -147,9 +147,9 @@ func TestAnOutageOfEveryoneDropsNobody(t *testing.T) {
 	b := newTable(t, 1, tugOfWar, rollback.Config{Players: 3}, sim.MatchConfig{})
 	watcher := b.join("", true)
 	b.Run(2 * time.Second)
-	b.Match.SetNet(dead)
+	b.SetNet(dead)
 	b.Run(15 * time.Second)
-	b.Match.SetNet(lossy)
+	b.SetNet(lossy)
 	b.Run(4 * time.Second)
 	b.together("", append(b.players, watcher)...)
 }

@@ -86,7 +86,7 @@ func fight(ctx context.Context, peer *play.Peer) (play.Ending, error) {
 			return play.Ending{}, errors.New("the other player left before the round was over")
 		}
 		for _, other := range peer.Players(nil) {
-			if other.Connected && !other.Local && other.Path != path {
+			if peer.Status() == rollback.Playing && other.Connected && !other.Local && other.Path != path {
 				path = other.Path
 				log.Printf("playing as player %d, on a %s path", peer.Player(0)+1, path)
 			}
