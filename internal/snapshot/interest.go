@@ -164,11 +164,11 @@ func (v *Viewer) review(b *brief) bool {
 		reach *= hysteresis
 	}
 	v.setKind(l, !l.entity.removed && v.admits(l.entity, reach))
-	settled := l.settled()
-	if settled {
+	if l.base != 0 && l.baseTick >= l.since { // the client knows its kind
 		l.urgent = l.form != formQuantised
 	}
 	v.describe(b, l)
+	settled := l.settled()
 	v.departed += count(!l.visible && !settled)
 	return l.visible || l.last != 0 && (!settled || v.sent.records.holds(l.last))
 }

@@ -338,3 +338,18 @@ func TestHistory(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEntityThatIsNoLongerExactObeysTheBudgetWhileItMoves(t *testing.T) {
+	d := newDirect(t, ViewerConfig{Owner: 1})
+	for i := range 10 {
+		d.put(1, Meta{Owner: uint32(count(i < 5))}, unit{X: float32(i)})
+		d.deliver(true)
+	}
+	d.put(1, Meta{}, unit{X: 10})
+	d.world.Commit(d.tick + 1)
+	before := d.viewer.Stats().Records
+	d.viewer.Plan(0, 1100)
+	if d.viewer.NextPart(nil, d.tick+1); d.viewer.Stats().Records != before {
+		t.Error("it went with no allowance")
+	}
+}
