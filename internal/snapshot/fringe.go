@@ -58,7 +58,7 @@ func (f *fringe) add(slot int32) {
 }
 
 // update makes sure that slots has every unlinked entity within the radius. The
-// links must have been marked as surveyed, and holds is what that method said.
+// links must have been marked as surveyed, and holds says whether the last search still serves.
 func (f *fringe) update(w *World, s *sight, holds bool) {
 	t, reach := &w.traffic, s.radius*(1+fringeMargin)
 	if holds {

@@ -10,7 +10,7 @@ type plan struct {
 	made         bool
 	tick         uint64
 	previousTick uint64
-	queue        []*link // in sending order, urgent ones first
+	queue        []*link // in sending order, urgent ones first; borrowed from the World
 	urgents      []*link // as the survey found them
 	urgent, next int
 	allowance    int

@@ -114,6 +114,8 @@ type watcher struct {
 	shy    uint64 // the rule hides ids that this divides
 	forms  map[uint64]map[ID]form
 	frames []frame
+	// patience is the ticks from a frame to its rewind.
+	patience uint64
 	// An outage leaves a client drawing what is older than the history, and
 	// then a rewind is not meant to agree with it.
 	outage bool
@@ -133,6 +135,7 @@ type property struct {
 	nextID   ID
 	facts    map[uint64]map[ID]fact
 	watchers []*watcher
+	pauses   bool
 	rewinds  int
 	ridden   int
 }
@@ -179,7 +182,7 @@ func newProperty(t *testing.T, seed uint64) *property {
 		cfg.Types = append(cfg.Types, Type{codec.Schema(), pick(rng, 0.0, 3), rng.IntN(6) == 0})
 	}
 	p.rig = newRig(t, cfg)
-	p.every = pick[uint64](rng, 1, 1, 3)
+	p.every, p.sparse, p.pauses = pick[uint64](rng, 1, 1, 2, 2, 3), rng.IntN(3) == 0, rng.IntN(3) == 0
 	p.world.busy = []float64{busyRecords, 0, 1000}[seed%3] // never packed, always, and on and off
 	p.world.SetRuled(0)
 	p.world.SetRuled(1)
@@ -194,6 +197,11 @@ func newProperty(t *testing.T, seed uint64) *property {
 		w.outage = strings.Contains(spec, "blackout") || strings.Contains(spec, "burst")
 		w.partLimit = pick(rng, w.partLimit, 250)
 		w.delay = pick[uint64](rng, 2, 10)
+		// What is past the history counts as applied once acknowledged, so only a client
+		// that draws late enough to have had it is rewound to the history's very start.
+		if w.patience = 8; rng.IntN(2) == 0 && w.delay == 10 {
+			w.patience = uint64(cfg.HistoryTicks) - w.delay
+		}
 		w.viewer.SetExact(predicts)
 		w.viewer.Measure(rng.IntN(4) == 0)
 		w.applied = func(tick uint64) { p.checkPart(w, tick) }
@@ -256,6 +264,9 @@ func (p *property) advance() {
 		p.visible(w, p.tick)
 		p.checkSettled(w)
 		p.checkRewinds(w)
+	}
+	for pause := p.pauses && p.rng.IntN(20) == 0; pause; pause = p.rng.IntN(4) > 0 {
+		p.beat()
 	}
 }
 
@@ -359,7 +370,7 @@ func (p *property) checkSettled(w *watcher) {
 // checkRewinds notes what the client draws now, and checks what it drew a
 // little earlier against the server's account.
 func (p *property) checkRewinds(w *watcher) {
-	now := frame{w.Seek(p.tick-w.delay, uint8(p.rng.Uint32())), p.tick + 8, map[ID]Pair{}}
+	now := frame{w.Seek(p.tick-w.delay, uint8(p.rng.Uint32())), p.tick + w.patience, map[ID]Pair{}}
 	p.drain(w.client)
 	for typ := range w.types {
 		for id, pair := range w.Drawn(typ) {

@@ -118,35 +118,42 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 type around struct {
 	at    moment
 	found [3]*record
+	// The latest to be found is in the place last, where it took over from displaced.
+	last      int
+	displaced *record
 }
 
-// place is where a sample that is reached at this moment belongs.
-func (a *around) place(reached moment) int {
+// place returns where the next sample belongs. One of the same tick as the last replaces
+// it: a paused room repeats its tick, and a client keeps the first sample that it gets.
+func (a *around) place(tick uint64, reached moment) int {
+	if last := a.found[a.last]; last != nil && last.tick == tick {
+		a.found[a.last] = a.displaced
+	}
 	switch {
 	case a.found[current] != nil:
-		return earlier
+		a.last = earlier
 	case reached <= a.at:
-		return current
+		a.last = current
+	default:
+		a.last = later
 	}
-	return later
+	a.displaced = a.found[a.last]
+	return a.last
 }
-
-func (a *around) offer(r *record) { a.found[a.place(r.reached())] = r }
 
 // recordsAround finds the samples that the client had on either side of a moment.
 func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 	w, log, samples := v.world, &v.sent, around{at: at}
 	horizon, skipped := momentOf(w.horizon(), 0), 0
-	var rodeAt [3]uint64
 	part, i := v.searchFrom(view, l, at)
 	for ; log.parts.holds(part) && samples.found[earlier] == nil; part-- {
 		p := log.parts.at(part)
-		var r *record
+		var r *record // nil for a ride
 		reached := momentOf(p.tick, 0)
 		if i >= p.start() {
 			e := log.records.at(i)
 			r, i, reached = e.record, e.before(i), e.record.reached()
-		} else if !log.rode(l, p) {
+		} else if p.tick < w.forgotten || !log.rode(l, p) { // the history has lost a ride so old
 			if !log.records.holds(i) && !log.mayHaveRidden(l, w.forgotten) {
 				break
 			}
@@ -154,23 +161,24 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 		}
 		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
 		if p.applied(view) || w.bygone(p) && p.acked || ancient && skipped == forgiven {
-			place := samples.place(reached)
-			if rodeAt[place], skipped = 0, 0; r == nil {
-				r, rodeAt[place] = &w.rides[place], p.tick
+			place := samples.place(p.tick, reached)
+			if r == nil {
+				r = &w.rides[place]
+				r.tick = p.tick // the rest waits until it is known to be needed
 			}
-			samples.found[place] = r
+			samples.found[place], skipped = r, 0
 		} else if ancient {
 			skipped++
 		}
 	}
-	for place, tick := range rodeAt {
-		if tick != 0 && !w.ridden(samples.found[place], l.entity, tick) {
-			samples.found[place] = nil
+	for place, r := range samples.found {
+		if r == &w.rides[place] {
+			w.recallRide(r, l.entity)
 		}
 	}
 	for _, r := range l.kept {
 		if r != nil && samples.found[earlier] == nil {
-			samples.offer(r)
+			samples.found[samples.place(r.tick, r.reached())] = r
 		}
 	}
 	return samples.found

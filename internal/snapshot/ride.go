@@ -17,7 +17,7 @@ func (w *partWriter) board() {
 	clear(world.riders)
 }
 
-// ride adds entries to that set until one is not plain, and counts them.
+// ride adds entries to the set of riders until one is not plain, and counts them.
 func ride(listed []listed, riders []uint64) int {
 	for i := range listed {
 		next := &listed[i]
@@ -29,7 +29,7 @@ func ride(listed []listed, riders []uint64) int {
 	return len(listed)
 }
 
-// logRiders keeps that set with its part.
+// logRiders keeps the set of riders with its part, unless it is empty.
 func (w *partWriter) logRiders() {
 	if w.written == int(w.part.count) {
 		return
@@ -48,6 +48,7 @@ func (s *sentLog) rode(l *link, p *sentPart) bool {
 		*s.riders.at(uint64(p.ridersAt + word))>>(l.number%64)&1 == 1
 }
 
+// mayHaveRidden is false only if l has surely not ridden after a tick.
 func (s *sentLog) mayHaveRidden(l *link, after uint64) bool { return l.rider && s.riddenAt > after }
 
 // catchUp makes l.lastTick count its rides.
@@ -62,12 +63,11 @@ func (s *sentLog) catchUp(l *link) {
 	}
 }
 
-// ridden fills in the record with which an entity rode at a tick, all but what only
-// coding needs. It reports false if the history no longer reaches so far.
-func (w *World) ridden(r *record, e *entity, tick uint64) bool {
-	v := w.near(e, tick)
-	r.timing, r.meta, r.row = timing{tick: tick, epoch: v.meta.Epoch}, v.meta, v.quantised
-	return v.tick <= tick
+// recallRide fills in the record with which an entity rode at r.tick, all but what only
+// coding needs. The World must not have forgotten that tick.
+func (w *World) recallRide(r *record, e *entity) {
+	v := w.near(e, r.tick)
+	r.timing, r.meta, r.row = timing{tick: r.tick, epoch: v.meta.Epoch}, v.meta, v.quantised
 }
 
 // baselineTicks is the usual time between a busy world's baselines.

@@ -65,6 +65,7 @@ type rig struct {
 	tick    uint64
 	now     time.Duration
 	every   uint64 // ticks between snapshots
+	sparse  bool   // the ticks between snapshots are never committed
 	clients []*client
 	buffer  []byte
 	packet  []byte
@@ -127,7 +128,14 @@ func (r *rig) put(id ID, meta Meta, u unit) { r.world.Put(id, 0, meta, pack(unit
 // step commits the next tick, sends its snapshots, and lets the time to the next one pass.
 func (r *rig) step() {
 	r.tick++
-	r.world.Commit(r.tick)
+	if !r.sparse || r.tick%r.every == 0 {
+		r.world.Commit(r.tick)
+	}
+	r.beat()
+}
+
+// beat is the rest of a step. Alone, it is what a paused room does.
+func (r *rig) beat() {
 	for _, c := range r.clients {
 		if r.tick%r.every == 0 {
 			r.send(c)

@@ -11,8 +11,8 @@ type sentLog struct {
 	parts       ring[sentPart]
 	records     ring[entry]
 	riders      ring[uint64]
-	riddenAt    uint64   // the latest tick with any
-	lasting     uint16   // counts the parts that are not passing
+	riddenAt    uint64   // the latest tick with riders
+	lasting     uint16   // counts the lasting parts: those that are not passing
 	lastFated   uint64   // a part's index
 	newestAcked uint64   // the index of a part that is not passing; 0 is none
 	fated       []uint64 // the parts whose fate their links have yet to hear
@@ -25,7 +25,7 @@ type sentPart struct {
 	batch          *batch // keeps its records alive
 	count, index   uint32
 	lag            int32 // the largest among its records
-	// Its riders are so many words from the index with these low bits.
+	// Its set of riders is riderWords of the log's, from the index whose low bits are ridersAt.
 	ridersAt    uint32
 	riderWords  uint16
 	lasting     uint16 // the log's, with this one counted
@@ -149,6 +149,7 @@ func (s *sentLog) hasBaseline(l *link) bool {
 	if !l.based {
 		l.based = l.visible && l.base != 0 && l.baseTick >= max(l.since, l.baseFrom)
 	}
+	// Rides have no serials, but they follow a reference, and so number at most its age.
 	if rides := referenceTicks * count(s.mayHaveRidden(l, l.baseTick)); l.based && int(l.serial-l.baseSerial)+rides >= maxUnacked {
 		l.based, l.baseFrom = false, l.baseTick+1
 	}
@@ -180,21 +181,27 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 	return i == l.base && l.baseTick <= tick && !s.mayHaveRidden(l, l.baseTick)
 }
 
-// A part of graceRecords or more stays in the log for graceTicks after the history
-// has passed it, in the hope that later ones supersede it.
 const graceRecords = 16
+
+// lingers reports that a part stays in the log for graceTicks after the history has passed
+// it. A large one does in the hope that later ones supersede it. One with riders must:
+// no link keeps a ride, and a rewind to the history's start needs the samples before it.
+func (p *sentPart) lingers() bool { return p.count >= graceRecords || p.riderWords > 0 }
 
 func (w *World) graceTicks() uint64 { return 2*w.baselineTicks() + 1 }
 
 // bygone reports that the history has passed all of a part's records.
 func (w *World) bygone(p *sentPart) bool { return w.tick-p.tick > w.history+uint64(p.lag+3)/4 }
 
-// superseded reports that the client has two bygone, lasting parts after the oldest. No
-// rewind looks further back than that for an entity which is in both.
+// superseded reports that the client has bygone, lasting parts of two ticks after the
+// oldest's. No rewind looks further back than that for an entity which is in both.
 func (v *Viewer) superseded() bool {
 	log, acked := &v.sent, 0
+	tick := log.parts.at(log.parts.first()).tick
 	for i := log.parts.first() + 1; acked < 2 && i <= log.parts.last() && v.world.bygone(log.parts.at(i)); i++ {
-		acked += count(log.parts.at(i).acked && !log.parts.at(i).passing)
+		if p := log.parts.at(i); p.acked && !p.passing && p.tick > tick {
+			acked, tick = acked+1, p.tick
+		}
 	}
 	return acked == 2
 }
@@ -207,7 +214,7 @@ func (v *Viewer) expire() {
 		age := w.tick - part.tick
 		switch {
 		case log.parts.len() > maxLoggedParts:
-		case age <= w.history+uint64(part.lag+3)/4+w.graceTicks()*uint64(count(part.count >= graceRecords)),
+		case age <= w.history+uint64(part.lag+3)/4+w.graceTicks()*uint64(count(part.lingers())),
 			log.parts.first() == log.newestAcked && age <= referenceTicks,
 			part.lost && age <= lostPatience*w.tickRate,
 			!part.lost && !part.acked && age <= silentPatience*w.tickRate:
@@ -225,6 +232,7 @@ func (v *Viewer) expireOldest() {
 		e := log.records.at(index)
 		switch l := e.link; {
 		case superseded && l.lasting-e.lasting == later: // it is in every later one
+		case l.kept[0] != nil && l.kept[0].tick == part.tick: // a paused room's repeat
 		case part.acked || l.unkept == forgiven:
 			e.record.page.holders++
 			w.releaseRecord(l.kept[1])

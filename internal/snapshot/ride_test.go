@@ -1,0 +1,25 @@
+package snapshot
+
+import "testing"
+
+func TestAClientThatWithholdsAcksOfRidesStillHasATarget(t *testing.T) {
+	r := newRig(t, WorldConfig{TickRate: 128})
+	r.every = 6
+	r.world.SetBusy(0)
+	c := r.join("rtt=0ms", ViewerConfig{}, 0)
+	var view View
+	for i := range 300 {
+		r.put(1, Meta{}, unit{X: float32(i + 1)})
+		r.step()
+		if i == 100 {
+			view, c.drop = c.View(), func() bool { return true }
+		}
+		oldest := float32(i+1) - float32(r.world.history+(forgiven+2)*r.every)
+		if pair, ok := c.viewer.Rewind(view, 1); i >= 100 && (!ok || blend(units, pair).X < oldest) {
+			t.Fatalf("tick %d rewinds to %v, %v", i+1, pair, ok)
+		}
+	}
+	if r.world.riddenAt == 0 {
+		t.Error("nothing rode")
+	}
+}
