@@ -31,9 +31,9 @@ type inputWindow struct {
 	sequence uint64
 	// newest is the last tick in that packet, and wentBack the packet in which that last fell.
 	newest, wentBack uint64
-	// earlySince is the beat from which all inputs have been too far ahead, or zero.
-	// Beats, unlike the clock, stop while the room is stalled.
-	earlySince uint64
+	// earlyFor is how many beats the client has spent sending only inputs that are too far
+	// ahead, up to the beat earlyAt. Beats, unlike the clock, stop while the room is stalled.
+	earlyFor, earlyAt uint64
 	// decoding is the view of the input that is being read.
 	decoding snapshot.View
 	// repeats counts the packets with no new tick since the beat repeatsAt.
@@ -101,15 +101,23 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 		}
 	}
 	if newest <= horizon {
-		w.earlySince = 0
+		w.earlyFor = 0
 		c.reportMargin(at, newest)
-	} else if c.stats.InputsTooEarly++; w.earlySince == 0 {
-		w.earlySince = room.beats
-	} else if room.ticksToTime(room.beats-w.earlySince) > futureTime {
-		c.violate(guard.FutureInput, "inputs stamped over a second ahead")
+	} else {
+		c.noteTooEarly()
 	}
 	if sequence > w.sequence {
 		w.sequence, w.report.hasInput, w.report.inputTick = sequence, true, uint16(min(newest, horizon))
+	}
+}
+
+func (c *connection) noteTooEarly() {
+	room, w := c.room, &c.inputs
+	c.stats.InputsTooEarly++
+	// A client that sends nothing may be frozen, and so unable to follow the clock.
+	w.earlyFor, w.earlyAt = w.earlyFor+min(room.beats-w.earlyAt, uint64(room.config.TickRate/4+1)), room.beats
+	if room.ticksToTime(w.earlyFor) > futureTime {
+		c.violate(guard.FutureInput, "inputs stamped over a second ahead")
 	}
 }
 

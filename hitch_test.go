@@ -116,3 +116,14 @@ func TestInputsThatStayFarAheadAreReported(t *testing.T) {
 	r.m.Run(2 * second)
 	atLeast(t, "reports after it", r.kinds[guard.FutureInput], 1)
 }
+
+func TestAFreezeDoesNotCountAsTimeSpentAhead(t *testing.T) {
+	r := newRefereed(t, "rtt=40ms", 60)
+	r.net.Freeze(time.Minute)
+	for range 2 {
+		tickwire.ForgeTicks(r.Client, 1000)
+		r.m.Run(10 * second)
+	}
+	atLeast(t, "inputs too early", r.m.room.Peer(r.ID()).Stats().InputsTooEarly, 2)
+	equal(t, "reports", r.kinds[guard.FutureInput], 0)
+}

@@ -48,3 +48,15 @@ func TestASeedRepeats(t *testing.T) {
 		t.Errorf("the same seeds gave\n%+v\n%+v", first, again)
 	}
 }
+
+func TestSeedsThatOnceFailed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("each is minutes of play")
+	}
+	for seed, what := range map[uint64]string{
+		100322: "a frozen client hears late that it has timed out",
+		100328: "a client freezes while its inputs are too far ahead",
+	} {
+		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })
+	}
+}

@@ -86,6 +86,9 @@ type trouble struct {
 	// cutFrom and cutUntil span its latest outages, with the recoveries between them.
 	cutFrom, cutUntil time.Duration
 	wasCut            bool
+	// unheard is the length of the outage before those, if the game's loop was still
+	// stopped when they began. It explains an end until the loop has had time to run.
+	unheard, unheardUntil time.Duration
 }
 
 // recovery is how long a connection may stay silent after its network is back.
@@ -95,6 +98,9 @@ func (t *trouble) disturb(now, d time.Duration) { t.until = max(t.until, now+d) 
 
 func (t *trouble) cut(now, d time.Duration) {
 	if !t.wasCut || now > t.cutUntil+recovery {
+		if t.wasCut && now < t.until {
+			t.unheard, t.unheardUntil = t.cutUntil+recovery-t.cutFrom, t.until+patience
+		}
 		t.cutFrom = now
 	}
 	t.wasCut, t.cutUntil = true, max(t.cutUntil, now+d)
@@ -103,7 +109,8 @@ func (t *trouble) cut(now, d time.Duration) {
 
 // explains reports whether a silence of some length may have just ended a connection.
 func (t *trouble) explains(now, silence time.Duration) bool {
-	return t.wasCut && t.cutUntil+recovery-t.cutFrom >= silence && now <= t.until+silence+patience
+	return t.wasCut && t.cutUntil+recovery-t.cutFrom >= silence && now <= t.until+silence+patience ||
+		t.unheard >= silence && now <= t.unheardUntil
 }
 
 func (t *trouble) healthy(now time.Duration) bool { return now >= t.until+patience }
