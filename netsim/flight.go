@@ -6,9 +6,10 @@ import (
 )
 
 type parcel struct {
-	due   time.Duration
-	order uint64
-	data  []byte
+	due     time.Duration
+	order   uint64
+	data    []byte
+	segment segment // on a stream
 }
 
 func (p parcel) before(q parcel) bool {
@@ -43,10 +44,10 @@ func (f *flight) buffer(size int) []byte {
 	return b[:0]
 }
 
-func (f *flight) add(due time.Duration, packet []byte) {
+func (f *flight) add(due time.Duration, packet []byte, seg segment) {
 	f.order++
 	f.bytes += len(packet)
-	f.heap = append(f.heap, parcel{due, f.order, append(f.buffer(len(packet)), packet...)})
+	f.heap = append(f.heap, parcel{due, f.order, append(f.buffer(len(packet)), packet...), seg})
 	h := f.heap
 	for i := len(h) - 1; i > 0 && h[i].before(h[(i-1)/2]); i = (i - 1) / 2 {
 		h[i], h[(i-1)/2] = h[(i-1)/2], h[i]

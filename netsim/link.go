@@ -11,8 +11,6 @@ const (
 	defaultMaxBytes = 8 << 20
 	// packetCost is charged against MaxBytes for each packet, so that empty ones count.
 	packetCost = 64
-	minRTO     = 200 * time.Millisecond
-	maxRetries = 15
 )
 
 // Config places a Link. The zero value is an uplink that starts at time 0.
@@ -53,7 +51,7 @@ type Link struct {
 
 	losing  bool // inside a run of losses
 	neck    bottleneck
-	lastDue time.Duration
+	lastDue time.Duration // of a stream's newest packet
 }
 
 // NewLink returns an empty link.
@@ -73,10 +71,13 @@ func NewPair(spec Spec, cfg Config) (up, down *Link) {
 }
 
 // SetSpec changes the network, with the new spec's times counted from now.
-// Packets under way arrive as they would have.
+// Packets under way arrive as they would have, except that those which a stream
+// has yet to send again meet the new network. So ask Next again afterwards.
 func (l *Link) SetSpec(now time.Duration, spec Spec) {
-	l.lastDue += l.cfg.Start - now
 	l.spec, l.cfg.Start, l.neck = spec, now, bottleneck{}
+	if l.cfg.Stream {
+		l.replan(now)
+	}
 }
 
 // Push sends a copy of a packet, and reports whether it will arrive. Times must
@@ -126,28 +127,12 @@ func (l *Link) pushDatagram(now time.Duration, s *Settings, packet []byte) bool 
 		l.stats.Reordered++
 		due += l.between(10*time.Millisecond, 50*time.Millisecond)
 	}
-	l.flight.add(l.cfg.Start+due, packet)
+	l.flight.add(l.cfg.Start+due, packet, segment{})
 	if l.chance(s.Dup) && l.hasRoom(packet) {
 		l.stats.Duplicated++
-		l.flight.add(l.cfg.Start+out+l.delay(s), packet)
+		l.flight.add(l.cfg.Start+out+l.delay(s), packet, segment{})
 	}
 	return true
-}
-
-// pushStream models TCP's recovery: a first loss is repaired a little over a
-// round trip later, and each further one after a timeout that doubles.
-func (l *Link) pushStream(now time.Duration, s *Settings, packet []byte) {
-	_, out := l.neck.pass(l.spec, l.cfg.Direction, now, len(packet))
-	wait := s.RTT + max(s.RTT/4, 10*time.Millisecond)
-	lost := l.lose(s)
-	for try := 0; try < maxRetries && (lost || l.spec.Dark(out)); try++ {
-		l.stats.Resent++
-		out += wait
-		wait = max(2*wait, minRTO+s.RTT)
-		lost = l.chance(l.spec.at(out).Loss)
-	}
-	l.lastDue = max(l.lastDue, out+l.delay(s))
-	l.flight.add(l.cfg.Start+l.lastDue, packet)
 }
 
 // lose draws from a two-state chain whose bad state has the spec's share and

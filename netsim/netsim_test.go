@@ -142,6 +142,26 @@ func TestStreamTurnsLossIntoDelay(t *testing.T) {
 	}
 }
 
+func TestAStreamRecoversWhenItsNetworkDoes(t *testing.T) {
+	good, dead := netsim.MustParse("rtt=100ms"), netsim.MustParse("rtt=100ms,loss=100%")
+	// The first packet goes again after 125, 425, 1,025 and 2,225 ms.
+	for outage, want := range map[time.Duration]time.Duration{50 * ms: 175 * ms, 1500 * ms: 2275 * ms} {
+		link := netsim.NewLink(dead, netsim.Config{Stream: true, Start: time.Hour})
+		count := byte(outage / (50 * ms))
+		for n := range count {
+			link.Push(time.Hour+time.Duration(n)*50*ms, []byte{n})
+		}
+		link.SetSpec(time.Hour+outage, dead)
+		link.SetSpec(time.Hour+outage, good)
+		link.Push(time.Hour+outage, []byte{count})
+		for n := range count + 1 {
+			if packet, at, ok := link.Pop(math.MaxInt64); !ok || packet[0] != n || at-time.Hour != want {
+				t.Fatalf("after %v, place %d has %v at %v, want %v", outage, n, packet, at-time.Hour, want)
+			}
+		}
+	}
+}
+
 func TestTrace(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "Cell.down")
 	if err := os.WriteFile(path, []byte("\uFEFF10\r\n10\r\n\r\n 40\r\n"), 0o600); err != nil {

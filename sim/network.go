@@ -120,6 +120,7 @@ func (c *Client) SetNet(spec netsim.Spec) {
 	for _, pipes := range links {
 		for _, pipe := range pipes {
 			pipe.link.SetSpec(c.specStart, spec)
+			pipe.arm()
 		}
 	}
 }

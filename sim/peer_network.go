@@ -64,6 +64,7 @@ func (m *Match) link(key linkKey) *peerLink {
 func (l *peerLink) set(now time.Duration, spec netsim.Spec) {
 	for _, pipe := range l {
 		pipe.link.SetSpec(now, spec)
+		pipe.arm()
 	}
 }
 
