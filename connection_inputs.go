@@ -100,9 +100,9 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 			c.keepInput(at, tick)
 		}
 	}
-	if newest <= horizon {
+	// A client that is too far ahead, as when a long queue has drained, needs this most.
+	if c.reportMargin(at, newest); newest <= horizon {
 		w.earlyFor = 0
-		c.reportMargin(at, newest)
 	} else {
 		c.noteTooEarly()
 	}

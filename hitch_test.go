@@ -127,3 +127,17 @@ func TestAFreezeDoesNotCountAsTimeSpentAhead(t *testing.T) {
 	atLeast(t, "inputs too early", r.m.room.Peer(r.ID()).Stats().InputsTooEarly, 2)
 	equal(t, "reports", r.kinds[guard.FutureInput], 0)
 }
+
+func TestControlReturnsSoonAfterALongDelayEnds(t *testing.T) {
+	r := newRefereed(t, "rtt=40ms", 60)
+	r.net.SetNet(netsim.MustParse("rtt=3s"))
+	r.m.Run(20 * second)
+	r.net.SetNet(netsim.MustParse("rtt=40ms"))
+	r.m.Run(5 * second)
+	peer := r.m.room.Peer(r.ID())
+	early := peer.Stats().InputsTooEarly
+	r.m.Run(10 * second)
+	atLeast(t, "inputs that were too early", early, 1)
+	equal(t, "more of them", peer.Stats().InputsTooEarly-early, 0)
+	equal(t, "reports", r.kinds[guard.FutureInput], 0)
+}
