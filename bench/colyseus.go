@@ -26,8 +26,9 @@ const (
 //go:embed peers/colyseus.mjs
 var colyseusScript []byte
 
-// colyseusResult is for one tick: the server's time, and the bytes to each client.
-type colyseusResult struct{ Micros, Bytes float64 }
+// colyseusResult is for one tick: the server's time, the part of that in the driver's own
+// interest scan, and the bytes to each client.
+type colyseusResult struct{ Micros, Interest, Bytes float64 }
 
 func runColyseus(ctx context.Context, s settings, sc scene) (result colyseusResult, err error) {
 	script, err := installColyseus(ctx, s.peerDir)

@@ -74,6 +74,7 @@ func swarmCPU(ctx context.Context, s settings) ([]*figure, error) {
 		allocs.add(ours, c.allocations)
 		if peer, err := runColyseus(ctx, s, sc); err == nil {
 			cpu.add(colyseus, peer.Micros)
+			cpu.add(colyseus+", less its driver's interest scan", peer.Micros-peer.Interest)
 			sent.add(colyseus, peer.Bytes)
 		} else if err := excuse(colyseus, err, cpu, sent); err != nil {
 			return nil, err

@@ -72,11 +72,13 @@ function serve(deliver) {
   const walkers = Array.from({ length: count }, () => new Walker());
   walkers.forEach((walker, n) => state.walkers.set(String(n), walker));
   const viewers = Array.from({ length: clients }, () => ({ view: new StateView(), sees: new Uint8Array(count) }));
-  let bytes = 0, began;
+  let bytes = 0, looking = 0, began;
   frames.forEach((frame, tick) => {
-    if (tick === warmUp) [bytes, began] = [0, process.cpuUsage()];
+    if (tick === warmUp) [bytes, looking, began] = [0, 0, process.cpuUsage()];
     for (const n of changed[tick]) assign(walkers[n], frame, n * FIELDS);
+    const before = performance.now();
     if (radius) viewers.forEach((viewer, n) => look(viewer, n, walkers, frame));
+    looking += performance.now() - before;
     const cursor = { offset: 0 }, shared = encoder.encode(cursor), sharedEnd = cursor.offset;
     viewers.forEach(({ view }, n) => {
       const patch = radius ? encoder.encodeView(view, sharedEnd, cursor) : shared;
@@ -86,7 +88,7 @@ function serve(deliver) {
     encoder.discardChanges();
   });
   const { user, system } = process.cpuUsage(began), ticks = frames.length - warmUp;
-  return { micros: (user + system) / ticks, bytes: bytes / ticks / clients };
+  return { micros: (user + system) / ticks, interest: 1000 * looking / ticks, bytes: bytes / ticks / clients };
 }
 
 const decoders = Array.from({ length: clients }, () => new Decoder(new State()));
