@@ -10,8 +10,9 @@ import (
 
 // The field, and a runner's size.
 const (
-	Width, Height = 640, 480
-	Radius        = 16
+	Width  = 640
+	Height = 480
+	Radius = 16
 
 	speed    = 200 // units a second
 	tickRate = 60

@@ -146,7 +146,7 @@ func (v *Viewer) inspect(b *brief) bool {
 		v.releaseLink(l)
 		return false
 	}
-	if l.settled() && !(v.fullState && l.visible) {
+	if l.settled() && (!v.fullState || !l.visible) {
 		b.watch, l.waiting, l.waited = b.watch&^watchUnsettled, false, 0
 		return false
 	}

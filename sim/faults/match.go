@@ -80,7 +80,7 @@ func (g Match[S, I]) play(run *Run) {
 	m.routers = make([]*sim.Router, len(m.nodes))
 	run.trace("match", "players", m.players, "tick_rate", m.tickRate, "net", m.link, "relay", !m.noRelay, "length", run.length)
 	for place := range m.nodes {
-		if dice.oneIn(2) && !(m.noRelay && place == 0) {
+		if dice.oneIn(2) && (!m.noRelay || place != 0) {
 			m.routers[place] = m.match.NewRouter(sim.RouterConfig{Kind: netsim.NATKind(dice.IntN(4)), Hairpin: dice.oneIn(2)})
 		}
 		if place == 0 {

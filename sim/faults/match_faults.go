@@ -19,7 +19,7 @@ func (m *matchRun[S, I]) strike() {
 		return
 	}
 	// Someone must stay for the others to come back to, and so must a node that they dial.
-	spare := (n.spectator || m.company(n) > 0 && m.steady(n)) && !(m.noRelay && place == 0)
+	spare := (n.spectator || m.company(n) > 0 && m.steady(n)) && (!m.noRelay || place != 0)
 	d := dice.outage()
 	if !spare || dice.oneIn(2) {
 		d = min(d, brief)
