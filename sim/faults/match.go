@@ -41,8 +41,10 @@ type matchRun[S, I any] struct {
 	routers  []*sim.Router // by place, or nil
 	// trouble is cut by each fault that may cost someone their seat.
 	trouble trouble
-	polls   int
-	frames  uint64
+	// retriesUntil is when streams will have sent again what the last blackout lost.
+	retriesUntil time.Duration
+	polls        int
+	frames       uint64
 }
 
 // node is one peer's process.

@@ -48,13 +48,17 @@ func (m *matchRun[S, I]) strike() {
 	case choice < 10:
 		m.link = peerLink(dice)
 		run.inject("new link", "net", m.link)
+		if now < m.retriesUntil && m.lossyStreams() {
+			m.trouble.cut(now, 0)
+		}
 		m.match.SetNet(netsim.MustParse(m.link))
 	case choice < 12:
 		d = min(d, brief)
 		run.inject("blackout", "for", d)
-		if disturb(); m.streams() {
+		if disturb(); m.lossyStreams() {
 			m.trouble.cut(now, d)
 		}
+		m.retriesUntil = now + timeout
 		m.match.SetNet(netsim.MustParse("loss=100%"))
 		run.after(d, func() { m.match.SetNet(netsim.MustParse(m.link)) })
 	case choice == 12 && !m.noRelay:
@@ -93,9 +97,12 @@ func (m *matchRun[S, I]) strike() {
 	}
 }
 
-// streams reports whether a node is on a WebSocket. Each retry of a stream waits twice as
-// long as the last, so a loss or two can stretch a brief blackout past the timeout.
-func (m *matchRun[S, I]) streams() bool {
+// lossyStreams reports whether a node is on a WebSocket over a link with loss. Each retry
+// waits twice as long as the last, so one more loss can stretch a brief blackout past the timeout.
+func (m *matchRun[S, I]) lossyStreams() bool {
+	if netsim.MustParse(m.link).At(0).Loss == 0 {
+		return false
+	}
 	for _, n := range m.nodes {
 		if n != nil {
 			if _, transport := n.machine.Relay(); transport == "websocket" {
