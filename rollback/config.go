@@ -165,12 +165,13 @@ func within[T cmp.Ordered](name string, value, low, high T) error {
 // solitude is the mesh of an offline session.
 type solitude struct{ offline Offline }
 
-func (m solitude) Now() time.Duration           { return m.offline.Clock() }
-func (m solitude) Seed() uint64                 { return m.offline.Seed }
-func (solitude) Self() drive.ID                 { return 1 }
-func (solitude) Founder() bool                  { return true }
-func (solitude) Poll() (drive.Event, bool)      { return drive.Event{}, false }
-func (solitude) Send(drive.ID, []byte)          {}
-func (solitude) Path(drive.ID) string           { return "" }
-func (solitude) Silence(drive.ID) time.Duration { return 0 }
-func (solitude) Close()                         {}
+func (m solitude) Now() time.Duration              { return m.offline.Clock() }
+func (m solitude) Seed() uint64                    { return m.offline.Seed }
+func (solitude) Self() drive.ID                    { return 1 }
+func (solitude) Founder() bool                     { return true }
+func (solitude) Poll() (drive.Event, bool)         { return drive.Event{}, false }
+func (solitude) Send(drive.ID, []byte)             {}
+func (solitude) Path(drive.ID) string              { return "" }
+func (solitude) Silence(drive.ID) time.Duration    { return 0 }
+func (solitude) Unanswered(drive.ID) time.Duration { return 0 }
+func (solitude) Close()                            {}

@@ -144,6 +144,8 @@ func (s *Session[S, I]) adoptRoster(match Match, seats roster) {
 func (s *Session[S, I]) stepDown() {
 	for _, c := range s.local {
 		c.seat(-1)
+		// Those that it had sent may be lost, and later ones must not run without them.
+		c.orders.count = 0
 	}
 	for _, p := range s.peers {
 		p.playing, p.feed = false, feed{}
@@ -263,11 +265,17 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 	if !s.pacer.blocked && !m.entering {
 		return
 	}
-	if s.pacer.waited += elapsed; s.pacer.waited < s.config.InputTimeout {
+	if s.pacer.waited += elapsed; !s.audible(unheardLimit) {
+		s.pacer.waited = 0
+	}
+	if s.pacer.waited < s.config.InputTimeout {
 		return
 	}
 	if !s.quorate(min(s.config.InputTimeout, lately)) {
 		s.pacer.waited = 0
+		return
+	}
+	if !s.audible(s.pacer.waited) {
 		return
 	}
 	unheard, known, patient := s.unheard(), t.known(), s.pacer.waited < 2*s.config.InputTimeout

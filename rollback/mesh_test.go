@@ -112,12 +112,13 @@ func (p *port) pause(d time.Duration) { p.due += d }
 func (p *port) Now() time.Duration {
 	return p.net.now + time.Duration(float64(p.net.now)*p.drift)
 }
-func (p *port) Self() drive.ID                 { return p.id }
-func (p *port) Founder() bool                  { return p.id == 1 || p.founder }
-func (p *port) Seed() uint64                   { return p.net.seed + uint64(p.id-1) }
-func (p *port) Path(drive.ID) string           { return "direct" }
-func (p *port) Silence(drive.ID) time.Duration { return 0 }
-func (p *port) Close()                         { p.kill(50 * time.Millisecond) }
+func (p *port) Self() drive.ID                    { return p.id }
+func (p *port) Founder() bool                     { return p.id == 1 || p.founder }
+func (p *port) Seed() uint64                      { return p.net.seed + uint64(p.id-1) }
+func (p *port) Path(drive.ID) string              { return "direct" }
+func (p *port) Silence(drive.ID) time.Duration    { return 0 }
+func (p *port) Unanswered(drive.ID) time.Duration { return 0 }
+func (p *port) Close()                            { p.kill(50 * time.Millisecond) }
 
 func (p *port) Poll() (drive.Event, bool) {
 	for i, event := range p.events {

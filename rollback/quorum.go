@@ -17,17 +17,19 @@ const (
 	// lately is longer than the gaps between a mesh's own probes.
 	lately = 1500 * time.Millisecond
 	// ever counts only the nodes that the mesh itself has found silent.
-	ever        = time.Duration(math.MaxInt64)
-	regroupTime = 2 * time.Second
-	maxVoters   = 2 * MaxPlayers
+	ever = time.Duration(math.MaxInt64)
+	// unheardLimit is a little less than the silence for which others drop this node.
+	unheardLimit = 4 * time.Second
+	regroupTime  = 2 * time.Second
+	maxVoters    = 2 * MaxPlayers
 )
 
-// margin returns how many more voters have been heard within a time than have not,
+// margin returns how many more voters have a gap shorter than a time than have not,
 // counting this node, and whether a tie is this node's to break.
-func (s *Session[S, I]) margin(within time.Duration) (margin int, anchored bool) {
+func (s *Session[S, I]) margin(gap func(drive.ID) time.Duration, within time.Duration) (margin int, anchored bool) {
 	margin, anchored = 1, true
 	for _, p := range s.members.voters {
-		if p.away || s.mesh.Silence(p.id) >= within {
+		if p.away || gap(p.id) >= within {
 			margin, anchored = margin-1, anchored && p.away && p.anchored
 		} else {
 			margin++
@@ -37,7 +39,14 @@ func (s *Session[S, I]) margin(within time.Duration) (margin int, anchored bool)
 }
 
 func (s *Session[S, I]) quorate(within time.Duration) bool {
-	margin, anchored := s.margin(within)
+	margin, anchored := s.margin(s.mesh.Silence, within)
+	return margin > 0 || margin == 0 && anchored
+}
+
+// audible is quorate for the other direction. To a node whose own packets are lost, the
+// others look like players who are connected and send no input.
+func (s *Session[S, I]) audible(within time.Duration) bool {
+	margin, anchored := s.margin(s.mesh.Unanswered, within)
 	return margin > 0 || margin == 0 && anchored
 }
 
@@ -82,7 +91,7 @@ func (s *Session[S, I]) cutStallShort(elapsed time.Duration) {
 	if limit == 0 {
 		return
 	}
-	if margin, _ := s.margin(limit); margin <= 0 || !s.pacer.blocked || m.entering {
+	if margin, _ := s.margin(s.mesh.Silence, limit); margin <= 0 || !s.pacer.blocked || m.entering {
 		m.stalled = 0
 		return
 	}

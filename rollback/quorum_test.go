@@ -22,6 +22,7 @@ type table struct {
 	game    rollback.Game[Rope, Hands]
 	config  rollback.Config
 	players []*player
+	browser bool // for those who join next
 }
 
 type player struct {
@@ -48,7 +49,9 @@ func (b *table) join(name string, spectator bool) *player {
 		b.t.Fatal(err)
 	}
 	p := &player{Session: session}
-	p.peer = b.Match.Join(session, sim.PeerConfig{Frame: func() { _ = session.Update(Hands{Pull: session.Frame()/7%2 == 0}) }})
+	p.peer = b.Match.Join(session, sim.PeerConfig{Browser: b.browser, Frame: func() {
+		_ = session.Update(Hands{Pull: session.Frame()/7%2 == 0})
+	}})
 	session.OnLeave(func(who int, _ uint64, why error) {
 		p.story = append(p.story, fmt.Sprint(who, map[error]string{rollback.ErrLeft: " left", rollback.ErrTimeout: " lost"}[why]))
 	})
@@ -107,6 +110,84 @@ func TestAnIsolatedPlayerWaitsAndComesBack(t *testing.T) {
 				t.Errorf("it is %v, and saw %q", alone.Status(), got)
 			}
 		})
+	}
+}
+
+func TestAPlayerWhoHearsButIsNotHeardNeverPlaysOnAlone(t *testing.T) {
+	for _, players := range []int{2, 3} {
+		for _, inputTimeout := range []time.Duration{0, time.Second} {
+			var mute *sim.Peer
+			b := newTable(t, 1, tugOfWar, rollback.Config{Players: players, InputTimeout: inputTimeout}, sim.MatchConfig{
+				Net:    netsim.MustParse("rtt=20ms"),
+				Filter: func(from, _ *sim.Peer, _ []byte) bool { return mute == nil || from != mute },
+			})
+			last := b.players[players-1]
+			mute = last.peer
+			b.Run(22 * time.Second)
+			if last.story != nil {
+				t.Errorf("of %d players with an InputTimeout of %v, it saw %q", players, inputTimeout, last.story)
+			}
+			mute = nil
+			b.Run(6 * time.Second)
+			b.together(fmt.Sprintf("%d lost, %[1]d back", players-1), b.players...)
+		}
+	}
+}
+
+func TestABrowserOutlivesAnOutage(t *testing.T) {
+	for outage, story := range map[time.Duration]string{1500 * time.Millisecond: "", 6 * time.Second: "2 lost, 2 back"} {
+		world := sim.Test(t, sim.Config{Seed: 1, Net: lossy})
+		b := &table{World: world, Match: world.NewMatch(sim.MatchConfig{}), t: t, game: tugOfWar, config: rollback.Config{Players: 3}}
+		b.players = []*player{b.join("A", false), b.join("B", false)}
+		b.browser = true
+		b.players = append(b.players, b.join("C", false))
+		b.Run(4 * time.Second)
+		b.cut(outage, b.players[2])
+		b.Run(10 * time.Second)
+		b.together(story, b.players...)
+	}
+}
+
+// An order that ran without those before it could do what its player never meant.
+func TestADroppedPlayerLosesAllItsWaitingOrders(t *testing.T) {
+	type orders struct {
+		Numbers []uint16 `wire:"max=8"`
+	}
+	type log struct{ Last, AfterGap uint16 }
+	game := rollback.Game[log, orders]{TickRate: 10, Lockstep: true, Step: func(l *log, frame *rollback.Frame[orders]) {
+		for _, number := range frame.Inputs[1].Numbers {
+			if number != l.Last+1 && l.AfterGap == 0 {
+				l.AfterGap = number
+			}
+			l.Last = number
+		}
+	}}
+	world := sim.Test(t, sim.Config{Seed: 1, Net: lossy})
+	b := &table{World: world, Match: world.NewMatch(sim.MatchConfig{})}
+	var session *rollback.Session[log, orders]
+	var given, firstOnReturn uint16
+	for _, name := range []string{"A", "B"} {
+		s, err := rollback.New(game, rollback.Config{Players: 2, Name: name})
+		if err != nil {
+			t.Fatal(err)
+		}
+		session = s
+		b.Match.Join(s, sim.PeerConfig{FrameRate: 10, Frame: func() {
+			var in orders
+			if s.Player(0) == 1 {
+				if given++; firstOnReturn == 0 && s.Stats().Dropped > 0 {
+					firstOnReturn = given
+				}
+				in.Numbers = []uint16{given}
+			}
+			_ = s.Update(in)
+		}})
+	}
+	b.Run(4 * time.Second)
+	b.cut(8*time.Second, &player{peer: b.Peers()[1]})
+	b.Run(8 * time.Second)
+	if got := session.State(); firstOnReturn == 0 || got.AfterGap != firstOnReturn {
+		t.Errorf("its orders went on from %d, and it gave %d first on its return", got.AfterGap, firstOnReturn)
 	}
 }
 

@@ -14,8 +14,6 @@ type tally struct {
 	Frames uint64
 	// Orders has the last order of each player.
 	Orders [rollback.MaxPlayers]order
-	// Dropped says who has been absent since, and so may have lost the orders that they had sent.
-	Dropped [rollback.MaxPlayers]bool
 	// Skipped is set by an order that was repeated, or that passed another.
 	Skipped struct{ Got, After order }
 }
@@ -43,13 +41,11 @@ func stepTally(t *tally, frame *rollback.Frame[hands]) {
 			mark |= 1 << 17
 			frame.Emit(0, player, 0)
 		}
-		t.Dropped[player] = t.Dropped[player] || !frame.Present(player)
 		for _, o := range in.Orders {
-			last := t.Orders[player]
-			if o.Stay == last.Stay && (o.Number <= last.Number || o.Number > last.Number+1 && !t.Dropped[player]) {
+			if last := t.Orders[player]; o.Stay == last.Stay && o.Number != last.Number+1 {
 				t.Skipped.Got, t.Skipped.After = o, last
 			}
-			t.Orders[player], t.Dropped[player] = o, false
+			t.Orders[player] = o
 			mark += uint64(o.Number) << 20
 		}
 		t.Sum = (t.Sum ^ mark) * prime
@@ -99,7 +95,7 @@ func drawMatch(run *faults.Run) faults.Game {
 					run.Failf("after %d frames the state has been through %d, and has the orders %+v", session.Frame(), state.Frames, state.Skipped)
 				}
 				in.Tap, in.Orders = often(rng, 1, rate), nil
-				// A node with no seat takes no orders.
+				// A node with no seat takes no orders, and loses those that it had.
 				if session.Status() != rollback.Playing {
 					next = order{}
 				} else if often(rng, orders, rate) {

@@ -78,6 +78,9 @@ type Mesh interface {
 	// Silence is how long nothing has come from a node, not even the driver's own
 	// probes. It is zero for a node with no session.
 	Silence(from ID) time.Duration
+	// Unanswered is the age of the newest probe that a node has echoed, and so how long
+	// it may not have heard this one. It is zero for a node with no session.
+	Unanswered(by ID) time.Duration
 	// Close says goodbye to every node and frees the mesh.
 	Close()
 }

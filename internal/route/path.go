@@ -62,7 +62,7 @@ func (n *Node) mayGoDirect(p *peer) bool { return !n.cfg.RelayOnly && p.flags&fl
 
 func (n *Node) advancePaths(p *peer) {
 	period := spareProbe
-	if p.active == nil && (!p.relayed.proven || n.now-p.heard > spareProbe) {
+	if p.active == nil && (!p.relayed.proven || n.now-p.heard > spareProbe || n.now-p.reached > 3*spareProbe/2) {
 		period = activeProbe
 	}
 	if n.every(&p.relayed.probeAt, period) {
@@ -122,6 +122,7 @@ func (n *Node) receiveEcho(p *peer, body []byte) {
 	if rtt > n.cfg.Timeout {
 		return
 	}
+	p.reached = max(p.reached, n.now-rtt)
 	if !d.proven {
 		d.samples, d.floor, d.gap = [...]time.Duration{rtt, rtt, rtt}, rtt, activeProbe/2
 	}

@@ -51,6 +51,7 @@ type peer struct {
 
 	stage         stage
 	since, heard  time.Duration
+	reached       time.Duration // when the newest probe that it has echoed was sent
 	resendAt      time.Duration
 	ephemeral     [32]byte // with intro, what the offer was made from
 	intro         []byte
@@ -99,7 +100,7 @@ func (n *Node) removePeer(p *peer) {
 
 // confirm follows the proof that the peer holds the session's keys.
 func (n *Node) confirm(p *peer) {
-	p.stage, p.since, p.heard, n.wake = holding, n.now, n.now, n.now
+	p.stage, p.since, p.heard, p.reached, n.wake = holding, n.now, n.now, n.now, n.now
 	p.ephemeral, p.intro, p.offer, p.sent = [32]byte{}, nil, nil, nil
 	if p.id == n.up.host && n.up.current.addr.Conn == 0 {
 		n.addPath(p, n.up.current.addr.IP)
@@ -333,6 +334,14 @@ func (n *Node) Peer(id drive.ID) PeerStatus {
 func (n *Node) Silence(now time.Duration, id drive.ID) time.Duration {
 	if p := n.byID[id]; p != nil && p.opened() {
 		return now - p.heard
+	}
+	return 0
+}
+
+// Unanswered returns the age of the newest probe that an open session has echoed, or else zero.
+func (n *Node) Unanswered(now time.Duration, id drive.ID) time.Duration {
+	if p := n.byID[id]; p != nil && p.opened() {
+		return now - p.reached
 	}
 	return 0
 }

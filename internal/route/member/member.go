@@ -139,6 +139,13 @@ func (m *Member) Silence(from drive.ID) time.Duration {
 	return m.node.Silence(m.net.Now(), from)
 }
 
+// Unanswered implements drive.Mesh.
+func (m *Member) Unanswered(by drive.ID) time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.Unanswered(m.net.Now(), by)
+}
+
 func (m *Member) peer(id drive.ID) route.PeerStatus {
 	m.mu.Lock()
 	defer m.mu.Unlock()
