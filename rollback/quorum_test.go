@@ -114,16 +114,21 @@ func TestAnIsolatedPlayerWaitsAndComesBack(t *testing.T) {
 }
 
 func TestAPlayerWhoHearsButIsNotHeardNeverPlaysOnAlone(t *testing.T) {
+	quick := netsim.MustParse("rtt=20ms")
 	for _, players := range []int{2, 3} {
 		for _, inputTimeout := range []time.Duration{0, time.Second} {
 			var mute *sim.Peer
 			b := newTable(t, 1, tugOfWar, rollback.Config{Players: players, InputTimeout: inputTimeout}, sim.MatchConfig{
-				Net:    netsim.MustParse("rtt=20ms"),
+				Net:    quick,
 				Filter: func(from, _ *sim.Peer, _ []byte) bool { return mute == nil || from != mute },
 			})
 			last := b.players[players-1]
+			// As after a blackout that ends in one direction only.
 			mute = last.peer
-			b.Run(22 * time.Second)
+			b.SetNet(dead)
+			b.Run(1500 * time.Millisecond)
+			b.SetNet(quick)
+			b.Run(20 * time.Second)
 			if last.story != nil {
 				t.Errorf("of %d players with an InputTimeout of %v, it saw %q", players, inputTimeout, last.story)
 			}

@@ -121,6 +121,9 @@ func (s *Session[S, I]) doWithoutSource(elapsed time.Duration) {
 func (s *Session[S, I]) claimSeats(elapsed time.Duration) {
 	w, t, seats := &s.watcher, &s.timeline, s.members.seats
 	if full, unheard := seats.vacancies(s.config.Name, len(s.local)) == nil, s.unheard(); full || unheard != 0 {
+		if !full && slices.ContainsFunc(s.peers, s.deaf) {
+			return // its report may be stuck, and the ResumeWindow bounds this wait
+		}
 		switch w.unseated += elapsed; {
 		case w.unseated <= s.config.InputTimeout+seatPatience:
 		case full:
@@ -142,6 +145,11 @@ func (s *Session[S, I]) claimSeats(elapsed time.Duration) {
 		s.post(sponsor, controlChannel)
 		w.claimAt = s.now + claimEvery
 	}
+}
+
+// deaf reports whether a player is heard, but does not hear this node.
+func (s *Session[S, I]) deaf(p *peer) bool {
+	return !p.away && s.members.seats.first(p.id) >= 0 && s.mesh.Unanswered(p.id) >= unheardLimit
 }
 
 // servingPeer returns a node if it can be reached and knows that it is playing.
