@@ -2,6 +2,7 @@ package faults
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -83,7 +84,8 @@ func (pl *place) strike() {
 		link := dice.harshLink()
 		d = min(d, 10*time.Second)
 		inject("harsh link", "net", link, "for", d)
-		p.spoilLink(link, d)
+		// A change of network leaves a queue to drain at the old rate, and a phase does not.
+		p.spoilLink(fmt.Sprintf("%s;@%v rate=0", link, max(d.Round(time.Millisecond), time.Millisecond)), d)
 	case 3, 4:
 		if p.link = dice.link(); p.paths == sim.WebSocket {
 			p.link = streamLink(dice)
