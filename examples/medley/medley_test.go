@@ -57,6 +57,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		100322: "a frozen client hears late that it has timed out",
 		300117: "a queue drains, and leaves a client over a second ahead",
 		700070: "a stream's backlog drains when its cap is lifted",
+		900007: "a client goes back from a WebSocket to UDP",
 		100328: "a client freezes while its inputs are too far ahead",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })

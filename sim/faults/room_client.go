@@ -32,6 +32,8 @@ type process struct {
 	linkChanges   int
 	linkChangedAt time.Duration
 	missed        uint64 // the server's count of inputs
+	transport     string
+	switchedAt    time.Duration
 
 	slot          int // among the room's viewers, or -1
 	applied       uint64
@@ -124,9 +126,13 @@ func (p *process) checkInputs() {
 	if peer == nil {
 		return
 	}
-	missed, before := peer.Stats().InputsMissed, p.missed
-	p.missed = missed
-	steadySince := max(p.trouble.until, p.linkChangedAt+recovery, r.trouble.until, r.bentUntil) + timeout
+	stats, before := peer.Stats(), p.missed
+	missed := stats.InputsMissed
+	if p.missed = missed; stats.Transport != p.transport {
+		// Going back to a better transport costs a round trip of inputs.
+		p.transport, p.switchedAt = stats.Transport, r.run.Now()
+	}
+	steadySince := max(p.trouble.until, p.linkChangedAt+recovery, r.trouble.until, r.bentUntil, p.switchedAt) + timeout
 	if !slices.Contains(cleanLinks, p.link) || math.Abs(p.drift) > steadyDrift || r.run.calm || r.run.Now() < steadySince {
 		return
 	}
