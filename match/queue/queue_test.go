@@ -282,3 +282,14 @@ func BenchmarkPassGrowth(b *testing.B) {
 		})
 	}
 }
+
+func TestOfTwoEqualTicketsTheOlderIsTaken(t *testing.T) {
+	old := Ticket{ID: "old", Players: []string{"a"}, Rating: 1500, Wait: time.Second}
+	young := Ticket{ID: "young", Players: []string{"b"}, Rating: 1500}
+	for _, tickets := range [][]Ticket{{old, young}, {young, old}} {
+		got := Search(Rules{TeamSize: 2}, tickets, nil, []Vacancy{{Match: Ticket{Rating: 1500}, Region: "eu", Open: []int{1, 0}}})
+		if len(got) != 1 || got[0].Teams[0][0].ID != "old" {
+			t.Errorf("with %s first: %+v", tickets[0].ID, got)
+		}
+	}
+}

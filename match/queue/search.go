@@ -149,7 +149,10 @@ func (s *search) gather(r *rack, anchor *entry, home int32) (players int) {
 		if a.quality != b.quality {
 			return cmp.Compare(b.quality, a.quality)
 		}
-		return cmp.Or(cmp.Compare(a.gap, b.gap), cmp.Compare(a.ticket, b.ticket))
+		if a.gap != b.gap {
+			return cmp.Compare(a.gap, b.gap)
+		}
+		return cmp.Or(cmp.Compare(s.tickets[b.ticket].Wait, s.tickets[a.ticket].Wait), cmp.Compare(a.ticket, b.ticket))
 	})
 	return players
 }
