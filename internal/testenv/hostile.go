@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"iter"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"testing"
 )
 
@@ -37,6 +39,10 @@ func Step(script []byte, op byte, body ...byte) []byte {
 // f runs. That bounds both the memory and, without a clock, the work that f does with it.
 func AllocatesAtMost(t testing.TB, what string, limit uint64, f func()) {
 	t.Helper()
+	// The race detector's builds grow a slice through a temporary copy.
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		limit *= 2
+	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	f()
