@@ -11,7 +11,7 @@ import (
 	"github.com/tickwire/tickwire/internal/drive"
 )
 
-// Limits.
+// The most that a Game or a Config may ask for. MaxSetup is in bytes.
 const (
 	MaxPlayers  = 8
 	MaxWindow   = 60
@@ -53,13 +53,13 @@ var ErrTooManyOrders = errors.New("too many orders")
 // Config is one node's own choices. The zero value is one player of two.
 type Config struct {
 	// Players is how many the match waits for, from 2 to 8. Session.Start begins with
-	// fewer. Of this and the next two fields, only the founder's count.
+	// fewer. Only the founder's Players, Setup and ManualStart count.
 	Players int
 	// Setup reaches every node as Match.Setup. It may be any bytes, up to MaxSetup.
 	Setup string
 	// ManualStart makes even a full match wait for Session.Start.
 	ManualStart bool
-	// Local is how many of them play on this node. The default is 1.
+	// Local is how many players share this node. The default is 1.
 	Local int
 	// Spectator makes this node watch, with no player of its own.
 	Spectator bool
@@ -94,8 +94,8 @@ type Config struct {
 	// The default is 1 MiB.
 	MaxState int
 
-	// Record, if set, gets a replay of the confirmed frames as play goes. Close it after
-	// the session.
+	// Record, if set, gets a replay of the confirmed frames as play goes. When the session
+	// ends it closes Record, if that is an io.Closer.
 	Record io.Writer
 	// Meta goes in that replay's header.
 	Meta map[string]string

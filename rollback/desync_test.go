@@ -46,6 +46,33 @@ func TestADesyncNamesTheFrameTheFieldAndBothValues(t *testing.T) {
 	}
 }
 
+type stuckFile struct {
+	bytes.Buffer
+	closedAt []int
+}
+
+func (f *stuckFile) Close() error {
+	f.closedAt = append(f.closedAt, f.Len())
+	return io.ErrClosedPipe
+}
+
+func TestASessionClosesItsRecordingOnceAndLast(t *testing.T) {
+	for _, play := range []time.Duration{0, time.Second} {
+		n, file := newNetwork(t, "lan"), new(stuckFile)
+		a := joinRace(n, Config{Record: file})
+		joinRace(n, Config{})
+		n.run(play)
+		for range 2 {
+			if err := a.Session.Close(); !errors.Is(err, io.ErrClosedPipe) {
+				t.Errorf("after %v: Close returned %v", play, err)
+			}
+		}
+		if len(file.closedAt) != 1 || file.closedAt[0] != file.Len() || (file.Len() > 0) != (play > 0) {
+			t.Errorf("after %v: %d bytes, and closed at %v", play, file.Len(), file.closedAt)
+		}
+	}
+}
+
 func TestAnUnhandledDesyncEndsBothSessions(t *testing.T) {
 	n := newNetwork(t, reference)
 	nodes := []*racer{joinRace(n, Config{}), join(n, brokenAt(30), Config{}, restless(2))}

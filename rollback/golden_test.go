@@ -48,10 +48,10 @@ func recordDice(path string) error {
 	for n := 0; err == nil && n < 250; n, now = n+1, now+time.Second/10 {
 		err = s.Update(diceInput{int8(n%11 - 5), n%3 == 0}, diceInput{int8(n / 50), n%7 < 2})
 	}
-	if err == nil {
-		err = s.Close()
+	if err != nil {
+		return errors.Join(err, file.Close())
 	}
-	return errors.Join(err, file.Close())
+	return s.Close()
 }
 
 func TestTheGoldenReplayPlaysToTheSameHash(t *testing.T) {

@@ -1,6 +1,9 @@
 package rollback
 
 import (
+	"errors"
+	"io"
+
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -80,10 +83,14 @@ func (r *recorder[I]) check(err error) {
 	}
 }
 
-func (r *recorder[I]) close() {
+// close also closes the destination, even if the match never started.
+func (r *recorder[I]) close(destination io.Writer) {
 	if r.writer != nil && !r.done {
 		r.flush(true)
 		r.check(r.writer.Close())
+	}
+	if closer, ok := destination.(io.Closer); ok {
+		r.err = errors.Join(r.err, closer.Close())
 	}
 	r.done = true
 }

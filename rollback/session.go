@@ -273,7 +273,7 @@ func (s *Session[S, I]) Freeze(ticks int) {
 func (s *Session[S, I]) Err() error { return s.err }
 
 // Close leaves the match and finishes the recording. It returns any error from
-// writing that, which never stops play.
+// writing or closing that, which never stops play.
 func (s *Session[S, I]) Close() error {
 	s.fail(ErrLeft)
 	return s.recorder.err
@@ -284,7 +284,7 @@ func (s *Session[S, I]) fail(err error) {
 		return
 	}
 	s.err = err
-	s.recorder.close()
+	s.recorder.close(s.config.Record)
 	if s.mesh != nil {
 		s.mesh.Close()
 	}

@@ -62,11 +62,11 @@ func simDuel(ctx context.Context, in *invocation) (err error) {
 		if sameFile(*record, *inputs) {
 			return usagef("--record would overwrite the --inputs file; name another")
 		}
-		file, createErr := os.Create(*record)
-		if createErr != nil {
-			return createErr
+		file, err := os.Create(*record)
+		if err != nil {
+			return err
 		}
-		defer func() { err = errors.Join(err, file.Close()) }()
+		defer file.Close() // the session closes it too, and reports any error
 		config.Record = file
 	}
 	result, err := workload.Run(ctx, config)
