@@ -214,7 +214,7 @@ const SuspectScore = 0.5
 // and not a probability.
 type Suspicion struct {
 	Score    float64
-	Evidence [measures]Evidence // indexed by Measure
+	Evidence []Evidence // indexed by Measure
 }
 
 // Suspicion returns the score so far. It stays low until there are enough
@@ -225,6 +225,7 @@ func (a *Aim) Suspicion() (s Suspicion) {
 	honest := [measures]float64{SnapSpeed: 0.1, TimeOnTarget: 0.25, ReactionTime: 0.25}
 	const damning, fewestSamples = 0.4, 10
 	innocent := 1.0
+	s.Evidence = make([]Evidence, measures)
 	for m, t := range a.tallies {
 		e := &s.Evidence[m]
 		if e.Measure = Measure(m); t.samples > 0 {
@@ -253,7 +254,7 @@ func (s Suspicion) Violation() (v Violation, ok bool) {
 	if s.Score < SuspectScore {
 		return v, false
 	}
-	strongest := s.Evidence[0]
+	var strongest Evidence
 	for _, e := range s.Evidence {
 		if e.Score > strongest.Score {
 			strongest = e

@@ -3,6 +3,7 @@ package guard_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -194,6 +195,8 @@ func TestAimIgnoresWhatShowsNothing(t *testing.T) {
 			now += dt
 			a.Observe(now, s)
 		}
-		want(t, name, a.Suspicion(), new(guard.Aim).Suspicion())
+		if got := a.Suspicion(); got.Score != 0 || !slices.Equal(got.Evidence, new(guard.Aim).Suspicion().Evidence) {
+			t.Errorf("%s: %+v", name, got)
+		}
 	}
 }

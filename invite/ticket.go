@@ -16,13 +16,13 @@ var ErrBadTicket = errors.New("not a relay ticket")
 // Ticket admits its holders to one room of a relay that has a key. It tells
 // nothing about the join code. The zero value is no ticket, which is all that an
 // open relay needs.
-type Ticket [frame.TicketSize]byte
+type Ticket struct{ sealed frame.Ticket }
 
 // NewTicket mints a ticket to the room of code, with the key that the relay was
 // given. Players who joined before it expires stay, but nobody can join or rejoin
 // afterwards, so let it outlast the match.
 func NewTicket(key [32]byte, code Code, expires time.Time) Ticket {
-	return Ticket(frame.NewSigner(key).Ticket(frame.Derive(code.String()).Room, expires.Unix()))
+	return Ticket{frame.NewSigner(key).Ticket(frame.Derive(code.String()).Room, expires.Unix())}
 }
 
 // ParseTicket reads what String wrote, ignoring white space.
@@ -35,27 +35,30 @@ func ParseTicket(text string) (Ticket, error) {
 	if !frame.Ticket(b).Known() {
 		return Ticket{}, fmt.Errorf("%w: this release cannot read version %d", ErrBadTicket, b[0])
 	}
-	return Ticket(b), nil
+	return Ticket{frame.Ticket(b)}, nil
 }
 
 // IsZero reports whether t is no ticket.
 func (t Ticket) IsZero() bool { return t == Ticket{} }
 
 // Expires returns when the relay starts to refuse the ticket.
-func (t Ticket) Expires() time.Time { return time.Unix(frame.Ticket(t).Expires(), 0) }
+func (t Ticket) Expires() time.Time { return time.Unix(t.sealed.Expires(), 0) }
 
 // For reports whether the ticket names the room of code. Only the relay can tell
 // whether it is genuine.
 func (t Ticket) For(code Code) bool {
-	return frame.Ticket(t).Room() == frame.Derive(code.String()).Room
+	return t.sealed.Room() == frame.Derive(code.String()).Room
 }
+
+// Bytes returns the ticket as it goes to the relay.
+func (t Ticket) Bytes() []byte { return t.sealed[:] }
 
 // String returns the ticket in URL-safe base64.
 func (t Ticket) String() string {
 	if t.IsZero() {
 		return ""
 	}
-	return base64.RawURLEncoding.EncodeToString(t[:])
+	return base64.RawURLEncoding.EncodeToString(t.Bytes())
 }
 
 // MarshalText returns what String does.

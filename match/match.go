@@ -8,6 +8,7 @@ package match
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -114,15 +115,20 @@ type Seat struct {
 	Name string
 }
 
-// Bytes returns the team as one byte, and then the name.
-func (s Seat) Bytes() []byte { return append([]byte{byte(s.Team)}, s.Name...) }
+// Bytes returns the team and the name's length as a byte each, and then the name, which
+// it cuts to 255 bytes.
+func (s Seat) Bytes() []byte {
+	name := s.Name[:min(len(s.Name), math.MaxUint8)]
+	return append([]byte{byte(s.Team), byte(len(name))}, name...)
+}
 
-// ParseSeat reads the Data of a token that the matchmaker minted.
+// ParseSeat reads the Data of a token that the matchmaker minted. It passes over what
+// follows the name, which is kept for a later matchmaker's additions.
 func ParseSeat(data []byte) (seat Seat, ok bool) {
-	if len(data) == 0 {
+	if len(data) < 2 || len(data)-2 < int(data[1]) {
 		return Seat{}, false
 	}
-	return Seat{Team: int(data[0]), Name: string(data[1:])}, true
+	return Seat{Team: int(data[0]), Name: string(data[2:][:data[1]])}, true
 }
 
 // Standing is a player's rating in one mode.

@@ -199,7 +199,7 @@ func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err e
 	if m.net, err = newNetwork(cfg); err != nil {
 		return nil, err
 	}
-	node.Keys, node.Ticket = frame.Derive(code.String()), frame.Ticket(cfg.Ticket)
+	node.Keys, node.Ticket = frame.Derive(code.String()), frame.Ticket(cfg.Ticket.Bytes())
 	node.Listen, node.Dial = len(m.relays) == 0, cfg.Peer != "" && len(m.relays) == 1
 	m.net.patient = node.Star && node.Founder
 	node.Door = m.net.patient && cfg.Listen != "" && !node.Listen && !cfg.RelayOnly
