@@ -174,7 +174,7 @@ func (c *connection) endStay(why drive.Goodbye) {
 }
 
 func (c *connection) refuse(reason drive.Reason, text string) {
-	c.room.stats.Refusals++
+	c.room.stats.Refused++
 	c.close(drive.Goodbye{Reason: reason, Text: text})
 }
 

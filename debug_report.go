@@ -31,8 +31,8 @@ type DebugReport struct {
 	// Controls is the room's RoomConfig.DebugControls.
 	Controls bool
 	Stats    RoomStats
-	// MeanTick and SlowestTick cover the time since the last report.
-	MeanTick, SlowestTick time.Duration
+	// MeanTick and LongestTick cover the time since the last report.
+	MeanTick, LongestTick time.Duration
 	Peers                 []PeerReport
 	// Bytes covers BytesSpan, which ends now and starts where the last report's ended.
 	Bytes     []ByteCount

@@ -139,7 +139,7 @@ func (o *observer) deliver(w *watcher) {
 	r := o.room
 	m := watchReport{w.number, DebugReport{
 		Room: r.Name(), At: r.now, Tick: r.tick, TimeScale: r.scale, Controls: r.config.DebugControls, Stats: r.Stats(),
-		MeanTick: w.busy / time.Duration(max(w.steps, 1)), SlowestTick: w.slowest,
+		MeanTick: w.busy / time.Duration(max(w.steps, 1)), LongestTick: w.slowest,
 		Events: w.events.list, EventsDropped: w.events.dropped,
 	}}
 	report := &m.Report

@@ -45,5 +45,5 @@ func TestAJoinThatTakesTooLongIsCounted(t *testing.T) {
 	m.join(sim.ClientConfig{Tamper: func([]byte) []byte { return nil }}) // it never says hello
 	m.Run(11 * second)
 	equal(t, "the slow client timed out", errors.Is(loading.Err(), tickwire.ErrTimeout), true)
-	equal(t, "refusals", m.room.Stats().Refusals, 2)
+	equal(t, "refusals", m.room.Stats().Refused, 2)
 }

@@ -74,7 +74,7 @@ func (p *Peer) decide(answer []byte, refusal error) {
 	switch {
 	case p.stage != peerAsking || p.dismissed:
 	case refusal != nil:
-		p.room.stats.Refusals++
+		p.room.stats.Refused++
 		p.dismiss(reasonFor(refusal))
 	default:
 		p.stage, p.answer = peerLoading, answer

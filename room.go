@@ -282,6 +282,7 @@ func (r *Room) OnViolation(handle func(*Peer, guard.Violation, guard.Action)) {
 }
 
 // OnClose adds a handler for the end of the room, as to save its results. It runs
-// before the remaining peers are disconnected, which OnLeave does not report. It may
-// block, and should save directly: a server that is stopping does not wait for [Go].
+// before the remaining peers are disconnected, which OnLeave does not report, and not at
+// all after a panic. It may block, and should save directly: a server that is stopping
+// does not wait for [Go].
 func (r *Room) OnClose(handle func()) { r.hooks.close = append(r.hooks.close, handle) }

@@ -24,8 +24,9 @@ type RoomStats struct {
 	// moved: older than History, or than the client's link explains.
 	Rewinds, ViewsClamped uint64
 	// Clamped counts values that were out of range or NaN.
-	Clamped                                    uint64
-	Malformed, Violations, Refusals, Resumes   uint64
+	Clamped uint64
+	// Refused counts the clients that the room turned away.
+	Malformed, Violations, Refused, Resumes    uint64
 	EffectsDropped, EventsDropped, JobsRefused uint64
 }
 

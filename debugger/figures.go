@@ -24,7 +24,7 @@ func list(values ...float64) []float64 { return values }
 var roomFigures = []figure[roomSample]{
 	{chart{Title: "Tick time", Unit: "ms", Floor: 1, Lines: []line{{"tick_mean_ms", "mean"}, {"tick_slowest_ms", "slowest"}},
 		Help: "The time that a tick takes, sending included. Over the budget, every player lags."},
-		func(s roomSample) []float64 { return list(ms(s.now.MeanTick), ms(s.now.SlowestTick)) }},
+		func(s roomSample) []float64 { return list(ms(s.now.MeanTick), ms(s.now.LongestTick)) }},
 	{chart{Title: "Bandwidth", Unit: "kB/s", Floor: 1, Lines: both("kilobytes_per_second"), Help: "Whole datagrams, over all clients."},
 		func(s roomSample) []float64 { return list(s.down/1000, s.up/1000) }},
 	{chart{Title: "Missed inputs", Unit: "/s", Floor: 5, Lines: one("inputs_missed_per_second"), Help: "Ticks on which the server had to guess a player's input."},

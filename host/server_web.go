@@ -89,13 +89,7 @@ func (s *Server) scheme(plain string) string {
 	return plain + "://"
 }
 
-// reachable is the server's address with a wildcard replaced, as none can be dialled.
-func (w *web) reachable() string {
-	if w.bound[0].Addr().IsUnspecified() {
-		return fmt.Sprint("localhost:", w.bound[0].Port())
-	}
-	return w.addr
-}
+func (w *web) reachable() string { return listen.Reachable(w.addr, w.bound[0]) }
 
 // Handle mounts the game's own handler, such as its page or its login, with the
 // patterns of http.ServeMux. It panics on a server that is not from Listen.

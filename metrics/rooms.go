@@ -80,7 +80,7 @@ func NewRooms() *Rooms {
 		{counter("room_values_clamped", "Values out of range or NaN."), func(s *room) uint64 { return s.Clamped }},
 		{counter("room_malformed", "Inputs and messages that could not be read."), func(s *room) uint64 { return s.Malformed }},
 		{counter("room_violations", "Violations reported."), func(s *room) uint64 { return s.Violations }},
-		{counter("room_refusals", "Clients that a room turned away."), func(s *room) uint64 { return s.Refusals }},
+		{counter("room_refusals", "Clients that a room turned away."), func(s *room) uint64 { return s.Refused }},
 	}
 	type peer = tickwire.PeerStats
 	m.ofPeer = []total[peer]{

@@ -198,7 +198,7 @@ func init() {
 		return netip.AddrPortFrom(from.Addr(), uint16(tag))
 	}
 	roles["relay"] = forwarder(func(socket *net.UDPConn) {
-		r, _ := relay.New(relay.Config{Limits: relay.Limits{PeersPerIP: 2 * benchRooms, Idle: time.Hour}})
+		r, _ := relay.New(relay.Config{Limits: relay.Limits{PeersPerAddress: 2 * benchRooms, Idle: time.Hour}})
 		_ = r.Forward(udp.Wrap(socket))
 	})
 	roles["bare"] = forwarder(func(socket *net.UDPConn) {

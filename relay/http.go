@@ -22,8 +22,7 @@ const Path = "/relay"
 // interface so that only programs which want QUIC link it.
 type WebTransport interface {
 	transport.Transport
-	URL(hostname string) string
-	CertificateHashes() [][]byte
+	Endpoint(hostname string) token.Endpoint
 }
 
 // HandlerConfig sets up a Handler.
@@ -89,8 +88,7 @@ func (h *handler) describe(w http.ResponseWriter, req *http.Request) {
 			token.Endpoint{Transport: token.UDP, Address: net.JoinHostPort(host, port)})
 	}
 	if wt := h.cfg.WebTransport; wt != nil {
-		description.Endpoints = append(description.Endpoints,
-			token.Endpoint{Transport: token.WebTransport, Address: wt.URL(hostname), CertHashes: wt.CertificateHashes()})
+		description.Endpoints = append(description.Endpoints, wt.Endpoint(hostname))
 	}
 	encode, kind := func() ([]byte, error) { return json.Marshal(description) }, "application/json"
 	if req.URL.Query().Get("format") == "binary" {

@@ -28,8 +28,8 @@ type Limits struct {
 	Rooms int
 	// PeersPerRoom is 32, and can be up to 255.
 	PeersPerRoom int
-	// PeersPerIP is the most from one IPv4 address or IPv6 /64: 128.
-	PeersPerIP int
+	// PeersPerAddress is the most from one IPv4 address or IPv6 /64: 128.
+	PeersPerAddress int
 	// PeerBytesPerSecond is the most forwarded for one sender, with every copy of a
 	// packet counted: 1 MiB.
 	PeerBytesPerSecond int
@@ -43,7 +43,7 @@ type Limits struct {
 // Check reports a limit that makes no sense, as New does.
 func (l Limits) Check() error {
 	switch {
-	case min(l.Rooms, l.PeersPerRoom, l.PeersPerIP, l.PeerBytesPerSecond, l.BytesPerSecond) < 0:
+	case min(l.Rooms, l.PeersPerRoom, l.PeersPerAddress, l.PeerBytesPerSecond, l.BytesPerSecond) < 0:
 		return errors.New("relay: a limit is negative; use 0 for its default")
 	case l.PeersPerRoom == 1 || l.PeersPerRoom > hub.MaxRoomPeers:
 		return fmt.Errorf("relay: peers per room must be from 2 to %d, not %d", hub.MaxRoomPeers, l.PeersPerRoom)
@@ -62,7 +62,7 @@ func (l Limits) Check() error {
 // anyone, so only a limit by address keeps one stranger from taking every connection.
 func (l Limits) Connections() transport.Limits {
 	// A peer has two while it moves from one to another.
-	return transport.Limits{PerAddress: 2 * cmp.Or(l.PeersPerIP, hub.DefaultPeersPerIP)}
+	return transport.Limits{PerAddress: 2 * cmp.Or(l.PeersPerAddress, hub.DefaultPeersPerIP)}
 }
 
 const leastIdle = 3 * time.Second
@@ -118,7 +118,7 @@ func New(cfg Config) (*Relay, error) {
 	}
 	core := hub.Config{
 		Keys: plainKeys(cfg.Keys), Unix: func(time.Duration) int64 { return time.Now().Unix() },
-		MaxRooms: cfg.Limits.Rooms, MaxPeers: cfg.Limits.PeersPerRoom, MaxPeersPerIP: cfg.Limits.PeersPerIP,
+		MaxRooms: cfg.Limits.Rooms, MaxPeers: cfg.Limits.PeersPerRoom, MaxPeersPerIP: cfg.Limits.PeersPerAddress,
 		PeerBytesPerSecond: cfg.Limits.PeerBytesPerSecond, BytesPerSecond: cfg.Limits.BytesPerSecond,
 		IdleTimeout: cfg.Limits.Idle,
 	}

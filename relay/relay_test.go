@@ -3,6 +3,7 @@
 package relay_test
 
 import (
+	"crypto/tls"
 	"net/http/httptest"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 )
 
 func TestKnockingDoesNotEarnMoreConnections(t *testing.T) {
-	r, _ := relay.New(relay.Config{Limits: relay.Limits{PeersPerIP: 1}})
+	r, _ := relay.New(relay.Config{Limits: relay.Limits{PeersPerAddress: 1}})
 	web := httptest.NewServer(r.Handler(relay.HandlerConfig{}))
 	defer web.Close()
 	defer r.Close()
@@ -35,4 +36,17 @@ func TestKnockingDoesNotEarnMoreConnections(t *testing.T) {
 func read(conn transport.Transport, batch []transport.Datagram) bool {
 	_, err := conn.Read(batch)
 	return err == nil
+}
+
+func TestURLFollowsTLS(t *testing.T) {
+	for want, cfg := range map[string]relay.ServerConfig{"http://": {}, "https://": {TLS: new(tls.Config)}} {
+		server, err := relay.Listen(t.Context(), "127.0.0.1:0", cfg)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if want += server.Addr(); server.URL() != want {
+			t.Errorf("got %s, want %s", server.URL(), want)
+		}
+		_ = server.Close()
+	}
 }

@@ -29,6 +29,7 @@ type ServerConfig struct {
 type Server struct {
 	*Relay
 	addr string
+	url  string
 	port listen.Port
 	mux  *http.ServeMux
 	web  *http.Server
@@ -52,6 +53,11 @@ func Listen(ctx context.Context, addr string, cfg ServerConfig) (*Server, error)
 	name, _, _ := net.SplitHostPort(addr)
 	number := strconv.Itoa(int(port.UDP[0].LocalAddr().Port()))
 	s := &Server{Relay: r, addr: net.JoinHostPort(name, number), port: port, mux: http.NewServeMux()}
+	scheme := "http://"
+	if cfg.TLS != nil {
+		scheme = "https://"
+	}
+	s.url = scheme + listen.Reachable(s.addr, port.UDP[0].LocalAddr())
 	cfg.UDP = cmp.Or(cfg.UDP, ":"+number)
 	s.mux.Handle(Path, r.Handler(cfg.HandlerConfig))
 	s.mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -63,6 +69,9 @@ func Listen(ctx context.Context, addr string, cfg ServerConfig) (*Server, error)
 
 // Addr is the address given to Listen, with the port that was picked.
 func (s *Server) Addr() string { return s.addr }
+
+// URL is where a browser on this machine finds the server's HTTP side.
+func (s *Server) URL() string { return s.url }
 
 // Handle mounts another handler, such as a game's page, with the patterns of
 // http.ServeMux.

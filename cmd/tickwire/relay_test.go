@@ -89,13 +89,13 @@ func TestRelayCommand(t *testing.T) {
 
 func TestRelayUsageErrors(t *testing.T) {
 	for args, want := range map[string]string{
-		"--listen 7778":          "host:port",
-		"--max-peers 300":        "from 2 to 255",
-		"--max-rooms -1":         "negative",
-		"--peer-rate 100":        "less than one packet",
-		"--idle 1s":              "would drop live peers",
-		"--trusted-proxies hall": "10.0.0.0/8",
-		"--tls-key key.pem":      "needs --tls-cert",
+		"--listen 7778":            "host:port",
+		"--max-peers-per-room 300": "from 2 to 255",
+		"--max-rooms -1":           "negative",
+		"--peer-rate 100":          "less than one packet",
+		"--idle 1s":                "would drop live peers",
+		"--trusted-proxies hall":   "10.0.0.0/8",
+		"--tls-key key.pem":        "needs --tls-cert",
 	} {
 		var stderr bytes.Buffer
 		status := run(t.Context(), strings.Fields("relay "+args), io.Discard, &stderr)

@@ -4,7 +4,9 @@ package listen
 
 import (
 	"context"
+	"fmt"
 	"net"
+	"net/netip"
 
 	"github.com/tickwire/tickwire/transport/udp"
 )
@@ -41,6 +43,14 @@ func Both(ctx context.Context, addr string) (p Port, err error) {
 		}
 	}
 	return Port{}, err
+}
+
+// Reachable is addr, or localhost if that was bound to a wildcard, as none can be dialled.
+func Reachable(addr string, bound netip.AddrPort) string {
+	if bound.Addr().IsUnspecified() {
+		return fmt.Sprint("localhost:", bound.Port())
+	}
+	return addr
 }
 
 // Close frees the port.

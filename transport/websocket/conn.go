@@ -31,7 +31,7 @@ func DialWith(ctx context.Context, url string, client *http.Client) (transport.T
 	if err != nil {
 		return nil, err
 	}
-	return hub.Single(Name, newConn(socket, raw)), nil
+	return hub.Single(name, newConn(socket, raw)), nil
 }
 
 // closeTime is how long the far end has to answer a close frame.

@@ -63,7 +63,7 @@ func Dial(ctx context.Context, url string) (transport.Transport, error) {
 	return c, nil
 }
 
-func (c *browserConn) Name() string { return Name }
+func (c *browserConn) Name() string { return name }
 
 func (c *browserConn) Read(batch []transport.Datagram) (int, error) { return c.inbox.Read(batch) }
 

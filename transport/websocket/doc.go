@@ -6,8 +6,8 @@
 // In a browser, Dial uses the browser's WebSocket and links no HTTP code.
 package websocket
 
-// Name is what this package's transports call themselves.
-const Name = "websocket"
+// name is what this package's transports call themselves.
+const name = "websocket"
 
 // unsentLimit is about the most bytes left waiting in the kernel or the browser.
 const unsentLimit = 4096

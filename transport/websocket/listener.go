@@ -75,7 +75,7 @@ func (s *hijackSpy) Hijack() (conn net.Conn, buffers *bufio.ReadWriter, err erro
 }
 
 // Name returns "websocket".
-func (l *Listener) Name() string { return Name }
+func (l *Listener) Name() string { return name }
 
 // Read implements transport.Transport.
 func (l *Listener) Read(batch []transport.Datagram) (int, error) { return l.hub.Read(batch) }

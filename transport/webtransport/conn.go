@@ -58,7 +58,7 @@ func Dial(ctx context.Context, url string, hashes ...[]byte) (transport.Transpor
 		_ = dialer.Close()
 		return nil, err
 	}
-	return hub.Single(Name, newConn(session, func() { _ = dialer.Close() })), nil
+	return hub.Single(name, newConn(session, func() { _ = dialer.Close() })), nil
 }
 
 func dialQUIC(ctx context.Context, host string, secure *tls.Config, cfg *quic.Config) (*quic.Conn, error) {

@@ -99,7 +99,7 @@ func (c *browserConn) receive(reader js.Value) {
 	reader.Call("read").Call("then", got, failed)
 }
 
-func (c *browserConn) Name() string { return Name }
+func (c *browserConn) Name() string { return name }
 
 func (c *browserConn) Read(batch []transport.Datagram) (int, error) { return c.inbox.Read(batch) }
 

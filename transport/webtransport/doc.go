@@ -5,8 +5,8 @@
 // for that. In a browser, Dial uses the browser's own WebTransport and links none.
 package webtransport
 
-// Name is what this package's transports call themselves.
-const Name = "webtransport"
+// name is what this package's transports call themselves.
+const name = "webtransport"
 
 // maxDatagram is the most that is sent. Chromium silently loses a datagram only a
 // little larger.

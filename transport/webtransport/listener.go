@@ -35,7 +35,7 @@ const (
 // Config sets up a Listener. The zero value suits development.
 type Config struct {
 	// TLS has the server's certificate. When it is nil the listener makes its own and
-	// renews it, and browsers accept that by CertificateHashes.
+	// renews it, and browsers accept that by the hashes in [Listener.Endpoint].
 	TLS *tls.Config
 	// Origins lists the pages that may connect besides those from the server's own host
 	// name, as patterns such as "*.example.com". "*" lets in every page.
@@ -163,30 +163,22 @@ func (v *visit) hangUpSoon() { time.AfterFunc(closeTime, v.hangUp) }
 // Port is the UDP port that the listener is bound to.
 func (l *Listener) Port() uint16 { return l.port }
 
-// URL returns what to tell a client that knows the server by this host name.
-func (l *Listener) URL(hostname string) string {
-	if l.cfg.URL != "" {
-		return l.cfg.URL
-	}
-	return "https://" + net.JoinHostPort(hostname, strconv.Itoa(int(l.port))) + "/"
-}
-
-// CertificateHashes returns the SHA-256 sums of the listener's own certificate and of
-// its successor, so they stay good for at least five days. It is nil with Config.TLS.
-func (l *Listener) CertificateHashes() [][]byte {
-	if l.pinned == nil {
-		return nil
-	}
-	return l.pinned.hashes()
-}
-
-// Endpoint is URL and CertificateHashes together, as a grant lists them.
+// Endpoint is what a grant lists, for a client that knows the server by this host name.
+// Without Config.TLS it has the SHA-256 sums of the listener's own certificate and of its
+// successor, so it stays good for at least five days.
 func (l *Listener) Endpoint(hostname string) token.Endpoint {
-	return token.Endpoint{Transport: token.WebTransport, Address: l.URL(hostname), CertHashes: l.CertificateHashes()}
+	endpoint := token.Endpoint{Transport: token.WebTransport, Address: l.cfg.URL}
+	if endpoint.Address == "" {
+		endpoint.Address = "https://" + net.JoinHostPort(hostname, strconv.Itoa(int(l.port))) + "/"
+	}
+	if l.pinned != nil {
+		endpoint.CertHashes = l.pinned.hashes()
+	}
+	return endpoint
 }
 
 // Name returns "webtransport".
-func (l *Listener) Name() string { return Name }
+func (l *Listener) Name() string { return name }
 
 // Read implements transport.Transport.
 func (l *Listener) Read(batch []transport.Datagram) (int, error) { return l.hub.Read(batch) }

@@ -30,7 +30,8 @@ func Example() {
 	listener, _ := Listen(ctx, "localhost:0", Config{})
 	defer listener.Close()
 
-	client, _ := Dial(ctx, listener.URL("127.0.0.1"), listener.CertificateHashes()...)
+	endpoint := listener.Endpoint("127.0.0.1")
+	client, _ := Dial(ctx, endpoint.Address, endpoint.CertHashes...)
 	defer client.Close()
 	_, _ = client.Write([]transport.Datagram{{Data: []byte("hello")}})
 
@@ -52,7 +53,7 @@ func listen(t *testing.T, cfg Config) *Listener {
 func TestContract(t *testing.T) {
 	l := listen(t, Config{})
 	transporttest.Run(t, transporttest.Network{Server: l, Dial: func() (transport.Transport, transport.Addr) {
-		client, err := Dial(t.Context(), l.URL("127.0.0.1"), l.CertificateHashes()...)
+		client, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, l.Endpoint("").CertHashes...)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -62,10 +63,10 @@ func TestContract(t *testing.T) {
 
 func TestOnlyThePinnedCertificateIsAccepted(t *testing.T) {
 	l := listen(t, Config{})
-	if _, err := Dial(t.Context(), l.URL("127.0.0.1"), make([]byte, sha256.Size)); err == nil || !strings.Contains(err.Error(), "pinned") {
+	if _, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, make([]byte, sha256.Size)); err == nil || !strings.Contains(err.Error(), "pinned") {
 		t.Errorf("a wrong pin gave %v", err)
 	}
-	if _, err := Dial(t.Context(), l.URL("127.0.0.1")); err == nil {
+	if _, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address); err == nil {
 		t.Error("a self-signed certificate passed with no pin")
 	}
 }
@@ -77,13 +78,13 @@ func TestOwnCertificateIsAskedForAtEachHandshake(t *testing.T) {
 		certificate, _ := selfSigned(time.Now())
 		serving <- certificate
 		sum := sha256.Sum256(certificate.Certificate[0])
-		client, err := Dial(t.Context(), l.URL("127.0.0.1"), sum[:])
+		client, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, sum[:])
 		if err != nil {
 			t.Fatal(err)
 		}
 		_ = client.Close()
 	}
-	if l.CertificateHashes() != nil {
+	if l.Endpoint("").CertHashes != nil {
 		t.Error("a certificate of the user's is pinned")
 	}
 }
@@ -92,7 +93,7 @@ func TestOnlyListedPagesConnect(t *testing.T) {
 	l := listen(t, Config{Origins: []string{"game.example"}})
 	for page, want := range map[string]int{"https://game.example": 200, "http://localhost:7777": 200, "https://other.example": 403} {
 		dialer := &wt.Transport{QUICConfig: quicConfig(), TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-		response, _, err := dialer.Dial(t.Context(), l.URL("127.0.0.1"), http.Header{"Origin": {page}})
+		response, _, err := dialer.Dial(t.Context(), l.Endpoint("127.0.0.1").Address, http.Header{"Origin": {page}})
 		if response == nil || response.StatusCode != want {
 			t.Errorf("%s: got %v, %v", page, response, err)
 		}
@@ -116,16 +117,16 @@ func TestARefusedClientCostsNoHandshake(t *testing.T) {
 		handshakes.Add(1)
 		return certificate, nil
 	}}})
-	if _, err := Dial(t.Context(), l.URL("127.0.0.1")); err == nil {
+	if _, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address); err == nil {
 		t.Fatal("a self-signed certificate passed with no pin")
 	}
 	testenv.Eventually(t, "a failed handshake to free its slot", func() bool { return l.Counters().Connections == 0 })
-	client, err := Dial(t.Context(), l.URL("127.0.0.1"), sum[:])
+	client, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, sum[:])
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	if _, err := Dial(t.Context(), l.URL("127.0.0.1"), sum[:]); err == nil || handshakes.Load() != 2 || l.Counters().Refused == 0 {
+	if _, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, sum[:]); err == nil || handshakes.Load() != 2 || l.Counters().Refused == 0 {
 		t.Errorf("got %v after %d handshakes, with %+v", err, handshakes.Load(), l.Counters())
 	}
 }
@@ -133,7 +134,7 @@ func TestARefusedClientCostsNoHandshake(t *testing.T) {
 // greet opens a bare session, and returns its address on the listener.
 func greet(t *testing.T, l *Listener) (*wt.Session, transport.Addr) {
 	dialer := &wt.Transport{QUICConfig: quicConfig(), TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-	_, session, err := dialer.Dial(t.Context(), l.URL("127.0.0.1"), nil)
+	_, session, err := dialer.Dial(t.Context(), l.Endpoint("127.0.0.1").Address, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
