@@ -56,7 +56,7 @@ func TestServerFiguresFollowPlayAndNameNobody(t *testing.T) {
 	}
 
 	text := scrape(server)
-	for _, want := range []string{"tickwire_rooms 2", "tickwire_sessions 3", "tickwire_sessions_opened_total 3", `tickwire_packets_dropped_total{cause="forged"} 0`} {
+	for _, want := range []string{"tickwire_rooms 2", "tickwire_sessions 3", "tickwire_sessions_opened_total 3", `tickwire_dropped_packets_total{cause="forged"} 0`} {
 		if !strings.Contains(text, "\n"+want+"\n") {
 			t.Errorf("%s is missing from:\n%s", want, text)
 		}

@@ -25,7 +25,7 @@ func Relay(r *relay.Relay) prometheus.Collector {
 		for cause, count := range map[string]uint64{
 			"malformed": stats.Malformed, "unproven": stats.Unproven, "no_recipient": stats.NoRecipient, "byte_limit": stats.OverByteLimit,
 		} {
-			s.counter("relay_dropped", "Datagrams thrown away, by cause.", count, prometheus.Labels{"cause": cause})
+			s.counter("relay_dropped_packets", "Datagrams thrown away, by cause.", count, prometheus.Labels{"cause": cause})
 		}
 	})
 }

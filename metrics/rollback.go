@@ -36,7 +36,7 @@ func (m *Rollback) Collect(out chan<- prometheus.Metric) {
 	const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
 	emit(counter, "frames_total", "Frames run.", float64(s.Frame))
 	emit(counter, "rollbacks_total", "Rollbacks.", float64(s.Rollbacks))
-	emit(counter, "resimulated_frames_total", "Frames that rollbacks ran again.", float64(s.Replayed))
+	emit(counter, "replayed_frames_total", "Frames that rollbacks ran again.", float64(s.Replayed))
 	emit(counter, "stalled_frames_total", "Frames on which the game waited.", float64(s.Stalled))
 	emit(counter, "desyncs_total", "Desyncs reported.", float64(s.Desyncs))
 	emit(gauge, "depth_frames", "How far the last rollback went back.", float64(s.LastDepth))

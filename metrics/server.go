@@ -37,7 +37,7 @@ func Server(server *host.Server) prometheus.Collector {
 			"token_expired": d.Expired, "token_elsewhere": d.Elsewhere, "token_spent": d.Spent,
 			"rate_limited": d.Limited, "inbox_full": d.Overflowed,
 		} {
-			s.counter("packets_dropped", "Datagrams thrown away, by cause.", count, prometheus.Labels{"cause": cause})
+			s.counter("dropped_packets", "Datagrams thrown away, by cause.", count, prometheus.Labels{"cause": cause})
 		}
 		for _, t := range stats.Transports {
 			sampleTransport(s, t)
@@ -56,5 +56,5 @@ func sampleTransport(s sampler, t host.TransportStats) {
 	s.gauge("connections", "Open connections, for transports that have them.", t.Connections, name)
 	s.counter("connections_refused", "Connections turned away for a limit or their origin.", t.Refused, name)
 	s.counter("connections_expired", "Connections closed as idle.", t.Expired, name)
-	s.counter("connection_drops", "Datagrams lost to a connection's full queue or rate limit.", t.Dropped, name)
+	s.counter("connection_dropped_packets", "Datagrams lost to a connection's full queue or rate limit.", t.Dropped, name)
 }

@@ -16,6 +16,9 @@ go 1.26
 package m
 import "example.com/m/internal/core"
 const Third = 1.0 / 3
+const MaxSeats, Seats = 9, 3
+
+type Point struct{ X, Y int }
 type Stats = core.Stats
 type Config struct {
 	Rate int 'json:"rate"'
@@ -55,7 +58,12 @@ func TestOnlyChangesThatBreakUsersAreRefused(t *testing.T) {
 		{"secret int", "Extra, other string", ""},
 		{"Hidden", "Moved", ""},
 		{"func Open", "func Start", "Open: removed"},
-		{"secret int", "secret []int", "comparable"},
+		{"secret int", "secret []int", ""},
+		{"Sent int", "Sent int; Kinds map[string]int", ""},
+		{"X, Y int", "X, Y int; Tags []string", "comparable"},
+		{"9, 3", "10, 3", ""},
+		{"9, 3", "8, 3", "MaxSeats"},
+		{"9, 3", "9, 4", "Seats"},
 		{"Promoted", "Renamed", "Promoted"},
 		{"Sent int", "Sent uint", "Sent"},
 		{`json:"rate"`, `json:"hz"`, `from "rate" to "hz"`},

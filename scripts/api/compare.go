@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,7 +66,7 @@ func (m *module) compare(record []byte) (broken, added []string, err error) {
 		}
 	}
 	for _, change := range apidiff.ModuleChanges(&modules[0], &modules[1]).Changes {
-		if change.Compatible {
+		if change.Compatible || grows(change.Message) {
 			added = append(added, change.Message)
 		} else {
 			broken = append(broken, change.Message)
@@ -79,6 +81,22 @@ func (m *module) compare(record []byte) (broken, added []string, err error) {
 	slices.Sort(broken)
 	slices.Sort(added)
 	return broken, added, nil
+}
+
+// apidiff refuses these two changes, which docs/compatibility.md allows.
+var (
+	lostEquality = regexp.MustCompile(`^\S*(Config|Limits|Rules|Stats)(\[.*\])?: old is comparable, new is not$`)
+	movedLimit   = regexp.MustCompile(`^(?:\S*\.)?(?:Max\w+|Version): value changed from (\d+) to (\d+)$`)
+)
+
+// grows reports whether a change only lets a config or some statistics hold a slice, a
+// map or a function, or raises a limit or a format's version.
+func grows(change string) bool {
+	if values := movedLimit.FindStringSubmatch(change); values != nil {
+		was, is := values[1], values[2]
+		return cmp.Or(cmp.Compare(len(is), len(was)), cmp.Compare(is, was)) > 0
+	}
+	return lostEquality.MatchString(change)
 }
 
 // reader turns one record's files into packages.
