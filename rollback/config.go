@@ -174,4 +174,5 @@ func (solitude) Send(drive.ID, []byte)             {}
 func (solitude) Path(drive.ID) string              { return "" }
 func (solitude) Silence(drive.ID) time.Duration    { return 0 }
 func (solitude) Unanswered(drive.ID) time.Duration { return 0 }
+func (solitude) Dismiss(drive.ID, drive.Goodbye)   {}
 func (solitude) Close()                            {}

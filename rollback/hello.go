@@ -18,6 +18,7 @@ func (s *Session[S, I]) sendHello(p *peer) {
 	w.WriteBits(t.inputs.Schema().Hash(), 64)
 	w.WriteBits(t.states.shape(), 64)
 	w.WriteBool(t.Lockstep)
+	w.WriteBool(s.members.seated)
 	s.post(p, controlChannel)
 }
 
@@ -33,11 +34,12 @@ func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
 	mismatch := fmt.Sprintf("the match uses protocol %d, and this build %d", version, protocolVersion)
 	if version == protocolVersion {
 		mismatch = s.readBuild(p, r)
+		p.reportDue = r.ReadBool()
 	}
 	switch {
 	case r.Err() != nil:
 	case mismatch == "":
-		p.greeted = true
+		p.greeted, p.greetedAt = true, s.now
 		if established && !p.founder && s.mesh.Founder() && s.members.seats == nil {
 			s.watcher.orphaned = true
 		}

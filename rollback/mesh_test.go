@@ -118,6 +118,7 @@ func (p *port) Seed() uint64                      { return p.net.seed + uint64(p
 func (p *port) Path(drive.ID) string              { return "direct" }
 func (p *port) Silence(drive.ID) time.Duration    { return 0 }
 func (p *port) Unanswered(drive.ID) time.Duration { return 0 }
+func (p *port) Dismiss(drive.ID, drive.Goodbye)   {}
 func (p *port) Close()                            { p.kill(50 * time.Millisecond) }
 
 func (p *port) Poll() (drive.Event, bool) {

@@ -50,6 +50,8 @@ type peer struct {
 	away, anchored bool
 
 	greeted, founder bool
+	greetedAt        time.Duration
+	reportDue        bool // its hello said that it plays, and its first report has yet to come
 	unwanted         bool // a spectator past the limit
 	wants            int  // seats
 	name             string

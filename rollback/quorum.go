@@ -74,16 +74,6 @@ func (s *Session[S, I]) dropSilent() {
 	}
 }
 
-// replaced reports whether a node has fallen silent, and another has come under its name.
-// Having no name identifies it only once it has timed out, in a match of two.
-func (s *Session[S, I]) replaced(old *peer) bool {
-	known := old.name != "" || old.away && len(s.members.voters) == 1
-	return known && slices.ContainsFunc(s.peers, func(p *peer) bool {
-		return p != old && p.name == old.name && p.wants == old.wants && !p.playing && !p.broken &&
-			s.mesh.Silence(old.id) >= lately && s.mesh.Silence(p.id) < lately
-	})
-}
-
 // cutStallShort applies Game.MaxStall. It is too soon to tell who has the relay, so it
 // breaks no tie.
 func (s *Session[S, I]) cutStallShort(elapsed time.Duration) {
@@ -120,16 +110,33 @@ func (s *Session[S, I]) closed(p *peer, event drive.Event) {
 		if s.members.seats.first(p.id) >= 0 {
 			s.watcher.cutOff = why == drive.TimedOut
 		}
-		if why == drive.Left {
+		switch {
+		case event.Goodbye.Reason == wasDropped:
+			p.away, p.anchored = true, false
+		case why == drive.Left:
 			s.excuse(p)
-		} else if !p.away {
+		case !p.away:
 			p.away, p.anchored = true, event.Anchored
 		}
-		if why == drive.TimedOut && p.playing && !s.quorate(ever) {
+		awaited := why == drive.Left && slices.ContainsFunc(s.peers, func(other *peer) bool { return other.playing && other.away })
+		if p.playing && !awaited && !s.quorate(ever) {
 			s.fail(errCutOff)
 		}
 	}
 	s.lose(event.From, why)
+}
+
+// wasDropped is the reason in a goodbye to a node that the sender went on without. That
+// node may have missed the report, and must not take the goodbye for a forfeit.
+const wasDropped = drive.Kicked
+
+func (s *Session[S, I]) sayGoodbye() {
+	for _, seat := range s.members.seats {
+		if !seat.live() && s.members.seats.first(seat.node) < 0 {
+			s.mesh.Dismiss(seat.node, drive.Goodbye{Reason: wasDropped})
+		}
+	}
+	s.mesh.Close()
 }
 
 var errCutOff = drive.Goodbye{Reason: drive.TimedOut, Text: "the other players cannot be reached, and may have played on; join again with a new session"}

@@ -75,7 +75,7 @@ func (s *Session[S, I]) readReport(p *peer, r *wire.Reader) {
 	}
 	if r.Err() == nil {
 		// A later report may leave out inputs that this one has, so use it at once.
-		p.report = got
+		p.report, p.reportDue = got, false
 		s.reconsider()
 	}
 }
@@ -87,8 +87,13 @@ func (s *Session[S, I]) credible(p *peer) bool {
 	if s.members.seats == nil {
 		return !s.founding() && (p.founder || p.report.seats.first(p.id) >= 0)
 	}
-	player := s.members.seats.first(p.id)
-	return player >= 0 && p.report.match == s.match && p.report.seats[player].epoch >= s.members.seats[player].epoch
+	if p.report.match != s.match {
+		return false
+	}
+	if player := s.members.seats.first(p.id); player >= 0 {
+		return p.report.seats[player].epoch >= s.members.seats[player].epoch
+	}
+	return s.succeeds(p)
 }
 
 // takeTails adds the inputs of departed players that a peer has and this node lacks.

@@ -286,6 +286,6 @@ func (s *Session[S, I]) fail(err error) {
 	s.err = err
 	s.recorder.close(s.config.Record)
 	if s.mesh != nil {
-		s.mesh.Close()
+		s.sayGoodbye()
 	}
 }

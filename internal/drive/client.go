@@ -81,6 +81,8 @@ type Mesh interface {
 	// Unanswered is the age of the newest probe that a node has echoed, and so how long
 	// it may not have heard this one. It is zero for a node with no session.
 	Unanswered(by ID) time.Duration
+	// Dismiss ends the session with one node, if there is one, and tells it why.
+	Dismiss(id ID, why Goodbye)
 	// Close says goodbye to every node and frees the mesh.
 	Close()
 }

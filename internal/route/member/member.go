@@ -152,6 +152,11 @@ func (m *Member) peer(id drive.ID) route.PeerStatus {
 	return m.node.Peer(id)
 }
 
+// Dismiss implements drive.Mesh.
+func (m *Member) Dismiss(id drive.ID, why drive.Goodbye) {
+	m.With(func(now time.Duration, node *route.Node) { node.Dismiss(now, id, why) })
+}
+
 // Close implements drive.Mesh.
 func (m *Member) Close() { m.close(drive.Goodbye{Reason: drive.Left}) }
 

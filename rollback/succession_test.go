@@ -1,0 +1,84 @@
+package rollback_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire/rollback"
+	"github.com/tickwire/tickwire/sim"
+)
+
+// While the last player sleeps, every node that it knows gives way to a new process.
+func TestASleeperJoinsTheSuccessorsOfThoseItKnew(t *testing.T) {
+	for _, c := range []struct {
+		name        string
+		firstLeaves time.Duration // before the sleep, or else in it
+		lastReturns time.Duration // from the waking
+		setup       int
+	}{
+		{name: "both are back", lastReturns: -3 * time.Second},
+		{name: "a long set-up delays their reports", lastReturns: -3 * time.Second, setup: rollback.MaxSetup},
+		{name: "one took a seat that it knew as empty", firstLeaves: time.Second, lastReturns: -3 * time.Second},
+		{name: "and the other has no seat yet", firstLeaves: time.Second, lastReturns: -200 * time.Millisecond},
+	} {
+		for seed := range uint64(4) {
+			t.Run(fmt.Sprint(c.name, " ", seed), func(t *testing.T) {
+				b := newTable(t, seed, tugOfWar, rollback.Config{Players: 3, Setup: string(make([]byte, c.setup))}, sim.MatchConfig{})
+				sleeper := b.players[2]
+				b.RunUntil(time.Minute, func() bool { return sleeper.Confirmed() > 60 })
+				if c.firstLeaves > 0 {
+					_ = b.players[0].Close()
+					b.Run(c.firstLeaves)
+				}
+				waking := b.Now() + 18*time.Second
+				sleeper.peer.Suspend(18 * time.Second)
+				b.Run(6 * time.Second)
+				_ = b.players[0].Close()
+				b.players[0] = b.join("A", false)
+				if !b.RunUntil(8*time.Second, func() bool { return b.players[0].Status() == rollback.Playing }) {
+					t.Fatal("the first did not rejoin")
+				}
+				b.Run(time.Second / 2)
+				_ = b.players[1].Close()
+				b.Run(waking + c.lastReturns - b.Now())
+				b.players[1] = b.join("B", false)
+				b.Run(16 * time.Second)
+
+				b.together(strings.Join(b.players[0].story, ", "), b.players...)
+				if slices.Contains(sleeper.story, "1 lost") || !slices.Contains(b.players[0].story, "2 back") {
+					t.Errorf("the sleeper saw %q, and the first %q", sleeper.story, b.players[0].story)
+				}
+			})
+		}
+	}
+}
+
+// The goodbye may be all that a stopped game still finds in its queue.
+func TestAStoppedPlayerDoesNotWinWhenTheWinnersQuit(t *testing.T) {
+	for _, players := range []int{2, 3} {
+		deaf := false
+		var last *player
+		b := newTable(t, 1, tugOfWar, rollback.Config{Players: players}, sim.MatchConfig{
+			Filter: func(_, to *sim.Peer, _ []byte) bool { return !deaf || to != last.peer },
+		})
+		last = b.players[players-1]
+		last.peer.Freeze(14 * time.Second)
+		b.Run(9 * time.Second)
+		deaf = true
+		b.RunUntil(3*time.Second, func() bool { return b.players[0].story != nil })
+		b.Run(300 * time.Millisecond)
+		for _, winner := range b.players[:players-1] {
+			_ = winner.Close()
+		}
+		b.Run(200 * time.Millisecond)
+		deaf = false
+		b.Run(8 * time.Second)
+		if !errors.Is(last.Err(), rollback.ErrTimeout) || last.story != nil || b.players[0].story == nil {
+			t.Errorf("the last of %d has %v and saw %q, and the first %q", players, last.Err(), last.story, b.players[0].story)
+		}
+	}
+}
