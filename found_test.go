@@ -61,6 +61,15 @@ func TestAnOldViewThatWaitsOutAPauseIsNoViolation(t *testing.T) {
 	}
 }
 
+func TestAViewOfAFastRoomIsJudgedInRealSeconds(t *testing.T) {
+	r := newRefereed(t, "rtt=700ms", 20)
+	for _, scale := range []float64{8, 1} {
+		r.m.room.SetTimeScale(scale)
+		r.m.Run(8 * second)
+	}
+	equal(t, "violations", r.kinds[guard.ViewTime], 0)
+}
+
 func TestInputsThatAClientTookBackNeverRun(t *testing.T) {
 	g := newWalkers()
 	room := newRoom(t, g.Game, tickwire.RoomConfig{})

@@ -65,6 +65,7 @@ type Room struct {
 	now, lastBeat   time.Duration
 	beats           uint64
 	scale           float64
+	fastestScale    float64 // so far, and at least 1
 	timeline        clock.Timeline
 	timelineVersion int
 	queue           happenings
@@ -108,13 +109,14 @@ func NewRoom(game *Game, config RoomConfig) (*Room, error) {
 		return nil, err
 	}
 	r := &Room{
-		config:    config,
-		catalogue: game.catalogue(),
-		tick:      config.FirstTick,
-		scale:     1,
-		bySession: map[drive.ID]*connection{},
-		byStay:    map[stay]*Peer{},
-		playback:  config.playback,
+		config:       config,
+		catalogue:    game.catalogue(),
+		tick:         config.FirstTick,
+		scale:        1,
+		fastestScale: 1,
+		bySession:    map[drive.ID]*connection{},
+		byStay:       map[stay]*Peer{},
+		playback:     config.playback,
 	}
 	r.roomHandle = drive.Hold[drive.Room](roomCore{r})
 	r.step = Step{Dt: 1 / float32(config.TickRate), Tick: r.tick, room: r}

@@ -28,6 +28,7 @@ func (r *Room) TimeScale() float64 { return r.scale }
 func (r *Room) SetTimeScale(scale float64) {
 	if r.scale = 0; scale > 0 {
 		r.scale = min(max(scale, minTimeScale), maxTimeScale)
+		r.fastestScale = max(r.fastestScale, r.scale)
 	}
 	if r.host == nil || r.closed {
 		return
