@@ -153,6 +153,19 @@ func TestABrowserOutlivesAnOutage(t *testing.T) {
 	}
 }
 
+// Its stream falls silent, and only a new one reaches the relay.
+func TestABrowserThatChangesNetworksKeepsItsSeat(t *testing.T) {
+	world := sim.Test(t, sim.Config{Seed: 1, Net: netsim.MustParse("rtt=40ms")})
+	b := &table{World: world, Match: world.NewMatch(sim.MatchConfig{}), t: t, game: tugOfWar, config: rollback.Config{Players: 2}, browser: true}
+	b.players = []*player{b.join("A", false), b.join("B", false)}
+	for range 8 {
+		b.Run(4300 * time.Millisecond)
+		b.players[1].peer.ChangeAddress()
+		b.Run(4 * time.Second)
+		b.together("", b.players...)
+	}
+}
+
 // An order that ran without those before it could do what its player never meant.
 func TestADroppedPlayerLosesAllItsWaitingOrders(t *testing.T) {
 	type orders struct {

@@ -34,13 +34,15 @@ type MatchConfig struct {
 
 // Match is the machines that share one join code, their routers and their relays.
 type Match struct {
-	world   *World
-	cfg     MatchConfig
-	code    invite.Code
-	peers   []*Peer
-	relays  []*relay
-	routers []*Router
-	links   map[linkKey]*peerLink
+	world      *World
+	cfg        MatchConfig
+	code       invite.Code
+	peers      []*Peer
+	relays     []*relay
+	routers    []*Router
+	links      map[linkKey]*peerLink
+	streams    map[uint64]*stream // by their number at the relays
+	lastStream uint64
 	// specStart is when cfg.Net was last set.
 	specStart time.Duration
 	lastHost  uint32
@@ -51,7 +53,7 @@ func (w *World) NewMatch(cfg MatchConfig) *Match {
 	if cfg.Net.IsZero() {
 		cfg.Net = w.cfg.Net
 	}
-	m := &Match{world: w, cfg: cfg, links: map[linkKey]*peerLink{}}
+	m := &Match{world: w, cfg: cfg, links: map[linkKey]*peerLink{}, streams: map[uint64]*stream{}}
 	m.code, _ = invite.NewCodeFrom(w.entropy) // which never fails
 	for i := 0; i < cmp.Or(cfg.Relays, 1) && !cfg.NoRelay; i++ {
 		m.relays = append(m.relays, &relay{match: m, index: i, addr: m.newAddr(publicNet)})
@@ -154,19 +156,21 @@ func (r *relay) receive(h hop, datagram []byte) {
 		return
 	}
 	from := frame.Addr{IP: h.source}
-	if h.stream {
-		from.Conn = uint64(h.from.index + 1)
+	if h.stream != nil {
+		from.Conn = h.stream.conn
 	}
 	r.hub.Advance(r.match.world.Now())
 	r.hub.Receive(r.match.world.Now(), from, datagram)
 }
 
 func (r *relay) transmit(to frame.Addr, datagram []byte) {
-	h := hop{relay: r, source: r.addr, target: to.IP, stream: to.Conn != 0}
-	if h.stream {
-		h.to = r.match.peers[to.Conn-1]
-	} else if h.to = r.match.owner(to.IP); h.to == nil {
-		return
+	h := hop{relay: r, source: r.addr, target: to.IP}
+	if to.Conn == 0 {
+		h.to = r.match.owner(to.IP)
+	} else if h.stream = r.match.streams[to.Conn]; h.stream != nil {
+		h.to = h.stream.peer
 	}
-	r.match.carry(h, datagram)
+	if h.to != nil {
+		r.match.carry(h, datagram)
+	}
 }

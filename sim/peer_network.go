@@ -14,18 +14,24 @@ type hop struct {
 	from, to       *Peer // one is nil when relay is set
 	relay          *relay
 	source, target netip.AddrPort // as seen between the routers
-	stream, lan    bool
+	lan            bool
+	stream         *stream // nil for a datagram
+	opening        bool    // a stream's handshake
 }
 
 // linkKey names a pair of peers, earlier first, or a peer and a relay.
 type linkKey struct {
-	a, b   *Peer
-	relay  *relay
-	stream bool
+	a, b  *Peer
+	relay *relay
 }
 
 // peerLink has a pipe away from its key's first peer, and one towards it.
-type peerLink [2]*pipe[hop]
+type peerLink struct {
+	pipes  [2]*pipe[hop]
+	spec   netsim.Spec
+	since  time.Duration // when spec was set
+	stream *stream       // a peer's WebSocket to a relay, which has pipes of its own
+}
 
 func pairKey(a, b *Peer) linkKey {
 	if b.index < a.index {
@@ -47,22 +53,34 @@ func (m *Match) specFor(key linkKey) netsim.Spec {
 func (m *Match) link(key linkKey) *peerLink {
 	l := m.links[key]
 	if l == nil {
-		// The seed depends on who is linked, and not on who sent first.
-		seed := key.a.seed
-		if key.relay == nil {
-			seed += key.b.seed
-		} else {
-			seed += uint64(key.relay.index)
-		}
-		up, down := netsim.NewPair(m.specFor(key), netsim.Config{Seed: seed, Start: m.specStart, Stream: key.stream})
-		l = &peerLink{newPipe(&m.world.clock, up, m.arrive), newPipe(&m.world.clock, down, m.arrive)}
+		l = &peerLink{spec: m.specFor(key), since: m.specStart}
+		l.pipes = m.newPipes(l, netsim.Config{Seed: key.seed()})
 		m.links[key] = l
 	}
 	return l
 }
 
+// seed depends on who is linked, and not on who sent first.
+func (key linkKey) seed() uint64 {
+	if key.relay == nil {
+		return key.a.seed + key.b.seed
+	}
+	return key.a.seed + uint64(key.relay.index)
+}
+
+func (m *Match) newPipes(l *peerLink, cfg netsim.Config) [2]*pipe[hop] {
+	cfg.Start = l.since
+	up, down := netsim.NewPair(l.spec, cfg)
+	return [2]*pipe[hop]{newPipe(&m.world.clock, up, m.arrive), newPipe(&m.world.clock, down, m.arrive)}
+}
+
 func (l *peerLink) set(now time.Duration, spec netsim.Spec) {
-	for _, pipe := range l {
+	l.spec, l.since = spec, now
+	pipes := l.pipes[:]
+	if l.stream != nil {
+		pipes = append(pipes, l.stream.pipes[:]...)
+	}
+	for _, pipe := range pipes {
 		pipe.link.SetSpec(now, spec)
 		pipe.arm()
 	}
@@ -85,9 +103,7 @@ func (m *Match) SetLink(a, b *Peer, spec netsim.Spec) {
 
 // SetRelayLink changes the link between a peer and a relay, counted from 0.
 func (m *Match) SetRelayLink(p *Peer, relay int, spec netsim.Spec) {
-	for _, stream := range []bool{false, true} {
-		m.link(linkKey{a: p, relay: m.relays[relay], stream: stream}).set(m.world.Now(), spec)
-	}
+	m.link(linkKey{a: p, relay: m.relays[relay]}).set(m.world.Now(), spec)
 }
 
 // owner returns the peer at a public address.
@@ -126,10 +142,11 @@ func (p wiring) Transmit(to route.Addr, datagram []byte) {
 	}
 	m, router := p.match, p.cfg.Router
 	p.traffic.Up.add(datagram)
-	h := hop{from: p.Peer, source: p.addr, target: to.IP, stream: to.Conn != 0}
+	h := hop{from: p.Peer, source: p.addr, target: to.IP}
 	switch {
-	case h.stream:
-		h.relay = m.relays[to.Conn-1]
+	case to.Conn != 0:
+		p.streamTo(m.relays[to.Conn-1]).write(datagram)
+		return
 	case p.blocked:
 		return
 	case to.IP.Addr().IsPrivate():
@@ -166,7 +183,7 @@ func (m *Match) carry(h hop, datagram []byte) {
 	if m.cfg.Filter != nil && !m.cfg.Filter(h.from, h.to, datagram) {
 		return
 	}
-	key := linkKey{a: cmp.Or(h.from, h.to), relay: h.relay, stream: h.stream}
+	key := linkKey{a: cmp.Or(h.from, h.to), relay: h.relay}
 	if h.relay == nil {
 		key = pairKey(h.from, h.to)
 	}
@@ -174,22 +191,29 @@ func (m *Match) carry(h hop, datagram []byte) {
 	if h.from == key.a {
 		direction = netsim.Up
 	}
-	m.link(key)[direction].send(h, datagram)
+	if h.stream != nil {
+		h.stream.pipes[direction].send(h, datagram)
+	} else {
+		m.link(key).pipes[direction].send(h, datagram)
+	}
 }
 
 func (m *Match) arrive(h hop, datagram []byte) {
+	if h.stream != nil && !h.stream.carries(h) {
+		return
+	}
 	p := h.to
 	if p == nil {
 		h.relay.receive(h, datagram)
 		return
 	}
 	from, open := route.Addr{IP: h.source}, true
-	if h.stream {
+	if h.stream != nil {
 		from = route.Addr{Conn: uint64(h.relay.index + 1)}
 	} else if router := p.cfg.Router; router != nil && !h.lan {
 		h.target, open = router.nat.Inbound(m.world.Now(), h.source, h.target)
 	}
-	if open && h.target == p.addr && (h.stream || !p.blocked) && !p.dead && m.world.Now() >= p.suspendedUntil {
+	if open && h.target == p.addr && (h.stream != nil || !p.blocked) && !p.dead && m.world.Now() >= p.suspendedUntil {
 		p.traffic.Down.add(datagram)
 		p.member.Receive(from, datagram)
 	}

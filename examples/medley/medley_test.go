@@ -54,11 +54,14 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		t.Skip("each is minutes of play")
 	}
 	for seed, what := range map[uint64]string{
-		100322: "a frozen client hears late that it has timed out",
-		300117: "a queue drains, and leaves a client over a second ahead",
-		700070: "a stream's backlog drains when its cap is lifted",
-		900007: "a client goes back from a WebSocket to UDP",
-		100328: "a client freezes while its inputs are too far ahead",
+		100322:  "a frozen client hears late that it has timed out",
+		300117:  "a queue drains, and leaves a client over a second ahead",
+		700070:  "a stream's backlog drains when its cap is lifted",
+		900007:  "a client goes back from a WebSocket to UDP",
+		100328:  "a client freezes while its inputs are too far ahead",
+		1000766: "a room runs four times as fast, so that a view is many ticks old",
+		200597:  "a peer sleeps while both others leave and rejoin",
+		800143:  "a browser's stream to the relay loses one packet again and again",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })
 	}

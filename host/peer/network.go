@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"cmp"
 	"context"
 	"net/netip"
 	"sync"
@@ -24,9 +23,6 @@ const (
 	streamDialTimeout = 10 * time.Second
 	streamRedialWait  = 500 * time.Millisecond
 	streamIdle        = 5 * time.Second
-	// A relay answers at least once a second. TCP would take minutes to notice that the
-	// machine has changed networks.
-	streamSilence = 2500 * time.Millisecond
 )
 
 // network gives a member its clock, its UDP socket, and its connections to relays.
@@ -56,7 +52,7 @@ type relayStream struct {
 	dialing  bool
 	waiting  []byte // the newest datagram, while dialing
 	used     time.Duration
-	asked    time.Duration // the first write since anything arrived, or zero
+	opened   time.Duration
 	redialAt time.Duration
 }
 
@@ -100,11 +96,6 @@ func (p *network) start(m *member.Member, relays []relayAddress) {
 
 func (p *network) pump(t transport.Transport, conn uint64) {
 	_ = transport.Pump(t, batchSize, func(batch []transport.Datagram) {
-		if conn != 0 {
-			p.mu.Lock()
-			p.streams[conn-1].asked = 0
-			p.mu.Unlock()
-		}
 		for _, d := range batch {
 			from := route.Addr{Conn: conn}
 			if conn == 0 {
@@ -169,11 +160,6 @@ func (p *network) Transmit(to route.Addr, datagram []byte) {
 	}
 	s := p.streams[to.Conn-1]
 	s.used = platform.Now()
-	s.asked = cmp.Or(s.asked, s.used)
-	if s.conn != nil && s.used-s.asked > streamSilence {
-		go s.conn.Close()
-		s.conn = nil
-	}
 	if s.conn != nil {
 		p.write(s.conn, transport.Addr{}, datagram)
 		return
@@ -182,6 +168,15 @@ func (p *network) Transmit(to route.Addr, datagram []byte) {
 	if !s.dialing && s.used >= s.redialAt {
 		s.dialing = true
 		go p.serveStream(s, to.Conn)
+	}
+}
+
+func (p *network) Redial(stream route.Addr) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.streams[stream.Conn-1]; s.conn != nil && platform.Now()-s.opened >= route.StreamPatience {
+		go s.conn.Close()
+		s.conn = nil
 	}
 }
 
@@ -200,7 +195,7 @@ func (p *network) serveStream(s *relayStream, number uint64) {
 	wanted := err == nil && p.ctx.Err() == nil
 	if wanted {
 		conn = p.shape.Wrap(conn)
-		s.conn, s.asked = conn, 0
+		s.conn, s.opened = conn, platform.Now()
 		p.write(conn, transport.Addr{}, s.waiting)
 	}
 	p.mu.Unlock()

@@ -75,6 +75,9 @@ type Config struct {
 // Driver takes a node's output. Its methods must not keep a slice or call the node.
 type Driver interface {
 	Transmit(to Addr, datagram []byte)
+	// Redial gives up a stream that has been open for StreamPatience or longer. The next
+	// Transmit opens another.
+	Redial(stream Addr)
 	Deliver(ev drive.Event)
 }
 

@@ -36,6 +36,8 @@ type end struct {
 	events []drive.Event
 }
 
+func (e *end) Redial(Addr) {}
+
 func (e *end) Transmit(to Addr, datagram []byte) {
 	e.wire.flight = append(e.wire.flight, flying{e.addr, to, slices.Clone(datagram)})
 }

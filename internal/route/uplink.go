@@ -20,6 +20,9 @@ const (
 	keepTries  = 4 // in each period, while unanswered
 	// After this much silence the node tries all of its relay's endpoints again.
 	relayLost = 2 * time.Second
+	// StreamPatience is how long a question may go unanswered on a stream before it is dialled
+	// again. TCP waits twice as long after each loss, and minutes after a change of network.
+	StreamPatience = 2 * time.Second
 	// A node with no relay and no peer gives up after this long.
 	relayGone = 30 * time.Second
 	// The first wait before a node on a fallback tries the better endpoints again.
@@ -61,6 +64,9 @@ type endpoint struct {
 	relay   *relay
 	addr    Addr
 	knockAt time.Duration
+	// asking is set from a question, at askedAt, until any answer.
+	asking  bool
+	askedAt time.Duration
 }
 
 // hopeless reports whether asking again could not help.
@@ -148,7 +154,7 @@ func (n *Node) keepUplink() {
 	// Forwarded packets prove only one direction, so they do not put this off.
 	period := min(keepPeriod, n.cfg.Timeout/5)
 	if n.due(u.heard+period) && n.every(&u.keepAt, n.slowed(period/keepTries)) {
-		n.transmit(u.current.addr, frame.AppendTagged(n.out, frame.KindKeep, u.tag))
+		n.ask(u.current, frame.AppendTagged(n.out, frame.KindKeep, u.tag))
 	}
 	if u.current.addr.Conn == 0 || u.current == u.current.relay.endpoints[0] || !n.due(u.upgradeAt) {
 		return
@@ -208,7 +214,18 @@ func (n *Node) knockAround() {
 }
 
 func (n *Node) knock(e *endpoint) {
-	n.transmit(e.addr, frame.Knock{Version: frame.Version, Nonce: n.nonce(), Room: n.cfg.Keys.Room}.Append(n.out))
+	n.ask(e, frame.Knock{Version: frame.Version, Nonce: n.nonce(), Room: n.cfg.Keys.Room}.Append(n.out))
+}
+
+// ask sends what the relay answers at once. Only that proves both directions of a stream.
+func (n *Node) ask(e *endpoint, question []byte) {
+	switch {
+	case !e.asking:
+		e.asking, e.askedAt = true, n.now
+	case e.addr.Conn != 0 && n.now-e.askedAt >= StreamPatience:
+		n.driver.Redial(e.addr)
+	}
+	n.transmit(e.addr, question)
 }
 
 func (n *Node) nonce() uint64 { return uint64(n.now) ^ n.up.mask }
@@ -220,6 +237,7 @@ func (n *Node) answered(from Addr, nonce uint64) (e *endpoint, sent time.Duratio
 		for _, r := range n.up.relays {
 			for _, e := range r.endpoints {
 				if e.addr == from && (n.up.current == nil || n.up.current.relay == r) {
+					e.asking = false
 					return e, sent
 				}
 			}
@@ -241,6 +259,7 @@ func (n *Node) fromRelay(from Addr, b []byte) {
 		}
 	case frame.KindKept:
 		if current && tag == u.tag {
+			u.current.asking = false
 			n.hearRelay()
 			return
 		}

@@ -13,6 +13,7 @@ type void struct{ now time.Duration }
 
 func (v *void) Now() time.Duration          { return v.now }
 func (v *void) Transmit(route.Addr, []byte) {}
+func (v *void) Redial(route.Addr)           {}
 func (v *void) Wake()                       {}
 
 func Example() {

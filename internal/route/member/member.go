@@ -17,11 +17,13 @@ import (
 	"github.com/tickwire/tickwire/internal/route"
 )
 
-// Network is what a driver does for a Member. Transmit and Wake run under the
+// Network is what a driver does for a Member. All but Now run under the
 // member's lock, so they must not block or call it.
 type Network interface {
 	Now() time.Duration
 	Transmit(to route.Addr, datagram []byte)
+	// Redial is as for route.Driver.
+	Redial(stream route.Addr)
 	// Wake asks for an Advance soon.
 	Wake()
 }
@@ -54,6 +56,8 @@ func New(cfg route.Config, net Network) *Member {
 type output Member
 
 func (o *output) Transmit(to route.Addr, datagram []byte) { o.net.Transmit(to, datagram) }
+
+func (o *output) Redial(stream route.Addr) { o.net.Redial(stream) }
 
 func (o *output) Deliver(ev drive.Event) {
 	if ev.Kind == drive.Closed && ev.From == 0 {
