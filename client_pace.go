@@ -110,6 +110,11 @@ func (c *Client) takeFeedback(at time.Duration, sequence uint64, f *feedback) {
 	if !p.ready() || c.tick == 0 {
 		return
 	}
+	if f.hasMargin && f.margin > time.Second {
+		// A long delay has ended. So far ahead, the notes may not reach back to the tick
+		// that was measured, and then only pings can correct the lead.
+		p.sync.Hurry()
+	}
 	tick := expandTick(uint64(f.inputTick), c.tick)
 	measured := tick + uint64(int8(f.marginTick-uint8(tick)))
 	if note := c.note(measured); f.hasMargin && note != nil && note.sends == 1 {

@@ -79,7 +79,8 @@ type process struct {
 
 func (r *Room) open(ev drive.Event) {
 	c := &connection{room: r, session: ev.From, who: ev.Who}
-	c.limits.all.Rate.PerSecond = float64(r.config.CommandRate)
+	rate := float64(r.config.CommandRate)
+	c.limits = commandLimits{since: r.now, all: newMeter(r.now, rate, rate)}
 	c.restart()
 	r.conns, r.bySession[ev.From] = append(r.conns, c), c
 }

@@ -10,18 +10,37 @@ const (
 	// maxMessagesPerBeat bounds the time that one client can take from a tick.
 	maxMessagesPerBeat = 256
 	// floodTime is how long a client may stay over CommandRate before it is reported.
-	// An honest backlog is gone sooner.
 	floodTime = 10 * time.Second
+	// longestDelay is how much of a rate a client may leave unused and send later, without blame.
+	longestDelay = 30 * time.Second
 )
 
 // commandLimits is how much a client has been sending.
 type commandLimits struct {
-	all    guard.Limiter
-	byType map[*declaration]*guard.Limiter
+	since  time.Duration // when the session opened
+	all    meter
+	byType map[*declaration]*meter
 	// paid says that the next message has been charged for already.
 	paid bool
 	// flooded is for how long there has been a backlog, not counting the room's stalls.
 	flooded time.Duration
+}
+
+// meter holds a client to a rate, and tells a flood from a backlog. A network can bunch
+// messages only by holding them up, so an honest bunch fits what went unused before it.
+type meter struct {
+	// allowed decides what the game is given, and unused what the sender is blamed for.
+	allowed, unused guard.Limiter
+}
+
+func newMeter(since time.Duration, perSecond, burst float64) meter {
+	saved := perSecond * longestDelay.Seconds()
+	m := meter{
+		allowed: guard.Limiter{Rate: guard.Rate{PerSecond: perSecond, Burst: burst}},
+		unused:  guard.Limiter{Rate: guard.Rate{PerSecond: perSecond, Burst: burst + saved}},
+	}
+	m.unused.AllowN(since, saved) // nothing is held up from before the session
+	return m
 }
 
 // takeMessages queues the client's messages for the simulation, as far as the limits
@@ -30,8 +49,11 @@ type commandLimits struct {
 func (c *connection) takeMessages() {
 	now, limits := c.room.now, &c.limits
 	for range max(maxMessagesPerBeat, c.room.config.CommandRate/c.room.config.TickRate+1) {
-		if limits.paid = limits.paid || limits.all.Allow(now); !limits.paid {
-			break
+		if !limits.paid {
+			if limits.paid = limits.all.allowed.Allow(now); !limits.paid {
+				break
+			}
+			limits.all.unused.Allow(now)
 		}
 		_, message, ok := c.link.Next()
 		if !ok {
@@ -41,9 +63,17 @@ func (c *connection) takeMessages() {
 		limits.paid = c.takeMessage(splitMessage(message))
 	}
 	c.stats.Throttled++
-	if limits.flooded += c.room.interval(); limits.flooded > floodTime {
+	if limits.flooded += c.room.interval(); limits.flooded > floodTime && !c.delayExplainsBacklog() {
 		c.violate(guard.RateExceeded, "commands")
 	}
+}
+
+// delayExplainsBacklog reports whether the waiting messages could have been sent within
+// CommandRate. From a sender near that rate, they take far longer to clear than the delay.
+func (c *connection) delayExplainsBacklog() bool {
+	waiting, crowded := c.link.Waiting()
+	unused := c.limits.all.unused // a copy, as they are charged when they are taken
+	return !crowded && unused.AllowN(c.room.now, float64(waiting))
 }
 
 // takeMessage applies the declaration's rules to one message, and reports whether
@@ -59,11 +89,12 @@ func (c *connection) takeMessage(id int, body []byte) (free bool) {
 		c.violate(guard.Malformed, "a message of no known type")
 	case !c.maySend(d):
 		c.drop(guard.Forbidden, d, body)
+		c.violate(guard.Forbidden, d.name)
 	case len(body) > maxMessageHeader+d.schemas[0].MaxBits()/8:
 		// Padding would pass the decoder, and fill the recording.
 		c.room.stats.Malformed++
 		c.violate(guard.Malformed, d.name)
-	case !c.limits.allow(d, c.room.now):
+	case !c.withinRate(d):
 		c.drop(guard.RateExceeded, d, body)
 	default:
 		c.room.observer.noteCommand(c.peer, d, body, "")
@@ -77,9 +108,6 @@ func (c *connection) drop(kind guard.Kind, d *declaration, body []byte) {
 	c.room.observer.noteCommand(c.peer, d, body, kind.String())
 	c.stats.CommandsDropped++
 	c.room.stats.CommandsDropped++
-	if kind != guard.RateExceeded || c.hitches.steady {
-		c.violate(kind, d.name)
-	}
 }
 
 // maySend goes by the server's declaration and the token alone.
@@ -90,15 +118,22 @@ func (c *connection) maySend(d *declaration) bool {
 	return (d.kind == kindCommand || d.kind == kindRequest) && d.toServer && c.roles()&d.roles != 0
 }
 
-func (l *commandLimits) allow(d *declaration, now time.Duration) bool {
+// withinRate charges a message to its RateLimit, and reports an excess that no delay explains.
+func (c *connection) withinRate(d *declaration) bool {
 	if d.rate == 0 {
 		return true
 	}
+	l, now := &c.limits, c.room.now
 	if l.byType[d] == nil {
 		if l.byType == nil {
-			l.byType = map[*declaration]*guard.Limiter{}
+			l.byType = map[*declaration]*meter{}
 		}
-		l.byType[d] = &guard.Limiter{Rate: guard.Rate{PerSecond: d.rate, Burst: float64(d.burst)}}
+		l.byType[d] = new(newMeter(l.since, d.rate, float64(d.burst)))
 	}
-	return l.byType[d].Allow(now)
+	m := l.byType[d]
+	allowed, explained := m.allowed.Allow(now), m.unused.Allow(now)
+	if !allowed && !explained && c.hitches.steady {
+		c.violate(guard.RateExceeded, d.name)
+	}
+	return allowed
 }

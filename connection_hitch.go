@@ -59,7 +59,8 @@ func (c *connection) watchHitches() {
 		h.acked, h.ackedAt = false, r.now
 	}
 	if r.now-h.freshAt > hitchRecovery {
-		h.staleUntil = r.now + hitchRecovery
+		// If a long delay ends now, inputs that were made under it are still on their way.
+		h.staleUntil = max(h.staleUntil, r.now+hitchRecovery+c.roundTrip)
 	}
 	h.steady = r.now >= h.recoveredAt
 }

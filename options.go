@@ -116,9 +116,9 @@ func Require(anyOf token.Role) Option {
 	return simpleOption("Require", func(o *options) { o.roles = anyOf }, kindCommand, kindRequest)
 }
 
-// RateLimit drops and reports each client's commands or requests beyond perSecond.
-// The backlog that follows a stall is not reported, but it is dropped like the rest,
-// so leave room for it in the burst.
+// RateLimit drops each client's commands or requests beyond perSecond, and reports
+// those that no delay on the way explains. A bunch that the network made is dropped
+// like the rest, so leave room for one in the burst.
 func RateLimit(perSecond float64, burst int) Option {
 	return option{"RateLimit", []kind{kindCommand, kindRequest}, func(o *options) error {
 		if o.rate, o.burst = perSecond, burst; !(perSecond > 0) || burst < 1 {

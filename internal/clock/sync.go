@@ -24,20 +24,24 @@ type Sync struct {
 	offset, trip   time.Duration
 	asked          time.Duration
 	hasAsked       bool
+	hurried        bool
 }
 
 // Due reports whether it is time to start an exchange, and if so notes it.
 func (s *Sync) Due(now time.Duration) bool {
 	interval := syncSteadyInterval
-	if s.count < syncSamples {
+	if s.count < syncSamples || s.hurried {
 		interval = syncEagerInterval
 	}
 	if s.hasAsked && now-s.asked < interval {
 		return false
 	}
-	s.asked, s.hasAsked = now, true
+	s.asked, s.hasAsked, s.hurried = now, true, false
 	return true
 }
+
+// Hurry brings the next exchange forward, for when the last ones are known to mislead.
+func (s *Sync) Hurry() { s.hurried = true }
 
 // Add takes one exchange: sent and returned by the client's clock, arrived and
 // answered by the server's. It ignores one that took negative time.

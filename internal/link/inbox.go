@@ -51,6 +51,7 @@ type inbox struct {
 
 	ready     []byte // finished messages, each after its channel and length
 	read      int
+	waiting   int // how many of them are unread
 	readyPeak int
 
 	dropped, oversized uint64
@@ -67,6 +68,7 @@ func (b *inbox) next() (channel int, msg []byte, ok bool) {
 	rest := b.ready[b.read:]
 	end := readyHeader + int(binary.LittleEndian.Uint32(rest[1:]))
 	b.read += end
+	b.waiting--
 	return int(rest[0]), rest[readyHeader:end:end], true
 }
 
@@ -77,6 +79,7 @@ func (b *inbox) begin(c *channel, size int) {
 	}
 	b.ready = binary.LittleEndian.AppendUint32(append(b.ready, c.index), uint32(size))
 	b.readyPeak = max(b.readyPeak, len(b.ready)+size)
+	b.waiting++
 	c.stats.MessagesReceived++
 }
 

@@ -175,6 +175,12 @@ func (l *Link) Send(channel int, msg []byte) error {
 // sender and unreliable ones are dropped.
 func (l *Link) Next() (channel int, msg []byte, ok bool) { return l.in.next() }
 
+// Waiting returns how many messages Next has to give. If crowded, they are near the
+// limit, and their sender may be holding more.
+func (l *Link) Waiting() (messages int, crowded bool) {
+	return l.in.waiting, l.in.backlog() >= l.in.limit/2
+}
+
 // NextSequence is the number that the next packet will get.
 func (l *Link) NextSequence() uint64 { return l.history.packets.end }
 

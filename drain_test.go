@@ -1,0 +1,101 @@
+package tickwire_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/sim"
+)
+
+// drain puts a player on a slow link and then on a quick one. Over UDP new packets
+// overtake the old, and over a WebSocket they wait for them and arrive all at once.
+func (r refereed) drain(slow string, length time.Duration) {
+	r.net.SetNet(netsim.MustParse(slow))
+	r.m.Run(length)
+	r.net.SetNet(netsim.MustParse("rtt=30ms"))
+}
+
+func TestADelayThatEndsIsNotHeldAgainstAnHonestPlayer(t *testing.T) {
+	for name, path := range map[string]sim.Path{"UDP": sim.UDP4, "WebSocket": sim.WebSocket} {
+		for _, slow := range []string{
+			"rtt=1500ms", "rtt=3s", "rtt=8s", "rtt=1500ms,jitter=300ms", "rtt=80ms,rate=16kbit,queue=2s", "rtt=200ms,loss=40%,burst=2", "awful",
+		} {
+			if path == sim.WebSocket && strings.Contains(slow, "rate=") {
+				continue // a simulated stream's queue has no end, and keeps its old pace
+			}
+			for _, rate := range []int{10, 128} {
+				t.Run(fmt.Sprintf("%s at %d Hz after %s", name, rate, slow), func(t *testing.T) {
+					r := newRefereedOn(t, sim.Config{Seed: 1, Net: netsim.MustParse("rtt=30ms")}, path, rate)
+					r.drain(slow, 28*second)
+					r.m.Run(10 * second)
+					must(t, r.Err())
+					before := r.peer().Stats()
+					r.m.Run(2 * second)
+					after := r.peer().Stats()
+					equal(t, "violations", fmt.Sprint(r.kinds), "map[]")
+					equal(t, "commands still being dropped", after.CommandsDropped-before.CommandsDropped, 0)
+					equal(t, "inputs still being missed", after.InputsMissed-before.InputsMissed, 0)
+				})
+			}
+		}
+	}
+}
+
+func TestABacklogJustUnderTheCommandRateIsNoFlood(t *testing.T) {
+	r := newRefereedOn(t, sim.Config{Seed: 1, Net: netsim.MustParse("rtt=30ms")}, sim.WebSocket, 60)
+	sent, handled := 0, 0
+	r.game.notes.Handle(r.m.room, func(*tickwire.Peer, note) { handled++ })
+	r.m.Every(3500*time.Microsecond, func() {
+		sent++
+		must(t, r.game.notes.Send(r.Client, note{}))
+	})
+	r.drain("rtt=4s", 10*second)
+	r.m.Run(100 * second)
+	atLeast(t, "ticks with a backlog", r.peer().Stats().Throttled, 15*60)
+	atMost(t, "commands still waiting", sent-handled, 20)
+	equal(t, "violations", r.kinds[guard.RateExceeded], 0)
+}
+
+func TestNeitherAQuietSpellNorASlowLinkHidesAFlood(t *testing.T) {
+	for name, c := range map[string]struct {
+		flood  func(refereed)
+		within time.Duration
+	}{
+		"over a RateLimit": {func(r refereed) { _ = r.say.Send(r.Client, 0) }, 8 * second},
+		"over CommandRate": {func(r refereed) {
+			for range 20 {
+				_ = r.game.notes.Send(r.Client, note{})
+			}
+		}, 20 * second},
+		"of more than the link holds": {func(r refereed) {
+			for range 8 {
+				_ = r.game.notes.Send(r.Client, note{Data: make([]byte, 400)})
+			}
+		}, 20 * second},
+	} {
+		for _, net := range []string{"rtt=30ms", "rtt=600ms"} {
+			t.Run(name+" at "+net, func(t *testing.T) {
+				r := newRefereed(t, net, 60)
+				r.game.notes.Handle(r.m.room, func(*tickwire.Peer, note) {})
+				r.m.Run(40 * second)
+				r.frame = func() { c.flood(r) }
+				r.m.within(c.within, "a kick", func() bool { return errors.Is(r.Err(), tickwire.ErrKicked) })
+			})
+		}
+	}
+}
+
+func TestNothingIsOwedFromBeforeASession(t *testing.T) {
+	r := newRefereed(t, "rtt=30ms", 60)
+	for range 20 {
+		must(t, r.say.Send(r.Client, 0))
+	}
+	r.m.Run(second)
+	atLeast(t, "reports", r.kinds[guard.RateExceeded], 1)
+}
