@@ -155,6 +155,7 @@ func (p *Playback[S, I]) SeekFrame(frame uint64) error {
 	for p.start(at); p.frame < frame && err == nil; {
 		err = p.Step()
 	}
+	p.args.emitted = p.args.emitted[:0]
 	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("rollback: the recording ends at frame %d, before %d: %w", p.frame, frame, err)
 	}
@@ -170,7 +171,8 @@ func (p *Playback[S, I]) Frame() uint64 { return p.frame }
 // Hash returns the hash of State.
 func (p *Playback[S, I]) Hash() uint64 { return hashOf(p.encoded) }
 
-// Effects returns what the last Step emitted. It is valid until the next.
+// Effects returns what the last Step emitted, without IDs, and nothing after a seek. It
+// is valid until the next Step.
 func (p *Playback[S, I]) Effects() []Effect { return p.args.emitted }
 
 // Verify plays a whole recording. It returns how many frames passed and the hash of
