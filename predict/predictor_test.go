@@ -161,6 +161,16 @@ func TestCurves(t *testing.T) {
 	}
 }
 
+func TestSetEaseAlsoChangesErrorsThatAreFading(t *testing.T) {
+	p := newPredictor(t, config{Start: body{X: 10}})
+	p.Reconcile(0, body{}, 0)
+	p.SetEase(predict.Ease{Time: 200 * ms})
+	near(t, "half of the longer ease", p.Drawn(100*ms).X, 5)
+	p.SetEase(predict.Ease{})
+	near(t, "with no ease", p.Drawn(100*ms).X, 0)
+	want(t, "the next correction", p.Reconcile(100*ms, body{X: 1}, 0).Outcome, predict.Snapped)
+}
+
 func TestCorrectPacketsNeitherRestartTheEaseNorTrail(t *testing.T) {
 	p := newPredictor(t, config{Start: body{X: 10}})
 	p.Reconcile(0, body{}, 0)

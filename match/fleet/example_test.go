@@ -4,36 +4,47 @@ package fleet_test
 
 import (
 	"context"
-	"log"
-	"os"
-	"os/signal"
-	"syscall"
+	"fmt"
 	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/fleet"
+	"github.com/tickwire/tickwire/match/matchmaker"
 )
 
+// The matchmaker is in this process. For one elsewhere, give a match.ServerClient its URL
+// and Credential.
 func Example() {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	server, err := host.Listen(ctx, "localhost:7777", host.Config{DevTokens: host.DevTokensOff})
-	if err != nil {
-		log.Fatal(err)
-	}
-	err = fleet.Serve(ctx, server, fleet.Config{
-		Matchmaker: match.ServerClient{URL: "http://localhost:7780", Credential: os.Getenv("TICKWIRE_SERVER_CREDENTIAL")},
+	service := must(matchmaker.New(ctx, matchmaker.Config{}))
+	go service.Run(ctx)
+
+	server := must(host.Listen(ctx, "localhost:0", host.Config{DevTokens: host.DevTokensOff}))
+	defer server.Close()
+	config := fleet.Config{
+		Matchmaker: *service.ServerClient("first"),
 		Open: func(m *fleet.Match) (*tickwire.Room, error) {
 			room, err := tickwire.NewRoom(game, tickwire.RoomConfig{})
 			if err == nil {
-				room.After(3*time.Minute, func() { m.Report(match.Result{Scores: []float64{2, 1}}) })
+				room.OnJoin(func(*tickwire.Peer) { m.Report(match.Result{Scores: []float64{2, 1}}) })
 			}
 			return room, err
 		},
-	})
-	if err != nil {
-		log.Print(err)
+		Linger: time.Second,
 	}
+	go func() { _ = fleet.Serve(ctx, server, config) }()
+
+	ada, bo := service.Client(match.Player{ID: "ada"}), service.Client(match.Player{ID: "bo"})
+	must(bo.Queue(ctx, match.Request{}))
+	found := must(ada.Play(ctx, match.Request{}))
+	client := must(new(host.Dialer).Connect(game, host.SourceFunc(ada.Grants(found.ID))))
+	for ; client.Err() == nil; time.Sleep(time.Second / 60) {
+		client.Update()
+	}
+	ended := must(ada.WaitEnd(ctx, found.ID))
+	fmt.Println(ended.State, ended.Result.Scores)
+	// Output: finished [2 1]
 }
