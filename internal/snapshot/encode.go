@@ -54,10 +54,12 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	w.part = sentPart{sequence: sequence, tick: p.tick, index: uint32(p.index), seed: w.seeds.from}
 	h := header{ticks: p.tick}
 	packed := !p.started && w.packs()
-	if i := w.sent.reference(sequence, p.tick, p.index); i != 0 && !w.fullState {
-		ref := w.sent.parts.at(i)
-		h.reference, h.ticks, h.sameSeed = sequence-ref.sequence, p.tick-ref.tick, ref.seed == w.seeds.from
-		w.reference, w.listed = ref, w.listOf(i)
+	if !w.fullState {
+		if i := w.sent.reference(sequence, p.tick, p.index); i != 0 {
+			ref := w.sent.parts.at(i)
+			h.reference, h.ticks, h.sameSeed = sequence-ref.sequence, p.tick-ref.tick, ref.seed == w.seeds.from
+			w.reference, w.listed = ref, w.listOf(i)
+		}
 	}
 	if w.seeds.from != 0 && !h.sameSeed {
 		h.seed = sequence + 1 - w.seeds.from

@@ -49,14 +49,21 @@ func (list *list) place(entries []listed, index uint64) int {
 	if len(entries) == 0 || index < list.start+uint64(entries[0].offset) {
 		return -1
 	}
-	offset, first := index-list.start, 0
-	for n := len(entries); n > 1; n -= n / 2 {
-		first += n / 2 * count(uint64(entries[first+n/2].offset) <= offset)
-	}
+	offset := index - list.start
+	first := lastWhere(len(entries), func(i int) bool { return uint64(entries[i].offset) <= offset })
 	if uint64(entries[first].offset) != offset {
 		return -1
 	}
 	return first
+}
+
+// lastWhere returns the last index below n for which holds is true, or else 0. Unlike
+// sort.Search it does not branch on the answers, which no processor could predict.
+func lastWhere(n int, holds func(int) bool) (last int) {
+	for ; n > 1; n -= n / 2 {
+		last += n / 2 * count(holds(last+n/2))
+	}
+	return last
 }
 
 // distrust must be called before a link loses its baseline or takes another.

@@ -63,10 +63,7 @@ func (v *Viewer) recordOf(l *link, base *record, packed bool) (r *record, b body
 	if base == nil && whole.at == w.commits && whole.packed == packed && whole.record.timing == t {
 		return whole.record, c.stored(whole.body)
 	}
-	at := extent{start: c.stock()}
-	c.body(&w.layouts[e.typ].shapes[t.form], &t, e, base)
-	c.flush()
-	at.end = c.stock()
+	at := w.store(c, &t, e, base)
 	r, b = w.intern(e, t, base), c.stored(at)
 	if shared := e.holders > 2; shared && base == nil && whole.at != w.commits { // the World is one holder
 		*whole = wholeRecord{w.commits, r, at, packed}
@@ -76,37 +73,39 @@ func (v *Viewer) recordOf(l *link, base *record, packed bool) (r *record, b body
 	return r, b
 }
 
-// body writes all of a record that follows its name, and completes t.
-func (c *coder) body(s *shape, t *timing, e *entity, base *record) {
+// store codes all of a record that follows its name, at the end of c's stock, and
+// completes t.
+func (w *World) store(c *coder, t *timing, e *entity, base *record) extent {
+	start, s, row := c.stock(), &w.layouts[e.typ].shapes[t.form], e.latest.as(t.form)
 	c.field = 0
-	row := e.latest.as(t.form)
-	if t.gone {
+	switch {
+	case t.gone:
 		c.goneTiming(t)
-		return
-	}
-	if base == nil {
+	case base == nil:
 		meta := e.meta
 		c.circumstances(t, nil, &meta, &Meta{})
 		c.wholeCells(s, row.Cells)
 		c.blobs(s, row.Blobs, nil)
-		return
-	}
-	t.measureSpan(&base.timing)
-	from := base.baseline(c.speedRatio(t, &base.timing))
-	if !base.still {
-		var g glide
-		if !t.special() && e.motion[t.form].alteredAt <= base.tick {
-			g, t.usual = glideOf(s, row.Cells, &from)
+	default:
+		t.measureSpan(&base.timing)
+		from := base.baseline(c.speedRatio(t, &base.timing))
+		if !base.still {
+			var g glide
+			if !t.special() && e.motion[t.form].alteredAt <= base.tick {
+				g, t.usual = glideOf(s, row.Cells, &from)
+			}
+			if c.flag(ctxUsual+count(base.usual), t.usual) {
+				c.writeGlide(g)
+				break
+			}
 		}
-		if c.flag(ctxUsual+count(base.usual), t.usual) {
-			c.writeGlide(g)
-			return
-		}
+		meta := e.meta
+		c.circumstances(t, &base.timing, &meta, &base.meta)
+		c.changedCells(s, row.Cells, &from)
+		c.blobs(s, row.Blobs, base.row.Blobs)
 	}
-	meta := e.meta
-	c.circumstances(t, &base.timing, &meta, &base.meta)
-	c.changedCells(s, row.Cells, &from)
-	c.blobs(s, row.Blobs, base.row.Blobs)
+	c.flush()
+	return extent{start, c.stock()}
 }
 
 // maxSiblings bounds the search for an equal record. Missing one costs only time.

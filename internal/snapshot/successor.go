@@ -24,13 +24,11 @@ type extent struct{ start, end uint32 }
 
 // packAfter codes a record's successor for packed parts.
 func (w *World) packAfter(base *record) {
-	c, e, s := &w.packer, base.entity, &base.after
-	t, start := e.timing(w.tick, base.form, base), len(c.pieces)
-	c.body(&w.layouts[e.typ].shapes[t.form], &t, e, base)
-	c.flush()
-	s.packedAt, s.pieces, s.usual = w.commits, extent{uint32(start), uint32(len(c.pieces))}, t.usual
+	s, t := &base.after, base.entity.timing(w.tick, base.form, base)
+	s.pieces = w.store(&w.packer, &t, base.entity, base)
+	s.packedAt, s.usual = w.commits, t.usual
 	s.plain, s.short = t.form == formQuantised && !t.special(), [2]piece{}
-	if body := c.pieces[start:]; len(body) <= len(s.short) {
+	if body := w.packer.pieces[s.pieces.start:]; len(body) <= len(s.short) {
 		s.short[0] = body[0].following()
 		if len(body) > 1 {
 			s.short[1] = body[1]
@@ -48,13 +46,13 @@ func (w *World) piecesAfter(base *record) []piece {
 
 // tapeAfter returns the same as a tape.
 func (w *World) tapeAfter(base *record) []token {
-	c, e, s := &w.taper, base.entity, &base.after
+	s := &base.after
 	if s.tapedAt != w.commits {
-		t, start := e.timing(w.tick, base.form, base), len(c.tape)
-		c.body(&w.layouts[e.typ].shapes[t.form], &t, e, base)
-		s.tapedAt, s.tape, s.usual = w.commits, extent{uint32(start), uint32(len(c.tape))}, t.usual
+		t := base.entity.timing(w.tick, base.form, base)
+		s.tape = w.store(&w.taper, &t, base.entity, base)
+		s.tapedAt, s.usual = w.commits, t.usual
 	}
-	return c.tape[s.tape.start:s.tape.end]
+	return w.taper.tape[s.tape.start:s.tape.end]
 }
 
 // recordAfter returns a record's successor, which must have been coded.

@@ -204,10 +204,7 @@ func (v *Viewer) findBrief(id ID) *brief {
 	if len(links) == 0 {
 		return nil
 	}
-	first := 0
-	for n := len(links); n > 1; n -= n / 2 {
-		first += n / 2 * count(glances[links[first+n/2].slot].id <= id)
-	}
+	first := lastWhere(len(links), func(i int) bool { return glances[links[i].slot].id <= id })
 	if glances[links[first].slot].id != id {
 		return nil
 	}
