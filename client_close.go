@@ -10,8 +10,11 @@ import (
 const clientLinger = time.Second
 
 // Close says goodbye and frees the connection. If reliable messages are still on their
-// way it first waits for them to arrive, for up to a second. In a browser and in
-// package sim it returns at once, and that wait happens in the background.
+// way it first blocks until they arrive, for up to a second, so the program may exit next.
+// A game that goes on drawing can write "go client.Close()" as its last use of the client.
+//
+// In a browser and in package sim it returns at once, and waits in the background. In a
+// room that a player hosts it does not wait for messages at all.
 func (c *Client) Close() {
 	c.send()
 	why := drive.Goodbye{Reason: drive.Left}
