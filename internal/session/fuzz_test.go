@@ -9,17 +9,9 @@ import (
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/secure"
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/token"
 )
-
-// script splits fuzzed bytes into steps of an operation, a length and a body.
-func script(b []byte, step func(op byte, body []byte)) {
-	for len(b) >= 2 {
-		end := min(len(b), 2+int(b[1]))
-		step(b[0], b[2:end:end])
-		b = b[end:]
-	}
-}
 
 func seedScripts(f *testing.F) {
 	var all []byte
@@ -28,7 +20,7 @@ func seedScripts(f *testing.F) {
 		{kindUnheard}, {1, 2, 3}, appendGoodbye(nil, drive.Goodbye{Reason: drive.Kicked, Text: "bye"}),
 	} {
 		for op := range byte(6) {
-			all = append(append(all, op, byte(len(message))), message...)
+			all = testenv.Step(all, op, message...)
 		}
 		f.Add(bytes.Clone(all))
 	}
@@ -41,7 +33,7 @@ func FuzzGate(f *testing.F) {
 		b := newBench(t, GateConfig{Rand: rand.NewChaCha8([32]byte{})})
 		c := b.join("198.51.100.1:1")
 		ticket := c.welcome.ticket
-		script(input, func(op byte, body []byte) {
+		for op, body := range testenv.Steps(input) {
 			switch op % 6 {
 			case 0:
 				c.exchange(bytes.Clone(body))
@@ -60,7 +52,7 @@ func FuzzGate(f *testing.F) {
 					_ = b.core.host.Transfer(b.core.ids[len(b.core.ids)-1], "")
 				}
 			}
-		})
+		}
 		for range 2 {
 			b.now.Add(int64(time.Hour))
 			b.gate.Advance()
@@ -116,7 +108,7 @@ func FuzzDialer(f *testing.F) {
 			d.Receive(0, server.latest, b.take(from.Addr)[0])
 		}
 		sealer := b.gate.byRemote[from].sealer
-		script(input, func(op byte, body []byte) {
+		for op, body := range testenv.Steps(input) {
 			switch op % 6 {
 			case 0:
 				d.Receive(b.clock(), server.latest, bytes.Clone(body))
@@ -135,7 +127,7 @@ func FuzzDialer(f *testing.F) {
 				parseResumeToken(append([]byte(resumeMagic), body...))
 				d.ResumeToken()
 			}
-		})
+		}
 		d.Close()
 		var kinds []drive.Kind
 		closes := 0

@@ -8,6 +8,7 @@
 package table
 
 import (
+	"bufio"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -92,8 +93,8 @@ func fold(name string) string {
 	}, name)
 }
 
-func newCSV(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
+func newCSV(text io.Reader, separator rune) *csv.Reader {
+	r := csv.NewReader(text)
 	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = separator, -1, separator != '\t'
 	return r
 }
@@ -109,12 +110,14 @@ func clean(cells []string) []string {
 func findHeader(text string, required []string) (t *Table, line int, rest string, err error) {
 	var nearest *Table
 	var lacks []string
+	buffer := bufio.NewReader(nil) // or each try would make its own
 	for rest = text; rest != "" && line < headerSearch; {
 		var head string
 		head, rest, _ = strings.Cut(rest, "\n")
 		line++
 		for _, separator := range separators {
-			r := newCSV(head, separator)
+			buffer.Reset(strings.NewReader(head))
+			r := newCSV(buffer, separator)
 			r.LazyQuotes = true
 			cells, _ := r.Read()
 			c := &Table{Header: clean(cells), separator: separator, columns: map[string]int{}}
@@ -144,7 +147,7 @@ func findHeader(text string, required []string) (t *Table, line int, rest string
 }
 
 func (t *Table) readRows(text string, headerLine int) error {
-	strict := newCSV(text, t.separator)
+	strict := newCSV(strings.NewReader(text), t.separator)
 	for {
 		start := strict.InputOffset()
 		cells, err := strict.Read()

@@ -9,14 +9,14 @@ import (
 	"testing"
 )
 
-// maxSteps keeps one run of a fuzzer short, however long its input grows.
-const maxSteps = 64
+// MaxSteps keeps one run of a fuzzer short, however long its input grows.
+const MaxSteps = 64
 
 // Steps reads a fuzzer's bytes as a script. Each step is an operation, a length and a
 // body, so that one input can reach a state that takes several messages.
 func Steps(script []byte) iter.Seq2[byte, []byte] {
 	return func(yield func(byte, []byte) bool) {
-		for rest, n := script, 0; len(rest) >= 2 && n < maxSteps; n++ {
+		for rest, n := script, 0; len(rest) >= 2 && n < MaxSteps; n++ {
 			size, width := binary.Uvarint(rest[1:])
 			if width <= 0 {
 				return

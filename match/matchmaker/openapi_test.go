@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/matchmaker"
 )
@@ -214,8 +215,9 @@ func FuzzRequests(f *testing.F) {
 		w := newWorld(t, matchmaker.Config{Auth: logins}, inMemory())
 		m := w.play("duel", "x", "y")
 		w.Close() // so that streams do not wait
-		for line := range strings.Lines(strings.ReplaceAll(script, "ID", m.ID)) {
-			parts := strings.SplitN(strings.TrimSpace(line)+"   ", " ", 4)
+		lines := strings.SplitN(script, "\n", testenv.MaxSteps+1)
+		for _, line := range lines[:min(len(lines), testenv.MaxSteps)] {
+			parts := strings.SplitN(strings.ReplaceAll(strings.TrimSpace(line), "ID", m.ID)+"   ", " ", 4)
 			r, err := http.NewRequest(parts[1], parts[2], strings.NewReader(parts[3]))
 			if err != nil || strings.HasSuffix(r.URL.Path, "events") {
 				continue
@@ -227,7 +229,10 @@ func FuzzRequests(f *testing.F) {
 			if w.ServeHTTP(response, r); response.Code == 500 || strings.Contains(response.Body.String(), `"code":"unavailable"`) {
 				t.Fatalf("%q: %s", line, response.Body)
 			}
-			w.pass()
+			if response.Code == http.StatusOK { // a refusal leaves a pass nothing new
+				w.pass()
+			}
 		}
+		w.pass()
 	})
 }
