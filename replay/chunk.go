@@ -26,7 +26,21 @@ const (
 	fullChunk = 64 << 10
 	maxChunk  = MaxRecord + 2*fullChunk
 	anyNumber = math.MaxUint64
+
+	// Deflate alone would let a file take 1,000 times its size in memory and work.
+	maxRatio = 64
+	// Any chunk may inflate to smallChunk. A larger header is stored as it is, because
+	// parsing it multiplies its size again.
+	smallChunk = 16 << 10
 )
+
+// mostInflated is how large a deflated body of so many bytes may become.
+func mostInflated(kind byte, stored int) int {
+	if kind == chunkHeader {
+		return smallChunk
+	}
+	return min(max(maxRatio*stored, smallChunk), maxChunk)
+}
 
 func appendNumbers(b []byte, numbers ...uint64) []byte {
 	for _, n := range numbers {

@@ -89,16 +89,13 @@ func parseHeader(body []byte) (Header, error) {
 	h := Header{Kind: c.text(maxText), Game: c.text(maxText), Seed: c.number(anyNumber)}
 	h.TickRate, h.Players = int(c.number(1<<20)), int(c.number(1<<20))
 	h.Schemas, h.Meta = map[string]*wire.Schema{}, map[string]string{}
+	descriptions := map[string][]byte{}
 	for n, room := c.number(maxEntries), maxSchemas; n > 0 && !c.failed; n-- {
 		name, description := c.text(maxText), c.bytes(c.number(MaxRecord))
 		if room -= len(description); room < 0 {
 			return h, fmt.Errorf("schema %q takes the descriptions past %d MiB; use a slice for a large array", name, maxSchemas>>20)
 		}
-		schema, err := wire.ParseSchema(description)
-		if err != nil {
-			return h, fmt.Errorf("schema %q: %w", name, err)
-		}
-		h.Schemas[name] = schema
+		descriptions[name] = description
 	}
 	for n := c.number(maxEntries); n > 0 && !c.failed; n-- {
 		key := c.text(maxText)
@@ -109,6 +106,14 @@ func parseHeader(body []byte) (Header, error) {
 	}
 	if c.failed {
 		return h, errors.New("the header is malformed")
+	}
+	// This is the costly part, so it comes after every other check.
+	for _, name := range slices.Sorted(maps.Keys(descriptions)) {
+		schema, err := wire.ParseSchema(descriptions[name])
+		if err != nil {
+			return h, fmt.Errorf("schema %q: %w", name, err)
+		}
+		h.Schemas[name] = schema
 	}
 	return h, nil
 }

@@ -14,6 +14,8 @@ const (
 	maxPlayers = 64
 	// maxInputBytes is the most that a rollback session allows.
 	maxInputBytes = 32 << 10
+	// maxFields is for all players together: a session's eight, with an input of single bits.
+	maxFields = 8 * 8 * maxInputBytes
 )
 
 // InputCoder writes and reads the records of a KindRollback recording: who was
@@ -105,6 +107,9 @@ func (r *Reader) eachInput(yield func(Input) bool) error {
 	if size := schema.MaxBits() / 8; size > maxInputBytes {
 		return fmt.Errorf("%w: its inputs take up to %d bytes, and the limit is %d", ErrDamaged, size, maxInputBytes)
 	}
+	if fields := r.header.Players * (len(schema.Cells()) + len(schema.Blobs())); fields > maxFields {
+		return fmt.Errorf("%w: its players' inputs have %d fields in all, and the limit is %d", ErrDamaged, fields, maxFields)
+	}
 	rows := make([]wire.Row, r.header.Players)
 	var bits wire.Reader
 	var present uint64
@@ -113,14 +118,16 @@ func (r *Reader) eachInput(yield func(Input) bool) error {
 			return err
 		}
 		if frame.State != nil {
-			clear(rows)
+			for player := range rows {
+				empty(&rows[player])
+			}
 			present = 0
 		}
 		bits.Reset(frame.Record)
 		present = readPresent(&bits, present, len(rows))
 		for player := range rows {
 			if present>>player&1 == 0 {
-				rows[player] = wire.Row{}
+				empty(&rows[player])
 			} else if err := schema.DecodeDelta(&bits, rows[player], &rows[player]); err != nil {
 				return fmt.Errorf("%w at frame %d: %w", ErrDamaged, frame.Number, err)
 			} else if !yield(Input{frame.Number, player, rows[player]}) {
@@ -130,3 +137,6 @@ func (r *Reader) eachInput(yield func(Input) bool) error {
 	}
 	return nil
 }
+
+// empty keeps a row's storage, or a few bits of each frame could make it be allocated anew.
+func empty(row *wire.Row) { row.Cells, row.Blobs = row.Cells[:0], row.Blobs[:0] }

@@ -23,17 +23,21 @@ func packedChunk(kind byte, part []byte, copies int) []byte {
 	blocks := bytes.Repeat(body.Bytes(), copies)
 	body.Reset()
 	_ = w.Close()
-	chunk := slices.Concat(appendNumbers([]byte{kind | deflated}, 0, uint64(len(blocks)+body.Len())), blocks, body.Bytes())
+	return plainChunk(kind|deflated, append(blocks, body.Bytes()...))
+}
+
+func plainChunk(kind byte, body []byte) []byte {
+	chunk := append(appendNumbers([]byte{kind}, 0, uint64(len(body))), body...)
 	return binary.LittleEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk))
 }
 
-func headerChunk(schemas ...*wire.Schema) []byte {
-	body := appendNumbers(appendText(appendText(nil, KindRollback), ""), 0, 60, 2, uint64(len(schemas)))
+func headerBody(players uint64, schemas ...*wire.Schema) []byte {
+	body := appendNumbers(appendText(appendText(nil, KindRollback), ""), 0, 60, players, uint64(len(schemas)))
 	for _, schema := range schemas {
 		description, _ := schema.MarshalBinary()
 		body = appendText(appendText(body, InputSchema), string(description))
 	}
-	return packedChunk(chunkHeader, append(body, 0), 1)
+	return append(body, 0)
 }
 
 func schemaOf[T any](t *testing.T, opts ...wire.Option) *wire.Schema {
@@ -45,19 +49,26 @@ func schemaOf[T any](t *testing.T, opts ...wire.Option) *wire.Schema {
 }
 
 func TestASmallFileCannotTakeMuchMemory(t *testing.T) {
-	sound, zeros := headerChunk(schemaOf[pad](t)), make([]byte, 1<<20)
+	header := func(players uint64, schemas ...*wire.Schema) []byte {
+		return plainChunk(chunkHeader, headerBody(players, schemas...))
+	}
+	sound, zeros, wide := header(2, schemaOf[pad](t)), make([]byte, 1<<20), schemaOf[[1000]bool](t)
 	for _, c := range []struct {
 		name, refusal string
 		chunks        []byte
 		limit         uint64
 	}{
-		{"a header of 1 GiB", "does not inflate", packedChunk(chunkHeader, zeros, 1<<10), 80 << 20},
-		{"frames of 1 GiB", "does not inflate", slices.Concat(sound, packedChunk(chunkFrames, zeros, 1<<10)), 80 << 20},
-		{"the longest chunk, cut", "stops short", slices.Concat(sound, appendNumbers([]byte{chunkFrames}, 0, maxChunk)), 1 << 20},
-		{"a longer chunk", "length is unreadable", slices.Concat(sound, appendNumbers([]byte{chunkFrames}, 0, 1<<40)), 1 << 20},
-		{"a record of 1 TiB", "malformed", slices.Concat(sound, packedChunk(chunkFrames, appendNumbers(nil, 1<<41), 1)), 1 << 20},
-		{"many wide schemas", "past 2 MiB", headerChunk(slices.Repeat([]*wire.Schema{schemaOf[[1000]bool](t)}, 400)...), 100 << 20},
-		{"giant inputs", "the limit is 32768", headerChunk(schemaOf[[]bool](t, wire.Tag("", "max=16777216"))), 1 << 20},
+		{"a header of 16 MiB", "inflates past", packedChunk(chunkHeader, zeros, 16), 256 << 10},
+		{"a state of 16 MiB in the header's place", "header is missing", packedChunk(chunkState, zeros, 16), 256 << 10},
+		{"wide schemas, deflated", "inflates past", packedChunk(chunkHeader, headerBody(2, slices.Repeat([]*wire.Schema{wide}, 200)...), 1), 1 << 20},
+		{"frames of 16 MiB", "inflates past", slices.Concat(sound, packedChunk(chunkFrames, zeros, 16)), 5 << 20},
+		{"frames of 1 GiB, in over 1 MiB", "inflates past", slices.Concat(sound, packedChunk(chunkFrames, zeros, 1<<10)), 80 << 20},
+		{"the longest chunk, cut", "stops short", slices.Concat(sound, appendNumbers([]byte{chunkFrames}, 0, maxChunk)), 64 << 10},
+		{"a longer chunk", "length is unreadable", slices.Concat(sound, appendNumbers([]byte{chunkFrames}, 0, 1<<40)), 64 << 10},
+		{"a record of 1 TiB", "malformed", slices.Concat(sound, plainChunk(chunkFrames, appendNumbers(nil, 1<<41))), 64 << 10},
+		{"3 MiB of schemas", "past 2 MiB", header(2, slices.Repeat([]*wire.Schema{wide}, 400)...), 20 << 20},
+		{"giant inputs", "the limit is 32768", header(2, schemaOf[[]bool](t, wire.Tag("", "max=16777216"))), 64 << 10},
+		{"wide inputs for many players", "fields in all", header(maxPlayers, schemaOf[[33000]bool](t)), 16 << 20},
 	} {
 		file := slices.Concat([]byte(magic), []byte{Version}, c.chunks)
 		testenv.AllocatesAtMost(t, c.name, c.limit, func() {
@@ -69,5 +80,43 @@ func TestASmallFileCannotTakeMuchMemory(t *testing.T) {
 				t.Errorf("%s: got %v, want %q", c.name, err, c.refusal)
 			}
 		})
+	}
+}
+
+func TestAPlayerWhoComesAndGoesCostsOneRow(t *testing.T) {
+	const comes, goes = 0b011, 0b001 // the set of players changes; who is in it; no new input
+	frames := bytes.Repeat([]byte{1 << 1, comes, 1 << 1, goes}, 500)
+	file := slices.Concat([]byte(magic), []byte{Version},
+		plainChunk(chunkHeader, headerBody(1, schemaOf[[1000]bool](t))), plainChunk(chunkFrames, frames))
+	r, err := NewReader(bytes.NewReader(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	inputs := 0
+	testenv.AllocatesAtMost(t, "500 returns", 64<<10, func() { _ = r.eachInput(func(Input) bool { inputs++; return true }) })
+	if inputs != 500 {
+		t.Errorf("%d inputs were read", inputs)
+	}
+}
+
+func TestWhatDeflatesTooWellIsStillRead(t *testing.T) {
+	var file bytes.Buffer
+	setup, state := strings.Repeat("a", 2*smallChunk), make([]byte, 1<<20+1)
+	w, err := NewWriter(&file, Header{Kind: "k", Setup: setup})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(w.State(state), w.Frame(nil), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if most := len(setup) + len(state)/maxRatio + 100; file.Len() > most {
+		t.Errorf("the file has %d bytes, and may have %d", file.Len(), most)
+	}
+	r, err := NewReader(&file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if frame, err := r.Next(); err != nil || r.Header().Setup != setup || !bytes.Equal(frame.State, state) {
+		t.Errorf("a state of %d bytes came back, with %v", len(frame.State), err)
 	}
 }

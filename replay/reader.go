@@ -67,12 +67,12 @@ func NewReader(source io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.kind != chunkHeader {
+		return nil, r.damage(c.offset, "the header is missing")
+	}
 	body, err := r.unpack(c)
 	if err != nil {
 		return nil, err
-	}
-	if c.kind != chunkHeader {
-		return nil, r.damage(c.offset, "the header is missing")
 	}
 	if r.header, err = parseHeader(body); err != nil {
 		return nil, r.damage(c.offset, err.Error())
@@ -228,12 +228,15 @@ func (r *Reader) unpack(c chunk) ([]byte, error) {
 		r.unpacker = flate.NewReader(nil)
 	}
 	r.unpacked.Reset()
+	most := mostInflated(c.kind, len(c.body))
 	err := r.unpacker.(flate.Resetter).Reset(bytes.NewReader(c.body), nil)
 	if err == nil {
-		_, err = r.unpacked.ReadFrom(io.LimitReader(r.unpacker, maxChunk+1))
+		_, err = r.unpacked.ReadFrom(io.LimitReader(r.unpacker, int64(most)+1))
 	}
-	if err != nil || r.unpacked.Len() > maxChunk {
+	if err != nil {
 		return nil, r.damage(c.offset, "a chunk does not inflate")
+	} else if r.unpacked.Len() > most {
+		return nil, r.damage(c.offset, fmt.Sprintf("a chunk of %d bytes inflates past its limit of %d", len(c.body), most))
 	}
 	return r.unpacked.Bytes(), nil
 }

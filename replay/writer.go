@@ -121,8 +121,8 @@ func (w *Writer) write(kind byte, frame uint64, body []byte) error {
 		w.err = fmt.Errorf("replay: the header has %d bytes, and the limit is %d", len(body), MaxRecord)
 		return w.err
 	}
-	if len(body) >= worthDeflating {
-		if packed := w.deflate(body); len(packed) < len(body) {
+	if len(body) >= worthDeflating && len(body) <= mostInflated(kind, len(body)) {
+		if packed := w.deflate(kind, body); len(packed) < len(body) {
 			kind, body = kind|deflated, packed
 		}
 	}
@@ -136,8 +136,9 @@ func (w *Writer) write(kind byte, frame uint64, body []byte) error {
 	return w.err
 }
 
-// deflate cannot fail: the level is valid, and it writes to memory.
-func (w *Writer) deflate(body []byte) []byte {
+// deflate pads what shrinks by more than maxRatio. It cannot fail: the level is valid, and
+// it writes to memory.
+func (w *Writer) deflate(kind byte, body []byte) []byte {
 	w.packed.Reset()
 	if w.packer == nil {
 		w.packer, _ = flate.NewWriter(&w.packed, flate.BestSpeed)
@@ -145,5 +146,8 @@ func (w *Writer) deflate(body []byte) []byte {
 	w.packer.Reset(&w.packed)
 	_, _ = w.packer.Write(body)
 	_ = w.packer.Close()
+	for mostInflated(kind, w.packed.Len()) < len(body) {
+		w.packed.WriteByte(0)
+	}
 	return w.packed.Bytes()
 }

@@ -10,8 +10,12 @@ import (
 	"github.com/tickwire/tickwire/internal/table"
 )
 
-// maxFrames is over four hours at 60 frames a second.
-const maxFrames = 1_000_000
+const (
+	// maxFrames is over four hours at 60 frames a second.
+	maxFrames = 1_000_000
+	// framesPerRow keeps a few rows from asking for the memory of hours.
+	framesPerRow = 3600
+)
 
 var columns = [...]struct {
 	name        string
@@ -72,6 +76,9 @@ func ReadRecording(r io.Reader) (Recording, error) {
 				other.line, row.Line, k.player, k.frame)
 		}
 		entries[k], frames, players = entry{input, row.Line}, max(frames, k.frame+1), max(players, k.player+1)
+	}
+	if frames > framesPerRow*len(entries) {
+		return nil, fmt.Errorf("%d rows are too few for %d frames: number the frames from 0, with a row for every %d", len(entries), frames, framesPerRow)
 	}
 	recording := make(Recording, players)
 	for player := range recording {

@@ -98,6 +98,7 @@ func TestReadRecording(t *testing.T) {
 		"frame,player\n0,0\n":                         "buttons",
 		header + "0,0,0,81,0,0,0,0\n":                 "stick_x",
 		header + "0,4,0,0,0,0,0,0\n":                  "player",
+		header + "999999,3,0,0,0,0,0,0\n":             "too few",
 		header + "1e9,0,0,0,0,0,0,0\n":                "frame",
 		header + "0,0,0,0,0,0,0,0\n0,0,1,0,0,0,0,0\n": "lines 2 and 3",
 	} {
