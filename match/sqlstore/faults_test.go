@@ -5,14 +5,18 @@ package sqlstore_test
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/url"
+	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/pressly/goose/v3"
 
@@ -89,6 +93,62 @@ func TestALostConnectionIsRetriedUnlessItsCommitWasSent(t *testing.T) {
 			}
 			return nil
 		}))
+	}
+}
+
+func TestAReadIsRetriedEvenIfItsCommitWasSent(t *testing.T) {
+	var c cutter
+	db := open(t, c.before(t, testdb.Postgres(t)))
+	c.word.Store(new("commit"))
+	check(t, db.View(t.Context(), func(tx store.Tx) error { tx.Count(); return nil }))
+	if c.word.Load() != nil {
+		t.Error("the connection was never cut")
+	}
+}
+
+func TestPostgresWaitsForTheDisk(t *testing.T) {
+	for given, want := range map[string]string{"off": "on", "remote_apply": "remote_apply"} {
+		source := testdb.Postgres(t)
+		db := open(t, source+"&synchronous_commit="+given)
+		got(openRaw(t, source).Exec("ALTER TABLE tickwire_settings ADD CHECK (current_setting('synchronous_commit') = '" + want + "')"))
+		check(t, db.Update(t.Context(), func(tx store.Tx) error { tx.Settings().Put("k", &store.Setting{}); return nil }))
+	}
+}
+
+func TestOverlappingReadsDoNotGrowSQLitesLog(t *testing.T) {
+	path := testdb.SQLite(t)
+	db := open(t, path)
+	ctx, stop := context.WithCancel(t.Context())
+	var reads sync.WaitGroup
+	defer reads.Wait()
+	defer stop()
+	// Each read lasts until another has begun, unless none can.
+	begun := make(chan struct{})
+	for range 3 {
+		reads.Go(func() {
+			for ctx.Err() == nil {
+				_ = db.View(ctx, func(tx store.Tx) error {
+					tx.Count()
+					time.Sleep(20 * time.Millisecond)
+					select {
+					case begun <- struct{}{}:
+					default:
+					}
+					select {
+					case <-begun:
+					case <-time.After(200 * time.Millisecond):
+					}
+					return nil
+				})
+			}
+		})
+	}
+	for i := range byte(40) {
+		setting := &store.Setting{Secret: bytes.Repeat([]byte{i}, 768<<10)} // 1 MiB as JSON
+		check(t, db.Update(ctx, func(tx store.Tx) error { tx.Settings().Put("k", setting); return nil }))
+		if size := got(os.Stat(path + "-wal")).Size(); size > 16<<20 {
+			t.Fatalf("after %d writes the log has %d bytes", i+1, size)
+		}
 	}
 }
 

@@ -47,7 +47,7 @@ func openPostgres(ctx context.Context, source string) (*database, error) {
 		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
 	}
 	db := &database{
-		writer: stdlib.OpenDB(*config), writing: sql.TxOptions{Isolation: sql.LevelSerializable},
+		writer: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(commitDurably)), writing: sql.TxOptions{Isolation: sql.LevelSerializable},
 		reader: stdlib.OpenDB(*config), reading: sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
 		retryable: isConflict, lost: isLost, admit: admit, announce: notify,
 	}
@@ -70,6 +70,13 @@ func openPostgres(ctx context.Context, source string) (*database, error) {
 		db.listen(listening, config, conn)
 	}()
 	return db, nil
+}
+
+// commitDurably overrules a server that would acknowledge a commit before it is on disk.
+// Every other choice waits for the disk, and is the operator's to make.
+func commitDurably(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'")
+	return err
 }
 
 // preparePostgres holds one lock over both the check and the migration, so that

@@ -18,7 +18,13 @@ import (
 	"modernc.org/sqlite"
 )
 
-const sqliteBusy = 5
+const (
+	// The result codes of a lock that was held too long, and of one raced for too often.
+	sqliteBusy, sqliteProtocol = 5, 15
+
+	busyTimeout   = "busy_timeout(10000)"
+	sqliteReaders = 4
+)
 
 func openSQLite(ctx context.Context, path string) (*database, error) {
 	if path == ":memory:" {
@@ -31,10 +37,10 @@ func openSQLite(ctx context.Context, path string) (*database, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)"}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=" + busyTimeout}
 	db := &database{retryable: func(err error) bool {
 		var failure *sqlite.Error
-		return errors.As(err, &failure) && failure.Code()&0xff == sqliteBusy
+		return errors.As(err, &failure) && (failure.Code()&0xff == sqliteBusy || failure.Code() == sqliteProtocol)
 	}}
 	// A writer takes the lock as it begins: one that first reads and then asks
 	// for it fails at once, without waiting. FULL makes each commit durable, which
@@ -46,11 +52,15 @@ func openSQLite(ctx context.Context, path string) (*database, error) {
 	if db.reader, err = sql.Open("sqlite", uri.String()+"&_pragma=query_only(1)"); err != nil {
 		return nil, errors.Join(err, db.writer.Close())
 	}
-	db.reader.SetMaxOpenConns(4)
-	db.reader.SetMaxIdleConns(4)
+	db.reader.SetMaxOpenConns(sqliteReaders)
+	db.reader.SetMaxIdleConns(sqliteReaders)
 	if err := prepareSQLite(ctx, db.writer); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // the log is beside the file, not the link
+	}
+	db.tidy = (&checkpointer{db: db, wal: path + "-wal"}).run
 	return db, nil
 }
 

@@ -51,6 +51,8 @@ type database struct {
 	admit func(tx *transaction, alone bool)
 	// announce, if set, tells other replicas of topics when tx commits.
 	announce func(tx *transaction)
+	// tidy, if set, follows each transaction that wrote.
+	tidy func(context.Context)
 	// stop, if set, ends background work.
 	stop func()
 }
@@ -63,7 +65,11 @@ const (
 )
 
 func (db *database) Update(ctx context.Context, f func(store.Tx) error) error {
-	return db.retry(ctx, db.writer, &db.writing, f)
+	err := db.retry(ctx, db.writer, &db.writing, f)
+	if err == nil && db.tidy != nil {
+		db.tidy(ctx)
+	}
+	return err
 }
 
 func (db *database) View(ctx context.Context, f func(store.Tx) error) error {
@@ -81,8 +87,8 @@ func (db *database) retry(ctx context.Context, pool *sql.DB, options *sql.TxOpti
 			return err
 		}
 		// A transaction dies with its connection, unless the commit was on its way.
-		// That one may have taken effect, and must not be run again.
-		if undone := !committing && db.lost != nil && db.lost(err); !undone && !db.retryable(err) {
+		// That one may have taken effect, and must not be run again if it wrote.
+		if undone := (!committing || options.ReadOnly) && db.lost != nil && db.lost(err); !undone && !db.retryable(err) {
 			return err
 		}
 		select {
