@@ -5,6 +5,8 @@ package host_test
 import (
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +91,25 @@ func TestBrowser(t *testing.T) {
 	}
 	if console := tab.Console(); strings.Contains(console, "exception") || strings.Contains(console, "released function") {
 		t.Error("the page threw")
+	}
+	checkGiantGrant(t, tab, client)
+}
+
+// checkGiantGrant never ends its answer, so a page that waits for the whole never refuses it.
+func checkGiantGrant(t *testing.T, tab *chromium.Tab, client *page.Page) {
+	routes := http.NewServeMux()
+	routes.Handle("/", client)
+	routes.HandleFunc(host.GrantPath, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(make([]byte, 1<<20))
+		<-r.Context().Done()
+	})
+	web := httptest.NewServer(routes)
+	defer web.Close()
+	defer web.CloseClientConnections()
+	tab.Do(chromedp.Navigate(web.URL))
+	tab.WaitFor("game.error")
+	if failure := chromium.Eval[string](tab, "game.error"); !strings.Contains(failure, "more than") {
+		t.Errorf("a giant grant gave %q", failure)
 	}
 }
 

@@ -12,7 +12,7 @@ func defaultTransport(ctx context.Context, call Call) (int, io.ReadCloser, error
 	controller := js.Global().Get("AbortController").New()
 	abort := func() { controller.Call("abort") }
 	unwatch := context.AfterFunc(ctx, abort)
-	body := &fetchBody{ctx: ctx, end: func() { unwatch(); abort() }}
+	body := &fetchBody{end: func() { unwatch(); abort() }}
 
 	headers := map[string]any{}
 	options := map[string]any{"method": call.Method, "headers": headers, "cache": "no-store", "signal": controller.Get("signal")}
@@ -32,38 +32,13 @@ func defaultTransport(ctx context.Context, call Call) (int, io.ReadCloser, error
 		body.end()
 		return 0, nil, err
 	}
-	if stream := response.Get("body"); stream.Truthy() {
-		body.reader = stream.Call("getReader")
-	}
+	body.Reader = browser.Body(ctx, response)
 	return response.Get("status").Int(), body, nil
 }
 
-// fetchBody reads a response as it arrives.
 type fetchBody struct {
-	ctx    context.Context
-	reader js.Value
-	unread []byte
-	end    func()
-}
-
-func (b *fetchBody) Read(p []byte) (int, error) {
-	for len(b.unread) == 0 {
-		if !b.reader.Truthy() {
-			return 0, io.EOF
-		}
-		chunk, err := browser.Await(b.ctx, b.reader.Call("read"))
-		if err != nil {
-			return 0, err
-		}
-		if chunk.Get("done").Bool() {
-			return 0, io.EOF
-		}
-		b.unread = make([]byte, chunk.Get("value").Length())
-		js.CopyBytesToGo(b.unread, chunk.Get("value"))
-	}
-	n := copy(p, b.unread)
-	b.unread = b.unread[n:]
-	return n, nil
+	io.Reader
+	end func()
 }
 
 func (b *fetchBody) Close() error {

@@ -3,6 +3,7 @@ package platform
 import (
 	"context"
 	"errors"
+	"io"
 	"net/netip"
 	"syscall/js"
 
@@ -31,18 +32,14 @@ func Fetch(ctx context.Context, method, address string, header map[string]string
 		headers[name] = value
 	}
 	abort := js.Global().Get("AbortController").New()
-	defer context.AfterFunc(ctx, func() { abort.Call("abort") })()
+	defer abort.Call("abort") // or the browser would fetch the rest of an answer that is too long
 	options := map[string]any{"method": method, "headers": headers, "cache": "no-store", "signal": abort.Get("signal")}
 	response, err := browser.Await(ctx, js.Global().Call("fetch", address, options))
 	if err != nil {
 		return 0, nil, errors.Join(err, errors.New("the server is down, or does not allow this page's origin"))
 	}
-	buffer, err := browser.Await(ctx, response.Call("arrayBuffer"))
-	if err != nil {
-		return 0, nil, err
-	}
-	body, _ = browser.Copy(make([]byte, min(buffer.Get("byteLength").Int(), MaxAnswer+1)), buffer)
-	return response.Get("status").Int(), body, nil
+	body, err = io.ReadAll(io.LimitReader(browser.Body(ctx, response), MaxAnswer+1))
+	return response.Get("status").Int(), body, err
 }
 
 // CanDial reports whether Dial has a transport of this name.
