@@ -47,3 +47,20 @@ func TestAJoinThatTakesTooLongIsCounted(t *testing.T) {
 	equal(t, "the slow client timed out", errors.Is(loading.Err(), tickwire.ErrTimeout), true)
 	equal(t, "refusals", m.room.Stats().Refused, 2)
 }
+
+func TestOvertakenMessagesAreCountedAsDiscarded(t *testing.T) {
+	g := newWalkers()
+	aim := tickwire.Command[uint8](g.Game, "aim", tickwire.UnreliableSequenced)
+	m := g.start(t, "rtt=200ms,reorder=20%", tickwire.RoomConfig{})
+	var handled uint64
+	aim.Handle(m.room, func(*tickwire.Peer, uint8) { handled++ })
+	p := m.play(sim.ClientConfig{})
+	for n := range uint8(100) {
+		must(t, aim.Send(p.Client, n))
+		m.Run(second / 60)
+	}
+	m.Run(second)
+	discarded := p.peer().Stats().Discarded
+	equal(t, "some were overtaken", discarded > 0, true)
+	equal(t, "handled or discarded", handled+discarded, 100)
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net"
 	"net/http"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"github.com/tickwire/tickwire/internal/listen"
 	"github.com/tickwire/tickwire/internal/origin"
 )
 
@@ -126,7 +128,7 @@ func stream(w http.ResponseWriter, r *http.Request, attend func(context.Context,
 // Server is a page on a port of its own.
 type Server struct {
 	listener net.Listener
-	http     http.Server
+	http     *http.Server
 }
 
 // Listen serves a [Debugger] or a [Session] in the background, until Close. The address
@@ -145,7 +147,7 @@ func Listen(addr string, page http.Handler) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("debugger: %w", err)
 	}
-	s := &Server{listener: listener, http: http.Server{Handler: page, ReadHeaderTimeout: 10 * time.Second}}
+	s := &Server{listener: listener, http: listen.HTTP(listen.HTTPConfig{Handler: page, Log: slog.Default()})}
 	go func() { _ = s.http.Serve(listener) }() // it ends with Close
 	return s, nil
 }

@@ -3,6 +3,7 @@
 package host_test
 
 import (
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/transport"
 )
 
 func TestABackEndsGiantAnswerCostsLittle(t *testing.T) {
@@ -21,4 +23,16 @@ func TestABackEndsGiantAnswerCostsLittle(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestEvictedHTTPConnectionsAreCounted(t *testing.T) {
+	r := newRig(t, listenOn("127.0.0.1:0"), host.Config{WebSocket: transport.Limits{Connections: 1}})
+	for range 3 {
+		conn, err := net.Dial("tcp", r.Addr())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+	}
+	testenv.Eventually(t, "two evictions", func() bool { return r.Stats().Evicted == 2 })
 }

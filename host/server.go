@@ -47,7 +47,6 @@ type Server struct {
 	hurry    context.Context
 	stop     context.CancelCauseFunc
 	draining atomic.Bool
-	evicted  atomic.Uint64
 
 	mu       sync.Mutex
 	runners  map[*session.Room]*runner

@@ -18,8 +18,13 @@ type Stats struct {
 	// Resumes counts moves to a new connection, and Timeouts sessions going away.
 	Handshakes, Resumes, Timeouts, Transfers uint64
 	RoomPanics                               uint64
-	// Evicted counts HTTP connections that were closed to make room for newer ones.
-	Evicted uint64
+	// HelloTimeouts counts connections that finished a handshake and then asked for no session.
+	HelloTimeouts uint64
+	// TokensForgotten counts used tokens that left a full record early, and so could be used again.
+	TokensForgotten uint64
+	// Evicted counts HTTP connections that were closed to make room for newer ones, and
+	// Stalled the HTTP answers that a client did not read in time.
+	Evicted, Stalled uint64
 	// Work covers all rooms, those that have ended too.
 	Work
 	Dropped Drops
@@ -80,8 +85,10 @@ func (s *Server) Stats() Stats {
 		Sessions: gate.Sessions, Away: gate.Away, Draining: s.draining.Load(),
 		Opened: gate.Opened, Refused: gate.Refused + gate.Denied, Handshakes: gate.Handshakes,
 		Resumes: gate.Resumed, Timeouts: gate.Timeouts, Transfers: gate.Transfers,
-		RoomPanics: gate.RoomPanics, Evicted: s.evicted.Load(), Dropped: Drops(gate.Dropped),
+		RoomPanics: gate.RoomPanics, HelloTimeouts: gate.HelloTimeouts, TokensForgotten: gate.TokensForgotten,
+		Dropped: Drops(gate.Dropped),
 	}
+	s.web.addTo(&stats)
 	var running []*runner
 	s.mu.Lock()
 	stats.Work = s.retired
@@ -124,6 +131,7 @@ func (k *socket) addTo(t *TransportStats) {
 		t.Connections += c.Connections
 		t.Refused += c.Refused
 		t.Expired += c.Expired
+		t.Malformed += c.Malformed
 		t.Dropped += c.Dropped
 	}
 }

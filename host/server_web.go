@@ -24,6 +24,7 @@ type web struct {
 	port   listen.Port
 	mux    *http.ServeMux
 	server *http.Server
+	cut    listen.HTTPCounters
 }
 
 // Listen returns a server on addr, where it takes UDP, and HTTP for WebSockets, grants
@@ -59,7 +60,7 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
 	routes.HandleFunc(GrantPath, s.serveDevGrant)
 	routes.HandleFunc("/healthz", s.serveHealth)
 	w.server = listen.HTTP(listen.HTTPConfig{
-		Handler: routes, TLS: cfg.TLS, Log: s.log, Connections: cfg.WebSocket.Connections, Evicted: func() { s.evicted.Add(1) },
+		Handler: routes, TLS: cfg.TLS, Log: s.log, Connections: cfg.WebSocket.Connections, Counters: &w.cut,
 	})
 	s.web = w
 	return s, nil
@@ -155,6 +156,12 @@ func (w *web) start(s *Server) {
 				s.stop(fmt.Errorf("host: %w", err))
 			}
 		}()
+	}
+}
+
+func (w *web) addTo(stats *Stats) {
+	if w != nil {
+		stats.Evicted, stats.Stalled = w.cut.Evicted.Load(), w.cut.Stalled.Load()
 	}
 }
 

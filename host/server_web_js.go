@@ -18,3 +18,4 @@ func Listen(context.Context, string, Config) (*Server, error) {
 func (*web) endpoints(s *Server) []token.Endpoint { return s.ownEndpoints("localhost") }
 func (*web) start(*Server)                        {}
 func (*web) close()                               {}
+func (*web) addTo(*Stats)                         {}

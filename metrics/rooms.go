@@ -75,6 +75,8 @@ func NewRooms() *Rooms {
 		{counter("room_inputs_missed", "Players' inputs that had to be guessed."), func(s *room) uint64 { return s.InputsMissed }},
 		{counter("room_commands", "Commands handled."), func(s *room) uint64 { return s.Commands }},
 		{counter("room_commands_dropped", "Commands forbidden or over their rate."), func(s *room) uint64 { return s.CommandsDropped }},
+		{counter("room_jobs_refused", "Calls of Go that met a full queue."), func(s *room) uint64 { return s.JobsRefused }},
+		{counter("room_events_dropped", "Events past the limit for one handler."), func(s *room) uint64 { return s.EventsDropped }},
 		{counter("room_rewinds", "Lag-compensated looks at the past."), func(s *room) uint64 { return s.Rewinds }},
 		{counter("room_views_clamped", "Inputs that claimed an implausible view."), func(s *room) uint64 { return s.ViewsClamped }},
 		{counter("room_values_clamped", "Values out of range or NaN."), func(s *room) uint64 { return s.Clamped }},

@@ -23,6 +23,9 @@ func Server(server *host.Server) prometheus.Collector {
 		s.counter("sessions_opened", "Sessions begun.", stats.Opened, nil)
 		s.counter("sessions_refused", "Clients turned away before any room saw them.", stats.Refused, nil)
 		s.counter("http_connections_evicted", "HTTP connections closed to make room for newer ones.", stats.Evicted, nil)
+		s.counter("http_answers_stalled", "HTTP answers that a client did not read in time.", stats.Stalled, nil)
+		s.counter("hello_timeouts", "Connections that finished a handshake and asked for no session.", stats.HelloTimeouts, nil)
+		s.counter("tokens_forgotten", "Used tokens that left a full record before they expired.", stats.TokensForgotten, nil)
 		s.counter("sessions_resumed", "Moves of a session to a new connection.", stats.Resumes, nil)
 		s.counter("session_timeouts", "Times that a session went silent.", stats.Timeouts, nil)
 		s.counter("session_transfers", "Players handed to another room.", stats.Transfers, nil)
@@ -56,5 +59,6 @@ func sampleTransport(s sampler, t host.TransportStats) {
 	s.gauge("connections", "Open connections, for transports that have them.", t.Connections, name)
 	s.counter("connections_refused", "Connections turned away for a limit or their origin.", t.Refused, name)
 	s.counter("connections_expired", "Connections closed as idle.", t.Expired, name)
+	s.counter("connections_malformed", "Connections closed for a message that is no datagram.", t.Malformed, name)
 	s.counter("connection_dropped_packets", "Datagrams lost to a connection's full queue or rate limit.", t.Dropped, name)
 }

@@ -13,9 +13,9 @@ import (
 	"log/slog"
 	"math"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/listen"
 	"github.com/tickwire/tickwire/internal/route/frame"
 	"github.com/tickwire/tickwire/internal/route/hub"
 	"github.com/tickwire/tickwire/token"
@@ -85,20 +85,25 @@ type Stats struct {
 	// Packets and Bytes count what was forwarded.
 	Packets, Bytes uint64
 	// These count requests to join that were refused. OverLimit is for the limits on
-	// rooms and peers, and also counts spectators and HTTP connections that gave way.
+	// rooms and peers, and also counts spectators that gave way.
 	BadTickets, ExpiredTickets, NoRoom, OverLimit uint64
 	// These count datagrams that were dropped. Unproven ones came from an address that
 	// had not joined.
 	Malformed, Unproven, NoRecipient, OverByteLimit uint64
+	// Evicted counts a Server's HTTP connections that were closed to make room for newer
+	// ones, and Stalled its HTTP answers that a client did not read in time.
+	Evicted, Stalled uint64
+	// Transports sums the transports that hold a connection for each peer.
+	Transports transport.Counters
 }
 
 // Relay forwards among the peers on any number of transports. It is safe for
 // concurrent use.
 type Relay struct {
-	log     *slog.Logger
-	epoch   time.Time
-	limits  Limits
-	evicted atomic.Uint64 // HTTP connections
+	log    *slog.Logger
+	epoch  time.Time
+	limits Limits
+	cut    listen.HTTPCounters
 
 	mu       sync.Mutex
 	hub      *hub.Hub
@@ -196,8 +201,23 @@ func (r *Relay) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.hub.Advance(time.Since(r.epoch))
-	stats := Stats(r.hub.Stats())
-	stats.OverLimit += r.evicted.Load()
+	h := r.hub.Stats()
+	stats := Stats{
+		Rooms: h.Rooms, Peers: h.Peers, Joins: h.Joins, Moves: h.Moves, Expired: h.Expired, Packets: h.Packets, Bytes: h.Bytes,
+		BadTickets: h.BadTickets, ExpiredTickets: h.ExpiredTickets, NoRoom: h.NoRoom, OverLimit: h.OverLimit,
+		Malformed: h.Malformed, Unproven: h.Unproven, NoRecipient: h.NoRecipient, OverByteLimit: h.OverByteLimit,
+		Evicted: r.cut.Evicted.Load(), Stalled: r.cut.Stalled.Load(),
+	}
+	for _, t := range r.carriers {
+		if counted, ok := t.(interface{ Counters() transport.Counters }); ok {
+			c, sum := counted.Counters(), &stats.Transports
+			sum.Connections += c.Connections
+			sum.Refused += c.Refused
+			sum.Expired += c.Expired
+			sum.Malformed += c.Malformed
+			sum.Dropped += c.Dropped
+		}
+	}
 	return stats
 }
 

@@ -4,10 +4,12 @@ package relay_test
 
 import (
 	"crypto/tls"
+	"net"
 	"net/http/httptest"
 	"testing"
 
 	"github.com/tickwire/tickwire/internal/route/frame"
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/relay"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/websocket"
@@ -31,6 +33,9 @@ func TestKnockingDoesNotEarnMoreConnections(t *testing.T) {
 			t.Fatal("no challenge")
 		}
 	}
+	if got, want := r.Stats().Transports, (transport.Counters{Connections: 2, Refused: 1}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
 }
 
 func read(conn transport.Transport, batch []transport.Datagram) bool {
@@ -49,4 +54,23 @@ func TestURLFollowsTLS(t *testing.T) {
 		}
 		_ = server.Close()
 	}
+}
+
+func TestEvictedHTTPConnectionsAreCounted(t *testing.T) {
+	var cfg relay.ServerConfig
+	cfg.WebSocket.Limits.Connections = 1
+	server, err := relay.Listen(t.Context(), "127.0.0.1:0", cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	go func() { _ = server.Serve(t.Context()) }()
+	for range 3 {
+		conn, err := net.Dial("tcp", server.Addr())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+	}
+	testenv.Eventually(t, "two evictions", func() bool { return server.Stats().Evicted == 2 })
 }

@@ -62,7 +62,7 @@ func Listen(ctx context.Context, addr string, cfg ServerConfig) (*Server, error)
 	s.mux.Handle(Path, r.Handler(cfg.HandlerConfig))
 	s.mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	s.web = listen.HTTP(listen.HTTPConfig{
-		Handler: s.mux, TLS: cfg.TLS, Log: r.log, Connections: cfg.WebSocket.Limits.Connections, Evicted: func() { r.evicted.Add(1) },
+		Handler: s.mux, TLS: cfg.TLS, Log: r.log, Connections: cfg.WebSocket.Limits.Connections, Counters: &r.cut,
 	})
 	return s, nil
 }

@@ -24,8 +24,10 @@ type Counters struct {
 	Connections int
 	// Refused counts connections turned away for a limit or for their origin.
 	Refused uint64
-	// Expired counts connections closed as idle.
+	// Expired counts connections closed as idle, or for opening no session in time.
 	Expired uint64
+	// Malformed counts connections closed for a message that is text, or too large.
+	Malformed uint64
 	// Dropped counts datagrams lost to a full queue or to the rate limit.
 	Dropped uint64
 }

@@ -74,6 +74,8 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	}
 	server := &http.Server{
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
+		// The service sets its own deadlines, and its event streams are shorter than this.
+		WriteTimeout: time.Minute, HTTP2: &http.HTTP2Config{WriteByteTimeout: time.Minute},
 		ErrorLog: slog.NewLogLogger(in.log.Handler(), slog.LevelDebug),
 	}
 	if *certFile != "" {

@@ -5,6 +5,7 @@ package listen
 import (
 	"cmp"
 	"container/list"
+	"context"
 	"crypto/tls"
 	"log/slog"
 	"net"
@@ -24,36 +25,70 @@ type HTTPConfig struct {
 	// Connections is the most at once, WebSockets aside. Past it the one that has gone
 	// longest without a new request is closed, so stalled ones cannot keep anyone out.
 	Connections int
-	// Evicted is told of each of those.
-	Evicted func()
+	// Counters, if set, is added to.
+	Counters *HTTPCounters
 }
 
-// HTTP returns a server on which a stranger can hold only so much. There is no limit on
-// the time for an answer, which may be a stream of events or a slow download.
+// HTTP returns a server on which a stranger can hold only so much. An answer may take any
+// time, as a stream of events or a slow download does, so long as the client reads it.
 func HTTP(cfg HTTPConfig) *http.Server {
-	open := &roster{most: cmp.Or(max(cfg.Connections, 0), defaultConnections), evicted: cfg.Evicted, places: map[net.Conn]*list.Element{}}
+	open := &roster{
+		most: cmp.Or(max(cfg.Connections, 0), defaultConnections), counters: cmp.Or(cfg.Counters, new(HTTPCounters)),
+		places: map[net.Conn]*list.Element{}, due: map[net.Conn]time.Time{},
+	}
 	return &http.Server{
-		Handler: cfg.Handler, TLSConfig: cfg.TLS.Clone(), ConnState: open.note, MaxHeaderBytes: 32 << 10,
+		Handler: open.timeAnswers(cfg.Handler), TLSConfig: cfg.TLS.Clone(), ConnState: open.note, MaxHeaderBytes: 32 << 10,
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, conn)
+		},
 		// Even a handler that reads no body waits for it afterwards.
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: time.Minute,
+		// These are for what the server writes by itself, such as its answer to a bad request.
+		WriteTimeout: stallTime, HTTP2: &http.HTTP2Config{WriteByteTimeout: stallTime},
 		// Any port scanner can cause these.
 		ErrorLog: slog.NewLogLogger(cfg.Log.Handler(), slog.LevelDebug),
 	}
 }
 
+type connKey struct{}
+
 // roster lists a server's connections, with the one that has been quiet longest first.
 type roster struct {
-	most    int
-	evicted func()
+	most     int
+	counters *HTTPCounters
 
 	mu     sync.Mutex
 	order  list.List
 	places map[net.Conn]*list.Element
+	// due is the deadline for the end of an answer, which is sent after its handler returns.
+	due map[net.Conn]time.Time
+}
+
+func (r *roster) timeAnswers(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		a := &answer{ResponseWriter: w, control: http.NewResponseController(w), multiplexed: request.ProtoMajor > 1}
+		a.end(nil)
+		next.ServeHTTP(a, request)
+		if a.stalled {
+			r.counters.Stalled.Add(1)
+			return
+		}
+		if !a.own && !a.multiplexed {
+			r.mu.Lock()
+			r.due[request.Context().Value(connKey{}).(net.Conn)] = time.Now().Add(stallTime)
+			r.mu.Unlock()
+		}
+		a.begin()
+	})
 }
 
 func (r *roster) note(conn net.Conn, state http.ConnState) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if due, ok := r.due[conn]; ok && state == http.StateClosed && !time.Now().Before(due) {
+		r.counters.Stalled.Add(1)
+	}
+	delete(r.due, conn)
 	switch place := r.places[conn]; {
 	case state == http.StateNew:
 		if r.places[conn] = r.order.PushBack(conn); len(r.places) > r.most {
@@ -70,7 +105,7 @@ func (r *roster) note(conn net.Conn, state http.ConnState) {
 
 func (r *roster) evict(conn net.Conn) {
 	delete(r.places, conn)
-	r.evicted()
+	r.counters.Evicted.Add(1)
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn() // a TLS goodbye would wait for the far end
 	}

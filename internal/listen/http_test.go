@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,9 +19,10 @@ import (
 
 // pipes is a listener in memory, so that timeouts pass in virtual time.
 type pipes struct {
-	conns   chan net.Conn
-	evicted atomic.Int64
-	t       *testing.T
+	conns    chan net.Conn
+	routes   *http.ServeMux
+	counters listen.HTTPCounters
+	t        *testing.T
 }
 
 func (p *pipes) Addr() net.Addr { return &net.TCPAddr{} }
@@ -36,7 +36,8 @@ func (p *pipes) Accept() (net.Conn, error) {
 }
 
 func servePipes(t *testing.T, connections int) *pipes {
-	p, routes := &pipes{conns: make(chan net.Conn), t: t}, http.NewServeMux()
+	routes := http.NewServeMux()
+	p := &pipes{conns: make(chan net.Conn), routes: routes, t: t}
 	routes.HandleFunc("/", func(http.ResponseWriter, *http.Request) {})
 	routes.HandleFunc("/slow", func(w http.ResponseWriter, r *http.Request) {
 		if time.Sleep(time.Hour); r.Context().Err() != nil {
@@ -44,8 +45,11 @@ func servePipes(t *testing.T, connections int) *pipes {
 		}
 	})
 	server := listen.HTTP(listen.HTTPConfig{
-		Handler: routes, Log: slog.New(slog.DiscardHandler), Connections: connections, Evicted: func() { p.evicted.Add(1) },
+		Handler: routes, Log: slog.New(slog.DiscardHandler), Connections: connections, Counters: &p.counters,
 	})
+	server.Protocols = new(http.Protocols)
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
 	go func() { _ = server.Serve(p) }()
 	t.Cleanup(func() { _ = server.Close(); time.Sleep(time.Second) })
 	synctest.Wait()
@@ -101,8 +105,8 @@ func TestStalledConnectionsGiveWay(t *testing.T) {
 		if got := status(p.send("GET / HTTP/1.1\r\nHost: a\r\n\r\n")); got != http.StatusOK {
 			t.Errorf("the newcomer got %d", got)
 		}
-		if !closedWithin(first, time.Second) || closedWithin(second, time.Second) || p.evicted.Load() != 1 {
-			t.Errorf("%d were evicted, and it should be the first alone", p.evicted.Load())
+		if !closedWithin(first, time.Second) || closedWithin(second, time.Second) || p.counters.Evicted.Load() != 1 {
+			t.Errorf("%d were evicted, and it should be the first alone", p.counters.Evicted.Load())
 		}
 	})
 }

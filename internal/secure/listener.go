@@ -42,6 +42,9 @@ type use[A comparable] struct {
 
 // Listener is the server's half of the handshake, for addresses of type A.
 type Listener[A comparable] struct {
+	// Forgotten counts the used tokens that MaxRemembered pushed out.
+	Forgotten uint64
+
 	protocol   uint64
 	challenger cipher.AEAD
 	challenges uint64
@@ -108,6 +111,7 @@ func (l *Listener[A]) remember(from A, pass *Pass) *use[A] {
 	}
 	if len(l.history) == MaxRemembered {
 		l.forgetOldest()
+		l.Forgotten++
 	}
 	u := &use[A]{tag: pass.tag, from: from, expires: pass.expires}
 	l.used[u.tag], l.history = u, append(l.history, u)

@@ -222,6 +222,18 @@ func TestPendingHandshakesAreBounded(t *testing.T) {
 	}
 }
 
+func TestTheRecordOfUsedTokensIsBounded(t *testing.T) {
+	l := NewListener[int](testProtocol, entropy)
+	for n := range uint64(MaxRemembered + 2) {
+		pass := &Pass{expires: testTime}
+		le.PutUint64(pass.tag[:], n)
+		l.remember(0, pass)
+	}
+	if l.Expire(0, testTime); l.Forgotten != 2 {
+		t.Errorf("%d were forgotten early", l.Forgotten)
+	}
+}
+
 func TestPayloadsAllocateNothing(t *testing.T) {
 	sealer, opener := NewSealer(testProtocol, testKey), NewOpener(testProtocol, testKey)
 	buffer, payload := make([]byte, 0, MaxPacket), make([]byte, MaxPayload)

@@ -174,6 +174,9 @@ func (g *Gate) tendConn(c *conn) {
 	switch {
 	case c.gone || c.session != nil:
 	case g.now >= c.deadline:
+		if c.goodbye == nil {
+			g.stats.HelloTimeouts++
+		}
 		for range disconnectRepeats {
 			g.send(c, secure.Disconnect, nil)
 		}

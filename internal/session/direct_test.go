@@ -232,6 +232,9 @@ func TestConnectionsAreBoundedAndExpire(t *testing.T) {
 	if g := b.gate; len(g.conns)+len(g.byRemote)+len(g.clientIDs) != 0 {
 		t.Errorf("%d connections outlived their wait for a hello", len(g.conns))
 	}
+	if got := b.gate.Stats().HelloTimeouts; got != spareConnections+2 {
+		t.Errorf("%d of them were counted", got)
+	}
 }
 
 func TestIdleWaitsForGoodbyes(t *testing.T) {

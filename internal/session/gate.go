@@ -205,6 +205,7 @@ func (g *Gate) Stats() Stats {
 	g.lock()
 	defer g.mu.Unlock()
 	stats := g.stats
+	stats.TokensForgotten = g.listener.Forgotten
 	stats.Connections, stats.Sessions, stats.Rooms = len(g.byRemote), len(g.byHandle), len(g.byName)
 	for _, s := range g.sessions {
 		if s.ended {

@@ -118,6 +118,9 @@ type Stats struct {
 	// session went away.
 	Resumed, Timeouts, Transfers uint64
 	RoomPanics                   uint64
+	// HelloTimeouts counts connections that never asked for a session, and TokensForgotten
+	// the used tokens that left the record before they expired.
+	HelloTimeouts, TokensForgotten uint64
 	// Traffic covers every datagram, whoever sent it.
 	drive.Traffic
 	Dropped Drops

@@ -71,6 +71,7 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			h.Set("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE")
 			h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
 			h.Set("Access-Control-Max-Age", "7200")
+			timeAnswer(w)
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
@@ -92,10 +93,12 @@ func (s *Service) newMux() *http.ServeMux {
 		})
 	}
 	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		timeAnswer(w)
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(description())
 	})
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		timeAnswer(w)
 		// This is plain text, so that a client with the wrong URL cannot take it
 		// to mean that a match does not exist.
 		http.Error(w, "no such operation; /openapi.json lists them", http.StatusNotFound)
@@ -213,8 +216,13 @@ func (s *Service) readBody(w http.ResponseWriter, r *http.Request, into any) err
 	return nil
 }
 
-func writeJSON(w http.ResponseWriter, status int, v any) {
+// timeAnswer comes before every answer, so that a client who reads none holds nothing for long.
+func timeAnswer(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(ioTimeout))
+}
+
+func writeJSON(w http.ResponseWriter, status int, v any) {
+	timeAnswer(w)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(v)

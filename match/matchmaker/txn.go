@@ -81,6 +81,9 @@ func (s *Service) transact(ctx context.Context, run func(context.Context, func(s
 	defer stop()
 	var t *txn
 	err := run(ctx, func(tx store.Tx) error {
+		if t != nil {
+			s.stats.count("store_retried")
+		}
 		t = s.begin(tx)
 		return f(t)
 	})

@@ -5,7 +5,7 @@ package websocket
 import (
 	"context"
 	"crypto/tls"
-	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -54,8 +54,8 @@ func newConn(socket *ws.Conn, raw net.Conn) conn {
 }
 
 var (
-	errTooLarge = errors.New("websocket: a message is larger than a datagram")
-	errText     = errors.New("websocket: a message is text, not binary")
+	errTooLarge = fmt.Errorf("websocket: %w: it is too large", hub.ErrMalformed)
+	errText     = fmt.Errorf("websocket: %w: it is text, not binary", hub.ErrMalformed)
 )
 
 func (c conn) Receive(buffer []byte) ([]byte, error) {

@@ -180,7 +180,7 @@ func TestAHalfSentFrameDoesNotHoldItsConnection(t *testing.T) {
 	}
 	defer func() { _ = socket.CloseNow() }()
 	_, _ = raw.Write([]byte{0x81, 0x80 | 100, 0, 0, 0, 0}) // promises 100 bytes of text
-	testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{} })
+	testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{Malformed: 1} })
 }
 
 func TestAGiantMessageCostsLittle(t *testing.T) {
@@ -189,7 +189,7 @@ func TestAGiantMessageCostsLittle(t *testing.T) {
 	giant := make([]byte, 16<<20)
 	testenv.AllocatesAtMost(t, "a giant message", 1<<20, func() {
 		_ = socket.Write(t.Context(), ws.MessageBinary, giant)
-		testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{} })
+		testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{Malformed: 1} })
 	})
 }
 

@@ -129,7 +129,7 @@ func (l *Listener) serve(c *quic.Conn) {
 	v := c.Context().Value(visitKey{}).(*visit)
 	v.conn = c
 	defer v.hangUp()
-	v.timeout = time.AfterFunc(sessionTimeout, v.hangUp)
+	v.timeout = time.AfterFunc(sessionTimeout, func() { l.hub.Expire(); v.hangUp() })
 	defer v.timeout.Stop()
 	_ = l.server.ServeQUICConn(c) // however it ends, the client is gone
 }

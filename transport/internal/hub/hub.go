@@ -18,6 +18,9 @@ const (
 	outboxLimit = 32
 )
 
+// ErrMalformed is wrapped by Receive's error for a message that is no datagram.
+var ErrMalformed = errors.New("a message is not a datagram")
+
 // Conn is one connection. One goroutine receives and another sends.
 type Conn interface {
 	// Receive waits for a datagram, which it may put in buffer.
@@ -40,7 +43,7 @@ type Hub struct {
 	last                uint64
 	closed              bool
 
-	refused, expired, dropped atomic.Uint64
+	refused, expired, malformed, dropped atomic.Uint64
 }
 
 // New returns a hub with no connections.
@@ -86,6 +89,9 @@ func (h *Hub) Admit(from netip.AddrPort) (*Slot, bool) {
 
 // Refuse counts a connection that was turned away.
 func (h *Hub) Refuse() { h.refused.Add(1) }
+
+// Expire counts a connection that was closed for doing nothing.
+func (h *Hub) Expire() { h.expired.Add(1) }
 
 // subscriber is what one customer of a provider holds: an IPv4 address or an IPv6 /64.
 func subscriber(from netip.AddrPort) netip.Prefix {
@@ -142,6 +148,9 @@ func (s *Slot) Serve(conn Conn) {
 	for {
 		data, err := conn.Receive(buffer)
 		if err != nil {
+			if errors.Is(err, ErrMalformed) {
+				h.malformed.Add(1)
+			}
 			return
 		}
 		// The inbox is shared, so one connection must not be able to fill it.
@@ -167,7 +176,7 @@ func (s *Slot) watchIdle(conn Conn, ended <-chan struct{}) {
 				s.watchIdle(conn, ended)
 				return
 			}
-			s.hub.expired.Add(1)
+			s.hub.Expire()
 			conn.Close()
 		}
 	})
@@ -254,7 +263,7 @@ func (h *Hub) Counters() transport.Counters {
 	defer h.mu.RUnlock()
 	c := transport.Counters{
 		Connections: len(h.slots), Refused: h.refused.Load(), Expired: h.expired.Load(),
-		Dropped: h.dropped.Load() + h.inbox.Dropped(),
+		Malformed: h.malformed.Load(), Dropped: h.dropped.Load() + h.inbox.Dropped(),
 	}
 	for _, s := range h.slots {
 		c.Dropped += s.outbox.Dropped()
