@@ -39,7 +39,7 @@ func (s *Session[S, I]) OnDesync(handle func(*Desync)) {
 	s.hooks.desync = append(s.hooks.desync, handle)
 }
 
-// OnConfirm adds a handler for each frame, once and in order, when it is final. It gets
+// OnConfirm adds a handler for each frame, once and in order, when it is confirmed. It gets
 // the hash of the state after that frame. State may be in mid-rollback at the time.
 func (s *Session[S, I]) OnConfirm(handle func(frame *Frame[I], hash uint64)) {
 	s.hooks.confirm = append(s.hooks.confirm, handle)

@@ -46,19 +46,20 @@ type Session[S, I any] struct {
 	fatalAt   time.Duration
 	differing [MaxPlayers]bool // the players that desyncs have named since
 
-	local    []*controller[I]
-	peers    []*peer
-	departed [64]drive.ID // the last nodes to close, which a late roster may still name
-	match    Match
-	lobby    lobby
-	members  membership
-	watcher  watcher
-	pacer    pacer
-	recorder recorder[I]
-	hooks    hooks[I]
-	stats    Stats
-	absent   uint64                   // on the last confirmed frame
-	whyLeft  [MaxPlayers]drive.Reason // of each player's last leaving
+	local      []*controller[I]
+	peers      []*peer
+	departed   [64]drive.ID // the last nodes to close, which a late roster may still name
+	match      Match
+	lobby      lobby
+	members    membership
+	watcher    watcher
+	pacer      pacer
+	recorder   recorder[I]
+	hooks      hooks[I]
+	stats      Stats
+	lastAgreed int64                    // when this node last was in the match
+	absent     uint64                   // on the last confirmed frame
+	whyLeft    [MaxPlayers]drive.Reason // of each player's last leaving
 
 	feedCoder               *replay.InputCoder[I]
 	out, inputBits, section wire.Writer
@@ -137,6 +138,9 @@ func (s *Session[S, I]) Update(inputs ...I) error {
 		s.play(elapsed)
 	case Watching:
 		s.watch(elapsed)
+	}
+	if status := s.Status(); status == Playing || status == Watching {
+		s.lastAgreed = s.agreed()
 	}
 	s.upkeep(elapsed)
 	s.send()
@@ -223,12 +227,13 @@ func (s *Session[S, I]) View() (previous, current *S, fraction float64) {
 // Frame returns how many frames State has been through.
 func (s *Session[S, I]) Frame() uint64 { return uint64(s.timeline.frame) }
 
-// Confirmed returns how many frames are final on this node.
+// Confirmed returns how many frames have every player's input on this node, so that no
+// rollback will change them. If the others drop this node, its last few may not be theirs.
 func (s *Session[S, I]) Confirmed() uint64 { return uint64(s.timeline.confirmed) }
 
-// Agreed returns how many frames are final for every player. Before closing at the
-// end of a match, wait for it to pass the last frame, so that all see the same end.
-func (s *Session[S, I]) Agreed() uint64 { return uint64(s.agreed()) }
+// Agreed returns how many frames are final for every player. Wait for it to pass a frame
+// before granting what cannot be taken back, and before closing at the end of a match.
+func (s *Session[S, I]) Agreed() uint64 { return uint64(s.lastAgreed) }
 
 // Match returns what the peers have agreed. Before the start it has the founder's Setup
 // so far, and as Players the most that there can be.

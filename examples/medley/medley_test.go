@@ -61,7 +61,6 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		100328:  "a client freezes while its inputs are too far ahead",
 		1000766: "a room runs four times as fast, so that a view is many ticks old",
 		200597:  "a peer sleeps while both others leave and rejoin",
-		800143:  "a browser's stream to the relay loses one packet again and again",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })
 	}

@@ -44,6 +44,7 @@ type matchRun[S, I any] struct {
 	// retriesUntil is when streams will have sent again what the last blackout lost.
 	retriesUntil time.Duration
 	polls        int
+	agreed       [keptHashes]agreedFrame // by frame
 	frames       uint64
 }
 
@@ -68,6 +69,11 @@ type node[S, I any] struct {
 }
 
 const keptHashes = 2048
+
+// agreedFrame is what some node has called final for every player.
+type agreedFrame struct {
+	next, hash uint64 // the state before frame next
+}
 
 // healing is how long a match may take to be whole again: the timeouts of its network and
 // its inputs, and then a failed attempt to rejoin and a good one.
@@ -169,8 +175,12 @@ func (m *matchRun[S, I]) start(place int, how string) {
 		if n.watched = n.watched || n.session.Status() != rollback.Playing; inputs != nil {
 			inputs[0] = input()
 		}
+		played := n.session.Status() == rollback.Playing
 		if err := n.session.Update(inputs...); n.session.Err() == nil && !errors.Is(err, rollback.ErrTooManyOrders) {
 			run.must(err)
+		}
+		if m.checkAgreed(n); played && n.session.Status() != rollback.Playing {
+			n.first = n.next // the others went on without it, and perhaps without its last inputs
 		}
 	}
 	run.inject(how, "node", n.name, "frame_rate", machine.FrameRate, "drift", machine.Drift,
@@ -302,6 +312,19 @@ func (m *matchRun[S, I]) compare(a, b *node[S, I]) {
 	if at := (next - 1) % keptHashes; a.hashes[at] != b.hashes[at] {
 		m.run.fail(Agreement, "%s and %s confirmed different states after frame %d", a.name, b.name, next-1)
 	}
+}
+
+// checkAgreed holds a node to the frames that any has called agreed, even if the two are apart.
+func (m *matchRun[S, I]) checkAgreed(n *node[S, I]) {
+	next := n.session.Agreed()
+	if m.noRelay || next <= n.first || next > n.next || n.next-next >= keptHashes {
+		return
+	}
+	at := (next - 1) % keptHashes
+	if known := m.agreed[at]; known.next == next && known.hash != n.hashes[at] {
+		m.run.fail(Agreement, "%s calls frame %d agreed, and another node had a different state after it", n.name, next-1)
+	}
+	m.agreed[at] = agreedFrame{next, n.hashes[at]}
 }
 
 // lost reports that faults have left nobody playing, so that there is nothing to come back to.

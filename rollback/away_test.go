@@ -3,6 +3,7 @@ package rollback_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -80,5 +81,35 @@ func TestAStoppedPlayerDoesNotWinWhenTheWinnersQuit(t *testing.T) {
 		if !errors.Is(last.Err(), rollback.ErrTimeout) || last.story != nil || b.players[0].story == nil {
 			t.Errorf("the last of %d has %v and saw %q, and the first %q", players, last.Err(), last.story, b.players[0].story)
 		}
+	}
+}
+
+// A player who wakes just as it is dropped confirms frames with inputs that came too late.
+func TestAgreedNeverPassesAFrameThatTheOthersRanDifferently(t *testing.T) {
+	differed := 0
+	for freeze := 1900 * time.Millisecond; freeze < 2400*time.Millisecond; freeze += 20 * time.Millisecond {
+		game := tugOfWar
+		game.Lockstep, game.TickRate = true, 10
+		b := newTable(t, 1, game, rollback.Config{Players: 2, InputTimeout: 2 * time.Second}, sim.MatchConfig{})
+		hashes := [2]map[uint64]uint64{{}, {}}
+		for i, p := range b.players {
+			p.OnConfirm(func(frame *rollback.Frame[Hands], hash uint64) { hashes[i][frame.Number] = hash })
+		}
+		late := b.players[1]
+		late.peer.Freeze(freeze)
+		b.RunUntil(freeze+2*time.Second, func() bool { return late.Stats().Dropped > 0 })
+		agreed, confirmed := late.Agreed(), late.Confirmed()
+		mine := maps.Clone(hashes[1])
+		b.Run(2 * time.Second)
+		for frame, hash := range mine {
+			if theirs, ok := hashes[0][frame]; ok && hash != theirs {
+				if differed++; frame < agreed {
+					t.Errorf("after %v, frame %d differs, with %d agreed and %d confirmed", freeze, frame, agreed, confirmed)
+				}
+			}
+		}
+	}
+	if differed == 0 {
+		t.Error("no freeze ended at the right moment")
 	}
 }
