@@ -15,8 +15,8 @@ const ms = time.Millisecond
 func Example() {
 	var sync clock.Sync
 	sync.Add(0, 1050*ms, 1060*ms, 110*ms)
-	fmt.Println(sync.Offset(), sync.RoundTrip())
-	// Output: 1s 100ms
+	fmt.Println(sync.Offset())
+	// Output: 1s
 }
 
 func TestSyncIgnoresOutliers(t *testing.T) {
@@ -29,8 +29,8 @@ func TestSyncIgnoresOutliers(t *testing.T) {
 		sync.Add(sent, sent+up+time.Hour, sent+up+time.Hour+5*ms, sent+up+45*ms)
 	}
 	sync.Add(100*time.Second, 0, time.Minute, 101*time.Second) // held longer than it took
-	if sync.Offset() != time.Hour || sync.RoundTrip() != 80*ms {
-		t.Fatalf("offset %v, round trip %v", sync.Offset(), sync.RoundTrip())
+	if sync.Offset() != time.Hour {
+		t.Fatalf("offset %v", sync.Offset())
 	}
 }
 

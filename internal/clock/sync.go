@@ -19,12 +19,12 @@ const (
 
 // Sync estimates the server's clock from four-timestamp exchanges.
 type Sync struct {
-	offsets, trips [syncSamples]time.Duration
-	count          int
-	offset, trip   time.Duration
-	asked          time.Duration
-	hasAsked       bool
-	hurried        bool
+	offsets  [syncSamples]time.Duration
+	count    int
+	offset   time.Duration
+	asked    time.Duration
+	hasAsked bool
+	hurried  bool
 }
 
 // Due reports whether it is time to start an exchange, and if so notes it.
@@ -50,12 +50,9 @@ func (s *Sync) Add(sent, arrived, answered, returned time.Duration) {
 	if returned < sent || answered < arrived || trip < -time.Millisecond {
 		return
 	}
-	slot := s.count % syncSamples
-	s.offsets[slot] = (arrived - sent) - trip/2
-	s.trips[slot] = max(trip, 0)
+	s.offsets[s.count%syncSamples] = (arrived - sent) - trip/2
 	s.count++
 	s.offset = median(s.offsets, s.count)
-	s.trip = median(s.trips, s.count)
 }
 
 // Ready reports whether any exchange has finished.
@@ -63,9 +60,6 @@ func (s *Sync) Ready() bool { return s.count > 0 }
 
 // Offset is what to add to the client's clock to get the server's.
 func (s *Sync) Offset() time.Duration { return s.offset }
-
-// RoundTrip is the median time that an exchange spent on the network.
-func (s *Sync) RoundTrip() time.Duration { return s.trip }
 
 func median(samples [syncSamples]time.Duration, count int) time.Duration {
 	n := min(count, syncSamples)

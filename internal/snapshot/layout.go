@@ -162,22 +162,3 @@ func (l *layout) show(dst wire.Row, f form, cells []uint64, blobs []string) {
 		}
 	}
 }
-
-// MaxEntityBytes bounds the part that one entity of this schema needs. An
-// entity that needs more than a part may hold is counted and never sent, so
-// check this against the part limit when a game starts.
-func MaxEntityBytes(schema *wire.Schema) int {
-	const framing = 96 // header, id, timing and Meta, all at their worst
-	total := 0
-	for _, cell := range schema.Cells() {
-		if !cell.Server {
-			total += max(cell.Bits, cell.ExactBits) + 8*count(cell.ExactBits > wideField)
-		}
-	}
-	for _, blob := range schema.Blobs() {
-		if !blob.Server {
-			total += 8 * (blob.MaxBytes + 6)
-		}
-	}
-	return framing + (total+7)/8
-}
