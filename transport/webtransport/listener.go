@@ -3,6 +3,7 @@
 package webtransport
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -129,7 +130,7 @@ func (l *Listener) serve(c *quic.Conn) {
 	v := c.Context().Value(visitKey{}).(*visit)
 	v.conn = c
 	defer v.hangUp()
-	v.timeout = time.AfterFunc(sessionTimeout, func() { l.hub.Expire(); v.hangUp() })
+	v.timeout = time.AfterFunc(min(sessionTimeout, cmp.Or(l.cfg.Limits.Idle, sessionTimeout)), func() { l.hub.Expire(); v.hangUp() })
 	defer v.timeout.Stop()
 	_ = l.server.ServeQUICConn(c) // however it ends, the client is gone
 }

@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/quic-go/quic-go"
 	wt "github.com/quic-go/webtransport-go"
 
 	"github.com/tickwire/tickwire/internal/testenv"
@@ -129,6 +130,14 @@ func TestARefusedClientCostsNoHandshake(t *testing.T) {
 	if _, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, sum[:]); err == nil || handshakes.Load() != 2 || l.Counters().Refused == 0 {
 		t.Errorf("got %v after %d handshakes, with %+v", err, handshakes.Load(), l.Counters())
 	}
+}
+
+func TestAConnectionThatOpensNoSessionExpires(t *testing.T) {
+	l := listen(t, Config{Limits: transport.Limits{Idle: 50 * time.Millisecond}})
+	secure := &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h3"}}
+	// On a busy machine it may be closed before the dial returns.
+	_, _ = quic.DialAddr(t.Context(), fmt.Sprint("127.0.0.1:", l.Port()), secure, quicConfig())
+	testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{Expired: 1} })
 }
 
 // greet opens a bare session, and returns its address on the listener.
