@@ -1,14 +1,17 @@
 package rollback_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/rollback"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -111,5 +114,42 @@ func TestAgreedNeverPassesAFrameThatTheOthersRanDifferently(t *testing.T) {
 	}
 	if differed == 0 {
 		t.Error("no freeze ended at the right moment")
+	}
+}
+
+// A player who is not heard runs as far as the others' inputs reach. The state that it loads
+// on its return can be older than that.
+func TestARecordingOutlivesAStepBack(t *testing.T) {
+	var mute *sim.Peer
+	b := newTable(t, 1, tugOfWar, rollback.Config{Players: 2, Delay: new(50)}, sim.MatchConfig{
+		Filter: func(from, _ *sim.Peer, _ []byte) bool { return mute == nil || from != mute },
+	})
+	var file bytes.Buffer
+	_ = b.players[1].Close()
+	b.config.Record = &file
+	late := b.join("B", false)
+	b.Run(5 * time.Second)
+	next, steppedBack := late.Confirmed(), false
+	late.OnConfirm(func(frame *rollback.Frame[Hands], _ uint64) {
+		next, steppedBack = frame.Number+1, steppedBack || frame.Number < next
+	})
+	mute = late.peer
+	b.RunUntil(10*time.Second, func() bool { return slices.Contains(b.players[0].story, "1 lost") })
+	mute = nil
+	b.players[0].Freeze(120)
+	b.Run(6 * time.Second)
+	if err := late.Close(); err != nil || !steppedBack {
+		t.Fatalf("stepped back: %v; %v", steppedBack, err)
+	}
+	recording, err := replay.NewReader(bytes.NewReader(file.Bytes()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	playback, err := rollback.NewPlayback(tugOfWar, recording)
+	for err == nil {
+		err = playback.Step()
+	}
+	if !errors.Is(err, io.EOF) || playback.Frame() != late.Confirmed() {
+		t.Errorf("the recording ends at %d of %d frames: %v", playback.Frame(), late.Confirmed(), err)
 	}
 }

@@ -40,7 +40,8 @@ func (s *Session[S, I]) OnDesync(handle func(*Desync)) {
 }
 
 // OnConfirm adds a handler for each frame, once and in order, when it is confirmed. It gets
-// the hash of the state after that frame. State may be in mid-rollback at the time.
+// the hash of the state after that frame. State may be in mid-rollback at the time. A node
+// that loads another's state goes on from that state's frame, which may be an earlier one.
 func (s *Session[S, I]) OnConfirm(handle func(frame *Frame[I], hash uint64)) {
 	s.hooks.confirm = append(s.hooks.confirm, handle)
 }

@@ -19,6 +19,7 @@ type recorder[I any] struct {
 	writer *replay.Writer
 	coder  *replay.InputCoder[I]
 	done   bool
+	ahead  bool // of a node that has loaded an older state
 	err    error
 
 	bits    wire.Writer
@@ -42,16 +43,20 @@ func (s *Session[S, I]) recordFrom() {
 		if r.done = r.err != nil; !r.done {
 			r.check(r.writer.State(t.latest.bytes))
 		}
+		r.coder.Reset()
 	default:
 		r.flush(true)
-		r.check(r.writer.Jump(uint64(t.origin), t.latest.bytes))
+		r.jump(t.origin, t.latest.bytes)
 	}
-	r.coder.Reset()
 }
 
 func (s *Session[S, I]) record(frame *Frame[I], hash uint64) {
 	r, t := &s.recorder, &s.timeline
 	if r.writer == nil || r.done {
+		return
+	}
+	if r.ahead {
+		r.jump(t.confirmed, t.latest.bytes)
 		return
 	}
 	r.flush(frame.Number%uint64(max(t.TickRate/hashesPerSecond, 1)) == 0)
@@ -61,6 +66,14 @@ func (s *Session[S, I]) record(frame *Frame[I], hash uint64) {
 	if t.confirmed%int64(secondsPerState*t.TickRate) == 0 {
 		r.flush(true)
 		r.check(r.writer.State(t.latest.bytes))
+		r.coder.Reset()
+	}
+}
+
+// jump goes on from the state before a frame, unless the file is already past it.
+func (r *recorder[I]) jump(frame int64, state []byte) {
+	if r.ahead = uint64(frame) < r.writer.NextFrame(); !r.ahead {
+		r.check(r.writer.Jump(uint64(frame), state))
 		r.coder.Reset()
 	}
 }

@@ -78,12 +78,12 @@ func (e Ending) String() string {
 	return fmt.Sprintf("frame %d, hash %016x, %s", e.Frame, e.Hash, outcome)
 }
 
-// Ending reports the end of a round during the pause that follows it, but only once no
-// rollback can undo it.
+// Ending reports the end of a round during the pause that follows it, but only once it is
+// final for every player.
 func (p *Peer) Ending() (Ending, bool) {
 	since, over := p.State().SinceVictory()
 	frame := p.Frame() - 1 - since
-	if !over || frame >= p.Confirmed() {
+	if !over || frame >= p.Agreed() {
 		return Ending{}, false
 	}
 	return Ending{frame, p.hashes[frame%uint64(len(p.hashes))], int(p.State().Winner)}, true
