@@ -52,6 +52,7 @@ type Peer struct {
 	addr    netip.AddrPort
 	seed    uint64
 	traffic Traffic
+	dials   int
 
 	origin              time.Duration // its clock at the world's time zero
 	netTimer, roomTimer timer

@@ -135,7 +135,7 @@ func (m *Match) endpoints(p *Peer) (all [][]route.Addr) {
 		return [][]route.Addr{{{IP: addr}}}
 	}
 	for _, r := range m.relays {
-		ways := []route.Addr{{IP: r.addr}, {Conn: uint64(r.index + 1)}}
+		ways := []route.Addr{{IP: r.addr}, {Conn: uint64(2*r.index + 1)}}
 		if p.cfg.Browser {
 			ways = ways[1:]
 		}

@@ -27,10 +27,10 @@ type linkKey struct {
 
 // peerLink has a pipe away from its key's first peer, and one towards it.
 type peerLink struct {
-	pipes  [2]*pipe[hop]
-	spec   netsim.Spec
-	since  time.Duration // when spec was set
-	stream *stream       // a peer's WebSocket to a relay, which has pipes of its own
+	pipes   [2]*pipe[hop]
+	spec    netsim.Spec
+	since   time.Duration // when spec was set
+	streams [2]*stream    // a peer's WebSockets to a relay, which have pipes of their own
 }
 
 func pairKey(a, b *Peer) linkKey {
@@ -77,8 +77,10 @@ func (m *Match) newPipes(l *peerLink, cfg netsim.Config) [2]*pipe[hop] {
 func (l *peerLink) set(now time.Duration, spec netsim.Spec) {
 	l.spec, l.since = spec, now
 	pipes := l.pipes[:]
-	if l.stream != nil {
-		pipes = append(pipes, l.stream.pipes[:]...)
+	for _, s := range l.streams {
+		if s != nil {
+			pipes = append(pipes, s.pipes[:]...)
+		}
 	}
 	for _, pipe := range pipes {
 		pipe.link.SetSpec(now, spec)
@@ -145,7 +147,7 @@ func (p wiring) Transmit(to route.Addr, datagram []byte) {
 	h := hop{from: p.Peer, source: p.addr, target: to.IP}
 	switch {
 	case to.Conn != 0:
-		p.streamTo(m.relays[to.Conn-1]).write(datagram)
+		p.streamTo(to).write(datagram)
 		return
 	case p.blocked:
 		return
@@ -209,7 +211,7 @@ func (m *Match) arrive(h hop, datagram []byte) {
 	}
 	from, open := route.Addr{IP: h.source}, true
 	if h.stream != nil {
-		from = route.Addr{Conn: uint64(h.relay.index + 1)}
+		from = h.stream.to
 	} else if router := p.cfg.Router; router != nil && !h.lan {
 		h.target, open = router.nat.Inbound(m.world.Now(), h.source, h.target)
 	}

@@ -12,42 +12,59 @@ import (
 type stream struct {
 	peer  *Peer
 	relay *relay
-	conn  uint64
+	to    route.Addr     // as the peer knows it
+	conn  uint64         // as the relay does
 	addr  netip.AddrPort // the peer's as it dialled; from any other, the stream is dead
 	pipes [2]*pipe[hop]
 
 	opening int           // the round trips still to make
 	since   time.Duration // when it was dialled, and then when it opened
-	waiting []byte        // the newest datagram, while it opens
+	used    time.Duration
+	waiting []byte // the newest datagram, while it opens
 }
 
-// streamDialTimeout is package host/peer's.
-const streamDialTimeout = 10 * time.Second
+// These are package host/peer's.
+const streamDialTimeout, streamIdle = 10 * time.Second, 5 * time.Second
 
-func (p *Peer) streamTo(r *relay) *stream {
-	m, key := p.match, linkKey{a: p, relay: r}
-	l := m.link(key)
-	if l.stream == nil {
+// place returns where the stream for an address is kept, and the link that it runs on.
+func (p *Peer) place(to route.Addr) (**stream, linkKey) {
+	key := linkKey{a: p, relay: p.match.relays[(to.Conn-1)/2]}
+	return &p.match.link(key).streams[(to.Conn-1)%2], key
+}
+
+func (p *Peer) streamTo(to route.Addr) *stream {
+	m, now := p.match, p.match.world.Now()
+	place, key := p.place(to)
+	s := *place
+	if s != nil && now-s.used >= streamIdle {
+		s.close()
+	}
+	if s == nil || m.streams[s.conn] == nil {
 		m.lastStream++
-		s := &stream{peer: p, relay: r, conn: m.lastStream, addr: p.addr, opening: streamRoundTrips, since: m.world.Now()}
-		s.pipes = m.newPipes(l, netsim.Config{Seed: key.seed() + s.conn<<8, Stream: true})
-		l.stream, m.streams[s.conn] = s, s
+		s = &stream{peer: p, relay: key.relay, to: to, conn: m.lastStream, addr: p.addr, opening: streamRoundTrips, since: now}
+		s.pipes = m.newPipes(m.link(key), netsim.Config{Seed: key.seed() + s.conn<<8, Stream: true})
+		*place, m.streams[s.conn] = s, s
+		p.dials++
 		s.shake(netsim.Up)
 	}
-	return l.stream
+	s.used = now
+	return s
 }
 
 func (p wiring) Redial(to route.Addr) {
-	m := p.match
-	l := m.link(linkKey{a: p.Peer, relay: m.relays[to.Conn-1]})
-	if l.stream == nil {
-		return
-	}
-	if age := m.world.Now() - l.stream.since; age >= streamDialTimeout || l.stream.opening == 0 && age >= route.StreamPatience {
-		delete(m.streams, l.stream.conn)
-		l.stream = nil
+	if place, _ := p.place(to); *place != nil {
+		s := *place
+		if age := p.match.world.Now() - s.since; age >= streamDialTimeout || s.opening == 0 && age >= route.StreamPatience {
+			s.close()
+		}
 	}
 }
+
+// Dials counts the WebSockets that the peer has opened to relays, or tried to. It dials
+// another when its relay has not answered for 2 s.
+func (p *Peer) Dials() int { return p.dials }
+
+func (s *stream) close() { delete(s.peer.match.streams, s.conn) }
 
 func (s *stream) write(datagram []byte) {
 	if s.opening > 0 {

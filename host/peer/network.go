@@ -217,8 +217,9 @@ func (p *network) serveStream(s *relayStream, number uint64) {
 func (p *network) addStream(endpoint token.Endpoint) route.Addr {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.streams = append(p.streams, &relayStream{endpoint: endpoint})
-	return route.Addr{Conn: uint64(len(p.streams))}
+	// The node opens the second when the first stalls.
+	p.streams = append(p.streams, &relayStream{endpoint: endpoint}, &relayStream{endpoint: endpoint})
+	return route.Addr{Conn: uint64(len(p.streams) - 1)}
 }
 
 func (p *network) transportOf(addr route.Addr) string {

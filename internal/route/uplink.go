@@ -3,6 +3,7 @@ package route
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -20,8 +21,8 @@ const (
 	keepTries  = 4 // in each period, while unanswered
 	// After this much silence the node tries all of its relay's endpoints again.
 	relayLost = 2 * time.Second
-	// StreamPatience is how long a question may go unanswered on a stream before it is dialled
-	// again. TCP waits twice as long after each loss, and minutes after a change of network.
+	// StreamPatience is how long a question may go unanswered on a stream that is not in use,
+	// before it is dialled again.
 	StreamPatience = 2 * time.Second
 	// A node with no relay and no peer gives up after this long.
 	relayGone = 30 * time.Second
@@ -64,6 +65,9 @@ type endpoint struct {
 	relay   *relay
 	addr    Addr
 	knockAt time.Duration
+	// twin is a second stream to the same place. TCP waits twice as long after each loss, and
+	// minutes after a change of network, so a new stream races one that has stalled.
+	twin *endpoint
 	// asking is set from a question, at askedAt, until any answer.
 	asking  bool
 	askedAt time.Duration
@@ -93,14 +97,19 @@ func (n *Node) RelayRTT(relay int) (time.Duration, bool) {
 }
 
 // Start gives the node its relays, once, each with its endpoints from best to worst.
-// A founder takes the nearest relay, and the others take whichever has the room.
+// A founder takes the nearest relay, and the others take whichever has the room. The Conn
+// after a stream's must stand for another stream to the same place.
 func (n *Node) Start(now time.Duration, relays [][]Addr) {
 	n.now, n.started = now, now
 	u := &n.up
 	for _, addrs := range relays {
 		r := &relay{}
 		for _, addr := range addrs {
-			r.endpoints = append(r.endpoints, &endpoint{relay: r, addr: addr})
+			e := &endpoint{relay: r, addr: addr}
+			if addr.Conn != 0 && addr != loopback {
+				e.twin = &endpoint{relay: r, addr: Addr{Conn: addr.Conn + 1}, twin: e}
+			}
+			r.endpoints = append(r.endpoints, e)
 		}
 		u.relays = append(u.relays, r)
 	}
@@ -202,14 +211,21 @@ func (n *Node) knockAround() {
 			continue
 		}
 		for i, e := range r.endpoints {
-			// A later endpoint is a fallback, and is left alone while another answers.
-			if r.joining != nil && r.joining != e && !n.due(r.joiningAt+time.Second) {
-				continue
-			}
-			if n.due(u.searchFrom+time.Duration(i)*stagger) && n.every(&e.knockAt, n.slowed(knockPeriod)) {
-				n.knock(e)
+			n.knockFrom(e, u.searchFrom+time.Duration(i)*stagger)
+			if e == u.current && e.twin != nil {
+				n.knockFrom(e.twin, u.heard+relayLost)
 			}
 		}
+	}
+}
+
+func (n *Node) knockFrom(e *endpoint, start time.Duration) {
+	// A later endpoint is a fallback, and is left alone while another answers.
+	if r := e.relay; r.joining != nil && r.joining != e && !n.due(r.joiningAt+time.Second) {
+		return
+	}
+	if n.due(start) && n.every(&e.knockAt, n.slowed(knockPeriod)) {
+		n.knock(e)
 	}
 }
 
@@ -222,7 +238,7 @@ func (n *Node) ask(e *endpoint, question []byte) {
 	switch {
 	case !e.asking:
 		e.asking, e.askedAt = true, n.now
-	case e.addr.Conn != 0 && n.now-e.askedAt >= StreamPatience:
+	case e.twin != nil && e != n.up.current && n.now-e.askedAt >= StreamPatience:
 		n.driver.Redial(e.addr)
 	}
 	n.transmit(e.addr, question)
@@ -236,6 +252,9 @@ func (n *Node) answered(from Addr, nonce uint64) (e *endpoint, sent time.Duratio
 	if sent <= n.now && sent > n.now-10*time.Second {
 		for _, r := range n.up.relays {
 			for _, e := range r.endpoints {
+				if e.twin != nil && e.twin.addr == from {
+					e = e.twin
+				}
 				if e.addr == from && (n.up.current == nil || n.up.current.relay == r) {
 					e.asking = false
 					return e, sent
@@ -338,6 +357,9 @@ func (n *Node) welcomed(from Addr, welcome frame.Welcome) {
 		return
 	}
 	n.hearRelay()
+	if i := slices.Index(e.relay.endpoints, e.twin); i >= 0 {
+		e.relay.endpoints[i] = e
+	}
 	u.current, u.tag, u.host, e.relay.cause = e, welcome.Tag, drive.ID(welcome.Host), 0
 	u.joinedAt, u.upgradeAt = n.now, n.now+u.upgradeBackedOff
 	n.helloAt, n.wake = n.now, n.now

@@ -64,6 +64,8 @@ type node[S, I any] struct {
 	watched     bool // it has been without a seat since its last frame
 	confirmedAt time.Duration
 	idleUntil   time.Duration
+	dials       int
+	streaming   bool
 	// apartSince is when it began to play in the smaller part of a split match, or zero.
 	apartSince time.Duration
 }
@@ -271,6 +273,7 @@ func (m *matchRun[S, I]) poll() {
 			continue
 		}
 		n.seats = n.session.Players(n.seats[:0])
+		m.watchStream(n)
 		if err := n.session.Err(); err != nil {
 			if run.trace("node ended", "node", n.name, "reason", err); !m.shaken() {
 				run.fail(Fairness, "%s ended without cause: %v", n.name, err)

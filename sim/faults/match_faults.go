@@ -113,6 +113,17 @@ func (m *matchRun[S, I]) lossyStreams() bool {
 	return false
 }
 
+// watchStream counts it as an outage when loss alone has stalled a node's WebSocket for seconds.
+func (m *matchRun[S, I]) watchStream(n *node[S, I]) {
+	dials := n.machine.Dials()
+	if n.streaming && dials > n.dials && netsim.MustParse(m.link).At(0).Loss > 0 {
+		m.run.inject("stalled stream", "node", n.name)
+		m.trouble.cut(m.run.Now(), timeout)
+	}
+	_, transport := n.machine.Relay()
+	n.dials, n.streaming = dials, transport == "websocket"
+}
+
 // steady reports whether a node plays with one that is itself in no trouble.
 func (m *matchRun[S, I]) steady(n *node[S, I]) bool {
 	for _, other := range m.nodes {
