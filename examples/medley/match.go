@@ -59,9 +59,13 @@ func drawMatch(run *faults.Run) faults.Game {
 	if !lockstep {
 		rate = pick(rng, max(rate, 15), 20, 30, 60)
 	}
+	players, maxStall := pick(rng, 2, 2, 2, 3, 3, 4, 6), pick(rng, 0, 0, 0, 300*time.Millisecond, time.Second)
+	if players == 2 {
+		maxStall = 0 // it needs a majority
+	}
 	return faults.Match[tally, hands]{
-		Game:    rollback.Game[tally, hands]{Name: "medley", TickRate: rate, Step: stepTally},
-		Players: pick(rng, 2, 2, 2, 3, 3, 4, 6),
+		Game:    rollback.Game[tally, hands]{Name: "medley", TickRate: rate, Step: stepTally, MaxStall: maxStall},
+		Players: players,
 		Config: func(_ *faults.Run, config *rollback.Config) {
 			if config.Window = new(0); !lockstep {
 				config.Window, config.Delay = new(pick(rng, 2, 8, 8, 20)), pick(rng, nil, nil, new(0), new(3))

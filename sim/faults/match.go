@@ -207,7 +207,7 @@ func (m *matchRun[S, I]) confirm(n *node[S, I], frame *rollback.Frame[I], hash u
 	if m.frames++; n.next%(1<<16) == 0 {
 		run.report.Faults["frame wrap"]++
 	}
-	if gone := frame.Absent &^ n.absent; gone != 0 && !m.shaken() {
+	if gone := frame.Absent &^ n.absent; gone != 0 && !m.shaken() && !m.impatient() {
 		run.fail(Fairness, "%s went on without players %b at frame %d, and no fault explains it", n.name, gone, frame.Number)
 	}
 	n.absent = frame.Absent
@@ -216,6 +216,16 @@ func (m *matchRun[S, I]) confirm(n *node[S, I], frame *rollback.Frame[I], hash u
 // shaken reports whether a fault may still be costing someone their seat.
 func (m *matchRun[S, I]) shaken() bool {
 	return m.trouble.wasCut && m.run.Now() < m.trouble.cutUntil+healing
+}
+
+// impatient reports a game whose MaxStall lets any hiccup cost a seat, and counts this as one.
+func (m *matchRun[S, I]) impatient() bool {
+	if m.game.Game.MaxStall == 0 {
+		return false
+	}
+	m.run.Count("stalls cut short")
+	m.trouble.cut(m.run.Now(), 0)
+	return true
 }
 
 // end stops a node, and replays what it confirmed in a plain loop with no rollbacks.
