@@ -13,8 +13,7 @@ const clientLinger = time.Second
 // way it first blocks until they arrive, for up to a second, so the program may exit next.
 // A game that goes on drawing can write "go client.Close()" as its last use of the client.
 //
-// In a browser and in package sim it returns at once, and waits in the background. In a
-// room that a player hosts it does not wait for messages at all.
+// In a browser and in package sim it returns at once, and waits in the background.
 func (c *Client) Close() {
 	c.send()
 	why := drive.Goodbye{Reason: drive.Left}

@@ -48,6 +48,28 @@ func TestLastMessagesSurviveLoss(t *testing.T) {
 	}
 }
 
+func TestAGuestsLastMessagesSurviveLoss(t *testing.T) {
+	const messages = 5
+	for seed := range uint64(10) {
+		g, world := newWalkers(), sim.Test(t, sim.Config{Seed: seed, Net: netsim.MustParse("rtt=60ms,jitter=10ms,loss=10%")})
+		room, arrived, left := newRoom(t, g.Game, tickwire.RoomConfig{}), 0, false
+		room.OnLeave(func(*tickwire.Peer, error) { left = true })
+		g.notes.Handle(room, func(*tickwire.Peer, note) { arrived++ })
+		guest, err := tickwire.NewClient(g.Game, tickwire.ClientConfig{})
+		must(t, err)
+		match := world.NewMatch(sim.MatchConfig{})
+		match.CreateRoom(room, sim.PeerConfig{})
+		match.JoinRoom(guest, sim.PeerConfig{})
+		world.Run(5 * second)
+		for range messages {
+			must(t, g.notes.Send(guest, note{Data: make([]byte, 900)}))
+		}
+		guest.Close()
+		equal(t, "the goodbye came", world.RunUntil(2*second, func() bool { return left }), true)
+		equal(t, "messages before it", arrived, messages)
+	}
+}
+
 func TestWithholdingAcksDelaysAKickByTwoSecondsAtMost(t *testing.T) {
 	g := newWalkers()
 	m := g.start(t, "rtt=20ms", tickwire.RoomConfig{})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -20,7 +19,6 @@ const (
 	// thousands of bots.
 	clientBatch = 4
 	saveEvery   = time.Second
-	lingerStep  = 5 * time.Millisecond
 	flushTime   = 100 * time.Millisecond
 )
 
@@ -65,21 +63,7 @@ func (l *line) Close() {
 	}
 }
 
-// Linger blocks, since the program may exit next, except in a browser, where it may
-// be in a callback that must not.
-func (l *line) Linger(step func() (done bool)) {
-	linger := func() {
-		for !step() {
-			time.Sleep(lingerStep)
-		}
-		l.Close()
-	}
-	if runtime.GOOS == "js" {
-		go linger()
-	} else {
-		linger()
-	}
-}
+func (l *line) Linger(step func() (done bool)) { platform.Linger(step, l.Close) }
 
 func (l *line) run() {
 	defer l.store.close()

@@ -205,12 +205,17 @@ type tappedLine struct {
 }
 
 func (l tappedLine) Linger(step func() (done bool)) {
-	switch c := l.client; {
-	case c.dead:
+	l.client.world.linger(&l.client.dead, step, l.Close)
+}
+
+// linger calls step until it is done, and then end, unless the process dies first.
+func (w *World) linger(dead *bool, step func() (done bool), end func()) {
+	switch {
+	case *dead:
 	case step():
-		l.Close()
+		end()
 	default:
-		c.world.At(c.world.Now()+5*time.Millisecond, func() { l.Linger(step) })
+		w.At(w.Now()+5*time.Millisecond, func() { w.linger(dead, step, end) })
 	}
 }
 

@@ -88,8 +88,17 @@ func (m *Match) CreateRoom(room Room, cfg PeerConfig) *Peer {
 // JoinRoom starts a peer whose client plays in the hosted room.
 func (m *Match) JoinRoom(game GameClient, cfg PeerConfig) *Peer {
 	p := m.start(cfg, route.Config{Star: true})
-	p.play(game, p.member.Guest())
+	p.play(game, guestLine{p.member.Guest(), p})
 	return p
+}
+
+type guestLine struct {
+	drive.Line
+	peer *Peer
+}
+
+func (l guestLine) Linger(step func() (done bool)) {
+	l.peer.match.world.linger(&l.peer.dead, step, l.Close)
 }
 
 // Play adds the host's own client to a peer from CreateRoom. The Frame and Draw of that

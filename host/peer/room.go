@@ -141,6 +141,10 @@ func JoinRoom(game *tickwire.Game, code string, client tickwire.ClientConfig, cf
 	if err != nil {
 		return nil, nil, err
 	}
-	drive.Core[drive.Client](c).Attach(m.member.Guest())
+	drive.Core[drive.Client](c).Attach(guestLine{m.member.Guest()})
 	return c, m, nil
 }
+
+type guestLine struct{ drive.Line }
+
+func (l guestLine) Linger(step func() (done bool)) { platform.Linger(step, l.Close) }

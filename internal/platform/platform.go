@@ -2,7 +2,10 @@
 // an HTTP request, and a transport to one endpoint.
 package platform
 
-import "time"
+import (
+	"runtime"
+	"time"
+)
 
 // MaxAnswer is the longest HTTP answer. It has room for the most endpoints, in JSON.
 const MaxAnswer = 256 << 10
@@ -16,6 +19,22 @@ func Now() time.Duration {
 	}
 	// Only the clock of testing/synctest runs earlier, and cores need a positive time.
 	return time.Since(time.Date(1999, time.December, 31, 0, 0, 0, 0, time.UTC))
+}
+
+// Linger calls step until it is done, and then end. It blocks, since the program may exit
+// next, except in a browser, where it may be in a callback that must not.
+func Linger(step func() (done bool), end func()) {
+	linger := func() {
+		for !step() {
+			time.Sleep(5 * time.Millisecond)
+		}
+		end()
+	}
+	if runtime.GOOS == "js" {
+		go linger()
+	} else {
+		linger()
+	}
 }
 
 // Signal wakes one goroutine.

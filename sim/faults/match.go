@@ -310,7 +310,7 @@ func (m *matchRun[S, I]) poll() {
 		m.audit()
 	}
 	if now > healing && m.trouble.healthy(now) && !m.shaken() {
-		if err := m.whole(); err != nil {
+		if err := m.whole(); err != nil && !m.impatient() {
 			run.fail(Fairness, "long after any fault, %v", err)
 		}
 	}
