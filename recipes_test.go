@@ -3,10 +3,12 @@ package tickwire_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -59,35 +61,94 @@ func TestOneStepShowsAJoinInAPause(t *testing.T) {
 	equal(t, "ticks played", m.room.Tick()-paused, 1)
 }
 
+func TestAStepIsRefusedOnlyWhileAnotherWillCarryTheChange(t *testing.T) {
+	g := newWalkers()
+	score := tickwire.Single[uint16](g.Game, "score")
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	p := m.play(sim.ClientConfig{})
+	m.onNextTick(func() { m.room.SetTimeScale(0) })
+	m.Run(3 * second)
+	for m.room.StepOnce() {
+		continue
+	}
+	m.Run(1400 * ms)
+	*score.Get(m.room) = 7
+	equal(t, "a step after those have run", m.room.StepOnce(), true)
+	m.Run(second)
+	equal(t, "the score", score.Get(p.Client) != nil && *score.Get(p.Client) == 7, true)
+}
+
+func TestAStaticShowsWhoIsReadyInAPause(t *testing.T) {
+	type lobby struct {
+		Ready []tickwire.PeerID `wire:"max=8"`
+	}
+	g := newWalkers()
+	lobbies := tickwire.Static[lobby](g.Game, "lobby")
+	ready := tickwire.Command[bool](g.Game, "ready", tickwire.ToServer())
+	m := g.start(t, reference, tickwire.RoomConfig{})
+	ready.Handle(m.room, func(from *tickwire.Peer, _ bool) {
+		must(t, lobbies.Set(m.room, lobby{append(slices.Clone(lobbies.Get(m.room).Ready), from.ID())}))
+	})
+	first, other := m.play(sim.ClientConfig{}), m.play(sim.ClientConfig{})
+	m.onNextTick(func() { m.room.SetTimeScale(0) })
+	m.Run(second)
+	paused := m.room.Tick()
+	must(t, ready.Send(first.Client, true))
+	m.Run(second)
+	for _, p := range []*player{first, other, m.play(sim.ClientConfig{})} {
+		equal(t, "who is ready", fmt.Sprint(lobbies.Get(p.Client).Ready), fmt.Sprint([]tickwire.PeerID{first.ID()}))
+	}
+	equal(t, "ticks played", m.room.Tick()-paused, 0)
+}
+
 func TestALevelsEntitiesWaitForItsMap(t *testing.T) {
 	type level struct {
 		Number uint8
 		Tiles  []byte `wire:"max=65536"`
 	}
-	g := newWalkers()
-	levels := tickwire.Static[level](g.Game, "level")
-	enemies := tickwire.Entity[uint8](g.Game, "enemy") // each holds its level's number
-	hasLevel := tickwire.Command[uint8](g.Game, "has level", tickwire.ToServer())
-	m := g.start(t, "awful", tickwire.RoomConfig{})
+	type figure struct{ Level uint8 }
+	game := tickwire.NewGame("levels")
+	levels := tickwire.Static[level](game, "level")
+	figures := tickwire.Entity[figure](game, "figure")
+	hasLevel := tickwire.Command[uint8](game, "has level", tickwire.ToServer())
+	m := newMatch(t, game, "awful", tickwire.RoomConfig{})
+	must(t, levels.Set(m.room, level{Number: 1}))
+	m.room.OnJoin(func(p *tickwire.Peer) { figures.SpawnFor(p, figure{}) })
 	hasLevel.Handle(m.room, func(from *tickwire.Peer, number uint8) {
-		if number == levels.Get(m.room).Number {
-			from.Subscribe(fmt.Sprint("level ", number))
+		if id, p := figures.Of(from); p != nil && number == levels.Get(m.room).Number && p.Level != number {
+			group := fmt.Sprint("level ", number)
+			from.Subscribe(group)
+			m.room.SetGroup(id, group)
+			p.Level = number
 		}
 	})
-	p := m.play(sim.ClientConfig{})
-	levels.OnChange(p.Client, func(l *level) { must(t, hasLevel.Send(p.Client, l.Number)) })
-	drawn := 0
-	p.draw = func() {
-		for _, number := range enemies.Render(p.Client) {
-			drawn++
-			equal(t, "the map under an enemy", levels.Get(p.Client).Number, number)
+	arrived := map[*player]int{} // how many figures each draws on the second level
+	join := func(config tickwire.ClientConfig) *player {
+		p := m.joinWith(game, config, sim.ClientConfig{})
+		levels.OnChange(p.Client, func(l *level) { must(t, hasLevel.Send(p.Client, l.Number)) })
+		p.draw = func() {
+			arrived[p] = 0
+			for _, f := range figures.Render(p.Client) {
+				atMost(t, "the level of a drawn figure", f.Level, levels.Get(p.Client).Number)
+				arrived[p] += int(f.Level / 2)
+			}
 		}
+		return p
 	}
+	quick, slow, loading := join(tickwire.ClientConfig{}), join(tickwire.ClientConfig{}), join(tickwire.ClientConfig{ManualLoad: true})
+	quick.net.SetNet(netsim.MustParse("lan"))
+	m.Run(10 * second)
+	equal(t, "the third player's status", loading.Status(), tickwire.Loading)
 	m.onNextTick(func() {
 		must(t, levels.Set(m.room, level{2, make([]byte, 16<<10)}))
-		m.room.SetGroup(enemies.Spawn(m.room, 2), "level 2")
+		m.room.SetGroup(figures.Spawn(m.room, figure{2}), "level 2")
 	})
-	m.within(30*second, "the enemy to be drawn", func() bool { return drawn > 0 })
+	loading.Loaded()
+	m.Run(second)
+	late := join(tickwire.ClientConfig{})
+	m.within(60*second, "all four to draw each other and the enemy", func() bool {
+		return arrived[quick]+arrived[slow]+arrived[loading]+arrived[late] == 4*5
+	})
 }
 
 // A rider's place is derived from its vehicle's wherever it is needed, so the two cannot part.

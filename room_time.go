@@ -21,7 +21,8 @@ func (r *Room) TimeScale() float64 { return r.scale }
 
 // SetTimeScale changes how fast ticks run, and with them all movement and timers.
 // Zero pauses; any other scale is kept between 1/64 and 8. Commands are still
-// handled in a pause, and what they change is sent with the next tick.
+// handled in a pause. Messages and statics are sent at once, and changes to entities
+// with the next tick.
 //
 // Slowing down takes effect at once. Speeding up waits about a round trip, so that
 // clients' inputs keep arriving in time and nobody is corrected.
@@ -50,7 +51,8 @@ func (r *Room) StepOnce() bool {
 	if r.host == nil {
 		return r.playback != nil
 	}
-	if r.timeline.Full() {
+	// Refusing with no step waiting would leave the caller's changes unsent.
+	if r.timeline.Full() && r.timeline.End() > r.now {
 		return false
 	}
 	from := max(r.now+r.notice(), r.timeline.End())

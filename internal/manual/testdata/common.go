@@ -12,6 +12,7 @@ type (
 		X, Y         float32
 		Name         string
 		Ammo, Health uint8
+		Level        uint8
 	}
 	State struct{}
 	Input struct{}
