@@ -124,6 +124,6 @@ func (r *Room) ruleFor(p *Peer) func(snapshot.ID, snapshot.Slot) bool {
 	return func(id snapshot.ID, slot snapshot.Slot) bool {
 		// Its record may have been reused since the last commit.
 		e := r.entities.bySlot[slot]
-		return e.wireID == id && e.alive && (e.seat.holder() == p || e.nextSeat.holder() == p || e.record.visibleTo(p))
+		return e.wireID == id && e.alive && (seatPeer(e.meta.Seat) == p.id || seatPeer(e.meta.NextSeat) == p.id || e.record.visibleTo(p))
 	}
 }

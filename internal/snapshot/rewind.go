@@ -28,9 +28,16 @@ func (v *Viewer) anchor(view View) *anchors {
 	if a.view == view && a.at == v.world.commits {
 		return a
 	}
+	// A view is seldom more than a tick from the last, so the search starts there.
+	first := log.parts.last() + 1
+	if log.parts.holds(a.part) {
+		first = a.part
+	}
 	*a = anchors{view: view, at: v.world.commits}
-	first := log.search(func(p *sentPart) bool { return p.tick > view.Tick })
-	for first <= log.parts.last() && !log.parts.at(first).applied(view) {
+	for log.parts.holds(first-1) && log.parts.at(first-1).tick > view.Tick {
+		first--
+	}
+	for first <= log.parts.last() && (log.parts.at(first).tick <= view.Tick || !log.parts.at(first).applied(view)) {
 		first++
 	}
 	for i := first; i <= log.parts.last() && log.parts.at(i).tick == log.parts.at(first).tick; i++ {
@@ -141,30 +148,47 @@ func (a *around) place(tick uint64, reached moment) int {
 	return a.last
 }
 
-// recordsAround finds the samples that the client had on either side of a moment.
+// enough reports that no sample of this tick or before can change what is drawn. The
+// earlier one matters only to an entity that coasts; see interpolate.
+func (a *around) enough(tick uint64) bool {
+	now, next := a.found[current], a.found[later]
+	return now != nil && tick < now.tick && (now.still || next != nil && !next.gone && next.lag <= 0)
+}
+
+// recordsAround finds the samples that the client had on either side of a moment, or as
+// many of them as decide what it drew.
 func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 	w, log, samples := v.world, &v.sent, around{at: at}
 	horizon, skipped := momentOf(w.horizon(), 0), 0
 	part, i := v.searchFrom(view, l, at)
+	enough := false
 	for ; log.parts.holds(part) && samples.found[earlier] == nil; part-- {
 		p := log.parts.at(part)
+		if enough = samples.enough(p.tick); enough {
+			break
+		}
 		var r *record // nil for a ride
 		reached := momentOf(p.tick, 0)
-		if i >= p.start() {
+		// Most samples are rides, which leave the log's records unread. The history has lost the oldest.
+		if p.tick < w.forgotten || !log.rode(l, p) {
+			for i > p.end {
+				i = log.records.at(i).before(i)
+			}
+			if i < p.start() {
+				if p.tick < l.linkedAt || !log.records.holds(i) && !log.mayHaveRidden(l, w.forgotten) {
+					break
+				}
+				continue
+			}
 			e := log.records.at(i)
 			r, i, reached = e.record, e.before(i), e.record.reached()
-		} else if p.tick < w.forgotten || !log.rode(l, p) { // the history has lost a ride so old
-			if !log.records.holds(i) && !log.mayHaveRidden(l, w.forgotten) {
-				break
-			}
-			continue
 		}
 		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
 		if p.applied(view) || w.bygone(p) && p.acked || ancient && skipped == forgiven {
 			place := samples.place(p.tick, reached)
 			if r == nil {
 				r = &w.rides[place]
-				r.tick = p.tick // the rest waits until it is known to be needed
+				r.timing = timing{tick: p.tick} // the rest waits until it is known to be needed
 			}
 			samples.found[place], skipped = r, 0
 		} else if ancient {
@@ -176,6 +200,9 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 			w.recallRide(r, l.entity)
 		}
 	}
+	if enough {
+		return samples.found
+	}
 	for _, r := range l.kept {
 		if r != nil && samples.found[earlier] == nil {
 			samples.found[samples.place(r.tick, r.reached())] = r
@@ -185,23 +212,24 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 }
 
 // searchFrom returns the newest part that can hold a sample which was drawn at a moment,
-// and the log's index of the link's last record up to the end of that part.
+// and the log's index of a record of the link's that is no older than its last in that part.
 func (v *Viewer) searchFrom(view View, l *link, at moment) (part, record uint64) {
 	log, a := &v.sent, v.anchor(view)
-	if !log.parts.holds(a.part) {
-		return log.parts.last(), l.last
+	if log.parts.holds(a.part) {
+		p := log.parts.at(a.part)
+		if log.rode(l, p) && p.applied(view) {
+			return a.part, l.last
+		}
+		if l.anchor > a.after && l.anchor <= p.end && log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {
+			return a.part, l.anchor
+		}
 	}
-	p := log.parts.at(a.part)
-	if l.anchor > a.after && l.anchor <= p.end && log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {
-		return a.part, l.anchor
+	// Most of the rest have been still or hidden for many parts.
+	newest := l.lastSampled()
+	if log.parts.len() == 0 || newest < log.parts.at(log.parts.first()).tick {
+		return 0, l.last
 	}
-	if !log.rode(l, p) || !p.applied(view) {
-		return log.parts.last(), l.last
-	}
-	for record = l.last; record > p.end; {
-		record = log.records.at(record).before(record)
-	}
-	return a.part, record
+	return log.search(func(p *sentPart) bool { return p.tick > newest }) - 1, l.last
 }
 
 // applied reports whether the client had the part in this view.

@@ -51,6 +51,14 @@ func (s *sentLog) rode(l *link, p *sentPart) bool {
 // mayHaveRidden is false only if l has surely not ridden after a tick.
 func (s *sentLog) mayHaveRidden(l *link, after uint64) bool { return l.rider && s.riddenAt > after }
 
+// lastSampled returns a tick after which l has had no record, logged or riding.
+func (l *link) lastSampled() uint64 {
+	if !l.rider || !l.visible { // hiding it caught lastTick up
+		return l.lastTick
+	}
+	return max(l.lastTick, l.entity.motion[formQuantised].stillAt) // only what moves can ride
+}
+
 // catchUp makes l.lastTick count its rides.
 func (s *sentLog) catchUp(l *link) {
 	if !s.mayHaveRidden(l, l.lastTick) {

@@ -23,8 +23,8 @@ type corners [rows + 1]uint64
 func (c *corners) near(at ray.Vec2, radius float64) bool {
 	left, right := cell(at.X-radius, columns), cell(at.X+radius, columns)
 	mask := uint64(4)<<right - 1<<left
-	for y := cell(at.Y-radius, rows); y <= cell(at.Y+radius, rows)+1; y++ {
-		if c[y]&mask != 0 {
+	for _, row := range c[cell(at.Y-radius, rows) : cell(at.Y+radius, rows)+2] {
+		if row&mask != 0 {
 			return true
 		}
 	}
