@@ -66,7 +66,7 @@ func (s *Session[S, I]) readHashes(p *peer, r *wire.Reader) {
 }
 
 func (s *Session[S, I]) audits(p *peer) bool {
-	return p.playing || p.id == s.watcher.source && s.watcher.loaded
+	return s.inStay(p) || !p.playing && p.id == s.watcher.source && s.watcher.loaded
 }
 
 func (s *Session[S, I]) checkHashes() {

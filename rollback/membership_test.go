@@ -248,3 +248,22 @@ func TestChurn(t *testing.T) {
 		})
 	}
 }
+
+// What a dropped node said before it knew can reach a player after another has let it back in.
+func TestHashesFromAnEarlierStayAreNoDesync(t *testing.T) {
+	n := newNetwork(t, "rtt=20ms")
+	nodes := startRace(n, 3, Config{InputTimeout: time.Second, Delay: new(12)})
+	a, b, c := nodes[0], nodes[1], nodes[2]
+	n.until(5*time.Second, "frame 60", c.reaches(60))
+	c.muted[a.id], c.muted[b.id] = true, true
+	n.until(5*time.Second, "the drop", func() bool { return c.Stats().Dropped > 0 })
+	c.muted[a.id] = false
+	n.until(5*time.Second, "the return", func() bool { return b.peerOf(c.id).playing && b.members.seats[2].epoch == 2 })
+	c.muted[b.id] = false
+	n.run(3 * time.Second)
+	for _, p := range nodes {
+		if p.Status() != Playing || p.desyncs != nil {
+			t.Errorf("node %d is %v, with desyncs %v", p.id, p.Status(), p.desyncs)
+		}
+	}
+}

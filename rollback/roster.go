@@ -96,6 +96,14 @@ func (s *Session[S, I]) credible(p *peer) bool {
 	return s.succeeds(p)
 }
 
+// inStay reports whether a peer plays, and its control messages have caught up with that.
+// Those from before it was last dropped may be of frames that the others ran differently.
+func (s *Session[S, I]) inStay(p *peer) bool {
+	seats, theirs := s.members.seats, p.report.seats
+	player := seats.first(p.id)
+	return p.playing && player >= 0 && len(theirs) == len(seats) && theirs[player].epoch == seats[player].epoch
+}
+
 // takeTails adds the inputs of departed players that a peer has and this node lacks.
 func (s *Session[S, I]) takeTails(p *peer) bool {
 	t := &s.timeline

@@ -174,7 +174,7 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 func (s *Session[S, I]) readLargeInput(p *peer, r *wire.Reader) {
 	t := &s.timeline
 	player, frame := readNumber(r, MaxPlayers-1), readNumber(r, maxFrame)
-	if t.inputs.Decode(r, &t.decoded) != nil || !p.playing || int(player) >= len(t.tracks) {
+	if t.inputs.Decode(r, &t.decoded) != nil || !s.inStay(p) || int(player) >= len(t.tracks) {
 		return
 	}
 	if track := &t.tracks[player]; s.members.seats[player].heldBy(p.id) && frame == track.have && frame < t.newest() {
