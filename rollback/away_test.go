@@ -153,3 +153,26 @@ func TestARecordingOutlivesAStepBack(t *testing.T) {
 		t.Errorf("the recording ends at %d of %d frames: %v", playback.Frame(), late.Confirmed(), err)
 	}
 }
+
+// One player's packets come in fits and starts, from each of the others in turn.
+func TestAPlayerCannotDropOneWithTheVoteOfAnotherThatItHasDropped(t *testing.T) {
+	game := tugOfWar
+	game.MaxStall = 300 * time.Millisecond
+	var fitful, heard *sim.Peer
+	b := newTable(t, 1, game, rollback.Config{Players: 3}, sim.MatchConfig{
+		Filter: func(from, to *sim.Peer, _ []byte) bool {
+			return fitful == nil || from != fitful && (to != fitful || from == heard)
+		},
+	})
+	fitful = b.players[0].peer
+	// The others stand still, so that it is the first to lose patience.
+	b.players[1].Freeze(120)
+	b.players[2].Freeze(120)
+	for _, p := range b.players[1:] {
+		heard = p.peer
+		b.Run(time.Second)
+	}
+	if story := b.players[0].story; story != nil {
+		t.Errorf("it played on alone, and saw %q", story)
+	}
+}

@@ -34,6 +34,9 @@ func (s *Session[S, I]) readWatch(p *peer, r *wire.Reader) {
 	from, resume := readNumber(r, maxFrame), r.ReadBool()
 	// A player may hear that it was dropped before this node does, and asks only once.
 	if r.Err() == nil && s.members.seated && !p.unwanted {
+		if s.members.seats.first(p.id) < 0 {
+			s.excuse(p)
+		}
 		f := &p.feed
 		f.active, f.snapshot, f.next = true, nil, from
 		f.needSnapshot = !resume || from > s.timeline.confirmed

@@ -271,7 +271,8 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 	if s.pacer.waited < s.config.InputTimeout {
 		return
 	}
-	if !s.quorate(min(s.config.InputTimeout, lately)) {
+	recently := min(s.config.InputTimeout, lately)
+	if !s.hearing(recently) {
 		s.pacer.waited = 0
 		return
 	}
@@ -279,7 +280,11 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 		return
 	}
 	unheard, known, patient := s.unheard(), t.known(), s.pacer.waited < 2*s.config.InputTimeout
+	quorate := s.quorate(recently)
 	for player, seat := range m.seats {
+		if !quorate && s.mesh.Silence(seat.node) >= recently {
+			continue
+		}
 		p := s.peerOf(seat.node)
 		spared := patient && p != nil && s.now-p.stream.heard < s.config.InputTimeout/2
 		if seat.live() && (unheard>>player&1 == 1 || m.settled && t.tracks[player].have == known && !spared) {

@@ -38,16 +38,30 @@ func (s *Session[S, I]) margin(gap func(drive.ID) time.Duration, within time.Dur
 	return margin, anchored
 }
 
-func (s *Session[S, I]) quorate(within time.Duration) bool {
-	margin, anchored := s.margin(s.mesh.Silence, within)
+func (s *Session[S, I]) carried(gap func(drive.ID) time.Duration, within time.Duration) bool {
+	margin, anchored := s.margin(gap, within)
 	return margin > 0 || margin == 0 && anchored
 }
 
-// audible is quorate for the other direction. To a node whose own packets are lost, the
+// support is a voter's silence. One that this node has dropped gives none, since it may be
+// playing on with the rest.
+func (s *Session[S, I]) support(voter drive.ID) time.Duration {
+	if s.members.seats.first(voter) < 0 {
+		return ever
+	}
+	return s.mesh.Silence(voter)
+}
+
+// quorate reports whether this node may drop a silent one.
+func (s *Session[S, I]) quorate(within time.Duration) bool { return s.carried(s.support, within) }
+
+// hearing reports whether enough nodes are heard, in or out of the roster.
+func (s *Session[S, I]) hearing(within time.Duration) bool { return s.carried(s.mesh.Silence, within) }
+
+// audible is hearing for the other direction. To a node whose own packets are lost, the
 // others look like players who are connected and send no input.
 func (s *Session[S, I]) audible(within time.Duration) bool {
-	margin, anchored := s.margin(s.mesh.Unanswered, within)
-	return margin > 0 || margin == 0 && anchored
+	return s.carried(s.mesh.Unanswered, within)
 }
 
 // excuse takes the vote from a node that is known not to be playing on elsewhere.
@@ -81,7 +95,7 @@ func (s *Session[S, I]) cutStallShort(elapsed time.Duration) {
 	if limit == 0 {
 		return
 	}
-	if margin, _ := s.margin(s.mesh.Silence, limit); margin <= 0 || !s.pacer.blocked || m.entering {
+	if margin, _ := s.margin(s.support, limit); margin <= 0 || !s.pacer.blocked || m.entering {
 		m.stalled = 0
 		return
 	}
@@ -118,8 +132,8 @@ func (s *Session[S, I]) closed(p *peer, event drive.Event) {
 		case !p.away:
 			p.away, p.anchored = true, event.Anchored
 		}
-		awaited := why == drive.Left && slices.ContainsFunc(s.peers, func(other *peer) bool { return other.playing && other.away })
-		if p.playing && !awaited && !s.quorate(ever) {
+		awaited := slices.ContainsFunc(s.peers, func(other *peer) bool { return other.playing && other.away })
+		if p.playing && (why == drive.TimedOut && !s.quorate(ever) || !awaited && !s.hearing(ever)) {
 			s.fail(errCutOff)
 		}
 	}
