@@ -23,3 +23,24 @@ func TestAClientThatWithholdsAcksOfRidesStillHasATarget(t *testing.T) {
 		t.Error("nothing rode")
 	}
 }
+
+// No part follows such a view, so the search starts from the entity's own newest sample.
+func TestAViewPastTheNewestRideRewindsAsItWasDrawn(t *testing.T) {
+	r := newRig(t, WorldConfig{TickRate: 128})
+	r.world.SetBusy(0)
+	c := r.join("rtt=0ms", ViewerConfig{}, 0)
+	c.frozen = true
+	for i := range 100 {
+		r.put(1, Meta{}, unit{X: float32(i*i) / 16})
+		r.step()
+		view := c.Seek(r.tick, 128)
+		r.drain(c)
+		want, _ := c.drawnUnit(1)
+		if pair, ok := c.viewer.Rewind(view, 1); !ok || blend(units, pair) != want {
+			t.Fatalf("tick %d rewinds to %v, %v, and was drawn as %v", i+1, pair, ok, want)
+		}
+	}
+	if r.world.riddenAt == 0 {
+		t.Error("nothing rode")
+	}
+}
