@@ -259,6 +259,12 @@ func (p *Peer) ChangeAddress() { p.addr = p.newAddr() }
 // its relay cannot be reached just now.
 func (p *Peer) Err() error { return p.member.Err() }
 
+// Player is the name that a hosted room gives the peer, as its Peer.Player.
+func (p *Peer) Player() (name string) {
+	p.member.With(func(_ time.Duration, node *route.Node) { name = node.Player() })
+	return name
+}
+
 // Path is how the peer reaches another: "direct", "relayed", or "" for not at all.
 func (p *Peer) Path(to *Peer) string { return p.member.Path(to.member.Self()) }
 

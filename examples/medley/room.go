@@ -119,12 +119,16 @@ func drawRoom(run *faults.Run) faults.Game {
 		g.mostCrates, g.drifting, g.config.Budget = 250, 80, pick(rng, 0, tickwire.BudgetLargeWorld)
 	}
 	g.declare()
-	return faults.Room{
+	room := faults.Room{
 		Game: g.Game, NewRoom: g.newRoom, Play: g.play, Players: pick(rng, 2, 2, 3, 3, 4, 6), Spectators: pick(rng, 0, 1),
 		Client: func(*faults.Run, int) tickwire.ClientConfig {
 			return tickwire.ClientConfig{Seats: pick(rng, 1, 1, 1, 1, 1, 2), ManualLoad: maybe(5)}
 		},
 	}
+	if run.Seed()%8 == 4 {
+		room.Hosted, room.Spectators = true, 0
+	}
+	return room
 }
 
 func (g *roomGame) declare() {

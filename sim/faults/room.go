@@ -14,7 +14,7 @@ import (
 	"github.com/tickwire/tickwire/token"
 )
 
-// Room is a game in which a server runs one room.
+// Room is a game in which a server, or one player's machine, runs one room.
 type Room struct {
 	// Game has the declarations.
 	Game *tickwire.Game
@@ -24,6 +24,9 @@ type Room struct {
 	// Players is the most that play at once, 4 by default, and Spectators the most that
 	// watch. Together they are at most 32.
 	Players, Spectators int
+	// Hosted runs the room on a player's machine, which the others reach through a relay
+	// and their routers. It has no Spectators.
+	Hosted bool
 	// Client, if set, returns the config of the n-th person to come, from 0.
 	Client func(run *Run, n int) tickwire.ClientConfig
 	// Play is called with each new client, before it connects. It adds any handlers, and
@@ -42,6 +45,7 @@ type roomRun struct {
 	room   *tickwire.Room
 	inside inspect.Room
 	truth  *truth
+	site   site
 
 	places  []*place
 	people  int
@@ -63,6 +67,10 @@ func (g Room) play(run *Run) {
 	g.Players = cmp.Or(g.Players, 4)
 	if g.NewRoom == nil || g.Players < 0 || g.Spectators < 0 || g.Players+g.Spectators > maxViewers/2 {
 		run.Failf("a faults.Room needs NewRoom, and 1 to %d Players and Spectators", maxViewers/2)
+		return
+	}
+	if g.Hosted && g.Spectators > 0 {
+		run.Failf("a Hosted faults.Room has no Spectators")
 		return
 	}
 	config := tickwire.RoomConfig{
@@ -87,7 +95,9 @@ func (g Room) play(run *Run) {
 	}
 	r.watch()
 	handle := drive.Hold[drive.Room](r)
-	if !run.must(run.world.AddRoom("", &handle)) {
+	if r.site = (server{run}); g.Hosted {
+		r.site, run.kind = newHome(r, &handle), "hosted "+run.kind
+	} else if !run.must(run.world.AddRoom("", &handle)) {
 		return
 	}
 	first := room.Tick()
@@ -194,9 +204,7 @@ func (r *roomRun) strike() {
 		r.trouble.disturb(run.Now(), d)
 		r.bendTime(scale, d)
 	case 2:
-		step := dice.between(-10*time.Second, 10*time.Second)
-		run.inject("wall clock step", "by", step)
-		run.world.StepWall(step)
+		r.site.strike()
 	default:
 		run.inject("room pause", "for", d)
 		r.bendTime(0, d)
@@ -308,11 +316,9 @@ func (r *roomRun) empty() {
 		return len(slices.DeleteFunc(slices.Clone(r.viewers), func(id uint32) bool { return id == 0 }))
 	}
 	if !run.await(r.Settings().ResumeWindow+patience, func() bool {
-		stats := run.world.ServerStats()
-		return r.closed || stats.Sessions+stats.Connections+peers() == 0
+		return r.closed || r.site.held()+peers() == 0
 	}) {
-		stats := run.world.ServerStats()
-		run.fail(Memory, "everyone has left, and the server holds %d sessions, %d connections and %d peers", stats.Sessions, stats.Connections, peers())
+		run.fail(Memory, "everyone has left, and the server holds %d sessions or connections, and %d peers", r.site.held(), peers())
 	}
 	r.audit()
 }

@@ -24,7 +24,7 @@ type process struct {
 	name    string
 	client  *tickwire.Client
 	inside  inspect.Client
-	machine *sim.Client
+	machine machine
 	paths   sim.Path
 	link    string
 	drift   float64
@@ -209,8 +209,9 @@ func (p *process) start(config sim.ClientConfig, client tickwire.ClientConfig) (
 			frame()
 		}
 	}
-	p.machine = run.world.Join(p.client, config)
+	var player string
+	p.machine, player = r.site.join(p.client, config)
 	p.trouble.disturb(run.Now(), recovery)
-	r.newest[p.name] = p
+	r.newest[player] = p
 	return true
 }
