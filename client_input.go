@@ -55,6 +55,11 @@ func (in *clientInput[T]) set(index int, input T) {
 	if !in.codec.HasPulse(&seat.held) {
 		return
 	}
+	if c.tick == 0 {
+		// A click on the loading screen must not fire a shot at the spawn.
+		in.codec.ClearPulses(&seat.held)
+		return
+	}
 	if seat.pressed {
 		in.codec.Copy(&in.scratch, &seat.held)
 		in.codec.Latch(&in.scratch, &seat.press)

@@ -89,6 +89,23 @@ func TestInputsThatAClientTookBackNeverRun(t *testing.T) {
 	equal(t, "where the player is", body.X, before)
 }
 
+func TestAPressOnTheLoadingScreenFiresNothing(t *testing.T) {
+	g := newWalkers()
+	room := newRoom(t, g.Game, tickwire.RoomConfig{})
+	room.OnJoin(func(p *tickwire.Peer) { g.players.SpawnFor(p, walker{}) })
+	m := serve(t, g.Game, room, sim.Config{Seed: 1, Net: netsim.MustParse("rtt=40ms")})
+	p := m.joinWith(g.Game, tickwire.ClientConfig{ManualLoad: true}, sim.ClientConfig{})
+	m.Run(second)
+	g.pad.Set(p.Client, controls{Fire: true})
+	p.Loaded()
+	p.awaitPlaying()
+	m.Run(second)
+	g.pad.Set(p.Client, controls{Fire: true})
+	m.Run(second)
+	_, body := g.players.Of(p.peer())
+	equal(t, "shots", body.Shots, 1)
+}
+
 // crowd fills the room with walkers that jump about.
 func (r refereed) crowd(n int) {
 	room := r.m.room

@@ -24,7 +24,8 @@ func Input[T any](g *Game, name string, opts ...Option) *InputType[T] {
 
 // Set gives the input of the client's first seat. Call it on each frame, before
 // Update. It holds until the next Set, except that a pulse goes to exactly one tick,
-// together with the rest of the input and the view as they were at the press.
+// together with the rest of the input and the view as they were at the press. A pulse
+// is ignored until the client starts to play.
 func (in *InputType[T]) Set(c *Client, input T) { in.SetSeat(c, 0, input) }
 
 // SetSeat is Set for one of several seats on a connection, counted from 0. It

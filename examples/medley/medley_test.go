@@ -63,6 +63,8 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		2000219: "loss stalls a browser's stream for longer than the timeout",
 		3001255: "a peer's hashes from before it was dropped arrive after its return",
 		3002871: "a peer with a stalled stream hears each of the others in turn",
+		4000290: "a resumed client has only the WebSocket of its first grant",
+		5002660: "a guest presses a button while it connects",
 		200597:  "a peer sleeps while both others leave and rejoin",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })

@@ -131,6 +131,7 @@ func (p *process) checkInputs() {
 	if p.missed = missed; stats.Transport != p.transport {
 		// Going back to a better transport costs a round trip of inputs.
 		p.transport, p.switchedAt = stats.Transport, r.run.Now()
+		r.run.trace("transport", "player", p.name, "to", stats.Transport)
 	}
 	steadySince := max(p.trouble.until, p.linkChangedAt+recovery, r.trouble.until, r.bentUntil, p.switchedAt) + timeout
 	if !slices.Contains(cleanLinks, p.link) || math.Abs(p.drift) > steadyDrift || r.run.calm || r.run.Now() < steadySince {

@@ -18,6 +18,7 @@ type place struct {
 	role    token.Role
 	name    string
 	config  tickwire.ClientConfig
+	paths   sim.Path // of its latest process
 	process *process // nil between two
 }
 
@@ -40,7 +41,10 @@ func (pl *place) start(how string, resume []byte, past trouble) {
 	r, dice := pl.room, pl.room.run.dice
 	p := &process{room: r, place: pl, name: pl.name, link: dice.link(), trouble: past}
 	p.paths = pick(dice, sim.UDP4, sim.UDP4, sim.UDP, sim.UDP|sim.WebSocket, sim.UDP4|sim.WebSocket, sim.WebSocket)
-	if p.paths == sim.WebSocket {
+	if resume != nil && pl.paths == sim.WebSocket {
+		p.paths = pl.paths // a resume token holds the endpoints of the first grant
+	}
+	if pl.paths = p.paths; p.paths == sim.WebSocket {
 		p.link = streamLink(dice)
 	}
 	config := sim.ClientConfig{
