@@ -1,6 +1,7 @@
 package tickwire
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/guard"
@@ -81,6 +82,10 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 	if w.slots == nil {
 		w.slots = make([]inputSlot, max(room.config.TickRate, maxInputTicks))
 	}
+	for uint64(len(w.slots)) < room.mostTicksIn(time.Second) {
+		// In a ring that is doubled so, each tick still finds its slot.
+		w.slots = slices.Repeat(w.slots, 2)
+	}
 	newest := expandTick(r.ReadBits(tickBits), room.tick)
 	first := newest - min(r.ReadBits(inputCountBits), newest)
 	horizon := room.tick + uint64(len(w.slots))
@@ -116,7 +121,7 @@ func (c *connection) noteTooEarly() {
 	c.stats.InputsTooEarly++
 	// A client that sends nothing may be frozen, and so unable to follow the clock.
 	w.earlyFor, w.earlyAt = w.earlyFor+min(room.beats-w.earlyAt, uint64(room.config.TickRate/4+1)), room.beats
-	if room.ticksToTime(w.earlyFor) > futureTime {
+	if w.earlyFor > room.mostTicksIn(futureTime) {
 		c.violate(guard.FutureInput, "inputs stamped over a second ahead")
 	}
 }

@@ -70,6 +70,37 @@ func TestAViewOfAFastRoomIsJudgedInRealSeconds(t *testing.T) {
 	equal(t, "violations", r.kinds[guard.ViewTime], 0)
 }
 
+func TestAFastRoomKeepsInputsThatComeEarly(t *testing.T) {
+	for _, scale := range []float64{3, 8} {
+		r := newRefereed(t, "rtt=300ms,jitter=120ms;@12s rtt=20ms,jitter=0", 60)
+		r.m.Run(2 * second)
+		r.m.room.SetTimeScale(scale)
+		r.m.Run(20 * second)
+		equal(t, "violations", r.kinds[guard.FutureInput], 0)
+		equal(t, "inputs too early", r.peer().Stats().InputsTooEarly, 0)
+	}
+}
+
+func TestEveryPressRunsOnceAsARoomSpeedsUp(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=200ms", tickwire.RoomConfig{})
+	p, presses := m.play(sim.ClientConfig{}), uint32(0)
+	p.frame = func() {
+		fire := m.Now()/(50*ms)%2 == 0
+		if g.pad.Set(p.Client, controls{Fire: fire}); fire {
+			presses++
+		}
+	}
+	for _, scale := range []float64{2, 3, 8} {
+		m.room.SetTimeScale(scale)
+		m.Run(2 * second)
+	}
+	p.frame = func() {}
+	m.Run(second)
+	_, body := g.players.Of(p.peer())
+	equal(t, "shots", body.Shots, presses)
+}
+
 func TestInputsThatAClientTookBackNeverRun(t *testing.T) {
 	g := newWalkers()
 	room := newRoom(t, g.Game, tickwire.RoomConfig{})

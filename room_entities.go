@@ -265,7 +265,7 @@ func (e *entity) hold(owner *Peer, seat, next *Seat, switchTick uint64) {
 		owner = cmp.Or(seat.holder(), next.holder())
 	}
 	if p := e.owner; e.decl.ownerWritten && p != nil && p != owner {
-		p.lateWritesUntil = p.room.beats + uint64(lateWriteSeconds*p.room.config.TickRate)
+		p.lateWritesUntil = p.room.beats + p.room.mostTicksIn(lateWriteTime)
 	}
 	was := [...]*Peer{e.owner, e.seat.holder(), e.nextSeat.holder()}
 	now := [...]*Peer{owner, seat.holder(), next.holder()}

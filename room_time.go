@@ -16,6 +16,11 @@ const (
 
 func (r *Room) interval() time.Duration { return time.Second / time.Duration(r.config.TickRate) }
 
+// mostTicksIn is for allowances that players need in real time, however fast the room runs.
+func (r *Room) mostTicksIn(d time.Duration) uint64 {
+	return uint64(d.Seconds() * r.fastestScale * float64(r.config.TickRate))
+}
+
 // TimeScale returns the scale last set: 1 by default, and 0 in a pause.
 func (r *Room) TimeScale() float64 { return r.scale }
 

@@ -156,8 +156,11 @@ func (s *seatInput[T]) decode(r *wire.Reader, first bool) error {
 }
 
 func (s *seatInput[T]) keep(slot, slots int) bool {
-	if s.early == nil {
+	if narrow := s.early; len(narrow) < slots {
 		s.early = make([]T, slots)
+		for i := 0; len(narrow) > 0 && i < slots; i++ {
+			s.codec.Copy(&s.early[i], &narrow[i%len(narrow)])
+		}
 	}
 	if s.codec.Equal(&s.early[slot], &s.decoded) {
 		return false
@@ -173,7 +176,7 @@ func (s *seatInput[T]) take(slot int) {
 		s.guess(false)
 		return
 	}
-	s.codec.Copy(&s.received, &s.early[slot])
+	s.codec.Copy(&s.received, &s.early[slot%len(s.early)]) // the window may have grown since the last keep
 }
 
 func (s *seatInput[T]) guess(repeat bool) {

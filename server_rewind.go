@@ -117,7 +117,7 @@ func (c *connection) plausibleView(input *inputSlot) snapshot.View {
 		r.stats.ViewsClamped++
 	}
 	// Only a claim that no network explains counts against the player.
-	gross := uint64(4 * r.fastestScale * float64(r.config.TickRate))
+	gross := r.mostTicksIn(4 * time.Second)
 	current := !c.hitches.explainsOldView(input.at) && c.roundTrip < hitchRecovery
 	if claimed.Tick > r.tick+gross || current && claimed.Tick+gross < oldest {
 		c.violate(guard.ViewTime, "claimed to be drawing a moment seconds away")

@@ -1,15 +1,17 @@
 package tickwire
 
 import (
+	"time"
+
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/wire"
 )
 
 // This file is a serverTable's part in entities that their owner writes.
 
-// lateWriteSeconds is how long a client may go on writing an entity that it has lost,
+// lateWriteTime is how long a client may go on writing an entity that it has lost,
 // which is as long as it can go without a snapshot and not be away.
-const lateWriteSeconds = 5
+const lateWriteTime = 5 * time.Second
 
 // claim is what an entity's owner has written.
 type claim[T any] struct {

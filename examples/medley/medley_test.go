@@ -65,6 +65,8 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		3002871: "a peer with a stalled stream hears each of the others in turn",
 		4000290: "a resumed client has only the WebSocket of its first grant",
 		5002660: "a guest presses a button while it connects",
+		4001950: "a room runs four times as fast, so that inputs are many ticks early",
+		5007484: "a guest goes back from a WebSocket to UDP",
 		200597:  "a peer sleeps while both others leave and rejoin",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })

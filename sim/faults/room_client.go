@@ -128,6 +128,9 @@ func (p *process) checkInputs() {
 	}
 	stats, before := peer.Stats(), p.missed
 	missed := stats.InputsMissed
+	if g, hosted := p.machine.(guest); hosted {
+		stats.Transport = g.route()
+	}
 	if p.missed = missed; stats.Transport != p.transport {
 		// Going back to a better transport costs a round trip of inputs.
 		p.transport, p.switchedAt = stats.Transport, r.run.Now()

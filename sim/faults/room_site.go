@@ -114,6 +114,11 @@ type guest struct {
 	router *sim.Router
 }
 
+func (g guest) route() string {
+	_, transport := g.Relay()
+	return g.Path(g.home.host) + ", " + transport
+}
+
 func (g guest) Block(paths sim.Path) { g.BlockUDP(paths != 0) }
 
 func (g guest) Rebind() {
