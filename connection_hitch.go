@@ -58,7 +58,9 @@ func (c *connection) watchHitches() {
 	if h.acked {
 		h.acked, h.ackedAt = false, r.now
 	}
-	if r.now-h.freshAt > hitchRecovery {
+	// A press keeps its view until a tick takes it, which in a pause can be long after a hitch.
+	halted := r.scale*hitchTime.Seconds() < r.interval().Seconds()
+	if r.now-h.freshAt > hitchRecovery || halted {
 		// If a long delay ends now, inputs that were made under it are still on their way.
 		h.staleUntil = max(h.staleUntil, r.now+hitchRecovery+c.roundTrip)
 	}

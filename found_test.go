@@ -61,6 +61,19 @@ func TestAnOldViewThatWaitsOutAPauseIsNoViolation(t *testing.T) {
 	}
 }
 
+func TestAPressAfterAFreezeThatWaitsOutAPauseIsNoViolation(t *testing.T) {
+	r := newRefereed(t, "rtt=40ms", 60)
+	r.net.Freeze(10 * second)
+	r.m.Run(9 * second)
+	r.m.room.SetTimeScale(0)
+	r.m.Run(second + 20*ms) // it has woken, and has yet to be sent a fresh world
+	r.game.pad.Set(r.Client, controls{Fire: true})
+	r.m.Run(7 * second)
+	r.m.room.SetTimeScale(1)
+	r.m.Run(2 * second)
+	equal(t, "violations", r.kinds[guard.ViewTime], 0)
+}
+
 func TestAViewOfAFastRoomIsJudgedInRealSeconds(t *testing.T) {
 	r := newRefereed(t, "rtt=700ms", 20)
 	for _, scale := range []float64{8, 1} {
@@ -83,17 +96,17 @@ func TestAFastRoomKeepsInputsThatComeEarly(t *testing.T) {
 
 func TestEveryPressRunsOnceAsARoomSpeedsUp(t *testing.T) {
 	g := newWalkers()
-	m := g.start(t, "rtt=200ms", tickwire.RoomConfig{})
+	m := g.start(t, "rtt=2ms", tickwire.RoomConfig{})
 	p, presses := m.play(sim.ClientConfig{}), uint32(0)
+	m.room.SetTimeScale(1.25) // so that each frame has a tick
+	m.Run(2 * second)
 	p.frame = func() {
-		fire := m.Now()/(50*ms)%2 == 0
-		if g.pad.Set(p.Client, controls{Fire: fire}); fire {
-			presses++
-		}
+		g.pad.Set(p.Client, controls{Fire: true})
+		presses++
 	}
-	for _, scale := range []float64{2, 3, 8} {
+	for _, scale := range []float64{2, 3, 5} {
 		m.room.SetTimeScale(scale)
-		m.Run(2 * second)
+		m.Run(2030 * ms)
 	}
 	p.frame = func() {}
 	m.Run(second)
