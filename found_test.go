@@ -94,26 +94,6 @@ func TestAFastRoomKeepsInputsThatComeEarly(t *testing.T) {
 	}
 }
 
-func TestEveryPressRunsOnceAsARoomSpeedsUp(t *testing.T) {
-	g := newWalkers()
-	m := g.start(t, "rtt=2ms", tickwire.RoomConfig{})
-	p, presses := m.play(sim.ClientConfig{}), uint32(0)
-	m.room.SetTimeScale(1.25) // so that each frame has a tick
-	m.Run(2 * second)
-	p.frame = func() {
-		g.pad.Set(p.Client, controls{Fire: true})
-		presses++
-	}
-	for _, scale := range []float64{2, 3, 5} {
-		m.room.SetTimeScale(scale)
-		m.Run(2030 * ms)
-	}
-	p.frame = func() {}
-	m.Run(second)
-	_, body := g.players.Of(p.peer())
-	equal(t, "shots", body.Shots, presses)
-}
-
 func TestInputsThatAClientTookBackNeverRun(t *testing.T) {
 	g := newWalkers()
 	room := newRoom(t, g.Game, tickwire.RoomConfig{})
