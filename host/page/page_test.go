@@ -119,7 +119,8 @@ func main() { fmt.Println(page.New(context.Background(), page.Config{Package: "e
 	run := func(args ...string) string {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir = dir
-		cmd.Env = append(cmd.Environ(), "GOPROXY=file://"+filepath.ToSlash(dir)+"/proxy", "GOSUMDB=off", "GOFLAGS=-modcacherw",
+		cmd.Env = append(cmd.Environ(), "GOPROXY=file://"+filepath.ToSlash(dir)+"/proxy", "GOSUMDB=off",
+			"GOFLAGS="+os.Getenv("GOFLAGS")+" -modcacherw", // other compiler flags would rebuild the standard library
 			"GOMODCACHE="+filepath.Join(dir, "cache"), "GOBIN="+dir)
 		p := testenv.StartCommand(t, cmd)
 		if p.Wait() != 0 {
