@@ -22,3 +22,8 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # This method is called through a generic interface, which the linter cannot follow.
+      - linters: [unused]
+        path: internal/drive/handle\.go
+        text: heldCore
