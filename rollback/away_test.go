@@ -176,3 +176,20 @@ func TestAPlayerCannotDropOneWithTheVoteOfAnotherThatItHasDropped(t *testing.T) 
 		t.Errorf("it played on alone, and saw %q", story)
 	}
 }
+
+// The roster no longer names a dropped node once another has its seat.
+func TestAStoppedPlayerDoesNotWinAfterItsSeatIsTaken(t *testing.T) {
+	b := newTable(t, 1, tugOfWar, rollback.Config{Players: 2}, sim.MatchConfig{})
+	winner, old := b.players[0], b.players[1]
+	old.peer.Suspend(8 * time.Second)
+	heir := b.join("B", false)
+	b.Run(7800 * time.Millisecond)
+	if heir.Status() != rollback.Playing {
+		t.Fatal("the seat was not taken")
+	}
+	_, _ = winner.Close(), heir.Close()
+	b.Run(8 * time.Second)
+	if !errors.Is(old.Err(), rollback.ErrTimeout) || old.story != nil {
+		t.Errorf("it has %v, and saw %q", old.Err(), old.story)
+	}
+}

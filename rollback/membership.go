@@ -52,6 +52,7 @@ func (s *Session[S, I]) reconsider() {
 	if m.seated && !m.settled && s.unheard() == 0 {
 		s.settle()
 	}
+	s.noteOutcasts()
 }
 
 func (s *Session[S, I]) apply(p *peer) {

@@ -140,17 +140,4 @@ func (s *Session[S, I]) closed(p *peer, event drive.Event) {
 	s.lose(event.From, why)
 }
 
-// wasDropped is the reason in a goodbye to a node that the sender went on without. That
-// node may have missed the report, and must not take the goodbye for a forfeit.
-const wasDropped = drive.Kicked
-
-func (s *Session[S, I]) sayGoodbye() {
-	for _, seat := range s.members.seats {
-		if !seat.live() && s.members.seats.first(seat.node) < 0 {
-			s.mesh.Dismiss(seat.node, drive.Goodbye{Reason: wasDropped})
-		}
-	}
-	s.mesh.Close()
-}
-
 var errCutOff = drive.Goodbye{Reason: drive.TimedOut, Text: "the other players cannot be reached, and may have played on; join again with a new session"}

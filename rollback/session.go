@@ -52,6 +52,7 @@ type Session[S, I any] struct {
 	match      Match
 	lobby      lobby
 	members    membership
+	outcasts   outcasts
 	watcher    watcher
 	pacer      pacer
 	recorder   recorder[I]
@@ -291,6 +292,7 @@ func (s *Session[S, I]) fail(err error) {
 	s.err = err
 	s.recorder.close(s.config.Record)
 	if s.mesh != nil {
-		s.sayGoodbye()
+		core[S, I]{s}.DismissDropped()
+		s.mesh.Close()
 	}
 }

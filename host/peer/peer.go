@@ -85,6 +85,8 @@ type Match struct {
 	member *member.Member
 	net    *network
 	relays []string
+	// session is the core of the session that plays on it, if one does.
+	session drive.Peer
 }
 
 // Create starts a match for a rollback session, and returns at once. Show Code
@@ -129,7 +131,8 @@ func startSession(session Session, code invite.Code, cfg Config, founder bool) (
 	if err != nil {
 		return nil, err
 	}
-	drive.Core(session).Attach(m.member)
+	m.session = drive.Core(session)
+	m.session.Attach(m.member)
 	return m, nil
 }
 
@@ -257,6 +260,10 @@ func (m *Match) Wait(ctx context.Context) error {
 // Close says goodbye to the others and frees the sockets. Outside a browser it waits
 // for the goodbyes to be acknowledged, for a second at most.
 func (m *Match) Close() error {
+	// A player whom the session has dropped would take a plain goodbye for a forfeit.
+	if session, ok := m.session.(interface{ DismissDropped() }); ok {
+		session.DismissDropped()
+	}
 	m.member.Close()
 	if runtime.GOOS != "js" {
 		<-m.net.done
