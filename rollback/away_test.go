@@ -193,3 +193,20 @@ func TestAStoppedPlayerDoesNotWinAfterItsSeatIsTaken(t *testing.T) {
 		t.Errorf("it has %v, and saw %q", old.Err(), old.story)
 	}
 }
+
+// A game grants what lies between the last Agreed and this one.
+func TestAgreedNeverFalls(t *testing.T) {
+	b := newTable(t, 1, tugOfWar, rollback.Config{Players: 3}, sim.MatchConfig{})
+	var last [3]uint64
+	b.Every(5*time.Millisecond, func() {
+		for i, p := range b.players {
+			if p.Agreed() < last[i] || p.Agreed() > p.Confirmed() {
+				t.Errorf("player %d went from %d agreed to %d, with %d confirmed", i, last[i], p.Agreed(), p.Confirmed())
+			}
+			last[i] = p.Agreed()
+		}
+	})
+	b.cut(8*time.Second, b.players[2])
+	b.Run(6 * time.Second)
+	b.together("2 lost, 2 back", b.players...)
+}

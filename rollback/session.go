@@ -141,7 +141,8 @@ func (s *Session[S, I]) Update(inputs ...I) error {
 		s.watch(elapsed)
 	}
 	if status := s.Status(); status == Playing || status == Watching {
-		s.lastAgreed = s.agreed()
+		// A player who comes back starts the count of what the others have confirmed afresh.
+		s.lastAgreed = min(max(s.lastAgreed, s.agreed()), s.timeline.confirmed)
 	}
 	s.upkeep(elapsed)
 	s.send()
