@@ -210,3 +210,22 @@ func TestAgreedNeverFalls(t *testing.T) {
 	b.Run(6 * time.Second)
 	b.together("2 lost, 2 back", b.players...)
 }
+
+// While all wait for a hidden tab, another player kills the game. Whether that is noticed
+// before the InputTimeout or after it must not decide the match.
+func TestTheRestOutliveAFrozenGameAndACrash(t *testing.T) {
+	for _, players := range []int{3, 4} {
+		for _, crashAfter := range []time.Duration{2 * time.Second, 7 * time.Second, 9500 * time.Millisecond} {
+			b := newTable(t, 1, tugOfWar, rollback.Config{Players: players}, sim.MatchConfig{})
+			b.players[players-1].peer.Freeze(time.Hour)
+			b.Run(crashAfter)
+			b.players[players-2].peer.Kill()
+			b.Run(35 * time.Second)
+			for i, p := range b.players[:players-2] {
+				if p.Err() != nil || len(p.story) != 2 {
+					t.Errorf("after a crash at %v, player %d of %d saw %q, and has %v", crashAfter, i, players, p.story, p.Err())
+				}
+			}
+		}
+	}
+}

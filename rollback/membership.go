@@ -165,7 +165,7 @@ func (s *Session[S, I]) meet(p *peer) {
 	if m := &s.members; !slices.Contains(m.voters, p) && len(m.voters) < maxVoters {
 		m.voters = append(m.voters, p)
 	}
-	p.confirmed, p.sync, p.feed = seats[player].since, syncState{}, feed{}
+	p.confirmed, p.sync, p.feed, p.lagged = seats[player].since, syncState{}, feed{}, false
 	p.audit = audit{sent: max(p.confirmed, s.timeline.oldest())}
 	p.stream = stream{newest: p.stream.newest, sent: make([]sentPacket, sentRing)}
 	for i, c := range s.local {
@@ -283,13 +283,16 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 	unheard, known, patient := s.unheard(), t.known(), s.pacer.waited < 2*s.config.InputTimeout
 	quorate := s.quorate(recently)
 	for player, seat := range m.seats {
-		if !quorate && s.mesh.Silence(seat.node) >= recently {
+		silent := s.mesh.Silence(seat.node) >= recently
+		if silent && !quorate {
 			continue
 		}
 		p := s.peerOf(seat.node)
 		spared := patient && p != nil && s.now-p.stream.heard < s.config.InputTimeout/2
 		if seat.live() && (unheard>>player&1 == 1 || m.settled && t.tracks[player].have == known && !spared) {
-			s.unseat(seat.node, drive.TimedOut)
+			if s.unseat(seat.node, drive.TimedOut); p != nil {
+				p.lagged = !silent
+			}
 		}
 	}
 	if m.changed || !patient {

@@ -48,6 +48,8 @@ type peer struct {
 	broken bool
 	// away is set while the mesh has timed it out, but still listens. anchored is that event's.
 	away, anchored bool
+	// lagged is set if this node dropped it for want of input, while it was still heard.
+	lagged bool
 
 	greeted, founder bool
 	greetedAt        time.Duration

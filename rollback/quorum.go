@@ -52,6 +52,15 @@ func (s *Session[S, I]) support(voter drive.ID) time.Duration {
 	return s.mesh.Silence(voter)
 }
 
+// passiveSupport also counts one that was dropped for want of input. It would have counted
+// a moment earlier, and a node that has lost the relay cannot go on with its vote as well.
+func (s *Session[S, I]) passiveSupport(voter drive.ID) time.Duration {
+	if p := s.peerOf(voter); p != nil && p.lagged {
+		return s.mesh.Silence(voter)
+	}
+	return s.support(voter)
+}
+
 // quorate reports whether this node may drop a silent one.
 func (s *Session[S, I]) quorate(within time.Duration) bool { return s.carried(s.support, within) }
 
@@ -79,7 +88,7 @@ func (s *Session[S, I]) dropSilent() {
 			s.excuse(p)
 			s.unseat(p.id, drive.TimedOut)
 		case !p.away:
-		case !s.quorate(lately):
+		case !s.quorate(lately) && (!p.anchored || !s.carried(s.passiveSupport, lately)):
 			// After an outage of all, the first to meet again wait a little for the rest.
 			m.patientUntil = s.now + regroupTime
 		case s.now >= m.patientUntil:
