@@ -84,3 +84,35 @@ func TestAFailureSaysHowToRepeatIt(t *testing.T) {
 		t.Errorf("%d runs logged %d lines and gave %q, want %q", report.Runs, repeat.logs, repeat.errors, hunt.errors)
 	}
 }
+
+// A MaxStall excuses the seat that a hiccup costs, and no more than that.
+func TestAMaxStallDoesNotHideAFault(t *testing.T) {
+	for name, c := range map[string]struct {
+		players, frozen int
+		until           time.Duration
+	}{
+		"a drop in a match of two":  {2, 1, 35 * time.Second},
+		"two minutes with no frame": {3, 3, 130 * time.Second},
+	} {
+		game := faults.Match[Rope, bool]{
+			Game:    rollback.Game[Rope, bool]{TickRate: 10, MaxStall: time.Second, Step: func(*Rope, *rollback.Frame[bool]) {}},
+			Players: c.players,
+			Play: func(run *faults.Run, session *rollback.Session[Rope, bool]) func() bool {
+				return func() bool {
+					if now := run.Now(); now > 8*time.Second && now < c.until && session.Match().Players == c.players && session.Player(0) < c.frozen {
+						session.Freeze(5)
+					}
+					return false
+				}
+			},
+		}
+		// Most seeds have a fault of their own that explains it.
+		var failures []*faults.Failure
+		for seed := uint64(0); seed < 40 && failures == nil; seed++ {
+			failures = faults.Hunt(t.Context(), game, faults.Config{Seed: seed, Length: c.until}).Failures
+		}
+		if t.Log(name, failures); failures == nil || failures[0].Invariant != faults.Fairness {
+			t.Errorf("%s: got %v, want a failure of fairness", name, failures)
+		}
+	}
+}

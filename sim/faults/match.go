@@ -63,6 +63,7 @@ type node[S, I any] struct {
 	absent      uint64
 	watched     bool // it has been without a seat since its last frame
 	confirmedAt time.Duration
+	playedAt    time.Duration // when it started, or last ran frames in company
 	idleUntil   time.Duration
 	dials       int
 	streaming   bool
@@ -140,7 +141,7 @@ func peerLink(dice dice) string {
 
 func (m *matchRun[S, I]) start(place int, how string) {
 	run, dice := m.run, m.run.dice
-	n := &node[S, I]{name: "node" + strconv.Itoa(place), spectator: place >= m.players}
+	n := &node[S, I]{name: "node" + strconv.Itoa(place), spectator: place >= m.players, playedAt: run.Now()}
 	config := rollback.Config{Players: m.players, Name: n.name, Spectator: n.spectator}
 	if m.game.Config != nil {
 		m.game.Config(run, &config)
@@ -219,8 +220,10 @@ func (m *matchRun[S, I]) shaken() bool {
 }
 
 // impatient reports a game whose MaxStall lets any hiccup cost a seat, and counts this as one.
+// That takes a majority, and it does not explain a node that stays out.
 func (m *matchRun[S, I]) impatient() bool {
-	if m.game.Game.MaxStall == 0 {
+	stranded := func(n *node[S, I]) bool { return n != nil && m.run.Now()-n.playedAt >= healing }
+	if m.game.Game.MaxStall == 0 || m.players < 3 || slices.ContainsFunc(m.nodes, stranded) {
 		return false
 	}
 	m.run.Count("stalls cut short")
@@ -298,6 +301,7 @@ func (m *matchRun[S, I]) poll() {
 		}
 		if (n.spectator || m.company(n) > 0) && now >= n.idleUntil && now-n.confirmedAt <= time.Second && n.next > 0 {
 			run.report.Connected += pollEvery
+			n.playedAt = now
 		}
 		for _, other := range m.nodes[:i] {
 			if together(n, other) || other != nil && n.spectator && !m.shaken() {
