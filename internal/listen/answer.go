@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 )
 
@@ -24,21 +25,29 @@ type answer struct {
 	control *http.ResponseController
 	// HTTP/2 ends a stream at its deadline even if nothing is being written.
 	multiplexed bool
+	stalled     bool
+
+	mu sync.Mutex // a handler may end a write by setting a deadline from another goroutine
 	// own is set once the handler has chosen a deadline, or has taken the connection.
-	own     bool
-	stalled bool
+	own bool
 }
 
-func (a *answer) begin() {
+// limit sets a deadline unless the handler has its own, and reports whether it did.
+func (a *answer) limit(deadline time.Time) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if !a.own {
-		_ = a.control.SetWriteDeadline(time.Now().Add(stallTime))
+		_ = a.control.SetWriteDeadline(deadline)
 	}
+	return !a.own
 }
+
+func (a *answer) begin() { a.limit(time.Now().Add(stallTime)) }
 
 func (a *answer) end(err error) {
 	a.stalled = a.stalled || errors.Is(err, os.ErrDeadlineExceeded)
-	if a.multiplexed && !a.own {
-		_ = a.control.SetWriteDeadline(time.Time{})
+	if a.multiplexed {
+		a.limit(time.Time{})
 	}
 }
 
@@ -73,6 +82,8 @@ func (a *answer) Flush() { _ = a.FlushError() }
 // SetWriteDeadline puts the handler's deadline in place of the limit on each piece, and
 // zero brings that back.
 func (a *answer) SetWriteDeadline(deadline time.Time) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.own = !deadline.IsZero()
 	return a.control.SetWriteDeadline(deadline)
 }
@@ -80,7 +91,9 @@ func (a *answer) SetWriteDeadline(deadline time.Time) error {
 func (a *answer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	a.begin()
 	conn, buffers, err := a.control.Hijack()
+	a.mu.Lock()
 	a.own = a.own || err == nil
+	a.mu.Unlock()
 	a.end(err)
 	return conn, buffers, err
 }

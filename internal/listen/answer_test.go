@@ -9,10 +9,25 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
 )
+
+func (p *pipes) client(enable func(*http.Protocols, bool)) *http.Client {
+	client := &http.Transport{
+		Protocols: new(http.Protocols), HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: 64 << 10},
+		DialContext: func(context.Context, string, string) (net.Conn, error) {
+			near, far := net.Pipe()
+			p.t.Cleanup(func() { _ = near.Close() })
+			p.conns <- far
+			return near, nil
+		},
+	}
+	enable(client.Protocols, true)
+	return &http.Client{Transport: client}
+}
 
 // onBothProtocols serves a handler, and gives the test its response with the body unread.
 func onBothProtocols(t *testing.T, handler http.HandlerFunc, test func(*testing.T, *pipes, io.Reader)) {
@@ -23,17 +38,7 @@ func onBothProtocols(t *testing.T, handler http.HandlerFunc, test func(*testing.
 			synctest.Test(t, func(t *testing.T) {
 				p := servePipes(t, 0)
 				p.routes.Handle("/test", handler)
-				client := &http.Transport{
-					Protocols: new(http.Protocols), HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: 64 << 10},
-					DialContext: func(context.Context, string, string) (net.Conn, error) {
-						near, far := net.Pipe()
-						t.Cleanup(func() { _ = near.Close() })
-						p.conns <- far
-						return near, nil
-					},
-				}
-				enable(client.Protocols, true)
-				response, err := (&http.Client{Transport: client}).Get("http://a/test")
+				response, err := p.client(enable).Get("http://a/test")
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -121,6 +126,48 @@ func TestAHijackedConnectionHasNoDeadline(t *testing.T) {
 		time.AfterFunc(time.Hour, func() { _ = near.Close() })
 		if _, err := (<-taken).Write([]byte{1}); errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Error(err)
+		}
+	})
+}
+
+// The usual way to end a blocked write. The race detector is half of this test.
+func TestAnotherGoroutineMayEndAWrite(t *testing.T) {
+	onBothProtocols(t, func(w http.ResponseWriter, r *http.Request) {
+		time.AfterFunc(5*time.Second, func() { _ = http.NewResponseController(w).SetWriteDeadline(time.Now()) })
+		for _, err := w.Write(nil); err == nil; _, err = w.Write(make([]byte, large)) {
+			continue
+		}
+	}, func(t *testing.T, p *pipes, body io.Reader) {
+		for end := time.Now().Add(6 * time.Second); time.Now().Before(end); time.Sleep(time.Second) {
+			_, _ = io.CopyN(io.Discard, body, large)
+		}
+		if p.counters.Stalled.Load() != 1 {
+			t.Error("the write went on")
+		}
+	})
+}
+
+func TestACancelledStreamIsNotKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := servePipes(t, 0)
+		p.routes.HandleFunc("/test", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+		client := p.client((*http.Protocols).SetUnencryptedHTTP2)
+		heap := func() int64 {
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.GC() // the first only ages the pools
+			runtime.ReadMemStats(&stats)
+			return int64(stats.HeapAlloc)
+		}
+		const requests = 2000
+		client.Timeout = time.Millisecond
+		before := heap()
+		for range requests {
+			_, _ = client.Get("http://a/test")
+			synctest.Wait()
+		}
+		if each := (heap() - before) / requests; each > 400 {
+			t.Errorf("each holds %d bytes", each)
 		}
 	})
 }

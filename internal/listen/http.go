@@ -39,6 +39,7 @@ func HTTP(cfg HTTPConfig) *http.Server {
 	return &http.Server{
 		Handler: open.timeAnswers(cfg.Handler), TLSConfig: cfg.TLS.Clone(), ConnState: open.note, MaxHeaderBytes: 32 << 10,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			limitUnsent(bare(conn))
 			return context.WithValue(ctx, connKey{}, conn)
 		},
 		// Even a handler that reads no body waits for it afterwards.
@@ -73,12 +74,14 @@ func (r *roster) timeAnswers(next http.Handler) http.Handler {
 			r.counters.Stalled.Add(1)
 			return
 		}
-		if !a.own && !a.multiplexed {
+		if a.multiplexed && request.Context().Err() != nil {
+			return // a deadline would keep the closed stream in memory
+		}
+		if due := time.Now().Add(stallTime); a.limit(due) && !a.multiplexed {
 			r.mu.Lock()
-			r.due[request.Context().Value(connKey{}).(net.Conn)] = time.Now().Add(stallTime)
+			r.due[request.Context().Value(connKey{}).(net.Conn)] = due
 			r.mu.Unlock()
 		}
-		a.begin()
 	})
 }
 
@@ -106,8 +109,12 @@ func (r *roster) note(conn net.Conn, state http.ConnState) {
 func (r *roster) evict(conn net.Conn) {
 	delete(r.places, conn)
 	r.counters.Evicted.Add(1)
+	_ = bare(conn).Close() // a TLS goodbye would wait for the far end
+}
+
+func bare(conn net.Conn) net.Conn {
 	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn() // a TLS goodbye would wait for the far end
+		return secure.NetConn()
 	}
-	_ = conn.Close()
+	return conn
 }
