@@ -9,6 +9,8 @@ import (
 type anyClientInput interface {
 	// stamp makes each seat's present input that of the next tick.
 	stamp()
+	// dropPresses forgets the pulses that no tick has taken.
+	dropPresses()
 	// skipTo forgets the stamped inputs, and makes tick the last.
 	skipTo(tick uint64)
 	write(w *wire.Writer, seat int, tick uint64, first bool)
@@ -83,6 +85,12 @@ func (in *clientInput[T]) stamp() {
 			in.codec.Copy(slot, &seat.held)
 		}
 		seat.pressed = false
+	}
+}
+
+func (in *clientInput[T]) dropPresses() {
+	for i := range in.seats {
+		in.seats[i].pressed = false
 	}
 }
 

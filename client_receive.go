@@ -79,6 +79,9 @@ func (c *Client) closeVisit() {
 	for _, table := range c.allTables {
 		table.clear()
 	}
+	for _, input := range c.allInputs {
+		input.dropPresses()
+	}
 }
 
 func (c *Client) receive(at time.Duration, payload []byte) {

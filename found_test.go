@@ -130,6 +130,28 @@ func TestAPressOnTheLoadingScreenFiresNothing(t *testing.T) {
 	equal(t, "shots", body.Shots, 1)
 }
 
+func TestAPressThatNoTickTookStaysBehindInATransfer(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	arena := newRoom(t, g.Game, tickwire.RoomConfig{})
+	arena.OnJoin(func(p *tickwire.Peer) { g.players.SpawnFor(p, walker{}) })
+	must(t, m.AddRoom("arena", arena))
+	p := m.play(sim.ClientConfig{})
+	m.room.SetTimeScale(0)
+	m.Run(second)
+	g.pad.Set(p.Client, controls{Fire: true})
+	must(t, p.peer().Transfer("arena"))
+	shots := uint32(0)
+	p.draw = func() {
+		for _, body := range g.players.Render(p.Client) {
+			shots = max(shots, body.Shots)
+		}
+	}
+	m.Run(3 * second)
+	_, body := g.players.Of(arena.Peer(p.ID()))
+	equal(t, "shots", max(shots, body.Shots), 0)
+}
+
 // crowd fills the room with walkers that jump about.
 func (r refereed) crowd(n int) {
 	room := r.m.room
