@@ -63,7 +63,8 @@ func (c *connection) takeMessages() {
 		limits.paid = c.takeMessage(splitMessage(message))
 	}
 	c.stats.Throttled++
-	if limits.flooded += c.room.interval(); limits.flooded > floodTime && !c.delayExplainsBacklog() {
+	limits.flooded += time.Duration(float64(c.room.interval()) / max(c.room.scale, 1)) // a fast room has more beats
+	if limits.flooded > floodTime && !c.delayExplainsBacklog() {
 		c.violate(guard.RateExceeded, "commands")
 	}
 }

@@ -99,3 +99,18 @@ func TestNothingIsOwedFromBeforeASession(t *testing.T) {
 	r.m.Run(second)
 	atLeast(t, "reports", r.kinds[guard.RateExceeded], 1)
 }
+
+func TestABacklogInAFastRoomHasItsTenSecondsToo(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{CommandRate: 10})
+	g.notes.Handle(m.room, func(*tickwire.Peer, note) {})
+	m.room.SetTimeScale(8)
+	p := m.play(sim.ClientConfig{})
+	for range 200 {
+		must(t, g.notes.Send(p.Client, note{}))
+	}
+	m.Run(9 * second)
+	equal(t, "reports within the grace", m.room.Stats().Violations, 0)
+	m.Run(2 * second)
+	atLeast(t, "reports after it", m.room.Stats().Violations, 1)
+}
