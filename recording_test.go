@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/wire"
 )
 
 var update = flag.Bool("update", false, "write the golden files again")
@@ -141,4 +143,39 @@ func TestTheGoldenRecordingStillVerifies(t *testing.T) {
 	room, err := playBack(t, newBusyGame(1), file)
 	must(t, err)
 	atLeast(t, "ticks", room.Tick(), 200)
+}
+
+// A debugger's time scale is not recorded, and it lengthens the allowance for late writes.
+func TestLateWritesPlayBackAsTheyWereJudged(t *testing.T) {
+	game := tickwire.NewGame("cursors")
+	cursors := tickwire.Entity[uint8](game, "cursor", tickwire.OwnerWritten())
+	reports := tickwire.Single[uint32](game, "reports")
+	var cursor tickwire.ID
+	open := func(config tickwire.RoomConfig) *tickwire.Room {
+		room := newRoom(t, game, config)
+		room.OnJoin(func(p *tickwire.Peer) {
+			cursor = cursors.SpawnFor(p, 0)
+			room.After(40*second, func() { room.SetOwner(cursor, nil) })
+		})
+		room.OnViolation(func(*tickwire.Peer, guard.Violation, guard.Action) { *reports.Get(room)++ })
+		return room
+	}
+	var file bytes.Buffer
+	m := serve(t, game, open(tickwire.RoomConfig{TickRate: 20, Record: &file, DebugControls: true}), sim.Config{Seed: 1, Net: netsim.MustParse("rtt=800ms")})
+	must(t, m.attach(tickwire.DebugQuery{}).Debug(tickwire.DebugControl{Action: "scale", Scale: 8}))
+	p := m.play(sim.ClientConfig{})
+	p.frame = func() { _ = cursors.Write(p.Client, cursor, uint8(p.Tick())) }
+	m.Run(10 * second)
+	equal(t, "reports of an honest player", *reports.Get(m.room), 0)
+	must(t, tickwire.ForgeMessage(p.Client, "cursor", func(w *wire.Writer) { w.WriteUvarint(uint64(cursor)); w.WriteBits(0, 32) }))
+	m.Run(second)
+	must(t, m.Close())
+
+	reader, err := replay.NewReader(&file)
+	must(t, err)
+	playback, err := tickwire.NewPlayback(reader)
+	must(t, err)
+	room := open(playback.Config())
+	must(t, playback.Verify(room))
+	equal(t, "reports of a write long after", *reports.Get(room), 1)
 }

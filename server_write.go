@@ -39,8 +39,9 @@ func (t *serverTable[T]) receive(from *Peer, body *wire.Reader) error {
 		return nil
 	}
 	if e.owner != from {
-		if r.beats > from.lateWritesUntil {
-			from.Report(guard.Violation{Kind: guard.ForeignEntity, Detail: "wrote " + t.decl.String() + " that it does not own"})
+		// The connection's verdict is recorded. A playback may not know the time scale that it rests on.
+		if from.conn != nil && r.beats > from.lateWritesUntil {
+			from.conn.violate(guard.ForeignEntity, "wrote "+t.decl.String()+" that it does not own")
 		}
 		return nil
 	}
