@@ -93,3 +93,59 @@ func TestEmitToReachesOnePeerWhereverItIs(t *testing.T) {
 		t.Errorf("the players were shown %v", shown)
 	}
 }
+
+func TestPriorityDividesABudgetBetweenTypes(t *testing.T) {
+	game := tickwire.NewGame("crates")
+	types := [...]*tickwire.EntityType[crate]{
+		tickwire.Entity[crate](game, "plain"), tickwire.Entity[crate](game, "pressing", tickwire.Priority(4)),
+	}
+	m := newMatch(t, game, "rtt=40ms", tickwire.RoomConfig{Budget: 16_000})
+	p := m.play(sim.ClientConfig{})
+	for _, crates := range types {
+		for range 30 {
+			crates.Spawn(m.room, crate{})
+		}
+		m.room.OnTick(func(s *tickwire.Step) {
+			for _, c := range crates.All(s) {
+				*c = randomCrate(m.room.Rand(), 0, 0)
+			}
+		})
+	}
+	var updates [len(types)]int
+	last := map[tickwire.ID]crate{}
+	p.draw = func() {
+		for i, crates := range types {
+			for id, c := range crates.Latest(p.Client) {
+				if last[id] != c {
+					last[id] = c
+					updates[i]++
+				}
+			}
+		}
+	}
+	m.Run(10 * second)
+	atLeast(t, "updates of the pressing type", updates[1], 3*updates[0])
+	atMost(t, "updates of the pressing type", updates[1], 5*updates[0])
+}
+
+func TestUnsubscribeHidesOneGroupFromOnePeer(t *testing.T) {
+	g := newWalkers()
+	flags := tickwire.Entity[uint8](g.Game, "flag")
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	leaver, other := m.play(sim.ClientConfig{}), m.play(sim.ClientConfig{})
+	for _, group := range []string{"red", "blue"} {
+		m.room.SetGroup(flags.Spawn(m.room, 0), group)
+		leaver.peer().Subscribe(group)
+		other.peer().Subscribe(group)
+	}
+	expect := func(when string, want [2]int) {
+		t.Helper()
+		m.Run(second)
+		equal(t, "flags drawn "+when, [2]int{count(flags.Render(leaver.Client)), count(flags.Render(other.Client))}, want)
+	}
+	expect("at first", [2]int{2, 2})
+	leaver.peer().Unsubscribe("red")
+	expect("afterwards", [2]int{1, 2})
+	leaver = m.play(sim.ClientConfig{Player: leaver.peer().Player(), Resume: leaver.net.Kill()})
+	expect("after a reload", [2]int{1, 2})
+}

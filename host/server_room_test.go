@@ -5,10 +5,13 @@ package host_test
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/host/internal/trial"
+	"github.com/tickwire/tickwire/token"
 )
 
 func TestARoomIsServedOnce(t *testing.T) {
@@ -31,5 +34,22 @@ func TestARoomIsServedOnce(t *testing.T) {
 	}
 	if server.AddRoom("a", rooms[1]) == nil || server.AddRoom("b", rooms[1]) != nil {
 		t.Error("a room that was refused for its name should be taken under another")
+	}
+}
+
+func TestAnEmptyRoomLastsForItsGrace(t *testing.T) {
+	for given, want := range map[time.Duration]time.Duration{0: 5 * time.Second, time.Minute: time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, host.NewServer, host.Config{EmptyRoomGrace: given})
+			p := r.join(patient(), r.Local(token.Claims{Room: "a"}))
+			r.chatter(2 * time.Second) // the grace counts from the last player, not from the opening
+			p.Close()
+			time.Sleep(want - time.Second)
+			before := len(r.Rooms())
+			time.Sleep(2 * time.Second)
+			if after := len(r.Rooms()); before != 1 || after != 0 {
+				t.Errorf("%d rooms just before %v, and %d just after", before, want, after)
+			}
+		})
 	}
 }
