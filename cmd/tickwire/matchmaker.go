@@ -6,20 +6,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/listen"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/agones"
 	"github.com/tickwire/tickwire/match/matchmaker"
-	"github.com/tickwire/tickwire/match/matchmetrics"
 	"github.com/tickwire/tickwire/match/sqlstore"
-	"github.com/tickwire/tickwire/metrics"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport/certificate"
 )
@@ -45,6 +41,8 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	clusters := matchmakerPlaceFlags(in, &cfg)
 	logins := matchmakerLoginFlags(in, &cfg.Auth)
 	matchmakerLimitFlags(in, &cfg)
+	web := listen.HTTPConfig{Log: in.log}
+	flags.IntVar(&web.Connections, "max-connections", 65_536, "the most HTTP connections on this replica; keep it above --max-streams")
 	if _, err := in.parse(0, 0); err != nil {
 		return err
 	}
@@ -72,14 +70,11 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	if err := cfg.Check(); err != nil {
 		return usageError{err}
 	}
-	server := &http.Server{
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
-		// The service sets its own deadlines, and its event streams are shorter than this.
-		WriteTimeout: time.Minute, HTTP2: &http.HTTP2Config{WriteByteTimeout: time.Minute},
-		ErrorLog: slog.NewLogLogger(in.log.Handler(), slog.LevelDebug),
+	if web.Connections < 1 {
+		return usagef("--max-connections must be at least 1, not %d", web.Connections)
 	}
 	if *certFile != "" {
-		if server.TLSConfig, err = certificate.Load(*certFile, cmp.Or(*certKey, *certFile), in.log); err != nil {
+		if web.TLS, err = certificate.Load(*certFile, cmp.Or(*certKey, *certFile), in.log); err != nil {
 			return err
 		}
 	}
@@ -101,37 +96,7 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	if err != nil {
 		return err
 	}
-	return serveMatchmaker(ctx, in, service, server, listener)
-}
-
-func serveMatchmaker(ctx context.Context, in *invocation, service *matchmaker.Service, server *http.Server, listener net.Listener) error {
-	mux := http.NewServeMux()
-	mux.Handle("/", service)
-	mux.Handle("GET /metrics", metrics.Handler(matchmetrics.Collector(service)))
-	server.Handler = mux
-	ctx, stop := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer stop()
-	running.Go(func() {
-		service.Run(ctx)
-		parting, stop := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-		defer stop()
-		if server.Shutdown(parting) != nil {
-			_ = server.Close()
-		}
-	})
-	in.log.Info("listening", "addr", listener.Addr().String())
-	var err error
-	if server.TLSConfig != nil {
-		err = server.ServeTLS(listener, "", "")
-	} else {
-		err = server.Serve(listener)
-	}
-	if errors.Is(err, http.ErrServerClosed) {
-		return nil
-	}
-	return err
+	return serveMatchmaker(ctx, service, web, listener)
 }
 
 // matchmakerPlaceFlags declares the flags for what is played, and where.

@@ -3,10 +3,11 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -17,20 +18,31 @@ import (
 	"github.com/tickwire/tickwire/match"
 )
 
+// startMatchmaker runs the command until the test ends, and returns its address.
+func startMatchmaker(t *testing.T, args ...string) string {
+	t.Helper()
+	var log testenv.Output
+	status := make(chan int)
+	go func() {
+		status <- run(t.Context(), append([]string{"matchmaker", "--listen", "127.0.0.1:0"}, args...), io.Discard, &log)
+	}()
+	t.Cleanup(func() {
+		if <-status != 0 {
+			t.Error(&log)
+		}
+	})
+	address := regexp.MustCompile(`addr=(\S+)`)
+	testenv.Eventually(t, "listening", func() bool { return address.MatchString(log.String()) })
+	return address.FindStringSubmatch(log.String())[1]
+}
+
 func TestMatchmakerServesSeededRatings(t *testing.T) {
 	db := filepath.Join(t.TempDir(), "game.db")
 	runKeyCommand(t, 0, "ratings", writeResults(t, "winner,loser\nRed,Blue\n"), "--system", "elo", "--seed-db", db, "--seed-mode", "squads")
 	credentials := writeResults(t, "\ufeff# for the game servers\r\n\r\n a credential for servers \r\n")
-	ctx, stop := context.WithCancel(t.Context())
-	var log testenv.Output
-	status := make(chan int)
-	go func() {
-		status <- run(ctx, []string{"matchmaker", "--listen", "localhost:0", "--db", db, "--mode", "squads=3v3,max-wait=90s", "--mode", "8x1,unrated",
-			"--server-credential-file", credentials}, io.Discard, &log)
-	}()
-	address := regexp.MustCompile(`addr=(\S+)`)
-	testenv.Eventually(t, "listening", func() bool { return address.MatchString(log.String()) })
-	client := &match.Client{URL: "http://" + address.FindStringSubmatch(log.String())[1]}
+	ctx := t.Context()
+	client := &match.Client{URL: "http://" + startMatchmaker(t, "--db", db, "--mode", "squads=3v3,max-wait=90s", "--mode", "8x1,unrated",
+		"--server-credential-file", credentials)}
 
 	info, _ := client.Info(ctx)
 	board, err := client.Leaderboard(ctx, "", 0, 0)
@@ -47,8 +59,28 @@ func TestMatchmakerServesSeededRatings(t *testing.T) {
 			t.Errorf("%s: %v, %v", path, response, err)
 		}
 	}
-	if stop(); <-status != 0 {
-		t.Error(&log)
+}
+
+func TestMatchmakerClosesItsQuietestConnectionForANewOne(t *testing.T) {
+	address := startMatchmaker(t, "--db", filepath.Join(t.TempDir(), "game.db"), "--max-connections", "2")
+	var silent [2]net.Conn
+	for i := range silent {
+		var err error
+		if silent[i], err = new(net.Dialer).DialContext(t.Context(), "tcp", address); err != nil {
+			t.Fatal(err)
+		}
+		defer silent[i].Close()
+	}
+	response, err := http.Get("http://" + address + "/metrics")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if text, _ := io.ReadAll(response.Body); !strings.Contains(string(text), "\ntickwire_http_connections_evicted_total 1\n") {
+		t.Fatalf("the metrics are\n%s", text)
+	}
+	if _, err := silent[0].Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+		t.Errorf("the oldest connection gave %v", err)
 	}
 }
 
@@ -63,6 +95,7 @@ func TestMatchmakerUsage(t *testing.T) {
 		"--listen 192.0.2.1:7780":   "no player could log in",
 		"--guests=false":            "no player could log in",
 		"--jwks https://login.test": "audience",
+		"--max-connections 0":       "at least 1",
 		"--system trueskill":        "elo or glicko2",
 	} {
 		var stderr strings.Builder
