@@ -44,6 +44,7 @@ func TestBotsPlayTheDemoOverUDP(t *testing.T) {
 }
 
 func TestSimArenaRecordsAMatchThatVerifies(t *testing.T) {
+	simulates(t)
 	file := filepath.Join(t.TempDir(), "arena.replay")
 	out, _ := runDuelCommand(t, 0, "sim arena --players 4 --seconds 5 --net mobile --json --record", file)
 	var report map[string]float64

@@ -106,6 +106,7 @@ func TestMatchmakerUsage(t *testing.T) {
 }
 
 func TestSimQueueTradesWaitingForFairness(t *testing.T) {
+	simulates(t)
 	simulate := func(mode string) (text string, report queueReport) {
 		text = runKeyCommand(t, 0, "sim", "queue", "--players", "300", "--seconds", "100", "--party", "2", "--regions", "2", "--mode", mode, "--json")
 		if err := json.Unmarshal([]byte(text), &report); err != nil || report.MatchedTwice != 0 || report.MatchedPercent < 95 {

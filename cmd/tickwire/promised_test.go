@@ -64,6 +64,7 @@ func streamedKeys(t *testing.T, prefix string) (keys []string) {
 }
 
 func TestPromisedFlagsAndKeysRemain(t *testing.T) {
+	simulates(t)
 	const path = "testdata/promised.txt"
 	var now []string
 	for _, c := range commands {

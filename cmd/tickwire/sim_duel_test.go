@@ -20,6 +20,7 @@ func runDuelCommand(t *testing.T, status int, line string, more ...string) (stdo
 }
 
 func TestSimDuelRepeatsAndHasEveryKey(t *testing.T) {
+	simulates(t)
 	const line = "sim duel --players 3 --seconds 10 --net mobile --freeze 7/120 --bridge fixed --delay 1 --window 7 --tick-rate 50 --json --seed"
 	first, _ := runDuelCommand(t, 0, line, "4")
 	again, _ := runDuelCommand(t, 0, line, "4")
@@ -50,6 +51,7 @@ func TestSimDuelUsage(t *testing.T) {
 }
 
 func TestADuelsInputsComeBackFromItsReplay(t *testing.T) {
+	simulates(t)
 	inputs, record := filepath.Join(t.TempDir(), "in.csv"), filepath.Join(t.TempDir(), "duel.replay")
 	text := "frame,player,buttons,stick_x,stick_y,cstick_x,cstick_y,trigger\n"
 	for i := range 1400 {

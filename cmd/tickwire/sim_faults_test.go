@@ -10,6 +10,7 @@ import (
 )
 
 func TestSimFaultsPlaysTheHoursAskedFor(t *testing.T) {
+	simulates(t)
 	out, _ := runDuelCommand(t, 0, "sim faults --seed 3 --hours 0.1 --json")
 	var report faultsReport
 	if err := json.Unmarshal([]byte(out), &report); err != nil || report.ClientHours < 0.1 || report.Faults["join"] == 0 {
@@ -24,5 +25,13 @@ func TestSimFaultsListsEachFailureWithItsCommand(t *testing.T) {
 	if err := newFaultsReport(1, total).print(&invocation{stdout: &out}); err != nil ||
 		!strings.HasSuffix(out.String(), "truth: wrong\nrepeat it with: tickwire sim faults --seed 4 --hours 0 --trace\n") {
 		t.Errorf("got %v and %s", err, &out)
+	}
+}
+
+// simulates marks a test that spends its time in virtual time, which short mode leaves out.
+func simulates(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs a simulation")
 	}
 }
