@@ -7,15 +7,17 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/tickwire/tickwire/internal/listen"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/agones"
 	"github.com/tickwire/tickwire/match/matchmaker"
+	"github.com/tickwire/tickwire/match/matchmetrics"
 	"github.com/tickwire/tickwire/match/sqlstore"
+	"github.com/tickwire/tickwire/metrics"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport/certificate"
 )
@@ -41,8 +43,6 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	clusters := matchmakerPlaceFlags(in, &cfg)
 	logins := matchmakerLoginFlags(in, &cfg.Auth)
 	matchmakerLimitFlags(in, &cfg)
-	web := listen.HTTPConfig{Log: in.log}
-	flags.IntVar(&web.Connections, "max-connections", 65_536, "the most HTTP connections on this replica; keep it above --max-streams")
 	if _, err := in.parse(0, 0); err != nil {
 		return err
 	}
@@ -70,9 +70,7 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	if err := cfg.Check(); err != nil {
 		return usageError{err}
 	}
-	if web.Connections < 1 {
-		return usagef("--max-connections must be at least 1, not %d", web.Connections)
-	}
+	var web matchmaker.ServeConfig
 	if *certFile != "" {
 		if web.TLS, err = certificate.Load(*certFile, cmp.Or(*certKey, *certFile), in.log); err != nil {
 			return err
@@ -96,7 +94,12 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	if err != nil {
 		return err
 	}
-	return serveMatchmaker(ctx, service, web, listener)
+	mux := http.NewServeMux()
+	mux.Handle("/", service)
+	mux.Handle("GET /metrics", metrics.Handler(matchmetrics.Collector(service)))
+	web.Handler = mux
+	in.log.Info("listening", "addr", listener.Addr().String())
+	return service.Serve(ctx, listener, web)
 }
 
 // matchmakerPlaceFlags declares the flags for what is played, and where.
@@ -155,4 +158,5 @@ func matchmakerLimitFlags(in *invocation, cfg *matchmaker.Config) {
 	flags.IntVar(&limits.Tickets, "max-tickets", 200_000, "the most tickets waiting")
 	flags.IntVar(&limits.Lobbies, "max-lobbies", 50_000, "the most lobbies")
 	flags.IntVar(&limits.Streams, "max-streams", 50_000, "the most event streams on this replica")
+	flags.IntVar(&limits.Connections, "max-connections", 65_536, "the most HTTP connections on this replica; keep it above --max-streams")
 }

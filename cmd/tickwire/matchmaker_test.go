@@ -76,7 +76,7 @@ func TestMatchmakerClosesItsQuietestConnectionForANewOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	if text, _ := io.ReadAll(response.Body); !strings.Contains(string(text), "\ntickwire_http_connections_evicted_total 1\n") {
+	if text, _ := io.ReadAll(response.Body); !strings.Contains(string(text), "\ntickwire_match_http_connections_evicted_total 1\n") {
 		t.Fatalf("the metrics are\n%s", text)
 	}
 	if _, err := silent[0].Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
@@ -95,7 +95,7 @@ func TestMatchmakerUsage(t *testing.T) {
 		"--listen 192.0.2.1:7780":   "no player could log in",
 		"--guests=false":            "no player could log in",
 		"--jwks https://login.test": "audience",
-		"--max-connections 0":       "at least 1",
+		"--max-connections -1":      "negative",
 		"--system trueskill":        "elo or glicko2",
 	} {
 		var stderr strings.Builder

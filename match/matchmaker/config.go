@@ -117,6 +117,9 @@ type Limits struct {
 	GuestRate float64
 	// Streams is the most event streams, 50,000 by default. A player may have 4.
 	Streams int
+	// Connections is the most HTTP connections that Serve holds, 65,536 by default.
+	// Keep it above Streams.
+	Connections int
 	// Tickets and Lobbies default to 200,000 and 50,000, over all replicas.
 	Tickets, Lobbies int
 }
@@ -153,6 +156,7 @@ func (c Config) withDefaults() Config {
 	l.BodyBytes = cmp.Or(l.BodyBytes, 16<<10)
 	l.PlayerRate, l.AddressRate, l.GuestRate = cmp.Or(l.PlayerRate, 10), cmp.Or(l.AddressRate, 20), cmp.Or(l.GuestRate, 0.2)
 	l.Streams, l.Tickets, l.Lobbies = cmp.Or(l.Streams, 50_000), cmp.Or(l.Tickets, 200_000), cmp.Or(l.Lobbies, 50_000)
+	l.Connections = cmp.Or(l.Connections, 65_536)
 	return c
 }
 
@@ -162,7 +166,7 @@ func (c Config) Check() error {
 	if min(c.Interval, c.ClientTimeout, c.ServerTimeout, c.StartTimeout) < 0 {
 		return errors.New("an interval or a timeout is negative")
 	}
-	if l := c.Limits; !(min(l.PlayerRate, l.AddressRate, l.GuestRate) > 0) || min(int(l.BodyBytes), l.Streams, l.Tickets, l.Lobbies) < 0 {
+	if l := c.Limits; !(min(l.PlayerRate, l.AddressRate, l.GuestRate) > 0) || min(int(l.BodyBytes), l.Streams, l.Connections, l.Tickets, l.Lobbies) < 0 {
 		return errors.New("a limit is negative")
 	}
 	for i, m := range c.Modes {

@@ -21,7 +21,7 @@ import (
 	"github.com/tickwire/tickwire/match"
 )
 
-// Service is a matchmaker. Serve it over HTTP, and call Run.
+// Service is a matchmaker. Call Serve, or mount it in an HTTP server and call Run.
 type Service struct {
 	cfg      Config
 	auth     *authenticator

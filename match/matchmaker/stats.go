@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/listen"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/internal/store"
 )
@@ -21,6 +22,9 @@ type Stats struct {
 	Events map[string]uint64
 	// Refusals counts requests that failed.
 	Refusals map[match.Code]uint64
+	// Evicted counts Serve's connections that were closed to make room for newer ones,
+	// and Stalled its answers that a client did not read in time.
+	Evicted, Stalled uint64
 	// Waits is how long tickets waited for a match, and Passes how long passes took.
 	Waits, Passes Histogram
 }
@@ -50,6 +54,7 @@ type stats struct {
 	// tickets and lobbies are the last pass's counts plus what this replica has
 	// added since. Counting them in each transaction would make all conflict.
 	tickets, lobbies atomic.Int64
+	cut              listen.HTTPCounters
 
 	mu       sync.Mutex
 	now      Stats
@@ -67,6 +72,7 @@ func (s *Service) Stats() Stats {
 	}
 	r.Waits.AtMost, r.Passes.AtMost = maps.Clone(r.Waits.AtMost), maps.Clone(r.Passes.AtMost)
 	r.Streams = s.limiters.streams.count()
+	r.Evicted, r.Stalled = s.stats.cut.Evicted.Load(), s.stats.cut.Stalled.Load()
 	return r
 }
 

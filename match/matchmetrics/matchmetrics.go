@@ -20,6 +20,8 @@ var (
 	streams  = describe("streams", "Event streams open on this replica.")
 	events   = describe("events_total", "What this replica has done.", "event")
 	refusals = describe("refusals_total", "Requests that this replica has refused.", "code")
+	evicted  = describe("http_connections_evicted_total", "HTTP connections closed to make room for newer ones.")
+	stalled  = describe("http_answers_stalled_total", "HTTP answers that a client did not read in time.")
 	waits    = describe("wait_seconds", "How long tickets waited for a match.")
 	passes   = describe("pass_seconds", "How long passes over the queues took.")
 )
@@ -31,7 +33,7 @@ type collector struct{ service *matchmaker.Service }
 func Collector(service *matchmaker.Service) prometheus.Collector { return collector{service} }
 
 func (collector) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{tickets, lobbies, matches, servers, streams, events, refusals, waits, passes} {
+	for _, d := range []*prometheus.Desc{tickets, lobbies, matches, servers, streams, events, refusals, evicted, stalled, waits, passes} {
 		out <- d
 	}
 }
@@ -50,6 +52,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for code, n := range stats.Refusals {
 		out <- prometheus.MustNewConstMetric(refusals, prometheus.CounterValue, float64(n), string(code))
 	}
+	out <- prometheus.MustNewConstMetric(evicted, prometheus.CounterValue, float64(stats.Evicted))
+	out <- prometheus.MustNewConstMetric(stalled, prometheus.CounterValue, float64(stats.Stalled))
 	for d, h := range map[*prometheus.Desc]matchmaker.Histogram{waits: stats.Waits, passes: stats.Passes} {
 		out <- prometheus.MustNewConstHistogram(d, h.Count, h.Sum, h.AtMost)
 	}

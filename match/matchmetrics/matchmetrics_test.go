@@ -37,7 +37,7 @@ func Example() {
 
 func TestEveryMetricPassesLint(t *testing.T) {
 	collector := matchmetrics.Collector(busyService())
-	if problems, err := testutil.CollectAndLint(collector); err != nil || len(problems) > 0 || testutil.CollectAndCount(collector) != 9 {
+	if problems, err := testutil.CollectAndLint(collector); err != nil || len(problems) > 0 || testutil.CollectAndCount(collector) != 11 {
 		t.Errorf("%d series: %v, %v", testutil.CollectAndCount(collector), problems, err)
 	}
 }
