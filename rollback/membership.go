@@ -48,6 +48,10 @@ func (s *Session[S, I]) reconsider() {
 			s.announce()
 			again = true
 		}
+		if !again && s.forgotten() {
+			s.withdraw()
+			again = true
+		}
 	}
 	if m.seated && !m.settled && s.unheard() == 0 {
 		s.settle()
@@ -93,7 +97,9 @@ func (s *Session[S, I]) arrivesWith(seat seat) bool {
 // drops reports whether a roster has taken a seat from this node.
 func (s *Session[S, I]) drops(theirs roster) bool {
 	return slices.ContainsFunc(s.local, func(c *controller[I]) bool {
-		return theirs[c.player].epoch > s.members.seats[c.player].epoch
+		// Two sponsors may each have given out one epoch; see withdraw.go.
+		mine, other := s.members.seats[c.player], theirs[c.player]
+		return other.epoch > mine.epoch || other.epoch == mine.epoch && (other.node != mine.node || other.from != mine.from)
 	})
 }
 
@@ -216,8 +222,9 @@ func (s *Session[S, I]) announce() {
 }
 
 // unheard returns a bit for each player whose node has not reported this roster.
-func (s *Session[S, I]) unheard() (players uint8) {
-	seats := s.members.seats
+func (s *Session[S, I]) unheard() uint8 { return s.unheardOf(s.members.seats) }
+
+func (s *Session[S, I]) unheardOf(seats roster) (players uint8) {
 	for player, theirs := range seats {
 		if !theirs.live() || theirs.node == s.mesh.Self() {
 			continue
@@ -278,6 +285,10 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 		return
 	}
 	if !s.audible(s.pacer.waited) {
+		return
+	}
+	if s.unvouched() {
+		s.withdraw()
 		return
 	}
 	unheard, known, patient := s.unheard(), t.known(), s.pacer.waited < 2*s.config.InputTimeout

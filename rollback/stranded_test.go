@@ -86,3 +86,17 @@ func TestAFounderThatFindsItsMatchRunningRejoins(t *testing.T) {
 		t.Errorf("it is player %d", back.Player(0))
 	}
 }
+
+// Playing on would put this node's inputs in frames where the others have none.
+func TestASeatGivenTwiceUnderOneEpochIsGivenUp(t *testing.T) {
+	n := newNetwork(t, "rtt=20ms")
+	nodes := startRace(n, 3, Config{})
+	n.run(2 * time.Second)
+	a, c := nodes[0], nodes[2]
+	a.members.seats[2].from++
+	a.sendReport(a.peerOf(c.mesh.Self()))
+	n.run(100 * time.Millisecond)
+	if c.Stats().Dropped != 1 {
+		t.Errorf("it is %v, and was dropped %d times", c.Status(), c.Stats().Dropped)
+	}
+}

@@ -67,6 +67,8 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		5002660: "a guest presses a button while it connects",
 		4001950: "a room runs four times as fast, so that inputs are many ticks early",
 		5007484: "a guest goes back from a WebSocket to UDP",
+		9020161: "a peer is given a seat by one that is dropped before it tells the rest",
+		9070071: "a spectator passes the last frames of a peer that has yet to hear it was dropped",
 		200597:  "a peer sleeps while both others leave and rejoin",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })

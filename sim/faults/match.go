@@ -304,8 +304,15 @@ func (m *matchRun[S, I]) poll() {
 			n.playedAt = now
 		}
 		for _, other := range m.nodes[:i] {
-			if together(n, other) || other != nil && n.spectator && !m.shaken() {
-				m.compare(n, other)
+			switch {
+			case together(n, other):
+				m.compare(n, other, other.next)
+			case other == nil || !n.spectator || m.shaken():
+			case m.game.Game.MaxStall > 0:
+				// A player may have been dropped with no fault, and not have heard yet.
+				m.compare(n, other, min(other.next, other.session.Agreed()))
+			default:
+				m.compare(n, other, other.next)
 			}
 		}
 	}
@@ -320,9 +327,9 @@ func (m *matchRun[S, I]) poll() {
 	}
 }
 
-// compare checks the newest frame that two nodes have both confirmed.
-func (m *matchRun[S, I]) compare(a, b *node[S, I]) {
-	next := min(a.next, b.next)
+// compare checks the newest frame that a has confirmed, of those that b has before until.
+func (m *matchRun[S, I]) compare(a, b *node[S, I], until uint64) {
+	next := min(a.next, until)
 	if next <= max(a.first, b.first) || max(a.next, b.next)-next >= keptHashes {
 		return
 	}

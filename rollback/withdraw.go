@@ -1,0 +1,47 @@
+package rollback
+
+import "slices"
+
+// A sponsor may be lost when only the newcomer has heard of its seat. The others go on
+// without either, and believe nothing that the newcomer says. It must not take their
+// silence for a fault of theirs, and so gives the seat up and asks again.
+
+// unvouched reports whether this node is coming back to a seat that no other player's
+// report shows.
+func (s *Session[S, I]) unvouched() bool {
+	m := &s.members
+	if !m.entering {
+		return false
+	}
+	player := s.local[0].player
+	epoch := m.seats[player].epoch
+	return epoch > 0 && !slices.ContainsFunc(s.peers, func(p *peer) bool {
+		return p.playing && len(p.report.seats) == len(m.seats) && p.report.seats[player].epoch == epoch
+	})
+}
+
+// forgotten reports whether the others have settled without that seat, so that none can
+// still hear of it.
+func (s *Session[S, I]) forgotten() bool {
+	return s.unvouched() && s.unheard() != 0 && s.unheardOf(s.withoutOwnSeats()) == 0
+}
+
+func (s *Session[S, I]) withoutOwnSeats() roster {
+	seats := slices.Clone(s.members.seats)
+	for _, c := range s.local {
+		seats[c.player].epoch--
+	}
+	return seats
+}
+
+// withdraw makes a watcher of this node again. Its next seat will have the same epoch, so
+// it replaces the report that the others have kept.
+func (s *Session[S, I]) withdraw() {
+	s.adoptRoster(s.match, s.withoutOwnSeats())
+	for _, p := range s.peers {
+		if s.members.seats.first(p.id) >= 0 {
+			p.report.applied = false
+		}
+		s.sendReport(p)
+	}
+}

@@ -1,0 +1,61 @@
+package rollback_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire/rollback"
+	"github.com/tickwire/tickwire/sim"
+)
+
+func TestASeatThatOnlyItsLostSponsorKnewOfIsAskedForAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		config rollback.Config
+		// deaf has the newcomer hear neither the relay nor one of the players, for a time.
+		deaf bool
+	}{
+		"once all have reported": {config: rollback.Config{Players: 3, InputTimeout: time.Minute}},
+		"when the wait is over":  {config: rollback.Config{Players: 5}, deaf: true},
+	} {
+		for seed := range uint64(3) {
+			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
+				pass := func(_, _ *sim.Peer) bool { return true }
+				b := newTable(t, seed, tugOfWar, c.config, sim.MatchConfig{
+					Filter: func(from, to *sim.Peer, _ []byte) bool { return pass(from, to) },
+				})
+				last := len(b.players) - 1
+				sponsor, others := b.players[0], b.players[1:last]
+				_ = b.players[last].Close()
+				b.Run(2 * time.Second)
+
+				back := b.join(string(rune('A'+last)), false)
+				b.await("the state", func() bool { return back.Status() == rollback.Watching })
+				pass = func(from, to *sim.Peer) bool { return from != sponsor.peer || to == back.peer }
+				b.await("a seat", func() bool { return back.Player(0) >= 0 })
+				sponsor.peer.Kill()
+				b.Run(2 * time.Second)
+				pass = func(from, to *sim.Peer) bool {
+					return !c.deaf || to != back.peer || from != nil && from != others[0].peer
+				}
+				b.Run(12 * time.Second)
+				pass = func(_, _ *sim.Peer) bool { return true }
+				b.Run(8 * time.Second)
+
+				b.together(fmt.Sprintf("%d left, 0 lost, %[1]d back", last), others[0], back)
+				if back.Status() != rollback.Playing || back.Stats().Dropped != 1 {
+					t.Errorf("it is %v, having given up %d seats, and saw %q", back.Status(), back.Stats().Dropped, back.story)
+				}
+			})
+		}
+	}
+}
+
+func (b *table) await(what string, done func() bool) {
+	b.t.Helper()
+	for deadline := b.Now() + 10*time.Second; !done(); b.Run(time.Millisecond) {
+		if b.Now() > deadline {
+			b.t.Fatalf("%s never came", what)
+		}
+	}
+}
