@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
 )
 
 // C's last inputs reach A and not B, so to A it is B who is furthest behind.
@@ -33,6 +35,32 @@ func TestASpectatorSleepsThroughItsSourceLeavingAndReturning(t *testing.T) {
 	nodes[watcher.watcher.source-1].pause(2 * time.Second)
 	n.run(12 * time.Second)
 	agree(t, nodes[0].Confirmed()-60, append(nodes, watcher)...)
+}
+
+// The source's second seat has the epoch of the one that it gave up.
+func TestASpectatorSleepsThroughItsSourceWithdrawingAndReturning(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 3, Config{})
+	a, b := nodes[0], nodes[1]
+	n.run(time.Second)
+	nodes[2].kill(0)
+	n.run(time.Second)
+	back, watcher := joinRace(n, Config{Name: "C"}), joinRace(n, Config{Spectator: true})
+	n.until(time.Second, "the state", func() bool { return back.Status() == Watching })
+	a.muted[b.id] = true
+	n.until(time.Second, "a seat", func() bool { return back.Player(0) >= 0 })
+	a.stopped = true
+	watcher.tell(100*time.Millisecond, drive.Closed, a.id)
+	n.until(time.Second, "a new source", func() bool { return watcher.watcher.source == back.id })
+	n.run(200 * time.Millisecond)
+	watcher.pause(4 * time.Second)
+	n.run(2 * tick)
+	a.kill(0)
+	n.run(10 * time.Second)
+	if back.Stats().Dropped != 1 {
+		t.Fatalf("the source gave up %d seats", back.Stats().Dropped)
+	}
+	agree(t, b.Confirmed()-60, b, back, watcher)
 }
 
 func TestADroppedPlayerAsksAPeerThatHasNotHeard(t *testing.T) {

@@ -25,7 +25,7 @@ const (
 // watcher is the state of a node without a seat: a spectator, or a returning player.
 type watcher struct {
 	source   drive.ID // the player that feeds it, or 0
-	epoch    int64    // of the source's seat. A player forgets its watchers when it is dropped.
+	seat     seat     // the source's. A player forgets its watchers when it is dropped or withdraws.
 	loaded   bool
 	overrun  bool // it is further behind than the rings hold, and has asked for a new state
 	claimAt  time.Duration
@@ -87,7 +87,7 @@ func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
 		w.unseated += elapsed
 		return
 	}
-	if p := s.servingPeer(w.source); p == nil || p.ownEpoch() != w.epoch {
+	if p := s.servingPeer(w.source); p == nil || p.ownSeat() != w.seat {
 		s.chooseSource()
 	}
 	if w.source == 0 {
@@ -161,7 +161,7 @@ func (s *Session[S, I]) servingPeer(node drive.ID) *peer {
 	return p
 }
 
-func (p *peer) ownEpoch() int64 { return p.report.seats[p.report.seats.first(p.id)].epoch }
+func (p *peer) ownSeat() seat { return p.report.seats[p.report.seats.first(p.id)] }
 
 // chooseSource spreads watchers over the players.
 func (s *Session[S, I]) chooseSource() {
@@ -169,7 +169,7 @@ func (s *Session[S, I]) chooseSource() {
 	w.source = 0
 	for i := range seats {
 		if p := s.servingPeer(seats[(uint64(s.mesh.Self())+uint64(i))%uint64(len(seats))].node); p != nil {
-			w.source, w.epoch = p.id, p.ownEpoch()
+			w.source, w.seat = p.id, p.ownSeat()
 			s.askForFeed(p)
 			return
 		}
