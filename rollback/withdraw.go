@@ -7,7 +7,7 @@ import "slices"
 // silence for a fault of theirs, and so gives the seat up and asks again.
 
 // unvouched reports whether this node is coming back to a seat that no other player's
-// report shows.
+// report shows. A silent one may be the lost sponsor, which the mesh has yet to time out.
 func (s *Session[S, I]) unvouched() bool {
 	m := &s.members
 	if !m.entering {
@@ -15,8 +15,10 @@ func (s *Session[S, I]) unvouched() bool {
 	}
 	player := s.local[0].player
 	epoch := m.seats[player].epoch
+	recently := min(s.config.InputTimeout/2, lately)
 	return epoch > 0 && !slices.ContainsFunc(s.peers, func(p *peer) bool {
-		return p.playing && len(p.report.seats) == len(m.seats) && p.report.seats[player].epoch == epoch
+		return p.playing && s.mesh.Silence(p.id) < recently &&
+			len(p.report.seats) == len(m.seats) && p.report.seats[player].epoch == epoch
 	})
 }
 

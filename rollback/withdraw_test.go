@@ -15,8 +15,10 @@ func TestASeatThatOnlyItsLostSponsorKnewOfIsAskedForAgain(t *testing.T) {
 		// deaf has the newcomer hear neither the relay nor one of the players, for a time.
 		deaf bool
 	}{
-		"once all have reported": {config: rollback.Config{Players: 3, InputTimeout: time.Minute}},
-		"when the wait is over":  {config: rollback.Config{Players: 5}, deaf: true},
+		"once all have reported":       {config: rollback.Config{Players: 3, InputTimeout: time.Minute}},
+		"when the wait is over":        {config: rollback.Config{Players: 5}, deaf: true},
+		"before the sponsor times out": {config: rollback.Config{Players: 3, InputTimeout: 2 * time.Second}},
+		"before it times out, of four": {config: rollback.Config{Players: 4, InputTimeout: 2 * time.Second}},
 	} {
 		for seed := range uint64(3) {
 			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
