@@ -61,6 +61,7 @@ type process struct {
 	ended   []endedSpawn
 
 	snapshotEvery, snapshotTick uint64
+	snapshotBeat                uint64
 	timelineVersion             int
 	staticVersions              []int
 	ready                       bool

@@ -110,15 +110,20 @@ func (c *connection) snapshotDue() bool {
 	case c.viewer == nil || c.away || r.tick == r.config.FirstTick:
 		return false
 	case r.timeline.Rate(r.now) == 0:
-		// No later snapshot will make up for a lost one.
-		return c.snapshotTick != r.tick || c.viewer.Behind() || r.beats%estimateBeats == 0
+		// No later snapshot will make up for a lost one. Repeats keep to the usual pace, or
+		// their headers would use up a small budget.
+		waited := r.beats - c.snapshotBeat
+		return c.snapshotTick != r.tick || waited >= c.snapshotEvery && (waited >= estimateBeats || c.viewer.Behind())
 	}
 	return r.tick/c.snapshotEvery > c.snapshotTick/c.snapshotEvery
 }
 
 func (c *connection) sendSnapshot() {
 	r, p := c.room, c.peer
-	c.snapshotTick = r.tick
+	if c.snapshotTick == r.tick {
+		c.viewer.Linger(r.beats - c.snapshotBeat)
+	}
+	c.snapshotTick, c.snapshotBeat = r.tick, r.beats
 	p.follow()
 	c.viewer.SetSight(p.sight.centres, p.sight.radius)
 	if c.rules != r.visibilityRules {

@@ -25,7 +25,7 @@ type plan struct {
 	candidates  int     // how many links had something to send
 	recordBytes float64 // a running mean
 	longestWait int64   // in ticks, that the present crowding can explain
-	progressAt  uint64  // when the budget last let something through
+	progressAt  uint64  // when the budget last let something through, less any pause since; it may wrap
 }
 
 type rankedLink struct {
@@ -69,6 +69,10 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 		v.prioritise()
 	}
 }
+
+// Linger counts time that a paused world has spent on one tick towards the second after
+// which an entity goes regardless.
+func (v *Viewer) Linger(ticks uint64) { v.plan.progressAt -= ticks }
 
 // requeue narrows the queue for another snapshot of the same tick, as a paused
 // room sends. The client may end up with either of two records of one tick, so
