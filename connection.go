@@ -61,7 +61,7 @@ type process struct {
 	ended   []endedSpawn
 
 	snapshotEvery, snapshotTick uint64
-	snapshotBeat                uint64
+	snapshotAt                  time.Duration
 	timelineVersion             int
 	staticVersions              []int
 	ready                       bool

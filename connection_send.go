@@ -112,18 +112,24 @@ func (c *connection) snapshotDue() bool {
 	case r.timeline.Rate(r.now) == 0:
 		// No later snapshot will make up for a lost one. Repeats keep to the usual pace, or
 		// their headers would use up a small budget.
-		waited := r.beats - c.snapshotBeat
+		waited := c.beatsSinceSnapshot()
 		return c.snapshotTick != r.tick || waited >= c.snapshotEvery && (waited >= estimateBeats || c.viewer.Behind())
 	}
 	return r.tick/c.snapshotEvery > c.snapshotTick/c.snapshotEvery
 }
 
+// beatsSinceSnapshot goes by the clock, since a closed room still sends and has no beats.
+func (c *connection) beatsSinceSnapshot() uint64 {
+	beat := c.room.interval()
+	return uint64((c.room.now - c.snapshotAt + beat/2) / beat)
+}
+
 func (c *connection) sendSnapshot() {
 	r, p := c.room, c.peer
 	if c.snapshotTick == r.tick {
-		c.viewer.Linger(r.beats - c.snapshotBeat)
+		c.viewer.Linger(c.beatsSinceSnapshot())
 	}
-	c.snapshotTick, c.snapshotBeat = r.tick, r.beats
+	c.snapshotTick, c.snapshotAt = r.tick, r.now
 	p.follow()
 	c.viewer.SetSight(p.sight.centres, p.sight.radius)
 	if c.rules != r.visibilityRules {

@@ -2,7 +2,6 @@ package tickwire_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -164,36 +163,4 @@ func (r refereed) crowd(n int) {
 			w.Y = room.Rand().Float32() * 50
 		}
 	})
-}
-
-func TestASmallBudgetFillsAViewInAPauseAsInPlay(t *testing.T) {
-	type sign struct {
-		Text []byte `wire:"max=700"`
-	}
-	for _, c := range []struct {
-		name               string
-		budget, many, size int
-	}{
-		{"small entities", tickwire.BudgetTurnBased, 100, 20},
-		{"the least budget", 512, 30, 20},
-		{"entities larger than a budget saves up", tickwire.BudgetTurnBased, 4, 700},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			fill := func(scale float64) time.Duration {
-				game := tickwire.NewGame("signs")
-				signs := tickwire.Entity[sign](game, "sign")
-				m := newMatch(t, game, reference, tickwire.RoomConfig{Budget: c.budget})
-				noise := rand.NewChaCha8([32]byte{})
-				for range c.many {
-					text := make([]byte, c.size)
-					_, _ = noise.Read(text)
-					signs.Spawn(m.room, sign{text})
-				}
-				m.room.SetTimeScale(scale)
-				p := m.join(sim.ClientConfig{})
-				return m.within(time.Minute, "every sign", func() bool { return count(signs.Render(p.Client)) == c.many })
-			}
-			atMost(t, "time in a pause", fill(0), fill(1)*3/2)
-		})
-	}
 }

@@ -32,6 +32,9 @@ func (r *Room) TimeScale() float64 { return r.scale }
 // Slowing down takes effect at once. Speeding up waits about a round trip, so that
 // clients' inputs keep arriving in time and nobody is corrected.
 func (r *Room) SetTimeScale(scale float64) {
+	if r.scale == 0 && !(scale > 0) {
+		return // planning the pause again would cancel the steps that are waiting
+	}
 	if r.scale = 0; scale > 0 {
 		r.scale = min(max(scale, minTimeScale), maxTimeScale)
 		r.fastestScale = max(r.fastestScale, r.scale)
@@ -41,6 +44,9 @@ func (r *Room) SetTimeScale(scale float64) {
 	}
 	if r.scale*float64(r.config.TickRate) <= r.timeline.Rate(r.now) {
 		r.plan(r.now, float64(r.tick), r.scale)
+		if r.tick == r.config.FirstTick {
+			r.StepOnce() // clients need one tick's snapshot to start from
+		}
 		return
 	}
 	from := max(r.now+r.notice(), r.timeline.End())

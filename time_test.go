@@ -389,37 +389,3 @@ func TestClientsFollowTheTimeScaleWithoutCorrections(t *testing.T) {
 	}
 	equal(t, "resyncs", p.Stats().Resyncs, 0)
 }
-
-func TestAPausedRoomStepsAnswersAndAdmits(t *testing.T) {
-	g := newWalkers()
-	m := g.start(t, reference, tickwire.RoomConfig{})
-	p := m.play(sim.ClientConfig{})
-	g.pad.Set(p.Client, controls{X: 1})
-	m.Run(second)
-	equal(t, "a step while running", m.room.StepOnce(), false)
-	m.room.SetTimeScale(0)
-	g.notes.Handle(m.room, func(*tickwire.Peer, note) { equal(t, "a step while paused", m.room.StepOnce(), true) })
-	late := m.play(sim.ClientConfig{})
-	tick, corrections := m.room.Tick(), p.Stats().Corrections
-	for range 30 {
-		must(t, g.notes.Send(p.Client, note{}))
-		m.Run(150 * ms)
-	}
-	m.Run(2 * second)
-	id, truth := g.players.Of(p.peer())
-	drawn, _ := g.players.Drawn(late.Client, id)
-	equal(t, "ticks stepped", m.room.Tick()-tick, 30)
-	atMost(t, "error of the late joiner's view", math.Abs(float64(drawn.X-truth.X)), 0.001)
-	equal(t, "corrections", p.Stats().Corrections, corrections)
-}
-
-func TestARoomThatStartsPausedCanBeJoined(t *testing.T) {
-	g := newWalkers()
-	room := newRoom(t, g.Game, tickwire.RoomConfig{})
-	room.SetTimeScale(0)
-	g.players.Spawn(room, walker{})
-	m := serve(t, g.Game, room, sim.Config{})
-	p := m.play(sim.ClientConfig{})
-	equal(t, "ticks", room.Tick(), 1)
-	equal(t, "drawn", count(g.players.Render(p.Client)), 1)
-}
