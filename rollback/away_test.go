@@ -229,3 +229,20 @@ func TestTheRestOutliveAFrozenGameAndACrash(t *testing.T) {
 		}
 	}
 }
+
+// The time spent waiting for a hidden tab is no wait for the others to answer a new roster.
+func TestALeaverAsAWaitEndsCostsNobodyElseASeat(t *testing.T) {
+	const wait = 2 * time.Second
+	for leaveAfter := wait - 400*time.Millisecond; leaveAfter < wait+400*time.Millisecond; leaveAfter += 50 * time.Millisecond {
+		b := newTable(t, 1, tugOfWar, rollback.Config{Players: 5, InputTimeout: wait}, sim.MatchConfig{})
+		b.players[4].peer.Freeze(time.Hour)
+		b.Run(leaveAfter)
+		_ = b.players[3].Close()
+		b.Run(4 * wait)
+		for i, p := range b.players[:3] {
+			if p.Err() != nil || p.Stats().Dropped > 0 || len(p.story) != 2 {
+				t.Errorf("after a leaver at %v, player %d saw %q, and has %v", leaveAfter, i, p.story, p.Err())
+			}
+		}
+	}
+}

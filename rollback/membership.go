@@ -214,7 +214,8 @@ func (s *Session[S, I]) announce() {
 			s.unseat(seat.node, drive.TimedOut)
 		}
 	}
-	m.changed, m.settled = false, false
+	// The others get a whole wait to answer, however long this node has waited for input.
+	m.changed, m.settled, s.pacer.waited = false, false, 0
 	for _, p := range s.peers {
 		p.playing = p.playing && m.seats.first(p.id) >= 0
 		s.sendReport(p)
@@ -270,7 +271,7 @@ func (s *Session[S, I]) agreed() int64 {
 // drop that one first.
 func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 	m, t := &s.members, &s.timeline
-	if !s.pacer.blocked && !m.entering {
+	if m.changed || !s.pacer.blocked && !m.entering {
 		return
 	}
 	if s.pacer.waited += elapsed; !s.audible(unheardLimit) {
@@ -306,7 +307,7 @@ func (s *Session[S, I]) dropLaggards(elapsed time.Duration) {
 			}
 		}
 	}
-	if m.changed || !patient {
+	if !patient {
 		s.pacer.waited = 0
 	}
 }

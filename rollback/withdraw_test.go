@@ -40,7 +40,7 @@ func TestASeatThatOnlyItsLostSponsorKnewOfIsAskedForAgain(t *testing.T) {
 				pass = func(from, to *sim.Peer) bool {
 					return !c.deaf || to != back.peer || from != nil && from != others[0].peer
 				}
-				b.Run(12 * time.Second)
+				b.Run(17 * time.Second) // it loses that player after 5 s, and then waits 10
 				pass = func(_, _ *sim.Peer) bool { return true }
 				b.Run(8 * time.Second)
 
