@@ -246,3 +246,36 @@ func TestALeaverAsAWaitEndsCostsNobodyElseASeat(t *testing.T) {
 		}
 	}
 }
+
+func TestANewcomerOutwaitsAWaitThatStartsAgain(t *testing.T) {
+	for _, name := range []string{"D", "E"} { // for an empty seat, and for the frozen player's
+		b := newTable(t, 1, tugOfWar, rollback.Config{Players: 5}, sim.MatchConfig{})
+		if name == "D" {
+			_ = b.players[3].Close()
+			b.Run(2 * time.Second)
+		}
+		b.players[4].peer.Freeze(time.Hour)
+		b.Run(time.Second)
+		back := b.join(name, false)
+		b.Run(7 * time.Second)
+		_ = b.players[2].Close()
+		b.Run(25 * time.Second)
+		if back.Status() != rollback.Playing {
+			t.Errorf("%s is %v: %v; player 0 saw %q", name, back.Status(), back.Err(), b.players[0].story)
+		}
+	}
+}
+
+func TestAFitfulSpectatorDoesNotKeepAFrozenPlayerSeated(t *testing.T) {
+	b := newTable(t, 1, tugOfWar, rollback.Config{Players: 3}, sim.MatchConfig{})
+	fan := b.join("S", true)
+	b.Run(2 * time.Second)
+	b.players[2].peer.Freeze(time.Hour)
+	for range 15 {
+		fan.peer.Suspend(6 * time.Second)
+		b.Run(8 * time.Second)
+	}
+	if a := b.players[0]; len(a.story) != 1 {
+		t.Errorf("after 2 minutes player 0 is at frame %d, saw %q, and has %v; the spectator has %v", a.Confirmed(), a.story, a.Err(), fan.Err())
+	}
+}

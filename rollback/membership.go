@@ -107,6 +107,12 @@ func (s *Session[S, I]) drops(theirs roster) bool {
 func (s *Session[S, I]) adoptRoster(match Match, seats roster) {
 	m, t := &s.members, &s.timeline
 	starting, dropped := m.seats == nil, m.seated
+	for player, old := range m.seats {
+		// The players start their wait again, and a wait for a seat must outlast theirs.
+		if seats[player].epoch > old.epoch {
+			s.watcher.unseated = 0
+		}
+	}
 	s.match, *m = match, membership{seats: slices.Clone(seats), holdAt: noFrame}
 	if dropped {
 		s.stepDown()

@@ -95,7 +95,9 @@ func (s *Session[S, I]) receive() {
 			p.away, p.anchored = true, event.Anchored
 		case event.Kind == drive.Back && p != nil:
 			// Its reports are on their way, and may say that it is this node that has gone.
-			p.away, s.pacer.waited = false, 0
+			if p.away = false; p.playing {
+				s.pacer.waited = 0
+			}
 		case event.Kind == drive.Opened && p == nil:
 			s.open(event.From)
 		case event.Kind == drive.Packet && p != nil && !p.broken:
