@@ -26,6 +26,7 @@ type membership struct {
 	entering bool   // and has yet to hear that from everyone
 	settled  bool
 	changed  bool  // since this node last reported
+	unfed    uint8 // the players who were in when this node took its seat, until their inputs come
 	holdAt   int64 // the first frame for which local inputs are held back
 
 	voters       []*peer       // see quorum.go
@@ -139,7 +140,9 @@ func (s *Session[S, I]) adoptRoster(match Match, seats roster) {
 		}
 	}
 	for player, seat := range seats {
-		t.putAbsent(&t.tracks[player], seat.from)
+		if t.putAbsent(&t.tracks[player], seat.from); seat.live() {
+			m.unfed |= 1 << player
+		}
 	}
 	for i, player := range mine {
 		s.local[i].seat(player)
@@ -245,6 +248,10 @@ func (s *Session[S, I]) unheardOf(seats roster) (players uint8) {
 }
 
 func (s *Session[S, I]) settle() {
+	if err := s.bereft(); err != nil {
+		s.fail(err)
+		return
+	}
 	m := &s.members
 	m.settled, m.entering, m.holdAt, s.pacer.waited = true, false, noFrame, 0
 	m.voters = slices.DeleteFunc(m.voters, func(p *peer) bool { return m.seats.first(p.id) < 0 })

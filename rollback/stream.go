@@ -163,7 +163,9 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 		} else if short {
 			base = &track.at(start - 1).input
 		}
-		whole = t.readRun(r, track, base, start, count) && (count == 0 || start+count > t.origin) && whole
+		if whole = t.readRun(r, track, base, start, count) && (count == 0 || start+count > t.origin) && whole; whole {
+			s.members.unfed &^= 1 << player
+		}
 	}
 	if r.Err() != nil {
 		s.stats.Malformed++

@@ -22,6 +22,8 @@ const (
 	minSpectatorDelay, maxSpectatorDelay = 250 * time.Millisecond, 2 * time.Second
 )
 
+var errNoPlayers = fmt.Errorf("%w: no player is left", ErrEnded)
+
 // watcher is the state of a node without a seat: a spectator, or a returning player.
 type watcher struct {
 	source   drive.ID // the player that feeds it, or 0
@@ -112,7 +114,7 @@ func (s *Session[S, I]) doWithoutSource(elapsed time.Duration) {
 	case w.cutOff:
 		s.fail(errCutOff)
 	default:
-		s.fail(fmt.Errorf("%w: no player is left", ErrEnded))
+		s.fail(errNoPlayers)
 	}
 }
 

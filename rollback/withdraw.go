@@ -1,6 +1,10 @@
 package rollback
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/drive"
+)
 
 // A sponsor may be lost when only the newcomer has heard of its seat. The others go on
 // without either, and believe nothing that the newcomer says. It must not take their
@@ -46,4 +50,23 @@ func (s *Session[S, I]) withdraw() {
 		}
 		s.sendReport(p)
 	}
+}
+
+// bereft returns an error if only newcomers are left, and a player went before any of its
+// inputs came. It may have agreed frames that nobody now holds, so the match is over.
+func (s *Session[S, I]) bereft() (err error) {
+	t := &s.timeline
+	known := t.known()
+	for player, seat := range s.members.seats {
+		switch {
+		case seat.live() && seat.from <= known:
+			return nil
+		case seat.live() || t.tracks[player].vacant || s.members.unfed>>player&1 == 0:
+		case seat.why == drive.TimedOut:
+			err = errCutOff
+		case err == nil:
+			err = errNoPlayers
+		}
+	}
+	return err
 }

@@ -1,7 +1,9 @@
 package rollback_test
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"testing"
 	"time"
 
@@ -59,5 +61,36 @@ func (b *table) await(what string, done func() bool) {
 		if b.Now() > deadline {
 			b.t.Fatalf("%s never came", what)
 		}
+	}
+}
+
+// Until a returning player's seat starts, the others call frames agreed without it.
+func TestAReturningPlayerNeverRewritesWhatTheLastOneAgreed(t *testing.T) {
+	ended, playedOn := 0, 0
+	for leaveAfter := time.Duration(0); leaveAfter < 1500*time.Millisecond; leaveAfter += 100 * time.Millisecond {
+		b := newTable(t, 1, tugOfWar, rollback.Config{Players: 2}, sim.MatchConfig{})
+		last := b.players[0]
+		_ = b.players[1].Close()
+		b.Run(2 * time.Second)
+		back := b.join("B", false)
+		leftAt := uint64(math.MaxUint64)
+		back.OnLeave(func(_ int, frame uint64, _ error) { leftAt = frame })
+		b.await("a seat", func() bool { return back.Player(0) >= 0 })
+		b.Run(leaveAfter)
+		agreed := last.Agreed()
+		_ = last.Close()
+		switch b.Run(8 * time.Second); {
+		case leftAt < agreed:
+			t.Errorf("after %v, it plays on alone from frame %d, and the other had %d agreed", leaveAfter, leftAt, agreed)
+		case errors.Is(back.Err(), rollback.ErrEnded):
+			ended++
+		case back.Err() == nil:
+			playedOn++
+		default:
+			t.Errorf("after %v: %v", leaveAfter, back.Err())
+		}
+	}
+	if ended == 0 || playedOn == 0 {
+		t.Errorf("it ended %d times and played on %d; want some of each", ended, playedOn)
 	}
 }

@@ -71,6 +71,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		9070071:  "a spectator passes the last frames of a peer that has yet to hear it was dropped",
 		10001101: "a room pauses as an entity comes into the view of a client with a small budget",
 		14000814: "a peer drops a silent one just as its wait for input ends",
+		19001599: "the only player leaves just after it has given another a seat",
 		200597:   "a peer sleeps while both others leave and rejoin",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })
