@@ -2,6 +2,7 @@ package faults
 
 import (
 	"testing"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/inspect"
 	"github.com/tickwire/tickwire/wire"
@@ -67,5 +68,22 @@ func TestAStateIsTheServersExactOrQuantisedAndWithoutSecrets(t *testing.T) {
 		if got, _ := truth.live[0].compare(&truth.live[0].states[0], pack(c.held), c.peer); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+}
+
+func TestAnOutageExplainsAnEndUntilAStoppedGameHasRun(t *testing.T) {
+	const s = time.Second
+	var past trouble
+	past.cut(0, 17*s)
+	past.disturb(5*s, 50*s)
+	past.cut(30*s, 0)
+	past.cut(45*s, 0)
+	if !past.explains(56*s, 15*s) {
+		t.Error("short outages hid the long one before them")
+	}
+	past.disturb(100*s, 30*s)
+	past.cut(110*s, 0)
+	if past.explains(131*s, 15*s) {
+		t.Error("the long outage still explains an end after the game has run")
 	}
 }

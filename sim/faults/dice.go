@@ -86,7 +86,7 @@ type trouble struct {
 	// cutFrom and cutUntil span its latest outages, with the recoveries between them.
 	cutFrom, cutUntil time.Duration
 	wasCut            bool
-	// unheard is the length of the outage before those, if the game's loop was still
+	// unheard is the longest outage before those, if the game's loop was still
 	// stopped when they began. It explains an end until the loop has had time to run.
 	unheard, unheardUntil time.Duration
 }
@@ -99,7 +99,10 @@ func (t *trouble) disturb(now, d time.Duration) { t.until = max(t.until, now+d) 
 func (t *trouble) cut(now, d time.Duration) {
 	if !t.wasCut || now > t.cutUntil+recovery {
 		if t.wasCut && now < t.until {
-			t.unheard, t.unheardUntil = t.cutUntil+recovery-t.cutFrom, t.until+patience
+			if now > t.unheardUntil {
+				t.unheard = 0
+			}
+			t.unheard, t.unheardUntil = max(t.unheard, t.cutUntil+recovery-t.cutFrom), t.until+patience
 		}
 		t.cutFrom = now
 	}
