@@ -25,6 +25,8 @@ type inputWindow struct {
 	slots []inputSlot // by tick, around a ring
 	// view is what the client drew when it made the present input.
 	view snapshot.View
+	// lastAt is when the last input to run had arrived.
+	lastAt time.Duration
 	// started says that an input has arrived in time, so that a lack of one is a miss.
 	started bool
 	// report is for the next snapshot.
@@ -199,6 +201,7 @@ func (c *connection) inputFor(tick uint64) (index int, arrived bool) {
 	switch {
 	case arrived:
 		w.started, w.view = true, c.plausibleView(&w.slots[index])
+		w.lastAt = w.slots[index].at
 		c.stats.Inputs++
 		c.room.stats.Inputs++
 	case w.started:

@@ -74,6 +74,19 @@ func TestAPressAfterAFreezeThatWaitsOutAPauseIsNoViolation(t *testing.T) {
 	equal(t, "violations", r.kinds[guard.ViewTime], 0)
 }
 
+func TestAPressThatWaitsForASlowedRoomToCatchUpIsNoViolation(t *testing.T) {
+	for _, scale := range []float64{0.1, 0.2} {
+		r := newRefereed(t, "rtt=40ms", 20)
+		r.m.Run(2 * second)
+		r.net.Suspend(6 * second)
+		r.m.Run(5400 * ms)
+		r.m.room.SetTimeScale(scale) // it wakes at the old speed, and so gets many ticks ahead
+		r.frame = func() { r.game.pad.Set(r.Client, controls{Fire: true}) }
+		r.m.Run(12 * second)
+		equal(t, fmt.Sprint("violations at scale ", scale), r.kinds[guard.ViewTime], 0)
+	}
+}
+
 func TestAViewOfAFastRoomIsJudgedInRealSeconds(t *testing.T) {
 	r := newRefereed(t, "rtt=700ms", 20)
 	for _, scale := range []float64{8, 1} {

@@ -118,7 +118,9 @@ func (c *connection) plausibleView(input *inputSlot) snapshot.View {
 	}
 	// Only a claim that no network explains counts against the player.
 	gross := r.mostTicksIn(4 * time.Second)
-	current := !c.hitches.explainsOldView(input.at) && c.roundTrip < hitchRecovery
+	// A press keeps its view from as far back as the input before, which is seconds for
+	// a client that waits for a slowed room to catch up.
+	current := !c.hitches.explainsOldView(min(input.at, c.inputs.lastAt)) && c.roundTrip < hitchRecovery
 	if claimed.Tick > r.tick+gross || current && claimed.Tick+gross < oldest {
 		c.violate(guard.ViewTime, "claimed to be drawing a moment seconds away")
 	}
