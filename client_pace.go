@@ -40,6 +40,8 @@ type pacing struct {
 
 	pings    [16]ping
 	lastPing uint8
+	// pingUp is the last ping's transit, which no error in the timeline affects.
+	pingUp time.Duration
 
 	frame, lastFrame time.Duration
 	penalty          time.Duration
@@ -67,9 +69,26 @@ func (p *pacing) finishPing(at time.Duration, f *feedback) {
 	if asked.waiting && asked.number == f.ping {
 		asked.waiting = false
 		p.sync.Add(asked.sent, f.arrived, f.answered, at)
-		p.up.Add(f.arrived - asked.sent)
+		p.pingUp = f.arrived - asked.sent
+		p.up.Add(p.pingUp)
 		p.down.Add(at - f.answered)
 	}
+}
+
+func (p *pacing) setTimeline(body []byte) error {
+	believed, scheduled := p.timeline.Due(p.sampledTick)
+	if err := p.timeline.Parse(body); err != nil {
+		return err
+	}
+	due, ok := p.timeline.Due(p.sampledTick)
+	overdue := scheduled && (!ok || due-believed > clock.MaxSpread)
+	// While news of a delay was held up, inputs seemed quicker than they were. A lead that
+	// rests on them can be too short to send any input, which leaves only pings to mend it.
+	if overdue && p.ready() && p.pingUp > p.up.Slow() {
+		p.up = clock.Transit{}
+		p.up.Add(p.pingUp)
+	}
+	return nil
 }
 
 func (p *pacing) noteSnapshot(at time.Duration, tick uint64) {

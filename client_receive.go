@@ -200,7 +200,7 @@ func (c *Client) takeTimeline(body []byte) error {
 	if n <= 0 || every == 0 || every > MaxTickRate {
 		return errMalformed
 	}
-	if err := c.pace.timeline.Parse(body[n:]); err != nil {
+	if err := c.pace.setTimeline(body[n:]); err != nil {
 		return err
 	}
 	c.pace.snapshotEvery = every

@@ -107,6 +107,23 @@ func TestAFastRoomKeepsInputsThatComeEarly(t *testing.T) {
 	}
 }
 
+func TestControlReturnsSoonAfterLateNewsOfAPause(t *testing.T) {
+	for _, rate := range []int{10, 60} {
+		// Some of these let snapshots through, and not the timeline.
+		for mtu := 60; mtu <= 120; mtu += 5 {
+			r := newRefereed(t, fmt.Sprintf("rtt=60ms;@5s mtu=%d;@15s mtu=1500", mtu), rate)
+			r.m.Run(5500*ms - r.m.Now())
+			r.m.room.SetTimeScale(0)
+			r.m.Run(second)
+			r.m.room.SetTimeScale(1)
+			r.m.Run(18*second - r.m.Now())
+			missed := r.peer().Stats().InputsMissed
+			r.m.Run(5 * second)
+			equal(t, fmt.Sprintf("inputs missed at %d Hz after mtu=%d", rate, mtu), r.peer().Stats().InputsMissed-missed, 0)
+		}
+	}
+}
+
 func TestInputsThatAClientTookBackNeverRun(t *testing.T) {
 	g := newWalkers()
 	room := newRoom(t, g.Game, tickwire.RoomConfig{})
