@@ -72,6 +72,9 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		10001101: "a room pauses as an entity comes into the view of a client with a small budget",
 		14000814: "a peer drops a silent one just as its wait for input ends",
 		19001599: "the only player leaves just after it has given another a seat",
+		18000058: "the news of a pause is held up, and snapshots are not",
+		18000282: "a client wakes just as the room slows down",
+		18001083: "a frozen client moves twice after its session has ended",
 		200597:   "a peer sleeps while both others leave and rejoin",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })
