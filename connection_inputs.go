@@ -132,6 +132,9 @@ func (c *connection) noteTooEarly() {
 // after a stall of the room. They would run seconds late wherever a new one was lost.
 func (w *inputWindow) follow(sequence, newest uint64) {
 	if sequence <= w.sequence {
+		if newest > w.newest { // it was overtaken by the packet that went back
+			w.wentBack = max(w.wentBack, sequence+1)
+		}
 		return
 	}
 	if newest < w.newest {
