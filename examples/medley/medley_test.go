@@ -75,6 +75,8 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		18000058: "the news of a pause is held up, and snapshots are not",
 		18000282: "a client wakes just as the room slows down",
 		18001083: "a frozen client moves twice after its session has ended",
+		21003245: "a peer on a poor link is dropped twice, each time as it comes back",
+		21003272: "an input that a client took back is overtaken by those that replace it",
 		200597:   "a peer sleeps while both others leave and rejoin",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })

@@ -376,9 +376,16 @@ func (m *matchRun[S, I]) whole() error {
 // mend looks for a match that has split. That can happen only with no relay, and then
 // the smaller part joins again, as its players would.
 func (m *matchRun[S, I]) mend() {
-	playing := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node[S, I]) bool {
-		return n == nil || n.session.Status() != rollback.Playing
-	})
+	var playing []*node[S, I]
+	for _, n := range m.nodes {
+		switch {
+		case n == nil:
+		case n.session.Status() == rollback.Playing:
+			playing = append(playing, n)
+		default:
+			n.apartSince = 0 // it has learned that it was dropped, so its next stay starts afresh
+		}
+	}
 	if len(playing) == 0 {
 		return
 	}
