@@ -1,0 +1,74 @@
+//go:build !js
+
+package devsecret
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+// minLength is that of rand.Text, which holds 128 bits.
+const minLength = 26
+
+// processSecret stands in for a user who has no home folder, as in some containers.
+var processSecret = sync.OnceValue(rand.Text)
+
+// load returns the secret, making it on first use. The file is read each time, so
+// deleting it logs everyone out of the servers that are running too.
+func load() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return processSecret(), nil //nolint:nilerr // there is nowhere to share one
+	}
+	path := filepath.Join(cache, "tickwire", "dev-secret")
+	secret, err := read(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return secret, err
+	}
+	if err := create(path); err != nil {
+		return "", fmt.Errorf("making the development secret: %w", err)
+	}
+	return read(path)
+}
+
+func read(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+		return "", fmt.Errorf("other users can open %s; delete it to get a new secret", path)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	secret := strings.TrimSpace(string(text))
+	if len(secret) < minLength {
+		return "", fmt.Errorf("%s is too short to be a secret; delete it to get a new one", path)
+	}
+	return secret, nil
+}
+
+// create links a whole file into place, so that programs that start together agree.
+func create(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := path + "." + rand.Text()
+	defer os.Remove(draft)
+	if err := os.WriteFile(draft, []byte(rand.Text()+"\n"), 0o600); err != nil {
+		return err
+	}
+	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
