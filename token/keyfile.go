@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tickwire/tickwire/internal/private"
 )
 
 // MaxKeys is the most keys in a file. A server tries each on every new token.
@@ -103,22 +104,11 @@ func (keys Keys) Encode() []byte {
 	return b
 }
 
-// Save replaces the file at path in one step, readable by its owner only.
+// Save replaces the file at path in one step. Only its owner can read a new file.
+// One that exists keeps its owner and those it was shared with.
 func (keys Keys) Save(path string) error {
 	if err := keys.check(); err != nil {
 		return err
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".keys-*")
-	if err != nil {
-		return fmt.Errorf("saving %s: %w", path, err)
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(keys.Encode())
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return private.Update(path, keys.Encode())
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -205,6 +206,20 @@ func TestSaveIsPrivateAndLosesNothing(t *testing.T) {
 	info, _ := os.Stat(path)
 	if keys, _ := token.LoadKeys(path); !slices.Equal(keys, testKeys) || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("read %v from a file of mode %v", keys, info.Mode())
+	}
+}
+
+func TestSaveKeepsTheModeOfAFileThatExists(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "keys")
+	if err := errors.Join(testKeys.Save(path), os.Chmod(path, 0o640)); err != nil {
+		t.Fatal(err)
+	}
+	before, _ := os.Stat(path)
+	if err := testKeys[:1].Save(path); err != nil {
+		t.Fatal(err)
+	}
+	if after, _ := os.Stat(path); after.Mode() != before.Mode() {
+		t.Errorf("%v became %v", before.Mode(), after.Mode())
 	}
 }
 

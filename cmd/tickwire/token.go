@@ -7,10 +7,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/tickwire/tickwire/internal/private"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -100,5 +100,5 @@ func writeRawToken(path string, connectToken []byte) error {
 	if _, err := token.LoadKeys(path); err == nil {
 		return fmt.Errorf("%s is a key file; give --raw another name", path)
 	}
-	return os.WriteFile(path, connectToken, 0o600)
+	return private.WriteFile(path, connectToken)
 }

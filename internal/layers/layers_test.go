@@ -52,6 +52,9 @@ var layers = map[string]int{
 	"internal/manual": testsOnly,
 }
 
+// plumbing is no part of the library's API, so programs share it as it is.
+var plumbing = []string{"internal/private", "internal/table", "internal/text"}
+
 func layerOf(folder string) (layer int, ok bool) {
 	for {
 		layer, ok = layers[folder]
@@ -104,8 +107,7 @@ func TestImportsPointDownward(t *testing.T) {
 				switch {
 				case own && below > layer:
 					t.Errorf("%s (%s) imports %s (%s)", folder, layerNames[layer], imported, layerNames[below])
-				case own && layer == programs && strings.HasPrefix(imported, "internal/") && imported != "internal/table":
-					// Reading CSV is no part of the library's API, so it is shared as it is.
+				case own && layer == programs && strings.HasPrefix(imported, "internal/") && !slices.Contains(plumbing, imported):
 					t.Errorf("%s is a program, so it may not import %s", folder, imported)
 				case layer <= models && (path == "net" || path == "net/http"):
 					t.Errorf("%s must have no sockets, but imports %s", folder, path)
