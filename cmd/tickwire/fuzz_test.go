@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tickwire/tickwire/examples/duel/workload"
 )
@@ -16,8 +17,12 @@ func FuzzText(f *testing.F) {
 	f.Add("7/120")
 	f.Fuzz(func(t *testing.T, text string) {
 		if r, err := readResults(strings.NewReader(text), &resultColumns{teamSeparator: "+"}, false); err == nil {
-			if !slices.IsSortedFunc(r.matches, func(a, b pastMatch) int { return a.date.Compare(b.date) }) {
-				t.Error("the matches are out of order")
+			var times []time.Time
+			for at := range r.history.oldestFirst() {
+				times = append(times, at)
+			}
+			if len(times) != r.history.matches || !slices.IsSortedFunc(times, time.Time.Compare) {
+				t.Errorf("%d matches came at %v", r.history.matches, times)
 			}
 		}
 		if mode, err := parseMode(text); err == nil && min(mode.Teams, mode.TeamSize) < 1 {

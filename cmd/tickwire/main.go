@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/tickwire/tickwire/internal/text"
 )
 
 const (
@@ -28,6 +30,8 @@ func main() {
 
 // run runs one command line and returns its exit status.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	// Any command may print what a player, a peer or a file wrote.
+	stdout, stderr = text.NewEscaper(stdout), text.NewEscaper(stderr)
 	if len(args) == 0 {
 		listCommands(stderr, "")
 		return exitUsage

@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/text"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/matchmaker"
 	"github.com/tickwire/tickwire/match/sqlstore"
@@ -127,10 +128,10 @@ func loadResults(path string, columns *resultColumns, needDates bool) (results *
 
 // ratePast predicts each match before it learns from it.
 func ratePast(system rating.System, results *pastResults, scoreFrom time.Time) (ratingsReport, error) {
-	report := ratingsReport{Matches: len(results.matches)}
+	report := ratingsReport{Matches: results.history.matches}
 	ratings := make([]rating.Rating, len(results.names))
 	var loss float64
-	for _, m := range results.matches {
+	for at, m := range results.history.oldestFirst() {
 		teams := make([]rating.Team, len(m.sides))
 		for i, side := range m.sides {
 			teams[i].Score = m.scores[i]
@@ -138,14 +139,14 @@ func ratePast(system rating.System, results *pastResults, scoreFrom time.Time) (
 				teams[i].Players = append(teams[i].Players, ratings[player])
 			}
 		}
-		if winner, loser := teams[0], teams[1]; winner.Score != loser.Score && !m.date.Before(scoreFrom) {
+		if winner, loser := teams[0], teams[1]; winner.Score != loser.Score && !at.Before(scoreFrom) {
 			if winner.Score < loser.Score {
 				winner, loser = loser, winner
 			}
-			loss -= math.Log(max(system.Predict(winner.Players, loser.Players, m.date), 1e-15))
+			loss -= math.Log(max(system.Predict(winner.Players, loser.Players, at), 1e-15))
 			report.Scored++
 		}
-		after, err := system.Update(teams, m.date)
+		after, err := system.Update(teams, at)
 		if err != nil {
 			return report, err
 		}
@@ -177,7 +178,7 @@ func printRatings(in *invocation, report ratingsReport, players int) error {
 		if r.Deviation > 0 {
 			value += fmt.Sprintf(" ± %.0f", r.Deviation)
 		}
-		fmt.Fprintf(out, "%d\t%s\t%s\t%d\n", i+1, r.Name, value, r.Games)
+		fmt.Fprintf(out, "%d\t%s\t%s\t%d\n", i+1, text.Escape(r.Name), value, r.Games)
 	}
 	return out.Flush()
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/tickwire/tickwire/internal/table"
@@ -35,65 +34,56 @@ func resultColumnFlags(in *invocation) *resultColumns {
 	return c
 }
 
-type pastMatch struct {
-	date   time.Time
-	sides  [2][]int // indexes into names
-	scores [2]float64
-}
-
 type pastResults struct {
-	matches []pastMatch
+	history history
 	names   []string
 	notes   []string
 
-	columns      *resultColumns
-	known        map[string]int
-	date         int
+	columns *resultColumns
+	known   map[string]int
+	// lastLine is where each player was last seen.
+	lastLine     []int
 	side, scores [2]int
 }
 
-// readResults returns the matches of a file, oldest first.
+// readResults reads a file a row at a time, and keeps only who played, who won and when.
 func readResults(file io.Reader, c *resultColumns, needDates bool) (*pastResults, error) {
-	data, err := io.ReadAll(io.LimitReader(file, table.MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
 	r := &pastResults{columns: c, known: map[string]int{}}
-	t, err := r.findColumns(string(data), needDates)
+	t, err := r.findColumns(file, needDates)
 	if err != nil {
 		return nil, err
 	}
-	var unplayed []int
-	for _, row := range t.Rows {
-		if r.scores[0] >= 0 && isNoScore(row.Text(r.scores[0])) && isNoScore(row.Text(r.scores[1])) {
-			unplayed = append(unplayed, row.Line)
-			continue
-		}
-		m, err := r.readMatch(row)
+	var unplayed, firstUnplayed int
+	var m pastMatch
+	for row, err := range t.Rows() {
 		if err != nil {
 			return nil, err
 		}
-		r.matches = append(r.matches, m)
+		if r.scores[0] >= 0 && isNoScore(row.Text(r.scores[0])) && isNoScore(row.Text(r.scores[1])) {
+			unplayed++
+			firstUnplayed = cmp.Or(firstUnplayed, row.Line)
+			// A fixture's date may be the one that shows whether the day comes first.
+			_, _ = r.history.dates.Read(row)
+			continue
+		}
+		if err := r.readMatch(row, &m); err != nil {
+			return nil, err
+		}
+		r.history.add(m)
 	}
-	if len(r.matches) == 0 {
+	if r.history.matches == 0 {
 		return nil, errors.New("it has a header, but no match with a result")
 	}
-	if len(unplayed) > 0 {
-		r.notes = append(r.notes, fmt.Sprintf("left out %d rows that have no scores, the first on line %d", len(unplayed), unplayed[0]))
+	if unplayed > 0 {
+		r.notes = append(r.notes, fmt.Sprintf("left out %d rows that have no scores, the first on line %d", unplayed, firstUnplayed))
 	}
-	if r.date < 0 {
+	if r.history.dates.Column < 0 {
 		r.notes = append(r.notes, "no column of dates was found, so rows are taken in order with no time between them; --date names one")
 	}
-	// In a file that runs newest first, so do the matches of one day.
-	byDate := func(a, b pastMatch) int { return a.date.Compare(b.date) }
-	if !slices.IsSortedFunc(r.matches, byDate) && slices.IsSortedFunc(r.matches, func(a, b pastMatch) int { return byDate(b, a) }) {
-		slices.Reverse(r.matches)
-	}
-	slices.SortStableFunc(r.matches, byDate)
-	return r, nil
+	return r, r.history.dates.Err()
 }
 
-func (r *pastResults) findColumns(text string, needDates bool) (*table.Table, error) {
+func (r *pastResults) findColumns(file io.Reader, needDates bool) (*table.Reader, error) {
 	c := r.columns
 	date := cmp.Or(c.date, "date|played|played_at|match_date|timestamp")
 	scored := []string{
@@ -107,24 +97,25 @@ func (r *pastResults) findColumns(text string, needDates bool) (*table.Table, er
 	if c.winner != "" || c.loser != "" {
 		layouts = layouts[1:]
 	}
-	var firstErr error
-	for _, names := range layouts {
-		required := names
-		if needDates || c.date != "" {
-			required = append(slices.Clone(names), date)
+	if needDates || c.date != "" {
+		for i := range layouts {
+			layouts[i] = append(layouts[i], date)
 		}
-		t, err := table.Read(strings.NewReader(text), required...)
-		if err != nil {
-			firstErr = cmp.Or(firstErr, err)
-			continue
-		}
-		r.date, r.side, r.scores = t.Column(date), [2]int{t.Column(names[0]), t.Column(names[1])}, [2]int{-1, -1}
-		if len(names) > 2 {
-			r.scores = [2]int{t.Column(names[2]), t.Column(names[3])}
-		}
-		return t, nil
 	}
-	return nil, fmt.Errorf("%w; --help lists the flags that name other columns", firstErr)
+	t, err := table.NewReader(file, layouts...)
+	if errors.As(err, new(*table.MissingError)) {
+		return nil, fmt.Errorf("%w; --help lists the flags that name other columns", err)
+	} else if err != nil {
+		return nil, err
+	}
+	names := layouts[t.Layout]
+	r.history.dates.Column = t.Column(date)
+	r.side = [2]int{t.Column(names[0]), t.Column(names[1])}
+	r.scores = [2]int{-1, -1}
+	if len(names) >= len(scored) {
+		r.scores = [2]int{t.Column(names[2]), t.Column(names[3])}
+	}
+	return t, nil
 }
 
 // isNoScore recognises the cell of a fixture that is yet to be played.
@@ -132,35 +123,37 @@ func isNoScore(cell string) bool {
 	return slices.Contains([]string{"", "-", "na", "n/a", "#n/a", "null"}, strings.ToLower(cell))
 }
 
-func (r *pastResults) readMatch(row table.Row) (m pastMatch, err error) {
-	if r.date >= 0 {
-		if m.date, err = row.Date(r.date); err != nil {
-			return m, err
+func (r *pastResults) readMatch(row table.Row, m *pastMatch) (err error) {
+	if r.history.dates.Column >= 0 {
+		if m.date, err = r.history.dates.Read(row); err != nil {
+			return err
 		}
 	}
 	m.scores = [2]float64{1, 0}
 	for i, column := range r.side {
 		if r.scores[i] >= 0 {
 			if m.scores[i], err = row.Float(r.scores[i]); err != nil {
-				return m, err
+				return err
 			}
 		}
 		names := []string{row.Text(column)}
 		if separator := r.columns.teamSeparator; separator != "" {
 			names = strings.Split(names[0], separator)
 		}
+		m.sides[i] = m.sides[i][:0]
 		for _, name := range names {
 			if name = r.tidy(name); name == "" {
-				return m, row.Errorf(column, "a name is missing")
+				return row.Errorf(column, "a name is missing")
 			}
 			player := r.player(name)
-			if slices.Contains(m.sides[0], player) || slices.Contains(m.sides[1], player) {
-				return m, row.Errorf(column, "%s is in the match twice", name)
+			if r.lastLine[player] == row.Line {
+				return row.Errorf(column, "%s is in the match twice", name)
 			}
+			r.lastLine[player] = row.Line
 			m.sides[i] = append(m.sides[i], player)
 		}
 	}
-	return m, nil
+	return nil
 }
 
 func (r *pastResults) tidy(name string) string {
@@ -178,7 +171,9 @@ func (r *pastResults) player(name string) int {
 	i, ok := r.known[key]
 	if !ok {
 		i = len(r.names)
-		r.known[key], r.names = i, append(r.names, name)
+		r.known[strings.Clone(key)] = i // or it would hold on to its whole line
+		r.names = append(r.names, strings.Clone(name))
+		r.lastLine = append(r.lastLine, 0)
 	}
 	return i
 }

@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -68,12 +70,14 @@ const resultsHeader = "date,home_team,away_team,home_score,away_score\n"
 func TestRatingsOfFilesInOtherForms(t *testing.T) {
 	const want = "3 3 0.6774, Red 1531.26, Green 1500.70, Blue 1468.03"
 	for name, c := range map[string][]string{
-		"clean":         {resultsHeader + "2024-01-20,Red,Blue,2,0\n2024-01-20,Green,Red,0,1\n2024-03-01,Blue,Green,1,3\n"},
-		"newest first":  {resultsHeader + "2024-03-01,Blue,Green,1,3\n2024-01-20,Green,Red,0,1\n2024-01-20,Red,Blue,2,0\n"},
-		"spreadsheet":   {"\ufeffOur league\r\nDate;Home Team;Away Team;Home Score;Away Score\r\n20/01/2024;Red;Blue;2;0\r\n\r\n20/01/2024;Green;RED ;0;1\r\n01/03/2024;blue;Green;1;3\r\n"},
-		"with fixtures": {resultsHeader + "2024-01-20,Red,Blue,2,0\n2024-01-20,Green,Red,0,1\n2024-03-01,Blue,Green,1,3\n2030-01-01,Red,Pink,NA,NA\n"},
-		"no scores":     {"winner,loser\nRed,Blue\nRed,Green\nGreen,Blue\n"},
-		"other columns": {"x,y,p,q\nRed,Blue,2,0\nGreen,Red,0,1\nBlue,Green,1,3\n", "--home", "x", "--away", "y", "--home-score", "p", "--away-score", "q"},
+		"clean":                   {resultsHeader + "2024-01-20,Red,Blue,2,0\n2024-01-20,Green,Red,0,1\n2024-03-01,Blue,Green,1,3\n"},
+		"newest first":            {resultsHeader + "2024-03-01,Blue,Green,1,3\n2024-01-20,Green,Red,0,1\n2024-01-20,Red,Blue,2,0\n"},
+		"spreadsheet":             {"\ufeffOur league\r\nDate;Home Team;Away Team;Home Score;Away Score\r\n20/01/2024;Red;Blue;2;0\r\n\r\n20/01/2024;Green;RED ;0;1\r\n01/03/2024;blue;Green;1;3\r\n"},
+		"with fixtures":           {resultsHeader + "2024-01-20,Red,Blue,2,0\n2024-01-20,Green,Red,0,1\n2024-03-01,Blue,Green,1,3\n2030-01-01,Red,Pink,NA,NA\n"},
+		"month first, shown last": {resultsHeader + "1/2/2024,Red,Blue,2,0\n1/2/2024,Green,Red,0,1\n2/1/2024,Blue,Green,1,3\n2/13/2024,Red,Blue,,\n"},
+		"shuffled":                {resultsHeader + "2024-01-21,Green,Red,0,1\n2024-03-01,Blue,Green,1,3\n2024-01-20,Red,Blue,2,0\n"},
+		"no scores":               {"winner,loser\nRed,Blue\nRed,Green\nGreen,Blue\n"},
+		"other columns":           {"x,y,p,q\nRed,Blue,2,0\nGreen,Red,0,1\nBlue,Green,1,3\n", "--home", "x", "--away", "y", "--home-score", "p", "--away-score", "q"},
 	} {
 		if got, _ := rateFile(t, append([]string{writeResults(t, c[0]), "--system", "elo"}, c[1:]...)...); got != want {
 			t.Errorf("%s: %s", name, got)
@@ -86,16 +90,49 @@ func TestRatingsOfFilesInOtherForms(t *testing.T) {
 
 func TestRatingsNameTheCauseOfAnError(t *testing.T) {
 	for text, want := range map[string]string{
-		resultsHeader + "01/02/2024,Red,Blue,2,0\n":  "01/02/2024",
-		resultsHeader + "2024-01-02,Red,Blue,2,\n":   "line 2: away_score",
-		resultsHeader + "2024-01-02,Red,red,2,1\n":   "in the match twice",
-		resultsHeader + "2024-01-02,,Blue,2,1\n":     "a name is missing",
-		resultsHeader:                                "no match",
-		"date,home_team,away_team\n2024-01-02,a,b\n": "home_score",
+		resultsHeader + "01/02/2024,Red,Blue,2,0\n":          "01/02/2024",
+		resultsHeader + "2024-01-02,Red,Blue,2,\n":           "line 2: away_score",
+		resultsHeader + "2024-01-02,Red,red,2,1\n":           "in the match twice",
+		resultsHeader + "2024-01-02,,Blue,2,1\n":             "a name is missing",
+		"winner,loser\nAna,Bo\n\xC8\xE2\xE0\xED,Bo\n":        "line 3 is not UTF-8 text; save the file as UTF-8",
+		"winner,loser\nSmith, J,Bo\n":                        "line 2 has 3 values",
+		"winner,loser\nAna,\"Ace\" Jones\n":                  `line 2, "Ana,\"Ace\" Jones": text follows a closing quote`,
+		"winner,loser\nAna,\"Bo\nCy,Di\nEd,Flo\"\nGus,Hal\n": "line 2 opens a quote that line 4 closes",
+		"winner,looser\nAna,Bo\n":                            "no column named loser",
+		resultsHeader:                                        "no match",
+		"date,home_team,away_team\n2024-01-02,a,b\n":         "home_score",
 	} {
 		var stdout, stderr strings.Builder
 		if status := run(t.Context(), []string{"ratings", writeResults(t, text)}, &stdout, &stderr); status != 1 || !strings.Contains(stderr.String(), want) {
 			t.Errorf("%q: status %d, %s", text, status, &stderr)
 		}
+	}
+}
+
+// heapAtEnd is the end of a file, which notes how much of the heap is in use by then.
+type heapAtEnd struct{ bytes uint64 }
+
+func (h *heapAtEnd) Read([]byte) (int, error) {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	h.bytes = stats.HeapAlloc
+	return 0, io.EOF
+}
+
+func TestRatingsKeepLittleOfEachRow(t *testing.T) {
+	const rows = 200_000
+	thousand := strings.Repeat("2024-01-20,Red,Blue,2,0,"+strings.Repeat("x", 100)+"\n", 1000)
+	var before, after heapAtEnd
+	parts := []io.Reader{&before, strings.NewReader(strings.TrimSpace(resultsHeader) + ",note\n")}
+	for range rows / 1000 {
+		parts = append(parts, strings.NewReader(thousand))
+	}
+	results, err := readResults(io.MultiReader(append(parts, &after)...), new(resultColumns), false)
+	if err != nil || results.history.matches != rows {
+		t.Fatal(err)
+	}
+	if kept := (int64(after.bytes) - int64(before.bytes)) / rows; kept > 24 {
+		t.Errorf("kept %d bytes of each row", kept)
 	}
 }

@@ -1,218 +1,172 @@
-// Package table reads CSV files as people and spreadsheets save them, and writes
-// CSV that a spreadsheet cannot take for formulas.
+// Package table reads CSV files as people and spreadsheets save them, a row at a time,
+// and writes CSV that a spreadsheet cannot take for formulas.
 //
-// The reader accepts UTF-8, UTF-16 and Windows-1252, any line ending, commas,
-// semicolons, tabs or bars, titles above the header, blank rows, repeated headers,
-// and column names in any case or order. Where a value is ambiguous, it returns an
-// error that names the line, the column and the fix.
+// The reader accepts what package text does, with commas, semicolons, tabs or bars,
+// titles above the header, blank rows, repeated headers, and column names in any case or
+// order. Where a value is ambiguous, it returns an error that names the line, the column
+// and the fix.
 package table
 
 import (
 	"bufio"
-	"encoding/csv"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"iter"
 	"slices"
 	"strings"
-	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/tickwire/tickwire/internal/text"
 )
 
-const (
-	// MaxBytes is the size of the largest file that Read accepts.
-	MaxBytes = 256 << 20
-	// maxLine bounds the cells in a row, each of which costs far more than its separator.
-	maxLine = 1 << 20
-	// headerSearch is how many lines from the top may hold the header.
-	headerSearch = 50
-	separators   = ",;\t|"
-)
+// MaxBytes is the size of the largest file that a Reader accepts.
+const MaxBytes = 1 << 30
 
-// Table is the rows of a file under its header.
-type Table struct {
-	// Header holds the column names as the file spells them.
-	Header []string
-	// Rows holds every row that is not blank.
-	Rows []Row
+var errTooLarge = fmt.Errorf("the file is over %d GiB; leave out the oldest rows, or unused columns", MaxBytes>>30)
 
-	separator rune
-	columns   map[string]int
-	dayOrder  map[int]dateOrder
+// Reader reads the rows of a file under its header.
+type Reader struct {
+	header
+	lines *text.Scanner
+	read  int
+	// narrowest is the fewest cells in a row so far. padded is the widest of the rows that
+	// have more than the header, and that a stray separator could have made so.
+	narrowest int
+	padded    struct{ line, cells int }
 }
 
-// Row is one row of a Table. Its methods take a column's index from Table.Column.
+// Row is one row of a file. Its methods take a column's index from Reader.Column.
 type Row struct {
 	// Line is where the row starts in the file, counting from 1.
-	Line  int
-	cells []string
-	table *Table
+	Line   int
+	cells  []string
+	header *header
 }
 
-// Read reads a table whose header has all the required columns. A name may list
-// alternatives, as in "home|home_team". Names match whatever their case, spaces
-// and punctuation.
-func Read(r io.Reader, required ...string) (*Table, error) {
-	text, err := readText(r)
-	if err != nil {
+// NewReader reads up to a header that has all the columns of one of the layouts. A
+// column's name may list alternatives, as in "home|home_team". Names match whatever their
+// case, spaces and punctuation.
+func NewReader(file io.Reader, layouts ...[]string) (*Reader, error) {
+	if f, ok := file.(fs.File); ok {
+		if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
+			return nil, errTooLarge
+		}
+	}
+	buffered := bufio.NewReader(file)
+	switch magic, _ := buffered.Peek(4); {
+	case string(magic) == "PK\x03\x04", string(magic) == "\xD0\xCF\x11\xE0":
+		return nil, errors.New("the file is a workbook or an archive; save the sheet as CSV")
+	case bytes.HasPrefix(magic, []byte("\x1F\x8B")):
+		return nil, errors.New("the file is compressed; unpack it first")
+	}
+	r := &Reader{lines: text.NewScanner(buffered), narrowest: text.MaxLine}
+	if err := r.findHeader(layouts); err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(text) {
-		if len(line) > maxLine {
-			return nil, fmt.Errorf("a line is over %d MiB; save the file as CSV with one row a line", maxLine>>20)
+	return r, nil
+}
+
+// nextLine returns a line with its accents composed, or io.EOF.
+func (r *Reader) nextLine() (string, error) {
+	if !r.lines.Scan() {
+		if err := r.lines.Err(); err != nil {
+			return "", err
 		}
+		return "", io.EOF
 	}
-	t, line, rest, err := findHeader(text, required)
-	if err != nil {
-		return nil, err
+	r.read += len(r.lines.Bytes()) + 1
+	if r.read > MaxBytes {
+		return "", errTooLarge
 	}
-	for _, name := range required {
-		key := fold(t.Header[t.Column(name)])
-		if slices.ContainsFunc(t.Header[t.Column(name)+1:], func(h string) bool { return fold(h) == key }) {
-			return nil, fmt.Errorf("line %d: two columns are named %q; rename or remove one", line, t.Header[t.Column(name)])
-		}
-	}
-	return t, t.readRows(rest, line)
+	return norm.NFC.String(string(r.lines.Bytes())), nil
 }
 
-// Column returns the index of the first column with one of the names, or -1.
-func (t *Table) Column(names string) int {
-	for name := range strings.SplitSeq(names, "|") {
-		if i, ok := t.columns[fold(name)]; ok {
-			return i
-		}
-	}
-	return -1
-}
-
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
-}
-
-func newCSV(text io.Reader, separator rune) *csv.Reader {
-	r := csv.NewReader(text)
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = separator, -1, separator != '\t'
-	return r
-}
-
-func clean(cells []string) []string {
-	for i, cell := range cells {
-		cells[i] = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == '\u200B' })
-	}
-	return cells
-}
-
-// findHeader tries each separator on each of the first lines.
-func findHeader(text string, required []string) (t *Table, line int, rest string, err error) {
-	var nearest *Table
-	var lacks []string
-	buffer := bufio.NewReader(nil) // or each try would make its own
-	for rest = text; rest != "" && line < headerSearch; {
-		var head string
-		head, rest, _ = strings.Cut(rest, "\n")
-		line++
-		for _, separator := range separators {
-			buffer.Reset(strings.NewReader(head))
-			r := newCSV(buffer, separator)
-			r.LazyQuotes = true
-			cells, _ := r.Read()
-			c := &Table{Header: clean(cells), separator: separator, columns: map[string]int{}}
-			for i, name := range slices.Backward(c.Header) {
-				if key := fold(name); key != "" {
-					c.columns[key] = i
-				}
-			}
-			missing := slices.DeleteFunc(slices.Clone(required), func(name string) bool { return c.Column(name) >= 0 })
-			switch {
-			case len(c.columns) == 0:
-			case len(missing) == 0 && (t == nil || len(c.columns) > len(t.columns)):
-				t = c
-			case nearest == nil || len(missing) < len(lacks) || len(missing) == len(lacks) && len(c.columns) > len(nearest.columns):
-				nearest, lacks = c, missing
+// Rows yields each row that is not blank, and ends at the first error. A Row is valid
+// until the next.
+func (r *Reader) Rows() iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		row := Row{header: &r.header}
+		for {
+			err := r.readRow(&row)
+			if errors.Is(err, io.EOF) || !yield(row, err) || err != nil {
+				return
 			}
 		}
-		if t != nil {
-			return t, line, rest, nil
-		}
 	}
-	if nearest == nil {
-		return nil, 0, "", errors.New("the file is empty")
-	}
-	return nil, 0, "", fmt.Errorf("no column named %s; add a header row that has it (the closest is %.120q)",
-		strings.ReplaceAll(strings.Join(lacks, ", "), "|", " or "), strings.Join(nearest.Header, string(nearest.separator)))
 }
 
-func (t *Table) readRows(text string, headerLine int) error {
-	strict := newCSV(strings.NewReader(text), t.separator)
+func (r *Reader) readRow(row *Row) error {
 	for {
-		start := strict.InputOffset()
-		cells, err := strict.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
+		line, err := r.nextLine()
+		if err != nil {
+			return err
 		}
-		var line int
-		if fault := new(csv.ParseError); errors.As(err, &fault) {
-			line = fault.StartLine
-			if cells = t.repair(text[start:strict.InputOffset()]); cells == nil || fault.Line != line {
-				return fmt.Errorf("line %d: a quote is not closed; double any quote inside a quoted value", headerLine+line)
-			}
-		} else {
-			line, _ = strict.FieldPos(0)
+		row.Line = r.lines.Line()
+		if err := r.readCells(row, line); err != nil {
+			return err
 		}
-		cells = clean(cells)
-		for len(cells) > 0 && cells[len(cells)-1] == "" {
-			cells = cells[:len(cells)-1]
+		width := len(row.cells)
+		for len(row.cells) > 0 && row.cells[len(row.cells)-1] == "" {
+			row.cells = row.cells[:len(row.cells)-1]
 		}
-		switch {
-		case len(cells) == 0, t.isHeader(cells), len(cells) == 1 && len(t.Header) > 1 && strings.HasPrefix(cells[0], "#"):
-		case len(cells) > len(t.Header):
-			return fmt.Errorf("line %d has %d values but the header has %d; put quotes around a value that holds %q",
-				headerLine+line, len(cells), len(t.Header), t.separator)
-		default:
-			t.Rows = append(t.Rows, Row{Line: headerLine + line, cells: cells, table: t})
+		isComment := len(row.cells) == 1 && len(r.names) > 1 && strings.HasPrefix(row.cells[0], "#")
+		if len(row.cells) > 0 && !isComment && !r.isRepeatedBy(row.cells) {
+			return r.checkWidth(row, width)
 		}
 	}
 }
 
-// repair reads a line that has a quote inside an unquoted value, or spaces after a
-// quoted one. It returns nil if the line has a worse fault.
-func (t *Table) repair(line string) (cells []string) {
-	for rest, more := strings.TrimSpace(line), true; more; {
-		var cell string
-		if quoted, ok := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); ok {
-			inner, after, closed := cutQuoted(quoted)
-			cell, rest, more = strings.Cut(after, string(t.separator))
-			if !closed || strings.TrimSpace(cell) != "" {
-				return nil
-			}
-			cell = strings.ReplaceAll(inner, `""`, `"`)
-		} else {
-			cell, rest, more = strings.Cut(rest, string(t.separator))
+// readCells reads the row that starts with line. A quoted value may go on over more lines,
+// as a note does, unless that could be two stray quotes with rows between them.
+func (r *Reader) readCells(row *Row, line string) (err error) {
+	rowLike := 0
+	next := func() (string, error) {
+		if r.couldBeRow(line) {
+			rowLike++
 		}
-		cells = append(cells, cell)
+		line, err = r.nextLine()
+		return line, err
 	}
-	return cells
+	row.cells, err = split(row.cells[:0], line, r.separator, next)
+	spans := r.lines.Line() > row.Line
+	switch {
+	case errors.Is(err, errAfterQuote) && !spans:
+		return fmt.Errorf("line %d, %.80q: %w", row.Line, line, err)
+	case errors.Is(err, errAfterQuote), errors.Is(err, errOpenQuote):
+		return fmt.Errorf("line %d: %w", row.Line, errOpenQuote)
+	case err != nil || !spans:
+		return err
+	}
+	if r.couldBeRow(line) {
+		rowLike++
+	}
+	if rowLike > 1 || slices.ContainsFunc(r.required, func(column int) bool { return strings.Contains(row.Text(column), "\n") }) {
+		return fmt.Errorf("line %d opens a quote that line %d closes; remove the stray quotes, or put the value on one line", row.Line, r.lines.Line())
+	}
+	return nil
 }
 
-// cutQuoted cuts text at its first quote that is not doubled.
-func cutQuoted(text string) (inner, after string, closed bool) {
-	for i := 0; i < len(text); i++ {
-		if strings.HasPrefix(text[i:], `""`) {
-			i++
-		} else if text[i] == '"' {
-			return text[:i], text[i+1:], true
-		}
+// checkWidth refuses a row whose values a stray separator has moved. Empty cells past the
+// header are harmless if every row has them, or if nothing follows the required columns.
+func (r *Reader) checkWidth(row *Row, width int) error {
+	tooWide := func(line, cells int) error {
+		return fmt.Errorf("line %d has %d values but the header has %d; put quotes around a value that holds %q", line, cells, len(r.names), r.separator)
 	}
-	return text, "", false
-}
-
-func (t *Table) isHeader(cells []string) bool {
-	return len(cells) > 1 && len(cells) >= len(t.columns) && len(cells) <= len(t.Header) &&
-		slices.EqualFunc(cells, t.Header[:len(cells)], strings.EqualFold)
+	if len(row.cells) > len(r.names) {
+		return tooWide(row.Line, len(row.cells))
+	}
+	if width > max(len(r.names), r.padded.cells) && len(row.cells) > r.leastCells {
+		r.padded.line, r.padded.cells = row.Line, width
+	}
+	r.narrowest = min(r.narrowest, width)
+	if r.padded.cells > r.narrowest {
+		return tooWide(r.padded.line, r.padded.cells)
+	}
+	return nil
 }
 
 // Text returns a cell without the space around it. A missing cell, or column -1, is empty.
@@ -226,8 +180,8 @@ func (r Row) Text(column int) string {
 // Errorf returns an error about a cell, which names its line, column and value.
 func (r Row) Errorf(column int, format string, args ...any) error {
 	name := "a missing column"
-	if column >= 0 && column < len(r.table.Header) {
-		name = r.table.Header[column]
+	if column >= 0 && column < len(r.header.names) {
+		name = r.header.names[column]
 	}
 	return fmt.Errorf("line %d: %s is %.60q: %w", r.Line, name, r.Text(column), fmt.Errorf(format, args...))
 }

@@ -42,12 +42,9 @@ func ReadRecording(r io.Reader) (Recording, error) {
 	for _, c := range columns {
 		names = append(names, c.name)
 	}
-	t, err := table.Read(r, names...)
+	t, err := table.NewReader(r, names)
 	if err != nil {
 		return nil, err
-	}
-	if len(t.Rows) == 0 {
-		return nil, errors.New("there are no rows under the header")
 	}
 	var at [len(columns)]int
 	for i, name := range names {
@@ -58,8 +55,11 @@ func ReadRecording(r io.Reader) (Recording, error) {
 		input duel.Input
 		line  int
 	}
-	entries, frames, players := make(map[key]entry, len(t.Rows)), 0, 2
-	for _, row := range t.Rows {
+	entries, frames, players := map[key]entry{}, 0, 2
+	for row, err := range t.Rows() {
+		if err != nil {
+			return nil, err
+		}
 		var v [len(columns)]int64
 		for i, c := range columns {
 			if v[i], err = row.Int(at[i], c.least, c.most); err != nil {
@@ -76,6 +76,9 @@ func ReadRecording(r io.Reader) (Recording, error) {
 				other.line, row.Line, k.player, k.frame)
 		}
 		entries[k], frames, players = entry{input, row.Line}, max(frames, k.frame+1), max(players, k.player+1)
+	}
+	if len(entries) == 0 {
+		return nil, errors.New("there are no rows under the header")
 	}
 	if frames > framesPerRow*len(entries) {
 		return nil, fmt.Errorf("%d rows are too few for %d frames: number the frames from 0, with a row for every %d", len(entries), frames, framesPerRow)
