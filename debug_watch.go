@@ -31,6 +31,7 @@ func (w *Watch) Close() { w.closed, w.unsent = true, true }
 // Watch calls handle, between ticks, with reports that it may keep. They depend on the
 // network, so keep them out of the game's rules.
 func (r *Room) Watch(handle func(*DebugReport)) *Watch {
+	r.fence.Check()
 	w := &Watch{handle: handle}
 	r.addWatcher(&watcher{Watch: w})
 	return w

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -182,11 +183,13 @@ func (g *Game) catalogue() []*declaration {
 type slots struct {
 	game  *Game
 	parts []any
+	fence *drive.Fence // nil on a client
 }
 
 // mustHave panics on a handle of another game. That is a mistake in the program,
 // which nothing from the network can cause.
 func (s *slots) mustHave(d *declaration) {
+	s.fence.Check()
 	if d.game != s.game || d.index >= len(s.parts) {
 		panic(fmt.Sprintf("tickwire: %v was not declared on game %q before its room or client was made", d, s.game.name))
 	}

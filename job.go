@@ -1,6 +1,7 @@
 package tickwire
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,11 +15,13 @@ var errTooManyJobs = fmt.Errorf("tickwire: %d jobs are already running: %w", max
 
 // Go runs slow work, such as a database call, off the tick, and then runs done on
 // the room's goroutine at the start of a later tick. The work must not touch the
-// room. Its context ends when the room does.
+// room. A server waits for it before it stops the room. Its context ends 10 s after the
+// room does.
 //
 // A recording keeps the result as JSON and the error as text, and playing it back
 // calls done with those instead of running the work.
 func Go[T any](r *Room, work func(context.Context) (T, error), done func(T, error)) {
+	r.fence.Check()
 	r.lastJob++
 	number := r.lastJob
 	if r.playback != nil {
@@ -81,6 +84,7 @@ func (r *Room) recordable(value any) []byte {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		r.config.Log.Error("an outside result cannot be recorded, so the recording will not verify", "tick", r.tick, "err", err)
+		r.recordingErr = cmp.Or(r.recordingErr, err)
 	}
 	return encoded
 }

@@ -99,6 +99,7 @@ func (s *serverJoin[Q, A]) consider(p *Peer) {
 		return
 	}
 	s.handler(p, question, func(answer A, refusal error) {
+		p.room.fence.Check()
 		var w wire.Writer
 		if err := s.answer.encode(&w, answer, &p.room.stats.Clamped); err != nil && refusal == nil {
 			refusal = fmt.Errorf("the server's welcome: %w", err)

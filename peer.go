@@ -71,11 +71,15 @@ func (p *Peer) Data() []byte { return p.data }
 func (p *Peer) Bot() bool { return p.bot }
 
 // Away reports whether the peer has timed out and may yet come back.
-func (p *Peer) Away() bool { return p.away }
+func (p *Peer) Away() bool {
+	p.room.fence.Check()
+	return p.away
+}
 
 // Seat returns one of the peer's seats, counted from 0, or nil. A peer without the
 // player role has none.
 func (p *Peer) Seat(index int) *Seat {
+	p.room.fence.Check()
 	if index < 0 || index >= len(p.seats) {
 		return nil
 	}
@@ -83,12 +87,16 @@ func (p *Peer) Seat(index int) *Seat {
 }
 
 // Seats yields the peer's seats.
-func (p *Peer) Seats() iter.Seq[*Seat] { return slices.Values(p.seats) }
+func (p *Peer) Seats() iter.Seq[*Seat] {
+	p.room.fence.Check()
+	return slices.Values(p.seats)
+}
 
 // AddBot joins a peer that has one seat and no client; give it input with
 // [InputType.Supply], and remove it with Kick. The join handlers run at once. A bot
 // takes none of MaxPlayers, and does not keep an empty room open.
 func (r *Room) AddBot(name string) *Peer {
+	r.fence.Check()
 	p := r.addPeer(arrival{player: name, roles: token.Player, seatCount: 1})
 	p.bot, p.stage, p.joining = true, peerLoading, true
 	p.join()
@@ -100,7 +108,10 @@ func (r *Room) AddBot(name string) *Peer {
 
 // Kick removes the peer, whose client gets [ErrKicked] with the text. The reliable
 // messages already sent to it get up to 2 s to arrive first.
-func (p *Peer) Kick(text string) { p.dismiss(drive.Goodbye{Reason: drive.Kicked, Text: text}) }
+func (p *Peer) Kick(text string) {
+	p.room.fence.Check()
+	p.dismiss(drive.Goodbye{Reason: drive.Kicked, Text: text})
+}
 
 func (p *Peer) dismiss(why drive.Goodbye) {
 	if p.dismissed || p.stage == peerGone {
@@ -118,6 +129,7 @@ func (p *Peer) dismiss(why drive.Goodbye) {
 // this one with [ErrTransferred], and its client joins the other by itself. No more of
 // its commands are handled here, and its reliable messages get up to 2 s to arrive first.
 func (p *Peer) Transfer(room string) error {
+	p.room.fence.Check()
 	r, err := p.room, ErrNotConnected
 	switch conn := p.conn; {
 	case r.playback != nil && r.inBeat:
@@ -141,6 +153,7 @@ func (p *Peer) Transfer(room string) error {
 // applies the room's Policy. The room reports breaches of the protocol itself; the
 // game adds its own, as from package guard.
 func (p *Peer) Report(v guard.Violation) {
+	p.room.fence.Check()
 	r := p.room
 	if p.dismissed || p.stage == peerGone {
 		return

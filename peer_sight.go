@@ -21,6 +21,7 @@ type sight struct {
 // entities that the peer controls, or else those it owns, and when there are none it
 // stays where it was.
 func (p *Peer) SetView(radius float64, centres ...[3]float64) {
+	p.room.fence.Check()
 	p.sight.radius, p.sight.fixed = max(radius, 0), len(centres) > 0
 	if p.sight.fixed {
 		p.sight.centres = append(p.sight.centres[:0], centres...)
@@ -28,10 +29,16 @@ func (p *Peer) SetView(radius float64, centres ...[3]float64) {
 }
 
 // Subscribe lets the peer see the entities of a group; see [Room.SetGroup].
-func (p *Peer) Subscribe(group string) { p.setSubscribed(group, true) }
+func (p *Peer) Subscribe(group string) {
+	p.room.fence.Check()
+	p.setSubscribed(group, true)
+}
 
 // Unsubscribe undoes Subscribe.
-func (p *Peer) Unsubscribe(group string) { p.setSubscribed(group, false) }
+func (p *Peer) Unsubscribe(group string) {
+	p.room.fence.Check()
+	p.setSubscribed(group, false)
+}
 
 func (p *Peer) setSubscribed(name string, on bool) {
 	group := p.room.entities.group(name)
@@ -49,6 +56,7 @@ func (p *Peer) setSubscribed(name string, on bool) {
 
 // SetBudget replaces the room's Budget for this peer. Zero is none, and the least is 512.
 func (p *Peer) SetBudget(bytesPerSecond int) {
+	p.room.fence.Check()
 	if p.budget = 0; bytesPerSecond > 0 {
 		p.budget = max(bytesPerSecond, link.MinBudget)
 	}

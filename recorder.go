@@ -1,6 +1,7 @@
 package tickwire
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
@@ -65,6 +66,7 @@ func (r *Room) startRecording() {
 	}
 	if err != nil {
 		r.config.Log.Error("the match will not be recorded", "err", err)
+		r.recordingErr = err
 		return
 	}
 	r.recorder = &recorder{file: file}
@@ -93,19 +95,21 @@ func (rec *recorder) end(r *Room) {
 	}
 	if err := rec.file.HashedFrame(rec.record.Bytes(), r.Hash()); err != nil {
 		r.config.Log.Error("the recording has stopped; the match goes on", "tick", r.tick, "err", err)
+		r.recordingErr = cmp.Or(r.recordingErr, err)
 		r.recorder = nil
 	}
 }
 
-func (r *Room) stopRecording() (err error) {
+func (r *Room) stopRecording() error {
+	err := r.recordingErr
 	if r.recorder != nil {
-		err = r.recorder.file.Close()
+		err = errors.Join(err, r.recorder.file.Close())
 	}
 	if closer, ok := r.config.Record.(io.Closer); ok {
 		err = errors.Join(err, closer.Close())
 	}
 	if r.recorder, r.config.Record = nil, nil; err != nil {
-		return fmt.Errorf("tickwire: finishing the recording: %w", err)
+		return fmt.Errorf("tickwire: the recording is not whole: %w", err)
 	}
 	return nil
 }
@@ -113,6 +117,7 @@ func (r *Room) stopRecording() (err error) {
 // Hash returns a hash of the room's state: its tick, its generator, its statics and
 // every entity, server-only fields included. It takes time in proportion to them.
 func (r *Room) Hash() uint64 {
+	r.fence.Check()
 	r.hashed, _ = r.source.AppendBinary(r.hashed[:0]) // it never fails
 	hash := hashBytes(r.tick, r.hashed)
 	for _, static := range r.statics {

@@ -94,6 +94,7 @@ func (s *serverRequest[Q, A]) receive(from *Peer, body *wire.Reader) error {
 	// A reloaded client numbers its calls afresh, and must not get this answer.
 	process, answered := from.process, false
 	reply := func(answer A, err error) {
+		s.room.fence.Check()
 		if !answered && from.process == process {
 			answered = true
 			s.reply(from, number, answer, err)

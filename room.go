@@ -18,7 +18,7 @@ import (
 type roomHandle = drive.Handle[drive.Room]
 
 // Room is one match on a server. Set it up, then hand it to package host or sim.
-// From then on only its own handlers may touch it.
+// From then on only its own handlers may touch it, and any other use panics.
 //
 // Each tick runs, in this order: joins, results of slow work, commands and leaves;
 // timers; the game's rules; the tick hooks; and the sending of snapshots.
@@ -75,6 +75,7 @@ type Room struct {
 	world           *snapshot.World
 	visibilityRules int
 	recorder        *recorder
+	recordingErr    error // the first thing that spoilt the recording
 	playback        *Playback
 	observer        *observer // nil unless the room is watched
 	meddling        *meddling // nil unless a tool has used a control
@@ -119,6 +120,7 @@ func NewRoom(game *Game, config RoomConfig) (*Room, error) {
 		playback:     config.playback,
 	}
 	r.roomHandle = drive.Hold[drive.Room](roomCore{r})
+	r.fence = drive.FenceOf(r)
 	r.step = Step{Dt: 1 / float32(config.TickRate), Tick: r.tick, room: r}
 	r.entities.byID = map[ID]*entity{}
 	r.seed(config.Seed)
@@ -133,11 +135,12 @@ func NewRoom(game *Game, config RoomConfig) (*Room, error) {
 
 func (r *Room) scope() scope { return scope{room: r.present()} }
 
-// present explains the commonest mistake in a rule.
+// present explains the commonest mistakes with a room.
 func (r *Room) present() *Room {
 	if r == nil {
 		panic("tickwire: the Room is nil, as Step.Room is on a client; test it first, or pass the Step itself")
 	}
+	r.fence.Check()
 	return r
 }
 
@@ -170,6 +173,7 @@ func (r *Room) Rand() *rand.Rand {
 
 // WorldSeed returns the seed that every client is told, as for generating terrain.
 func (r *Room) WorldSeed() uint64 {
+	r.fence.Check()
 	r.seedsInUse = true
 	return r.worldSeed
 }
@@ -186,17 +190,26 @@ func (r *Room) Name() string {
 }
 
 // Tick returns the number of the tick that is running, or that ran last.
-func (r *Room) Tick() uint64 { return r.tick }
+func (r *Room) Tick() uint64 {
+	r.fence.Check()
+	return r.tick
+}
 
 // TickRate returns the ticks in a second of game time.
 func (r *Room) TickRate() int { return r.config.TickRate }
 
 // Time returns the game time since the room began. It obeys the time scale.
-func (r *Room) Time() time.Duration { return r.ticksToTime(r.tick - r.config.FirstTick) }
+func (r *Room) Time() time.Duration {
+	r.fence.Check()
+	return r.ticksToTime(r.tick - r.config.FirstTick)
+}
 
 // Clock returns the server's monotonic clock, which [Client.ServerClock] estimates.
 // It runs through a pause and is not recorded, so keep it out of the game's rules.
-func (r *Room) Clock() time.Duration { return r.now }
+func (r *Room) Clock() time.Duration {
+	r.fence.Check()
+	return r.now
+}
 
 func (r *Room) ticksToTime(ticks uint64) time.Duration {
 	rate := uint64(r.config.TickRate)
@@ -205,6 +218,7 @@ func (r *Room) ticksToTime(ticks uint64) time.Duration {
 
 // Peers yields the peers that have joined, those that are away included.
 func (r *Room) Peers() iter.Seq[*Peer] {
+	r.fence.Check()
 	return func(yield func(*Peer) bool) {
 		for _, p := range r.peers {
 			if p.stage == peerJoined && !yield(p) {
@@ -217,6 +231,7 @@ func (r *Room) Peers() iter.Seq[*Peer] {
 // Admitted yields what [Room.Peers] does, and also the peers that are still loading, as
 // for checking that a name is free. One of those may go without an OnJoin or OnLeave.
 func (r *Room) Admitted() iter.Seq[*Peer] {
+	r.fence.Check()
 	return func(yield func(*Peer) bool) {
 		for _, p := range r.peers {
 			if (p.stage == peerLoading || p.stage == peerJoined) && !yield(p) {
@@ -228,6 +243,7 @@ func (r *Room) Admitted() iter.Seq[*Peer] {
 
 // Peer returns the peer with an id, or nil once it has left.
 func (r *Room) Peer(id PeerID) *Peer {
+	r.fence.Check()
 	i, found := slices.BinarySearchFunc(r.peers, id, func(p *Peer, id PeerID) int { return int(p.id) - int(id) })
 	if !found || r.peers[i].stage == peerGone {
 		return nil
@@ -238,6 +254,7 @@ func (r *Room) Peer(id PeerID) *Peer {
 // Close ends the room after this tick. Reliable messages get up to 2 s to arrive, and
 // the work of [Go] to finish, and then clients get [ErrShutdown] with the text.
 func (r *Room) Close(text string) {
+	r.fence.Check()
 	if r.closing == nil {
 		r.closing = &drive.Goodbye{Reason: drive.Shutdown, Text: text}
 	}
@@ -245,20 +262,30 @@ func (r *Room) Close(text string) {
 
 // OnAdmit adds a check on each arriving peer. An error refuses it, and the error's
 // text goes to the player. For a typed or slow conversation, see [Join].
-func (r *Room) OnAdmit(check func(*Peer) error) { r.hooks.admit = append(r.hooks.admit, check) }
+func (r *Room) OnAdmit(check func(*Peer) error) {
+	r.fence.Check()
+	r.hooks.admit = append(r.hooks.admit, check)
+}
 
 // OnJoin adds a handler for a peer that is admitted and has loaded, whatever its role.
-func (r *Room) OnJoin(handle func(*Peer)) { r.hooks.join = append(r.hooks.join, handle) }
+func (r *Room) OnJoin(handle func(*Peer)) {
+	r.fence.Check()
+	r.hooks.join = append(r.hooks.join, handle)
+}
 
 // OnLeave adds a handler for a joined peer's leaving, with the reason. Afterwards
 // the entities that it still owns are despawned.
 func (r *Room) OnLeave(handle func(p *Peer, reason error)) {
+	r.fence.Check()
 	r.hooks.leave = append(r.hooks.leave, handle)
 }
 
 // OnAway adds a handler for a peer that has timed out, and keeps its place for the
 // resume window. A bot can take its seat meanwhile; see [InputType.Supply].
-func (r *Room) OnAway(handle func(*Peer)) { r.hooks.away = append(r.hooks.away, handle) }
+func (r *Room) OnAway(handle func(*Peer)) {
+	r.fence.Check()
+	r.hooks.away = append(r.hooks.away, handle)
+}
 
 // Return describes how a peer came back.
 type Return struct {
@@ -271,20 +298,30 @@ type Return struct {
 }
 
 // OnBack adds a handler for a peer that was away, or has reloaded, and plays again.
-func (r *Room) OnBack(handle func(*Peer, Return)) { r.hooks.back = append(r.hooks.back, handle) }
+func (r *Room) OnBack(handle func(*Peer, Return)) {
+	r.fence.Check()
+	r.hooks.back = append(r.hooks.back, handle)
+}
 
 // OnTick adds a hook for what no player controls. Hooks run on each tick in the
 // order of adding, after the game's rules, and on the server only.
-func (r *Room) OnTick(hook func(*Step)) { r.hooks.tick = append(r.hooks.tick, hook) }
+func (r *Room) OnTick(hook func(*Step)) {
+	r.fence.Check()
+	r.hooks.tick = append(r.hooks.tick, hook)
+}
 
 // OnViolation adds a handler for a peer's misbehaviour. It gets what the room's
 // Policy is about to do.
 func (r *Room) OnViolation(handle func(*Peer, guard.Violation, guard.Action)) {
+	r.fence.Check()
 	r.hooks.violation = append(r.hooks.violation, handle)
 }
 
 // OnClose adds a handler for the end of the room, as to save its results. It runs
 // before the remaining peers are disconnected, which OnLeave does not report, and not at
-// all after a panic. It may block, and should save directly: a server that is stopping
-// does not wait for [Go].
-func (r *Room) OnClose(handle func()) { r.hooks.close = append(r.hooks.close, handle) }
+// all after a panic. It may block. Work that it starts with [Go] gets 10 s, and no
+// call of its done.
+func (r *Room) OnClose(handle func()) {
+	r.fence.Check()
+	r.hooks.close = append(r.hooks.close, handle)
+}

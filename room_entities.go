@@ -162,6 +162,7 @@ func (r *Room) change(id ID) *entity {
 
 // Despawn removes an entity of any type, if it exists.
 func (r *Room) Despawn(id ID) {
+	r.fence.Check()
 	if e := r.entities.byID[id]; e != nil {
 		r.despawn(e)
 	}
@@ -185,6 +186,7 @@ func (r *Room) despawn(e *entity) {
 
 // Owner returns an entity's owner, or nil.
 func (r *Room) Owner(id ID) *Peer {
+	r.fence.Check()
 	if e := r.entities.byID[id]; e != nil {
 		return e.owner
 	}
@@ -194,6 +196,7 @@ func (r *Room) Owner(id ID) *Peer {
 // SetOwner gives an entity to a peer, or with nil to nobody. The owner always sees
 // it, and alone gets its fields tagged owner. Control is set apart, by SetControl.
 func (r *Room) SetOwner(id ID, owner *Peer) {
+	r.fence.Check()
 	if e := r.change(id); e != nil {
 		if owner != nil && owner.stage == peerGone {
 			owner = nil
@@ -205,6 +208,7 @@ func (r *Room) SetOwner(id ID, owner *Peer) {
 
 // Controller returns the seat whose input moves an entity, or nil.
 func (r *Room) Controller(id ID) *Seat {
+	r.fence.Check()
 	if e := r.entities.byID[id]; e != nil {
 		return e.seat
 	}
@@ -218,6 +222,7 @@ func (r *Room) Controller(id ID) *Seat {
 // An entity has one change waiting at most, and each call replaces it. To chain them,
 // or to change fields on the same tick, use [Room.At].
 func (r *Room) SetControl(id ID, seat *Seat, tick uint64) {
+	r.fence.Check()
 	e := r.change(id)
 	if seat != nil && seat.peer.stage == peerGone {
 		seat = nil
@@ -239,6 +244,7 @@ func (r *Room) SetControl(id ID, seat *Seat, tick uint64) {
 // prediction needs them, and it stays if they leave the room. A nil seat takes it back,
 // and SetOwner ends the arrangement.
 func (r *Room) Lend(id ID, seat *Seat, tick uint64) {
+	r.fence.Check()
 	if e := r.entities.byID[id]; e != nil {
 		e.lent = true
 		r.SetControl(id, seat, tick)
@@ -288,6 +294,7 @@ func (e *entity) hold(owner *Peer, seat, next *Seat, switchTick uint64) {
 // Teleport marks an entity as having jumped on this tick, as on a respawn. Nobody
 // draws it sliding, and its player counts no correction.
 func (r *Room) Teleport(id ID) {
+	r.fence.Check()
 	if e := r.change(id); e != nil {
 		e.meta.Epoch++
 	}
@@ -296,6 +303,7 @@ func (r *Room) Teleport(id ID) {
 // SetFrozen stops or restarts an entity's Control rules, as for a player who is dead
 // or stunned. Its client follows the server meanwhile.
 func (r *Room) SetFrozen(id ID, frozen bool) {
+	r.fence.Check()
 	if e := r.change(id); e != nil {
 		e.meta.Frozen = frozen
 	}
@@ -304,6 +312,7 @@ func (r *Room) SetFrozen(id ID, frozen bool) {
 // SetGroup puts an entity in a named group, such as a region or a team, which only
 // subscribers see. The empty name is no group.
 func (r *Room) SetGroup(id ID, group string) {
+	r.fence.Check()
 	if e := r.change(id); e != nil {
 		e.group, e.reclassed = r.entities.group(group), true
 	}
@@ -311,6 +320,7 @@ func (r *Room) SetGroup(id ID, group string) {
 
 // SetAlwaysVisible exempts one entity from the view radius, or ends that.
 func (r *Room) SetAlwaysVisible(id ID, always bool) {
+	r.fence.Check()
 	if e := r.change(id); e != nil {
 		e.always, e.reclassed = always, true
 	}

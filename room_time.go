@@ -22,7 +22,10 @@ func (r *Room) mostTicksIn(d time.Duration) uint64 {
 }
 
 // TimeScale returns the scale last set: 1 by default, and 0 in a pause.
-func (r *Room) TimeScale() float64 { return r.scale }
+func (r *Room) TimeScale() float64 {
+	r.fence.Check()
+	return r.scale
+}
 
 // SetTimeScale changes how fast ticks run, and with them all movement and timers.
 // Zero pauses; any other scale is kept between 1/64 and 8. Commands are still
@@ -32,6 +35,7 @@ func (r *Room) TimeScale() float64 { return r.scale }
 // Slowing down takes effect at once. Speeding up waits about a round trip, so that
 // clients' inputs keep arriving in time and nobody is corrected.
 func (r *Room) SetTimeScale(scale float64) {
+	r.fence.Check()
 	if r.scale == 0 && !(scale > 0) {
 		return // planning the pause again would cancel the steps that are waiting
 	}
@@ -56,6 +60,7 @@ func (r *Room) SetTimeScale(scale float64) {
 // StepOnce runs one tick of a paused room, after about a round trip. It reports
 // false if the room is not paused, or has too many steps waiting.
 func (r *Room) StepOnce() bool {
+	r.fence.Check()
 	if r.scale != 0 || r.closed {
 		return false
 	}

@@ -32,6 +32,7 @@ type RoomStats struct {
 
 // Stats returns the room's figures.
 func (r *Room) Stats() RoomStats {
+	r.fence.Check()
 	stats := r.stats
 	stats.Entities = len(r.entities.byID)
 	for range r.Peers() {
@@ -98,6 +99,7 @@ type PeerStats struct {
 
 // Stats returns the peer's figures, which are all zero for a bot.
 func (p *Peer) Stats() PeerStats {
+	p.room.fence.Check()
 	c := p.conn
 	if c == nil {
 		return PeerStats{}

@@ -9,7 +9,7 @@ import (
 // Timer is a function that a room will run. Timers count ticks, so they obey the
 // time scale and stand still in a pause.
 type Timer struct {
-	queue  *timerQueue
+	room   *Room
 	run    func()
 	due    float64
 	period float64
@@ -18,14 +18,21 @@ type Timer struct {
 }
 
 // After runs a function once, on the first tick at least d from now.
-func (r *Room) After(d time.Duration, run func()) *Timer { return r.addTimer(d, false, run) }
+func (r *Room) After(d time.Duration, run func()) *Timer {
+	r.fence.Check()
+	return r.addTimer(d, false, run)
+}
 
 // Every runs a function each d, and at most once a tick.
-func (r *Room) Every(d time.Duration, run func()) *Timer { return r.addTimer(d, true, run) }
+func (r *Room) Every(d time.Duration, run func()) *Timer {
+	r.fence.Check()
+	return r.addTimer(d, true, run)
+}
 
 // At runs a function once, on the given tick, or on the next if that is not in the
 // future. It follows any change of control that was set for the same tick.
 func (r *Room) At(tick uint64, run func()) *Timer {
+	r.fence.Check()
 	return r.schedule(&Timer{run: run, due: float64(max(tick, r.tick+1))})
 }
 
@@ -36,7 +43,8 @@ func (t *Timer) Due() uint64 { return uint64(math.Ceil(t.due - 1e-3)) } // forgi
 // Stop cancels the timer. It does nothing to one that is nil or finished.
 func (t *Timer) Stop() {
 	if t != nil && t.index >= 0 {
-		heap.Remove(t.queue, t.index)
+		t.room.fence.Check()
+		heap.Remove(&t.room.timers, t.index)
 	}
 }
 
@@ -51,7 +59,7 @@ func (r *Room) addTimer(d time.Duration, repeat bool, run func()) *Timer {
 
 func (r *Room) schedule(t *Timer) *Timer {
 	r.lastTimer++
-	t.queue, t.order = &r.timers, r.lastTimer
+	t.room, t.order = r, r.lastTimer
 	heap.Push(&r.timers, t)
 	return t
 }

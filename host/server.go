@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -21,9 +20,6 @@ import (
 	"github.com/tickwire/tickwire/transport/shaped"
 )
 
-// stopTimeout bounds the wait for rooms to flush and clients to hear their goodbye.
-const stopTimeout = 10 * time.Second
-
 // Server serves many rooms, each on a goroutine of its own. Its methods are safe for
 // concurrent use.
 type Server struct {
@@ -37,6 +33,7 @@ type Server struct {
 	memory     transport.Memory
 	local      *transport.MemoryEnd
 	web        *web // nil without Listen
+	oneRoom    bool // the server ends with its room
 
 	// life ends when the server has stopped, and with it the rooms' slow work.
 	life    context.Context
@@ -51,30 +48,34 @@ type Server struct {
 	mu       sync.Mutex
 	runners  map[*session.Room]*runner
 	retired  Work    // of rooms that have ended
-	failures []error // of rooms that ended while the server was stopping
+	failures []error // of rooms that lost data, or failed while the server was stopping
 }
 
 // ListenAndServe serves one room, on UDP and WebSocket, with development tokens for
 // this machine. It returns when ctx ends or the room does, having said goodbye to each
-// client. The error is nil unless something failed.
+// client. The error is nil unless something failed. With a context that never ends,
+// SIGTERM drains the server before it ends the process.
 func ListenAndServe(ctx context.Context, addr string, room *tickwire.Room) error {
 	s, err := Listen(ctx, addr, Config{})
 	if err != nil {
 		return err
 	}
+	if ctx.Done() == nil {
+		// Nothing else could stop this server in good order.
+		return deferSIGTERM(ctx, func(ctx context.Context) error { return s.serveOne(ctx, room) })
+	}
 	return s.serveOne(ctx, room)
 }
 
 func (s *Server) serveOne(ctx context.Context, room *tickwire.Room) error {
+	s.oneRoom = true
 	r, err := s.addRoom("", room)
 	if err != nil {
 		return errors.Join(err, s.Close())
 	}
 	go func() {
 		<-r.done
-		if !s.draining.Load() {
-			s.stop(r.failure())
-		}
+		s.stop(nil)
 	}()
 	return s.Serve(ctx)
 }
@@ -140,8 +141,9 @@ func setNet(network *shaped.Network, text string) error {
 }
 
 // Serve runs the server until ctx ends, and then drains it: new players are refused,
-// matches get Config.DrainTime to finish, each client is told why it was dropped, and
-// recordings are flushed. The error is nil unless something failed.
+// matches get Config.DrainTime to finish and slow work a bounded time, each client is
+// told why it was dropped, and recordings are flushed. If a signal ended ctx, a second one
+// ends the waiting. The error reports what failed or was lost, such as any recording.
 func (s *Server) Serve(ctx context.Context) error {
 	if s.claimed.Swap(true) {
 		return errors.New("host: a server can be served only once, and not after Close")
@@ -153,16 +155,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	s.web.start(s)
 
 	s.advanceUntil(ctx.Done(), s.hurry.Done(), func() bool { return false })
-	s.gate.Drain()
-	s.draining.Store(true)
-	if s.cfg.DrainTime > 0 && s.hurry.Err() == nil {
-		s.log.Info("draining", "sessions", s.gate.Stats().Sessions, "at_most", s.cfg.DrainTime)
-		deadline := platform.Now() + s.cfg.DrainTime
-		s.advanceUntil(nil, s.hurry.Done(), func() bool { return platform.Now() > deadline || s.gate.Stats().Sessions == 0 })
-	}
-	s.gate.Shutdown("")
-	deadline := platform.Now() + stopTimeout
-	s.advanceUntil(nil, nil, func() bool { return platform.Now() > deadline || s.gate.Idle() && len(s.running()) == 0 })
+	s.windDown(stopRequestOf(ctx))
 
 	err := s.outcome()
 	s.stop(nil)
@@ -190,28 +183,4 @@ func (s *Server) advanceUntil(a, b <-chan struct{}, done func() bool) {
 			s.reportStuckRooms()
 		}
 	}
-}
-
-func (s *Server) outcome() error {
-	var all []error
-	if cause := context.Cause(s.hurry); !errors.Is(cause, context.Canceled) {
-		all = append(all, cause)
-	}
-	for _, r := range s.running() {
-		all = append(all, fmt.Errorf("host: room %q did not stop within %v", r.room.Name(), stopTimeout))
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return errors.Join(append(all, s.failures...)...)
-}
-
-// Close stops the server as the end of Serve's context does, but with no DrainTime,
-// and waits for that. It must not be called from a room's goroutine.
-func (s *Server) Close() error {
-	s.stop(nil)
-	if !s.claimed.Load() {
-		return s.Serve(context.Background())
-	}
-	<-s.life.Done()
-	return nil
 }

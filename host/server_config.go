@@ -53,12 +53,15 @@ type Config struct {
 	// EmptyRoomGrace is how long a room from Open outlives its last player.
 	EmptyRoomGrace time.Duration
 	// DrainTime is how long matches may go on once the server has been told to stop.
-	// By default they end at once.
+	// By default it is 8 s, but a server with no key waits only on SIGTERM. Negative is
+	// no time.
 	DrainTime time.Duration
 
 	// Log is slog.Default by default.
 	Log *slog.Logger
 }
+
+func (c *Config) hasKeys() bool { return c.KeyFile != "" || c.Keys != nil }
 
 // DevTokens says who may get a grant over HTTP, with no back end and no login.
 type DevTokens uint8

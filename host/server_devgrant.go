@@ -14,8 +14,6 @@ import (
 	"github.com/tickwire/tickwire/token"
 )
 
-func (c *Config) hasKeys() bool { return c.KeyFile != "" || c.Keys != nil }
-
 func (s *Server) devTokens() DevTokens {
 	switch {
 	case s.cfg.DevTokens != DevTokensAuto:

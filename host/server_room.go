@@ -38,7 +38,7 @@ type runner struct {
 }
 
 // AddRoom serves a room under a name until it is closed, even while it is empty. From
-// now on, touch the room only from its own callbacks or through Do.
+// now on, touch the room only from its own callbacks or through Do: any other use panics.
 func (s *Server) AddRoom(name string, room *tickwire.Room) error {
 	_, err := s.addRoom(name, room)
 	return err
@@ -60,8 +60,9 @@ func (s *Server) addRoom(name string, room *tickwire.Room) (*runner, error) {
 	return s.runnerOf(added), nil
 }
 
-// CloseRoom ends a room, and tells its players that it shut down, with this text. It
-// reports whether there was such a room, and does not wait.
+// CloseRoom ends a room, and tells its players that it shut down, with this text. A room
+// with slow work first runs on for that. It reports whether there was such a room, and
+// does not wait.
 func (s *Server) CloseRoom(name, text string) bool {
 	return s.gate.CloseRoom(name, drive.Goodbye{Reason: drive.Shutdown, Text: text})
 }
@@ -132,7 +133,9 @@ func (r *runner) run() {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	var core drive.Room
+	fence := new(drive.Fence) // until the room is open
 	for {
+		fence.Lower()
 		r.stepSince.Store(int64(platform.Now()))
 		wake, alive := r.room.Step()
 		r.stepSince.Store(0)
@@ -142,8 +145,10 @@ func (r *runner) run() {
 		}
 		if core == nil {
 			core = r.room.Core()
+			fence = drive.FenceOf(core.(roomCore).public)
 		}
 		r.tick.Store(core.Tick())
+		fence.Raise()
 		timer.Reset(wake - platform.Now())
 		select {
 		case <-timer.C:
@@ -162,12 +167,15 @@ func (r *runner) failure() error {
 
 func (s *Server) retire(r *runner) {
 	defer close(r.done)
-	err, stats := r.failure(), r.stats()
+	stats := r.stats()
+	// On a server that lives on, a room's panic is that room's alone.
+	fails := r.room.StopErr() != nil || s.oneRoom || s.draining.Load()
+	err := r.failure()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.runners, r.room)
 	s.retired.add(stats)
-	if err != nil && s.draining.Load() {
+	if err != nil && fails && len(s.failures) < maxFailures {
 		s.failures = append(s.failures, err)
 	}
 }

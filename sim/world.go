@@ -142,6 +142,10 @@ func (w *World) Err() error { return errors.Join(w.failures...) }
 // time passes and no client runs.
 func (w *World) Close() error {
 	w.Shutdown("")
+	for w.gate.AwaitsWork() {
+		w.Run(10 * time.Millisecond)
+	}
+	w.gate.Abort()
 	for len(w.runners) > 0 {
 		w.runners[0].timer.run()
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -69,5 +70,16 @@ func TestArenaCommandsRefuseWrongUsage(t *testing.T) {
 		"demo chess", "demo --bots -1", "demo --net slow", "demo --listen 7777",
 	} {
 		runDuelCommand(t, 2, line)
+	}
+}
+
+func TestSimArenaFailsOnAFullDisk(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has /dev/full")
+	}
+	var stderr strings.Builder
+	status := run(t.Context(), []string{"sim", "arena", "--players", "1", "--seconds", "3", "--record", "/dev/full"}, io.Discard, &stderr)
+	if status != exitFailure || !strings.Contains(stderr.String(), "no space left") {
+		t.Errorf("status %d: %s", status, &stderr)
 	}
 }

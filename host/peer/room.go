@@ -22,12 +22,14 @@ type Room struct {
 	public *tickwire.Room
 	room   *member.Room
 	data   []byte
+	work   work
 	wake   platform.Signal
 	ended  chan struct{}
 }
 
 // CreateRoom runs a room on a goroutine of its own, and returns at once. From now on,
-// touch the room only from its own callbacks or through Do. A room is served once.
+// touch the room only from its own callbacks or through Do: any other use panics. A room
+// is served once.
 func CreateRoom(room *tickwire.Room, cfg Config) (*Room, error) {
 	if room == nil {
 		return nil, errors.New("peer: the room is nil; check the error from tickwire.NewRoom")
@@ -43,15 +45,18 @@ func CreateRoom(room *tickwire.Room, cfg Config) (*Room, error) {
 		return nil, err
 	}
 	h := &Room{Match: m, public: room, data: cfg.Data, wake: platform.NewSignal(), ended: make(chan struct{})}
+	h.work.settleTime = drive.SettleTime(core.Settings().TickInterval)
 	ctx, cancel := context.WithCancel(context.Background())
 	h.room = m.member.Host(core, member.RoomConfig{
 		Name: m.code.Room(),
-		Go:   func(work func(context.Context)) { go work(ctx) },
+		Go:   func(job func(context.Context)) { h.work.start(ctx, job) },
 	})
+	drive.FenceOf(room).Raise()
 	go func() {
 		defer close(h.ended)
 		defer cancel()
 		h.run()
+		h.work.finish()
 	}()
 	return h, nil
 }
@@ -59,11 +64,14 @@ func CreateRoom(room *tickwire.Room, cfg Config) (*Room, error) {
 func (h *Room) run() {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
+	fence := drive.FenceOf(h.public)
 	for {
+		fence.Lower()
 		wake, alive := h.room.Step()
 		if !alive {
 			return
 		}
+		fence.Raise()
 		timer.Reset(wake - platform.Now())
 		select {
 		case <-timer.C:
@@ -104,26 +112,30 @@ func (h *Room) Do(ctx context.Context, f func(*tickwire.Room)) error {
 	}
 }
 
-// Done is closed when the room has stopped.
+// Done is closed when the room has stopped, and its slow work with it.
 func (h *Room) Done() <-chan struct{} { return h.ended }
 
 // Err returns why the room failed, or else nil.
-func (h *Room) Err() error { return h.room.Err() }
+func (h *Room) Err() error { return errors.Join(h.room.Err(), h.work.err()) }
 
 // RelayErr returns why guests cannot find the room through its relay just now, or else
 // nil. The room keeps trying. Meanwhile Ready is false, and Wait returns this error.
 func (h *Room) RelayErr() error { return h.Match.Err() }
 
-// Close stops the room and tells its players that the host left. Outside a browser it waits for that, so
-// the room's own callbacks must not call it.
+// Close stops the room and tells its players that the host left. A room with slow work
+// first runs on for that, up to 10 s. Outside a browser Close waits, so the room's own
+// callbacks must not call it.
 func (h *Room) Close() error {
-	h.room.Shutdown()
-	h.wake.Raise()
+	go func() {
+		h.work.settle(h.ended)
+		h.room.Shutdown()
+		h.wake.Raise()
+	}()
 	if runtime.GOOS == "js" {
 		return nil
 	}
 	<-h.ended
-	return errors.Join(h.room.Err(), h.Match.Close())
+	return errors.Join(h.Err(), h.Match.Close())
 }
 
 // JoinRoom returns at once with a client of the room that a player hosts under code.

@@ -3,9 +3,12 @@
 package peer_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host/peer"
@@ -101,5 +104,47 @@ func TestAHostWithARelayAlsoAnswersAtItsAddress(t *testing.T) {
 	_, _, err = peer.JoinRoom(game, code, tickwire.ClientConfig{}, peer.Config{Listen: anyLoopbackPort})
 	if err == nil || !strings.Contains(err.Error(), "nowhere to dial") {
 		t.Errorf("a guest with no address got %v", err)
+	}
+}
+
+func TestTheGamesLoopCannotTouchAHostedRoom(t *testing.T) {
+	room, err := tickwire.NewRoom(tickwire.NewGame("co-op"), tickwire.RoomConfig{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	hosted, err := peer.CreateRoom(room, peer.Config{Listen: anyLoopbackPort})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer hosted.Close()
+	testenv.Eventually(t, "a touch between steps to panic with the fix", func() (panicked bool) {
+		defer func() { panicked = strings.Contains(fmt.Sprint(recover()), "hosted.Do") }()
+		room.Peers() // which reads nothing until it is ranged over, so one within a step is no race
+		return false
+	})
+}
+
+func TestClosingAHostedRoomWaitsForSlowWork(t *testing.T) {
+	room, err := tickwire.NewRoom(tickwire.NewGame("co-op"), tickwire.RoomConfig{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var delivered, saved bool
+	slowly := func(ctx context.Context) bool {
+		time.Sleep(100 * time.Millisecond)
+		return ctx.Err() == nil
+	}
+	room.OnClose(func() {
+		tickwire.Go(room, func(ctx context.Context) (bool, error) { saved = slowly(ctx); return true, nil }, nil)
+	})
+	hosted, err := peer.CreateRoom(room, peer.Config{Listen: anyLoopbackPort})
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = hosted.Do(t.Context(), func(room *tickwire.Room) {
+		tickwire.Go(room, func(ctx context.Context) (bool, error) { return slowly(ctx), nil }, func(paid bool, _ error) { delivered = paid })
+	})
+	if err := errors.Join(err, hosted.Close()); err != nil || !delivered || !saved {
+		t.Errorf("delivered %v, saved %v: %v", delivered, saved, err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 type Handle[C any] struct {
 	core    C
 	claimed *atomic.Bool
+	fence   *Fence
 }
 
 // heldCore has an odd name because the linker keeps every method that shares one with
@@ -20,14 +21,14 @@ func (h *Handle[C]) heldCore() *Handle[C] { return h }
 type Holder[C any] interface{ heldCore() *Handle[C] }
 
 // Hold returns a Handle on core.
-func Hold[C any](core C) Handle[C] { return Handle[C]{core, new(atomic.Bool)} }
+func Hold[C any](core C) Handle[C] { return Handle[C]{core, new(atomic.Bool), new(Fence)} }
 
 // Core returns the core inside a public type, as in Core[Room](room).
 func Core[C any](h Holder[C]) C { return h.heldCore().core }
 
 // Swap puts another core inside a public type, so that a driver's tests can run a
 // stand-in where only that type is taken.
-func Swap[C any](h Holder[C], core C) { *h.heldCore() = Hold(core) }
+func Swap[C any](h Holder[C], core C) { h.heldCore().core = core }
 
 // Claim gives a room to one driver for good, since two would run it on two goroutines.
 // A driver that then fails to start calls release.

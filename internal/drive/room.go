@@ -27,6 +27,15 @@ type Room interface {
 	Stop(now time.Duration, why Goodbye) error
 }
 
+// WorkTime is how long a driver lets a room that should stop run on for its slow work,
+// and how long it lets work go on once the room has stopped.
+const WorkTime = 10 * time.Second
+
+// SettleTime is how long a room needs to act on a result, and to get its reply through.
+func SettleTime(tickInterval time.Duration) time.Duration {
+	return 2*tickInterval + 250*time.Millisecond
+}
+
 // RoomSettings is what a driver needs to know about a room.
 type RoomSettings struct {
 	Game         string

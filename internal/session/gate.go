@@ -34,6 +34,8 @@ type Gate struct {
 	conns    []*conn
 	sessions []*session
 	rooms    []*Room
+	// finishing holds the stopped rooms whose slow work is still running.
+	finishing []*Room
 
 	byRemote  map[Remote]*conn
 	clientIDs map[uint64]bool
@@ -45,6 +47,7 @@ type Gate struct {
 	lastID                drive.ID
 	shaped                int
 	draining              bool
+	workTime              time.Duration
 	nextSweep, nextExpiry time.Duration
 	stats                 Stats
 	// output replaces the socket while a room's own call is being served, so
@@ -58,6 +61,7 @@ func NewGate(cfg GateConfig) *Gate {
 	cfg = cfg.withDefaults()
 	g := &Gate{
 		cfg:      cfg,
+		workTime: drive.WorkTime,
 		verifier: secure.NewVerifier(cfg.ProtocolID, cfg.Rand),
 		listener: secure.NewListener[Remote](cfg.ProtocolID, cfg.Rand),
 		limiter:  newLimiter(cfg.HandshakeRate),
@@ -161,10 +165,9 @@ func (g *Gate) sweep() {
 		g.tendConn(c)
 	}
 	for _, r := range g.rooms {
-		if r.onDemand && r.members == 0 && g.now-r.emptySince >= g.cfg.EmptyRoomGrace {
-			g.retire(r, drive.Goodbye{Reason: drive.Shutdown, Text: "the room was empty"})
-		}
+		g.tendRoom(r)
 	}
+	g.finishing = slices.DeleteFunc(g.finishing, g.finishWork)
 	g.sessions = slices.DeleteFunc(g.sessions, func(s *session) bool { return s.ended })
 	g.conns = slices.DeleteFunc(g.conns, func(c *conn) bool { return c.gone })
 	if g.now >= g.nextExpiry {
@@ -193,11 +196,11 @@ func (g *Gate) Shutdown(text string) {
 	}
 }
 
-// Idle reports that every room has stopped and no goodbye is still under way.
+// Idle reports that every room has stopped, and no slow work or goodbye is still under way.
 func (g *Gate) Idle() bool {
 	g.lock()
 	defer g.mu.Unlock()
-	return len(g.rooms) == 0 && !slices.ContainsFunc(g.conns, func(c *conn) bool { return !c.gone && c.goodbye != nil })
+	return len(g.rooms)+len(g.finishing) == 0 && !slices.ContainsFunc(g.conns, func(c *conn) bool { return !c.gone && c.goodbye != nil })
 }
 
 // Stats returns the counters. It visits every session.

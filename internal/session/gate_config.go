@@ -118,6 +118,8 @@ type Stats struct {
 	// session went away.
 	Resumed, Timeouts, Transfers uint64
 	RoomPanics                   uint64
+	// JobsCancelled counts slow work that outlasted its room.
+	JobsCancelled uint64
 	// HelloTimeouts counts connections that never asked for a session, and TokensForgotten
 	// the used tokens that left the record before they expired.
 	HelloTimeouts, TokensForgotten uint64

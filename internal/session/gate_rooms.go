@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -85,17 +86,38 @@ func (g *Gate) checkSpace() error {
 
 func (g *Gate) launch(r *Room) *Room {
 	r.gate, r.emptySince = g, g.now
+	r.work.life, r.work.end = context.WithCancel(context.Background())
 	r.seats, r.packet = map[drive.ID]seat{}, make([]byte, 0, secure.MaxPacket)
 	g.byName[r.name], g.rooms = r, append(g.rooms, r)
 	r.inbox.setWake(g.cfg.Launch(r))
 	return r
 }
 
-// retire takes a room's name away, so that nobody else joins, and asks it to stop.
+// retire takes a room's name away, so that nobody else joins, and has it stop once its
+// slow work has settled.
 func (g *Gate) retire(r *Room, why drive.Goodbye) {
 	if g.byName[r.name] == r {
 		delete(g.byName, r.name)
-		r.inbox.requestStop(why)
+		r.why, r.workDeadline = why, g.now+g.workTime
+	}
+	if !g.awaitsWork(r) {
+		r.inbox.requestStop(r.why)
+	}
+}
+
+func (g *Gate) tendRoom(r *Room) {
+	if g.byName[r.name] != r {
+		g.retire(r, r.why)
+		return
+	}
+	// An empty room keeps its name while it saves, so that no successor loads too early.
+	grace := g.cfg.EmptyRoomGrace
+	if r.work.busy() {
+		grace += g.workTime
+	}
+	if r.onDemand && r.members == 0 && g.now-r.emptySince >= grace {
+		g.retire(r, drive.Goodbye{Reason: drive.Shutdown, Text: "the room was empty"})
+		r.inbox.requestStop(r.why)
 	}
 }
 
@@ -112,7 +134,7 @@ func (g *Gate) roomOpened(r *Room, core drive.Room, window time.Duration) {
 }
 
 // roomStopped ends the sessions that a room has left open.
-func (g *Gate) roomStopped(r *Room, why drive.Goodbye, err error) {
+func (g *Gate) roomStopped(r *Room, why drive.Goodbye, err, stopErr error) {
 	g.lock()
 	defer g.mu.Unlock()
 	for _, s := range g.sessions {
@@ -120,8 +142,13 @@ func (g *Gate) roomStopped(r *Room, why drive.Goodbye, err error) {
 			g.end(s, why)
 		}
 	}
-	if r.err = err; r.panicked {
+	r.err, r.stopErr = err, stopErr
+	if r.panicked {
 		g.stats.RoomPanics++
 	}
 	g.rooms = slices.DeleteFunc(g.rooms, func(other *Room) bool { return other == r })
+	r.workDeadline = g.now + g.workTime
+	if !g.finishWork(r) {
+		g.finishing = append(g.finishing, r)
+	}
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -21,21 +20,23 @@ type Room struct {
 	name     string
 	onDemand bool
 	inbox    roomInbox
+	work     work
 
 	// Guarded by the gate's lock. Only Step writes core.
-	core       drive.Room
-	window     time.Duration
-	members    int
-	emptySince time.Duration
-	err        error
+	core         drive.Room
+	window       time.Duration
+	members      int
+	emptySince   time.Duration
+	err, stopErr error
+	// why and workDeadline are set once the room has lost its name.
+	why          drive.Goodbye
+	workDeadline time.Duration
 
 	// These belong to Step.
 	seats                      map[drive.ID]seat
 	batch                      batch
 	packet                     []byte
 	output                     func(packet []byte, to Remote)
-	life                       context.Context
-	endLife                    context.CancelFunc
 	now, interval, nextWarning time.Duration
 	started, stopped, panicked bool
 
@@ -70,7 +71,15 @@ func (r *Room) Core() drive.Room {
 func (r *Room) Err() error {
 	r.gate.lock()
 	defer r.gate.mu.Unlock()
-	return r.err
+	return errors.Join(r.err, r.stopErr)
+}
+
+// StopErr is the part of Err that means lost data: a recording that is not whole, or a
+// panic in a close handler.
+func (r *Room) StopErr() error {
+	r.gate.lock()
+	defer r.gate.mu.Unlock()
+	return r.stopErr
 }
 
 // Stats returns the counters.
@@ -131,6 +140,7 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 	}
 	wake = r.core.Advance(r.now)
 	r.account(clock() - r.now)
+	r.work.settle(r.now)
 	if r.core.Done() {
 		stop = &drive.Goodbye{Reason: drive.Shutdown, Text: "the room has closed"}
 	}
@@ -148,7 +158,6 @@ func (r *Room) start() error {
 		}
 		r.gate.roomOpened(r, core, core.Settings().ResumeWindow)
 	}
-	r.life, r.endLife = context.WithCancel(context.Background())
 	r.started, r.interval, r.now = true, r.core.Settings().TickInterval, r.gate.cfg.Now()
 	r.core.Start(r.now, roomHost{r})
 	return nil
@@ -203,18 +212,19 @@ func (r *Room) stop(why drive.Goodbye, err error) {
 	g.lock()
 	g.retire(r, why)
 	g.mu.Unlock()
+	r.inbox.requestStop(why)
+	var stopErr error
 	if r.started {
-		r.endLife()
-		err = errors.Join(err, r.guard(func() error {
+		stopErr = r.guard(func() error {
 			err := r.core.Stop(g.cfg.Now(), why)
 			if err != nil {
 				g.cfg.Log.Error("room did not stop cleanly", "room", r.name, "err", err)
 			}
 			return err
-		}))
+		})
 	}
 	r.stopped, r.seats, r.batch = true, nil, batch{}
-	g.roomStopped(r, why, err)
+	g.roomStopped(r, why, err, stopErr)
 }
 
 // guard turns a panic into an error, and logs it.

@@ -1,10 +1,7 @@
 package session
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/netsim"
@@ -109,24 +106,4 @@ func (h roomHost) Rooms() []string {
 		names = append(names, r.name)
 	}
 	return names
-}
-
-// Go cancels the work when the room stops. A panic in it is raised again on the
-// room's goroutine, where it ends the room and not the process.
-func (h roomHost) Go(work func(context.Context) (then func())) {
-	life := h.life
-	h.gate.cfg.Go(func(ctx context.Context) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(life, cancel)()
-		defer func() {
-			if cause := recover(); cause != nil {
-				report := fmt.Sprintf("in work off the tick: %v\n%s", cause, debug.Stack())
-				h.post(func() { panic(report) })
-			}
-		}()
-		if then := work(ctx); then != nil {
-			h.post(then)
-		}
-	})
 }
