@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/netsim"
 )
 
@@ -185,9 +186,17 @@ func TestTrace(t *testing.T) {
 	if _, err := netsim.ParseUntrusted("down=" + path); err == nil {
 		t.Error("an untrusted spec opened a file")
 	}
-	for text, want := range map[string]string{"": "no time", "0\n": "no time", "5\n4": "line 2 goes back", "ms\n5": "line 1", "\xFF\xFE5\x00": "UTF-16"} {
+	for text, want := range map[string]string{"": "no time", "0\n": "no time", "5\n4": "line 2 goes back", "ms\n5": "line 1"} {
 		if _, err := netsim.ReadTrace(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestTracesAsPeopleSaveThem(t *testing.T) {
+	for name, file := range testenv.SavedForms("# 上\n10\n40\n") {
+		if trace, err := netsim.ReadTrace(strings.NewReader(file)); err != nil || trace.Length() != 40*ms {
+			t.Errorf("%s: %v, %v", name, trace, err)
 		}
 	}
 }

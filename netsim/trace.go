@@ -1,7 +1,6 @@
 package netsim
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +8,10 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/text"
 )
 
 const (
@@ -44,23 +46,17 @@ func ReadTrace(r io.Reader) (*Trace, error) {
 	if len(data) > maxTraceBytes {
 		return nil, errors.New("trace is over 64 MiB; cut it shorter")
 	}
-	if bytes.IndexByte(data, 0) >= 0 {
-		return nil, errors.New("trace is binary or UTF-16; save it as plain UTF-8 text")
-	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if bytes.IndexByte(data, '\n') < 0 {
-		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-	}
 	t := new(Trace)
 	number := 0
-	for line := range bytes.Lines(data) {
+	for line := range strings.Lines(text.ASCII(data)) {
 		number++
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
-		ms, err := strconv.ParseUint(string(line), 10, 32)
+		ms, err := strconv.ParseUint(line, 10, 32)
 		if err != nil {
-			return nil, fmt.Errorf("trace line %d is not a whole number of milliseconds", number)
+			return nil, fmt.Errorf("trace line %d is not a whole number of milliseconds; write one time a line, in digits, or start a comment with #", number)
 		}
 		at := time.Duration(ms) * time.Millisecond
 		if at < t.Length() {

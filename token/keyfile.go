@@ -1,7 +1,6 @@
 package token
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tickwire/tickwire/internal/private"
+	"github.com/tickwire/tickwire/internal/text"
 )
 
 // MaxKeys is the most keys in a file. A server tries each on every new token.
@@ -50,7 +50,7 @@ func ParseKeys(data []byte) (Keys, error) {
 		return nil, fmt.Errorf("over %d KiB is too large for a key file; make one with \"tickwire keygen\"", maxKeyFile>>10)
 	}
 	var keys Keys
-	for i, line := range strings.Split(plainText(data), "\n") {
+	for i, line := range strings.Split(text.ASCII(data), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)
 		switch {
@@ -73,16 +73,6 @@ func ParseKeys(data []byte) (Keys, error) {
 		}
 	}
 	return keys, keys.check()
-}
-
-// plainText undoes what editors and shells do to an ASCII file: a byte order
-// mark, UTF-16, and other line endings.
-func plainText(data []byte) string {
-	for _, mark := range []string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
-		data = bytes.TrimPrefix(data, []byte(mark))
-	}
-	data = bytes.ReplaceAll(data, []byte{0}, nil)
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 }
 
 func (keys Keys) check() error {

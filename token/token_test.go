@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math/rand/v2"
 	"net/netip"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/secure"
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -166,14 +168,17 @@ func TestKeyFileMatchesItsGolden(t *testing.T) {
 
 func TestKeyFilesAsPeopleSaveThem(t *testing.T) {
 	clean := string(testKeys.Encode())
-	for name, text := range map[string]string{
-		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"),
-		"CR":           strings.ReplaceAll(clean, "\n", "\r"),
-		"upper case":   strings.ToUpper(clean),
-		"UTF-16":       "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
-		"bare":         "  " + testKeys[0].Hex() + "\n" + base64.StdEncoding.EncodeToString(testKeys[1][:]),
-		"twice over":   clean + clean,
-	} {
+	files := map[string]string{
+		"blank lines":              strings.ReplaceAll(clean, "\n", "\r\n\r\n"),
+		"upper case":               strings.ToUpper(clean),
+		"bare":                     "  " + testKeys[0].Hex() + "\n" + base64.StdEncoding.EncodeToString(testKeys[1][:]),
+		"twice over":               clean + clean,
+		"a comment in a code page": clean + "# cl\xE9\n",
+		"UTF-16 appended":          testKeys[0].Hex() + "\n" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
+	}
+	// In UTF-16, one byte of this character is a newline's.
+	maps.Copy(files, testenv.SavedForms("# 上线\n"+clean))
+	for name, text := range files {
 		if keys, err := token.ParseKeys([]byte(text)); err != nil || !slices.Equal(keys, testKeys) {
 			t.Errorf("%s: %v, %v", name, keys, err)
 		}

@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire/debugger"
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/text"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -86,13 +86,13 @@ func debugSource(server, keyFile, grantFile, name, firstRoom string) (func(room 
 			})
 		}, nil
 	case grantFile != "":
-		text, err := os.ReadFile(grantFile)
+		saved, err := text.ReadFile(grantFile)
 		if err != nil {
 			return nil, err
 		}
 		var grant token.Grant
-		if err := json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &grant); err != nil {
-			return nil, fmt.Errorf("%s is not a grant in UTF-8 JSON, as \"tickwire token --roles admin --json\" prints: %w", grantFile, err)
+		if err := json.Unmarshal(saved, &grant); err != nil {
+			return nil, fmt.Errorf("%s is not a grant in JSON, as \"tickwire token --roles admin --json\" prints: %w", grantFile, err)
 		}
 		return func(room string) host.Source {
 			return host.SourceFunc(func(context.Context) (token.Grant, error) {

@@ -38,7 +38,7 @@ func TestDebugJoinsAProductionServerByKeyOrGrant(t *testing.T) {
 		text, err := json.Marshal(grant)
 		must(err)
 		path := filepath.Join(t.TempDir(), "grant.json")
-		must(os.WriteFile(path, append([]byte("\ufeff"), text...), 0o600))
+		must(os.WriteFile(path, []byte(testenv.SavedForms(string(text))["UTF-16LE"]), 0o600)) // as PowerShell's > saves it
 		return path
 	}
 	for _, c := range []struct {

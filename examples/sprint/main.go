@@ -19,6 +19,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/match"
@@ -61,6 +62,9 @@ func serve(ctx context.Context, flags *flag.FlagSet, url *string) error {
 		data, err := os.ReadFile(*file)
 		if err != nil {
 			return fmt.Errorf("%w; the matchmaker makes that file when it first starts", err)
+		}
+		if !utf8.Valid(data) {
+			return fmt.Errorf("%s is not UTF-8 text; save it as that", *file)
 		}
 		cfg.Matchmaker.Credential = strings.Trim(string(data), "\ufeff \t\r\n")
 	}

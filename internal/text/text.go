@@ -25,11 +25,6 @@ const (
 	MaxFile = 16 << 20
 )
 
-// NewReader returns r as UTF-8 with no byte order mark. It checks nothing.
-func NewReader(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
-
 // Scanner reads a file line by line. Its errors never quote a line, which may be a secret.
 type Scanner struct {
 	lines  *bufio.Scanner
@@ -39,7 +34,7 @@ type Scanner struct {
 
 // NewScanner returns a Scanner that reads r.
 func NewScanner(r io.Reader) *Scanner {
-	lines := bufio.NewScanner(NewReader(r))
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, MaxLine)
 	lines.Split(cutLine)
 	return &Scanner{lines: lines}
@@ -98,21 +93,26 @@ func Decode(data []byte) ([]byte, error) {
 
 // ReadFile reads a file, and decodes it as Decode does.
 func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	data, err := readWhole(path)
 	if err != nil {
 		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFile+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > MaxFile {
-		return nil, fmt.Errorf("%s is over %d MiB; check that it is the right file", path, MaxFile>>20)
 	}
 	decoded, err := Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return decoded, nil
+}
+
+func readWhole(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxFile+1))
+	if len(data) > MaxFile {
+		return nil, fmt.Errorf("%s is over %d MiB; check that it is the right file", path, MaxFile>>20)
+	}
+	return data, err
 }

@@ -10,11 +10,11 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/text"
 	"github.com/tickwire/tickwire/match"
 )
 
@@ -62,14 +62,19 @@ func NewAllocator(clusters ...Cluster) (*Allocator, error) {
 
 func (c Cluster) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		certificate, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+		chain, chainErr := text.ReadPEM(c.CertFile)
+		key, keyErr := text.ReadPEM(c.KeyFile)
+		if err := errors.Join(chainErr, keyErr); err != nil {
+			return nil, err
+		}
+		certificate, err := tls.X509KeyPair(chain, key)
 		return &certificate, err
 	}}
 	if _, err := config.GetClientCertificate(nil); err != nil {
 		return nil, fmt.Errorf("its client certificate and key: %w", err)
 	}
 	if c.CAFile != "" {
-		authority, err := os.ReadFile(c.CAFile)
+		authority, err := text.ReadPEM(c.CAFile)
 		if err != nil {
 			return nil, err
 		}

@@ -8,9 +8,10 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/text"
 )
 
 // checkEvery is the least time between two looks at the files.
@@ -61,11 +62,11 @@ func (f *files) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 
 // read compares contents, since renewal tools swap links and may keep times.
 func (f *files) read() (changed bool, err error) {
-	cert, err := readPEM(f.certPath)
+	cert, err := text.ReadPEM(f.certPath)
 	if err != nil {
 		return false, fmt.Errorf("certificate: %w", err)
 	}
-	key, err := readPEM(f.keyPath)
+	key, err := text.ReadPEM(f.keyPath)
 	if err != nil {
 		return false, fmt.Errorf("certificate's key: %w", err)
 	}
@@ -78,9 +79,4 @@ func (f *files) read() (changed bool, err error) {
 	}
 	f.cert, f.key, f.serving = cert, key, &pair
 	return true, nil
-}
-
-func readPEM(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
-	return bytes.TrimPrefix(text, []byte("\ufeff")), err
 }

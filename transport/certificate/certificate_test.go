@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/transport/certificate"
 )
 
@@ -67,4 +68,32 @@ func TestRenewalIsPickedUpOnlyWhenWhole(t *testing.T) {
 			t.Errorf("the log is:\n%s", &log)
 		}
 	})
+}
+
+func TestChainsAsPeopleSaveAndJoinThem(t *testing.T) {
+	cert, key := issue(t, "game.example")
+	issuer, _ := issue(t, "issuer.example")
+	path := filepath.Join(t.TempDir(), "both.pem")
+	load := func(file string) (*tls.Config, error) {
+		if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return certificate.Load(path, path, nil)
+	}
+	files := testenv.SavedForms(cert + issuer + key)
+	files["joined, each with a mark"] = "\ufeff" + cert + "\ufeff" + issuer + "\ufeff" + key
+	files["joined with no newline"] = cert + strings.TrimSpace(issuer) + key
+	files["a name in a code page"] = "friendlyName: caf\xE9\n" + cert + issuer + key
+	for name, file := range files {
+		cfg, err := load(file)
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if served, _ := cfg.GetCertificate(nil); len(served.Certificate) != 2 {
+			t.Errorf("%s: a chain of %d", name, len(served.Certificate))
+		}
+	}
+	der, _ := pem.Decode([]byte(cert))
+	if _, err := load(string(der.Bytes)); err == nil || !strings.Contains(err.Error(), "convert a binary .cer") {
+		t.Errorf("got %v", err)
+	}
 }
