@@ -12,7 +12,7 @@ import (
 var ErrBadIdentity = errors.New("not a player's identity")
 
 // Identity is a private key that gives a player the same name in every player-hosted
-// room. Make one, and keep it with the game's settings. The zero value is no identity.
+// room. [LoadIdentity] keeps one in a file. The zero value is no identity.
 type Identity [32]byte
 
 // NewIdentity returns a random identity.

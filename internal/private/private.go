@@ -17,25 +17,37 @@ func Create(path string) (*os.File, error) { return create(path) }
 
 // WriteFile puts data at path in one step, in a file that only this user can read,
 // whoever could read the file that was there.
-func WriteFile(path string, data []byte) error {
-	return replace(path, data, func(name, _ string) (*os.File, error) { return create(name) })
+func WriteFile(path string, data []byte) error { return save(path, data, createFresh, os.Rename) }
+
+// WriteNew is WriteFile, but if the file exists it is left, and the error matches
+// fs.ErrExist. Of several processes that race, one wins, and none sees half a file.
+func WriteNew(path string, data []byte) error {
+	return save(path, data, createFresh, func(name, path string) error {
+		err := os.Link(name, path)
+		if err == nil {
+			return nil
+		}
+		if _, missing := os.Lstat(path); missing == nil {
+			return fs.ErrExist
+		}
+		return os.Rename(name, path) // FAT has no links
+	})
 }
 
 // Update is WriteFile, but a file that exists keeps its owner and those it was shared
 // with. On Windows it stops being open to a group that holds every user, which is what
-// most folders hand down.
+// many folders hand down.
 func Update(path string, data []byte) error {
-	return replace(path, data, func(name, old string) (*os.File, error) {
-		file, err := createLike(name, old)
-		if errors.Is(err, fs.ErrNotExist) {
-			return create(name)
-		}
-		return file, err
-	})
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return WriteFile(path, data)
+	}
+	return save(path, data, createLike, os.Rename)
 }
 
-// replace writes a file that open makes beside the old one, and renames it over that.
-func replace(path string, data []byte, open func(name, old string) (*os.File, error)) error {
+func createFresh(name, _ string) (*os.File, error) { return create(name) }
+
+// save writes a file that open makes beside path, and then has place move it there.
+func save(path string, data []byte, open func(name, path string) (*os.File, error), place func(name, path string) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0o600) // a pipe or a device keeps nothing
 	}
@@ -50,7 +62,7 @@ func replace(path string, data []byte, open func(name, old string) (*os.File, er
 		err = errors.Join(err, file.Sync(), file.Close())
 	}
 	if err == nil {
-		err = os.Rename(name, path)
+		err = place(name, path)
 	}
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)

@@ -30,8 +30,9 @@ func TestNewFilesArePrivate(t *testing.T) {
 	must(t, file.Close())
 	must(t, WriteFile(filepath.Join(dir, "written"), nil))
 	must(t, Update(filepath.Join(dir, "updated"), nil))
+	must(t, WriteNew(filepath.Join(dir, "new"), nil))
 	entries, _ := os.ReadDir(dir)
-	if len(entries) != 3 {
+	if len(entries) != 4 {
 		t.Errorf("the folder holds %v", entries)
 	}
 	for _, entry := range entries {
@@ -43,6 +44,9 @@ func TestCreateLeavesAFileThatExists(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "secret")
 	must(t, WriteFile(path, []byte("old")))
 	if _, err := Create(path); !errors.Is(err, fs.ErrExist) {
+		t.Errorf("got %v", err)
+	}
+	if err := WriteNew(path, []byte("new")); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("got %v", err)
 	}
 	expectContent(t, path, "old")
