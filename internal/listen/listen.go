@@ -5,14 +5,20 @@ package listen
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/netip"
+	"strconv"
 
 	"github.com/tickwire/tickwire/transport/udp"
 )
 
-// portTries bounds the search for a port number that is free for both.
-const portTries = 16
+const (
+	// portTries bounds the search for a port number that is free for both.
+	portTries = 64
+	// firstDynamicPort starts the range that no service is assigned.
+	firstDynamicPort = 49152
+)
 
 // Port is one port number, for UDP and TCP, on each address of a host.
 type Port struct {
@@ -22,27 +28,52 @@ type Port struct {
 
 // Both opens addr as udp.ListenAll does, and the same addresses for TCP.
 func Both(ctx context.Context, addr string) (p Port, err error) {
-	_, number, _ := net.SplitHostPort(addr)
-	for range portTries {
-		p = Port{}
-		if p.UDP, err = udp.ListenAll(ctx, addr); err != nil {
-			break
-		}
-		for _, socket := range p.UDP {
-			var listener net.Listener
-			if listener, err = net.Listen("tcp", socket.LocalAddr().String()); err != nil {
-				break
-			}
-			p.TCP = append(p.TCP, listener)
-		}
-		if err == nil {
-			return p, nil
-		}
-		if p.Close(); number != "0" {
-			break
+	host, number, err := net.SplitHostPort(addr)
+	if err != nil || number != "0" && number != "" {
+		return open(ctx, addr)
+	}
+	if host != "" {
+		if _, err := udp.Resolve(ctx, host); err != nil { // no other port would help
+			return Port{}, err
 		}
 	}
-	return Port{}, err
+	err = searchPort(func(number string) (err error) {
+		p, err = open(ctx, net.JoinHostPort(host, number))
+		return err
+	})
+	return p, err
+}
+
+// searchPort tries the system's choice, and then ports at random. Asking again would not
+// do: Windows hands out UDP ports in sequence, through blocks that it keeps from TCP.
+func searchPort(try func(number string) error) error {
+	first := try("0")
+	if first == nil {
+		return nil
+	}
+	for range portTries {
+		if try(strconv.Itoa(firstDynamicPort+rand.IntN(1<<16-firstDynamicPort))) == nil {
+			return nil
+		}
+	}
+	return first
+}
+
+func open(ctx context.Context, addr string) (Port, error) {
+	sockets, err := udp.ListenAll(ctx, addr)
+	if err != nil {
+		return Port{}, err
+	}
+	p := Port{UDP: sockets}
+	for _, socket := range sockets {
+		listener, err := net.Listen("tcp", socket.LocalAddr().String())
+		if err != nil {
+			p.Close()
+			return Port{}, err
+		}
+		p.TCP = append(p.TCP, listener)
+	}
+	return p, nil
 }
 
 // Reachable is addr, or localhost if that was bound to a wildcard, as none can be dialled.
