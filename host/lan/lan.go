@@ -104,7 +104,8 @@ func randomID() (value id) {
 }
 
 // Find returns the servers that answer within Config.Wait, nearest first. If ctx ends
-// sooner, it returns those so far.
+// sooner, it returns those so far. If the system lets no question leave the machine, as
+// macOS does until the user agrees, it returns an error, with any servers on the machine.
 func Find(ctx context.Context, cfg Config) ([]Found, error) {
 	if cfg.Game == "" {
 		return nil, errNoGame
@@ -127,13 +128,18 @@ func Find(ctx context.Context, cfg Config) ([]Found, error) {
 		_ = transport.Pump(conn, 1, s.hear, nil)
 	}()
 
-	reached := 0
+	var asked bool
+	var refusal error
 	for i := 0; i < questions && ctx.Err() == nil; i++ {
 		question := s.ask(gameID(cfg.Game))
 		for _, ip := range targets {
 			to := transport.IPAddr(netip.AddrPortFrom(ip, cmp.Or(cfg.Port, DefaultPort)))
 			sent, failure := conn.Write([]transport.Datagram{{Addr: to, Data: question}})
-			reached, err = reached+sent, cmp.Or(err, failure)
+			if ip.IsLoopback() && !cfg.Addr.IsValid() {
+				continue // that always works, and reaches nobody else
+			}
+			asked = asked || sent > 0
+			refusal = cmp.Or(refusal, failure)
 		}
 		select {
 		case <-ctx.Done():
@@ -142,20 +148,25 @@ func Find(ctx context.Context, cfg Config) ([]Found, error) {
 	}
 	_ = conn.Close()
 	<-heard
-	if reached == 0 && err != nil {
-		return nil, fmt.Errorf("lan: no network took the question: %w", err)
+	found := s.results()
+	offline := !slices.ContainsFunc(targets, func(ip netip.Addr) bool { return !ip.IsLoopback() && ip != everyone })
+	if asked || refusal == nil || offline && len(found) > 0 {
+		return found, nil
 	}
-	return s.results(), nil
+	return found, fmt.Errorf("lan: no network took the question; connect to one, and on macOS or iOS "+
+		"allow this program under Privacy & Security > Local Network: %w", refusal)
 }
+
+var everyone = netip.AddrFrom4([4]byte{255, 255, 255, 255})
 
 // broadcastAddrs lists each network's own broadcast address, since the general one
 // leaves by one interface only.
 func broadcastAddrs() []netip.Addr {
-	all := []netip.Addr{netip.AddrFrom4([4]byte{255, 255, 255, 255}), netip.AddrFrom4([4]byte{127, 0, 0, 1})}
+	all := []netip.Addr{everyone, netip.AddrFrom4([4]byte{127, 0, 0, 1})}
 	addrs, _ := net.InterfaceAddrs() // the two above may still work
 	for _, addr := range addrs {
 		network, err := netip.ParsePrefix(addr.String())
-		if err != nil || !network.Addr().Is4() || !isLocal(network.Addr()) {
+		if err != nil || !network.Addr().Is4() || network.IsSingleIP() || !isLocal(network.Addr()) {
 			continue
 		}
 		ip := network.Addr().As4()
