@@ -18,6 +18,9 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 )
 
 const libraryModule = "github.com/tickwire/tickwire"
@@ -27,12 +30,7 @@ const libraryModule = "github.com/tickwire/tickwire"
 //go:embed starters
 var starters embed.FS
 
-var (
-	modulePath  = regexp.MustCompile(`^[A-Za-z0-9]([\w.-]*\w)?(/\w([\w.-]*\w)?)*$`)
-	moduleLine  = regexp.MustCompile(`(?m)^module\s+(\S+)`)
-	goLine      = regexp.MustCompile(`(?m)^go\s+\S+`)
-	requirement = regexp.MustCompile(`(?m)^(?:require)?[ \t]+(\S+ v\S+)`)
-)
+var gameName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,39}$`)
 
 func init() {
 	register(&command{
@@ -67,19 +65,28 @@ func runNew(_ context.Context, in *invocation) error {
 		return err
 	}
 	p.Name, p.Kind = filepath.Base(dir), strings.ToLower(p.Kind)
-	switch p.Module = cmp.Or(p.Module, "example.com/"+p.Name); {
-	case p.Kind != "server" && p.Kind != "rollback":
+	p.Module = cmp.Or(p.Module, "example.com/"+p.Name)
+	if p.Kind != "server" && p.Kind != "rollback" {
 		return usagef("--kind is %q; choose server or rollback", p.Kind)
-	case !modulePath.MatchString(p.Name) || len(p.Name) > 40:
+	}
+	if !gameName.MatchString(p.Name) {
 		return usagef("%q cannot name a game; use up to 40 letters, digits, dashes and dots", p.Name)
-	case !modulePath.MatchString(p.Module) || p.Module == libraryModule:
-		return usagef("--module is %q; give a path of your own, such as example.com/you/%s", p.Module, p.Name)
+	}
+	if err := checkModulePath("example.com/" + p.Name); err != nil {
+		return usagef("%q cannot name a game: %v; choose another name", p.Name, err)
+	}
+	sums, err := p.readLibrary()
+	if err != nil {
+		return err
+	}
+	if err := checkModulePath(p.Module, p.Requires...); err != nil {
+		return usagef("--module is %q: %v; give a path of your own, such as example.com/you/%s", p.Module, err, p.Name)
 	}
 	entries, err := os.ReadDir(dir)
 	if len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is in use; choose another name, or an empty folder", args[0])
 	}
-	files, err := p.render()
+	files, err := p.render(sums)
 	if err != nil {
 		return err
 	}
@@ -98,12 +105,22 @@ func runNew(_ context.Context, in *invocation) error {
 	return nil
 }
 
-// render returns the project's files by name.
-func (p *project) render() (map[string][]byte, error) {
-	sums, err := p.readLibrary()
-	if err != nil {
-		return nil, err
+// checkModulePath refuses a path that the go command would, in a module with these requirements.
+func checkModulePath(path string, requires ...string) error {
+	if err := module.CheckImportPath(path); err != nil {
+		return errors.Unwrap(err)
 	}
+	if path == "go" || path == "toolchain" || slices.Contains(strings.Split(path, "/"), "vendor") {
+		return errors.New("it has a word that Go reserves")
+	}
+	if path == libraryModule || slices.ContainsFunc(requires, func(r string) bool { return strings.HasPrefix(r, path+" ") }) {
+		return errors.New("the game depends on that module")
+	}
+	return nil
+}
+
+// render returns the project's files by name.
+func (p *project) render(sums []byte) (map[string][]byte, error) {
 	files := map[string][]byte{"go.sum": sums}
 	for _, root := range []string{"starters/common", "starters/" + p.Kind} {
 		err := fs.WalkDir(starters, root, func(path string, entry fs.DirEntry, err error) error {
@@ -139,15 +156,16 @@ func (p *project) readLibrary() (sums []byte, err error) {
 		places = libraryPlaces()
 	}
 	for _, place := range places {
-		mod, _ := os.ReadFile(filepath.Join(place, "go.mod"))
-		if name := moduleLine.FindSubmatch(mod); name == nil || string(name[1]) != libraryModule {
+		data, _ := os.ReadFile(filepath.Join(place, "go.mod"))
+		mod, err := modfile.ParseLax("go.mod", data, nil)
+		if err != nil || mod.Module == nil || mod.Go == nil || mod.Module.Mod.Path != libraryModule {
 			continue
 		}
-		for _, found := range requirement.FindAllSubmatch(mod, -1) {
-			p.Requires = append(p.Requires, string(found[1]))
+		for _, required := range mod.Require {
+			p.Requires = append(p.Requires, required.Mod.Path+" "+required.Mod.Version)
 		}
 		slices.Sort(p.Requires)
-		p.Go = string(goLine.Find(mod))
+		p.Go = "go " + mod.Go.Version
 		if p.Library, err = filepath.Abs(place); err != nil {
 			return nil, err
 		}

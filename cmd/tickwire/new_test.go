@@ -54,6 +54,12 @@ func TestNewRefusesAndWritesNothing(t *testing.T) {
 		"game --kind lockstep":              "server or rollback",
 		`ga"me`:                             "cannot name a game",
 		"game --module https://a.example":   "a path of your own",
+		"aux":                               "on Windows",
+		"Con.1 --module a.example/game":     "on Windows",
+		"game --module a.example/nul/game":  "on Windows",
+		"vendor":                            "Go reserves",
+		"game --module go":                  "Go reserves",
+		"game --module golang.org/x/sys":    "a path of your own",
 		"game --tickwire taken":             "is not in taken",
 	} {
 		var out bytes.Buffer
