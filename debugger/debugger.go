@@ -134,7 +134,7 @@ func (d *Debugger) run(room string, t *tool) {
 	}
 }
 
-// ServeHTTP serves the page, to this machine only.
+// ServeHTTP serves the page, to this machine's user only.
 func (d *Debugger) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	servePage(w, r, func(ctx context.Context, p *page) error {
 		d.mu.Lock()

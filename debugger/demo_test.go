@@ -21,7 +21,7 @@ func TestScenarioBendOneBotOfTheDemo(t *testing.T) {
 	tab := chromium.Launch(t, chromium.Options{})
 	demo := testenv.Start(t, "demo", "--listen", "localhost:0", "--bots", "2", "--open=false", "--webtransport", "off")
 	debug := testenv.Start(t, "debug", "--server", demo.Addr(), "--open=false")
-	tab.Do(chromedp.Navigate("http://" + debug.Addr()))
+	tab.Do(chromedp.Navigate(debug.Match(`debugger is at (\S+)\s`)))
 	reads := func(rtt, loss [2]float64) {
 		t.Helper()
 		const read = `["rtt_ms", "down_loss_percent", "up_loss_percent"].map(key => +document.querySelector("b[data-key=" + key + "]").textContent)`
@@ -57,7 +57,7 @@ func TestScenarioBendOneBotOfTheDemo(t *testing.T) {
 	}
 
 	// The demo has the same page built in.
-	tab.Do(chromedp.Navigate("http://" + demo.Addr() + "/debug/"))
+	tab.Do(chromedp.Navigate(demo.Match(`debugger is at (\S+)\s`)))
 	pick(tab, "bot-2")
 	if status := debug.Stop(os.Interrupt); status != 0 {
 		t.Errorf("debug exited with %d", status)

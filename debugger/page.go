@@ -18,6 +18,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"github.com/tickwire/tickwire/internal/devsecret"
 	"github.com/tickwire/tickwire/internal/listen"
 	"github.com/tickwire/tickwire/internal/origin"
 )
@@ -47,7 +48,7 @@ func (p *page) send(m message) {
 	}
 }
 
-// fromThisPage refuses other machines, proxies, other sites' pages, and a site whose
+// fromThisPage refuses other machines, the proxies that own up, other sites' pages, and a site whose
 // name has been pointed at loopback. Another port is another site.
 func fromThisPage(r *http.Request) bool {
 	proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool { return r.Header.Get(name) != "" })
@@ -60,6 +61,9 @@ func fromThisPage(r *http.Request) bool {
 func servePage(w http.ResponseWriter, r *http.Request, attend func(context.Context, *page) error) {
 	if !fromThisPage(r) {
 		http.Error(w, "the debugger answers only its own page, on this machine, as localhost", http.StatusForbidden)
+		return
+	}
+	if r.URL.Path != "/healthz" && !devsecret.Admit(w, r) {
 		return
 	}
 	header := w.Header()
@@ -152,14 +156,14 @@ func Listen(addr string, page http.Handler) (*Server, error) {
 	return s, nil
 }
 
-// ErrNotLoopback is from [Listen], as the page has no login.
-var ErrNotLoopback = errors.New("the page has no login, so it listens only on loopback; use localhost:PORT, and an SSH tunnel from elsewhere")
+// ErrNotLoopback is from [Listen], as the page's login is not encrypted.
+var ErrNotLoopback = errors.New("the page is not encrypted, so it listens only on loopback; use localhost:PORT, and an SSH tunnel from elsewhere")
 
 // Addr returns the host and port.
 func (s *Server) Addr() string { return s.listener.Addr().String() }
 
-// URL returns where to point a browser.
-func (s *Server) URL() string { return "http://" + s.Addr() + "/" }
+// URL returns where to point a browser. Each call gives a new link, which logs one browser in.
+func (s *Server) URL() string { return "http://" + s.Addr() + "/?" + devsecret.LoginQuery() }
 
 // Close stops listening.
 func (s *Server) Close() error { return s.http.Close() }

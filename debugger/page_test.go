@@ -20,6 +20,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/debugger"
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/devsecret"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
 	"github.com/tickwire/tickwire/netsim"
@@ -55,7 +56,7 @@ func TestThePageAnswersOnlyItself(t *testing.T) {
 		{"localhost:9000", "192.0.2.1:1", "Origin", "", http.StatusForbidden},
 		{"localhost:9000", "127.0.0.1:1", "X-Forwarded-For", "192.0.2.1", http.StatusForbidden},
 	} {
-		request, response := httptest.NewRequest("GET", "/", nil), httptest.NewRecorder()
+		request, response := httptest.NewRequest("GET", "/?"+devsecret.LoginQuery(), nil), httptest.NewRecorder()
 		request.Host, request.RemoteAddr = c.host, c.from
 		request.Header.Set(c.header, c.value)
 		if new(debugger.Session).ServeHTTP(response, request); response.Code != c.want {
@@ -67,11 +68,25 @@ func TestThePageAnswersOnlyItself(t *testing.T) {
 	}
 }
 
+func TestAPlainProxyDoesNotOpenThePage(t *testing.T) {
+	for _, page := range []*debugger.Server{debug(t, serveKites(t, tickwire.RoomConfig{}), token.Admin), listen(t, new(debugger.Session))} {
+		for _, path := range []string{"/", "/stream"} {
+			socket, response, err := websocket.Dial(t.Context(), testenv.PlainProxy(t, page.Addr())+path, nil)
+			if err == nil {
+				_ = socket.CloseNow()
+			}
+			if response == nil || response.StatusCode != http.StatusForbidden {
+				t.Errorf("%s was not refused: %v", path, err)
+			}
+		}
+	}
+}
+
 func TestAPlayersTokenGetsNoData(t *testing.T) {
 	page := debug(t, serveKites(t, tickwire.RoomConfig{}), token.Player)
 	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	defer cancel()
-	socket, _, err := websocket.Dial(ctx, page.URL()+"stream", nil)
+	socket, _, err := websocket.Dial(ctx, strings.Replace(page.URL(), "?", "stream?", 1), nil)
 	must(t, err)
 	defer func() { _ = socket.CloseNow() }()
 	_, first, err := socket.Read(ctx)

@@ -134,7 +134,7 @@ func desyncEvent(d *rollback.Desync, at float64) event {
 	return event{DebugEvent: e, At: at}
 }
 
-// ServeHTTP serves the page, to this machine only.
+// ServeHTTP serves the page, to this machine's user only.
 func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	servePage(w, r, func(_ context.Context, p *page) error {
 		p.send(message{Hello: &hello{Rollback: true, Game: s.Game, Whole: chartsOf(sessionFigures), Each: chartsOf(playerFigures)}})

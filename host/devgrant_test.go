@@ -23,7 +23,9 @@ func TestWhoGetsADevelopmentToken(t *testing.T) {
 		header, headerValue string
 		want                int
 	}{
-		"this machine":                  {Config{}, here, "//localhost:7777?role=admin", "", "", 200},
+		"this machine":                  {Config{}, here, "//localhost:7777?player=ada", "", "", 200},
+		"this machine as admin":         {Config{}, here, "//localhost:7777?role=admin", "", "", 403},
+		"an account's name":             {Config{Keys: keys, DevTokens: DevTokensLoopback}, here, "//localhost:7777?player=ada", "", "", 403},
 		"a page on this machine":        {Config{}, here, "//127.0.0.1:7777", "Origin", "http://localhost:5173", 200},
 		"another machine":               {Config{}, away, "//localhost:7777", "", "", 403},
 		"a foreign page":                {Config{}, here, "//localhost:7777", "Origin", "https://other.example", 403},

@@ -63,7 +63,9 @@ type Config struct {
 
 func (c *Config) hasKeys() bool { return c.KeyFile != "" || c.Keys != nil }
 
-// DevTokens says who may get a grant over HTTP, with no back end and no login.
+// DevTokens says who may get a grant over HTTP, with no back end and no login, to play
+// or watch. Any other role, or a name that is in use, is only for the user who runs the
+// server. On a server with a key, so is any name.
 type DevTokens uint8
 
 // The choices of DevTokens.
@@ -74,8 +76,7 @@ const (
 	DevTokensOff
 	// DevTokensLoopback serves programs and pages on this machine only.
 	DevTokensLoopback
-	// DevTokensAnyone also lets anyone who can reach the server play or watch, under
-	// any name. Other roles stay with this machine.
+	// DevTokensAnyone also lets anyone who can reach the server play or watch.
 	DevTokensAnyone
 )
 

@@ -3,6 +3,7 @@
 package host
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tickwire/tickwire/internal/origin"
+	"github.com/tickwire/tickwire/internal/session"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -24,17 +26,6 @@ func (s *Server) devTokens() DevTokens {
 	return DevTokensLoopback
 }
 
-// fromThisMachine checks more than the peer. A proxy on this machine brings in
-// strangers, and so does a page whose own host name was pointed at loopback.
-func fromThisMachine(r *http.Request) bool {
-	for _, header := range []string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"} {
-		if r.Header.Get(header) != "" {
-			return false
-		}
-	}
-	return origin.IsLoopback(r.RemoteAddr) && origin.IsLoopback(r.Host)
-}
-
 func (s *Server) serveDevGrant(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	page := r.Header.Get("Origin")
@@ -44,6 +35,7 @@ func (s *Server) serveDevGrant(w http.ResponseWriter, r *http.Request) {
 	}
 	if page != "" {
 		w.Header().Set("Access-Control-Allow-Origin", page)
+		w.Header().Set("Access-Control-Allow-Credentials", "true")
 	}
 	claims, status, err := s.devClaims(r)
 	if err != nil {
@@ -66,18 +58,26 @@ func (s *Server) devClaims(r *http.Request) (claims token.Claims, status int, er
 			return claims, http.StatusBadRequest, err
 		}
 	}
-	// Config.Origins lets a page play. Only this machine's own pages get more.
-	own := fromThisMachine(r) && origin.Allowed(r.Header.Get("Origin"), r.Host, nil)
 	switch mode := s.devTokens(); {
 	case r.Method != http.MethodGet && r.Method != http.MethodPost:
 		return claims, http.StatusMethodNotAllowed, errors.New("ask with GET or POST")
 	case mode == DevTokensOff:
 		return claims, http.StatusForbidden, errors.New("this server hands out no development tokens: get a grant from the game's back end")
-	case mode != DevTokensAnyone && !fromThisMachine(r):
+	case mode != DevTokensAnyone && !looksLocal(r):
 		return claims, http.StatusForbidden, errors.New("development tokens are for the server's own machine, as localhost: set Config.DevTokens to DevTokensAnyone to let others in")
-	case !own && !(token.Player | token.Spectator).Has(claims.Roles):
-		return claims, http.StatusForbidden, errors.New("only the server's own machine may ask for the role " + claims.Roles.String())
+	case fromOwner(r):
+		return claims, http.StatusOK, nil
+	case !guestRoles.Has(claims.Roles):
+		return claims, http.StatusForbidden, ownerOnly("the role " + claims.Roles.String())
+	case claims.Player == "":
+		return claims, http.StatusOK, nil
+	case s.cfg.hasKeys():
+		return claims, http.StatusForbidden, ownerOnly("a name on a server with a key, where it may be an account's,")
+	case s.gate.HasPlayer(claims.Player):
+		return claims, http.StatusForbidden, ownerOnly("a name that is in use")
 	}
+	// The name may come into use before the token does.
+	claims.Roles = cmp.Or(claims.Roles, token.Player) | session.Unverified
 	return claims, http.StatusOK, nil
 }
 

@@ -58,6 +58,7 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
 	routes.Handle("/", w.mux)
 	routes.Handle(WebSocketPath, streams)
 	routes.HandleFunc(GrantPath, s.serveDevGrant)
+	routes.HandleFunc(loginPath, serveLogin)
 	routes.HandleFunc("/healthz", s.serveHealth)
 	w.server = listen.HTTP(listen.HTTPConfig{
 		Handler: routes, TLS: cfg.TLS, Log: s.log, Connections: cfg.WebSocket.Connections, Counters: &w.cut,

@@ -4,18 +4,20 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/devsecret"
 	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
 )
 
-// The paths that a server's HTTP side keeps for itself, besides /healthz.
+// The paths that a server's HTTP side keeps for itself, besides /healthz and /tickwire/login.
 const (
 	GrantPath     = "/tickwire/grant"
 	WebSocketPath = "/tickwire/ws"
@@ -42,7 +44,11 @@ func Granted(grant token.Grant) Source {
 	return SourceFunc(func(context.Context) (token.Grant, error) { return grant, nil })
 }
 
+// guestRoles are the roles of a development token that need no secret.
+const guestRoles = token.Player | token.Spectator
+
 // Dev is the Source that asks a server for a development token. See Config.DevTokens.
+// On the server's machine, a native program proves by itself which user it runs as.
 type Dev struct {
 	// Addr is the server's "host:port", or its http or https URL. In a browser, empty
 	// means the server that the page came from.
@@ -73,10 +79,21 @@ func (d Dev) String() string {
 
 // Grant implements Source.
 func (d Dev) Grant(ctx context.Context) (grant token.Grant, err error) {
-	body, err := post(ctx, d.String(), map[string]string{"Accept": binaryGrant})
-	if err == nil {
-		err = grant.UnmarshalBinary(body)
+	header := map[string]string{"Accept": binaryGrant}
+	var unproven error // which matters only if the server refuses
+	if d.Player != "" || !guestRoles.Has(d.Roles) {
+		var proof string
+		proof, unproven = devsecret.Prove(d.String())
+		if proof != "" {
+			header[devsecret.Header] = proof
+		}
+		ctx = platform.WithCookies(ctx)
 	}
+	body, err := post(ctx, d.String(), header)
+	if err != nil {
+		return grant, errors.Join(err, unproven)
+	}
+	err = grant.UnmarshalBinary(body)
 	return grant, err
 }
 

@@ -72,11 +72,11 @@ func runDemo(ctx context.Context, in *invocation) error {
 	return demoGames[name](ctx, d)
 }
 
-// announce says where to play, and opens that page unless told not to.
-func (d *demo) announce(url string) {
+// announce says where to play, and opens a link to that page unless told not to.
+func (d *demo) announce(url, link string) {
 	fmt.Fprintf(d.stderr, "\n  Play at %s\n\n", url)
 	if d.open {
-		d.openBrowser(url)
+		d.openBrowser(link)
 	}
 }
 

@@ -61,7 +61,8 @@ func serveArena(ctx context.Context, d *demo) error {
 	for n := range d.bots {
 		bots.Go(func() { d.playArenaBot(ctx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
 	}
-	d.announce(strings.TrimSuffix(s.URL(), "/") + "/")
+	d.announce(s.URL()+"/", s.LoginURL("/"))
+	fmt.Fprintf(d.stderr, "  The debugger is at %s\n\n", s.LoginURL("/debug/"))
 	return s.Serve(ctx)
 }
 

@@ -57,7 +57,8 @@ func serveDuel(ctx context.Context, d *demo) error {
 	if hostname == "" || net.ParseIP(hostname).IsUnspecified() {
 		hostname = "localhost"
 	}
-	d.announce("http://" + net.JoinHostPort(hostname, port) + "/" + start)
+	link := "http://" + net.JoinHostPort(hostname, port) + "/" + start
+	d.announce(link, link)
 	return server.Serve(ctx)
 }
 

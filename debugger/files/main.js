@@ -23,6 +23,7 @@ function connect() {
   socket = new WebSocket(url);
   socket.onmessage = e => receive(JSON.parse(e.data));
   socket.onclose = () => {
+    fetch(".").then(answer => answer.status === 403 && location.reload(), () => {}); // the login has lapsed
     setState(ended || "disconnected; trying again", "bad");
     setTimeout(connect, 3000);
   };

@@ -12,12 +12,14 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/tickwire/tickwire/internal/private"
 )
 
 // minLength is that of rand.Text, which holds 128 bits.
 const minLength = 26
 
-// processSecret stands in for a user who has no home folder, as in some containers.
+// processSecret stands in for a user who has no home folder to write to, as in some containers.
 var processSecret = sync.OnceValue(rand.Text)
 
 // load returns the secret, making it on first use. The file is read each time, so
@@ -25,15 +27,15 @@ var processSecret = sync.OnceValue(rand.Text)
 func load() (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return processSecret(), nil //nolint:nilerr // there is nowhere to share one
+		return processSecret(), nil
 	}
 	path := filepath.Join(cache, "tickwire", "dev-secret")
 	secret, err := read(path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return secret, err
 	}
-	if err := create(path); err != nil {
-		return "", fmt.Errorf("making the development secret: %w", err)
+	if create(path) != nil {
+		return processSecret(), nil
 	}
 	return read(path)
 }
@@ -64,7 +66,7 @@ func create(path string) error {
 	}
 	draft := path + "." + rand.Text()
 	defer os.Remove(draft)
-	if err := os.WriteFile(draft, []byte(rand.Text()+"\n"), 0o600); err != nil {
+	if err := private.WriteFile(draft, []byte(rand.Text()+"\n")); err != nil {
 		return err
 	}
 	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {

@@ -24,7 +24,7 @@ const proofLife = time.Minute
 func Prove(address string) (string, error) {
 	u, err := url.Parse(address)
 	if err != nil || !origin.IsLoopback(u.Host) {
-		return "", nil //nolint:nilerr // the request itself reports a bad URL
+		return "", nil // the request itself reports a bad URL
 	}
 	secret, err := load()
 	if err != nil {

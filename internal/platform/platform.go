@@ -3,6 +3,7 @@
 package platform
 
 import (
+	"context"
 	"runtime"
 	"time"
 )
@@ -35,6 +36,13 @@ func Linger(step func() (done bool), end func()) {
 	} else {
 		linger()
 	}
+}
+
+type cookiesKey struct{}
+
+// WithCookies has a browser's Fetch send its cookies to another origin too.
+func WithCookies(ctx context.Context) context.Context {
+	return context.WithValue(ctx, cookiesKey{}, true)
 }
 
 // Signal wakes one goroutine.

@@ -34,6 +34,9 @@ func Fetch(ctx context.Context, method, address string, header map[string]string
 	abort := js.Global().Get("AbortController").New()
 	defer abort.Call("abort") // or the browser would fetch the rest of an answer that is too long
 	options := map[string]any{"method": method, "headers": headers, "cache": "no-store", "signal": abort.Get("signal")}
+	if ctx.Value(cookiesKey{}) != nil {
+		options["credentials"] = "include"
+	}
 	response, err := browser.Await(ctx, js.Global().Call("fetch", address, options))
 	if err != nil {
 		return 0, nil, errors.Join(err, errors.New("the server is down, or does not allow this page's origin"))

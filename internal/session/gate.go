@@ -42,6 +42,7 @@ type Gate struct {
 	byHandle  map[uint64]*session
 	byOrigin  map[origin]*session
 	byName    map[string]*Room
+	players   map[string]int // sessions, by player
 	departed  farewells
 
 	lastID                drive.ID
@@ -65,7 +66,7 @@ func NewGate(cfg GateConfig) *Gate {
 		verifier: secure.NewVerifier(cfg.ProtocolID, cfg.Rand),
 		listener: secure.NewListener[Remote](cfg.ProtocolID, cfg.Rand),
 		limiter:  newLimiter(cfg.HandshakeRate),
-		byRemote: map[Remote]*conn{}, clientIDs: map[uint64]bool{},
+		byRemote: map[Remote]*conn{}, clientIDs: map[uint64]bool{}, players: map[string]int{},
 		byHandle: map[uint64]*session{}, byOrigin: map[origin]*session{}, byName: map[string]*Room{},
 		packet: make([]byte, 0, secure.MaxPacket), message: make([]byte, 0, secure.MaxPayload),
 	}

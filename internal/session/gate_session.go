@@ -13,6 +13,12 @@ import (
 // A client whose downlink still works has no other way to know.
 const unheardAfter = 600 * time.Millisecond
 
+// Unverified, beside the player or spectator role, marks a token whose holder chose its
+// name and proved nothing. It takes over no session, and no room sees the mark.
+const Unverified token.Role = 1 << 7
+
+var errNameInUse = drive.Goodbye{Reason: drive.Refused, Text: "that name is in use; choose another"}
+
 // origin ties together the connections that one dialer made from one grant.
 type origin struct {
 	process      uint64
@@ -62,10 +68,18 @@ func (g *Gate) greet(c *conn, h hello) error {
 		g.refuse(c, goodbyeFor(err, drive.Goodbye{Reason: drive.Refused, Text: "the server cannot read this token's claims"}))
 		return nil
 	}
+	unverified := claims.Roles&^(token.Player|token.Spectator) == Unverified
+	if unverified {
+		claims.Roles &^= Unverified
+	}
 	from := origin{h.process, claims.Player, claims.Room, claims.Roles}
 	if s := g.byOrigin[from]; s != nil {
 		h.fresh = false // only a ticket takes a session from another process
 		return g.move(s, c, h)
+	}
+	if unverified && g.players[claims.Player] > 0 {
+		g.refuse(c, errNameInUse)
+		return nil
 	}
 	if len(g.byHandle) >= g.cfg.MaxSessions {
 		g.refuse(c, drive.Goodbye{Reason: drive.Full})
@@ -79,11 +93,19 @@ func (g *Gate) greet(c *conn, h hello) error {
 	s := &session{claims: claims, origin: from, client: h, heard: g.now}
 	s.welcome.ticket = g.verifier.Ticket(randomID(g.cfg.Rand))
 	g.byHandle[s.welcome.ticket.Handle], g.byOrigin[from], g.sessions = s, s, append(g.sessions, s)
+	g.players[claims.Player]++
 	g.stats.Opened++
 	s.attach(c)
 	g.assign(s, room)
 	g.announce(s, drive.Event{Kind: drive.Opened})
 	return nil
+}
+
+// HasPlayer reports whether a session, in any room and away or not, has this name.
+func (g *Gate) HasPlayer(name string) bool {
+	g.lock()
+	defer g.mu.Unlock()
+	return g.players[name] > 0
 }
 
 func (g *Gate) refuse(c *conn, why drive.Goodbye) {
@@ -236,6 +258,10 @@ func (g *Gate) end(s *session, why drive.Goodbye) {
 	handle := s.welcome.ticket.Handle
 	delete(g.byHandle, handle)
 	delete(g.byOrigin, s.origin)
+	g.players[s.claims.Player]--
+	if g.players[s.claims.Player] == 0 {
+		delete(g.players, s.claims.Player)
+	}
 	if why.Reason != drive.TimedOut && why.Reason != drive.Left {
 		g.departed.add(handle, why, g.now+g.cfg.Timeout+s.room.window)
 	}
