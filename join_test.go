@@ -142,6 +142,19 @@ func TestBuildsMayDifferInOptionalTypesOnly(t *testing.T) {
 	future.expectRefusal(tickwire.ErrVersionMismatch, "protocol 9")
 }
 
+func TestAClientOfTheFirstProtocolIsToldToUpgrade(t *testing.T) {
+	m := newWalkers().start(t, "rtt=40ms", tickwire.RoomConfig{})
+	// Such a client sends its version ahead of its hello.
+	asVersion1 := func(payload []byte) []byte {
+		if payload[0] == 0xE0 {
+			return []byte{0xE0, 1}
+		}
+		return payload
+	}
+	old := m.join(sim.ClientConfig{Tamper: asVersion1})
+	old.expectRefusal(tickwire.ErrVersionMismatch, "the client speaks protocol 1 and the server 2; build both with one release")
+}
+
 func TestAToolIsSentTheDescription(t *testing.T) {
 	g := newWalkers()
 	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{MaxPlayers: 1})

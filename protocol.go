@@ -11,7 +11,7 @@ import (
 // This file has what both ends must agree on, above the link. The layouts are in
 // docs/protocol/rooms.md.
 
-const protocolVersion = 1
+const protocolVersion = 2
 
 // Until it is welcomed, a client also sends payloads of just versionMark and the
 // protocol's version. That never changes, so any server can say what is wrong.
