@@ -133,12 +133,7 @@ func TestARecordingReproducesItsMatch(t *testing.T) {
 }
 
 func TestTheGoldenRecordingStillVerifies(t *testing.T) {
-	const path = "testdata/room-v1.replay"
-	if *update {
-		file, _ := recordBusyMatch(t)
-		must(t, os.WriteFile(path, file, 0o644))
-	}
-	file, err := os.ReadFile(path)
+	file, err := os.ReadFile("testdata/room-v1.replay")
 	must(t, err)
 	room, err := playBack(t, newBusyGame(1), file)
 	must(t, err)
