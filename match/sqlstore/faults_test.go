@@ -75,9 +75,9 @@ func TestALostConnectionIsRetriedUnlessItsCommitWasSent(t *testing.T) {
 	var c cutter
 	source := testdb.Postgres(t)
 	db := open(t, c.before(t, source))
-	for word, unknown := range map[string]bool{"begin": false, "the-key": false, "commit": true} {
+	for word, unknown := range map[string]bool{"begin": false, "the-key": false, "commit\x00": true} {
 		c.word.Store(&word)
-		key := "the-key" + fmt.Sprint(len(word))
+		key := fmt.Sprintf("the-key-%x", word)
 		err := db.Update(t.Context(), func(tx store.Tx) error {
 			server := cmp.Or(tx.Servers().Get(key), &store.Server{})
 			server.Matches++

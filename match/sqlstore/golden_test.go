@@ -6,6 +6,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -18,8 +19,9 @@ import (
 	"github.com/tickwire/tickwire/token"
 )
 
-// The golden database is a dump of one that version 1 wrote in mid-service. Every
-// later release must open it and carry on. Never write it again: add another.
+// A golden database is a dump of one that fill left in mid-service. Every later release
+// must open it and carry on. Never write it again: add another. PostgreSQL's comes from
+// "pg_dump --inserts", less its settings and the name of its schema.
 var newGolden = flag.String("new-golden", "", "write a golden database of this release to a file")
 
 func goldenService(t *testing.T, source string) *matchmaker.Service {
@@ -44,10 +46,27 @@ func TestGoldenDatabase(t *testing.T) {
 	if *newGolden != "" {
 		writeGolden(t)
 	}
-	source := testdb.SQLite(t)
-	_, err := openRaw(t, source).Exec(string(got(os.ReadFile("testdata/version1.sql"))))
-	check(t, err)
-	ctx, service := t.Context(), goldenService(t, source)
+	restore := func(t *testing.T, source, dump string) *matchmaker.Service {
+		got(openRaw(t, source).Exec(string(got(os.ReadFile(dump)))))
+		return goldenService(t, source)
+	}
+	t.Run("sqlite", func(t *testing.T) { carryOn(t, restore(t, testdb.SQLite(t), "testdata/version1.sql")) })
+	t.Run("postgres", func(t *testing.T) {
+		service := restore(t, testdb.Postgres(t), "testdata/version1.postgres.sql")
+		carryOn(t, service)
+		server := httptest.NewServer(service)
+		defer server.Close()
+		if guest := got((&match.Client{URL: server.URL, Token: goldenGuest}).Status(t.Context())).Player; guest.Name != "Zoë" {
+			t.Errorf("the guest is %+v", guest)
+		}
+	})
+}
+
+// goldenGuest is a login that was signed with the key in version1.postgres.sql.
+const goldenGuest = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJpc3MiOiJ0aWNrd2lyZS1ndWVzdCIsInN1YiI6Imd1ZXN0OkNCNVFHWkRHTEE1SzZFM0tSTUkzQVVDMzQ2IiwiZXhwIjoxNzk4NzYxNjAwLCJuYW1lIjoiWm_DqyJ9.zyBED1vLi8UsMhwatIIP6EPnK4hRcxHyhs13GCTbbPg"
+
+func carryOn(t *testing.T, service *matchmaker.Service) {
+	ctx := t.Context()
 	as := func(id string) *match.Client { return service.Client(match.Player{ID: id}) }
 	status := func(id string) match.Status { return got(as(id).Status(ctx)) }
 
@@ -71,6 +90,11 @@ func TestGoldenDatabase(t *testing.T) {
 
 func writeGolden(t *testing.T) {
 	source := testdb.SQLite(t)
+	fill(t, source)
+	check(t, os.WriteFile(*newGolden, []byte(dump(t.Context(), t, source)), 0o644))
+}
+
+func fill(t *testing.T, source string) {
 	ctx, service := t.Context(), goldenService(t, source)
 	as := func(id string) *match.Client { return service.Client(match.Player{ID: id}) }
 	server := service.ServerClient("s")
@@ -91,7 +115,6 @@ func writeGolden(t *testing.T) {
 	got(as("p").Report(ctx, play("peer", "p", "q").ID, match.Result{Void: true}))
 	got(as("w1").Queue(ctx, match.Request{Pool: "v1", Pings: match.Pings{"eu": 20}}))
 	got(as("owner").CreateLobby(ctx, match.LobbySettings{Name: "Zoë's", Tags: map[string]string{"map": "caves"}}))
-	check(t, os.WriteFile(*newGolden, []byte(dump(ctx, t, source)), 0o644))
 }
 
 func dump(ctx context.Context, t *testing.T, source string) string {

@@ -8,10 +8,9 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"net"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,23 +19,63 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
+// Nothing here outlasts its transaction, since a pooler such as PgBouncer may give the
+// next one another session. Prepared statements and LISTEN are for direct connections.
+
 const (
-	channel = "tickwire"
 	// migrationLock is an advisory lock's key. It spells "tickwire".
 	migrationLock = 0x7469636b77697265
 	poolSize      = 8
-	// topicsPerNotice keeps a payload under PostgreSQL's 8,000 bytes.
-	topicsPerNotice = 30
 )
 
 func openPostgres(ctx context.Context, source string) (*database, error) {
-	config, err := pgx.ParseConfig(source)
+	config, err := parsePostgres(source)
 	if err != nil {
 		return nil, err
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "tickwire")
+	lock, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close(context.WithoutCancel(ctx))
+	pooled, err := isPooled(ctx, lock)
+	if err != nil {
+		return nil, err
+	}
+	if pooled && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	db := &database{
+		writer: stdlib.OpenDB(*config), writing: sql.TxOptions{Isolation: sql.LevelSerializable},
+		reader: stdlib.OpenDB(*config), reading: sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+		retryable: isConflict, lost: isLost, prologues: postgresPrologues(config), announce: notify,
+	}
+	for _, pool := range []*sql.DB{db.writer, db.reader} {
+		pool.SetMaxOpenConns(poolSize)
+		pool.SetMaxIdleConns(poolSize)
+	}
+	err = preparePostgres(ctx, lock, db.writer)
+	if err == nil {
+		err = db.follow(ctx, config, pooled)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// isPooled knows a pooler by the process id that it makes up for each client.
+func isPooled(ctx context.Context, conn *pgx.Conn) (bool, error) {
+	var pid uint32
+	err := conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeExec).Scan(&pid)
+	return pid != conn.PgConn().PID(), err
+}
+
+func postgresPrologues(config *pgx.ConnConfig) prologues {
+	var settings string
 	for name, value := range map[string]string{
-		"application_name": "tickwire",
 		// A replica that freezes or is cut off must not hold its locks for ever.
 		"idle_in_transaction_session_timeout": "10s",
 		// While tables are small the planner prefers to scan them, and a
@@ -44,50 +83,32 @@ func openPostgres(ctx context.Context, source string) (*database, error) {
 		"enable_seqscan": "off",
 		"jit":            "off",
 	} {
-		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
+		if config.RuntimeParams[name] == "" {
+			settings += fmt.Sprintf("SET LOCAL %s = '%s'; ", name, value)
+		}
 	}
-	db := &database{
-		writer: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(commitDurably)), writing: sql.TxOptions{Isolation: sql.LevelSerializable},
-		reader: stdlib.OpenDB(*config), reading: sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
-		retryable: isConflict, lost: isLost, admit: admit, announce: notify,
+	// A table's lock, unlike an advisory one, comes before the transaction's snapshot.
+	// Neither mode stops readers.
+	const lock = "LOCK TABLE " + versionTable
+	// This overrules a server that would acknowledge a commit before it is on disk.
+	// Every other choice waits for the disk, and is the operator's to make.
+	const durably = "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+	return prologues{
+		read:       settings,
+		write:      settings + lock + " IN ROW SHARE MODE; " + durably,
+		writeAlone: settings + lock + " IN EXCLUSIVE MODE; " + durably,
 	}
-	for _, pool := range []*sql.DB{db.writer, db.reader} {
-		pool.SetMaxOpenConns(poolSize)
-		pool.SetMaxIdleConns(poolSize)
-	}
-	if err := preparePostgres(ctx, config, db.writer); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	conn, err := subscribe(ctx, config)
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	listening, stop := context.WithCancel(context.WithoutCancel(ctx))
-	done := make(chan struct{})
-	db.stop = func() { stop(); <-done }
-	go func() {
-		defer close(done)
-		db.listen(listening, config, conn)
-	}()
-	return db, nil
-}
-
-// commitDurably overrules a server that would acknowledge a commit before it is on disk.
-// Every other choice waits for the disk, and is the operator's to make.
-func commitDurably(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'")
-	return err
 }
 
 // preparePostgres holds one lock over both the check and the migration, so that
-// replicas can start together. Closing the connection frees it.
-func preparePostgres(ctx context.Context, config *pgx.ConnConfig, db *sql.DB) error {
-	lock, err := pgx.ConnectConfig(ctx, config)
+// replicas can start together.
+func preparePostgres(ctx context.Context, lock *pgx.Conn, db *sql.DB) error {
+	holder, err := lock.Begin(ctx)
 	if err != nil {
 		return err
 	}
-	defer lock.Close(context.WithoutCancel(ctx))
-	if _, err := lock.Exec(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
+	defer func() { _ = holder.Rollback(ctx) }()
+	if _, err := holder.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", int64(migrationLock))); err != nil {
 		return err
 	}
 	m, err := newMigrator(goose.DialectPostgres, db, "SELECT to_regclass($1) IS NOT NULL")
@@ -115,53 +136,4 @@ func isLost(err error) bool {
 	}
 	return errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed) ||
 		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.As(err, new(*net.OpError))
-}
-
-// admit uses a table's lock and not an advisory one, because LOCK alone among
-// statements comes before the transaction's snapshot. Neither mode stops readers.
-func admit(tx *transaction, alone bool) {
-	if alone {
-		tx.exec("LOCK TABLE " + versionTable + " IN EXCLUSIVE MODE")
-	} else {
-		tx.exec("LOCK TABLE " + versionTable + " IN ROW SHARE MODE")
-	}
-}
-
-func notify(tx *transaction) {
-	slices.Sort(tx.topics)
-	tx.topics = slices.Compact(tx.topics)
-	for topics := range slices.Chunk(tx.topics, topicsPerNotice) {
-		tx.exec("SELECT pg_notify($1, $2)", channel, strings.Join(topics, "\n"))
-	}
-}
-
-func subscribe(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := conn.Exec(ctx, "LISTEN "+channel); err != nil {
-		return nil, errors.Join(err, conn.Close(ctx))
-	}
-	return conn, nil
-}
-
-// listen passes on what other replicas announce, and reconnects until ctx ends.
-func (db *database) listen(ctx context.Context, config *pgx.ConnConfig, conn *pgx.Conn) {
-	for {
-		for conn != nil {
-			if notice, err := conn.WaitForNotification(ctx); err == nil {
-				db.Publish(strings.Split(notice.Payload, "\n")...)
-			} else {
-				_ = conn.Close(ctx)
-				conn = nil
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-			conn, _ = subscribe(ctx, config)
-		}
-	}
 }

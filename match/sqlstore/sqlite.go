@@ -16,6 +16,8 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
+
+	"github.com/tickwire/tickwire/internal/private"
 )
 
 const (
@@ -29,6 +31,9 @@ const (
 func openSQLite(ctx context.Context, path string) (*database, error) {
 	if path == ":memory:" {
 		return nil, errors.New(`":memory:" is not a file; a matchmaker with no store keeps its records in memory`)
+	}
+	if err := checkPath(path); err != nil {
+		return nil, err
 	}
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -72,7 +77,7 @@ var creating sync.Mutex
 func createPrivate(path string) error {
 	creating.Lock()
 	defer creating.Unlock()
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := private.Create(path)
 	if errors.Is(err, os.ErrExist) {
 		return nil
 	} else if err != nil {

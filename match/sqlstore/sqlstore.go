@@ -8,29 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire/match/internal/store"
 	"github.com/tickwire/tickwire/match/matchmaker"
 )
 
-// Open opens a database and brings its schema up to date. The source is a
-// postgres:// URL, or else the path of a SQLite file, which is made if it is
-// missing.
+// Open opens a database and brings its schema up to date. The source is a postgres://
+// URL, libpq's keywords such as "host=db dbname=game", or else the path of a SQLite file,
+// which is made if it is missing. No error holds the password.
 func Open(ctx context.Context, source string) (matchmaker.Store, error) {
-	var db *database
-	var err error
-	switch scheme, _, isURL := strings.Cut(source, "://"); {
-	case source == "":
-		err = errors.New("no database was named")
-	case !isURL:
-		db, err = openSQLite(ctx, source)
-	case scheme == "postgres" || scheme == "postgresql":
-		db, err = openPostgres(ctx, source)
-	default:
-		err = fmt.Errorf("%s:// is not supported; give a file's path or a postgres:// URL", scheme)
+	open := openSQLite
+	if IsPostgres(source) {
+		open = openPostgres
 	}
+	db, err := open(ctx, source)
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
@@ -45,16 +37,28 @@ type database struct {
 	// retryable recognises the failures that another transaction caused.
 	retryable func(error) bool
 	// lost, if set, recognises a connection that has broken.
-	lost func(error) bool
-	// admit, if set, begins each transaction that writes. With alone, it waits
-	// until no other is running, and keeps others out.
-	admit func(tx *transaction, alone bool)
+	lost      func(error) bool
+	prologues prologues
 	// announce, if set, tells other replicas of topics when tx commits.
 	announce func(tx *transaction)
 	// tidy, if set, follows each transaction that wrote.
 	tidy func(context.Context)
 	// stop, if set, ends background work.
 	stop func()
+}
+
+// prologues are the statements, if any, that begin each kind of transaction. writeAlone
+// waits until no other writer is running, and keeps others out.
+type prologues struct{ read, write, writeAlone string }
+
+func (p prologues) choose(readOnly, alone bool) string {
+	switch {
+	case readOnly:
+		return p.read
+	case alone:
+		return p.writeAlone
+	}
+	return p.write
 }
 
 const (
@@ -115,8 +119,8 @@ func (db *database) attempt(ctx context.Context, conn *sql.Conn, options *sql.Tx
 	}
 	defer func() { _ = sqlTx.Rollback() }()
 	tx := &transaction{ctx: running, sql: sqlTx}
-	if db.admit != nil && !options.ReadOnly {
-		db.admit(tx, alone)
+	if prologue := db.prologues.choose(options.ReadOnly, alone); prologue != "" {
+		tx.exec(prologue)
 	}
 	if err = f(tx); err == nil && db.announce != nil {
 		db.announce(tx)

@@ -34,11 +34,24 @@ func (t *Topics) Publish(topics ...string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, topic := range topics {
-		for signal := range t.watchers[topic] {
-			select {
-			case signal <- struct{}{}:
-			default:
-			}
+		t.signal(topic)
+	}
+}
+
+// PublishAll signals every watcher.
+func (t *Topics) PublishAll() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for topic := range t.watchers {
+		t.signal(topic)
+	}
+}
+
+func (t *Topics) signal(topic string) {
+	for signal := range t.watchers[topic] {
+		select {
+		case signal <- struct{}{}:
+		default:
 		}
 	}
 }

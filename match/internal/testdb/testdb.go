@@ -35,15 +35,7 @@ var (
 // names, or else on a throwaway one that lasts until Stop.
 func Postgres(t testing.TB) string {
 	t.Helper()
-	server := os.Getenv("TICKWIRE_POSTGRES")
-	if server == "" {
-		installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-		initdb := testenv.Program(t, append(installed, "initdb")...)
-		if once.Do(func() { address, startErr = start(filepath.Dir(initdb)) }); startErr != nil {
-			t.Fatal("starting PostgreSQL: ", startErr)
-		}
-		server = address
-	}
+	server := postgresServer(t)
 	u, err := url.Parse(server)
 	schema := "test_" + strings.ToLower(rand.Text())
 	if err == nil {
@@ -57,6 +49,30 @@ func Postgres(t testing.TB) string {
 	query.Set("search_path", schema)
 	u.RawQuery = query.Encode()
 	return u.String()
+}
+
+func postgresServer(t testing.TB) string {
+	t.Helper()
+	if server := os.Getenv("TICKWIRE_POSTGRES"); server != "" {
+		return server
+	}
+	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
+	initdb := testenv.Program(t, append(installed, "initdb")...)
+	once.Do(func() { address, startErr = start(filepath.Dir(initdb)) })
+	if startErr != nil {
+		t.Fatal("starting PostgreSQL: ", startErr)
+	}
+	return address
+}
+
+func freePort() (string, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer free.Close()
+	_, port, err := net.SplitHostPort(free.Addr().String())
+	return port, err
 }
 
 // Stop removes the throwaway server, if there is one. Call it from TestMain.
@@ -91,12 +107,10 @@ func start(bin string) (server string, err error) {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := freePort()
 	if err != nil {
 		return "", err
 	}
-	_, port, _ := net.SplitHostPort(free.Addr().String())
-	_ = free.Close()
 	var log testenv.Output
 	postgres := exec.Command(filepath.Join(bin, "postgres"), "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-c", "fsync=off", "-c", "shared_buffers=32MB")
 	postgres.Stderr = &log
