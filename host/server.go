@@ -69,7 +69,7 @@ func ListenAndServe(ctx context.Context, addr string, room *tickwire.Room) error
 
 func (s *Server) serveOne(ctx context.Context, room *tickwire.Room) error {
 	s.oneRoom = true
-	r, err := s.addRoom("", room)
+	r, err := s.addRoom("", room, s.gate.AddRoom)
 	if err != nil {
 		return errors.Join(err, s.Close())
 	}

@@ -70,13 +70,12 @@ func (s *Server) devClaims(r *http.Request) (claims token.Claims, status int, er
 	case !guestRoles.Has(claims.Roles):
 		return claims, http.StatusForbidden, ownerOnly("the role " + claims.Roles.String())
 	case claims.Player == "":
-		return claims, http.StatusOK, nil
 	case s.cfg.hasKeys():
 		return claims, http.StatusForbidden, ownerOnly("a name on a server with a key, where it may be an account's,")
 	case s.gate.HasPlayer(claims.Player):
 		return claims, http.StatusForbidden, ownerOnly("a name that is in use")
 	}
-	// The name may come into use before the token does.
+	// The name may come into use, or the room turn out to be private, after this.
 	claims.Roles = cmp.Or(claims.Roles, token.Player) | session.Unverified
 	return claims, http.StatusOK, nil
 }

@@ -40,11 +40,18 @@ type runner struct {
 // AddRoom serves a room under a name until it is closed, even while it is empty. From
 // now on, touch the room only from its own callbacks or through Do: any other use panics.
 func (s *Server) AddRoom(name string, room *tickwire.Room) error {
-	_, err := s.addRoom(name, room)
+	_, err := s.addRoom(name, room, s.gate.AddRoom)
 	return err
 }
 
-func (s *Server) addRoom(name string, room *tickwire.Room) (*runner, error) {
+// AddPrivateRoom is AddRoom for a room whose players a back end chooses. Whatever
+// Config.DevTokens says, it refuses a development token that was got without the secret.
+func (s *Server) AddPrivateRoom(name string, room *tickwire.Room) error {
+	_, err := s.addRoom(name, room, s.gate.AddPrivateRoom)
+	return err
+}
+
+func (s *Server) addRoom(name string, room *tickwire.Room, add func(string, drive.Room) (*session.Room, error)) (*runner, error) {
 	if room == nil {
 		return nil, errors.New("host: the room is nil; check the error from tickwire.NewRoom")
 	}
@@ -52,7 +59,7 @@ func (s *Server) addRoom(name string, room *tickwire.Room) (*runner, error) {
 	if err != nil {
 		return nil, fmt.Errorf("host: %w", err)
 	}
-	added, err := s.gate.AddRoom(name, coreOf(room))
+	added, err := add(name, coreOf(room))
 	if err != nil {
 		release()
 		return nil, err

@@ -12,6 +12,15 @@ import (
 
 // AddRoom launches a room that stays open when it is empty.
 func (g *Gate) AddRoom(name string, core drive.Room) (*Room, error) {
+	return g.addRoom(name, core, false)
+}
+
+// AddPrivateRoom is AddRoom for a room that takes no Unverified token.
+func (g *Gate) AddPrivateRoom(name string, core drive.Room) (*Room, error) {
+	return g.addRoom(name, core, true)
+}
+
+func (g *Gate) addRoom(name string, core drive.Room, private bool) (*Room, error) {
 	window := core.Settings().ResumeWindow
 	g.lock()
 	defer g.mu.Unlock()
@@ -21,7 +30,7 @@ func (g *Gate) AddRoom(name string, core drive.Room) (*Room, error) {
 	if err := g.checkSpace(); err != nil {
 		return nil, err
 	}
-	return g.launch(&Room{name: name, core: core, window: max(0, window)}), nil
+	return g.launch(&Room{name: name, core: core, private: private, window: max(0, window)}), nil
 }
 
 // CloseRoom stops a room, and reports whether there was one of that name.

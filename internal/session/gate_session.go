@@ -13,11 +13,14 @@ import (
 // A client whose downlink still works has no other way to know.
 const unheardAfter = 600 * time.Millisecond
 
-// Unverified, beside the player or spectator role, marks a token whose holder chose its
-// name and proved nothing. It takes over no session, and no room sees the mark.
+// Unverified, beside the player or spectator role, marks a token whose holder proved
+// nothing. It takes over no session and opens no private room, and no room sees the mark.
 const Unverified token.Role = 1 << 7
 
-var errNameInUse = drive.Goodbye{Reason: drive.Refused, Text: "that name is in use; choose another"}
+var (
+	errNameInUse = drive.Goodbye{Reason: drive.Refused, Text: "that name is in use; choose another"}
+	errPrivate   = drive.Goodbye{Reason: drive.Refused, Text: "this room is private; get a grant from the game's back end"}
+)
 
 // origin ties together the connections that one dialer made from one grant.
 type origin struct {
@@ -77,7 +80,7 @@ func (g *Gate) greet(c *conn, h hello) error {
 		h.fresh = false // only a ticket takes a session from another process
 		return g.move(s, c, h)
 	}
-	if unverified && g.players[claims.Player] > 0 {
+	if unverified && claims.Player != "" && g.players[claims.Player] > 0 {
 		g.refuse(c, errNameInUse)
 		return nil
 	}
@@ -88,6 +91,10 @@ func (g *Gate) greet(c *conn, h hello) error {
 	room, err := g.findRoom(claims.Room)
 	if err != nil {
 		g.refuse(c, goodbyeFor(err, drive.Goodbye{Reason: drive.NoSuchRoom}))
+		return nil
+	}
+	if unverified && room.private {
+		g.refuse(c, errPrivate)
 		return nil
 	}
 	s := &session{claims: claims, origin: from, client: h, heard: g.now}

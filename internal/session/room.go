@@ -19,6 +19,7 @@ type Room struct {
 	gate     *Gate
 	name     string
 	onDemand bool
+	private  bool
 	inbox    roomInbox
 	work     work
 
