@@ -13,7 +13,6 @@ const unmeasured = time.Duration(-1)
 // most, so that a walk along a shelf stays within it.
 type entry struct {
 	rating     float64
-	ping       time.Duration
 	ticket     int32
 	size       int32
 	prev, next int32 // once unlinked, these still lead towards live entries
@@ -69,7 +68,7 @@ func newIndex(rules *Rules, tickets []Ticket, byRating []sortKey, regions []stri
 	for _, k := range byRating {
 		places, size := x.placesOf(k.item), x.sizes[k.item]
 		for i := range places {
-			places[i].at = places[i].rack.shelves[size-1].add(entry{rating: k.key, ping: places[i].ping, ticket: k.item, size: size})
+			places[i].at = places[i].rack.shelves[size-1].add(entry{rating: k.key, ticket: k.item, size: size})
 		}
 	}
 	for _, r := range x.racks {

@@ -29,8 +29,6 @@ type Pairing struct {
 	A, B      *Ticket
 	Region    string
 	RatingGap float64
-	// PingGap is zero unless both tickets have a ping to the region.
-	PingGap time.Duration
 	// Wait is that of the ticket that the match is being built around, which
 	// is usually its oldest.
 	Wait time.Duration
@@ -40,11 +38,13 @@ type Pairing struct {
 type Rules struct {
 	// Teams and TeamSize default to 2 and 1. A free-for-all has teams of 1.
 	Teams, TeamSize int
-	// MaxGap, MaxPingGap and MaxWait scale the terms of DefaultQuality. The
-	// defaults are 400 points, 100 ms and 60 s. They are not hard limits.
-	MaxGap     float64
+	// MaxGap and MaxWait scale the terms of DefaultQuality. The defaults are 400
+	// points and 60 s. They are not hard limits.
+	MaxGap  float64
+	MaxWait time.Duration
+	// MaxPingGap says how much worse than its best region a ticket accepts: half
+	// of it at once, and one more of it for each MaxWait. The default is 100 ms.
 	MaxPingGap time.Duration
-	MaxWait    time.Duration
 	// MaxPing, if set, is a hard limit on a player's ping to the match.
 	MaxPing time.Duration
 	// MinQuality is what every pairing in a match must reach. The default is
@@ -69,8 +69,9 @@ func (r Rules) WithDefaults() Rules {
 	return r
 }
 
-// DefaultQuality scores a pairing from 0 to 1. Gaps in rating and ping lower
-// it and waiting raises it, so every ticket finds a match in the end.
+// DefaultQuality scores a pairing from 0 to 1. A gap in rating lowers it and
+// waiting raises it, so every ticket finds a match in the end. Pings have no part:
+// they are the client's word, by which friends could pick each other out.
 func (r Rules) DefaultQuality(p Pairing) float64 {
 	r = r.WithDefaults()
 	return r.defaultQuality(&p)
@@ -78,9 +79,7 @@ func (r Rules) DefaultQuality(p Pairing) float64 {
 
 func (r *Rules) defaultQuality(p *Pairing) float64 {
 	// The conversions keep processors with a fused multiply-add in agreement.
-	q := 1 - float64(0.5*(p.RatingGap/r.MaxGap)) -
-		float64(0.3*(float64(p.PingGap)/float64(r.MaxPingGap))) +
-		float64(0.2*(float64(p.Wait)/float64(r.MaxWait)))
+	q := 1 - float64(0.5*(p.RatingGap/r.MaxGap)) + float64(0.2*(float64(p.Wait)/float64(r.MaxWait)))
 	return min(max(q, 0), 1)
 }
 

@@ -134,7 +134,7 @@ func TestDefaultQuality(t *testing.T) {
 		Pairing
 		want float64
 	}{
-		{Pairing{RatingGap: 200, PingGap: 50 * ms, Wait: 15 * time.Second}, 0.65},
+		{Pairing{RatingGap: 200, Wait: 15 * time.Second}, 0.8},
 		{Pairing{Wait: time.Hour}, 1},
 		{Pairing{RatingGap: 4000}, 0},
 	} {

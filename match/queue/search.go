@@ -104,9 +104,6 @@ func (s *search) ticket(e *entry) *Ticket {
 
 func (s *search) quality(a, b *entry) float64 {
 	p := Pairing{Region: s.region, RatingGap: math.Abs(a.rating - b.rating), Wait: s.wait}
-	if a.ping != unmeasured && b.ping != unmeasured {
-		p.PingGap = (a.ping - b.ping).Abs()
-	}
 	if s.rules.Quality == nil {
 		return s.rules.defaultQuality(&p)
 	}
@@ -228,7 +225,7 @@ func (s *search) fillVacancy(v *Vacancy) (Match, bool) {
 		return Match{}, false
 	}
 	s.region, s.wait, s.vacant = v.Region, v.Match.Wait, &v.Match
-	s.gather(r, &entry{rating: finiteOrZero(v.Match.Rating), ping: unmeasured, ticket: -1}, 0)
+	s.gather(r, &entry{rating: finiteOrZero(v.Match.Rating), ticket: -1}, 0)
 	copy(s.open, v.Open)
 	for i := range s.candidates {
 		c, team := &s.candidates[i], slices.Index(s.open, slices.Max(s.open))
