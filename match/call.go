@@ -47,7 +47,7 @@ func (c *Client) transport() Transport {
 // open returns the body of a successful response.
 func (c *Client) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
 	if c.Transport == nil && !strings.HasPrefix(c.URL, "http://") && !strings.HasPrefix(c.URL, "https://") {
-		return nil, &Error{ErrInvalid, fmt.Sprintf("the URL %q must start with http:// or https://", c.URL)}
+		return nil, &Error{ErrInvalid, "the matchmaker's URL must start with http:// or https://"}
 	}
 	bearer := c.Token
 	if c.TokenFunc != nil {
@@ -55,6 +55,11 @@ func (c *Client) open(ctx context.Context, method, path string, body []byte) (io
 		if bearer, err = c.TokenFunc(ctx); err != nil {
 			return nil, fmt.Errorf("getting a login: %w", err)
 		}
+	}
+	// A secret read from a file may come with that file's byte order mark and line ending.
+	bearer = strings.Trim(bearer, "\ufeff \t\r\n")
+	if strings.ContainsAny(bearer, "\x00\r\n") {
+		return nil, &Error{ErrInvalid, "a login or credential must be one line of UTF-8; if it came from a file, save that as UTF-8"}
 	}
 	status, response, err := c.transport()(ctx, Call{Method: method, URL: strings.TrimSuffix(c.URL, "/") + path, Bearer: bearer, Body: body})
 	if err != nil {

@@ -25,10 +25,12 @@ type Client struct {
 	Transport Transport
 }
 
+const guestsPath = "/v1/guests"
+
 // Guest makes a new guest, and sets Token to their login. It must not be called
 // at the same time as another method.
 func (c *Client) Guest(ctx context.Context, name string) (Login, error) {
-	login, err := call[Login](ctx, c, "POST", "/v1/guests", map[string]string{"name": name})
+	login, err := call[Login](ctx, c, "POST", guestsPath, map[string]string{"name": name})
 	if err == nil {
 		c.Token = login.Token
 	}
@@ -49,7 +51,30 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 // player's ticket and lobby from expiring, and reconnects by itself. It ends
 // with an error when ctx does, or when the login is refused.
 func (c *Client) Watch(ctx context.Context) iter.Seq2[Status, error] {
+	return func(yield func(Status, error) bool) {
+		for status, err := range c.observe(ctx) {
+			if status.Ticket != nil && status.Ticket.Paused {
+				c.resume(ctx)
+			}
+			if !yield(status, err) {
+				return
+			}
+		}
+	}
+}
+
+// observe is Watch for a caller who would not notice a ticket.
+func (c *Client) observe(ctx context.Context) iter.Seq2[Status, error] {
 	return watch[Status](ctx, c, "/v1/me/events")
+}
+
+// resume outlasts an outage, as Watch does. Asking for the status resumes a ticket.
+func (c *Client) resume(ctx context.Context) {
+	for {
+		if _, err := c.Status(ctx); !Temporary(err) {
+			return
+		}
+	}
 }
 
 // Queue takes a ticket, for the whole party if the player owns a lobby. Asking
@@ -108,9 +133,10 @@ func orCancelled(n Notice) Notice {
 	return n
 }
 
-// WaitEnd waits until a match of the player's is over, and returns its record.
+// WaitEnd waits until a match of the player's is over, and returns its record. If it
+// NeverBegan, call Play again to take up the player's place at the front of the queue.
 func (c *Client) WaitEnd(ctx context.Context, id string) (Match, error) {
-	for status, err := range c.Watch(ctx) {
+	for status, err := range c.observe(ctx) {
 		if err != nil {
 			return Match{}, err
 		}

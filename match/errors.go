@@ -16,6 +16,8 @@ const (
 	ErrConflict Code = "conflict"
 	ErrFull     Code = "full"
 	ErrNotReady Code = "not_ready"
+	// ErrCooldown: the player, or one of their party, missed a match. See Status.QueueAfter.
+	ErrCooldown Code = "cooldown"
 	// ErrNoServer: no game server or relay can take the match now.
 	ErrNoServer    Code = "no_server"
 	ErrTooLarge    Code = "too_large"

@@ -34,7 +34,8 @@ const (
 	Playing  State = "playing"
 	// Finished has a Result, and has moved the ratings if it is Rated.
 	Finished State = "finished"
-	// Abandoned lost its server or ran out of time. A late result still counts.
+	// Abandoned lost its server or ran out of time, and a late result still counts; or
+	// else it NeverBegan.
 	Abandoned State = "abandoned"
 	// Disputed is a peer match whose reports differ. It moves no rating.
 	Disputed State = "disputed"
@@ -59,6 +60,13 @@ type Match struct {
 	Created time.Time         `json:"created"`
 	Ended   time.Time         `json:"ended,omitzero"`
 	Result  *Result           `json:"result,omitempty"`
+	// Opened is when the players were let in. ArriveBy is when they must have connected,
+	// and is cleared once it is known who did.
+	Opened   time.Time `json:"opened,omitzero"`
+	ArriveBy time.Time `json:"arrive_by,omitzero"`
+	// NeverBegan is set when the match was abandoned because players were Absent. It
+	// rates nobody, and those who waited in it have their tickets back.
+	NeverBegan bool `json:"never_began,omitempty"`
 }
 
 // Participant is a player's part in a match.
@@ -71,6 +79,11 @@ type Participant struct {
 	Left bool `json:"left,omitempty"`
 	// Replacement is set for a player who joined late, and so is not rated.
 	Replacement bool `json:"replacement,omitempty"`
+	// Absent is set for a player who never came, and so is not rated.
+	Absent bool `json:"absent,omitempty"`
+	// Capped is set when Change was cut, since the player has already won or lost as
+	// much as they can against these opponents.
+	Capped bool `json:"capped,omitempty"`
 }
 
 // Find returns a player's entry in the match and the index of their team, or

@@ -50,6 +50,14 @@ type Roster struct {
 	Backfill bool `json:"backfill,omitempty"`
 }
 
+// Attendance says who never connected to a match. A server sends it when everyone has
+// come, or else at the match's ArriveBy, and before any result.
+type Attendance struct {
+	Absent []string `json:"absent,omitempty"`
+	// Early is set if the room closed first, so that the absent are not to blame.
+	Early bool `json:"early,omitempty"`
+}
+
 // ServerClient is a game server's client. Every call is safe to repeat. Most
 // servers use package fleet instead, which makes these calls for them.
 type ServerClient struct {
@@ -100,6 +108,12 @@ func (s *ServerClient) Accept(ctx context.Context, id string, acceptance Accepta
 // Decline gives a match up. If it was starting, its tickets wait again.
 func (s *ServerClient) Decline(ctx context.Context, id string) error {
 	return send(ctx, s.client(), "DELETE", s.matchPath(id), nil)
+}
+
+// ReportAttendance lets a match begin, or ends it as one that NeverBegan. Only the first
+// call counts.
+func (s *ServerClient) ReportAttendance(ctx context.Context, id string, attendance Attendance) (Match, error) {
+	return call[Match](ctx, s.client(), "PUT", s.matchPath(id)+"/attendance", attendance)
 }
 
 // SetRoster reports players who left, and asks for replacements.

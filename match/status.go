@@ -58,6 +58,9 @@ type Ticket struct {
 	// Starting is set while a server is made ready. If that fails, the ticket
 	// goes back to waiting with the same Since.
 	Starting bool `json:"starting,omitempty"`
+	// Paused is set on a ticket that is back from a match that never began. It keeps its
+	// place, and is matched again after a call of Queue, Play, Status or Watch.
+	Paused bool `json:"paused,omitempty"`
 }
 
 // Notice explains a change that the player did not ask for.
@@ -72,6 +75,10 @@ const (
 	Kicked    Notice = "kicked"
 	// StartFailed: no server took the lobby's match.
 	StartFailed Notice = "start_failed"
+	// NoShow: the match never began, because another player did not come.
+	NoShow Notice = "no_show"
+	// Missed: the player did not connect to their match in time.
+	Missed Notice = "missed"
 )
 
 // Status is all that a player is doing. Each update carries the whole of it, so
@@ -86,4 +93,6 @@ type Status struct {
 	Last *Match `json:"last,omitempty"`
 	// Notice stands until the player's next action.
 	Notice Notice `json:"notice,omitempty"`
+	// QueueAfter is set while a player who missed a match must wait to queue.
+	QueueAfter time.Time `json:"queue_after,omitzero"`
 }

@@ -7,9 +7,14 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strings"
+
+	"github.com/tickwire/tickwire/internal/devsecret"
 )
 
 var defaultTransport = HTTPTransport(http.DefaultClient)
+
+func inSecurePage() bool { return false }
 
 // HTTPTransport makes calls with client, as for a private certificate authority.
 // It does not exist in a browser build.
@@ -24,6 +29,12 @@ func HTTPTransport(client *http.Client) Transport {
 		}
 		if call.Body != nil {
 			request.Header.Set("Content-Type", "application/json")
+		}
+		if strings.HasSuffix(call.URL, guestsPath) {
+			// Only a development matchmaker needs this, and its refusal says what to do.
+			if proof, _ := devsecret.Prove(call.URL); proof != "" {
+				request.Header.Set(devsecret.Header, proof)
+			}
 		}
 		response, err := client.Do(request)
 		if err != nil {

@@ -34,7 +34,7 @@ func init() {
 func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	cfg, flags := matchmaker.Config{Log: in.log}, in.flags
 	addr := flags.String("listen", "localhost:7780", "`ADDR` for HTTP; \":7780\" serves every network")
-	source := flags.String("db", "", "a SQLite `FILE|URL` of PostgreSQL (default $TICKWIRE_DB, or tickwire.db)")
+	source := flags.String("db", "", "the `DATABASE`: a SQLite file, or PostgreSQL's URL or keywords (default $TICKWIRE_DB, or tickwire.db)")
 	certFile := flags.String("tls-cert", "", "serve HTTPS with the PEM certificate chain in this `FILE`")
 	certKey := flags.String("tls-key", "", "the `FILE` with the certificate's key, if it is apart")
 	origins := flags.String("origins", "", "a `LIST` of other pages that may call, such as *.example.com, or * for all")
@@ -43,8 +43,12 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	clusters := matchmakerPlaceFlags(in, &cfg)
 	logins := matchmakerLoginFlags(in, &cfg.Auth)
 	matchmakerLimitFlags(in, &cfg)
-	if _, err := in.parse(0, 0); err != nil {
+	stray, err := in.parse(0, -1)
+	if err != nil {
 		return err
+	}
+	if len(stray) > 0 { // it is not shown, since it may be the password of a --db
+		return usagef("unexpected argument; put quotes around a value that has spaces, as in --db 'host=HOST dbname=NAME'")
 	}
 	if _, _, err := net.SplitHostPort(*addr); err != nil {
 		return usagef("--listen wants host:port or :port, not %q", *addr)
@@ -82,7 +86,7 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	}
 	defer listener.Close()
 
-	*source = cmp.Or(*source, os.Getenv("TICKWIRE_DB"), "tickwire.db")
+	*source = cmp.Or(*source, strings.TrimSpace(os.Getenv("TICKWIRE_DB")), "tickwire.db")
 	if cfg.Store, err = sqlstore.Open(ctx, *source); err != nil {
 		return err
 	}
@@ -96,7 +100,7 @@ func runMatchmaker(ctx context.Context, in *invocation) (err error) {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", service)
-	mux.Handle("GET /metrics", metrics.Handler(matchmetrics.Collector(service)))
+	mux.Handle("GET /metrics", logins.guardMetrics(metrics.Handler(matchmetrics.Collector(service))))
 	web.Handler = mux
 	in.log.Info("listening", "addr", listener.Addr().String())
 	return service.Serve(ctx, listener, web)

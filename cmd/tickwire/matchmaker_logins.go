@@ -4,53 +4,63 @@ package main
 
 import (
 	"crypto/rand"
+	"crypto/subtle"
 	"errors"
 	"flag"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/tickwire/tickwire/internal/private"
+	"github.com/tickwire/tickwire/internal/text"
 	"github.com/tickwire/tickwire/match/matchmaker"
+	"github.com/tickwire/tickwire/match/sqlstore"
 )
 
 // matchmakerLogins turns flags, files and the environment into an Auth. Secrets
 // are never flags, which other users of a machine can read.
 type matchmakerLogins struct {
-	in                         *invocation
-	auth                       *matchmaker.Auth
-	secretFile, credentialFile string
+	in                                      *invocation
+	auth                                    *matchmaker.Auth
+	secretFile, credentialFile, metricsFile string
+	metricsCredentials                      []string
 }
 
 func matchmakerLoginFlags(in *invocation, auth *matchmaker.Auth) *matchmakerLogins {
 	l := &matchmakerLogins{in: in, auth: auth}
-	in.flags.BoolVar(&auth.Guests, "guests", false, "let anyone play without an account; on by default on loopback when no other login is set")
+	in.flags.BoolVar(&auth.Guests, "guests", false, "let anyone play without an account; with no login set, only programs that you run on this machine can")
 	in.flags.StringVar(&l.secretFile, "jwt-secret-file", "", "verify players' JWTs with the secret in this `FILE` (default $TICKWIRE_JWT_SECRET)")
 	in.flags.StringVar(&auth.JWKS, "jwks", "", "verify players' JWTs with the keys at this `URL`")
 	in.flags.StringVar(&auth.Issuer, "jwt-issuer", "", "the `ISSUER` that a JWT must name")
 	in.flags.StringVar(&auth.Audience, "jwt-audience", "", "the `AUDIENCE` that a JWT must name; required with --jwks")
 	in.flags.StringVar(&l.credentialFile, "server-credential-file", "",
 		"game servers' credentials, one a line, in this `FILE` (default $TICKWIRE_SERVER_CREDENTIAL, or one made beside a SQLite file)")
+	in.flags.StringVar(&l.metricsFile, "metrics-credential-file", "",
+		"credentials that open only /metrics, one a line, in this `FILE` (default $TICKWIRE_METRICS_CREDENTIAL)")
 	return l
 }
 
 // secretLines returns the lines of a file, or without one of a variable.
 func secretLines(path, variable string) ([]string, error) {
-	text := os.Getenv(variable)
+	data, err := text.Decode([]byte(os.Getenv(variable)))
 	if path != "" {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		if text = string(data); !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-			return nil, fmt.Errorf("%s is not UTF-8 text; save it as that", path)
-		}
+		data, err = text.ReadFile(path)
+	} else if err != nil {
+		err = fmt.Errorf("%s: %w", variable, err)
+	}
+	if err != nil {
+		return nil, err
 	}
 	var lines []string
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), func(r rune) bool { return r == '\r' || r == '\n' }) {
-		// A comment that passed for a credential would be an easy one to guess.
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "# ") {
+	for line := range strings.Lines(string(data)) {
+		line = strings.TrimSpace(line)
+		// A comment that passed for a credential would be an easy one to guess. A random
+		// secret may start with the same sign, but has no space.
+		isComment := line == "#" || strings.HasPrefix(line, "#") && strings.ContainsAny(line, " \t")
+		if line != "" && !isComment {
 			lines = append(lines, line)
 		}
 	}
@@ -72,17 +82,37 @@ func (l *matchmakerLogins) resolve(addr string) error {
 	if l.auth.ServerCredentials, err = secretLines(l.credentialFile, "TICKWIRE_SERVER_CREDENTIAL"); err != nil {
 		return err
 	}
+	if l.metricsCredentials, err = secretLines(l.metricsFile, "TICKWIRE_METRICS_CREDENTIAL"); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(l.metricsCredentials, func(c string) bool { return len(c) < 16 }) {
+		return errors.New("a credential for metrics needs 16 bytes or more")
+	}
 	if l.auth.Guests || l.auth.Secret != nil || l.auth.JWKS != "" {
 		return nil
 	}
 	hostname, _, _ := net.SplitHostPort(addr)
-	l.auth.Guests = hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
-	l.in.flags.Visit(func(f *flag.Flag) { l.auth.Guests = l.auth.Guests && f.Name != "guests" })
-	if !l.auth.Guests {
+	l.auth.DevGuests = hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
+	l.in.flags.Visit(func(f *flag.Flag) { l.auth.DevGuests = l.auth.DevGuests && f.Name != "guests" })
+	if !l.auth.DevGuests {
 		return usagef("no player could log in; give --guests, --jwt-secret-file or --jwks")
 	}
-	l.in.log.Info("guests may play, since this listens on loopback and has no other login")
+	l.in.log.Info("only programs that you run on this machine may play; for browsers and other people, give --guests or a login")
 	return nil
+}
+
+// guardMetrics lets a scraper in by a credential of its own, or by a game server's.
+func (l *matchmakerLogins) guardMetrics(next http.Handler) http.Handler {
+	credentials := slices.Concat(l.metricsCredentials, l.auth.ServerCredentials)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		offered := []byte(r.Header.Get("Authorization"))
+		if slices.ContainsFunc(credentials, func(c string) bool { return subtle.ConstantTimeCompare(offered, []byte("Bearer "+c)) == 1 }) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		http.Error(w, `send "Authorization: Bearer CREDENTIAL", with one from --metrics-credential-file or a game server's`, http.StatusUnauthorized)
+	})
 }
 
 // ensureCredential makes one for a single machine. Replicas must be given theirs.
@@ -90,12 +120,12 @@ func (l *matchmakerLogins) ensureCredential(database string) (err error) {
 	if len(l.auth.ServerCredentials) > 0 {
 		return nil
 	}
-	if strings.Contains(database, "://") {
+	if sqlstore.IsPostgres(database) {
 		l.in.log.Warn("no game server can register; set --server-credential-file or TICKWIRE_SERVER_CREDENTIAL")
 		return nil
 	}
 	path := database + ".credential"
-	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+	if file, err := private.Create(path); err == nil {
 		_, err = fmt.Fprintln(file, rand.Text())
 		if err = errors.Join(err, file.Close()); err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 
 const modeSyntax = "NAME=SHAPE and settings joined by commas, as squads=5v5,max-wait=90s; " +
 	"a shape is 1v1, 2v2v2, or teams x size, as 8x1; settings are peer, unrated, rate-lobbies, " +
-	"pools (as v1+v2), min-players, max-gap, max-ping-gap, max-wait, max-ping, min-quality and max-duration"
+	"pools (as v1+v2), min-players, max-gap, max-ping-gap, max-wait, max-ping, min-quality, max-gain, arrival-time and max-duration"
 
 // parseMode reads a mode as modeSyntax describes. The name defaults to the shape.
 func parseMode(text string) (mode matchmaker.Mode, err error) {
@@ -29,6 +29,7 @@ func parseMode(text string) (mode matchmaker.Mode, err error) {
 		"peer": &mode.Peer, "unrated": &mode.Unrated, "rate-lobbies": &mode.RateLobbies, "min-players": &mode.MinPlayers,
 		"max-gap": &mode.MaxGap, "max-ping-gap": &mode.MaxPingGap, "max-wait": &mode.MaxWait, "max-ping": &mode.MaxPing,
 		"min-quality": &mode.MinQuality, "max-duration": &mode.MaxDuration, "pools": &mode.Pools,
+		"max-gain": &mode.MaxGain, "arrival-time": &mode.ArrivalTime,
 	})
 }
 

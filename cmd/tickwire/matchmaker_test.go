@@ -9,6 +9,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -54,7 +57,7 @@ func TestMatchmakerServesSeededRatings(t *testing.T) {
 			t.Errorf("%q gave %v", credential, err)
 		}
 	}
-	for _, path := range []string{"/healthz", "/metrics", "/openapi.json"} {
+	for _, path := range []string{"/healthz", "/openapi.json"} {
 		if response, err := http.Get(client.URL + path); err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
 			t.Errorf("%s: %v, %v", path, response, err)
 		}
@@ -62,6 +65,7 @@ func TestMatchmakerServesSeededRatings(t *testing.T) {
 }
 
 func TestMatchmakerClosesItsQuietestConnectionForANewOne(t *testing.T) {
+	t.Setenv("TICKWIRE_METRICS_CREDENTIAL", "a credential for metrics")
 	address := startMatchmaker(t, "--db", filepath.Join(t.TempDir(), "game.db"), "--max-connections", "2")
 	var silent [2]net.Conn
 	for i := range silent {
@@ -71,16 +75,62 @@ func TestMatchmakerClosesItsQuietestConnectionForANewOne(t *testing.T) {
 		}
 		defer silent[i].Close()
 	}
-	response, err := http.Get("http://" + address + "/metrics")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	if text, _ := io.ReadAll(response.Body); !strings.Contains(string(text), "\ntickwire_match_http_connections_evicted_total 1\n") {
+	if _, text := scrapeMatchmaker(t, address, "a credential for metrics"); !strings.Contains(text, "\ntickwire_match_http_connections_evicted_total 1\n") {
 		t.Fatalf("the metrics are\n%s", text)
 	}
 	if _, err := silent[0].Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("the oldest connection gave %v", err)
+	}
+}
+
+func scrapeMatchmaker(t *testing.T, address, credential string) (status int, text string) {
+	t.Helper()
+	call := match.Call{Method: "GET", URL: "http://" + address + "/metrics", Bearer: credential}
+	status, body, err := match.HTTPTransport(http.DefaultClient)(t.Context(), call)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer body.Close()
+	data, _ := io.ReadAll(body)
+	return status, string(data)
+}
+
+func TestMatchmakerTrustsNobodyForComingFromLoopback(t *testing.T) {
+	for flag, strangersMay := range map[string]bool{"--interval=1s": false, "--guests": true} {
+		address := startMatchmaker(t, "--db", filepath.Join(t.TempDir(), "game.db"), flag)
+		// Like nginx by default, this rewrites Host and adds no header.
+		proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(&url.URL{Scheme: "http", Host: address})
+			r.Out.Header = http.Header{} // a stranger has no proof to send
+		}})
+		defer proxy.Close()
+		if _, err := (&match.Client{URL: proxy.URL}).Guest(t.Context(), ""); (err == nil) != strangersMay || err != nil && !strings.Contains(err.Error(), "--guests") {
+			t.Errorf("%s: a stranger got %v", flag, err)
+		}
+		user := &match.Client{URL: "http://" + address}
+		_, err := user.Guest(t.Context(), "")
+		if err == nil {
+			_, err = user.Queue(t.Context(), match.Request{})
+		}
+		if err != nil {
+			t.Errorf("%s: the machine's user got %v", flag, err)
+		}
+		for _, credential := range []string{"", user.Token} {
+			if status, _ := scrapeMatchmaker(t, address, credential); status != http.StatusUnauthorized {
+				t.Errorf("%s: the metrics gave a stranger status %d", flag, status)
+			}
+		}
+	}
+}
+
+func TestMatchmakerReadsSecretsHoweverTheyWereSaved(t *testing.T) {
+	for form, content := range testenv.SavedForms("#the servers' credentials\n#\n\nfirst-één \n#second\n") {
+		if lines, err := secretLines(writeResults(t, content), ""); err != nil || fmt.Sprint(lines) != "[first-één #second]" {
+			t.Errorf("%s: got %q, %v", form, lines, err)
+		}
+	}
+	if _, err := secretLines(writeResults(t, "PRIVATE-\xe9\n"), ""); err == nil || !strings.Contains(err.Error(), "UTF-8") || strings.Contains(err.Error(), "PRIVATE") {
+		t.Errorf("Windows-1252 gave %v", err)
 	}
 }
 
@@ -96,6 +146,7 @@ func TestMatchmakerUsage(t *testing.T) {
 		"--guests=false":            "no player could log in",
 		"--jwks https://login.test": "audience",
 		"--max-connections -1":      "negative",
+		"--db host=h password=x":    "put quotes around",
 		"--system trueskill":        "elo or glicko2",
 	} {
 		var stderr strings.Builder

@@ -21,8 +21,8 @@ func (s *Service) allocate(ctx context.Context, m *store.Match) bool {
 	asking, stop := context.WithTimeout(ctx, s.cfg.StartTimeout/2)
 	defer stop()
 	err := s.cfg.Allocator.Allocate(asking, m.Match)
-	if s.regions.note(modeRegion{m.Mode, m.Region}, err, s.cfg.Now()) {
-		s.cfg.Log.Warn("no server was allocated, so the region is rested", "mode", m.Mode, "region", m.Region, "error", err)
+	if s.regions.note(fleetKey{m.Mode, m.Pool, m.Region}, err, s.cfg.Now()) {
+		s.cfg.Log.Warn("no server was allocated, so the region is rested", "mode", m.Mode, "pool", m.Pool, "region", m.Region, "error", err)
 	}
 	if err == nil {
 		return true
@@ -37,37 +37,39 @@ func (s *Service) allocate(ctx context.Context, m *store.Match) bool {
 	return false
 }
 
-// modeRegion is what is rested, since each mode may have a fleet of its own.
-type modeRegion struct{ mode, region string }
+// fleetKey is what is rested, since each mode and pool may have a fleet of its own.
+type fleetKey struct{ mode, pool, region string }
 
 // regionRests remembers, for this replica, which regions have had no servers.
 type regionRests struct {
-	mu       sync.Mutex
-	failures map[modeRegion]int
-	until    map[modeRegion]time.Time
+	mu    sync.Mutex
+	rests recent[fleetKey, rest]
 }
 
-func (r *regionRests) resting(region modeRegion, now time.Time) bool {
+type rest struct {
+	failures int
+	until    time.Time
+}
+
+func (r *regionRests) resting(key fleetKey, now time.Time) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return now.Before(r.until[region])
+	state, _ := r.rests.get(key)
+	return now.Before(state.until)
 }
 
 // note records the outcome of an allocation, and reports whether a rest began.
-func (r *regionRests) note(region modeRegion, err error, now time.Time) (began bool) {
+func (r *regionRests) note(key fleetKey, err error, now time.Time) (began bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	state, _ := r.rests.get(key)
+	state.failures++
 	if err == nil {
-		delete(r.failures, region)
-		return false
+		state.failures = 0
+	} else if state.failures >= failuresBeforeRest || errors.Is(err, match.ErrNoServer) || errors.Is(err, context.DeadlineExceeded) {
+		began = !now.Before(state.until)
+		state.until = now.Add(restAfterFailure)
 	}
-	if r.failures == nil {
-		r.failures, r.until = map[modeRegion]int{}, map[modeRegion]time.Time{}
-	}
-	r.failures[region]++
-	if r.failures[region] >= failuresBeforeRest || errors.Is(err, match.ErrNoServer) || errors.Is(err, context.DeadlineExceeded) {
-		began = !now.Before(r.until[region])
-		r.until[region] = now.Add(restAfterFailure)
-	}
+	r.rests.put(key, state)
 	return began
 }

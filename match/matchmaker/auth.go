@@ -38,6 +38,9 @@ type Auth struct {
 	Verify func(ctx context.Context, bearer string) (match.Player, error)
 	// Guests lets anyone get a login, whose id starts with "guest:".
 	Guests bool
+	// DevGuests gives such a login only to a match.Client that this machine's user runs,
+	// which proves that with a secret file. A loopback address is not enough.
+	DevGuests bool
 	// ServerCredentials are the secrets of game servers, of 16 bytes or more.
 	// Listing two lets one be replaced without a pause.
 	ServerCredentials []string
@@ -49,6 +52,8 @@ const (
 	guestLifetime = 365 * 24 * time.Hour
 	maxBearer     = 8 << 10
 )
+
+func (a *Auth) takesGuests() bool { return a.Guests || a.DevGuests }
 
 func (a *Auth) check() error {
 	switch {
@@ -95,9 +100,14 @@ func (s *Service) newAuthenticator(ctx context.Context) (*authenticator, error) 
 		a.keys, err = keyfunc.NewDefaultOverrideCtx(s.life, []string{a.JWKS}, keyfunc.Override{
 			HTTPTimeout: 10 * time.Second, RateLimitWaitMax: 5 * time.Second, NoErrorReturnFirstHTTPReq: new(false),
 			RefreshUnknownKID: rate.NewLimiter(rate.Every(30*time.Second), 1),
+			RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
+				return func(_ context.Context, err error) {
+					a.log.Error("the JWKS could not be fetched again", "error", redact(err.Error(), ""))
+				}
+			},
 		})
 		if err != nil {
-			return nil, fmt.Errorf("fetching the JWKS: %w", err)
+			return nil, errors.New("fetching the JWKS: " + redact(err.Error(), ""))
 		}
 	}
 	options := []jwt.ParserOption{jwt.WithValidMethods(methods), jwt.WithIssuer(a.Issuer)}
@@ -106,7 +116,7 @@ func (s *Service) newAuthenticator(ctx context.Context) (*authenticator, error) 
 	}
 	a.studio = parser(options...)
 	a.guest = parser(jwt.WithValidMethods([]string{"HS256"}), jwt.WithIssuer(guestIssuer))
-	if !a.Guests {
+	if !a.takesGuests() {
 		return a, nil
 	}
 	// The key is in the database, so guests outlive a restart and suit any replica.
@@ -135,7 +145,7 @@ func (a *authenticator) player(ctx context.Context, bearer string) (match.Player
 	if bearer == "" || len(bearer) > maxBearer {
 		return match.Player{}, refuse(match.ErrUnauthorized, "send a login of up to %d bytes as \"Authorization: Bearer TOKEN\"", maxBearer)
 	}
-	if a.Guests {
+	if a.takesGuests() {
 		var claims loginClaims
 		if _, err := a.guest.ParseWithClaims(bearer, &claims, func(*jwt.Token) (any, error) { return a.guestKey, nil }); err == nil {
 			return match.Player{ID: claims.Subject, Name: claims.Name}, nil
@@ -144,23 +154,23 @@ func (a *authenticator) player(ctx context.Context, bearer string) (match.Player
 	p, err := a.studioPlayer(ctx, bearer)
 	switch {
 	case err != nil && a.Verify != nil:
-		return match.Player{}, a.conceal(err)
+		return match.Player{}, a.conceal(err, bearer)
 	case err != nil:
-		return match.Player{}, refuse(match.ErrUnauthorized, "the login was refused: %.200v", err)
+		return match.Player{}, refuse(match.ErrUnauthorized, "the login was refused: %.200s", redact(err.Error(), ""))
 	case p.ID == "" || !isText(p.ID, maxPlayerID) || strings.HasPrefix(p.ID, guestPrefix):
 		return match.Player{}, refuse(match.ErrUnauthorized, "the login's subject must be 1 to %d bytes of text, not starting with %q", maxPlayerID, guestPrefix)
 	}
 	return match.Player{ID: p.ID, Name: cmp.Or(displayName(p.Name), displayName(p.ID))}, nil
 }
 
-// conceal keeps Verify's words from the caller: an error of net/http quotes its
-// URL, where some platforms take the studio's own key.
-func (a *authenticator) conceal(err error) error {
+// conceal keeps Verify's words from the caller, and its secrets from the log.
+func (a *authenticator) conceal(err error, bearer string) error {
+	text := redact(err.Error(), bearer)
 	if match.Temporary(err) || errors.As(err, new(net.Error)) {
 		// It is not wrapped, so that writeError finds no refusal in it to show.
-		return errors.New("verifying a login: " + err.Error())
+		return errors.New("verifying a login: " + text)
 	}
-	a.log.Debug("a login was refused", "error", err)
+	a.log.Debug("a login was refused", "error", text)
 	return refuse(match.ErrUnauthorized, "the login was refused")
 }
 
@@ -187,8 +197,12 @@ type guestRequest struct {
 }
 
 func (s *Service) newGuest(_ context.Context, c *caller, request guestRequest) (match.Login, error) {
-	if !s.cfg.Auth.Guests {
+	switch auth := &s.cfg.Auth; {
+	case !auth.takesGuests():
 		return match.Login{}, refuse(match.ErrForbidden, "this matchmaker takes no guests")
+	case !auth.Guests && !c.trusted && !isMachinesUser(c.request):
+		return match.Login{}, refuse(match.ErrForbidden, "guests are only for programs that the matchmaker's own user runs on its machine; "+
+			"for browsers and other people, start it with --guests, or set Auth.Guests")
 	}
 	if err := checkText("name", request.Name, maxLabel); err != nil {
 		return match.Login{}, err

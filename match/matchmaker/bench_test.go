@@ -1,6 +1,7 @@
 package matchmaker_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -14,8 +15,12 @@ import (
 	"github.com/tickwire/tickwire/match/sqlstore"
 )
 
-// crowded returns a service whose tickets wait because its one server takes only
-// another pool. So every pass reads and pairs all of them, and changes nothing.
+type withoutWrites struct{ store.Store }
+
+func (withoutWrites) Update(context.Context, func(store.Tx) error) error { return nil }
+
+// crowded returns a service that skips its writes. So every pass reads and pairs all of
+// its tickets, and changes nothing.
 func crowded(b *testing.B, db matchmaker.Store, tickets int) *matchmaker.Service {
 	b.Cleanup(func() { _ = db.Close() })
 	random, now := rand.New(rand.NewPCG(1, 2)), time.Now()
@@ -29,11 +34,11 @@ func crowded(b *testing.B, db matchmaker.Store, tickets int) *matchmaker.Service
 			})
 			tx.Players().Put(id, &store.Player{Player: match.Player{ID: id}, Seen: now, Ticket: id})
 		}
+		tx.Servers().Put("s", &store.Server{ID: "s", ServerInfo: match.ServerInfo{Region: "eu", Capacity: 1}, Seen: now})
 		return nil
 	}))(b)
-	service := must(matchmaker.New(b.Context(), matchmaker.Config{Store: db, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return now }}))(b)
-	must(service.ServerClient("s").Heartbeat(b.Context(), match.ServerInfo{Region: "eu", Capacity: 1, Pools: []string{"other"}}))(b)
-	return service
+	db = withoutWrites{db.(store.Store)}
+	return must(matchmaker.New(b.Context(), matchmaker.Config{Store: db, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return now }}))(b)
 }
 
 // BenchmarkPassGrowth reports the cost of a whole pass over 100,000 tickets,

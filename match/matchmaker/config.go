@@ -81,9 +81,16 @@ type Mode struct {
 	MinPlayers int
 	// MaxDuration is when a match with no result is abandoned. The default is 2 h.
 	MaxDuration time.Duration
+	// ArrivalTime is how long players have to connect once they hear of their match.
+	// Loading after that is not counted. The default is 12 s.
+	ArrivalTime time.Duration
+	// MaxGain is the net rating that a player can win from one opponent, or lose to
+	// them, before more of the same counts for nothing. The default is 50.
+	MaxGain float64
 }
 
-// Allocator hands matches to game servers that something else manages.
+// Allocator hands matches to game servers that something else manages. If it also has a
+// method ChoosesByPool that returns true, each hosted mode must list its Pools.
 type Allocator interface {
 	// Regions lists where it can place a match.
 	Regions() []string
@@ -146,6 +153,8 @@ func (c Config) withDefaults() Config {
 		m.Rules = m.WithDefaults()
 		m.MinPlayers = cmp.Or(m.MinPlayers, min(2, m.size()))
 		m.MaxDuration = cmp.Or(m.MaxDuration, 2*time.Hour)
+		m.ArrivalTime = cmp.Or(m.ArrivalTime, 12*time.Second)
+		m.MaxGain = cmp.Or(m.MaxGain, defaultMaxGain)
 	}
 	c.Log = cmp.Or(c.Log, slog.Default())
 	c.Interval = cmp.Or(c.Interval, 250*time.Millisecond)
@@ -180,14 +189,16 @@ func (c Config) Check() error {
 			problem = fmt.Sprintf("must have from 1 to %d players", maxMatchPlayers)
 		case m.MinPlayers < 1 || m.MinPlayers > m.size():
 			problem = fmt.Sprintf("needs MinPlayers from 1 to %d", m.size())
-		case !(m.MaxGap > 0) || m.Window < 0 || min(m.MaxPingGap, m.MaxWait, m.MaxPing, m.MaxDuration) < 0:
-			problem = "has a negative gap, window or duration"
+		case !(min(m.MaxGap, m.MaxGain) > 0) || m.Window < 0 || min(m.MaxPingGap, m.MaxWait, m.MaxPing, m.MaxDuration, m.ArrivalTime) < 0:
+			problem = "has a negative gap, gain, window or duration"
 		case !(m.MinQuality <= 1) && m.Quality == nil:
 			problem = "has a minimum quality above 1, which nothing reaches"
 		case slices.ContainsFunc(m.Pools, func(pool string) bool { return !isText(pool, maxLabel) }):
 			problem = fmt.Sprintf("has a pool that is not text of up to %d bytes", maxLabel)
 		case m.Peer && len(c.Relays) == 0:
 			problem = "is played between peers, and so needs a relay"
+		case !m.Peer && len(m.Pools) == 0 && choosesByPool(c.Allocator):
+			problem = "must list its pools, since a player's pool chooses the fleet"
 		default:
 			continue
 		}
@@ -199,6 +210,11 @@ func (c Config) Check() error {
 		}
 	}
 	return c.Auth.check()
+}
+
+func choosesByPool(a Allocator) bool {
+	chooser, ok := a.(interface{ ChoosesByPool() bool })
+	return ok && chooser.ChoosesByPool()
 }
 
 func (m *Mode) size() int { return m.Teams * m.TeamSize }

@@ -31,6 +31,7 @@ var statusCodes = map[match.Code]int{
 	match.ErrBusy:         http.StatusConflict,
 	match.ErrConflict:     http.StatusConflict,
 	match.ErrFull:         http.StatusConflict,
+	match.ErrCooldown:     http.StatusConflict,
 	match.ErrNotReady:     http.StatusConflict,
 	match.ErrTooLarge:     http.StatusRequestEntityTooLarge,
 	match.ErrRateLimited:  http.StatusTooManyRequests,
@@ -47,6 +48,8 @@ type caller struct {
 	address           string
 	// trusted is set for a client in this process, which no rate limits.
 	trusted bool
+	// request is for the rare rule that needs more of it.
+	request *http.Request
 }
 
 // number reads a parameter from 0 to limit, where 0 means the default.
@@ -108,7 +111,7 @@ func (s *Service) newMux() *http.ServeMux {
 
 // identify checks the caller's login, rate and URL.
 func (s *Service) identify(r *http.Request, wanted role) (*caller, error) {
-	c := &caller{serverID: r.PathValue("server"), matchID: r.PathValue("match"), query: r.URL.Query()}
+	c := &caller{serverID: r.PathValue("server"), matchID: r.PathValue("match"), query: r.URL.Query(), request: r}
 	var err error
 	if local, ok := r.Context().Value(localKey{}).(localCaller); ok {
 		if c.trusted, c.player = true, local.player; wanted != anyone && wanted != local.role {

@@ -3,6 +3,7 @@ package matchmaker
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/match"
@@ -10,7 +11,7 @@ import (
 )
 
 // A match is placed, and then either called off, which leaves no trace, or
-// begun. Players hear of it only once it has begun, and from there it can only end.
+// opened. Players hear of it only once it is open, and from there it can only end.
 
 func participants(m *store.Match) iter.Seq[*match.Participant] {
 	return func(yield func(*match.Participant) bool) {
@@ -93,7 +94,10 @@ func (t *txn) beginMatch(m *store.Match, mode *Mode) {
 	for _, code := range m.Lobbies {
 		t.setLobbyState(code, match.LobbyPlaying, m.ID)
 	}
-	m.State, m.Tickets, m.Deadline = match.Playing, nil, t.now.Add(mode.MaxDuration)
+	m.State = match.Playing
+	m.Opened = t.now
+	m.ArriveBy = t.now.Add(mode.ArrivalTime)
+	m.Deadline = t.now.Add(mode.MaxDuration)
 	t.saveMatch(m)
 	t.count("match_begun")
 }
@@ -137,6 +141,10 @@ func (t *txn) end(m *store.Match, state match.State) {
 	t.release(m, players...)
 	m.State, m.Ended = state, t.now
 	m.Acceptance, m.Code, m.Lobbies = nil, invite.Code{}, nil
+	m.Tickets, m.Arrived = nil, nil
+	if state != match.Abandoned { // whose attendance can still come, before a late result
+		m.ArriveBy = time.Time{}
+	}
 	t.saveMatch(m)
 	t.count("match_" + string(state))
 }

@@ -87,6 +87,7 @@ func (s *Service) settle(settings *match.LobbySettings, members int) error {
 
 func (t *txn) createLobby(c *caller, settings match.LobbySettings) (match.Lobby, error) {
 	p := t.actor(c.player)
+	t.dropPausedTicket(p)
 	if err := firstError(t.s.settle(&settings, 1), checkIdle(p)); err != nil {
 		return match.Lobby{}, err
 	}
@@ -126,6 +127,7 @@ func (t *txn) joinLobby(c *caller, request joinRequest) (match.Lobby, error) {
 	case len(l.Members) >= l.Capacity:
 		return match.Lobby{}, refuse(match.ErrFull, "that lobby is full")
 	}
+	t.dropPausedTicket(p)
 	if err := firstError(checkIdle(p), checkOpen(l)); err != nil {
 		return match.Lobby{}, err
 	}

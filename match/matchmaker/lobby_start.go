@@ -45,7 +45,7 @@ func (t *txn) startLobby(c *caller, fleet []*store.Server) (*store.Match, error)
 	if err := t.seatMembers(m, mode, l.Members); err != nil {
 		return nil, err
 	}
-	for _, region := range nearestFirst(t.s.openRegions(mode, fleet, t.now), l) {
+	for _, region := range nearestFirst(t.s.openRegions(mode, l.Pool, fleet, t.now), l) {
 		if m.Region = region; t.place(m, mode, fleet) {
 			return m, nil
 		}

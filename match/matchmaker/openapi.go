@@ -32,7 +32,7 @@ var parameterNotes = map[string]string{
 var enumerations = map[reflect.Type]any{
 	reflect.TypeFor[match.State]():      []match.State{match.Starting, match.Playing, match.Finished, match.Abandoned, match.Disputed},
 	reflect.TypeFor[match.LobbyState](): []match.LobbyState{match.LobbyOpen, match.LobbyQueued, match.LobbyStarting, match.LobbyPlaying},
-	reflect.TypeFor[match.Notice]():     []match.Notice{match.Expired, match.Cancelled, match.Kicked, match.StartFailed},
+	reflect.TypeFor[match.Notice]():     []match.Notice{match.Expired, match.Cancelled, match.Kicked, match.StartFailed, match.NoShow, match.Missed},
 	reflect.TypeFor[match.Code]():       slices.Sorted(maps.Keys(statusCodes)),
 }
 

@@ -188,6 +188,7 @@ func useEveryOperation(w *world, transport match.Transport) {
 	must(server.Accept(ctx, id, custom))(w)
 	must(b.Wait(ctx))(w)
 	must(b.Grants(id)(ctx))(w)
+	must(server.ReportAttendance(ctx, id, match.Attendance{}))(w)
 	_ = b.Leave(ctx, id)
 	must(server.SetRoster(ctx, id, match.Roster{Left: []string{"b"}, Backfill: true}))(w)
 	must(server.Report(ctx, id, match.Result{Scores: []float64{2, 0.5}, Details: tags}))(w)

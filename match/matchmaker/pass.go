@@ -76,13 +76,7 @@ func (s *Service) passOver(ctx context.Context, mode *Mode, takeTurns bool) erro
 		return err
 	}
 	now := s.cfg.Now()
-	var vacancies []queue.Vacancy
-	for _, m := range short {
-		if slices.ContainsFunc(fleet, func(server *store.Server) bool { return server.ID == m.Server && s.isAlive(server, now) }) {
-			vacancies = append(vacancies, vacancy(m, mode, now))
-		}
-	}
-	found := queue.Search(mode.Rules, searchable(waiting, now), s.openRegions(mode, fleet, now), vacancies)
+	found := s.search(mode, waiting, short, fleet, now)
 	if s.cfg.Allocator != nil && !mode.Peer {
 		return s.claimAndAllocate(ctx, mode, found)
 	}
@@ -102,21 +96,6 @@ func (s *Service) passOver(ctx context.Context, mode *Mode, takeTurns bool) erro
 		}
 	}
 	return nil
-}
-
-func searchable(waiting []*store.Ticket, now time.Time) []queue.Ticket {
-	tickets := make([]queue.Ticket, len(waiting))
-	for i, w := range waiting {
-		t := queue.Ticket{ID: w.ID, Players: playerIDs(w), Rating: meanRating(w.Players), Wait: max(0, now.Sub(w.Since)), Pool: w.Pool, Attributes: w.Attributes}
-		if len(w.Pings) > 0 {
-			t.Pings = make(map[string]time.Duration, len(w.Pings))
-		}
-		for region, ms := range w.Pings {
-			t.Pings[region] = time.Duration(ms) * time.Millisecond
-		}
-		tickets[i] = t
-	}
-	return tickets
 }
 
 // claimBatch also brings the fleet up to date with the servers that it read.
@@ -146,7 +125,7 @@ func (s *Service) claimAndAllocate(ctx context.Context, mode *Mode, found []queu
 	for _, f := range found {
 		slots <- struct{}{}
 		var m *store.Match
-		if f.Fills != nil || !s.regions.resting(modeRegion{mode.Name, f.Region}, s.cfg.Now()) {
+		if f.Fills != nil || !s.regions.resting(fleetKey{mode.Name, f.Teams[0][0].Pool, f.Region}, s.cfg.Now()) {
 			if err := s.update(ctx, func(t *txn) error { m = t.claim(mode, f, nil); return nil }); err != nil {
 				return err
 			}
@@ -168,7 +147,7 @@ func (t *txn) claim(mode *Mode, found queue.Match, fleet []*store.Server) *store
 	for i, team := range found.Teams {
 		for _, candidate := range team {
 			ticket := t.tx.Tickets().Get(candidate.ID)
-			if ticket == nil || slices.ContainsFunc(ticket.Players, func(p match.Participant) bool { return t.isAbsent(t.player(p.ID)) }) {
+			if ticket == nil || ticket.Paused || slices.ContainsFunc(ticket.Players, func(p match.Participant) bool { return t.isAbsent(t.player(p.ID)) }) {
 				t.count("claim_lost")
 				return nil
 			}

@@ -7,7 +7,6 @@ import (
 	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/internal/store"
-	"github.com/tickwire/tickwire/rating"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -19,7 +18,10 @@ func (t *txn) getMatch(c *caller, _ none) (match.Match, error) {
 	return m.ShownTo(c.player.ID), nil
 }
 
-var errNoMatch = refuse(match.ErrNotFound, "there is no such match")
+var (
+	errNoMatch     = refuse(match.ErrNotFound, "there is no such match")
+	errNotAccepted = refuse(match.ErrConflict, "the match has not been accepted")
+)
 
 // playersMatch returns a match that has begun, and the caller's part in it.
 func (t *txn) playersMatch(c *caller) (m *store.Match, p *match.Participant, team int, err error) {
@@ -108,7 +110,8 @@ func (t *txn) reportAsServer(c *caller, result match.Result) (match.Match, error
 	}
 	switch {
 	case m.State == match.Starting:
-		err = refuse(match.ErrConflict, "the match has not been accepted")
+		err = errNotAccepted
+	case m.NeverBegan: // such as a forfeit by one who tired of waiting
 	case m.Result == nil:
 		err = t.finish(m, result)
 	case m.Result.Equal(result):
@@ -130,6 +133,10 @@ func (t *txn) reportAsPeer(c *caller, result match.Result) (match.Match, error) 
 	if err := checkResult(result, len(m.Teams)); err != nil {
 		return match.Match{}, err
 	}
+	if m.NeverBegan {
+		return m.Match, nil
+	}
+	t.notePeerArrival(m, p.ID)
 	if earlier, ok := m.Reports[p.ID]; ok {
 		if !earlier.Equal(result) {
 			return match.Match{}, refuse(match.ErrConflict, "you have already reported a different result")
@@ -168,36 +175,5 @@ func (t *txn) finish(m *store.Match, result match.Result) error {
 	}
 	m.Result = &result
 	t.end(m, match.Finished)
-	return nil
-}
-
-func (t *txn) rate(m *store.Match, scores []float64) error {
-	var teams []rating.Team
-	var players [][]*match.Participant
-	for i, members := range m.Teams {
-		team, starters := rating.Team{Score: scores[i]}, []*match.Participant(nil)
-		for j := range members {
-			if p := &members[j]; !p.Replacement {
-				team.Players, starters = append(team.Players, t.storedRating(m.Mode, p.ID)), append(starters, p)
-			}
-		}
-		if len(starters) > 0 {
-			teams, players = append(teams, team), append(players, starters)
-		}
-	}
-	if len(teams) < 2 {
-		return nil
-	}
-	after, err := t.s.cfg.Rating.Update(teams, t.now)
-	if err != nil {
-		return err
-	}
-	for i := range players {
-		for j, p := range players[i] {
-			p.Rating = t.s.cfg.Rating.At(teams[i].Players[j], t.now).Value
-			p.Change = after[i][j].Value - p.Rating
-			t.tx.PutStanding(m.Mode, &match.Standing{Player: p.Player, Rating: after[i][j]})
-		}
-	}
 	return nil
 }

@@ -70,7 +70,11 @@ func (s *Service) touchedStatus(ctx context.Context, c *caller, _ none) (match.S
 	if err := s.touch(ctx, c.player.ID); err != nil {
 		return match.Status{}, err
 	}
-	return reading((*txn).status)(s, ctx, c, none{})
+	status, err := reading((*txn).status)(s, ctx, c, none{})
+	if err != nil || status.Ticket == nil || !status.Ticket.Paused {
+		return status, err
+	}
+	return writing((*txn).resumedStatus)(s, ctx, c, none{})
 }
 
 func routes() []route {
@@ -81,7 +85,7 @@ func routes() []route {
 		{"POST /v1/guests", anyone, "createGuest", "Get a login without an account, where that is switched on.", nil, answers((*Service).newGuest)},
 		{"GET /v1/leaderboard", anyone, "getLeaderboard", "List the best players of a mode.", []string{"mode", "offset", "limit"}, reads((*txn).leaderboard)},
 
-		{"GET /v1/me", players, "getStatus", "Get your ticket, lobby and match, and keep them from expiring.", nil, answers((*Service).touchedStatus)},
+		{"GET /v1/me", players, "getStatus", "Get your ticket, lobby and match, keep them from expiring, and resume a paused ticket.", nil, answers((*Service).touchedStatus)},
 		{"GET /v1/me/events", players, "watchStatus", "Follow your status. The stream ends every few seconds; opening it again keeps your ticket and lobby from expiring.", nil, streams((*txn).status)},
 		{"PUT /v1/me/ticket", players, "queue", "Queue alone, or as a party if you own a lobby. A repeat returns the same ticket.", nil, writes((*txn).queue)},
 		{"DELETE /v1/me/ticket", players, "cancel", "Give up your ticket. After a success, no match comes of it.", nil, writes((*txn).cancel)},
@@ -96,7 +100,7 @@ func routes() []route {
 		{"POST /v1/me/lobby/start", players, "startLobby", "As the owner, start a match once the others are ready.", nil, answers((*Service).startLobby)},
 
 		{"GET /v1/matches/{match}", players, "getMatch", "Get the public record of a match.", nil, reads((*txn).getMatch)},
-		{"GET /v1/matches/{match}/access", players, "getAccess", "Get fresh connect tokens, or a relay ticket and join code, for your match.", nil, reads((*txn).access)},
+		{"GET /v1/matches/{match}/access", players, "getAccess", "Get fresh connect tokens, or a relay ticket and join code, for your match.", nil, answers((*Service).accessAndArrive)},
 		{"POST /v1/matches/{match}/grant", players, "getGrant", "Get fresh connect tokens for your hosted match, as a bare grant.", nil, reads((*txn).grant)},
 		{"DELETE /v1/matches/{match}/access", players, "leaveMatch", "Quit a match. You still share your team's result.", nil, writes((*txn).leaveMatch)},
 		{"PUT /v1/matches/{match}/report", players, "reportAsPeer", "Report a peer match, which counts once every player has said the same.", nil, writes((*txn).reportAsPeer)},
@@ -109,14 +113,10 @@ func routes() []route {
 		{"GET " + hosted, servers, "getAssignment", "Get a match of the server's, or one that an allocator gave it.", nil, reads((*txn).getServersMatch)},
 		{"PUT " + hosted, servers, "accept", "Say that the match's room is open, which lets the players in.", nil, writes((*txn).accept)},
 		{"DELETE " + hosted, servers, "decline", "Give a match up. If it was starting, its tickets wait again.", nil, writes((*txn).decline)},
+		{"PUT " + hosted + "/attendance", servers, "reportAttendance", "Say who never came, before any result. Only the first report counts.", nil, writes((*txn).reportAttendance)},
 		{"PUT " + hosted + "/roster", servers, "setRoster", "Report players who left, and ask for replacements.", nil, writes((*txn).setRoster)},
 		{"PUT " + hosted + "/result", servers, "reportAsServer", "End a match. Ratings change once, however often this is repeated.", nil, writes((*txn).reportAsServer)},
 
-		{"GET /healthz", anyone, "health", "Check that the service can reach its database.", nil, reads((*txn).health)},
+		{"GET /healthz", anyone, "health", "Check that the service can write to its database.", nil, answers((*Service).checkHealth)},
 	}
-}
-
-func (t *txn) health(*caller, none) (none, error) {
-	t.tx.Settings().Get("health")
-	return none{}, nil
 }

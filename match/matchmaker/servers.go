@@ -140,13 +140,12 @@ func (s *Service) isAlive(server *store.Server, now time.Time) bool {
 	return now.Sub(server.Seen) <= s.cfg.ServerTimeout
 }
 
-func (s *Service) canHost(server *store.Server, mode string, now time.Time) bool {
-	return s.isAlive(server, now) && !server.Draining && server.Matches < server.Capacity && server.Load < 1 &&
-		!now.Before(server.RestUntil) && allows(server.Modes, mode)
+func (s *Service) hasRoom(server *store.Server, now time.Time) bool {
+	return s.isAlive(server, now) && !server.Draining && server.Matches < server.Capacity && server.Load < 1 && !now.Before(server.RestUntil)
 }
 
 func (s *Service) suits(server *store.Server, mode, region, pool string, now time.Time) bool {
-	return server.Region == region && allows(server.Pools, pool) && s.canHost(server, mode, now)
+	return server.Region == region && allows(server.Modes, mode) && allows(server.Pools, pool) && s.hasRoom(server, now)
 }
 
 func allows(list []string, name string) bool { return len(list) == 0 || slices.Contains(list, name) }
@@ -184,18 +183,18 @@ func (t *txn) pickServer(m *store.Match, fleet []*store.Server) bool {
 	}
 }
 
-// openRegions lists where a new match of the mode can be played now.
-func (s *Service) openRegions(mode *Mode, fleet []*store.Server, now time.Time) (regions []string) {
+// openRegions lists where a new match of the mode and pool can be played now.
+func (s *Service) openRegions(mode *Mode, pool string, fleet []*store.Server, now time.Time) (regions []string) {
 	switch {
 	case mode.Peer:
 		for _, relay := range s.cfg.Relays {
 			regions = append(regions, relay.Region)
 		}
 	case s.cfg.Allocator != nil:
-		regions = slices.DeleteFunc(slices.Clone(s.cfg.Allocator.Regions()), func(r string) bool { return s.regions.resting(modeRegion{mode.Name, r}, now) })
+		regions = slices.DeleteFunc(slices.Clone(s.cfg.Allocator.Regions()), func(r string) bool { return s.regions.resting(fleetKey{mode.Name, pool, r}, now) })
 	default:
 		for _, server := range fleet {
-			if s.canHost(server, mode.Name, now) {
+			if s.suits(server, mode.Name, server.Region, pool, now) {
 				regions = append(regions, server.Region)
 			}
 		}
@@ -206,7 +205,7 @@ func (s *Service) openRegions(mode *Mode, fleet []*store.Server, now time.Time) 
 
 func (t *txn) info(*caller, none) (match.Info, error) {
 	cfg := &t.s.cfg
-	info := match.Info{Guests: cfg.Auth.Guests, Regions: []match.Region{}}
+	info := match.Info{Guests: cfg.Auth.takesGuests(), Regions: []match.Region{}}
 	pingURLs := map[string]string{}
 	for _, m := range cfg.Modes {
 		info.Modes = append(info.Modes, match.ModeInfo{Name: m.Name, Teams: m.Teams, TeamSize: m.TeamSize, Peer: m.Peer, Rated: m.rated()})

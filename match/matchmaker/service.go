@@ -29,6 +29,7 @@ type Service struct {
 	limiters limiters
 	stats    stats
 	regions  regionRests
+	health   health
 	errorLog rate.Sometimes
 
 	// life ends the event streams and the refreshing of keys.
@@ -87,6 +88,12 @@ func (s *Service) Run(ctx context.Context) {
 
 // Close ends the event streams, so that an http.Server can shut down.
 func (s *Service) Close() { s.stop() }
+
+func (s *Service) lastUnreachable() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.reachableSince
+}
 
 // mode returns the mode with a name, or the first for "".
 func (s *Service) mode(name string) (*Mode, error) {

@@ -37,9 +37,7 @@ func (s *Service) touch(ctx context.Context, player string) error {
 // sweep finds what is overdue in a snapshot, and checks each thing again in the
 // transaction that expires it.
 func (s *Service) sweep(ctx context.Context) (counts store.Counts, err error) {
-	s.mu.Lock()
-	reachable := s.cfg.Now().Sub(s.reachableSince)
-	s.mu.Unlock()
+	reachable := s.cfg.Now().Sub(s.lastUnreachable())
 	var work []func(*txn)
 	err = s.view(ctx, func(t *txn) error {
 		work = nil
@@ -81,8 +79,12 @@ func (s *Service) sweep(ctx context.Context) (counts store.Counts, err error) {
 }
 
 func (t *txn) expireMatch(id string) {
-	if m := t.matches.get(id); m != nil && m.Deadline.Before(t.now) {
+	switch m := t.matches.get(id); {
+	case m == nil || !m.Active():
+	case m.Deadline.Before(t.now):
 		t.giveUp(m)
+	case m.Due().Before(t.now):
+		t.takeAttendance(m, peerAttendance(m))
 	}
 }
 

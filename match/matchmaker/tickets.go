@@ -22,12 +22,16 @@ func (t *txn) queue(c *caller, request match.Request) (match.Ticket, error) {
 		return match.Ticket{}, err
 	}
 	request.Mode = mode.Name
-	if held := t.heldTicket(p); held != nil {
-		if held.Mode != request.Mode || held.Pool != request.Pool || !maps.Equal(held.Attributes, request.Attributes) {
-			return match.Ticket{}, refuse(match.ErrBusy, "you are queued for something else; cancel that first")
-		}
+	switch held := t.heldTicket(p); {
+	case held == nil:
+	case held.Mode == request.Mode && held.Pool == request.Pool && maps.Equal(held.Attributes, request.Attributes):
+		t.resume(held)
 		t.players.put(p.ID, p)
 		return ticketView(held, p), nil
+	case held.Paused:
+		t.dropPausedTicket(p)
+	default:
+		return match.Ticket{}, refuse(match.ErrBusy, "you are queued for something else; cancel that first")
 	}
 	if p.Match != "" {
 		return match.Ticket{}, refuse(match.ErrBusy, "you are in a match; finish or leave it first")
@@ -44,6 +48,9 @@ func (t *txn) queue(c *caller, request match.Request) (match.Ticket, error) {
 		members = lobby.Members
 	}
 	for _, member := range members {
+		if err := t.checkCooldown(member.Player); err != nil {
+			return match.Ticket{}, err
+		}
 		ticket.Players = append(ticket.Players, t.participant(mode, member.Player))
 		queued := t.player(member.ID)
 		queued.Ticket, queued.Notice = ticket.ID, ""
@@ -118,7 +125,7 @@ func (t *txn) heldTicket(p *store.Player) *store.Ticket {
 }
 
 func ticketView(ticket *store.Ticket, holder *store.Player) match.Ticket {
-	return match.Ticket{ID: ticket.ID, Mode: ticket.Mode, Players: playerIDs(ticket), Since: ticket.Since, Starting: holder.Match != ""}
+	return match.Ticket{ID: ticket.ID, Mode: ticket.Mode, Players: playerIDs(ticket), Since: ticket.Since, Starting: holder.Match != "", Paused: ticket.Paused}
 }
 
 func playerIDs(ticket *store.Ticket) []string {
@@ -173,5 +180,13 @@ func (t *txn) status(c *caller, _ none) (match.Status, error) {
 	if m := t.matches.get(p.Last); m != nil {
 		status.Last = &m.Match
 	}
+	if p.Ticket == "" && p.Match == "" {
+		status.QueueAfter = t.queueAfter(p.ID)
+	}
 	return status, nil
+}
+
+func (t *txn) resumedStatus(c *caller, _ none) (match.Status, error) {
+	t.resume(t.heldTicket(t.player(c.player.ID)))
+	return t.status(c, none{})
 }

@@ -3,6 +3,7 @@ package matchmaker
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"time"
 
@@ -66,7 +67,15 @@ func (s *Service) begin(tx store.Tx) *txn {
 }
 
 func (s *Service) update(ctx context.Context, f func(*txn) error) error {
-	return s.transact(ctx, s.cfg.records().Update, f)
+	var ruled error
+	err := s.transact(ctx, s.cfg.records().Update, func(t *txn) error {
+		ruled = f(t)
+		return ruled
+	})
+	if err != nil && !errors.Is(err, ruled) && !errors.Is(err, context.Canceled) {
+		s.noteFailedWrite()
+	}
+	return err
 }
 
 func (s *Service) view(ctx context.Context, f func(*txn) error) error {

@@ -33,7 +33,7 @@ type replicas struct {
 
 func (r *replicas) start(t *testing.T, i int) {
 	r.processes[i] = testenv.Start(t, "matchmaker", "--listen", "localhost:0", "--db", r.source, "--system", "elo", "--interval", "20ms",
-		"--mode", "duel=1v1,max-gap=1e9", "--player-rate", "1e6", "--client-timeout", "10m", "--server-timeout", "10m")
+		"--mode", "duel=1v1,max-gap=1e9,max-gain=1e9", "--player-rate", "1e6", "--client-timeout", "10m", "--server-timeout", "10m")
 	r.addresses[i].Store(new("http://" + r.processes[i].Addr()))
 }
 

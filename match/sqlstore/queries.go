@@ -24,10 +24,12 @@ var (
 	tickets = newLayout("tickwire_tickets", func(t *store.Ticket) []any { return []any{t.Mode} }, "mode")
 	lobbies = newLayout("tickwire_lobbies", func(l *store.Lobby) []any { return []any{onlyIf(l.Listed(), l.Mode)} }, "listed")
 	matches = newLayout("tickwire_matches", func(m *store.Match) []any {
-		return []any{m.Mode, string(m.State), onlyIf(m.Active(), m.Deadline.UnixMicro()), onlyIf(m.Active(), m.Server), onlyIf(m.Short(), m.Mode)}
+		return []any{m.Mode, string(m.State), onlyIf(m.Active(), m.Due().UnixMicro()), onlyIf(m.Active(), m.Server), onlyIf(m.Short(), m.Mode)}
 	}, "mode", "state", "deadline", "server", "short")
 	servers  = newLayout[store.Server]("tickwire_servers", nil)
 	settings = newLayout[store.Setting]("tickwire_settings", nil)
+	rivals   = newLayout[store.Rivals]("tickwire_rivals", nil)
+	absences = newLayout[store.Absence]("tickwire_absences", nil)
 
 	putStanding = upsert("tickwire_ratings", []string{"mode", "player"}, []string{"name", "rating", "deviation", "volatility", "games", "played"})
 )
@@ -36,6 +38,12 @@ func (tx *transaction) Players() store.Table[store.Player] { return table[store.
 func (tx *transaction) Tickets() store.Table[store.Ticket] { return table[store.Ticket]{tx, tickets} }
 func (tx *transaction) Lobbies() store.Table[store.Lobby]  { return table[store.Lobby]{tx, lobbies} }
 func (tx *transaction) Servers() store.Table[store.Server] { return table[store.Server]{tx, servers} }
+
+func (tx *transaction) Rivals() store.Table[store.Rivals] { return table[store.Rivals]{tx, rivals} }
+
+func (tx *transaction) Absences() store.Table[store.Absence] {
+	return table[store.Absence]{tx, absences}
+}
 
 func (tx *transaction) Settings() store.Table[store.Setting] {
 	return table[store.Setting]{tx, settings}

@@ -27,6 +27,8 @@ type Memory struct {
 	servers   rows[Server]
 	settings  rows[Setting]
 	standings rows[rated]
+	rivals    rows[Rivals]
+	absences  rows[Absence]
 }
 
 type rated struct {
@@ -97,6 +99,12 @@ func (tx *memoryTx) Settings() Table[Setting] {
 	return table[Setting]{tx, &tx.settings, shallow[Setting]}
 }
 
+func (tx *memoryTx) Rivals() Table[Rivals] { return table[Rivals]{tx, &tx.rivals, shallow[Rivals]} }
+
+func (tx *memoryTx) Absences() Table[Absence] {
+	return table[Absence]{tx, &tx.absences, shallow[Absence]}
+}
+
 func (tx *memoryTx) Matches() Table[Match] {
 	return matchTable{table[Match]{tx, &tx.active, deep[Match]}, table[Match]{tx, &tx.ended, deep[Match]}}
 }
@@ -118,7 +126,7 @@ func (tx *memoryTx) Listed(mode, afterCode string, limit int) []*Lobby {
 func byID(a, b *Match) int { return strings.Compare(a.ID, b.ID) }
 
 func (tx *memoryTx) Overdue(now time.Time, limit int) []*Match {
-	return page(tx.active.where(func(m *Match) bool { return m.Deadline.Before(now) }), byID, limit, deep)
+	return page(tx.active.where(func(m *Match) bool { return m.Due().Before(now) }), byID, limit, deep)
 }
 
 func (tx *memoryTx) Short(mode string) []*Match {

@@ -23,13 +23,14 @@ type Player struct {
 	Notice match.Notice `json:"notice,omitempty"`
 }
 
-// Ticket waits in a queue. It never changes once it is stored.
+// Ticket waits in a queue. Only Paused changes once it is stored.
 type Ticket struct {
 	ID string `json:"id"`
 	match.Request
 	Players []match.Participant `json:"players"`
 	Since   time.Time           `json:"since"`
 	Lobby   string              `json:"lobby,omitempty"`
+	Paused  bool                `json:"paused,omitempty"`
 }
 
 // Lobby is a lobby and those who were kicked from it.
@@ -53,8 +54,10 @@ type Match struct {
 	Private bool `json:"private,omitempty"`
 	// Deadline is when an active match is given up.
 	Deadline time.Time `json:"deadline"`
-	// Tickets are held while the match starts, to be put back if it does not.
+	// Tickets are held until the players have come, to be put back if they do not.
 	Tickets []Ticket `json:"tickets,omitempty"`
+	// Arrived lists the peers who have come so far.
+	Arrived []string `json:"arrived,omitempty"`
 	// Lobbies are those whose members are in the match.
 	Lobbies []string `json:"lobbies,omitempty"`
 	// ShortSince is set while the server wants free places filled.
@@ -79,6 +82,14 @@ func (m *Match) ShownTo(player string) match.Match {
 // Active reports whether the match is starting or being played.
 func (m *Match) Active() bool { return m.State == match.Starting || m.State == match.Playing }
 
+// Due is when an active match next needs the matchmaker's attention.
+func (m *Match) Due() time.Time {
+	if m.Peer && !m.ArriveBy.IsZero() && m.ArriveBy.Before(m.Deadline) {
+		return m.ArriveBy
+	}
+	return m.Deadline
+}
+
 // Short reports whether the match wants replacements now.
 func (m *Match) Short() bool { return m.State == match.Playing && !m.ShortSince.IsZero() }
 
@@ -91,6 +102,21 @@ type Server struct {
 	Matches int `json:"matches"`
 	// RestUntil keeps matches from a server that has just failed to start one.
 	RestUntil time.Time `json:"rest_until,omitzero"`
+}
+
+// Rivals lists a player's opponents in one mode, latest first.
+type Rivals []Rival
+
+// Rival is an opponent, and the net rating that the player has won from them.
+type Rival struct {
+	ID     string  `json:"id"`
+	Points float64 `json:"points"`
+}
+
+// Absence is the last time that a player missed a match, and the end of their cooldown.
+type Absence struct {
+	Time  time.Time `json:"time"`
+	Until time.Time `json:"until"`
 }
 
 // Setting is a value that replicas share.

@@ -39,6 +39,8 @@ type Tx interface {
 	Matches() Table[Match]
 	Servers() Table[Server]
 	Settings() Table[Setting]
+	Rivals() Table[Rivals]
+	Absences() Table[Absence]
 
 	// Absent lists players who are in no match and were last seen before a time.
 	Absent(before time.Time, limit int) []*Player
@@ -46,8 +48,8 @@ type Tx interface {
 	Waiting(mode string) []*Ticket
 	// Listed lists lobbies by code, of one mode or with "" of all.
 	Listed(mode, afterCode string, limit int) []*Lobby
-	// Overdue, Short and Hosted list active matches: those past their
-	// deadline, those that want replacements, and those of one server.
+	// Overdue, Short and Hosted list active matches: those that are
+	// past Due, those that want replacements, and those of one server.
 	Overdue(now time.Time, limit int) []*Match
 	Short(mode string) []*Match
 	Hosted(server string) []*Match

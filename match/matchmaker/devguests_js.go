@@ -1,0 +1,5 @@
+package matchmaker
+
+import "net/http"
+
+func isMachinesUser(*http.Request) bool { return false }
