@@ -124,3 +124,25 @@ func FuzzAnswers(f *testing.F) {
 		})
 	})
 }
+
+func TestPingsThatAllFailAreAnError(t *testing.T) {
+	pings, err := scripted(new(0), `200 {"regions":[{"name":"eu","ping_url":"u"}]}`, "").MeasurePings(t.Context())
+	if !errors.Is(err, match.ErrUnavailable) || !strings.Contains(err.Error(), `"eu"`) {
+		t.Errorf("got %v, %v", pings, err)
+	}
+}
+
+func TestACredentialMayComeStraightFromAFile(t *testing.T) {
+	for form, content := range testenv.SavedForms("PRIVATE\n") {
+		var sent string
+		server := match.ServerClient{Credential: content, Transport: func(_ context.Context, call match.Call) (int, io.ReadCloser, error) {
+			sent = call.Bearer
+			return 200, io.NopCloser(strings.NewReader("{}")), nil
+		}}
+		err := server.Deregister(t.Context())
+		explained := errors.Is(err, match.ErrInvalid) && strings.Contains(err.Error(), "UTF-8")
+		if sent != "PRIVATE" && !explained {
+			t.Errorf("%s: sent %q, and got %v", form, sent, err)
+		}
+	}
+}

@@ -36,6 +36,12 @@ func defaultTransport(ctx context.Context, call Call) (int, io.ReadCloser, error
 	return response.Get("status").Int(), body, nil
 }
 
+// inSecurePage reports whether the browser blocks plain HTTP, as mixed content.
+func inSecurePage() bool {
+	location := js.Global().Get("location")
+	return location.Truthy() && location.Get("protocol").String() == "https:"
+}
+
 type fetchBody struct {
 	io.Reader
 	end func()
