@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -31,12 +32,18 @@ func (d *demo) serveFrontPage(ctx context.Context, s *host.Server, running *sync
 	if err != nil {
 		return nil, err
 	}
+	results, err := os.MkdirTemp("", "tickwire-demo-") // the matches that they belong to end with the demo
+	if err != nil {
+		return nil, err
+	}
 	round := d.arena
 	round.Round = d.matchRound
 	running.Go(func() { service.Run(ctx) })
 	running.Go(func() {
+		defer os.RemoveAll(results)
 		err := fleet.Run(ctx, s, fleet.Config{
-			Matchmaker: *service.ServerClient("demo"), Open: lobby.Opener(round), Linger: 4 * time.Second, DrainTime: time.Millisecond, Log: d.log,
+			Matchmaker: *service.ServerClient("demo"), Open: lobby.Opener(round), ResultDir: results,
+			Linger: 4 * time.Second, DrainTime: time.Millisecond, Log: d.log,
 		})
 		if err != nil {
 			d.log.Warn("matchmaking has failed", "err", err)

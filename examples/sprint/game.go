@@ -33,7 +33,7 @@ func init() {
 	})
 }
 
-// openRace makes the room for one match. The race starts when everyone has come,
+// openRace makes the room for one match. The race starts when everyone has loaded,
 // or has had time to, and ends when someone has run 100.
 func openRace(m *fleet.Match) (*tickwire.Room, error) {
 	room, err := tickwire.NewRoom(game, tickwire.RoomConfig{TickRate: 30})

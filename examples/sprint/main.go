@@ -53,7 +53,7 @@ func serve(ctx context.Context, flags *flag.FlagSet, url *string) error {
 	file := flags.String("credential-file", "tickwire.db.credential", "the server's credential, unless TICKWIRE_SERVER_CREDENTIAL has it")
 	onAgones := flags.Bool("agones", false, "run as an Agones GameServer")
 	flags.StringVar(&cfg.Region, "region", "", "where this server is")
-	flags.StringVar(&cfg.ResultDir, "results", "", "a directory that keeps results through a crash")
+	flags.StringVar(&cfg.ResultDir, "results", "", "the directory that keeps results through a crash, in place of the default")
 	flags.IntVar(&cfg.Capacity, "capacity", 16, "the most matches at once")
 	_ = flags.Parse(os.Args[2:])
 
@@ -66,10 +66,9 @@ func serve(ctx context.Context, flags *flag.FlagSet, url *string) error {
 		if !utf8.Valid(data) {
 			return fmt.Errorf("%s is not UTF-8 text; save it as that", *file)
 		}
-		cfg.Matchmaker.Credential = strings.Trim(string(data), "\ufeff \t\r\n")
+		cfg.Matchmaker.Credential = string(data)
 	}
 	server, err := host.Listen(ctx, *addr, host.Config{
-		DevTokens: host.DevTokensOff, // only the matchmaker lets players in
 		Advertise: strings.FieldsFunc(*advertise, func(r rune) bool { return r == ',' }),
 	})
 	if err != nil {
@@ -95,25 +94,34 @@ func play(ctx context.Context, flags *flag.FlagSet, url *string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("looking for a match")
-	m, err := matchmaker.Play(ctx, match.Request{Pings: pings})
+	m, err := race(ctx, matchmaker, pings, float32(*effort))
+	for err == nil && m.NeverBegan {
+		fmt.Println("a player never arrived")
+		m, err = race(ctx, matchmaker, pings, float32(*effort))
+	}
 	if err != nil {
-		return err
-	}
-	client, err := host.Dial(ctx, game, host.SourceFunc(matchmaker.Grants(m.ID)))
-	if err != nil {
-		return errors.Join(err, matchmaker.Leave(ctx, m.ID))
-	}
-	defer client.Close()
-	fmt.Println("racing in match", m.ID)
-	for frames := time.Tick(time.Second / 30); client.Err() == nil && ctx.Err() == nil; <-frames {
-		strides.Set(client, Stride{Effort: float32(*effort)})
-		client.Update()
-	}
-	if m, err = matchmaker.WaitEnd(ctx, m.ID); err != nil {
 		return err
 	}
 	me, _ := m.Find(login.Player.ID)
 	fmt.Printf("%s: %s went from %.0f to %.0f\n", m.State, me.Name, me.Rating, me.Rating+me.Change)
 	return nil
+}
+
+func race(ctx context.Context, matchmaker *match.Client, pings match.Pings, effort float32) (match.Match, error) {
+	fmt.Println("looking for a match")
+	m, err := matchmaker.Play(ctx, match.Request{Pings: pings})
+	if err != nil {
+		return m, err
+	}
+	client, err := host.Dial(ctx, game, host.SourceFunc(matchmaker.Grants(m.ID)))
+	if err != nil {
+		return m, errors.Join(err, matchmaker.Leave(ctx, m.ID))
+	}
+	defer client.Close()
+	fmt.Println("racing in match", m.ID)
+	for frames := time.Tick(time.Second / 30); client.Err() == nil && ctx.Err() == nil; <-frames {
+		strides.Set(client, Stride{Effort: effort})
+		client.Update()
+	}
+	return matchmaker.WaitEnd(ctx, m.ID)
 }

@@ -33,11 +33,12 @@ func sprint(t *testing.T, args ...string) *testenv.Process {
 
 func TestSixteenClientsPlayOnTwoServers(t *testing.T) {
 	db := filepath.Join(t.TempDir(), "sprint.db")
-	matchmaker := testenv.Start(t, "matchmaker", "--listen", "localhost:0", "--db", db, "--system", "elo", "--start-timeout", "1m", "--server-timeout", "1m")
+	matchmaker := testenv.Start(t, "matchmaker", "--listen", "localhost:0", "--db", db, "--system", "elo", "--start-timeout", "1m", "--server-timeout", "1m",
+		"--mode", "duel=1v1,arrival-time=1m")
 	url := "http://" + matchmaker.Addr()
 	var servers, clients []*testenv.Process
 	for range 2 {
-		server := sprint(t, "serve", "-matchmaker", url, "-credential-file", db+".credential", "-capacity", "4")
+		server := sprint(t, "serve", "-matchmaker", url, "-credential-file", db+".credential", "-capacity", "4", "-results", t.TempDir())
 		server.Match("registered with the matchmaker")
 		servers = append(servers, server)
 	}
@@ -96,12 +97,17 @@ func TestSixteenClientsPlayOnTwoServers(t *testing.T) {
 			t.Errorf("a server hosted nothing, or exited with %d", status)
 		}
 	}
-	response, err := http.Get(url + "/metrics")
+	credential, err := os.ReadFile(db + ".credential")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer response.Body.Close()
-	if text, _ := io.ReadAll(response.Body); !strings.Contains(string(text), `tickwire_match_events_total{event="match_finished"} 8`) {
+	scrape := match.Call{Method: "GET", URL: url + "/metrics", Bearer: strings.TrimSpace(string(credential))}
+	_, body, err := match.HTTPTransport(http.DefaultClient)(t.Context(), scrape)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer body.Close()
+	if text, _ := io.ReadAll(body); !strings.Contains(string(text), `tickwire_match_events_total{event="match_finished"} 8`) {
 		t.Errorf("the metrics are:\n%s", text)
 	}
 	if status := matchmaker.Stop(syscall.SIGTERM); status != 0 {

@@ -27,10 +27,10 @@ var (
 )
 
 // startPod runs a game server whose match is won by the first team once anyone leaves.
-func startPod(ctx context.Context, s *standIn, service *matchmaker.Service) (ended chan error) {
+func startPod(ctx context.Context, t *testing.T, s *standIn, service *matchmaker.Service) (ended chan error) {
 	server := must(host.Listen(ctx, "127.0.0.1:0", host.Config{Log: quiet}))
 	s.change(func() { _, s.port, _ = net.SplitHostPort(server.Addr()) })
-	cfg := fleet.Config{Matchmaker: *service.ServerClient(""), Heartbeat: 50 * time.Millisecond, Log: quiet}
+	cfg := fleet.Config{Matchmaker: *service.ServerClient(""), Heartbeat: 50 * time.Millisecond, ResultDir: t.TempDir(), Log: quiet}
 	cfg.Open = func(m *fleet.Match) (*tickwire.Room, error) {
 		room := must(tickwire.NewRoom(game, tickwire.RoomConfig{}))
 		room.OnLeave(func(*tickwire.Peer, error) { m.Report(match.Result{Scores: []float64{1, 0}}) })
@@ -46,6 +46,7 @@ func startPod(ctx context.Context, s *standIn, service *matchmaker.Service) (end
 func newService(t *testing.T, s *standIn) *matchmaker.Service {
 	return must(matchmaker.New(t.Context(), matchmaker.Config{
 		Allocator: must(agones.NewAllocator(s.cluster)), Log: quiet, ClientTimeout: time.Hour, StartTimeout: time.Hour,
+		Modes: []matchmaker.Mode{{Name: "duel", ArrivalTime: time.Hour}},
 	}))
 }
 
@@ -53,7 +54,7 @@ func TestAGameServersWholeLife(t *testing.T) {
 	ctx, s := t.Context(), newStandIn(t)
 	s.failures = map[string][]int{"/gameserver": {14}, "/ready": {14}, "/health": {13}, "/shutdown": {14}, "/gameserverallocation": {10, 13}}
 	service := newService(t, s)
-	ended := startPod(ctx, s, service)
+	ended := startPod(ctx, t, s, service)
 	testenv.Eventually(t, "ready and healthy", func() (ready bool) {
 		s.change(func() { ready = s.state == "Ready" && s.calls["/ready"] == 2 && s.calls["/health"] > 2 })
 		return ready
@@ -69,6 +70,8 @@ func TestAGameServersWholeLife(t *testing.T) {
 	}
 	client := must(host.Dial(ctx, game, host.Granted(grant)))
 	testenv.Eventually(t, "play", func() bool { client.Update(); return client.Tick() > 10 })
+	other := must(host.Dial(ctx, game, host.SourceFunc(a.Grants(m.ID))))
+	other.Close()
 	client.Close()
 	if m = must(a.WaitEnd(ctx, m.ID)); m.State != match.Finished || m.Teams[0][0].Change <= 0 {
 		t.Errorf("the match is %+v", m)
@@ -94,7 +97,7 @@ func TestAServerWithNoMatchShutsDown(t *testing.T) {
 			if s.annotations = c.annotations; c.annotations != nil {
 				s.state = "Allocated"
 			}
-			ended := startPod(ctx, s, newService(t, s))
+			ended := startPod(ctx, t, s, newService(t, s))
 			if c.annotations == nil {
 				testenv.Eventually(t, "ready", func() bool { return s.count("/ready") > 0 })
 				stop()
@@ -116,7 +119,7 @@ func TestReadyIsNotRepeatedOnceTheServerIsAllocated(t *testing.T) {
 		s.whenReady, s.state, s.annotations = nil, "Allocated", map[string]string{agones.MatchAnnotation: "gone"}
 		refuse(w, 14, "the answer was lost")
 	}
-	ended := startPod(t.Context(), s, newService(t, s))
+	ended := startPod(t.Context(), t, s, newService(t, s))
 	testenv.Eventually(t, "the end", func() bool { return len(ended) > 0 || s.count("/ready") > 1 })
 	if n := s.count("/ready"); n != 1 {
 		t.Errorf("%d calls of Ready took the server back from its match", n)
@@ -126,7 +129,7 @@ func TestReadyIsNotRepeatedOnceTheServerIsAllocated(t *testing.T) {
 func TestAServerThatAgonesHasGivenUpStopsWaiting(t *testing.T) {
 	for state, fails := range map[string]bool{"Shutdown": false, "Unhealthy": true} {
 		s := newStandIn(t)
-		ended := startPod(t.Context(), s, newService(t, s))
+		ended := startPod(t.Context(), t, s, newService(t, s))
 		testenv.Eventually(t, "ready", func() bool { return s.count("/ready") > 0 })
 		s.change(func() { s.state = state })
 		testenv.Eventually(t, "the end", func() bool { return len(ended) > 0 })
@@ -168,4 +171,23 @@ func TestAllocatorErrors(t *testing.T) {
 			t.Errorf("%+v was taken", clusters)
 		}
 	}
+}
+
+func TestAPoolChoosesItsFleet(t *testing.T) {
+	s := newStandIn(t) // whose only fleet is game-duel
+	s.change(func() { s.state = "Ready" })
+	s.cluster.Fleet = "game-{pool}"
+	allocator := must(agones.NewAllocator(s.cluster))
+	if err := allocator.Allocate(t.Context(), match.Match{Region: "eu", Mode: "duel", Pool: "v2"}); !errors.Is(err, match.ErrNoServer) {
+		t.Errorf("a pool with no fleet gave %v", err)
+	}
+	if err := allocator.Allocate(t.Context(), match.Match{Region: "eu", Pool: "duel"}); err != nil {
+		t.Error(err)
+	}
+	cfg := matchmaker.Config{Allocator: allocator, Modes: []matchmaker.Mode{{Name: "casual", Unrated: true}}}
+	if err := cfg.Check(); err == nil || !strings.Contains(err.Error(), "list its pools") {
+		t.Errorf("a mode in which players could name any fleet gave %v", err)
+	}
+	cfg.Modes[0].Pools = []string{"duel"}
+	must(0, cfg.Check())
 }

@@ -26,7 +26,8 @@ type Cluster struct {
 	URL string
 	// Namespace defaults to "default".
 	Namespace string
-	// Fleet names the Fleet. In it, "{mode}" stands for the match's mode.
+	// Fleet names the Fleet. In it, "{mode}" stands for the match's mode, and "{pool}"
+	// for its pool, or for "default" if it has none.
 	Fleet string
 	// CertFile and KeyFile hold the client's certificate, and are read again for
 	// each connection. CAFile vouches for the service, if no public authority does.
@@ -88,6 +89,17 @@ func (c Cluster) tlsConfig() (*tls.Config, error) {
 // Regions lists the clusters' regions.
 func (a *Allocator) Regions() []string { return slices.Sorted(maps.Keys(a.clusters)) }
 
+// ChoosesByPool reports whether any Fleet's name has "{pool}" in it. The matchmaker then
+// needs a list of pools, so that a player cannot name any other Fleet.
+func (a *Allocator) ChoosesByPool() bool {
+	for _, c := range a.clusters {
+		if strings.Contains(c.Fleet, "{pool}") {
+			return true
+		}
+	}
+	return false
+}
+
 // Allocate moves a Ready GameServer to Allocated, annotated with the match. With
 // none Ready, the error is match.ErrNoServer.
 func (a *Allocator) Allocate(ctx context.Context, m match.Match) error {
@@ -96,7 +108,7 @@ func (a *Allocator) Allocate(ctx context.Context, m match.Match) error {
 		return fmt.Errorf("agones: region %q has no cluster: %w", m.Region, match.ErrNoServer)
 	}
 	type object = map[string]any
-	fleet := strings.ReplaceAll(c.Fleet, "{mode}", m.Mode)
+	fleet := strings.NewReplacer("{mode}", m.Mode, "{pool}", cmp.Or(m.Pool, "default")).Replace(c.Fleet)
 	request := object{
 		"namespace":           cmp.Or(c.Namespace, "default"),
 		"gameServerSelectors": []object{{"matchLabels": object{"agones.dev/fleet": fleet}, "gameServerState": "READY"}},

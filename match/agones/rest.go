@@ -67,7 +67,7 @@ func call(ctx context.Context, client *http.Client, method, url string, in, out 
 		err = json.Unmarshal(data, out)
 	}
 	if err != nil {
-		return fmt.Errorf("agones: reading the answer of %s: %w", url, err)
+		return fmt.Errorf("agones: reading the answer of %s: %w", request.URL.Redacted(), err)
 	}
 	return nil
 }

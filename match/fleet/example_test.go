@@ -5,6 +5,7 @@ package fleet_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -22,7 +23,9 @@ func Example() {
 	service := must(matchmaker.New(ctx, matchmaker.Config{}))
 	go service.Run(ctx)
 
-	server := must(host.Listen(ctx, "localhost:0", host.Config{DevTokens: host.DevTokensOff}))
+	results := must(os.MkdirTemp("", "results"))
+	defer os.RemoveAll(results)
+	server := must(host.Listen(ctx, "localhost:0", host.Config{}))
 	defer server.Close()
 	config := fleet.Config{
 		Matchmaker: *service.ServerClient("first"),
@@ -33,17 +36,22 @@ func Example() {
 			}
 			return room, err
 		},
-		Linger: time.Second,
+		Linger:    time.Second,
+		ResultDir: results,
 	}
 	go func() { _ = fleet.Serve(ctx, server, config) }()
 
 	ada, bo := service.Client(match.Player{ID: "ada"}), service.Client(match.Player{ID: "bo"})
 	must(bo.Queue(ctx, match.Request{}))
 	found := must(ada.Play(ctx, match.Request{}))
-	client := must(new(host.Dialer).Connect(game, host.SourceFunc(ada.Grants(found.ID))))
-	for ; client.Err() == nil; time.Sleep(time.Second / 60) {
-		client.Update()
+	play := func(player *match.Client) {
+		client := must(new(host.Dialer).Connect(game, host.SourceFunc(player.Grants(found.ID))))
+		for ; client.Err() == nil; time.Sleep(time.Second / 60) {
+			client.Update()
+		}
 	}
+	go play(bo)
+	play(ada)
 	ended := must(ada.WaitEnd(ctx, found.ID))
 	fmt.Println(ended.State, ended.Result.Scores)
 	// Output: finished [2 1]

@@ -41,9 +41,10 @@ type Config struct {
 	// Only, if set, is the one match to host, as an allocator named it. The
 	// server takes no other, and stops when that one is over.
 	Only string
-	// ResultDir, if set, is where each result is kept until it is acknowledged, so
-	// that it outlives a crash. A server that starts delivers what it finds there.
-	// The servers of one matchmaker may share a directory.
+	// ResultDir is where each result is kept until it is acknowledged, so that it
+	// outlives a crash. A server that starts delivers what it finds there. The servers
+	// of one matchmaker may share a directory. The default is under tickwire/results
+	// in os.UserConfigDir, or if that cannot be written, under ./tickwire-results.
 	ResultDir string
 
 	// Heartbeat defaults to 2 s. Keep it well under the matchmaker's ServerTimeout.
@@ -99,7 +100,10 @@ func Run(ctx context.Context, server *host.Server, cfg Config) error {
 	cfg.DrainTime, cfg.Log = cmp.Or(cfg.DrainTime, 30*time.Minute), cmp.Or(cfg.Log, slog.Default())
 
 	a := &agent{cfg: cfg, server: server, api: &cfg.Matchmaker, matches: map[string]*Match{}, timeUp: make(chan struct{})}
-	a.outbox, a.registered = outbox(cfg.ResultDir), make(chan struct{})
+	a.registered = make(chan struct{})
+	if err := a.checkReachable(); err != nil {
+		return err
+	}
 	kept, err := a.loadResults()
 	if err != nil {
 		return err
@@ -111,7 +115,6 @@ func Run(ctx context.Context, server *host.Server, cfg Config) error {
 	defer a.drain()
 	a.draining = ctx
 
-	a.warnIfUnreachable()
 	var background sync.WaitGroup
 	background.Go(a.beat)
 	background.Go(func() { a.redeliver(kept) })
@@ -151,15 +154,16 @@ type agent struct {
 	failures []error
 }
 
-// warnIfUnreachable catches a server on every network that was never told its address.
-func (a *agent) warnIfUnreachable() {
+// checkReachable catches a server that was never told its address, and would take
+// matches that nobody can join.
+func (a *agent) checkReachable() error {
 	matchmaker, err := url.Parse(a.api.URL)
-	if err != nil || matchmaker.Host == "" || origin.IsLoopback(matchmaker.Host) || a.cfg.Endpoints != nil {
-		return
+	isRemote := err == nil && matchmaker.Host != "" && !origin.IsLoopback(matchmaker.Host)
+	own := a.server.Endpoints()
+	if isRemote && a.cfg.Endpoints == nil && len(own) > 0 && origin.IsLoopback(own[0].Address) {
+		return fmt.Errorf("fleet: players would be sent to %s, which is their own machine; set host.Config.Advertise, or Config.Endpoints if that is meant", own[0].Address)
 	}
-	if own := a.server.Endpoints(); len(own) > 0 && origin.IsLoopback(own[0].Address) {
-		a.cfg.Log.Warn("players will be sent to a loopback address; set host.Config.Advertise", "addr", own[0].Address)
-	}
+	return nil
 }
 
 func (a *agent) fail(err error) {
@@ -209,7 +213,7 @@ func (a *agent) beat() {
 			return
 		case err == nil && !reached:
 			register()
-			a.cfg.Log.Info("registered with the matchmaker", "id", a.api.ID, "region", a.cfg.Region)
+			a.cfg.Log.Info("registered with the matchmaker", "id", a.api.ID, "region", a.cfg.Region, "results", string(a.outbox))
 		case refused && a.draining.Err() == nil:
 			a.fail(err)
 			a.drain()

@@ -21,6 +21,7 @@ import (
 	"github.com/tickwire/tickwire/match/fleet"
 	"github.com/tickwire/tickwire/match/matchmaker"
 	"github.com/tickwire/tickwire/rating"
+	"github.com/tickwire/tickwire/token"
 )
 
 var (
@@ -53,13 +54,19 @@ type rig struct {
 }
 
 func newRig(t *testing.T, change func(*fleet.Config)) *rig {
+	return newRigOf(t, matchmaker.Mode{Name: "duel", ArrivalTime: time.Hour}, change)
+}
+
+func newRigOf(t *testing.T, mode matchmaker.Mode, change func(*fleet.Config)) *rig {
 	r := &rig{T: t, opened: make(chan *fleet.Match, 16), seats: make(chan string, 16), ended: make(chan error, 1)}
 	r.service = must(matchmaker.New(t.Context(), matchmaker.Config{
+		Modes:  []matchmaker.Mode{mode},
 		Rating: rating.Elo{}, Log: quiet, Interval: 10 * time.Millisecond, ClientTimeout: time.Hour, ServerTimeout: time.Hour, StartTimeout: time.Hour,
 	}))
 	go r.service.Run(t.Context())
 	r.server = must(host.Listen(t.Context(), "localhost:0", host.Config{Log: quiet}))
 	cfg := fleet.Config{Matchmaker: *r.service.ServerClient("s"), Open: r.open, Heartbeat: 20 * time.Millisecond, Linger: time.Millisecond, Log: quiet}
+	cfg.ResultDir = t.TempDir()
 	direct := cfg.Matchmaker.Transport
 	cfg.Matchmaker.Transport = func(ctx context.Context, call match.Call) (int, io.ReadCloser, error) {
 		if code := r.refusal.Load(); code != nil {
@@ -133,11 +140,13 @@ func TestADrainFinishesItsMatchAndDeliversTheResult(t *testing.T) {
 	m := r.pair("a", "b")
 	r.drain()
 	connection := r.join("a", m.ID)
+	r.join("b", m.ID)
 	must(r.as("c").Queue(t.Context(), match.Request{}))
 	must(r.as("d").Queue(t.Context(), match.Request{}))
 
-	r.deaf.Store(true)
 	hosted := <-r.opened
+	r.awaitAttendance(hosted)
+	r.deaf.Store(true)
 	hosted.Report(match.Result{Scores: []float64{1, 0}})
 	hosted.Report(match.Result{Void: true})
 	testenv.Eventually(t, "retries", func() bool { return r.service.Stats().Events["result_repeated"] >= 2 })
@@ -163,10 +172,12 @@ func TestDetailsThatAreRefusedDoNotCostTheResult(t *testing.T) {
 		"too many bytes":         {"log": strings.Repeat("x", 20<<10)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, nil)
-			m := r.pair("a", "b")
-			(<-r.opened).Report(match.Result{Scores: []float64{1, 0}, Details: details})
-			r.endsAs(m.ID, match.Finished)
+			dir := t.TempDir()
+			r := newRig(t, func(c *fleet.Config) { c.ResultDir = dir })
+			hosted := r.begin()
+			hosted.Report(match.Result{Scores: []float64{1, 0}, Details: details})
+			r.endsAs(hosted.Info().ID, match.Finished)
+			awaitFiles(t, dir, hosted.Info().ID+".result.json.refused")
 		})
 	}
 }
@@ -215,6 +226,8 @@ func TestMatchesThatCannotEndWellAreAbandoned(t *testing.T) {
 				c.then(r, hosted.Info().ID)
 			}
 			if c.complaint != "" {
+				r.join("a", hosted.Info().ID)
+				r.join("b", hosted.Info().ID)
 				hosted.Report(match.Result{Scores: []float64{1}})
 			}
 			r.endsAs(hosted.Info().ID, match.Abandoned)
@@ -241,4 +254,56 @@ func TestARefusedServerStops(t *testing.T) {
 	if err := <-r.ended; !errors.Is(err, match.ErrInvalid) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAServerTakesNoMatchOfAnotherPool(t *testing.T) {
+	ctx := t.Context()
+	allocated := make(allocator, 1)
+	service := must(matchmaker.New(ctx, matchmaker.Config{Allocator: allocated, Log: quiet, Modes: []matchmaker.Mode{{Name: "duel", Pools: []string{"v2"}}}}))
+	for _, id := range []string{"a", "b"} {
+		must(service.Client(match.Player{ID: id}).Queue(ctx, match.Request{Pool: "v2"}))
+	}
+	must(0, service.Pass(ctx))
+	must(0, fleet.Serve(ctx, must(host.Listen(ctx, "localhost:0", host.Config{Log: quiet})), fleet.Config{
+		Matchmaker: *service.ServerClient("s"), Only: <-allocated, Pools: []string{"v1"}, ResultDir: t.TempDir(), Log: quiet,
+		Open: func(*fleet.Match) (*tickwire.Room, error) {
+			t.Error("a server of v1 opened a room for v2")
+			return nil, io.EOF
+		},
+	}))
+}
+
+type allocator chan string
+
+func (allocator) Regions() []string { return []string{""} }
+
+func (a allocator) Allocate(_ context.Context, m match.Match) error {
+	a <- m.ID
+	return nil
+}
+
+func TestAServerThatNobodyCouldReachDoesNotStart(t *testing.T) {
+	// The rig's transport stays in this process, whatever the URL.
+	r := newRig(t, func(c *fleet.Config) { c.Matchmaker.URL = "https://play.test" })
+	testenv.Eventually(t, "the end", func() bool { return len(r.ended) > 0 })
+	if err := <-r.ended; err == nil || !strings.Contains(err.Error(), "Advertise") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestADevelopmentTokenGetsNoStrangerIntoAMatch(t *testing.T) {
+	r := newRig(t, nil)
+	m := r.pair("a", "b")
+	// Like any request through a plain reverse proxy, these come from loopback with no secret.
+	for _, query := range []string{"", "&player=a", "&role=spectator"} {
+		client, err := host.Dial(t.Context(), game, host.Backend{URL: r.server.URL() + "/tickwire/grant?room=" + m.ID + query})
+		if err == nil {
+			client.Close()
+		}
+		if !errors.Is(err, tickwire.ErrRefused) || !strings.Contains(err.Error(), "private") {
+			t.Errorf("a stranger who asked for %q got %v", query, err)
+		}
+	}
+	must(host.Dial(t.Context(), game, host.Dev{Addr: r.server.URL(), Room: m.ID, Roles: token.Spectator | token.Admin})).Close()
+	r.join("a", m.ID)
 }

@@ -20,8 +20,10 @@ type hosted struct {
 	m      *Match
 	closed chan struct{}
 	peers  atomic.Int32
-	// reported is set once the result has been delivered, or never can be.
-	reported bool
+	// roomClosed is set once no more players can come.
+	roomClosed bool
+	// settled is set once the result has been delivered, or never can be.
+	settled bool
 }
 
 // host sees one match through, from opening its room to closing it.
@@ -54,6 +56,9 @@ func (h *hosted) open() (err error) {
 			err = fmt.Errorf("panic: %v", thrown)
 		}
 	}()
+	if info := h.m.Info(); !allows(h.cfg.Modes, info.Mode) || !allows(h.cfg.Pools, info.Pool) {
+		return fmt.Errorf("this server does not host mode %q in pool %q", info.Mode, info.Pool)
+	}
 	room, err := h.cfg.Open(h.m)
 	if err != nil {
 		return err
@@ -62,13 +67,16 @@ func (h *hosted) open() (err error) {
 		if h.m.hasLeft(p.Player()) {
 			return errLeft
 		}
+		h.m.arrive(p.Player())
 		return nil
 	})
 	room.OnJoin(func(*tickwire.Peer) { h.peers.Add(1) })
 	room.OnLeave(func(*tickwire.Peer, error) { h.peers.Add(-1) })
 	room.OnClose(func() { close(h.closed) })
-	return h.server.AddRoom(h.m.id, room)
+	return h.server.AddPrivateRoom(h.m.id, room)
 }
+
+func allows(list []string, name string) bool { return len(list) == 0 || slices.Contains(list, name) }
 
 func (h *hosted) accept() bool {
 	minter := h.server.Minter()
@@ -80,6 +88,7 @@ func (h *hosted) accept() bool {
 	if err != nil && !errors.Is(err, match.ErrNotFound) {
 		h.cfg.Log.Error("a match could not be accepted", "match", h.m.id, "error", err)
 	}
+	h.m.startArrivalTime(info)
 	h.m.update(info)
 	return info.State == match.Playing
 }
@@ -90,11 +99,14 @@ func (h *hosted) supervise() {
 	defer ticker.Stop()
 	occupied, unreported, seen := time.Now(), time.Now(), 0
 	for {
-		if !h.reported {
+		if !h.settled {
 			h.deliver()
 			unreported = time.Now()
 		}
-		if now := progress(h.m.Info()); now != seen && !h.reported {
+		if h.m.Info().NeverBegan {
+			return
+		}
+		if now := progress(h.m.Info()); now != seen && !h.settled {
 			seen = now
 			h.removeLeavers()
 		}
@@ -102,7 +114,7 @@ func (h *hosted) supervise() {
 		if !empty {
 			occupied = time.Now()
 		}
-		if h.reported && (empty || time.Since(unreported) >= h.cfg.Linger) || time.Since(occupied) > h.cfg.EmptyTimeout {
+		if h.settled && (empty || time.Since(unreported) >= h.cfg.Linger) || time.Since(occupied) > h.cfg.EmptyTimeout {
 			return
 		}
 		select {
@@ -137,7 +149,12 @@ func (h *hosted) removeLeavers() {
 }
 
 func (h *hosted) closeRoom() {
-	if h.server.CloseRoom(h.m.id, "the match is over") {
+	h.roomClosed = true
+	why := "the match is over"
+	if h.m.Info().NeverBegan {
+		why = "a player never arrived"
+	}
+	if h.server.CloseRoom(h.m.id, why) {
 		select {
 		case <-h.closed:
 		case <-time.After(5 * time.Second):
@@ -145,24 +162,33 @@ func (h *hosted) closeRoom() {
 	}
 }
 
-// deliver sends what the game has said, for as long as that takes.
+// deliver sends what the game has said, for as long as that takes. Attendance goes before
+// the result, which does not count if the match never began.
 func (h *hosted) deliver() {
-	roster, result := h.m.pending()
-	if h.reported {
+	if h.settled {
 		return
 	}
-	if roster != nil {
+	result := h.m.decision() // taken first, so that no roster from before it is missed
+	if roster := h.m.takeRoster(); roster != nil {
 		info, err := h.retry(h.life, match.Temporary, func(ctx context.Context) (match.Match, error) { return h.api.SetRoster(ctx, h.m.id, *roster) })
 		if h.m.update(info); err != nil {
 			h.cfg.Log.Warn("a change of roster was not taken", "match", h.m.id, "error", err)
 		}
 	}
+	if h.m.awaitsPlayers() && !h.roomClosed {
+		return
+	}
+	if err := h.sendAttendance(); err != nil {
+		h.settled = true
+		h.fail(fmt.Errorf("the attendance of match %s, and so any result, was not recorded: %w", h.m.id, err))
+		return
+	}
 	if result != nil {
 		<-h.m.kept
-		info, err := h.report(h.life, savedResult{h.api.ID, h.m.id, *result})
+		info, err := h.report(h.life, savedResult{Server: h.api.ID, Match: h.m.id, Result: *result})
 		if h.m.update(info); err != nil {
 			h.fail(fmt.Errorf("the result %+v of match %s was not recorded: %w", *result, h.m.id, err))
 		}
-		h.reported = true
+		h.settled = true
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tickwire/tickwire/match"
 )
@@ -22,11 +23,13 @@ type Match struct {
 	result      *match.Result
 	roster      match.Roster
 	rosterStale bool
+	arrived     map[string]bool
+	arriveBy    time.Time
 }
 
 func newMatch(info match.Match) *Match {
 	return &Match{
-		id: info.ID, info: info,
+		id: info.ID, info: info, arrived: map[string]bool{},
 		changed: make(chan struct{}, 1), over: make(chan struct{}), decided: make(chan struct{}), kept: make(chan struct{}),
 	}
 }
@@ -42,7 +45,8 @@ func (m *Match) Info() match.Match {
 }
 
 // Report ends the match. Only the first call counts. A room that closes without
-// one abandons its match, which changes no rating.
+// one abandons its match, which changes no rating. Nor does the result of a match that
+// never began, because players did not come.
 func (m *Match) Report(result match.Result) {
 	m.change(func() {
 		if m.result == nil {
@@ -96,18 +100,27 @@ func progress(m match.Match) (n int) {
 			}
 		}
 	}
+	if m.State != match.Starting && m.ArriveBy.IsZero() {
+		n++
+	}
 	return n + slices.Index([]match.State{match.Starting, match.Playing, match.Abandoned, match.Finished}, m.State)
 }
 
-// pending takes what the matchmaker has yet to be told.
-func (m *Match) pending() (roster *match.Roster, result *match.Result) {
+// takeRoster returns the changes that the matchmaker has yet to be told, if any.
+func (m *Match) takeRoster() (roster *match.Roster) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.rosterStale {
 		roster = new(m.roster)
 		m.roster.Left, m.rosterStale = nil, false
 	}
-	return roster, m.result
+	return roster
+}
+
+func (m *Match) decision() *match.Result {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.result
 }
 
 func (m *Match) hasLeft(player string) bool {

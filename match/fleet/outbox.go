@@ -10,13 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tickwire/tickwire/internal/text"
 	"github.com/tickwire/tickwire/match"
 )
 
 const savedSuffix = ".result.json"
 
-// outbox is the directory where results wait to be acknowledged. If it is "",
-// nothing is kept.
+// outbox is the directory where results wait to be acknowledged.
 type outbox string
 
 // savedResult is one file. A later release must read it: add fields, and rename none.
@@ -25,6 +25,8 @@ type savedResult struct {
 	Server string       `json:"server"`
 	Match  string       `json:"match"`
 	Result match.Result `json:"result"`
+	// Attendance is set if the matchmaker may not have it yet.
+	Attendance *match.Attendance `json:"attendance,omitempty"`
 }
 
 func (o outbox) path(id string) string {
@@ -34,9 +36,6 @@ func (o outbox) path(id string) string {
 // open makes sure that results can be kept, and returns those that were. A file that
 // cannot be read is passed to damaged and left as it is.
 func (o outbox) open(damaged func(path string, err error)) (kept []savedResult, err error) {
-	if o == "" {
-		return nil, nil
-	}
 	if err := os.MkdirAll(string(o), 0o700); err != nil {
 		return nil, err
 	}
@@ -61,7 +60,7 @@ func (o outbox) open(damaged func(path string, err error)) (kept []savedResult, 
 }
 
 func (o outbox) read(path string) (saved savedResult, err error) {
-	data, err := os.ReadFile(path)
+	data, err := text.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(data, &saved)
 	}
@@ -86,9 +85,6 @@ func (o outbox) write(data []byte) (path string, err error) {
 
 // save leaves a whole file or none, whenever the process dies.
 func (o outbox) save(saved savedResult) error {
-	if o == "" {
-		return nil
-	}
 	data, err := json.Marshal(saved)
 	if err != nil {
 		return err
@@ -107,14 +103,12 @@ func (o outbox) save(saved savedResult) error {
 	return nil
 }
 
-// settle acts on the last answer to a result. If it fails, the result is only sent
-// once more, which changes nothing.
-func (o outbox) settle(id string, answer error) {
-	switch {
-	case o == "" || mayPass(answer):
-	case answer == nil:
+// settle removes a result that the matchmaker took whole, and sets aside any other. If it
+// fails, the result is only sent once more, which changes nothing.
+func (o outbox) settle(id string, taken bool) {
+	if taken {
 		_ = os.Remove(o.path(id))
-	default:
+	} else {
 		_ = os.Rename(o.path(id), o.path(id)+".refused")
 	}
 }

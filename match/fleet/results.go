@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tickwire/tickwire/match"
 )
@@ -17,14 +18,25 @@ func mayPass(err error) bool {
 // keep saves a match's result as soon as there is one. It runs apart from the match's
 // goroutine, which may be stuck on a matchmaker that is down.
 func (a *agent) keep(m *Match) {
-	defer close(m.kept)
 	select {
 	case <-m.decided:
 	case <-m.over:
+		close(m.kept)
 		return
 	}
-	if err := a.outbox.save(savedResult{a.api.ID, m.id, *m.result}); err != nil {
-		a.cfg.Log.Warn("a result could not be saved, and would not survive a crash", "match", m.id, "error", err)
+	save := func() error { return a.outbox.save(savedResult{a.api.ID, m.id, *m.result, m.attendance()}) }
+	err := save()
+	close(m.kept)
+	if err != nil {
+		a.cfg.Log.Warn("a result could not be saved yet, and would not survive a crash", "match", m.id, "error", err)
+	}
+	// A file that comes after the acknowledgement is only sent once more.
+	for ; err != nil; err = save() {
+		select {
+		case <-time.After(a.cfg.Heartbeat):
+		case <-m.over:
+			return
+		}
 	}
 }
 
@@ -34,30 +46,47 @@ func (a *agent) keep(m *Match) {
 func (a *agent) report(ctx context.Context, saved savedResult) (match.Match, error) {
 	api := *a.api
 	api.ID = saved.Server
-	send := func(ctx context.Context) (match.Match, error) { return api.Report(ctx, saved.Match, saved.Result) }
+	send := func(ctx context.Context) (info match.Match, err error) {
+		if saved.Attendance != nil {
+			_, err = api.ReportAttendance(ctx, saved.Match, *saved.Attendance)
+		}
+		if err == nil {
+			info, err = api.Report(ctx, saved.Match, saved.Result)
+		}
+		return info, err
+	}
 	info, err := a.retry(ctx, mayPass, send)
+	whole := err
 	if len(saved.Result.Details) > 0 && (errors.Is(err, match.ErrInvalid) || errors.Is(err, match.ErrTooLarge)) {
 		a.cfg.Log.Warn("a result was refused, and is sent again without its details", "match", saved.Match, "error", err)
 		saved.Result.Details = nil
 		info, err = a.retry(ctx, mayPass, send)
 	}
-	a.outbox.settle(saved.Match, err)
+	if !mayPass(err) {
+		a.outbox.settle(saved.Match, whole == nil)
+	}
 	return info, err
 }
 
 // loadResults reads what an earlier process left. Each match is held as if it were
 // hosted here, so that it is not declined before its result is in.
 func (a *agent) loadResults() ([]savedResult, error) {
-	kept, err := a.outbox.open(func(path string, err error) {
-		a.cfg.Log.Error("a saved result cannot be read", "file", path, "error", err)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("fleet: Config.ResultDir must be a directory that the server can write: %w", err)
+	var failures []error
+	for _, dir := range a.cfg.resultDirs() {
+		kept, err := dir.open(func(path string, err error) {
+			a.cfg.Log.Error("a saved result cannot be read", "file", path, "error", err)
+		})
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		a.outbox = dir
+		for _, saved := range kept {
+			a.matches[saved.Match] = newMatch(match.Match{ID: saved.Match})
+		}
+		return kept, nil
 	}
-	for _, saved := range kept {
-		a.matches[saved.Match] = newMatch(match.Match{ID: saved.Match})
-	}
-	return kept, nil
+	return nil, fmt.Errorf("fleet: set Config.ResultDir to a directory that the server can write: %w", errors.Join(failures...))
 }
 
 // redeliver waits for a heartbeat to pass, so that a mistake in the configuration is

@@ -14,4 +14,4 @@ COPY --from=build /out/ /
 USER 65532:65532
 EXPOSE 7777/udp 7777/tcp
 ENTRYPOINT ["/sprint"]
-CMD ["serve", "-agones", "-listen", ":7777"]
+CMD ["serve", "-agones", "-listen", ":7777", "-results", "/results"]

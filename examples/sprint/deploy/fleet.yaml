@@ -1,5 +1,6 @@
 # Not yet run on a cluster. It needs the image from the Dockerfile beside it, and:
 #   kubectl create secret generic tickwire --from-literal=server-credential=...
+# and a PersistentVolumeClaim named sprint-results, with the access mode ReadWriteMany.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:
@@ -21,9 +22,19 @@ spec:
         spec:
           # Longer than a match, so that an evicted server can finish and report.
           terminationGracePeriodSeconds: 180
+          # A result that the matchmaker has not yet taken outlives its pod here.
+          volumes:
+            - name: results
+              persistentVolumeClaim:
+                claimName: sprint-results
+          securityContext:
+            fsGroup: 65532
           containers:
             - name: sprint
               image: sprint:latest # replace with your registry's
+              volumeMounts:
+                - name: results
+                  mountPath: /results
               env:
                 - name: TICKWIRE_MATCHMAKER
                   value: http://matchmaker:7780
