@@ -76,6 +76,21 @@ func (v visitor) ratedAsRecorded(games int) {
 	v.reads("#rating", want)
 }
 
+func (v visitor) meetsAPlayerWhoClosedTheTab() {
+	chromium.Eval[bool](v.Tab, `Boolean(fetch("match/v1/guests", {method: "POST", body: '{"name":"Ghost"}'}).then(r => r.json())
+		.then(guest => fetch("match/v1/me/ticket", {method: "PUT", headers: {Authorization: "Bearer " + guest.token}}))
+		.then(r => window.haunted = r.ok))`)
+	v.WaitFor(`window.haunted`)
+	v.click("#quick")
+	v.reads("#arrival", "for everyone to arrive")
+	v.WaitFor(`frames[0].arenaPage.figures.phase === "waiting"`)
+	v.shoot("arrival")
+	v.reads("#searching", "front of the queue")
+	v.reads("#problem", "never arrived")
+	v.shoot("requeued")
+	v.reads("#history", "Called off")
+}
+
 func TestFrontPageInChromium(t *testing.T) {
 	first := chromium.Launch(t, chromium.Options{})
 	demo := testenv.Start(t, "demo", "--listen", "localhost:0", "--bots", "0", "--open=false", "--match-round", "6s", "--tick-rate", "30")
@@ -120,7 +135,10 @@ func TestFrontPageInChromium(t *testing.T) {
 	owner.click("#quick")
 	owner.reads("#searching", "1v1")
 	owner.shoot("queue")
-	owner.sees("match")
+	owner.click("#cancel")
+	owner.sees("home")
+	owner.meetsAPlayerWhoClosedTheTab()
+	owner.plays("Red", "Bot")
 	owner.click("#quit")
 	owner.ratedAsRecorded(2)
 	owner.reads("#outcome", "Defeat")

@@ -4,7 +4,6 @@ package lobby
 
 import (
 	"embed"
-	"errors"
 	"io/fs"
 	"slices"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/tickwire/tickwire/match/fleet"
 	"github.com/tickwire/tickwire/match/matchmaker"
 	"github.com/tickwire/tickwire/match/queue"
-	"github.com/tickwire/tickwire/token"
 )
 
 // Package is the import path of the program that the front page runs.
@@ -41,8 +39,9 @@ func Modes() []matchmaker.Mode {
 	}
 }
 
-// arrivalTime is how long a match waits for its last player.
-const arrivalTime = 2 * time.Minute
+// loadingTime is how long a match waits for a player who connected, but never got into
+// the game. The fleet deals with one who never connects.
+const loadingTime = 30 * time.Second
 
 // Opener returns a fleet.Config.Open that plays one round of config for each match.
 func Opener(config server.Config) func(*fleet.Match) (*tickwire.Room, error) {
@@ -59,32 +58,34 @@ func Opener(config server.Config) func(*fleet.Match) (*tickwire.Room, error) {
 		if err != nil {
 			return nil, err
 		}
-		// The demo also hands out development tokens, which have no seat.
-		room.OnAdmit(func(p *tickwire.Peer) error {
-			if _, seated := match.ParseSeat(p.Data()); !seated && p.Roles().Has(token.Player) {
-				return errors.New("this room is for the players of its match")
-			}
-			return nil
-		})
-		room.After(arrivalTime, func() {
+		room.After(loadingTime, func() {
 			if arena.Match.Get(room).Phase == arena.Waiting {
-				room.Close("a player never arrived")
+				room.Close("a player never finished loading")
 			}
 		})
 		arena.RoundEnded.Handle(room, func(result arena.Result) {
 			m.Report(match.Result{Scores: []float64{float64(result.Points[0]), float64(result.Points[1])}})
 		})
-		room.Every(250*time.Millisecond, func() { reportForfeit(m, arena.Match.Get(room).Points) })
+		room.Every(250*time.Millisecond, func() { reportForfeit(m, room) })
 		return room, nil
 	}
 }
 
-// reportForfeit ends the match as a loss for a team whose players have all quit.
-func reportForfeit(m *fleet.Match, points [2]uint32) {
-	for i, team := range m.Info().Teams {
-		if len(team) > 0 && !slices.ContainsFunc(team, func(p match.Participant) bool { return !p.Left }) {
+// reportForfeit ends the match as a loss for a team whose players have all quit. Before
+// the round starts, they can lose only to someone who is there.
+func reportForfeit(m *fleet.Match, room *tickwire.Room) {
+	info, round := m.Info(), arena.Match.Get(room)
+	var present [2]bool
+	for p := range room.Peers() {
+		if _, team := info.Find(p.Player()); team >= 0 && !p.Away() {
+			present[team] = true
+		}
+	}
+	for i, team := range info.Teams {
+		quit := len(team) > 0 && !slices.ContainsFunc(team, func(p match.Participant) bool { return !p.Left })
+		if quit && (round.Phase != arena.Waiting || present[1-i]) {
 			scores := make([]float64, 2)
-			scores[1-i] = float64(max(points[1-i], 1))
+			scores[1-i] = float64(max(round.Points[1-i], 1))
 			m.Report(match.Result{Scores: scores})
 		}
 	}

@@ -1,5 +1,5 @@
 // Joins the page to the Go client, which calls lobbyPage once it has loaded.
-import { $, showLobbies, showLobby, showRecords, showResult } from "./view.js";
+import { $, showCountdowns, showLobbies, showLobby, showRecords, showResult } from "./view.js";
 
 const botDelay = 3000;
 const scoreboardTime = 2500;
@@ -8,12 +8,19 @@ const notices = {
   expired: "You were away too long, and lost your place.",
   cancelled: "Another player withdrew.",
   start_failed: "No server could take the match. Try again.",
+  no_show: "A player never arrived, so the match was called off.",
+  missed: "You did not arrive for your match in time.",
 };
 
 let send, token;
 let status = {};
 // The match on stage, and the ticket that bots have been called for.
 let staged, helped;
+// When the wait for people began, by this machine's clock.
+let searchingSince;
+
+// A match gives its players only seconds to connect, so the game is downloaded first.
+const game = fetch("play/main.wasm").then((response) => response.blob()).then(() => {}, () => {});
 
 const chosenMode = () => document.querySelector("[name=mode]:checked").value;
 const complain = (text) => { $("problem").textContent = text.replace(/^./, (c) => c.toUpperCase()); };
@@ -30,6 +37,14 @@ function attempt(promise) {
 }
 
 const act = (action, input) => attempt(ask(action, input));
+
+async function actWithGame(action, input) {
+  const slow = setTimeout(() => { $("status").textContent = "Loading the game…"; }, 200);
+  await game;
+  clearTimeout(slow);
+  $("status").textContent = "";
+  return act(action, input);
+}
 
 async function callBot(query) {
   const response = await fetch(`bots?${new URLSearchParams(query)}`, { method: "POST" });
@@ -74,14 +89,16 @@ function draw() {
 
 function tick() {
   const { ticket, player } = status;
+  showCountdowns(status);
   if (document.body.dataset.view === "home") {
     ask("lobbies").then((page) => showLobbies(page.lobbies, (code) => act("join", { code })), () => {});
   }
   if (!ticket) return;
   const waited = Math.max(Date.now() - Date.parse(ticket.since), 0);
-  $("searching").textContent = ticket.starting ? "Starting the match" : `Looking for a ${ticket.mode} match`;
+  const search = status.notice === "no_show" ? "Back at the front of the queue" : `Looking for a ${ticket.mode} match`;
+  $("searching").textContent = ticket.starting ? "Starting the match" : search;
   $("waited").textContent = `${Math.floor(waited / 1000)} s`;
-  if (waited > botDelay && helped !== ticket.id && !ticket.starting && ticket.players[0] === player.id) {
+  if (Date.now() - searchingSince > botDelay && helped !== ticket.id && !ticket.starting && ticket.players[0] === player.id) {
     helped = ticket.id;
     const missing = 2 * parseInt(ticket.mode) - ticket.players.length;
     attempt(Promise.all(Array.from({ length: missing }, () => callBot({ mode: ticket.mode }))));
@@ -92,15 +109,16 @@ function listen() {
   const me = () => status.lobby.members.find((m) => m.id === status.player.id);
   $("name").onchange = () => attempt(login(""));
   $("modes").onchange = () => attempt(refreshRecords());
-  $("quick").onclick = () => act("queue", { mode: chosenMode() });
-  $("party").onclick = () => act("queue");
+  $("quick").onclick = () => actWithGame("queue", { mode: chosenMode() });
+  $("party").onclick = () => actWithGame("queue");
   $("create").onclick = () => act("create", { name: `${status.player.name}'s lobby`, mode: chosenMode(), private: $("private").checked });
   $("join").onsubmit = (event) => { event.preventDefault(); act("join", { code: $("code").value }); };
-  $("ready").onclick = () => act("choose", { ready: !me().ready, team: me().team });
+  $("ready").onclick = () => actWithGame("choose", { ready: !me().ready, team: me().team });
   $("team").onchange = () => act("choose", { ready: me().ready, team: $("team").value ? Number($("team").value) : null }).then(draw);
   $("bot").onclick = () => attempt(callBot({ code: status.lobby.code }));
   $("quit").onclick = () => act("quit", { match: staged });
-  for (const action of ["cancel", "start", "leave"]) $(action).onclick = () => act(action);
+  $("start").onclick = () => actWithGame("start");
+  for (const action of ["cancel", "leave"]) $(action).onclick = () => act(action);
   setInterval(tick, 1000);
 }
 
@@ -118,6 +136,10 @@ globalThis.lobbyPage = {
     if (error) return void attempt(login(""));
     const before = status;
     status = JSON.parse(json);
+    if (status.ticket && !before.ticket) {
+      searchingSince = Date.now();
+      helped = undefined;
+    }
     if (status.notice !== before.notice) complain(notices[status.notice] ?? "");
     if (status.player.id !== before.player?.id || status.last?.state !== before.last?.state || status.lobby?.mode !== before.lobby?.mode) {
       setTimeout(() => refreshRecords().catch(() => {}));

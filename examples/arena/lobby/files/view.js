@@ -21,6 +21,7 @@ function summary(match, player) {
   const team = match.teams.findIndex((members) => members.some((p) => p.id === player));
   const me = match.teams[team].find((p) => p.id === player);
   const rivals = match.teams[1 - team].map((p) => p.name).join(", ");
+  if (match.never_began) return { me, rivals, outcome: "Called off", score: "" };
   if (!match.result?.scores) return { me, rivals, outcome: match.state === "playing" ? "Still playing" : "No result", score: "" };
   const [own, other] = [match.result.scores[team], match.result.scores[1 - team]];
   return { me, rivals, outcome: ["Defeat", "Draw", "Victory"][Math.sign(own - other) + 1], score: `${own}–${other}` };
@@ -36,6 +37,23 @@ export function showResult(match, player) {
   $("before").textContent = score && `${before} →`;
   $("after").textContent = after;
   Object.assign($("change"), { textContent: score && text, className: tone });
+  $("remark").textContent = remark(match, me);
+}
+
+function remark(match, me) {
+  if (me.capped) return "Your rating has moved as far as it can against these opponents. Play others to move it more.";
+  if (!match.never_began) return "";
+  const absent = match.teams.flat().filter((p) => p.absent).map((p) => (p === me ? "you" : p.name));
+  return `No rating changed, since ${absent.join(" and ")} never arrived.`;
+}
+
+const secondsUntil = (time) => Math.max(Math.ceil((Date.parse(time) - Date.now()) / 1000), 0);
+
+export function showCountdowns({ match, queue_after: queueAfter }) {
+  $("arrival").textContent = match?.arrive_by
+    ? `Waiting ${secondsUntil(match.arrive_by)} s for everyone to arrive. If someone does not, your rating stays as it is.` : "";
+  const wait = queueAfter ? secondsUntil(queueAfter) : 0;
+  Object.assign($("quick"), { disabled: wait > 0, textContent: wait > 0 ? `Quick match in ${wait} s` : "Quick match" });
 }
 
 export function showLobby(lobby, player, kick) {
