@@ -60,6 +60,8 @@ type summary struct {
 	// Mutates has a bit for each parameter that the function writes through. The
 	// receiver, if any, comes first.
 	Mutates uint64
+	// Floats is the unrounded floats that the function adds, returns or leaves in memory.
+	Floats []holding
 }
 
 func (*summary) AFact() {}

@@ -1,174 +1,186 @@
 package determinism
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
+	"maps"
 	"math"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/types/typeutil"
+	"golang.org/x/tools/go/ssa"
 )
 
-// Go may skip the rounding of a floating-point product that feeds a sum, even
-// across statements and inlined calls. Only an explicit conversion forbids that.
+// Go may skip the rounding of a floating-point product that feeds a sum, even across
+// statements, memory and inlined calls. Only an explicit conversion forbids that. This
+// file finds the products, and flow.go follows them.
 
-// product is a multiplication with no conversion around it.
+// product is a multiplication with no conversion around it. Its fields are exported for
+// encoding as a fact.
 type product struct {
-	x, y ast.Expr
-	expr ast.Expr // nil for x *= y
+	Text, Fix   string
+	Where, Func string
+	// Scales is set for a power of two, which rounds only at the ends of the range.
+	Scales bool
 }
 
-func isFloat(t types.Type) bool {
-	b, ok := t.(*types.Basic)
-	return ok && b.Info()&(types.IsFloat|types.IsComplex) != 0
+// fusion is a fault, and the place where its product meets a sum or is lost from sight.
+type fusion struct {
+	site
+	at token.Pos
 }
 
-// rounds reports whether x*y can lose bits. Scaling by a power of two cannot.
-func (s *scanner) rounds(x, y ast.Expr) bool {
-	constants := 0
-	for _, e := range []ast.Expr{x, y} {
-		if v := s.info.Types[e].Value; v != nil {
-			constants++
-			if v = constant.ToFloat(v); v.Kind() != constant.Float {
-				continue
-			}
-			f, _ := constant.Float64Val(v)
-			if fraction, _ := math.Frexp(f); math.Abs(fraction) == 0.5 {
-				return false
-			}
-		}
-	}
-	return constants < 2 && canBe(s.info.TypeOf(x), isFloat)
+// fusionFinder checks the floating-point arithmetic of one package.
+type fusionFinder struct {
+	*graph
+	// syntax has each multiplication and division, by the position that SSA gives it.
+	syntax map[token.Pos]ast.Node
+	// own has the position and the fix of each product in this package.
+	own     map[product]site
+	effects map[*ssa.Function][]holding
+	found   []fusion
 }
 
-func (s *scanner) productIn(e ast.Expr) (product, bool) {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.BinaryExpr:
-		return product{e.X, e.Y, e}, e.Op == token.MUL && s.rounds(e.X, e.Y)
-	case *ast.UnaryExpr:
-		if e.Op == token.SUB || e.Op == token.ADD {
-			return s.productIn(e.X)
-		}
-	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr, *ast.StarExpr:
-		if len(s.products) > 0 {
-			p, ok := s.products[types.ExprString(e)]
-			return p, ok
-		}
-	}
-	return product{}, false
-}
-
-func (s *scanner) remember(place, value ast.Expr) {
-	name := types.ExprString(place)
-	if p, ok := s.productIn(value); ok {
-		s.products[name] = p
-	} else {
-		delete(s.products, name)
-	}
-	if literal, ok := ast.Unparen(value).(*ast.CompositeLit); ok {
-		fields, _ := s.info.TypeOf(literal).Underlying().(*types.Struct)
-		for i, element := range literal.Elts {
-			if pair, ok := element.(*ast.KeyValueExpr); ok && fields != nil {
-				s.remember(&ast.SelectorExpr{X: place, Sel: ast.NewIdent(types.ExprString(pair.Key))}, pair.Value)
-			} else if fields != nil {
-				s.remember(&ast.SelectorExpr{X: place, Sel: ast.NewIdent(fields.Field(i).Name())}, element)
+func (g *graph) findFusions() []fusion {
+	f := &fusionFinder{graph: g, syntax: map[token.Pos]ast.Node{}, own: map[product]site{}, effects: map[*ssa.Function][]holding{}}
+	pkg := f.buildSSA()
+	f.effectsOf(pkg.Func("init")) // the starting values of variables
+	for _, file := range g.pass.Files {
+		for _, decl := range file.Decls {
+			if d, ok := decl.(*ast.FuncDecl); ok {
+				fn := g.info.Defs[d.Name].(*types.Func)
+				g.nodeOf(fn).summary.Floats = f.effectsOf(pkg.Prog.FuncValue(fn))
 			}
 		}
 	}
+	slices.SortFunc(f.found, func(a, b fusion) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.Where, b.Where), cmp.Compare(a.What, b.What))
+	})
+	return f.found
 }
 
-func (s *scanner) assignProducts(n *ast.AssignStmt) {
-	if len(n.Lhs) != len(n.Rhs) {
-		return
-	}
-	for i, place := range n.Lhs {
-		value := n.Rhs[i]
-		switch n.Tok {
-		case token.ADD_ASSIGN, token.SUB_ASSIGN:
-			s.added(place)
-			s.added(value)
-			delete(s.products, types.ExprString(place))
-		case token.MUL_ASSIGN:
-			if s.rounds(place, value) {
-				s.products[types.ExprString(place)] = product{x: place, y: value}
-			}
-		default:
-			// The value may use the product that it replaces.
-			ast.Inspect(value, func(n ast.Node) bool {
-				if sum, ok := n.(*ast.BinaryExpr); ok && (sum.Op == token.ADD || sum.Op == token.SUB) {
-					s.added(sum.X)
-					s.added(sum.Y)
-				}
-				_, isFunc := n.(*ast.FuncLit)
-				return !isFunc
-			})
-			s.remember(place, value)
-		}
-	}
-}
-
-func (s *scanner) added(e ast.Expr) {
-	if p, ok := s.productIn(e); ok {
-		s.flagProduct(p, " is fused with a sum on arm64 and amd64 v3, but not elsewhere")
-	}
-}
-
-func (s *scanner) callProducts(call *ast.CallExpr) {
-	if fn := typeutil.StaticCallee(s.info, call); fn != nil && !s.isStandard(fn.Pkg()) {
-		for _, arg := range call.Args {
-			s.escapes(arg)
-		}
-	}
-}
-
-// escapes flags products that leave the function, and so could meet any sum.
-func (s *scanner) escapes(e ast.Expr) {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.CompositeLit:
-		for _, element := range e.Elts {
-			s.escapes(element)
-		}
-	case *ast.KeyValueExpr:
-		s.escapes(e.Value)
-	default:
-		const why = " can be fused with a sum in another function, once the call is inlined"
-		if p, ok := s.productIn(e); ok {
-			s.flagProduct(p, why)
-		} else if id, ok := e.(*ast.Ident); ok && s.info.TypeOf(id) != nil {
-			if fields, ok := s.info.TypeOf(id).Underlying().(*types.Struct); ok {
-				for field := range fields.Fields() {
-					if p, ok := s.products[id.Name+"."+field.Name()]; ok {
-						s.flagProduct(p, why)
-					}
+// buildSSA does what the analyzer buildssa does, but keeps roundings. Package ssa drops
+// a conversion to the same type, so each is given a type of its own.
+func (f *fusionFinder) buildSSA() *ssa.Package {
+	info := *f.info
+	info.Types = maps.Clone(info.Types)
+	rounded := types.NewNamed(types.NewTypeName(token.NoPos, f.pass.Pkg, "rounded", nil), types.Typ[types.Float64], nil)
+	for _, file := range f.pass.Files {
+		for n := range ast.Preorder(file) {
+			switch n := n.(type) {
+			case *ast.BinaryExpr:
+				f.syntax[n.OpPos] = n
+			case *ast.AssignStmt:
+				f.syntax[n.Pos()] = n
+			case *ast.CallExpr:
+				result := info.Types[n]
+				if info.Types[n.Fun].IsType() && result.Value == nil && isFloat(result.Type) {
+					result.Type = rounded
+					info.Types[n] = result
 				}
 			}
 		}
 	}
+	program := ssa.NewProgram(f.pass.Fset, 0)
+	for _, imported := range f.pass.Pkg.Imports() {
+		program.CreatePackage(imported, nil, nil, true)
+	}
+	pkg := program.CreatePackage(f.pass.Pkg, f.pass.Files, &info, false)
+	pkg.Build()
+	return pkg
 }
 
-func (s *scanner) flagProduct(p product, why string) {
-	conversion := types.TypeString(s.info.TypeOf(p.x), func(pkg *types.Package) string {
-		if pkg == s.pass.Pkg {
+// isFloat reports whether t can be a floating-point or a complex number.
+func isFloat(t types.Type) bool { return isNumber(t, types.IsFloat|types.IsComplex) }
+
+func isNumber(t types.Type, kinds types.BasicInfo) bool {
+	return canBe(t, func(t types.Type) bool {
+		basic, ok := t.(*types.Basic)
+		return ok && basic.Info()&kinds != 0
+	})
+}
+
+// constantFactor returns the other operand of a product or quotient with a constant, and
+// what it is multiplied by. It returns nil if the compiler has to divide, or there is no constant.
+func constantFactor(op *ssa.BinOp) (ssa.Value, float64) {
+	x, y := op.X, op.Y
+	if _, ok := x.(*ssa.Const); ok && op.Op == token.MUL {
+		x, y = y, x
+	}
+	c, ok := y.(*ssa.Const)
+	if !ok || c.Value == nil {
+		return nil, 0
+	}
+	factor, _ := constant.Float64Val(constant.ToFloat(c.Value))
+	switch {
+	case op.Op == token.MUL:
+		return x, factor
+	case isPowerOfTwo(factor):
+		return x, 1 / factor
+	}
+	return nil, 0
+}
+
+func isPowerOfTwo(x float64) bool {
+	fraction, _ := math.Frexp(x)
+	return math.Abs(fraction) == 0.5
+}
+
+// written returns a product or quotient as an expression, even if it is an assignment.
+func (f *fusionFinder) written(op *ssa.BinOp) *ast.BinaryExpr {
+	assign, ok := f.syntax[op.Pos()].(*ast.AssignStmt)
+	if !ok {
+		return f.syntax[op.Pos()].(*ast.BinaryExpr)
+	}
+	y := assign.Rhs[0]
+	if _, loose := y.(*ast.BinaryExpr); loose {
+		y = &ast.ParenExpr{X: y}
+	}
+	return &ast.BinaryExpr{X: assign.Lhs[0], Op: op.Op, Y: y}
+}
+
+func (f *fusionFinder) newProduct(op *ssa.BinOp, scales bool) product {
+	e := f.written(op)
+	conversion := types.TypeString(op.Type(), func(pkg *types.Package) string {
+		if pkg == f.pass.Pkg {
 			return ""
 		}
 		return pkg.Name()
 	})
-	var text string
-	before, after := conversion+"(", ")"
-	edits := []analysis.TextEdit{{Pos: p.x.Pos(), End: p.x.Pos()}, {Pos: p.y.End(), End: p.y.End()}}
-	if p.expr == nil {
-		y := p.y
-		if _, loose := y.(*ast.BinaryExpr); loose {
-			y = &ast.ParenExpr{X: y}
+	p := product{Text: types.ExprString(e), Where: f.where(e.Pos()), Func: f.pass.Pkg.Name() + "." + op.Parent().Name(), Scales: scales}
+	p.Fix = "write " + conversion + "(" + p.Text + "), or use package fixed"
+	s := site{pos: e.Pos()}
+	if e.OpPos.IsValid() { // the x of x *= y may have effects, so it is not for a tool to repeat
+		s.edits = []analysis.TextEdit{
+			{Pos: e.Pos(), End: e.Pos(), NewText: []byte(conversion + "(")},
+			{Pos: e.End(), End: e.End(), NewText: []byte(")")},
 		}
-		text = types.ExprString(p.x) + " * " + types.ExprString(y)
-		edits = nil // x may have effects, so it is not for a tool to repeat
-	} else {
-		text = types.ExprString(p.expr)
-		edits[0].NewText, edits[1].NewText = []byte(before), []byte(after)
 	}
-	f := fault{Kind: kindFused, What: text + why, Fix: "write " + before + text + after + ", or use package fixed"}
-	s.flag(s.node, p.x.Pos(), f, edits...)
+	f.own[p] = s
+	return p
+}
+
+func (f *fusionFinder) flagProduct(p product, at token.Pos, why string) {
+	s, isOwn := f.own[p]
+	s.fault = fault{Kind: kindFused, What: p.Text + why, Fix: p.Fix, Where: p.Where}
+	if !isOwn {
+		s.pos = at
+		s.Via = []string{p.Func}
+	}
+	f.found = append(f.found, fusion{s, at})
+}
+
+// flagComplex reports a complex product or quotient. Its sums are inside it, where no
+// conversion reaches.
+func (f *fusionFinder) flagComplex(op *ssa.BinOp) {
+	e := f.written(op)
+	f.found = append(f.found, fusion{at: op.Pos(), site: site{pos: e.Pos(), fault: fault{
+		Kind:  kindFused,
+		What:  types.ExprString(e) + " is complex, and its parts are fused on arm64 and amd64 v3, but not elsewhere",
+		Fix:   "work out the real and imaginary parts with a conversion around each product, or use package fixed",
+		Where: f.where(e.Pos()),
+	}}})
 }

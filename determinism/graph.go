@@ -45,18 +45,23 @@ type graph struct {
 	byObj   map[types.Object]*node
 	roots   []*node
 	allowed []extent
+	fusions []fusion
 }
 
 func newGraph(pass *analysis.Pass) *graph {
 	g := &graph{pass: pass, info: pass.TypesInfo, byObj: map[types.Object]*node{}}
+	var marked []ast.Node
 	for _, file := range pass.Files {
-		marked := g.readDirectives(file)
+		marked = append(marked, g.readDirectives(file)...)
+	}
+	g.fusions = g.findFusions()
+	for _, file := range pass.Files {
 		for _, decl := range file.Decls {
 			g.addDecl(decl)
 		}
-		for _, n := range marked {
-			g.addRoots(n)
-		}
+	}
+	for _, n := range marked {
+		g.addRoots(n)
 	}
 	return g
 }
@@ -222,7 +227,7 @@ func (g *graph) summarise() {
 		}
 	}
 	for _, n := range g.nodes {
-		if s := &n.summary; n.object != nil && len(s.Faults)+len(s.Dynamic) > 0 || s.Mutates != 0 {
+		if s := &n.summary; n.object != nil && len(s.Faults)+len(s.Dynamic)+len(s.Floats) > 0 || s.Mutates != 0 {
 			g.pass.ExportObjectFact(n.object, s)
 		}
 	}

@@ -17,13 +17,16 @@ type scanner struct {
 	harmless map[ast.Node]bool
 	// aliases maps a local variable to the variable whose memory it points into.
 	aliases map[*types.Var]*types.Var
-	// products holds the unrounded product last assigned to each place.
-	products map[string]product
 }
 
 func (g *graph) scan(n *node, code ast.Node) {
-	s := scanner{g, n, map[ast.Node]bool{}, map[*types.Var]*types.Var{}, map[string]product{}}
+	s := scanner{g, n, map[ast.Node]bool{}, map[*types.Var]*types.Var{}}
 	ast.Inspect(code, s.visit)
+	for _, f := range g.fusions {
+		if code.Pos() <= f.at && f.at < code.End() {
+			n.sites = append(n.sites, f.site)
+		}
+	}
 }
 
 func (g *graph) flag(n *node, pos token.Pos, f fault, edits ...analysis.TextEdit) {
@@ -50,27 +53,14 @@ func (s *scanner) visit(n ast.Node) bool {
 	case *ast.CallExpr:
 		s.excuseSortedIterator(n)
 		s.callWrites(n)
-		s.callProducts(n)
 	case *ast.AssignStmt:
 		s.assignWrites(n)
-		s.assignProducts(n)
 	case *ast.ValueSpec:
 		for i, value := range n.Values {
 			s.alias(n.Names[i], value)
-			s.remember(n.Names[i], value)
 		}
 	case *ast.IncDecStmt:
 		s.write(n.X)
-		s.added(n.X)
-	case *ast.BinaryExpr:
-		if n.Op == token.ADD || n.Op == token.SUB {
-			s.added(n.X)
-			s.added(n.Y)
-		}
-	case *ast.ReturnStmt:
-		for _, result := range n.Results {
-			s.escapes(result)
-		}
 	}
 	return true
 }

@@ -62,6 +62,18 @@ func standardFault(obj types.Object) (fault, bool) {
 	return fault{}, false
 }
 
+// addedArguments counts the leading arguments that a standard function can bring to a sum,
+// once it is inlined.
+func addedArguments(name string) int {
+	switch name {
+	case "math.Dim":
+		return 2
+	case "math.Modf", "math/cmplx.Conj":
+		return 1
+	}
+	return 0
+}
+
 func iteratesMap(name string) bool { return among(name, "maps.", "Keys Values All") }
 
 func ignoresOrder(name string) bool {

@@ -104,7 +104,41 @@ func floats(s *State, v Vec) {
 	s.V *= 0.9 // want float64(s.V * 0.9)
 	s.V = s.V + 1
 	v.Scale(3)
+	s.V -= s.V * 0.5 // want float64(s.V * 0.5)
+	s.X += s.V / 4   // want float64(s.V / 4)
+	arrays(&[2]float64{}, 1, 2, 3)
+	branches(s, 1, true)
+	spin(1i, 2)
+	damp(s)
+	move(s)
+	s.X = physics.Sum(s.X, s.V*7) // want float64(s.V * 7)
+	physics.Damp(&s.V)
+	s.X += s.V // want at game.test/physics/physics.go:30:25 (in game.Step > game.floats > physics.Damp)
 }
+
+func arrays(pos *[2]float64, vx, vy, dt float64) {
+	d := [2]float64{vx * dt, vy * dt} // want float64(vx * dt)
+	pos[0] += d[0]
+}
+
+func branches(s *State, dt float64, stunned bool) {
+	d := s.V * dt // want float64(s.V * dt)
+	if stunned {
+		d = 0
+		return
+	}
+	s.X += float64(d)
+	s.X += d
+}
+
+func spin(z, w complex128) complex128 {
+	z /= w                   // want z / w is complex
+	z = complex128(z / w)    // want z / w is complex
+	return complex128(z * w) // want z * w is complex
+}
+
+func damp(s *State) { s.V *= 0.8 } // want float64(s.V * 0.8)
+func move(s *State) { s.X += s.V }
 
 func (v Vec) Scale(k float32) Vec {
 	v.Y *= k                 // want inlined

@@ -26,3 +26,7 @@ func Wave[T ~float64](x T) T { return T(math.Cos(float64(x))) }
 func (c *Counter) Bump()     { c.add(1) }
 func (c *Counter) add(n int) { c.n += n }
 func (c *Counter) Get() int  { return c.n }
+
+func Damp(v *float64) { *v *= 0.9 }
+
+func Sum(a, b float64) float64 { return a + b }
