@@ -1,8 +1,8 @@
 package tickwire
 
 import (
+	"cmp"
 	"fmt"
-	"reflect"
 
 	"github.com/tickwire/tickwire/wire"
 )
@@ -18,6 +18,8 @@ type coder[T any] struct {
 	scratch T
 	// clamps is set for an effect, which is better shown a little wrong than not at all.
 	clamps bool
+	// log hears of each value that the server clamps. It is nil on a client.
+	log *clampLog
 }
 
 // encode replaces what w holds with a message.
@@ -26,9 +28,7 @@ func (c *coder[T]) encode(w *wire.Writer, message T, clamped *uint64) error {
 	return c.append(w, message, clamped)
 }
 
-// append writes a message. A float out of range is clamped and counted. An integer is
-// an error, as the nearest would name another card or item, and so is a string or slice
-// over its limit.
+// append writes a message. It counts the values that it clamps.
 func (c *coder[T]) append(w *wire.Writer, message T, clamped *uint64) (err error) {
 	c.scratch = message
 	start := w.Len()
@@ -43,37 +43,30 @@ func (c *coder[T]) append(w *wire.Writer, message T, clamped *uint64) (err error
 	return err
 }
 
-func (c *coder[T]) checkFit() error {
+func (c *coder[T]) checkFit() (err error) {
 	fitted := new(T)
 	c.codec.Copy(fitted, &c.scratch)
-	c.codec.Clamp(fitted)
-	return c.findMisfit("the message", reflect.ValueOf(&c.scratch).Elem(), reflect.ValueOf(fitted).Elem())
+	c.codec.ClampEach(fitted, func(m wire.Misfit) {
+		refusal := refuseMisfit(m)
+		onServer := c.log != nil
+		switch {
+		case refusal != nil && !c.clamps && !(onServer && m.Problem == wire.NotFinite):
+			err = cmp.Or(err, refusal)
+		case onServer:
+			c.log.note(m)
+		}
+	})
+	return err
 }
 
-// findMisfit reports the first string or slice that is shorter in fitted than in whole,
-// or integer that differs.
-func (c *coder[T]) findMisfit(name string, whole, fitted reflect.Value) error {
-	if !c.clamps && (whole.CanInt() || whole.CanUint()) && !whole.Equal(fitted) {
-		return fmt.Errorf("%w: %s is %v, and the nearest that fits is %v; widen its range tag", ErrOutOfRange, name, whole, fitted)
-	}
-	switch whole.Kind() {
-	case reflect.Struct:
-		for i := range whole.NumField() {
-			if field := whole.Type().Field(i); field.Tag.Get("wire") != "-" {
-				if err := c.findMisfit("field "+field.Name, whole.Field(i), fitted.Field(i)); err != nil {
-					return err
-				}
-			}
-		}
-	case reflect.String, reflect.Slice, reflect.Array:
-		if fitted.Len() < whole.Len() {
-			return fmt.Errorf("%w: %s has length %d, and only %d fit; shorten it or raise its max tag", ErrTooLarge, name, whole.Len(), fitted.Len())
-		}
-		for i := 0; whole.Kind() != reflect.String && i < whole.Len(); i++ {
-			if err := c.findMisfit(name, whole.Index(i), fitted.Index(i)); err != nil {
-				return err
-			}
-		}
+// refuseMisfit returns nil for a float outside its range, since the nearest will do. The
+// nearest integer would name another card or item, and half a string is another string.
+func refuseMisfit(m wire.Misfit) error {
+	switch m.Problem {
+	case wire.OverMax, wire.OverLimit:
+		return fmt.Errorf("%w: %v", ErrTooLarge, m)
+	case wire.IntegerOutOfRange, wire.NotFinite:
+		return fmt.Errorf("%w: %v", ErrOutOfRange, m)
 	}
 	return nil
 }

@@ -18,8 +18,15 @@ type CommandType[T any] struct {
 func Command[T any](g *Game, name string, opts ...Option) *CommandType[T] {
 	d := g.declare(kindCommand, name, opts)
 	c := &CommandType[T]{d, compile[T](d, d.tags)}
-	d.newServer = func(*Room) any { return &serverCommand[T]{coder: coder[T]{codec: c.codec}} }
-	d.newClient = func(*Client) any { return &clientCommand[T]{coder: coder[T]{codec: c.codec}} }
+	fromClients := compileForClients[T](d)
+	d.newServer = func(r *Room) any {
+		server := &serverCommand[T]{coder: coder[T]{codec: c.codec, log: r.newClampLog(d)}}
+		server.incoming.codec = asRecorded(r, fromClients, d.tags)
+		return server
+	}
+	d.newClient = func(*Client) any {
+		return &clientCommand[T]{coder: coder[T]{codec: c.codec}, outgoing: coder[T]{codec: fromClients}}
+	}
 	return c
 }
 
@@ -38,20 +45,22 @@ func (c *CommandType[T]) Receive(client *Client, handle func(message T)) {
 
 // Send queues a message for the server, to leave with the next Update. It never
 // blocks. Its errors include [ErrQueueFull], [ErrForbidden], [ErrOutOfRange], and
-// [ErrTooLarge] for a string or slice over its max tag or a message over [MaxMessage].
+// [ErrTooLarge] for a string or slice over its max tag, or over 1,024 with no such tag,
+// or a message over [MaxMessage].
 func (c *CommandType[T]) Send(client *Client, message T) error {
 	if !c.decl.toServer {
 		return c.decl.sendError(fmt.Errorf("%w: it is declared ToClients", ErrForbidden))
 	}
 	state := part[*clientCommand[T]](&client.slots, c.decl)
-	if err := state.encode(&client.outgoing, message, &client.stats.Clamped); err != nil {
+	if err := state.outgoing.encode(&client.outgoing, message, &client.stats.Clamped); err != nil {
 		return c.decl.sendError(err)
 	}
 	return c.decl.sendError(client.sendMessage(c.decl, client.outgoing.Bytes()))
 }
 
-// SendTo queues a message for one peer, with the same errors as Send. A peer that is
-// away gets reliable messages when it is back. Sending to a bot does nothing.
+// SendTo queues a message for one peer, with the errors of Send, though a field with no
+// max tag may have any length. A peer that is away gets reliable messages when it is
+// back. Sending to a bot does nothing.
 func (c *CommandType[T]) SendTo(p *Peer, message T) error {
 	if err := c.prepare(p.room, message); err != nil {
 		return err
@@ -99,11 +108,12 @@ type clientInbox interface{ receive(body *wire.Reader) error }
 
 type serverCommand[T any] struct {
 	coder[T]
+	incoming coder[T]
 	handlers []func(*Peer, T)
 }
 
 func (c *serverCommand[T]) receive(from *Peer, body *wire.Reader) error {
-	message, err := c.decode(body)
+	message, err := c.incoming.decode(body)
 	if err != nil {
 		return err
 	}
@@ -115,6 +125,7 @@ func (c *serverCommand[T]) receive(from *Peer, body *wire.Reader) error {
 
 type clientCommand[T any] struct {
 	coder[T]
+	outgoing coder[T]
 	handlers []func(T)
 }
 

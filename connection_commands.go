@@ -91,7 +91,7 @@ func (c *connection) takeMessage(id int, body []byte) (free bool) {
 	case !c.maySend(d):
 		c.drop(guard.Forbidden, d, body)
 		c.violate(guard.Forbidden, d.name)
-	case len(body) > maxMessageHeader+d.schemas[0].MaxBits()/8:
+	case len(body) > d.maxClientBytes:
 		// Padding would pass the decoder, and fill the recording.
 		c.room.stats.Malformed++
 		c.violate(guard.Malformed, d.name)

@@ -28,7 +28,9 @@ type EffectType[T any] struct {
 func Effect[T any](g *Game, name string, opts ...Option) *EffectType[T] {
 	d := g.declare(kindEffect, name, opts)
 	e := &EffectType[T]{d, compile[T](d, d.tags)}
-	d.newServer = func(*Room) any { return &serverEffect[T]{coder: coder[T]{codec: e.codec, clamps: true}} }
+	d.newServer = func(r *Room) any {
+		return &serverEffect[T]{coder: coder[T]{codec: e.codec, clamps: true, log: r.newClampLog(d)}}
+	}
 	d.newClient = func(*Client) any { return &clientCommand[T]{coder: coder[T]{codec: e.codec, clamps: true}} }
 	return e
 }

@@ -15,6 +15,8 @@ import (
 type EntityType[T any] struct {
 	decl  *declaration
 	codec *wire.Codec[T]
+	// written codes what an owner writes. It is nil unless the type is OwnerWritten.
+	written *wire.Codec[T]
 }
 
 // Entity declares a type of entity, whose state is T. The server spawns and changes
@@ -28,7 +30,10 @@ func declareEntity[T any](g *Game, k kind, name string, opts []Option) *EntityTy
 	if d.ownerWritten && d.predicted {
 		d.fail(errors.New("it cannot be both OwnerWritten and Predicted"))
 	}
-	e := &EntityType[T]{d, compile[T](d, d.tags)}
+	e := &EntityType[T]{decl: d, codec: compile[T](d, d.tags)}
+	if d.ownerWritten {
+		e.written = compileForClients[T](d)
+	}
 	d.newServer = func(r *Room) any { return newServerTable(r, e) }
 	d.newClient = func(c *Client) any { return newClientTable(c, e) }
 	return e

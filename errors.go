@@ -58,7 +58,8 @@ var (
 	// ErrForbidden means that the declaration does not let this side, or this
 	// client's roles, send it.
 	ErrForbidden = errors.New("not allowed")
-	// ErrOutOfRange means that an integer in a message is outside its range tag.
+	// ErrOutOfRange means that an integer in a message is outside its range tag, or that a
+	// client tried to send an infinity or NaN in a float with no range.
 	ErrOutOfRange = errors.New("out of range")
 	// ErrNoReply means that a request was not answered in time.
 	ErrNoReply = errors.New("no reply in time")

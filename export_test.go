@@ -83,3 +83,8 @@ func ForgeState(c *Client, state []byte) { c.sendPacket(state) }
 
 // Touched counts the entities that the room will examine after its next tick.
 func Touched(r *Room) int { return len(r.entities.touched) }
+
+// ForgeInputCodec makes a client code its inputs by other rules.
+func ForgeInputCodec[T any](c *Client, in *InputType[T], codec *wire.Codec[T]) {
+	in.client(c).codec = codec
+}

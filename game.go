@@ -69,15 +69,17 @@ func (k kind) String() string {
 // or client: those keep their part of it in a slot at its index.
 type declaration struct {
 	options
-	game      *Game
-	name      string
-	kind      kind
-	index     int
-	ordinal   int // among the declarations of its kind
-	channel   int
-	schemas   []*wire.Schema
-	newServer func(*Room) any
-	newClient func(*Client) any
+	game    *Game
+	name    string
+	kind    kind
+	index   int
+	ordinal int // among the declarations of its kind
+	channel int
+	schemas []*wire.Schema
+	// maxClientBytes is the longest body that an honest client sends.
+	maxClientBytes int
+	newServer      func(*Room) any
+	newClient      func(*Client) any
 }
 
 func (d *declaration) String() string { return fmt.Sprintf("%v %q", d.kind, d.name) }
@@ -141,6 +143,16 @@ func compile[T any](d *declaration, tags []wire.Option) *wire.Codec[T] {
 	d.schemas = append(d.schemas, codec.Schema())
 	if path := ownerField(codec.Schema()); path != "" && d.reachesAll() {
 		d.fail(fmt.Errorf("field %s is tagged owner, but only an entity has an owner, so everyone would get it; use a type without it", path))
+	}
+	return codec
+}
+
+// compileForClients builds the codec for what clients send, which is stricter than the
+// declaration's own and writes the same bits. On failure, which compile reports, it is nil.
+func compileForClients[T any](d *declaration) *wire.Codec[T] {
+	codec, err := wire.Compile[T](append(slices.Clip(d.tags), wire.Limit(wire.DefaultMax), wire.Finite())...)
+	if err == nil {
+		d.maxClientBytes = maxMessageHeader + codec.Schema().MaxBits()/8
 	}
 	return codec
 }

@@ -1,6 +1,10 @@
 package tickwire
 
-import "github.com/tickwire/tickwire/wire"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/wire"
+)
 
 // InputType is the handle on what a seat does on each tick.
 type InputType[T any] struct {
@@ -13,9 +17,10 @@ type InputType[T any] struct {
 // should count exactly once.
 func Input[T any](g *Game, name string, opts ...Option) *InputType[T] {
 	d := g.declare(kindInput, name, opts)
-	in := &InputType[T]{d, compile[T](d, d.tags)}
+	// An input needs no default length, since a packet bounds it.
+	in := &InputType[T]{d, compile[T](d, append(slices.Clip(d.tags), wire.Finite()))}
 	d.newServer = func(r *Room) any {
-		r.inputTypes = append(r.inputTypes, in)
+		r.inputTypes = append(r.inputTypes, &InputType[T]{d, asRecorded(r, in.codec, d.tags)})
 		return nil
 	}
 	d.newClient = func(c *Client) any { return newClientInput(c, in.codec) }

@@ -22,9 +22,9 @@ func Join[Q, A any](g *Game, name string, opts ...Option) *JoinType[Q, A] {
 	if taken {
 		d.fail(errors.New("a game has at most one Join"))
 	}
-	question, answer := compile[Q](d, d.tags), compile[A](d, nil)
+	question, answer := compileExchange[Q, A](d)
 	d.newServer = func(r *Room) any {
-		server := &serverJoin[Q, A]{exchange: newExchange(question, answer)}
+		server := &serverJoin[Q, A]{exchange: newServerExchange(r, d, question, answer)}
 		r.joining = server
 		return server
 	}

@@ -85,7 +85,7 @@ func TestARequestThatCannotWorkFailsAtOnce(t *testing.T) {
 
 	err = call(p, pick{Cards: []uint8{3, 200}})
 	equal(t, "card 200 is out of range", errors.Is(err, tickwire.ErrOutOfRange), true)
-	mentions(t, err, "field Cards is 200")
+	mentions(t, err, "field Cards[] is 200")
 	must(t, call(p, pick{Weight: 2}))
 	equal(t, "what was handled", fmt.Sprint(handled), "[{[] 1}]")
 

@@ -36,7 +36,7 @@ func NewPlayback(file *replay.Reader) (*Playback, error) {
 	}
 	p := &Playback{file: file, jobs: map[uint64]func([]byte) error{}}
 	err := json.Unmarshal([]byte(header.Meta[setupKey]), &p.setup)
-	if err == nil && p.setup.Version != recordingVersion {
+	if err == nil && (p.setup.Version < 1 || p.setup.Version > recordingVersion) {
 		return nil, fmt.Errorf("tickwire: room recording version %d needs a newer release: %w", p.setup.Version, replay.ErrVersion)
 	}
 	secret, badSecret := hex.DecodeString(p.setup.Secret)
@@ -111,12 +111,19 @@ func (p *Playback) bind(r *Room) error {
 			return fmt.Errorf("tickwire: the recording has a type %q that the game lacks; use the build that recorded it", name)
 		}
 		types[i] = r.game.decls[at]
-		if recorded := header.Schemas[name]; recorded != nil && len(types[i].schemas) > 0 && recorded.Hash() != types[i].schemas[0].Hash() {
+		if recorded := header.Schemas[name]; recorded != nil && len(types[i].schemas) > 0 && !p.matches(recorded, types[i].schemas[0]) {
 			return fmt.Errorf("tickwire: %v has changed since the recording; use the build that recorded it", types[i])
 		}
 	}
 	p.types = types
 	return nil
+}
+
+func (p *Playback) matches(recorded, current *wire.Schema) bool {
+	if p.setup.Version == 1 {
+		return matchesVersion1(recorded, current)
+	}
+	return recorded.Hash() == current.Hash()
 }
 
 func (p *Playback) readHappenings(r *Room) {

@@ -29,7 +29,7 @@ type recordedSetup struct {
 	Types []string
 }
 
-const recordingVersion = 1
+const recordingVersion = 2
 
 // recorder writes one frame for each beat: whether it ticked, its happenings, the
 // inputs, what each rewind found, and the hash of the state. A nil one does nothing.
@@ -118,6 +118,9 @@ func (r *Room) stopRecording() error {
 // every entity, server-only fields included. It takes time in proportion to them.
 func (r *Room) Hash() uint64 {
 	r.fence.Check()
+	if r.playsVersion1() {
+		return r.hashVersion1()
+	}
 	r.hashed, _ = r.source.AppendBinary(r.hashed[:0]) // it never fails
 	hash := hashBytes(r.tick, r.hashed)
 	for _, static := range r.statics {
@@ -125,7 +128,7 @@ func (r *Room) Hash() uint64 {
 	}
 	for _, table := range r.entities.tables {
 		r.hashing.Reset()
-		table.writeState(&r.hashing)
+		table.writeState(&r.hashing, (*entity).writeHeader)
 		hash = hashBytes(hash, r.hashing.Bytes())
 	}
 	return hash

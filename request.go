@@ -20,9 +20,9 @@ type RequestType[Q, A any] struct{ decl *declaration }
 // Request declares a command to the server that has a typed reply or an error.
 func Request[Q, A any](g *Game, name string, opts ...Option) *RequestType[Q, A] {
 	d := g.declare(kindRequest, name, opts)
-	question, answer := compile[Q](d, d.tags), compile[A](d, nil)
+	question, answer := compileExchange[Q, A](d)
 	d.newServer = func(r *Room) any {
-		return &serverRequest[Q, A]{room: r, decl: d, exchange: newExchange(question, answer)}
+		return &serverRequest[Q, A]{room: r, decl: d, exchange: newServerExchange(r, d, question, answer)}
 	}
 	d.newClient = func(c *Client) any {
 		return &clientRequest[Q, A]{client: c, exchange: newExchange(question, answer)}
@@ -76,6 +76,17 @@ type exchange[Q, A any] struct {
 
 func newExchange[Q, A any](question *wire.Codec[Q], answer *wire.Codec[A]) exchange[Q, A] {
 	return exchange[Q, A]{coder[Q]{codec: question}, coder[A]{codec: answer}}
+}
+
+func compileExchange[Q, A any](d *declaration) (*wire.Codec[Q], *wire.Codec[A]) {
+	compile[Q](d, d.tags)
+	return compileForClients[Q](d), compile[A](d, nil)
+}
+
+func newServerExchange[Q, A any](r *Room, d *declaration, question *wire.Codec[Q], answer *wire.Codec[A]) exchange[Q, A] {
+	x := newExchange(asRecorded(r, question, d.tags), asRecorded(r, answer, nil))
+	x.answer.log = r.newClampLog(d)
+	return x
 }
 
 type serverRequest[Q, A any] struct {

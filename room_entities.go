@@ -51,7 +51,7 @@ type anyServerTable interface {
 	start(worldType int)
 	sweep(most int)
 	compact()
-	writeState(w *wire.Writer)
+	writeState(w *wire.Writer, header func(*entity, *wire.Writer))
 	count() int
 	ruled() bool
 	each(func(*entity))

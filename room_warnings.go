@@ -10,13 +10,34 @@ import (
 // has logged. Each is logged once.
 type warnings struct{ oversize, history bool }
 
-// warnOfInputs names the floats that a modified client could make infinite.
+// clampLog logs each field of one declaration the first time that the server clamps it.
+type clampLog struct {
+	config *RoomConfig // whose Log gains the room's name when it is served
+	decl   *declaration
+	logged map[string]bool
+}
+
+func (r *Room) newClampLog(d *declaration) *clampLog { return &clampLog{config: &r.config, decl: d} }
+
+func (l *clampLog) note(m wire.Misfit) {
+	if l.logged[m.Path] {
+		return
+	}
+	if l.logged == nil {
+		l.logged = map[string]bool{}
+	}
+	l.logged[m.Path] = true
+	l.config.Log.Warn("a value did not fit its field and was clamped; this is logged once for each field",
+		"type", l.decl.name, "field", m.Path, "detail", m.String())
+}
+
+// warnOfInputs names the floats that a modified client could make enormous.
 func (r *Room) warnOfInputs() {
 	for _, d := range r.catalogue {
 		cells := d.schemas[0].Cells()
 		open := slices.IndexFunc(cells, func(c wire.Cell) bool { return c.Kind.IsFloat() && !c.Ranged && c.Group == wire.Alone && !c.Server })
 		if d.kind == kindInput && open >= 0 {
-			r.config.Log.Warn("an input's float has no range tag, so a modified client can send any value", "input", d.name, "field", cells[open].Path)
+			r.config.Log.Warn("an input's float has no range tag, so a modified client can send any finite value", "input", d.name, "field", cells[open].Path)
 		}
 	}
 }

@@ -21,6 +21,8 @@ type serverTable[T any] struct {
 	visible func(*Peer, ID, *T) bool
 	check   func(*Peer, ID, T, *T) bool
 
+	noteClamp func(wire.Misfit)
+
 	row       wire.Row
 	blender   blender[T]
 	sightings sightings[T]
@@ -39,7 +41,9 @@ type record[T any] struct {
 const maxFreeRecords = 1024
 
 func newServerTable[T any](r *Room, e *EntityType[T]) *serverTable[T] {
+	e = &EntityType[T]{decl: e.decl, codec: asRecorded(r, e.codec, e.decl.tags), written: e.written}
 	t := &serverTable[T]{EntityType: e, room: r, byID: map[ID]*record[T]{}, blender: blender[T]{codec: e.codec}}
+	t.noteClamp = r.newClampLog(e.decl).note
 	r.entities.tables = append(r.entities.tables, t)
 	return t
 }
@@ -117,7 +121,7 @@ func (t *serverTable[T]) begin(e *record[T], seat *Seat) {
 }
 
 func (t *serverTable[T]) end(e *record[T]) {
-	t.room.stats.Clamped += uint64(t.codec.Clamp(&e.value))
+	t.room.stats.Clamped += uint64(t.codec.ClampEach(&e.value, t.noteClamp))
 	t.room.stepping = nil
 	t.room.step.leave()
 }
@@ -144,20 +148,29 @@ func (t *serverTable[T]) compact() {
 }
 
 // writeState writes everything about the entities that can affect a later tick.
-func (t *serverTable[T]) writeState(w *wire.Writer) {
+func (t *serverTable[T]) writeState(w *wire.Writer, header func(*entity, *wire.Writer)) {
 	for _, e := range t.records {
 		if e.alive {
-			w.WriteBits(uint64(e.id), 64)
-			w.WriteBits(uint64(e.meta.Owner)<<32|uint64(e.meta.Seat), 64)
-			w.WriteBool(e.meta.Frozen)
+			header(&e.entity, w)
 			t.codec.EncodeExact(w, &e.value)
 		}
 	}
 }
 
+// writeHeader writes what an entity has besides its value.
+func (e *entity) writeHeader(w *wire.Writer) {
+	w.WriteBits(uint64(e.id), 64)
+	w.WriteUvarint(uint64(e.meta.Owner))
+	w.WriteUvarint(uint64(e.meta.Seat))
+	w.WriteUvarint(uint64(e.meta.NextSeat))
+	w.WriteUvarint(e.meta.SwitchTick)
+	w.WriteBool(e.meta.Frozen)
+	w.WriteBool(e.lent)
+}
+
 func (e *record[T]) commit() {
 	t := e.table
-	t.room.stats.Clamped += uint64(t.codec.Clamp(&e.value))
+	t.room.stats.Clamped += uint64(t.codec.ClampEach(&e.value, t.noteClamp))
 	if e.claim != nil && t.overruled(e) {
 		e.meta.Epoch++
 	}

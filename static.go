@@ -18,7 +18,7 @@ func Static[T any](g *Game, name string, opts ...Option) *StaticType[T] {
 	d := g.declare(kindStatic, name, opts)
 	s := &StaticType[T]{d, compile[T](d, d.tags)}
 	d.newServer = func(r *Room) any {
-		server := &serverStatic[T]{typ: s}
+		server := &serverStatic[T]{typ: &StaticType[T]{d, asRecorded(r, s.codec, d.tags)}}
 		server.publish()
 		r.statics = append(r.statics, &server.encodedStatic)
 		return server
@@ -40,7 +40,8 @@ func (s *StaticType[T]) Get(w World) *T {
 // it. It fails, changing nothing, if a field is out of range or the whole is over
 // [MaxMessage].
 func (s *StaticType[T]) Set(r *Room, value T) error {
-	next := serverStatic[T]{typ: s}
+	server := part[*serverStatic[T]](&r.slots, s.decl)
+	next := serverStatic[T]{typ: server.typ}
 	s.codec.Copy(&next.value, &value)
 	if clamped := next.publish(); clamped > 0 {
 		where := s.codec.Diff(&value, &next.value, false)
@@ -49,7 +50,6 @@ func (s *StaticType[T]) Set(r *Room, value T) error {
 	if s.decl.shared() && len(next.body) > MaxMessage {
 		return fmt.Errorf("tickwire: %v takes %d bytes, over %d; split it into several: %w", s.decl, len(next.body), MaxMessage, ErrTooLarge)
 	}
-	server := part[*serverStatic[T]](&r.slots, s.decl)
 	next.version = server.version + 1
 	*server = next
 	return nil

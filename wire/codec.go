@@ -77,7 +77,12 @@ func (c *Codec[T]) Quantize(v *T) (clamped int) { return c.layout.quantize(addre
 
 // Clamp corrects and counts each value of v that is out of range, NaN or too
 // long. All else keeps its exact bits.
-func (c *Codec[T]) Clamp(v *T) (clamped int) { return c.layout.clamp(addressOf(v)) }
+func (c *Codec[T]) Clamp(v *T) (clamped int) { return c.layout.clamp(addressOf(v), nil) }
+
+// ClampEach is Clamp, and calls report for each value that it corrects.
+func (c *Codec[T]) ClampEach(v *T, report func(Misfit)) (clamped int) {
+	return c.layout.clamp(addressOf(v), report)
+}
 
 // Copy makes dst a deep copy of src, reusing the storage of dst. Fields tagged
 // "-" are assigned.

@@ -18,6 +18,8 @@ type compiler struct {
 	inCode map[string][]string // tags set with Tag, by path
 	found  map[string]bool
 	within []reflect.Type // the slices being walked
+	limit  int
+	finite bool
 }
 
 // node is a place in the type being walked.
@@ -56,7 +58,7 @@ func (e *fieldError) Error() string { return "field " + e.path + ": " + e.err.Er
 func (e *fieldError) Unwrap() error { return e.err }
 
 func compileType(t reflect.Type, opts []Option) (*layout, error) {
-	c := &compiler{inCode: map[string][]string{}, found: map[string]bool{}}
+	c := &compiler{inCode: map[string][]string{}, found: map[string]bool{}, limit: NoMax}
 	for _, opt := range opts {
 		opt(c)
 	}
@@ -77,7 +79,15 @@ func (c *compiler) layout(n node, outer tags) (*layout, error) {
 	if err := c.walk(l, n, outer); err != nil {
 		return nil, err
 	}
-	return l, l.finish(len(c.within) > 0)
+	if err := l.finish(len(c.within) > 0); err != nil {
+		return nil, err
+	}
+	if c.finite {
+		for i := range l.grids {
+			l.grids[i].refuseInfinity()
+		}
+	}
+	return l, nil
 }
 
 // walk adds n to l, under the tags of what contains it.
@@ -141,7 +151,7 @@ func (c *compiler) add(l *layout, n node, t tags) error {
 	if custom, err := newCustom(n.typ); err != nil {
 		return err
 	} else if custom != nil {
-		l.addBlob(n, t, CustomBlob).custom = custom
+		l.addBlob(n, t, CustomBlob, c.limit).custom = custom
 		return nil
 	}
 	if n.group == Alone && (t["quat"] != nil || t["unit"] != nil) {
@@ -173,7 +183,7 @@ func (c *compiler) add(l *layout, n node, t tags) error {
 		}
 		return nil
 	case reflect.String:
-		l.addBlob(n, t, StringBlob)
+		l.addBlob(n, t, StringBlob, c.limit)
 		return nil
 	case reflect.Slice:
 		return c.addSlice(l, n, t)
@@ -214,7 +224,7 @@ func (c *compiler) addSlice(l *layout, n node, t tags) error {
 	if err != nil {
 		return err
 	}
-	l.addBlob(n, t, SliceBlob).element = element
+	l.addBlob(n, t, SliceBlob, c.limit).element = element
 	l.blobs[len(l.blobs)-1].Element = element.Schema
 	return nil
 }

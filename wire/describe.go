@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -52,7 +53,7 @@ func (s *Schema) describe(w *Writer) {
 		w.WriteBits(uint64(b.Kind), 2)
 		w.WriteBool(b.Owner)
 		w.WriteBool(b.Server)
-		w.WriteUvarint(uint64(b.Max))
+		w.WriteUvarint(uint64(b.Max % NoMax))
 		if b.Kind == SliceBlob {
 			b.Element.describe(w)
 		}
@@ -90,7 +91,7 @@ func parseSchema(r *Reader, depth int) *Schema {
 	var blobs []Blob
 	for n := r.checkCount(r.ReadUvarint(), MaxFields-len(cells), leastBlobBits); n > 0 && r.Err() == nil; n-- {
 		b := Blob{Path: r.ReadString(maxPath), Kind: BlobKind(r.ReadBits(2)), Owner: r.ReadBool(), Server: r.ReadBool()}
-		b.Max = int(min(r.ReadUvarint(), MaxLength+1))
+		b.Max = cmp.Or(int(min(r.ReadUvarint(), MaxLength+1)), NoMax)
 		if b.Kind > CustomBlob || hidden(b.Owner, b.Server) || b.Kind == SliceBlob && depth == MaxDepth {
 			r.Fail(ErrInvalid)
 		} else if b.Kind == SliceBlob {

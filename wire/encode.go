@@ -184,7 +184,7 @@ func (l *layout) decodeDelta(r *Reader, base, v address) {
 			field.decode(r, v, quantised)
 		default:
 			field.copy(v, base)
-			field.settle(v, true)
+			field.settle(v, true, nil)
 		}
 	}
 }
@@ -199,67 +199,7 @@ func (l *layout) quantize(v address) (clamped int) {
 	}
 	for i := range l.fields {
 		if field := &l.fields[i]; !field.Server {
-			clamped += field.settle(v, true)
-		}
-	}
-	return clamped
-}
-
-// holding counts the cells that are in range, up to the first that may not be.
-func holding(limits []limited, v address) int {
-	for i := range limits {
-		if !limits[i].grid.holds(v.load(limits[i].slot)) {
-			return i
-		}
-	}
-	return len(limits)
-}
-
-func (l *layout) clamp(v address) (clamped int) {
-	for limits := l.limited; ; limits = limits[1:] {
-		if limits = limits[holding(limits, v):]; len(limits) == 0 {
-			break
-		}
-		inside, n := limits[0].grid.clamp(v.load(limits[0].slot))
-		v.store(limits[0].slot, inside)
-		clamped += n
-	}
-	for i := range l.fields {
-		clamped += l.fields[i].settle(v, false)
-	}
-	return clamped
-}
-
-// settle cuts the field to its limit, and clamps or quantises what it holds.
-func (b *field) settle(parent address, quantize bool) (clamped int) {
-	v := parent.plus(b.offset)
-	switch b.Kind {
-	case StringBlob:
-		*v.text(), clamped = cut(*v.text(), b.Max)
-		return clamped
-	case CustomBlob:
-		if quantize {
-			return b.custom.pass(v, v, b.limit(quantised))
-		}
-		s, clamped := b.custom.encode(v, b.limit(quantised))
-		if s.release(); clamped != 0 {
-			v.value(b.typ).SetZero()
-		}
-		return clamped
-	}
-	first, n := v.elements()
-	if n > b.Max {
-		n, clamped = b.Max, 1
-		v.resize(b.typ, n)
-	}
-	if len(b.element.limited)+len(b.element.fields) == 0 {
-		return clamped
-	}
-	for i := range n {
-		if element := b.element.at(first, i); quantize {
-			clamped += b.element.quantize(element)
-		} else {
-			clamped += b.element.clamp(element)
+			clamped += field.settle(v, true, nil)
 		}
 	}
 	return clamped

@@ -31,6 +31,7 @@ const (
 type grid struct {
 	method method
 	single bool   // float32
+	finite bool   // an infinity becomes zero, and not the nearest end
 	bits   int    // of the quantised form
 	top    uint64 // the largest quantised form
 
@@ -132,6 +133,14 @@ func (g *grid) initFloat(c *Cell) error {
 	return nil
 }
 
+// refuseInfinity narrows a float with no range to the finite numbers.
+func (g *grid) refuseInfinity() {
+	if g.method == wholeFloat && math.IsInf(g.max, 1) {
+		g.finite = true
+		g.min, g.max = -math.MaxFloat64, math.MaxFloat64
+	}
+}
+
 // end returns the value of an outermost step: the range's own end, unless the
 // step falls clearly short of it.
 func (g *grid) end(q uint64, bound float64) float64 {
@@ -169,7 +178,7 @@ func (g *grid) exact(v float64) uint64 {
 
 // inside returns the value in range that stands in for v, which is outside it or NaN.
 func (g *grid) inside(v float64) float64 {
-	if math.IsNaN(v) {
+	if math.IsNaN(v) || g.finite {
 		v = 0
 	}
 	return min(max(v, g.min), g.max)

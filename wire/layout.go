@@ -16,6 +16,7 @@ type layout struct {
 
 	size       uintptr
 	slots      []slot    // by cell
+	names      []string  // by cell, as a Misfit gives them
 	tolerances []float64 // by cell; negative for the default
 	fields     []field   // by blob
 	skipped    []typedPlace
@@ -35,6 +36,7 @@ type layout struct {
 type limited struct {
 	grid *grid
 	slot slot
+	cell int
 }
 
 type span struct{ offset, size uintptr }
@@ -51,6 +53,8 @@ type field struct {
 	element *layout // of a slice
 	custom  *custom
 	hold    overrides
+	name    string // as a Misfit gives it
+	tagged  bool   // its Max is from a tag
 }
 
 func (l *layout) addCell(n node, t tags) (err error) {
@@ -96,15 +100,19 @@ func (l *layout) addCell(n node, t tags) (err error) {
 		tolerance = t["tolerance"].low
 	}
 	l.cells, l.slots, l.tolerances = append(l.cells, c), append(l.slots, s), append(l.tolerances, tolerance)
+	l.names = append(l.names, cmp.Or(n.anyOf, wholeValue))
 	return nil
 }
 
-func (l *layout) addBlob(n node, t tags, kind BlobKind) *field {
-	b := Blob{Path: cmp.Or(n.path, wholeValue), Kind: kind, Max: DefaultMax, Owner: t.has("owner"), Server: t.has("server")}
-	if limit := t.use("max"); limit != nil {
-		b.Max = int(limit.low)
+func (l *layout) addBlob(n node, t tags, kind BlobKind, limit int) *field {
+	b := Blob{Path: cmp.Or(n.path, wholeValue), Kind: kind, Max: limit, Owner: t.has("owner"), Server: t.has("server")}
+	f := field{typedPlace: typedPlace{n.offset, n.typ}, name: cmp.Or(n.anyOf, wholeValue)}
+	if tag := t.use("max"); tag != nil {
+		b.Max = int(tag.low)
+		f.tagged = true
 	}
-	l.blobs, l.fields = append(l.blobs, b), append(l.fields, field{typedPlace: typedPlace{n.offset, n.typ}})
+	l.blobs = append(l.blobs, b)
+	l.fields = append(l.fields, f)
 	return &l.fields[len(l.fields)-1]
 }
 
@@ -197,7 +205,7 @@ func (l *layout) indexCell(i int) {
 		l.spans = append(l.spans, span{s.offset, size})
 	}
 	if l.grids[i].method != wholeInteger {
-		l.limited = append(l.limited, limited{&l.grids[i], s})
+		l.limited = append(l.limited, limited{&l.grids[i], s, i})
 	}
 	if c.Pulse {
 		l.pulses = append(l.pulses, i)

@@ -10,10 +10,11 @@ import (
 
 // Limits on a type.
 const (
-	DefaultMax = 1024    // length of a string or slice, or bytes of a custom value, with no max tag
-	MaxLength  = 1 << 24 // the largest max tag
-	MaxFields  = 1 << 20 // cells and blobs in one type, with arrays flattened
-	MaxDepth   = 8       // slices within slices
+	DefaultMax = 1024          // the [Limit] that rooms and rollback put on what a player sends
+	MaxLength  = 1 << 24       // the largest max tag
+	NoMax      = math.MaxInt32 // the Max of a Blob with no max tag and no Limit
+	MaxFields  = 1 << 20       // cells and blobs in one type, with arrays flattened
+	MaxDepth   = 8             // slices within slices
 )
 
 // BlobKind is the sort of value that a [Blob] holds.
@@ -31,7 +32,7 @@ const (
 type Blob struct {
 	Path     string
 	Kind     BlobKind
-	Max      int     // elements of a slice; otherwise bytes
+	Max      int     // elements of a slice; otherwise bytes; or NoMax
 	MaxBytes int     // the longest that it can be in a Row
 	Element  *Schema // of a slice
 	Owner    bool    // sent to the owner only
@@ -47,12 +48,13 @@ type Row struct {
 
 // Schema describes a type. It is immutable and safe for concurrent use.
 type Schema struct {
-	cells   []Cell
-	blobs   []Blob
-	grids   []grid
-	sent    []run // the scalars and groups that are not the server's alone
-	hash    uint64
-	placing []int // the cells tagged pos
+	cells     []Cell
+	blobs     []Blob
+	grids     []grid
+	sent      []run // the scalars and groups that are not the server's alone
+	sentBlobs []int // the blobs that are not
+	hash      uint64
+	placing   []int // the cells tagged pos
 
 	least, most [forms]int // bits of one value in each form
 }
@@ -89,6 +91,9 @@ func newSchema(cells []Cell, blobs []Blob) (*Schema, error) {
 	for i := range blobs {
 		if err := s.addBlob(&blobs[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", blobs[i].Path, err)
+		}
+		if !blobs[i].Server {
+			s.sentBlobs = append(s.sentBlobs, i)
 		}
 	}
 	var w Writer
@@ -127,7 +132,7 @@ func (s *Schema) addRun(r run) (err error) {
 }
 
 func (s *Schema) addBlob(b *Blob) error {
-	if b.Max < 1 || b.Max > MaxLength {
+	if b.Max < 1 || b.Max > MaxLength && b.Max != NoMax {
 		return fmt.Errorf("max must be from 1 to %d", MaxLength)
 	}
 	if b.Kind == SliceBlob && b.Element.least[quantised] == 0 {
@@ -252,8 +257,8 @@ func (s *Schema) flagged(r run) bool { return s.grids[r.start].bits > 1 }
 
 func (b *Blob) limit(f form) int {
 	switch {
-	case f == exact:
-		return math.MaxInt32
+	case f == exact, b.Max == NoMax:
+		return NoMax
 	case b.Kind == CustomBlob:
 		return 8 * b.Max
 	}

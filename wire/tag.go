@@ -21,6 +21,14 @@ func Tag(path, tag string) Option {
 	return func(c *compiler) { c.inCode[path] = append(c.inCode[path], tag) }
 }
 
+// Limit gives a max of n to each string, slice and custom value that has no max tag.
+// Without it, such a field may have any length.
+func Limit(n int) Option { return func(c *compiler) { c.limit = n } }
+
+// Finite makes an infinity in a float with no range count as NaN does: every method
+// that clamps or decodes turns it into zero. It is not part of the [Schema]'s description.
+func Finite() Option { return func(c *compiler) { c.finite = true } }
+
 // setting is one item of a tag. The fields inside a struct or array share its
 // settings, so that one which suits none of them can be reported.
 type setting struct {
