@@ -53,15 +53,13 @@ type Config struct {
 	// EmptyRoomGrace is how long a room from Open outlives its last player.
 	EmptyRoomGrace time.Duration
 	// DrainTime is how long matches may go on once the server has been told to stop.
-	// By default it is 8 s, but a server with no key waits only on SIGTERM. Negative is
-	// no time.
+	// By default it is 8 s, but a development server waits only on SIGTERM. Negative
+	// is no time.
 	DrainTime time.Duration
 
 	// Log is slog.Default by default.
 	Log *slog.Logger
 }
-
-func (c *Config) hasKeys() bool { return c.KeyFile != "" || c.Keys != nil }
 
 // DevTokens says who may get a grant over HTTP, with no back end and no login, to play
 // or watch. Any other role, or a name that is in use, is only for the user who runs the
@@ -70,8 +68,8 @@ type DevTokens uint8
 
 // The choices of DevTokens.
 const (
-	// DevTokensAuto is DevTokensLoopback for a server that was given no key, and
-	// DevTokensOff for one that was.
+	// DevTokensAuto is DevTokensLoopback for a development server: one that was given no
+	// key, and advertises no address but loopback. For any other it is DevTokensOff.
 	DevTokensAuto DevTokens = iota
 	DevTokensOff
 	// DevTokensLoopback serves programs and pages on this machine only.

@@ -20,10 +20,10 @@ func (s *Server) devTokens() DevTokens {
 	switch {
 	case s.cfg.DevTokens != DevTokensAuto:
 		return s.cfg.DevTokens
-	case s.cfg.hasKeys():
-		return DevTokensOff
+	case s.inDevelopment():
+		return DevTokensLoopback
 	}
-	return DevTokensLoopback
+	return DevTokensOff
 }
 
 func (s *Server) serveDevGrant(w http.ResponseWriter, r *http.Request) {
@@ -62,7 +62,7 @@ func (s *Server) devClaims(r *http.Request) (claims token.Claims, status int, er
 	case r.Method != http.MethodGet && r.Method != http.MethodPost:
 		return claims, http.StatusMethodNotAllowed, errors.New("ask with GET or POST")
 	case mode == DevTokensOff:
-		return claims, http.StatusForbidden, errors.New("this server hands out no development tokens: get a grant from the game's back end")
+		return claims, http.StatusForbidden, errors.New("this server hands out no development tokens: get a grant from the game's back end, or set Config.DevTokens")
 	case mode != DevTokensAnyone && !looksLocal(r):
 		return claims, http.StatusForbidden, errors.New("development tokens are for the server's own machine, as localhost: set Config.DevTokens to DevTokensAnyone to let others in")
 	case fromOwner(r):
@@ -70,7 +70,7 @@ func (s *Server) devClaims(r *http.Request) (claims token.Claims, status int, er
 	case !guestRoles.Has(claims.Roles):
 		return claims, http.StatusForbidden, ownerOnly("the role " + claims.Roles.String())
 	case claims.Player == "":
-	case s.cfg.hasKeys():
+	case s.keys.given():
 		return claims, http.StatusForbidden, ownerOnly("a name on a server with a key, where it may be an account's,")
 	case s.gate.HasPlayer(claims.Player):
 		return claims, http.StatusForbidden, ownerOnly("a name that is in use")

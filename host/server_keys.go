@@ -2,9 +2,11 @@ package host
 
 import (
 	"errors"
+	"net/url"
 	"slices"
 	"sync"
 
+	"github.com/tickwire/tickwire/internal/origin"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -12,6 +14,8 @@ import (
 type keyRing struct {
 	mu   sync.Mutex
 	keys token.Keys
+	// madeUp says that the server has never been given a key.
+	madeUp bool
 
 	// Only Serve's goroutine uses these.
 	inFile    token.Keys
@@ -29,6 +33,7 @@ func (r *keyRing) open(cfg Config) (err error) {
 		r.keys, err = slices.Clone(cfg.Keys), checkKeys(cfg.Keys)
 	default:
 		r.keys = token.Keys{token.NewKey()}
+		r.madeUp = true
 	}
 	return err
 }
@@ -46,6 +51,26 @@ func (r *keyRing) current() token.Keys {
 	return r.keys
 }
 
+func (r *keyRing) given() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !r.madeUp
+}
+
+// inDevelopment is false for a server that has a back end's key or a public address. Either
+// way it has real players, who come through a login or a matchmaker.
+func (s *Server) inDevelopment() bool {
+	return !s.keys.given() && !slices.ContainsFunc(s.advertised, isPublic)
+}
+
+func isPublic(e token.Endpoint) bool {
+	host := e.Address
+	if u, err := url.Parse(host); err == nil && u.Host != "" {
+		host = u.Host
+	}
+	return !origin.IsLoopback(host)
+}
+
 // SetKeys replaces the server's keys, and drops nobody. It accepts tokens from any of
 // them, and mints with the first.
 func (s *Server) SetKeys(keys token.Keys) error {
@@ -55,6 +80,7 @@ func (s *Server) SetKeys(keys token.Keys) error {
 	s.keys.mu.Lock()
 	defer s.keys.mu.Unlock()
 	s.keys.keys = slices.Clone(keys)
+	s.keys.madeUp = false
 	s.gate.SetKeys(s.keys.keys)
 	return nil
 }

@@ -49,6 +49,29 @@ func TestScenarioAKeylessServerBehindAPlainProxy(t *testing.T) {
 	r.until("the machine's user takes their own name over", func() bool { return ada.Err() != nil })
 }
 
+// Such a server has a login or a matchmaker, which a development token would get around.
+func TestADeployedServerBehindAPlainProxyHasNoGuests(t *testing.T) {
+	keyedLate := newRig(t, onLocalhost, host.Config{})
+	if err := keyedLate.SetKeys(token.Keys{token.NewKey()}); err != nil {
+		t.Fatal(err)
+	}
+	advertising := func(endpoints ...string) *rig { return newRig(t, onLocalhost, host.Config{Advertise: endpoints}) }
+	for name, c := range map[string]struct {
+		*rig
+		guests bool
+	}{
+		"a key from SetKeys":  {keyedLate, false},
+		"a public address":    {advertising("localhost:7777", "eu.example:7777"), false},
+		"a public URL":        {advertising("wss://eu.example/tickwire/ws"), false},
+		"loopback, forwarded": {advertising("localhost:7000", "[::1]:7000", "ws://127.0.0.1:7000/tickwire/ws"), true},
+	} {
+		_, err := host.Backend{URL: testenv.PlainProxy(t, c.Addr()) + host.GrantPath + "?player=ada"}.Grant(t.Context())
+		if c.guests != (err == nil) || err != nil && !strings.Contains(err.Error(), "no development tokens") {
+			t.Errorf("with %s, a visitor got %v", name, err)
+		}
+	}
+}
+
 func TestALoginLinkMakesOneBrowserTheOwner(t *testing.T) {
 	r := newRig(t, onLocalhost, host.Config{Origins: []string{"game.example"}})
 	ask := func(browser *http.Client, url, page string) *http.Response {

@@ -32,7 +32,7 @@ const (
 func (s *Server) windDown(request stopRequest) {
 	s.gate.Drain()
 	s.draining.Store(true)
-	development := !s.cfg.hasKeys()
+	development := s.inDevelopment()
 	drainTime := s.cfg.DrainTime
 	switch {
 	case development && request == byInterrupt:

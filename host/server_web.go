@@ -140,11 +140,11 @@ func (w *web) start(s *Server) {
 	}
 	s.log.Info("listening", "addr", w.addr)
 	switch local := origin.IsLoopback(w.addr); {
-	case s.cfg.hasKeys() && len(s.advertised) == 0:
+	case s.keys.given() && len(s.advertised) == 0:
 		s.log.Warn("Config.Advertise is empty, so tokens for any server with this key are accepted")
 	case !local && s.devTokens() == DevTokensAnyone:
 		s.log.Warn("anyone who can reach this server can join it")
-	case !local && !s.cfg.hasKeys():
+	case !local && s.devTokens() == DevTokensLoopback:
 		s.log.Info("development tokens are for this machine only; other players need Config.KeyFile or Config.DevTokens")
 	}
 	for _, listener := range w.port.TCP {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -77,14 +78,18 @@ func grantsAsReached(matchmakerURL string) http.Handler {
 	})
 }
 
-// forVisitors keeps other sites out, and other machines unless --guests is set.
+// forVisitors keeps other sites out, and unless --guests is set, other machines and the
+// proxies that own up. Any other proxy passes, so it guards only what a guest may do.
 func (d *demo) forVisitors(next http.Handler) http.Handler {
 	isLocal := func(address string) bool {
 		hostname := (&url.URL{Host: address}).Hostname()
 		return hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
 	}
 	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if d.guests || isLocal(r.RemoteAddr) && isLocal(r.Host) {
+		proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool {
+			return r.Header.Get(name) != ""
+		})
+		if d.guests || !proxied && isLocal(r.RemoteAddr) && isLocal(r.Host) {
 			next.ServeHTTP(w, r)
 			return
 		}

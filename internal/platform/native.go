@@ -68,10 +68,25 @@ func Dial(ctx context.Context, e token.Endpoint, secure *TLSConfig) (transport.T
 }
 
 func clientFor(secure *TLSConfig) *http.Client {
-	if secure == nil {
-		return http.DefaultClient
+	client := *http.DefaultClient
+	client.CheckRedirect = checkRedirect
+	if secure != nil {
+		client.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure}
 	}
-	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure}}
+	return &client
+}
+
+const maxRedirects = 10
+
+// checkRedirect keeps a login and its grant encrypted, as a browser does.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	switch {
+	case earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https":
+		return errors.New("the server redirects from https to http, where anyone could read the login and the grant; make it redirect to https")
+	case len(earlier) >= maxRedirects:
+		return errors.New("the server redirects too many times")
+	}
+	return nil
 }
 
 // udpPath is a socket for one server. A name with both IPv4 and IPv6 addresses is sent
