@@ -59,6 +59,7 @@ func buildPage(t *testing.T) *page.Page {
 }
 
 func TestBrowser(t *testing.T) {
+	t.Parallel()
 	tab := chromium.Launch(t, chromium.Options{Throttle: true})
 	client := buildPage(t)
 
@@ -83,6 +84,8 @@ func TestBrowser(t *testing.T) {
 		tab.WaitFor(`game.error.includes("shut down")`)
 	}
 
+	checkSmallDatagrams(t, tab, client)
+
 	r := newBrowserRig(t, tab, client, webtransport.Config{}, host.Config{})
 	tab.Do(chromedp.Navigate(r.URL() + "/?local"))
 	r.expectPlaying()
@@ -93,6 +96,21 @@ func TestBrowser(t *testing.T) {
 		t.Error("the page threw")
 	}
 	checkGiantGrant(t, tab, client)
+}
+
+// checkSmallDatagrams makes the browser drop, as the standard says, what is over a limit that
+// a connection request exceeds.
+func checkSmallDatagrams(t *testing.T, tab *chromium.Tab, client *page.Page) {
+	r := newBrowserRig(t, tab, client, webtransport.Config{}, host.Config{WebSocket: transport.Limits{Connections: -1}})
+	r.Handle("GET /narrow", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<!doctype html><script>
+			Object.defineProperty(WebTransportDatagramDuplexStream.prototype, "maxDatagramSize", { value: 1024 });
+			const writer = WritableStreamDefaultWriter.prototype, write = writer.write;
+			writer.write = function (data) { return data.length > 1024 ? Promise.resolve() : write.call(this, data); };
+		</script><script src="tickwire.js"></script>`)
+	}))
+	tab.Do(chromedp.Navigate(r.URL() + "/narrow"))
+	r.expectPlaying()
 }
 
 // checkGiantGrant never ends its answer, so a page that waits for the whole never refuses it.

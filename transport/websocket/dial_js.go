@@ -26,6 +26,16 @@ type browserConn struct {
 // Dial opens a ws:// or wss:// URL. The context bounds the opening only. It waits for
 // the browser, so it must not be called from one of the browser's callbacks.
 func Dial(ctx context.Context, url string) (transport.Transport, error) {
+	server := serverAt(url)
+	if err := server.check(ctx); err != nil {
+		return nil, err
+	}
+	conn, err := dial(ctx, url)
+	server.record(ctx, err)
+	return conn, err
+}
+
+func dial(ctx context.Context, url string) (transport.Transport, error) {
 	c := &browserConn{inbox: transport.NewQueue(inboxLimit)}
 	if err := browser.Try(func() { c.socket = js.Global().Get("WebSocket").New(url) }); err != nil {
 		return nil, err

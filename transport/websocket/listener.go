@@ -36,11 +36,18 @@ type Listener struct {
 // NewListener returns a Listener, for the caller to mount on an HTTP server.
 func NewListener(cfg Config) *Listener { return &Listener{cfg, hub.New(cfg.Limits)} }
 
-// ServeHTTP upgrades the request, and returns when the connection ends.
+// ServeHTTP upgrades the request, and returns when the connection ends. It answers HEAD
+// with 204, by which a page learns that a WebSocket is worth dialling.
 func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !origin.Allowed(r.Header.Get("Origin"), r.Host, l.cfg.Origins) {
 		l.hub.Refuse()
 		http.Error(w, "this page may not connect: add its origin to the server's Origins", http.StatusForbidden)
+		return
+	}
+	if r.Method == http.MethodHead {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		w.Header().Set("Cache-Control", "no-store")
+		w.WriteHeader(http.StatusNoContent)
 		return
 	}
 	slot, ok := l.hub.Admit(l.clientAddr(r))

@@ -47,6 +47,19 @@ func serve(t *testing.T, cfg websocket.Config) (*websocket.Listener, string) {
 	return listener, "ws" + strings.TrimPrefix(server.URL, "http")
 }
 
+func TestAPageMayProbeWithHEAD(t *testing.T) {
+	l := websocket.NewListener(websocket.Config{Origins: []string{"game.example"}})
+	defer l.Close()
+	for page, want := range map[string]string{"https://game.example": "204 *", "https://other.example": "403 "} {
+		request, response := httptest.NewRequest("HEAD", "/", nil), httptest.NewRecorder()
+		request.Header.Set("Origin", page)
+		l.ServeHTTP(response, request)
+		if got := fmt.Sprint(response.Code, " ", response.Header().Get("Access-Control-Allow-Origin")); got != want {
+			t.Errorf("%s got %q, want %q", page, got, want)
+		}
+	}
+}
+
 // greet connects with a bare WebSocket, and returns its address on the listener.
 func greet(t *testing.T, l *websocket.Listener, url string, header http.Header) (*ws.Conn, transport.Addr) {
 	t.Helper()

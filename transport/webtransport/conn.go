@@ -71,13 +71,16 @@ func withPort(host string) string {
 	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443"))
 }
 
+// conn is read by one goroutine, and written by one.
 type conn struct {
 	session *wt.Session
 	close   func()
+	splitter
+	joiner
 }
 
-func newConn(session *wt.Session, closed func()) conn {
-	return conn{session, sync.OnceFunc(func() {
+func newConn(session *wt.Session, closed func()) *conn {
+	return &conn{session: session, close: sync.OnceFunc(func() {
 		select {
 		case <-session.Context().Done():
 		case <-time.After(flushTime):
@@ -87,17 +90,36 @@ func newConn(session *wt.Session, closed func()) conn {
 	})}
 }
 
-func (c conn) Receive([]byte) ([]byte, error) { return c.session.ReceiveDatagram(c.session.Context()) }
+func (c *conn) Receive([]byte) ([]byte, error) {
+	for {
+		data, err := c.session.ReceiveDatagram(c.session.Context())
+		if err != nil {
+			return nil, err
+		}
+		if whole, ok := c.join(data); ok {
+			return whole, nil
+		}
+	}
+}
 
-func (c conn) Send(data []byte) error {
+func (c *conn) Send(data []byte) error {
 	if len(data) > maxDatagram {
 		return transport.ErrDropped
 	}
-	err := c.session.SendDatagram(data)
+	// QUIC tells its limit only by refusing a datagram.
+	err := c.sendWithin(data, maxDatagram)
 	if _, tooLarge := errors.AsType[*quic.DatagramTooLargeError](err); tooLarge {
-		return transport.ErrDropped // as on any path with a small MTU, it is lost
+		return c.sendWithin(data, maxHalf) // if that fails too, the session is of no use
 	}
 	return err
 }
 
-func (c conn) Close() { c.close() }
+func (c *conn) sendWithin(data []byte, limit int) error {
+	first, second := c.split(data, limit)
+	if err := c.session.SendDatagram(first); err != nil || second == nil {
+		return err
+	}
+	return c.session.SendDatagram(second)
+}
+
+func (c *conn) Close() { c.close() }

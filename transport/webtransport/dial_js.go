@@ -22,35 +22,27 @@ var ignore = js.Global().Get("Boolean")
 
 type browserConn struct {
 	session, writer js.Value
+	datagrams       js.Value
 	inbox           *transport.Queue
 	closing         sync.Once
 	closed          bool
+	splitter
+	joiner
 }
 
 // Dial opens an https:// URL. With hashes, the server's certificate must have one of
 // these SHA-256 sums and need not be signed by anyone. The context bounds the opening
 // only. Dial waits for the browser, so it must not be called from one of its callbacks.
 func Dial(ctx context.Context, url string, hashes ...[]byte) (transport.Transport, error) {
-	constructor := js.Global().Get("WebTransport")
-	if !constructor.Truthy() {
+	if !js.Global().Get("WebTransport").Truthy() {
 		return nil, errors.New("webtransport: this browser lacks it, or the page is not on https or localhost")
 	}
-	options := map[string]any{"requireUnreliable": true, "congestionControl": "low-latency"}
-	var pins []any
-	for _, hash := range hashes {
-		pins = append(pins, map[string]any{"algorithm": "sha-256", "value": browser.Bytes(hash)})
-		options["serverCertificateHashes"] = pins
-	}
-	c := &browserConn{inbox: transport.NewQueue(inboxLimit)}
-	if err := browser.Try(func() { c.session = constructor.New(url, options) }); err != nil {
+	session, err := connect(ctx, url, hashes)
+	if err != nil {
 		return nil, err
 	}
-	c.session.Get("closed").Call("catch", ignore)
-	_, err := browser.Await(ctx, c.session.Get("ready"))
-	if err == nil {
-		err = browser.Try(c.start)
-	}
-	if err != nil {
+	c := &browserConn{session: session, inbox: transport.NewQueue(inboxLimit)}
+	if err := browser.Try(c.start); err != nil {
 		_ = c.Close()
 		return nil, err
 	}
@@ -59,6 +51,7 @@ func Dial(ctx context.Context, url string, hashes ...[]byte) (transport.Transpor
 
 func (c *browserConn) start() {
 	datagrams := c.session.Get("datagrams")
+	c.datagrams = datagrams
 	datagrams.Set("outgoingMaxAge", unsentMaxAge)
 	// The specification has renamed these, and browsers differ.
 	for _, name := range []string{"outgoingHighWaterMark", "outgoingMaxBufferedDatagrams"} {
@@ -92,11 +85,17 @@ func (c *browserConn) receive(reader js.Value) {
 			return
 		}
 		if data, ok := browser.Copy(buffer, result.Get("value")); ok {
-			_ = c.inbox.Push(transport.Addr{}, data) // a full inbox is loss
+			c.deliver(data)
 		}
 		reader.Call("read").Call("then", got, failed)
 	})
 	reader.Call("read").Call("then", got, failed)
+}
+
+func (c *browserConn) deliver(data []byte) {
+	if whole, ok := c.join(data); ok {
+		_ = c.inbox.Push(transport.Addr{}, whole) // a full inbox is loss
+	}
 }
 
 func (c *browserConn) Name() string { return name }
@@ -112,11 +111,24 @@ func (c *browserConn) Write(batch []transport.Datagram) (sent int, err error) {
 		case len(d.Data) > maxDatagram || room.Int() <= -unsentLimit:
 			err = transport.ErrDropped
 		default:
-			c.writer.Call("write", browser.Bytes(d.Data)).Call("catch", ignore)
+			c.send(d.Data)
 			sent++
 		}
 	}
 	return sent, err
+}
+
+// send keeps to maxDatagramSize, which may change. A browser drops what is larger with no error.
+func (c *browserConn) send(data []byte) {
+	limit := maxHalf
+	if size := c.datagrams.Get("maxDatagramSize"); size.Type() == js.TypeNumber {
+		limit = max(limit, size.Int())
+	}
+	first, second := c.split(data, limit)
+	c.writer.Call("write", browser.Bytes(first)).Call("catch", ignore)
+	if second != nil {
+		c.writer.Call("write", browser.Bytes(second)).Call("catch", ignore)
+	}
 }
 
 func (c *browserConn) Close() error {

@@ -81,6 +81,8 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Listener, error) {
 	}
 	secure = http3.ConfigureTLSConfig(secure)
 	l.server = &wt.Server{
+		// No stream is used, but Safari refuses a server whose settings lack these three limits.
+		Config:      &wt.Config{MaxIncomingStreams: 1, MaxIncomingUniStreams: 1, MaxIncomingData: 16 << 10},
 		CheckOrigin: func(*http.Request) bool { return true }, // upgrade does it, and counts
 		H3:          &http3.Server{Handler: http.HandlerFunc(l.upgrade), MaxHeaderBytes: 8 << 10},
 	}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
 	wt "github.com/quic-go/webtransport-go"
 
 	"github.com/tickwire/tickwire/internal/testenv"
@@ -173,6 +174,53 @@ func TestAHangupClosesTheSessionCleanly(t *testing.T) {
 		return clean == 5
 	})
 	testenv.Eventually(t, "the slots to be freed", func() bool { return l.Counters().Connections == 0 })
+}
+
+func TestSettingsHaveTheLimitsThatSafariWants(t *testing.T) {
+	l := listen(t, Config{})
+	secure := &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h3"}}
+	c, err := quic.DialAddr(t.Context(), fmt.Sprint("127.0.0.1:", l.Port()), secure, quicConfig())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = c.CloseWithError(0, "") }()
+	client := (&http3.Transport{EnableDatagrams: true}).NewClientConn(c)
+	select {
+	case <-client.ReceivedSettings():
+	case <-c.Context().Done():
+		t.Fatal(context.Cause(c.Context()))
+	}
+	for name, id := range map[string]uint64{
+		"WT_MAX_SESSIONS": 0x14e9cd29, "WT_INITIAL_MAX_DATA": 0x2b61, "WT_INITIAL_MAX_STREAMS_UNI": 0x2b64, "WT_INITIAL_MAX_STREAMS_BIDI": 0x2b65,
+	} {
+		if client.Settings().Other[id] == 0 {
+			t.Errorf("the settings lack %s", name)
+		}
+	}
+}
+
+func TestAFullDatagramCrossesTheNarrowestPath(t *testing.T) {
+	l := listen(t, Config{})
+	narrow := quicConfig()
+	narrow.InitialPacketSize, narrow.DisablePathMTUDiscovery = 1200, true
+	dialer := &wt.Transport{QUICConfig: narrow, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	_, session, err := dialer.Dial(t.Context(), l.Endpoint("127.0.0.1").Address, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client := newConn(session, func() {})
+	defer client.Close()
+	full := bytes.Repeat([]byte("abcde"), maxDatagram/5)
+	if session.SendDatagram(full) == nil {
+		t.Fatal("the path is not narrow")
+	}
+	if err := client.Send(full); err != nil {
+		t.Fatal(err)
+	}
+	batch := transport.NewBatch(1)
+	if _, err := l.Read(batch); err != nil || !bytes.Equal(batch[0].Data, full) {
+		t.Errorf("got %d bytes and %v", len(batch[0].Data), err)
+	}
 }
 
 func TestADatagramTooLargeForQUICIsCounted(t *testing.T) {

@@ -37,6 +37,7 @@ var quiet = slog.New(slog.DiscardHandler)
 type rig struct {
 	*host.Server
 	t                    *testing.T
+	quic                 *webtransport.Listener
 	joins, leaves, backs atomic.Int32
 }
 
@@ -60,6 +61,7 @@ func newRig(t *testing.T, game *page.Page, quic webtransport.Config, config host
 	if err != nil {
 		t.Fatal(err)
 	}
+	r.quic = listener
 	config.Transports, config.Log = []transport.Transport{listener}, quiet
 	if r.Server, err = host.Listen(t.Context(), "localhost:0", config); err != nil {
 		t.Fatal(err)
@@ -115,8 +117,7 @@ func stepRight(tab *chromium.Tab) step {
 	return chromium.Eval[step](tab, `step`)
 }
 
-func TestInChromium(t *testing.T) {
-	tab := chromium.Launch(t, chromium.Options{Throttle: true})
+func buildPage(t *testing.T) *page.Page {
 	testenv.DependOnSource(t)
 	game := page.New(t.Context(), page.Config{Package: site.Package, Files: site.Files(), Log: quiet})
 	size, err := game.Size(t.Context())
@@ -124,6 +125,13 @@ func TestInChromium(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Logf("the program is %d bytes, gzipped", size)
+	return game
+}
+
+func TestInChromium(t *testing.T) {
+	t.Parallel()
+	tab := chromium.Launch(t, chromium.Options{Throttle: true})
+	game := buildPage(t)
 
 	silent, err := net.ListenPacket("udp", "127.0.0.1:0")
 	if err != nil {
