@@ -77,7 +77,9 @@ type Client struct {
 	joining   interface{ accept([]byte) error }
 	calls     []call
 	lastCall  uint64
-	effects   effectQueue
+
+	effects          effectQueue
+	predictedEffects effectMatcher
 
 	noPrediction, noInterpolation bool
 	onCorrection                  []func(Correction)

@@ -76,7 +76,9 @@ func (t *clientTable[T]) end(r *replica[T]) {
 func (t *clientTable[T]) act(id ID) *replica[T] {
 	r := t.replica(id)
 	if !r.predicted {
-		r.predicted, r.switched, r.wasAlive, r.adopted, r.hiddenUntil = true, r.shown, false, false, 0
+		r.predicted = true
+		r.wasAlive, r.adopted = false, false
+		r.hiddenUntil, r.coastsUntil = 0, 0
 		t.actors = append(t.actors, r)
 	}
 	r.alive = true
@@ -103,6 +105,7 @@ func (t *clientTable[T]) spawn(s *Step, state *T) ID {
 	t.codec.Copy(&r.storage, &t.scratch)
 	r.value = r.storage
 	t.codec.Copy(&r.previous, &t.scratch)
+	t.codec.Copy(&r.start, &t.scratch)
 	t.scratch = *new(T)
 	return id
 }
@@ -116,8 +119,10 @@ func (t *clientTable[T]) despawn(id ID) {
 func (t *clientTable[T]) rewind() {
 	for _, r := range t.actors {
 		t.codec.Copy(&r.was, &r.value)
+		t.codec.Copy(&r.wasPrevious, &r.previous)
 		r.wasMeta, r.wasAlive = r.meta, r.alive
-		r.alive, r.adopted, r.wrong = false, false, nil
+		r.start, r.wasStart = r.wasStart, r.start
+		r.alive, r.adopted = false, false
 	}
 }
 
@@ -132,11 +137,7 @@ func (t *clientTable[T]) adopt(wireID snapshot.ID, row wire.Row, meta snapshot.M
 	t.codec.Unpack(&r.storage, row)
 	r.value = r.storage
 	t.codec.Copy(&r.previous, &r.value)
-	if r.past != nil && r.wasAlive {
-		if then := &r.past[c.settled%pastTicks]; then.tick == c.settled && t.codec.Differs(&then.value, &r.value) {
-			r.wrong = t.codec.Diff(&then.value, &r.value, false)
-		}
-	}
+	t.codec.Copy(&r.start, &r.value)
 }
 
 // dropUnadopted stops predicting what the server's state does not hold, except for
@@ -148,10 +149,14 @@ func (t *clientTable[T]) dropUnadopted() {
 			return false
 		}
 		r.predicted = false
-		if _, _, _, exists := c.receiver.At(r.wireID, c.settled); exists {
-			r.switched = r.wasAlive
-		} else {
+		if r.wireID == 0 {
+			r.wireID = t.findSpawn(r.id)
+		}
+		if _, _, _, exists := c.receiver.At(r.wireID, c.settled); !exists || !r.wasAlive {
 			r.hiddenUntil = c.settled
+			r.source = fromTimeline
+		} else {
+			r.lastTick, r.coastsUntil = c.tick, c.settled+1
 		}
 		if r.wireID == 0 && !c.noPrediction && !slices.Contains(c.ended, shortOrigin(r.meta.Origin)) {
 			t.rejected = append(t.rejected, r.id)
@@ -162,22 +167,39 @@ func (t *clientTable[T]) dropUnadopted() {
 	slices.SortFunc(t.actors, func(a, b *replica[T]) int { return cmp.Compare(a.rank(), b.rank()) })
 }
 
+// findSpawn returns the server's id for a predicted spawn that changed hands before any
+// snapshot had it, or zero.
+func (t *clientTable[T]) findSpawn(spawn ID) (found snapshot.ID) {
+	t.client.eachLatest(t.wireType, func(id ID, wireID snapshot.ID, _ wire.Row) bool {
+		if id == spawn {
+			found = wireID
+		}
+		return found == 0
+	})
+	return found
+}
+
 // easeErrors compares the prediction after a replay with what it was before.
 func (t *clientTable[T]) easeErrors() (corrected bool) {
 	c := t.client
 	for _, r := range t.actors {
 		switch {
-		case !r.alive || !r.wasAlive:
+		case !r.alive || !r.wasAlive || r.source != fromPrediction && r.shown:
 		case c.unsettled || r.meta.Epoch != r.wasMeta.Epoch:
 			r.stopEasing()
 			r.changed = true
-		case t.codec.Differs(&r.was, &r.value):
+		case !t.codec.Differs(&r.was, &r.value):
+		case c.changingHands(&r.wasMeta, &r.meta):
+			t.easeReplay(r)
+			r.changed = true
+		default:
 			if r.smoother == nil {
 				r.smoother = predict.NewSmoother(predict.Tagged(t.codec), *c.config.Ease)
 			}
 			r.smoother.Correct(c.now, &r.was, &r.value)
+			r.changed = true
 			// A frozen entity follows the server by design.
-			if r.changed = true; !r.meta.Frozen && !r.wasMeta.Frozen {
+			if !r.meta.Frozen && !r.wasMeta.Frozen && t.mispredicted(r) {
 				corrected = true
 				t.explain(r)
 			}
@@ -186,15 +208,41 @@ func (t *clientTable[T]) easeErrors() (corrected bool) {
 	return corrected
 }
 
+// mispredicted reports whether a replay changed any field that the prediction answers for.
+func (t *clientTable[T]) mispredicted(r *replica[T]) bool {
+	t.ruled.reset(t.codec.Schema())
+	t.ruled.add(t.pack(&r.wasStart, &r.was))
+	t.ruled.add(t.pack(&r.start, &r.value))
+	return t.codec.Differs(t.withNews(&r.was, &r.value), &r.value)
+}
+
+// withNews returns a predicted state with the true one's fields, except for those in t.ruled.
+func (t *clientTable[T]) withNews(predicted, truth *T) *T {
+	t.ruled.copyOthers(t.pack(predicted, truth))
+	t.codec.Unpack(&t.scratch, t.rows[0])
+	return &t.scratch
+}
+
+func (t *clientTable[T]) pack(a, b *T) (_, _ wire.Row) {
+	t.codec.Pack(&t.rows[0], a)
+	t.codec.Pack(&t.rows[1], b)
+	return t.rows[0], t.rows[1]
+}
+
 func (t *clientTable[T]) explain(r *replica[T]) {
 	c := t.client
 	if !c.explaining() {
 		return
 	}
-	fields := r.wrong
+	var fields []wire.Difference
+	if r.past != nil && r.adopted {
+		if then := &r.past[c.settled%pastTicks]; then.tick == c.settled {
+			fields = t.codec.Diff(t.withNews(&then.value, &r.start), &r.start, false)
+		}
+	}
 	if fields == nil {
-		// The snapshot's tick was predicted rightly, and news of others changed what follows.
-		fields = t.codec.Diff(&r.was, &r.value, false)
+		// The snapshot's tick was predicted rightly, and news changed what follows.
+		fields = t.codec.Diff(t.withNews(&r.was, &r.value), &r.value, false)
 	}
 	missed := c.missedAt != 0 && c.settled <= c.missedAt+2*c.pace.snapshotEvery
 	c.corrections = append(c.corrections, Correction{c.settled, r.id, t.decl.name, fields, missed})

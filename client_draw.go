@@ -2,20 +2,11 @@ package tickwire
 
 import (
 	"slices"
-	"time"
 
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/predict"
 )
 
 // This file is a clientTable's part in drawing.
-
-// handoverEase hides the gap between the predicted and the interpolated moment when
-// control changes. It takes at least twice that gap, so a moving entity keeps half its speed.
-func (c *Client) handoverEase() predict.Ease {
-	gap := time.Duration((c.position - c.drawnTick) * float64(c.interval()))
-	return predict.Ease{Time: min(max(2*gap, 600*time.Millisecond), 3*time.Second)}
-}
 
 func (t *clientTable[T]) render(yield func(ID, T) bool) {
 	for _, r := range t.listed {
@@ -27,30 +18,57 @@ func (t *clientTable[T]) render(yield func(ID, T) bool) {
 
 // draw returns an entity as it looks on this frame.
 func (t *clientTable[T]) draw(r *replica[T]) *T {
-	c := t.client
-	if r.drawnFrame == c.frame {
-		return &r.drawn
-	}
-	r.drawnFrame = c.frame
-	if r.predicted {
-		t.drawPredicted(&r.drawn, r)
-	} else if !t.drawOwnWritten(r) {
-		meta, ok := t.drawInterpolated(&r.drawn, r)
-		if !ok {
-			return &r.drawn
-		}
-		r.meta = meta
-	}
-	if r.handover != nil {
-		r.handover.Apply(c.now, &r.drawn)
+	if r.drawnFrame != t.client.frame {
+		t.followSource(r)
+		t.redraw(r)
+		r.drawnFrame = t.client.frame
 	}
 	return &r.drawn
 }
 
-func (t *clientTable[T]) drawPredicted(dst *T, r *replica[T]) {
+// redraw sets r.drawn from the entity's source, unless that does not have it.
+func (t *clientTable[T]) redraw(r *replica[T]) bool {
+	meta, ok := r.meta, true
+	switch r.source {
+	case fromTimeline:
+		meta, ok = t.drawInterpolated(&r.drawn, r)
+	case fromPrediction:
+		t.drawPredicted(&r.drawn, r, &r.previous, &r.value)
+	case fromCoasting:
+		t.drawCoasting(r)
+	case fromOwner:
+		ok = t.drawOwnWritten(r)
+		meta = r.meta
+	case fromArriving:
+		meta, ok = t.drawArriving(r)
+	}
+	if !ok {
+		return false
+	}
+	if !r.predicted {
+		r.meta = meta
+	}
+	if t.decl.ownerWritten && r.source == fromTimeline && PeerID(meta.Owner) == t.client.id {
+		// It is already lost, and Mine must not offer what Write would refuse.
+		_, latest, _ := t.ownedLatest(r)
+		r.meta.Owner = latest.Owner
+	}
+	if r.handover != nil {
+		// A teleport ends the ease, and so does a write, which starts from what was drawn.
+		if meta.Epoch != r.drawnEpoch || r.written {
+			r.handover.Clear()
+		}
+		r.handover.Apply(t.client.now, &r.drawn)
+	}
+	r.drawnEpoch = meta.Epoch
+	return true
+}
+
+// drawPredicted draws the moment between two predicted ticks, with corrections eased.
+func (t *clientTable[T]) drawPredicted(dst *T, r *replica[T], previous, value *T) {
 	// Blending backwards takes the fields that do not blend from the newer tick.
 	const almostAll = 1 - 1e-9
-	t.codec.Blend(dst, &r.value, &r.previous, min(1-t.client.fraction(), almostAll))
+	t.codec.Blend(dst, value, previous, min(1-t.client.fraction(), almostAll))
 	if r.smoother != nil {
 		r.smoother.Apply(t.client.now, dst)
 	}
@@ -74,6 +92,9 @@ func (t *clientTable[T]) reach(change snapshot.Change) {
 	if change.Kind == snapshot.Despawned && r.shown && r.drawnFrame+1 != t.client.frame {
 		t.codec.Unpack(&r.drawn, change.Row)
 	}
+	if change.Kind == snapshot.Despawned {
+		r.source, r.coastsUntil = fromTimeline, 0
+	}
 	r.changed = change.Kind == snapshot.Changed
 	t.refresh(r)
 }
@@ -90,7 +111,7 @@ func (t *clientTable[T]) present() {
 		}
 		t.refresh(r)
 	}
-	t.retired = slices.DeleteFunc(t.retired, func(r *replica[T]) bool { return r.hiddenUntil == 0 })
+	t.retired = slices.DeleteFunc(t.retired, func(r *replica[T]) bool { return r.hiddenUntil == 0 && r.source != fromCoasting })
 	for _, id := range t.rejected {
 		for _, handle := range t.onReject {
 			handle(id)
@@ -103,13 +124,13 @@ func (t *clientTable[T]) present() {
 
 // refresh brings an entity's presence up to date, and tells the game.
 func (t *clientTable[T]) refresh(r *replica[T]) {
+	if r.hiddenUntil == 0 && (r.predicted || r.onTimeline || r.coastsUntil != 0) {
+		t.followSource(r)
+	}
 	show := r.alive
 	if !r.predicted {
-		show = r.onTimeline && r.hiddenUntil == 0
+		show = (r.onTimeline || r.source == fromCoasting) && r.hiddenUntil == 0
 		t.untidy = t.untidy || !show
-	}
-	if r.switched && show && r.shown {
-		t.handOver(r)
 	}
 	handlers := t.onChange
 	switch {
@@ -120,27 +141,8 @@ func (t *clientTable[T]) refresh(r *replica[T]) {
 	case !show || !r.changed:
 		handlers = nil
 	}
-	r.shown, r.changed, r.switched = show, false, false
+	r.shown, r.changed = show, false
 	for _, handle := range handlers {
 		handle(r.id, *t.draw(r))
-	}
-}
-
-// handOver eases an entity from the moment at which it was drawn to the other one.
-func (t *clientTable[T]) handOver(r *replica[T]) {
-	interpolated, predicted := &t.scratch, &r.was
-	meta, ok := t.drawInterpolated(interpolated, r)
-	if !ok || meta.Epoch != r.meta.Epoch {
-		return
-	}
-	t.drawPredicted(predicted, r)
-	if r.handover == nil {
-		r.handover = predict.NewSmoother(predict.Tagged(t.codec), predict.Ease{})
-	}
-	r.handover.SetEase(t.client.handoverEase())
-	if r.drawnFrame = 0; r.predicted {
-		r.handover.Correct(t.client.now, interpolated, predicted)
-	} else {
-		r.handover.Correct(t.client.now, predicted, interpolated)
 	}
 }

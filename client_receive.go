@@ -75,7 +75,7 @@ func (c *Client) closeVisit() {
 		c.deliverMessages()
 	}
 	c.failCalls(ErrTransferred)
-	c.effects.waiting, c.effects.predicted = nil, nil
+	c.dropEffects()
 	for _, table := range c.allTables {
 		table.clear()
 	}
@@ -184,11 +184,7 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	case d == nil:
 		return errMalformed
 	case d.kind == kindEffect:
-		near := c.receiver.Newest()
-		if c.pace.ready() {
-			near = uint64(c.pace.timeline.Position(c.ServerClock()))
-		}
-		return c.effects.receive(d, near, body, &c.reader)
+		return c.takeEffect(d, body)
 	case d.kind == kindRequest, d.kind == kindCommand && d.toClients:
 		return part[clientInbox](&c.slots, d).receive(&c.reader)
 	}

@@ -61,6 +61,8 @@ type clientTable[T any] struct {
 	blender        blender[T]
 	scratch, empty T
 	stepEpoch      uint8
+	ruled          ruledFields
+	rows           [2]wire.Row
 }
 
 // replica is a client's copy of one entity.
@@ -73,9 +75,13 @@ type replica[T any] struct {
 	onTimeline, shown, changed bool
 	drawn                      T
 	drawnFrame                 uint64
-	// switched marks a change between predicted and interpolated, which handover eases.
-	switched bool
+	drawnEpoch                 uint8
+	source                     drawSource
+	// handover eases a change of hands.
 	handover *predict.Smoother[T]
+	// Once prediction has ended, lastTick is that of value, and coastsUntil the moment by
+	// which the timeline should have caught up.
+	lastTick, coastsUntil uint64
 	// hiddenUntil keeps an entity that ended while predicted from showing again as the
 	// drawn moment goes through its past.
 	hiddenUntil uint64
@@ -92,17 +98,18 @@ type actor[T any] struct {
 	value, previous T
 	// storage holds the slices that the library writes into. A rule may point value's at
 	// those of anything else, such as the map.
-	storage      T
+	storage T
+	// start is the state that the rules last began from: the server's, or a spawn's.
+	start        T
 	alive        bool
 	born, bornIn uint64
 	smoother     *predict.Smoother[T]
 	past         []pastState[T] // only while someone watches corrections
 
 	// Set during a reconciliation.
-	adopted, wasAlive bool
-	was               T
-	wasMeta           snapshot.Meta
-	wrong             []wire.Difference
+	adopted, wasAlive          bool
+	was, wasPrevious, wasStart T
+	wasMeta                    snapshot.Meta
 }
 
 type pastState[T any] struct {
@@ -133,6 +140,7 @@ func (t *clientTable[T]) bind(wireType int) { t.wireType = wireType }
 func (t *clientTable[T]) clear() {
 	for _, r := range t.listed {
 		r.predicted, r.onTimeline = false, false
+		r.source, r.coastsUntil = fromTimeline, 0
 		t.refresh(r)
 	}
 	clear(t.byID)
@@ -151,7 +159,9 @@ func (t *clientTable[T]) replica(id ID) *replica[T] {
 	} else {
 		r = new(replica[T])
 	}
-	r.id, r.wireID, r.drawnFrame, r.switched, r.changed = id, 0, 0, false, false
+	r.id, r.wireID = id, 0
+	r.drawnFrame, r.changed = 0, false
+	r.source, r.coastsUntil = fromTimeline, 0
 	r.stopEasing()
 	t.byID[id], t.listed = r, append(t.listed, r)
 	return r

@@ -68,6 +68,7 @@ func (t *clientTable[T]) write(id ID, state *T) bool {
 	// The unrounded value is kept, so that steps smaller than the tag's still add up.
 	t.client.stats.Clamped += uint64(t.codec.Clamp(&r.value))
 	r.written, r.drawnFrame = true, 0
+	t.draw(r) // a handover starts from here
 	if !slices.Contains(t.writing, r) {
 		t.writing = append(t.writing, r)
 	}

@@ -100,7 +100,7 @@ func (c *connection) takeMessage(id int, body []byte) (free bool) {
 	default:
 		c.room.observer.noteCommand(c.peer, d, body, "")
 		c.room.queue.add(happenedMessage, c.stay, uint64(d.index), body)
-		return d.ownerWritten && len(body) <= maxEffectBytes
+		return d.ownerWritten && len(body) <= maxFreeWriteBytes
 	}
 	return false
 }
@@ -138,3 +138,6 @@ func (c *connection) withinRate(d *declaration) bool {
 	}
 	return allowed
 }
+
+// maxFreeWriteBytes is the largest write that is not charged to the rate of commands.
+const maxFreeWriteBytes = 8 << 10
