@@ -13,7 +13,7 @@ import (
 // A client whose downlink still works has no other way to know.
 const unheardAfter = 600 * time.Millisecond
 
-// Unverified, beside the player or spectator role, marks a token whose holder proved
+// Unverified marks a player's or spectator's token whose holder proved
 // nothing. It takes over no session and opens no private room, and no room sees the mark.
 const Unverified token.Role = 1 << 7
 

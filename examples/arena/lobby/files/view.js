@@ -47,12 +47,17 @@ function remark(match, me) {
   return `No rating changed, since ${absent.join(" and ")} never arrived.`;
 }
 
-const secondsUntil = (time) => Math.max(Math.ceil((Date.parse(time) - Date.now()) / 1000), 0);
+const secondsUntil = (time) => Math.max(Math.ceil((time - Date.now()) / 1000), 0);
+
+// The time to arrive runs from when the page hears of the match, since its clock may be wrong.
+let arrival = {};
 
 export function showCountdowns({ match, queue_after: queueAfter }) {
-  $("arrival").textContent = match?.arrive_by
-    ? `Waiting ${secondsUntil(match.arrive_by)} s for everyone to arrive. If someone does not, your rating stays as it is.` : "";
-  const wait = queueAfter ? secondsUntil(queueAfter) : 0;
+  if (match?.arrive_by && arrival.id !== match.id) {
+    arrival = { id: match.id, by: Date.now() + Date.parse(match.arrive_by) - Date.parse(match.opened) };
+  }
+  $("arrival").textContent = match?.arrive_by ? `Waiting ${secondsUntil(arrival.by)} s for everyone to arrive. Your rating is safe until then.` : "";
+  const wait = queueAfter ? secondsUntil(Date.parse(queueAfter)) : 0;
   Object.assign($("quick"), { disabled: wait > 0, textContent: wait > 0 ? `Quick match in ${wait} s` : "Quick match" });
 }
 
