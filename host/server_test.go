@@ -115,7 +115,7 @@ func TestBadConfigsNameTheirCauseAndFreeThePort(t *testing.T) {
 		cfg  host.Config
 	}{
 		"HOST:PORT":    {"7777", host.Config{}},
-		"in use":       {busy.Addr(), host.Config{}},
+		"bind: ":       {busy.Addr(), host.Config{}},
 		"no-such.keys": {"localhost:0", host.Config{KeyFile: "no-such.keys"}},
 		"keygen":       {"localhost:0", host.Config{Keys: token.Keys{}}},
 		"port":         {"localhost:0", host.Config{Advertise: []string{"example.test"}}},

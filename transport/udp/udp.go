@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"sync/atomic"
 
 	"github.com/tickwire/tickwire/transport"
 )
@@ -30,6 +31,9 @@ type Conn struct {
 	conn   net.PacketConn
 	single addrPortConn
 	batch  batcher
+	// whole holds any datagram, since Windows fails a read that would cut one short.
+	whole  []byte
+	closed atomic.Bool
 }
 
 // Wrap makes a transport of any unconnected packet socket whose addresses are IP
@@ -38,6 +42,9 @@ func Wrap(conn net.PacketConn) *Conn {
 	c := &Conn{conn: conn, single: anyConn{conn}}
 	if socket, ok := conn.(*net.UDPConn); ok {
 		c.single, c.batch = socket, newBatcher(socket)
+	}
+	if c.batch == nil {
+		c.whole = make([]byte, 1<<16)
 	}
 	return c
 }
@@ -71,11 +78,11 @@ func (c *Conn) Read(batch []transport.Datagram) (int, error) {
 		return c.batch.read(batch)
 	}
 	buffer := batch[0].Data[:cap(batch[0].Data)]
-	n, from, err := c.single.ReadFromUDPAddrPort(buffer)
+	n, from, err := c.single.ReadFromUDPAddrPort(c.whole)
 	if err != nil {
 		return 0, err
 	}
-	batch[0] = transport.Datagram{Addr: transport.IPAddr(from), Data: buffer[:n]}
+	batch[0] = transport.Datagram{Addr: transport.IPAddr(from), Data: buffer[:copy(buffer, c.whole[:n])]}
 	return 1, nil
 }
 
@@ -83,6 +90,9 @@ func (c *Conn) Read(batch []transport.Datagram) (int, error) {
 func (c *Conn) Write(batch []transport.Datagram) (sent int, first error) {
 	if c.batch != nil {
 		return c.batch.write(batch)
+	}
+	if c.closed.Load() { // Windows would complain of a bad address first
+		return 0, transport.ErrClosed
 	}
 	for _, d := range batch {
 		switch _, err := c.single.WriteToUDPAddrPort(d.Data, d.Addr.AddrPort()); {
@@ -99,6 +109,7 @@ func (c *Conn) Write(batch []transport.Datagram) (sent int, first error) {
 
 // Close implements transport.Transport.
 func (c *Conn) Close() error {
+	c.closed.Store(true)
 	if err := c.conn.Close(); !errors.Is(err, net.ErrClosed) {
 		return err
 	}
