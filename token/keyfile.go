@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ type Keys []Key
 
 // LoadKeys reads a key file. It returns at least one key, or an error.
 func LoadKeys(path string) (Keys, error) {
-	file, err := os.Open(path)
+	file, err := private.Open(path)
 	if err != nil {
 		return nil, err
 	}

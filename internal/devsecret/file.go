@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/tickwire/tickwire/internal/private"
+	"github.com/tickwire/tickwire/internal/text"
 )
 
 // minLength is that of rand.Text, which holds 128 bits.
@@ -48,28 +49,23 @@ func read(path string) (string, error) {
 	if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
 		return "", fmt.Errorf("other users can open %s; delete it to get a new secret", path)
 	}
-	text, err := os.ReadFile(path)
+	saved, err := text.ReadFile(path)
 	if err != nil {
 		return "", err
 	}
-	secret := strings.TrimSpace(string(text))
+	secret := strings.TrimSpace(string(saved))
 	if len(secret) < minLength {
 		return "", fmt.Errorf("%s is too short to be a secret; delete it to get a new one", path)
 	}
 	return secret, nil
 }
 
-// create links a whole file into place, so that programs that start together agree.
+// create leaves a file that has just appeared, so that programs that start together agree.
 func create(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft := path + "." + rand.Text()
-	defer os.Remove(draft)
-	if err := private.WriteFile(draft, []byte(rand.Text()+"\n")); err != nil {
-		return err
-	}
-	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {
+	if err := private.WriteNew(path, []byte(rand.Text()+"\n")); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil

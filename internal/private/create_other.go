@@ -50,3 +50,5 @@ func copyOwner(file *os.File, old os.FileInfo) error {
 	}
 	return nil
 }
+
+func open(path string) (*os.File, error) { return os.Open(path) }

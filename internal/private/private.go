@@ -15,6 +15,9 @@ import (
 // writing. If the file exists, the error matches fs.ErrExist.
 func Create(path string) (*os.File, error) { return create(path) }
 
+// Open opens a file for reading, even while another process is putting it in place.
+func Open(path string) (*os.File, error) { return open(path) }
+
 // WriteFile puts data at path in one step, in a file that only this user can read,
 // whoever could read the file that was there.
 func WriteFile(path string, data []byte) error { return save(path, data, createFresh, os.Rename) }
@@ -46,8 +49,8 @@ func Update(path string, data []byte) error {
 
 func createFresh(name, _ string) (*os.File, error) { return create(name) }
 
-// save writes a file that open makes beside path, and then has place move it there.
-func save(path string, data []byte, open func(name, path string) (*os.File, error), place func(name, path string) error) error {
+// save writes a file that start makes beside path, and then has place move it there.
+func save(path string, data []byte, start func(name, path string) (*os.File, error), place func(name, path string) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0o600) // a pipe or a device keeps nothing
 	}
@@ -56,7 +59,7 @@ func save(path string, data []byte, open func(name, path string) (*os.File, erro
 	}
 	name := filepath.Join(filepath.Dir(path), "."+rand.Text()+".tmp")
 	defer os.Remove(name)
-	file, err := open(name, path)
+	file, err := start(name, path)
 	if err == nil {
 		_, err = file.Write(data)
 		err = errors.Join(err, file.Sync(), file.Close())

@@ -11,11 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/tickwire/tickwire/internal/private"
 )
 
 const (
@@ -105,7 +106,7 @@ func ReadFile(path string) ([]byte, error) {
 }
 
 func readWhole(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := private.Open(path)
 	if err != nil {
 		return nil, err
 	}
