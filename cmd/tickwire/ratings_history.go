@@ -19,9 +19,13 @@ type pastMatch struct {
 type history struct {
 	dates   table.Dates
 	matches int
-	entries []historyEntry
-	runs    []dateRun
+	// pages hold the entries. One slice would take several times the memory as it grew.
+	pages [][]historyEntry
+	runs  []dateRun
 }
+
+// pageEntries is how many entries fill a page. No match is split between two.
+const pageEntries = 1 << 16
 
 // historyEntry is a player's number, above three flags. The limit on a file's size keeps
 // the number in range.
@@ -34,28 +38,35 @@ const (
 	entryFlagBits = iota
 )
 
-// dateRun is the entries of neighbouring rows that have one date.
+// dateRun is the entries of neighbouring rows that have one date, in one page.
 type dateRun struct {
-	date     table.Date
-	from, to uint32
+	date           table.Date
+	page, from, to uint32
 }
 
 func (h *history) add(m pastMatch) {
-	if len(h.runs) == 0 || h.runs[len(h.runs)-1].date != m.date {
-		h.runs = append(h.runs, dateRun{date: m.date, from: uint32(len(h.entries))})
+	size := len(m.sides[0]) + len(m.sides[1])
+	if len(h.pages) == 0 || len(h.pages[len(h.pages)-1])+size > pageEntries {
+		h.pages = append(h.pages, make([]historyEntry, 0, pageEntries))
 	}
-	first := len(h.entries)
+	page := len(h.pages) - 1
+	entries := h.pages[page]
+	first := len(entries)
+	if first == 0 || h.runs[len(h.runs)-1].date != m.date {
+		h.runs = append(h.runs, dateRun{date: m.date, page: uint32(page), from: uint32(first)})
+	}
 	for i, side := range m.sides {
 		flags := historyEntry(i) * entrySecondSide
 		if m.scores[i] > m.scores[1-i] {
 			flags |= entryWon
 		}
 		for _, player := range side {
-			h.entries = append(h.entries, historyEntry(player)<<entryFlagBits|flags)
+			entries = append(entries, historyEntry(player)<<entryFlagBits|flags)
 		}
 	}
-	h.entries[first] |= entryOpensMatch
-	h.runs[len(h.runs)-1].to = uint32(len(h.entries))
+	entries[first] |= entryOpensMatch
+	h.pages[page] = entries
+	h.runs[len(h.runs)-1].to = uint32(len(entries))
 	h.matches++
 }
 
@@ -77,7 +88,7 @@ func (h *history) oldestFirst() iter.Seq2[time.Time, pastMatch] {
 			if h.dates.Column >= 0 {
 				at = h.dates.Time(run.date)
 			}
-			entries := h.entries[run.from:run.to]
+			entries := h.pages[run.page][run.from:run.to]
 			for i, entry := range inOrder(entries) {
 				if entry&entryOpensMatch == 0 {
 					continue
