@@ -86,14 +86,14 @@ func runRatings(ctx context.Context, in *invocation) error {
 	if *top < 0 {
 		return usagef("--top cannot be negative")
 	}
-	results, err := loadResults(args[0], columns, *scoreFrom != "")
+	results, err := loadResults(ctx, args[0], columns, *scoreFrom != "")
 	if err != nil {
 		return err
 	}
 	for _, note := range results.notes {
 		in.log.Warn(note)
 	}
-	report, err := ratePast(system, results, from)
+	report, err := ratePast(ctx, system, results, from)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func runRatings(ctx context.Context, in *invocation) error {
 	return printRatings(in, report, len(results.names))
 }
 
-func loadResults(path string, columns *resultColumns, needDates bool) (results *pastResults, err error) {
+func loadResults(ctx context.Context, path string, columns *resultColumns, needDates bool) (results *pastResults, err error) {
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -120,18 +120,22 @@ func loadResults(path string, columns *resultColumns, needDates bool) (results *
 		}
 		defer file.Close()
 	}
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
 	if results, err = readResults(file, columns, needDates); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, cmp.Or(context.Cause(ctx), err))
 	}
 	return results, nil
 }
 
 // ratePast predicts each match before it learns from it.
-func ratePast(system rating.System, results *pastResults, scoreFrom time.Time) (ratingsReport, error) {
+func ratePast(ctx context.Context, system rating.System, results *pastResults, scoreFrom time.Time) (ratingsReport, error) {
 	report := ratingsReport{Matches: results.history.matches}
 	ratings := make([]rating.Rating, len(results.names))
 	var loss float64
 	for at, m := range results.history.oldestFirst() {
+		if ctx.Err() != nil {
+			return report, context.Cause(ctx)
+		}
 		teams := make([]rating.Team, len(m.sides))
 		for i, side := range m.sides {
 			teams[i].Score = m.scores[i]

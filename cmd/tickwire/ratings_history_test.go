@@ -1,7 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -49,5 +52,18 @@ func TestALongHistoryKeepsItsOrderInLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if each := (after.TotalAlloc - before.TotalAlloc) / (10 * matches); each > 12 {
 		t.Errorf("a match of two players allocates %d bytes, want 8", each)
+	}
+}
+
+func TestRatingsStopsWhenInterrupted(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "results.csv")
+	if err := os.WriteFile(file, []byte("winner,loser\nred,blue\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	var stdout, stderr strings.Builder
+	if status := run(ctx, []string{"ratings", file}, &stdout, &stderr); status != exitFailure || stdout.Len() > 0 {
+		t.Errorf("status %d: %s%s", status, &stdout, &stderr)
 	}
 }
