@@ -78,14 +78,11 @@ func TestAnOwnerGetsOneWriteATick(t *testing.T) {
 	id, start := hands.SpawnFor(p.peer(), 0), m.room.Tick()
 	m.Run(100 * ms)
 	for step := range uint64(100) {
-		must(t, tickwire.ForgeMessage(p.Client, "hand", func(w *wire.Writer) {
-			w.WriteUvarint(uint64(id))
-			w.WriteBits(start+step, 16)
-			w.WriteBits(0, 8)
-			w.WriteBits(step+1, 16)
-		}))
+		must(t, tickwire.ForgeWrite(p.Client, "hand", id, step+1, func(w *wire.Writer) { w.WriteBits(step+1, 16) }))
+		must(t, g.notes.Send(p.Client, note{}))
 	}
 	m.Run(200 * ms)
+	atLeast(t, "steps taken", *hands.Get(m.room, id), 1)
 	atMost(t, "steps taken", uint64(*hands.Get(m.room, id)), m.room.Tick()-start)
 }
 

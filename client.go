@@ -92,6 +92,8 @@ type Client struct {
 
 	// Scratch space.
 	outgoing        wire.Writer
+	written         wire.Writer // for a write, which may go ahead of what is in outgoing
+	verdict         verdict
 	reader          wire.Reader
 	message, packet []byte
 }
@@ -109,6 +111,7 @@ type visit struct {
 	pace                       pacing
 	prediction
 	uplink    uplink
+	writes    writeOrder
 	drawnTick float64
 	claimant  *claimant // nil unless a debugger is asking
 }

@@ -15,6 +15,9 @@ const clientLinger = time.Second
 //
 // In a browser and in package sim it returns at once, and waits in the background.
 func (c *Client) Close() {
+	if c.err == nil {
+		_ = c.flushWrites(channelOrdered) // nothing else can be done about a full queue
+	}
 	c.send()
 	why := drive.Goodbye{Reason: drive.Left}
 	line, patient := c.line.(drive.Lingerer)

@@ -185,7 +185,7 @@ func (c *Client) takeMessage(id int, body []byte) error {
 		return errMalformed
 	case d.kind == kindEffect:
 		return c.takeEffect(d, body)
-	case d.kind == kindRequest, d.kind == kindCommand && d.toClients:
+	case d.ownerWritten, d.kind == kindRequest, d.kind == kindCommand && d.toClients:
 		return part[clientInbox](&c.slots, d).receive(&c.reader)
 	}
 	return errMalformed

@@ -30,11 +30,19 @@ func (c *Client) sendMessage(d *declaration, body []byte) error {
 		return ErrNotConnected
 	case !c.table.has(d):
 		return ErrUnsupported
-	case !d.ownerWritten && c.Roles()&d.roles == 0:
+	case c.Roles()&d.roles == 0:
 		// The server would drop it without a reply, and count it towards a kick.
 		return fmt.Errorf("%w: it needs one of the roles %v, and this client has %v", ErrForbidden, d.roles, c.Roles())
 	}
-	err := postMessage(c.link, d.channel, c.table.messageID(d), body, &c.message)
+	channel, err := c.channelAfterWrites(d)
+	if err != nil {
+		return err
+	}
+	return c.postMessage(d, channel, body)
+}
+
+func (c *Client) postMessage(d *declaration, channel int, body []byte) error {
+	err := postMessage(c.link, channel, c.table.messageID(d), body, &c.message)
 	if err == nil {
 		c.inspection.message(true, d, body, nil)
 	}

@@ -21,6 +21,8 @@ type anyClientTable interface {
 	keepDrawn(on bool) (changed bool)
 	drawnFor(tick uint64, ids []ID) []placed
 	sendWrites()
+	flushWrites(channel int) error
+	hasUnjudgedWrites() bool
 
 	// A reconciliation calls these in order, with the replay before the last.
 	rewind()
@@ -86,8 +88,9 @@ type replica[T any] struct {
 	// drawn moment goes through its past.
 	hiddenUntil uint64
 
-	// For an OwnerWritten entity, value is what was written.
+	// For an OwnerWritten entity that was written, value is the server's with the edits over it.
 	written bool
+	edits   editLog
 
 	predicted bool
 	actor[T]

@@ -1,25 +1,42 @@
 package tickwire
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/link"
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/wire"
 )
 
 // This file is a client's part in entities that their owner writes.
 
-// Write sets the state of an OwnerWritten entity that this client owns. It is drawn
-// at once and sent until the server has it. Start each change from [EntityType.Mine]
-// or [EntityType.Drawn], which follow the server when it overrules.
+// maxRepeatedWrite is the largest write that is repeated on each tick. A larger one would
+// need all of several packets to arrive, so it is sent once, reliably.
+const maxRepeatedWrite = link.MaxState - 64
+
+// Write sets the state of an OwnerWritten entity that this client owns. It is drawn at
+// once, and the fields that it changes are sent until the server has them. Start each change
+// from [EntityType.Mine] or [EntityType.Drawn], which follow the server when it overrules.
+//
+// It takes effect in order with the client's commands and requests. It fails, changing
+// nothing, with [ErrForbidden], [ErrTooLarge], or [ErrOutOfRange] for an infinity or NaN
+// in a float with no range. A number outside its range is clamped.
 func (e *EntityType[T]) Write(c *Client, id ID, state T) error {
 	table := e.client(c)
 	if !e.decl.ownerWritten {
 		return fmt.Errorf("tickwire: %v is not declared OwnerWritten: %w", e.decl, ErrForbidden)
 	}
-	if !table.write(id, &state) {
+	r := table.byID[id]
+	if r == nil || !r.shown || !table.follow(r) {
 		return fmt.Errorf("tickwire: this client does not own %v %d: %w", e.decl, id, ErrForbidden)
+	}
+	table.scratch = state
+	err := table.write(r, &table.scratch)
+	table.scratch = *new(T)
+	if err != nil {
+		return fmt.Errorf("tickwire: writing %v %d: %w", e.decl, id, err)
 	}
 	return nil
 }
@@ -30,73 +47,186 @@ func (t *clientTable[T]) ownedLatest(r *replica[T]) (row wire.Row, meta snapshot
 	return row, meta, ok && PeerID(meta.Owner) == t.client.id
 }
 
-// heed ends a write that the server has overruled, or whose entity is no longer owned.
-func (r *replica[T]) heed(meta snapshot.Meta, owned bool) {
-	r.written = r.written && owned && meta.Epoch == r.wasMeta.Epoch
-	if owned {
-		r.meta, r.wasMeta = meta, meta
+// knownTick is the tick as of which the client has the server's state of an entity that it owns.
+func (c *Client) knownTick(wireID uint64) uint64 {
+	changed, _ := c.receiver.LatestTick(wireID)
+	return max(changed, c.receiver.Settled())
+}
+
+// follow sets r.value to the server's newest state with the owner's edits over it. It
+// reports false, and ends the edits, if this client is not the owner.
+func (t *clientTable[T]) follow(r *replica[T]) (owned bool) {
+	row, meta, owned := t.ownedLatest(r)
+	if !owned {
+		r.written = false
+		return false
 	}
+	r.meta = meta
+	if !r.written {
+		t.codec.Unpack(&r.value, row)
+		return true
+	}
+	r.edits.settle(t.client.knownTick(r.wireID))
+	server, rounded := &t.blender.a, &t.blender.b
+	t.codec.Unpack(server, row)
+	t.codec.Copy(rounded, &r.value)
+	t.codec.Quantize(rounded)
+	for i := range r.edits.fields {
+		// The unrounded value is kept, so that steps smaller than the tag's still add up.
+		if !r.edits.edited(i) && !t.codec.FieldEqual(i, rounded, server) {
+			t.codec.CopyField(i, &r.value, server)
+		}
+	}
+	return true
 }
 
 func (t *clientTable[T]) drawOwnWritten(r *replica[T]) bool {
-	if !t.decl.ownerWritten {
+	if !t.decl.ownerWritten || !t.follow(r) {
 		return false
 	}
-	row, meta, owned := t.ownedLatest(r)
-	if r.heed(meta, owned); !owned {
-		return false
-	}
-	t.codec.Unpack(&r.drawn, row)
-	if r.written {
-		t.codec.Copy(&r.drawn, &r.value)
-	}
+	t.codec.Copy(&r.drawn, &r.value)
 	return true
 }
 
-func (t *clientTable[T]) write(id ID, state *T) bool {
-	r := t.byID[id]
-	if r == nil || !r.shown {
-		return false
+func (t *clientTable[T]) write(r *replica[T], state *T) error {
+	c, fields := t.client, t.codec.Schema().Fields()
+	if err := t.checkWrite(r, state); err != nil {
+		return err
 	}
-	_, meta, owned := t.ownedLatest(r)
-	if r.heed(meta, owned); !owned {
-		return false
+	if !r.written {
+		r.written = true
+		r.edits.reset(fields)
 	}
-	t.scratch = *state
-	t.codec.Copy(&r.value, &t.scratch)
-	t.scratch = *new(T)
-	// The unrounded value is kept, so that steps smaller than the tag's still add up.
-	t.client.stats.Clamped += uint64(t.codec.Clamp(&r.value))
-	r.written, r.drawnFrame = true, 0
-	t.draw(r) // a handover starts from here
 	if !slices.Contains(t.writing, r) {
 		t.writing = append(t.writing, r)
 	}
-	return true
+	c.writes.number++
+	base := c.knownTick(r.wireID)
+	for i := range fields {
+		if !t.codec.FieldEqual(i, &r.value, state) {
+			r.edits.add(i, c.writes.number, base)
+		}
+	}
+	t.codec.Copy(&r.value, state)
+	c.stats.Clamped += uint64(t.codec.Clamp(&r.value))
+	r.drawnFrame = 0
+	t.draw(r) // a handover starts from here
+	return nil
 }
 
-// sendWrites sends each written state that the server does not have yet.
+// checkWrite holds the fields that a write changes to the limits on what clients send. The
+// others are the server's, and may hold anything.
+func (t *clientTable[T]) checkWrite(r *replica[T], next *T) (err error) {
+	w := &t.client.written
+	w.Reset()
+	for i := range t.codec.Schema().Fields() {
+		sent := r.written && r.edits.edited(i) || !t.codec.FieldEqual(i, &r.value, next)
+		if !sent || t.fromOwner.EncodeField(w, i, next) == 0 {
+			continue
+		}
+		alone := new(T)
+		t.codec.CopyField(i, alone, next)
+		t.fromOwner.ClampEach(alone, func(m wire.Misfit) {
+			if m.Problem != wire.IntegerOutOfRange {
+				err = cmp.Or(err, refuseMisfit(m))
+			}
+		})
+	}
+	if size := len(w.Bytes()); err == nil && size > maxWriteBytes {
+		err = fmt.Errorf("%w: its changed fields take %d bytes, and the limit is %d", ErrTooLarge, size, maxWriteBytes)
+	}
+	return err
+}
+
+// maxWriteBytes leaves room in a message for the fields' numbers and ticks.
+const maxWriteBytes = MaxMessage / 2
+
+// receive takes the server's verdict on a write.
+func (t *clientTable[T]) receive(body *wire.Reader) error {
+	v := &t.client.verdict
+	if err := v.read(body, t.codec.Schema().Fields()); err != nil {
+		return err
+	}
+	if r := t.byID[v.id]; r != nil && r.written {
+		r.edits.hear(v)
+		r.drawnFrame = 0
+	}
+	return nil
+}
+
+// sendWrites repeats the edits that are still open. An error waits for the next tick.
 func (t *clientTable[T]) sendWrites() {
 	c := t.client
 	t.writing = slices.DeleteFunc(t.writing, func(r *replica[T]) bool {
-		row, meta, owned := t.ownedLatest(r)
-		if r.heed(meta, owned); !r.written {
+		if !r.written || !t.follow(r) {
 			t.untidy = true
 			return true
 		}
-		server, sent := &t.blender.a, &t.blender.b
-		t.codec.Unpack(server, row)
-		t.codec.Copy(sent, &r.value)
-		t.codec.Quantize(sent)
-		if t.codec.CopyServerFields(sent, server); !t.codec.Equal(sent, server) {
-			w := &c.outgoing
-			w.Reset()
-			w.WriteUvarint(uint64(r.id))
-			w.WriteBits(c.tick, tickBits)
-			w.WriteBits(uint64(r.meta.Epoch), 8)
-			t.codec.Encode(w, sent)
-			_ = c.sendMessage(t.decl, w.Bytes()) // the next tick sends it again
+		log := &r.edits
+		if !log.open() {
+			return false
+		}
+		header := writeHeader{id: r.id, number: log.newest, fence: c.writes.fence}
+		body := t.encodeWrite(r, header, log.queued)
+		large := len(body) > maxRepeatedWrite
+		if large && log.judged < log.queued {
+			// One large write at a time is under way. This only asks for its verdict.
+			header.number = log.queued
+			_ = c.postMessage(t.decl, channelUnreliable, t.encodeWrite(r, header, log.newest))
+		} else if log.newest > log.queued && (large || c.writes.afterCommand) {
+			_ = t.queueWrite(r)
+		} else {
+			_ = c.postMessage(t.decl, channelUnreliable, body)
 		}
 		return false
 	})
+}
+
+func (r *replica[T]) unjudged() bool { return r.written && r.edits.judged < r.edits.newest }
+
+func (t *clientTable[T]) hasUnjudgedWrites() bool {
+	return slices.ContainsFunc(t.writing, (*replica[T]).unjudged)
+}
+
+// flushWrites sends reliably, on an ordered channel, the edits that the server may lack.
+func (t *clientTable[T]) flushWrites(channel int) (err error) {
+	for _, r := range t.writing {
+		switch {
+		case err != nil || !r.unjudged():
+		case channel != channelOrdered:
+			err = t.client.postMessage(t.decl, channel, t.encodeWrite(r, writeHeader{id: r.id, number: r.edits.newest}, 0))
+		case r.edits.newest > r.edits.queued:
+			err = t.queueWrite(r)
+		}
+	}
+	return err
+}
+
+// queueWrite sends an entity's edits on lane 0.
+func (t *clientTable[T]) queueWrite(r *replica[T]) error {
+	c := t.client
+	header := writeHeader{id: r.id, number: r.edits.newest, ordered: true, fence: c.writes.fence + 1}
+	if err := c.postMessage(t.decl, channelOrdered, t.encodeWrite(r, header, r.edits.queued)); err != nil {
+		return err
+	}
+	r.edits.queued = header.number
+	c.writes.fence = header.fence
+	c.writes.afterCommand = false
+	return nil
+}
+
+// encodeWrite returns a write of the fields that were edited after the write numbered since.
+func (t *clientTable[T]) encodeWrite(r *replica[T], header writeHeader, since uint64) []byte {
+	w := &t.client.written
+	w.Reset()
+	header.write(w)
+	var list fieldList
+	for i, e := range r.edits.fields {
+		if e.last > since {
+			list.write(w, writtenField{i, e.base})
+			t.fromOwner.EncodeField(w, i, &r.value)
+		}
+	}
+	list.end(w)
+	return w.Bytes()
 }

@@ -15,8 +15,8 @@ import (
 type EntityType[T any] struct {
 	decl  *declaration
 	codec *wire.Codec[T]
-	// written codes what an owner writes. It is nil unless the type is OwnerWritten.
-	written *wire.Codec[T]
+	// fromOwner codes what an owner writes. It is nil unless the type is OwnerWritten.
+	fromOwner *wire.Codec[T]
 }
 
 // Entity declares a type of entity, whose state is T. The server spawns and changes
@@ -32,7 +32,10 @@ func declareEntity[T any](g *Game, k kind, name string, opts []Option) *EntityTy
 	}
 	e := &EntityType[T]{decl: d, codec: compile[T](d, d.tags)}
 	if d.ownerWritten {
-		e.written = compileForClients[T](d)
+		e.fromOwner = compileForClients[T](d)
+	}
+	if e.fromOwner != nil {
+		d.maxClientBytes += maxWriteOverhead(e.fromOwner.Schema().Fields())
 	}
 	d.newServer = func(r *Room) any { return newServerTable(r, e) }
 	d.newClient = func(c *Client) any { return newClientTable(c, e) }
@@ -168,8 +171,12 @@ func (e *EntityType[T]) Visible(r *Room, rule func(viewer *Peer, id ID, entity *
 }
 
 // Check sets the hook that judges each state that an owner writes to an OwnerWritten
-// entity. It may change next, to clamp it, or return false to reject it. Either
-// puts the owner's client back on the server's state.
+// entity. It may change next, to clamp it, or return false to reject it. Either puts the
+// fields concerned back to the server's on the owner's client.
+//
+// It runs once a tick at most, and also before each command that follows a write. was never
+// includes what the owner wrote earlier on the same tick, so a limit on the distance from was
+// to next is a limit for each tick.
 func (e *EntityType[T]) Check(r *Room, accept func(from *Peer, id ID, was T, next *T) bool) {
 	e.server(r).check = accept
 }

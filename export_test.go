@@ -10,7 +10,7 @@ func ForgeMessage(c *Client, name string, write func(*wire.Writer)) error {
 	write(&w)
 	for _, d := range c.table.byWire {
 		if d.name == name {
-			return c.sendMessage(d, w.Bytes())
+			return c.postMessage(d, d.channel, w.Bytes())
 		}
 	}
 	return postMessage(c.link, channelOrdered, firstTypeID+len(c.table.byWire), w.Bytes(), &c.message)
@@ -87,4 +87,20 @@ func Touched(r *Room) int { return len(r.entities.touched) }
 // ForgeInputCodec makes a client code its inputs by other rules.
 func ForgeInputCodec[T any](c *Client, in *InputType[T], codec *wire.Codec[T]) {
 	in.client(c).codec = codec
+}
+
+// ForgeWrite sends any value for the first field of an entity, among the commands of lane 0.
+func ForgeWrite(c *Client, name string, id ID, number uint64, value func(*wire.Writer)) error {
+	var w wire.Writer
+	var list fieldList
+	writeHeader{id: id, number: number}.write(&w)
+	list.write(&w, writtenField{base: 1 << 40})
+	value(&w)
+	list.end(&w)
+	for _, d := range c.table.byWire {
+		if d.name == name {
+			return c.postMessage(d, channelOrdered, w.Bytes())
+		}
+	}
+	return ErrUnsupported
 }

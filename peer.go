@@ -39,6 +39,7 @@ type Peer struct {
 	process int
 	// lateWritesUntil is the last beat on which it may not know of an entity it has lost.
 	lateWritesUntil uint64
+	writes          peerWrites
 
 	seats            []*Seat
 	entities         []*entity // owned or controlled, oldest first

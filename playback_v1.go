@@ -55,3 +55,86 @@ func writeHeaderVersion1(e *entity, w *wire.Writer) {
 	w.WriteBits(uint64(e.meta.Owner)<<32|uint64(e.meta.Seat), 64)
 	w.WriteBool(e.meta.Frozen)
 }
+
+// writesVersion1 takes writes of the whole state. They wait for the tick, behind its commands.
+// Any change by the server starts a new epoch, and drops the writes of the one before.
+type writesVersion1[T any] struct {
+	*serverTable[T]
+	claims map[ID]*claimVersion1[T]
+}
+
+type claimVersion1[T any] struct {
+	record *record[T]
+	// value is the state that was last judged, and next the newest write.
+	value, next T
+	pending     bool
+	stamp       uint64
+	epoch       uint8
+	from        *Peer
+}
+
+func (t *writesVersion1[T]) receive(from *Peer, body *wire.Reader) error {
+	r := t.room
+	id := ID(body.ReadUvarint())
+	stamp := expandTick(body.ReadBits(16), r.tick)
+	epoch := uint8(body.ReadBits(8))
+	var written T
+	if err := t.codec.Decode(body, &written); err != nil {
+		return err
+	}
+	e := t.byID[id]
+	if e == nil || e.owner != from {
+		return nil
+	}
+	c := t.claims[id]
+	if c == nil {
+		c = &claimVersion1[T]{record: e}
+		t.claims[id] = c
+		t.codec.Copy(&c.value, &e.value)
+	}
+	if c.from == from && stamp <= c.stamp {
+		return nil
+	}
+	if !c.pending {
+		r.written = append(r.written, c)
+	}
+	*c = claimVersion1[T]{record: e, value: c.value, next: written, pending: true, stamp: stamp, epoch: epoch, from: from}
+	return nil
+}
+
+func (c *claimVersion1[T]) judgeWrite() {
+	e, t := c.record, c.record.table
+	c.pending = false
+	if e.owner != c.from || c.from.dismissed || c.epoch != publishedEpoch(t.room, &e.entity) || c.overruled() {
+		return
+	}
+	t.codec.CopyServerFields(&c.next, &e.value)
+	t.codec.Copy(&c.value, &c.next)
+	if t.check == nil || t.check(c.from, e.id, e.value, &c.next) {
+		e.value = c.next
+	}
+	t.room.entities.touch(&e.entity)
+}
+
+func (c *claimVersion1[T]) overruled() bool {
+	codec := c.record.table.codec
+	codec.CopyServerFields(&c.value, &c.record.value)
+	return !codec.Equal(&c.value, &c.record.value)
+}
+
+func (t *writesVersion1[T]) commit(e *record[T]) {
+	if c := t.claims[e.id]; c != nil && c.overruled() {
+		t.codec.Copy(&c.value, &e.value)
+		e.meta.Epoch++
+	}
+}
+
+// publishedEpoch is the epoch as clients knew it, with the world's own teleports.
+func publishedEpoch(r *Room, e *entity) uint8 {
+	for tick := r.tick; tick+2 > r.tick; tick-- {
+		if _, meta, ok := r.world.At(e.wireID, tick); ok {
+			return meta.Epoch
+		}
+	}
+	return e.meta.Epoch
+}

@@ -162,7 +162,7 @@ func TestLateWritesPlayBackAsTheyWereJudged(t *testing.T) {
 	p.frame = func() { _ = cursors.Write(p.Client, cursor, uint8(p.Tick())) }
 	m.Run(10 * second)
 	equal(t, "reports of an honest player", *reports.Get(m.room), 0)
-	must(t, tickwire.ForgeMessage(p.Client, "cursor", func(w *wire.Writer) { w.WriteUvarint(uint64(cursor)); w.WriteBits(0, 32) }))
+	must(t, tickwire.ForgeWrite(p.Client, "cursor", cursor, 1, func(w *wire.Writer) { w.WriteBits(0, 8) }))
 	m.Run(second)
 	must(t, m.Close())
 

@@ -83,6 +83,7 @@ type Room struct {
 
 	// Scratch space.
 	outgoing        wire.Writer
+	verdict         verdict
 	reader          wire.Reader
 	message, hashed []byte
 	hashing         wire.Writer

@@ -70,6 +70,9 @@ func (r *Room) dispatch(h *happening, body []byte) {
 		return
 	}
 	p := r.byStay[h.stay]
+	if p != nil && (h.kind == happenedLeave || h.kind == happenedMessage && !r.game.decls[h.number].ownerWritten) {
+		p.judgeWrites()
+	}
 	switch {
 	case p == nil:
 	case h.kind == happenedLeave:

@@ -20,6 +20,7 @@ type serverTable[T any] struct {
 
 	visible func(*Peer, ID, *T) bool
 	check   func(*Peer, ID, T, *T) bool
+	writes  writeRules[T]
 
 	noteClamp func(wire.Misfit)
 
@@ -34,15 +35,19 @@ type record[T any] struct {
 	entity
 	table *serverTable[T]
 	value T
-	claim *claim[T]
+	claim *typedClaim[T]
 }
 
 // maxFreeRecords bounds what a table keeps for reuse after a crowd has gone.
 const maxFreeRecords = 1024
 
 func newServerTable[T any](r *Room, e *EntityType[T]) *serverTable[T] {
-	e = &EntityType[T]{decl: e.decl, codec: asRecorded(r, e.codec, e.decl.tags), written: e.written}
+	e = &EntityType[T]{decl: e.decl, codec: asRecorded(r, e.codec, e.decl.tags), fromOwner: e.fromOwner}
 	t := &serverTable[T]{EntityType: e, room: r, byID: map[ID]*record[T]{}, blender: blender[T]{codec: e.codec}}
+	t.writes = &ownerWrites[T]{serverTable: t}
+	if r.playsVersion1() {
+		t.writes = &writesVersion1[T]{serverTable: t, claims: map[ID]*claimVersion1[T]{}}
+	}
 	t.noteClamp = r.newClampLog(e.decl).note
 	r.entities.tables = append(r.entities.tables, t)
 	return t
@@ -171,8 +176,8 @@ func (e *entity) writeHeader(w *wire.Writer) {
 func (e *record[T]) commit() {
 	t := e.table
 	t.room.stats.Clamped += uint64(t.codec.ClampEach(&e.value, t.noteClamp))
-	if e.claim != nil && t.overruled(e) {
-		e.meta.Epoch++
+	if t.decl.ownerWritten {
+		t.writes.commit(e)
 	}
 	if t.decl.shared() {
 		t.codec.Pack(&t.row, &e.value)

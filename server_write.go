@@ -1,116 +1,167 @@
 package tickwire
 
-import (
-	"time"
-
-	"github.com/tickwire/tickwire/guard"
-	"github.com/tickwire/tickwire/wire"
-)
+import "github.com/tickwire/tickwire/wire"
 
 // This file is a serverTable's part in entities that their owner writes.
 
-// lateWriteTime is how long a client may go on writing an entity that it has lost,
-// which is as long as it can go without a snapshot and not be away.
-const lateWriteTime = 5 * time.Second
-
-// claim is what an entity's owner has written.
-type claim[T any] struct {
-	// value is the state that was last judged.
-	value T
-	// next is the newest write, which is waiting for a tick if pending.
-	next    T
-	pending bool
-	stamp   uint64
-	epoch   uint8
-	from    *Peer
+// writeRules is how a table takes its owners' writes.
+type writeRules[T any] interface {
+	serverInbox
+	// commit runs before an entity's state is published.
+	commit(*record[T])
 }
 
-// receive takes a state that a client wrote. Only the newest on each tick is judged, so
-// a client that writes faster moves no further.
 func (t *serverTable[T]) receive(from *Peer, body *wire.Reader) error {
-	r, id := t.room, ID(body.ReadUvarint())
-	stamp, epoch := expandTick(body.ReadBits(tickBits), r.tick), uint8(body.ReadBits(8))
-	written := &t.blender.a
-	if err := t.codec.Decode(body, written); err != nil {
+	return t.writes.receive(from, body)
+}
+
+// ownerWrites lets an owner change each field, unless the server has changed it meanwhile.
+type ownerWrites[T any] struct {
+	*serverTable[T]
+	fields        []writtenField
+	decoded, next T
+}
+
+// typedClaim is a claim with its values.
+type typedClaim[T any] struct {
+	claim
+	// expected is the entity as the owner last knew or wrote it. Any difference is the server's doing.
+	expected T
+	// sent holds the fields of the pending write.
+	sent T
+	// before is the entity before the first write of the tick judgedOn.
+	before T
+}
+
+func (t *ownerWrites[T]) receive(from *Peer, body *wire.Reader) error {
+	header := readWriteHeader(body)
+	if err := t.readFields(body); err != nil {
 		return err
 	}
-	e := t.byID[id]
-	if e == nil {
-		return nil
-	}
-	if e.owner != from {
-		// The connection's verdict is recorded. A playback may not know the time scale that it rests on.
-		if from.conn != nil && r.beats > from.lateWritesUntil {
-			from.conn.violate(guard.ForeignEntity, "wrote "+t.decl.String()+" that it does not own")
+	inTurn, e := from.inTurn(header), t.byID[header.id]
+	switch {
+	case e == nil:
+	case e.owner != from:
+		from.blameForeignWrite(t.decl)
+	case inTurn && e.claim != nil && e.claim.owner == from:
+		t.room.entities.touch(&e.entity)
+		if e.claim.admit(header.number) {
+			t.hold(e)
 		}
-		return nil
 	}
-	if e.claim == nil {
-		e.claim = new(claim[T])
-		t.codec.Copy(&e.claim.value, &e.value)
-	}
-	c := e.claim
-	if c.from == from && stamp <= c.stamp {
-		return nil
-	}
-	if !c.pending {
-		r.written = append(r.written, e)
-	}
-	c.pending, c.stamp, c.epoch, c.from = true, stamp, epoch, from
-	t.codec.Copy(&c.next, written)
 	return nil
 }
 
-// writtenRecord is a record with a pending write, seen without its type.
-type writtenRecord interface{ judgeWrite() }
-
-func (r *Room) judgeWrites() {
-	for _, e := range r.written {
-		e.judgeWrite()
-		r.deliverEvents()
+func (t *ownerWrites[T]) readFields(body *wire.Reader) error {
+	t.fields = t.fields[:0]
+	var list fieldList
+	for {
+		f, ok := list.read(body, t.codec.Schema().Fields())
+		if !ok {
+			return body.Err()
+		}
+		if err := t.fromOwner.DecodeField(body, f.index, &t.decoded); err != nil {
+			return err
+		}
+		t.fields = append(t.fields, f)
 	}
-	r.written = r.written[:0]
 }
 
-func (e *record[T]) judgeWrite() {
-	t, c := e.table, e.claim
-	c.pending = false
-	// A write made before the server last overruled the owner would undo that.
-	if e.owner != c.from || c.from.dismissed || c.epoch != t.publishedEpoch(e) || !t.agrees(e) {
+// hold keeps the write that was just read until it is judged.
+func (t *ownerWrites[T]) hold(e *record[T]) {
+	c, r := e.claim, t.room
+	for _, f := range t.fields {
+		c.fields[f.index].written = true
+		c.fields[f.index].base = min(f.base, r.tick)
+		t.codec.CopyField(f.index, &c.sent, &t.decoded)
+	}
+	if !c.pending {
+		c.pending = true
+		r.written = append(r.written, e)
+		c.owner.writes.pending = append(c.owner.writes.pending, e)
+	}
+}
+
+func (e *record[T]) judgeWrite() { e.table.writes.(*ownerWrites[T]).judge(e) }
+
+func (t *ownerWrites[T]) judge(e *record[T]) {
+	c := e.claim
+	if c == nil || !c.pending {
 		return
 	}
-	t.codec.CopyServerFields(&c.next, &e.value)
-	t.codec.Copy(&c.value, &c.next)
-	if t.check == nil || t.check(c.from, e.id, e.value, &c.next) {
-		e.value = c.next
+	c.pending = false
+	if e.owner != c.owner || c.owner.dismissed {
+		return
 	}
-	// The hook may have kept its slices, or put others in their place.
-	c.next = *new(T)
 	t.room.entities.touch(&e.entity)
-}
-
-// overruled reports, once, that an entity is not as its owner last wrote it.
-func (t *serverTable[T]) overruled(e *record[T]) bool {
-	t.codec.CopyServerFields(&e.claim.value, &e.value)
-	if t.codec.Equal(&e.claim.value, &e.value) {
-		return false
-	}
-	t.codec.Copy(&e.claim.value, &e.value)
-	return true
-}
-
-// agrees reports whether an entity is still as its owner wrote it, on this tick.
-func (t *serverTable[T]) agrees(e *record[T]) bool {
-	t.codec.CopyServerFields(&e.claim.value, &e.value)
-	return t.codec.Equal(&e.claim.value, &e.value)
-}
-
-// publishedEpoch is the epoch as clients know it, with the world's own teleports.
-func (t *serverTable[T]) publishedEpoch(e *record[T]) uint8 {
-	for tick := t.room.tick; tick+2 > t.room.tick; tick-- {
-		if _, meta, ok := t.room.world.At(e.wireID, tick); ok {
-			return meta.Epoch
+	t.findChanges(e)
+	was, changed := t.startOfTick(e), false
+	t.codec.Copy(&t.next, &e.value)
+	for i := range c.fields {
+		if f := &c.fields[i]; f.written && !f.overruled() {
+			t.codec.CopyField(i, &t.next, &c.sent)
+			t.codec.CopyField(i, &c.expected, &c.sent)
+			f.taken = true
+			changed = changed || !t.codec.FieldEqual(i, &t.next, &e.value)
 		}
 	}
-	return e.meta.Epoch
+	if changed && (t.check == nil || t.check(c.owner, e.id, was, &t.next)) {
+		e.value = t.next
+	}
+	// The hook may have kept its slices, or put others in their place.
+	t.next = *new(T)
+}
+
+// startOfTick returns an entity without what its owner has written on this tick. The hook
+// measures each write from there, so that a client that writes faster moves no further.
+func (t *ownerWrites[T]) startOfTick(e *record[T]) T {
+	c := e.claim
+	if c.judgedOn != t.room.tick {
+		c.judgedOn = t.room.tick
+		t.codec.Copy(&c.before, &e.value)
+		for i := range c.fields {
+			c.fields[i].taken = false
+		}
+		return e.value
+	}
+	t.codec.Copy(&t.next, &e.value)
+	for i, f := range c.fields {
+		if f.taken {
+			t.codec.CopyField(i, &t.next, &c.before)
+		} else {
+			t.codec.CopyField(i, &c.before, &e.value)
+		}
+	}
+	was := t.next
+	t.next = *new(T)
+	return was
+}
+
+// findChanges notes the fields that the server has changed, by its rules or by the hook.
+func (t *ownerWrites[T]) findChanges(e *record[T]) {
+	c, schema := e.claim, t.codec.Schema()
+	teleported := c.epoch != e.meta.Epoch
+	c.epoch = e.meta.Epoch
+	_, placed := t.codec.Position(&e.value)
+	for i := range c.fields {
+		if !t.codec.FieldEqual(i, &c.expected, &e.value) || teleported && (!placed || schema.IsPosition(i)) {
+			t.codec.CopyField(i, &c.expected, &e.value)
+			c.fields[i].change()
+		}
+	}
+}
+
+func (t *ownerWrites[T]) commit(e *record[T]) {
+	if e.owner == nil {
+		e.claim = nil
+		return
+	}
+	if e.claim == nil {
+		e.claim = new(typedClaim[T])
+	}
+	if e.claim.owner != e.owner {
+		e.claim.restart(e.owner, t.codec.Schema().Fields())
+	}
+	t.findChanges(e)
+	e.claim.commit(&e.entity, t.room)
 }

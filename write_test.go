@@ -1,0 +1,282 @@
+package tickwire_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/wire"
+)
+
+const reordering = "rtt=100ms,jitter=40ms,loss=15%,reorder=20%"
+
+type avatar struct {
+	X, Y   float32 `wire:"pos"`
+	Health int32
+	Notes  string
+}
+
+// avatars is a match in which one player owns one OwnerWritten entity.
+type avatars struct {
+	*match
+	*tickwire.EntityType[avatar]
+	owner *player
+	id    tickwire.ID
+}
+
+func startAvatars(t *testing.T, game *tickwire.Game, net string, config tickwire.RoomConfig) avatars {
+	a := avatars{EntityType: tickwire.Entity[avatar](game, "avatar", tickwire.OwnerWritten())}
+	a.match = newMatch(t, game, net, config)
+	a.owner = a.play(sim.ClientConfig{Player: "owner"})
+	a.id = a.SpawnOwned(a.owner.peer(), avatar{Health: 1000})
+	a.awaitOwnership()
+	return a
+}
+
+func (a avatars) awaitOwnership() {
+	a.within(5*second, "the owner to have its entity", a.owned)
+}
+
+func (a avatars) owned() bool { return a.edit(func(*avatar) {}) == nil }
+
+func (a avatars) drawn() avatar {
+	state, _ := a.Drawn(a.owner.Client, a.id)
+	return state
+}
+
+func (a avatars) truth() *avatar { return a.Get(a.room, a.id) }
+
+func (a avatars) edit(change func(*avatar)) error {
+	state := a.drawn()
+	change(&state)
+	return a.Write(a.owner.Client, a.id, state)
+}
+
+func step(a *avatar) { a.X++ }
+
+func TestAWriteTakesEffectBeforeTheCommandThatGivesItsEntityUp(t *testing.T) {
+	for name, option := range map[string]tickwire.Option{
+		"lane 0": tickwire.Lane(0), "lane 3": tickwire.Lane(3), "unordered": tickwire.ReliableUnordered,
+	} {
+		for _, net := range []string{"rtt=0ms", reordering} {
+			game := tickwire.NewGame("chess")
+			release := tickwire.Command[float32](game, "release", option)
+			a, kept := startAvatars(t, game, net, tickwire.RoomConfig{}), 0
+			release.Handle(a.room, func(_ *tickwire.Peer, square float32) {
+				if a.truth().X == square {
+					kept++
+				}
+				a.room.SetOwner(a.id, nil)
+			})
+			for square := float32(1); square <= 30; square++ {
+				must(t, a.edit(func(piece *avatar) { piece.X = square }))
+				must(t, release.Send(a.owner.Client, square))
+				a.within(5*second, "the release", func() bool { return !a.owned() })
+				a.room.SetOwner(a.id, a.owner.peer())
+				a.awaitOwnership()
+			}
+			equal(t, name+" on "+net, kept, 30)
+		}
+	}
+}
+
+func TestEachCommandSeesTheWritesBeforeItAndNoneAfter(t *testing.T) {
+	for _, net := range []string{"rtt=0ms", reordering} {
+		game := tickwire.NewGame("stamps")
+		stamp, ask := tickwire.Command[float32](game, "stamp"), tickwire.Request[float32, uint8](game, "ask")
+		a := startAvatars(t, game, net, tickwire.RoomConfig{})
+		sent, handled, frames := 0, 0, 0
+		check := func(_ *tickwire.Peer, x float32) {
+			handled++
+			equal(t, "what a command found on "+net, a.truth().X, x)
+		}
+		stamp.Handle(a.room, check)
+		ask.Handle(a.room, func(p *tickwire.Peer, x float32) (uint8, error) { check(p, x); return 0, nil })
+		a.owner.frame = func() {
+			frames++
+			must(t, a.edit(step))
+			if frames%17 < 2 {
+				must(t, stamp.Send(a.owner.Client, a.drawn().X))
+				must(t, a.edit(step))
+				ask.Call(a.owner.Client, a.drawn().X, func(uint8, error) {})
+				must(t, a.edit(step))
+				sent += 2
+			}
+		}
+		a.Run(5 * second)
+		a.owner.frame = func() {}
+		a.Run(3 * second)
+		equal(t, "handled", handled, sent)
+		equal(t, "steps", a.truth().X, float32(frames+sent))
+	}
+}
+
+func TestTheLastWriteBeforeLeavingArrives(t *testing.T) {
+	a, last := startAvatars(t, tickwire.NewGame("leaving"), "rtt=60ms", tickwire.RoomConfig{}), float32(0)
+	a.room.OnLeave(func(*tickwire.Peer, error) { last = a.truth().X })
+	must(t, a.edit(step))
+	a.owner.Close()
+	a.Run(2 * second)
+	equal(t, "what OnLeave found", last, 1)
+}
+
+func TestAWriteTakesEffectBeforeACommandInAPause(t *testing.T) {
+	game := tickwire.NewGame("paused")
+	done := tickwire.Command[uint8](game, "done")
+	a, found := startAvatars(t, game, "rtt=60ms", tickwire.RoomConfig{}), []float32{}
+	done.Handle(a.room, func(*tickwire.Peer, uint8) { found = append(found, a.truth().X) })
+	a.room.SetTimeScale(0)
+	for range 3 {
+		a.Run(second)
+		must(t, a.edit(step))
+		must(t, done.Send(a.owner.Client, 0))
+	}
+	a.Run(second)
+	equal(t, "what the commands found", fmt.Sprint(found), "[1 2 3]")
+}
+
+func TestTheServerOverrulesOnlyTheFieldsThatItChanged(t *testing.T) {
+	for _, c := range []struct {
+		net    string
+		config tickwire.RoomConfig
+	}{{net: "rtt=100ms"}, {net: reordering}, {"rtt=100ms", tickwire.RoomConfig{SnapshotRate: 10}}} {
+		a := startAvatars(t, tickwire.NewGame("poison"), c.net, c.config)
+		watcher, hits, steps := a.play(sim.ClientConfig{}), int32(0), 0
+		poison := a.room.Every(100*ms, func() {
+			a.truth().Health--
+			hits++
+		})
+		a.owner.frame = func() {
+			equal(t, "the owner's own position", a.drawn().X, float32(steps)/4)
+			if steps < 400 {
+				steps++
+				must(t, a.edit(func(s *avatar) { s.X += 0.25 }))
+			}
+		}
+		a.Run(8 * second)
+		atMost(t, "hits that the owner has yet to see", a.drawn().Health-a.truth().Health, 4)
+		poison.Stop()
+		a.Run(2 * second)
+		watched, _ := a.Drawn(watcher.Client, a.id)
+		for _, state := range []avatar{*a.truth(), a.drawn(), watched} {
+			equal(t, c.net, state, avatar{X: 100, Health: 1000 - hits})
+		}
+		must(t, a.edit(func(s *avatar) { s.Health = 7 }))
+		a.Run(2 * second)
+		equal(t, "a field that the server has stopped changing", a.truth().Health, 7)
+	}
+}
+
+func TestAClampedFieldLeavesTheOthersToTheOwner(t *testing.T) {
+	a, frames := startAvatars(t, tickwire.NewGame("walls"), reference, tickwire.RoomConfig{}), 0
+	a.Check(a.room, func(_ *tickwire.Peer, _ tickwire.ID, _ avatar, next *avatar) bool {
+		next.X = min(next.X, 10)
+		return true
+	})
+	a.owner.frame = func() {
+		if frames < 200 {
+			frames++
+			must(t, a.edit(func(s *avatar) { s.X, s.Y = s.X+1, s.Y+1 }))
+			atMost(t, "how far the owner draws itself into the wall", a.drawn().X, 30)
+		}
+	}
+	a.Run(5 * second)
+	equal(t, "on the server", *a.truth(), avatar{X: 10, Y: 200, Health: 1000})
+	equal(t, "drawn", a.drawn(), *a.truth())
+}
+
+func TestATeleportOverrulesTheWholePosition(t *testing.T) {
+	a := startAvatars(t, tickwire.NewGame("respawn"), "rtt=200ms", tickwire.RoomConfig{})
+	must(t, a.edit(func(s *avatar) { s.Y, s.Notes = 50, "kept" }))
+	a.onNextTick(func() {
+		a.truth().X = 9
+		a.room.Teleport(a.id)
+	})
+	a.Run(second)
+	equal(t, "on the server", *a.truth(), avatar{X: 9, Health: 1000, Notes: "kept"})
+	equal(t, "drawn", a.drawn(), *a.truth())
+}
+
+func TestARejectedWriteIsUndoneInAQuietRoom(t *testing.T) {
+	a := startAvatars(t, tickwire.NewGame("quiet"), reference, tickwire.RoomConfig{Budget: tickwire.BudgetTurnBased})
+	a.Check(a.room, func(_ *tickwire.Peer, _ tickwire.ID, _ avatar, next *avatar) bool { return next.X != 13 })
+	for _, c := range []struct{ write, settles float32 }{{13, 0}, {5, 5}, {13, 5}, {6, 6}} {
+		must(t, a.edit(func(s *avatar) { s.X = c.write }))
+		a.Run(2 * second)
+		equal(t, fmt.Sprint("after writing ", c.write), [2]float32{a.truth().X, a.drawn().X}, [2]float32{c.settles, c.settles})
+	}
+}
+
+func TestWritesGoOnAfterAReload(t *testing.T) {
+	game := tickwire.NewGame("reload")
+	say := tickwire.Command[uint8](game, "say")
+	a := startAvatars(t, game, "rtt=40ms", tickwire.RoomConfig{})
+	for range 50 {
+		must(t, errors.Join(a.edit(step), say.Send(a.owner.Client, 0)))
+	}
+	a.Run(second)
+	a.owner = a.play(sim.ClientConfig{Player: "owner", Resume: a.owner.net.Kill()})
+	must(t, a.edit(step))
+	a.Run(second)
+	equal(t, "steps", a.truth().X, 51)
+}
+
+func TestAWriteIsHeldToTheLimitsOnClientsInTheFieldsThatItChanges(t *testing.T) {
+	a := startAvatars(t, tickwire.NewGame("limits"), "rtt=40ms", tickwire.RoomConfig{})
+	infinity := float32(math.Inf(1))
+	for _, bad := range []float32{infinity, infinity - infinity} {
+		err := a.edit(func(s *avatar) { s.X, s.Health = bad, 1 })
+		equal(t, "out of range", errors.Is(err, tickwire.ErrOutOfRange), true)
+		mentions(t, err, `"avatar"`, "field X")
+	}
+	err := a.edit(func(s *avatar) { s.Notes = strings.Repeat("x", 1025) })
+	equal(t, "too large", errors.Is(err, tickwire.ErrTooLarge), true)
+	mentions(t, err, "field Notes")
+	equal(t, "what failed writes changed", a.drawn(), avatar{Health: 1000})
+
+	servers := avatar{Y: infinity, Notes: strings.Repeat("x", 1030)}
+	*a.truth() = servers
+	a.Run(second)
+	must(t, a.edit(step))
+	a.Run(second)
+	equal(t, "the server's own values stay", *a.truth(), avatar{1, infinity, 0, servers.Notes})
+
+	must(t, tickwire.ForgeWrite(a.owner.Client, "avatar", a.id, 99, func(w *wire.Writer) { w.WriteBits(uint64(math.Float32bits(infinity)), 32) }))
+	a.Run(second)
+	equal(t, "a forged infinity", a.truth().X, 0)
+}
+
+func TestALargeWriteIsSentOnceAndSurvivesLoss(t *testing.T) {
+	type canvas struct {
+		Pen    uint16
+		Pixels []byte `wire:"max=40000,owner"`
+	}
+	game := tickwire.NewGame("paint")
+	canvases := tickwire.Entity[canvas](game, "canvas", tickwire.OwnerWritten())
+	m := newMatch(t, game, "rtt=100ms,loss=10%", tickwire.RoomConfig{})
+	var got []byte
+	canvases.Check(m.room, func(_ *tickwire.Peer, _ tickwire.ID, _ canvas, next *canvas) bool {
+		got = append(got, next.Pixels...)
+		next.Pixels = nil
+		return true
+	})
+	p := m.play(sim.ClientConfig{})
+	id := canvases.SpawnOwned(p.peer(), canvas{})
+	m.Run(second)
+	pixels := slices.Repeat([]byte{1, 2, 3, 4}, 10_000)
+	must(t, canvases.Write(p.Client, id, canvas{Pixels: pixels}))
+	p.frame = func() {
+		state, _ := canvases.Drawn(p.Client, id)
+		state.Pen = min(state.Pen+1, 120)
+		must(t, canvases.Write(p.Client, id, state))
+	}
+	m.Run(8 * second)
+	equal(t, "the pixels arrived once", slices.Equal(got, pixels), true)
+	equal(t, "the pen", canvases.Get(m.room, id).Pen, 120)
+	atMost(t, "bytes sent", p.Stats().BytesSent, 90_000)
+}
