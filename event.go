@@ -1,9 +1,6 @@
 package tickwire
 
-import (
-	"encoding/json"
-	"errors"
-)
+import "errors"
 
 // maxEventsAtOnce stops handlers that keep emitting events to each other.
 const maxEventsAtOnce = 1 << 16
@@ -30,7 +27,7 @@ func (e *EventType[T]) Handle(r *Room, handle func(T)) {
 // rule has finished. On a client it does nothing.
 //
 // An event from outside the room's own code waits for the next tick, and a recording
-// keeps it as JSON.
+// keeps it.
 func (e *EventType[T]) Emit(w World, event T) {
 	r := w.scope().room
 	if r == nil {
@@ -47,13 +44,13 @@ func (e *EventType[T]) Emit(w World, event T) {
 }
 
 func (e *EventType[T]) post(r *Room, event T) {
-	r.queue.addOutside(happenedEvent, uint64(e.decl.index), r.recordable(event), func() { e.Emit(r, event) })
+	r.queue.addOutside(happenedEvent, uint64(e.decl.index), r.recordable(&event), func() { e.Emit(r, event) })
 }
 
 // eventSource is a typed queue of events, seen without its type.
 type eventSource interface {
 	deliverOne(discard bool)
-	replay(encoded []byte) error
+	replay(r *Room, encoded []byte) error
 }
 
 type eventQueue[T any] struct {
@@ -75,9 +72,9 @@ func (q *eventQueue[T]) deliverOne(discard bool) {
 	}
 }
 
-func (q *eventQueue[T]) replay(encoded []byte) error {
+func (q *eventQueue[T]) replay(r *Room, encoded []byte) error {
 	var event T
-	if err := json.Unmarshal(encoded, &event); err != nil {
+	if err := r.decodeEvent(encoded, &event); err != nil {
 		return err
 	}
 	q.pending = append(q.pending, event)

@@ -1,10 +1,7 @@
 package tickwire
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 )
 
@@ -18,22 +15,18 @@ var errTooManyJobs = fmt.Errorf("tickwire: %d jobs are already running: %w", max
 // room. A server waits for it before it stops the room. Its context ends 10 s after the
 // room does.
 //
-// A recording keeps the result as JSON and the error as text, and playing it back
-// calls done with those instead of running the work.
+// A recording keeps the result and the error, and playing it back calls done with
+// those instead of running the work. Test the error with errors.Is.
 func Go[T any](r *Room, work func(context.Context) (T, error), done func(T, error)) {
 	r.fence.Check()
 	r.lastJob++
 	number := r.lastJob
 	if r.playback != nil {
-		r.playback.jobs[number] = func(encoded []byte) error { return replayOutcome(encoded, done) }
+		r.playback.jobs[number] = func(encoded []byte) error { return replayOutcome(r, encoded, done) }
 		return
 	}
 	finish := func(result T, err error) {
-		record := outcome[T]{Result: result}
-		if err != nil {
-			record.Failed, record.Error = true, err.Error()
-		}
-		r.queue.addOutside(happenedResult, number, r.recordable(record), func() { done(result, err) })
+		r.queue.addOutside(happenedResult, number, r.recordable(&outcome[T]{result, err}), func() { done(result, err) })
 	}
 	if r.jobsRunning >= maxJobs {
 		r.stats.JobsRefused++
@@ -55,36 +48,4 @@ func Go[T any](r *Room, work func(context.Context) (T, error), done func(T, erro
 		return
 	}
 	start()
-}
-
-type outcome[T any] struct {
-	Result T
-	Failed bool   `json:",omitempty"`
-	Error  string `json:",omitempty"`
-}
-
-func replayOutcome[T any](encoded []byte, done func(T, error)) error {
-	var record outcome[T]
-	if err := json.Unmarshal(encoded, &record); err != nil {
-		return err
-	}
-	var failure error
-	if record.Failed {
-		failure = errors.New(record.Error)
-	}
-	done(record.Result, failure)
-	return nil
-}
-
-// recordable encodes something from outside for the recording, if there is one.
-func (r *Room) recordable(value any) []byte {
-	if r.config.Record == nil {
-		return nil
-	}
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		r.config.Log.Error("an outside result cannot be recorded, so the recording will not verify", "tick", r.tick, "err", err)
-		r.recordingErr = cmp.Or(r.recordingErr, err)
-	}
-	return encoded
 }

@@ -25,7 +25,8 @@ type Playback struct {
 	secret [32]byte
 	reader wire.Reader
 	jobs   map[uint64]func(encoded []byte) error
-	types  []*declaration // by their recorded index
+	types  []*declaration   // by their recorded index
+	peers  map[PeerID]*Peer // those that have left too, as a late result may name one
 }
 
 // NewPlayback starts on a recording that was made through [RoomConfig].Record.
@@ -34,7 +35,7 @@ func NewPlayback(file *replay.Reader) (*Playback, error) {
 	if header.Kind != replay.KindRoom {
 		return nil, fmt.Errorf("tickwire: this is a %q recording, not a room's", header.Kind)
 	}
-	p := &Playback{file: file, jobs: map[uint64]func([]byte) error{}}
+	p := &Playback{file: file, jobs: map[uint64]func([]byte) error{}, peers: map[PeerID]*Peer{}}
 	err := json.Unmarshal([]byte(header.Meta[setupKey]), &p.setup)
 	if err == nil && (p.setup.Version < 1 || p.setup.Version > recordingVersion) {
 		return nil, fmt.Errorf("tickwire: room recording version %d needs a newer release: %w", p.setup.Version, replay.ErrVersion)
@@ -72,6 +73,9 @@ func (p *Playback) Step(r *Room) error {
 	ticking := p.reader.ReadBool()
 	if p.readHappenings(r); p.reader.Err() != nil {
 		return fmt.Errorf("tickwire: after tick %d: %w: %w", r.tick, replay.ErrDamaged, p.reader.Err())
+	}
+	for _, peer := range r.peers {
+		p.peers[peer.id] = peer
 	}
 	r.beat(ticking)
 	if err := p.reader.Err(); err != nil {
@@ -161,7 +165,7 @@ func (p *Playback) replayOutside(r *Room, h *happening, body []byte) {
 	err := errors.New("the recording has the result of a job that was never started")
 	if h.kind == happenedEvent {
 		queue := r.parts[h.number].(eventSource)
-		if err = queue.replay(body); err == nil {
+		if err = queue.replay(r, body); err == nil {
 			r.events = append(r.events, queue)
 		}
 	} else if finish := p.jobs[h.number]; finish != nil {

@@ -1,6 +1,8 @@
 package tickwire
 
 import (
+	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/tickwire/tickwire/wire"
@@ -55,6 +57,26 @@ func writeHeaderVersion1(e *entity, w *wire.Writer) {
 	w.WriteBits(uint64(e.meta.Owner)<<32|uint64(e.meta.Seat), 64)
 	w.WriteBool(e.meta.Frozen)
 }
+
+// replayOutcomeVersion1 reads a result as JSON, and an error as its text.
+func replayOutcomeVersion1[T any](encoded []byte, done func(T, error)) error {
+	var record struct {
+		Result T
+		Failed bool
+		Error  string
+	}
+	if err := json.Unmarshal(encoded, &record); err != nil {
+		return err
+	}
+	var failure error
+	if record.Failed {
+		failure = errors.New(record.Error)
+	}
+	done(record.Result, failure)
+	return nil
+}
+
+func decodeEventVersion1(encoded []byte, pointer any) error { return json.Unmarshal(encoded, pointer) }
 
 // writesVersion1 takes writes of the whole state. They wait for the tick, behind its commands.
 // Any change by the server starts a new epoch, and drops the writes of the one before.

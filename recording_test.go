@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
+	"math"
 	"os"
 	"testing"
 
@@ -138,6 +140,47 @@ func TestTheGoldenRecordingStillVerifies(t *testing.T) {
 	room, err := playBack(t, newBusyGame(1), file)
 	must(t, err)
 	atLeast(t, "ticks", room.Tick(), 200)
+}
+
+func TestOutsideResultsAndEventsPlayBackAsTheyWere(t *testing.T) {
+	type receipt struct {
+		Buyer  *tickwire.Peer
+		Odds   float64
+		Serial string
+		coins  int
+	}
+	errBroke := errors.New("no coins")
+	game := tickwire.NewGame("shop")
+	paid := tickwire.Event[receipt](game, "paid")
+	till := tickwire.Single[string](game, "till", tickwire.ServerOnly())
+	open := func(config tickwire.RoomConfig) *tickwire.Room {
+		room := newRoom(t, game, config)
+		book := func(r receipt, err error) {
+			*till.Get(room) += fmt.Sprintf("%s %v %q %d %v;", r.Buyer.Player(), r.Odds, r.Serial, r.coins, errors.Is(err, errBroke))
+		}
+		paid.Handle(room, func(r receipt) { book(r, nil) })
+		room.OnLeave(func(p *tickwire.Peer, _ error) {
+			tickwire.Go(room, func(context.Context) (receipt, error) {
+				return receipt{p, math.Inf(1), "\xff", 3}, fmt.Errorf("paying: %w", errBroke)
+			}, book)
+		})
+		return room
+	}
+	var file bytes.Buffer
+	m := serve(t, game, open(tickwire.RoomConfig{Record: &file}), sim.Config{Seed: 1, WorkDelay: 100 * ms})
+	p := m.play(sim.ClientConfig{Player: "ann"})
+	paid.Emit(m.room, receipt{Buyer: p.peer(), Odds: math.NaN(), coins: 2})
+	p.Close()
+	m.Run(second)
+	must(t, m.Close())
+
+	reader, err := replay.NewReader(&file)
+	must(t, err)
+	playback, err := tickwire.NewPlayback(reader)
+	must(t, err)
+	room := open(playback.Config())
+	must(t, playback.Verify(room))
+	equal(t, "the till", *till.Get(room), `ann NaN "" 2 false;ann +Inf "\xff" 3 true;`)
 }
 
 // A debugger's time scale is not recorded, and it lengthens the allowance for late writes.

@@ -8,25 +8,38 @@ import (
 
 // warnings notes which of the mistakes that would otherwise show only in a counter a room
 // has logged. Each is logged once.
-type warnings struct{ oversize, history bool }
+type warnings struct {
+	oversize, history bool
+	leftOut           nameSet
+}
+
+type nameSet map[string]bool
+
+// first adds a name, and reports whether it is new.
+func (s *nameSet) first(name string) bool {
+	if (*s)[name] {
+		return false
+	}
+	if *s == nil {
+		*s = nameSet{}
+	}
+	(*s)[name] = true
+	return true
+}
 
 // clampLog logs each field of one declaration the first time that the server clamps it.
 type clampLog struct {
 	config *RoomConfig // whose Log gains the room's name when it is served
 	decl   *declaration
-	logged map[string]bool
+	logged nameSet
 }
 
 func (r *Room) newClampLog(d *declaration) *clampLog { return &clampLog{config: &r.config, decl: d} }
 
 func (l *clampLog) note(m wire.Misfit) {
-	if l.logged[m.Path] {
+	if !l.logged.first(m.Path) {
 		return
 	}
-	if l.logged == nil {
-		l.logged = map[string]bool{}
-	}
-	l.logged[m.Path] = true
 	l.config.Log.Warn("a value did not fit its field and was clamped; this is logged once for each field",
 		"type", l.decl.name, "field", m.Path, "detail", m.String())
 }
