@@ -101,6 +101,8 @@ var known = []string{
 	"z := complex(a, b); z *= z; *p = imag(z)",
 	"*p -= *p * 0.5",
 	"s.Damp(a); s.Move()",
+	"if k := 1; k > 0 { x = a * b }; *p += x",
+	"*p = (a * b) * 2",
 	"*p = F(math.Dim(float64(a)*float64(b), 1))",
 	"_, f := math.Modf(float64(a) * float64(b)); *p = F(f)",
 }
