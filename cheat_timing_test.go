@@ -59,6 +59,7 @@ func TestAFloodOfOldInputsIsNotDecoded(t *testing.T) {
 	var w wire.Writer
 	w.WriteBool(true)
 	w.WriteBool(false)
+	w.WriteBool(false)
 	w.WriteBool(true)
 	w.WriteBits(m.room.Tick(), 16)
 	w.WriteBits(31, 5)

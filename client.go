@@ -94,6 +94,7 @@ type Client struct {
 	outgoing        wire.Writer
 	written         wire.Writer // for a write, which may go ahead of what is in outgoing
 	verdict         verdict
+	pressBody       wire.Writer
 	reader          wire.Reader
 	message, packet []byte
 }

@@ -94,7 +94,7 @@ func (t *clientTable[T]) spawn(s *Step, state *T) ID {
 	if *count++; *count > maxPredictedSpawns {
 		return 0
 	}
-	meta := snapshot.Meta{Owner: uint32(c.id), Origin: origin(s.Tick, s.seatID, *count)}
+	meta := snapshot.Meta{Owner: uint32(c.id), Origin: origin(s.inputTick(), s.seatID, *count)}
 	id := publicID(0, meta)
 	if t.wireType < 0 || !predicts(c.id, t.decl, &meta) {
 		return id
@@ -145,7 +145,7 @@ func (t *clientTable[T]) adopt(wireID snapshot.ID, row wire.Row, meta snapshot.M
 func (t *clientTable[T]) dropUnadopted() {
 	c := t.client
 	t.actors = slices.DeleteFunc(t.actors, func(r *replica[T]) bool {
-		if r.adopted || (r.wireID == 0 && r.born > c.settled) {
+		if r.adopted || (r.wireID == 0 && (r.born > c.settled || c.presses.live(r.meta.Origin>>spawnTickShift))) {
 			return false
 		}
 		r.predicted = false

@@ -4,7 +4,7 @@ package tickwire
 
 // predictEffect shows an effect that the running rule emitted, on this frame.
 func (c *Client) predictEffect(d *declaration, body []byte) {
-	c.predictedEffects.predict(codedEffect{decl: d, tick: c.step.Tick, source: effectSource(c.step.id), body: body})
+	c.predictedEffects.predict(codedEffect{decl: d, tick: c.step.inputTick(), source: effectSource(c.step.id), body: body})
 	c.effects.add(codedEffect{decl: d, body: body})
 }
 

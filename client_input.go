@@ -1,19 +1,27 @@
 package tickwire
 
 import (
+	"slices"
+
 	"github.com/tickwire/tickwire/predict"
 	"github.com/tickwire/tickwire/wire"
 )
 
 // anyClientInput is a clientInput, seen without its type.
 type anyClientInput interface {
-	// stamp makes each seat's present input that of the next tick.
-	stamp()
-	// dropPresses forgets the pulses that no tick has taken.
-	dropPresses()
+	// stamp sets each seat's input for the next tick, which takes the waiting press with
+	// an id, or none for 0.
+	stamp(press uint64)
+	// dropPress forgets the oldest waiting press, and tells the game.
+	dropPress(id uint64)
+	// reportStale tells the game that the server dropped the press with a number.
+	reportStale(number uint64)
 	// skipTo forgets the stamped inputs, and makes tick the last.
 	skipTo(tick uint64)
 	write(w *wire.Writer, seat int, tick uint64, first bool)
+	writePress(w *wire.Writer, seat int, number uint64)
+	// restart numbers presses from 1 again, for another room.
+	restart()
 }
 
 // clientInput is a client's inputs of one type.
@@ -21,24 +29,40 @@ type clientInput[T any] struct {
 	client           *Client
 	codec            *wire.Codec[T]
 	seats            []localSeat[T]
+	onStale          []func(seat int, input T)
 	neutral, scratch T
+	buttons          buttonBits // scratch
 }
 
 type localSeat[T any] struct {
-	// held is the newest input, without pulses.
-	held T
-	// press is the input at the first pulse since the last tick, with any later pulses.
-	press   T
-	pressed bool
-	stamped *predict.Buffer[T] // numbered by tick
+	// given is the newest input, and held is that without its pulses.
+	given, held T
+	// buttons is held's, and earlier is what they were before the last waiting press.
+	buttons, earlier buttonBits
+	// unpressed has the buttons for the ticks before the first waiting press.
+	unpressed T
+	waiting   []seatPress[T]
+	pressed   *predict.Buffer[seatPress[T]] // numbered as in the pressLog
+	stamped   *predict.Buffer[T]            // numbered by tick, and without pulses
+}
+
+// seatPress is one seat's part of a press.
+type seatPress[T any] struct {
+	id    uint64
+	input T
+	// pushed says that it sets a pulse or pushes a button, and does not just let one go.
+	pushed bool
 }
 
 func newClientInput[T any](c *Client, codec *wire.Codec[T]) *clientInput[T] {
 	in := &clientInput[T]{client: c, codec: codec, seats: make([]localSeat[T], c.config.Seats)}
 	codec.Quantize(&in.neutral)
 	for i := range in.seats {
-		codec.Copy(&in.seats[i].held, &in.neutral)
-		in.seats[i].stamped = predict.NewBuffer[T](historyTicks)
+		seat := &in.seats[i]
+		codec.Copy(&seat.held, &in.neutral)
+		seat.buttons = codec.AppendButtons(nil, &seat.held)
+		seat.pressed = predict.NewBuffer[seatPress[T]](keptPresses)
+		seat.stamped = predict.NewBuffer[T](historyTicks)
 	}
 	c.allInputs = append(c.allInputs, in)
 	return in
@@ -49,54 +73,132 @@ func (in *clientInput[T]) set(index int, input T) {
 		return
 	}
 	seat, c := &in.seats[index], in.client
+	if len(seat.waiting) == 0 {
+		in.codec.CopyButtons(&seat.unpressed, &seat.held)
+	}
 	in.scratch = input
 	in.codec.Copy(&seat.held, &in.scratch)
 	in.scratch = *new(T)
 	// Both sides must step with the same bits, which are those that cross the network.
 	c.stats.Clamped += uint64(in.codec.Quantize(&seat.held))
-	if !in.codec.HasPulse(&seat.held) {
-		return
-	}
-	if c.tick == 0 {
-		// A click on the loading screen must not fire a shot at the spawn.
-		in.codec.ClearPulses(&seat.held)
-		return
-	}
-	if seat.pressed {
-		in.codec.Copy(&in.scratch, &seat.held)
-		in.codec.Latch(&in.scratch, &seat.press)
-		seat.press, in.scratch = in.scratch, *new(T)
-	} else {
-		in.codec.Copy(&seat.press, &seat.held)
-	}
-	seat.pressed = true
+	repeated := in.codec.ButtonsEqual(&seat.held, &seat.given)
+	in.codec.Copy(&seat.given, &seat.held)
 	in.codec.ClearPulses(&seat.held)
-	c.captureView()
-	c.viewLatched = true
+	in.buttons = in.codec.AppendButtons(in.buttons[:0], &seat.held)
+	pressed := in.codec.HasPulse(&seat.given) || !slices.Equal(in.buttons, seat.buttons)
+	// A click on the loading screen must not fire a shot at the spawn.
+	if pressed && c.tick != 0 && c.err == nil && !in.mergePress(seat, repeated) {
+		in.addPress(seat)
+	}
+	copy(seat.buttons, in.buttons)
 }
 
-func (in *clientInput[T]) stamp() {
+// mergePress makes the given input part of a press since the last tick, if neither loses by it.
+func (in *clientInput[T]) mergePress(seat *localSeat[T], repeated bool) bool {
+	if len(seat.waiting) == 0 {
+		return false
+	}
+	c := in.client
+	last, shared := &seat.waiting[len(seat.waiting)-1], c.presses.newest()
+	switch {
+	case last.id != shared.id || shared.madeOn != c.tick || in.buttons.undoes(seat.earlier, seat.buttons):
+		return false
+	case repeated: // a pulse that stays set runs once a tick
+	case !in.codec.HasPulse(&seat.given):
+		in.codec.CopyButtons(&last.input, &seat.given)
+		last.pushed = last.pushed || in.buttons.pushedSince(seat.buttons)
+	case !in.codec.HasPulse(&last.input):
+		in.codec.Copy(&last.input, &seat.given)
+		last.pushed = true
+		*shared = c.makePress(shared.id)
+	default:
+		return false
+	}
+	return true
+}
+
+func (in *clientInput[T]) addPress(seat *localSeat[T]) {
+	var after uint64
+	if len(seat.waiting) > 0 {
+		after = seat.waiting[len(seat.waiting)-1].id
+	}
+	p := extend(&seat.waiting)
+	p.id = in.client.addPress(after)
+	p.pushed = in.codec.HasPulse(&seat.given) || in.buttons.pushedSince(seat.buttons)
+	in.codec.Copy(&p.input, &seat.given)
+	seat.earlier = append(seat.earlier[:0], seat.buttons...)
+}
+
+// takePress removes a seat's part of a press, if it has one. It is valid until the next.
+func (in *clientInput[T]) takePress(seat *localSeat[T], id uint64) *seatPress[T] {
+	if len(seat.waiting) == 0 || seat.waiting[0].id != id {
+		return nil
+	}
+	// Moving it past the end keeps its slices for a later press.
+	first, last := seat.waiting[0], len(seat.waiting)-1
+	copy(seat.waiting, seat.waiting[1:])
+	p := &seat.waiting[last]
+	*p = first
+	seat.waiting = seat.waiting[:last]
+	in.codec.CopyButtons(&seat.unpressed, &p.input)
+	return p
+}
+
+func (in *clientInput[T]) stamp(press uint64) {
 	for i := range in.seats {
 		seat := &in.seats[i]
 		_, slot := seat.stamped.Next()
-		if seat.pressed {
-			in.codec.Copy(slot, &seat.press)
+		own := in.takePress(seat, press)
+		if own != nil {
+			in.codec.Copy(slot, &own.input)
 		} else {
 			in.codec.Copy(slot, &seat.held)
+			if len(seat.waiting) > 0 {
+				in.codec.CopyButtons(slot, &seat.unpressed)
+			}
 		}
-		seat.pressed = false
+		if press != 0 {
+			_, kept := seat.pressed.Next()
+			in.codec.Copy(&kept.input, slot)
+			kept.pushed = own != nil && own.pushed
+			in.codec.ClearPulses(slot)
+		}
 	}
 }
 
-func (in *clientInput[T]) dropPresses() {
+func (in *clientInput[T]) dropPress(id uint64) {
 	for i := range in.seats {
-		in.seats[i].pressed = false
+		in.tellStale(i, in.takePress(&in.seats[i], id))
+	}
+}
+
+func (in *clientInput[T]) reportStale(number uint64) {
+	for i := range in.seats {
+		p, _ := in.seats[i].pressed.At(number)
+		in.tellStale(i, p)
+	}
+}
+
+func (in *clientInput[T]) tellStale(seat int, p *seatPress[T]) {
+	if p == nil || !p.pushed {
+		return
+	}
+	in.client.stats.StalePresses++
+	input := unshared(in.codec, &p.input, &in.scratch)
+	for _, handle := range in.onStale {
+		handle(seat, input)
 	}
 }
 
 func (in *clientInput[T]) skipTo(tick uint64) {
 	for i := range in.seats {
 		in.seats[i].stamped.Reset(tick + 1)
+	}
+}
+
+func (in *clientInput[T]) restart() {
+	for i := range in.seats {
+		in.seats[i].pressed.Reset(1)
 	}
 }
 
@@ -111,8 +213,23 @@ func (in *clientInput[T]) stampedAt(seat int, tick uint64) *T {
 	return &in.neutral
 }
 
-func (in *clientInput[T]) at(seat int, tick uint64) T {
-	return unshared(in.codec, in.stampedAt(seat, tick), &in.scratch)
+func (in *clientInput[T]) pressedAt(seat int, number uint64) *T {
+	if seat < len(in.seats) {
+		if p, ok := in.seats[seat].pressed.At(number); ok {
+			return &p.input
+		}
+	}
+	return &in.neutral
+}
+
+// running returns a seat's input for the tick that the client is simulating.
+func (in *clientInput[T]) running(seat int) T {
+	c := in.client
+	input := in.stampedAt(seat, c.step.Tick)
+	if c.stepPress != 0 {
+		input = in.pressedAt(seat, c.stepPress)
+	}
+	return unshared(in.codec, input, &in.scratch)
 }
 
 func (in *clientInput[T]) write(w *wire.Writer, seat int, tick uint64, first bool) {
@@ -121,4 +238,8 @@ func (in *clientInput[T]) write(w *wire.Writer, seat int, tick uint64, first boo
 		base = in.stampedAt(seat, tick-1)
 	}
 	in.codec.EncodeDelta(w, base, in.stampedAt(seat, tick))
+}
+
+func (in *clientInput[T]) writePress(w *wire.Writer, seat int, number uint64) {
+	in.codec.EncodeDelta(w, &in.neutral, in.pressedAt(seat, number))
 }

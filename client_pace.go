@@ -129,6 +129,7 @@ func (c *Client) takeFeedback(at time.Duration, sequence uint64, f *feedback) {
 	if !p.ready() || c.tick == 0 {
 		return
 	}
+	c.presses.done = min(max(c.presses.done, f.pressesDone), c.presses.stamped.Latest())
 	if f.hasMargin && f.margin > time.Second {
 		// A long delay has ended. So far ahead, the notes may not reach back to the tick
 		// that was measured, and then only pings can correct the lead.

@@ -53,6 +53,12 @@ type prediction struct {
 	capture     uint64
 	viewLatched bool
 
+	presses pressLog
+	// stepPress is the number of the press that the step is running, or 0, and stepNote
+	// the note of the step's input, which for a late press is of an earlier tick.
+	stepPress uint64
+	stepNote  *tickNote
+
 	corrections []Correction
 }
 
@@ -72,7 +78,7 @@ func (c *Client) note(tick uint64) *tickNote {
 	return &c.notes[tick%historyTicks]
 }
 
-// captureView notes what the last frame drew, unless a press has latched an earlier one.
+// captureView notes what the last frame drew, unless a press already has.
 func (c *Client) captureView() {
 	if c.viewLatched || c.tick == 0 {
 		return
@@ -85,15 +91,18 @@ func (c *Client) captureView() {
 
 // runTicks runs the new ticks that are due.
 func (c *Client) runTicks(loss float64) {
-	followed, jumped := c.pace.ahead.Follow(c.now, c.leadOffset(loss))
+	lead := c.leadOffset(loss)
+	followed, jumped := c.pace.ahead.Follow(c.now, lead)
 	position := c.pace.timeline.Position(followed)
 	due, limit := clock.Whole(position), catchUpLimit(c.tickRate)
+	c.dropStalePresses(due)
 	farBehind := due > c.tick+max(uint64(c.tickRate)/2, 2*limit)
 	farAhead := c.tick > due+uint64(c.tickRate)
 	if starting := c.tick == 0; starting || jumped || farBehind || farAhead {
 		c.skipTo(max(due, 2) - 1)
 		// What was drawn before the jump is too old to aim by.
-		c.view, c.viewLatched = snapshot.View{Tick: c.receiver.Newest(), Missing: 1}, false
+		c.view = snapshot.View{Tick: c.receiver.Newest(), Missing: 1}
+		c.presses.setView(c.view)
 		if !starting {
 			c.stats.Resyncs++
 			for _, handle := range c.onResync {
@@ -103,17 +112,19 @@ func (c *Client) runTicks(loss float64) {
 	}
 	c.position = max(c.position, position)
 	ran := c.tick < due
+	// After a long frame the first ticks are overdue, and a press waits for one that is not.
+	inTime := min(due, clock.Whole(c.pace.timeline.Position(c.now+lead-c.pace.frame))+1)
 	for n := uint64(0); c.tick < due && n < limit; n++ {
-		c.tick++
 		c.stats.Ticks++
-		for _, input := range c.inputs {
-			input.stamp()
-		}
-		c.notes[c.tick%historyTicks] = tickNote{tick: c.tick, view: c.view, capture: c.capture}
+		c.stampTick(c.tick+1 >= inTime)
 		c.simulate(c.tick, false)
 	}
-	if ran {
+	c.presses.expire(c.now, clock.Whole(c.pace.timeline.Position(c.ServerClock())))
+	c.presses.schedule(c.receiver.Settled(), c.receiver.Newest())
+	if ran || c.viewLatched {
 		c.capture, c.viewLatched = c.capture+1, false
+	}
+	if ran {
 		for _, table := range c.tables {
 			table.sendWrites()
 		}
@@ -125,6 +136,7 @@ func (c *Client) skipTo(tick uint64) {
 		c.notes = make([]tickNote, historyTicks)
 	}
 	clear(c.notes)
+	c.presses.skipTo(tick)
 	c.tick, c.skippedTo, c.position, c.unsettled, c.uplink.acked = tick, tick, float64(tick), true, 0
 	for _, input := range c.allInputs {
 		input.skipTo(tick)
@@ -144,6 +156,7 @@ func (c *Client) simulate(tick uint64, replaying bool) {
 		return
 	}
 	c.step.Tick, c.step.replaying, c.spawned = tick, replaying, [maxSeats]int{}
+	c.chooseInput()
 	for _, table := range c.tables {
 		table.beginTick()
 	}

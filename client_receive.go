@@ -79,9 +79,7 @@ func (c *Client) closeVisit() {
 	for _, table := range c.allTables {
 		table.clear()
 	}
-	for _, input := range c.allInputs {
-		input.dropPresses()
-	}
+	c.endPresses()
 }
 
 func (c *Client) receive(at time.Duration, payload []byte) {
@@ -174,6 +172,8 @@ func (c *Client) takeMessage(id int, body []byte) error {
 		return part[clientInbox](&c.slots, d).receive(&c.reader)
 	case !c.admitted:
 		return errMalformed
+	case id == messageStalePresses:
+		return c.takeStalePresses()
 	case id == messageDebug:
 		return c.takeDebug(body)
 	case id == messageWarning:

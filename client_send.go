@@ -61,21 +61,46 @@ func (c *Client) send() {
 	unheard := c.tick == 0 && !c.config.Tool && c.now-up.sentAt >= loadedRetry
 	inputs := c.inputsDue()
 	if ping || inputs || (c.loaded && (!up.saidLoaded || unheard)) {
-		w := &c.outgoing
-		w.Reset()
-		w.WriteBool(c.loaded)
-		if w.WriteBool(ping); ping {
-			w.WriteBits(uint64(c.pace.startPing(c.now)), 8)
-		}
-		if w.WriteBool(inputs); inputs && !c.writeInputs() {
-			c.fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "one tick's input is larger than a packet; send large data as a command"})
-			return
-		}
-		up.sentAt, up.saidLoaded = c.now, c.loaded
-		c.sendPacket(w.Bytes())
+		c.sendState(ping, inputs)
 	}
 	for c.link.Pending(c.now) {
 		c.sendPacket(nil)
+	}
+}
+
+// sendState sends a packet with the presses and the inputs, or if they do not fit, one with each.
+func (c *Client) sendState(ping, inputs bool) {
+	const maxBits = 8 * link.MaxState
+	w := &c.outgoing
+	c.uplink.sentAt, c.uplink.saidLoaded = c.now, c.loaded
+	c.startState(ping)
+	fits := c.writePresses(maxBits - 1)
+	start := w.Len()
+	w.WriteBool(inputs)
+	if !inputs || c.writeInputs() {
+		c.sendPacket(w.Bytes())
+		return
+	}
+	w.Truncate(start)
+	w.WriteBool(false)
+	c.sendPacket(w.Bytes())
+	c.startState(false)
+	c.writePresses(0)
+	w.WriteBool(true)
+	if !fits || !c.writeInputs() {
+		c.fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "one tick's input is larger than a packet; send large data as a command"})
+		return
+	}
+	c.sendPacket(w.Bytes())
+}
+
+func (c *Client) startState(ping bool) {
+	w := &c.outgoing
+	w.Reset()
+	w.WriteBool(c.loaded)
+	w.WriteBool(ping)
+	if ping {
+		w.WriteBits(uint64(c.pace.startPing(c.now)), 8)
 	}
 }
 

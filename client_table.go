@@ -283,7 +283,7 @@ func (t *clientTable[T]) captureSeen() {
 func (t *clientTable[T]) seen(s *Step) sightings[T] {
 	c := t.client
 	t.sightings = t.sightings[:0]
-	if note := c.note(s.Tick); note != nil && s.seatID != 0 && t.wireType >= 0 {
+	if note := c.stepNote; note != nil && s.seatID != 0 && t.wireType >= 0 {
 		if t.rulesSee = true; t.captures == nil {
 			t.captures = make([]capture[T], historyTicks)
 			t.captureSeen()

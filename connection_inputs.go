@@ -7,6 +7,7 @@ import (
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/link"
 	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
 )
 
 const (
@@ -44,6 +45,19 @@ type inputWindow struct {
 	repeatsAt uint64
 	// acked is the packets that the client has admitted to having.
 	acked ackedPackets
+
+	presses pressQueue
+	// received is the last tick for which an input has come. A press is late only after it.
+	received uint64
+}
+
+// feedback returns the report for a snapshot of the tick that ran last.
+func (w *inputWindow) feedback() feedback {
+	f := w.report
+	if w.presses.asked {
+		f.pressesDone = w.presses.done()
+	}
+	return f
 }
 
 type inputSlot struct {
@@ -66,6 +80,7 @@ func (c *connection) readState(at time.Duration, in link.Incoming) {
 	if loaded && c.stage == connLoading && c.ready {
 		c.startPlaying()
 	}
+	c.readPresses(at, in.Sequence)
 	switch hasInputs := r.ReadBool(); {
 	case !hasInputs || c.stage != connPlaying:
 	case len(c.peer.seats) == 0:
@@ -92,14 +107,14 @@ func (c *connection) readInputs(at time.Duration, sequence uint64) {
 	first := newest - min(r.ReadBits(inputCountBits), newest)
 	horizon := room.tick + uint64(len(w.slots))
 	w.decoding = snapshot.View{Tick: first}
-	w.follow(sequence, newest)
+	if w.follow(sequence, newest) {
+		w.presses.pullBack(newest, room.tick)
+		w.received = min(w.received, room.tick)
+	}
+	w.received = max(w.received, newest)
 	worthDecoding := sequence >= w.wentBack && w.worthDecoding(max(first, room.tick+1), min(newest, horizon), room.beats)
 	for tick := first; worthDecoding && tick <= newest; tick++ {
-		c.eachInput(func(input anySeatInput) {
-			if err := input.decode(r, tick == first); err != nil {
-				r.Fail(err)
-			}
-		})
+		c.decodeInputs(r, tick == first)
 		if w.decoding.Read(r, &w.decoding); r.Err() != nil {
 			return
 		}
@@ -130,14 +145,15 @@ func (c *connection) noteTooEarly() {
 
 // follow forgets the inputs that a client has taken back by going to an earlier tick, as
 // after a stall of the room. They would run seconds late wherever a new one was lost.
-func (w *inputWindow) follow(sequence, newest uint64) {
+func (w *inputWindow) follow(sequence, newest uint64) (wentBack bool) {
 	if sequence <= w.sequence {
 		if newest > w.newest { // it was overtaken by the packet that went back
 			w.wentBack = max(w.wentBack, sequence+1)
 		}
-		return
+		return false
 	}
-	if newest < w.newest {
+	wentBack = newest < w.newest
+	if wentBack {
 		w.wentBack = sequence
 		for i := range w.slots {
 			if w.slots[i].tick > newest {
@@ -146,6 +162,7 @@ func (w *inputWindow) follow(sequence, newest uint64) {
 		}
 	}
 	w.newest = newest
+	return wentBack
 }
 
 // worthDecoding bounds the time that a flood of inputs can take from a tick.
@@ -168,6 +185,15 @@ func (c *connection) eachInput(visit func(anySeatInput)) {
 			visit(seat.inputs[d.ordinal])
 		}
 	}
+}
+
+// decodeInputs reads one tick's input of each seat.
+func (c *connection) decodeInputs(r *wire.Reader, first bool) {
+	c.eachInput(func(input anySeatInput) {
+		if err := input.decode(r, first); err != nil {
+			r.Fail(err)
+		}
+	})
 }
 
 func (c *connection) keepInput(at time.Duration, tick uint64) {
@@ -194,17 +220,32 @@ func (c *connection) reportMargin(at time.Duration, newest uint64) {
 	}
 }
 
-// inputFor returns the slot of a tick's input, if that has arrived.
-func (c *connection) inputFor(tick uint64) (index int, arrived bool) {
+// inputSource says where the seats keep the input that runs on a tick.
+type inputSource struct {
+	arrived, press bool
+	slot           int
+	// late is how many ticks ago a press was due.
+	late uint64
+}
+
+// inputFor finds a tick's input: a press that is due, or else what came for the tick.
+func (c *connection) inputFor(tick uint64) (from inputSource) {
 	w := &c.inputs
+	var input *inputSlot
 	if len(w.slots) > 0 {
-		index = int(tick % uint64(len(w.slots)))
-		arrived, w.slots[index].acked = w.slots[index].tick == tick, w.acked
+		from.slot = int(tick % uint64(len(w.slots)))
+		input = &w.slots[from.slot]
+		input.acked = w.acked
+		from.arrived = input.tick == tick
+	}
+	if p, slot := c.pressFor(tick); p != nil {
+		input = &p.inputSlot
+		from = inputSource{arrived: true, press: true, slot: slot, late: tick - p.due}
 	}
 	switch {
-	case arrived:
-		w.started, w.view = true, c.plausibleView(&w.slots[index])
-		w.lastAt = w.slots[index].at
+	case from.arrived:
+		w.started, w.view = true, c.plausibleView(input)
+		w.lastAt = input.at
 		c.stats.Inputs++
 		c.room.stats.Inputs++
 	case w.started:
@@ -212,5 +253,5 @@ func (c *connection) inputFor(tick uint64) (index int, arrived bool) {
 		c.stats.InputsMissed++
 		c.room.stats.InputsMissed++
 	}
-	return index, arrived
+	return from
 }

@@ -168,7 +168,7 @@ func (c *connection) sendFeedback() {
 }
 
 func (c *connection) appendFeedback(b []byte) []byte {
-	r, f := c.room, c.inputs.report
+	r, f := c.room, c.inputs.feedback()
 	if c.pong.hasPong {
 		f.hasPong, f.ping, f.arrived, f.answered = true, c.pong.ping, c.pong.arrived, max(r.now, c.pong.arrived)
 	}

@@ -28,7 +28,7 @@ func (s *Step) SeenTick() float64 {
 	at := s.Tick << 8
 	switch r := s.room; {
 	case r == nil:
-		if note := s.client.note(s.Tick); note != nil && s.seatID != 0 {
+		if note := s.client.stepNote; note != nil && s.seatID != 0 {
 			at = moment(note.view)
 		}
 	case !s.seat.hasView():

@@ -25,17 +25,14 @@ func ForgeRoles(c *Client, roles uint32, seats int, id PeerID) {
 func ForgeView(c *Client, tick uint64) {
 	c.view, c.viewLatched = c.receiver.View(), true
 	c.view.Tick, c.view.Fraction = tick, 0
+	c.presses.setView(c.view)
 }
 
 // ForgeTicks runs and sends extra ticks at once, as a sped-up client would.
 func ForgeTicks(c *Client, n int) {
 	for range n {
-		c.tick++
+		c.stampTick(true)
 		c.position = float64(c.tick)
-		for _, input := range c.inputs {
-			input.stamp()
-		}
-		c.notes[c.tick%historyTicks] = tickNote{tick: c.tick, view: c.view}
 	}
 	c.send()
 }
@@ -59,6 +56,7 @@ func ForgeServerPacket(r *Room, state []byte, channel int, message []byte) {
 func ForgeParts(c *Client, unseen uint16) {
 	c.view, c.viewLatched = c.receiver.View(), true
 	c.view.Sequence -= unseen
+	c.presses.setView(c.view)
 }
 
 // ForgeEarlyInputs sends inputs for ticks that are yet to come, and then carries on as
@@ -67,6 +65,7 @@ func ForgeEarlyInputs(c *Client, n int) {
 	tick, position, uplink := c.tick, c.position, c.uplink
 	ForgeTicks(c, n)
 	c.tick, c.position, c.uplink = tick, position, uplink
+	c.presses.skipTo(tick)
 	for _, input := range c.inputs {
 		input.skipTo(tick)
 	}
@@ -103,4 +102,10 @@ func ForgeWrite(c *Client, name string, id ID, number uint64, value func(*wire.W
 		}
 	}
 	return ErrUnsupported
+}
+
+// ForgePressTick gives the waiting press any tick, and lets the client's inputs go on as usual.
+func ForgePressTick(c *Client, tick uint64) {
+	c.stampTick(true)
+	c.presses.at(c.presses.stamped.Latest()).tick = tick
 }

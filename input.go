@@ -14,7 +14,7 @@ type InputType[T any] struct {
 
 // Input declares a type of input. Every seat sends one of each type on every tick,
 // and T's zero value is the neutral one. Tag a field pulse if it is a press that
-// should count exactly once.
+// should count exactly once, or button if it is held and each tap should count.
 func Input[T any](g *Game, name string, opts ...Option) *InputType[T] {
 	d := g.declare(kindInput, name, opts)
 	// An input needs no default length, since a packet bounds it.
@@ -29,13 +29,21 @@ func Input[T any](g *Game, name string, opts ...Option) *InputType[T] {
 
 // Set gives the input of the client's first seat. Call it on each frame, before
 // Update. It holds until the next Set, except that a pulse goes to exactly one tick,
-// together with the rest of the input and the view as they were at the press. A pulse
-// is ignored until the client starts to play.
+// together with the rest of the input and the view as they were at the press. So does
+// a change of a button. If that tick has passed when the press arrives, the server runs
+// it on the next. A pulse is ignored until the client starts to play.
 func (in *InputType[T]) Set(c *Client, input T) { in.SetSeat(c, 0, input) }
 
 // SetSeat is Set for one of several seats on a connection, counted from 0. It
 // ignores a seat beyond ClientConfig.Seats.
 func (in *InputType[T]) SetSeat(c *Client, seat int, input T) { in.client(c).set(seat, input) }
+
+// OnStale adds a handler for a pulse or a push of a button that will never run, as it
+// missed its tick and was by then over a second old, or was still waiting at a transfer.
+func (in *InputType[T]) OnStale(c *Client, handle func(seat int, input T)) {
+	state := in.client(c)
+	state.onStale = append(state.onStale, handle)
+}
 
 // Get returns a seat's input for the present tick, on the server.
 func (in *InputType[T]) Get(seat *Seat) T {

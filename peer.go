@@ -45,6 +45,7 @@ type Peer struct {
 	entities         []*entity // owned or controlled, oldest first
 	guessed, hasView bool
 	silentTicks      int
+	lateTicks        uint64 // how long after its own tick this tick's press runs
 	strikes          guard.Strikes
 	answer           []byte
 

@@ -3,6 +3,7 @@ package tickwire
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/link"
@@ -25,6 +26,7 @@ const (
 	messageTimeline
 	messageWarning
 	messageDebug
+	messageStalePresses
 	firstTypeID = 8
 )
 
@@ -125,17 +127,23 @@ type feedback struct {
 	// ended has three bytes for each predicted spawn that the server made and has
 	// already removed, perhaps between two snapshots.
 	ended []byte
+	// pressesDone is the number of the last press that has run or been dropped. It is
+	// sent only until the client knows.
+	pressesDone uint64
 }
 
 const (
 	feedbackInput = 1 << iota
 	feedbackMargin
 	feedbackPong
-	feedbackEnded
+	feedbackMore
+
+	// morePresses is set beside the count of ended spawns if pressesDone follows them.
+	morePresses = 0x80
 
 	maxEnded = 32
 	// maxFeedback is the most bytes that feedback takes.
-	maxFeedback = 1 + 2 + 4 + 1 + 2*binary.MaxVarintLen64 + 1 + 3*maxEnded
+	maxFeedback = 1 + 2 + 4 + 1 + 2*binary.MaxVarintLen64 + 1 + 3*maxEnded + binary.MaxVarintLen64
 	maxMargin   = 10 * time.Second
 )
 
@@ -155,9 +163,14 @@ func (f *feedback) append(b []byte) []byte {
 		b = binary.AppendVarint(append(b, f.ping), f.arrived.Microseconds())
 		b = binary.AppendVarint(b, (f.answered - f.arrived).Microseconds())
 	}
-	if len(f.ended) > 0 {
-		b[flags] |= feedbackEnded
+	if len(f.ended) > 0 || f.pressesDone != 0 {
+		b[flags] |= feedbackMore
+		more := len(b)
 		b = append(append(b, byte(len(f.ended)/3)), f.ended...)
+		if f.pressesDone != 0 {
+			b[more] |= morePresses
+			b = binary.AppendVarint(b, int64(f.pressesDone))
+		}
 	}
 	return b
 }
@@ -181,8 +194,12 @@ func parseFeedback(state []byte) (f feedback, part []byte, ok bool) {
 		f.arrived = time.Duration(in.varint(maxMicroseconds)) * time.Microsecond
 		f.answered = f.arrived + time.Duration(in.varint(maxMicroseconds))*time.Microsecond
 	}
-	if flags&feedbackEnded != 0 {
-		f.ended = in.take(3 * min(int(in.take(1)[0]), maxEnded))
+	if flags&feedbackMore != 0 {
+		more := in.take(1)[0]
+		f.ended = in.take(3 * min(int(more&^morePresses), maxEnded))
+		if more&morePresses != 0 {
+			f.pressesDone = uint64(in.varint(math.MaxInt64))
+		}
 	}
 	return f, in.rest, !in.failed
 }

@@ -85,6 +85,7 @@ type Room struct {
 	outgoing        wire.Writer
 	verdict         verdict
 	reader          wire.Reader
+	pressReader     wire.Reader
 	message, hashed []byte
 	hashing         wire.Writer
 	state, packet   []byte

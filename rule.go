@@ -38,7 +38,7 @@ func Control[T, I any](entities *EntityType[T], input *InputType[I], step func(s
 			for e := range table.inTurn {
 				if seat := controller(&e.meta, c.step.Tick); c.hasSeat(seat) && !e.meta.Frozen {
 					table.begin(e, seat)
-					step(&c.step, &e.value, inputs.at(seatIndex(seat), c.step.Tick))
+					step(&c.step, &e.value, inputs.running(seatIndex(seat)))
 					table.end(e)
 				}
 			}

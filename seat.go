@@ -11,6 +11,8 @@ type Seat struct {
 	spawned int            // on this tick
 	// supplied says that the server made this tick's input, or part of it.
 	supplied bool
+	// inputTick names this tick's predicted spawns, and lastOrigin is the last that named any.
+	inputTick, lastOrigin uint64
 }
 
 // Peer returns the peer that the seat belongs to.
@@ -38,6 +40,12 @@ func (s *Seat) holder() *Peer {
 	return s.peer
 }
 
+// nextOrigin names the spawn that the seat has just counted.
+func (s *Seat) nextOrigin() uint64 {
+	s.lastOrigin = s.inputTick
+	return origin(s.inputTick, s.id(), s.spawned)
+}
+
 // hasView reports whether this tick's input came from someone who was looking at a screen.
 func (s *Seat) hasView() bool { return s != nil && !s.supplied && s.peer.hasView }
 
@@ -61,28 +69,39 @@ func (p *Peer) takeInputs() {
 		for _, input := range seat.inputs {
 			seat.supplied = input.settle(&r.step) || seat.supplied
 		}
+		seat.inputTick = r.tick - p.lateTicks
+		if seat.supplied || seat.inputTick <= seat.lastOrigin { // a guess has spawned since
+			seat.inputTick = r.tick
+		}
 	}
 }
 
 // receiveInputs takes what the client sent for this tick, or guesses. The server
 // never waits.
 func (p *Peer) receiveInputs() {
-	slot, arrived := 0, false
+	var from inputSource
 	if p.conn != nil {
-		slot, arrived = p.conn.inputFor(p.room.tick)
+		from = p.conn.inputFor(p.room.tick)
 	}
+	arrived := from.arrived
+	p.lateTicks = from.late
 	if p.silentTicks++; arrived {
 		p.silentTicks = 0
 	}
 	repeat := p.silentTicks <= p.room.config.GuessTicks
+	// Letting go of a button that is still held would make a second press of it.
+	holdButtons := repeat || p.room.config.GuessTicks > 0 && uint64(p.silentTicks) <= p.room.mostTicksIn(stalePress)
 	p.guessed = !arrived && (p.conn == nil || p.conn.inputs.started)
 	p.hasView = arrived || (p.hasView && repeat && p.conn != nil && p.conn.inputs.started)
 	for _, seat := range p.seats {
 		for _, input := range seat.inputs {
-			if arrived {
-				input.take(slot)
-			} else {
-				input.guess(repeat)
+			switch {
+			case from.press:
+				input.takePress(from.slot)
+			case arrived:
+				input.take(from.slot)
+			default:
+				input.guess(repeat, holdButtons)
 			}
 		}
 	}
@@ -116,11 +135,14 @@ type anySeatInput interface {
 	// reports whether that changed the slot.
 	decode(r *wire.Reader, first bool) error
 	keep(slot, slots int) bool
+	// keepPress stores the decoded input as a press.
+	keepPress(slot int)
 	// forget drops what was kept, as the client's next build may lack the type.
 	forget()
-	// take and guess set the client's input for this tick.
+	// take, takePress and guess set the client's input for this tick.
 	take(slot int)
-	guess(repeat bool)
+	takePress(slot int)
+	guess(repeat, holdButtons bool)
 	record(*wire.Writer)
 	play(*wire.Reader)
 	// settle makes the input current, and reports whether the server supplied it.
@@ -129,11 +151,12 @@ type anySeatInput interface {
 
 // seatInput is one seat's inputs of one type, on the server.
 type seatInput[T any] struct {
-	codec  *wire.Codec[T]
-	supply func(*Step) T
-	early  []T // by tick, around a ring
+	codec   *wire.Codec[T]
+	supply  func(*Step) T
+	early   []T // by tick, around a ring
+	presses []T // by their slots in the pressQueue
 
-	neutral, decoded, received, recorded, supplied, current, scratch T
+	neutral, decoded, received, guessing, recorded, supplied, current, scratch T
 }
 
 func (in *InputType[T]) newSeatInput() anySeatInput {
@@ -169,22 +192,42 @@ func (s *seatInput[T]) keep(slot, slots int) bool {
 	return true
 }
 
-func (s *seatInput[T]) forget() { s.early = nil }
+func (s *seatInput[T]) keepPress(slot int) {
+	if s.presses == nil {
+		s.presses = make([]T, maxQueuedPresses)
+	}
+	s.codec.Copy(&s.presses[slot], &s.decoded)
+}
+
+func (s *seatInput[T]) forget() { s.early, s.presses = nil, nil }
 
 func (s *seatInput[T]) take(slot int) {
 	if s.early == nil { // the client's build lacks the type
-		s.guess(false)
+		s.guess(false, false)
 		return
 	}
 	s.codec.Copy(&s.received, &s.early[slot%len(s.early)]) // the window may have grown since the last keep
+	s.codec.ClearPulses(&s.received)                       // only a press carries any
 }
 
-func (s *seatInput[T]) guess(repeat bool) {
+func (s *seatInput[T]) takePress(slot int) {
+	if s.presses == nil { // the client's build lacks the type
+		s.guess(false, false)
+		return
+	}
+	s.codec.Copy(&s.received, &s.presses[slot])
+}
+
+func (s *seatInput[T]) guess(repeat, holdButtons bool) {
 	if repeat {
 		s.codec.ClearPulses(&s.received)
-	} else {
-		s.codec.Copy(&s.received, &s.neutral)
+		return
 	}
+	s.codec.Copy(&s.guessing, &s.neutral)
+	if holdButtons {
+		s.codec.CopyButtons(&s.guessing, &s.received)
+	}
+	s.codec.Copy(&s.received, &s.guessing)
 }
 
 func (s *seatInput[T]) record(w *wire.Writer) {

@@ -89,7 +89,7 @@ const slowFrame = 100 * time.Millisecond
 // plausibleView returns the view of an input for this tick, moved into the window
 // that an honest client could have drawn. A view never goes back, so a cheat cannot
 // pick the best moment for each shot, and its age is bounded by the history and by
-// what this client's own round trip and jitter explain.
+// what this client's own round trip and jitter explain as of the input's own tick.
 func (c *connection) plausibleView(input *inputSlot) snapshot.View {
 	r, claimed, margin := c.room, input.view, input.margin
 	view, oldest := claimed, r.tick-min(r.historyTicks(), r.tick)
@@ -97,13 +97,14 @@ func (c *connection) plausibleView(input *inputSlot) snapshot.View {
 		spares := clock.Spares(c.loss*2, extrapolationRisk, maxViewSpares)
 		waiting := time.Duration(float64(c.snapshotEvery*uint64(2+spares)) / rate * float64(time.Second))
 		age := c.roundTrip + 4*c.jitter + max(margin, 0) + max(waiting, r.config.InterpolationDelay) + slowFrame
-		oldest = max(oldest, r.tick-min(uint64(age.Seconds()*rate)+1, r.tick))
+		oldest = max(oldest, input.tick-min(uint64(age.Seconds()*rate)+1, input.tick))
 		// Denying packets would hold the others still at an old moment just as well.
-		if back, slots := uint64((age-c.roundTrip).Seconds()*rate)+1, c.inputs.slots; back < min(uint64(len(slots)), r.tick) {
+		back := uint64((age-c.roundTrip).Seconds()*rate) + 1 + r.tick - input.tick
+		if slots := c.inputs.slots; back < min(uint64(len(slots)), r.tick) {
 			view = slots[(r.tick-back)%uint64(len(slots))].acked.addTo(view)
 		}
 	}
-	if last := c.inputs.view; c.peer.hasView && moment(view) < moment(last) {
+	if last := c.inputs.view; moment(view) < moment(last) {
 		view.Tick, view.Fraction = last.Tick, last.Fraction
 	}
 	switch {

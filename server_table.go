@@ -81,7 +81,7 @@ func (t *serverTable[T]) spawn(s *Step, state *T) *record[T] {
 	if s != nil && s.seat != nil && s.seat.peer.stage != peerGone {
 		e.hold(s.seat.peer, nil, nil, 0)
 		if s.seat.spawned++; s.seat.spawned <= maxPredictedSpawns && !s.seat.peer.bot {
-			e.meta.Origin = origin(s.Tick, s.seatID, s.seat.spawned)
+			e.meta.Origin = s.seat.nextOrigin()
 		}
 	}
 	e.id = publicID(e.wireID, e.meta)

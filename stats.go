@@ -18,6 +18,8 @@ type RoomStats struct {
 	Overruns, TicksSlipped uint64
 	// Inputs counts players' ticks whose input came in time, and InputsMissed the guesses.
 	Inputs, InputsMissed uint64
+	// LatePresses counts the presses that ran after their own tick.
+	LatePresses uint64
 	// Commands were handled; CommandsDropped were forbidden or over their RateLimit.
 	Commands, CommandsDropped uint64
 	// Rewinds counts calls of Seen, and ViewsClamped the views behind inputs that were
@@ -81,6 +83,8 @@ type PeerStats struct {
 	// InputMargin is how long before its tick the newest input arrived.
 	InputMargin                          time.Duration
 	Inputs, InputsMissed, InputsTooEarly uint64
+	// LatePresses counts the presses that ran after their own tick.
+	LatePresses uint64
 	// SnapshotsSkipped were due when the budget or congestion allowed nothing.
 	Snapshots, SnapshotsSkipped uint64
 	// Visible is the entities in view, and Oversize counts the times that one was left
@@ -132,6 +136,8 @@ type ClientStats struct {
 	Snapshots uint64
 	// Corrections counts snapshots that changed the prediction beyond its tolerance.
 	Corrections uint64
+	// StalePresses counts the presses that were dropped; see [InputType.OnStale].
+	StalePresses uint64
 	// Resyncs counts jumps of the client's tick, as after a long freeze, and Resumes
 	// the times that the session moved to a new connection or came back from a timeout.
 	Resyncs, Resumes uint64

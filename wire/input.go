@@ -48,3 +48,21 @@ func (c *Codec[T]) ButtonsEqual(a, b *T) bool {
 	}
 	return true
 }
+
+// CopyButtons copies the fields that are tagged button, and not the pulses.
+func (c *Codec[T]) CopyButtons(dst, src *T) {
+	l := c.layout
+	for _, i := range l.buttons {
+		if !l.cells[i].Pulse {
+			addressOf(dst).store(l.slots[i], addressOf(src).load(l.slots[i]))
+		}
+	}
+}
+
+// AppendButtons appends the exact form of each field of v that is tagged button or pulse.
+func (c *Codec[T]) AppendButtons(dst []uint64, v *T) []uint64 {
+	for _, i := range c.layout.buttons {
+		dst = append(dst, addressOf(v).load(c.layout.slots[i]))
+	}
+	return dst
+}

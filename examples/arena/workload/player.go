@@ -24,17 +24,8 @@ type Player struct {
 	lastTick  uint64
 	ticked    tickTimes
 	// placed is when the body was last dead or moved by the server.
-	placed time.Duration
-	// screen is what was drawn at the first press since the last tick.
-	screen  bot.View
-	pressed bool
-	shots   [recentTicks]shownShot
-}
-
-// shownShot is whom a shot hit on its shooter's screen.
-type shownShot struct {
-	tick   uint64
-	victim tickwire.ID
+	placed  time.Duration
+	presses []press
 }
 
 func (m *Match) join(n int, config *Config) error {
@@ -59,20 +50,7 @@ func (p *Player) frame() {
 	now := p.match.World.Now()
 	in := p.Frame(now - p.lastFrame)
 	p.lastFrame = now
-	if (in.Fire || in.Launch || in.Dash) && !p.pressed {
-		p.pressed, p.screen.Level = true, p.View.Level
-		p.screen.Others = append(p.screen.Others[:0], p.View.Others...)
-	}
-}
-
-// showShot traces the bot's own beam, as its screen shows it, through the players as
-// they were drawn when it pressed the button.
-func (p *Player) showShot(shot arena.Shot) {
-	tick := p.Client.Tick() - uint64(uint16(p.Client.Tick())-shot.Tick)
-	if predicted := tick > p.lastTick; shot.By == p.Body && predicted && p.pressed {
-		victim, _ := p.screen.Level.Trace(shot.Beam(), shot.Team, p.screen.Players)
-		p.shots[tick%recentTicks] = shownShot{tick, victim}
-	}
+	p.notePress(in)
 }
 
 // reveal counts an enemy who comes into the client's world already in plain sight.
@@ -93,7 +71,7 @@ func (p *Player) draw() {
 		for t := max(p.lastTick+1, tick-min(tick, recentTicks)); t <= tick; t++ {
 			p.ticked.set(t, now)
 		}
-		p.lastTick, p.pressed = tick, false
+		p.lastTick = tick
 	}
 	whole, fraction := math.Modf(p.Client.DrawnTick())
 	if ran, ok := m.ticked.at(uint64(whole)); ok && m.scoring && p.Client.Status() == tickwire.Playing {

@@ -21,6 +21,10 @@ type Report struct {
 	ViewDelayMs          float64 `json:"view_delay_ms"`
 	ExtrapolatedPercent  float64 `json:"extrapolated_percent"`
 	CorrectionsPerMinute float64 `json:"corrections_per_minute"`
+	Presses              int     `json:"presses"`
+	PressesLost          int     `json:"presses_lost"`
+	PressesStale         uint64  `json:"presses_stale"`
+	PressesLate          uint64  `json:"presses_late"`
 	Shots                int     `json:"shots"`
 	HitAgreementPercent  float64 `json:"hit_agreement_percent"`
 	Hits                 int     `json:"hits"`
@@ -32,6 +36,7 @@ type Report struct {
 type tally struct {
 	inputDelay, viewDelay mean
 	shots, agreed, hits   int
+	presses, pressesLost  int
 	kills, goals          int
 	reveals, popIns       int
 }
@@ -57,6 +62,7 @@ func ratio[N int | uint64 | float64](part, whole N) float64 {
 func (m *Match) Report() Report {
 	r := Report{
 		Seed: m.seed, Shots: m.shots, Hits: m.hits, Kills: m.kills, Goals: m.goals,
+		Presses: m.presses, PressesLost: m.pressesLost, PressesLate: m.Room.Stats().LatePresses,
 		InputDelayMs: m.inputDelay.milliseconds(), ViewDelayMs: m.viewDelay.milliseconds(),
 		HitAgreementPercent: 100 - ratio(100*(m.shots-m.agreed), m.shots), PopInPercent: ratio(100*m.popIns, m.reveals),
 	}
@@ -69,6 +75,8 @@ func (m *Match) Report() Report {
 		} else if p.Client.Err() != nil || p.Machine.Err() != nil {
 			r.Disconnects++
 		}
+		r.PressesLost += p.overduePresses()
+		r.PressesStale += stats.StalePresses
 		r.Resumes += stats.Resumes
 		r.LargestPacketBytes = max(r.LargestPacketBytes, traffic.Down.Largest, traffic.Up.Largest)
 		down, up = down+traffic.Down.Bytes, up+traffic.Up.Bytes

@@ -100,6 +100,7 @@ func (m *Match) watchServer() {
 			if body := arena.Players.Get(s, p.Body); body == nil || body.Health == 0 {
 				p.placed = now
 			}
+			p.settlePresses()
 			if ran, ok := p.ticked.at(s.Tick); ok && m.scoring {
 				m.inputDelay.add(now - ran)
 			}
@@ -115,8 +116,7 @@ func (m *Match) compareShot(v arena.Verdict) {
 	if p == nil || v.Peer.Away() || !m.scoring {
 		return
 	}
-	tick := m.Room.Tick()
-	if shown := p.shots[tick%recentTicks]; shown.tick == tick && shown.victim == v.Victim {
+	if i := p.running(); i >= 0 && p.presses[i].shown && p.presses[i].victim == v.Victim {
 		m.agreed++
 	}
 	if m.shots++; v.Victim != 0 {
