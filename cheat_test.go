@@ -138,11 +138,14 @@ func TestAFastClockOrSavedInputsGainNothing(t *testing.T) {
 
 func TestAFloodIsThrottledAndEndsInAKick(t *testing.T) {
 	c := newContest(t, token.Player)
+	tickwire.ForgeNoLimits(c.cheat.Client)
 	for range 20 {
 		must(t, c.chat.Send(c.cheat.Client, 1))
 	}
 	c.Run(second)
-	equal(t, "chats within their own limit", c.handled["chat"], 5)
+	equal(t, "chats within their own limit", c.handled["chat"], 5+1)
+	c.Run(7 * second)
+	equal(t, "chats in the end", c.handled["chat"], 20)
 	c.cheat.frame = func() {
 		for range 100 {
 			_ = c.notes.Send(c.cheat.Client, note{})

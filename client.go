@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -31,6 +32,8 @@ type ClientConfig struct {
 	// Tool joins a room of any game, with a token that has the admin role, and is sent
 	// its [Client.Description]. The game's handlers never hear of a tool.
 	Tool bool
+	// Log is slog.Default() by default.
+	Log *slog.Logger
 }
 
 // Status is how far a client's connection has got.
@@ -69,6 +72,7 @@ type Client struct {
 	frame     uint64
 	updating  bool
 	away      bool
+	awayAt    time.Duration
 	err       error
 	stats     ClientStats
 
@@ -83,6 +87,7 @@ type Client struct {
 
 	noPrediction, noInterpolation bool
 	onCorrection                  []func(Correction)
+	onLost                        []func(string, int)
 	onResync                      []func()
 	onWarning                     []func(string)
 	watching                      toolSide // nil until a tool calls Watch
@@ -111,10 +116,11 @@ type visit struct {
 	receiver                   *snapshot.Receiver
 	pace                       pacing
 	prediction
-	uplink    uplink
-	writes    writeOrder
-	drawnTick float64
-	claimant  *claimant // nil unless a debugger is asking
+	uplink        uplink
+	writes        writeOrder
+	drawnTick     float64
+	claimant      *claimant // nil unless a debugger is asking
+	sent, handled tally
 }
 
 // NewClient returns a client that is not connected. Packages host and sim call it
@@ -126,6 +132,7 @@ func NewClient(game *Game, config ClientConfig) (*Client, error) {
 	if err := game.use(); err != nil {
 		return nil, err
 	}
+	config.Log = cmp.Or(config.Log, slog.Default())
 	config.Seats = cmp.Or(config.Seats, 1)
 	if config.Ease == nil {
 		config.Ease = new(predict.DefaultEase())

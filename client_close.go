@@ -1,16 +1,22 @@
 package tickwire
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
 )
 
-// clientLinger is how long a closed client keeps trying to deliver reliable messages.
-const clientLinger = time.Second
+// A closed client keeps trying to deliver reliable messages for clientLinger, unless the
+// server is silent for lingerSilence.
+const (
+	clientLinger  = 10 * time.Second
+	lingerSilence = time.Second
+)
 
 // Close says goodbye and frees the connection. If reliable messages are still on their
-// way it first blocks until they arrive, for up to a second, so the program may exit next.
+// way it first blocks until they arrive, so the program may exit next. It gives up after
+// a second of silence or 10 s in all, and then [Client.Err] matches [ErrUndelivered].
 // A game that goes on drawing can write "go client.Close()" as its last use of the client.
 //
 // In a browser and in package sim it returns at once, and waits in the background.
@@ -21,28 +27,52 @@ func (c *Client) Close() {
 	c.send()
 	why := drive.Goodbye{Reason: drive.Left}
 	line, patient := c.line.(drive.Lingerer)
-	if !patient || c.err != nil || !c.admitted || c.away || c.ending || c.link.Unacked() == 0 {
+	owing := c.err == nil && c.admitted && c.link.Unacked() > 0
+	if !owing || !patient || c.away || c.ending {
 		c.fail(why)
+		if owing {
+			c.noteUndelivered()
+		}
 		return
 	}
 	c.err = why
 	c.failCalls(why)
-	deadline := c.line.Now() + clientLinger
-	line.Linger(func() bool { return c.deliverLast() || c.line.Now() > deadline })
+	start := c.line.Now()
+	heardAt := start
+	line.Linger(func() bool {
+		heard, ended := c.deliverLast()
+		if heard {
+			heardAt = c.now
+		}
+		switch {
+		case c.link.Unacked() == 0:
+		case ended || c.now-heardAt > lingerSilence || c.now-start > clientLinger:
+			c.noteUndelivered()
+		default:
+			return false
+		}
+		return true
+	})
 }
 
-// deliverLast serves the link alone, and reports whether there is no more to do.
-func (c *Client) deliverLast() (done bool) {
+func (c *Client) noteUndelivered() {
+	c.err = fmt.Errorf("%w: %d %w", c.err, c.link.Unacked(), ErrUndelivered)
+	c.config.Log.Warn("the client closed before the server had acknowledged its messages", "count", c.link.Unacked())
+}
+
+// deliverLast serves the link alone, and reports whether a packet came or the session ended.
+func (c *Client) deliverLast() (heard, ended bool) {
 	for ev, ok := c.line.Poll(); ok; ev, ok = c.line.Poll() {
 		switch ev.Kind {
 		case drive.Packet:
 			_, _ = c.link.Receive(ev.At, ev.Payload) // only its acks matter
+			heard = true
 		case drive.Opened, drive.Closed:
-			return true
+			return heard, true
 		}
 	}
 	for c.now = c.line.Now(); c.link.Pending(c.now); {
 		c.sendPacket(nil)
 	}
-	return c.link.Unacked() == 0
+	return heard, false
 }

@@ -37,7 +37,7 @@ func (c *Client) poll() {
 		case drive.Packet:
 			c.receive(ev.At, ev.Payload)
 		case drive.Away:
-			c.away = true
+			c.away, c.awayAt = true, c.now
 		case drive.Back:
 			c.away = false
 			c.stats.Resumes++
@@ -76,6 +76,7 @@ func (c *Client) closeVisit() {
 	}
 	c.failCalls(ErrTransferred)
 	c.dropEffects()
+	c.reportLostCommands()
 	for _, table := range c.allTables {
 		table.clear()
 	}
@@ -172,6 +173,9 @@ func (c *Client) takeMessage(id int, body []byte) error {
 		return part[clientInbox](&c.slots, d).receive(&c.reader)
 	case !c.admitted:
 		return errMalformed
+	case id == messageTally:
+		c.handled = readTally(&c.reader)
+		return c.reader.Err()
 	case id == messageStalePresses:
 		return c.takeStalePresses()
 	case id == messageDebug:
@@ -221,6 +225,12 @@ func (c *Client) takeWelcome() error {
 				return err
 			}
 		}
+	}
+	if len(m.quota.byType) != len(agreed) {
+		return errMalformed
+	}
+	for _, mismatch := range m.mismatches {
+		c.config.Log.Warn(mismatchWarning, "why", mismatch.String())
 	}
 	c.welcome, c.welcomed, c.table = m, true, newTypeTable(c.game, agreed)
 	c.step = Step{Dt: 1 / float32(m.tickRate), client: c}

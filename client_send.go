@@ -42,8 +42,15 @@ func (c *Client) sendMessage(d *declaration, body []byte) error {
 }
 
 func (c *Client) postMessage(d *declaration, channel int, body []byte) error {
-	err := postMessage(c.link, channel, c.table.messageID(d), body, &c.message)
+	post := func() error { return postMessage(c.link, channel, c.table.messageID(d), body, &c.message) }
+	var err error
+	if freeOfRate(d, body) {
+		err = post()
+	} else {
+		err = c.quota.spend(c.line.Now(), c.table.wireIDs[d.index], post)
+	}
 	if err == nil {
+		c.sent.add(&c.table, d)
 		c.inspection.message(true, d, body, nil)
 	}
 	return err

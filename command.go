@@ -44,7 +44,7 @@ func (c *CommandType[T]) Receive(client *Client, handle func(message T)) {
 }
 
 // Send queues a message for the server, to leave with the next Update. It never
-// blocks. Its errors include [ErrQueueFull], [ErrForbidden], [ErrOutOfRange], and
+// blocks. Its errors include [ErrRateLimited], [ErrQueueFull], [ErrForbidden], [ErrOutOfRange], and
 // [ErrTooLarge] for a string or slice over its max tag, or over 1,024 with no such tag,
 // or a message over [MaxMessage].
 func (c *CommandType[T]) Send(client *Client, message T) error {

@@ -37,7 +37,7 @@ type connection struct {
 	away    bool
 	// lost counts the reliable messages that a reloaded client missed.
 	lost     int
-	limits   commandLimits
+	pacer    commandPacer
 	reported [guard.SuspectAim + 1]uint64 // the beat that will hear of each kind of violation
 	stats    PeerStats
 	// shape is what a debugger put on the link, and claimLimit bounds debug messages.
@@ -60,6 +60,12 @@ type process struct {
 	pong    feedback
 	ended   []endedSpawn
 
+	mismatches []Mismatch
+	quota      quota
+	backlog    backlog
+	handled    tally
+	replies    waitingReplies
+
 	snapshotEvery, snapshotTick uint64
 	snapshotAt                  time.Duration
 	timelineVersion             int
@@ -80,8 +86,7 @@ type process struct {
 
 func (r *Room) open(ev drive.Event) {
 	c := &connection{room: r, session: ev.From, who: ev.Who}
-	rate := float64(r.config.CommandRate)
-	c.limits = commandLimits{since: r.now, all: newMeter(r.now, rate, rate)}
+	c.pacer = newCommandPacer(r)
 	c.restart()
 	r.conns, r.bySession[ev.From] = append(r.conns, c), c
 }
@@ -91,6 +96,7 @@ func (c *connection) restart() {
 	if c.viewer != nil {
 		c.viewer.Close()
 	}
+	c.dropBacklog()
 	c.process = process{since: r.now, link: newLink(0, r.tick+1), staticVersions: make([]int, len(r.statics))}
 }
 
@@ -99,7 +105,7 @@ func (c *connection) undelivered() int {
 	if c.stage != connPlaying {
 		return c.lost
 	}
-	return c.lost + c.link.Unacked()
+	return c.lost + c.link.Unacked() + len(c.replies.list)
 }
 
 func (c *connection) joined() bool { return c.peer != nil && c.peer.stage == peerJoined }
@@ -223,6 +229,7 @@ func (r *Room) listen() {
 		case c.stage == connPlaying:
 			c.watchHitches()
 			c.takeMessages()
+			c.sendWaitingReplies()
 		case c.stage == connGreeting && waited > helloTimeout && !c.away:
 			c.refuse(drive.TimedOut, "the client never said hello")
 		case c.stage == connGreeting:
@@ -231,6 +238,7 @@ func (r *Room) listen() {
 			c.refuse(drive.TimedOut, "joining took longer than the room's JoinTimeout")
 		}
 	}
+	r.tendDrains()
 	r.conns = slices.DeleteFunc(r.conns, func(c *connection) bool { return c.stage == connClosed })
 }
 

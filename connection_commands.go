@@ -1,80 +1,112 @@
 package tickwire
 
 import (
-	"time"
-
 	"github.com/tickwire/tickwire/guard"
 )
 
-const (
-	// maxMessagesPerBeat bounds the time that one client can take from a tick.
-	maxMessagesPerBeat = 256
-	// floodTime is how long a client may stay over CommandRate before it is reported.
-	floodTime = 10 * time.Second
-	// longestDelay is how much of a rate a client may leave unused and send later, without blame.
-	longestDelay = 30 * time.Second
-)
+// maxMessagesPerBeat bounds the time that one client can take from a tick.
+const maxMessagesPerBeat = 256
 
-// commandLimits is how much a client has been sending.
-type commandLimits struct {
-	since  time.Duration // when the session opened
-	all    meter
-	byType map[*declaration]*meter
-	// paid says that the next message has been charged for already.
+// commandPacer hands a peer's commands to the game no faster than their limits, however
+// they arrive. It outlives a reload.
+type commandPacer struct {
+	all    guard.Limiter
+	byType []guard.Limiter // by the declaration's index
+	// paid says that the next message has been charged to all already.
 	paid bool
-	// flooded is for how long there has been a backlog, not counting the room's stalls.
-	flooded time.Duration
 }
 
-// meter holds a client to a rate, and tells a flood from a backlog. A network can bunch
-// messages only by holding them up, so an honest bunch fits what went unused before it.
-type meter struct {
-	// allowed decides what the game is given, and unused what the sender is blamed for.
-	allowed, unused guard.Limiter
-}
-
-func newMeter(since time.Duration, perSecond, burst float64) meter {
-	saved := perSecond * longestDelay.Seconds()
-	m := meter{
-		allowed: guard.Limiter{Rate: guard.Rate{PerSecond: perSecond, Burst: burst}},
-		unused:  guard.Limiter{Rate: guard.Rate{PerSecond: perSecond, Burst: burst + saved}},
+func newCommandPacer(r *Room) commandPacer {
+	// What accrues between two beats is kept, or a backlog would drain at less than the rate.
+	limiter := func(rate float64, burst int) guard.Limiter {
+		return guard.Limiter{Rate: guard.Rate{PerSecond: rate, Burst: float64(burst) + rate*r.interval().Seconds()}}
 	}
-	m.unused.AllowN(since, saved) // nothing is held up from before the session
-	return m
+	p := commandPacer{all: limiter(float64(r.config.CommandRate), r.config.CommandRate)}
+	for _, d := range r.game.decls {
+		p.byType = append(p.byType, limiter(d.rate, d.burst))
+	}
+	return p
 }
 
 // takeMessages queues the client's messages for the simulation, as far as the limits
-// allow. The rest stay in the link, which in the end stops acknowledging them, so
-// nothing reliable is lost to the overall limit.
+// allow. The rest wait in the backlog, and once that is full in the link, which in the end
+// stops acknowledging them. So nothing reliable is lost to a limit.
 func (c *connection) takeMessages() {
-	now, limits := c.room.now, &c.limits
-	for range max(maxMessagesPerBeat, c.room.config.CommandRate/c.room.config.TickRate+1) {
-		if !limits.paid {
-			if limits.paid = limits.all.allowed.Allow(now); !limits.paid {
-				break
-			}
-			limits.all.unused.Allow(now)
-		}
-		_, message, ok := c.link.Next()
+	config := &c.room.config
+	most := max(maxMessagesPerBeat, config.CommandRate/config.TickRate+1)
+	for n := 0; n < most && !c.backlog.full(); n++ {
+		channel, message, ok := c.link.Next()
 		if !ok {
-			limits.flooded = 0
-			return
+			break
 		}
-		limits.paid = c.takeMessage(splitMessage(message))
+		id, body := splitMessage(message)
+		d := c.table.find(id)
+		m := waitingMessage{id: id}
+		if id != messageDebug && (d == nil || !freeOfRate(d, body)) {
+			m.flooding = !c.checkQuota(d)
+		}
+		c.backlog.add(keyFor(channel, d), m, body)
 	}
-	c.stats.Throttled++
-	limits.flooded += time.Duration(float64(c.room.interval()) / max(c.room.scale, 1)) // a fast room has more beats
-	if limits.flooded > floodTime && !c.delayExplainsBacklog() {
+	if c.backlog.full() && c.backlog.flooding > 0 { // it hides the rest of the flood
 		c.violate(guard.RateExceeded, "commands")
+	}
+	c.backlog.unblock()
+	for n := 0; n < most && c.takeOldest(); n++ {
+		continue
+	}
+	if c.backlog.messages > 0 {
+		c.stats.Throttled++
 	}
 }
 
-// delayExplainsBacklog reports whether the waiting messages could have been sent within
-// CommandRate. From a sender near that rate, they take far longer to clear than the delay.
-func (c *connection) delayExplainsBacklog() bool {
-	waiting, crowded := c.link.Waiting()
-	unused := c.limits.all.unused // a copy, as they are charged when they are taken
-	return !crowded && unused.AllowN(c.room.now, float64(waiting))
+// checkQuota reports a message that an honest client would have refused to send. It
+// returns false for one over the room's CommandRate.
+func (c *connection) checkQuota(d *declaration) bool {
+	now := c.room.now
+	if d != nil && !c.quota.byType[c.table.wireIDs[d.index]].Allow(now) {
+		c.violate(guard.RateExceeded, d.name)
+	}
+	within := c.quota.all.Allow(now)
+	if !within {
+		c.violate(guard.RateExceeded, "commands")
+	}
+	return within
+}
+
+// takeOldest takes the first message that is within the limits, and reports whether there was one.
+func (c *connection) takeOldest() bool {
+	now, pacer := c.room.now, &c.pacer
+	for q := c.backlog.oldest(); q != nil; q = c.backlog.oldest() {
+		pacer.paid = pacer.paid || pacer.all.Allow(now)
+		if !pacer.paid {
+			return false
+		}
+		id := q.next().id
+		switch d := c.table.find(id); {
+		case d == nil || pacer.byType[d.index].Allow(now):
+			pacer.paid = c.takeMessage(id, c.backlog.take(q))
+			if id == messageDebug && !pacer.paid {
+				c.checkQuota(nil)
+			}
+		case d.mode <= ReliableUnordered:
+			q.blocked = true
+			continue
+		default: // an unreliable one is worth more on time or not at all
+			body := c.backlog.take(q)
+			c.countMessage(true, id, body)
+			c.drop(guard.RateExceeded, d, body)
+			pacer.paid = false
+		}
+		return true
+	}
+	return false
+}
+
+// dropBacklog counts what was still waiting when its client was replaced.
+func (c *connection) dropBacklog() {
+	c.stats.CommandsDropped += uint64(c.backlog.messages)
+	c.room.stats.CommandsDropped += uint64(c.backlog.messages)
+	c.backlog = backlog{}
 }
 
 // takeMessage applies the declaration's rules to one message, and reports whether
@@ -95,12 +127,10 @@ func (c *connection) takeMessage(id int, body []byte) (free bool) {
 		// Padding would pass the decoder, and fill the recording.
 		c.room.stats.Malformed++
 		c.violate(guard.Malformed, d.name)
-	case !c.withinRate(d):
-		c.drop(guard.RateExceeded, d, body)
 	default:
 		c.room.observer.noteCommand(c.peer, d, body, "")
 		c.room.queue.add(happenedMessage, c.stay, uint64(d.index), body)
-		return d.ownerWritten && len(body) <= maxFreeWriteBytes
+		return freeOfRate(d, body)
 	}
 	return false
 }
@@ -118,26 +148,3 @@ func (c *connection) maySend(d *declaration) bool {
 	}
 	return (d.kind == kindCommand || d.kind == kindRequest) && d.toServer && c.roles()&d.roles != 0
 }
-
-// withinRate charges a message to its RateLimit, and reports an excess that no delay explains.
-func (c *connection) withinRate(d *declaration) bool {
-	if d.rate == 0 {
-		return true
-	}
-	l, now := &c.limits, c.room.now
-	if l.byType[d] == nil {
-		if l.byType == nil {
-			l.byType = map[*declaration]*meter{}
-		}
-		l.byType[d] = new(newMeter(l.since, d.rate, float64(d.burst)))
-	}
-	m := l.byType[d]
-	allowed, explained := m.allowed.Allow(now), m.unused.Allow(now)
-	if !allowed && !explained && c.hitches.steady {
-		c.violate(guard.RateExceeded, d.name)
-	}
-	return allowed
-}
-
-// maxFreeWriteBytes is the largest write that is not charged to the rate of commands.
-const maxFreeWriteBytes = 8 << 10

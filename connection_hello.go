@@ -69,11 +69,12 @@ func (c *connection) agree(h *hello) (drive.Reason, string) {
 	case h.seats > r.config.MaxSeats:
 		return drive.Refused, fmt.Sprintf("the client wants %d seats and the room's MaxSeats is %d", h.seats, r.config.MaxSeats)
 	}
-	agreed, taken, err := agree(r.catalogue, h.types)
+	terms, err := agree(r.catalogue, h.types)
 	if err != nil {
 		return drive.VersionMismatch, err.Error()
 	}
-	c.table, c.taken = newTypeTable(r.game, agreed), taken
+	c.table = newTypeTable(r.game, terms.agreed)
+	c.taken, c.mismatches = terms.taken, terms.mismatches
 	return 0, ""
 }
 
@@ -82,12 +83,14 @@ func (c *connection) takeOver() {
 	if c.tool || c.who.Player == "" {
 		return
 	}
+	c.room.endDrainsOf(c.who.Player)
 	for _, old := range c.room.conns {
 		if old == c || old.stay == 0 || old.tool || old.who.Player != c.who.Player {
 			continue
 		}
 		if old.joined() && old.roles() == c.roles() {
-			c.stay, c.peer, c.lost, c.limits, c.stats = old.stay, old.peer, old.undelivered(), old.limits, old.stats
+			old.dropBacklog()
+			c.stay, c.peer, c.lost, c.pacer, c.stats = old.stay, old.peer, old.undelivered(), old.pacer, old.stats
 			c.peer.conn, old.stay, old.peer = c, 0, nil
 		}
 		old.close(drive.Goodbye{Reason: drive.Superseded})
@@ -109,6 +112,11 @@ func (c *connection) full() bool {
 	class, places := c.capacity()
 	for _, other := range c.room.conns {
 		if theirs, _ := other.capacity(); (other.stay != 0 || other.peer != nil) && theirs == class {
+			places--
+		}
+	}
+	for _, d := range c.room.drains {
+		if theirs, _ := d.conn.capacity(); theirs == class {
 			places--
 		}
 	}
@@ -144,6 +152,8 @@ func (c *connection) welcome() {
 		roles:         uint32(p.roles),
 		worldSeed:     r.worldSeed,
 		taken:         c.taken,
+		mismatches:    c.mismatches,
+		quota:         newQuota(r.config.CommandRate, c.table.byWire),
 		answer:        p.answer,
 		game:          r.game.name,
 	}
@@ -157,6 +167,9 @@ func (c *connection) welcome() {
 		return
 	}
 	c.stage = connLoading
+	c.quota = m.quota
+	c.quota.allowDelays(r.now)
+	c.logMismatches()
 	c.setBudget(p.budget)
 }
 

@@ -11,12 +11,10 @@ const (
 )
 
 // hitches notices stalls of the client, the network or the room itself. After one, an
-// honest client draws an old world and its commands arrive in a bunch.
+// honest client draws an old world.
 type hitches struct {
 	acked                bool // since the last beat
 	ackedAt, recoveredAt time.Duration
-	// steady says that there is no hitch to excuse the client on this beat.
-	steady bool
 
 	// One snapshot at a time is followed, to learn how fresh the client's world is: it
 	// has one from freshAt. Acks alone cannot say, as congestion holds snapshots back.
@@ -64,5 +62,4 @@ func (c *connection) watchHitches() {
 		// If a long delay ends now, inputs that were made under it are still on their way.
 		h.staleUntil = max(h.staleUntil, r.now+hitchRecovery+c.roundTrip)
 	}
-	h.steady = r.now >= h.recoveredAt
 }

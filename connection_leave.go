@@ -31,6 +31,9 @@ func (c *connection) leave(why drive.Goodbye) {
 // transfer is leave for a client that goes to another room.
 func (c *connection) transfer(room string) (err error) {
 	why := drive.Goodbye{Reason: drive.Transferred, Text: room}
+	if c.stage == connPlaying {
+		c.postTally()
+	}
 	if c.owed() {
 		if err = c.room.host.PrepareTransfer(c.session, room); err == nil {
 			c.linger(departure{why: why, transfer: true})

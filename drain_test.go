@@ -69,13 +69,8 @@ func TestNeitherAQuietSpellNorASlowLinkHidesAFlood(t *testing.T) {
 	}{
 		"over a RateLimit": {func(r refereed) { _ = r.say.Send(r.Client, 0) }, 8 * second},
 		"over CommandRate": {func(r refereed) {
-			for range 20 {
+			for range 40 {
 				_ = r.game.notes.Send(r.Client, note{})
-			}
-		}, 20 * second},
-		"of more than the link holds": {func(r refereed) {
-			for range 8 {
-				_ = r.game.notes.Send(r.Client, note{Data: make([]byte, 400)})
 			}
 		}, 20 * second},
 	} {
@@ -84,6 +79,7 @@ func TestNeitherAQuietSpellNorASlowLinkHidesAFlood(t *testing.T) {
 				r := newRefereed(t, net, 60)
 				r.game.notes.Handle(r.m.room, func(*tickwire.Peer, note) {})
 				r.m.Run(40 * second)
+				tickwire.ForgeNoLimits(r.Client)
 				r.frame = func() { c.flood(r) }
 				r.m.within(c.within, "a kick", func() bool { return errors.Is(r.Err(), tickwire.ErrKicked) })
 			})
@@ -93,6 +89,7 @@ func TestNeitherAQuietSpellNorASlowLinkHidesAFlood(t *testing.T) {
 
 func TestNothingIsOwedFromBeforeASession(t *testing.T) {
 	r := newRefereed(t, "rtt=30ms", 60)
+	tickwire.ForgeNoLimits(r.Client)
 	for range 20 {
 		must(t, r.say.Send(r.Client, 0))
 	}
@@ -100,17 +97,17 @@ func TestNothingIsOwedFromBeforeASession(t *testing.T) {
 	atLeast(t, "reports", r.kinds[guard.RateExceeded], 1)
 }
 
-func TestABacklogInAFastRoomHasItsTenSecondsToo(t *testing.T) {
-	g := newWalkers()
-	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{CommandRate: 10})
-	g.notes.Handle(m.room, func(*tickwire.Peer, note) {})
-	m.room.SetTimeScale(8)
-	p := m.play(sim.ClientConfig{})
-	for range 200 {
-		must(t, g.notes.Send(p.Client, note{}))
+func TestAFloodOfMoreThanTheLinkHoldsIsKeptToTheRate(t *testing.T) {
+	r, handled := newRefereed(t, "rtt=30ms", 60), 0
+	r.game.notes.Handle(r.m.room, func(*tickwire.Peer, note) { handled++ })
+	tickwire.ForgeNoLimits(r.Client)
+	full := false
+	r.frame = func() {
+		for range 30 {
+			full = errors.Is(r.game.notes.Send(r.Client, note{Data: make([]byte, 400)}), tickwire.ErrQueueFull) || full
+		}
 	}
-	m.Run(9 * second)
-	equal(t, "reports within the grace", m.room.Stats().Violations, 0)
-	m.Run(2 * second)
-	atLeast(t, "reports after it", m.room.Stats().Violations, 1)
+	r.m.Run(10 * second)
+	atMost(t, "handled", handled, 11*300+5)
+	equal(t, "the sender is held up", full, true)
 }

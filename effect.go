@@ -77,7 +77,7 @@ func (e *EffectType[T]) send(to *Peer, source *entity, effect T) {
 	r := to.room
 	w := &r.outgoing
 	w.Reset()
-	w.WriteBits(r.step.tickFor(to), tickBits)
+	w.WriteBits(r.tick, tickBits)
 	predicted := source != nil && predicts(to.id, source.decl, &source.meta)
 	if w.WriteBool(predicted); predicted {
 		w.WriteBits(uint64(effectSource(source.id)), 15)

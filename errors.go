@@ -51,6 +51,11 @@ var (
 	ErrTooLarge = link.ErrTooLarge
 	// ErrQueueFull means that the other side is not keeping up. Nothing was queued.
 	ErrQueueFull = link.ErrQueueFull
+	// ErrRateLimited means that a message is over its RateLimit or the room's CommandRate.
+	// Nothing was queued.
+	ErrRateLimited = errors.New("sent too often")
+	// ErrUndelivered comes with ErrLeft if Close gave up on reliable messages.
+	ErrUndelivered = errors.New("reliable messages may not have arrived")
 	// ErrNotConnected means that there is no admitted connection to send on.
 	ErrNotConnected = errors.New("not connected")
 	// ErrUnsupported means that the other side's build lacks this Optional type.

@@ -1,6 +1,9 @@
 package tickwire
 
-import "github.com/tickwire/tickwire/wire"
+import (
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/wire"
+)
 
 // These let a test play a modified client, which skips the checks of an honest one.
 
@@ -10,7 +13,7 @@ func ForgeMessage(c *Client, name string, write func(*wire.Writer)) error {
 	write(&w)
 	for _, d := range c.table.byWire {
 		if d.name == name {
-			return c.postMessage(d, d.channel, w.Bytes())
+			return postMessage(c.link, d.channel, c.table.messageID(d), w.Bytes(), &c.message)
 		}
 	}
 	return postMessage(c.link, channelOrdered, firstTypeID+len(c.table.byWire), w.Bytes(), &c.message)
@@ -109,3 +112,6 @@ func ForgePressTick(c *Client, tick uint64) {
 	c.stampTick(true)
 	c.presses.at(c.presses.stamped.Latest()).tick = tick
 }
+
+// ForgeNoLimits makes the client send without regard to the room's rates.
+func ForgeNoLimits(c *Client) { c.quota = quota{byType: make([]guard.Limiter, len(c.quota.byType))} }

@@ -64,27 +64,47 @@ func parseHello(r *wire.Reader) (h hello, err error) {
 	return h, r.Err()
 }
 
-// agree matches a client's types with the server's catalogue. It returns those that
-// both have, and for each of the client's whether it is among them.
-func agree(catalogue []*declaration, offers []typeOffer) (agreed []*declaration, taken []bool, err error) {
-	taken = make([]bool, len(offers))
+// terms is what a client and a server have in common.
+type terms struct {
+	agreed []*declaration
+	// taken says of each of the client's types whether it is agreed.
+	taken      []bool
+	mismatches []Mismatch
+}
+
+// agree matches a client's types with the server's catalogue.
+func agree(catalogue []*declaration, offers []typeOffer) (terms, error) {
+	t := terms{taken: make([]bool, len(offers))}
+	known := make([]bool, len(offers))
 	for _, d := range catalogue {
-		i := slices.IndexFunc(offers, func(t typeOffer) bool { return t.name == d.name })
+		i := slices.IndexFunc(offers, func(offer typeOffer) bool { return offer.name == d.name })
+		m := Mismatch{Name: d.name, Kind: d.kind.String(), OnClient: i >= 0, OnServer: true}
+		if m.OnClient {
+			known[i] = true
+		}
 		switch {
-		case i >= 0 && offers[i].hash == d.hash() && offers[i].kind == d.kind:
-			agreed, taken[i] = append(agreed, d), true
-		case i >= 0 && (!d.optional || !offers[i].optional):
-			return nil, nil, fmt.Errorf("%v differs between the client and the server; rebuild both, or declare it Optional", d)
-		case i < 0 && !d.optional:
-			return nil, nil, fmt.Errorf("the client lacks %v; rebuild it, or declare the type Optional", d)
+		case m.OnClient && offers[i].hash == d.hash() && offers[i].kind == d.kind:
+			t.agreed = append(t.agreed, d)
+			t.taken[i] = true
+		case m.OnClient && (!d.optional || !offers[i].optional):
+			return t, fmt.Errorf("%v; rebuild both, or declare it Optional", m)
+		case !d.optional:
+			return t, fmt.Errorf("%v; rebuild it, or declare the type Optional", m)
+		default:
+			t.mismatches = append(t.mismatches, m)
 		}
 	}
-	for i, t := range offers {
-		if !taken[i] && !t.optional {
-			return nil, nil, fmt.Errorf("the server lacks %v %q; rebuild it, or declare the type Optional", t.kind, t.name)
+	for i, offer := range offers {
+		m := Mismatch{Name: offer.name, Kind: offer.kind.String(), OnClient: true}
+		switch {
+		case known[i]:
+		case !offer.optional:
+			return t, fmt.Errorf("%v; rebuild it, or declare the type Optional", m)
+		default:
+			t.mismatches = append(t.mismatches, m)
 		}
 	}
-	return agreed, taken, nil
+	return t, nil
 }
 
 // welcome is the server's answer to a hello. Statics follow it, and then ready.
@@ -96,6 +116,8 @@ type welcome struct {
 	roles         uint32
 	worldSeed     uint64
 	taken         []bool
+	mismatches    []Mismatch
+	quota         quota
 	answer        []byte
 	// game and types describe the room to a tool.
 	game  string
@@ -123,6 +145,8 @@ func (m *welcome) write(w *wire.Writer) {
 	for _, taken := range m.taken {
 		w.WriteBool(taken)
 	}
+	writeMismatches(w, m.mismatches)
+	m.quota.write(w)
 	w.WriteBytes(m.answer)
 	w.WriteString(m.game)
 	w.WriteUvarint(uint64(len(m.types)))
@@ -156,6 +180,8 @@ func parseWelcome(r *wire.Reader) (m welcome, err error) {
 	for i := range m.taken {
 		m.taken[i] = r.ReadBool()
 	}
+	m.mismatches = readMismatches(r)
+	m.quota = readQuota(r)
 	m.answer = r.ReadBytes(nil, MaxMessage)
 	m.game = r.ReadString(maxNameBytes)
 	for range number(0, maxDeclarations) {

@@ -118,6 +118,7 @@ func (m *match) join(config sim.ClientConfig) *player {
 
 func (m *match) joinWith(game *tickwire.Game, client tickwire.ClientConfig, config sim.ClientConfig) *player {
 	m.t.Helper()
+	client.Log = cmp.Or(client.Log, quiet)
 	c, err := tickwire.NewClient(game, client)
 	if err != nil {
 		m.t.Fatal(err)

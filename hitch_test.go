@@ -99,6 +99,7 @@ func TestAStallExcusesNothingForLong(t *testing.T) {
 		guard.RateExceeded: func(r refereed) { _ = r.say.Send(r.Client, 0) },
 	} {
 		r := newRefereed(t, "rtt=40ms", 60)
+		tickwire.ForgeNoLimits(r.Client)
 		r.net.Freeze(3 * second)
 		r.frame = func() { cheat(r) }
 		r.m.Run(6 * second)

@@ -56,7 +56,7 @@ func simpleOption(name string, set func(*options), suits ...kind) Option {
 }
 
 // Optional lets builds that lack this declaration, or have another version of it,
-// play together. Between them it is simply not sent.
+// play together. Between them it is not sent, and both sides are told; see [Mismatch].
 func Optional() Option {
 	return simpleOption("Optional", func(o *options) { o.optional = true })
 }
@@ -116,9 +116,9 @@ func Require(anyOf token.Role) Option {
 	return simpleOption("Require", func(o *options) { o.roles = anyOf }, kindCommand, kindRequest)
 }
 
-// RateLimit drops each client's commands or requests beyond perSecond, and reports
-// those that no delay on the way explains. A bunch that the network made is dropped
-// like the rest, so leave room for one in the burst.
+// RateLimit holds each client to perSecond of a command or request, after a burst. One over
+// the limit fails in Send or Call with [ErrRateLimited]. A bunch that the network made waits
+// on the server, and is handled at that rate; unreliable commands are dropped instead.
 func RateLimit(perSecond float64, burst int) Option {
 	return option{"RateLimit", []kind{kindCommand, kindRequest}, func(o *options) error {
 		if o.rate, o.burst = perSecond, burst; !(perSecond > 0) || burst < 1 {
@@ -129,6 +129,7 @@ func RateLimit(perSecond float64, burst int) Option {
 }
 
 // Timeout is how long a client waits for a request's reply. The default is 10 s.
+// It starts again after the client has been Reconnecting.
 func Timeout(d time.Duration) Option {
 	return option{"Timeout", []kind{kindRequest}, func(o *options) error {
 		if o.timeout = d; d <= 0 {

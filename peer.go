@@ -194,6 +194,8 @@ func (p *Peer) send(d *declaration, body []byte) error {
 		return ErrNotConnected
 	case !conn.table.has(d):
 		return ErrUnsupported
+	case conn.replies.holdUp(d.channel):
+		return ErrQueueFull
 	case d.channel == channelOrdered:
 		conn.postStatics() // a command that follows a change of map arrives after it
 	}

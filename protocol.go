@@ -27,6 +27,7 @@ const (
 	messageWarning
 	messageDebug
 	messageStalePresses
+	messageTally
 	firstTypeID = 8
 )
 

@@ -129,7 +129,10 @@ func (s *serverRequest[Q, A]) reply(to *Peer, number uint64, answer A, failure e
 		s.reply(to, number, answer, fmt.Errorf("the server's reply: %w", err))
 		return
 	}
-	_ = to.send(s.decl, w.Bytes()) // a reply that cannot be queued times out on the client
+	// Any other error means that the client has gone, which fails its calls.
+	if err := to.sendReply(s.decl, w.Bytes()); errors.Is(err, ErrTooLarge) && failure == nil {
+		s.reply(to, number, answer, fmt.Errorf("the server's reply: %w", err))
+	}
 }
 
 // clipText cuts text to at most limit bytes of valid UTF-8.
@@ -172,6 +175,10 @@ func (r *clientRequest[Q, A]) receive(body *wire.Reader) error {
 func (c *Client) expireCalls() {
 	newest := c.lastCall
 	for i := 0; i < len(c.calls); {
+		if c.away {
+			// The request may yet be carried out, behind a backlog as long as the outage.
+			c.calls[i].deadline = c.now + c.calls[i].decl.timeout + (c.now - c.awayAt)
+		}
 		pending := c.calls[i]
 		if pending.err == nil && c.now >= pending.deadline {
 			pending.err = pending.decl.replyError(ErrNoReply)

@@ -70,6 +70,7 @@ type Room struct {
 	timelineVersion int
 	queue           happenings
 	conns           []*connection
+	drains          []drain
 	bySession       map[drive.ID]*connection
 	lastStay        stay
 	world           *snapshot.World

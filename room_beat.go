@@ -90,6 +90,9 @@ func (r *Room) dispatch(h *happening, body []byte) {
 	case h.kind == happenedMessage:
 		r.stats.Commands++
 		d := r.game.decls[h.number]
+		if conn := p.conn; conn != nil {
+			conn.handled.add(&conn.table, d)
+		}
 		if err := part[serverInbox](&r.slots, d).receive(p, &r.reader); err != nil {
 			r.stats.Malformed++
 			p.Report(guard.Violation{Kind: guard.Malformed, Detail: fmt.Sprintf("%v: %v", d, err)})

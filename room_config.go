@@ -72,7 +72,7 @@ type RoomConfig struct {
 	// by default.
 	JoinTimeout time.Duration
 	// CommandRate is how many commands and requests a second are taken from each
-	// client, 300 by default. The rest wait, and a client that keeps it up is reported.
+	// client, 300 by default. The rest wait, and Send fails once that would be for over 10 s.
 	CommandRate int
 	// Policy says when violations lead to a warning and then a kick.
 	Policy guard.Policy

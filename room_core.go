@@ -49,10 +49,7 @@ func (c roomCore) Handle(ev drive.Event) {
 	case ev.Kind == drive.Back:
 		conn.comeBack(ev)
 	case ev.Kind == drive.Closed:
-		if conn.stage == connPlaying && !conn.tool {
-			conn.takeMessages() // its last words came before its goodbye
-		}
-		conn.forget(ev.Goodbye)
+		conn.closedByClient(ev.Goodbye)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 type warnings struct {
 	oversize, history bool
 	leftOut           nameSet
+	mismatches        []Mismatch
 }
 
 type nameSet map[string]bool

@@ -110,6 +110,10 @@ func (p *Peer) receiveInputs() {
 func (p *Peer) writeInputs(w *wire.Writer) {
 	w.WriteBool(p.guessed)
 	w.WriteBool(p.hasView)
+	w.WriteBool(p.lateTicks > 0)
+	if p.lateTicks > 0 {
+		w.WriteUvarint(p.lateTicks)
+	}
 	for _, seat := range p.seats {
 		for _, input := range seat.inputs {
 			input.record(w)
@@ -119,6 +123,10 @@ func (p *Peer) writeInputs(w *wire.Writer) {
 
 func (p *Peer) readInputs(r *wire.Reader) {
 	p.guessed, p.hasView = r.ReadBool(), r.ReadBool()
+	p.lateTicks = 0
+	if !p.room.playsVersion1() && r.ReadBool() {
+		p.lateTicks = r.ReadUvarint()
+	}
 	for _, seat := range p.seats {
 		for _, input := range seat.inputs {
 			input.play(r)

@@ -20,7 +20,8 @@ type RoomStats struct {
 	Inputs, InputsMissed uint64
 	// LatePresses counts the presses that ran after their own tick.
 	LatePresses uint64
-	// Commands were handled; CommandsDropped were forbidden or over their RateLimit.
+	// Commands were handled; CommandsDropped were forbidden, or unreliable and over their
+	// RateLimit, or still waiting when their client was replaced.
 	Commands, CommandsDropped uint64
 	// Rewinds counts calls of Seen, and ViewsClamped the views behind inputs that were
 	// moved: older than History, or than the client's link explains.
@@ -94,7 +95,7 @@ type PeerStats struct {
 	// Backlogged counts snapshots at which nothing could come into view, because the
 	// client had left too many removals unacknowledged.
 	Backlogged uint64
-	// Throttled counts ticks on which commands had to wait for the room's CommandRate.
+	// Throttled counts ticks on which commands had to wait for a RateLimit or CommandRate.
 	Throttled                                 uint64
 	CommandsDropped, ViewsClamped, Violations uint64
 	// ClaimsDropped counts messages for a debugger that were malformed or over the limits.
@@ -138,6 +139,8 @@ type ClientStats struct {
 	Corrections uint64
 	// StalePresses counts the presses that were dropped; see [InputType.OnStale].
 	StalePresses uint64
+	// CommandsLost counts those that a transfer overtook; see [Client.OnLost].
+	CommandsLost uint64
 	// Resyncs counts jumps of the client's tick, as after a long freeze, and Resumes
 	// the times that the session moved to a new connection or came back from a timeout.
 	Resyncs, Resumes uint64

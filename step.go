@@ -43,18 +43,10 @@ func (s *Step) enter(id ID, meta *snapshot.Meta, seatID uint32, seat *Seat) {
 func (s *Step) leave() { s.enter(0, nil, 0, nil) }
 
 // inputTick is, on a client, the tick for which the step's input was made. A late press
-// names its spawns and effects by that on both sides, so they match whenever it runs.
+// names its spawns by that on both sides, so they keep their ids whenever it runs.
 func (s *Step) inputTick() uint64 {
 	if note := s.client.stepNote; note != nil && s.seatID != 0 {
 		return note.tick
-	}
-	return s.Tick
-}
-
-// tickFor is, on the server, the tick on which a peer takes the step to have run.
-func (s *Step) tickFor(p *Peer) uint64 {
-	if s.seat.holder() == p && !s.seat.supplied {
-		return s.Tick - p.lateTicks
 	}
 	return s.Tick
 }
