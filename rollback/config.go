@@ -46,8 +46,8 @@ var (
 )
 
 // ErrTooManyOrders is wrapped by the error of an Update that refused an input, because
-// a slice in it is longer than its max, or 1,024 inputs with orders were already
-// waiting for a frame. The session goes on.
+// a slice or string in it is longer than its max, or 1,024 inputs with orders were
+// already waiting for a frame. The session goes on.
 var ErrTooManyOrders = errors.New("too many orders")
 
 // Config is one node's own choices. The zero value is one player of two.

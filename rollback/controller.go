@@ -44,6 +44,9 @@ func newController[S, I any](r *rules[S, I], config Config) (c *controller[I], e
 // observe takes in c.sample, unless there is no room for its orders.
 func (c *controller[I]) observe() error {
 	codec, ordered := c.codec, c.codec.hasOrders(&c.sample)
+	if err := codec.checkLengths(&c.sample); err != nil {
+		return err
+	}
 	if ordered {
 		if err := c.orders.push(&c.sample); err != nil {
 			return err

@@ -119,7 +119,7 @@ func compile[S, I any](game Game[S, I]) (*rules[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	codec, err := wire.Compile[I](wire.Limit(wire.DefaultMax))
+	codec, err := wire.Compile[I](wire.Limit(wire.DefaultMax), wire.Finite())
 	if err != nil {
 		return nil, fmt.Errorf("rollback: the input: %w", err)
 	}

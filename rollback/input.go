@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -16,9 +17,10 @@ type inputCodec[I any] struct {
 	pulsesAreOrders bool
 	lists           [][]int // the slices, as field indexes
 
-	zero I
-	bits wire.Writer
-	from wire.Reader
+	zero    I
+	clamped I
+	bits    wire.Writer
+	from    wire.Reader
 }
 
 func newInputCodec[I any](codec *wire.Codec[I]) *inputCodec[I] {
@@ -71,6 +73,17 @@ func (c *inputCodec[I]) hasOrders(input *I) bool {
 		}
 	}
 	return c.pulsesAreOrders && c.HasPulse(input)
+}
+
+// checkLengths refuses an input that would arrive cut short.
+func (c *inputCodec[I]) checkLengths(input *I) error {
+	if len(c.Schema().Blobs()) == 0 {
+		return nil
+	}
+	if cut := c.overflow(&c.clamped, input); cut != "" {
+		return fmt.Errorf("%w: %T: %s", ErrTooManyOrders, *input, cut)
+	}
+	return nil
 }
 
 // repeat makes dst the input that follows src if the player does nothing new.

@@ -3,6 +3,8 @@ package rollback
 import (
 	"fmt"
 	"reflect"
+
+	"github.com/tickwire/tickwire/wire"
 )
 
 // orderQueue holds the inputs that have orders, until frames take them.
@@ -19,9 +21,6 @@ func (q *orderQueue[I]) at(i int) *I { return &q.ring[(q.head+i)%len(q.ring)] }
 
 // push copies an input, or takes none of it.
 func (q *orderQueue[I]) push(input *I) error {
-	if cut := q.overflow(input); cut != "" {
-		return fmt.Errorf("%w: %T%s; raise its max tag, or spread them over several calls of Update", ErrTooManyOrders, *input, cut)
-	}
 	if q.count > 0 && q.merge(q.at(q.count-1), input) {
 		return nil
 	}
@@ -61,41 +60,21 @@ func (q *orderQueue[I]) merge(last, input *I) bool {
 	}
 	first := listAt(last, shared)
 	listAt(&q.older, shared).Set(reflect.AppendSlice(first.Slice3(0, first.Len(), first.Len()), listAt(input, shared)))
-	if q.overflow(&q.older) != "" {
+	if q.codec.overflow(&q.clamped, &q.older) != "" {
 		return false
 	}
 	q.codec.Copy(last, &q.clamped)
 	return true
 }
 
-// overflow describes a slice that is longer than its max, if there is one. It leaves
-// a clamped copy of the input in q.clamped.
-func (q *orderQueue[I]) overflow(input *I) string {
-	if q.codec.Copy(&q.clamped, input); q.codec.Clamp(&q.clamped) == 0 {
-		return ""
-	}
-	return findCut(reflect.ValueOf(input).Elem(), reflect.ValueOf(&q.clamped).Elem())
-}
-
-func findCut(whole, kept reflect.Value) string {
-	switch whole.Kind() {
-	case reflect.Slice, reflect.Array:
-		if whole.Len() > kept.Len() {
-			return fmt.Sprintf(" has %d elements, and may have %d", whole.Len(), kept.Len())
+// overflow describes a field that is longer than its max, if there is one. It leaves
+// a clamped copy of the input in clamped.
+func (c *inputCodec[I]) overflow(clamped, input *I) (found string) {
+	c.Copy(clamped, input)
+	c.ClampEach(clamped, func(m wire.Misfit) {
+		if found == "" && (m.Problem == wire.OverMax || m.Problem == wire.OverLimit) {
+			found = m.String()
 		}
-		for i := range whole.Len() {
-			if cut := findCut(whole.Index(i), kept.Index(i)); cut != "" {
-				return fmt.Sprintf("[%d]%s", i, cut)
-			}
-		}
-	case reflect.Struct:
-		for i := range whole.NumField() {
-			if field := whole.Type().Field(i); isSent(field) {
-				if cut := findCut(whole.Field(i), kept.Field(i)); cut != "" {
-					return "." + field.Name + cut
-				}
-			}
-		}
-	}
-	return ""
+	})
+	return found
 }

@@ -64,8 +64,8 @@ func TestOrdersGivenFasterThanTicksShareAFrame(t *testing.T) {
 
 func TestAnOrderOverItsMaxIsRefusedWhole(t *testing.T) {
 	for field, in := range map[string]plan{
-		"Builds has 9":         {Builds: make([]uint8, 9)},
-		"Moves[1].Units has 4": {Moves: []squad{{}, {make([]uint8, 4)}}},
+		"Builds has length 9":        {Builds: make([]uint8, 9)},
+		"Moves[].Units has length 4": {Moves: []squad{{}, {make([]uint8, 4)}}},
 	} {
 		if got, err := giveOrders(t, in); got != "" || !errors.Is(err, ErrTooManyOrders) || !strings.Contains(err.Error(), field) {
 			t.Errorf("%s: the frames got %q, and the error is %v", field, got, err)

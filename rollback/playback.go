@@ -44,7 +44,12 @@ func NewPlayback[S, I any](game Game[S, I], recording *replay.Reader) (*Playback
 	case header.Players < 1 || header.Players > MaxPlayers:
 		return nil, fmt.Errorf("%w: it claims %d players", replay.ErrDamaged, header.Players)
 	}
-	p := &Playback[S, I]{rules: rules, reader: recording, coder: replay.NewInputCoder(rules.inputs.Codec, header.Players)}
+	// A stored match may hold infinities, which a session turns into zero.
+	asRecorded, err := wire.Compile[I](wire.Limit(wire.DefaultMax))
+	if err != nil {
+		return nil, err
+	}
+	p := &Playback[S, I]{rules: rules, reader: recording, coder: replay.NewInputCoder(asRecorded, header.Players)}
 	p.args.Inputs = make([]I, header.Players)
 	p.start(header.FirstFrame)
 	if p.err != nil && !errors.Is(p.err, io.EOF) {
