@@ -2,8 +2,12 @@ package tickwire
 
 import "errors"
 
-// maxEventsAtOnce stops handlers that keep emitting events to each other.
-const maxEventsAtOnce = 1 << 16
+// These stop handlers that keep emitting events to each other. The events that start a batch
+// are never dropped, and each may lead to more.
+const (
+	maxChainedEvents = 1 << 16
+	chainedPerEvent  = 16
+)
 
 // EventType is the handle on something that one part of a server tells the others.
 type EventType[T any] struct{ decl *declaration }
@@ -85,14 +89,18 @@ var errEventLoop = errors.New("handlers keep emitting events; the rest of this b
 
 // deliverEvents handles the queued events, and those that their handlers emit.
 func (r *Room) deliverEvents() {
+	limit := maxChainedEvents + (1+chainedPerEvent)*len(r.events)
+	if r.playsVersion1() {
+		limit = version1MaxEvents
+	}
 	for i := 0; i < len(r.events); i++ {
-		if i == maxEventsAtOnce {
+		if i == limit {
 			r.config.Log.Error("event limit reached", "tick", r.tick, "err", errEventLoop)
 		}
-		if i >= maxEventsAtOnce {
+		if i >= limit {
 			r.stats.EventsDropped++
 		}
-		r.events[i].deliverOne(i >= maxEventsAtOnce)
+		r.events[i].deliverOne(i >= limit)
 	}
 	r.events = r.events[:0]
 }

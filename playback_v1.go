@@ -11,8 +11,12 @@ import (
 // This file holds all that a room does differently when it plays a recording of
 // version 1. Stored files depend on each line of it.
 
-// version1Max is the length to which version 1 cut any field that had no max tag.
-const version1Max = 1024
+const (
+	// version1Max is the length to which version 1 cut any field that had no max tag.
+	version1Max = 1024
+	// version1MaxEvents is how many events it delivered in a batch, however they began.
+	version1MaxEvents = 1 << 16
+)
 
 func (r *Room) playsVersion1() bool { return r.playback != nil && r.playback.setup.Version == 1 }
 

@@ -184,3 +184,18 @@ func TestNoInfinityFromAClientReachesTheGame(t *testing.T) {
 	m.Run(second)
 	equal(t, "a forged input", fmt.Sprint(pad.Get(p.peer().Seat(0))), "{0 [0 5]}")
 }
+
+func TestARuleMayEmitAnEventForEachOfManyEntities(t *testing.T) {
+	game := tickwire.NewGame("plague")
+	died, dropped := tickwire.Event[int](game, "died"), tickwire.Event[int](game, "dropped")
+	m, loot := newMatch(t, game, "rtt=0ms", tickwire.RoomConfig{}), 0
+	died.Handle(m.room, func(n int) { dropped.Emit(m.room, n) })
+	dropped.Handle(m.room, func(int) { loot++ })
+	m.onNextTick(func() {
+		for n := range 100_000 {
+			died.Emit(m.room, n)
+		}
+	})
+	m.Run(100 * ms)
+	equal(t, "loot", loot, 100_000)
+}
