@@ -115,7 +115,8 @@ func (r *Room) stopRecording() error {
 }
 
 // Hash returns a hash of the room's state: its tick, its generator, its statics and
-// every entity, server-only fields included. It takes time in proportion to them.
+// every entity, server-only fields included. It takes time in proportion to them. In a
+// playback it is the hash that the recording's version used.
 func (r *Room) Hash() uint64 {
 	r.fence.Check()
 	if r.playsVersion1() {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -114,6 +115,36 @@ func TestEachCommandSeesTheWritesBeforeItAndNoneAfter(t *testing.T) {
 		equal(t, "handled", handled, sent)
 		equal(t, "steps", a.truth().X, float32(frames+sent))
 	}
+}
+
+func TestWritesKeepTheirPlaceInABacklogOfRateLimitedCommands(t *testing.T) {
+	game := tickwire.NewGame("backlog")
+	stamp := tickwire.Command[float32](game, "stamp", tickwire.RateLimit(2, 3))
+	a := startAvatars(t, game, reference, tickwire.RoomConfig{})
+	sent, handled, frames := 0, 0, 0
+	stamp.Handle(a.room, func(_ *tickwire.Peer, x float32) {
+		handled++
+		equal(t, "what a command found", a.truth().X, x)
+	})
+	a.owner.frame = func() {
+		frames++
+		must(t, a.edit(step))
+		if frames%60 == 0 {
+			must(t, stamp.Send(a.owner.Client, a.drawn().X))
+			sent++
+		}
+	}
+	a.Run(second)
+	a.owner.net.SetNet(netsim.MustParse("loss=100%"))
+	a.Run(10 * second)
+	a.owner.net.SetNet(netsim.MustParse(reference))
+	a.Run(20 * second)
+	a.owner.frame = func() {}
+	a.Run(3 * second)
+	atLeast(t, "beats with a backlog", a.owner.peer().Stats().Throttled, 60)
+	equal(t, "handled", handled, sent)
+	equal(t, "steps", a.truth().X, float32(frames))
+	equal(t, "violations", a.room.Stats().Violations, 0)
 }
 
 func TestTheLastWriteBeforeLeavingArrives(t *testing.T) {
