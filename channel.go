@@ -42,6 +42,8 @@ const (
 	channelUnreliable
 	channelTimeline
 	channelDebug
+	channelStatics
+	channelStream // the snapshots' own, of bulk
 	channelFirstLane
 	channelFirstSequenced = channelFirstLane + lanes
 	channelCount          = channelFirstSequenced + maxSequenced
@@ -68,6 +70,8 @@ func (g *Game) assignChannel(d *declaration) error {
 		return errors.New("only a ReliableOrdered command has a lane")
 	}
 	switch {
+	case d.kind == kindStatic:
+		d.channel = channelStatics
 	case d.kind == kindEffect, d.mode == ReliableUnordered:
 		d.channel = channelUnordered
 	case d.ownerWritten, d.mode == Unreliable:

@@ -113,6 +113,9 @@ type visit struct {
 	table                      typeTable
 	tables                     []anyClientTable // by wire order
 	inputs                     []anyClientInput
+	statics                    []anyClientStatic
+	inbox                      inbox
+	parting                    parting
 	receiver                   *snapshot.Receiver
 	pace                       pacing
 	prediction
@@ -171,12 +174,17 @@ func (c *Client) Update() {
 	if c.err == nil {
 		c.captureView()
 		c.poll()
+		c.readMessages()
+		c.noteNews()
 		c.frame++
 		c.loaded = c.loaded || (c.admitted && !c.config.ManualLoad)
 		if c.replicating() && c.err == nil {
 			c.play()
 		}
 		c.deliverMessages()
+		if c.replicating() && c.err == nil {
+			c.showEffects()
+		}
 		c.updateDebug()
 	}
 	c.expireCalls()
@@ -192,8 +200,11 @@ func (c *Client) play() {
 	c.pace.noteFrame(c.now)
 	stats := c.link.Stats()
 	c.runTicks(stats.LossOut)
-	c.reconcile()
 	c.seek(stats.LossIn)
+	c.takeStatics()
+	c.noteNews()
+	c.reconcile()
+	c.announceStatics()
 	for change := range c.receiver.Changes() {
 		c.tables[change.Type].reach(change)
 	}
@@ -201,7 +212,14 @@ func (c *Client) play() {
 		table.present()
 	}
 	c.reportCorrections()
-	c.showEffects()
+}
+
+// noteNews counts a change to what is known of the entities.
+func (c *Client) noteNews() {
+	if c.receiver != nil && c.receiver.Version() != c.version {
+		c.version = c.receiver.Version()
+		c.knowledge++
+	}
 }
 
 // Loaded tells the server that a client with ManualLoad is ready to play. Call it

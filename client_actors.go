@@ -1,7 +1,6 @@
 package tickwire
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/snapshot"
@@ -96,7 +95,7 @@ func (t *clientTable[T]) spawn(s *Step, state *T) ID {
 	}
 	meta := snapshot.Meta{Owner: uint32(c.id), Origin: origin(s.inputTick(), s.seatID, *count)}
 	id := publicID(0, meta)
-	if t.wireType < 0 || !predicts(c.id, t.decl, &meta) {
+	if t.wireType < 0 || c.catchingUp || !predicts(c.id, t.decl, &meta) {
 		return id
 	}
 	r := t.act(id)
@@ -164,7 +163,7 @@ func (t *clientTable[T]) dropUnadopted() {
 		t.retired = append(t.retired, r)
 		return true
 	})
-	slices.SortFunc(t.actors, func(a, b *replica[T]) int { return cmp.Compare(a.rank(), b.rank()) })
+	t.sortActors()
 }
 
 // findSpawn returns the server's id for a predicted spawn that changed hands before any

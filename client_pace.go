@@ -208,6 +208,9 @@ func (c *Client) seek(loss float64) {
 	if position = min(position, newest+float64(c.tickRate)/4); c.noInterpolation {
 		position = newest
 	}
+	if c.seekEnd(position) {
+		return
+	}
 	whole, fraction := math.Modf(position + 1.0/512)
 	view := c.receiver.Seek(uint64(whole), uint8(fraction*256))
 	if c.drawnTick = float64(view.Tick) + float64(view.Fraction)/256; c.drawnTick > newest {

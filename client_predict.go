@@ -37,6 +37,11 @@ type prediction struct {
 	skippedTo uint64
 	// settled is the tick of the server's state that the prediction is built on.
 	settled uint64
+	exact   []snapshot.Exact
+	// These are the receiver's counts, as last seen.
+	version, exactChanges uint64
+	// catchingUp says that the ticks being run are settled ones, whose spawns are known.
+	catchingUp bool
 	// unsettled asks for a reconciliation whose differences are not corrections.
 	unsettled bool
 	// knowledge counts the changes to what is known of unpredicted entities.
@@ -169,40 +174,6 @@ func (c *Client) simulate(tick uint64, replaying bool) {
 	}
 	if replaying {
 		c.stats.Replayed++
-	}
-}
-
-// reconcile adopts the server's newest exact state, and replays the ticks since.
-func (c *Client) reconcile() {
-	settled := c.receiver.Settled()
-	if settled == 0 || (settled == c.settled && !c.unsettled) || c.tick >= settled+historyTicks {
-		return
-	}
-	if settled > c.tick {
-		c.skipTo(settled)
-	}
-	c.settled = settled
-	c.knowledge++
-	for _, table := range c.tables {
-		table.rewind()
-	}
-	for id := range c.receiver.Exact() {
-		if row, meta, typ, ok := c.receiver.At(id, settled); ok && !c.noPrediction {
-			c.tables[typ].adopt(id, row, meta)
-		}
-	}
-	for _, table := range c.tables {
-		table.dropUnadopted()
-	}
-	for tick := settled + 1; tick <= c.tick; tick++ {
-		c.simulate(tick, true)
-	}
-	corrected := false
-	for _, table := range c.tables {
-		corrected = table.easeErrors() || corrected
-	}
-	if c.unsettled = false; corrected {
-		c.stats.Corrections++
 	}
 }
 

@@ -19,21 +19,27 @@ func (core clientCore) Join() (bool, error) {
 	if c.err == nil && !c.admitted {
 		c.now = c.line.Now()
 		c.poll()
-		c.readUntilAdmitted()
+		c.readMessages()
+		c.takeStatics()
 		c.send()
 	}
 	return c.admitted && c.err == nil, c.err
 }
 
 func (c *Client) poll() {
-	for c.err == nil {
+	if c.parting.phase == partingLastFrame && c.err == nil {
+		c.endVisit(c.parting.end)
+	}
+	for c.err == nil && c.parting.phase == partingNot {
 		ev, ok := c.line.Poll()
 		if !ok {
 			return
 		}
 		switch ev.Kind {
-		case drive.Opened:
-			c.open()
+		case drive.Opened, drive.Closed:
+			if !c.putOff(ev) {
+				c.endVisit(ev)
+			}
 		case drive.Packet:
 			c.receive(ev.At, ev.Payload)
 		case drive.Away:
@@ -41,18 +47,20 @@ func (c *Client) poll() {
 		case drive.Back:
 			c.away = false
 			c.stats.Resumes++
-		case drive.Closed:
-			c.closeAfterMessages(ev.Goodbye)
 		}
 	}
 }
 
-// closeAfterMessages lets the game have what the server sent before its goodbye.
-func (c *Client) closeAfterMessages(why drive.Goodbye) {
-	if c.ending = true; c.updating {
-		c.deliverMessages()
+// endVisit takes a goodbye, or the start of another visit.
+func (c *Client) endVisit(ev drive.Event) {
+	if c.link != nil {
+		c.deliverLastMessages()
 	}
-	c.fail(why)
+	if ev.Kind == drive.Opened {
+		c.open()
+	} else {
+		c.fail(ev.Goodbye)
+	}
 }
 
 // open starts a visit to a room, ending any before it.
@@ -71,9 +79,6 @@ func (c *Client) open() {
 }
 
 func (c *Client) closeVisit() {
-	if c.ending = true; c.updating {
-		c.deliverMessages()
-	}
 	c.failCalls(ErrTransferred)
 	c.dropEffects()
 	c.reportLostCommands()
@@ -111,50 +116,10 @@ func (c *Client) receive(at time.Duration, payload []byte) {
 		c.link.Disown(in.Sequence)
 		return
 	}
-	c.knowledge++
 	if tick > newest {
 		c.stats.Snapshots++
 	}
 	c.pace.noteSnapshot(at, tick)
-}
-
-func (c *Client) readUntilAdmitted() {
-	for c.link != nil && !c.admitted && c.err == nil {
-		_, message, ok := c.link.Next()
-		if !ok {
-			return
-		}
-		if err := c.takeMessage(splitMessage(message)); err != nil {
-			c.fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's welcome: " + err.Error()})
-		}
-	}
-}
-
-func (c *Client) deliverMessages() {
-	c.readUntilAdmitted()
-	if !c.admitted {
-		return
-	}
-	for _, d := range c.table.byWire {
-		c.announce(d)
-	}
-	for c.err == nil {
-		_, message, ok := c.link.Next()
-		if !ok {
-			return
-		}
-		id, body := splitMessage(message)
-		if c.takeMessage(id, body) != nil {
-			c.stats.Malformed++
-		}
-		c.announce(c.table.find(id))
-	}
-}
-
-func (c *Client) announce(d *declaration) {
-	if d != nil && d.kind == kindStatic {
-		part[interface{ announce() }](&c.slots, d).announce()
-	}
 }
 
 func (c *Client) takeMessage(id int, body []byte) error {
@@ -167,8 +132,7 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	case id == messageWelcome && !c.welcomed:
 		return c.takeWelcome()
 	case id == messageReady && c.welcomed:
-		c.admitted = true
-		return nil
+		return c.takeReady(body)
 	case d != nil && d.kind == kindStatic:
 		return part[clientInbox](&c.slots, d).receive(&c.reader)
 	case !c.admitted:
@@ -243,6 +207,12 @@ func (c *Client) takeWelcome() error {
 	for _, d := range c.table.inputs {
 		c.inputs = append(c.inputs, part[anyClientInput](&c.slots, d))
 	}
-	c.receiver = snapshot.NewReceiver(snapshot.ReceiverConfig{Types: types, Owner: uint32(m.id), TickRate: m.tickRate})
+	for _, d := range agreed {
+		if d.kind == kindStatic {
+			c.statics = append(c.statics, part[anyClientStatic](&c.slots, d))
+		}
+	}
+	controlled := func(meta snapshot.Meta) bool { return controls(m.id, &meta) }
+	c.receiver = snapshot.NewReceiver(snapshot.ReceiverConfig{Types: types, Controls: controlled, TickRate: m.tickRate})
 	return nil
 }

@@ -26,7 +26,7 @@ func (c *Client) sendMessage(d *declaration, body []byte) error {
 	switch {
 	case c.err != nil:
 		return fmt.Errorf("%w: %w", ErrNotConnected, c.err)
-	case !c.admitted:
+	case !c.admitted, c.ending:
 		return ErrNotConnected
 	case !c.table.has(d):
 		return ErrUnsupported

@@ -24,10 +24,14 @@ type anyClientTable interface {
 	flushWrites(channel int) error
 	hasUnjudgedWrites() bool
 
-	// A reconciliation calls these in order, with the replay before the last.
+	// A reconciliation calls these in order, with the replay before the last two.
 	rewind()
 	adopt(id snapshot.ID, row wire.Row, meta snapshot.Meta)
+	predictsAs(snapshot.Meta) bool
+	sortActors()
+	keep(snapshot.ID, snapshot.Meta)
 	dropUnadopted()
+	restoreKept()
 	easeErrors() (corrected bool)
 
 	reach(snapshot.Change)
@@ -110,7 +114,7 @@ type actor[T any] struct {
 	past         []pastState[T] // only while someone watches corrections
 
 	// Set during a reconciliation.
-	adopted, wasAlive          bool
+	adopted, kept, wasAlive    bool
 	was, wasPrevious, wasStart T
 	wasMeta                    snapshot.Meta
 }

@@ -20,6 +20,8 @@ type coder[T any] struct {
 	clamps bool
 	// log hears of each value that the server clamps. It is nil on a client.
 	log *clampLog
+	// names has the IDs in the last message that the server wrote.
+	names []uint64
 }
 
 // encode replaces what w holds with a message.
@@ -35,6 +37,9 @@ func (c *coder[T]) append(w *wire.Writer, message T, clamped *uint64) (err error
 	if n := c.codec.Encode(w, &c.scratch); n > 0 {
 		*clamped += uint64(n)
 		err = c.checkFit()
+	}
+	if c.names = c.names[:0]; c.log != nil && c.log.decl.namesEntities {
+		c.names = c.codec.AppendHeld(c.names, &c.scratch, idType, false)
 	}
 	c.scratch = *new(T)
 	if size := (w.Len() - start + 7) / 8; err == nil && size > MaxMessage {

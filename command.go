@@ -62,33 +62,38 @@ func (c *CommandType[T]) Send(client *Client, message T) error {
 // max tag may have any length. A peer that is away gets reliable messages when it is
 // back. Sending to a bot does nothing.
 func (c *CommandType[T]) SendTo(p *Peer, message T) error {
-	if err := c.prepare(p.room, message); err != nil {
+	names, err := c.prepare(p.room, message)
+	if err != nil {
 		return err
 	}
-	return c.decl.sendError(p.send(c.decl, p.room.outgoing.Bytes()))
+	return c.decl.sendError(p.send(c.decl, p.room.outgoing.Bytes(), names))
 }
 
 // Broadcast queues a message for every joined peer whose build has the type. One
 // peer's full queue does not keep it from the others; the error names each that
 // missed it.
 func (c *CommandType[T]) Broadcast(r *Room, message T) error {
-	if err := c.prepare(r, message); err != nil {
+	names, err := c.prepare(r, message)
+	if err != nil {
 		return err
 	}
 	var failures []error
 	for p := range r.Peers() {
-		if err := p.send(c.decl, r.outgoing.Bytes()); err != nil && !errors.Is(err, ErrUnsupported) {
+		if err := p.send(c.decl, r.outgoing.Bytes(), names); err != nil && !errors.Is(err, ErrUnsupported) {
 			failures = append(failures, fmt.Errorf("peer %d: %w", p.id, err))
 		}
 	}
 	return c.decl.sendError(errors.Join(failures...))
 }
 
-func (c *CommandType[T]) prepare(r *Room, message T) error {
+// prepare encodes a message into r.outgoing, and returns the IDs in it.
+func (c *CommandType[T]) prepare(r *Room, message T) (names []uint64, err error) {
 	if !c.decl.toClients {
-		return c.decl.sendError(fmt.Errorf("%w: it is declared ToServer", ErrForbidden))
+		return nil, c.decl.sendError(fmt.Errorf("%w: it is declared ToServer", ErrForbidden))
 	}
-	return c.decl.sendError(part[*serverCommand[T]](&r.slots, c.decl).encode(&r.outgoing, message, &r.stats.Clamped))
+	server := part[*serverCommand[T]](&r.slots, c.decl)
+	err = server.encode(&r.outgoing, message, &r.stats.Clamped)
+	return server.names, c.decl.sendError(err)
 }
 
 func (d *declaration) sendError(err error) error {

@@ -64,13 +64,15 @@ type process struct {
 	quota      quota
 	backlog    backlog
 	handled    tally
-	replies    waitingReplies
+	outbox     outbox
+	window     link.Window // of the viewer's stream
+	statics    sentStatics
 
 	snapshotEvery, snapshotTick uint64
-	snapshotAt                  time.Duration
+	snapshotAt, feedbackAt      time.Duration
 	timelineVersion             int
-	staticVersions              []int
-	ready                       bool
+	// behind says that a paused room owes it a snapshot, and finished that the last is made.
+	behind, finished bool
 
 	departure departure
 
@@ -97,7 +99,8 @@ func (c *connection) restart() {
 		c.viewer.Close()
 	}
 	c.dropBacklog()
-	c.process = process{since: r.now, link: newLink(0, r.tick+1), staticVersions: make([]int, len(r.statics))}
+	c.process = process{since: r.now, link: newLink(0, r.tick+1)}
+	c.statics = sentStatics{versions: make([]int, len(r.statics)), owesReady: true}
 }
 
 // undelivered counts the reliable messages that the client has not acknowledged.
@@ -105,7 +108,8 @@ func (c *connection) undelivered() int {
 	if c.stage != connPlaying {
 		return c.lost
 	}
-	return c.lost + c.link.Unacked() + len(c.replies.list)
+	stream := c.link.Backlog(channelStream)
+	return c.lost + c.link.Unacked() - int(stream.Sent-stream.Delivered) + len(c.outbox.list)
 }
 
 func (c *connection) joined() bool { return c.peer != nil && c.peer.stage == peerJoined }
@@ -129,6 +133,9 @@ func (c *connection) receive(at time.Duration, payload []byte) {
 		if c.viewer != nil {
 			c.viewer.Fate(sequence, acked)
 		}
+	}
+	if c.viewer != nil {
+		c.viewer.Delivered(c.link.Backlog(channelStream).Delivered)
 	}
 	if len(in.State) > 0 && c.stage != connLeaving {
 		c.readState(at, in)
@@ -196,7 +203,7 @@ func (c *connection) close(why drive.Goodbye) {
 }
 
 func (c *connection) hangUp(why drive.Goodbye) {
-	c.sendQueued() // it gets one chance to arrive before the goodbye
+	c.sendLast()
 	why.Text = clipText(why.Text, drive.MaxGoodbyeText)
 	c.room.host.Close(c.session, why)
 	c.forget(why)
@@ -205,18 +212,12 @@ func (c *connection) hangUp(why drive.Goodbye) {
 // forget drops a session that is over. The room's list is tidied by listen, as this
 // may be called in a loop over it.
 func (c *connection) forget(why drive.Goodbye) {
-	c.release(why)
-	c.stage = connClosed
-	delete(c.room.bySession, c.session)
-}
-
-// release parts the connection from the simulation.
-func (c *connection) release(why drive.Goodbye) {
 	c.endStay(why)
 	if c.viewer != nil {
 		c.viewer.Close()
 	}
-	c.viewer = nil
+	c.stage, c.viewer = connClosed, nil
+	delete(c.room.bySession, c.session)
 }
 
 // listen turns the messages that have arrived into happenings for the next beat.
@@ -229,7 +230,6 @@ func (r *Room) listen() {
 		case c.stage == connPlaying:
 			c.watchHitches()
 			c.takeMessages()
-			c.sendWaitingReplies()
 		case c.stage == connGreeting && waited > helloTimeout && !c.away:
 			c.refuse(drive.TimedOut, "the client never said hello")
 		case c.stage == connGreeting:

@@ -162,7 +162,7 @@ func (c *connection) welcome() {
 	}
 	r.outgoing.Reset()
 	m.write(&r.outgoing)
-	if err := c.post(channelOrdered, messageWelcome, r.outgoing.Bytes()); err != nil {
+	if err := c.post(channelStatics, messageWelcome, r.outgoing.Bytes()); err != nil {
 		c.refuse(drive.Refused, "the welcome could not be sent: "+err.Error())
 		return
 	}
@@ -198,8 +198,14 @@ func (c *connection) startPlaying() {
 		byWorldType[types[i]] = d
 	}
 	c.viewer = r.world.NewViewer(snapshot.ViewerConfig{Owner: uint32(p.id), Types: types, FullState: r.config.FullState})
-	c.viewer.SetExact(func(typ int, meta snapshot.Meta) bool {
-		return byWorldType[typ] != nil && predicts(p.id, byWorldType[typ], &meta)
+	c.viewer.SetPrediction(func(typ int, meta snapshot.Meta) snapshot.Prediction {
+		switch {
+		case byWorldType[typ] == nil || !predicts(p.id, byWorldType[typ], &meta):
+			return snapshot.Unpredicted
+		case PeerID(meta.Owner) == p.id || controls(p.id, &meta):
+			return snapshot.Controlled
+		}
+		return snapshot.Shared
 	})
 	for _, group := range p.sight.groups {
 		c.viewer.Subscribe(group, true)

@@ -77,7 +77,7 @@ func (c *connection) readState(at time.Duration, in link.Incoming) {
 	if r.ReadBool() {
 		c.pong = feedback{hasPong: true, ping: uint8(r.ReadBits(8)), arrived: at}
 	}
-	if loaded && c.stage == connLoading && c.ready {
+	if loaded && c.stage == connLoading && c.statics.admitted {
 		c.startPlaying()
 	}
 	c.readPresses(at, in.Sequence)

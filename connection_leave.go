@@ -13,9 +13,43 @@ type departure struct {
 	deadline time.Duration
 }
 
-// owed reports whether a client that can be reached lacks a reliable message.
+// owed reports whether a client that can be reached lacks a reliable message, or the last
+// snapshot.
 func (c *connection) owed() bool {
-	return (c.stage == connPlaying || c.stage == connLeaving) && !c.away && c.link.Unacked() > 0
+	if c.stage != connPlaying && c.stage != connLeaving || c.away {
+		return false
+	}
+	return c.link.Unacked() > 0 || len(c.outbox.list) > 0 || c.viewer != nil && (!c.finished || c.viewer.Streaming())
+}
+
+// finishLeavers makes the last snapshot of each client that is leaving, or of all. It must
+// be called before the next beat, in which a leaver's entities go.
+func (r *Room) finishLeavers(all bool) {
+	for _, c := range r.conns {
+		if c.viewer == nil || c.finished || !all && c.stage != connLeaving {
+			continue
+		}
+		if r.stage() {
+			r.amend()
+		}
+		if c.peer != nil {
+			c.updateView()
+		}
+		c.finished = true
+		c.viewer.Finish()
+		c.postStatics()
+	}
+}
+
+// sendLast gives what is queued one chance to arrive before the goodbye.
+func (c *connection) sendLast() {
+	if c.viewer != nil && !c.finished {
+		// Nothing more is worked out for the client, as the game's code may have panicked.
+		c.viewer.Close()
+		c.viewer = nil
+	}
+	c.postOutbox()
+	c.sendQueued()
 }
 
 // leave ends the peer's stay now, and the session when nothing more is owed to it.
@@ -44,6 +78,7 @@ func (c *connection) transfer(room string) (err error) {
 }
 
 func (c *connection) handOver(why drive.Goodbye) error {
+	c.postOutbox()
 	c.sendQueued()
 	err := c.room.host.Transfer(c.session, why.Text)
 	if err == nil {
@@ -53,7 +88,10 @@ func (c *connection) handOver(why drive.Goodbye) error {
 }
 
 func (c *connection) linger(d departure) {
-	c.release(d.why)
+	if c.viewer != nil {
+		c.updateView()
+	}
+	c.endStay(d.why)
 	d.deadline = c.room.now + closeLinger
 	c.stage, c.departure = connLeaving, d
 }

@@ -3,6 +3,7 @@ package tickwire
 import (
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/link"
 )
@@ -18,31 +19,67 @@ const (
 
 // flush sends each client what is due.
 func (r *Room) flush() {
+	// In slow motion, what has changed since the last tick waits for the next.
+	committed := r.tick != r.config.FirstTick && !r.stage()
+	paused := r.timeline.Rate(r.now) == 0
+	if paused && r.tick != r.config.FirstTick {
+		r.amendPause(!committed)
+		committed = true
+	}
 	for _, c := range r.conns {
-		if c.stage == connLeaving {
-			c.sendQueued()
-		} else if c.stage != connClosed {
-			c.flush()
+		if c.stage != connClosed {
+			c.flush(committed, paused)
 		}
 	}
 }
 
-func (c *connection) flush() {
+// amendPause commits a paused room's changes. It also lets time pass for the snapshots, for
+// as long as a client lacks something.
+func (r *Room) amendPause(changed bool) {
+	if changed {
+		r.amend()
+	}
+	stuck := false
+	for _, c := range r.conns {
+		if c.behind = false; c.replicating() {
+			c.updateView()
+			c.behind = c.snapshotTick != r.tick || c.viewer.Behind()
+		}
+		stuck = stuck || c.behind && c.snapshotTick == r.tick
+	}
+	if stuck && !changed {
+		r.amend()
+	}
+}
+
+func (c *connection) replicating() bool {
+	return c.viewer != nil && c.stage == connPlaying && !c.finished && !c.away && c.room.tick != c.room.config.FirstTick
+}
+
+func (c *connection) flush(committed, paused bool) {
 	r := c.room
 	if c.tool && c.stage == connPlaying {
 		c.takeMessages() // after the beats, so that a pause falls between two ticks
 	}
-	if c.stage >= connLoading {
-		c.postUpdates()
+	if c.stage == connLoading || c.stage == connPlaying {
+		c.postTimeline()
+	}
+	if c.forgetBarriers(); c.viewer != nil {
+		c.viewer.SetBarriers(c.statics.barriers)
+	}
+	if c.stage >= connLoading && (committed || c.finished || c.tool) {
+		c.postOutbox()
+		c.postStatics()
 	}
 	if r.beats%estimateBeats == 0 {
 		stats := c.link.Stats()
 		c.roundTrip, c.jitter, c.loss = stats.RTT, stats.Jitter, stats.LossOut
 	}
 	switch {
-	case c.snapshotDue():
+	case c.stage == connLeaving:
+	case c.snapshotDue(paused):
 		c.sendSnapshot()
-	case c.pong.hasPong && (c.viewer == nil || r.timeline.Rate(r.now) == 0):
+	case c.feedbackDue(paused):
 		if r.state = c.appendFeedback(r.state[:0]); len(r.state) <= c.link.Allowance(r.now) {
 			c.sendFeedback()
 		}
@@ -51,8 +88,37 @@ func (c *connection) flush() {
 }
 
 func (c *connection) sendQueued() {
-	for c.link.Pending(c.room.now) {
+	for c.feedStream(); c.link.Pending(c.room.now); c.feedStream() {
 		c.sendPacket(nil)
+	}
+}
+
+const (
+	// The largest piece of the stream fills one of the link's chunks. On a slow link they are
+	// smaller, so that snapshots fit between them.
+	minStreamPiece, maxStreamPiece = 64, 272
+	streamPiecesPerSecond          = 16
+	// streamBacklog is how far ahead of its sending the link is given the stream. It is short,
+	// so that a small change need not queue behind a large one.
+	streamBacklog = 20 * time.Millisecond
+	// streamSlack is how far small changes may go past the window.
+	streamSlack = 4 << 10
+)
+
+// feedStream tops up the link with pieces of the viewer's stream.
+func (c *connection) feedStream() {
+	for r := c.room; c.viewer != nil && c.viewer.Streaming(); {
+		backlog, window := c.link.Backlog(channelStream), c.window.Size(c.link, channelStream)
+		ahead := min(int(float64(c.link.Rate())*streamBacklog.Seconds()), 2*link.MaxState)
+		if backlog.Unsent > ahead || backlog.Queued > window+streamSlack || c.link.Room(channelStream, 0) < 2*link.MaxState {
+			return
+		}
+		// Past the window, only what is small may still go.
+		size := min(max(c.link.Rate()/streamPiecesPerSecond, minStreamPiece), maxStreamPiece)
+		if r.piece = c.viewer.NextPiece(r.piece[:0], size, backlog.Queued < window); len(r.piece) == 0 {
+			return
+		}
+		_ = c.link.Send(channelStream, r.piece) // there is room
 	}
 }
 
@@ -74,9 +140,9 @@ func (c *connection) setBudget(bytesPerSecond int) {
 	}
 }
 
-// postUpdates queues the timeline and the statics that the client lacks. What a full
-// queue refuses is tried again on the next beat.
-func (c *connection) postUpdates() {
+// postTimeline queues the timeline if the client lacks it. What a full queue refuses is
+// tried again on the next beat.
+func (c *connection) postTimeline() {
 	r := c.room
 	if c.timelineVersion != r.timelineVersion {
 		r.state = r.timeline.Append(binary.AppendUvarint(r.state[:0], c.snapshotEvery))
@@ -84,58 +150,53 @@ func (c *connection) postUpdates() {
 			c.timelineVersion = r.timelineVersion
 		}
 	}
-	if c.postStatics() {
-		c.ready = c.ready || c.post(channelOrdered, messageReady, nil) == nil
-	}
 }
 
-// postStatics reports whether the client now has every static queued.
-func (c *connection) postStatics() bool {
-	for i, static := range c.room.statics {
-		if c.staticVersions[i] == static.version || !c.table.has(static.decl) {
-			continue
-		}
-		if c.link.Stats().QueuedBytes+len(static.body) > link.DefaultQueueBytes ||
-			c.post(channelOrdered, c.table.messageID(static.decl), static.body) != nil {
-			return false
-		}
-		c.staticVersions[i] = static.version
-	}
-	return true
-}
-
-func (c *connection) snapshotDue() bool {
+func (c *connection) snapshotDue(paused bool) bool {
 	r := c.room
 	switch {
-	case c.viewer == nil || c.away || r.tick == r.config.FirstTick:
+	case !c.replicating():
 		return false
-	case r.timeline.Rate(r.now) == 0:
-		// No later snapshot will make up for a lost one. Repeats keep to the usual pace, or
-		// their headers would use up a small budget.
-		waited := c.beatsSinceSnapshot()
-		return c.snapshotTick != r.tick || waited >= c.snapshotEvery && (waited >= estimateBeats || c.viewer.Behind())
+	case paused:
+		// The usual pace is kept, or headers would use up a small budget.
+		return c.behind && (c.snapshotTick != r.tick || c.beatsSince(c.snapshotAt) >= c.snapshotEvery)
 	}
 	return r.tick/c.snapshotEvery > c.snapshotTick/c.snapshotEvery
 }
 
-// beatsSinceSnapshot goes by the clock, since a closed room still sends and has no beats.
-func (c *connection) beatsSinceSnapshot() uint64 {
-	beat := c.room.interval()
-	return uint64((c.room.now - c.snapshotAt + beat/2) / beat)
+// feedbackDue is for a client that no snapshot will bring it soon.
+func (c *connection) feedbackDue(paused bool) bool {
+	if paused && c.behind {
+		return false
+	}
+	if c.pong.hasPong {
+		return c.viewer == nil || paused
+	}
+	return paused && c.replicating() && c.beatsSince(c.feedbackAt) >= max(c.snapshotEvery, estimateBeats)
 }
 
-func (c *connection) sendSnapshot() {
+// beatsSince goes by the clock, since a closed room still sends and has no beats.
+func (c *connection) beatsSince(then time.Duration) uint64 {
+	beat := c.room.interval()
+	return uint64((c.room.now - then + beat/2) / beat)
+}
+
+// updateView tells the viewer what the peer may see.
+func (c *connection) updateView() {
 	r, p := c.room, c.peer
-	if c.snapshotTick == r.tick {
-		c.viewer.Linger(c.beatsSinceSnapshot())
-	}
-	c.snapshotTick, c.snapshotAt = r.tick, r.now
 	p.follow()
 	c.viewer.SetSight(p.sight.centres, p.sight.radius)
+	c.viewer.SetBarriers(c.statics.barriers)
 	if c.rules != r.visibilityRules {
 		c.rules = r.visibilityRules
 		c.viewer.SetRule(r.ruleFor(p))
 	}
+}
+
+func (c *connection) sendSnapshot() {
+	r := c.room
+	c.snapshotTick, c.snapshotAt = r.tick, r.now
+	c.updateView()
 	r.state = c.appendFeedback(r.state[:0])
 	allowance := c.link.Allowance(r.now) - len(r.state)
 	if allowance < smallestPart {
@@ -150,6 +211,7 @@ func (c *connection) sendSnapshot() {
 		if !ok {
 			break
 		}
+		c.feedStream() // so that a small change goes with its record
 		if r.state = state; first {
 			c.hitches.noteSnapshot(c.link.NextSequence(), r.now)
 			c.sendFeedback()
@@ -164,6 +226,7 @@ func (c *connection) sendSnapshot() {
 // sendFeedback sends r.state, which starts with feedback that is then spent.
 func (c *connection) sendFeedback() {
 	c.sendPacket(c.room.state)
+	c.feedbackAt = c.room.now
 	c.pong.hasPong, c.inputs.report.hasMargin = false, false
 }
 

@@ -100,6 +100,10 @@ func (m *byteMeter) read(c *connection) {
 		down[ledgerChannels+i], up[ledgerChannels+i] = float64(channel.BytesSent), float64(channel.BytesReceived)
 	}
 	for i, t := range viewer.Types {
+		// These bytes are counted under their fields.
+		down[ledgerChannels+channelStream] -= t.Streamed
+		down[ledgerSnapshots] += t.Streamed
+		down[ledgerState] += t.Streamed
 		into := m.now[m.layout.types[i].start:]
 		into[0], into[1] = float64(t.Records), t.Framing
 		copy(into[2+copy(into[2:], t.Cells):], t.Blobs)
@@ -198,6 +202,8 @@ func (list *byteCounts) addDirection(g *Game, up bool, ledger []float64) {
 	for id := range firstTypeID + len(g.decls) {
 		name, channel := "(protocol)", channelOrdered
 		switch {
+		case id == messageWelcome, id == messageReady:
+			channel = channelStatics
 		case id >= firstTypeID:
 			name, channel = g.decls[id-firstTypeID].name, g.decls[id-firstTypeID].channel
 		case id == messageTimeline:
@@ -223,5 +229,5 @@ func channelName(channel int) string {
 	case channel >= channelFirstLane:
 		return "lane " + strconv.Itoa(channel-channelFirstLane+1)
 	}
-	return [...]string{"reliable ordered", "reliable unordered", "unreliable", "timeline", "debug"}[channel]
+	return [...]string{"reliable ordered", "reliable unordered", "unreliable", "timeline", "debug", "statics", "large state"}[channel]
 }

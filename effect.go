@@ -84,8 +84,9 @@ func (e *EffectType[T]) send(to *Peer, source *entity, effect T) {
 	} else {
 		w.WriteBits(0, 7)
 	}
-	err := part[*serverEffect[T]](&r.slots, e.decl).append(w, effect, &r.stats.Clamped)
-	if to.conn.table.has(e.decl) && (err != nil || to.send(e.decl, w.Bytes()) != nil) {
+	server := part[*serverEffect[T]](&r.slots, e.decl)
+	err := server.append(w, effect, &r.stats.Clamped)
+	if to.conn.table.has(e.decl) && (err != nil || to.send(e.decl, w.Bytes(), server.names) != nil) {
 		r.stats.EffectsDropped++
 	}
 }

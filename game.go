@@ -78,8 +78,10 @@ type declaration struct {
 	schemas []*wire.Schema
 	// maxClientBytes is the longest body that an honest client sends.
 	maxClientBytes int
-	newServer      func(*Room) any
-	newClient      func(*Client) any
+	// namesEntities says that it has a field of type ID.
+	namesEntities bool
+	newServer     func(*Room) any
+	newClient     func(*Client) any
 }
 
 func (d *declaration) String() string { return fmt.Sprintf("%v %q", d.kind, d.name) }
@@ -141,6 +143,7 @@ func compile[T any](d *declaration, tags []wire.Option) *wire.Codec[T] {
 		return nil
 	}
 	d.schemas = append(d.schemas, codec.Schema())
+	d.namesEntities = d.namesEntities || codec.Holds(idType)
 	if path := ownerField(codec.Schema()); path != "" && d.reachesAll() {
 		d.fail(fmt.Errorf("field %s is tagged owner, but only an entity has an owner, so everyone would get it; use a type without it", path))
 	}

@@ -57,14 +57,17 @@ func controller(meta *snapshot.Meta, tick uint64) uint32 {
 	return meta.Seat
 }
 
+// controls reports whether a peer controls an entity, or is about to.
+func controls(peer PeerID, meta *snapshot.Meta) bool {
+	return seatPeer(meta.Seat) == peer || meta.SwitchTick != 0 && seatPeer(meta.NextSeat) == peer
+}
+
 // predicts reports whether a peer's client predicts an entity. Both sides ask it.
 func predicts(peer PeerID, d *declaration, meta *snapshot.Meta) bool {
 	switch {
 	case d.ownerWritten:
 		return false
-	case d.predicted, seatPeer(meta.Seat) == peer:
-		return true
-	case meta.SwitchTick != 0 && seatPeer(meta.NextSeat) == peer:
+	case d.predicted, controls(peer, meta):
 		return true
 	}
 	return meta.Origin != 0 && PeerID(meta.Owner) == peer

@@ -100,7 +100,11 @@ func (t *serverTable[T]) inspectEntities(in *inspection, visit func(*inspect.Ent
 		if !e.alive {
 			continue
 		}
-		t.codec.Pack(&in.row, &e.value)
+		value := &e.value
+		if e.touched { // since the tick, which would have clamped it
+			value = e.clamped()
+		}
+		t.codec.Pack(&in.row, value)
 		in.entity = inspect.Entity{ID: e.wireID, Type: typ, Row: in.row, Owner: e.meta.Owner}
 		place, placed := t.codec.Position(&e.value)
 		placed = placed && !e.always && !t.decl.alwaysVisible

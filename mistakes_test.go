@@ -96,23 +96,20 @@ func TestARequestThatCannotWorkFailsAtOnce(t *testing.T) {
 }
 
 func TestSilentFailuresAreLoggedOnce(t *testing.T) {
-	logOf := func(net string, lines int) string {
+	logOf := func(net string) string {
 		g := newWalkers()
-		story := tickwire.Single[[]string](g.Game, "story")
 		tickwire.Control(g.players, g.pad, func(s *tickwire.Step, _ *walker, _ controls) { g.players.SeenOne(s, 1) })
 		var log bytes.Buffer
 		m := g.start(t, net, tickwire.RoomConfig{Log: slog.New(slog.NewTextHandler(&log, nil))})
-		for i := range lines {
-			*story.Get(m.room) = append(*story.Get(m.room), fmt.Sprint("and then move number ", i))
-		}
+		g.players.Spawn(m.room, walker{})
 		m.join(sim.ClientConfig{})
 		m.Run(12 * second)
 		return log.String()
 	}
-	equal(t, "the log of a sound game", logOf(reference, 10), "")
-	log := logOf("rtt=600ms", 100)
-	mentions(t, log, "largest_type=story", "RoomConfig.History")
-	equal(t, "lines", strings.Count(log, "\n"), 2)
+	equal(t, "the log of a sound game", logOf(reference), "")
+	log := logOf("rtt=600ms")
+	mentions(t, log, "RoomConfig.History")
+	equal(t, "lines", strings.Count(log, "\n"), 1)
 
 	var text bytes.Buffer
 	g := newWalkers()

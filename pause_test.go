@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
-	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -97,25 +96,4 @@ func TestASmallBudgetFillsAViewInAPauseAsInPlay(t *testing.T) {
 			atMost(t, "time in a pause", fill(0), fill(1)*3/2)
 		})
 	}
-}
-
-func TestAClosingRoomRepeatsItsLastSnapshot(t *testing.T) {
-	missed := 0
-	for seed := range uint64(40) {
-		g := newWalkers()
-		score := tickwire.Single[uint16](g.Game, "score")
-		m := serve(t, g.Game, newRoom(t, g.Game, tickwire.RoomConfig{}), sim.Config{Seed: seed + 1, Net: netsim.MustParse("rtt=100ms,loss=20%")})
-		p := m.play(sim.ClientConfig{})
-		saw := false
-		p.draw = func() { s := score.Get(p.Client); saw = saw || s != nil && *s == 7 }
-		m.onNextTick(func() {
-			*score.Get(m.room) = 7
-			must(t, g.notes.SendTo(p.peer(), note{Data: make([]byte, 20000)})) // keeps the room lingering
-			m.room.Close("over")
-		})
-		if m.Run(4 * second); !saw {
-			missed++
-		}
-	}
-	equal(t, "clients of 40 that never saw the final score", missed, 0)
 }

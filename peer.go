@@ -108,8 +108,8 @@ func (r *Room) AddBot(name string) *Peer {
 	return p
 }
 
-// Kick removes the peer, whose client gets [ErrKicked] with the text. The reliable
-// messages already sent to it get up to 2 s to arrive first.
+// Kick removes the peer, whose client gets [ErrKicked] with the text. It first draws
+// this tick and handles the reliable messages sent to it, which get up to 2 s to arrive.
 func (p *Peer) Kick(text string) {
 	p.room.fence.Check()
 	p.dismiss(drive.Goodbye{Reason: drive.Kicked, Text: text})
@@ -129,7 +129,7 @@ func (p *Peer) dismiss(why drive.Goodbye) {
 
 // Transfer hands the peer to another room of the same game on this server. It leaves
 // this one with [ErrTransferred], and its client joins the other by itself. No more of
-// its commands are handled here, and its reliable messages get up to 2 s to arrive first.
+// its commands are handled here, and as at a Kick it first draws this tick.
 func (p *Peer) Transfer(room string) error {
 	p.room.fence.Check()
 	r, err := p.room, ErrNotConnected
@@ -180,7 +180,8 @@ func (p *Peer) Report(v guard.Violation) {
 // watching reports whether the peer has a client that is being sent the game.
 func (p *Peer) watching() bool { return p.conn != nil && p.conn.stage == connPlaying && !p.conn.away }
 
-func (p *Peer) send(d *declaration, body []byte) error {
+// send queues a message that holds the IDs in names.
+func (p *Peer) send(d *declaration, body []byte, names []uint64) error {
 	conn := p.conn
 	switch {
 	case p.bot, p.room.playback != nil:
@@ -194,10 +195,8 @@ func (p *Peer) send(d *declaration, body []byte) error {
 		return ErrNotConnected
 	case !conn.table.has(d):
 		return ErrUnsupported
-	case conn.replies.holdUp(d.channel):
-		return ErrQueueFull
-	case d.channel == channelOrdered:
-		conn.postStatics() // a command that follows a change of map arrives after it
+	case d.mode <= ReliableUnordered && d.channel != channelUnreliable:
+		return conn.enqueue(d, body, names)
 	}
 	return conn.post(d.channel, conn.table.messageID(d), body)
 }

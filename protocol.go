@@ -28,7 +28,10 @@ const (
 	messageDebug
 	messageStalePresses
 	messageTally
-	firstTypeID = 8
+	// These two start a waitHeader, which another message follows.
+	messageAfterState
+	messageAfterStatics
+	firstTypeID = 16
 )
 
 // maxMessageHeader is room for a message's id and a request's number.
@@ -49,7 +52,7 @@ func newLink(budget int, first uint64) *link.Link {
 	return link.New(link.Config{
 		Channels:      channelModes,
 		QueueBytes:    link.DefaultQueueBytes,
-		MaxMessage:    MaxMessage + maxMessageHeader,
+		MaxMessage:    MaxMessage + 2*maxMessageHeader + maxWaitHeader,
 		Budget:        budget,
 		FirstSequence: first,
 	})
@@ -58,7 +61,7 @@ func newLink(budget int, first uint64) *link.Link {
 // postMessage queues an id and a body as one message, building it in *scratch.
 func postMessage(l *link.Link, channel, id int, body []byte, scratch *[]byte) error {
 	message := append(binary.AppendUvarint((*scratch)[:0], uint64(id)), body...)
-	if len(message) <= 4<<10 { // keep no large buffer for the sake of one message
+	if len(message) <= keptBytes { // keep no large buffer for the sake of one message
 		*scratch = message
 	}
 	return l.Send(channel, message)

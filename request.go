@@ -124,13 +124,14 @@ func (s *serverRequest[Q, A]) reply(to *Peer, number uint64, answer A, failure e
 	w.Reset()
 	w.WriteUvarint(number)
 	if w.WriteBool(failure == nil); failure != nil {
+		s.answer.names = s.answer.names[:0]
 		w.WriteString(clipText(failure.Error(), drive.MaxGoodbyeText))
 	} else if err := s.answer.append(w, answer, &s.room.stats.Clamped); err != nil {
 		s.reply(to, number, answer, fmt.Errorf("the server's reply: %w", err))
 		return
 	}
 	// Any other error means that the client has gone, which fails its calls.
-	if err := to.sendReply(s.decl, w.Bytes()); errors.Is(err, ErrTooLarge) && failure == nil {
+	if err := to.send(s.decl, w.Bytes(), s.answer.names); errors.Is(err, ErrTooLarge) && failure == nil {
 		s.reply(to, number, answer, fmt.Errorf("the server's reply: %w", err))
 	}
 }

@@ -32,31 +32,32 @@ type Room struct {
 	warned    warnings
 
 	// The simulation.
-	tick       uint64
-	step       Step
-	stepping   *entity
-	secret     [32]byte
-	source     *rand.ChaCha8
-	rand       *rand.Rand
-	worldSeed  uint64
-	tieSalt    uint64
-	seedsInUse bool
-	entities   entityIndex
-	statics    []*encodedStatic
-	joining    interface{ consider(*Peer) }
-	events     []eventSource
-	written    []writtenRecord
-	timers     timerQueue
-	lastTimer  uint64
-	lastJob    uint64
-	lastPeer   PeerID
-	byStay     map[stay]*Peer
-	inputTypes []anyInputType
-	peers      []*Peer // admitted or not, by id
-	inBeat     bool
-	closing    *drive.Goodbye
-	closed     bool // the close handlers have run
-	closedAt   time.Duration
+	tick           uint64
+	step           Step
+	stepping       *entity
+	secret         [32]byte
+	source         *rand.ChaCha8
+	rand           *rand.Rand
+	worldSeed      uint64
+	tieSalt        uint64
+	seedsInUse     bool
+	entities       entityIndex
+	statics        []*encodedStatic
+	staticsChanged bool
+	joining        interface{ consider(*Peer) }
+	events         []eventSource
+	written        []writtenRecord
+	timers         timerQueue
+	lastTimer      uint64
+	lastJob        uint64
+	lastPeer       PeerID
+	byStay         map[stay]*Peer
+	inputTypes     []anyInputType
+	peers          []*Peer // admitted or not, by id
+	inBeat         bool
+	closing        *drive.Goodbye
+	closed         bool // the close handlers have run
+	closedAt       time.Duration
 
 	// The network.
 	host            drive.Host
@@ -83,13 +84,15 @@ type Room struct {
 	inspection      *inspection
 
 	// Scratch space.
-	outgoing        wire.Writer
-	verdict         verdict
-	reader          wire.Reader
-	pressReader     wire.Reader
-	message, hashed []byte
-	hashing         wire.Writer
-	state, packet   []byte
+	outgoing             wire.Writer
+	verdict              verdict
+	reader               wire.Reader
+	pressReader          wire.Reader
+	message, hashed      []byte
+	hashing              wire.Writer
+	state, packet, piece []byte
+	needs, commonNeeds   []byte
+	names                []snapshot.ID
 }
 
 type roomHooks struct {
@@ -254,7 +257,7 @@ func (r *Room) Peer(id PeerID) *Peer {
 	return r.peers[i]
 }
 
-// Close ends the room after this tick. Reliable messages get up to 2 s to arrive, and
+// Close ends the room after this tick. That tick and the reliable messages get up to 2 s to arrive, and
 // the work of [Go] to finish, and then clients get [ErrShutdown] with the text.
 func (r *Room) Close(text string) {
 	r.fence.Check()

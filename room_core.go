@@ -65,6 +65,7 @@ func (c roomCore) Advance(now time.Duration) time.Duration {
 		r.stats.TicksSlipped += due - r.tick - limit
 		r.plan(now, float64(r.tick+limit), r.scale)
 	}
+	r.finishLeavers(false)
 	for first := true; r.closing == nil; first = false {
 		ticking := clock.Whole(r.timeline.Position(now)) > r.tick
 		if !ticking && !first {
@@ -72,10 +73,14 @@ func (c roomCore) Advance(now time.Duration) time.Duration {
 		}
 		r.listen()
 		r.beat(ticking)
+		r.finishLeavers(false)
 	}
 	if r.closing != nil && !r.closed {
 		r.plan(now, float64(r.tick), 0)
 		r.runCloseHandlers()
+	}
+	if r.closed {
+		r.finishLeavers(true)
 	}
 	r.lastBeat = now
 	r.timeline.Trim(now)
@@ -109,7 +114,7 @@ func (c roomCore) Spent(d time.Duration) {
 
 func (c roomCore) Tick() uint64 { return c.r.tick }
 
-// closeLinger is how long a closed room waits for its last reliable messages to arrive,
+// closeLinger is how long a closed room waits for its last tick and messages to arrive,
 // and for its slow work to finish. A peer that is kicked or transferred gets as long.
 const closeLinger = 2 * time.Second
 
@@ -143,6 +148,7 @@ func (c roomCore) Stop(now time.Duration, why drive.Goodbye) (err error) {
 	}()
 	if why.Reason != drive.RoomFailed && !r.closed {
 		r.runCloseHandlers()
+		r.finishLeavers(true)
 	}
 	return nil
 }

@@ -9,10 +9,6 @@ import (
 	"github.com/tickwire/tickwire/wire"
 )
 
-// sweepPerTick is how many entities that nobody asked for are checked for changes on
-// each tick. So a change through a kept pointer arrives late rather than never.
-const sweepPerTick = 64
-
 // entity is the part of a server's entity that does not depend on its type.
 type entity struct {
 	decl   *declaration
@@ -39,6 +35,7 @@ type entity struct {
 // entityRecord is a typed entity, seen without its type.
 type entityRecord interface {
 	commit()
+	stage()
 	retire()
 	position() ([3]float64, bool)
 	visibleTo(*Peer) bool
@@ -59,19 +56,23 @@ type anyServerTable interface {
 
 // entityIndex finds a room's entities, and knows which may have changed.
 type entityIndex struct {
-	tables    []anyServerTable
-	byID      map[ID]*entity
-	bySlot    []*entity // by its slot in the world
-	last      snapshot.ID
-	touched   []*entity
-	switching []ID
-	groups    map[string]uint32
-	worldType map[*declaration]int
+	tables  []anyServerTable
+	byID    map[ID]*entity
+	bySlot  []*entity // by its slot in the world
+	last    snapshot.ID
+	touched []*entity
+	singles []snapshot.ID
+	// endedSpawns has those despawned since the last tick whose ID is not their wire id.
+	endedSpawns map[ID]snapshot.ID
+	switching   []ID
+	groups      map[string]uint32
+	worldType   map[*declaration]int
 }
 
 func (r *Room) startWorld() {
 	var types []snapshot.Type
 	index := &r.entities
+	index.endedSpawns = map[ID]snapshot.ID{}
 	index.groups, index.worldType = map[string]uint32{}, map[*declaration]int{}
 	for _, table := range index.tables {
 		d := table.declaration()
@@ -90,7 +91,7 @@ func (r *Room) startWorld() {
 }
 
 func snapshotType(d *declaration) snapshot.Type {
-	return snapshot.Type{Schema: d.schemas[0], Priority: d.priority, Always: d.alwaysVisible}
+	return snapshot.Type{Schema: d.schemas[0], Priority: d.priority, Always: d.alwaysVisible, Single: d.kind == kindSingle}
 }
 
 func (r *Room) historyTicks() uint64 {
@@ -110,45 +111,6 @@ func (x *entityIndex) group(name string) uint32 {
 		x.groups[name] = uint32(len(x.groups) + 1)
 	}
 	return x.groups[name]
-}
-
-// commit hands the tick's changes to the world. It costs only what was touched.
-func (r *Room) commit() {
-	index := &r.entities
-	if n := len(index.tables); n > 0 {
-		index.tables[r.tick%uint64(n)].sweep(sweepPerTick * n)
-	}
-	for _, e := range index.touched {
-		if e.touched = false; e.alive {
-			e.record.commit()
-		} else if e.published {
-			r.world.Remove(e.wireID)
-		}
-	}
-	index.touched = index.touched[:0]
-	for _, table := range index.tables {
-		table.compact()
-	}
-	r.world.Commit(r.tick)
-}
-
-// publish puts an entity's packed state in the world.
-func (r *Room) publish(e *entity, worldType int, row *wire.Row) {
-	if e.published {
-		r.world.Update(e.handle, &e.meta, row)
-	} else {
-		e.handle, e.published = r.world.Put(e.wireID, worldType, e.meta, *row), true
-		slot := int(e.handle.Slot())
-		for len(r.entities.bySlot) <= slot {
-			r.entities.bySlot = append(r.entities.bySlot, nil)
-		}
-		r.entities.bySlot[slot] = e
-	}
-	if e.reclassed {
-		e.reclassed = false
-		r.world.SetGroup(e.wireID, e.group)
-		r.world.SetAlways(e.wireID, e.always || e.decl.alwaysVisible)
-	}
 }
 
 // change returns a live entity that is about to change, or nil.
@@ -179,7 +141,9 @@ func (r *Room) despawn(e *entity) {
 	meta := e.meta
 	e.hold(nil, nil, nil, 0)
 	e.meta, e.alive = meta, false
-	delete(r.entities.byID, e.id)
+	if delete(r.entities.byID, e.id); e.meta.Origin != 0 {
+		r.entities.endedSpawns[e.id] = e.wireID
+	}
 	r.entities.touch(e)
 	e.record.retire()
 }

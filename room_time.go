@@ -29,8 +29,7 @@ func (r *Room) TimeScale() float64 {
 
 // SetTimeScale changes how fast ticks run, and with them all movement and timers.
 // Zero pauses; any other scale is kept between 1/64 and 8. Commands are still
-// handled in a pause. Messages and statics are sent at once, and changes to entities
-// with the next tick.
+// handled in a pause, and what they change reaches clients at once.
 //
 // Slowing down takes effect at once. Speeding up waits about a round trip, so that
 // clients' inputs keep arriving in time and nobody is corrected.

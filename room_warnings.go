@@ -3,14 +3,16 @@ package tickwire
 import (
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/wire"
 )
 
 // warnings notes which of the mistakes that would otherwise show only in a counter a room
 // has logged. Each is logged once.
 type warnings struct {
-	oversize, history bool
-	leftOut           nameSet
+	history, crowd    bool
+	leftOut, oversize nameSet
+	oversized         uint64
 	mismatches        []Mismatch
 }
 
@@ -65,11 +67,10 @@ func (r *Room) warn() {
 		if c.viewer == nil {
 			continue
 		}
-		if !r.warned.oversize && c.viewer.Stats().Oversize > 0 {
-			r.warned.oversize = true
-			name, size := r.largestEntity()
-			r.config.Log.Error("an entity is larger than a packet, so clients no longer get it; split it, or use a Static or a Command",
-				"largest_type", name, "bytes", size)
+		if left := c.viewer.LeftOut(); left > 0 && !r.warned.crowd {
+			r.warned.crowd = true
+			r.config.Log.Warn("a player has too many entities in view, so the least important are left out; set a ViewRadius, or use groups",
+				"player", c.who.Player, "limit", snapshot.MaxVisible, "left_out", left)
 		}
 		const patience = 3 // seconds of inputs
 		settled := c.stats.Inputs > patience*uint64(r.config.TickRate)
@@ -82,28 +83,11 @@ func (r *Room) warn() {
 	}
 }
 
-func (r *Room) largestEntity() (name string, most int) {
-	var row wire.Row
-	for _, table := range r.entities.tables {
-		d := table.declaration()
-		if !d.shared() {
-			continue
-		}
-		table.each(func(e *entity) {
-			e.record.pack(&row)
-			blobs, bits := 0, 0
-			for i, blob := range d.schemas[0].Blobs() {
-				if !blob.Server {
-					blobs += len(row.Blobs[i])
-				}
-			}
-			for _, cell := range d.schemas[0].Cells() {
-				bits += cell.Bits
-			}
-			if size := blobs + bits/8; size > most {
-				name, most = d.name, size
-			}
-		})
+func (r *Room) warnOfOversize(d *declaration, field string, size int) {
+	r.warned.oversized++
+	if !r.warned.oversize.first(d.name + "." + field) {
+		return
 	}
-	return name, most
+	r.config.Log.Error("an entity is too large to send, so clients keep its last strings and slices that fitted; split it into several",
+		"type", d.name, "field", field, "bytes", size, "limit", snapshot.MaxBulk)
 }

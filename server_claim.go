@@ -85,7 +85,7 @@ func (c *claim) commit(e *entity, r *Room) {
 		c.asked = false
 		r.outgoing.Reset()
 		v.write(&r.outgoing)
-		_ = c.owner.send(e.decl, r.outgoing.Bytes()) // the owner asks until it hears
+		_ = c.owner.send(e.decl, r.outgoing.Bytes(), nil) // the owner asks until it hears
 	}
 }
 

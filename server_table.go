@@ -24,11 +24,12 @@ type serverTable[T any] struct {
 
 	noteClamp func(wire.Misfit)
 
-	row       wire.Row
-	blender   blender[T]
-	sightings sightings[T]
-	sighted   T
-	scratch   T
+	row             wire.Row
+	blender         blender[T]
+	sightings       sightings[T]
+	sighted         T
+	scratch, staged T
+	names           []uint64
 }
 
 type record[T any] struct {
@@ -60,7 +61,9 @@ func (t *serverTable[T]) ruled() bool { return t.visible != nil }
 func (t *serverTable[T]) start(worldType int) {
 	t.worldType = worldType
 	if t.decl.kind == kindSingle {
-		t.codec.Clamp(&t.spawn(nil, new(T)).value)
+		single := t.spawn(nil, new(T))
+		t.codec.Clamp(&single.value)
+		t.room.entities.singles = append(t.room.entities.singles, single.wireID)
 	}
 }
 
@@ -179,10 +182,32 @@ func (e *record[T]) commit() {
 	if t.decl.ownerWritten {
 		t.writes.commit(e)
 	}
-	if t.decl.shared() {
-		t.codec.Pack(&t.row, &e.value)
-		t.room.publish(&e.entity, t.worldType, &t.row)
+	e.publish(&e.value)
+}
+
+func (e *record[T]) stage() { e.publish(e.clamped()) }
+
+// clamped returns a copy that is valid until the next.
+func (e *record[T]) clamped() *T {
+	t := e.table
+	t.codec.Copy(&t.staged, &e.value)
+	t.codec.Clamp(&t.staged)
+	return &t.staged
+}
+
+func (e *record[T]) publish(value *T) {
+	t := e.table
+	if !t.decl.shared() {
+		return
 	}
+	public := 0
+	if t.decl.namesEntities {
+		t.names = t.codec.AppendHeld(t.names[:0], value, idType, false)
+		public = len(t.names)
+		t.names = t.codec.AppendHeld(t.names, value, idType, true)
+	}
+	t.codec.Pack(&t.row, value)
+	t.room.publish(&e.entity, t.worldType, &t.row, t.names, public)
 }
 
 func (e *record[T]) retire() {

@@ -13,7 +13,8 @@ type StaticType[T any] struct {
 }
 
 // Static declares data such as a room's map, which may be large. Each client gets it
-// whole and reliably, before it is admitted and again after each Set.
+// whole and reliably, before it is admitted and again after each Set. A change appears
+// on the same frame as the spawns, despawns and teleports of its tick.
 func Static[T any](g *Game, name string, opts ...Option) *StaticType[T] {
 	d := g.declare(kindStatic, name, opts)
 	s := &StaticType[T]{d, compile[T](d, d.tags)}
@@ -50,8 +51,10 @@ func (s *StaticType[T]) Set(r *Room, value T) error {
 	if s.decl.shared() && len(next.body) > MaxMessage {
 		return fmt.Errorf("tickwire: %v takes %d bytes, over %d; split it into several: %w", s.decl, len(next.body), MaxMessage, ErrTooLarge)
 	}
-	next.version = server.version + 1
+	next.version, next.changed = server.version+1, true
 	*server = next
+	r.staticsChanged = true
+	r.world.RaiseBarrier()
 	return nil
 }
 
@@ -67,6 +70,8 @@ type encodedStatic struct {
 	version int
 	body    []byte
 	hash    uint64
+	names   []uint64 // the IDs in it
+	changed bool     // since the last commit
 }
 
 type serverStatic[T any] struct {
@@ -81,13 +86,21 @@ func (s *serverStatic[T]) publish() (clamped int) {
 	var sent, exact wire.Writer
 	codec.Encode(&sent, &s.value)
 	codec.EncodeExact(&exact, &s.value)
-	s.encodedStatic = encodedStatic{s.typ.decl, 1, sent.Bytes(), hashBytes(0, exact.Bytes())}
+	s.encodedStatic = encodedStatic{decl: s.typ.decl, version: 1, body: sent.Bytes(), hash: hashBytes(0, exact.Bytes())}
+	s.names = codec.AppendHeld(nil, &s.value, idType, false)
 	return clamped
+}
+
+// anyClientStatic is a clientStatic, seen without its type.
+type anyClientStatic interface {
+	apply()
+	announce()
 }
 
 type clientStatic[T any] struct {
 	codec    *wire.Codec[T]
 	value    T
+	next     *T // arrived, and not yet in effect
 	changed  bool
 	handlers []func(*T)
 }
@@ -97,11 +110,17 @@ func (s *clientStatic[T]) receive(body *wire.Reader) error {
 	if err := s.codec.Decode(body, &next); err != nil {
 		return err
 	}
-	s.value, s.changed = next, true
+	s.next = &next
 	return nil
 }
 
-// announce runs the handlers. It is apart from receive, which also runs while
+func (s *clientStatic[T]) apply() {
+	if s.next != nil {
+		s.value, s.next, s.changed = *s.next, nil, true
+	}
+}
+
+// announce runs the handlers. It is apart from apply, which also runs while
 // dialling, before the game could have added any.
 func (s *clientStatic[T]) announce() {
 	if s.changed {

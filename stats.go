@@ -88,8 +88,8 @@ type PeerStats struct {
 	LatePresses uint64
 	// SnapshotsSkipped were due when the budget or congestion allowed nothing.
 	Snapshots, SnapshotsSkipped uint64
-	// Visible is the entities in view, and Oversize counts the times that one was left
-	// out for being larger than a packet.
+	// Visible is the entities in view, and Oversize counts the times that any entity's
+	// strings and slices were too large to send.
 	Visible  int
 	Oversize uint64
 	// Backlogged counts snapshots at which nothing could come into view, because the
@@ -113,7 +113,7 @@ func (p *Peer) Stats() PeerStats {
 	stats.NetStats, stats.Addr = netStats(c.who.Transport, c.link.Stats(), p.room.host.Traffic(c.session)), c.who.Addr
 	if c.viewer != nil {
 		viewer := c.viewer.Stats()
-		stats.Visible, stats.Oversize, stats.Backlogged = viewer.Visible, viewer.Oversize, viewer.Backlogged
+		stats.Visible, stats.Oversize, stats.Backlogged = viewer.Visible, p.room.warned.oversized, viewer.Backlogged
 	}
 	return stats
 }

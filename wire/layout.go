@@ -27,6 +27,7 @@ type layout struct {
 	byteRuns                  []int     // by place in sent: how many plain bytes lie side by side from there
 	limited                   []limited // cells that Clamp can change
 	blended                   []blended
+	named                     []namedCell
 	position, pulses, buttons []int
 	shallow                   bool // assignment makes an independent copy
 	blends                    bool // something in it blends
@@ -98,6 +99,9 @@ func (l *layout) addCell(n node, t tags) (err error) {
 	tolerance := -1.0
 	if c.Kind != Bool && t.has("tolerance") {
 		tolerance = t["tolerance"].low
+	}
+	if c.Kind == Uint && !c.Server && n.typ.PkgPath() != "" {
+		l.named = append(l.named, namedCell{len(l.cells), n.typ})
 	}
 	l.cells, l.slots, l.tolerances = append(l.cells, c), append(l.slots, s), append(l.tolerances, tolerance)
 	l.names = append(l.names, cmp.Or(n.anyOf, wholeValue))

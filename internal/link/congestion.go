@@ -5,7 +5,7 @@ import "time"
 // Rates are in bytes a second.
 const (
 	initialRate = 640_000
-	minRate     = 2_000
+	minRate     = 1_000
 	maxRate     = 16_000_000
 
 	// A verdict needs samples over this long, and this many, or more on a noisy path.

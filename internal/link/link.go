@@ -161,13 +161,48 @@ func (l *Link) Send(channel int, msg []byte) error {
 		return fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, len(msg), l.cfg.MaxMessage)
 	}
 	c := l.channel(channel)
-	if !l.out.admits(c, len(msg), l.cfg.QueueBytes) {
+	if max(len(msg), minMessageCost) > l.out.room(c.queued, l.cfg.QueueBytes) {
 		l.stats.QueueFull++
 		return ErrQueueFull
 	}
 	l.out.add(c, msg)
 	c.stats.MessagesSent++
 	return nil
+}
+
+// Room is how many bytes of messages a channel has room for. promised is how many of them
+// its owner is about to send anyway.
+func (l *Link) Room(channel, promised int) int {
+	return l.out.room(l.channel(channel).queued+promised, l.cfg.QueueBytes)
+}
+
+// Backlog describes a channel's outgoing messages.
+type Backlog struct {
+	// Queued is the bytes that are not yet acknowledged, and Unsent those that have never left.
+	Queued, Unsent int
+	// Sent counts the messages, and Delivered those up to the first unacknowledged one.
+	Sent, Delivered uint64
+}
+
+// Backlog returns a reliable channel's.
+func (l *Link) Backlog(channel int) Backlog {
+	c := l.channels[channel]
+	if c == nil {
+		return Backlog{}
+	}
+	b := Backlog{Queued: c.queued, Sent: c.stats.MessagesSent, Delivered: c.delivered}
+	if c.fresh < c.chunks.end {
+		b.Unsent = int(uint32(c.data.end) - c.chunks.at(c.fresh).offset)
+	}
+	return b
+}
+
+// Rate is the bytes a second that congestion control and the budget allow.
+func (l *Link) Rate() int {
+	if l.pacer.budgetRate > 0 {
+		return int(min(l.control.rate, l.pacer.budgetRate))
+	}
+	return int(l.control.rate)
 }
 
 // Next returns the next message received, which is valid until the next call of

@@ -46,10 +46,11 @@ func (k *chunk) cost() int {
 // sendQueue is one channel's outgoing chunks. They are freed a whole message at a
 // time, in order, which also bounds what the receiver has to hold.
 type sendQueue struct {
-	chunks ring[chunk]
-	data   ring[byte]
-	queued int
-	active bool
+	chunks    ring[chunk]
+	data      ring[byte]
+	queued    int
+	active    bool
+	delivered uint64 // messages
 
 	oldest uint64 // the first that is not done
 	fresh  uint64 // the first that is unsent
@@ -93,14 +94,13 @@ type outbox struct {
 	unacked int
 }
 
-// admits keeps the last sixteenth of the queue for channels that hold little, so
+// room keeps the last sixteenth of the queue for channels that hold little, so
 // that one flooded channel cannot shut out the rest.
-func (o *outbox) admits(c *channel, size, limit int) bool {
-	cost := max(size, minMessageCost)
-	if c.queued > limit/64 {
+func (o *outbox) room(held, limit int) int {
+	if held > limit/64 {
 		limit -= limit / 16
 	}
-	return o.queued+cost <= limit
+	return limit - o.queued
 }
 
 func (o *outbox) add(c *channel, msg []byte) {
@@ -161,6 +161,7 @@ func (o *outbox) release(c *channel) {
 		}
 		if c.mode.reliable() {
 			o.unacked--
+			c.delivered++
 		}
 	}
 }

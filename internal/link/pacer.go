@@ -11,6 +11,8 @@ const (
 	slowestTick = 100 * time.Millisecond
 	// messageBurst is how much unused time messages may make up for at once.
 	messageBurst = 20 * time.Millisecond
+	// statePatience is how long messages may keep state from going.
+	statePatience = 100 * time.Millisecond
 	// chunkPacket is room for a full chunk with its frame and header.
 	chunkPacket = maxFixedHeader + minRuns + 2 + maxFrameHeader + chunkSize
 )
@@ -45,11 +47,12 @@ type pacer struct {
 	forState, forMessages bucket
 	burst                 bucket
 	askedAt               time.Duration // when the owner last wanted to send state
+	wantedSince           time.Duration // when it first did so since it last sent any
 	framedAt              time.Duration // when a message last left
 }
 
 func newPacer(overhead int) pacer {
-	return pacer{overhead: overhead, at: never, askedAt: never, framedAt: never}
+	return pacer{overhead: overhead, at: never, askedAt: never, wantedSince: never, framedAt: never}
 }
 
 func (p *pacer) setBudget(budget int) {
@@ -113,7 +116,26 @@ func (p *pacer) ackGap() time.Duration {
 
 func (p *pacer) available() int { return min(p.path.bytes(), p.budgeted()) }
 
-func (p *pacer) stateCredit() int { return p.available() - p.forMessages.bytes() }
+// ask notes that the owner wants to send state.
+func (p *pacer) ask(now time.Duration) {
+	if p.wantedSince == never || now-p.askedAt > time.Second {
+		p.wantedSince = now
+	}
+	p.askedAt = now
+}
+
+// stateIsOverdue reports that messages must wait until some state has gone. A small rate saves
+// up too little to keep a share for both at once, so they take turns.
+func (p *pacer) stateIsOverdue() bool {
+	return p.wantedSince != never && p.at-p.wantedSince >= statePatience && p.at-p.askedAt <= time.Second
+}
+
+func (p *pacer) stateCredit() int {
+	if p.stateIsOverdue() {
+		return p.available()
+	}
+	return p.available() - p.forMessages.bytes()
+}
 
 func (p *pacer) messageCredit() int {
 	return min(max(p.available()-p.forState.bytes(), min(p.available(), p.forMessages.bytes())), p.burst.bytes())
@@ -133,6 +155,7 @@ func (p *pacer) charge(size, state, frames int) {
 	}
 	if state > 0 {
 		p.forState.take(size-frames, 0)
+		p.wantedSince = never
 	} else if frames > 0 {
 		frames = size
 	}

@@ -41,7 +41,7 @@ func (l *Link) probeInterval() time.Duration {
 // Allowance is the bytes of state that may go out now, in all packets together.
 // It leaves waiting messages their share.
 func (l *Link) Allowance(now time.Duration) int {
-	l.pacer.askedAt = now
+	l.pacer.ask(now)
 	l.advance(now)
 	if l.stalled() {
 		return 0
@@ -61,6 +61,8 @@ func (l *Link) messageCredit() int {
 	credit := p.messageCredit()
 	if l.stalled() {
 		credit = 0
+	} else if p.stateIsOverdue() && l.now-p.framedAt < 2*maxProbe {
+		return 0
 	}
 	// A trickle always gets through, as the owner's state alone may use up the rate.
 	if idle := l.now - p.framedAt; idle >= l.probeInterval() {

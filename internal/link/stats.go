@@ -65,10 +65,7 @@ func (l *Link) Stats() Stats {
 		s.RTT, s.MinRTT, s.Jitter = l.rtt.smoothed, l.rtt.base, l.rtt.jitter
 	}
 	s.LossOut, s.LossIn = l.history.loss.share(), l.received.loss.share()
-	s.Rate = int(l.control.rate)
-	if l.pacer.budgetRate > 0 {
-		s.Rate = min(s.Rate, int(l.pacer.budgetRate))
-	}
+	s.Rate = l.Rate()
 	s.Stalled, s.Backoffs = l.stalled(), l.control.cuts
 	s.QueuedBytes, s.HeldBytes = l.out.queued, l.in.held[0]+l.in.held[1]+l.in.backlog()
 	s.Dropped, s.Oversized = l.in.dropped, l.in.oversized

@@ -10,6 +10,7 @@ type appliedLog struct {
 
 type appliedPart struct {
 	sequence, tick uint64
+	amended        uint64
 	seed           uint64 // the sequence of the part that seeded it, plus 1; 0 is none
 	end            uint64 // its list is the count entries before and including this index
 	count          int

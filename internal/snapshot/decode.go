@@ -15,6 +15,7 @@ type stagedSample struct {
 	id           ID
 	typ          int
 	sample, base *sample
+	marks        int // it has the Receiver's marks from the last sample's up to here
 }
 
 // partReader is the state of the part being read.
@@ -25,6 +26,7 @@ type partReader struct {
 	reference   *appliedPart
 	cursor, end uint64 // in the reference's list
 	previousID  ID
+	resumed     uint64
 	unknown     int // records of entities that have no track
 }
 
@@ -33,7 +35,7 @@ type partReader struct {
 // nothing has changed, and the packet must not be acknowledged.
 func (r *Receiver) Apply(sequence uint64, part []byte) (tick uint64, err error) {
 	p := partReader{Receiver: r, c: &r.coder, cursor: 1}
-	r.staged = r.staged[:0]
+	r.staged, r.marks = r.staged[:0], r.marks[:0]
 	err = p.read(sequence, part)
 	p.c.in = nil
 	if err != nil {
@@ -42,8 +44,10 @@ func (r *Receiver) Apply(sequence uint64, part []byte) (tick uint64, err error) 
 		}
 		return 0, err
 	}
+	gameTick := p.part.tick - p.part.amended
+	r.pauses.note(gameTick-min(p.resumed, gameTick), p.part.amended)
 	r.accept(p.part)
-	return p.part.tick, nil
+	return gameTick, nil
 }
 
 func (p *partReader) read(sequence uint64, part []byte) error {
@@ -58,7 +62,7 @@ func (p *partReader) read(sequence uint64, part []byte) error {
 			return ErrMalformed
 		case err != nil:
 			return err
-		case len(p.staged) > p.maxEntities || len(p.tracks)+p.unknown > p.maxEntities:
+		case len(p.staged) > p.maxEntities || max(len(p.tracks), len(p.held.byID))+p.unknown > p.maxEntities:
 			return ErrTooMany
 		}
 	}
@@ -76,11 +80,11 @@ func (p *partReader) open(sequence uint64, part []byte) error {
 	}
 	c.startDecoding(part)
 	h := c.header(header{})
-	if c.failed() || h.ticks > maxTick || c.packed && h.learning {
+	if c.failed() || h.ticks > maxTick || h.amended > h.ticks || c.packed && h.learning {
 		return ErrMalformed
 	}
-	p.part = appliedPart{sequence: sequence, tick: h.ticks}
-	if h.seed != 0 {
+	p.part = appliedPart{sequence: sequence, tick: h.ticks, amended: h.amended}
+	if p.resumed = h.resumed; h.seed != 0 {
 		p.part.seed = sequence + 1 - h.seed
 	}
 	if h.reference != 0 {
@@ -90,6 +94,7 @@ func (p *partReader) open(sequence uint64, part []byte) error {
 		}
 		p.reference, p.cursor, p.end = ref, ref.end-uint64(ref.count)+1, ref.end
 		p.part.tick += ref.tick
+		p.part.amended += ref.amended
 		if h.sameSeed {
 			p.part.seed = ref.seed
 		}
@@ -133,7 +138,12 @@ func (p *partReader) record() (more bool, err error) {
 		}
 	}
 	if c.flag(ctxEnd, false) {
-		return false, nil
+		if !c.flag(ctxMark, false) {
+			return false, nil
+		}
+		p.marks = append(p.marks, c.mark(mark{}, p.part.tick))
+		c.invalid = c.invalid || len(p.marks) > maxMarks*(len(p.staged)+1)
+		return true, nil
 	}
 	id := p.previousID + uint64(c.signed(ctxID, 0))
 	switch {
@@ -148,7 +158,7 @@ func (p *partReader) record() (more bool, err error) {
 func (p *partReader) stage(id ID, typ int, base *sample) *sample {
 	s := p.newSample(typ)
 	s.tick, p.previousID = p.part.tick, id
-	p.staged = append(p.staged, stagedSample{id, typ, s, base})
+	p.staged = append(p.staged, stagedSample{id, typ, s, base, len(p.marks)})
 	return s
 }
 
@@ -170,28 +180,29 @@ func (p *partReader) whole(id ID) error {
 	if s.form = form(c.tree(ctxForm, 0, 2)); s.form >= formCount {
 		return ErrMalformed
 	}
+	s.split = p.layouts[typ].bulky && c.flag(ctxSplit, false)
 	c.offset = p.contexts[typ]
 	c.circumstances(&s.timing, nil, &s.meta, &Meta{})
-	shape := &p.layouts[typ].shapes[s.form]
+	shape := p.layouts[typ].shapeOf(&s.timing)
 	clear(s.coded)
 	c.wholeCells(shape, s.coded)
-	c.blobs(shape, s.row.Blobs, nil)
+	if c.blobs(shape, s.row.Blobs, nil); s.split {
+		s.bulkAt = c.bulkVersion(0, 0, s.tick)
+	}
 	return p.finish(typ, s, nil)
 }
 
 // changed reads a record against the entity's newest sample as of baseTick.
 func (p *partReader) changed(id ID, baseTick uint64) error {
-	c, t := p.c, p.tracks[id]
-	if t == nil {
-		return ErrBaseline
-	}
-	base := t.by(baseTick)
+	c := p.c
+	base, typ := p.baselineOf(id, baseTick)
 	if base == nil || base.gone || base.tick >= p.part.tick {
 		return ErrBaseline
 	}
-	s := p.stage(id, t.typ, base)
-	s.form, s.meta, c.offset = base.form, base.meta, p.contexts[t.typ]
-	shape := &p.layouts[t.typ].shapes[s.form]
+	s := p.stage(id, typ, base)
+	s.form, s.split, s.meta, s.bulkAt = base.form, base.split, base.meta, base.bulkAt
+	c.offset = p.contexts[typ]
+	shape := p.layouts[typ].shapeOf(&s.timing)
 	from := baseline{base.coded, base.prior, c.speedRatio(&s.timing, &base.timing)}
 	copy(s.coded, base.coded)
 	copy(s.prior, base.coded)
@@ -201,9 +212,11 @@ func (p *partReader) changed(id ID, baseTick uint64) error {
 	} else {
 		c.circumstances(&s.timing, &base.timing, &s.meta, &base.meta)
 		c.changedCells(shape, s.coded, &from)
-		c.blobs(shape, s.row.Blobs, base.row.Blobs)
+		if c.blobs(shape, s.row.Blobs, base.row.Blobs); s.split {
+			s.bulkAt = c.bulkVersion(0, base.bulkAt, s.tick)
+		}
 	}
-	return p.finish(t.typ, s, base)
+	return p.finish(typ, s, base)
 }
 
 func (p *partReader) finish(typ int, s, base *sample) error {
@@ -211,6 +224,9 @@ func (p *partReader) finish(typ int, s, base *sample) error {
 	s.epoch = s.meta.Epoch
 	if base != nil {
 		s.measureSpan(&base.timing)
+	}
+	if s.partial = s.split; s.partial {
+		return nil
 	}
 	l.show(s.row, s.form, s.coded, s.row.Blobs)
 	for i, blob := range s.row.Blobs {
@@ -234,8 +250,10 @@ func (r *Receiver) accept(part appliedPart) {
 			part.count++
 		}
 	}
+	marks := 0
 	for _, s := range r.staged {
-		r.insert(s.id, s.typ, s.sample)
+		r.place(s.id, s.typ, s.sample, r.marks[marks:s.marks])
+		marks = s.marks
 	}
 	part.end = r.applied.listed.last()
 	*r.applied.parts.push() = part
@@ -244,6 +262,7 @@ func (r *Receiver) accept(part appliedPart) {
 	}
 	if part.tick > r.settled && r.applied.settles(part.tick) {
 		r.settled = part.tick
+		r.exactChanges++
 	}
 	r.applied.expire(r.newest, r.maxEntities*(referenceTicks+staleTicks+1))
 	r.sweep()

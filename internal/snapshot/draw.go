@@ -30,18 +30,20 @@ type Change struct {
 	Meta Meta
 }
 
-// Seek sets the drawn moment, which never moves back, and returns the view.
+// Seek sets the drawn moment, which never moves back, and returns the view. Samples that
+// were held back and need wait no longer take effect here.
 func (r *Receiver) Seek(tick uint64, fraction uint8) View {
-	if momentOf(tick, fraction) > r.drawn() {
+	if momentOf(tick, fraction) > momentOf(r.view.Tick, r.view.Fraction) {
 		r.view.Tick, r.view.Fraction = min(tick, maxTick), fraction
 	}
+	r.moment = max(r.moment, momentOf(r.pauses.tick(r.view.Tick), r.view.Fraction))
+	r.floors.reach(r.moment)
+	r.release()
 	return r.view
 }
 
 // View describes what Drawn gives now. It changes with Seek and with Apply.
 func (r *Receiver) View() View { return r.view }
-
-func (r *Receiver) drawn() moment { return momentOf(r.view.Tick, r.view.Fraction) }
 
 // Drawn yields the entities of a type that exist at the drawn moment, in order
 // of id. The rows are borrowed until the next Apply.
@@ -74,7 +76,7 @@ func (t *track) reachedBy(at moment) int {
 }
 
 func (r *Receiver) draw(t *track) (Pair, bool) {
-	i := t.reachedBy(r.drawn())
+	i := t.reachedBy(r.moment)
 	if i < 0 || t.samples[i].gone {
 		return Pair{}, false
 	}
@@ -84,7 +86,7 @@ func (r *Receiver) draw(t *track) (Pair, bool) {
 			timings[role] = &t.samples[j].timing
 		}
 	}
-	from, to, share := interpolate(timings, r.drawn(), r.extrapolation)
+	from, to, share := interpolate(timings, r.moment, r.extrapolation)
 	return Pair{t.samples[i+from-current].row, t.samples[i+to-current].row, share, t.samples[i].meta}, true
 }
 
@@ -99,13 +101,13 @@ func (r *Receiver) Changes() iter.Seq[Change] {
 				return
 			}
 		}
-		r.retire(r.drawn())
+		r.retire(r.moment)
 	}
 }
 
 func (r *Receiver) report(t *track) Change {
 	var now *sample
-	if i := t.reachedBy(r.drawn()); i >= 0 {
+	if i := t.reachedBy(r.moment); i >= 0 {
 		now = t.samples[i]
 	} else if t.shown != nil {
 		return Change{} // its old samples have been dropped, but it has not gone

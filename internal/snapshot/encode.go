@@ -1,6 +1,9 @@
 package snapshot
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // partWriter is the state of the part being written.
 type partWriter struct {
@@ -23,7 +26,7 @@ const minPart = 24
 func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 	p := &v.plan
 	if !p.made || p.tick != v.world.tick || v.world.planner != v ||
-		p.started && (p.closed || p.next == len(p.queue) || p.next >= p.urgent && p.allowance < minPart) {
+		p.started && (p.closed || p.next == len(p.queue) || p.next >= p.forced && p.allowance < minPart) {
 		return dst, false
 	}
 	w := partWriter{Viewer: v, c: &v.world.framing}
@@ -52,14 +55,19 @@ func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 func (w *partWriter) open(dst []byte, sequence uint64) {
 	c, p := w.c, &w.plan
 	w.part = sentPart{sequence: sequence, tick: p.tick, index: uint32(p.index), seed: w.seeds.from}
-	h := header{ticks: p.tick}
-	packed := !p.started && w.packs()
-	if !w.fullState {
+	w.part.amended, w.sent.nextSequence = p.tick-w.world.gameTick, sequence+1
+	h := header{ticks: p.tick, amended: w.part.amended}
+	packed := !p.started && !w.final && w.packs()
+	if !w.alone() {
 		if i := w.sent.reference(sequence, p.tick, p.index); i != 0 {
 			ref := w.sent.parts.at(i)
 			h.reference, h.ticks, h.sameSeed = sequence-ref.sequence, p.tick-ref.tick, ref.seed == w.seeds.from
+			h.amended -= ref.amended
 			w.reference, w.listed = ref, w.listOf(i)
 		}
+	}
+	if h.amended != 0 {
+		h.resumed = w.world.gameTick - w.world.pauses.last().gameTick
 	}
 	if w.seeds.from != 0 && !h.sameSeed {
 		h.seed = sequence + 1 - w.seeds.from
@@ -68,7 +76,7 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 		w.board()
 	}
 	if p.next < len(p.queue) && !packed {
-		w.save = !w.fullState && w.seeds.wantsSave(p.tick)
+		w.save = !w.alone() && w.seeds.wantsSave(p.tick)
 		h.learning = w.save || w.seeds.learns()
 	}
 	world := w.world
@@ -84,6 +92,9 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	w.play()
 }
 
+// alone reports that the part must decode without any other.
+func (w *partWriter) alone() bool { return w.fullState || w.final }
+
 // fill writes records until the part, the allowance or the queue runs out.
 func (w *partWriter) fill(offset int) {
 	p := &w.plan
@@ -95,24 +106,20 @@ func (w *partWriter) fill(offset int) {
 			return
 		}
 		l, limit := p.queue[p.next], allowed
-		starved := p.tick-p.progressAt > w.world.tickRate && (p.allowance > 0 || p.urgent > 0)
-		if l.urgent || starved {
+		starved := p.tick-p.progressAt > w.world.tickRate && (p.allowance > 0 || p.forced > 0)
+		if l.own || starved {
 			limit = room
 		}
-		size := w.write(l, limit, w.fullState)
+		size := w.write(l, limit, w.alone())
 		if size > room && w.written == 0 {
 			// A difference can be larger than the entity itself.
-			if size = w.write(l, limit, true); size > room {
-				w.stats.Oversize++
-				l.waited = 0
-				continue
-			}
+			size = w.write(l, limit, true)
 		}
 		if size > limit {
 			p.closed = limit < room
 			return
 		}
-		if !l.urgent {
+		if !l.own {
 			p.progressAt = p.tick
 		}
 	}
@@ -123,15 +130,9 @@ func (w *partWriter) close() []byte {
 	e := &w.world.encoder
 	w.unlisted()
 	c.flag(ctxEnd, true)
-	t := trailer{index: p.index, complete: p.next >= p.urgent, save: w.save && w.written > 0}
-	if p.repeat {
-		// A repeat settles its tick only if one part has every exact entity. A
-		// complete part with a later index never does.
-		if t.complete && !p.started {
-			t.index = 0
-		}
-		t.complete = true
-	}
+	c.flag(ctxMark, false)
+	complete := p.next >= p.urgent || p.squeezed && p.next >= p.forced
+	t := trailer{index: p.index, complete: complete, save: w.save && w.written > 0}
 	c.trailer(t, e.learning)
 	w.play()
 	if t.save {
@@ -142,6 +143,9 @@ func (w *partWriter) close() []byte {
 		w.part.batch.holders++
 	}
 	w.logRiders()
+	if w.part.lag > 0 {
+		w.sent.owedTick = max(w.sent.owedTick, p.tick+uint64(w.part.lag+3)/4)
+	}
 	w.sent.lasting += uint16(count(!w.part.passing))
 	w.part.end, w.part.lasting = w.sent.records.last(), w.sent.lasting
 	*w.sent.parts.push() = w.part
@@ -191,6 +195,14 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	if base != nil && base.listed() {
 		place = w.list.place(w.listed, l.base)
 	}
+	if l.marked {
+		for _, m := range w.marksOf(l) {
+			w.unlisted()
+			w.c.flag(ctxEnd, true)
+			w.c.flag(ctxMark, true)
+			w.c.mark(m, w.plan.tick)
+		}
+	}
 	w.name(l, base, place)
 	w.play()
 	w.playBody(body, w.contexts[l.typ])
@@ -206,6 +218,12 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	w.stats.Whole += uint64(count(base == nil && l.visible))
 	w.stats.Delayed += uint64(count(l.waited > 0))
 	w.log(l, r)
+	if l.size = 0; l.urgent || r.still {
+		l.size = uint8(min(size-before.bytes, math.MaxUint8))
+	}
+	if l.split {
+		w.stream.want(l, world.bulkOf(l.entity, l.form), r.tick)
+	}
 	l.lastLag, w.part.lag = r.lag, max(w.part.lag, r.lag)
 	w.previous = l
 	w.written++
@@ -234,6 +252,9 @@ func (w *partWriter) name(l *link, base *record, place int) {
 		c.number(ctxType, uint64(l.typ))
 		if !c.flag(ctxGone, !l.visible) {
 			c.tree(ctxForm, int(l.form), 2)
+			if w.layouts[l.typ].bulky {
+				c.flag(ctxSplit, l.split)
+			}
 		}
 	} else if w.reference == nil || !c.flag(ctxAtReference, !w.world.encoder.packed && w.sent.newestBy(l, w.reference.tick)) {
 		c.number(ctxAge, w.plan.tick-base.tick)

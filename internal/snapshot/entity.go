@@ -52,13 +52,18 @@ type entity struct {
 	recalledAt uint64
 	holders    int
 	removedAt  uint64
+
+	bulk  *[formCount]bulkState // nil until it has had much
+	names *names                // nil until it has named another
+	// barredAt is the tick of its spawn, or of the latest barrier on which it jumped or went.
+	barredAt uint64
 }
 
 // staged is what the next Commit will make of an entity.
 type staged struct {
-	touched, always, removed bool
-	group                    uint32
-	version                  *version
+	touched, always, removed, renamed bool
+	group                             uint32
+	version                           *version
 }
 
 // motion is when an entity last moved, as one form shows it.
@@ -82,7 +87,8 @@ type version struct {
 	older, newer *version // older is gone once the World has forgotten this tick
 }
 
-func (w *World) commitVersion(e *entity) {
+// commitVersion reports whether the entity's records now have another shape.
+func (w *World) commitVersion(e *entity) (reshaped bool) {
 	l, was, is := w.layouts[e.typ], e.latest, e.next.version
 	e.latest, e.next.version = is, nil
 	is.tick, is.older = w.tick, was
@@ -95,17 +101,23 @@ func (w *World) commitVersion(e *entity) {
 		}
 	}
 	e.position, _ = l.Schema.Position(is.row)
+	reshaped = l.bulky && w.commitBulk(e, was, is)
 	if was == nil {
 		for f := range e.due {
 			e.due[f] = w.tick
 		}
-		return
+		e.barredAt = w.tick
+		w.holdBack(e)
+		return reshaped
 	}
 	was.newer = is
 	*w.aging.push() = aging{tick: w.tick, replaced: was, typ: e.typ}
 	if is.meta.Epoch == was.meta.Epoch && l.jumped(was.row.Cells, is.row.Cells) {
 		e.jumps++
 		is.meta.Epoch++
+	}
+	if is.meta.Epoch != was.meta.Epoch {
+		w.holdBack(e)
 	}
 	effects := l.compare(was, is)
 	if is.meta != was.meta {
@@ -116,14 +128,18 @@ func (w *World) commitVersion(e *entity) {
 		if effects>>f&effectAlters != 0 {
 			m.alteredAt, e.due[f] = w.tick, max(e.due[f], w.tick)
 		}
-		if effects>>f&effectMoves != 0 {
-			if w.tick >= m.stillAt+restTicks {
-				m.restEnd = w.tick - 1
-			}
-			// One more sample is owed after a move, to say that it has ended.
-			m.stillAt, e.due[f] = w.tick+1, w.tick+1
+		if effects>>f&(effectMoves|effectSteps) == 0 {
+			continue
 		}
+		if w.tick >= m.stillAt+restTicks {
+			m.restEnd = w.tick - 1
+		}
+		// One more sample is owed after a move, to say that it has ended.
+		moves := effects>>f&effectMoves != 0 || w.tick <= m.stillAt+restTicks
+		m.stillAt = w.tick + uint64(count(moves))
+		e.due[f] = m.stillAt
 	}
+	return reshaped
 }
 
 func (l *layout) jumped(was, is []uint64) bool {
@@ -141,8 +157,8 @@ func (l *layout) jumped(was, is []uint64) bool {
 }
 
 // compare returns the effects of the changes that each form would show.
-func (l *layout) compare(was, is *version) (effects uint8) {
-	const quantised = (effectMoves | effectAlters) << formQuantised
+func (l *layout) compare(was, is *version) (effects uint16) {
+	const quantised = (effectMoves | effectSteps | effectAlters) << formQuantised
 	n := len(l.effects)
 	before, after, coarseBefore, coarseAfter := was.row.Cells[:n], is.row.Cells[:n], was.quantised.Cells[:n], is.quantised.Cells[:n]
 	for i, effect := range l.effects {
@@ -156,11 +172,11 @@ func (l *layout) compare(was, is *version) (effects uint8) {
 	if len(l.blobs) == 0 {
 		return effects
 	}
-	// A blob may have a blend of its own, so a change to one counts as motion.
+	// A blob may have a blend of its own.
 	for f := range formCount {
 		for _, b := range l.shapes[f].blobs {
 			if was.as(f).Blobs[b.index] != is.as(f).Blobs[b.index] {
-				effects |= (effectMoves | effectAlters) << f
+				effects |= (effectSteps | effectAlters) << f
 			}
 		}
 	}
@@ -213,6 +229,7 @@ func (w *World) release(typ int, v *version) {
 func (w *World) releaseEntity(e *entity) {
 	if e.holders--; e.holders == 0 {
 		w.release(e.typ, e.latest)
+		e.bulk, e.names = nil, nil
 		w.spareEntities.put(e)
 	}
 }

@@ -9,6 +9,9 @@ type header struct {
 	reference uint64
 	// ticks counts from the reference's tick, or from 0.
 	ticks uint64
+	// amended is how many of those ticks were amendments. If any were, resumed is how many
+	// have followed the last.
+	amended, resumed uint64
 	// sameSeed says that the model starts as the reference's did. Otherwise it
 	// starts as the part seed packets back left it, or blank if seed is 0.
 	sameSeed bool
@@ -30,6 +33,9 @@ func (c *coder) header(h header) header {
 			h.ticks = c.small(h.ticks)
 		}
 		h.sameSeed = c.rawFlag(h.sameSeed)
+	}
+	if h.amended = c.small(h.amended); h.amended != 0 {
+		h.resumed = c.small(h.resumed)
 	}
 	if !h.sameSeed {
 		h.seed = c.small(h.seed)

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/tickwire/tickwire/wire"
@@ -45,8 +46,8 @@ func FuzzApply(f *testing.F) {
 				}
 				blend(units, pair)
 			}
-			for id := range r.Exact() {
-				r.At(id, r.Settled())
+			for e := range r.Exact() {
+				r.At(e.ID, e.Known)
 			}
 			if len(r.tracks) > 16 {
 				t.Fatalf("%d entities", len(r.tracks))
@@ -83,6 +84,58 @@ func FuzzView(f *testing.F) {
 		}
 		if got.Read(&r, &got); got != second || r.Err() != nil {
 			t.Fatalf("%+v, not %+v: %v", got, second, r.Err())
+		}
+	})
+}
+
+// FuzzTakePiece gives a receiver some of an honest stream, and then any bytes.
+func FuzzTakePiece(f *testing.F) {
+	notes := compile[note]()
+	d := newDirect(f, ViewerConfig{}, notes.Schema())
+	var parts, pieces [][]byte
+	for i := range 6 {
+		d.world.Put(1, 1, Meta{}, pack(notes, note{strings.Repeat("some text", 20+i)}))
+		if parts = append(parts, d.deliver(true)); i == 5 {
+			d.viewer.Finish()
+		}
+		for d.viewer.Streaming() {
+			pieces = append(pieces, d.viewer.NextPiece(nil, 100, true))
+			f.Add(uint8(len(pieces)-1), pieces[len(pieces)-1])
+		}
+	}
+	f.Fuzz(func(t *testing.T, after uint8, piece []byte) {
+		r := NewReceiver(ReceiverConfig{Types: []Type{{Schema: units.Schema()}, {Schema: notes.Schema()}}, MaxEntities: 16})
+		for i, part := range parts {
+			_, _ = r.Apply(uint64(i+1), part)
+		}
+		for _, good := range pieces[:int(after)%len(pieces)] {
+			if err := r.TakePiece(good); err != nil {
+				t.Fatal(err)
+			}
+		}
+		_ = r.TakePiece(piece)
+		r.Meets(piece)
+		r.SeekEnd()
+		for _, row := range r.All(1) {
+			if n := len(unpack(notes, row).Text); n > 2000 {
+				t.Fatalf("a text of %d bytes", n)
+			}
+		}
+	})
+}
+
+func FuzzPatch(f *testing.F) {
+	text := strings.Repeat("the quick brown fox jumps over the lazy dog ", 3)
+	f.Add(text, "A"+text[20:70]+"!"+text[:50])
+	f.Add("", text)
+	f.Add(text, "")
+	f.Fuzz(func(t *testing.T, old, next string) {
+		patch := appendPatch(nil, old, next)
+		if got, ok := applyPatch(old, patch, len(next)); !ok || got != next || len(patch) > 2*len(next)+2 {
+			t.Fatalf("a patch of %d bytes gave %q", len(patch), got)
+		}
+		if got, ok := applyPatch(old, []byte(next), 100); ok && len(got) > 100 {
+			t.Fatalf("%d bytes, over the limit", len(got))
 		}
 	})
 }

@@ -30,12 +30,25 @@ func (s *sight) nearest(p *[3]float64) float64 {
 	return nearest
 }
 
+// look takes in the acknowledgements, and finds what there is to send.
+func (v *Viewer) look() {
+	v.tellLinks()
+	v.expire()
+	v.survey()
+	if v.needsCull() {
+		v.cull()
+		v.survey()
+	}
+	v.raiseFloor()
+}
+
 // survey brings the links up to date with what the client may see, and queues
 // those that have something to send, in order of id.
 func (v *Viewer) survey() {
 	w := v.world
 	w.survey++
-	v.departed, v.plan.urgents = 0, v.plan.urgents[:0]
+	v.surveys++
+	v.departed, v.own, v.plan.urgents, v.plan.repeated = 0, v.own[:0], v.plan.urgents[:0], 0
 	fringeHolds := v.sight.radius == 0 || v.fringe.holds(&w.traffic, &v.sight) && len(v.rim) <= 2*len(v.links)
 	if !fringeHolds {
 		v.findRim()
@@ -146,11 +159,17 @@ func (v *Viewer) inspect(b *brief) bool {
 		v.releaseLink(l)
 		return false
 	}
+	if l.own {
+		v.own = append(v.own, l)
+	}
 	if l.settled() && (!v.fullState || !l.visible) {
 		b.watch, l.waiting, l.waited = b.watch&^watchUnsettled, false, 0
 		return false
 	}
-	if b.watch |= watchUnsettled; l.urgent {
+	if b.watch |= watchUnsettled; !v.worthSending(l) {
+		return false
+	}
+	if l.urgent {
 		v.plan.urgents = append(v.plan.urgents, l)
 	}
 	return true
@@ -166,11 +185,13 @@ func (v *Viewer) review(b *brief) bool {
 	v.setKind(l, !l.entity.removed && v.admits(l.entity, reach))
 	if l.base != 0 && l.baseTick >= l.since { // the client knows its kind
 		l.urgent = l.form != formQuantised
+		l.own = l.own && l.urgent && v.isOwn(l.entity)
 	}
+	v.considerMarks(l)
 	v.describe(b, l)
 	settled := l.settled()
 	v.departed += count(!l.visible && !settled)
-	return l.visible || l.last != 0 && (!settled || v.sent.records.holds(l.last))
+	return l.visible || (l.last != 0 || l.lost) && (!settled || v.sent.records.holds(l.last))
 }
 
 // describe brings a brief up to date with its link.
@@ -190,11 +211,16 @@ func (v *Viewer) newBrief(l *link) brief {
 
 func (v *Viewer) owns(e *entity) bool { return v.owner != 0 && e.meta.Owner == v.owner }
 
+func (v *Viewer) isOwn(e *entity) bool { return v.owns(e) || v.predicts(e) == Controlled }
+
 func (v *Viewer) admits(e *entity, reach float64) bool {
 	if v.owns(e) {
 		return true
 	}
 	if e.placed && reach > 0 && !(v.sight.nearest(&e.position) <= reach*reach) {
+		return false
+	}
+	if v.cutoff.active && v.rank(e).compare(v.cutoff.rank) > 0 {
 		return false
 	}
 	if e.group != 0 {
@@ -211,16 +237,23 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	switch {
 	case !visible:
 	case v.owns(e):
-		f = formOwned
-	case v.exact != nil && v.exact(e.typ, e.meta):
-		f = formExact
+		f, l.own = formOwned, true
+	default:
+		if prediction := v.predicts(e); prediction != Unpredicted {
+			f, l.own = formExact, l.own || prediction == Controlled
+		}
 	}
-	if visible == l.visible && f == l.form {
+	split := visible && e.splits(f)
+	if visible == l.visible && f == l.form && split == l.split {
 		return
+	}
+	if l.split && !split {
+		v.stream.drop(e.id)
 	}
 	v.list.distrust(l)
 	v.sent.catchUp(l)
-	l.visible, l.form, l.since, l.based = visible, f, v.world.tick, false
+	l.visible, l.form, l.split = visible, f, split
+	l.since, l.based = v.world.tick, false
 	l.urgent = l.urgent || f != formQuantised
 	if l.last != 0 {
 		l.since = max(l.since, l.lastTick+1)
@@ -305,6 +338,10 @@ func (v *Viewer) consider(e *entity) bool {
 	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ]), number: l.number, linkedAt: w.tick}
 	e.holders++
 	v.setKind(l, true)
+	v.considerMarks(l)
+	if l.own {
+		v.own = append(v.own, l)
+	}
 	if w.found = append(w.found, l); l.urgent {
 		v.plan.urgents = append(v.plan.urgents, l)
 	}

@@ -23,7 +23,6 @@ type field struct {
 	mask    uint64
 	context int
 	depth   int  // of the tree that codes a residue's length
-	moves   bool // a change to it is motion
 	glides  bool // a usual record expects it to keep its speed
 }
 
@@ -32,33 +31,58 @@ type shape struct {
 	fields  []field
 	blobs   []blobField
 	gliders []field // those of fields that glide
+	// mostBits is what the cells can take in a whole record.
+	mostBits int
+	// bulk is the cells that a core leaves out.
+	bulk     []field
+	bulkBits int
+}
+
+func (s *shape) findGliders() {
+	for _, f := range s.fields {
+		if f.glides {
+			s.gliders = append(s.gliders, f)
+		}
+	}
+}
+
+// shapeOf returns what a record holds.
+func (l *layout) shapeOf(t *timing) *shape {
+	if t.split {
+		return &l.cores[t.form]
+	}
+	return &l.shapes[t.form]
 }
 
 // What a change to a cell means to a client, as bits that are shifted left by its form.
 const (
 	effectMoves  = 1
 	effectAlters = 1 << formCount // the cell cannot glide
-	everyForm    = 1<<formCount - 1
+	// effectSteps is motion only if it keeps happening. That makes an entity which changes on
+	// each tick cheap to list, and spares one that changes once a second sample.
+	effectSteps = 1 << (2 * formCount)
+	everyForm   = 1<<formCount - 1
 )
 
 type blobField struct {
 	index, maxBytes, context int
-	meter                    uint16 // its token.field
+	meter                    int // its token.field
 }
 
 // layout is a Type, prepared for coding.
 type layout struct {
 	Type
-	cells     []wire.Cell
-	blobs     []wire.Blob
-	shapes    [formCount]shape
-	contexts  int
-	effects   []uint8          // by cell
-	ruled     bool             // viewers' rules are asked about it
-	placed    bool             // it has a position
-	secretive bool             // it has `server` fields
-	concealed [formCount][]int // the cells that each form leaves out
-	snaps     []int            // cells with a `snap` tag
+	cells         []wire.Cell
+	blobs         []wire.Blob
+	shapes, cores [formCount]shape
+	bulky         bool // it can be split
+	contexts      int
+	effects       []uint16         // by cell
+	ruled         bool             // viewers' rules are asked about it
+	placed        bool             // it has a position
+	secretive     bool             // it has `server` fields
+	concealed     [formCount][]int // the cells that each form leaves out
+	snaps         []int            // cells with a `snap` tag
 }
 
 // A field's contexts, from field.context.
@@ -100,40 +124,38 @@ func newLayout(t Type) *layout {
 		if cell.Server {
 			continue
 		}
-		// In a type that blends nothing, any change counts as motion, so that
-		// one which changes each tick is still listed cheaply.
-		moves := cell.Lerp || !blended
-		exact := l.newField(i, cell.ExactBits, moves)
+		exact := l.newField(i, cell.ExactBits)
 		l.shapes[formOwned].fields = append(l.shapes[formOwned].fields, exact)
 		if !cell.Owner {
 			l.shapes[formExact].fields = append(l.shapes[formExact].fields, exact)
-			l.shapes[formQuantised].fields = append(l.shapes[formQuantised].fields, l.newField(i, cell.Bits, moves))
+			l.shapes[formQuantised].fields = append(l.shapes[formQuantised].fields, l.newField(i, cell.Bits))
 		}
 	}
 	for i, blob := range l.blobs {
 		l.secretive = l.secretive || blob.Server
 		for f := range formCount {
 			if !blob.Server && (!blob.Owner || f == formOwned) {
-				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{i, blob.MaxBytes, l.contexts, uint16(1 + len(l.cells) + i)})
+				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{i, blob.MaxBytes, l.contexts, 1 + len(l.cells) + i})
 			}
 		}
 		l.contexts++
 	}
-	l.effects = make([]uint8, len(l.cells))
+	l.effects = make([]uint16, len(l.cells))
 	for f := range formCount {
 		s := &l.shapes[f]
 		for _, field := range s.fields {
-			l.effects[field.cell] |= uint8(effectMoves*count(field.moves)|effectAlters*count(!field.glides)) << f
-			if field.glides {
-				s.gliders = append(s.gliders, field)
-			}
+			moves := l.cells[field.cell].Lerp
+			l.effects[field.cell] |= uint16(effectMoves*count(moves)|effectSteps*count(!blended)|effectAlters*count(!field.glides)) << f
 		}
+		s.findGliders()
+		l.cores[f] = l.splitShape(s)
+		l.bulky = l.bulky || len(s.blobs)+len(l.cores[f].bulk) > 0
 	}
 	return l
 }
 
-func (l *layout) newField(cell, width int, moves bool) field {
-	f := field{cell: cell, bits: width, mask: 1<<width - 1, context: l.contexts, moves: moves}
+func (l *layout) newField(cell, width int) field {
+	f := field{cell: cell, bits: width, mask: 1<<width - 1, context: l.contexts}
 	f.glides = l.cells[cell].Lerp && !l.cells[cell].Angle && width > 1
 	l.contexts += fieldTrees
 	if width > 1 {

@@ -15,7 +15,7 @@ type listed struct {
 	link   *link
 	record *record
 	offset uint32 // from start
-	// number is the link's, or 0 unless the record is its baseline and it is not delayed.
+	// number is the link's, or 0 unless the record is its baseline and it needs no other care.
 	number uint32
 }
 
@@ -35,7 +35,7 @@ func (v *Viewer) listOf(index uint64) []listed {
 			continue
 		}
 		l, number := e.link, uint32(0)
-		if l.base == i && l.waited|l.lastWait == 0 && l.lastLag == 0 && v.sent.hasBaseline(l) {
+		if l.base == i && l.waited|l.lastWait == 0 && l.lastLag == 0 && !l.split && !l.marked && v.sent.hasBaseline(l) {
 			number, l.rider = l.number, true
 		}
 		entries = append(entries, listed{l, e.record, offset, number})
@@ -95,7 +95,7 @@ func (w *partWriter) follow(limit int) {
 		return
 	}
 	w.listed, w.previous, w.written, p.next = w.listed[done:], queue[done-1], w.written+done, p.next+done
-	if p.next > p.urgent {
+	if p.next > p.forced {
 		p.progressAt = p.tick
 	}
 }

@@ -49,12 +49,20 @@ const (
 	ctxComplete
 	ctxSave
 	ctxForm // a tree of depth 2
+	_
+	_
+	_
+	ctxMark
+	ctxSplit
 
 	ctxSkip         = 1 * numberContexts
 	ctxID           = 2 * numberContexts
 	ctxType         = 3 * numberContexts
 	ctxAge          = 4 * numberContexts
-	framingContexts = 5 * numberContexts
+	ctxMarkKind     = 5 * numberContexts // a tree of depth 2
+	ctxMarkID       = 6 * numberContexts
+	ctxMarkAge      = 7 * numberContexts
+	framingContexts = 8 * numberContexts
 )
 
 // The contexts of a record's body, counted from the start of its type's. Its
@@ -67,6 +75,7 @@ const (
 	ctxMeta     = 11 // 3, likewise
 	ctxLagged   = 14
 	ctxMetaPart = 15 // 7
+	ctxNewBulk  = 22
 
 	ctxLag        = 2 * numberContexts
 	ctxGoneLag    = 3 * numberContexts

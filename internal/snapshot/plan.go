@@ -12,20 +12,21 @@ type plan struct {
 	previousTick uint64
 	queue        []*link // in sending order, urgent ones first; borrowed from the World
 	urgents      []*link // as the survey found them
-	urgent, next int
-	allowance    int
-	partLimit    int
-	index        uint64 // of the next part
-	repeat       bool   // this tick has had a snapshot already
-	started      bool
-	closed       bool
+	// The queue starts with the forced links, which are the client's own, and the other urgent ones.
+	forced, urgent, next int
+	repeated             int // bytes of records that are sent once
+	allowance            int
+	partLimit            int
+	index                uint64 // of the next part
+	started              bool
+	closed               bool
 
 	// squeezed says that the last snapshot did not fit, so this one goes by priority.
 	squeezed    bool
 	candidates  int     // how many links had something to send
 	recordBytes float64 // a running mean
 	longestWait int64   // in ticks, that the present crowding can explain
-	progressAt  uint64  // when the budget last let something through, less any pause since; it may wrap
+	progressAt  uint64  // when the budget last let something through
 }
 
 type rankedLink struct {
@@ -33,63 +34,75 @@ type rankedLink struct {
 	link     *link
 }
 
-// Plan prepares the snapshot of the latest committed tick, for NextPart to write before
-// any other viewer plans. Its parts hold at most partLimit bytes each, and allowance in all,
-// except that exact entities always go, and so does the first part. If that
-// leaves no room for anything else for a second, one entity goes regardless.
-// Planning a tick again repeats whatever of it is not yet acknowledged.
+// Plan prepares the snapshot of the latest commit, for NextPart to write before any other
+// viewer plans. Each commit may be planned once. Its parts hold at most partLimit bytes
+// each, and allowance in all, except that the client's own entities always go, and so does
+// the first part. If that leaves no room for anything else for a second, one entity goes
+// regardless.
 func (v *Viewer) Plan(allowance, partLimit int) {
 	p, tick := &v.plan, v.world.tick
 	p.allowance, p.partLimit, p.started, p.closed = allowance, partLimit, false, false
-	switch {
-	case !p.made:
-		p.made, p.tick, p.previousTick, p.progressAt = true, tick, tick, tick
-	case p.tick == tick:
-		p.squeezed, p.previousTick = p.next < p.candidates, tick
-	default:
-		p.squeezed, p.previousTick, p.tick, p.index = p.next < p.candidates, p.tick, tick, 0
+	if p.made {
+		p.squeezed, p.previousTick = p.next < p.candidates, p.tick
+	} else {
+		p.made, p.previousTick, p.progressAt = true, tick, tick
 	}
-	p.next, p.repeat = 0, p.index > 0
-	v.tellLinks()
-	v.expire()
-	v.survey()
-	if p.repeat {
-		v.requeue()
-	}
+	p.tick, p.next, p.index = tick, 0, 0
+	v.look()
 	if len(p.queue) > p.candidates+p.candidates/4+4 {
 		v.seeds.unsettle()
 	}
 	p.candidates, p.longestWait = len(p.queue), 0
-	if p.urgent = len(p.urgents); p.urgent > 0 {
+	if p.squeezed {
+		p.limitUrgent()
+	}
+	if p.urgent, p.forced = len(p.urgents), 0; p.urgent > 0 {
 		p.putUrgentFirst()
 	}
-	if p.urgent == len(p.queue) {
+	if p.forced == len(p.queue) {
 		p.progressAt = tick
 	} else if p.squeezed {
 		v.prioritise()
 	}
 }
 
-// Linger counts time that a paused world has spent on one tick towards the second after
-// which an entity goes regardless.
-func (v *Viewer) Linger(ticks uint64) { v.plan.progressAt -= ticks }
-
-// requeue narrows the queue for another snapshot of the same tick, as a paused
-// room sends. The client may end up with either of two records of one tick, so
-// the second goes whole and neither becomes a baseline.
-func (v *Viewer) requeue() {
-	p := &v.plan
-	needless := func(l *link) bool { return !l.lacks(p.tick) }
-	p.queue, p.urgents = slices.DeleteFunc(p.queue, needless), slices.DeleteFunc(p.urgents, needless)
-	v.list.of = 0
-	for _, l := range p.queue {
-		if v.sent.catchUp(l); l.last != 0 && l.lastTick == p.tick {
-			l.baseFrom, l.based = p.tick+1, false
-		}
+// limitUrgent leaves shared entities to go by priority, unless half the allowance holds them.
+func (p *plan) limitUrgent() {
+	size := 0
+	for _, l := range p.urgents {
+		size += max(int(l.size), 1)
+	}
+	if 2*size > p.allowance {
+		p.urgents = slices.DeleteFunc(p.urgents, func(l *link) bool { return !l.own })
 	}
 }
 
-// putUrgentFirst keeps both kinds in order of id, and reads none of the others.
+// A record of a rest that takes largeRecord bytes or more, is an entity's first or is split, is sent
+// once and then only if it is lost. A snapshot repeats up to repeatBytes of them even so.
+const (
+	largeRecord = 8
+	repeatBytes = 64
+)
+
+// sentOnce reports whether a link's present record is of that kind.
+func (v *Viewer) sentOnce(l *link) bool {
+	if l.own {
+		// The settled tick vouches for all the rest of a client's own.
+		return l.base == 0 && l.visible && v.predicts(l.entity) == Unpredicted
+	}
+	return l.visible && (l.size >= largeRecord || l.base == 0 || l.split)
+}
+
+// worthSending is asked about each link that is not settled.
+func (v *Viewer) worthSending(l *link) bool {
+	if v.final || v.hasNews(l) || !v.sentOnce(l) {
+		return true
+	}
+	v.plan.repeated += int(l.size)
+	return v.plan.repeated <= repeatBytes
+}
+
+// putUrgentFirst keeps each kind in order of id, and reads none of the others.
 func (p *plan) putUrgentFirst() {
 	slices.SortFunc(p.urgents, byID)
 	to, left := len(p.queue), len(p.urgents)
@@ -101,7 +114,15 @@ func (p *plan) putUrgentFirst() {
 			p.queue[to] = l
 		}
 	}
-	copy(p.queue, p.urgents)
+	front := p.queue[:0]
+	for _, own := range [...]bool{true, false} {
+		p.forced = len(front)
+		for _, l := range p.urgents {
+			if l.own == own {
+				front = append(front, l)
+			}
+		}
+	}
 }
 
 // hasNews reports that the link has more to say than a repeat of what is in flight.
@@ -112,12 +133,16 @@ func (v *Viewer) hasNews(l *link) bool {
 
 // priority grows with the time for which news has waited, so nothing starves.
 func (v *Viewer) priority(l *link) float64 {
-	e := l.entity
-	weight := v.layouts[l.typ].Priority
-	if !l.visible {
-		weight *= 4 // a removal is small, and a ghost is conspicuous
-	} else if radius := v.sight.radius; e.placed && radius > 0 {
-		weight /= 1 + 3*math.Sqrt(v.sight.nearest(&e.position))/radius
+	weight := v.weight(l.entity)
+	switch typ := v.layouts[l.typ]; {
+	case v.awaits.list.len() > 0 && v.awaits.ticks[l.entity.id] > l.baseTick:
+		weight *= 1024 // a message or another entity is waiting for it
+	case !l.visible:
+		weight = 4 * typ.Priority // a removal is small, and a ghost is conspicuous
+	case l.urgent && l.entity.motion[l.form].restEnd >= l.lastTick:
+		weight *= 16 // the client predicts from its belief that this is at rest
+	case l.urgent, typ.Single:
+		weight *= 2
 	}
 	if !l.waiting {
 		return -1 / (weight * float64(1+v.world.tick-l.lastTick))
@@ -211,7 +236,7 @@ func (v *Viewer) schedule(l *link, base *record) timing {
 // timing is that of a record which is not delayed.
 func (e *entity) timing(tick uint64, f form, base *record) timing {
 	m := &e.motion[f]
-	t := timing{tick: tick, form: f, epoch: e.meta.Epoch, still: tick >= m.stillAt}
+	t := timing{tick: tick, form: f, epoch: e.meta.Epoch, still: tick >= m.stillAt, split: e.splits(f)}
 	if base != nil && m.restEnd > base.tick || base == nil && m.restEnd != 0 && tick-m.restEnd <= staleTicks {
 		t.lead = uint16(min(tick-m.restEnd, math.MaxUint16))
 	}

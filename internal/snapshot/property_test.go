@@ -25,11 +25,12 @@ type medley struct {
 	Flag  bool
 	Name  string
 	Items []float32
+	Grid  [40]uint16
 }
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
-func randomCodec(rng *rand.Rand) *wire.Codec[medley] {
+func randomCodec(rng *rand.Rand, bulky bool) *wire.Codec[medley] {
 	var opts []wire.Option
 	tag := func(path string, choices ...string) {
 		tag := pick(rng, choices...)
@@ -46,7 +47,12 @@ func randomCodec(rng *rand.Rand) *wire.Codec[medley] {
 	tag("Count", "", "lerp")
 	tag("Big", "", "range=0..1000")
 	tag("Flag", "")
-	tag("Name", "max=40")
+	if bulky {
+		tag("Grid", "-", "", "lerp")
+	} else {
+		opts = append(opts, wire.Tag("Grid", "-"))
+	}
+	tag("Name", "max=4000")
 	tag("Items", "max=6", "max=6,range=0..1,step=0.1")
 	return compile[medley](opts...)
 }
@@ -58,15 +64,19 @@ type actor struct {
 	meta     Meta
 	group    uint32
 	always   bool
+	churns   bool
 }
 
-func (a *actor) act(rng *rand.Rand) {
+func (a *actor) act(rng *rand.Rand, bulky bool) {
 	v := &a.value
 	for axis := range v.Pos {
 		v.Pos[axis] = max(-199, min(v.Pos[axis]+a.velocity[axis], 199))
 	}
 	if a.velocity[0] != 0 {
 		v.Count += 3
+	}
+	if a.churns {
+		v.Name = noise(rng, 80)
 	}
 	switch rng.IntN(150) {
 	case 0, 1, 2, 3:
@@ -93,7 +103,21 @@ func (a *actor) act(rng *rand.Rand) {
 		a.meta.Seat, a.meta.SwitchTick, a.meta.Frozen = rng.Uint32N(4), rng.Uint64(), rng.IntN(2) == 0
 	case 19:
 		a.group, a.always = pick[uint32](rng, 0, 0, 1, 2), rng.IntN(5) == 0
+	case 20:
+		if bulky {
+			v.Name, a.churns = noise(rng, pick(rng, 70, 70, 300, 3000)), rng.IntN(4) == 0
+		}
+	case 21, 22:
+		v.Grid[rng.IntN(len(v.Grid))]++
 	}
+}
+
+func noise(rng *rand.Rand, size int) string {
+	text := make([]byte, size)
+	for i := range text {
+		text[i] = byte(rng.Uint32())
+	}
+	return string(text)
 }
 
 // fact is an entity at one tick, as the test knows it apart from the World.
@@ -136,11 +160,16 @@ type property struct {
 	facts    map[uint64]map[ID]fact
 	watchers []*watcher
 	pauses   bool
-	rewinds  int
-	ridden   int
+	// In a bulky game samples are held back, and the server only estimates until when.
+	bulky, names bool
+	inexact      int
+	rewinds      int
+	ridden       int
 }
 
-func predicts(_ int, meta Meta) bool { return meta.Seat == 1 }
+func predicts(_ int, meta Meta) Prediction {
+	return [...]Prediction{Unpredicted, Controlled, Shared, Unpredicted}[meta.Seat]
+}
 
 var gameSeeds = flag.Int("games", 24, "how many random games to play")
 
@@ -174,12 +203,12 @@ func TestRandomGamesConvergeAndRewindExactly(t *testing.T) {
 
 func newProperty(t *testing.T, seed uint64) *property {
 	rng := rand.New(rand.NewPCG(seed, 1))
-	p := &property{rng: rng, actors: map[ID]*actor{}, facts: map[uint64]map[ID]fact{}}
+	p := &property{rng: rng, actors: map[ID]*actor{}, facts: map[uint64]map[ID]fact{}, bulky: seed%4 == 3, names: seed%8 == 7}
 	cfg := WorldConfig{TickRate: pick(rng, 30, 60), HistoryTicks: 45, CellSize: pick(rng, 0.0, 25)}
 	for range 3 {
-		codec := randomCodec(rng)
+		codec := randomCodec(rng, p.bulky)
 		p.codecs = append(p.codecs, codec)
-		cfg.Types = append(cfg.Types, Type{codec.Schema(), pick(rng, 0.0, 3), rng.IntN(6) == 0})
+		cfg.Types = append(cfg.Types, Type{Schema: codec.Schema(), Priority: pick(rng, 0.0, 3), Always: rng.IntN(6) == 0})
 	}
 	p.rig = newRig(t, cfg)
 	p.every, p.sparse, p.pauses = pick[uint64](rng, 1, 1, 2, 2, 3), rng.IntN(3) == 0, rng.IntN(3) == 0
@@ -195,14 +224,16 @@ func newProperty(t *testing.T, seed uint64) *property {
 			"rtt=100ms,jitter=10ms,loss=10%,burst=3", "rtt=80ms,blackout=1s+700ms")
 		w.client = p.join(spec, ViewerConfig{owner, w.types, rng.IntN(8) == 0}, pick(rng, 0, 0, 5000))
 		w.outage = strings.Contains(spec, "blackout") || strings.Contains(spec, "burst")
-		w.partLimit = pick(rng, w.partLimit, 250)
+		if !p.bulky {
+			w.partLimit = pick(rng, w.partLimit, 250)
+		}
 		w.delay = pick[uint64](rng, 2, 10)
 		// What is past the history counts as applied once acknowledged, so only a client
 		// that draws late enough to have had it is rewound to the history's very start.
 		if w.patience = 8; rng.IntN(2) == 0 && w.delay == 10 {
 			w.patience = uint64(cfg.HistoryTicks) - w.delay
 		}
-		w.viewer.SetExact(predicts)
+		w.viewer.SetPrediction(predicts)
 		w.viewer.Measure(rng.IntN(4) == 0)
 		w.applied = func(tick uint64) { p.checkPart(w, tick) }
 		p.watchers = append(p.watchers, w)
@@ -225,8 +256,11 @@ func (p *property) mutate() {
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.actors)) {
 		a := p.actors[id]
-		a.act(rng)
-		p.world.Put(id, a.typ, a.meta, pack(p.codecs[a.typ], a.value))
+		a.act(rng, p.bulky)
+		h := p.world.Put(id, a.typ, a.meta, pack(p.codecs[a.typ], a.value))
+		if p.names && rng.IntN(50) == 0 {
+			p.world.SetNames(h, []ID{p.nextID, p.nextID - 1, id - 1, id + 1, id + 2, id + 3}[:rng.IntN(7)], 0)
+		}
 		p.world.SetGroup(id, a.group)
 		p.world.SetAlways(id, a.always)
 		if rng.IntN(200) == 0 || id == p.nextID && rng.IntN(6) == 0 {
@@ -265,8 +299,8 @@ func (p *property) advance() {
 		p.checkSettled(w)
 		p.checkRewinds(w)
 	}
-	for pause := p.pauses && p.rng.IntN(20) == 0; pause; pause = p.rng.IntN(4) > 0 {
-		p.beat()
+	for pause := p.pauses && p.tick%p.every == 0 && p.rng.IntN(20) == 0; pause; pause = p.rng.IntN(4) > 0 {
+		p.amend()
 	}
 }
 
@@ -291,7 +325,7 @@ func (p *property) visible(w *watcher, tick uint64) map[ID]form {
 			p.t.Fatalf("entity %d at %.2f radii: seen is %v", id, distance, !want)
 		case want && owned:
 			forms[id] = formOwned
-		case want && predicts(a.typ, a.meta):
+		case want && predicts(a.typ, a.meta) != Unpredicted:
 			forms[id] = formExact
 		case want:
 			forms[id] = formQuantised
@@ -346,7 +380,9 @@ func (p *property) checkEntity(w *watcher, id ID, tick uint64) {
 
 func (p *property) checkPart(w *watcher, tick uint64) {
 	for _, s := range w.staged {
-		p.checkEntity(w, s.id, tick)
+		if w.held.byID[s.id] == nil {
+			p.checkEntity(w, s.id, tick)
+		}
 	}
 }
 
@@ -354,16 +390,22 @@ func (p *property) checkSettled(w *watcher) {
 	if w.Settled() == 0 {
 		return
 	}
-	var want []ID
+	exact := map[ID]Exact{}
+	for e := range w.Exact() {
+		exact[e.ID] = e
+	}
 	for id, as := range p.visible(w, w.Settled()) {
-		if as != formQuantised {
-			want = append(want, id)
+		if as != formOwned && p.facts[w.Settled()][id].meta.Seat != 1 {
+			continue
+		}
+		switch e, ok := exact[id]; {
+		case !ok && predicts(0, p.facts[w.Settled()][id].meta) == Unpredicted:
+			// What it owns and does not predict is not always repeated.
+		case !ok || e.Known != w.Settled() && !p.bulky:
+			p.t.Fatalf("tick %d is settled, and entity %d is %+v", w.Settled()-firstTick, id, e)
+		case e.Known == w.Settled():
 			p.checkEntity(w, id, w.Settled())
 		}
-	}
-	slices.Sort(want)
-	if got := slices.Collect(w.Exact()); !slices.Equal(got, want) {
-		p.t.Fatalf("exact at tick %d: %v, not %v", w.Settled()-firstTick, got, want)
 	}
 }
 
@@ -375,6 +417,11 @@ func (p *property) checkRewinds(w *watcher) {
 	for typ := range w.types {
 		for id, pair := range w.Drawn(typ) {
 			now.pairs[id] = Pair{cloneRow(pair.A), cloneRow(pair.B), pair.T, pair.Meta}
+		}
+	}
+	for id, t := range w.tracks {
+		if s := t.last(); p.bulky && s.tick+3 > w.newest && w.held.byID[id] == nil {
+			p.checkEntity(w, id, w.pauses.gameTick(s.tick))
 		}
 	}
 	if len(now.pairs) != len(w.spawned) {
@@ -394,6 +441,9 @@ func (p *property) checkRewinds(w *watcher) {
 			want, ok := then.pairs[id]
 			if !ok || got.T != want.T || got.Meta != want.Meta ||
 				!sameRow(hide(schema, got.A, false), want.A) || !sameRow(hide(schema, got.B, false), want.B) {
+				if p.inexact++; p.bulky {
+					continue
+				}
 				p.t.Fatalf("tick %d: entity %d rewinds to\n%v, but was drawn as\n%v", p.tick-firstTick, id, got, want)
 			}
 			seen++
@@ -401,13 +451,16 @@ func (p *property) checkRewinds(w *watcher) {
 			p.world.rides[current].tick = 0
 		}
 	}
-	if p.rewinds += seen; seen != len(then.pairs) {
+	if p.rewinds += seen; seen != len(then.pairs) && !p.bulky {
 		p.t.Fatalf("tick %d: %d entities rewound, of %d drawn", p.tick-firstTick, seen, len(then.pairs))
 	}
 }
 
 func (p *property) checkConverged() {
 	last := p.tick - p.tick%p.every
+	if !p.names && 25*p.inexact > p.rewinds {
+		p.t.Errorf("%d rewinds were inexact, and %d exact", p.inexact, p.rewinds)
+	}
 	for _, w := range p.watchers {
 		visible := p.visible(w, last)
 		for id := range visible {
@@ -416,8 +469,12 @@ func (p *property) checkConverged() {
 		if len(w.spawned) != len(visible) || !w.viewer.fullState && (len(w.tracks) != len(visible) || w.viewer.Behind()) {
 			p.t.Errorf("%d visible, %d spawned, %d held; behind is %v", len(visible), len(w.spawned), len(w.tracks), w.viewer.Behind())
 		}
-		if len(w.refused) > 0 || w.viewer.Stats().Oversize > 0 {
-			p.t.Errorf("refused %v; %d too large", w.refused, w.viewer.Stats().Oversize)
+		split := 0
+		for _, b := range w.viewer.links {
+			split += count(b.link.split)
+		}
+		if len(w.refused) > 0 || !w.viewer.fullState && (len(w.held.stirred) > 0 || len(w.stream.entities) != split) {
+			p.t.Errorf("refused %v; %d held back; the bulk of %d", w.refused, len(w.held.stirred), len(w.stream.entities))
 		}
 		w.viewer.Close()
 	}

@@ -12,13 +12,12 @@ import (
 type ReceiverConfig struct {
 	// Types are in the order of the server's ViewerConfig.Types.
 	Types []Type
-	// Owner is this client's number in Meta.Owner. The server's parts say what
-	// is owned, so it is for information only.
-	Owner uint32
+	// Controls reports whether the client controls an entity. It may be nil.
+	Controls func(Meta) bool
 	// TickRate is ticks a second. The default is 60.
 	TickRate int
 	// MaxEntities bounds the entities held, counting those lately removed. The
-	// default is 131,072.
+	// default is a little over twice MaxVisible.
 	MaxEntities int
 	// ExtrapolationTicks is how far past its newest sample an entity may be
 	// drawn. The default is a fifth of a second, and a negative number is none.
@@ -32,6 +31,7 @@ type Receiver struct {
 	modelSize     int
 	maxEntities   int
 	extrapolation moment
+	controls      func(Meta) bool
 
 	tracks map[ID]*track
 	byType [][]*track // each ordered by id
@@ -42,14 +42,23 @@ type Receiver struct {
 	buried  ring[burial]
 	sweptAt uint64
 
-	applied appliedLog
-	heard   bool
-	newest  uint64
-	settled uint64
-	view    View
-	latest  uint64 // the newest sequence applied
+	applied               appliedLog
+	heard                 bool
+	newest                uint64
+	settled               uint64
+	changes, exactChanges uint64
+	drewEnd               bool
+	pauses                pauses
+	view                  View
+	moment                moment // that view draws
+	latest                uint64 // the newest sequence applied
+
+	stream streamReader
+	held   heldSamples
+	floors floors
 
 	coder        coder
+	marks        []mark // of the staged samples
 	working      model
 	staged       []stagedSample
 	spareSamples []pool[sample] // by type
@@ -75,6 +84,9 @@ type sample struct {
 	// usedAt is the tick of a part that had it as a baseline, or 0. The server
 	// has no use for older samples from then on.
 	usedAt uint64
+	// bulkAt is the version that it names if it is split, and partial says that this is missing.
+	bulkAt  uint64
+	partial bool
 }
 
 // NewReceiver returns a receiver that knows of no entity.
@@ -82,7 +94,8 @@ func NewReceiver(cfg ReceiverConfig) *Receiver {
 	rate := cmp.Or(max(cfg.TickRate, 0), defaultTickRate)
 	r := &Receiver{
 		layouts:       newLayouts(cfg.Types),
-		maxEntities:   cmp.Or(max(cfg.MaxEntities, 0), 1<<17),
+		maxEntities:   cmp.Or(max(cfg.MaxEntities, 0), 2*MaxVisible+MaxVisible/2),
+		controls:      cfg.Controls,
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
 		tracks:        map[ID]*track{},
 		byType:        make([][]*track, len(cfg.Types)),
@@ -97,30 +110,17 @@ func NewReceiver(cfg ReceiverConfig) *Receiver {
 }
 
 // Newest is the latest tick that any applied part was for.
-func (r *Receiver) Newest() uint64 { return r.newest }
+func (r *Receiver) Newest() uint64 { return r.pauses.gameTick(r.newest) }
 
-// Settled is the latest tick at which the state and the existence of every
-// exact entity is known. It is 0 until there is one.
-func (r *Receiver) Settled() uint64 { return r.settled }
-
-// Exact yields, in order of id, the entities that were exact at the settled tick.
-func (r *Receiver) Exact() iter.Seq[ID] {
-	return func(yield func(ID) bool) {
-		for i := 0; i < len(r.exact); i++ {
-			t := r.exact[i]
-			if s := t.by(r.settled); s != nil && !s.gone && s.form != formQuantised && !yield(t.id) {
-				return
-			}
-		}
-	}
-}
+// Version counts the changes to what At, Latest and All give.
+func (r *Receiver) Version() uint64 { return r.changes }
 
 // At returns the newest state of an entity that is known as of tick. For an
 // exact entity at the settled tick, that is the server's state then. The row is
 // borrowed until the next Apply.
 func (r *Receiver) At(id ID, tick uint64) (row wire.Row, meta Meta, typ int, ok bool) {
 	if t := r.tracks[id]; t != nil {
-		if s := t.by(tick); s != nil && !s.gone {
+		if s := t.by(r.pauses.tick(tick)); s != nil && !s.gone {
 			return s.row, s.meta, t.typ, true
 		}
 	}
@@ -129,13 +129,13 @@ func (r *Receiver) At(id ID, tick uint64) (row wire.Row, meta Meta, typ int, ok 
 
 // Latest returns the newest known state of an entity, which is ahead of the drawn moment.
 func (r *Receiver) Latest(id ID) (row wire.Row, meta Meta, typ int, ok bool) {
-	return r.At(id, r.newest)
+	return r.At(id, r.Newest())
 }
 
 // LatestTick returns the tick of the state that Latest returns.
 func (r *Receiver) LatestTick(id ID) (tick uint64, ok bool) {
 	if t := r.tracks[id]; t != nil && !t.last().gone {
-		return t.last().tick, true
+		return r.pauses.gameTick(t.last().tick), true
 	}
 	return 0, false
 }
@@ -153,9 +153,11 @@ func (r *Receiver) All(typ int) iter.Seq2[ID, wire.Row] {
 
 func (t *track) last() *sample { return t.samples[len(t.samples)-1] }
 
-// by returns the newest sample from tick or before, or nil.
-func (t *track) by(tick uint64) *sample {
-	for _, s := range slices.Backward(t.samples) {
+func (t *track) by(tick uint64) *sample { return newestBy(t.samples, tick) }
+
+// newestBy returns the newest sample from tick or before, or nil.
+func newestBy(samples []*sample, tick uint64) *sample {
+	for _, s := range slices.Backward(samples) {
 		if s.tick <= tick {
 			return s
 		}
@@ -174,7 +176,7 @@ func (l *layout) prepareSamples(slab []sample) {
 
 func (r *Receiver) newSample(typ int) *sample {
 	s := r.spareSamples[typ].get()
-	s.timing, s.meta, s.usedAt = timing{}, Meta{}, 0
+	*s = sample{row: s.row, coded: s.coded, prior: s.prior}
 	return s
 }
 
@@ -192,7 +194,7 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 		i--
 	}
 	if t.typ != typ || i > 0 && t.samples[i-1].tick == s.tick {
-		r.spareSamples[typ].put(s) // a repeat from a paused room, or nonsense
+		r.spareSamples[typ].put(s) // the last snapshot may repeat the one before
 		return
 	}
 	t.samples = slices.Insert(t.samples, i, s)
@@ -204,6 +206,8 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 		t.exact = true
 		r.exact = withTrack(r.exact, t)
 	}
+	r.changes++
+	r.exactChanges += uint64(count(t.exact && s.tick <= r.settled))
 	if len(t.samples)%trimEvery == 0 {
 		r.trim(t)
 	}
@@ -217,7 +221,7 @@ const trimEvery = 8
 
 // trim drops the samples that neither a part, a frame nor a prediction can need.
 func (r *Receiver) trim(t *track) {
-	drawn, drop := r.drawn(), max(len(t.samples)-maxSamples, 0)
+	drawn, drop := r.moment, max(len(t.samples)-maxSamples, 0)
 	for i := 1; i+1 < len(t.samples); i++ {
 		s := t.samples[i]
 		if s.tick+staleTicks >= r.newest || t.exact && s.tick > r.settled || t.samples[i+1].reached() > drawn {
@@ -235,6 +239,9 @@ func (r *Receiver) trim(t *track) {
 
 func (r *Receiver) forget(t *track) {
 	delete(r.tracks, t.id)
+	if h := r.held.byID[t.id]; h != nil {
+		r.dropHeld(h, t.last().tick)
+	}
 	r.byType[t.typ] = withoutTrack(r.byType[t.typ], t)
 	if t.exact {
 		r.exact = withoutTrack(r.exact, t)

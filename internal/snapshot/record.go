@@ -15,6 +15,7 @@ type record struct {
 
 	priorTick uint64  // when the entity became as in prior
 	rowTick   uint64  // and as in row
+	bulkAt    uint64  // the version that it names, if it is split
 	sibling   *record // another of the same entity and tick
 	page      *page
 }
@@ -76,7 +77,7 @@ func (v *Viewer) recordOf(l *link, base *record, packed bool) (r *record, b body
 // store codes all of a record that follows its name, at the end of c's stock, and
 // completes t.
 func (w *World) store(c *coder, t *timing, e *entity, base *record) extent {
-	start, s, row := c.stock(), &w.layouts[e.typ].shapes[t.form], e.latest.as(t.form)
+	start, s, row := c.stock(), w.layouts[e.typ].shapeOf(t), e.latest.as(t.form)
 	c.field = 0
 	switch {
 	case t.gone:
@@ -85,7 +86,9 @@ func (w *World) store(c *coder, t *timing, e *entity, base *record) extent {
 		meta := e.meta
 		c.circumstances(t, nil, &meta, &Meta{})
 		c.wholeCells(s, row.Cells)
-		c.blobs(s, row.Blobs, nil)
+		if c.blobs(s, row.Blobs, nil); t.split {
+			c.bulkVersion(e.bulk[t.form].at, 0, t.tick)
+		}
 	default:
 		t.measureSpan(&base.timing)
 		from := base.baseline(c.speedRatio(t, &base.timing))
@@ -102,7 +105,9 @@ func (w *World) store(c *coder, t *timing, e *entity, base *record) extent {
 		meta := e.meta
 		c.circumstances(t, &base.timing, &meta, &base.meta)
 		c.changedCells(s, row.Cells, &from)
-		c.blobs(s, row.Blobs, base.row.Blobs)
+		if c.blobs(s, row.Blobs, base.row.Blobs); t.split {
+			c.bulkVersion(e.bulk[t.form].at, base.bulkAt, t.tick)
+		}
 	}
 	c.flush()
 	return extent{start, c.stock()}
@@ -133,6 +138,9 @@ func (w *World) intern(e *entity, t timing, base *record) *record {
 	}
 	row := e.latest.as(t.form)
 	r.meta, r.rowTick = e.meta, e.latest.tick
+	if t.split {
+		r.bulkAt = e.bulk[t.form].at
+	}
 	copy(r.row.Cells, row.Cells)
 	if len(row.Blobs) > 0 {
 		copy(r.row.Blobs, row.Blobs)

@@ -56,7 +56,7 @@ func (v *Viewer) anchor(view View) *anchors {
 // it is used in a row.
 func (v *Viewer) Clamp(view View) (View, bool) {
 	w := v.world
-	tick := max(w.horizon(), min(view.Tick, w.tick))
+	tick := max(w.pauses.gameTick(w.horizon()), min(view.Tick, w.gameTick))
 	if tick == view.Tick {
 		return view, false
 	}
@@ -96,6 +96,7 @@ func (v *Viewer) Rewound(view View, typ int) iter.Seq2[ID, Pair] {
 }
 
 func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
+	view.Tick = v.drawnTick(view)
 	at := momentOf(view.Tick, view.Fraction)
 	records := v.recordsAround(view, l, at)
 	if records[current] == nil || records[current].gone {
@@ -125,27 +126,17 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 type around struct {
 	at    moment
 	found [3]*record
-	// The latest to be found is in the place last, where it took over from displaced.
-	last      int
-	displaced *record
 }
 
-// place returns where the next sample belongs. One of the same tick as the last replaces
-// it: a paused room repeats its tick, and a client keeps the first sample that it gets.
-func (a *around) place(tick uint64, reached moment) int {
-	if last := a.found[a.last]; last != nil && last.tick == tick {
-		a.found[a.last] = a.displaced
-	}
+// place returns where the next sample belongs.
+func (a *around) place(reached moment) int {
 	switch {
 	case a.found[current] != nil:
-		a.last = earlier
+		return earlier
 	case reached <= a.at:
-		a.last = current
-	default:
-		a.last = later
+		return current
 	}
-	a.displaced = a.found[a.last]
-	return a.last
+	return later
 }
 
 // enough reports that no sample of this tick or before can change what is drawn. The
@@ -182,10 +173,13 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 			}
 			e := log.records.at(i)
 			r, i, reached = e.record, e.before(i), e.record.reached()
+			if r.split && !v.stream.had(r, view, w.horizon()) {
+				continue
+			}
 		}
 		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
 		if p.applied(view) || w.bygone(p) && p.acked || ancient && skipped == forgiven {
-			place := samples.place(p.tick, reached)
+			place := samples.place(reached)
 			if r == nil {
 				r = &w.rides[place]
 				r.timing = timing{tick: p.tick} // the rest waits until it is known to be needed
@@ -204,8 +198,8 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 		return samples.found
 	}
 	for _, r := range l.kept {
-		if r != nil && samples.found[earlier] == nil {
-			samples.found[samples.place(r.tick, r.reached())] = r
+		if r != nil && samples.found[earlier] == nil && (!r.split || len(v.stream.entities[r.entity.id].arrivals) > 0) {
+			samples.found[samples.place(r.reached())] = r
 		}
 	}
 	return samples.found
@@ -220,7 +214,7 @@ func (v *Viewer) searchFrom(view View, l *link, at moment) (part, record uint64)
 		if log.rode(l, p) && p.applied(view) {
 			return a.part, l.last
 		}
-		if l.anchor > a.after && l.anchor <= p.end && log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {
+		if !l.split && l.anchor > a.after && l.anchor <= p.end && log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {
 			return a.part, l.anchor
 		}
 	}

@@ -108,11 +108,12 @@ func (r *rig) join(spec string, cfg ViewerConfig, budget int) *client {
 			types = append(types, r.config.Types[typ])
 		}
 	}
+	modes := []channel.Mode{channel.ReliableOrdered}
 	c := &client{
-		Receiver:  NewReceiver(ReceiverConfig{Types: types, Owner: cfg.Owner, TickRate: r.config.TickRate}),
+		Receiver:  NewReceiver(ReceiverConfig{Types: types, TickRate: r.config.TickRate}),
 		viewer:    r.world.NewViewer(cfg),
-		server:    channel.New(channel.Config{Budget: budget, FirstSequence: 1<<16 - 100}),
-		end:       channel.New(channel.Config{FirstSequence: 1<<16 - 100}),
+		server:    channel.New(channel.Config{Channels: modes, Budget: budget, FirstSequence: 1<<16 - 100}),
+		end:       channel.New(channel.Config{Channels: modes, FirstSequence: 1<<16 - 100}),
 		partLimit: channel.MaxState,
 		delay:     uint64(r.config.TickRate / 6),
 		refused:   map[error]int{},
@@ -134,11 +135,19 @@ func (r *rig) step() {
 	r.beat()
 }
 
-// beat is the rest of a step. Alone, it is what a paused room does.
+// amend is a step of a paused room.
+func (r *rig) amend() {
+	r.world.Amend()
+	r.beat()
+}
+
 func (r *rig) beat() {
 	for _, c := range r.clients {
 		if r.tick%r.every == 0 {
 			r.send(c)
+		}
+		for r.feed(c); c.server.Pending(r.now); r.feed(c) {
+			r.push(c, nil)
 		}
 	}
 	r.now += time.Second / time.Duration(r.config.TickRate)
@@ -166,14 +175,28 @@ func (r *rig) send(c *client) {
 		if !ok {
 			return
 		}
-		r.buffer, r.packet = part, c.server.Packet(r.now, r.packet[:0], part)
-		if len(part) > c.partLimit || len(r.packet) > drive.MaxPayload {
-			r.t.Fatalf("a part of %d bytes, with a limit of %d", len(part), c.partLimit)
+		r.buffer = part
+		r.feed(c)
+		r.push(c, part)
+	}
+}
+
+func (r *rig) feed(c *client) {
+	for c.viewer.Streaming() && c.server.Backlog(0).Unsent < 1000 {
+		if err := c.server.Send(0, c.viewer.NextPiece(nil, 272, true)); err != nil {
+			r.t.Fatal(err)
 		}
-		c.bytes += len(part)
-		if c.drop == nil || !c.drop() {
-			c.down.Push(r.now, r.packet)
-		}
+	}
+}
+
+func (r *rig) push(c *client, part []byte) {
+	r.packet = c.server.Packet(r.now, r.packet[:0], part)
+	if len(part) > c.partLimit || len(r.packet) > drive.MaxPayload {
+		r.t.Fatalf("a part of %d bytes, with a limit of %d", len(part), c.partLimit)
+	}
+	c.bytes += len(part)
+	if c.drop == nil || !c.drop() {
+		c.down.Push(r.now, r.packet)
 	}
 }
 
@@ -185,6 +208,14 @@ func (r *rig) receive(c *client) {
 		}
 		in, err := c.end.Receive(at, packet)
 		if err != nil {
+			continue
+		}
+		for _, piece, ok := c.end.Next(); ok; _, piece, ok = c.end.Next() {
+			if err := c.TakePiece(piece); err != nil {
+				r.t.Fatal(err)
+			}
+		}
+		if len(in.State) == 0 {
 			continue
 		}
 		if tick, err := c.Apply(in.Sequence, in.State); err != nil {
@@ -228,6 +259,7 @@ func (r *rig) acknowledge(c *client) {
 		}
 		c.viewer.Fate(sequence, acked)
 	}
+	c.viewer.Delivered(c.server.Backlog(0).Delivered)
 	for _, _, ok := c.end.Fate(); ok; _, _, ok = c.end.Fate() {
 	}
 }

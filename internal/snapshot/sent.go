@@ -16,10 +16,16 @@ type sentLog struct {
 	lastFated   uint64   // a part's index
 	newestAcked uint64   // the index of a part that is not passing; 0 is none
 	fated       []uint64 // the parts whose fate their links have yet to hear
+
+	ackedSequence, nextSequence uint64
+	// ackedTick is the newest that the client is known to have. It has drawn all that it was
+	// sent only once that reaches owedTick.
+	ackedTick, owedTick uint64
 }
 
 type sentPart struct {
 	sequence, tick uint64
+	amended        uint64
 	end            uint64 // its records are the count before and including this index
 	seed           uint64 // the sequence of the part that seeded it, plus 1; 0 is none
 	batch          *batch // keeps its records alive
@@ -76,6 +82,11 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 	wasLost := part.lost
 	part.acked, part.lost = acked, !acked
 	v.seeds.fate(sequence, acked)
+	if acked {
+		log.ackedTick, log.ackedSequence = max(log.ackedTick, part.tick), max(log.ackedSequence, sequence)
+	} else {
+		log.owedTick = max(log.owedTick, part.tick+1) // or its tick might never settle
+	}
 	if log.lastFated = index; acked && !part.passing {
 		log.newestAcked = max(log.newestAcked, index)
 	}
@@ -232,7 +243,6 @@ func (v *Viewer) expireOldest() {
 		e := log.records.at(index)
 		switch l := e.link; {
 		case superseded && l.lasting-e.lasting == later: // it is in every later one
-		case l.kept[0] != nil && l.kept[0].tick == part.tick: // a paused room's repeat
 		case part.acked || l.unkept == forgiven:
 			e.record.page.holders++
 			w.releaseRecord(l.kept[1])

@@ -5,7 +5,8 @@
 // codes that against what it has acknowledged. A Receiver on the client turns
 // those parts into one timeline of samples per entity, and interpolates along
 // it. The Viewer remembers what it sent, so it can run the same interpolation
-// and tell the server exactly what the client drew.
+// and tell the server exactly what the client drew. What is too large to repeat
+// in parts goes once, in a reliable stream beside them.
 //
 // The package is pure, and nothing in it is safe for concurrent use: a World
 // and all of its Viewers belong to one goroutine. docs/protocol/snapshots.md
@@ -24,7 +25,21 @@ type Type struct {
 	Priority float64
 	// Always makes entities of this type ignore a viewer's radius.
 	Always bool
+	// Single marks state of which a room has one. No view is too crowded for it.
+	Single bool
 }
+
+// Prediction is what a client does with an entity ahead of the server.
+type Prediction uint8
+
+// What a client predicts is sent bit for bit.
+const (
+	Unpredicted Prediction = iota
+	// Shared is predicted like anyone else's. It goes first only while there is room.
+	Shared
+	// Controlled is the client's own. It goes first, whatever the budget.
+	Controlled
+)
 
 // Meta travels with an entity, and costs nothing while it is unchanged.
 type Meta struct {

@@ -8,8 +8,6 @@ type Stats struct {
 	// Records counts entity updates and removals. Whole ones had no baseline,
 	// and Delayed ones had been held back by the budget.
 	Records, Whole, Delayed uint64
-	// Oversize counts the times that an entity was too large for any part.
-	Oversize uint64
 	// Backlogged counts snapshots at which nothing could come into view, because
 	// the client had left too many removals unacknowledged.
 	Backlogged uint64
@@ -25,6 +23,9 @@ type Stats struct {
 // TypeStats says where one type's bytes went. The coder spends fractions of a bit.
 type TypeStats struct {
 	Records uint64
+	// Streamed is how much of the cells and blobs went in the stream. A transfer counts
+	// towards its largest field.
+	Streamed float64
 	// Framing is ids, baselines, timing, Meta and removals.
 	Framing float64
 	// Cells and Blobs follow the order of the type's schema.
@@ -70,26 +71,42 @@ type cost struct {
 	bytes float64
 }
 
-// add counts the record that has just been played.
-func (s *Stats) add(w *World, typ int, base *record) {
+func (s *Stats) of(w *World, typ int) *TypeStats {
 	if s.Types == nil {
 		for _, l := range w.layouts {
 			s.Types = append(s.Types, TypeStats{Cells: make([]float64, len(l.cells)), Blobs: make([]float64, len(l.blobs))})
 		}
 	}
-	t := &s.Types[typ]
+	return &s.Types[typ]
+}
+
+// add counts the record that has just been played.
+func (s *Stats) add(w *World, typ int, base *record) {
+	t := s.of(w, typ)
 	t.Records++
 	for _, c := range w.costs {
-		switch i := int(c.field) - 1; {
-		case c.field == glideField:
-			t.shareGlide(&w.layouts[typ].shapes[base.form], base.baseline(1), c.bytes)
-		case i < 0:
-			t.Framing += c.bytes
-		case i < len(t.Cells):
-			t.Cells[i] += c.bytes
-		default:
-			t.Blobs[i-len(t.Cells)] += c.bytes
+		if c.field == glideField {
+			t.shareGlide(w.layouts[typ].shapeOf(&base.timing), base.baseline(1), c.bytes)
+		} else {
+			t.charge(int(c.field), c.bytes)
 		}
+	}
+}
+
+func (s *Stats) addBulk(w *World, of *transfer, bytes int) {
+	t := s.of(w, of.entity.typ)
+	t.Streamed += float64(bytes)
+	t.charge(of.bulk.meter, float64(bytes))
+}
+
+func (t *TypeStats) charge(field int, bytes float64) {
+	switch i := field - 1; {
+	case i < 0:
+		t.Framing += bytes
+	case i < len(t.Cells):
+		t.Cells[i] += bytes
+	default:
+		t.Blobs[i-len(t.Cells)] += bytes
 	}
 }
 

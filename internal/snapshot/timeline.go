@@ -31,6 +31,7 @@ type timing struct {
 	gone  bool // removed, or out of view
 	still bool // it did not move on this tick, so it is never extrapolated
 	usual bool // it was coded as a glide
+	split bool // its bulk travels in the stream
 }
 
 // reached is when the entity is drawn exactly as in this sample. It never

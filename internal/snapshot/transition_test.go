@@ -3,8 +3,9 @@ package snapshot
 import (
 	"bytes"
 	"errors"
+	"maps"
+	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tickwire/tickwire/wire"
@@ -91,7 +92,7 @@ func TestHiddenStateNeverReachesAPacket(t *testing.T) {
 	play := func(secret uint8) (sent []byte) {
 		d := newDirect(t, ViewerConfig{Owner: 1})
 		d.viewer.SetSight([][3]float64{{}}, 100)
-		d.viewer.SetExact(func(_ int, m Meta) bool { return m.Seat == 1 })
+		d.viewer.SetPrediction(predicts)
 		for i := range uint8(100) {
 			changing := secret * i
 			mine := unit{X: float32(i), Ammo: i, Secret: uint16(changing)}
@@ -257,53 +258,77 @@ type note struct {
 	Text string `wire:"max=2000"`
 }
 
-func TestAnOversizeEntityIsCountedAndBlocksNothing(t *testing.T) {
+func TestASmallEditOfALargeValueCostsItsOwnSize(t *testing.T) {
 	notes := compile[note]()
 	d := newDirect(t, ViewerConfig{}, notes.Schema())
-	d.world.Put(1, 1, Meta{}, pack(notes, note{strings.Repeat("x", 1500)}))
-	d.put(2, Meta{}, unit{Health: 9})
-	d.put(3, Meta{}, unit{Health: 9})
-	d.deliver(true)
-	if d.latest(3).Health != 9 || d.viewer.Stats().Oversize != 1 {
-		t.Errorf("%+v", d.viewer.Stats())
-	}
-	text := strings.Repeat("x", 1000)
-	d.world.Put(1, 1, Meta{}, pack(notes, note{text}))
-	d.deliver(true)
-	text = text[:500] + "edit" + text[500:]
-	d.world.Put(1, 1, Meta{}, pack(notes, note{text}))
-	part := d.deliver(true)
-	if row, _, _, _ := d.receiver.Latest(1); unpack(notes, row).Text != text || len(part) > 20 {
-		t.Errorf("a small edit took %d bytes", len(part))
+	noise := make([]byte, 1900)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	text := string(noise)
+	for i, next := range []string{text, "A" + text + "Z", text[:500] + "edit" + text[500:], text[900:] + text[:900], text[1000:1500]} {
+		d.world.Put(1, 1, Meta{}, pack(notes, note{next}))
+		size := len(d.deliver(true))
+		for d.viewer.Streaming() {
+			piece := d.viewer.NextPiece(nil, 272, true)
+			if size += len(piece); d.receiver.TakePiece(piece) != nil {
+				t.Fatal("a piece was refused")
+			}
+		}
+		d.receiver.Seek(d.tick, 0)
+		if row, _, _, _ := d.receiver.Latest(1); unpack(notes, row).Text != next || i > 0 && size > 40 {
+			t.Errorf("edit %d took %d bytes, or did not arrive", i, size)
+		}
 	}
 }
 
-func TestAPausedWorldMakesUpForLoss(t *testing.T) {
-	for _, arrivesLate := range []bool{false, true} {
-		d := newDirect(t, ViewerConfig{Owner: 1})
-		move := func(i int) {
-			d.put(1, Meta{}, unit{X: float32(i)})
-			d.put(2, Meta{Owner: 1}, unit{X: float32(i)})
+func TestAPausedWorldSendsItsChangesAndMakesUpForLoss(t *testing.T) {
+	d := newDirect(t, ViewerConfig{Owner: 1})
+	move := func(i int) {
+		d.put(1, Meta{}, unit{X: float32(i)})
+		d.put(2, Meta{Owner: 1}, unit{X: float32(i)})
+	}
+	for i := range 10 {
+		move(i)
+		d.deliver(true)
+	}
+	move(20)
+	sequence := d.tick
+	for lost := true; d.world.Changed() || d.viewer.Behind(); lost = false {
+		d.world.Amend()
+		d.viewer.Plan(1100, 1100)
+		sequence++
+		part, _ := d.viewer.NextPart(nil, sequence)
+		if d.viewer.Fate(sequence, !lost); lost {
+			continue
 		}
-		for i := range 10 {
-			move(i)
+		if tick, err := d.receiver.Apply(sequence, part); err != nil || tick != 10 || sequence > 15 {
+			t.Fatalf("packet %d is of tick %d: %v", sequence, tick, err)
+		}
+	}
+	d.receiver.Seek(10, 0)
+	if pair, _ := d.receiver.DrawnOne(1); blend(units, pair).X != 20 || d.receiver.Settled() != 10 || d.latest(2).X != 20 {
+		t.Errorf("drawn at %v, and settled at tick %d", blend(units, pair).X, d.receiver.Settled())
+	}
+	if row, _, _ := d.world.At(1, 9); unpack(units, row).X != 8 {
+		t.Errorf("the tick before the pause has %+v", unpack(units, row))
+	}
+}
+
+func TestACrowdedViewLeavesOutTheLeastImportant(t *testing.T) {
+	d := newDirect(t, ViewerConfig{Owner: 1})
+	d.world.maxVisible = 10
+	for id := range ID(30) {
+		d.put(id+1, Meta{Owner: uint32(count(id == 15))}, unit{X: 10 * float32(id)})
+	}
+	for _, c := range []struct {
+		centre float64
+		want   []ID
+	}{{0, []ID{1, 2, 3, 4, 5, 6, 7, 8, 9, 16}}, {300, []ID{16, 22, 23, 24, 25, 26, 27, 28, 29, 30}}} {
+		d.viewer.SetSight([][3]float64{{c.centre}}, 1000)
+		for range 70 {
 			d.deliver(true)
 		}
-		move(10)
-		if first := d.send(); arrivesLate {
-			_, _ = d.receiver.Apply(d.tick, first)
-		}
-		d.viewer.Plan(1100, 1100)
-		d.tick++
-		again, _ := d.viewer.NextPart(nil, d.tick)
-		tick, err := d.receiver.Apply(d.tick, again)
-		d.viewer.Fate(d.tick, true)
-		if err != nil || tick != 11 || d.receiver.Settled() != 11 || d.latest(1).X != 10 || d.viewer.Behind() {
-			t.Errorf("tick %d, settled %d, at %v: %v", tick, d.receiver.Settled(), d.latest(1).X, err)
-		}
-		move(11)
-		if d.deliver(true); d.latest(1).X != 11 || d.latest(2).X != 11 {
-			t.Errorf("after the pause, at %v and %v", d.latest(1).X, d.latest(2).X)
+		if got := slices.Sorted(maps.Keys(maps.Collect(d.receiver.All(0)))); !slices.Equal(got, c.want) || d.viewer.LeftOut() != 20 {
+			t.Errorf("from %v the client has %v, with %d left out", c.centre, got, d.viewer.LeftOut())
 		}
 	}
 }

@@ -85,6 +85,9 @@ func (b *baseline) moving(s *shape) (fields int) {
 // glideField is the token.field of bits that several fields share.
 const glideField = math.MaxUint16
 
+// meter returns a token.field. Fields past its range count as framing.
+func meter(field int) uint16 { return uint16(field * count(field < glideField)) }
+
 func (c *coder) writeGlide(g glide) {
 	c.field = glideField
 	if c.packed {
@@ -125,7 +128,7 @@ const wideField = 8
 func (c *coder) wholeCells(s *shape, cells []uint64) {
 	for i := range s.fields {
 		f := &s.fields[i]
-		c.field = uint16(1 + f.cell)
+		c.field = meter(1 + f.cell)
 		var value uint64
 		if f.bits <= wideField || c.flag(f.context+fieldZero, cells[f.cell] != 0) {
 			value = c.raw(cells[f.cell], f.bits)
@@ -149,7 +152,7 @@ func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) {
 	fare := fareRight
 	for i := range s.fields {
 		f := &s.fields[i]
-		c.field = uint16(1 + f.cell)
+		c.field = meter(1 + f.cell)
 		was, predicted := base.cells[f.cell], base.predict(f)
 		moving := count(predicted != was)
 		value := was
@@ -198,7 +201,7 @@ func magnitude(v int64) uint64 { return uint64(max(v, -v)) }
 // is nil in a whole record. Bytes shared with either end of the old blob are not sent.
 func (c *coder) blobs(s *shape, blobs, base []string) {
 	for _, f := range s.blobs {
-		c.field = f.meter
+		c.field = meter(f.meter)
 		was := ""
 		if base != nil {
 			was = base[f.index]
@@ -211,6 +214,15 @@ func (c *coder) blobs(s *shape, blobs, base []string) {
 			blobs[f.index] = blob
 		}
 	}
+}
+
+// bulkVersion codes the tick of the bulk that a split record names. was is its baseline's, or 0.
+func (c *coder) bulkVersion(at, was, tick uint64) uint64 {
+	c.field = 0
+	if was != 0 && !c.flag(ctxNewBulk, at != was) {
+		return was
+	}
+	return tick - c.number(ctxBlobLength, tick-at)
 }
 
 func (c *coder) changedBlob(blob, was string, maxBytes int) string {
@@ -240,10 +252,7 @@ func (c *coder) changedBlob(blob, was string, maxBytes int) string {
 }
 
 func sharedEnds(a, b string) (prefix, suffix uint64) {
-	shortest, p, s := min(len(a), len(b)), 0, 0
-	for p < shortest && a[p] == b[p] {
-		p++
-	}
+	shortest, p, s := min(len(a), len(b)), sharedPrefix(a, b), 0
 	for p+s < shortest && a[len(a)-1-s] == b[len(b)-1-s] {
 		s++
 	}

@@ -27,24 +27,32 @@ type Viewer struct {
 	contexts  []int
 	modelSize int
 
-	sight  sight
-	fringe fringe
-	rim    []int32 // slots, perhaps of entities that are no longer linked
-	groups []uint32
-	rule   func(ID, Slot) bool
-	exact  func(typ int, meta Meta) bool
+	sight      sight
+	fringe     fringe
+	rim        []int32 // slots, perhaps of entities that are no longer linked
+	groups     []uint32
+	rule       func(ID, Slot) bool
+	prediction func(typ int, meta Meta) Prediction
+	cutoff     cutoff
 
 	links      []brief    // ordered by id
 	spareLinks pool[link] // its own, so that its links lie close together
 	// surveyed is the World's count of commits at the last survey, or 0 if a
 	// setting has changed since.
 	surveyed uint64
-	departed int // links whose removal is not yet acknowledged
+	surveys  uint64
+	own      []*link // as of the last survey
+	departed int     // links whose removal is not yet acknowledged
 	plan     plan
 	list     list
 	sent     sentLog
 	seeds    seeds
 	rewind   rewindScratch
+	stream   stream
+	awaits   awaits
+	barriers []Stamp
+	barred   []ID
+	final    bool // the snapshot is the last
 	stats    Stats
 	measure  bool
 }
@@ -74,7 +82,7 @@ type link struct {
 	lasting            uint16 // counts its records in parts that are not passing
 	// The ticks for which the budget has held back news, and held back the latest record.
 	waited, lastWait uint16
-	lost             bool // the latest record was reported lost
+	lost             bool // the latest record was reported lost, or a first one has been promised
 	waiting          bool // it had news at the last snapshot, which did not go
 	based            bool // base is known to be of the present kind
 	rider            bool // it may have ridden, which the fields above do not count
@@ -85,9 +93,14 @@ type link struct {
 
 	typ     uint16 // the client's
 	visible bool
-	urgent  bool // exact, or it was and the client may not know otherwise yet
+	// It is exact, and it is the client's own; or it was, and the client may not know otherwise yet.
+	urgent, own bool
+	split       bool
+	marked      bool // its records may need marks
+	// size is the bytes of a recent record, if it is urgent or that was of a rest.
+	size uint8
 	// since is the tick from which records are of the present kind: visible or
-	// gone, and in this form. An older record is no baseline and settles nothing.
+	// gone, in this form, and split or not. An older record is no baseline and settles nothing.
 	since    uint64
 	entity   *entity
 	linkedAt uint64
@@ -132,7 +145,8 @@ func (v *Viewer) Reset() {
 		v.releaseLink(b.link)
 	}
 	v.links, v.departed, v.surveyed, v.fringe, v.rim = nil, 0, 0, fringe{}, nil
-	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{}, seeds{}
+	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{owedTick: 1}, seeds{}
+	v.own, v.stream, v.awaits, v.barred, v.final = nil, stream{}, awaits{}, nil, false
 	v.rewind.anchors, v.list, v.spareLinks = anchors{}, list{}, pool[link]{prepare: v.numberLinks}
 }
 
@@ -168,28 +182,23 @@ func (v *Viewer) Subscribe(group uint32, on bool) {
 // not own. It must not call the Viewers of this world. Nil removes it.
 func (v *Viewer) SetRule(rule func(ID, Slot) bool) { v.rule, v.surveyed = rule, 0 }
 
-// SetExact says which entities the client predicts, besides its own; typ is the
-// world's. They are sent bit for bit and first, whatever the budget. An answer
-// stands until the entity's Meta changes or SetExact is called again.
-func (v *Viewer) SetExact(exact func(typ int, meta Meta) bool) { v.exact, v.surveyed = exact, 0 }
+// SetPrediction says which entities the client predicts; typ is the world's. An answer
+// stands until the entity's Meta changes or SetPrediction is called again.
+func (v *Viewer) SetPrediction(prediction func(typ int, meta Meta) Prediction) {
+	v.prediction, v.surveyed = prediction, 0
+}
+
+func (v *Viewer) predicts(e *entity) Prediction {
+	if v.prediction == nil {
+		return Unpredicted
+	}
+	return v.prediction(e.typ, e.meta)
+}
 
 // Sees reports whether the entity was in view at the latest Plan.
 func (v *Viewer) Sees(id ID) bool {
 	l := v.find(id)
 	return l != nil && l.visible
-}
-
-// Behind reports whether the client lacks something, or has not acknowledged it.
-// It must not be called between Plan and the last NextPart.
-func (v *Viewer) Behind() bool {
-	v.tellLinks()
-	lacking := func(b brief) bool { return b.link.lacks(v.world.tick) }
-	if slices.ContainsFunc(v.links, lacking) {
-		return true
-	}
-	v.survey()
-	v.plan.closed, v.plan.started = true, true // its queue is gone
-	return slices.ContainsFunc(v.links, lacking)
 }
 
 func (v *Viewer) find(id ID) *link {
@@ -224,16 +233,12 @@ func (l *link) due() uint64 {
 // back may have reached the client in between.
 func (l *link) settled() bool { return l.base != 0 && l.baseTick >= l.due() }
 
-// lacks reports that a record of this tick would tell the client something.
-func (l *link) lacks(tick uint64) bool {
-	return !l.settled() && l.since <= tick && (l.base == 0 || l.baseTick < tick)
-}
-
 func (v *Viewer) releaseLink(l *link) {
 	w := v.world
 	for _, r := range l.kept {
 		w.releaseRecord(r)
 	}
+	delete(v.stream.entities, l.entity.id)
 	w.releaseEntity(l.entity)
 	v.spareLinks.put(l)
 }

@@ -26,11 +26,15 @@ type WorldConfig struct {
 
 // World is the server's entities, with their recent history.
 type World struct {
-	layouts       []*layout
-	tickRate      uint64
-	history       uint64
-	extrapolation moment
-	tick          uint64
+	layouts  []*layout
+	tickRate uint64
+	// history is gameHistory, stretched over the amendments within it.
+	history, gameHistory uint64
+	extrapolation        moment
+	tick, gameTick       uint64
+	pauses               pauses
+	barrier              barrier
+	maxVisible           int
 
 	entities  map[ID]*entity
 	glances   []glance
@@ -72,6 +76,9 @@ type World struct {
 	planner       *Viewer
 	ranked        []rankedLink
 	found         []*link
+	marks         []mark
+	needs         Needs
+	scratch       []byte
 }
 
 // aging is a change that will one day pass out of the history: a version that
@@ -89,9 +96,11 @@ func NewWorld(cfg WorldConfig) *World {
 	w := &World{
 		layouts:       newLayouts(cfg.Types),
 		tickRate:      uint64(rate),
-		history:       uint64(cmp.Or(max(cfg.HistoryTicks, 0), (rate+1)/2)),
+		gameHistory:   uint64(cmp.Or(max(cfg.HistoryTicks, 0), (rate+1)/2)),
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
 		tick:          cfg.FirstTick,
+		gameTick:      cfg.FirstTick,
+		maxVisible:    MaxVisible,
 		busy:          busyRecords,
 		packer:        coder{packed: true},
 		entities:      map[ID]*entity{},
@@ -103,6 +112,7 @@ func NewWorld(cfg WorldConfig) *World {
 		sparePages:    make([]pool[page], len(cfg.Types)),
 		openPages:     make([]*page, len(cfg.Types)),
 	}
+	w.stretchHistory()
 	for typ, l := range w.layouts {
 		w.spareVersions[typ].prepare = l.prepareVersions
 		w.sparePages[typ].prepare = l.preparePages
@@ -161,6 +171,9 @@ func (w *World) Update(h Handle, given *Meta, row *wire.Row) {
 	}
 }
 
+// Row returns an entity's state as it was last given. It is borrowed until the next Update.
+func (h Handle) Row() wire.Row { return cmp.Or(h.e.next.version, h.e.latest).row }
+
 // Remove despawns an entity as of the next Commit.
 func (w *World) Remove(id ID) {
 	if e := w.edit(id); e != nil {
@@ -201,9 +214,11 @@ func (w *World) touch(e *entity) {
 
 // Commit makes everything since the last Commit the state at tick. Ticks must
 // increase, and may skip.
-func (w *World) Commit(tick uint64) {
+func (w *World) Commit(gameTick uint64) {
+	tick := gameTick + w.pauses.last().amended
 	w.load += (float64(w.sentRecords)/float64(max(tick-w.tick, 1)) - w.load) / 16
-	w.tick, w.sentRecords = tick, 0
+	w.tick, w.gameTick, w.sentRecords = tick, gameTick, 0
+	w.stretchHistory()
 	w.commits++
 	w.releaseBatch(w.batch)
 	clear(w.openPages)
@@ -226,21 +241,25 @@ func (w *World) Commit(tick uint64) {
 			w.moving = append(w.moving, e)
 		}
 	}
-	w.touched = w.touched[:0]
+	w.touched, w.barrier.wanted = w.touched[:0], false
 	w.traffic.commit()
 	w.forget()
 }
 
 func (w *World) commitChange(e *entity) {
 	g, l, step := &w.glances[e.slot], w.layouts[e.typ], 0.0
+	revised := e.next.renamed
+	if revised {
+		e.next.renamed, e.names.at = false, w.tick
+	}
 	if e.next.version != nil {
-		w.commitVersion(e)
+		revised = w.commitVersion(e) || revised
 		step = squaredDistance(&g.position, e.position[0], e.position[1], e.position[2])
 		g.position = e.position
 	}
 	placed := l.placed && !l.Always && !e.next.always
 	stirred := e.due[formQuantised] == w.tick
-	if !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
+	if revised || !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
 		e.meta, g.id, g.revised = e.latest.meta, e.id, w.commits
 		w.index.file(e, placed)
 		step, stirred = math.Inf(1), true
@@ -261,6 +280,7 @@ func (w *World) commitRemoval(e *entity) {
 	w.release(e.typ, e.next.version)
 	e.next.version, e.removed, e.removedAt = nil, true, w.tick
 	w.index.remove(e)
+	w.holdBack(e)
 	*w.aging.push() = aging{tick: w.tick, removed: e}
 }
 
@@ -291,8 +311,8 @@ func (w *World) forget() {
 
 // At returns an entity as it truly was at a tick within the history, `server`
 // fields included. The row is borrowed until the next Commit.
-func (w *World) At(id ID, tick uint64) (row wire.Row, meta Meta, ok bool) {
-	e := w.entities[id]
+func (w *World) At(id ID, gameTick uint64) (row wire.Row, meta Meta, ok bool) {
+	e, tick := w.entities[id], w.pauses.tick(gameTick)
 	if e == nil || e.latest == nil || tick < w.horizon() || tick > w.tick || e.removed && tick >= e.removedAt {
 		return row, meta, false
 	}

@@ -25,7 +25,7 @@ func (p *process) checkLatest(e *inspect.Entity) {
 	}
 	l.checked[slot] = e.Tick
 	p.room.statesChecked++
-	s := l.stateOn(e.Tick)
+	s := l.stateOn(e.Tick, e.Row, uint32(p.client.ID()))
 	if s == nil || e.Tick > p.room.truth.tick {
 		run.fail(Truth, "%v holds %v for tick %d, when it did not exist", p, l, e.Tick)
 	} else if l.mayOn(e.Tick)>>slot&1 == 0 {

@@ -45,9 +45,10 @@ func (s span) start() span { return s }
 
 type state struct {
 	span
-	owner uint32
-	cells []uint64 // exact, and then as they are after quantising
-	blobs []string
+	amended bool // it came after its tick had run
+	owner   uint32
+	cells   []uint64 // exact, and then as they are after quantising
+	blobs   []string
 }
 
 type sight struct {
@@ -64,8 +65,8 @@ func newTruth() *truth {
 	return t
 }
 
-// observe follows a room's step. Between ticks, as in a pause, no value is sent, but who
-// sees what can change.
+// observe follows a room's step. What changes between ticks, as in a pause, counts as one
+// more state of the tick before.
 func (t *truth) observe(room inspect.Room, viewers []uint32, tick uint64, now time.Duration) {
 	t.ticked, t.tick, t.now = tick != t.tick, tick, now
 	t.round++
@@ -88,17 +89,12 @@ func (t *truth) observe(room inspect.Room, viewers []uint32, tick uint64, now ti
 func (t *truth) note(e *inspect.Entity) {
 	l := t.byID[e.ID]
 	if l == nil {
-		if !t.ticked {
-			return
-		}
 		l = &life{id: e.ID, typ: e.Type}
 		t.byID[e.ID], t.live = l, append(t.live, l)
 	}
 	l.round = t.round
-	if t.see(l, e.May, e.Must); !t.ticked {
-		return
-	}
-	n, now := len(e.Row.Cells), state{span: span{t.tick, t.now}, owner: e.Owner}
+	t.see(l, e.May, e.Must)
+	n, now := len(e.Row.Cells), state{span: span{t.tick, t.now}, amended: !t.ticked, owner: e.Owner}
 	if len(l.states) > 0 {
 		last := &l.states[len(l.states)-1]
 		if slices.Equal(last.blobs, e.Row.Blobs) {
@@ -160,13 +156,19 @@ func since[S interface{ start() span }](spans []S, at time.Duration) []S {
 	return spans[max(i-1, 0):]
 }
 
-func (l *life) stateOn(tick uint64) *state {
+// stateOn returns the state of a tick, or nil. Of several it prefers the one that row is.
+func (l *life) stateOn(tick uint64, row wire.Row, peer uint32) (found *state) {
 	for i := len(l.states) - 1; i >= 0; i-- {
-		if l.states[i].tick <= tick {
-			return &l.states[i]
+		s := &l.states[i]
+		if s.tick > tick {
+			continue
 		}
+		if broken, _ := l.compare(s, row, peer); broken == "" || s.tick < tick || !s.amended {
+			return s
+		}
+		found = s
 	}
-	return nil
+	return found
 }
 
 func (l *life) mayOn(tick uint64) uint64 {

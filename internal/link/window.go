@@ -1,0 +1,38 @@
+package link
+
+// A Window says how many bytes a background transfer may have unacknowledged. The link's own
+// rate starts high and falls only once a queue has built up, which is right for state but
+// makes it wait behind a large transfer. A Window starts small, and yields to any queue.
+// The zero value is ready to use.
+type Window struct {
+	size      int
+	delivered uint64
+	yielded   bool
+}
+
+const (
+	firstWindow = 4 * chunkSize
+	// maxWindow leaves room in the send queue for messages.
+	maxWindow = DefaultQueueBytes / 4
+)
+
+// Size adapts the window to what a channel has delivered since the last call, and returns it.
+func (w *Window) Size(l *Link, channel int) int {
+	c := l.channel(channel)
+	acked := int(c.data.start - w.delivered)
+	w.delivered = c.data.start
+	switch {
+	case w.size == 0:
+		w.size = firstWindow
+	case l.control.runCount >= 2:
+		w.size, w.yielded = w.size-acked/2, true
+	case 2*(c.queued+acked) < w.size: // it was not put to the test
+	case w.yielded:
+		w.size += acked / 4
+	default:
+		w.size += acked
+	}
+	least := min(max(l.Rate()/8, chunkSize), firstWindow)
+	w.size = min(max(w.size, least), maxWindow)
+	return w.size
+}

@@ -1,0 +1,252 @@
+package snapshot
+
+import (
+	"container/heap"
+	"slices"
+)
+
+// The stream is what a client must get once and in order. The Viewer cuts it into pieces,
+// which its owner sends as reliable, ordered messages. A piece is a series of items, each a
+// tag and some uvarints.
+const (
+	// itemBegin starts a transfer, which patches the entity's last version if it has one.
+	// Transfers are numbered from 1.
+	itemBegin = iota // id, type*formCount + form, the version's tick, the patch's size
+	itemData         // how many transfers have begun since its own, a size, and that many bytes
+	// itemDrop cancels an entity's transfer, and forgets its bulk.
+	itemDrop // id
+	// itemFloor says that the client has acknowledged all that some needs ask for.
+	itemFloor // the newest of those needs' numbers, and a tick that no part of it is after
+	// itemPart holds a part of the last snapshot, and itemEnd follows all else.
+	itemPart // a size, and that many bytes
+	itemEnd
+
+	// maxDataHeader is the most that an itemData takes before its bytes.
+	maxDataHeader = 8
+)
+
+// stream is the server's end.
+type stream struct {
+	entities map[ID]*streamed
+	// items are complete, and go before any more data.
+	items ring[[]byte]
+	// Transfers take turns: the shortest, so that nothing small waits, and then the oldest,
+	// so that nothing large starves. Both lists may hold finished ones.
+	shortest transferHeap
+	oldest   ring[*transfer]
+	// credit is how many more bytes the oldest have had than the shortest.
+	credit     int
+	unfinished int
+	begun      uint64
+	pieces     uint64
+	delivered  uint64
+	unacked    ring[*transfer]
+	ending     bool
+}
+
+// streamed is a split entity's place in one stream.
+type streamed struct {
+	typ, wireType int
+	// current is the last to have begun, or nil once it is dropped. Until it has all gone no other begins, so a client
+	// on a slow link skips versions.
+	current *transfer
+	// wanted is what the latest record named, at the tick wantedAt.
+	wanted   *bulk
+	wantedAt uint64
+	// through is the latest record's tick whose bulk has all gone.
+	through uint64
+	// arrivals are the versions that the client has, as far back as a rewind can ask.
+	arrivals []arrival
+	// first is the number of the first transfer since the last drop, and has says that it has arrived.
+	first uint64
+	has   bool
+}
+
+// arrival says that a client had a version once it had applied the packet with this number.
+type arrival struct {
+	bulkKey
+	sequence uint16
+	tick     uint64
+}
+
+type transfer struct {
+	id        ID
+	entity    *streamed
+	bulk      *bulk
+	number    uint64
+	size      int
+	rest      []byte
+	namedAt   uint64 // the latest record's tick that named it
+	lastPiece uint64
+}
+
+type transferHeap []*transfer
+
+func (h transferHeap) Len() int { return len(h) }
+func (h transferHeap) Less(i, j int) bool {
+	return h[i].size < h[j].size || h[i].size == h[j].size && h[i].number < h[j].number
+}
+func (h transferHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *transferHeap) Push(t any)   { *h = append(*h, t.(*transfer)) }
+func (h *transferHeap) Pop() any {
+	last := len(*h) - 1
+	t := (*h)[last]
+	*h = slices.Delete(*h, last, last+1)
+	return t
+}
+
+func (s *stream) add(values ...uint64) {
+	item := s.items.push()
+	*item = appendUvarints((*item)[:0], values...)
+}
+
+// want notes that a record which names b has gone to the client.
+func (s *stream) want(l *link, b *bulk, tick uint64) {
+	id := l.entity.id
+	e := s.entities[id]
+	if e == nil {
+		if s.entities == nil {
+			s.entities = map[ID]*streamed{}
+		}
+		e = &streamed{typ: l.entity.typ, wireType: int(l.typ)}
+		s.entities[id] = e
+	}
+	e.wanted, e.wantedAt = b, tick
+	s.advance(id, e)
+}
+
+// advance begins the transfer that an entity needs next, unless one is under way.
+func (s *stream) advance(id ID, e *streamed) {
+	var held *bulk
+	if t := e.current; t != nil {
+		if held = t.bulk; held.bulkKey == e.wanted.bulkKey {
+			t.namedAt = e.wantedAt
+		}
+		if len(t.rest) > 0 {
+			return
+		}
+		if e.through = t.namedAt; held.bulkKey == e.wanted.bulkKey {
+			return
+		}
+	}
+	s.begun++
+	s.unfinished++
+	if held == nil {
+		e.first, e.has = s.begun, false
+	}
+	patch := e.wanted.patchAfter(held)
+	t := &transfer{id: id, entity: e, bulk: e.wanted, number: s.begun, size: len(patch), rest: patch, namedAt: e.wantedAt}
+	e.current, *s.oldest.push() = t, t
+	heap.Push(&s.shortest, t)
+	s.add(itemBegin, id, uint64(e.wireType*int(formCount)+int(t.bulk.form)), t.bulk.at, uint64(t.size))
+}
+
+// drop is for an entity that is hidden, or no longer split.
+func (s *stream) drop(id ID) {
+	if e := s.entities[id]; e != nil && e.current != nil {
+		s.unfinished -= count(len(e.current.rest) > 0)
+		e.current.rest, e.current, e.wanted = nil, nil, nil
+		s.add(itemDrop, id)
+	}
+}
+
+// next returns the transfer whose turn it is, and what each of its bytes adds to the credit.
+func (s *stream) next(large bool) (t *transfer, sign int) {
+	for ; s.oldest.len() > 0 && len((*s.oldest.at(s.oldest.first())).rest) == 0; s.oldest.pop() {
+		*s.oldest.at(s.oldest.first()) = nil
+	}
+	for len(s.shortest) > 0 && len(s.shortest[0].rest) == 0 {
+		heap.Pop(&s.shortest)
+	}
+	switch {
+	case s.unfinished == 0:
+		return nil, 0
+	case s.credit < 0 && large:
+		return *s.oldest.at(s.oldest.first()), 1
+	}
+	return s.shortest[0], -1
+}
+
+// Streaming reports whether NextPiece has more.
+func (v *Viewer) Streaming() bool {
+	s := &v.stream
+	return s.items.len() > 0 || s.unfinished > 0 || s.ending
+}
+
+// NextPiece appends the stream's next piece to dst. It has at most limit bytes, unless it
+// holds a part of the last snapshot. Unless large is set it takes nothing from a transfer of
+// over limit bytes, and so may be empty, which is no piece.
+func (v *Viewer) NextPiece(dst []byte, limit int, large bool) []byte {
+	s, start := &v.stream, len(dst)
+	for {
+		room := start + limit - len(dst)
+		if s.items.len() > 0 {
+			item := s.items.at(s.items.first())
+			if len(*item) > room && len(dst) > start {
+				break
+			}
+			dst = append(dst, *item...)
+			s.items.pop()
+			continue
+		}
+		t, sign := s.next(large)
+		if t == nil && s.ending {
+			s.add(itemEnd)
+			s.ending = false
+			continue
+		}
+		if t == nil || room <= maxDataHeader || !large && t.size > limit {
+			break
+		}
+		n := min(len(t.rest), room-maxDataHeader)
+		dst = append(appendUvarints(dst, itemData, s.begun-t.number, uint64(n)), t.rest[:n]...)
+		s.credit = max(s.credit+sign*n, -limit)
+		if v.measure {
+			v.stats.addBulk(v.world, t, n)
+		}
+		if t.rest = t.rest[n:]; len(t.rest) == 0 {
+			t.rest, t.lastPiece, *s.unacked.push() = nil, s.pieces+1, t
+			s.unfinished--
+			s.advance(t.id, t.entity)
+		}
+	}
+	s.pieces += uint64(count(len(dst) > start))
+	return dst
+}
+
+// Delivered tells the viewer how many of the pieces have been acknowledged, counting from
+// the first with no gap. Call it after Fate.
+func (v *Viewer) Delivered(pieces uint64) {
+	s, w := &v.stream, v.world
+	for s.delivered = pieces; s.unacked.len() > 0; s.unacked.pop() {
+		first := s.unacked.at(s.unacked.first())
+		t, e := *first, (*first).entity
+		if t.lastPiece > pieces {
+			return
+		}
+		for len(e.arrivals) > 1 && e.arrivals[1].tick+w.history+w.tickRate < w.tick {
+			e.arrivals = e.arrivals[1:]
+		}
+		e.arrivals = append(e.arrivals, arrival{t.bulk.bulkKey, uint16(v.sent.ackedSequence), w.tick})
+		e.has, *first = e.has || t.number >= e.first, nil
+	}
+}
+
+// had reports whether the client had the bulk of a split record in a view.
+func (s *stream) had(r *record, view View, horizon uint64) bool {
+	for _, a := range slices.Backward(s.entities[r.entity.id].arrivals) {
+		if a.bulkKey == (bulkKey{r.bulkAt, r.form}) && (a.tick < horizon || int16(view.Sequence-a.sequence) >= 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasAny is false while the client has no version of a split entity's bulk.
+func (s *stream) hasAny(l *link) bool {
+	if !l.split {
+		return true
+	}
+	e := s.entities[l.entity.id]
+	return e != nil && e.current != nil && e.has
+}

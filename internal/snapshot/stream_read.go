@@ -1,0 +1,157 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// streamReader is the client's end of the stream.
+type streamReader struct {
+	entities map[ID]*received
+	open     map[uint64]*received // by the number of its unfinished transfer
+	begun    uint64
+	ended    bool
+}
+
+// received is what a client holds of one entity's bulk.
+type received struct {
+	id  ID
+	typ int
+	// versions are those that a part may yet name, oldest first. data is the last, encoded.
+	versions []receivedVersion
+	data     string
+
+	// The transfer under way, unless number is 0.
+	number uint64
+	coming bulkKey
+	size   int
+	patch  []byte
+}
+
+type receivedVersion struct {
+	bulkKey
+	row       wire.Row
+	arrivedAt uint64
+}
+
+// maxEncodedBulk leaves room for the lengths of the blobs.
+const maxEncodedBulk = MaxBulk + 4*wire.MaxFields
+
+// TakePiece takes in the stream's next piece. After an error the Receiver is of no more use.
+func (r *Receiver) TakePiece(piece []byte) error {
+	for in := (cursor{rest: piece}); len(in.rest) > 0; {
+		if !r.takeItem(&in) || in.failed {
+			return ErrMalformed
+		}
+	}
+	return nil
+}
+
+func (r *Receiver) takeItem(in *cursor) (ok bool) {
+	s := &r.stream
+	switch in.uvarint() {
+	case itemBegin:
+		return r.begin(in)
+	case itemData:
+		e := s.open[s.begun-in.uvarint()]
+		data := in.bytes(in.uvarint())
+		if e == nil || len(e.patch)+len(data) > e.size {
+			return false
+		}
+		e.patch = append(e.patch, data...)
+		return len(e.patch) < e.size || r.complete(e)
+	case itemDrop:
+		if e := s.entities[in.uvarint()]; e != nil {
+			delete(s.entities, e.id)
+			delete(s.open, e.number)
+		}
+	case itemFloor:
+		r.floors.note(in.uvarint(), in.uvarint())
+	case itemPart:
+		_, err := r.Apply(r.latest+1, in.bytes(in.uvarint()))
+		return err == nil
+	case itemEnd:
+		s.ended = true
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *Receiver) begin(in *cursor) (ok bool) {
+	s := &r.stream
+	id, kind := in.uvarint(), in.uvarint()
+	at, size := in.uvarint(), in.uvarint()
+	if kind >= uint64(len(r.layouts)*int(formCount)) || size == 0 || size > 2*maxEncodedBulk {
+		return false
+	}
+	typ := int(kind / uint64(formCount))
+	e := s.entities[id]
+	if e == nil && len(s.entities) < r.maxEntities {
+		if s.entities == nil {
+			s.entities, s.open = map[ID]*received{}, map[uint64]*received{}
+		}
+		e = &received{id: id, typ: typ}
+		s.entities[id] = e
+	}
+	if e == nil || e.typ != typ || e.number != 0 {
+		return false
+	}
+	s.begun++
+	e.number, e.coming, e.size = s.begun, bulkKey{at, form(kind % uint64(formCount))}, int(size)
+	s.open[e.number] = e
+	return true
+}
+
+// complete ends a transfer, and fills in the samples that were waiting for it.
+func (r *Receiver) complete(e *received) (ok bool) {
+	delete(r.stream.open, e.number)
+	if e.data, ok = applyPatch(e.data, e.patch, maxEncodedBulk); !ok {
+		return false
+	}
+	e.number, e.patch = 0, nil
+	var known []string
+	if n := len(e.versions); n > 0 {
+		known = e.versions[n-1].row.Blobs
+	}
+	row, ok := r.layouts[e.typ].decodeBulk(e.coming.form, e.data, known)
+	if !ok {
+		return false
+	}
+	for len(e.versions) > 1 && (e.versions[1].arrivedAt+staleTicks < r.newest || len(e.versions) > maxSamples) {
+		e.versions = slices.Delete(e.versions, 0, 1)
+	}
+	e.versions = append(e.versions, receivedVersion{e.coming, row, r.newest})
+	if h := r.held.byID[e.id]; h != nil {
+		for _, s := range h.samples {
+			r.attachBulk(h.id, h.typ, s)
+		}
+		r.held.stir(h)
+	}
+	return true
+}
+
+// attachBulk completes a sample, if it lacks its bulk and that has arrived.
+func (r *Receiver) attachBulk(id ID, typ int, s *sample) {
+	if !s.partial {
+		return
+	}
+	e := r.stream.entities[id]
+	if e == nil || e.typ != typ {
+		return
+	}
+	for _, version := range slices.Backward(e.versions) {
+		if version.bulkKey == s.bulkKey() {
+			l := r.layouts[typ]
+			for i, c := range l.cores[s.form].bulk {
+				s.coded[c.cell] = version.row.Cells[i]
+			}
+			l.show(s.row, s.form, s.coded, version.row.Blobs)
+			s.partial = false
+			return
+		}
+	}
+}
+
+func (s *sample) bulkKey() bulkKey { return bulkKey{s.bulkAt, s.form} }

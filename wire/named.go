@@ -1,0 +1,51 @@
+package wire
+
+import "reflect"
+
+// namedCell is an unsigned cell whose Go type has a name of its own, as an id's does.
+type namedCell struct {
+	cell int
+	typ  reflect.Type
+}
+
+// Holds reports whether T sends a field of the named, unsigned integer type t.
+func (c *Codec[T]) Holds(t reflect.Type) bool { return c.layout.holds(t) }
+
+// AppendHeld appends the nonzero values of those fields in v: the ones tagged owner, or
+// else the others.
+func (c *Codec[T]) AppendHeld(dst []uint64, v *T, t reflect.Type, owner bool) []uint64 {
+	return c.layout.appendHeld(dst, addressOf(v), t, owner)
+}
+
+func (l *layout) holds(t reflect.Type) bool {
+	for _, n := range l.named {
+		if n.typ == t {
+			return true
+		}
+	}
+	for i := range l.fields {
+		if f := &l.fields[i]; f.Kind == SliceBlob && !f.Server && f.element.holds(t) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *layout) appendHeld(dst []uint64, v address, t reflect.Type, owner bool) []uint64 {
+	for _, n := range l.named {
+		if value := v.load(l.slots[n.cell]); value != 0 && n.typ == t && l.cells[n.cell].Owner == owner {
+			dst = append(dst, value)
+		}
+	}
+	for i := range l.fields {
+		f := &l.fields[i]
+		if f.Kind != SliceBlob || f.Server || f.Owner != owner || !f.element.holds(t) {
+			continue
+		}
+		first, n := v.plus(f.offset).elements()
+		for j := range n {
+			dst = f.element.appendHeld(dst, f.element.at(first, j), t, false)
+		}
+	}
+	return dst
+}
