@@ -54,8 +54,9 @@ func (c *coder[T]) checkFit() (err error) {
 	c.codec.ClampEach(fitted, func(m wire.Misfit) {
 		refusal := refuseMisfit(m)
 		onServer := c.log != nil
+		tolerated := c.clamps || onServer && m.Problem == wire.NotFinite
 		switch {
-		case refusal != nil && !c.clamps && !(onServer && m.Problem == wire.NotFinite):
+		case refusal != nil && !tolerated:
 			err = cmp.Or(err, refusal)
 		case onServer:
 			c.log.note(m)

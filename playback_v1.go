@@ -148,9 +148,9 @@ func (c *claimVersion1[T]) overruled() bool {
 	return !codec.Equal(&c.value, &c.record.value)
 }
 
-func (t *writesVersion1[T]) commit(e *record[T]) {
+func (t *writesVersion1[T]) commit(e *entity) {
 	if c := t.claims[e.id]; c != nil && c.overruled() {
-		t.codec.Copy(&c.value, &e.value)
+		t.codec.Copy(&c.value, &c.record.value)
 		e.meta.Epoch++
 	}
 }

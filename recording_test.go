@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -17,8 +16,6 @@ import (
 	"github.com/tickwire/tickwire/sim"
 	"github.com/tickwire/tickwire/wire"
 )
-
-var update = flag.Bool("update", false, "write the golden files again")
 
 // busyGame uses everything that a recording has to capture. It keeps to integers, so
 // that its golden file holds on every processor.

@@ -20,7 +20,7 @@ type serverTable[T any] struct {
 
 	visible func(*Peer, ID, *T) bool
 	check   func(*Peer, ID, T, *T) bool
-	writes  writeRules[T]
+	writes  writeRules
 
 	noteClamp func(wire.Misfit)
 
@@ -180,7 +180,7 @@ func (e *record[T]) commit() {
 	t := e.table
 	t.room.stats.Clamped += uint64(t.codec.ClampEach(&e.value, t.noteClamp))
 	if t.decl.ownerWritten {
-		t.writes.commit(e)
+		t.writes.commit(&e.entity)
 	}
 	e.publish(&e.value)
 }

@@ -5,10 +5,10 @@ import "github.com/tickwire/tickwire/wire"
 // This file is a serverTable's part in entities that their owner writes.
 
 // writeRules is how a table takes its owners' writes.
-type writeRules[T any] interface {
+type writeRules interface {
 	serverInbox
 	// commit runs before an entity's state is published.
-	commit(*record[T])
+	commit(*entity)
 }
 
 func (t *serverTable[T]) receive(from *Peer, body *wire.Reader) error {
@@ -151,7 +151,8 @@ func (t *ownerWrites[T]) findChanges(e *record[T]) {
 	}
 }
 
-func (t *ownerWrites[T]) commit(e *record[T]) {
+func (t *ownerWrites[T]) commit(changed *entity) {
+	e := changed.record.(*record[T])
 	if e.owner == nil {
 		e.claim = nil
 		return
