@@ -56,6 +56,7 @@ func (c *connection) takeMessages() {
 	}
 	if c.backlog.messages > 0 {
 		c.stats.Throttled++
+		c.hitches.backlogUntil = c.room.now + hitchRecovery
 	}
 }
 

@@ -22,6 +22,8 @@ type hitches struct {
 	followedAt, freshAt time.Duration
 	// staleUntil ends the recovery from the last time that it had none for long.
 	staleUntil time.Duration
+	// backlogUntil ends the recovery from the last time that its messages had to wait.
+	backlogUntil time.Duration
 }
 
 func (h *hitches) noteSnapshot(sequence uint64, now time.Duration) {

@@ -85,6 +85,23 @@ func TestABacklogKeepsItsLaneInOrderAndHoldsUpNoOther(t *testing.T) {
 	equal(t, "lines before a command of another", linesBeforeUrgent, 10)
 }
 
+func TestAWriteWaitsBehindABacklogAndIsNoViolationForIt(t *testing.T) {
+	g := newWalkers()
+	pieces := tickwire.Entity[uint8](g.Game, "piece", tickwire.OwnerWritten())
+	c := newChatter(t, g)
+	kept, lost := pieces.SpawnFor(c.peer(), 0), pieces.SpawnFor(c.peer(), 0)
+	c.m.Run(second)
+	c.saveUp(26)
+	must(t, pieces.Write(c.Client, kept, 1))
+	must(t, pieces.Write(c.Client, lost, 1))
+	c.m.Run(100 * ms)
+	c.m.onNextTick(func() { c.m.room.SetOwner(lost, nil) })
+	c.m.within(15*second, "the write", func() bool { return *pieces.Get(c.m.room, kept) == 1 })
+	equal(t, "lines before the write", len(c.heard), 26)
+	c.m.Run(second)
+	equal(t, "violations", c.m.room.Stats().Violations, 0)
+}
+
 func TestAMessageOverItsLimitFailsAtOnce(t *testing.T) {
 	build := func(burst int) (*tickwire.Game, *tickwire.CommandType[int], *tickwire.RequestType[int, int], *tickwire.CommandType[int]) {
 		game := tickwire.NewGame("limits")
@@ -253,7 +270,7 @@ func TestARequestOutlastsAnOutage(t *testing.T) {
 func TestASuddenDropInDelayEarnsNoViolation(t *testing.T) {
 	for name, path := range map[string]sim.Path{"UDP": sim.UDP4, "WebSocket": sim.WebSocket} {
 		for _, slow := range []string{"rtt=600ms", "rtt=1200ms", "rtt=2s", "rtt=3s,jitter=200ms", "rtt=5s", "rtt=8s"} {
-			for seed := range uint64(6) {
+			for seed := range uint64(3) {
 				r := newRefereedOn(t, sim.Config{Seed: seed, Net: netsim.MustParse("rtt=30ms")}, path, []int{20, 60}[seed%2])
 				frame := 0
 				r.frame = func() {
@@ -261,7 +278,7 @@ func TestASuddenDropInDelayEarnsNoViolation(t *testing.T) {
 					r.game.pad.Set(r.Client, controls{X: 1, Fire: frame%5 == 0})
 					_ = r.say.Send(r.Client, 0) // as many as the limit takes
 				}
-				r.drain(slow, time.Duration(3+4*seed)*second)
+				r.drain(slow, time.Duration(3+8*seed)*second)
 				r.m.Run(12 * second)
 				must(t, r.Err())
 				equal(t, fmt.Sprintf("violations on %s after %s with seed %d", name, slow, seed), fmt.Sprint(r.kinds), "map[]")

@@ -112,9 +112,15 @@ func (p *Peer) inTurn(h writeHeader) bool {
 // blameForeignWrite reports a write to another's entity, unless the peer lately owned one.
 func (p *Peer) blameForeignWrite(d *declaration) {
 	// The connection's verdict is recorded. A playback may not know the time scale that it rests on.
-	if p.conn != nil && p.room.beats > p.lateWritesUntil {
+	if p.conn != nil && p.room.beats > p.lateWritesUntil && !p.writesHeldUp() {
 		p.conn.violate(guard.ForeignEntity, "wrote "+d.String()+" that it does not own")
 	}
+}
+
+// writesHeldUp reports whether a delay may have kept a past owner's write for any time.
+func (p *Peer) writesHeldUp() bool {
+	h, now := &p.conn.hitches, p.room.now
+	return p.lateWritesUntil != 0 && (now < h.backlogUntil || h.explainsOldView(now))
 }
 
 // writtenRecord is a record that may have a pending write, seen without its type.

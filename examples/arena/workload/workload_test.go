@@ -83,6 +83,7 @@ func TestReferenceLink(t *testing.T) {
 			"extrapolation": r.ExtrapolatedPercent <= 1,
 			"hit agreement": r.HitAgreementPercent >= 99.5 && r.Hits > r.Shots/4 && r.Hits < r.Shots*3/4,
 			"own movement":  corrected["player"] <= 15,
+			"presses":       r.Presses > r.Shots && r.PressesLost == 0,
 			"pop-in":        r.PopInPercent <= 2,
 			"bytes":         r.DownBytesPerSecond <= 4800 && r.UpBytesPerSecond <= 3500,
 		} {
@@ -126,8 +127,21 @@ func TestRecordedLinks(t *testing.T) {
 	for name, length := range map[string]time.Duration{"ATT-LTE-driving-2016": 120 * time.Second, "Verizon-LTE-short": 140 * time.Second} {
 		trace := filepath.Join(testenv.Shared(t, "data", "links"), name)
 		spec := netsim.MustParse(fmt.Sprintf("rtt=40ms,up=%s.up,down=%s.down", trace, trace))
-		if r := play(t, shorter(length), workload.Config{Players: 3, Seed: 1, Net: spec}); r.Disconnects > 0 || r.Connected != 3 {
+		r := play(t, shorter(length), workload.Config{Players: 3, Seed: 1, Net: spec})
+		if r.Disconnects > 0 || r.Connected != 3 {
 			t.Errorf("%s lost a player", name)
+		}
+		if uint64(r.PressesLost) != r.PressesStale {
+			t.Errorf("%s lost %d presses, and %d were stale", name, r.PressesLost, r.PressesStale)
+		}
+	}
+}
+
+func TestOnlyALongOutageLosesPresses(t *testing.T) {
+	for net, loses := range map[string]bool{"rtt=30ms,loss=3%,burst=8": false, "awful": false, "rtt=30ms,blackout=8s+4s": true} {
+		r := play(t, 20*time.Second, workload.Config{Players: 4, Seed: 1, Net: netsim.MustParse(net)})
+		if r.Presses < 20 || (r.PressesLost > 0) != loses || uint64(r.PressesLost) != r.PressesStale {
+			t.Errorf("%s: %d of %d presses lost, and %d stale", net, r.PressesLost, r.Presses, r.PressesStale)
 		}
 	}
 }
