@@ -11,8 +11,8 @@ import (
 // ErrBadIdentity is the error of an Identity's UnmarshalText.
 var ErrBadIdentity = errors.New("not a player's identity")
 
-// Identity is a private key that gives a player the same name in every player-hosted
-// room. [LoadIdentity] keeps one in a file. The zero value is no identity.
+// Identity is a private key that gives a player their seat in a rollback match, and the same
+// name in every player-hosted room. [LoadIdentity] keeps one in a file. The zero value is no identity.
 type Identity [32]byte
 
 // NewIdentity returns a random identity.

@@ -1,3 +1,5 @@
+//go:build !js
+
 package invite
 
 import (
@@ -13,6 +15,7 @@ import (
 
 // LoadIdentity returns the identity in a file. If there is no such file, it saves a new
 // identity there, which only this user can read. It never replaces a damaged file.
+// In a browser, path is a key of the site's localStorage.
 func LoadIdentity(path string) (Identity, error) {
 	saved, err := text.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

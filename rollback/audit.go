@@ -66,7 +66,7 @@ func (s *Session[S, I]) readHashes(p *peer, r *wire.Reader) {
 }
 
 func (s *Session[S, I]) audits(p *peer) bool {
-	return s.inStay(p) || !p.playing && p.id == s.watcher.source && s.watcher.loaded
+	return s.caughtUpTo(p, s.reported(p)) || !s.members.seated() && p.seat >= 0 && p.id == s.watcher.source && s.watcher.loaded
 }
 
 func (s *Session[S, I]) checkHashes() {
@@ -76,7 +76,7 @@ func (s *Session[S, I]) checkHashes() {
 		if a.found == nil && s.audits(p) {
 			for a.checked = max(a.checked, min(t.oldest(), a.have)); a.checked < min(a.have, t.confirmed); a.checked++ {
 				if a.theirs[a.checked%ringSize] != uint32(t.hashes[a.checked%ringSize]) {
-					a.found, a.foundAt = &Desync{Frame: uint64(a.checked), Player: s.members.seats.first(p.id)}, s.now
+					a.found, a.foundAt = &Desync{Frame: uint64(a.checked), Player: s.members.roster[p.seat].first}, s.now
 					t.keepHistory = true
 					s.askForState(p, a.checked+1)
 					break
@@ -101,7 +101,7 @@ func (s *Session[S, I]) checkHashes() {
 func (s *Session[S, I]) outvotes(d *Desync) bool {
 	agree, differ := 1, 0
 	for _, p := range s.peers {
-		if p.playing && p.audit.found == nil && p.audit.checked > int64(d.Frame) {
+		if p.seat >= 0 && p.audit.found == nil && p.audit.checked > int64(d.Frame) {
 			agree++
 		}
 	}
@@ -111,7 +111,7 @@ func (s *Session[S, I]) outvotes(d *Desync) bool {
 		}
 	}
 	s.differing = [MaxPlayers]bool{}
-	return s.members.seated && agree > differ
+	return s.members.seated() && agree > differ
 }
 
 // askForState asks for the state before a frame, or a later one if either side has
@@ -128,7 +128,7 @@ func (s *Session[S, I]) askForState(p *peer, frame int64) {
 func (s *Session[S, I]) readAskState(p *peer, r *wire.Reader) {
 	t := &s.timeline
 	frame := readNumber(r, maxFrame)
-	if r.Err() != nil || !p.playing && !p.feed.active || p.audit.answers >= maxStateAsks {
+	if r.Err() != nil || !s.playing(p) && !p.feed.active || p.audit.answers >= maxStateAsks {
 		return
 	}
 	p.audit.answers++

@@ -188,7 +188,7 @@ func TestAStoppedPlayerDoesNotWinAfterItsSeatIsTaken(t *testing.T) {
 		t.Fatal("the seat was not taken")
 	}
 	_, _ = winner.Close(), heir.Close()
-	b.Run(8 * time.Second)
+	b.Run(12 * time.Second)
 	if !errors.Is(old.Err(), rollback.ErrTimeout) || old.story != nil {
 		t.Errorf("it has %v, and saw %q", old.Err(), old.story)
 	}

@@ -63,7 +63,8 @@ type Config struct {
 	Local int
 	// Spectator makes this node watch, with no player of its own.
 	Spectator bool
-	// Name tells nodes apart. One that comes back gets the seats held under its name.
+	// Name is a label for the other players to show. A seat belongs to an identity, which is
+	// in the config of package host/peer.
 	Name string
 
 	// Window is how many frames may run on guesses before the session waits. Nil
@@ -76,11 +77,13 @@ type Config struct {
 	// Nil means its defaults where the window is above 0, and off in lockstep.
 	Bridge *bridge.Config
 
-	// InputTimeout is how long to wait for a player who is connected but sends no
-	// inputs, before the match goes on without them. The default is 10 seconds.
+	// InputTimeout is how long to wait for a player whose game has stopped, before they
+	// leave the match. One whose game runs but sends too few inputs gets twice as long. The
+	// default is 10 seconds.
 	InputTimeout time.Duration
 	// ResumeWindow is how long past the network's timeout a silent node is listened for.
-	// If it is heard again by then, it comes back by itself. The default is 20 seconds.
+	// If it is heard again by then, it comes back by itself. A lobby waits as long for a
+	// founder that has gone. The default is 20 seconds.
 	ResumeWindow time.Duration
 	// SpectatorDelay is how much play a spectator keeps in hand against jitter. The
 	// default follows its link, from 250 ms to 2 seconds.
@@ -172,7 +175,9 @@ func (solitude) Founder() bool                     { return true }
 func (solitude) Poll() (drive.Event, bool)         { return drive.Event{}, false }
 func (solitude) Send(drive.ID, []byte)             {}
 func (solitude) Path(drive.ID) string              { return "" }
-func (solitude) Silence(drive.ID) time.Duration    { return 0 }
+func (solitude) Key() string                       { return "" }
 func (solitude) Unanswered(drive.ID) time.Duration { return 0 }
-func (solitude) Dismiss(drive.ID, drive.Goodbye)   {}
+func (solitude) Arbiter() uint64                   { return 0 }
+func (solitude) Ask([]byte)                        {}
+func (solitude) SetWill([]byte) bool               { return true }
 func (solitude) Close()                            {}

@@ -22,46 +22,42 @@ const (
 // player ever waits for it.
 type feed struct {
 	active       bool
+	view         uint64 // the watcher's, when it asked
 	needSnapshot bool
-	snapshot     *encodedState // taken, and waiting for its frame to be agreed
-	absent       uint64        // on the frame before the snapshot
+	snapshot     []byte // a message that waits for the frame next to be agreed
 	next         int64
 	sentAt       time.Duration
 	snapshotAt   time.Duration
 }
 
 func (s *Session[S, I]) readWatch(p *peer, r *wire.Reader) {
-	from, resume := readNumber(r, maxFrame), r.ReadBool()
+	view := r.ReadUvarint()
+	from := readNumber(r, maxFrame)
+	resume := r.ReadBool()
 	// A player may hear that it was dropped before this node does, and asks only once.
-	if r.Err() == nil && s.members.seated && !p.unwanted {
-		if s.members.seats.first(p.id) < 0 {
-			s.excuse(p)
-		}
-		f := &p.feed
-		f.active, f.snapshot, f.next = true, nil, from
-		f.needSnapshot = !resume || from > s.timeline.confirmed
+	if r.Err() == nil && s.members.seated() && !p.unwanted {
+		p.feed = feed{active: true, view: view, needSnapshot: !resume, next: from, snapshotAt: p.feed.snapshotAt}
 	}
 }
 
 func (s *Session[S, I]) feedWatchers() {
-	t, agreed := &s.timeline, s.agreed()
+	t, agreed := &s.timeline, s.lastAgreed
 	for _, p := range s.peers {
 		f := &p.feed
-		if !f.active || p.playing || p.broken || s.now-f.sentAt < feedEvery {
+		if !f.active || p.seat >= 0 || p.gone() || s.now-f.sentAt < feedEvery {
 			continue
 		}
 		if f.snapshot == nil && (f.next < t.oldest() || p.link.Unacked() > maxFeedBacklog) {
 			f.needSnapshot = true
 		}
 		if f.needSnapshot {
-			if p.link.Unacked() > 0 || f.snapshotAt != 0 && s.now-f.snapshotAt < snapshotEvery {
+			if p.link.Unacked() > 0 || f.snapshotAt != 0 && s.now-f.snapshotAt < snapshotEvery || !s.pastLastInput(p) {
 				continue
 			}
-			f.needSnapshot, f.snapshotAt, f.absent = false, s.now, s.absent
-			f.snapshot, f.next = &encodedState{t.confirmed, slices.Clone(t.latest.bytes)}, t.confirmed
+			s.takeSnapshot(f)
 		}
-		if f.snapshot != nil && f.snapshot.frame <= agreed {
-			s.compose(snapshotMessage, f.snapshot.frame, int64(f.absent)).WriteBytes(f.snapshot.bytes)
+		if f.snapshot != nil && f.next <= agreed {
+			s.compose(snapshotMessage).WriteBytes(f.snapshot)
 			s.post(p, feedChannel)
 			f.snapshot = nil
 		}
@@ -69,6 +65,36 @@ func (s *Session[S, I]) feedWatchers() {
 			s.sendFrames(p, agreed)
 		}
 	}
+}
+
+// pastLastInput reports whether all that a watcher gave as a player, and that will ever run, is
+// confirmed. A snapshot can then tell it which of its orders to give again.
+func (s *Session[S, I]) pastLastInput(p *peer) bool {
+	m := &s.members
+	for i := range m.roster {
+		if s.holder(i) != p {
+			continue
+		}
+		unconfirmed := func(track track[I]) bool { return track.end > s.timeline.confirmed }
+		if m.view.Number < p.feed.view || !m.decided(i) || slices.ContainsFunc(s.tracksOf(i), unconfirmed) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Session[S, I]) takeSnapshot(f *feed) {
+	t, w := &s.timeline, &s.section
+	w.Reset()
+	writeNumbers(w, int64(f.view), t.confirmed, int64(s.absent))
+	for player, track := range t.tracks {
+		writeNumbers(w, min(track.end, t.confirmed), s.changedAt[player], int64(s.whyLeft[player]))
+	}
+	w.WriteBytes(t.latest.bytes)
+	f.snapshot = slices.Clone(w.Bytes())
+	f.snapshotAt = s.now
+	f.needSnapshot = false
+	f.next = t.confirmed
 }
 
 func (s *Session[S, I]) sendFrames(p *peer, until int64) {

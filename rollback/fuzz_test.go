@@ -46,6 +46,7 @@ type deck struct {
 
 func (d *deck) Now() time.Duration    { return d.now }
 func (d *deck) Send(drive.ID, []byte) {}
+func (d *deck) Ask([]byte)            {}
 func (d *deck) Close()                {}
 
 func (d *deck) Poll() (event drive.Event, ok bool) {
@@ -88,6 +89,7 @@ func FuzzPeer(f *testing.F) {
 		}
 		script = testenv.Step(script, message, forger.out.Bytes()...)
 		script = testenv.Step(script, inputs, forger.writeInputs(forger.peerOf(nodes[1-i%2].id))...)
+		script = testenv.Step(script, inputs, forger.writeStatus(&gossip{})...)
 		f.Add(i, testenv.Step(script, wait|i<<2))
 	}
 	f.Fuzz(func(t *testing.T, who byte, script []byte) {
@@ -121,16 +123,18 @@ func FuzzPeer(f *testing.F) {
 					continue
 				}
 				switch p := s.peers[n%len(s.peers)]; {
-				case p.broken:
+				case p.gone():
+				case op&3 == inputs && len(body) > 0 && body[0] == statusPacket:
+					s.readStatus(p, body)
 				case op&3 == inputs:
 					s.readInputs(p, d.now, link.Incoming{Sequence: p.stream.newest, State: body})
 				default:
 					s.in.Reset(body)
 					if s.readMessage(p, &s.in, p.stream.newest); s.in.Err() != nil {
-						s.shun(p)
+						s.disconnect(p)
 					}
 				}
-				s.reconsider()
+				s.vote(0)
 			}
 		}
 		update(3)

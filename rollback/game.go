@@ -34,9 +34,9 @@ type Game[S, I any] struct {
 	TickRate int
 	// Lockstep runs each frame once, when all of its inputs have come.
 	Lockstep bool
-	// MaxStall, if set, is how long most players wait for one from whom nothing comes, in
-	// place of the network's timeout. It is at least 100 ms. A hiccup of that length then
-	// makes a player leave and rejoin, so the step must bear that. It needs three nodes.
+	// MaxStall is the longest that a silent player freezes the others, in a match of three
+	// nodes or more. They then go on with that player present and idle, with the zero input.
+	// It is at least 100 ms. The default is 1 second, and in lockstep the network's timeout.
 	MaxStall time.Duration
 	// Init, if set, fills in the state of frame 0.
 	Init func(state *S, match Match)
@@ -103,6 +103,9 @@ func compile[S, I any](game Game[S, I]) (*rules[S, I], error) {
 	}
 	if game.TickRate < 1 || game.TickRate > MaxTickRate {
 		return nil, fmt.Errorf("rollback: Game.TickRate is %d; it must be 1 to %d", game.TickRate, MaxTickRate)
+	}
+	if game.MaxStall == 0 && !game.Lockstep {
+		game.MaxStall = time.Second
 	}
 	if game.MaxStall != 0 {
 		if err := within("Game.MaxStall", game.MaxStall, 100*time.Millisecond, time.Hour); err != nil {

@@ -2,6 +2,7 @@ package rollback
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"testing"
 )
@@ -58,11 +59,16 @@ func join[S, I any](n *network, game Game[S, I], config Config, input func() I) 
 	}
 	p := &node[S, I]{Session: session, input: input, hashes: map[uint64]uint64{}}
 	inputs := make([]I, len(session.local))
-	p.port = n.attach(session, func() {
+	// Each name stands for a saved identity.
+	p.port = n.attach(session, "key of "+config.Name, func() {
 		for i := range inputs {
 			inputs[i] = p.input()
 		}
+		dropped := session.stats.Dropped
 		_ = session.Update(inputs...)
+		if session.stats.Dropped > dropped {
+			maps.DeleteFunc(p.hashes, func(frame, _ uint64) bool { return frame >= session.Agreed() })
+		}
 	})
 	session.OnConfirm(func(f *Frame[I], hash uint64) {
 		if !p.quiet {

@@ -1,6 +1,7 @@
 package rollback_test
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"os"
@@ -25,12 +26,15 @@ type (
 	}
 )
 
-// dice is the golden replay's game, so its rules must never change.
+// dice is the golden replays' game, so its rules must never change.
 var dice = rollback.Game[diceState, diceInput]{
 	Name: "dice 1", TickRate: 10,
 	Init: func(s *diceState, m rollback.Match) { s.Rand = fixed.Rand(m.Seed) },
 	Step: func(s *diceState, f *rollback.Frame[diceInput]) {
 		for i, in := range f.Inputs {
+			if !f.Present(i) {
+				s.Totals[i]--
+			}
 			if in.Roll {
 				s.Totals[i] += int32(in.Stake) * int32(1+s.Rand.IntN(6))
 			}
@@ -60,16 +64,21 @@ func TestTheGoldenReplayPlaysToTheSameHash(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	file, err := os.Open("testdata/match-v1.replay")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	recording, err := replay.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if frames, hash, err := rollback.Verify(dice, recording); err != nil || frames != 249 || hash != 0x5b3c5aae415e36de {
-		t.Errorf("%d frames gave the hash %#x, and %v", frames, hash, err)
+	for name, want := range map[string][2]uint64{
+		"match-v1": {249, 0x5b3c5aae415e36de},
+		// One player leaves and rejoins, and then the recording one is dropped and loads a state.
+		"rejoin-v1": {250, 0xff44b43e3f06fd3b},
+	} {
+		file, err := os.ReadFile("testdata/" + name + ".replay")
+		if err != nil {
+			t.Fatal(err)
+		}
+		recording, err := replay.NewReader(bytes.NewReader(file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if frames, hash, err := rollback.Verify(dice, recording); err != nil || [2]uint64{frames, hash} != want {
+			t.Errorf("%s: %d frames gave the hash %#x, and %v", name, frames, hash, err)
+		}
 	}
 }

@@ -18,36 +18,30 @@ func (s *Session[S, I]) sendHello(p *peer) {
 	w.WriteBits(t.inputs.Schema().Hash(), 64)
 	w.WriteBits(t.states.shape(), 64)
 	w.WriteBool(t.Lockstep)
-	w.WriteBool(s.members.seated)
+	w.WriteBool(t.tracks != nil)
 	s.post(p, controlChannel)
 }
 
 // established reports whether this node's build is the one that others must match.
-func (s *Session[S, I]) established() bool { return s.mesh.Founder() || s.members.seats != nil }
-
-// founding reports whether it is for this node to start the match. One that meets a
-// match under way is a founder's new process, and rejoins like any other.
-func (s *Session[S, I]) founding() bool { return s.mesh.Founder() && !s.watcher.orphaned }
+func (s *Session[S, I]) established() bool { return s.mesh.Founder() || s.started() }
 
 func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
 	version, established := r.ReadUvarint(), r.ReadBool()
 	mismatch := fmt.Sprintf("the match uses protocol %d, and this build %d", version, protocolVersion)
 	if version == protocolVersion {
 		mismatch = s.readBuild(p, r)
-		p.reportDue = r.ReadBool()
+		p.inMatch = r.ReadBool()
 	}
 	switch {
 	case r.Err() != nil:
 	case mismatch == "":
-		p.greeted, p.greetedAt = true, s.now
-		if established && !p.founder && s.mesh.Founder() && s.members.seats == nil {
-			s.watcher.orphaned = true
-		}
+		p.greeted = true
+		p.greetedAt = p.heardAt
 		s.limitSpectators(p)
-	case established && !s.established():
+	case established && !s.started() && (!s.mesh.Founder() || p.inMatch || p.id < s.mesh.Self()):
 		s.fail(drive.Goodbye{Reason: drive.VersionMismatch, Text: mismatch})
 	default:
-		s.shun(p)
+		s.disconnect(p)
 	}
 }
 
@@ -55,7 +49,7 @@ func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
 func (s *Session[S, I]) limitSpectators(newcomer *peer) {
 	spectators := 0
 	for _, p := range s.peers {
-		if p.greeted && p.wants == 0 && !p.unwanted && !p.away {
+		if p.present() && p.wants == 0 && !p.unwanted {
 			spectators++
 		}
 	}
@@ -69,7 +63,7 @@ func (s *Session[S, I]) limitSpectators(newcomer *peer) {
 
 func (s *Session[S, I]) readFull(p *peer) {
 	// Before a roster comes there is only the sender's word that it plays.
-	if s.config.Spectator && (s.members.seats == nil || s.members.seats.first(p.id) >= 0) {
+	if s.config.Spectator && (!s.started() || p.seat >= 0) {
 		s.fail(drive.Goodbye{Reason: drive.Full, Text: "the match has as many spectators as a player's Config.MaxSpectators allows"})
 	}
 }

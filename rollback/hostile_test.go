@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/membership"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -41,30 +42,55 @@ func (p *node[S, I]) forge(r *rand.Rand) {
 	}
 	frame := p.timeline.frame
 	var w *wire.Writer
-	if kind := uint64(r.IntN(lobbyMessage + 4)); kind != reportMessage && kind <= lobbyMessage {
+	switch kind := uint64(r.IntN(lobbyMessage + 6)); {
+	case kind > lobbyMessage+2:
+		p.forgeStatus(r, near)
+		return
+	case kind == reportMessage || kind > lobbyMessage:
+		w = p.compose(reportMessage, near(int64(p.members.view.Number)))
+		w.WriteBits(p.members.id, 64)
+		w.WriteBool(r.IntN(2) == 0)
+		w.WriteUvarint(uint64(r.IntN(2) * 40))
+		w.WriteBits(1, 9)
+		writeNumbers(w, near(frame), near(2))
+	case kind == snapshotMessage:
+		var f feed
+		p.takeSnapshot(&f)
+		f.snapshot[r.IntN(16)] ^= 1 << r.IntN(8)
+		w = p.compose(kind)
+		w.WriteBytes(f.snapshot)
+	default:
 		w = p.compose(max(kind, hashesMessage), near(frame), near(3))
-		if kind == snapshotMessage || kind == stateMessage {
+		if kind == stateMessage {
 			w.WriteBytes(p.timeline.latest.bytes)
 		}
-	} else {
-		w = p.compose(reportMessage, int64(p.match.Players))
-		w.WriteBits(p.match.Seed, 64)
-		for _, seat := range p.members.seats {
-			if r.IntN(4) == 0 {
-				seat.epoch += r.Int64N(4)
-				seat.node, seat.from, seat.since = drive.ID(r.IntN(7)), near(frame), near(frame)
-			}
-			writeNumbers(w, seat.epoch, seat.from, seat.since, r.Int64N(20))
-			w.WriteBits(uint64(seat.node), 64)
-			w.WriteString(seat.name)
-		}
-		w.WriteUvarint(uint64(r.IntN(2) * 40))
-		writeNumbers(w, near(frame), near(2))
 	}
 	for range 50 {
 		w.WriteBits(r.Uint64()&r.Uint64(), 64)
 	}
 	p.spray(false, w.Bytes())
+}
+
+// forgeStatus claims a view, a vote or a seat that nobody chose.
+func (p *node[S, I]) forgeStatus(r *rand.Rand, near func(int64) int64) {
+	lie := status{match: p.members.id, Status: *p.members.node.Status()}
+	lie.View.Number += uint64(r.IntN(3))
+	lie.View.Seats[r.IntN(lie.View.Size)] = membership.Seat{Holder: drive.ID(1 + r.IntN(7)), State: membership.State(r.IntN(3)), Since: lie.View.Number}
+	lie.settled = uint64(near(int64(lie.View.Number)))
+	lie.claim = r.IntN(MaxPlayers + 1)
+	p.pretend(lie)
+}
+
+// pretend sends every peer a status in place of the node's own.
+func (p *node[S, I]) pretend(lie status) {
+	truth := p.status
+	p.status = lie
+	p.serial++
+	for _, other := range p.peers {
+		p.port.Send(other.id, p.writeStatus(&other.gossip))
+		other.gossip.sent = p.serial
+	}
+	p.status = truth
 }
 
 func TestForgedMessagesCannotPanicAPeer(t *testing.T) {
@@ -123,12 +149,13 @@ func TestAFloodDoesNotGrowMemory(t *testing.T) {
 		for range rounds {
 			for _, p := range nodes[1:] {
 				p.quiet, nodes[0].quiet = true, true
-				p.compose(watchMessage, 0).WriteBool(false)
+				p.compose(watchMessage, 1, 0).WriteBool(false)
 				p.spray(false, p.out.Bytes())
 				p.compose(stateMessage, p.timeline.frame).WriteBytes(make([]byte, p.timeline.maxState))
 				p.spray(false, p.out.Bytes())
 				p.spray(false, p.compose(askStateMessage, p.timeline.confirmed).Bytes())
-				p.sendReport(p.peers[0])
+				p.peers[0].offered = false
+				p.sendOffer(p.peers[0])
 			}
 			n.run(tick)
 		}

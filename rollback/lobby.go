@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -15,6 +15,9 @@ type lobby struct {
 	seats    roster
 	version  int  // on the founder, it counts changes
 	starting bool // Start was called
+	met      bool // some peer has been reached
+	// unled is how long there has been neither a founder nor a match.
+	unled time.Duration
 }
 
 // Start makes the next Update start the match with the players who have come, as Players
@@ -23,7 +26,7 @@ func (s *Session[S, I]) Start() error {
 	if err := s.checkFounding("Start"); err != nil {
 		return err
 	}
-	if len(s.lobby.seats) < 2 {
+	if s.lobby.seats.players() < 2 {
 		return errors.New("rollback: a match needs two players; wait until Players lists them")
 	}
 	s.lobby.starting = true
@@ -43,7 +46,7 @@ func (s *Session[S, I]) checkFounding(call string) error {
 	switch {
 	case s.err != nil:
 		return s.err
-	case s.members.seats != nil:
+	case s.started():
 		return fmt.Errorf("rollback: it is too late for %s: the match has started", call)
 	case s.mesh == nil || !s.founding():
 		return fmt.Errorf("rollback: %s is for the session that created the match", call)
@@ -51,45 +54,66 @@ func (s *Session[S, I]) checkFounding(call string) error {
 	return nil
 }
 
+// founding reports whether it is for this node to start the match. A founder that meets a match
+// under way joins it like any other node, and of two founders the lower ID leads.
+func (s *Session[S, I]) founding() bool {
+	return s.mesh.Founder() && !slices.ContainsFunc(s.peers, func(p *peer) bool {
+		return p.present() && (p.inMatch || p.founder && p.id < s.mesh.Self() && !s.superseded(p, 0))
+	})
+}
+
+// awaitFounder gives a founder that has gone the time to start again.
+func (s *Session[S, I]) awaitFounder(elapsed time.Duration) {
+	l := &s.lobby
+	if !l.met || slices.ContainsFunc(s.peers, func(p *peer) bool { return p.present() && (p.founder || p.inMatch) }) {
+		l.unled = 0
+		return
+	}
+	l.seats = nil
+	l.unled += elapsed
+	if l.unled > s.config.ResumeWindow {
+		s.fail(fmt.Errorf("%w: its founder left before it started", ErrEnded))
+	}
+}
+
 // found keeps the lobby, and starts the match when it is time.
 func (s *Session[S, I]) found() {
 	l := &s.lobby
 	var room [MaxPlayers]seat
 	if seats := s.place(room[:0]); !slices.Equal(seats, l.seats) {
-		l.seats, l.version = append(l.seats[:0], seats...), l.version+1
+		l.seats = append(l.seats[:0], seats...)
+		l.version++
 	}
 	s.match = Match{Players: s.config.Players, Setup: s.config.Setup}
-	start := l.starting && len(l.seats) >= 2 || len(l.seats) == s.config.Players && !s.config.ManualStart
-	if l.starting = false; !start {
+	players := l.seats.players()
+	start := l.starting && players >= 2 || players == s.config.Players && !s.config.ManualStart
+	l.starting = false
+	if !start {
 		for _, p := range s.peers {
 			s.sendLobby(p)
 		}
 		return
 	}
-	s.adoptRoster(Match{Seed: s.mesh.Seed(), Players: len(l.seats), Setup: s.config.Setup}, l.seats)
-	if !s.members.seated {
-		for _, p := range s.peers {
-			s.sendReport(p)
-		}
+	s.adopt(&offer{Match{s.mesh.Seed(), players, s.config.Setup}, slices.Clone(l.seats), l.seats.firstView(s.mesh.Arbiter())})
+	for _, p := range s.peers {
+		s.sendOffer(p)
 	}
 }
 
 // place seats the founder's players first, and the others in the order of their names,
 // then of their arrival.
 func (s *Session[S, I]) place(seats roster) roster {
-	add := func(node drive.ID, name string, count int) {
-		if len(seats)+count > s.config.Players {
-			return
-		}
-		for range count {
-			seats = append(seats, seat{node: node, name: name})
+	add := func(next seat) {
+		next.first = seats.players()
+		if next.count > 0 && next.first+next.count <= s.config.Players {
+			seats = append(seats, next)
 		}
 	}
-	add(s.mesh.Self(), s.config.Name, len(s.local))
+	add(seat{node: s.mesh.Self(), key: s.key, name: s.config.Name, count: len(s.local)})
 	slices.SortStableFunc(s.peers, func(a, b *peer) int { return strings.Compare(a.name, b.name) })
 	for _, p := range s.peers {
-		if p.greeted && !p.broken && !p.away && !s.replaced(p) {
-			add(p.id, p.name, p.wants)
+		if p.present() && !s.superseded(p, 0) {
+			add(seat{node: p.id, key: p.key, name: p.name, count: p.wants})
 		}
 	}
 	return seats
@@ -104,26 +128,19 @@ func (s *Session[S, I]) sendLobby(p *peer) {
 		return
 	}
 	p.lobbySent = s.lobby.version + 1
-	w := s.compose(lobbyMessage, int64(s.config.Players), int64(len(s.lobby.seats)))
-	for _, seat := range s.lobby.seats {
-		w.WriteBits(uint64(seat.node), 64)
-		w.WriteString(seat.name)
-	}
+	s.lobby.seats.write(s.compose(lobbyMessage, int64(s.config.Players)))
 	s.post(p, controlChannel)
 }
 
 func (s *Session[S, I]) readLobby(p *peer, r *wire.Reader) {
 	players := readNumber(r, MaxPlayers)
-	seats := make(roster, readNumber(r, players))
-	for i := range seats {
-		seats[i] = seat{node: drive.ID(r.ReadBits(64)), name: r.ReadString(maxName)}
-	}
+	seats := readRoster(r)
 	if r.Err() == nil && s.waitsFor(p) {
 		s.lobby.seats, s.match.Players = seats, int(players)
 	}
 }
 
-// sendSetup goes before a report, which is urgent and so does not repeat it.
+// sendSetup goes before a lobby or an offer, unless the peer has this one already.
 func (s *Session[S, I]) sendSetup(p *peer) {
 	if p.setupSent != s.match.Setup {
 		p.setupSent = s.match.Setup
@@ -140,5 +157,5 @@ func (s *Session[S, I]) readSetup(p *peer, r *wire.Reader) {
 
 // waitsFor reports whether this node is in a peer's lobby.
 func (s *Session[S, I]) waitsFor(p *peer) bool {
-	return p.founder && s.members.seats == nil && !s.founding()
+	return p.founder && !s.started() && !s.founding()
 }

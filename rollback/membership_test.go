@@ -89,8 +89,7 @@ func TestScenarioRejoin(t *testing.T) {
 			t.Logf("back in %v, with %d frames stalled", took, stalled)
 			allowed := uint64(30)
 			if noticed > time.Second {
-				// Nothing can tell silence from delay, so the wait for the timeout is a stall.
-				allowed += uint64(noticed / tick)
+				allowed = 60
 			}
 			if stalled > allowed || back.Player(0) != player || !slices.Equal(a.changes, b.changes) || back.changes[0] != a.changes[1] {
 				t.Errorf("C is player %d; A saw %q, B %q and C %q", back.Player(0), a.changes, b.changes, back.changes)
@@ -111,25 +110,6 @@ func TestScenarioRejoin(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestTheSponsorHoldsItsInputsUntilAllKnowOfANewcomer(t *testing.T) {
-	n := newNetwork(t, "rtt=40ms")
-	nodes := startRace(n, 3, Config{})
-	a, b := nodes[0], nodes[1]
-	n.run(time.Second)
-	nodes[2].kill(0)
-	back := joinRace(n, Config{Name: "C"})
-	n.until(3*time.Second, "the claim", func() bool { return a.members.seats[2].heldBy(back.id) })
-	back.muted[a.id] = true
-	n.run(2 * time.Second)
-	from := a.members.seats[2].from
-	if got := b.timeline.tracks[0].have; got != from {
-		t.Errorf("B has the sponsor's inputs up to frame %d, and the seat starts at %d", got, from)
-	}
-	back.muted[a.id] = false
-	n.run(3 * time.Second)
-	agree(t, uint64(from)+60, a, b, back)
 }
 
 func TestAPlayerWhoStopsIsDroppedAndComesBack(t *testing.T) {
@@ -188,7 +168,10 @@ func TestEndings(t *testing.T) {
 	founder, guest := joinRace(n, Config{Players: 3}), joinRace(n, Config{})
 	n.run(time.Second)
 	_ = founder.Session.Close()
-	if n.run(time.Second); !errors.Is(guest.Err(), ErrEnded) {
+	if n.run(19 * time.Second); guest.Err() != nil {
+		t.Errorf("a guest did not wait for its founder to come back: %v", guest.Err())
+	}
+	if n.run(2 * time.Second); !errors.Is(guest.Err(), ErrEnded) {
 		t.Errorf("a guest whose founder left got %v", guest.Err())
 	}
 }
@@ -257,9 +240,8 @@ func TestHashesFromAnEarlierStayAreNoDesync(t *testing.T) {
 	n.until(5*time.Second, "frame 60", c.reaches(60))
 	c.muted[a.id], c.muted[b.id] = true, true
 	n.until(5*time.Second, "the drop", func() bool { return c.Stats().Dropped > 0 })
-	c.muted[a.id] = false
-	n.until(5*time.Second, "the return", func() bool { return b.peerOf(c.id).playing && b.members.seats[2].epoch == 2 })
-	c.muted[b.id] = false
+	c.muted[a.id], c.muted[b.id] = false, false
+	n.until(5*time.Second, "the return", func() bool { return b.members.active(2) && b.members.view.Seats[2].Since > 1 })
 	n.run(3 * time.Second)
 	for _, p := range nodes {
 		if p.Status() != Playing || p.desyncs != nil {

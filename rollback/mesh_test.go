@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/membership"
 	"github.com/tickwire/tickwire/netsim"
 )
 
@@ -16,17 +17,20 @@ const (
 
 // network is a mesh in virtual time, in which a test can cut any one direction.
 type network struct {
-	t     testing.TB
-	spec  string
-	seed  uint64
-	now   time.Duration
-	ports []*port
+	t       testing.TB
+	spec    string
+	seed    uint64
+	now     time.Duration
+	ports   []*port
+	arbiter membership.Arbiter
 }
 
 // port is one node's drive.Mesh, and the loop that calls its Update.
 type port struct {
 	net    *network
 	id     drive.ID
+	key    string
+	will   []byte
 	inbox  []*netsim.Link // by sender
 	events []timedEvent
 	muted  map[drive.ID]bool // its packets to these vanish
@@ -45,10 +49,12 @@ type timedEvent struct {
 	drive.Event
 }
 
-func newNetwork(t testing.TB, spec string) *network { return &network{t: t, spec: spec, seed: 1} }
+func newNetwork(t testing.TB, spec string) *network {
+	return &network{t: t, spec: spec, seed: 1, arbiter: membership.Arbiter{ID: 1}}
+}
 
-func (n *network) attach(session drive.Holder[drive.Peer], update func()) *port {
-	p := &port{net: n, id: drive.ID(len(n.ports) + 1), muted: map[drive.ID]bool{}, update: update, period: tick}
+func (n *network) attach(session drive.Holder[drive.Peer], key string, update func()) *port {
+	p := &port{net: n, key: key, id: drive.ID(len(n.ports) + 1), muted: map[drive.ID]bool{}, update: update, period: tick}
 	p.due = n.now + time.Duration(p.id)*3*time.Millisecond
 	pipe := func(from, to *port) *netsim.Link {
 		return netsim.NewLink(netsim.MustParse(n.spec), netsim.Config{Seed: n.seed<<20 + uint64(from.id)<<10 + uint64(to.id)})
@@ -56,8 +62,8 @@ func (n *network) attach(session drive.Holder[drive.Peer], update func()) *port 
 	for _, other := range n.ports {
 		p.inbox, other.inbox = append(p.inbox, pipe(other, p)), append(other.inbox, pipe(p, other))
 		if !other.stopped {
-			p.tell(0, drive.Opened, other.id)
-			other.tell(0, drive.Opened, p.id)
+			p.tell(0, drive.Event{Kind: drive.Opened, From: other.id, Who: drive.Who{Player: other.key}})
+			other.tell(0, drive.Event{Kind: drive.Opened, From: p.id, Who: drive.Who{Player: key}})
 		}
 	}
 	p.inbox = append(p.inbox, pipe(p, p))
@@ -92,17 +98,17 @@ func (n *network) until(limit time.Duration, what string, done func() bool) time
 	return n.now - start
 }
 
-func (p *port) tell(after time.Duration, kind drive.Kind, from drive.ID) {
-	event := drive.Event{Kind: kind, From: from, Goodbye: drive.Goodbye{Reason: drive.Left}}
+func (p *port) tell(after time.Duration, event drive.Event) {
+	event.At = p.Now() + after
 	p.events = append(p.events, timedEvent{p.net.now + after, event})
 }
 
-// kill stops a node, which the others notice after a time.
+// kill stops a node, whose goodbye reaches the others after a time.
 func (p *port) kill(noticed time.Duration) {
 	p.stopped = true
 	for _, other := range p.net.ports {
 		if other != p {
-			other.tell(noticed, drive.Closed, p.id)
+			other.tell(noticed, drive.Event{Kind: drive.Closed, From: p.id, Payload: p.will, Goodbye: drive.Goodbye{Reason: drive.Left}})
 		}
 	}
 }
@@ -116,10 +122,26 @@ func (p *port) Self() drive.ID                    { return p.id }
 func (p *port) Founder() bool                     { return p.id == 1 || p.founder }
 func (p *port) Seed() uint64                      { return p.net.seed + uint64(p.id-1) }
 func (p *port) Path(drive.ID) string              { return "direct" }
-func (p *port) Silence(drive.ID) time.Duration    { return 0 }
+func (p *port) Key() string                       { return p.key }
 func (p *port) Unanswered(drive.ID) time.Duration { return 0 }
-func (p *port) Dismiss(drive.ID, drive.Goodbye)   {}
+func (p *port) Arbiter() uint64                   { return p.net.arbiter.ID }
 func (p *port) Close()                            { p.kill(50 * time.Millisecond) }
+
+func (p *port) SetWill(will []byte) bool {
+	p.will = slices.Clone(will)
+	return true
+}
+
+func (p *port) Ask(packet []byte) {
+	request, _ := membership.ReadRequest(packet)
+	if notice, ok := p.net.arbiter.Receive(p.net.now, request); ok {
+		for _, other := range p.net.ports {
+			if !other.stopped {
+				other.tell(20*time.Millisecond, drive.Event{Payload: notice.Append(nil)})
+			}
+		}
+	}
+}
 
 func (p *port) Poll() (drive.Event, bool) {
 	for i, event := range p.events {

@@ -19,7 +19,7 @@ func TestScenarioRejoinFromANewAddress(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return session, match.Join(session, sim.PeerConfig{Frame: func() {
+		return session, match.Join(session, sim.PeerConfig{Identity: identity(config.Name), Frame: func() {
 			_ = session.Update(Hands{Pull: session.Frame()/7%3 == uint64(session.Player(0))})
 		}})
 	}

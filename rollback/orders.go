@@ -12,9 +12,16 @@ type orderQueue[I any] struct {
 	codec       *inputCodec[I]
 	ring        []I
 	head, count int
+	// doubtful has the orders that were given to frames which the others may not have run.
+	doubtful []sentOrder[I]
 
 	clamped      I
 	older, newer I // these borrow slices
+}
+
+type sentOrder[I any] struct {
+	frame int64
+	input I
 }
 
 func (q *orderQueue[I]) at(i int) *I { return &q.ring[(q.head+i)%len(q.ring)] }
@@ -24,7 +31,7 @@ func (q *orderQueue[I]) push(input *I) error {
 	if q.count > 0 && q.merge(q.at(q.count-1), input) {
 		return nil
 	}
-	if q.count == len(q.ring) {
+	if q.count >= maxOrders {
 		return fmt.Errorf("%w: %d inputs with orders are waiting for a frame", ErrTooManyOrders, q.count)
 	}
 	q.codec.Copy(q.at(q.count), input)
@@ -37,6 +44,40 @@ func (q *orderQueue[I]) pop() *I {
 	oldest := q.at(0)
 	q.head, q.count = (q.head+1)%len(q.ring), q.count-1
 	return oldest
+}
+
+func (q *orderQueue[I]) clear() {
+	q.count = 0
+	q.doubtful = nil
+}
+
+// recall keeps a frame's input until resolve, if it has orders.
+func (q *orderQueue[I]) recall(frame int64, input *I) {
+	if q.codec != nil && q.codec.hasOrders(input) {
+		order := sentOrder[I]{frame: frame}
+		q.codec.Copy(&order.input, input)
+		q.doubtful = append(q.doubtful, order)
+	}
+}
+
+// resolve puts the recalled orders from a frame on back at the front of the queue.
+func (q *orderQueue[I]) resolve(lostFrom int64) {
+	var waiting []I
+	for _, order := range q.doubtful {
+		if order.frame >= lostFrom {
+			waiting = append(waiting, order.input)
+		}
+	}
+	q.doubtful = nil
+	if waiting == nil {
+		return
+	}
+	for q.count > 0 {
+		waiting = append(waiting, *q.pop())
+	}
+	q.ring = make([]I, max(len(waiting), maxOrders))
+	q.head = 0
+	q.count = copy(q.ring, waiting)
 }
 
 // merge appends an input's orders to those of the one before, where the game could

@@ -1,15 +1,17 @@
 package rollback
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/membership"
 	"github.com/tickwire/tickwire/wire"
 )
 
-const protocolVersion = 1
+const protocolVersion = 2
 
 // Every channel is reliable and ordered. There are three so that a large state
 // holds up nothing urgent.
@@ -24,7 +26,7 @@ const (
 	helloMessage = iota
 	reportMessage
 	hashesMessage
-	claimMessage
+	offerMessage
 	watchMessage
 	snapshotMessage
 	framesMessage
@@ -39,37 +41,56 @@ const (
 // messageRoom is what a message may hold besides a state.
 const messageRoom = 1 << 20
 
+// contact is how this node stands with a peer.
+type contact uint8
+
+const (
+	connected contact = iota
+	away              // the mesh has timed it out, but still listens
+	broken            // it is of another build, broke the protocol or stopped reading
+	timedOut          // the mesh has given it up
+	left              // it said goodbye
+)
+
+// closedKept is how long a closed peer is remembered, in case a view still to come names it.
+const closedKept = 30 * time.Second
+
 // peer is another node, whether it plays or watches.
 type peer struct {
 	id   drive.ID
+	key  string // of its identity, as the handshake proved
 	link *link.Link
-	// broken is set for a node that is of another build, broke the protocol or stopped
-	// reading. It is treated as if it had left.
-	broken bool
-	// away is set while the mesh has timed it out, but still listens. anchored is that event's.
-	away, anchored bool
-	// lagged is set if this node dropped it for want of input, while it was still heard.
-	lagged bool
 
-	greeted, founder bool
-	greetedAt        time.Duration
-	reportDue        bool // its hello said that it plays, and its first report has yet to come
-	unwanted         bool // a spectator past the limit
-	wants            int  // seats
-	name             string
+	contact                   contact
+	why                       drive.Reason // it has gone
+	closedFor                 time.Duration
+	heardAt, sentAt, statusAt time.Duration
+
+	greeted   bool
+	greetedAt time.Duration
+	founder   bool
+	inMatch   bool // when it sent its hello
+	unwanted  bool // a spectator past the limit
+	wants     int  // players
+	name      string
 
 	setup, setupSent string
 	lobbySent        int
+	offer            *offer
+	offered          bool
 
-	report    report
-	playing   bool  // it has a seat in this node's roster, and so does this node
+	seat      int   // while it is a member, or else -1
 	confirmed int64 // it has every input before this frame
-
-	stream stream
-	sync   syncState
-	audit  audit
-	feed   feed
+	gossip    gossip
+	report    report
+	stream    stream
+	sync      syncState
+	audit     audit
+	feed      feed
 }
+
+func (p *peer) gone() bool    { return p.contact >= broken }
+func (p *peer) present() bool { return p.greeted && p.contact == connected }
 
 func (s *Session[S, I]) peerOf(id drive.ID) *peer {
 	for _, p := range s.peers {
@@ -87,50 +108,97 @@ func (s *Session[S, I]) receive() {
 			break
 		}
 		switch p := s.peerOf(event.From); {
-		case event.Kind == drive.Closed && event.From == 0:
+		case event.From == 0 && event.Kind == drive.Closed:
 			s.fail(event.Goodbye)
+		case event.From == 0:
+			s.readNotice(event.Payload)
+		case p == nil:
+			if event.Kind == drive.Opened {
+				s.open(event)
+			}
 		case event.Kind == drive.Closed:
 			s.closed(p, event)
-		case event.Kind == drive.Away && p != nil:
-			p.away, p.anchored = true, event.Anchored
-		case event.Kind == drive.Back && p != nil:
-			// Its reports are on their way, and may say that it is this node that has gone.
-			if p.away = false; p.playing {
-				s.pacer.waited = 0
-			}
-		case event.Kind == drive.Opened && p == nil:
-			s.open(event.From)
-		case event.Kind == drive.Packet && p != nil && !p.broken:
+		case p.gone():
+		case event.Kind == drive.Away:
+			p.contact = away
+		case event.Kind == drive.Back:
+			p.contact = connected
+			p.heardAt = event.At
+		case event.Kind == drive.Packet:
 			s.receivePacket(p, event.At, event.Payload)
 		}
 	}
-	s.reconsider()
 }
 
-func (s *Session[S, I]) open(id drive.ID) {
+func (s *Session[S, I]) open(event drive.Event) {
+	m := &s.members
 	// A player may have two processes for a while, and a spectator has yet to say what it is.
 	limit := 2*MaxPlayers + s.config.MaxSpectators
 	if len(s.peers) >= limit {
-		s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool { return p.away && s.members.seats.first(p.id) < 0 })
+		s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool { return p.contact != connected && !s.needs(p) })
 	}
 	if len(s.peers) >= limit {
 		s.stats.Refused++
 		return
 	}
 	largest := s.timeline.maxState + messageRoom
-	p := &peer{id: id, link: link.New(link.Config{
+	p := &peer{id: event.From, key: event.Who.Player, heardAt: event.At, seat: -1, link: link.New(link.Config{
 		Channels:   []link.Mode{link.ReliableOrdered, link.ReliableOrdered, link.ReliableOrdered},
 		MaxMessage: largest, QueueBytes: 2 * largest,
 	})}
 	s.peers = append(s.peers, p)
+	s.lobby.met = true
 	s.sendHello(p)
-	if s.members.seated {
+	if seat := m.view.SeatOf(p.id); seat >= 0 && s.holder(seat) == p {
+		p.seat = seat
 		s.meet(p)
-		s.sendReport(p)
+	}
+	if m.seated() {
+		s.brief(p)
 	}
 }
 
+// closed deals with a node that the mesh will not hear from again.
+func (s *Session[S, I]) closed(p *peer, event drive.Event) {
+	if p.audit.found != nil && !p.audit.reported {
+		s.raise(&p.audit)
+	}
+	p.contact = timedOut
+	if s.readStatus(p, event.Payload) {
+		p.contact = left
+	}
+	if p.why == 0 && event.Goodbye.Reason == drive.Left {
+		p.why = drive.Left
+	}
+	p.why = cmp.Or(p.why, drive.TimedOut)
+}
+
+// needs reports whether a peer still has a seat.
+func (s *Session[S, I]) needs(p *peer) bool {
+	view := &s.members.view
+	return slices.ContainsFunc(view.Seats[:view.Size], func(seat membership.Seat) bool {
+		return seat.Holder == p.id && seat.State != membership.Vacant
+	})
+}
+
+func (s *Session[S, I]) forgetClosed(elapsed time.Duration) {
+	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool {
+		if p.contact < timedOut {
+			return false
+		}
+		p.closedFor += elapsed
+		return (p.wants == 0 || p.closedFor > closedKept) && !s.needs(p)
+	})
+}
+
 func (s *Session[S, I]) receivePacket(p *peer, at time.Duration, packet []byte) {
+	p.heardAt = max(p.heardAt, at)
+	if len(packet) > 0 && packet[0] == statusPacket {
+		if !s.readStatus(p, packet) {
+			s.stats.Malformed++
+		}
+		return
+	}
 	in, err := p.link.Receive(at, packet)
 	if err != nil {
 		s.stats.Malformed++
@@ -139,7 +207,7 @@ func (s *Session[S, I]) receivePacket(p *peer, at time.Duration, packet []byte) 
 	if len(in.State) > 0 && !s.readInputs(p, at, in) {
 		p.link.Disown(in.Sequence)
 	}
-	for !p.broken && s.err == nil {
+	for !p.gone() && s.err == nil {
 		_, message, ok := p.link.Next()
 		if !ok {
 			return
@@ -147,7 +215,7 @@ func (s *Session[S, I]) receivePacket(p *peer, at time.Duration, packet []byte) 
 		s.in.Reset(message)
 		if s.readMessage(p, &s.in, in.Sequence); s.in.Err() != nil {
 			s.stats.Malformed++
-			s.shun(p)
+			s.disconnect(p)
 		}
 	}
 }
@@ -167,8 +235,8 @@ func (s *Session[S, I]) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 		s.readReport(p, r)
 	case hashesMessage:
 		s.readHashes(p, r)
-	case claimMessage:
-		s.readClaim(p, r)
+	case offerMessage:
+		s.readOffer(p, r)
 	case watchMessage:
 		s.readWatch(p, r)
 	case snapshotMessage:
@@ -201,17 +269,18 @@ func (s *Session[S, I]) compose(kind uint64, numbers ...int64) *wire.Writer {
 }
 
 func (s *Session[S, I]) post(p *peer, channel int) {
-	if !p.broken && p.link.Send(channel, s.out.Bytes()) != nil {
-		s.shun(p)
+	if !p.gone() && p.link.Send(channel, s.out.Bytes()) != nil {
+		s.disconnect(p)
 	}
 }
 
-func (s *Session[S, I]) shun(p *peer) {
-	if !p.broken {
+// disconnect takes nothing more from a peer.
+func (s *Session[S, I]) disconnect(p *peer) {
+	if !p.gone() {
 		s.stats.Refused++
-		p.broken, p.report = true, report{}
-		s.excuse(p)
-		s.lose(p.id, drive.ProtocolError)
+		p.contact = broken
+		p.why = drive.ProtocolError
+		p.report = report{}
 	}
 }
 
@@ -219,15 +288,20 @@ func (s *Session[S, I]) send() {
 	if s.err != nil {
 		return
 	}
-	s.reconsider()
 	for _, p := range s.peers {
+		// A node of another build still gets the hello that says so.
+		if p.gone() && (p.greeted || p.contact != broken) {
+			continue
+		}
 		s.takeAcks(p)
 		if s.inputsDue(p) {
 			s.transmit(p, s.writeInputs(p))
 		}
-		// A shunned node of another build still gets the hello that says so.
-		for (!p.broken || !p.greeted) && p.link.Pending(s.now) {
+		for p.link.Pending(s.now) {
 			s.transmit(p, nil)
+		}
+		if p.greeted {
+			s.sendStatus(p)
 		}
 	}
 	s.pacer.fresh = false
@@ -235,5 +309,6 @@ func (s *Session[S, I]) send() {
 
 func (s *Session[S, I]) transmit(p *peer, state []byte) {
 	s.packet = p.link.Packet(s.now, s.packet[:0], state)
+	p.sentAt = s.now
 	s.mesh.Send(p.id, s.packet)
 }

@@ -12,7 +12,6 @@ type pacer struct {
 	frozen              time.Duration // left of a Freeze
 	blocked             bool          // a frame is due, and cannot run
 	stalled             time.Duration // since a frame last could
-	waited              time.Duration // as much of that as counts towards the InputTimeout
 	fresh               bool          // an input has not been sent yet
 
 	drift, slowdown float64 // see timesync.go
@@ -65,8 +64,7 @@ func (s *Session[S, I]) play(elapsed time.Duration) {
 
 // arriving reports whether this node has a seat from a frame that is still to come.
 func (s *Session[S, I]) arriving() bool {
-	c := s.local[0]
-	return s.timeline.frame+s.delayOf(c) < s.members.seats[c.player].from
+	return s.timeline.frame+s.delayOf(s.local[0]) < s.members.from
 }
 
 func (s *Session[S, I]) runFrames(elapsed time.Duration) {
@@ -84,7 +82,7 @@ func (s *Session[S, I]) runFrames(elapsed time.Duration) {
 			return
 		}
 		t.step()
-		p.stalled, p.waited = 0, 0
+		p.stalled = 0
 	}
 }
 
@@ -95,7 +93,7 @@ func (s *Session[S, I]) commitInputs() (ready bool) {
 	ready = true
 	for _, c := range s.local {
 		track := &t.tracks[c.player]
-		last := min(t.frame+s.delayOf(c), s.members.holdAt-1)
+		last := t.frame + s.delayOf(c)
 		// A longer delay leaves a gap, in which the player holds still.
 		for track.have < last {
 			t.inputs.repeat(&t.decoded, &t.inputs.zero)
@@ -132,7 +130,7 @@ func (s *Session[S, I]) chooseDelay() {
 	const resend, calm = 40 * time.Millisecond, 5 * time.Second
 	var trip time.Duration
 	for _, p := range s.peers {
-		if p.playing {
+		if p.seat >= 0 {
 			stats := p.link.Stats()
 			trip = max(trip, stats.RTT/2+stats.Jitter+resend)
 		}

@@ -1,12 +1,14 @@
 package rollback_test
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/rollback"
 	"github.com/tickwire/tickwire/sim"
@@ -22,7 +24,9 @@ type table struct {
 	game    rollback.Game[Rope, Hands]
 	config  rollback.Config
 	players []*player
-	browser bool // for those who join next
+	// These are for those who join next.
+	browser, create bool
+	label           *string // in place of their names
 }
 
 type player struct {
@@ -44,12 +48,15 @@ func newTable(t *testing.T, seed uint64, game rollback.Game[Rope, Hands], config
 func (b *table) join(name string, spectator bool) *player {
 	config := b.config
 	config.Name, config.Spectator = name, spectator
+	if b.label != nil {
+		config.Name = *b.label
+	}
 	session, err := rollback.New(b.game, config)
 	if err != nil {
 		b.t.Fatal(err)
 	}
 	p := &player{Session: session}
-	p.peer = b.Match.Join(session, sim.PeerConfig{Browser: b.browser, Frame: func() {
+	p.peer = b.Match.Join(session, sim.PeerConfig{Identity: identity(name), Browser: b.browser, Create: b.create, Frame: func() {
 		_ = session.Update(Hands{Pull: session.Frame()/7%2 == 0})
 	}})
 	session.OnLeave(func(who int, _ uint64, why error) {
@@ -58,6 +65,15 @@ func (b *table) join(name string, spectator bool) *player {
 	session.OnRejoin(func(who int, _ uint64) { p.story = append(p.story, fmt.Sprint(who, " back")) })
 	return p
 }
+
+// emptyTable is one that nobody has joined yet.
+func emptyTable(t *testing.T, seed uint64, config rollback.Config, network sim.MatchConfig) *table {
+	world := sim.Test(t, sim.Config{Seed: seed, Net: lossy})
+	return &table{World: world, Match: world.NewMatch(network), t: t, game: tugOfWar, config: config}
+}
+
+// identity is what the player of a name has saved.
+func identity(name string) invite.Identity { return sha256.Sum256([]byte(name)) }
 
 // cut parts some players from the relay and from the rest for a time.
 func (b *table) cut(d time.Duration, side ...*player) {
@@ -275,14 +291,15 @@ func TestEveryoneLearnsWhoIsAwaitedAndWhyTheyLeft(t *testing.T) {
 		t.Errorf("a player who has gone is awaited for %v", wait)
 	}
 	stranger := b.join("c", false)
-	b.Run(18 * time.Second)
-	if err := stranger.Err(); !errors.Is(err, rollback.ErrFull) || !strings.Contains(err.Error(), `["C" "D"]`) {
-		t.Errorf("a wrong name got %v", err)
+	b.Run(6 * time.Second)
+	if err := stranger.Err(); !errors.Is(err, rollback.ErrFull) || !strings.Contains(err.Error(), "Identity") {
+		t.Errorf("a stranger got %v", err)
 	}
 }
 
 func TestAQuickRestartTakesItsSeatBack(t *testing.T) {
-	for _, players := range []int{2, 3} {
+	// Among three the seat is only idle meanwhile.
+	for players, story := range map[int]string{2: "1 lost, 1 back", 3: ""} {
 		b := newTable(t, 1, tugOfWar, rollback.Config{Players: players}, sim.MatchConfig{})
 		twin := b.join("B", false)
 		b.Run(4 * time.Second)
@@ -293,7 +310,7 @@ func TestAQuickRestartTakesItsSeatBack(t *testing.T) {
 		b.players[1].peer.Kill()
 		b.players[1] = b.join("B", false)
 		b.Run(4 * time.Second)
-		b.together("1 lost, 1 back", b.players...)
+		b.together(story, b.players...)
 		if stalled := a.Stats().Stalled - before; stalled > 120 {
 			t.Errorf("%d players stalled %d frames", players, stalled)
 		}
@@ -318,10 +335,10 @@ func TestScenarioRejoinAfterASilentCrash(t *testing.T) {
 			t.Errorf("seed %d stalled %d frames", seed+1, stalled)
 		}
 
-		// A player who was only slow is dropped as quickly, and returns.
+		// A player who was only slow is idled as quickly, and returns without having left.
 		b.cut(time.Second, b.players[0])
 		b.Run(4 * time.Second)
-		b.together("2 lost, 2 back, 0 lost, 0 back", b.players[1], b.players[0], b.players[2])
+		b.together("2 lost, 2 back", b.players[1], b.players[0], b.players[2])
 	}
 }
 

@@ -13,7 +13,7 @@ const (
 	hashesPerSecond = 4
 )
 
-// recorder writes confirmed frames. It stays one frame behind, so that the last one
+// recorder writes agreed frames, so that a recording holds only what every player ran. It stays one frame behind, so that the last one
 // can be given its hash.
 type recorder[I any] struct {
 	writer *replay.Writer
@@ -21,6 +21,9 @@ type recorder[I any] struct {
 	done   bool
 	ahead  bool // of a node that has loaded an older state
 	err    error
+
+	next     int64        // the first frame that is not recorded
+	keyframe encodedState // the latest state to record, when its frame is reached
 
 	bits    wire.Writer
 	hash    uint64
@@ -30,6 +33,8 @@ type recorder[I any] struct {
 // recordFrom starts the recording at the timeline's origin, or moves it there.
 func (s *Session[S, I]) recordFrom() {
 	r, t := &s.recorder, &s.timeline
+	r.next = t.origin
+	r.keyframe.frame = 0
 	switch {
 	case s.config.Record == nil || r.done:
 		return
@@ -50,23 +55,38 @@ func (s *Session[S, I]) recordFrom() {
 	}
 }
 
-func (s *Session[S, I]) record(frame *Frame[I], hash uint64) {
+// recordConfirmed keeps what the rings will not, of a frame that has just been confirmed.
+func (s *Session[S, I]) recordConfirmed() {
 	r, t := &s.recorder, &s.timeline
-	if r.writer == nil || r.done {
-		return
-	}
-	if r.ahead {
+	switch {
+	case r.writer == nil || r.done:
+	case r.ahead:
 		r.jump(t.confirmed, t.latest.bytes)
-		return
+		r.next = t.confirmed
+	case t.confirmed%int64(secondsPerState*t.TickRate) == 0:
+		s.recordUntil(r.keyframe.frame)
+		r.keyframe = encodedState{t.confirmed, append(r.keyframe.bytes[:0], t.latest.bytes...)}
+		fallthrough
+	default:
+		s.recordUntil(t.oldest())
 	}
-	r.flush(frame.Number%uint64(max(t.TickRate/hashesPerSecond, 1)) == 0)
-	r.bits.Reset()
-	r.coder.Encode(&r.bits, frame.Inputs, presence(frame))
-	r.hash, r.waiting = hash, true
-	if t.confirmed%int64(secondsPerState*t.TickRate) == 0 {
-		r.flush(true)
-		r.check(r.writer.State(t.latest.bytes))
-		r.coder.Reset()
+}
+
+func (s *Session[S, I]) recordUntil(until int64) {
+	r, t := &s.recorder, &s.timeline
+	for r.writer != nil && !r.done && r.next < min(until, t.confirmed) {
+		frame := t.argsOf(r.next)
+		r.flush(frame.Number%uint64(max(t.TickRate/hashesPerSecond, 1)) == 0)
+		r.bits.Reset()
+		r.coder.Encode(&r.bits, frame.Inputs, presence(frame))
+		r.hash = t.hashes[r.next%ringSize]
+		r.waiting = true
+		r.next++
+		if r.next == r.keyframe.frame {
+			r.flush(true)
+			r.check(r.writer.State(r.keyframe.bytes))
+			r.coder.Reset()
+		}
 	}
 }
 

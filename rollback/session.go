@@ -48,18 +48,20 @@ type Session[S, I any] struct {
 
 	local      []*controller[I]
 	peers      []*peer
-	departed   [64]drive.ID // the last nodes to close, which a late roster may still name
+	key        string // of its identity
 	match      Match
 	lobby      lobby
-	members    membership
-	outcasts   outcasts
+	members    members
+	status     status // as last published
+	serial     uint64 // counts its changes
 	watcher    watcher
 	pacer      pacer
 	recorder   recorder[I]
 	hooks      hooks[I]
 	stats      Stats
-	lastAgreed int64                    // when this node last was in the match
+	lastAgreed int64
 	absent     uint64                   // on the last confirmed frame
+	changedAt  [MaxPlayers]int64        // the frame of each player's last leaving or return
 	whyLeft    [MaxPlayers]drive.Reason // of each player's last leaving
 
 	feedCoder               *replay.InputCoder[I]
@@ -75,9 +77,15 @@ func (c core[S, I]) Spectates() bool { return c.session.config.Spectator }
 func (c core[S, I]) Linger() time.Duration { return c.session.config.ResumeWindow }
 
 func (c core[S, I]) Attach(mesh drive.Mesh) {
-	if c.session.mesh, c.session.now = mesh, mesh.Now(); c.session.err != nil {
+	s := c.session
+	s.mesh = mesh
+	s.now = mesh.Now()
+	s.key = mesh.Key()
+	if s.err != nil {
 		mesh.Close()
+		return
 	}
+	mesh.SetWill(s.writeStatus(&gossip{}))
 }
 
 // New returns a session that waits to be connected. It refuses a state that it
@@ -90,7 +98,7 @@ func New[S, I any](game Game[S, I], config Config) (*Session[S, I], error) {
 	if config, err = config.withDefaults(game.Lockstep); err != nil {
 		return nil, err
 	}
-	s := &Session[S, I]{config: config}
+	s := &Session[S, I]{config: config, members: members{seat: -1}}
 	s.handle = drive.Hold[drive.Peer](core[S, I]{s})
 	t := &s.timeline
 	t.rules, t.onConfirm, t.state, t.lastSaved = rules, s.confirmed, new(S), noFrame
@@ -134,15 +142,17 @@ func (s *Session[S, I]) Update(inputs ...I) error {
 	}
 	elapsed := min(max(now-s.now, 0), maxCatchUp*max(s.timeline.interval, time.Second/60))
 	s.now = now
+	s.takeOffers()
+	s.vote(elapsed)
 	switch s.Status() {
 	case Playing:
 		s.play(elapsed)
 	case Watching:
 		s.watch(elapsed)
 	}
-	if status := s.Status(); status == Playing || status == Watching {
-		// A player who comes back starts the count of what the others have confirmed afresh.
-		s.lastAgreed = min(max(s.lastAgreed, s.agreed()), s.timeline.confirmed)
+	if s.err == nil {
+		s.lastAgreed = max(s.lastAgreed, s.agreed())
+		s.recordUntil(s.lastAgreed)
 	}
 	s.upkeep(elapsed)
 	s.send()
@@ -157,59 +167,60 @@ func (s *Session[S, I]) Update(inputs ...I) error {
 func (s *Session[S, I]) upkeep(elapsed time.Duration) {
 	switch {
 	case s.err != nil:
-	case s.members.seated:
-		s.dropSilent()
-		s.cutStallShort(elapsed)
-		s.dropLaggards(elapsed)
+	case s.members.seated():
 		s.shareHashes()
 		s.feedWatchers()
-	case s.members.seats != nil:
+	case s.started():
 		s.tendWatch(elapsed)
 	case s.founding():
 		s.found()
-	case s.watcher.orphaned:
-		// The founder may have started the match first, and the others will then say so.
-		if s.watcher.unseated += elapsed; len(s.peers) == 0 || s.watcher.unseated > s.config.InputTimeout {
-			s.fail(fmt.Errorf("%w: its founder left before it started", ErrEnded))
-		}
+	default:
+		s.awaitFounder(elapsed)
 	}
 	s.checkHashes()
+	s.forgetClosed(elapsed)
 }
 
 // confirmed is told of each frame as it becomes final.
 func (s *Session[S, I]) confirmed(frame int64) {
 	t := &s.timeline
-	args, hash := t.argsOf(frame), t.hashes[frame%ringSize]
-	s.record(args, hash)
+	s.recordConfirmed()
+	args := t.argsOf(frame)
 	changed := args.Absent ^ s.absent
 	s.absent = args.Absent
 	for player := range args.Inputs {
-		if changed>>player&1 == 0 {
-			continue
-		}
-		if args.Present(player) {
-			for _, handle := range s.hooks.rejoin {
-				handle(player, args.Number)
-			}
-			continue
-		}
-		for _, handle := range s.hooks.leave {
-			handle(player, args.Number, cmp.Or(s.whyLeft[player], drive.TimedOut))
+		if changed>>player&1 == 1 {
+			s.changedAt[player] = frame
+			s.announce(player)
 		}
 	}
 	for _, handle := range s.hooks.confirm {
-		handle(args, hash)
+		handle(args, t.hashes[frame%ringSize])
+	}
+}
+
+// announce tells the game of a player's last leaving or return.
+func (s *Session[S, I]) announce(player int) {
+	frame := uint64(s.changedAt[player])
+	if s.absent>>player&1 == 0 {
+		for _, handle := range s.hooks.rejoin {
+			handle(player, frame)
+		}
+		return
+	}
+	for _, handle := range s.hooks.leave {
+		handle(player, frame, cmp.Or(s.whyLeft[player], drive.TimedOut))
 	}
 }
 
 // Status returns what the session is doing.
 func (s *Session[S, I]) Status() Status {
-	switch m := &s.members; {
+	switch {
 	case s.err != nil:
 		return Closed
-	case m.seated && !m.entering:
+	case s.members.settled > 0:
 		return Playing
-	case s.watcher.loaded:
+	case s.watcher.loaded || s.watcher.droppedIn != 0:
 		return Watching
 	}
 	return Waiting
@@ -242,7 +253,7 @@ func (s *Session[S, I]) Agreed() uint64 { return uint64(s.lastAgreed) }
 func (s *Session[S, I]) Match() Match { return s.match }
 
 // Player returns which player the given argument of Update controls, counting both
-// from 0, or -1 while it has no seat.
+// from 0, or -1 while it has no seat. An idle player keeps theirs.
 func (s *Session[S, I]) Player(local int) int {
 	if local < 0 || local >= len(s.local) {
 		return -1
@@ -291,9 +302,12 @@ func (s *Session[S, I]) fail(err error) {
 		return
 	}
 	s.err = err
+	// Only a node that was cut off has reason to doubt its last frames.
+	if s.members.seated() && !errors.Is(err, ErrTimeout) || s.watcher.loaded && !s.members.seated() {
+		s.recordUntil(s.timeline.confirmed)
+	}
 	s.recorder.close(s.config.Record)
 	if s.mesh != nil {
-		core[S, I]{s}.DismissDropped()
 		s.mesh.Close()
 	}
 }

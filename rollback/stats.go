@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/bridge"
+	"github.com/tickwire/tickwire/internal/membership"
 )
 
 // Stats is a session's figures, for an overlay or the debugger. Counts run from its start.
@@ -47,7 +48,7 @@ type Stats struct {
 	Malformed uint64
 	// Refused counts nodes ignored: too many, of another build, or breaking the protocol.
 	Refused uint64
-	// Dropped counts the times that the other players went on without this node.
+	// Dropped counts the times that the other players went on without this node, idle or gone.
 	Dropped uint64
 }
 
@@ -57,7 +58,7 @@ func (s *Session[S, I]) Stats() Stats {
 	stats.Status, stats.Frame, stats.Confirmed, stats.Agreed = s.Status(), s.Frame(), s.Confirmed(), s.Agreed()
 	stats.EffectsDropped = t.args.dropped
 	stats.Advantage, stats.Slowdown = s.advantage(), s.pacer.slowdown
-	if stats.Status == Watching {
+	if stats.Status == Watching && s.watcher.loaded {
 		stats.Behind = int(t.known() - t.frame)
 	}
 	for _, c := range s.local {
@@ -70,9 +71,9 @@ func (s *Session[S, I]) Stats() Stats {
 		}
 	}
 	for _, p := range s.peers {
-		if s.members.seats.first(p.id) >= 0 {
+		if p.seat >= 0 {
 			stats.RTT = max(stats.RTT, p.link.Stats().RTT)
-		} else if p.greeted && p.wants == 0 && !p.broken && !p.away {
+		} else if p.present() && p.wants == 0 {
 			stats.Spectators++
 		}
 	}
@@ -86,6 +87,8 @@ type PlayerInfo struct {
 	Name      string
 	Local     bool
 	Connected bool
+	// Idle is set while the others play on without a connected player. See Game.MaxStall.
+	Idle bool
 	// The rest are set for a remote player. Path is "direct" or "relayed".
 	Path        string
 	RTT, Jitter time.Duration
@@ -99,33 +102,41 @@ type PlayerInfo struct {
 // Players appends a description of each seat, in player order. Before the start they are
 // the seats of those who have come, which later arrivals may change.
 func (s *Session[S, I]) Players(to []PlayerInfo) []PlayerInfo {
-	seats := s.members.seats
-	if seats == nil {
+	seats := s.members.roster
+	if !s.started() {
 		seats = s.lobby.seats
 	}
-	for player, seat := range seats {
-		info := PlayerInfo{Name: seat.name, Local: seat.heldBy(s.mesh.Self()), Connected: seat.live()}
-		if p := s.peerOf(seat.node); p != nil && seat.live() && s.err == nil {
-			stats := p.link.Stats()
-			info.Path, info.RTT, info.Jitter = s.mesh.Path(p.id), stats.RTT, stats.Jitter
-			if p.sync.mutual {
-				info.Advantage = p.sync.offset()
-			}
+	for i, seat := range seats {
+		info := s.describe(i, seat)
+		for range seat.count {
+			to = append(to, info)
 		}
-		if !info.Local && s.awaits(player) {
-			info.Waiting = s.pacer.stalled
-		}
-		to = append(to, info)
 	}
 	return to
 }
 
-// awaits reports whether the next frame is held up by a player. One who is held up by a
-// third has sent all that it can, and is not to blame.
-func (s *Session[S, I]) awaits(player int) bool {
-	m, t := &s.members, &s.timeline
-	if s.Status() != Playing || !s.pacer.blocked || t.tracks[player].vacant {
-		return false
+func (s *Session[S, I]) describe(i int, seat seat) PlayerInfo {
+	held := membership.Seat{Holder: seat.node}
+	if s.started() {
+		held = s.members.view.Seats[i]
 	}
-	return t.tracks[player].have == t.known() || !m.settled && s.unheard()>>player&1 == 1
+	info := PlayerInfo{Name: seat.name, Connected: held.State != membership.Vacant, Idle: held.State == membership.Idle}
+	info.Local = info.Connected && held.Holder == s.mesh.Self()
+	if info.Local {
+		info.Name = s.config.Name
+	}
+	if p := s.peerOf(held.Holder); p != nil && p.greeted && info.Connected && s.err == nil {
+		stats := p.link.Stats()
+		info.Name = p.name
+		info.Path = s.mesh.Path(p.id)
+		info.RTT = stats.RTT
+		info.Jitter = stats.Jitter
+		if p.sync.mutual {
+			info.Advantage = p.sync.offset()
+		}
+	}
+	if s.Status() == Playing && s.pacer.blocked && s.awaits(i) {
+		info.Waiting = s.pacer.stalled
+	}
+	return info
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"testing"
 	"time"
-
-	"github.com/tickwire/tickwire/internal/drive"
 )
 
 // C's last inputs reach A and not B, so to A it is B who is furthest behind.
@@ -37,48 +35,24 @@ func TestASpectatorSleepsThroughItsSourceLeavingAndReturning(t *testing.T) {
 	agree(t, nodes[0].Confirmed()-60, append(nodes, watcher)...)
 }
 
-// The source's second seat has the epoch of the one that it gave up.
-func TestASpectatorSleepsThroughItsSourceWithdrawingAndReturning(t *testing.T) {
-	n := newNetwork(t, "rtt=40ms")
-	nodes := startRace(n, 3, Config{})
-	a, b := nodes[0], nodes[1]
-	n.run(time.Second)
-	nodes[2].kill(0)
-	n.run(time.Second)
-	back, watcher := joinRace(n, Config{Name: "C"}), joinRace(n, Config{Spectator: true})
-	n.until(time.Second, "the state", func() bool { return back.Status() == Watching })
-	a.muted[b.id] = true
-	n.until(time.Second, "a seat", func() bool { return back.Player(0) >= 0 })
-	a.stopped = true
-	watcher.tell(100*time.Millisecond, drive.Closed, a.id)
-	n.until(time.Second, "a new source", func() bool { return watcher.watcher.source == back.id })
-	n.run(200 * time.Millisecond)
-	watcher.pause(4 * time.Second)
-	n.run(2 * tick)
-	a.kill(0)
-	n.run(10 * time.Second)
-	if back.Stats().Dropped != 1 {
-		t.Fatalf("the source gave up %d seats", back.Stats().Dropped)
-	}
-	agree(t, b.Confirmed()-60, b, back, watcher)
-}
-
 func TestADroppedPlayerAsksAPeerThatHasNotHeard(t *testing.T) {
 	n := newNetwork(t, "rtt=40ms")
-	// C's ID makes A its source, and only B is impatient.
-	a := joinRace(n, Config{Players: 3, Name: "A"})
-	b, c := joinRace(n, Config{Name: "B", InputTimeout: time.Second}), joinRace(n, Config{Name: "C"})
+	nodes := startRace(n, 5, Config{})
+	late, paused := nodes[0], nodes[4] // the ID of the one makes the other its source
 	n.run(2 * time.Second)
-	c.pause(1500 * time.Millisecond)
-	n.run(500 * time.Millisecond)
-	b.muted[a.id] = true
-	n.run(1200 * time.Millisecond)
-	b.muted[a.id] = false
-	n.run(8 * time.Second)
-	if c.Status() != Playing || c.Stats().Dropped != 1 {
-		t.Fatalf("C is %v after %d drops", c.Status(), c.Stats().Dropped)
+	paused.pause(1200 * time.Millisecond)
+	for _, p := range nodes[1:4] {
+		p.muted[late.id] = true
 	}
-	agree(t, a.Confirmed()-30, a, b, c)
+	n.run(1500 * time.Millisecond)
+	for _, p := range nodes {
+		clear(p.muted)
+	}
+	n.run(8 * time.Second)
+	if paused.Status() != Playing || paused.Stats().Dropped != 1 {
+		t.Fatalf("it is %v after %d drops", paused.Status(), paused.Stats().Dropped)
+	}
+	agree(t, late.Confirmed()-30, nodes...)
 }
 
 func TestSpectatorsCannotCrowdOutAReturningPlayer(t *testing.T) {
@@ -112,19 +86,5 @@ func TestAFounderThatFindsItsMatchRunningRejoins(t *testing.T) {
 	agree(t, nodes[1].Confirmed()-30, nodes[1], back)
 	if back.Player(0) != 0 {
 		t.Errorf("it is player %d", back.Player(0))
-	}
-}
-
-// Playing on would put this node's inputs in frames where the others have none.
-func TestASeatGivenTwiceUnderOneEpochIsGivenUp(t *testing.T) {
-	n := newNetwork(t, "rtt=20ms")
-	nodes := startRace(n, 3, Config{})
-	n.run(2 * time.Second)
-	a, c := nodes[0], nodes[2]
-	a.members.seats[2].from++
-	a.sendReport(a.peerOf(c.mesh.Self()))
-	n.run(100 * time.Millisecond)
-	if c.Stats().Dropped != 1 {
-		t.Errorf("it is %v, and was dropped %d times", c.Status(), c.Stats().Dropped)
 	}
 }

@@ -24,7 +24,6 @@ type stream struct {
 	based    [MaxPlayers]bool
 	sent     []sentPacket
 	lastSent time.Duration
-	heard    time.Duration
 	newest   uint64 // the sequence of the newest packet with inputs from the peer
 }
 
@@ -33,17 +32,16 @@ type sentPacket struct {
 	ends     [MaxPlayers]int64 // 0 where the packet had none
 }
 
-// exchanging reports whether both nodes know that both are playing, in these seats.
+// exchanging reports whether the frames from which this node and a peer play are decided.
 func (s *Session[S, I]) exchanging(p *peer) bool {
-	if !p.playing || s.members.entering || len(p.report.seats) != len(s.members.seats) {
-		return false
-	}
-	for i, seat := range s.members.seats {
-		if (seat.heldBy(p.id) || seat.heldBy(s.mesh.Self())) && p.report.seats[i].epoch != seat.epoch {
-			return false
-		}
-	}
-	return true
+	return s.playing(p) && s.members.settled > 0 && s.members.decided(p.seat)
+}
+
+// caughtUpTo reports whether a peer's word from some view is of the seats that it and this node
+// hold now. What it said before either was last dropped may be of frames that never ran.
+func (s *Session[S, I]) caughtUpTo(p *peer, view uint64) bool {
+	seats := &s.members.view.Seats
+	return s.playing(p) && view >= max(seats[p.seat].Since, seats[s.members.seat].Since)
 }
 
 func (s *Session[S, I]) inputsDue(p *peer) bool {
@@ -99,8 +97,8 @@ func (s *Session[S, I]) writeInputs(p *peer) []byte {
 		writeRunHeader(w, short, start, count)
 		if w.WriteStream(run); count > 0 {
 			record.ends[i] = start + count
-		} else if start < track.have {
-			t.inputs.Encode(s.compose(largeInputMessage, int64(c.player), start), &track.at(start).input)
+		} else if start < track.have && s.caughtUpTo(p, s.statusOf(p).settled) {
+			t.inputs.Encode(s.compose(largeInputMessage, int64(i), start), &track.at(start).input)
 			s.post(p, controlChannel)
 			m.acked[i], m.based[i] = start+1, false
 		}
@@ -147,25 +145,21 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 	if in.Sequence < p.stream.newest || !s.exchanging(p) {
 		return false
 	}
-	p.stream.newest, p.stream.heard = in.Sequence, at
+	p.stream.newest = in.Sequence
 	t, r := &s.timeline, &s.in
 	r.Reset(in.State)
 	s.readSync(r, &p.sync, at)
 	whole := true
-	for player, seat := range s.members.seats {
-		if !seat.heldBy(p.id) {
-			continue
-		}
-		track, base := &t.tracks[player], &t.inputs.zero
+	tracks := s.tracksOf(p.seat)
+	for i := range tracks {
+		track, base := &tracks[i], &t.inputs.zero
 		short, start, count := readRunHeader(r, track.have)
 		if short && start <= t.oldest() {
 			return false
 		} else if short {
 			base = &track.at(start - 1).input
 		}
-		if whole = t.readRun(r, track, base, start, count) && (count == 0 || start+count > t.origin) && whole; whole {
-			s.members.unfed &^= 1 << player
-		}
+		whole = t.readRun(r, track, base, start, count) && whole
 	}
 	if r.Err() != nil {
 		s.stats.Malformed++
@@ -175,11 +169,11 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 
 func (s *Session[S, I]) readLargeInput(p *peer, r *wire.Reader) {
 	t := &s.timeline
-	player, frame := readNumber(r, MaxPlayers-1), readNumber(r, maxFrame)
-	if t.inputs.Decode(r, &t.decoded) != nil || !s.inStay(p) || int(player) >= len(t.tracks) {
+	local, frame := int(readNumber(r, MaxPlayers-1)), readNumber(r, maxFrame)
+	if t.inputs.Decode(r, &t.decoded) != nil || !s.exchanging(p) || !s.caughtUpTo(p, s.reported(p)) {
 		return
 	}
-	if track := &t.tracks[player]; s.members.seats[player].heldBy(p.id) && frame == track.have && frame < t.newest() {
-		t.put(track, &t.decoded)
+	if tracks := s.tracksOf(p.seat); local < len(tracks) && frame == tracks[local].have && frame < t.newest() {
+		t.put(&tracks[local], &t.decoded)
 	}
 }

@@ -83,9 +83,9 @@ func (t *timeline[S, I]) step() {
 		t.lastSaved = t.frame
 	}
 	for player := range t.tracks {
-		if track := &t.tracks[player]; track.vacant {
-			t.putAbsent(track, t.frame+1)
-		} else if t.frame >= track.have {
+		track := &t.tracks[player]
+		t.fill(track, t.frame+1)
+		if t.frame >= track.have {
 			t.guess(track, player)
 		}
 	}

@@ -109,7 +109,7 @@ func (s *Session[S, I]) pace(elapsed time.Duration, arriving bool) time.Duration
 func (s *Session[S, I]) advantage() float64 {
 	most, found := 0.0, false
 	for _, p := range s.peers {
-		if y := &p.sync; p.playing && y.mutual && s.now-y.at < syncLifetime && (!found || y.offset() > most) {
+		if y := &p.sync; p.seat >= 0 && y.mutual && s.now-y.at < syncLifetime && (!found || y.offset() > most) {
 			most, found = y.offset(), true
 		}
 	}
@@ -122,7 +122,7 @@ func (s *Session[S, I]) noise() float64 {
 	var jitter time.Duration
 	others := 0.0
 	for _, p := range s.peers {
-		if p.playing {
+		if p.seat >= 0 {
 			jitter, others = max(jitter, p.link.Stats().Jitter), others+1
 		}
 	}
@@ -132,7 +132,7 @@ func (s *Session[S, I]) noise() float64 {
 // behind is how far this node, on its way in, will trail the players after elapsed.
 func (s *Session[S, I]) behind(elapsed time.Duration) time.Duration {
 	for _, p := range s.peers {
-		if y := &p.sync; p.playing && y.at != 0 {
+		if y := &p.sync; p.seat >= 0 && y.at != 0 {
 			gap := time.Duration((y.position - s.position()) * float64(s.timeline.interval))
 			return max(gap+s.now-y.at+p.link.Stats().RTT/2-elapsed, 0)
 		}

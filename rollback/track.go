@@ -20,11 +20,18 @@ type entry[I any] struct {
 type track[I any] struct {
 	ring []entry[I]
 	have int64
-	end  int64 // one past the last frame for which the player has an input
-	// vacant means that the peers agree the player has gone, so that every frame
-	// from have on is known to be absent.
-	vacant bool
+	end  int64 // no input from this frame on is other than zero
+	// filler is what follows have, for a player whom the members no longer wait for.
+	filler filler
 }
+
+type filler uint8
+
+const (
+	noFiller   filler = iota
+	idleFiller        // present, with the zero input
+	absentFiller
+)
 
 func (t *track[I]) at(frame int64) *entry[I] { return &t.ring[frame%ringSize] }
 
@@ -32,10 +39,10 @@ func (t *track[I]) at(frame int64) *entry[I] { return &t.ring[frame%ringSize] }
 // a rollback if that frame has run with something else.
 func (t *timeline[S, I]) put(track *track[I], input *I) {
 	present := input != nil
-	if present {
-		track.end = track.have + 1
-	} else {
+	if !present {
 		input = &t.inputs.zero
+	} else if !t.inputs.Equal(input, &t.inputs.zero) {
+		track.end = track.have + 1
 	}
 	e := track.at(track.have)
 	if track.have < t.frame && (e.present != present || !t.inputs.Equal(&e.input, input)) {
@@ -46,24 +53,14 @@ func (t *timeline[S, I]) put(track *track[I], input *I) {
 	track.have++
 }
 
-func (t *timeline[S, I]) putAbsent(track *track[I], until int64) {
-	for track.have < until {
-		t.put(track, nil)
+// fill extends a track with its filler, if it has one.
+func (t *timeline[S, I]) fill(track *track[I], until int64) {
+	var input *I
+	if track.filler == idleFiller {
+		input = &t.inputs.zero
 	}
-}
-
-// vacate closes a track after the inputs that it has.
-func (t *timeline[S, I]) vacate(track *track[I]) {
-	track.vacant = true
-	t.putAbsent(track, t.frame)
-}
-
-// reopen makes a track wait for inputs from a frame on, which is not yet confirmed.
-func (t *timeline[S, I]) reopen(track *track[I], from int64) {
-	track.vacant = false
-	t.putAbsent(track, from)
-	if track.have = from; from < t.frame {
-		t.wrongFrom = min(t.wrongFrom, from)
+	for track.filler != noFiller && track.have < until {
+		t.put(track, input)
 	}
 }
 
@@ -75,7 +72,7 @@ func (t *timeline[S, I]) newest() int64 { return t.confirmed + keptAhead }
 func (t *timeline[S, I]) known() int64 {
 	known := t.newest()
 	for i := range t.tracks {
-		if !t.tracks[i].vacant {
+		if t.tracks[i].filler == noFiller {
 			known = min(known, t.tracks[i].have)
 		}
 	}
@@ -96,19 +93,18 @@ func (t *timeline[S, I]) writeRun(w *wire.Writer, track *track[I], base *I, star
 	return max(end-start, 0)
 }
 
-// readRun reads what writeRun wrote, and reports whether track now has it all. With
-// a nil track it only skips.
+// readRun reads what writeRun wrote, and reports whether track now has it all.
 func (t *timeline[S, I]) readRun(r *wire.Reader, track *track[I], base *I, start, count int64) bool {
 	t.inputs.Copy(&t.decoded, base)
 	for frame := start; frame < start+count; frame++ {
 		if t.inputs.DecodeDelta(r, &t.decoded, &t.decoded) != nil {
 			return false
 		}
-		if track != nil && frame == track.have && frame < t.newest() {
+		if frame == track.have && frame < t.newest() {
 			t.put(track, &t.decoded)
 		}
 	}
-	return track == nil || track.have >= start+count
+	return track.have >= start+count
 }
 
 // readNumber fails r if the number is over the limit.

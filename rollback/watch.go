@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -13,11 +11,7 @@ import (
 )
 
 const (
-	claimEvery     = 100 * time.Millisecond
 	sourcePatience = 300 * time.Millisecond
-	// seatPatience is how long past the InputTimeout a node waits for a seat. Its old
-	// process may hold that seat until the others notice it has gone.
-	seatPatience = 5 * time.Second
 
 	minSpectatorDelay, maxSpectatorDelay = 250 * time.Millisecond, 2 * time.Second
 )
@@ -26,28 +20,29 @@ var errNoPlayers = fmt.Errorf("%w: no player is left", ErrEnded)
 
 // watcher is the state of a node without a seat: a spectator, or a returning player.
 type watcher struct {
-	source   drive.ID // the player that feeds it, or 0
-	seat     seat     // the source's. A player forgets its watchers when it is dropped or withdraws.
-	loaded   bool
-	overrun  bool // it is further behind than the rings hold, and has asked for a new state
-	claimAt  time.Duration
-	unseated time.Duration // how long there has been no seat to claim
-	orphaned bool          // the founder, or its first process, left before this node heard of a match
-	cutOff   bool          // the last player to go said no goodbye
-	delay    time.Duration // the automatic SpectatorDelay, which only rises
+	source drive.ID // the member that feeds it, or 0
+	since  uint64   // the view that admitted the source, which forgets its watchers when it is dropped
+	loaded bool
+	// overrun is set if it is further behind than the rings hold, and has asked for a new state.
+	overrun   bool
+	droppedIn uint64        // the view in which it lost its seat, or zero
+	unfed     time.Duration // how long it has had no source
+	waited    time.Duration // how long something has kept it from its seat
+	delay     time.Duration // the automatic SpectatorDelay, which only rises
 }
 
 // load starts play from the state before a frame.
 func (s *Session[S, I]) load(state *S, frame int64, absent uint64) {
 	s.timeline.begin(state, frame, s.match.Players)
 	s.absent = absent
+	s.lastAgreed = frame
 	s.recordFrom()
 }
 
 // watch is a watcher's Update. It plays a little fast or slow to keep its reserve.
 func (s *Session[S, I]) watch(elapsed time.Duration) {
 	t, p := &s.timeline, &s.pacer
-	if s.members.seated {
+	if !s.watcher.loaded || s.members.seated() {
 		return
 	}
 	reserve := min(math.Ceil(float64(s.spectatorDelay())/float64(t.interval)), keptAhead/2)
@@ -81,101 +76,91 @@ func (s *Session[S, I]) spectatorDelay() time.Duration {
 	return cmp.Or(s.config.SpectatorDelay, min(max(w.delay, minSpectatorDelay), maxSpectatorDelay))
 }
 
-// tendWatch keeps a feed coming, and asks for a seat if this node has players.
+// tendWatch keeps a feed coming, and waits for a seat if this node has players.
 func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
-	w, t := &s.watcher, &s.timeline
-	// A newcomer waits briefly to hear from every player, or all would pick the quickest.
-	if t.tracks == nil && w.source == 0 && s.unheard() != 0 && w.unseated < sourcePatience {
-		w.unseated += elapsed
+	w := &s.watcher
+	if len(s.local) > 0 {
+		s.awaitSeat(elapsed)
+	}
+	if s.stranger() {
 		return
 	}
-	if p := s.servingPeer(w.source); p == nil || p.ownSeat() != w.seat {
+	if p := s.peerOf(w.source); !s.serves(p) || s.members.view.Seats[p.seat].Since != w.since {
 		s.chooseSource()
 	}
-	if w.source == 0 {
-		s.doWithoutSource(elapsed)
+	if w.source != 0 {
+		w.unfed = 0
 		return
 	}
-	if len(s.local) > 0 {
-		s.claimSeats(elapsed)
-	}
+	w.unfed += elapsed
+	s.doWithoutSource()
 }
 
-// doWithoutSource ends the session once no player is left to hear from.
-func (s *Session[S, I]) doWithoutSource(elapsed time.Duration) {
-	w, t := &s.watcher, &s.timeline
-	if slices.ContainsFunc(s.peers, func(p *peer) bool { return p.away && s.members.seats.first(p.id) >= 0 }) {
-		return
-	}
-	switch w.unseated += elapsed; {
-	case t.tracks == nil && len(s.peers) > 0 && w.unseated < s.config.InputTimeout:
-		// A founder that only watches may be heard before any player is reached.
-	case w.loaded && t.frame < t.known():
-	case w.cutOff:
-		s.fail(errCutOff)
-	default:
-		s.fail(errNoPlayers)
-	}
+// serves reports whether a peer can be reached, and knows that it is a member.
+func (s *Session[S, I]) serves(p *peer) bool {
+	return p != nil && p.present() && p.seat >= 0 && !s.superseded(p, regroupTime) &&
+		s.statusOf(p).settled >= s.members.view.Seats[p.seat].Since
 }
 
-// claimSeats asks for a seat once there is one, and every player can be reached. A node
-// that one of them cannot hear would only be dropped again, after stalling them all.
-func (s *Session[S, I]) claimSeats(elapsed time.Duration) {
-	w, t, seats := &s.watcher, &s.timeline, s.members.seats
-	if full, unheard := seats.vacancies(s.config.Name, len(s.local)) == nil, s.unheard(); full || unheard != 0 {
-		if !full && slices.ContainsFunc(s.peers, s.deaf) {
-			return // its report may be stuck, and the ResumeWindow bounds this wait
-		}
-		switch w.unseated += elapsed; {
-		case w.unseated <= s.config.InputTimeout+seatPatience:
-		case full:
-			text := "every seat is taken"
-			if names := seats.vacantNames(); names != nil {
-				text = fmt.Sprintf("the empty seats are kept for %q, and this is %q with Config.Local %d", names, s.config.Name, len(s.local))
-			}
-			s.fail(drive.Goodbye{Reason: drive.Full, Text: text + "; set Config.Spectator to watch"})
-		default:
-			s.fail(drive.Goodbye{Reason: drive.TimedOut, Text: fmt.Sprintf(
-				"player %d cannot be reached; join again with a new session", bits.TrailingZeros8(unheard))})
-		}
-		return
-	}
-	w.unseated = 0
-	sponsor := s.servingPeer(seats.sponsor())
-	if sponsor != nil && w.loaded && !w.overrun && s.now >= w.claimAt && t.known()-t.frame <= int64(t.TickRate/2+1) {
-		s.compose(claimMessage, t.known())
-		s.post(sponsor, controlChannel)
-		w.claimAt = s.now + claimEvery
-	}
-}
-
-// deaf reports whether a player is heard, but does not hear this node.
-func (s *Session[S, I]) deaf(p *peer) bool {
-	return !p.away && s.members.seats.first(p.id) >= 0 && s.mesh.Unanswered(p.id) >= unheardLimit
-}
-
-// servingPeer returns a node if it can be reached and knows that it is playing.
-func (s *Session[S, I]) servingPeer(node drive.ID) *peer {
-	p := s.peerOf(node)
-	if p == nil || p.broken || p.away || s.members.seats.first(node) < 0 || p.report.seats.first(node) < 0 {
-		return nil
-	}
-	return p
-}
-
-func (p *peer) ownSeat() seat { return p.report.seats[p.report.seats.first(p.id)] }
-
-// chooseSource spreads watchers over the players.
+// chooseSource spreads watchers over the members.
 func (s *Session[S, I]) chooseSource() {
-	w, seats := &s.watcher, s.members.seats
+	m, w := &s.members, &s.watcher
 	w.source = 0
-	for i := range seats {
-		if p := s.servingPeer(seats[(uint64(s.mesh.Self())+uint64(i))%uint64(len(seats))].node); p != nil {
-			w.source, w.seat = p.id, p.ownSeat()
+	for i := range uint64(len(m.roster)) {
+		seat := int((uint64(s.mesh.Self()) + i) % uint64(len(m.roster)))
+		if p := s.holder(seat); s.serves(p) {
+			w.source = p.id
+			w.since = m.view.Seats[p.seat].Since
 			s.askForFeed(p)
 			return
 		}
+		// A newcomer waits briefly for its first choice, or all would pick the quickest.
+		if m.active(seat) && s.timeline.tracks == nil && w.unfed < sourcePatience {
+			return
+		}
 	}
+}
+
+// doWithoutSource gives up the match once no member is left to hear from.
+func (s *Session[S, I]) doWithoutSource() {
+	m, w, t := &s.members, &s.watcher, &s.timeline
+	allLeft := true
+	for i := range m.roster {
+		p := s.holder(i)
+		switch {
+		case !m.active(i) || p != nil && p.contact == left:
+			continue
+		case p == nil && i != s.ownSeat() && w.unfed < s.config.InputTimeout:
+			return
+		case p != nil && !p.gone() && !s.superseded(p, regroupTime):
+			return
+		}
+		allLeft = false
+	}
+	switch {
+	case w.loaded && t.frame < t.known():
+	case t.tracks == nil && len(s.local) > 0:
+		s.returnToLobby()
+	case allLeft && w.droppedIn == 0:
+		s.fail(errNoPlayers)
+	case w.unfed > regroupTime:
+		s.fail(errCutOff)
+	}
+}
+
+// returnToLobby forgets a match that ended before this node had a state, so that it can be in the next.
+func (s *Session[S, I]) returnToLobby() {
+	for _, p := range s.peers {
+		p.seat = -1
+		if p.offer != nil && p.offer.id() == s.members.id {
+			p.offer = nil
+		}
+	}
+	s.members = members{seat: -1}
+	s.match = Match{}
+	s.status = status{}
+	s.serial++
+	s.setWill()
 }
 
 func (s *Session[S, I]) askForFeed(p *peer) {
@@ -183,22 +168,55 @@ func (s *Session[S, I]) askForFeed(p *peer) {
 	if resume {
 		from = s.timeline.known()
 	}
-	s.compose(watchMessage, from).WriteBool(resume)
+	s.compose(watchMessage, int64(s.members.view.Number), from).WriteBool(resume)
 	s.post(p, controlChannel)
 }
 
 func (s *Session[S, I]) readSnapshot(p *peer, r *wire.Reader) {
-	t := &s.timeline
-	frame, absent := readNumber(r, maxFrame), readNumber(r, math.MaxUint8)
-	encoded := r.ReadBytes(nil, t.maxState)
-	if r.Err() != nil || p.id != s.watcher.source {
+	w, t := &s.watcher, &s.timeline
+	body := r.ReadBytes(nil, t.maxState+messageRoom)
+	if r.Err() != nil || p.id != w.source {
 		return
 	}
+	r.Reset(body)
+	view := r.ReadUvarint()
+	frame := readNumber(r, maxFrame)
+	absent := uint64(readNumber(r, math.MaxUint8))
+	var ends, changedAt [MaxPlayers]int64
+	var whyLeft [MaxPlayers]drive.Reason
+	for player := range s.match.Players {
+		ends[player] = readNumber(r, frame)
+		changedAt[player] = readNumber(r, frame)
+		whyLeft[player] = drive.Reason(readNumber(r, math.MaxUint8))
+	}
 	state := new(S)
-	if r.Fail(t.states.decode(state, encoded)); r.Err() == nil {
-		s.load(state, frame, uint64(absent))
-		s.watcher.loaded, s.watcher.overrun = true, false
-		s.pacer, p.audit = pacer{}, audit{}
+	r.Fail(t.states.decode(state, r.ReadBytes(nil, t.maxState)))
+	if r.Err() != nil || view < w.droppedIn {
+		return
+	}
+	missed := absent ^ s.absent
+	if t.tracks == nil {
+		missed = 0
+	}
+	s.load(state, frame, absent)
+	s.changedAt = changedAt
+	s.whyLeft = whyLeft
+	s.pacer = pacer{}
+	p.audit = audit{}
+	w.loaded = true
+	w.overrun = false
+	for _, c := range s.local {
+		if c.player >= 0 {
+			c.orders.resolve(ends[c.player])
+		}
+	}
+	for i, seat := range s.members.roster {
+		for player := seat.first; player < seat.first+seat.count; player++ {
+			t.tracks[player].end = ends[player]
+			if missed>>player&1 == 1 && s.members.view.Seats[i].Holder != s.mesh.Self() {
+				s.announce(player)
+			}
+		}
 	}
 }
 

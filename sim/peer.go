@@ -33,9 +33,13 @@ type PeerConfig struct {
 	Router *Router
 	// RelayOnly never tries a direct path. Browser also has no UDP, only a WebSocket.
 	RelayOnly, Browser bool
-	// Data, Resume and Identity are for a player of a hosted room, as in peer.Config.
+	// Identity is as in peer.Config. A new peer needs an old one's to take its seat.
+	Identity invite.Identity
+	// Create makes a later peer create the match if it finds none, as the first does. With
+	// NoRelay it takes over the listener's address, so the listener must have ended.
+	Create bool
+	// Data and Resume are for a player of a hosted room, as in peer.Config.
 	Data, Resume []byte
-	Identity     invite.Identity
 	// ByAddress makes a room's host answer at its own address as well as through the relay,
 	// and makes a guest dial that address.
 	ByAddress bool
@@ -62,9 +66,9 @@ type Peer struct {
 }
 
 // Join starts a peer for a rollback session. The first to join makes the match. To
-// rejoin after Kill, join with a new session.
+// rejoin after Kill, join with a new session and the same Identity.
 func (m *Match) Join(session PeerSession, cfg PeerConfig) *Peer {
-	p := m.start(cfg, route.Config{Founder: len(m.peers) == 0, Spectator: drive.Spectates(session), Linger: drive.Linger(session)})
+	p := m.start(cfg, route.Config{Founder: len(m.peers) == 0 || cfg.Create, Spectator: drive.Spectates(session), Linger: drive.Linger(session)})
 	drive.Core(session).Attach(p.member)
 	if cfg.Frame != nil {
 		p.loop(func() { cfg.Frame(); p.draw() })
@@ -132,9 +136,15 @@ func (m *Match) start(cfg PeerConfig, node route.Config) *Peer {
 	p.origin, p.addr = time.Second+time.Duration(w.chance.Int64N(int64(time.Hour))), p.newAddr()
 	p.netTimer.run = p.runNetwork
 	m.peers = append(m.peers, p)
+	if m.listener == nil {
+		m.listener = p
+	} else if m.cfg.NoRelay && cfg.Create {
+		p.addr, m.listener.addr = m.listener.addr, p.addr
+		m.listener = p
+	}
 
 	node.Keys, node.Identity, node.Data, node.Timeout = frame.Derive(m.code.String()), cmp.Or(identity, cfg.Identity), cfg.Data, m.cfg.Timeout
-	node.Listen, node.Dial = m.cfg.NoRelay && p.index == 0, m.dials(p)
+	node.Listen, node.Dial = m.cfg.NoRelay && p == m.listener, m.dials(p)
 	node.Door = cfg.ByAddress && node.Star && node.Founder && !node.Listen
 	node.RelayOnly, node.Local = cfg.RelayOnly || cfg.Browser, []netip.AddrPort{p.addr}
 	_, _ = w.entropy.Read(node.Seed[:])

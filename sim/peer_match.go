@@ -38,6 +38,7 @@ type Match struct {
 	cfg        MatchConfig
 	code       invite.Code
 	peers      []*Peer
+	listener   *Peer // the one that others dial, if any do
 	relays     []*relay
 	routers    []*Router
 	links      map[linkKey]*peerLink
@@ -122,12 +123,12 @@ func (m *Match) NewRouter(cfg RouterConfig) *Router {
 // Reboot forgets every mapping, so that the peers inside get new public ports.
 func (r *Router) Reboot() { r.nat.Reboot() }
 
-func (m *Match) dials(p *Peer) bool { return p.index > 0 && (m.cfg.NoRelay || p.cfg.ByAddress) }
+func (m *Match) dials(p *Peer) bool { return p != m.listener && (m.cfg.NoRelay || p.cfg.ByAddress) }
 
 // endpoints lists where a peer looks for the match.
 func (m *Match) endpoints(p *Peer) (all [][]route.Addr) {
 	if m.dials(p) {
-		listener := m.peers[0]
+		listener := m.listener
 		addr := listener.addr
 		if router := listener.cfg.Router; router != nil && router != p.cfg.Router {
 			addr = netip.AddrPortFrom(router.nat.Public(), peerPort)

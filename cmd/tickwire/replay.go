@@ -18,8 +18,22 @@ import (
 // verifiers simulates recordings again, for the games whose code this program has.
 // Each returns the frames that passed and the hash that they led to.
 var verifiers = map[string]func(*replay.Reader) (frames, hash uint64, err error){
-	duel.Name:         func(r *replay.Reader) (uint64, uint64, error) { return rollback.Verify(duel.Game(), r) },
+	duel.Name:         verifyDuel,
 	arena.Game.Name(): verifyArena,
+}
+
+// verifyDuel also tries the first release's rules, since a recording does not say which it had.
+func verifyDuel(r *replay.Reader) (frames, hash uint64, err error) {
+	frames, hash, err = rollback.Verify(duel.Game(), r)
+	if _, differs := errors.AsType[*rollback.Desync](err); !differs {
+		return frames, hash, err
+	}
+	if _, seekErr := r.SeekFrame(0); seekErr == nil {
+		if oldFrames, oldHash, oldErr := rollback.Verify(duel.FirstRules(), r); oldErr == nil {
+			return oldFrames, oldHash, nil
+		}
+	}
+	return frames, hash, err
 }
 
 func init() {

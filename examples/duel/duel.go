@@ -93,13 +93,26 @@ func (s *State) fighters() []Fighter { return s.Fighters[:min(s.Players, MaxPlay
 // Step plays one frame.
 //
 //tickwire:deterministic
-func Step(s *State, frame *Frame) {
+func Step(s *State, frame *Frame) { s.step(frame, false) }
+
+// FirstRules returns the duel of the first release, to verify its recordings. A fighter whose
+// player left was taken off the stage there, and came back healed.
+func FirstRules() rollback.Game[State, Input] {
+	game := Game()
+	game.Step = func(s *State, frame *Frame) { s.step(frame, true) }
+	return game
+}
+
+// step leaves the fighter of a player who has left on the stage, so that leaving saves it from nothing.
+func (s *State) step(frame *Frame, removeAway bool) {
 	for player := range min(len(s.fighters()), len(frame.Inputs)) {
 		f, in := &s.Fighters[player], frame.Inputs[player]
 		t := turn{f, s, frame, player, readControls(in, f.Last)}
 		f.Last = in
-		if f.Away = !frame.Present(player); f.Away {
-			t.stepAway()
+		f.Away = !frame.Present(player)
+		if f.Away && removeAway {
+			f.Shot = Shot{}
+			f.begin(Out, 30)
 		} else if s.Countdown == 0 {
 			t.play()
 		}

@@ -91,11 +91,6 @@ func (t turn) emit(kind, value int) { t.frame.Emit(kind, t.player, value) }
 
 func countDown(counter *uint8) { *counter -= min(*counter, 1) }
 
-func (t turn) stepAway() {
-	t.Shot = Shot{}
-	t.begin(Out, 30)
-}
-
 func (t turn) play() {
 	t.Shot.fly()
 	if countDown(&t.BufferedFrames); t.pressed != 0 {

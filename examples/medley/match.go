@@ -60,11 +60,9 @@ func drawMatch(run *faults.Run) faults.Game {
 		rate = pick(rng, max(rate, 15), 20, 30, 60)
 	}
 	players, maxStall := pick(rng, 2, 2, 2, 3, 3, 4, 6), pick(rng, 0, 0, 0, 300*time.Millisecond, time.Second)
-	if players == 2 {
-		maxStall = 0 // it needs a majority
-	}
+	declared := lockstep && rng.IntN(4) > 0 // or else only each node's window says so
 	return faults.Match[tally, hands]{
-		Game:    rollback.Game[tally, hands]{Name: "medley", TickRate: rate, Step: stepTally, MaxStall: maxStall},
+		Game:    rollback.Game[tally, hands]{Name: "medley", TickRate: rate, Step: stepTally, MaxStall: maxStall, Lockstep: declared},
 		Players: players,
 		Config: func(_ *faults.Run, config *rollback.Config) {
 			if config.Window = new(0); !lockstep {
@@ -99,8 +97,8 @@ func drawMatch(run *faults.Run) faults.Game {
 					run.Failf("after %d frames the state has been through %d, and has the orders %+v", session.Frame(), state.Frames, state.Skipped)
 				}
 				in.Tap, in.Orders = often(rng, 1, rate), nil
-				// A node with no seat takes no orders, and loses those that it had.
-				if session.Status() != rollback.Playing {
+				// A node with no seat takes no orders, and loses those that it had. An idle one loses none.
+				if session.Player(0) < 0 {
 					next = order{}
 				} else if often(rng, orders, rate) {
 					if next.Stay == 0 {

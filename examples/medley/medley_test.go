@@ -41,6 +41,11 @@ func TestGamesSurviveFaults(t *testing.T) {
 	}
 }
 
+func TestMatchesSurviveFaults(t *testing.T) {
+	report := faults.Test(t, medley.Matches(), faults.Config{Seed: 1, Connected: time.Hour})
+	t.Logf("%.1f client-hours in %d runs: %v; %v; %v", report.Connected.Hours(), report.Runs, report.Mix, report.Faults, report.Events)
+}
+
 func TestASeedRepeats(t *testing.T) {
 	config := faults.Config{Seed: 1, Connected: 8 * time.Minute, Length: 30 * time.Second}
 	first, again := faults.Hunt(t.Context(), medley.Games(), config), faults.Hunt(t.Context(), medley.Games(), config)
@@ -60,24 +65,15 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		900007:   "a client goes back from a WebSocket to UDP",
 		100328:   "a client freezes while its inputs are too far ahead",
 		1000766:  "a room runs four times as fast, so that a view is many ticks old",
-		2000219:  "loss stalls a browser's stream for longer than the timeout",
-		3001255:  "a peer's hashes from before it was dropped arrive after its return",
-		3002871:  "a peer with a stalled stream hears each of the others in turn",
 		4000290:  "a resumed client has only the WebSocket of its first grant",
 		5002660:  "a guest presses a button while it connects",
 		4001950:  "a room runs four times as fast, so that inputs are many ticks early",
 		5007484:  "a guest goes back from a WebSocket to UDP",
-		9020161:  "a peer is given a seat by one that is dropped before it tells the rest",
-		9070071:  "a spectator passes the last frames of a peer that has yet to hear it was dropped",
 		10001101: "a room pauses as an entity comes into the view of a client with a small budget",
-		14000814: "a peer drops a silent one just as its wait for input ends",
-		19001599: "the only player leaves just after it has given another a seat",
 		18000058: "the news of a pause is held up, and snapshots are not",
 		18000282: "a client wakes just as the room slows down",
 		18001083: "a frozen client moves twice after its session has ended",
-		21003245: "a peer on a poor link is dropped twice, each time as it comes back",
 		21003272: "an input that a client took back is overtaken by those that replace it",
-		200597:   "a peer sleeps while both others leave and rejoin",
 	} {
 		t.Run(what, func(t *testing.T) { faults.Test(t, medley.Games(), faults.Config{Seed: seed}) })
 	}

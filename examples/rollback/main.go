@@ -12,8 +12,10 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 
 	"github.com/tickwire/tickwire/host/peer"
+	"github.com/tickwire/tickwire/invite"
 )
 
 func main() {
@@ -28,6 +30,13 @@ func main() {
 		network.Listen = *address
 	default:
 		network.Peer = *address
+	}
+
+	// With the same identity, a player who quits can run the command again and have their seat back.
+	if folder, err := os.UserConfigDir(); err == nil {
+		if network.Identity, err = invite.LoadIdentity(filepath.Join(folder, "tickwire", "tug-identity")); err != nil {
+			log.Print(err)
+		}
 	}
 
 	presses := make(chan Hands)

@@ -8,12 +8,15 @@ package peer
 import (
 	"cmp"
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/netip"
 	"reflect"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -53,13 +56,15 @@ type Config struct {
 	// and a Relay takes whichever answers first.
 	Peer string
 
-	// Code is the code that a new match gets, a random one by default.
+	// Code is the code that a new match gets, a random one by default. If a rollback match or
+	// lobby already has it, Create joins that.
 	Code invite.Code
 	// Data, of up to 256 bytes, reaches a hosted room as a token's data would. Unlike
 	// a token's, it is only the player's word.
 	Data []byte
-	// Identity gives this player the same Peer.Player name in every hosted room, and with
-	// it their old place after a crash. By default each call makes a new one.
+	// Identity gives this player their old place after a crash: their seat in a rollback match,
+	// and the same Peer.Player name in every hosted room. Save it. The default lasts for one call
+	// in a hosted room, and in a rollback match for the life of the process.
 	Identity invite.Identity
 	// Resume is the resume token of an earlier client of the same hosted room. It holds
 	// that client's Identity, and overrides this one.
@@ -85,8 +90,6 @@ type Match struct {
 	member *member.Member
 	net    *network
 	relays []string
-	// session is the core of the session that plays on it, if one does.
-	session drive.Peer
 }
 
 // Create starts a match for a rollback session, and returns at once. Show Code
@@ -96,7 +99,7 @@ func Create(session Session, cfg Config) (*Match, error) {
 }
 
 // Join joins the match with a code as the player typed it, and returns at once.
-// It also serves to rejoin after a crash, even for the player who created the match.
+// With the Identity that a player had, it also serves to rejoin after a crash.
 // A failure to connect comes later, from Wait, Err and the session.
 func Join(session Session, code string, cfg Config) (*Match, error) {
 	parsed, err := invite.ParseCode(code)
@@ -107,7 +110,7 @@ func Join(session Session, code string, cfg Config) (*Match, error) {
 }
 
 // Accept creates or joins the match that a matchmaker arranged. The same
-// invitation serves to rejoin it.
+// invitation and Identity serve to rejoin it.
 func Accept(session Session, invitation invite.Invitation, cfg Config) (*Match, error) {
 	cfg.Ticket = invitation.Ticket
 	if invitation.Relay != "" {
@@ -127,13 +130,26 @@ func startSession(session Session, code invite.Code, cfg Config, founder bool) (
 	if v := reflect.ValueOf(session); session == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, errors.New("peer: the session is nil; check the error from rollback.New")
 	}
+	if cfg.Identity.IsZero() {
+		cfg.Identity = processIdentity(code)
+	}
 	m, err := openMatch(code, cfg, route.Config{Founder: founder, Spectator: drive.Spectates(session), Linger: drive.Linger(session)})
 	if err != nil {
 		return nil, err
 	}
-	m.session = drive.Core(session)
-	m.session.Attach(m.member)
+	drive.Core(session).Attach(m.member)
 	return m, nil
+}
+
+var processSecret = sync.OnceValue(invite.NewIdentity)
+
+// processIdentity gives a new session the seat that this process had in the same match. It
+// differs between matches, so that it does not follow the player around.
+func processIdentity(code invite.Code) invite.Identity {
+	secret := processSecret()
+	mac := hmac.New(sha256.New, secret[:])
+	mac.Write([]byte(code.String()))
+	return invite.Identity(mac.Sum(nil))
 }
 
 func (cfg Config) check(code invite.Code, node route.Config) error {
@@ -260,10 +276,6 @@ func (m *Match) Wait(ctx context.Context) error {
 // Close says goodbye to the others and frees the sockets. Outside a browser it waits
 // for the goodbyes to be acknowledged, for a second at most.
 func (m *Match) Close() error {
-	// A player whom the session has dropped would take a plain goodbye for a forfeit.
-	if session, ok := m.session.(interface{ DismissDropped() }); ok {
-		session.DismissDropped()
-	}
 	m.member.Close()
 	if runtime.GOOS != "js" {
 		<-m.net.done

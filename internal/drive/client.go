@@ -65,6 +65,8 @@ func Linger(session Holder[Peer]) time.Duration {
 type Mesh interface {
 	Now() time.Duration
 	Self() ID
+	// Key is the Who.Player by which the others know this node's identity.
+	Key() string
 	// Founder reports whether this node made the room, and so starts the match.
 	Founder() bool
 	// Seed is entropy for the match: from crypto/rand, or fixed in virtual time.
@@ -75,14 +77,16 @@ type Mesh interface {
 	Send(to ID, payload []byte)
 	// Path names how a node is reached now: "direct" or "relayed".
 	Path(to ID) string
-	// Silence is how long nothing has come from a node, not even the driver's own
-	// probes. It is zero for a node with no session.
-	Silence(from ID) time.Duration
 	// Unanswered is the age of the newest probe that a node has echoed, and so how long
 	// it may not have heard this one. It is zero for a node with no session.
 	Unanswered(by ID) time.Duration
-	// Dismiss ends the session with one node, if there is one, and tells it why.
-	Dismiss(id ID, why Goodbye)
+	// Arbiter is the ID of the relay's arbiter for this room, or zero before the node has joined.
+	Arbiter() uint64
+	// Ask sends a request to that arbiter. Its notices come as packets from ID zero.
+	Ask(request []byte)
+	// SetWill sets what this node's goodbye will carry, whoever closes the mesh and whenever.
+	// It reports false if the goodbye has already gone.
+	SetWill(will []byte) bool
 	// Close says goodbye to every node and frees the mesh.
 	Close()
 }

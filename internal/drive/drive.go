@@ -46,16 +46,14 @@ type Event struct {
 	From ID
 	// At is when the driver saw it, which may be well before the core does.
 	At time.Duration
-	// Payload is set for Packet, and is valid until the next event.
+	// Payload is set for Packet, and is valid until the next event. For a Closed in a mesh it
+	// is the node's will, if it said goodbye.
 	Payload []byte
 	// Who is set for Opened and Back on a server, and for Opened in a mesh.
 	Who Who
 	// Fresh marks a Back whose client is a new process, as after a page reload.
 	// No packet of the old process follows it.
 	Fresh bool
-	// Anchored marks an Away or a timeout in a mesh, if the relay answered all through
-	// the silence. Of two nodes that lose each other, at most one sees it.
-	Anchored bool
 	// Goodbye is set for Closed.
 	Goodbye Goodbye
 	// Func is set for Call.

@@ -124,6 +124,7 @@ type Node struct {
 
 	now, started, wake time.Duration
 	closing            bool
+	will               []byte
 
 	message, plain, sealed, out []byte
 	stats                       Stats

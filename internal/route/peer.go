@@ -24,6 +24,8 @@ const (
 	maxPeers = frame.Everyone
 	maxGone  = 1024
 
+	goodbyeHeader = 1 + 2 // the reason, and the size of the will
+
 	goodbyePeriod, goodbyeLife = 100 * time.Millisecond, time.Second
 	// Two nodes behind one router wait this long for the LAN before they use the relay.
 	sameRouterWait = 500 * time.Millisecond
@@ -117,9 +119,9 @@ func (n *Node) open(p *peer) {
 	}
 }
 
-func (n *Node) end(p *peer, why drive.Goodbye) {
+func (n *Node) end(p *peer, why drive.Goodbye, will []byte) {
 	if p.opened() {
-		n.driver.Deliver(drive.Event{Kind: drive.Closed, From: p.id, At: n.now, Goodbye: why, Anchored: n.anchored(p.heard)})
+		n.driver.Deliver(drive.Event{Kind: drive.Closed, From: p.id, At: n.now, Goodbye: why, Payload: will})
 	}
 	n.removePeer(p)
 }
@@ -147,12 +149,12 @@ func (n *Node) advancePeer(p *peer) {
 	}
 	if n.due(p.heard + n.cfg.Timeout) {
 		if n.due(p.heard + n.cfg.Timeout + p.linger) {
-			n.end(p, drive.Goodbye{Reason: drive.TimedOut})
+			n.end(p, drive.Goodbye{Reason: drive.TimedOut}, nil)
 			return
 		}
 		if p.stage == open {
 			p.stage = away
-			n.driver.Deliver(drive.Event{Kind: drive.Away, From: p.id, At: n.now, Anchored: n.anchored(p.heard)})
+			n.driver.Deliver(drive.Event{Kind: drive.Away, From: p.id, At: n.now})
 		}
 	}
 	n.advancePaths(p)
@@ -258,15 +260,26 @@ func (n *Node) receiveControl(p *peer, from via, message []byte) {
 			p.addressesAt = n.now + addressesPeriod
 			n.readAddresses(p, body)
 		}
-	case kind == controlGoodbye && len(body) > 0:
+	case kind == controlGoodbye && len(body) >= goodbyeHeader:
 		n.sendControl(p, from, append(n.message, controlFarewell))
 		n.open(p)
-		n.end(p, drive.Goodbye{Reason: drive.Reason(body[0]), Text: goodbyeText(string(body[1:]))})
+		rest := body[goodbyeHeader:]
+		size := min(int(binary.BigEndian.Uint16(body[1:])), len(rest))
+		n.end(p, drive.Goodbye{Reason: drive.Reason(body[0]), Text: goodbyeText(string(rest[size:]))}, slices.Clone(rest[:size]))
 	case kind == controlFarewell && p.stage == leaving:
 		n.removePeer(p)
 	default:
 		n.stats.Rejected++
 	}
+}
+
+// SetWill sets what the node's goodbyes carry, at most 700 bytes. It reports false if the
+// node has closed.
+func (n *Node) SetWill(will []byte) bool {
+	if !n.closing {
+		n.will = append(n.will[:0], will...)
+	}
+	return !n.closing
 }
 
 // Dismiss ends one session and tells its peer why. No event follows for it.
@@ -287,7 +300,8 @@ func (n *Node) dismiss(p *peer, why drive.Goodbye) {
 			p.direct = nil
 		}
 		p.stage, p.since, p.resendAt = leaving, n.now, n.now+goodbyePeriod
-		p.sent = append([]byte{controlGoodbye, byte(why.Reason)}, goodbyeText(why.Text)...)
+		header := binary.BigEndian.AppendUint16([]byte{controlGoodbye, byte(why.Reason)}, uint16(len(n.will)))
+		p.sent = slices.Concat(header, n.will, []byte(goodbyeText(why.Text)))
 		n.wakeAt(p.resendAt)
 		// Twice, as the process may be about to exit.
 		n.sendGoodbye(p)
@@ -328,14 +342,6 @@ func (n *Node) Peer(id drive.ID) PeerStatus {
 		status.Path = "relayed"
 	}
 	return status
-}
-
-// Silence returns how long nothing has come from an open session, or else zero.
-func (n *Node) Silence(now time.Duration, id drive.ID) time.Duration {
-	if p := n.byID[id]; p != nil && p.opened() {
-		return now - p.heard
-	}
-	return 0
 }
 
 // Unanswered returns the age of the newest probe that an open session has echoed, or else zero.

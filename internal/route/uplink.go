@@ -37,6 +37,7 @@ type uplink struct {
 	current  *endpoint
 	tag      frame.Tag
 	host     drive.ID
+	arbiter  uint64
 	observed netip.AddrPort
 
 	claim  frame.Claim
@@ -48,14 +49,13 @@ type uplink struct {
 	searchFrom, firstAnswer     time.Duration
 	joinedAt, heard, keepAt     time.Duration
 	upgradeAt, upgradeBackedOff time.Duration
-	// steadyAt is when the relay will have answered for a Timeout since its last long silence.
-	steadyAt time.Duration
 }
 
 type relay struct {
 	endpoints []*endpoint
 	rtt       time.Duration // the least seen; zero until it has answered
 	cause     frame.Cause   // of its last refusal
+	occupied  bool          // it had the room when it last answered
 	// One endpoint joins at a time, since each Join moves the membership.
 	joining   *endpoint
 	joiningAt time.Duration
@@ -179,20 +179,20 @@ func (n *Node) keepUplink() {
 }
 
 func (n *Node) hearRelay() {
-	u := &n.up
-	if u.current != nil && n.relaySilent() {
-		u.steadyAt = n.now + n.cfg.Timeout
-	}
-	u.heard, u.searching = n.now, false
+	n.up.heard = n.now
+	n.up.searching = false
 }
 
-// relaySilent reports a silence long enough that peers may soon give this node up.
-func (n *Node) relaySilent() bool { return n.now-n.up.heard > n.cfg.Timeout*3/5 }
+// Arbiter returns the ID of the room's arbiter, or zero before the node has joined.
+func (n *Node) Arbiter() uint64 { return n.up.arbiter }
 
-// anchored reports whether the relay has answered steadily from well before a time until
-// now. Packets that waited out a sleep in the socket can make that time look recent.
-func (n *Node) anchored(since time.Duration) bool {
-	return n.up.current != nil && !n.relaySilent() && n.up.steadyAt <= since
+// Ask sends a request to the room's arbiter, and does not keep it.
+func (n *Node) Ask(now time.Duration, request []byte) {
+	n.now = now
+	if u := &n.up; u.current != nil {
+		n.transmit(u.current.addr, append(frame.AppendTagged(n.out, frame.KindAsk, u.tag), request...))
+		n.drainHub()
+	}
 }
 
 // slowed stretches a retry period as a search drags on, to spare a relay that is
@@ -282,6 +282,11 @@ func (n *Node) fromRelay(from Addr, b []byte) {
 			n.hearRelay()
 			return
 		}
+	case frame.KindNotice:
+		if current && tag == u.tag && !n.cfg.Star {
+			n.driver.Deliver(drive.Event{Kind: drive.Packet, At: n.now, Payload: b[frame.TaggedSize:]})
+			return
+		}
 	case frame.KindUnknown:
 		if current && tag == u.tag {
 			n.search()
@@ -314,6 +319,7 @@ func (n *Node) challenged(from Addr, challenge frame.Challenge) {
 	}
 	r, rtt := e.relay, max(n.now-sent, 1)
 	r.rtt, u.firstAnswer = min(cmp.Or(r.rtt, rtt), rtt), min(u.firstAnswer, n.now)
+	r.occupied = challenge.Occupied
 	if r.joining != nil && r.joining != e && n.now < r.joiningAt+time.Second || !u.searching && sent <= u.joinedAt {
 		return
 	}
@@ -334,7 +340,8 @@ func (n *Node) challenged(from Addr, challenge frame.Challenge) {
 
 func (n *Node) givesWay() bool { return n.cfg.Spectator && !n.cfg.Founder && !n.cfg.Listen }
 
-// chosen reports whether the founder has settled on r as the nearest relay.
+// chosen reports whether the founder has settled on r: the relay where others already wait on
+// its code, or else the nearest.
 func (n *Node) chosen(r *relay) bool {
 	// A Join whose Welcome is lost has still made the room. A second room on another
 	// relay would leave that one empty, for the others to find.
@@ -343,7 +350,8 @@ func (n *Node) chosen(r *relay) bool {
 	}
 	for _, other := range n.up.relays {
 		live := other.rtt > 0 && n.now < other.joiningAt+time.Second
-		if other != r && !other.hopeless() && (n.now < n.up.firstAnswer+surveyTime || live && other.rtt < r.rtt) {
+		better := other.occupied && !r.occupied || other.occupied == r.occupied && other.rtt < r.rtt
+		if other != r && !other.hopeless() && (n.now < n.up.firstAnswer+surveyTime || live && better) {
 			return false
 		}
 	}
@@ -361,6 +369,7 @@ func (n *Node) welcomed(from Addr, welcome frame.Welcome) {
 		e.relay.endpoints[i] = e
 	}
 	u.current, u.tag, u.host, e.relay.cause = e, welcome.Tag, drive.ID(welcome.Host), 0
+	u.arbiter = welcome.Arbiter
 	u.joinedAt, u.upgradeAt = n.now, n.now+u.upgradeBackedOff
 	n.helloAt, n.wake = n.now, n.now
 	if welcome.Observed != u.observed {

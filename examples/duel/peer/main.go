@@ -15,11 +15,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/tickwire/tickwire/examples/duel"
 	"github.com/tickwire/tickwire/examples/duel/play"
+	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/rollback"
 )
 
@@ -33,6 +35,7 @@ func main() {
 	flag.StringVar(&network.Net, "net", "", "add a bad network, as a `spec` such as rtt=100ms,loss=5%")
 	flag.DurationVar(&network.Timeout, "timeout", 10*time.Second, "how long to wait for a silent peer")
 	flag.BoolVar(&config.SuddenDeath, "sudden-death", false, "play the short rules; all peers must agree")
+	identity := flag.String("identity", identityFile(), "the `file` that lets this peer rejoin after a crash; empty for none")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: peer [flags] [CODE]\n\nPlays a duel as a bot. It joins the match with that code, or creates one.")
 		flag.PrintDefaults()
@@ -43,12 +46,26 @@ func main() {
 	}
 	config.Code, config.Session.InputTimeout, network.ConnectTimeout = flag.Arg(0), network.Timeout, network.Timeout
 	log.SetFlags(0)
+	if *identity != "" {
+		var err error
+		if network.Identity, err = invite.LoadIdentity(*identity); err != nil {
+			log.Fatal(err)
+		}
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := run(ctx, config); err != nil && ctx.Err() == nil {
 		log.Fatal(err)
 	}
+}
+
+func identityFile() string {
+	folder, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "tickwire", "duel-identity")
 }
 
 func run(ctx context.Context, config play.Config) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickwire/tickwire/examples/duel"
 	"github.com/tickwire/tickwire/host/peer"
+	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/rollback"
 )
 
@@ -17,6 +18,8 @@ type Session = rollback.Session[duel.State, duel.Input]
 type Config struct {
 	// Code is the match to join. Without one, a match is created.
 	Code string
+	// Reopen creates a match with that Code if there is none, so that a link outlives its host's page.
+	Reopen bool
 	// SuddenDeath must be the same on every peer.
 	SuddenDeath bool
 	Session     rollback.Config
@@ -50,7 +53,12 @@ func Connect(config Config) (p *Peer, err error) {
 			p.Tape.Confirm(frame.Number, frame.Inputs[player].Buttons)
 		}
 	})
-	if config.Code == "" {
+	if config.Reopen {
+		if config.Network.Code, err = invite.ParseCode(config.Code); err != nil {
+			return nil, err
+		}
+	}
+	if config.Code == "" || config.Reopen {
 		p.Network, err = peer.Create(p.Session, config.Network)
 	} else {
 		p.Network, err = peer.Join(p.Session, config.Code, config.Network)

@@ -64,6 +64,7 @@ func TestDuel(t *testing.T) {
 		}
 	})
 	t.Run("two tabs", r.twoTabs)
+	t.Run("reloads and a closed tab", r.reloads)
 	t.Run("a browser and a process", r.browserAndProcess)
 	t.Run("a bot and the bridge", r.botAndBridge)
 	if status := demo.Stop(syscall.SIGTERM); status != 0 {
@@ -74,7 +75,7 @@ func TestDuel(t *testing.T) {
 type rig struct{ addr, peer string }
 
 func (r rig) native(t *testing.T, args ...string) *testenv.Process {
-	return testenv.StartCommand(t, exec.Command(r.peer, append([]string{"--sudden-death", "--timeout", "2m"}, args...)...))
+	return testenv.StartCommand(t, exec.Command(r.peer, append([]string{"--sudden-death", "--identity=", "--timeout", "2m"}, args...)...))
 }
 
 func finish(t *testing.T, path string, peers ...*testenv.Process) {
@@ -126,7 +127,6 @@ func firstEnding(tab *chromium.Tab) func() string {
 }
 
 // The first tab is hidden throughout, and the player in the second ends the round.
-// That tab is then reloaded, and gets its seat back.
 func (r rig) twoTabs(t *testing.T) {
 	first := r.open(t, "bots=0&sudden")
 	firstEnded := firstEnding(first)
@@ -141,14 +141,68 @@ func (r rig) twoTabs(t *testing.T) {
 	if want := fmt.Sprintf("player %d wins", 1+chromium.Eval[int](first, "duelPage.showing.scene.me")); !strings.HasSuffix(firstEnded(), want) {
 		t.Errorf("the second tab walked off the stage, so %s", want)
 	}
+}
 
-	seat, frame := chromium.Eval[int](second, "duelPage.showing.scene.me"), chromium.Eval[int](second, figures+".frame")
-	// A goodbye from a closing page may be lost, and the seat is then held for the whole timeout.
-	chromium.Eval[bool](second, `Boolean(onpagehide())`)
-	first.WaitFor(`duelPage.showing.scene.fighters.some((f) => f.away)`)
-	second.Do(chromedp.Reload())
-	second.WaitFor(fmt.Sprintf(`!window.ended && duelPage.showing.scene.me == %d && %s.confirmed > %d`, seat, figures, frame))
-	first.WaitFor(`duelPage.showing.scene.fighters.every((f) => !f.away)`)
+const scene = "duelPage.showing.scene"
+
+// reload returns once the old page is gone.
+func reload(tab *chromium.Tab) {
+	chromium.Eval[bool](tab, `window.old = true`)
+	tab.Do(chromedp.Reload())
+	tab.WaitFor(`!window.old`)
+}
+
+func playTogether(tabs ...*chromium.Tab) {
+	for _, tab := range tabs {
+		tab.WaitFor(figures + `.status == "playing" && ` + figures + `.confirmed > 10 && ` + scene + `.fighters.every((f) => !f.away)`)
+	}
+}
+
+func (r rig) reloads(t *testing.T) {
+	host := r.open(t, "bots=0&rtt=0&jitter=0")
+	host.WaitFor(`!invitation.hidden`)
+	link := chromium.Eval[string](host, "link.href")
+	reload(host)
+	host.WaitFor(fmt.Sprintf(`!invitation.hidden && link.href == %q`, link))
+
+	// The friend has another browser, and so another identity.
+	browser := r.open(t, "drill")
+	browser.Do(chromedp.Navigate("about:blank"))
+	follow := func() *chromium.Tab {
+		tab := browser.NewTab()
+		tab.Do(chromedp.Navigate(link))
+		return tab
+	}
+	friend := follow()
+	playTogether(host, friend)
+	seat := chromium.Eval[int](friend, scene+".me")
+	fighter := fmt.Sprintf("%s.fighters[%d]", scene, seat)
+	backInSeat := func() {
+		t.Helper()
+		frame := chromium.Eval[int](host, figures+".frame")
+		friend.WaitFor(fmt.Sprintf(`%s.me == %d && %s.confirmed > %d`, scene, seat, figures, frame))
+		playTogether(host, friend)
+	}
+
+	// The friend walks off the stage, and leaves the page in mid-fall.
+	stocks := chromium.Eval[int](host, fighter+".stocks")
+	hold(friend, "KeyD")
+	hold(friend, "KeyS")
+	chromium.Eval[bool](friend, `Boolean(setInterval(() => `+fighter+`.y < -30 && (window.fell ||= !onpagehide())))`)
+	friend.WaitFor(`window.fell`)
+	reload(friend)
+	backInSeat()
+	friend.WaitFor(fmt.Sprintf(`%s.stocks < %d`, fighter, stocks))
+
+	if err := chromedp.Cancel(friend.Context); err != nil {
+		t.Fatal(err)
+	}
+	friend = follow()
+	backInSeat()
+
+	reload(host)
+	reload(friend)
+	playTogether(host, friend)
 }
 
 func (r rig) browserAndProcess(t *testing.T) {

@@ -3,12 +3,14 @@
 package main
 
 import (
+	"errors"
 	"time"
 
 	"github.com/tickwire/tickwire/bridge"
 	"github.com/tickwire/tickwire/examples/duel"
 	"github.com/tickwire/tickwire/examples/duel/play"
 	"github.com/tickwire/tickwire/fixed"
+	"github.com/tickwire/tickwire/rollback"
 )
 
 var (
@@ -114,6 +116,7 @@ func (m *match) figures() object {
 	}
 	if m.err != nil {
 		figures["error"] = m.err.Error()
+		figures["cutOff"] = s.Frame > 0 && (errors.Is(m.err, rollback.ErrEnded) || errors.Is(m.err, rollback.ErrTimeout))
 	}
 	return figures
 }

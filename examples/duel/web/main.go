@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire/bridge"
 	"github.com/tickwire/tickwire/examples/duel"
 	"github.com/tickwire/tickwire/examples/duel/play"
+	"github.com/tickwire/tickwire/invite"
 )
 
 type object = map[string]any
@@ -73,7 +74,10 @@ func readOptions(v js.Value) (config play.Config, bots int) {
 	patience := time.Duration(v.Get("timeout").Int()) * time.Second
 	bots = min(max(v.Get("bots").Int(), 0), duel.MaxPlayers-1)
 	config.Code, config.SuddenDeath = v.Get("code").String(), v.Get("sudden").Truthy()
-	config.Session.Name, config.Session.Players = v.Get("name").String(), max(1+bots, 2)
+	config.Reopen = v.Get("reopen").Truthy()
+	config.Session.Players = max(1+bots, 2)
+	// Where storage is blocked the game still works, but a reload loses the seat.
+	config.Network.Identity, _ = invite.LoadIdentity("duel identity")
 	config.Session.InputTimeout, config.Network.Timeout, config.Network.ConnectTimeout = patience, patience, patience
 	return config, bots
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire/bridge"
 	"github.com/tickwire/tickwire/examples/duel"
 	"github.com/tickwire/tickwire/examples/duel/play"
+	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/rollback"
 )
 
@@ -116,6 +117,7 @@ func (m *match) invite() {
 	config := m.config
 	config.Code, config.Session.Name = m.me.Network.Code().String(), fmt.Sprint("bot ", len(m.bots)+1)
 	config.Session.Delay = new(2)
+	config.Network.Identity = invite.NewIdentity()
 	var bot *player
 	if bot, m.err = newPlayer(config); m.err == nil {
 		m.bots = append(m.bots, bot)

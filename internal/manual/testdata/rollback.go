@@ -10,6 +10,7 @@ type (
 type voice interface{ Stop() }
 
 var (
+	code    string
 	session *rollback.Session[World, Orders]
 	voices  map[uint64]voice
 )

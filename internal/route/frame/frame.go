@@ -8,7 +8,7 @@ import (
 )
 
 // Version is the version of the relay protocol.
-const Version = 1
+const Version = 2
 
 // MaxDatagram is the size of the largest frame.
 const MaxDatagram = 1200
@@ -22,6 +22,7 @@ const (
 	KindForward = 0x82
 	KindKeep    = 0x83
 	KindLeave   = 0x84
+	KindAsk     = 0x85
 	// From a relay.
 	KindChallenge = 0x90
 	KindWelcome   = 0x91
@@ -29,6 +30,7 @@ const (
 	KindKept      = 0x93
 	KindUnknown   = 0x94
 	KindRefusal   = 0x95
+	KindNotice    = 0x96
 	// Between peers, bare or inside a forward.
 	KindHello  = 0xA0
 	KindOffer  = 0xA1
@@ -68,15 +70,18 @@ const (
 	ForwardedHeader = 2
 )
 
-// AppendTagged appends a frame that is only a kind and a tag: a Keep, Kept, Leave
-// or Unknown.
+// TaggedSize is the size of a kind and a tag.
+const TaggedSize = 5
+
+// AppendTagged appends a kind and a tag: a whole Keep, Kept, Leave or Unknown, or the
+// start of an Ask or a Notice.
 func AppendTagged(dst []byte, kind byte, tag Tag) []byte {
 	return binary.BigEndian.AppendUint32(append(dst, kind), uint32(tag))
 }
 
 // ReadTag returns the tag of a Forward, or of a frame from AppendTagged.
 func ReadTag(b []byte) (Tag, bool) {
-	if len(b) < 5 {
+	if len(b) < TaggedSize {
 		return 0, false
 	}
 	return Tag(binary.BigEndian.Uint32(b[1:])), true

@@ -8,11 +8,12 @@ import (
 // The sizes of the frames of joining. Each request is at least as large as any
 // answer to it, so a forged source address gains its sender nothing.
 const (
-	KnockSize     = challengeSize
-	JoinSize      = 1 + 8 + 16 + 16 + 4 + 1 + TicketSize
-	challengeSize = 1 + 8 + 16 + TicketSize
-	welcomeSize   = 1 + 8 + 4 + 8 + AddrSize
-	refusalSize   = 1 + 8 + 1
+	KnockSize      = challengeSize
+	firstKnockSize = KnockSize - 1 // in version 1, whose senders are told to upgrade
+	JoinSize       = 1 + 8 + 16 + 16 + 4 + 1 + TicketSize
+	challengeSize  = 1 + 8 + 16 + TicketSize + 1
+	welcomeSize    = 1 + 8 + 4 + 8 + 8 + AddrSize
+	refusalSize    = 1 + 8 + 1
 )
 
 // Knock asks a relay for a Challenge. It also serves as a ping.
@@ -30,9 +31,9 @@ func (k Knock) Append(dst []byte) []byte {
 	return append(dst, make([]byte, end-len(dst))...)
 }
 
-// ReadKnock decodes a Knock. A later version's may be longer.
+// ReadKnock decodes a Knock. Another version's may have another size.
 func ReadKnock(b []byte) (Knock, bool) {
-	if len(b) < KnockSize {
+	if len(b) < KnockSize && (len(b) < firstKnockSize || b[9] == Version) {
 		return Knock{}, false
 	}
 	return Knock{Nonce: nonceOf(b), Version: b[9], Room: Room(b[10:])}, true
@@ -47,12 +48,18 @@ type Challenge struct {
 	Cookie Cookie
 	// Ticket is zero unless the relay is open.
 	Ticket Ticket
+	// Occupied says that the room exists.
+	Occupied bool
 }
 
 // Append appends the frame.
 func (c Challenge) Append(dst []byte) []byte {
 	dst = binary.BigEndian.AppendUint64(append(dst, KindChallenge), c.Nonce)
-	return append(append(dst, c.Cookie[:]...), c.Ticket[:]...)
+	dst = append(append(dst, c.Cookie[:]...), c.Ticket[:]...)
+	if c.Occupied {
+		return append(dst, 1)
+	}
+	return append(dst, 0)
 }
 
 // ReadChallenge decodes a Challenge.
@@ -60,7 +67,7 @@ func ReadChallenge(b []byte) (Challenge, bool) {
 	if len(b) != challengeSize {
 		return Challenge{}, false
 	}
-	return Challenge{Nonce: nonceOf(b), Cookie: Cookie(b[9:]), Ticket: Ticket(b[25:])}, true
+	return Challenge{Nonce: nonceOf(b), Cookie: Cookie(b[9:]), Ticket: Ticket(b[25:]), Occupied: b[challengeSize-1] == 1}, true
 }
 
 // Claim is a member's secret name, which lets it keep its slot at a new address.
@@ -112,6 +119,8 @@ type Welcome struct {
 	Tag   Tag
 	// Host is the node on whose socket the relay runs, or zero.
 	Host uint64
+	// Arbiter is new each time that the room is made.
+	Arbiter uint64
 	// Observed is the member's UDP address as the relay sees it, if it has one.
 	Observed netip.AddrPort
 }
@@ -120,7 +129,8 @@ type Welcome struct {
 func (w Welcome) Append(dst []byte) []byte {
 	dst = binary.BigEndian.AppendUint64(append(dst, KindWelcome), w.Nonce)
 	dst = binary.BigEndian.AppendUint32(dst, uint32(w.Tag))
-	return AppendAddr(binary.BigEndian.AppendUint64(dst, w.Host), w.Observed)
+	dst = binary.BigEndian.AppendUint64(dst, w.Host)
+	return AppendAddr(binary.BigEndian.AppendUint64(dst, w.Arbiter), w.Observed)
 }
 
 // ReadWelcome decodes a Welcome.
@@ -130,7 +140,7 @@ func ReadWelcome(b []byte) (Welcome, bool) {
 	}
 	return Welcome{
 		Nonce: nonceOf(b), Tag: Tag(binary.BigEndian.Uint32(b[9:])),
-		Host: binary.BigEndian.Uint64(b[13:]), Observed: ReadAddr(b[21:]),
+		Host: binary.BigEndian.Uint64(b[13:]), Arbiter: binary.BigEndian.Uint64(b[21:]), Observed: ReadAddr(b[29:]),
 	}, true
 }
 

@@ -43,7 +43,7 @@ func (h *Hub) knock(now time.Duration, from frame.Addr, b []byte) {
 	case knock.Version != frame.Version:
 		h.send(from, frame.Refusal{Nonce: knock.Nonce, Cause: frame.WrongVersion}.Append(h.out))
 	default:
-		challenge := frame.Challenge{Nonce: knock.Nonce, Cookie: h.cookie(now/cookiePeriod, from)}
+		challenge := frame.Challenge{Nonce: knock.Nonce, Cookie: h.cookie(now/cookiePeriod, from), Occupied: h.rooms[knock.Room] != nil}
 		if len(h.cfg.Keys) == 0 {
 			challenge.Ticket = h.own.Ticket(knock.Room, h.cfg.Unix(now)+openTicketSeconds)
 		}
@@ -71,7 +71,7 @@ func (h *Hub) join(now time.Duration, from frame.Addr, b []byte) {
 		return // a late Join from where the member used to be
 	}
 	m.heard, m.serial = now, max(m.serial, join.Serial)
-	welcome := frame.Welcome{Nonce: join.Nonce, Tag: m.tag, Host: h.cfg.Host}
+	welcome := frame.Welcome{Nonce: join.Nonce, Tag: m.tag, Host: h.cfg.Host, Arbiter: m.room.arbiter.ID}
 	if from.Conn == 0 {
 		welcome.Observed = from.IP
 	}
@@ -177,6 +177,9 @@ func (r *room) claimant(claim frame.Claim) *member {
 }
 
 func (h *Hub) add(r *room, addr frame.Addr, claim frame.Claim) *member {
+	for r.arbiter.ID == 0 {
+		r.arbiter.ID = h.random.Uint64()
+	}
 	slot := slices.Index(r.slots, nil)
 	if slot < 0 {
 		slot, r.slots = len(r.slots), append(r.slots, nil)

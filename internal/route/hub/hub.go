@@ -1,5 +1,6 @@
 // Package hub is the pure core of a relay. It admits peers to rooms and forwards
-// their packets, which it cannot read.
+// their packets, which it cannot read. Each room also has an arbiter, which breaks a tie
+// between the halves of a split match.
 //
 // Two rules keep it from being turned on a third party. Until an address has echoed
 // a cookie, the hub keeps no state for it and never answers with more bytes than it
@@ -11,6 +12,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/membership"
 	"github.com/tickwire/tickwire/internal/route/frame"
 )
 
@@ -65,9 +67,10 @@ type Hub struct {
 }
 
 type room struct {
-	name  frame.Room
-	slots []*member // nil where free
-	count int
+	name    frame.Room
+	slots   []*member // nil where free
+	count   int
+	arbiter membership.Arbiter
 }
 
 type member struct {
@@ -129,7 +132,7 @@ func (h *Hub) Receive(now time.Duration, from frame.Addr, b []byte) {
 		h.knock(now, from, b)
 	case frame.KindJoin:
 		h.join(now, from, b)
-	case frame.KindForward, frame.KindKeep, frame.KindLeave:
+	case frame.KindForward, frame.KindKeep, frame.KindLeave, frame.KindAsk:
 		if m := h.members[tag]; m != nil && m.addr == from {
 			h.serve(now, m, b)
 			return
@@ -150,6 +153,8 @@ func (h *Hub) serve(now time.Duration, m *member, b []byte) {
 		h.send(m.addr, frame.AppendTagged(h.out, frame.KindKept, m.tag))
 	case b[0] == frame.KindLeave:
 		h.remove(m)
+	case b[0] == frame.KindAsk:
+		h.arbitrate(now, m, b[frame.TaggedSize:])
 	case len(b) <= frame.ForwardHeader:
 		h.stats.Malformed++
 	default:
@@ -170,9 +175,7 @@ func (h *Hub) forward(now time.Duration, from *member, slot int, packet []byte) 
 		targets, copies = targets[slot:slot+1], 1
 	}
 	out := append(append(h.out, frame.KindForwarded, from.slot), packet...)
-	charge := copies * max(len(out), leastCharge)
-	if !from.budget.take(now, charge, h.cfg.PeerBytesPerSecond) || !h.total.take(now, charge, h.cfg.BytesPerSecond) {
-		h.stats.OverByteLimit++
+	if !h.charge(now, from, copies*max(len(out), leastCharge)) {
 		return
 	}
 	for _, to := range targets {
@@ -182,6 +185,35 @@ func (h *Hub) forward(now time.Duration, from *member, slot int, packet []byte) 
 	}
 	h.stats.Packets += uint64(copies)
 	h.stats.Bytes += uint64(copies * len(out))
+}
+
+func (h *Hub) charge(now time.Duration, m *member, bytes int) (allowed bool) {
+	allowed = m.budget.take(now, bytes, h.cfg.PeerBytesPerSecond) && h.total.take(now, bytes, h.cfg.BytesPerSecond)
+	if !allowed {
+		h.stats.OverByteLimit++
+	}
+	return allowed
+}
+
+func (h *Hub) arbitrate(now time.Duration, from *member, b []byte) {
+	request, ok := membership.ReadRequest(b)
+	if !ok {
+		h.stats.Malformed++
+		return
+	}
+	// A roll call that was not passed on must not count as unanswered.
+	if !request.Objection && !h.charge(now, from, from.room.count*leastCharge) {
+		return
+	}
+	notice, ok := from.room.arbiter.Receive(now, request)
+	if !ok {
+		return
+	}
+	for _, to := range from.room.slots {
+		if to != nil {
+			h.send(to.addr, notice.Append(frame.AppendTagged(h.out, frame.KindNotice, to.tag)))
+		}
+	}
 }
 
 // Advance drops the members that have gone silent, and with them their rooms. It

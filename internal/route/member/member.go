@@ -119,6 +119,9 @@ func (m *Member) Now() time.Duration { return m.net.Now() }
 // Self implements drive.Mesh.
 func (m *Member) Self() drive.ID { return m.node.Self() }
 
+// Key implements drive.Mesh.
+func (m *Member) Key() string { return m.node.Player() }
+
 // Founder implements drive.Mesh.
 func (m *Member) Founder() bool { return m.founder }
 
@@ -136,13 +139,6 @@ func (m *Member) Send(to drive.ID, payload []byte) {
 // Path implements drive.Mesh.
 func (m *Member) Path(to drive.ID) string { return m.peer(to).Path }
 
-// Silence implements drive.Mesh.
-func (m *Member) Silence(from drive.ID) time.Duration {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.node.Silence(m.net.Now(), from)
-}
-
 // Unanswered implements drive.Mesh.
 func (m *Member) Unanswered(by drive.ID) time.Duration {
 	m.mu.Lock()
@@ -156,9 +152,23 @@ func (m *Member) peer(id drive.ID) route.PeerStatus {
 	return m.node.Peer(id)
 }
 
-// Dismiss implements drive.Mesh.
-func (m *Member) Dismiss(id drive.ID, why drive.Goodbye) {
-	m.With(func(now time.Duration, node *route.Node) { node.Dismiss(now, id, why) })
+// Arbiter implements drive.Mesh.
+func (m *Member) Arbiter() uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.Arbiter()
+}
+
+// Ask implements drive.Mesh.
+func (m *Member) Ask(request []byte) {
+	m.With(func(now time.Duration, node *route.Node) { node.Ask(now, request) })
+}
+
+// SetWill implements drive.Mesh.
+func (m *Member) SetWill(will []byte) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.SetWill(will)
 }
 
 // Close implements drive.Mesh.

@@ -39,9 +39,11 @@ function status({ figures, scene, bots, problem }) {
   return scene.fighters.some((f) => f.away) ? "A player has left. The same link takes them back in." : "";
 }
 
-function invite({ figures: { code, status }, bots, sudden }) {
+function invite(match) {
+  const { figures: { code, status }, bots, sudden } = match;
   $("invitation").hidden = bots || !code || status !== "waiting";
-  if (bots || !code || location.hash === `#${code}`) return;
+  if (bots || !code || match.invited) return;
+  match.invited = true;
   const query = new URLSearchParams(location.search);
   for (const own of ["bots", "drill", "sudden"]) query.delete(own);
   if (sudden) query.set("sudden", "1");

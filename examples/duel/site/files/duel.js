@@ -10,18 +10,16 @@ import { paintTape } from "./tape.js";
 
 const query = new URLSearchParams(location.search);
 const panel = new Panel(query);
-// The name outlives a reload, which is how a player gets their seat back.
-const name = sessionStorage.duelName ??= `player ${Math.random().toString(36).slice(2, 10)}`;
 
 class Match {
   nextFigures = 0;
   nextFreeze = 0;
   problem = "";
 
-  constructor(game, bots, code) {
+  constructor(game, bots, code, reopen) {
     Object.assign(this, { game, bots, stage: new Stage(game.rules), effects: new Effects() });
     this.sudden = $("sudden").checked;
-    this.check(game.connect({ bots, code, name, sudden: this.sudden, timeout: +query.get("timeout") || (bots ? 60 : 10) }));
+    this.check(game.connect({ bots, code, reopen, sudden: this.sudden, timeout: +query.get("timeout") || (bots ? 60 : 10) }));
     this.tune();
   }
 
@@ -45,6 +43,7 @@ class Match {
       this.nextFigures = now + 200;
       this.figures = this.game.figures();
       showFigures(this, now);
+      if (this.figures.cutOff && !this.bots) duelPage.followLink();
     }
   }
 
@@ -64,19 +63,21 @@ globalThis.duelPage = {
 
   start(game) {
     const controls = new Controls(game.rules.buttons, { KeyF: () => $("freeze").click(), KeyB: () => panel.toggleBridge() });
-    const begin = (code = "") => {
+    const begin = (code = "", reopen = false) => {
       const drill = modes.value === "drill";
       game.leave();
-      history.replaceState(null, "", location.pathname + location.search);
+      if (!reopen) history.replaceState(null, "", location.pathname + location.search);
       for (const id of ["status", "banner", "cards", "figures", "transport", "ending"]) $(id).replaceChildren();
       $("invitation").hidden = true;
       $("tape").hidden = drill;
-      this.showing = drill ? new Drill(game) : new Match(game, +modes.value, code);
+      this.showing = drill ? new Drill(game) : new Match(game, +modes.value, code, reopen);
     };
-    const join = (code) => {
+    const join = (code, reopen) => {
       modes.value = "0";
-      begin(code);
+      begin(code, reopen);
     };
+    // Whoever opens a link first makes its match, so a link outlives any page. A typed code may be mistyped.
+    this.followLink = () => location.hash && join(location.hash.slice(1), true);
     const modes = choice($("modes"), query.has("drill") ? "drill" : query.get("bots") ?? "1", () => begin());
     panel.onChange = () => this.showing.tune?.();
     $("sudden").onchange = () => begin();
@@ -85,9 +86,10 @@ globalThis.duelPage = {
       e.preventDefault();
       join($("typed").value);
     };
-    onhashchange = () => location.hash && join(location.hash.slice(1));
+    onhashchange = this.followLink;
     onpagehide = () => game.leave();
-    if (location.hash) join(location.hash.slice(1));
+    onpageshow = (e) => e.persisted && (location.hash ? this.followLink() : begin());
+    if (location.hash) this.followLink();
     else begin();
 
     const play = () => this.showing.play?.(performance.now(), controls.take());

@@ -1,0 +1,234 @@
+package rollback
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/membership"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// A view says who plays, and the flush decides from which frame.
+//
+// A member that moves to a view closes the tracks of the seats that changed, and reports them
+// to the other members. With every member's report it has the longest of each, and nothing can
+// be added: the view is settled, and the change holds from there. Members' tracks are thus
+// always prefixes of each other, and no member takes back a frame that it has confirmed.
+//
+// A frame is agreed when all members have confirmed it. Each later view has one of those
+// members, or one that has settled with them, or else the match ends. So that frame stands.
+
+// report is a member's latest. Its tails are the inputs that this node may lack.
+type report struct {
+	match, view uint64
+	// history says that the member has all that was ever agreed.
+	history bool
+	tails   []byte
+}
+
+// hasHistory is true for the first members, and for a later one once it has settled a view.
+func (m *members) hasHistory(seat int, settled uint64) bool {
+	since := m.view.Seats[seat].Since
+	return since == 1 || since <= settled
+}
+
+// closeTracks stops filling a seat's tracks. They first get enough to last through the flush,
+// and for a newcomer to catch up, so that nobody waits.
+func (s *Session[S, I]) closeTracks(seat int) {
+	t := &s.timeline
+	lead := int64((2*s.roundTrip()+300*time.Millisecond)/t.interval) + 1
+	tracks := s.tracksOf(seat)
+	for i := range tracks {
+		t.fill(&tracks[i], t.frame+min(lead, keptBehind/2))
+		tracks[i].filler = noFiller
+	}
+}
+
+func (s *Session[S, I]) sendReport(p *peer) {
+	m, t := &s.members, &s.timeline
+	theirs := s.statusOf(p)
+	since := m.view.Seats[p.seat].Since
+	settled, start := theirs.settled, p.confirmed
+	if settled < since {
+		settled, start = 0, 0
+		// A status from before its claim may count frames that it has since discarded.
+		if theirs.View.Number+1 >= since {
+			start = theirs.confirmed
+		}
+	}
+	s.section.Reset()
+	for i, seat := range m.roster {
+		undecided := m.view.Seats[i].Since > settled
+		s.section.WriteBool(undecided)
+		for player := seat.first; undecided && player < seat.first+seat.count; player++ {
+			s.section.WriteBits(uint64(s.whyLeft[player]), 8)
+			t.writeTail(&s.section, &t.tracks[player], max(start, t.oldest()))
+		}
+	}
+	w := s.compose(reportMessage, int64(m.view.Number))
+	w.WriteBits(m.id, 64)
+	w.WriteBool(m.hasHistory(m.seat, m.settled))
+	w.WriteBytes(s.section.Bytes())
+	s.post(p, controlChannel)
+}
+
+func (s *Session[S, I]) readReport(p *peer, r *wire.Reader) {
+	got := report{view: r.ReadUvarint()}
+	got.match = r.ReadBits(64)
+	got.history = r.ReadBool()
+	got.tails = r.ReadBytes(p.report.tails[:0], messageRoom)
+	if r.Err() == nil {
+		p.report = got
+		s.takeOffers()
+		// At once, so that the inputs which follow it are taken.
+		s.settle()
+	}
+}
+
+// reported returns the view of a peer's latest report in this match, or zero.
+func (s *Session[S, I]) reported(p *peer) uint64 {
+	if p == nil || p.report.match != s.members.id {
+		return 0
+	}
+	return p.report.view
+}
+
+// unreported reports whether the flush waits for a seat's holder.
+func (s *Session[S, I]) unreported(seat int) bool {
+	m := &s.members
+	if m.settled == m.view.Number || seat == m.seat || !m.active(seat) {
+		return false
+	}
+	return s.reported(s.holder(seat)) != m.view.Number
+}
+
+// settle ends the flush, once every member has reported.
+func (s *Session[S, I]) settle() {
+	m, t := &s.members, &s.timeline
+	if !m.seated() || m.settled == m.view.Number || m.behind {
+		return
+	}
+	for i := range m.roster {
+		if s.unreported(i) {
+			return
+		}
+	}
+	if !m.hasHistory(m.seat, m.settled) && !slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && p.report.history }) {
+		s.fail(errNoPlayers)
+		return
+	}
+	if !s.takeTails() {
+		return
+	}
+	for i, seat := range m.roster {
+		for player := seat.first; !m.decided(i) && player < seat.first+seat.count; player++ {
+			track := &t.tracks[player]
+			switch now := m.view.Seats[i]; now.State {
+			case membership.Idle:
+				track.filler = idleFiller
+			case membership.Vacant:
+				track.filler = absentFiller
+				s.whyLeft[player] = now.Reason
+			case membership.Active:
+			}
+			t.fill(track, t.frame)
+		}
+	}
+	if m.settled == 0 {
+		s.beginPlay()
+	}
+	m.settled = m.view.Number
+}
+
+// beginPlay follows the first view that this node settles as a member.
+func (s *Session[S, I]) beginPlay() {
+	m, t := &s.members, &s.timeline
+	s.pacer = pacer{tickTime: t.interval / 2, frameTime: t.interval / 2}
+	for i, c := range s.local {
+		m.from = t.tracks[c.player].have
+		for _, p := range s.peers {
+			p.stream.acked[i] = m.from
+		}
+	}
+}
+
+// takeTails extends each closed track to the longest that a member has, and reports whether it could.
+func (s *Session[S, I]) takeTails() (whole bool) {
+	// One member's tail may begin past this node's track, and another's fill the gap.
+	for range s.members.roster {
+		whole = true
+		for _, p := range s.peers {
+			if p.seat < 0 {
+				continue
+			}
+			var r wire.Reader
+			r.Reset(p.report.tails)
+			whole = s.readTails(&r) && whole
+			if r.Err() != nil {
+				s.stats.Malformed++
+				s.disconnect(p)
+				return false
+			}
+		}
+		if whole {
+			return true
+		}
+	}
+	// One that has settled before lacks nothing that a truthful member has let go.
+	s.members.behind = s.members.settled == 0
+	return !s.members.behind
+}
+
+func (s *Session[S, I]) readTails(r *wire.Reader) (whole bool) {
+	m, t := &s.members, &s.timeline
+	whole = true
+	for i, seat := range m.roster {
+		included := r.ReadBool()
+		for player := seat.first; included && player < seat.first+seat.count; player++ {
+			why := drive.Reason(r.ReadBits(8))
+			var track *track[I]
+			if !m.decided(i) {
+				track = &t.tracks[player]
+			}
+			if track != nil && why != 0 {
+				s.whyLeft[player] = why
+			}
+			whole = t.readTail(r, track) && whole
+		}
+	}
+	return whole
+}
+
+// writeTail writes a track from a frame on: its inputs, and which of them are absences.
+func (t *timeline[S, I]) writeTail(w *wire.Writer, track *track[I], start int64) {
+	start = min(start, track.have)
+	writeNumbers(w, start, track.have-start)
+	base := &t.inputs.zero
+	for frame := start; frame < track.have; frame++ {
+		e := track.at(frame)
+		w.WriteBool(e.present)
+		if e.present {
+			t.inputs.EncodeDelta(w, base, &e.input)
+			base = &e.input
+		}
+	}
+}
+
+// readTail reports whether the track now has all of a tail. With a nil track it only skips.
+func (t *timeline[S, I]) readTail(r *wire.Reader, track *track[I]) bool {
+	start := readNumber(r, maxFrame)
+	end := start + readNumber(r, ringSize)
+	t.inputs.Copy(&t.decoded, &t.inputs.zero)
+	for frame := start; frame < end && r.Err() == nil; frame++ {
+		var input *I
+		if r.ReadBool() {
+			input = &t.decoded
+			r.Fail(t.inputs.DecodeDelta(r, input, input))
+		}
+		if r.Err() == nil && track != nil && frame == track.have && frame < t.newest() {
+			t.put(track, input)
+		}
+	}
+	return track == nil || track.have >= end
+}

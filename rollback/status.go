@@ -1,0 +1,146 @@
+package rollback
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/membership"
+)
+
+const (
+	// statusPacket is the first byte of a status. It travels beside the link, since only the
+	// newest matters and it must never wait behind a state.
+	statusPacket = 0xE0
+
+	heartbeatEvery = 100 * time.Millisecond
+	// A status is repeated slowly to a peer that has been silent this long.
+	quickRepeatsFor = time.Second
+	slowRepeat      = 250 * time.Millisecond
+)
+
+// status is what a node says of itself. A goodbye carries the last one, as its will.
+type status struct {
+	match uint64 // the match's id, or zero for a node with no say in one
+	membership.Status
+	settled uint64
+	// claim is one more than the seat that the node is ready to take in its view, or zero.
+	claim int
+	// confirmed changes too often to count as news. It is zero while the node needs a state.
+	confirmed int64
+}
+
+// gossip is the exchange of statuses with one peer.
+type gossip struct {
+	theirs status
+	serial uint64 // of theirs
+	echoed uint64 // the newest of this node's that the peer has
+	owed   bool   // the peer waits for an echo
+	sent   uint64 // the serial last sent
+}
+
+var noStatus status
+
+// statusOf returns a peer's status in this node's match.
+func (s *Session[S, I]) statusOf(p *peer) *status {
+	if p.gossip.theirs.match != s.members.id {
+		return &noStatus
+	}
+	return &p.gossip.theirs
+}
+
+// publish makes any change in this node's status its will, before any peer or frame can
+// depend on that change.
+func (s *Session[S, I]) publish() {
+	m, own := &s.members, &s.status
+	if len(s.local) == 0 || s.stranger() {
+		return
+	}
+	claim := s.claim() + 1
+	if own.match == m.id && own.settled == m.settled && own.claim == claim && own.Status == *m.node.Status() {
+		return
+	}
+	*own = status{match: m.id, Status: *m.node.Status(), settled: m.settled, claim: claim}
+	s.serial++
+	s.setWill()
+}
+
+func (s *Session[S, I]) setWill() {
+	if !s.mesh.SetWill(s.writeStatus(&gossip{})) {
+		s.fail(ErrLeft)
+	}
+}
+
+func (s *Session[S, I]) writeStatus(g *gossip) []byte {
+	w, own := s.compose(statusPacket, int64(s.serial), int64(g.serial)), &s.status
+	w.WriteBool(g.echoed != s.serial)
+	w.WriteBool(own.match != 0)
+	if own.match != 0 {
+		own.confirmed = 0
+		if s.members.seated() || s.watcher.loaded {
+			own.confirmed = s.timeline.confirmed
+		}
+		w.WriteBits(own.match, 64)
+		writeNumbers(w, int64(own.settled), int64(own.claim), own.confirmed)
+		own.Write(w)
+	}
+	return w.Bytes()
+}
+
+// readStatus reports whether the packet was one.
+func (s *Session[S, I]) readStatus(p *peer, packet []byte) bool {
+	r, g := &s.in, &p.gossip
+	r.Reset(packet)
+	kind := r.ReadBits(8)
+	serial := r.ReadUvarint()
+	echoed := r.ReadUvarint()
+	asks := r.ReadBool()
+	var got status
+	if r.ReadBool() {
+		got.match = r.ReadBits(64)
+		got.settled = r.ReadUvarint()
+		got.claim = int(readNumber(r, MaxPlayers))
+		got.confirmed = readNumber(r, maxFrame)
+		got.Status = membership.ReadStatus(r)
+	}
+	if kind != statusPacket || r.Err() != nil {
+		return false
+	}
+	if serial >= g.serial {
+		g.theirs = got
+		g.serial = serial
+	}
+	g.echoed = max(g.echoed, echoed)
+	g.owed = g.owed || asks
+	return true
+}
+
+// sendStatus repeats news until it is echoed. Between players it also fills any silence.
+func (s *Session[S, I]) sendStatus(p *peer) {
+	g := &p.gossip
+	gap := s.now - p.sentAt
+	var due bool
+	switch {
+	case g.owed || g.sent != s.serial:
+		due = true
+	case s.now-p.heardAt > quickRepeatsFor:
+		due = (g.echoed != s.serial || s.fellow(p)) && s.now-p.statusAt >= slowRepeat
+	case g.echoed != s.serial:
+		due = s.now-p.statusAt >= resendAfter/2
+	case s.playing(p):
+		due = gap >= resendAfter
+	default:
+		due = s.fellow(p) && s.now-p.statusAt >= heartbeatEvery
+	}
+	if !due {
+		return
+	}
+	g.owed = false
+	g.sent = s.serial
+	p.statusAt = s.now
+	p.sentAt = s.now
+	s.mesh.Send(p.id, s.writeStatus(g))
+}
+
+// fellow reports whether a peer and this node both own seats.
+func (s *Session[S, I]) fellow(p *peer) bool {
+	return s.status.match != 0 && p.wants > 0 && s.members.roster.has(p.key)
+}

@@ -1,0 +1,324 @@
+package rollback
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/membership"
+)
+
+// This file decides what a member wishes. A wish changes nothing until a quorum shares it, so
+// no timer here bears on agreement.
+
+const (
+	// lately is the silence after which a peer is no longer heard.
+	lately = 400 * time.Millisecond
+	// regroupTime is how long the first to meet after an outage of all wait for the rest.
+	regroupTime = 2 * time.Second
+	// successorWait is the silence after which a process gives way to a new one with its key.
+	successorWait = time.Second
+
+	// A member is late once it has held up the game for lateAfter, less frameAllowance for
+	// each input that it has sent meanwhile. So a trickle of inputs is no escape.
+	lateAfter      = 500 * time.Millisecond
+	frameAllowance = 250 * time.Millisecond
+	// idleMargin is how much longer than MaxStall a member that is heard may hold up the game.
+	idleMargin = time.Second
+
+	// A seat that keeps dropping out waits twice as long each time before it is let back in.
+	freeDrops     = 3
+	maxProbation  = 16 * time.Second
+	dropForgotten = 20 * time.Second
+)
+
+var errCutOff = drive.Goodbye{Reason: drive.TimedOut, Text: "the other players cannot be reached, and may have played on; join again with a new session"}
+
+// conduct is how one seat has kept up, whichever process held it.
+type conduct struct {
+	have  int64         // its inputs, when last looked at
+	stall time.Duration // how long it has been holding up the game
+	late  bool
+	// debt is how long it has been late or idle, less the time that it has since played.
+	debt time.Duration
+
+	drops       int
+	steady      time.Duration // of play since drops last fell
+	barredUntil time.Duration
+}
+
+func (c *conduct) seatChanged(now time.Duration, wasActive bool) {
+	c.stall = 0
+	if !wasActive {
+		return
+	}
+	c.steady = 0
+	c.drops = min(c.drops+1, 2*freeDrops+2)
+	if c.drops > freeDrops {
+		c.barredUntil = now + min(time.Second<<(c.drops-freeDrops-1), maxProbation)
+	}
+}
+
+func (c *conduct) playedFor(elapsed time.Duration) {
+	c.debt = max(c.debt-elapsed, 0)
+	c.steady += elapsed
+	if c.steady >= dropForgotten {
+		c.steady = 0
+		c.drops = max(c.drops-1, 0)
+	}
+}
+
+func (s *Session[S, I]) hears(p *peer) bool {
+	return p != nil && p.contact == connected && s.now-p.heardAt < max(lately, 3*s.timeline.interval)
+}
+
+// roundTrip is the longest to a member that is heard.
+func (s *Session[S, I]) roundTrip() (longest time.Duration) {
+	for _, p := range s.peers {
+		if s.members.view.SeatOf(p.id) >= 0 && s.hears(p) {
+			longest = max(longest, p.link.Stats().RTT)
+		}
+	}
+	return min(longest, time.Second)
+}
+
+// awaits reports whether this node is held up by a member. One that is held up by a third has
+// sent inputs past the third's, and so is not blamed.
+func (s *Session[S, I]) awaits(seat int) bool {
+	m := &s.members
+	if !m.seated() || seat == m.seat || !m.active(seat) {
+		return false
+	}
+	return s.unreported(seat) || s.pacer.blocked && m.decided(seat) && s.inputsOf(seat) == s.timeline.known()
+}
+
+// inputsOf returns the first frame for which an input of a seat is missing.
+func (s *Session[S, I]) inputsOf(seat int) int64 {
+	have := int64(noFrame)
+	for _, track := range s.tracksOf(seat) {
+		have = min(have, track.have)
+	}
+	return have
+}
+
+// judge keeps the time that each seat has cost, and ends a session that can no longer go on.
+func (s *Session[S, I]) judge(elapsed time.Duration) {
+	m := &s.members
+	if !m.seated() {
+		return
+	}
+	counted, heard, lost := 1, 1, 0
+	var late, reachable bool
+	for i := range m.roster {
+		if i == m.seat {
+			continue
+		}
+		p := s.holder(i)
+		s.judgeSeat(i, p, elapsed)
+		if !m.active(i) || p != nil && p.contact == left {
+			continue
+		}
+		counted++
+		if s.hears(p) {
+			heard++
+		} else if p != nil && p.contact == timedOut && p.closedFor > regroupTime {
+			lost++
+		}
+		if m.conduct[i].late {
+			late = true
+			reachable = reachable || s.mesh.Unanswered(m.view.Seats[i].Holder) < regroupTime
+		}
+	}
+	m.quorate += elapsed
+	if 2*heard < counted {
+		m.quorate = 0
+	}
+	// The mesh bounds an outage. This bounds a wait for members who are there, and whom no quorum will drop.
+	limit := 2*s.config.InputTimeout + s.config.ResumeWindow
+	if !late {
+		m.stuck = max(m.stuck-elapsed, 0)
+	} else if reachable || m.stuck < limit/2 {
+		m.stuck += elapsed
+	}
+	if 2*lost >= counted || m.stuck > limit {
+		s.fail(errCutOff)
+	}
+}
+
+func (s *Session[S, I]) judgeSeat(seat int, p *peer, elapsed time.Duration) {
+	m, t := &s.members, &s.timeline
+	c := &m.conduct[seat]
+	have := s.inputsOf(seat)
+	change := -elapsed
+	if s.awaits(seat) && (m.quorate > 0 || !s.hears(p)) {
+		change = elapsed
+	}
+	if !s.unreported(seat) {
+		change -= time.Duration(max(have-c.have, 0)) * (frameAllowance + t.interval)
+	}
+	c.stall = min(max(c.stall+change, 0), t.MaxStall+idleMargin+lateAfter)
+	c.have = have
+	// Without its hashes nothing is agreed, and nobody can come back.
+	unconfirmed := m.active(seat) && p != nil && t.confirmed-p.confirmed > int64(keptBehind/2+2*t.TickRate)
+	c.late = c.stall > lateAfter || unconfirmed
+	switch state := m.view.Seats[seat].State; {
+	case state == membership.Vacant:
+	case state == membership.Active && !c.late:
+		c.playedFor(elapsed)
+	case s.now < c.barredUntil:
+	case m.quorate > 0 && (p == nil || p.contact == connected):
+		c.debt = min(c.debt+elapsed, 2*s.config.InputTimeout)
+	}
+}
+
+// wish changes a copy of the view to what this node wants.
+func (s *Session[S, I]) wish(wish *membership.View) {
+	m := &s.members
+	own := wish.SeatOf(s.mesh.Self())
+	if own < 0 {
+		return
+	}
+	if s.resigns() {
+		wish.Seats[own].State = membership.Vacant
+		wish.Seats[own].Reason = drive.TimedOut
+		return
+	}
+	wish.Arbiter = cmp.Or(s.mesh.Arbiter(), wish.Arbiter)
+	// Dropping the last members that have the match's history would end it.
+	if !s.historyIsHeard() {
+		return
+	}
+	for i := range m.roster {
+		seat := &wish.Seats[i]
+		if i == own {
+			continue
+		}
+		if p := s.claimant(i); p != nil {
+			*seat = membership.Seat{Holder: p.id, Since: seat.Since}
+		} else if why := s.whyToVacate(i); why != 0 {
+			seat.State = membership.Vacant
+			seat.Reason = why
+		} else if m.active(i) && s.shouldIdle(i) {
+			seat.State = membership.Idle
+		}
+	}
+}
+
+// resigns reports whether this member knows that it cannot play, and so votes itself out.
+// In a tie the others could not do that without it.
+func (s *Session[S, I]) resigns() bool {
+	m := &s.members
+	if !m.seated() || m.behind {
+		return true
+	}
+	return s.pacer.frozen > 0 && slices.ContainsFunc(s.peers, func(p *peer) bool {
+		theirs := s.statusOf(p)
+		return p.seat >= 0 && theirs.View.Number == m.view.Number && theirs.Wish.Seats[m.seat].State == membership.Vacant
+	})
+}
+
+// historyIsHeard is also true if all who had the history have left, so that the flush can say so.
+func (s *Session[S, I]) historyIsHeard() bool {
+	m := &s.members
+	if m.hasHistory(m.seat, m.settled) {
+		return true
+	}
+	allLeft := true
+	for i := range m.roster {
+		if p := s.holder(i); i != m.seat && m.active(i) {
+			if s.hears(p) && m.hasHistory(i, s.statusOf(p).settled) {
+				return true
+			}
+			allLeft = allLeft && p != nil && p.contact == left
+		}
+	}
+	return allLeft
+}
+
+// whyToVacate returns zero if the seat's holder should keep it.
+func (s *Session[S, I]) whyToVacate(seat int) drive.Reason {
+	m, p := &s.members, s.holder(seat)
+	c := &m.conduct[seat]
+	switch {
+	case m.view.Seats[seat].State == membership.Vacant:
+		return 0
+	case c.debt >= 2*s.config.InputTimeout && (c.late || !m.active(seat)):
+		return drive.TimedOut
+	case p == nil:
+		return 0
+	case p.gone():
+		return p.why
+	}
+	silence := s.now - p.heardAt
+	theirs := s.statusOf(p)
+	resigned := m.active(seat) && theirs.View.Number == m.view.Number && theirs.Wish.Seats[seat].State == membership.Vacant
+	expired := m.quorate >= regroupTime && (p.contact == away || silence >= s.config.InputTimeout)
+	replaced := m.active(seat) && silence >= successorWait && s.superseded(p, 0)
+	if resigned || expired || replaced {
+		return drive.TimedOut
+	}
+	return 0
+}
+
+// shouldIdle applies Game.MaxStall.
+func (s *Session[S, I]) shouldIdle(seat int) bool {
+	m, t := &s.members, &s.timeline
+	if t.MaxStall == 0 || t.frame == 0 {
+		return false
+	}
+	present := 0
+	for _, other := range m.view.Seats[:m.view.Size] {
+		if other.State != membership.Vacant {
+			present++
+		}
+	}
+	if present < 3 {
+		return false
+	}
+	// One that is heard may be waiting for a third, which must be idled first.
+	if s.awaits(seat) && m.conduct[seat].stall >= t.MaxStall+idleMargin {
+		return true
+	}
+	p := s.holder(seat)
+	if p == nil {
+		return false
+	}
+	silence := min(s.now-p.heardAt, m.quorate)
+	if silence < max(min(t.MaxStall, lately), 3*t.interval) {
+		return false
+	}
+	// The vote and the flush take two round trips, and more with loss.
+	return silence >= t.MaxStall-3*s.roundTrip()-200*time.Millisecond
+}
+
+// claimant returns the peer to admit to a seat, if one is ready.
+func (s *Session[S, I]) claimant(seat int) (best *peer) {
+	m := &s.members
+	if m.active(seat) || m.settled != m.view.Number || s.now < m.conduct[seat].barredUntil {
+		return nil
+	}
+	last := s.holder(seat)
+	for _, p := range s.peers {
+		theirs := s.statusOf(p)
+		switch {
+		case theirs.claim != seat+1 || theirs.View.Number != m.view.Number || p.seat >= 0 || !s.hears(p):
+		case p.key != m.roster[seat].key || p.wants != m.roster[seat].count:
+		case p != last && s.hears(last):
+		case theirs.confirmed < s.timeline.confirmed-keptBehind/2:
+		case best == nil || p.id < best.id:
+			best = p
+		}
+	}
+	return best
+}
+
+// superseded reports whether a peer has not answered since another with its key came, at
+// least some time ago. That is a restart, whereas two that both answer are two players.
+func (s *Session[S, I]) superseded(old *peer, atLeast time.Duration) bool {
+	return slices.ContainsFunc(s.peers, func(p *peer) bool {
+		age := s.now - p.greetedAt
+		return p.key == old.key && p.present() && p.wants > 0 && p.greetedAt > old.greetedAt &&
+			age >= atLeast && s.mesh.Unanswered(old.id) > age
+	})
+}
