@@ -190,6 +190,7 @@ func TestMovementNeverWaitsBehindBulk(t *testing.T) {
 			usual := stale
 			heavy := parcels.Spawn(m.room, parcel{Data: noise(2, c.size)})
 			took := m.within(time.Minute, "the bulk", func() bool { return parcels.Get(p.Client, heavy) != nil })
+			equal(t, "its size", len(parcels.Get(p.Client, heavy).Data), c.size)
 			t.Logf("the bulk took %v, and the runner was up to %v old, from %v", took, stale, usual)
 			atMost(t, "time for the bulk", took, c.longest)
 			atMost(t, "growth in the runner's greatest age", stale-usual, c.stale)

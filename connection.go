@@ -48,17 +48,17 @@ type connection struct {
 
 // process is the part of a connection that starts afresh when the client reloads.
 type process struct {
-	stage   connStage
-	since   time.Duration
-	link    *link.Link
-	table   typeTable
-	taken   []bool
-	viewer  *snapshot.Viewer
-	rules   int // the room's count of visibility rules when the viewer last heard of them
-	inputs  inputWindow
-	hitches hitches
-	pong    feedback
-	ended   []endedSpawn
+	stage          connStage
+	since, heardAt time.Duration
+	link           *link.Link
+	table          typeTable
+	taken          []bool
+	viewer         *snapshot.Viewer
+	rules          int // the room's count of visibility rules when the viewer last heard of them
+	inputs         inputWindow
+	hitches        hitches
+	pong           feedback
+	ended          []endedSpawn
 
 	mismatches []Mismatch
 	quota      quota
@@ -125,6 +125,7 @@ func (c *connection) receive(at time.Duration, payload []byte) {
 	if err != nil {
 		return // the link counts it
 	}
+	c.heardAt = at
 	for sequence, acked, ok := c.link.Fate(); ok; sequence, acked, ok = c.link.Fate() {
 		if acked {
 			c.inputs.acked.add(uint16(sequence))

@@ -10,7 +10,7 @@ import (
 type departure struct {
 	why      drive.Goodbye // for a transfer, the text is the room
 	transfer bool
-	deadline time.Duration
+	since    time.Duration
 }
 
 // owed reports whether a client that can be reached lacks a reliable message, or the last
@@ -20,6 +20,18 @@ func (c *connection) owed() bool {
 		return false
 	}
 	return c.link.Unacked() > 0 || len(c.outbox.list) > 0 || c.viewer != nil && (!c.finished || c.viewer.Streaming())
+}
+
+// A client that is owed something at the end gets longestLinger for it to arrive, unless it
+// is silent for lingerPatience.
+const (
+	lingerPatience = 2 * time.Second
+	longestLinger  = 10 * time.Second
+)
+
+func (c *connection) worthWaitingFor(since time.Duration) bool {
+	now := c.room.now
+	return c.owed() && now-max(since, c.heardAt) <= lingerPatience && now-since <= longestLinger
 }
 
 // finishLeavers makes the last snapshot of each client that is leaving, or of all. It must
@@ -92,12 +104,12 @@ func (c *connection) linger(d departure) {
 		c.updateView()
 	}
 	c.endStay(d.why)
-	d.deadline = c.room.now + closeLinger
+	d.since = c.room.now
 	c.stage, c.departure = connLeaving, d
 }
 
 func (c *connection) tendDeparture() {
-	if !c.owed() || c.room.now > c.departure.deadline {
+	if !c.worthWaitingFor(c.departure.since) {
 		c.depart()
 	}
 	for _, _, more := c.link.Next(); more; _, _, more = c.link.Next() {

@@ -309,3 +309,17 @@ func TestChangesInAPauseAreDrawnInThePause(t *testing.T) {
 		})
 	}
 }
+
+func TestALastMessageThatTakesSecondsStillArrives(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=100ms,rate=400kbit", tickwire.RoomConfig{})
+	p := m.play(sim.ClientConfig{})
+	got := 0
+	g.notes.Receive(p.Client, func(n note) { got = len(n.Data) })
+	m.onNextTick(func() {
+		must(t, g.notes.Broadcast(m.room, note{Data: noise(1, 200_000)}))
+		m.room.Close("over")
+	})
+	atLeast(t, "time to the end", m.within(12*second, "the end", func() bool { return p.Err() != nil }), 4*second)
+	equal(t, "bytes of the results", got, 200_000)
+}

@@ -109,7 +109,7 @@ func (r *Room) AddBot(name string) *Peer {
 }
 
 // Kick removes the peer, whose client gets [ErrKicked] with the text. It first draws
-// this tick and handles the reliable messages sent to it, which get up to 2 s to arrive.
+// this tick and handles the reliable messages sent to it.
 func (p *Peer) Kick(text string) {
 	p.room.fence.Check()
 	p.dismiss(drive.Goodbye{Reason: drive.Kicked, Text: text})

@@ -52,7 +52,7 @@ func newLink(budget int, first uint64) *link.Link {
 	return link.New(link.Config{
 		Channels:      channelModes,
 		QueueBytes:    link.DefaultQueueBytes,
-		MaxMessage:    MaxMessage + 2*maxMessageHeader + maxWaitHeader,
+		MaxMessage:    MaxMessage + 1<<10, // with its id, a call's number and a waitHeader
 		Budget:        budget,
 		FirstSequence: first,
 	})

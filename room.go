@@ -257,8 +257,8 @@ func (r *Room) Peer(id PeerID) *Peer {
 	return r.peers[i]
 }
 
-// Close ends the room after this tick. That tick and the reliable messages get up to 2 s to arrive, and
-// the work of [Go] to finish, and then clients get [ErrShutdown] with the text.
+// Close ends the room after this tick. Clients draw that tick, handle their reliable messages,
+// and then get [ErrShutdown] with the text. The work of [Go] gets 2 s to finish meanwhile.
 func (r *Room) Close(text string) {
 	r.fence.Check()
 	if r.closing == nil {

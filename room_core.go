@@ -114,13 +114,13 @@ func (c roomCore) Spent(d time.Duration) {
 
 func (c roomCore) Tick() uint64 { return c.r.tick }
 
-// closeLinger is how long a closed room waits for its last tick and messages to arrive,
-// and for its slow work to finish. A peer that is kicked or transferred gets as long.
-const closeLinger = 2 * time.Second
+// jobLinger is how long a closed room waits for its slow work to finish.
+const jobLinger = 2 * time.Second
 
 func (c roomCore) Done() bool {
 	r := c.r
-	return r.closed && (r.now-r.closedAt > closeLinger || (r.jobsRunning == 0 && !slices.ContainsFunc(r.conns, (*connection).owed)))
+	waiting := func(conn *connection) bool { return conn.worthWaitingFor(r.closedAt) }
+	return r.closed && (r.jobsRunning == 0 || r.now-r.closedAt > jobLinger) && !slices.ContainsFunc(r.conns, waiting)
 }
 
 func (r *Room) runCloseHandlers() {

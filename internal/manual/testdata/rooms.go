@@ -26,11 +26,10 @@ func newRoom(tickwire.RoomConfig) (*tickwire.Room, error) { panic(0) }
 type Map struct{ Number uint8 }
 
 var (
-	Level    = tickwire.Static[Map](Game, "")
-	Enemies  = tickwire.Entity[int](Game, "")
-	HasLevel = tickwire.Command[uint8](Game, "")
+	Level   = tickwire.Static[Map](Game, "")
+	Enemies = tickwire.Entity[int](Game, "")
 
-	next  Map
-	enemy int
-	hero  tickwire.ID
+	next      Map
+	enemy     int
+	hero, old tickwire.ID
 )
