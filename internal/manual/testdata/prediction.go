@@ -22,4 +22,5 @@ var (
 	p  *Player
 )
 
-func slide(*Player, []int) {}
+func slide(*Player, []int)   {}
+func showConnectionWarning() {}
