@@ -1,10 +1,9 @@
 package wire
 
 import (
-	"fmt"
-	"math"
 	"reflect"
-	"sync"
+
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // Codec works on values of type T as its tags direct. It is immutable and safe
@@ -13,171 +12,205 @@ import (
 // No method allocates once the strings and slices of its destination have room
 // for the result. Go moves a variable to the heap when its address is passed to
 // one, so keep a value that is used every tick in a field, not a fresh local.
-type Codec[T any] struct {
-	layout *layout
-	spares sync.Pool // of *T
-}
+type Codec[T any] struct{ layout *schema.Layout }
 
 // Compile reads the tags of T, which may be a struct or any other supported
 // type. An error names the field at fault.
 func Compile[T any](opts ...Option) (*Codec[T], error) {
-	t := reflect.TypeFor[T]()
-	l, err := compileType(t, opts)
+	layout, err := schema.Compile(reflect.TypeFor[T](), opts...)
 	if err != nil {
-		return nil, fmt.Errorf("wire: %v: %w", t, err)
+		return nil, err
 	}
-	return &Codec[T]{layout: l, spares: sync.Pool{New: func() any { return new(T) }}}, nil
+	return &Codec[T]{layout}, nil
 }
 
 // Schema returns the description of T.
-func (c *Codec[T]) Schema() *Schema { return c.layout.Schema }
+func (c *Codec[T]) Schema() *Schema {
+	return c.layout.Schema()
+}
 
 // Encode writes v quantised, without its server fields, and counts the values
 // that it had to clamp or cut short.
 func (c *Codec[T]) Encode(w *Writer, v *T) (clamped int) {
-	return c.layout.encode(w, addressOf(v), quantised)
+	return c.layout.Encode(w, schema.Value(v))
 }
 
 // Decode reads what Encode wrote, leaving the server fields of v alone.
 // Whatever the data, every field ends within its range and length; after an
 // error the values mean nothing.
 func (c *Codec[T]) Decode(r *Reader, v *T) error {
-	c.layout.decode(r, addressOf(v), quantised)
-	return r.Err()
+	return c.layout.Decode(r, schema.Value(v))
 }
 
 // EncodeExact writes every field of v bit for bit, the same on every
 // processor. For that reason all NaNs are written as one.
-func (c *Codec[T]) EncodeExact(w *Writer, v *T) { c.layout.encode(w, addressOf(v), exact) }
+func (c *Codec[T]) EncodeExact(w *Writer, v *T) {
+	c.layout.EncodeExact(w, schema.Value(v))
+}
 
 // DecodeExact reads what EncodeExact wrote. It applies no range, and limits
 // lengths only by the size of the data: follow it with Clamp if the writer is
 // not trusted.
 func (c *Codec[T]) DecodeExact(r *Reader, v *T) error {
-	c.layout.decode(r, addressOf(v), exact)
-	return r.Err()
+	return c.layout.DecodeExact(r, schema.Value(v))
 }
 
 // EncodeDelta writes the fields of v that differ from base once quantised. It
 // takes one bit if none does.
 func (c *Codec[T]) EncodeDelta(w *Writer, base, v *T) {
-	c.layout.encodeDelta(w, addressOf(base), addressOf(v))
+	c.layout.EncodeDelta(w, schema.Value(base), schema.Value(v))
 }
 
 // DecodeDelta reads what EncodeDelta wrote, with the same result as Decode. v
 // may be base.
 func (c *Codec[T]) DecodeDelta(r *Reader, base, v *T) error {
-	c.layout.decodeDelta(r, addressOf(base), addressOf(v))
-	return r.Err()
+	return c.layout.DecodeDelta(r, schema.Value(base), schema.Value(v))
 }
 
 // Quantize makes v what a receiver would decode, and counts the values that it
 // had to clamp. Doing it twice changes nothing more.
-func (c *Codec[T]) Quantize(v *T) (clamped int) { return c.layout.quantize(addressOf(v)) }
+func (c *Codec[T]) Quantize(v *T) (clamped int) {
+	return c.layout.Quantize(schema.Value(v))
+}
 
 // Clamp corrects and counts each value of v that is out of range, NaN or too
 // long. All else keeps its exact bits.
-func (c *Codec[T]) Clamp(v *T) (clamped int) { return c.layout.clamp(addressOf(v), nil) }
+func (c *Codec[T]) Clamp(v *T) (clamped int) {
+	return c.layout.Clamp(schema.Value(v))
+}
 
 // ClampEach is Clamp, and calls report for each value that it corrects.
 func (c *Codec[T]) ClampEach(v *T, report func(Misfit)) (clamped int) {
-	return c.layout.clamp(addressOf(v), report)
+	return c.layout.ClampEach(schema.Value(v), report)
 }
 
 // Copy makes dst a deep copy of src, reusing the storage of dst. Fields tagged
 // "-" are assigned.
 func (c *Codec[T]) Copy(dst, src *T) {
-	if c.layout.shallow {
+	if c.layout.Shallow() {
 		*dst = *src
 	} else {
-		c.layout.copy(addressOf(dst), addressOf(src))
+		c.layout.Copy(schema.Value(dst), schema.Value(src))
 	}
 }
 
 // Equal reports whether EncodeExact would write the same for a and b.
 func (c *Codec[T]) Equal(a, b *T) bool {
-	return !(&comparison{exact: true}).differ(c.layout, addressOf(a), addressOf(b), "")
+	return c.layout.Equal(schema.Value(a), schema.Value(b))
 }
 
 // Differs reports whether any field but a server field differs by more than
 // its tolerance.
 func (c *Codec[T]) Differs(a, b *T) bool {
-	return new(comparison).differ(c.layout, addressOf(a), addressOf(b), "")
+	return c.layout.Differs(schema.Value(a), schema.Value(b))
 }
 
 // Diff lists the fields that make Equal false, if exact, or else those that
 // make Differs true. It allocates.
 func (c *Codec[T]) Diff(a, b *T, exact bool) []Difference {
-	list := comparison{exact: exact, listing: true}
-	list.differ(c.layout, addressOf(a), addressOf(b), "")
-	return list.found
+	return c.layout.Diff(schema.Value(a), schema.Value(b), exact)
 }
 
 // Blend sets dst to the state a fraction t of the way from a to b. A t over 1
 // extrapolates, within each field's range. Fields that do not blend are those
 // of a until t reaches 1. dst may be a or b.
 func (c *Codec[T]) Blend(dst, a, b *T, t float64) {
-	held := a
-	if t >= 1 {
-		held = b
-	}
-	if t == 0 || t == 1 || !c.layout.blends || !finite(t) {
-		c.Copy(dst, held)
-		return
-	}
-	if dst == a || dst == b {
-		spare := c.spares.Get().(*T)
-		c.Blend(spare, a, b, t)
-		c.Copy(dst, spare)
-		c.spares.Put(spare)
-		return
-	}
-	c.Copy(dst, held)
-	c.layout.blend(addressOf(dst), addressOf(a), addressOf(b), t)
+	c.layout.Blend(schema.Value(dst), schema.Value(a), schema.Value(b), t)
 }
 
 // Shift adds (to - from) * weight to the fields of dst that blend. Angles and
 // rotations go the short way round. Ranges are not applied.
 func (c *Codec[T]) Shift(dst, from, to *T, weight float64) {
-	if weight != 0 {
-		c.layout.shift(addressOf(dst), addressOf(from), addressOf(to), weight)
-	}
+	c.layout.Shift(schema.Value(dst), schema.Value(from), schema.Value(to), weight)
 }
 
 // Distance returns how far apart the positions of a and b are. If T has none,
 // it measures over all the fields that blend.
 func (c *Codec[T]) Distance(a, b *T) float64 {
-	return math.Sqrt(c.layout.squaredDistance(addressOf(a), addressOf(b)))
+	return c.layout.Distance(schema.Value(a), schema.Value(b))
 }
 
 // Position returns the fields of v that are tagged pos, if there are any.
 func (c *Codec[T]) Position(v *T) (p [3]float64, ok bool) {
-	l := c.layout
-	for axis, i := range l.position {
-		p[axis] = l.cells[i].Float(addressOf(v).load(l.slots[i]))
-	}
-	return p, len(l.position) > 0
+	return c.layout.Position(schema.Value(v))
 }
 
 // CopyServerFields copies the fields that are tagged server, and no others.
 func (c *Codec[T]) CopyServerFields(dst, src *T) {
-	l := c.layout
-	for i, s := range l.slots {
-		if l.cells[i].Server {
-			addressOf(dst).store(s, addressOf(src).load(s))
-		}
-	}
-	for i := range l.fields {
-		if l.fields[i].Server {
-			l.fields[i].copy(addressOf(dst), addressOf(src))
-		}
-	}
+	c.layout.CopyServerFields(schema.Value(dst), schema.Value(src))
 }
 
 // Pack puts v in dst exactly, but for lengths over their limit, which it cuts.
 // It reuses the storage of dst, and allocates only for a blob that changed.
-func (c *Codec[T]) Pack(dst *Row, v *T) { c.layout.pack(dst, addressOf(v)) }
+func (c *Codec[T]) Pack(dst *Row, v *T) {
+	c.layout.Pack(dst, schema.Value(v))
+}
 
 // Unpack sets v from src. A field that src lacks, or whose blob is malformed,
 // becomes zero.
-func (c *Codec[T]) Unpack(v *T, src Row) { c.layout.unpack(addressOf(v), src) }
+func (c *Codec[T]) Unpack(v *T, src Row) {
+	c.layout.Unpack(schema.Value(v), src)
+}
+
+// FieldEqual is Equal for field i alone, as [Schema.Fields] counts them.
+func (c *Codec[T]) FieldEqual(i int, a, b *T) bool {
+	return c.layout.FieldEqual(i, schema.Value(a), schema.Value(b))
+}
+
+// CopyField is Copy for field i alone.
+func (c *Codec[T]) CopyField(i int, dst, src *T) {
+	c.layout.CopyField(i, schema.Value(dst), schema.Value(src))
+}
+
+// EncodeField is Encode for field i alone.
+func (c *Codec[T]) EncodeField(w *Writer, i int, v *T) (clamped int) {
+	return c.layout.EncodeField(w, i, schema.Value(v))
+}
+
+// DecodeField reads what EncodeField wrote, and leaves the rest of v alone.
+func (c *Codec[T]) DecodeField(r *Reader, i int, v *T) error {
+	return c.layout.DecodeField(r, i, schema.Value(v))
+}
+
+// Latch copies src to dst, except that a pulse that is set in dst stays. A
+// press between two ticks thus lasts until one of them takes it.
+func (c *Codec[T]) Latch(dst, src *T) {
+	c.layout.Latch(schema.Value(dst), schema.Value(src))
+}
+
+// ClearPulses zeroes the fields of v that are tagged pulse.
+func (c *Codec[T]) ClearPulses(v *T) {
+	c.layout.ClearPulses(schema.Value(v))
+}
+
+// HasPulse reports whether a field of v that is tagged pulse is set.
+func (c *Codec[T]) HasPulse(v *T) bool {
+	return c.layout.HasPulse(schema.Value(v))
+}
+
+// ButtonsEqual reports whether a and b agree in the fields that are tagged
+// button or pulse.
+func (c *Codec[T]) ButtonsEqual(a, b *T) bool {
+	return c.layout.ButtonsEqual(schema.Value(a), schema.Value(b))
+}
+
+// CopyButtons copies the fields that are tagged button, and not the pulses.
+func (c *Codec[T]) CopyButtons(dst, src *T) {
+	c.layout.CopyButtons(schema.Value(dst), schema.Value(src))
+}
+
+// AppendButtons appends the exact form of each field of v that is tagged button or pulse.
+func (c *Codec[T]) AppendButtons(dst []uint64, v *T) []uint64 {
+	return c.layout.AppendButtons(dst, schema.Value(v))
+}
+
+// Holds reports whether T sends a field of the named, unsigned integer type t.
+func (c *Codec[T]) Holds(t reflect.Type) bool {
+	return c.layout.Holds(t)
+}
+
+// AppendHeld appends the nonzero values of those fields in v: the ones tagged owner, or
+// else the others.
+func (c *Codec[T]) AppendHeld(dst []uint64, v *T, t reflect.Type, owner bool) []uint64 {
+	return c.layout.AppendHeld(dst, schema.Value(v), t, owner)
+}

@@ -29,7 +29,7 @@ var layerNames = [...]string{"bits", "protocol", "parts", "models", "drivers", "
 
 // layers places each folder, with those below it unless they have a line of their own.
 var layers = map[string]int{
-	"wire": bits,
+	"wire": bits, "internal/schema": bits,
 
 	"internal": protocol,
 

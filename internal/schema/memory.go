@@ -1,18 +1,18 @@
-package wire
+package schema
 
 import (
 	"reflect"
 	"unsafe"
 )
 
-// This file holds every use of unsafe. Each offset and size given to it comes
+// This file and value.go hold every use of unsafe. Each offset and size given to it comes
 // from reflect, for the type that the address points at. Pointers are only
 // ever stored through typed assignments, so the collector sees them.
 
 // address points at a value whose type a layout describes.
 type address struct{ p unsafe.Pointer }
 
-func addressOf[T any](v *T) address { return address{unsafe.Pointer(v)} }
+func addressOf(v Value) address { return address{v} }
 
 func (a address) plus(offset uintptr) address { return address{unsafe.Add(a.p, offset)} }
 

@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import "reflect"
 
@@ -9,15 +9,15 @@ type namedCell struct {
 }
 
 // Holds reports whether T sends a field of the named, unsigned integer type t.
-func (c *Codec[T]) Holds(t reflect.Type) bool { return c.layout.holds(t) }
+func (l *Layout) Holds(t reflect.Type) bool { return l.holds(t) }
 
 // AppendHeld appends the nonzero values of those fields in v: the ones tagged owner, or
 // else the others.
-func (c *Codec[T]) AppendHeld(dst []uint64, v *T, t reflect.Type, owner bool) []uint64 {
-	return c.layout.appendHeld(dst, addressOf(v), t, owner)
+func (l *Layout) AppendHeld(dst []uint64, v Value, t reflect.Type, owner bool) []uint64 {
+	return l.appendHeld(dst, addressOf(v), t, owner)
 }
 
-func (l *layout) holds(t reflect.Type) bool {
+func (l *Layout) holds(t reflect.Type) bool {
 	for _, n := range l.named {
 		if n.typ == t {
 			return true
@@ -31,7 +31,7 @@ func (l *layout) holds(t reflect.Type) bool {
 	return false
 }
 
-func (l *layout) appendHeld(dst []uint64, v address, t reflect.Type, owner bool) []uint64 {
+func (l *Layout) appendHeld(dst []uint64, v address, t reflect.Type, owner bool) []uint64 {
 	for _, n := range l.named {
 		if value := v.load(l.slots[n.cell]); value != 0 && n.typ == t && l.cells[n.cell].Owner == owner {
 			dst = append(dst, value)

@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import (
 	"bytes"
@@ -20,7 +20,7 @@ import (
 //	func (v *V) ShiftWire(from, to *V, weight float64) // v += (to - from) * weight
 //	func (v *V) DistanceWire(other *V) float64
 //
-// Each replaces the [Codec] method of that name for the type.
+// Each replaces the [Layout] method of that name for the type.
 type Custom interface {
 	EncodeWire(w *Writer)
 	DecodeWire(r *Reader) error
@@ -116,7 +116,7 @@ func (c *custom) equal(a, b address, limit int) bool {
 	return first.same(second)
 }
 
-// scratch is working space, pooled so that a Codec can be shared.
+// scratch is working space, pooled so that a Layout can be shared.
 type scratch struct {
 	w Writer
 	r Reader
@@ -148,7 +148,7 @@ type supplied struct {
 	positional   bool // it covers a cell of the position
 }
 
-func (l *layout) addMethods(n node, cells, blobs run) error {
+func (l *Layout) addMethods(n node, cells, blobs run) error {
 	pointer, number := reflect.PointerTo(n.typ), reflect.TypeFor[float64]()
 	if pointer.NumMethod() == 0 {
 		return nil
@@ -187,7 +187,7 @@ func (l *layout) addMethods(n node, cells, blobs run) error {
 
 // applyOverrides keeps the default rules, and the methods of inner types, away
 // from what a type's methods cover. Inner types come first in l.supplied.
-func (l *layout) applyOverrides() {
+func (l *Layout) applyOverrides() {
 	if len(l.supplied) == 0 {
 		return
 	}

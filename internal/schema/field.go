@@ -1,4 +1,4 @@
-package wire
+package schema
 
 // Fields returns how many parts of a value can be sent on their own. Each scalar, quat,
 // unit, string, slice and custom value that is not tagged server is one. They are
@@ -9,7 +9,7 @@ func (s *Schema) Fields() int { return len(s.sent) + len(s.sentBlobs) }
 func (s *Schema) IsPosition(i int) bool { return i < len(s.sent) && s.cells[s.sent[i].start].Pos != 0 }
 
 // blobOf returns field i if it is a blob, or else nil.
-func (l *layout) blobOf(i int) *field {
+func (l *Layout) blobOf(i int) *field {
 	if i < len(l.sent) {
 		return nil
 	}
@@ -17,27 +17,27 @@ func (l *layout) blobOf(i int) *field {
 }
 
 // FieldEqual is Equal for field i alone, as [Schema.Fields] counts them.
-func (c *Codec[T]) FieldEqual(i int, a, b *T) bool {
-	return c.layout.fieldEqual(i, addressOf(a), addressOf(b))
+func (l *Layout) FieldEqual(i int, a, b Value) bool {
+	return l.fieldEqual(i, addressOf(a), addressOf(b))
 }
 
 // CopyField is Copy for field i alone.
-func (c *Codec[T]) CopyField(i int, dst, src *T) {
-	c.layout.copyField(i, addressOf(dst), addressOf(src))
+func (l *Layout) CopyField(i int, dst, src Value) {
+	l.copyField(i, addressOf(dst), addressOf(src))
 }
 
 // EncodeField is Encode for field i alone.
-func (c *Codec[T]) EncodeField(w *Writer, i int, v *T) (clamped int) {
-	return c.layout.encodeField(w, i, addressOf(v))
+func (l *Layout) EncodeField(w *Writer, i int, v Value) (clamped int) {
+	return l.encodeField(w, i, addressOf(v))
 }
 
 // DecodeField reads what EncodeField wrote, and leaves the rest of v alone.
-func (c *Codec[T]) DecodeField(r *Reader, i int, v *T) error {
-	c.layout.decodeField(r, i, addressOf(v))
+func (l *Layout) DecodeField(r *Reader, i int, v Value) error {
+	l.decodeField(r, i, addressOf(v))
 	return r.Err()
 }
 
-func (l *layout) fieldEqual(i int, a, b address) bool {
+func (l *Layout) fieldEqual(i int, a, b address) bool {
 	if blob := l.blobOf(i); blob != nil {
 		return !(&comparison{exact: true}).fieldsDiffer(blob, a, b, "")
 	}
@@ -49,7 +49,7 @@ func (l *layout) fieldEqual(i int, a, b address) bool {
 	return true
 }
 
-func (l *layout) copyField(i int, dst, src address) {
+func (l *Layout) copyField(i int, dst, src address) {
 	if blob := l.blobOf(i); blob != nil {
 		blob.copy(dst, src)
 		return
@@ -57,7 +57,7 @@ func (l *layout) copyField(i int, dst, src address) {
 	l.storeRun(dst, l.sent[i], l.loadRun(src, l.sent[i]))
 }
 
-func (l *layout) encodeField(w *Writer, i int, v address) (clamped int) {
+func (l *Layout) encodeField(w *Writer, i int, v address) (clamped int) {
 	if blob := l.blobOf(i); blob != nil {
 		return blob.encode(w, v, quantised)
 	}
@@ -66,7 +66,7 @@ func (l *layout) encodeField(w *Writer, i int, v address) (clamped int) {
 	return clamped
 }
 
-func (l *layout) decodeField(r *Reader, i int, v address) {
+func (l *Layout) decodeField(r *Reader, i int, v address) {
 	if blob := l.blobOf(i); blob != nil {
 		blob.decode(r, v, quantised)
 		return

@@ -1,6 +1,6 @@
-package wire
+package schema
 
-func (l *layout) pack(dst *Row, v address) {
+func (l *Layout) pack(dst *Row, v address) {
 	if len(dst.Cells) != len(l.slots) || len(dst.Blobs) != len(l.fields) {
 		l.fit(dst)
 	}
@@ -13,7 +13,7 @@ func (l *layout) pack(dst *Row, v address) {
 	}
 }
 
-func (l *layout) unpack(v address, src Row) {
+func (l *Layout) unpack(v address, src Row) {
 	for i, s := range l.slots {
 		v.store(s, item(src.Cells, i))
 	}
@@ -87,7 +87,7 @@ func (b *field) unpack(parent address, blob string) {
 	}
 }
 
-func (l *layout) copy(dst, src address) {
+func (l *Layout) copy(dst, src address) {
 	for _, s := range l.spans {
 		copy(dst.plus(s.offset).bytes(s.size), src.plus(s.offset).bytes(s.size))
 	}

@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import (
 	"encoding/hex"
@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// Decode reads into row what a Codec's Encode wrote. Server fields are left as
+// Decode reads into row what a Layout's Encode wrote. Server fields are left as
 // they were.
 func (s *Schema) Decode(r *Reader, row *Row) error { return s.readRow(r, row, quantised) }
 
-// DecodeExact reads into row what a Codec's EncodeExact wrote.
+// DecodeExact reads into row what a Layout's EncodeExact wrote.
 func (s *Schema) DecodeExact(r *Reader, row *Row) error { return s.readRow(r, row, exact) }
 
 func (s *Schema) readRow(r *Reader, row *Row, f form) error {
@@ -35,7 +35,7 @@ func (s *Schema) readRow(r *Reader, row *Row, f form) error {
 	return r.Err()
 }
 
-// DecodeDelta reads into row what a Codec's EncodeDelta wrote. base is the row
+// DecodeDelta reads into row what a Layout's EncodeDelta wrote. base is the row
 // that was decoded for the writer's base, or an empty Row for the zero value.
 // It may share its storage with row.
 func (s *Schema) DecodeDelta(r *Reader, base Row, row *Row) error {

@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import (
 	"errors"
@@ -57,7 +57,18 @@ type fieldError struct {
 func (e *fieldError) Error() string { return "field " + e.path + ": " + e.err.Error() }
 func (e *fieldError) Unwrap() error { return e.err }
 
-func compileType(t reflect.Type, opts []Option) (*layout, error) {
+// Compile reads the tags of t. An error names the field at fault.
+func Compile(t reflect.Type, opts ...Option) (*Layout, error) {
+	l, err := compileType(t, opts)
+	if err != nil {
+		return nil, fmt.Errorf("wire: %v: %w", t, err)
+	}
+	l.pointers = appendPointers(nil, t, 0)
+	l.spares.New = func() any { return l.New() }
+	return l, nil
+}
+
+func compileType(t reflect.Type, opts []Option) (*Layout, error) {
 	c := &compiler{inCode: map[string][]string{}, found: map[string]bool{}, limit: NoMax}
 	for _, opt := range opts {
 		opt(c)
@@ -74,8 +85,8 @@ func compileType(t reflect.Type, opts []Option) (*layout, error) {
 	return l, nil
 }
 
-func (c *compiler) layout(n node, outer tags) (*layout, error) {
-	l := &layout{size: n.typ.Size()}
+func (c *compiler) layout(n node, outer tags) (*Layout, error) {
+	l := &Layout{typ: n.typ, size: n.typ.Size()}
 	if err := c.walk(l, n, outer); err != nil {
 		return nil, err
 	}
@@ -91,7 +102,7 @@ func (c *compiler) layout(n node, outer tags) (*layout, error) {
 }
 
 // walk adds n to l, under the tags of what contains it.
-func (c *compiler) walk(l *layout, n node, outer tags) (err error) {
+func (c *compiler) walk(l *Layout, n node, outer tags) (err error) {
 	defer func() {
 		if _, named := errors.AsType[*fieldError](err); err != nil && !named && n.goPath != "" {
 			err = &fieldError{n.goPath, err}
@@ -147,7 +158,7 @@ var tagHints = map[string]string{
 	"max":  ", or use range for a number",
 }
 
-func (c *compiler) add(l *layout, n node, t tags) error {
+func (c *compiler) add(l *Layout, n node, t tags) error {
 	if custom, err := newCustom(n.typ); err != nil {
 		return err
 	} else if custom != nil {
@@ -191,7 +202,7 @@ func (c *compiler) add(l *layout, n node, t tags) error {
 	return l.addCell(n, t)
 }
 
-func (c *compiler) addStruct(l *layout, n node, t tags) error {
+func (c *compiler) addStruct(l *Layout, n node, t tags) error {
 	for f := range n.typ.Fields() {
 		if f.Name == "_" {
 			continue
@@ -209,7 +220,7 @@ func (c *compiler) addStruct(l *layout, n node, t tags) error {
 	return nil
 }
 
-func (c *compiler) addSlice(l *layout, n node, t tags) error {
+func (c *compiler) addSlice(l *Layout, n node, t tags) error {
 	if slices.Contains(c.within, n.typ) || len(c.within) == MaxDepth {
 		return fmt.Errorf("%v contains itself or nests over %d deep, so its size has no limit; use a flat slice with indexes", n.typ, MaxDepth)
 	}
@@ -225,7 +236,7 @@ func (c *compiler) addSlice(l *layout, n node, t tags) error {
 		return err
 	}
 	l.addBlob(n, t, SliceBlob, c.limit).element = element
-	l.blobs[len(l.blobs)-1].Element = element.Schema
+	l.blobs[len(l.blobs)-1].Element = element.description
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import (
 	"cmp"
@@ -6,15 +6,23 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 )
 
-// layout joins a schema to the memory of a Go type.
-type layout struct {
-	*Schema
+// description names the Schema inside a Layout, which has a method of that name.
+type description = Schema
+
+// Layout joins a schema to the memory of a Go type. It is immutable and safe for
+// concurrent use. Each [Value] given to it must point at that type.
+type Layout struct {
+	*description
 	cells []Cell // the schema's, gathered here until it is made
 	blobs []Blob
 
+	typ        reflect.Type
 	size       uintptr
+	pointers   []uintptr // the offset of each word that the collector follows
+	spares     sync.Pool // of Value
 	slots      []slot    // by cell
 	names      []string  // by cell, as a Misfit gives them
 	tolerances []float64 // by cell; negative for the default
@@ -51,14 +59,14 @@ type typedPlace struct {
 type field struct {
 	*Blob
 	typedPlace
-	element *layout // of a slice
+	element *Layout // of a slice
 	custom  *custom
 	hold    overrides
 	name    string // as a Misfit gives it
 	tagged  bool   // its Max is from a tag
 }
 
-func (l *layout) addCell(n node, t tags) (err error) {
+func (l *Layout) addCell(n node, t tags) (err error) {
 	if isFixed(n.typ) {
 		if t, err = t.inFixedUnits(); err != nil {
 			return err
@@ -108,7 +116,7 @@ func (l *layout) addCell(n node, t tags) (err error) {
 	return nil
 }
 
-func (l *layout) addBlob(n node, t tags, kind BlobKind, limit int) *field {
+func (l *Layout) addBlob(n node, t tags, kind BlobKind, limit int) *field {
 	b := Blob{Path: cmp.Or(n.path, wholeValue), Kind: kind, Max: limit, Owner: t.has("owner"), Server: t.has("server")}
 	f := field{typedPlace: typedPlace{n.offset, n.typ}, name: cmp.Or(n.anyOf, wholeValue)}
 	if tag := t.use("max"); tag != nil {
@@ -121,7 +129,7 @@ func (l *layout) addBlob(n node, t tags, kind BlobKind, limit int) *field {
 }
 
 // finish makes the schema, once every field has been added.
-func (l *layout) finish(inSlice bool) (err error) {
+func (l *Layout) finish(inSlice bool) (err error) {
 	if err := l.checkFields(inSlice); err != nil {
 		return err
 	}
@@ -134,7 +142,7 @@ func (l *layout) finish(inSlice bool) (err error) {
 	if n := len(l.position); n == 1 || n > 3 {
 		return fmt.Errorf("field %s: a position has 2 or 3 numbers tagged pos, and this has %d", l.cells[l.position[n-1]].Path, n)
 	}
-	if l.Schema, err = newSchema(l.cells, l.blobs); err != nil {
+	if l.description, err = newSchema(l.cells, l.blobs); err != nil {
 		return fmt.Errorf("field %w", err)
 	}
 	for i := range l.cells {
@@ -155,7 +163,7 @@ func (l *layout) finish(inSlice bool) (err error) {
 }
 
 // findByteRuns lets an array of bytes, such as a hash or an id, be copied whole.
-func (l *layout) findByteRuns() {
+func (l *Layout) findByteRuns() {
 	l.byteRuns = make([]int, len(l.sent))
 	for i := len(l.sent) - 1; i >= 0; i-- {
 		at := l.sent[i].start
@@ -168,7 +176,7 @@ func (l *layout) findByteRuns() {
 	}
 }
 
-func (l *layout) checkFields(inSlice bool) error {
+func (l *Layout) checkFields(inSlice bool) error {
 	seen := make(map[string]bool, len(l.cells))
 	check := func(path string, owner, server, input bool) error {
 		var err error
@@ -200,7 +208,7 @@ func (l *layout) checkFields(inSlice bool) error {
 	return nil
 }
 
-func (l *layout) indexCell(i int) {
+func (l *Layout) indexCell(i int) {
 	c, s := &l.cells[i], l.slots[i]
 	size := uintptr(max(s.size, 1))
 	if last := len(l.spans) - 1; last >= 0 && l.spans[last].offset+l.spans[last].size == s.offset {
@@ -229,22 +237,22 @@ func (l *layout) indexCell(i int) {
 	}
 }
 
-func (l *layout) at(first address, i int) address { return first.plus(uintptr(i) * l.size) }
+func (l *Layout) at(first address, i int) address { return first.plus(uintptr(i) * l.size) }
 
-func (l *layout) loadRun(v address, r run) (u unit) {
+func (l *Layout) loadRun(v address, r run) (u unit) {
 	for i := r.start; i < r.end; i++ {
 		u[i-r.start] = v.load(l.slots[i])
 	}
 	return u
 }
 
-func (l *layout) storeRun(v address, r run, u unit) {
+func (l *Layout) storeRun(v address, r run, u unit) {
 	for i := r.start; i < r.end; i++ {
 		v.store(l.slots[i], u[i-r.start])
 	}
 }
 
-func (l *layout) quantizeRun(v address, r run) (q unit, clamped int) {
+func (l *Layout) quantizeRun(v address, r run) (q unit, clamped int) {
 	if r.end-r.start > 1 {
 		return quantizeGroup(l.grids[r.start:r.end], l.loadRun(v, r))
 	}

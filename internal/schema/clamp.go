@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import "fmt"
 
@@ -49,7 +49,7 @@ func holding(limits []limited, v address) int {
 }
 
 // clamp corrects the value at v. report may be nil.
-func (l *layout) clamp(v address, report func(Misfit)) (clamped int) {
+func (l *Layout) clamp(v address, report func(Misfit)) (clamped int) {
 	for limits := l.limited; ; limits = limits[1:] {
 		limits = limits[holding(limits, v):]
 		if len(limits) == 0 {
@@ -69,7 +69,7 @@ func (l *layout) clamp(v address, report func(Misfit)) (clamped int) {
 	return clamped
 }
 
-func (l *layout) misfit(cell int, was, inside uint64) Misfit {
+func (l *Layout) misfit(cell int, was, inside uint64) Misfit {
 	c := &l.cells[cell]
 	m := Misfit{Path: l.names[cell], Problem: NotFinite, Value: c.Float(was), Nearest: c.Float(inside)}
 	switch {

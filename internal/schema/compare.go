@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import (
 	"bytes"
@@ -23,7 +23,7 @@ type comparison struct {
 	found          []Difference
 }
 
-func (c *comparison) differ(l *layout, a, b address, prefix string) (differ bool) {
+func (c *comparison) differ(l *Layout, a, b address, prefix string) (differ bool) {
 	if !l.sameCells(a, b) {
 		for i := 0; i < len(l.cells); {
 			r := run{i, i + l.cells[i].Group.Size()}
@@ -59,7 +59,7 @@ func within(prefix, path string) string {
 	return joinPath(prefix, path)
 }
 
-func (l *layout) sameCells(a, b address) bool {
+func (l *Layout) sameCells(a, b address) bool {
 	for _, s := range l.spans {
 		if !bytes.Equal(a.plus(s.offset).bytes(s.size), b.plus(s.offset).bytes(s.size)) {
 			return false
@@ -104,7 +104,7 @@ func (c *comparison) fieldsDiffer(f *field, parentA, parentB address, prefix str
 }
 
 // tolerates reports whether two exact forms of a run count as one value.
-func (l *layout) tolerates(r run, x, y unit) bool {
+func (l *Layout) tolerates(r run, x, y unit) bool {
 	c, tolerance := &l.cells[r.start], l.tolerances[r.start]
 	if c.Group != Alone {
 		a, b := l.vector(r, x), l.vector(r, y)

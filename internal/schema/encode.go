@@ -1,11 +1,11 @@
-package wire
+package schema
 
 import (
 	"fmt"
 	"unicode/utf8"
 )
 
-func (l *layout) encode(w *Writer, v address, f form) (clamped int) {
+func (l *Layout) encode(w *Writer, v address, f form) (clamped int) {
 	if f == quantised {
 		for i := 0; i < len(l.sent); i++ {
 			r := l.sent[i]
@@ -38,7 +38,7 @@ func (l *layout) encode(w *Writer, v address, f form) (clamped int) {
 	return clamped
 }
 
-func (l *layout) decode(r *Reader, v address, f form) {
+func (l *Layout) decode(r *Reader, v address, f form) {
 	if f == quantised {
 		for i := 0; i < len(l.sent); i++ {
 			run := l.sent[i]
@@ -127,7 +127,7 @@ func (b *field) decode(r *Reader, parent address, f form) {
 	}
 }
 
-func (l *layout) encodeDelta(w *Writer, base, v address) {
+func (l *Layout) encodeDelta(w *Writer, base, v address) {
 	start, changed := w.Len(), false
 	w.WriteBool(true)
 	for _, r := range l.sent {
@@ -165,7 +165,7 @@ func (b *field) encodeDelta(w *Writer, base, v address) (changed bool) {
 	return changed
 }
 
-func (l *layout) decodeDelta(r *Reader, base, v address) {
+func (l *Layout) decodeDelta(r *Reader, base, v address) {
 	changed := r.ReadBool()
 	for _, run := range l.sent {
 		if changed && (!l.flagged(run) || r.ReadBool()) {
@@ -189,7 +189,7 @@ func (l *layout) decodeDelta(r *Reader, base, v address) {
 	}
 }
 
-func (l *layout) quantize(v address) (clamped int) {
+func (l *Layout) quantize(v address) (clamped int) {
 	for _, r := range l.sent {
 		if l.grids[r.start].method != wholeInteger {
 			q, n := l.quantizeRun(v, r)

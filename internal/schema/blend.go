@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import "math"
 
@@ -45,16 +45,16 @@ func (c *Cell) moved(v, by float64) uint64 {
 	return c.Exact(sum)
 }
 
-func (l *layout) vector(r run, u unit) (v vector) {
+func (l *Layout) vector(r run, u unit) (v vector) {
 	for i := r.start; i < r.end; i++ {
 		v[i-r.start] = l.grids[i].float(u[i-r.start])
 	}
 	return v
 }
 
-func (l *layout) loadVector(from address, r run) vector { return l.vector(r, l.loadRun(from, r)) }
+func (l *Layout) loadVector(from address, r run) vector { return l.vector(r, l.loadRun(from, r)) }
 
-func (l *layout) storeVector(dst address, r run, v vector) {
+func (l *Layout) storeVector(dst address, r run, v vector) {
 	for i := r.start; i < r.end; i++ {
 		dst.store(l.slots[i], l.grids[i].exact(v[i-r.start]))
 	}
@@ -63,7 +63,7 @@ func (l *layout) storeVector(dst address, r run, v vector) {
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // blend sets the fields of dst that blend. dst already holds a copy of a or b.
-func (l *layout) blend(dst, a, b address, t float64) {
+func (l *Layout) blend(dst, a, b address, t float64) {
 	for i := range l.blended {
 		e := &l.blended[i]
 		if e.hold.blend {
@@ -121,7 +121,7 @@ func (b *field) paired(x, y, z address) (_, _, _ address, n int) {
 	return x, y, z, n
 }
 
-func (l *layout) shift(dst, from, to address, weight float64) {
+func (l *Layout) shift(dst, from, to address, weight float64) {
 	for i := range l.blended {
 		e := &l.blended[i]
 		if e.hold.shift || l.loadRun(from, e.run) == l.loadRun(to, e.run) {
@@ -155,7 +155,7 @@ func (l *layout) shift(dst, from, to address, weight float64) {
 	}
 }
 
-func (l *layout) squaredDistance(a, b address) (sum float64) {
+func (l *Layout) squaredDistance(a, b address) (sum float64) {
 	everything := len(l.position) == 0
 	for i := range l.blended {
 		e := &l.blended[i]

@@ -1,4 +1,4 @@
-package wire
+package schema
 
 import (
 	"errors"
@@ -13,7 +13,7 @@ const fixedOne = 1 << 32
 
 // isFixed knows fixed.Num by name, as its package is above this one.
 func isFixed(t reflect.Type) bool {
-	return t.Name() == "Num" && t.PkgPath() == path.Dir(reflect.TypeFor[Cell]().PkgPath())+"/fixed"
+	return t.Name() == "Num" && t.PkgPath() == path.Join(reflect.TypeFor[Cell]().PkgPath(), "../../fixed")
 }
 
 // inFixedUnits returns the tags of the integer inside a fixed.Num, given those of the number.
