@@ -175,6 +175,7 @@ func (solitude) Founder() bool                     { return true }
 func (solitude) Poll() (drive.Event, bool)         { return drive.Event{}, false }
 func (solitude) Send(drive.ID, []byte)             {}
 func (solitude) Path(drive.ID) string              { return "" }
+func (solitude) First() bool                       { return true }
 func (solitude) Key() string                       { return "" }
 func (solitude) Unanswered(drive.ID) time.Duration { return 0 }
 func (solitude) Arbiter() uint64                   { return 0 }

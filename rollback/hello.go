@@ -12,6 +12,7 @@ func (s *Session[S, I]) sendHello(p *peer) {
 	w := s.compose(helloMessage, protocolVersion)
 	w.WriteBool(s.established())
 	w.WriteBool(s.mesh.Founder())
+	w.WriteBool(s.mesh.First())
 	w.WriteString(t.Name)
 	w.WriteString(s.config.Name)
 	writeNumbers(w, int64(t.TickRate), int64(len(s.local)), int64(t.maxState))
@@ -38,7 +39,7 @@ func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
 		p.greeted = true
 		p.greetedAt = p.heardAt
 		s.limitSpectators(p)
-	case established && !s.started() && (!s.mesh.Founder() || p.inMatch || p.id < s.mesh.Self()):
+	case established && !s.started() && (!s.mesh.Founder() || p.inMatch || s.yieldsTo(p)):
 		s.fail(drive.Goodbye{Reason: drive.VersionMismatch, Text: mismatch})
 	default:
 		s.disconnect(p)
@@ -72,6 +73,7 @@ func (s *Session[S, I]) readFull(p *peer) {
 func (s *Session[S, I]) readBuild(p *peer, r *wire.Reader) string {
 	t := &s.timeline
 	p.founder = r.ReadBool()
+	p.first = r.ReadBool()
 	game := r.ReadString(maxName)
 	p.name = r.ReadString(maxName)
 	tickRate := readNumber(r, MaxTickRate)

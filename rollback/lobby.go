@@ -55,11 +55,19 @@ func (s *Session[S, I]) checkFounding(call string) error {
 }
 
 // founding reports whether it is for this node to start the match. A founder that meets a match
-// under way joins it like any other node, and of two founders the lower ID leads.
+// under way joins it like any other node.
 func (s *Session[S, I]) founding() bool {
 	return s.mesh.Founder() && !slices.ContainsFunc(s.peers, func(p *peer) bool {
-		return p.present() && (p.inMatch || p.founder && p.id < s.mesh.Self() && !s.superseded(p, 0))
+		return p.present() && (p.inMatch || p.founder && s.yieldsTo(p) && !s.superseded(p, 0))
 	})
+}
+
+// yieldsTo reports whether, of two founders, a peer leads: the one that made the room, or else the lower ID.
+func (s *Session[S, I]) yieldsTo(p *peer) bool {
+	if p.first != s.mesh.First() {
+		return p.first
+	}
+	return p.id < s.mesh.Self()
 }
 
 // awaitFounder gives a founder that has gone the time to start again.

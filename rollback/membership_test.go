@@ -232,7 +232,7 @@ func TestChurn(t *testing.T) {
 	}
 }
 
-// What a dropped node said before it knew can reach a player after another has let it back in.
+// What a dropped node said before it knew can reach a player after it is back in.
 func TestHashesFromAnEarlierStayAreNoDesync(t *testing.T) {
 	n := newNetwork(t, "rtt=20ms")
 	nodes := startRace(n, 3, Config{InputTimeout: time.Second, Delay: new(12)})
@@ -240,8 +240,10 @@ func TestHashesFromAnEarlierStayAreNoDesync(t *testing.T) {
 	n.until(5*time.Second, "frame 60", c.reaches(60))
 	c.muted[a.id], c.muted[b.id] = true, true
 	n.until(5*time.Second, "the drop", func() bool { return c.Stats().Dropped > 0 })
-	c.muted[a.id], c.muted[b.id] = false, false
+	clear(c.muted)
+	c.linkMuted = b.id
 	n.until(5*time.Second, "the return", func() bool { return b.members.active(2) && b.members.view.Seats[2].Since > 1 })
+	c.linkMuted = 0
 	n.run(3 * time.Second)
 	for _, p := range nodes {
 		if p.Status() != Playing || p.desyncs != nil {

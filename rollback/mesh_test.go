@@ -34,7 +34,9 @@ type port struct {
 	inbox  []*netsim.Link // by sender
 	events []timedEvent
 	muted  map[drive.ID]bool // its packets to these vanish
-	tamper func(packet []byte) []byte
+	// linkMuted is as muted, but lets statuses through.
+	linkMuted drive.ID
+	tamper    func(packet []byte) []byte
 
 	update      func()
 	period, due time.Duration
@@ -122,6 +124,7 @@ func (p *port) Self() drive.ID                    { return p.id }
 func (p *port) Founder() bool                     { return p.id == 1 || p.founder }
 func (p *port) Seed() uint64                      { return p.net.seed + uint64(p.id-1) }
 func (p *port) Path(drive.ID) string              { return "direct" }
+func (p *port) First() bool                       { return p.id == 1 }
 func (p *port) Key() string                       { return p.key }
 func (p *port) Unanswered(drive.ID) time.Duration { return 0 }
 func (p *port) Arbiter() uint64                   { return p.net.arbiter.ID }
@@ -164,6 +167,9 @@ func (p *port) Send(to drive.ID, payload []byte) {
 	}
 	if p.sent += len(payload); p.tamper != nil {
 		payload = p.tamper(payload)
+	}
+	if to == p.linkMuted && payload[0] != statusPacket {
+		return
 	}
 	if other := p.net.ports[to-1]; !p.muted[to] && !other.stopped {
 		other.inbox[p.id-1].Push(p.net.now, payload)

@@ -69,6 +69,7 @@ type peer struct {
 	greeted   bool
 	greetedAt time.Duration
 	founder   bool
+	first     bool // it made the room
 	inMatch   bool // when it sent its hello
 	unwanted  bool // a spectator past the limit
 	wants     int  // players

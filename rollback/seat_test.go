@@ -1,14 +1,17 @@
 package rollback_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/route/frame"
 	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/rollback"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -260,6 +263,57 @@ func TestAnInvitationOutlivesItsHostsRestart(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAGuestWhoCallsCreateJoinsTheHostsLobby(t *testing.T) {
+	for seed := range uint64(4) {
+		b := emptyTable(t, seed, rollback.Config{Setup: "the host's map"}, sim.MatchConfig{})
+		host := b.join("Z", false)
+		b.Run(2 * time.Second)
+		b.create = true
+		b.config.Setup = "another"
+		guest := b.join("A", false)
+		b.Run(3 * time.Second)
+		b.together("", host, guest)
+		if host.Player(0) != 0 || guest.Match().Setup != "the host's map" {
+			t.Errorf("the host is player %d, on %q", host.Player(0), guest.Match().Setup)
+		}
+	}
+}
+
+func TestARecordingHoldsOnlyFramesThatTheOthersRan(t *testing.T) {
+	var mute *sim.Peer
+	var file bytes.Buffer
+	b := emptyTable(t, 1, rollback.Config{Players: 3, Delay: new(20)}, sim.MatchConfig{
+		Filter: func(from, _ *sim.Peer, _ []byte) bool { return mute == nil || from != mute },
+	})
+	b.players = []*player{b.join("A", false), b.join("B", false)}
+	b.config.Record = &file
+	unheard := b.join("C", false)
+	ran := map[uint64]uint64{}
+	b.players[0].OnConfirm(func(frame *rollback.Frame[Hands], hash uint64) { ran[frame.Number+1] = hash })
+	b.Run(4 * time.Second)
+	// It goes on confirming frames, with inputs of its own that the others never get.
+	mute = unheard.peer
+	b.Run(2 * time.Second)
+	mute = nil
+	b.Run(4 * time.Second)
+	_ = unheard.Close()
+	b.Run(time.Second)
+	recording, err := replay.NewReader(bytes.NewReader(file.Bytes()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	playback, err := rollback.NewPlayback(tugOfWar, recording)
+	for err == nil {
+		if hash, ok := ran[playback.Frame()]; ok && hash != playback.Hash() {
+			t.Fatalf("the state before frame %d is not the others'", playback.Frame())
+		}
+		err = playback.Step()
+	}
+	if !errors.Is(err, io.EOF) || unheard.Stats().Dropped != 1 || playback.Frame() != unheard.Confirmed() {
+		t.Errorf("it was dropped %d times, and its recording ends at %d: %v", unheard.Stats().Dropped, playback.Frame(), err)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/host/peer"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/rollback"
 )
 
@@ -66,5 +67,33 @@ func TestClosingAMatchIsNoForfeitToAPlayerWhoWasDropped(t *testing.T) {
 	testenv.Eventually(t, "the goodbye", func() bool { return loser.Update(false) != nil || !loser.Players(nil)[0].Connected })
 	if !errors.Is(loser.Err(), rollback.ErrTimeout) {
 		t.Errorf("the dropped player is %v, with %v", loser.Status(), loser.Err())
+	}
+}
+
+func TestANewSessionOfTheSameProcessGetsItsSeatBack(t *testing.T) {
+	game := rollback.Game[int32, bool]{Step: func(n *int32, _ *rollback.Frame[bool]) { *n++ }}
+	host, err := rollback.New(game, rollback.Config{InputTimeout: time.Hour})
+	if err != nil {
+		t.Fatal(err)
+	}
+	match, err := peer.Create(host, patientPeer(peer.Config{Identity: invite.NewIdentity()}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer match.Close()
+	for _, name := range []string{"first name", "another"} {
+		guest, _ := rollback.New(game, rollback.Config{Name: name, InputTimeout: time.Hour})
+		joined, err := peer.Join(guest, match.Code().String(), patientPeer(peer.Config{Peer: match.Addr().String()}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		testenv.Eventually(t, "a seat", func() bool {
+			_ = host.Update(false)
+			return guest.Update(false) != nil || guest.Status() == rollback.Playing
+		})
+		if guest.Err() != nil || guest.Player(0) != 1 {
+			t.Errorf("as %q it is player %d, with %v", name, guest.Player(0), guest.Err())
+		}
+		joined.Close()
 	}
 }

@@ -67,8 +67,10 @@ type Mesh interface {
 	Self() ID
 	// Key is the Who.Player by which the others know this node's identity.
 	Key() string
-	// Founder reports whether this node made the room, and so starts the match.
+	// Founder reports whether this node makes the room if there is none, and so may start the match.
 	Founder() bool
+	// First reports whether nobody was in the room when this node came.
+	First() bool
 	// Seed is entropy for the match: from crypto/rand, or fixed in virtual time.
 	Seed() uint64
 	// Poll is as for Line. A Closed from ID zero ends the whole mesh.

@@ -38,6 +38,7 @@ type uplink struct {
 	tag      frame.Tag
 	host     drive.ID
 	arbiter  uint64
+	first    bool // the room did not exist when the node first asked to join
 	observed netip.AddrPort
 
 	claim  frame.Claim
@@ -183,6 +184,9 @@ func (n *Node) hearRelay() {
 	n.up.searching = false
 }
 
+// First reports whether the node found no room, and so made it.
+func (n *Node) First() bool { return n.up.first }
+
 // Arbiter returns the ID of the room's arbiter, or zero before the node has joined.
 func (n *Node) Arbiter() uint64 { return n.up.arbiter }
 
@@ -326,6 +330,9 @@ func (n *Node) challenged(from Addr, challenge frame.Challenge) {
 	r.joining, r.joiningAt = e, n.now
 	if n.cfg.Survey || u.current == nil && n.cfg.Founder && !n.chosen(r) {
 		return
+	}
+	if u.serial == 0 {
+		u.first = !r.occupied
 	}
 	u.serial, u.asked = u.serial+1, r
 	join := frame.Join{

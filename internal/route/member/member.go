@@ -125,6 +125,13 @@ func (m *Member) Key() string { return m.node.Player() }
 // Founder implements drive.Mesh.
 func (m *Member) Founder() bool { return m.founder }
 
+// First implements drive.Mesh.
+func (m *Member) First() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.First()
+}
+
 // Seed implements drive.Mesh.
 func (m *Member) Seed() uint64 { return m.seed }
 
