@@ -156,5 +156,5 @@ func (c *census) shapeOf(t reflect.Type) *shape {
 func counted(path string) bool {
 	rest, own := strings.CutPrefix(path, module)
 	return path == "" || own && (rest == "" || rest == "/rollback" || rest == "/bridge" || rest == "/predict" ||
-		rest == "/guard" || rest == "/replay" || strings.HasPrefix(rest, "/internal/"))
+		rest == "/guard" || rest == "/replay" || strings.HasPrefix(rest, "/internal/") && rest != "/internal/schema")
 }
