@@ -58,7 +58,7 @@ func TestEachEndpointGetsItsOwnTokenForItsOwnAddress(t *testing.T) {
 		audience, _ := e.Audience()
 		server.Audience = []netip.AddrPort{audience}
 		parsed, _ := secure.ParseToken(e.Token)
-		pass, err := server.Verify(1001, secure.NewClient(parsed, nil).Prompt(nil))
+		pass, err := server.Verify(1001, secure.NewClient(parsed).Prompt(nil))
 		if err != nil || parsed.Expires != 1002 {
 			t.Fatalf("%s: %v; it expires at %d", e, err, parsed.Expires)
 		}

@@ -1,5 +1,7 @@
 package secure
 
+import "bytes"
+
 // Stage is how far a client's handshake has come.
 type Stage uint8
 
@@ -14,17 +16,16 @@ const (
 // Client is the client's end of one connection. Its owner keeps the time: it
 // decides when to repeat a packet and when to give up.
 type Client struct {
-	*Sealer
+	*Sealer   // nil until the challenge
 	token     *Token
 	opener    *Opener
 	stage     Stage
-	challenge [challengeBytes]byte
+	challenge []byte
 }
 
-// NewClient starts a handshake. Clients that share a token must share the
-// sealer for its Up key too, or they would repeat each other's nonces.
-func NewClient(t *Token, up *Sealer) *Client {
-	return &Client{Sealer: up, token: t, opener: NewOpener(t.Protocol, t.Down)}
+// NewClient starts a handshake. Any number of clients may share a token.
+func NewClient(t *Token) *Client {
+	return &Client{token: t, opener: NewOpener(t.Protocol, t.Down)}
 }
 
 // Stage reports the handshake's progress.
@@ -38,7 +39,9 @@ func (c *Client) Prompt(dst []byte) []byte {
 		dst = c.token.appendHeader(append(dst, byte(Request)))
 		return append(append(dst, c.token.Nonce[:]...), c.token.Sealed[:]...)
 	case Responding:
-		return c.Seal(dst, Response, c.challenge[:])
+		// A repeat has the same nonce and the same bytes, which gives nothing away.
+		t := c.token
+		return NewSealer(t.Protocol, t.Up).sealAt(dst, topHalf|sequenceFor(t.Up, c.challenge), Response, c.challenge)
 	}
 	return c.Seal(dst, KeepAlive, nil)
 }
@@ -46,7 +49,7 @@ func (c *Client) Prompt(dst []byte) []byte {
 // Receive decrypts a packet in place, and moves the handshake on. It returns
 // ErrStray for an authentic packet that the stage has no use for.
 func (c *Client) Receive(packet []byte) (Packet, error) {
-	p, err := c.opener.Open(packet)
+	p, err := c.open(packet)
 	switch {
 	case err != nil:
 		return p, err
@@ -54,11 +57,30 @@ func (c *Client) Receive(packet []byte) (Packet, error) {
 	case c.stage < Connected && p.Kind == Denied:
 		c.stage = Refused
 	case c.stage == Requesting && p.Kind == Challenge:
-		c.stage, c.challenge = Responding, [challengeBytes]byte(p.Body)
+		c.stage = Responding
+		c.challenge = bytes.Clone(p.Body)
+		c.Sealer = derivedSealer(c.token.Protocol, c.token.Up, c.challenge)
+		c.opener = derivedOpener(c.token.Protocol, c.token.Down, c.challenge)
 	case c.stage == Responding && p.Kind == KeepAlive:
-		c.stage, c.token = Connected, nil
+		c.stage = Connected
+		c.token, c.challenge = nil, nil
 	default:
 		return Packet{}, ErrStray
 	}
+	return p, nil
+}
+
+// open learns from the first keep-alive whether the server knows only the standard.
+func (c *Client) open(packet []byte) (Packet, error) {
+	if c.stage != Responding || KindOf(packet) != KeepAlive {
+		return c.opener.Open(packet)
+	}
+	standard := NewOpener(c.token.Protocol, c.token.Down)
+	p, err := standard.Open(bytes.Clone(packet))
+	if err != nil {
+		return c.opener.Open(packet)
+	}
+	c.opener = standard
+	c.Sealer = standardSealer(c.token.Protocol, c.token.Up, c.challenge)
 	return p, nil
 }

@@ -48,8 +48,8 @@ type Listener[A comparable] struct {
 	protocol   uint64
 	challenger cipher.AEAD
 	challenges uint64
-	// sequence numbers challenges and denials. They share a key with the
-	// connection, whose numbers start at zero, so these stay in the top half. The
+	// sequence numbers challenges and denials. They share a key with a standard
+	// connection, whose numbers are in the bottom half, so these stay in the top. The
 	// start is random so that two servers shown one token repeat no nonce.
 	sequence uint64
 	pending  map[A]*handshake[A]
@@ -64,7 +64,7 @@ func NewListener[A comparable](protocol uint64, entropy io.Reader) *Listener[A] 
 	Fill(entropy, key[:])
 	Fill(entropy, start[:])
 	return &Listener[A]{
-		protocol: protocol, challenger: packetCipher(key), sequence: 1<<63 | le.Uint64(start[:])>>2,
+		protocol: protocol, challenger: packetCipher(key), sequence: topHalf | le.Uint64(start[:])>>2,
 		pending: map[A]*handshake[A]{}, used: map[[tagBytes]byte]*use[A]{},
 	}
 }
@@ -72,8 +72,8 @@ func NewListener[A comparable](protocol uint64, entropy io.Reader) *Listener[A] 
 // Challenge appends the answer to a verified request. It asks allow before it
 // starts a new handshake, but not when a request is only being repeated.
 func (l *Listener[A]) Challenge(dst []byte, now time.Duration, from A, pass *Pass, allow func() bool) ([]byte, error) {
-	// The standard lets the first address use a token again, but a second
-	// connection with the same keys would repeat the first one's nonces.
+	// The standard lets the first address use a token again, but a standard client's
+	// second connection would repeat the nonces of its first.
 	if u := l.used[pass.tag]; u != nil && (u.from != from || u.connected) {
 		return dst, ErrSpent
 	}
@@ -128,25 +128,25 @@ func (l *Listener[A]) Awaits(from A) bool { return l.pending[from] != nil }
 
 // answered checks a response. It must echo the challenge of this very handshake,
 // so a recording of an earlier one is of no use.
-func (l *Listener[A]) answered(from A, response []byte) (*handshake[A], error) {
-	h := l.pending[from]
+func (l *Listener[A]) answered(from A, response []byte) (h *handshake[A], derives bool, err error) {
+	h = l.pending[from]
 	if h == nil || KindOf(response) != Response {
-		return nil, ErrStray
+		return nil, false, ErrStray
 	}
 	p, err := h.Opener.Open(response)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if subtle.ConstantTimeCompare(p.Body, h.challenge) != 1 {
-		return nil, ErrReplayed
+		return nil, false, ErrReplayed
 	}
-	return h, nil
+	return h, p.Sequence >= topHalf, nil
 }
 
 // DenyResponse is Deny for a server that has filled up since its challenge. The
 // handshake stays, so that a denial which is lost can be repeated.
 func (l *Listener[A]) DenyResponse(dst []byte, from A, response []byte) ([]byte, error) {
-	h, err := l.answered(from, response)
+	h, _, err := l.answered(from, response)
 	if err != nil {
 		return dst, err
 	}
@@ -155,13 +155,16 @@ func (l *Listener[A]) DenyResponse(dst []byte, from A, response []byte) ([]byte,
 
 // Accept finishes the handshake that a response answers.
 func (l *Listener[A]) Accept(from A, response []byte) (Accepted, error) {
-	h, err := l.answered(from, response)
+	h, derives, err := l.answered(from, response)
 	if err != nil {
 		return Accepted{}, err
 	}
 	h.use.connected = true
 	delete(l.pending, from)
-	return h.Accepted, nil
+	if !derives {
+		return Accepted{h.Pass, standardSealer(l.protocol, h.Down, h.challenge), h.Opener}, nil
+	}
+	return Accepted{h.Pass, derivedSealer(l.protocol, h.Down, h.challenge), derivedOpener(l.protocol, h.Up, h.challenge)}, nil
 }
 
 // Abandon drops the handshake with an address, if there is one.

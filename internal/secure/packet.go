@@ -103,13 +103,14 @@ type Packet struct {
 
 // Opener decrypts the packets of one direction, and refuses replays.
 type Opener struct {
-	direction
-	seen window
+	handshake, connection direction
+	seen                  window
 }
 
 // NewOpener returns an Opener that has seen nothing.
 func NewOpener(protocol uint64, key Key) *Opener {
-	return &Opener{direction: newDirection(protocol, key)}
+	d := newDirection(protocol, key)
+	return &Opener{handshake: d, connection: d}
 }
 
 // Open decrypts a packet in place, and may spoil it on failure.
@@ -129,9 +130,13 @@ func (o *Opener) Open(packet []byte) (Packet, error) {
 	if guarded && o.seen.has(p.Sequence) {
 		return Packet{}, ErrReplayed
 	}
-	o.prepare(packet[0], p.Sequence)
+	d := &o.handshake
+	if guarded {
+		d = &o.connection
+	}
+	d.prepare(packet[0], p.Sequence)
 	sealed := packet[1+width:]
-	body, err := o.aead.Open(sealed[:0], o.nonce[:], sealed, o.extra[:])
+	body, err := d.aead.Open(sealed[:0], d.nonce[:], sealed, d.extra[:])
 	if err != nil {
 		return Packet{}, ErrForged
 	}

@@ -35,8 +35,6 @@ func newToken() *Token {
 	return t
 }
 
-func newClient(t *Token) *Client { return NewClient(t, NewSealer(t.Protocol, t.Up)) }
-
 type testServer struct {
 	*Verifier
 	*Listener[string]
@@ -57,7 +55,7 @@ func (s testServer) answer(from string, request []byte) ([]byte, error) {
 }
 
 func Example() {
-	server, client := newServer(), newClient(newToken())
+	server, client := newServer(), NewClient(newToken())
 	challenge, _ := server.answer("client", client.Prompt(nil))
 	_, _ = client.Receive(challenge)
 	accepted, _ := server.Accept("client", client.Prompt(nil))
@@ -139,11 +137,11 @@ func TestWindowAgreesWithASet(t *testing.T) {
 
 func TestRequestsThatAreIgnored(t *testing.T) {
 	flip := func(i int) []byte {
-		request := newClient(newToken()).Prompt(nil)
+		request := NewClient(newToken()).Prompt(nil)
 		request[i] ^= 0x40
 		return request
 	}
-	good := newClient(newToken()).Prompt(nil)
+	good := NewClient(newToken()).Prompt(nil)
 	for name, c := range map[string]struct {
 		request  []byte
 		unix     uint64
@@ -168,7 +166,7 @@ func TestRequestsThatAreIgnored(t *testing.T) {
 }
 
 func TestATokenIsSpentOnItsFirstAddressAndConnection(t *testing.T) {
-	s, c := newServer(), newClient(newToken())
+	s, c := newServer(), NewClient(newToken())
 	request := c.Prompt(nil)
 	first, _ := s.answer("a", request)
 	if again, err := s.answer("a", request); err != nil || bytes.Equal(first[:9], again[:9]) || len(again) >= len(request) || first[8] < 0x80 {
@@ -191,7 +189,7 @@ func TestATokenIsSpentOnItsFirstAddressAndConnection(t *testing.T) {
 
 func TestAnOldResponseFailsOnceItsTokenIsForgotten(t *testing.T) {
 	s := newServer()
-	c := newClient(s.Ticket(7).Token(testProtocol, entropy))
+	c := NewClient(s.Ticket(7).Token(testProtocol, entropy))
 	request := c.Prompt(nil)
 	challenge, _ := s.answer("a", request)
 	_, _ = c.Receive(challenge)
@@ -261,18 +259,18 @@ func FuzzToken(f *testing.F) {
 		plain := make([]byte, privateBytes-tagBytes)
 		copy(plain, b)
 		tokenCipher(testKey).Seal(token.Sealed[:0], token.Nonce[:], plain, token.appendHeader(nil))
-		if _, err := newServer().answer("a", newClient(token).Prompt(nil)); err != nil && !errors.Is(err, ErrMalformed) {
+		if _, err := newServer().answer("a", NewClient(token).Prompt(nil)); err != nil && !errors.Is(err, ErrMalformed) {
 			t.Error(err)
 		}
 	})
 }
 
 func FuzzPacket(f *testing.F) {
-	f.Add(newClient(newToken()).Prompt(nil))
+	f.Add(NewClient(newToken()).Prompt(nil))
 	f.Add(NewSealer(testProtocol, Key{}).Seal(nil, Payload, []byte{1}))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		_, _ = newServer().answer("a", b)
-		if p, err := newClient(newToken()).Receive(b); err == nil {
+		if p, err := NewClient(newToken()).Receive(b); err == nil {
 			t.Errorf("a packet without the key opened as %+v", p)
 		}
 	})

@@ -51,7 +51,7 @@ func (d *Dialer) adopt(p *path) {
 	}
 	p.route.attempt, p.route.suspect, d.candidate = nil, false, nil
 	d.stopSearch()
-	d.phase, d.client.fresh, d.sealers = inSession, false, nil
+	d.phase, d.client.fresh = inSession, false
 	d.current, d.heard, d.floor, d.away = p, d.now, 0, false
 	d.protocol, d.transport = p.protocol, p.route.endpoint.Transport
 	d.health = health{via: p.route, adopted: d.now, watched: d.now, infantDeaths: deaths}

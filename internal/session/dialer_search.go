@@ -64,10 +64,8 @@ type search struct {
 	searching bool
 	began     time.Duration
 	// candidate has sent a hello and awaits the welcome.
-	candidate *path
-	lastPath  PathID
-	// sealers holds one for each key of a grant, which may come up twice.
-	sealers    map[secure.Key]*secure.Sealer
+	candidate  *path
+	lastPath   PathID
 	grants     int
 	firstGrant time.Duration
 	// upgrades counts the tries at a better route since the session was last on it.
@@ -138,19 +136,11 @@ func (d *Dialer) dial(r *route) {
 		return
 	}
 	d.stats.Attempts++
-	p := &path{id: d.lastPath, route: r, dialled: d.now}
-	if t := r.token; t == nil {
+	t := r.token
+	if t == nil {
 		t = d.session.ticket.Token(d.protocol, d.cfg.Rand)
-		p.Client, p.protocol = secure.NewClient(t, secure.NewSealer(t.Protocol, t.Up)), t.Protocol
-	} else {
-		if d.sealers == nil {
-			d.sealers = map[secure.Key]*secure.Sealer{}
-		}
-		if d.sealers[t.Up] == nil {
-			d.sealers[t.Up] = secure.NewSealer(t.Protocol, t.Up)
-		}
-		p.Client, p.protocol = secure.NewClient(t, d.sealers[t.Up]), t.Protocol
 	}
+	p := &path{Client: secure.NewClient(t), id: d.lastPath, route: r, protocol: t.Protocol, dialled: d.now}
 	d.extend(p)
 	r.attempt = p
 }

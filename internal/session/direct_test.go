@@ -106,7 +106,7 @@ type bare struct {
 
 // connect goes as far into the handshake as the gate lets it.
 func (b *bench) connect(t *secure.Token, addr string) *bare {
-	c := &bare{Client: secure.NewClient(t, secure.NewSealer(t.Protocol, t.Up)), bench: b, addr: netip.MustParseAddrPort(addr)}
+	c := &bare{Client: secure.NewClient(t), bench: b, addr: netip.MustParseAddrPort(addr)}
 	c.exchange(c.Prompt(nil))
 	if c.Stage() == secure.Responding {
 		c.exchange(c.Prompt(nil))
@@ -115,7 +115,9 @@ func (b *bench) connect(t *secure.Token, addr string) *bare {
 }
 
 func (c *bare) say(payload []byte) *bare {
-	c.exchange(c.Seal(nil, secure.Payload, payload))
+	if c.Sealer != nil { // with no challenge it has no key
+		c.exchange(c.Seal(nil, secure.Payload, payload))
+	}
 	return c
 }
 

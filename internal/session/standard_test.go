@@ -9,7 +9,7 @@ import (
 
 func (b *bench) approach(addr string) *bare {
 	t := b.mint()
-	return &bare{Client: secure.NewClient(t, secure.NewSealer(t.Protocol, t.Up)), bench: b, addr: netip.MustParseAddrPort(addr)}
+	return &bare{Client: secure.NewClient(t), bench: b, addr: netip.MustParseAddrPort(addr)}
 }
 
 // step sends the next packet of a handshake, which must be answered with fewer bytes.

@@ -55,7 +55,7 @@ func (s *soak) mintBadRequests() error {
 		if err != nil {
 			return err
 		}
-		s.badRequests = append(s.badRequests, secure.NewClient(parsed, secure.NewSealer(parsed.Protocol, parsed.Up)).Prompt(nil))
+		s.badRequests = append(s.badRequests, secure.NewClient(parsed).Prompt(nil))
 	}
 	return nil
 }
