@@ -81,6 +81,31 @@ func TestATokenForAnotherServerIsRefused(t *testing.T) {
 	}
 }
 
+func TestServersThatShareAKeyRefuseEachOthersTokensByDefault(t *testing.T) {
+	cfg := host.Config{Keys: token.Keys{token.NewKey()}}
+	r, other := newRig(t, onLocalhost, cfg), newRig(t, onLocalhost, cfg)
+	dial := func(minter token.Minter, mintedFor string) *player {
+		minter.Endpoints = []token.Endpoint{{Transport: token.UDP, Address: mintedFor}}
+		grant, _ := minter.Mint(token.Claims{})
+		grant.Endpoints[0].Address = r.Endpoints()[0].Address
+		client, _ := patient().Connect(trial.Game, host.Granted(grant))
+		return r.adopt(client)
+	}
+	backEnd := token.Minter{Key: cfg.Keys[0]}
+	dial(backEnd, other.Addr())
+	dial(other.Minter(), r.Addr())
+	r.until("both are dropped, and the log names the fix", func() bool {
+		dropped := r.Stats().Dropped
+		return dropped.Elsewhere > 0 && dropped.Forged > 0 && strings.Contains(r.log.String(), "list those endpoints in Config.Advertise")
+	})
+	r.expectAlive(dial(backEnd, r.Addr()))
+	r.expectAlive(dial(backEnd, r.Endpoints()[0].Address))
+	r.expectAlive(dial(r.Minter(), "as.a.fleet.names.it:7777"))
+	if opened := r.Stats().Opened; opened != 3 {
+		t.Errorf("%d got in", opened)
+	}
+}
+
 func TestConnectIsPolledAndNetChangesWhilePlaying(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, d, start := newRig(t, host.NewServer, host.Config{}), &host.Dialer{Net: "rtt=100ms"}, time.Now()

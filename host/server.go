@@ -32,8 +32,9 @@ type Server struct {
 	sockets    []*socket
 	memory     transport.Memory
 	local      *transport.MemoryEnd
-	web        *web // nil without Listen
-	oneRoom    bool // the server ends with its room
+	web        *web        // nil without Listen
+	strays     strayTokens // for Serve's goroutine
+	oneRoom    bool        // the server ends with its room
 
 	// life ends when the server has stopped, and with it the rooms' slow work.
 	life    context.Context
@@ -118,6 +119,7 @@ func NewServer(cfg Config) (*Server, error) {
 		}
 	}
 	s.gate = session.NewGate(gate)
+	s.gate.SetOwnKeys(s.ownKeys(gate.Keys))
 	return s, nil
 }
 
@@ -181,6 +183,7 @@ func (s *Server) advanceUntil(a, b <-chan struct{}, done func() bool) {
 		case <-chores.C:
 			s.reloadKeys()
 			s.reportStuckRooms()
+			s.reportStrayTokens()
 		}
 	}
 }

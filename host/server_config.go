@@ -27,8 +27,8 @@ type Config struct {
 	// DevTokens says who may get a grant just by asking.
 	DevTokens DevTokens
 	// Advertise lists the server as clients reach it, best first, in the forms that
-	// token.ParseEndpoint reads. Tokens that were minted for any other address are then
-	// refused, so set it whenever servers share a key.
+	// token.ParseEndpoint reads. A back end's tokens for any other address are refused.
+	// By default it is the addresses that the server listens on.
 	Advertise []string
 
 	// Transports are served besides UDP and WebSocket, and closed with the server.

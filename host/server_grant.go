@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 
 	"github.com/tickwire/tickwire"
@@ -23,18 +22,6 @@ func (s *Server) parseAdvertised() error {
 		s.advertised = append(s.advertised, e)
 	}
 	return nil
-}
-
-func (s *Server) audience() (all []netip.AddrPort) {
-	if len(s.advertised) == 0 {
-		return nil
-	}
-	for _, e := range append(s.Endpoints(), localEndpoint) {
-		if audience, err := e.Audience(); err == nil {
-			all = append(all, audience)
-		}
-	}
-	return all
 }
 
 // Endpoints lists the ways to reach the server, best first, for a token.Minter. They
@@ -72,7 +59,7 @@ func (s *Server) Grant(claims token.Claims) (token.Grant, error) {
 }
 
 func (s *Server) mint(claims token.Claims, endpoints []token.Endpoint) (token.Grant, error) {
-	return token.Minter{Key: s.keys.current()[0], Endpoints: endpoints, ProtocolID: s.cfg.ProtocolID}.Mint(claims)
+	return token.Minter{Key: s.mintingKey(), Endpoints: endpoints, ProtocolID: s.cfg.ProtocolID}.Mint(claims)
 }
 
 // Local returns a Source whose client joins this server through memory, with no

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
 	"errors"
 	"net/url"
 	"slices"
@@ -16,6 +18,8 @@ type keyRing struct {
 	keys token.Keys
 	// madeUp says that the server has never been given a key.
 	madeUp bool
+	// salt makes the keys that only this server has. It never changes.
+	salt token.Key
 
 	// Only Serve's goroutine uses these.
 	inFile    token.Keys
@@ -23,6 +27,7 @@ type keyRing struct {
 }
 
 func (r *keyRing) open(cfg Config) (err error) {
+	r.salt = token.NewKey()
 	switch {
 	case cfg.KeyFile != "" && cfg.Keys != nil:
 		return errors.New("host: set Config.KeyFile or Config.Keys, not both")
@@ -49,6 +54,13 @@ func (r *keyRing) current() token.Keys {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.keys
+}
+
+// own derives this server's own key from a shared one, so that they are retired together.
+func (r *keyRing) own(shared token.Key) token.Key {
+	mac := hmac.New(sha256.New, r.salt[:])
+	mac.Write(shared[:])
+	return token.Key(mac.Sum(nil))
 }
 
 func (r *keyRing) given() bool {
@@ -81,7 +93,8 @@ func (s *Server) SetKeys(keys token.Keys) error {
 	defer s.keys.mu.Unlock()
 	s.keys.keys = slices.Clone(keys)
 	s.keys.madeUp = false
-	s.gate.SetKeys(s.keys.keys)
+	s.gate.SetKeys(keys)
+	s.gate.SetOwnKeys(s.ownKeys(keys))
 	return nil
 }
 

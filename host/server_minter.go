@@ -3,6 +3,7 @@ package host
 import "github.com/tickwire/tickwire/token"
 
 // Minter returns what mints tokens for this server now, its secret key included.
+// Without Config.Advertise, that key is good for this process alone.
 func (s *Server) Minter() token.Minter {
-	return token.Minter{Key: s.keys.current()[0], Endpoints: s.Endpoints(), ProtocolID: s.cfg.ProtocolID}
+	return token.Minter{Key: s.mintingKey(), Endpoints: s.Endpoints(), ProtocolID: s.cfg.ProtocolID}
 }

@@ -64,6 +64,7 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
 		Handler: routes, TLS: cfg.TLS, Log: s.log, Connections: cfg.WebSocket.Connections, Counters: &w.cut,
 	})
 	s.web = w
+	s.gate.SetAudience(s.audience())
 	return s, nil
 }
 
@@ -125,6 +126,40 @@ func (w *web) endpoints(s *Server) []token.Endpoint {
 	return s.endpointsAt(w.reachable(), udpAddrs...)
 }
 
+// aliases lists the server under each name that needs no NAT, proxy or DNS to be true.
+func (w *web) aliases(s *Server) (all []token.Endpoint) {
+	if w == nil {
+		return nil
+	}
+	listened, port, _ := net.SplitHostPort(w.addr)
+	names := []string{listened}
+	for _, bound := range w.bound {
+		ip := bound.Addr()
+		names = append(names, ip.String())
+		if ip.IsLoopback() || ip.IsUnspecified() {
+			names = append(names, "localhost")
+		}
+		if ip.IsUnspecified() {
+			names = append(names, interfaceAddrs()...)
+		}
+	}
+	for _, name := range names {
+		hostPort := net.JoinHostPort(name, port)
+		all = append(all, s.endpointsAt(hostPort, hostPort)...)
+	}
+	return all
+}
+
+func interfaceAddrs() (ips []string) {
+	addrs, _ := net.InterfaceAddrs() // where that is denied, Config.Advertise is needed
+	for _, addr := range addrs {
+		if network, ok := addr.(*net.IPNet); ok {
+			ips = append(ips, network.IP.String())
+		}
+	}
+	return ips
+}
+
 // endpointsAt lists the server for a client that reaches its HTTP side at hostPort.
 func (s *Server) endpointsAt(hostPort string, udpAddrs ...string) (all []token.Endpoint) {
 	for _, addr := range udpAddrs {
@@ -140,10 +175,10 @@ func (w *web) start(s *Server) {
 	}
 	s.log.Info("listening", "addr", w.addr)
 	switch local := origin.IsLoopback(w.addr); {
-	case s.keys.given() && len(s.advertised) == 0:
-		s.log.Warn("Config.Advertise is empty, so tokens for any server with this key are accepted")
 	case !local && s.devTokens() == DevTokensAnyone:
 		s.log.Warn("anyone who can reach this server can join it")
+	case s.keys.given() && len(s.advertised) == 0:
+		s.log.Warn("Config.Advertise is empty, so a back end's tokens must name an IP address and port that this server listens on")
 	case !local && s.devTokens() == DevTokensLoopback:
 		s.log.Info("development tokens are for this machine only; other players need Config.KeyFile or Config.DevTokens")
 	}

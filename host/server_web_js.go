@@ -16,6 +16,7 @@ func Listen(context.Context, string, Config) (*Server, error) {
 }
 
 func (*web) endpoints(s *Server) []token.Endpoint { return s.ownEndpoints("localhost") }
+func (*web) aliases(*Server) []token.Endpoint     { return nil }
 func (*web) start(*Server)                        {}
 func (*web) close()                               {}
 func (*web) addTo(*Stats)                         {}

@@ -53,6 +53,7 @@ type Verifier struct {
 
 	protocol uint64
 	ciphers  []cipher.AEAD
+	own      []cipher.AEAD
 	secret   Key
 	plain    [privateBytes]byte
 }
@@ -65,11 +66,16 @@ func NewVerifier(protocol uint64, entropy io.Reader) *Verifier {
 }
 
 // SetKeys replaces the keys that tokens may be sealed with. Tickets outlive it.
-func (v *Verifier) SetKeys(keys ...Key) {
-	v.ciphers = nil
+func (v *Verifier) SetKeys(keys ...Key) { v.ciphers = tokenCiphers(keys) }
+
+// SetOwnKeys replaces the keys that no other server has, whose tokens may list any address.
+func (v *Verifier) SetOwnKeys(keys ...Key) { v.own = tokenCiphers(keys) }
+
+func tokenCiphers(keys []Key) (ciphers []cipher.AEAD) {
 	for _, key := range keys {
-		v.ciphers = append(v.ciphers, tokenCipher(key))
+		ciphers = append(ciphers, tokenCipher(key))
 	}
+	return ciphers
 }
 
 // Ticket mints the ticket for a handle, which must not be zero.
@@ -98,9 +104,13 @@ func (v *Verifier) Verify(unix uint64, request []byte) (*Pass, error) {
 		return err == nil
 	}
 	var resumes uint64
-	if handle := le.Uint64(nonce); expires == resumeExpiry && handle != 0 && opens(tokenCipher(v.Ticket(handle).Key)) {
+	var audience []netip.AddrPort
+	switch handle := le.Uint64(nonce); {
+	case expires == resumeExpiry && handle != 0 && opens(tokenCipher(v.Ticket(handle).Key)):
 		resumes = handle
-	} else if !slices.ContainsFunc(v.ciphers, opens) {
+	case slices.ContainsFunc(v.ciphers, opens):
+		audience = v.Audience
+	case !slices.ContainsFunc(v.own, opens):
 		return nil, ErrForged
 	}
 	pass := &Pass{Resumes: resumes, expires: expires, tag: [tagBytes]byte(sealed[privateBytes-tagBytes:])}
@@ -109,7 +119,7 @@ func (v *Verifier) Verify(unix uint64, request []byte) (*Pass, error) {
 	}
 	if resumes != 0 {
 		pass.expires = unix + uint64(HandshakeTimeout.Seconds())
-	} else if len(v.Audience) > 0 && !slices.ContainsFunc(pass.Servers, v.answersTo) {
+	} else if len(audience) > 0 && !slices.ContainsFunc(pass.Servers, v.answersTo) {
 		return nil, ErrElsewhere
 	}
 	return pass, nil

@@ -85,15 +85,25 @@ func (g *Gate) unix() uint64 { return uint64(max(0, g.cfg.Wall().Unix())) }
 
 // SetKeys replaces the keys for new tokens. No session depends on them.
 func (g *Gate) SetKeys(keys token.Keys) {
-	var raw []secure.Key
+	g.lock()
+	defer g.mu.Unlock()
+	g.verifier.SetKeys(rawKeys(keys)...)
+}
+
+// SetOwnKeys replaces the keys that no other gate has. Their tokens need not be for its audience.
+func (g *Gate) SetOwnKeys(keys token.Keys) {
+	g.lock()
+	defer g.mu.Unlock()
+	g.verifier.SetOwnKeys(rawKeys(keys)...)
+}
+
+func rawKeys(keys token.Keys) (raw []secure.Key) {
 	for _, key := range keys {
 		if key != (token.Key{}) {
 			raw = append(raw, key)
 		}
 	}
-	g.lock()
-	defer g.mu.Unlock()
-	g.verifier.SetKeys(raw...)
+	return raw
 }
 
 // SetAudience replaces GateConfig.Audience.
