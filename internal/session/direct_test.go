@@ -114,9 +114,11 @@ func (b *bench) connect(t *secure.Token, addr string) *bare {
 	return c
 }
 
-func (c *bare) say(payload []byte) *bare {
+func (c *bare) say(payload []byte) *bare { return c.seal(secure.Payload, payload) }
+
+func (c *bare) seal(kind secure.Kind, body []byte) *bare {
 	if c.Sealer != nil { // with no challenge it has no key
-		c.exchange(c.Seal(nil, secure.Payload, payload))
+		c.exchange(c.Seal(nil, kind, body))
 	}
 	return c
 }

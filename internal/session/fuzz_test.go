@@ -40,7 +40,7 @@ func FuzzGate(f *testing.F) {
 			case 1:
 				c.say(body)
 			case 2:
-				c.exchange(c.Seal(nil, secure.Kind(op/6%7), body))
+				c.seal(secure.Kind(op/6%7), body)
 			case 3:
 				c = b.resume(ticket, netip.AddrPortFrom(c.addr.Addr(), uint16(op)).String()).say(body)
 			case 4:
