@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/tickwire/tickwire/internal/private"
 	"github.com/tickwire/tickwire/internal/text"
@@ -45,29 +44,14 @@ func matchmakerLoginFlags(in *invocation, auth *matchmaker.Auth) *matchmakerLogi
 
 // secretLines returns the lines of a file, or without one of a variable.
 func secretLines(path, variable string) ([]string, error) {
-	data, err := text.Decode([]byte(os.Getenv(variable)))
 	if path != "" {
-		data, err = text.ReadFile(path)
-	} else if err != nil {
-		err = fmt.Errorf("%s: %w", variable, err)
+		return text.ReadSecrets(path)
 	}
+	data, err := text.Decode([]byte(os.Getenv(variable)))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", variable, err)
 	}
-	var lines []string
-	for line := range strings.Lines(string(data)) {
-		line = strings.TrimSpace(line)
-		// A comment that passed for a credential would be an easy one to guess. A random
-		// secret may start with the same sign, but has no space.
-		isComment := line == "#" || strings.HasPrefix(line, "#") && strings.ContainsAny(line, " \t")
-		if line != "" && !isComment {
-			lines = append(lines, line)
-		}
-	}
-	if path != "" && len(lines) == 0 {
-		return nil, fmt.Errorf("%s holds no secret", path)
-	}
-	return lines, nil
+	return text.Secrets(data), nil
 }
 
 func (l *matchmakerLogins) resolve(addr string) error {

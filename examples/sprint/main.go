@@ -19,7 +19,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/match"
@@ -59,14 +58,11 @@ func serve(ctx context.Context, flags *flag.FlagSet, url *string) error {
 
 	cfg.Matchmaker = match.ServerClient{URL: *url, Credential: os.Getenv("TICKWIRE_SERVER_CREDENTIAL")}
 	if cfg.Matchmaker.Credential == "" {
-		data, err := os.ReadFile(*file)
+		credential, err := fleet.LoadCredential(*file)
 		if err != nil {
 			return fmt.Errorf("%w; the matchmaker makes that file when it first starts", err)
 		}
-		if !utf8.Valid(data) {
-			return fmt.Errorf("%s is not UTF-8 text; save it as that", *file)
-		}
-		cfg.Matchmaker.Credential = string(data)
+		cfg.Matchmaker.Credential = credential
 	}
 	server, err := host.Listen(ctx, *addr, host.Config{
 		Advertise: strings.FieldsFunc(*advertise, func(r rune) bool { return r == ',' }),
