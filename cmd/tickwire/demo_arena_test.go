@@ -88,6 +88,7 @@ func TestArenaCommandsRefuseWrongUsage(t *testing.T) {
 		"sim arena --players 0", "sim arena --tick-rate 0", "sim arena --map moon",
 		"bots --count 0", "bots --net slow", "bots --seconds -1", "bots --transport pigeon",
 		"demo chess", "demo --bots -1", "demo --net slow", "demo --listen 7777",
+		"demo duel --open=false --listen 192.0.2.1:7777", "demo duel --open=false --webtransport 192.0.2.1:7778",
 	} {
 		runDuelCommand(t, 2, line)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tickwire/tickwire/examples/duel"
 	"github.com/tickwire/tickwire/examples/duel/site"
 	"github.com/tickwire/tickwire/host/page"
+	"github.com/tickwire/tickwire/internal/origin"
 	"github.com/tickwire/tickwire/metrics"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/relay"
@@ -33,6 +34,11 @@ func serveDuel(ctx context.Context, d *demo) error {
 	hostname, _, err := net.SplitHostPort(d.listen)
 	if err != nil {
 		return usagef("--listen wants host:port or :port, not %q", d.listen)
+	}
+	for _, addr := range []string{d.listen, d.webTransport} {
+		if !d.guests && addr != "" && addr != "off" && !origin.IsLoopback(addr) {
+			return usagef("at %s anyone who can reach this machine could use the duel's relay; add --guests if that is meant", addr)
+		}
 	}
 	config := relay.ServerConfig{Config: relay.Config{Log: d.log}}
 	if d.webTransport != "off" {
