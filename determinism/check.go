@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"slices"
 	"strings"
 
@@ -38,13 +41,18 @@ type Report struct {
 
 // Check runs Analyzer on packages, named as for the go command run in dir.
 func Check(ctx context.Context, dir string, patterns ...string) (Report, error) {
-	cfg := &packages.Config{Context: ctx, Dir: dir, Mode: packages.LoadAllSyntax | packages.NeedModule}
-	loaded, err := packages.Load(cfg, patterns...)
+	cfg := &packages.Config{Context: ctx, Dir: dir, Mode: packages.NeedName | packages.NeedFiles}
+	listed, err := packages.Load(cfg, patterns...)
 	if err != nil {
 		return Report{}, err
 	}
-	if len(loaded) == 0 {
+	if len(listed) == 0 {
 		return Report{}, fmt.Errorf("%s matches no packages", strings.Join(patterns, " "))
+	}
+	cfg.Mode = packages.LoadAllSyntax | packages.NeedModule
+	loaded, err := packages.Load(cfg, narrow(patterns, listed)...)
+	if err != nil {
+		return Report{}, err
 	}
 	var faults []error
 	for pkg := range packages.Postorder(loaded) {
@@ -74,4 +82,29 @@ func Check(ctx context.Context, dir string, patterns ...string) (Report, error) 
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
 	return report, nil
+}
+
+// narrow leaves out the packages with no directive. They can have no finding, and what they
+// import, such as a server's database, may take gigabytes to load. Any doubt keeps them all.
+func narrow(patterns []string, listed []*packages.Package) []string {
+	var paths []string
+	for _, pkg := range listed {
+		if len(pkg.Errors) > 0 || pkg.PkgPath == "command-line-arguments" {
+			return patterns
+		}
+		if slices.ContainsFunc(pkg.GoFiles, mayHaveDirective) {
+			paths = append(paths, pkg.PkgPath)
+		}
+	}
+	if len(paths) == 0 {
+		return patterns
+	}
+	return paths
+}
+
+func mayHaveDirective(path string) bool {
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments|parser.SkipObjectResolution)
+	return err != nil || slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
+		return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return directiveOf(c) != "" })
+	})
 }

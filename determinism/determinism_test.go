@@ -54,6 +54,12 @@ func TestCodeMustCompile(t *testing.T) {
 	}
 }
 
+func TestAPackageThatNoDirectiveNeedsIsNotLoaded(t *testing.T) {
+	if report, err := determinism.Check(t.Context(), "testdata", "./clean", "./broken"); err != nil || report.Marked != 1 {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
 func TestCommandAndGoVetAgree(t *testing.T) {
 	binary := testenv.Binary(t)
 	run := func(name string, args ...string) (lines []string, status int) {

@@ -14,21 +14,29 @@ func (g *graph) isAllowed(pos token.Pos) bool {
 	return slices.ContainsFunc(g.allowed, func(e extent) bool { return e.from <= pos && pos < e.to })
 }
 
+func isKnown(name string) bool { return name == "tickwire:deterministic" || name == "tickwire:allow" }
+
+// directiveOf returns the name of the directive that a comment is, or is meant to be.
+func directiveOf(c *ast.Comment) string {
+	words := strings.Fields(strings.TrimPrefix(c.Text, "//"))
+	// With a space after the slashes, an unknown name may be prose.
+	if len(words) > 0 && isKnown(words[0]) || strings.HasPrefix(c.Text, "//tickwire:") {
+		return words[0]
+	}
+	return ""
+}
+
 // readDirectives notes what a file allows, and returns what it marks.
 func (g *graph) readDirectives(file *ast.File) (marked []ast.Node) {
 	for _, group := range file.Comments {
 		for _, c := range group.List {
-			words := strings.Fields(strings.TrimPrefix(c.Text, "//"))
-			if len(words) == 0 || !strings.HasPrefix(words[0], "tickwire:") {
+			name := directiveOf(c)
+			if name == "" {
 				continue
 			}
-			subject := g.subjectOf(file, group)
-			switch name := words[0]; {
-			case name != "tickwire:deterministic" && name != "tickwire:allow":
-				// With a space after the slashes, it may be prose.
-				if strings.HasPrefix(c.Text, "//tickwire:") {
-					g.pass.Reportf(c.Pos(), "unknown directive //%s; fix: write //tickwire:deterministic or //tickwire:allow", name)
-				}
+			switch subject := g.subjectOf(file, group); {
+			case !isKnown(name):
+				g.pass.Reportf(c.Pos(), "unknown directive //%s; fix: write //tickwire:deterministic or //tickwire:allow", name)
 			case subject == nil, name == "tickwire:deterministic" && len(g.functionsIn(subject)) == 0:
 				g.pass.Reportf(c.Pos(), "//%s applies to nothing; fix: put it on the line just above a function", name)
 			case name == "tickwire:allow":
