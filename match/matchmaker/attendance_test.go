@@ -152,3 +152,15 @@ func TestAPeerWhoNeverAsksForTheInvitationIsAbsent(t *testing.T) {
 		w.equal("the match that both came to", w.status("p").Match.State, match.Playing)
 	})
 }
+
+func TestAPeerWhoTakesTheInvitationAndNeverConnectsCostsTheOtherNothing(t *testing.T) {
+	w := newWorld(t, matchmaker.Config{}, inMemory())
+	m := w.play("peer", "ghost", "a")
+	for _, id := range []string{"ghost", "a"} {
+		must(w.as(id).Access(w.Context(), m.ID))(w)
+	}
+	w.gives(w.as("a").Leave(w.Context(), m.ID), nil)
+	must(w.as("ghost").Report(w.Context(), m.ID, match.Result{Scores: []float64{1, 0}}))(w)
+	w.equal("rated games, and the cooldown", []any{w.rating("peer", "a").Games, w.cooldown("a")}, "[0 0s]")
+	w.queue("peer", "a")
+}
