@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/tickwire/tickwire/host/page"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
+	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/webtransport"
 )
@@ -85,6 +87,7 @@ func TestBrowser(t *testing.T) {
 	}
 
 	checkSmallDatagrams(t, tab, client)
+	checkReloadFollowsTheAccount(t, tab, client)
 
 	r := newBrowserRig(t, tab, client, webtransport.Config{}, host.Config{})
 	tab.Do(chromedp.Navigate(r.URL() + "/?local"))
@@ -111,6 +114,35 @@ func checkSmallDatagrams(t *testing.T, tab *chromium.Tab, client *page.Page) {
 	}))
 	tab.Do(chromedp.Navigate(r.URL() + "/narrow"))
 	r.expectPlaying()
+}
+
+func checkReloadFollowsTheAccount(t *testing.T, tab *chromium.Tab, client *page.Page) {
+	r := newBrowserRig(t, tab, client, webtransport.Config{}, host.Config{})
+	var account atomic.Pointer[string]
+	account.Store(new("")) // a guest, whom only the resume token can bring back
+	r.Handle("POST /login", http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		player := account.Load()
+		if player == nil {
+			http.Error(w, "logged out", http.StatusUnauthorized)
+			return
+		}
+		grant, _ := r.Grant(token.Claims{Player: *player})
+		host.WriteGrant(w, request, grant)
+	}))
+	tab.Do(chromedp.Navigate(r.URL() + "/?account"))
+	r.expectPlaying()
+	r.checkPageReload()
+	for i, player := range []string{"ada", "bo"} {
+		account.Store(&player)
+		tab.Do(chromedp.Reload())
+		r.expectPlaying()
+		if joins := r.joins.Load(); joins != int64(i+2) {
+			t.Errorf("%s got the session of the player before: %d joins", player, joins)
+		}
+	}
+	account.Store(nil)
+	tab.Do(chromedp.Reload())
+	tab.WaitFor(`game.error.includes("logged out")`)
 }
 
 // checkGiantGrant never ends its answer, so a page that waits for the whole never refuses it.

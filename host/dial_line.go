@@ -38,8 +38,10 @@ func newLine(d *Dialer, source Source) *line {
 	if resume == nil {
 		l.store, resume = openReloadStore(source, func() []byte { return l.ResumeToken() })
 	}
+	// A Dev's player is part of the store's key, and it would be refused a name in use.
+	_, isDev := source.(Dev)
 	l.Dialer = session.NewDialer(session.DialerConfig{
-		Now: platform.Now, Network: l.paths, Rand: rand.Reader, Resume: resume,
+		Now: platform.Now, Network: l.paths, Rand: rand.Reader, Resume: resume, ConfirmResume: l.store != nil && !isDev,
 		ConnectTimeout: d.ConnectTimeout, Timeout: d.Timeout, Notify: l.heard.Raise,
 	})
 	l.paths.session = l.Dialer

@@ -6,6 +6,7 @@ package token
 import (
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -69,6 +70,7 @@ func (m Minter) Mint(claims Claims) (Grant, error) {
 	if m.Rand == nil {
 		m.Rand = rand.Reader
 	}
+	holder := sha256.Sum256([]byte(claims.Player))
 	if claims.Player == "" {
 		var id [8]byte
 		secure.Fill(m.Rand, id[:])
@@ -81,7 +83,7 @@ func (m Minter) Mint(claims Claims) (Grant, error) {
 	}
 	created := uint64(m.Now().Unix())
 	lifetime := uint64((cmp.Or(m.Lifetime, DefaultLifetime)-1)/time.Second) + 1
-	grant := Grant{Endpoints: slices.Clone(m.Endpoints)}
+	grant := Grant{Endpoints: slices.Clone(m.Endpoints), Holder: hex.EncodeToString(holder[:16])}
 	for i, e := range grant.Endpoints {
 		audience, err := e.Audience()
 		if err != nil {

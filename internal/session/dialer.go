@@ -49,6 +49,9 @@ type DialerConfig struct {
 	// Resume is the ResumeToken of an earlier process. If that session is gone,
 	// the dialer fetches a grant.
 	Resume []byte
+	// ConfirmResume fetches a grant first, and uses Resume only if that is for the same
+	// holder. It is for a token that was kept without the game knowing whose it is.
+	ConfirmResume bool
 	// ConnectTimeout is how long an endpoint of a grant has to answer, and Timeout
 	// is the silence that makes a session away. Both default to DefaultTimeout.
 	ConnectTimeout, Timeout time.Duration
@@ -89,6 +92,9 @@ type Dialer struct {
 	client   hello
 	session  welcome
 	protocol uint64
+	holder   string
+	// unconfirmed is an earlier process's token, while it waits for a grant.
+	unconfirmed *resumeToken
 
 	search
 	current *path
@@ -206,7 +212,7 @@ func (d *Dialer) ResumeToken() []byte {
 	if d.phase != inSession {
 		return nil
 	}
-	t := resumeToken{protocol: d.protocol, ticket: d.session.ticket}
+	t := resumeToken{protocol: d.protocol, ticket: d.session.ticket, holder: d.holder}
 	for _, r := range d.routes {
 		t.endpoints = append(t.endpoints, r.endpoint)
 	}

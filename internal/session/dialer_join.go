@@ -20,11 +20,20 @@ const (
 
 func (d *Dialer) start() {
 	t, ok := parseResumeToken(d.cfg.Resume)
-	if !ok {
+	switch {
+	case !ok:
 		d.fetch()
-		return
+	case d.cfg.ConfirmResume:
+		d.unconfirmed = &t
+		d.fetch()
+	default:
+		d.reclaim(t)
 	}
-	d.phase, d.protocol, d.session.ticket = reclaiming, t.protocol, t.ticket
+}
+
+func (d *Dialer) reclaim(t resumeToken) {
+	d.phase = reclaiming
+	d.protocol, d.session.ticket, d.holder = t.protocol, t.ticket, t.holder
 	for _, e := range t.endpoints {
 		d.routes = append(d.routes, &route{endpoint: e})
 	}
@@ -42,6 +51,13 @@ func (d *Dialer) Granted(grant token.Grant, err error) {
 	d.lock()
 	defer d.mu.Unlock()
 	if d.phase != fetching {
+		return
+	}
+	earlier := d.unconfirmed
+	d.unconfirmed = nil
+	if err == nil && earlier != nil && earlier.holder != "" && earlier.holder == grant.Holder {
+		d.reclaim(*earlier)
+		d.pursue()
 		return
 	}
 	if err == nil {
@@ -64,6 +80,7 @@ func (d *Dialer) readGrant(grant token.Grant) error {
 		return fmt.Errorf("a grant needs from 1 to %d endpoints, not %d", token.MaxEndpoints, n)
 	}
 	d.routes = nil
+	d.holder = grant.Holder
 	for _, e := range grant.Endpoints {
 		t, err := secure.ParseToken(e.Token)
 		if err != nil {

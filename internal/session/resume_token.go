@@ -12,11 +12,12 @@ type resumeToken struct {
 	protocol  uint64
 	ticket    secure.Ticket
 	endpoints []token.Endpoint
+	holder    string
 }
 
 func (t resumeToken) encode() []byte {
 	b := le.AppendUint64(le.AppendUint64([]byte(resumeMagic), t.protocol), t.ticket.Handle)
-	endpoints, _ := token.Grant{Endpoints: t.endpoints}.MarshalBinary()
+	endpoints, _ := token.Grant{Endpoints: t.endpoints, Holder: t.holder}.MarshalBinary()
 	return append(append(b, t.ticket.Key[:]...), endpoints...)
 }
 
@@ -28,5 +29,5 @@ func parseResumeToken(b []byte) (resumeToken, bool) {
 	}
 	b = b[len(resumeMagic):]
 	ticket := secure.Ticket{Handle: le.Uint64(b[8:]), Key: secure.Key(b[16:])}
-	return resumeToken{le.Uint64(b), ticket, grant.Endpoints}, len(grant.Endpoints) > 0
+	return resumeToken{le.Uint64(b), ticket, grant.Endpoints, grant.Holder}, len(grant.Endpoints) > 0
 }

@@ -13,8 +13,11 @@ import (
 )
 
 func source() host.Source {
-	if js.Global().Get("location").Get("search").String() != "?local" {
+	switch js.Global().Get("location").Get("search").String() {
+	case "":
 		return host.DevServer("")
+	case "?account":
+		return host.Backend{URL: "/login"}
 	}
 	room, err := trial.NewRoom(tickwire.RoomConfig{})
 	if err != nil {
