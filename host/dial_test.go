@@ -106,6 +106,16 @@ func TestServersThatShareAKeyRefuseEachOthersTokensByDefault(t *testing.T) {
 	}
 }
 
+func TestABackEndsErrorShowsNoSecretOfItsURL(t *testing.T) {
+	web := httptest.NewServer(http.NotFoundHandler())
+	defer web.Close()
+	address := strings.Replace(web.URL, "://", "://ada:secret@", 1) + "/join?key=secret"
+	_, err := host.Backend{URL: address}.Grant(t.Context())
+	if err == nil || strings.Contains(err.Error(), "secret") || !strings.Contains(err.Error(), web.URL+"/join") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestConnectIsPolledAndNetChangesWhilePlaying(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, d, start := newRig(t, host.NewServer, host.Config{}), &host.Dialer{Net: "rtt=100ms"}, time.Now()

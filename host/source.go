@@ -149,8 +149,7 @@ func post(ctx context.Context, address string, header map[string]string) ([]byte
 	defer cancel()
 	secure, _ := ctx.Value(tlsKey{}).(*TLSConfig)
 	status, body, err := platform.Fetch(ctx, "POST", address, header, secure)
-	// The query may hold a secret, and errors get logged.
-	shown, _, _ := strings.Cut(address, "?")
+	shown := withoutSecrets(address)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", shown, err)
@@ -161,4 +160,13 @@ func post(ctx context.Context, address string, header map[string]string) ([]byte
 		return nil, fmt.Errorf("%s answered with more than %d bytes", shown, platform.MaxAnswer)
 	}
 	return body, nil
+}
+
+// withoutSecrets leaves out a URL's user and query, since errors get logged.
+func withoutSecrets(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "the source's URL"
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 }
