@@ -74,6 +74,17 @@ func (s *Server) CloseRoom(name, text string) bool {
 	return s.gate.CloseRoom(name, drive.Goodbye{Reason: drive.Shutdown, Text: text})
 }
 
+// RoomDone returns a channel that is closed once a room that is open now has stopped, and
+// none of its code will run again. With no such room, it is closed already.
+func (s *Server) RoomDone(name string) <-chan struct{} {
+	if r := s.runnerOf(s.gate.Room(name)); r != nil {
+		return r.done
+	}
+	done := make(chan struct{})
+	close(done)
+	return done
+}
+
 // Rooms lists the names of the open rooms, in order.
 func (s *Server) Rooms() []string {
 	var names []string

@@ -239,6 +239,28 @@ func TestMatchesThatCannotEndWellAreAbandoned(t *testing.T) {
 	}
 }
 
+func TestAResultCountsThoughItsRoomWasWaitingForSlowWork(t *testing.T) {
+	r := newRig(t, nil)
+	id := r.pair("a", "b").ID
+	m := <-r.opened
+	r.join("a", id)
+	r.join("b", id)
+	judged := make(chan struct{})
+	judge := func(context.Context) ([]float64, error) {
+		<-judged
+		return []float64{1, 0}, nil
+	}
+	if err := r.server.Do(t.Context(), id, func(room *tickwire.Room) {
+		tickwire.Go(room, judge, func(scores []float64, _ error) { m.Report(match.Result{Scores: scores}) })
+	}); err != nil {
+		t.Fatal(err)
+	}
+	r.server.CloseRoom(id, "")
+	time.Sleep(300 * time.Millisecond) // many heartbeats, in which the match must not be given up
+	close(judged)
+	r.endsAs(id, match.Finished)
+}
+
 func TestARoomThatDoesNotOpenIsDeclined(t *testing.T) {
 	r := newRig(t, func(c *fleet.Config) { c.Open = func(*fleet.Match) (*tickwire.Room, error) { panic("no map") } })
 	must(r.as("a").Queue(t.Context(), match.Request{}))

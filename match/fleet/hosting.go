@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/match"
 )
 
@@ -18,7 +19,7 @@ var errLeft = errors.New("you have left this match")
 type hosted struct {
 	*agent
 	m      *Match
-	closed chan struct{}
+	closed <-chan struct{}
 	peers  atomic.Int32
 	// roomClosed is set once no more players can come.
 	roomClosed bool
@@ -34,7 +35,7 @@ func (a *agent) host(m *Match) {
 		close(m.over)
 		<-m.kept
 	}()
-	h := &hosted{agent: a, m: m, closed: make(chan struct{})}
+	h := &hosted{agent: a, m: m}
 	if err := h.open(); err != nil {
 		a.cfg.Log.Error("declining a match whose room did not open", "match", m.id, "error", err)
 	} else {
@@ -72,8 +73,11 @@ func (h *hosted) open() (err error) {
 	})
 	room.OnJoin(func(*tickwire.Peer) { h.peers.Add(1) })
 	room.OnLeave(func(*tickwire.Peer, error) { h.peers.Add(-1) })
-	room.OnClose(func() { close(h.closed) })
-	return h.server.AddPrivateRoom(h.m.id, room)
+	if err := h.server.AddPrivateRoom(h.m.id, room); err != nil {
+		return err
+	}
+	h.closed = h.server.RoomDone(h.m.id)
+	return nil
 }
 
 func allows(list []string, name string) bool { return len(list) == 0 || slices.Contains(list, name) }
@@ -120,9 +124,6 @@ func (h *hosted) supervise() {
 		select {
 		case <-h.m.changed:
 		case <-ticker.C:
-			if !h.roomExists() {
-				return
-			}
 		case <-h.closed:
 			return
 		case <-h.timeUp:
@@ -130,9 +131,6 @@ func (h *hosted) supervise() {
 		}
 	}
 }
-
-// roomExists catches a room that failed without running its OnClose.
-func (h *hosted) roomExists() bool { return slices.Contains(h.server.Rooms(), h.m.id) }
 
 // removeLeavers keeps a player who has quit, and may be in another match by now,
 // from playing on in this one.
@@ -154,11 +152,11 @@ func (h *hosted) closeRoom() {
 	if h.m.Info().NeverBegan {
 		why = "a player never arrived"
 	}
-	if h.server.CloseRoom(h.m.id, why) {
-		select {
-		case <-h.closed:
-		case <-time.After(5 * time.Second):
-		}
+	h.server.CloseRoom(h.m.id, why)
+	// The room runs on for its slow work, and may report until it has stopped.
+	select {
+	case <-h.closed:
+	case <-time.After(drive.WorkTime + 5*time.Second):
 	}
 }
 
