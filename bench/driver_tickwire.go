@@ -45,7 +45,9 @@ func serveTickwire(m mode) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	server, err := host.Listen(context.Background(), loopback+":0", host.Config{Keys: token.Keys{secret}, HandshakeRate: 1000, Log: quiet})
+	server, err := host.Listen(context.Background(), loopback+":0", host.Config{
+		Keys: token.Keys{secret}, Advertise: []string{advertised}, HandshakeRate: 1000, Log: quiet,
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -57,11 +59,19 @@ func serveTickwire(m mode) (int, error) {
 	return int(addr.Port()), err
 }
 
-// backEnd mints grants for one address, which may be that of a simulated link.
-type backEnd struct{ token.Minter }
+// advertised is the server's name in tokens. Nothing dials it.
+const advertised = "bench.invalid:1"
+
+// backEnd mints grants that lead to one endpoint, which may be that of a simulated link.
+type backEnd struct{ via token.Endpoint }
 
 func (b backEnd) Grant(context.Context) (token.Grant, error) {
-	return b.Mint(token.Claims{Player: rand.Text(), Roles: token.Player})
+	grant, err := token.Mint(secret, token.Claims{Player: rand.Text(), Roles: token.Player}, advertised)
+	if err != nil {
+		return grant, err
+	}
+	grant.Endpoints[0].Transport, grant.Endpoints[0].Address = b.via.Transport, b.via.Address
+	return grant, nil
 }
 
 func dialTickwire(_ mode, addr string, receive func([]byte)) (client, error) {
@@ -69,7 +79,7 @@ func dialTickwire(_ mode, addr string, receive func([]byte)) (client, error) {
 	if err != nil {
 		return client{}, err
 	}
-	c, err := host.Dial(context.Background(), game, backEnd{token.Minter{Key: secret, Endpoints: []token.Endpoint{endpoint}}})
+	c, err := host.Dial(context.Background(), game, backEnd{endpoint})
 	if err != nil {
 		return client{}, err
 	}
