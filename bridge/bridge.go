@@ -9,6 +9,8 @@ package bridge
 import (
 	"errors"
 	"fmt"
+
+	"github.com/tickwire/tickwire/internal/ring"
 )
 
 // Mode says what becomes of polls made in and after a freeze.
@@ -110,9 +112,8 @@ type Bridge[I any] struct {
 	controls Controls[I]
 	stats    Stats
 
-	ring        []entry[I]
-	head, count int
-	newest      entry[I]
+	queue  ring.Ring[entry[I]]
+	newest entry[I]
 
 	window   int  // the size of the open window, with what lengthened it
 	admitted int  // polls queued since it opened
@@ -144,18 +145,20 @@ func NewFunc[I any](config Config, controls Controls[I]) (*Bridge[I], error) {
 	if controls.Copy == nil {
 		controls.Copy = func(dst, src *I) { *dst = *src }
 	}
-	return &Bridge[I]{config: config, controls: controls, ring: make([]entry[I], config.MaxWindow+1)}, nil
+	b := &Bridge[I]{config: config, controls: controls}
+	b.queue.Reserve(config.MaxWindow + 1)
+	return b, nil
 }
 
 // Hold takes the poll of a tick on which the game is frozen.
 func (b *Bridge[I]) Hold(poll *I) {
 	b.stats.Held++
-	if b.count == 0 {
+	if b.queue.Len() == 0 {
 		b.open()
 		b.draining = b.config.Mode == Off
 	}
 	b.take(poll)
-	if b.config.Mode == Settle && b.count >= b.window {
+	if b.config.Mode == Settle && b.queue.Len() >= b.window {
 		b.draining = true
 	}
 }
@@ -163,7 +166,7 @@ func (b *Bridge[I]) Hold(poll *I) {
 // Next takes the poll of a tick on which a frame runs, and returns that frame's
 // input, which is valid until the next call.
 func (b *Bridge[I]) Next(poll *I) *I {
-	if b.count == 0 {
+	if b.queue.Len() == 0 {
 		b.observe(poll)
 		b.gap, b.stats.Waited = false, 0
 		return poll
@@ -173,8 +176,7 @@ func (b *Bridge[I]) Next(poll *I) *I {
 		b.carried++
 		b.shed()
 	}
-	oldest := b.at(0)
-	b.skip(1)
+	oldest := b.queue.Pop()
 	b.stats.Waited = int(b.newest.number - oldest.number)
 	return &oldest.poll
 }
@@ -191,20 +193,18 @@ func (b *Bridge[I]) SetMode(mode Mode) {
 func (b *Bridge[I]) Hurry() { b.carried = deadline }
 
 // Reset forgets the polls that are waiting, as for a new round.
-func (b *Bridge[I]) Reset() { b.count = 0 }
+func (b *Bridge[I]) Reset() { b.queue.Restart(0) }
 
 // Stats returns the present delay and the counts so far.
 func (b *Bridge[I]) Stats() Stats {
 	stats := b.stats
-	stats.Delay = b.count
+	stats.Delay = b.queue.Len()
 	return stats
 }
 
 func (b *Bridge[I]) open() { b.window, b.admitted, b.carried = b.config.Window, 0, 0 }
 
-func (b *Bridge[I]) at(i int) *entry[I] { return &b.ring[(b.head+i)%len(b.ring)] }
-
-func (b *Bridge[I]) skip(n int) { b.head, b.count = (b.head+n)%len(b.ring), b.count-n }
+func (b *Bridge[I]) at(i int) *entry[I] { return b.queue.At(b.queue.Start + uint64(i)) }
 
 // take queues a poll, or drops it if the window has closed.
 func (b *Bridge[I]) take(poll *I) {
@@ -220,10 +220,9 @@ func (b *Bridge[I]) take(poll *I) {
 	}
 	b.observe(poll)
 	b.gap = false
-	slot := b.at(b.count)
+	slot := b.queue.Next()
 	b.controls.Copy(&slot.poll, poll)
 	slot.number, slot.quiet = b.newest.number, b.newest.quiet
-	b.count++
 	b.admitted++
 	b.draining = b.config.Mode == Fixed && b.admitted >= b.window
 }
@@ -247,22 +246,22 @@ func lengthenRun(run int, repeats bool) int {
 
 // shed skips polls that change no button, and always leaves one for the frame.
 func (b *Bridge[I]) shed() {
-	calm := b.newest.quiet >= b.count+quietPolls && (b.newest.still >= b.count || b.carried > stickPatience)
+	calm := b.newest.quiet >= b.queue.Len()+quietPolls && (b.newest.still >= b.queue.Len() || b.carried > stickPatience)
 	surplus := 0
 	switch {
 	case calm:
-		surplus = b.count - 1
-	case b.carried > patience && b.at(0).quiet > 0 && (b.outsideCombo() || b.carried+b.count > deadline):
+		surplus = b.queue.Len() - 1
+	case b.carried > patience && b.at(0).quiet > 0 && (b.outsideCombo() || b.carried+b.queue.Len() > deadline):
 		surplus = 1
 	}
-	b.skip(surplus)
+	b.queue.Start += uint64(surplus)
 	b.stats.Shed += uint64(surplus)
 }
 
 // outsideCombo reports whether the oldest poll lies in a run of repeats too long
 // for the presses on either side of it to make a combo.
 func (b *Bridge[I]) outsideCombo() bool {
-	for i := 0; i < b.count && b.at(i).quiet > 0; i++ {
+	for i := 0; i < b.queue.Len() && b.at(i).quiet > 0; i++ {
 		if b.at(i).quiet >= comboGap {
 			return true
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -27,5 +28,5 @@ func ControlsOf[I any](codec *wire.Codec[I]) (controls Controls[I], ok bool) {
 		SameButtons: func(before, poll *I) bool { return codec.ButtonsEqual(before, poll) && !codec.HasPulse(poll) },
 		Same:        codec.Equal,
 		Copy:        codec.Copy,
-	}, slices.ContainsFunc(codec.Schema().Cells(), func(c wire.Cell) bool { return c.Button && !c.Pulse })
+	}, slices.ContainsFunc(codec.Schema().Cells(), func(c schema.Cell) bool { return c.Button && !c.Pulse })
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/netsim"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // These pass between the page and its server, as JSON. They are no public format.
@@ -162,7 +162,7 @@ func hints(types []tickwire.TypeInfo) map[string]map[string]string {
 		all[t.Name] = map[string]string{}
 		for _, cell := range t.Schemas[0].Cells() {
 			switch bits := strconv.Itoa(cell.Bits); {
-			case cell.Server, cell.Group != wire.Alone:
+			case cell.Server, cell.Group != schema.Alone:
 			case cell.Kind.IsFloat() && cell.Step == 0 && cell.Ranged:
 				all[t.Name][cell.Path] = "no step: a raw " + bits + "-bit float"
 			case cell.Kind.IsFloat() && cell.Step == 0:

@@ -207,8 +207,8 @@ func (e Evidence) String() string {
 	return fmt.Sprintf("%v: mean %.2f, %.0f%% of %.0f past the limit", e.Measure, e.Mean, 100*e.Beyond, e.Samples)
 }
 
-// SuspectScore is the score from which a player is worth a look.
-const SuspectScore = 0.5
+// suspectScore is the score from which a player is worth a look.
+const suspectScore = 0.5
 
 // Suspicion is a score from 0 to 1, with what it rests on. It is a ranking
 // and not a probability.
@@ -249,9 +249,9 @@ func lowerBound(share, n float64) float64 {
 }
 
 // Violation returns the suspicion as a violation of kind [SuspectAim], with its
-// strongest evidence, if the score is at least [SuspectScore].
+// strongest evidence, if the score is at least 0.5.
 func (s Suspicion) Violation() (v Violation, ok bool) {
-	if s.Score < SuspectScore {
+	if s.Score < suspectScore {
 		return v, false
 	}
 	var strongest Evidence
@@ -260,5 +260,5 @@ func (s Suspicion) Violation() (v Violation, ok bool) {
 			strongest = e
 		}
 	}
-	return Violation{Kind: SuspectAim, Detail: strongest.String(), Amount: s.Score, Limit: SuspectScore}, true
+	return Violation{Kind: SuspectAim, Detail: strongest.String(), Amount: s.Score, Limit: suspectScore}, true
 }

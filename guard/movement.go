@@ -84,7 +84,7 @@ func (m *Mover) Grant(distance float64) { m.bonus = orDefault(distance, 0) }
 // CheckTimed is stricter.
 func (m *Mover) Check(now time.Duration, to Vec) Move {
 	m.pace.Backlog = m.Rules.Backlog
-	available := m.pace.Available(now)
+	available := m.pace.available(now)
 	move, used := m.judge(now, to, available, available)
 	m.pace.Take(now, used)
 	return move
@@ -106,7 +106,7 @@ func (m *Mover) judge(now time.Duration, to Vec, granted, claimed time.Duration)
 	earned := float64(speed * granted.Seconds())
 	slack := orDefault(rules.Slack, 0)
 	allowed := earned + m.bonus + max(slack-m.borrowed, 0)
-	jump := orDefault(rules.Jump, float64(2*rules.Speed*orDefault(rules.Backlog, DefaultBacklog).Seconds())) + m.bonus + slack
+	jump := orDefault(rules.Jump, float64(2*rules.Speed*orDefault(rules.Backlog, defaultBacklog).Seconds())) + m.bonus + slack
 
 	distance := length(minus(to, m.position))
 	v, reject := Violation{Kind: Speed, Amount: distance, Limit: allowed}, rules.OnSpeed == Reject

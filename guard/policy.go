@@ -33,15 +33,15 @@ type Policy struct {
 	// burst after a network stall counts once. It is also the least time
 	// between the warning and the kick. The default is 500 ms.
 	Spacing time.Duration
-	// Weights replaces the strikes that [DefaultWeight] gives for a kind.
+	// Weights replaces the strikes for a kind. docs/guard.md lists the defaults.
 	Weights map[Kind]float64
 	// NeverKick stops at the warning.
 	NeverKick bool
 }
 
-// DefaultWeight returns the strikes for one violation. A kind weighs less the
+// defaultWeight returns the strikes for one violation. A kind weighs less the
 // more easily a bad connection can cause it.
-func DefaultWeight(k Kind) float64 {
+func defaultWeight(k Kind) float64 {
 	switch k {
 	case Forbidden, Malformed:
 		return 3
@@ -59,7 +59,7 @@ func (p *Policy) weight(k Kind) float64 {
 	if weight, ok := p.Weights[k]; ok && k != SuspectAim {
 		return weight
 	}
-	return DefaultWeight(k)
+	return defaultWeight(k)
 }
 
 // Strikes is one player's record under a policy. The zero value is a clean
@@ -79,6 +79,18 @@ type Strikes struct {
 type moment struct {
 	at  time.Duration
 	set bool
+}
+
+// advance moves m forward to now and returns by how much. A time that is
+// earlier than one already seen moves nothing.
+func (m *moment) advance(now time.Duration) (passed time.Duration) {
+	if m.set {
+		if passed = now - m.at; passed <= 0 {
+			return 0
+		}
+	}
+	*m = moment{now, true}
+	return passed
 }
 
 func (m moment) within(span, now time.Duration) bool { return m.set && now-m.at < span }

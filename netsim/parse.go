@@ -36,7 +36,7 @@ const (
 //
 // For example, "wifi;@10s rtt=200ms;@20s rtt=30ms". Parse opens the files that
 // the spec names, so use [ParseUntrusted] for text from another machine.
-func Parse(spec string) (Spec, error) { return ParseWith(spec, LoadTrace) }
+func Parse(spec string) (Spec, error) { return ParseWith(spec, loadTrace) }
 
 // ParseUntrusted is Parse without file access: it refuses traces.
 func ParseUntrusted(spec string) (Spec, error) {

@@ -24,8 +24,8 @@ const (
 // trace repeats at its end. A Trace is immutable, so links may share one.
 type Trace struct{ slots []time.Duration }
 
-// LoadTrace reads a trace from a file.
-func LoadTrace(path string) (*Trace, error) {
+// loadTrace reads a trace from a file.
+func loadTrace(path string) (*Trace, error) {
 	if runtime.GOOS == "js" { // which also keeps the parser out of the download
 		return nil, errors.New("a browser has no files; fetch the trace, and use ReadTrace with ParseWith")
 	}

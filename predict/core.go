@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/ring"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -13,7 +14,10 @@ import (
 type Config[S, I, C any] struct {
 	Start   S
 	Context C
-	Step    StepFunc[S, I, C]
+	// Step advances state by one input. It should be the function that the server runs,
+	// and do nothing but change state, because replays run it again. A game with no use
+	// for a context gives C as struct{}.
+	Step func(state *S, input I, context C)
 	// Effect runs once for each input, when it is made, and never in a replay:
 	// it is the place for sound and particles. It is skipped while frozen.
 	Effect func(seq uint64, input I, state S)
@@ -25,7 +29,7 @@ type Config[S, I, C any] struct {
 	// Ease defaults to [DefaultEase].
 	Ease *Ease
 	// Capacity is how many inputs are kept, and the most steps that one replay
-	// runs. The default is [DefaultCapacity].
+	// runs. The default is 256.
 	Capacity int
 }
 
@@ -69,12 +73,16 @@ type Stats struct {
 // core is all that the two predictors share. They differ in what their buffer
 // keeps of an input, which is K, and in how they replay it.
 type core[S, I, C, K any] struct {
-	entity    *Entity[S, I, C]
-	inputs    *Buffer[K]
+	rule      func(*S, I, C)
+	context   C
+	ops       Ops[S]
+	inputs    *ring.Buffer[K]
 	smoother  *Smoother[S]
 	effect    func(uint64, I, S)
 	copyInput func(dst, src *I)
 
+	state, server S
+	frozen        bool
 	acked         uint64
 	dropped       uint64 // inputs up to this one were left out on purpose
 	before, drawn S
@@ -100,10 +108,29 @@ func (p *core[S, I, C, K]) init(cfg Config[S, I, C]) error {
 	if ease.SnapOver > 0 && cfg.Ops.Distance == nil {
 		return errors.New("predict: Ease.SnapOver needs Ops.Distance to measure an error")
 	}
-	p.entity, p.inputs, p.smoother = NewEntity(cfg.Start, cfg.Step, cfg.Ops), NewBuffer[K](cfg.Capacity), NewSmoother(cfg.Ops, ease)
-	p.effect, p.copyInput = cfg.Effect, cfg.CopyInput
-	p.entity.SetContext(cfg.Context)
+	*p = core[S, I, C, K]{
+		rule: cfg.Step, context: cfg.Context, ops: cfg.Ops, effect: cfg.Effect, copyInput: cfg.CopyInput,
+		inputs: ring.NewBuffer[K](cfg.Capacity), smoother: NewSmoother(cfg.Ops, ease),
+	}
+	p.adopt(cfg.Start)
 	return nil
+}
+
+func (p *core[S, I, C, K]) step(input I) {
+	if !p.frozen {
+		p.rule(&p.state, input, p.context)
+	}
+}
+
+// adopt makes a state from the server the predicted one too.
+func (p *core[S, I, C, K]) adopt(server S) {
+	// Passing &server to Copy would move it to the heap on every call, so it
+	// goes by way of a field, whose own storage is put back afterwards.
+	own := p.state
+	p.state = server
+	p.ops.copy(&p.server, &p.state)
+	p.state = own
+	p.ops.copy(&p.state, &p.server)
 }
 
 func (p *core[S, I, C, K]) keep(slot *I, input I) {
@@ -116,7 +143,7 @@ func (p *core[S, I, C, K]) keep(slot *I, input I) {
 }
 
 func (p *core[S, I, C, K]) fire(seq uint64, input I) {
-	if p.effect != nil && !p.Frozen() {
+	if p.effect != nil && !p.frozen {
 		p.effect(seq, input, p.State())
 	}
 }
@@ -128,9 +155,9 @@ func (p *core[S, I, C, K]) stale(now time.Duration) Reconciliation[S] {
 
 // rewind starts a reconciliation. The caller replays, and then settles.
 func (p *core[S, I, C, K]) rewind(now time.Duration, server S, ack uint64) (r Reconciliation[S]) {
-	p.entity.ops.copy(&p.before, &p.entity.state)
-	p.entity.Rewind(server) // before drawn is reused, in case server came from it
-	p.entity.ops.copy(&p.drawn, &p.before)
+	p.ops.copy(&p.before, &p.state)
+	p.adopt(server) // before drawn is reused, in case server came from it
+	p.ops.copy(&p.drawn, &p.before)
 	p.smoother.Apply(now, &p.drawn)
 	r.Drawn = p.drawn
 	if ack > p.Latest() {
@@ -142,11 +169,11 @@ func (p *core[S, I, C, K]) rewind(now time.Duration, server S, ack uint64) (r Re
 }
 
 func (p *core[S, I, C, K]) settle(now time.Duration, r Reconciliation[S]) Reconciliation[S] {
-	switch is := &p.entity.state; {
+	switch is := &p.state; {
 	case r.Outcome == Snapped:
 		p.smoother.Clear()
 		p.stats.Snapped++
-	case !p.entity.ops.differs(&p.before, is):
+	case !p.ops.differs(&p.before, is):
 		p.stats.Confirmed++
 	case p.smoother.Correct(now, &p.before, is):
 		r.Outcome = Snapped
@@ -169,25 +196,25 @@ func (p *core[S, I, C, K]) dropInputs() {
 }
 
 func (p *core[S, I, C, K]) teleport(state S) {
-	p.entity.Rewind(state)
+	p.adopt(state)
 	p.dropInputs()
 	p.smoother.Clear()
 }
 
 // State returns the exact predicted state, for game logic. Like Drawn and
 // Server, it shares its slices with the predictor until the next call.
-func (p *core[S, I, C, K]) State() S { return p.entity.State() }
+func (p *core[S, I, C, K]) State() S { return p.state }
 
 // Drawn returns the state to show at now: the exact one plus what is left of
 // recent errors.
 func (p *core[S, I, C, K]) Drawn(now time.Duration) S {
-	p.entity.ops.copy(&p.drawn, &p.entity.state)
+	p.ops.copy(&p.drawn, &p.state)
 	p.smoother.Apply(now, &p.drawn)
 	return p.drawn
 }
 
 // Server returns the last state accepted from the server.
-func (p *core[S, I, C, K]) Server() S { return p.entity.Server() }
+func (p *core[S, I, C, K]) Server() S { return p.server }
 
 // Latest returns the number of the last input.
 func (p *core[S, I, C, K]) Latest() uint64 { return p.inputs.Latest() }
@@ -200,17 +227,11 @@ func (p *core[S, I, C, K]) InFlight() int {
 	return int(min(uint64(p.inputs.Len()), p.Latest()-p.acked))
 }
 
-// Context returns what steps are given as their context.
-func (p *core[S, I, C, K]) Context() C { return p.entity.Context() }
-
 // SetContext replaces the context for all later steps, replayed ones too.
-func (p *core[S, I, C, K]) SetContext(context C) { p.entity.SetContext(context) }
+func (p *core[S, I, C, K]) SetContext(context C) { p.context = context }
 
 // SetEase changes how corrections are shown.
 func (p *core[S, I, C, K]) SetEase(ease Ease) { p.smoother.SetEase(ease) }
-
-// Frozen reports whether prediction is off.
-func (p *core[S, I, C, K]) Frozen() bool { return p.entity.Frozen() }
 
 // Stats returns the counters.
 func (p *core[S, I, C, K]) Stats() Stats { return p.stats }

@@ -3,6 +3,5 @@
 // no clock of its own, and is not safe for concurrent use.
 //
 // [Predictor] is the whole thing, for a server that applies each input once.
-// [Held] is for a server that keeps applying the last input it got. Their
-// parts, [Buffer], [Entity] and [Smoother], also work alone.
+// [Held] is for a server that keeps applying the last input it got.
 package predict

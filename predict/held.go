@@ -24,11 +24,11 @@ func NewHeld[S, I, C any](cfg Config[S, I, C]) (*Held[S, I, C], error) {
 	if err := p.init(cfg); err != nil {
 		return nil, err
 	}
-	p.inputs.held = 1
+	p.inputs.Keep(1)
 	return p, nil
 }
 
-func (p *Held[S, I, C]) current() *stretch[I] { return p.inputs.slot(p.Latest()) }
+func (p *Held[S, I, C]) current() *stretch[I] { return p.inputs.Slot(p.Latest()) }
 
 // Set replaces the input that is held, and returns the number to send it
 // under. Call it when the input changes, and a few times a second besides, so
@@ -37,7 +37,7 @@ func (p *Held[S, I, C]) Set(input I) uint64 {
 	seq, slot := p.inputs.Next()
 	p.keep(&slot.input, input)
 	slot.ticks, slot.skip = 0, 0
-	if p.Frozen() {
+	if p.frozen {
 		p.forget()
 	}
 	p.fire(seq, input)
@@ -49,7 +49,8 @@ func (p *Held[S, I, C]) Set(input I) uint64 {
 func (p *Held[S, I, C]) Tick() {
 	current := p.current()
 	current.ticks++
-	if p.entity.Step(current.input); p.Frozen() {
+	p.step(current.input)
+	if p.frozen {
 		current.skip = current.ticks
 	}
 }
@@ -68,18 +69,18 @@ func (p *Held[S, I, C]) Reconcile(now time.Duration, server S, ack uint64, ticks
 	p.ackedTicks = ticks
 	if ack > p.Latest() {
 		current := p.current()
-		*current, *p.inputs.slot(ack) = *p.inputs.slot(ack), *current
-		p.inputs.latest = ack
+		*current, *p.inputs.Slot(ack) = *p.inputs.Slot(ack), *current
+		p.inputs.Ack(ack)
 		p.current().ticks = 0
 		p.forget()
 	}
 	if acked, ok := p.inputs.At(ack); ok {
-		p.inputs.held = int(p.Latest()-ack) + 1
+		p.inputs.Keep(int(p.Latest()-ack) + 1)
 		acked.ticks, acked.skip = max(acked.ticks, ticks), max(acked.skip, ticks)
 	}
 	r.Partial = p.inputs.First() > max(ack, p.dropped)
 
-	excess := -len(p.inputs.slots)
+	excess := -p.inputs.Cap()
 	for _, s := range p.inputs.All() {
 		excess += s.ticks - s.skip
 	}
@@ -89,7 +90,7 @@ func (p *Held[S, I, C]) Reconcile(now time.Duration, server S, ack uint64, ticks
 		over := min(max(excess, 0), left)
 		excess -= over
 		for range left - over {
-			p.entity.Step(s.input)
+			p.step(s.input)
 			r.Replayed++
 		}
 	}
@@ -99,7 +100,7 @@ func (p *Held[S, I, C]) Reconcile(now time.Duration, server S, ack uint64, ticks
 // forget makes sure that no tick so far is replayed. The input stays held.
 func (p *Held[S, I, C]) forget() {
 	p.dropInputs()
-	p.inputs.held = 1
+	p.inputs.Keep(1)
 	p.current().skip = p.current().ticks
 }
 
@@ -113,7 +114,8 @@ func (p *Held[S, I, C]) Teleport(state S) {
 // SetFrozen turns prediction off or back on. While frozen, ticks do nothing and
 // the state follows the server. No tick from before the thaw is ever replayed.
 func (p *Held[S, I, C]) SetFrozen(frozen bool) {
-	if p.entity.SetFrozen(frozen); frozen {
+	p.frozen = frozen
+	if frozen {
 		p.forget()
 	}
 }

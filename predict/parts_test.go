@@ -8,31 +8,6 @@ import (
 	"github.com/tickwire/tickwire/predict"
 )
 
-func TestBuffer(t *testing.T) {
-	var zero predict.Buffer[int]
-	_, ok := zero.At(0)
-	want(t, "empty holds 0", ok, false)
-	want(t, "first number", zero.Push(1), 1)
-
-	b := predict.NewBuffer[uint64](3)
-	const start = math.MaxUint32 - 2
-	b.Reset(start)
-	for i := range uint64(5) {
-		want(t, "number", b.Push(i), start+i)
-	}
-	want(t, "overflows", b.Overflows(), 2)
-	b.Ack(start) // older than what is held
-	b.Ack(start + 2)
-	want(t, "first", b.First(), start+3)
-	for i := range uint64(7) {
-		v, ok := b.At(start + i)
-		want(t, "held", ok, i == 3 || i == 4)
-		if ok {
-			want(t, "value", *v, i)
-		}
-	}
-}
-
 var numberOps = predict.Ops[float64]{
 	Shift:    func(dst, from, to *float64, weight float64) { *dst += (*to - *from) * weight },
 	Distance: func(a, b *float64) float64 { return math.Abs(*a - *b) },

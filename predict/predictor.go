@@ -24,12 +24,12 @@ func New[S, I, C any](cfg Config[S, I, C]) (*Predictor[S, I, C], error) {
 // The first is 1.
 func (p *Predictor[S, I, C]) Apply(input I) uint64 {
 	seq, slot := p.inputs.Next()
-	if p.Frozen() {
+	if p.frozen {
 		p.dropInputs()
 		return seq
 	}
 	p.keep(slot, input)
-	p.entity.Step(input)
+	p.step(input)
 	p.fire(seq, input)
 	return seq
 }
@@ -47,7 +47,7 @@ func (p *Predictor[S, I, C]) Reconcile(now time.Duration, server S, ack uint64) 
 	p.inputs.Ack(ack)
 	r.Partial = p.inputs.First()-1 > max(ack, p.dropped)
 	for _, input := range p.inputs.All() {
-		p.entity.Step(*input)
+		p.step(*input)
 		r.Replayed++
 	}
 	return p.settle(now, r)
@@ -63,7 +63,8 @@ func (p *Predictor[S, I, C]) Teleport(state S) { p.teleport(state) }
 // on. While frozen, inputs get numbers but do nothing, and the state follows
 // the server. No input from before the thaw is ever replayed.
 func (p *Predictor[S, I, C]) SetFrozen(frozen bool) {
-	if p.entity.SetFrozen(frozen); frozen {
+	p.frozen = frozen
+	if frozen {
 		p.dropInputs()
 	}
 }

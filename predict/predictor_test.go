@@ -89,7 +89,6 @@ func TestReplayUsesTheNewestContext(t *testing.T) {
 	want(t, "in the first wind", p.State().X, 2)
 	p.SetContext(10)
 	want(t, "replayed", p.Reconcile(0, body{}, 0).Settled.X, 20)
-	want(t, "context", p.Context(), 10)
 }
 
 func TestFrozenNumbersInputsAndFollowsTheServer(t *testing.T) {

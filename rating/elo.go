@@ -10,14 +10,14 @@ import (
 type Elo struct {
 	// K is the most that one match can move a rating. The default is 32.
 	K float64
-	// Start is a newcomer's rating. The default is DefaultStart.
+	// Start is a newcomer's rating. The default is 1500.
 	Start float64
 }
 
 // At implements System. Elo ratings do not change with time.
 func (e Elo) At(r Rating, _ time.Time) Rating {
 	if r.isNew() {
-		r.Value = cmp.Or(e.Start, DefaultStart)
+		r.Value = cmp.Or(e.Start, defaultStart)
 	}
 	r.Deviation, r.Volatility = 0, 0
 	return r

@@ -17,7 +17,7 @@ type Glicko2 struct {
 	// Tau limits how fast volatility changes. The default is 0.5.
 	Tau float64
 	// Start, Deviation and Volatility describe a newcomer. The defaults are
-	// DefaultStart, 350 and 0.06. No deviation grows past a newcomer's.
+	// 1500, 350 and 0.06. No deviation grows past a newcomer's.
 	Start, Deviation, Volatility float64
 }
 
@@ -32,7 +32,7 @@ func (g Glicko2) maxDeviation() float64 { return cmp.Or(g.Deviation, 350) }
 
 func (g Glicko2) filled(r Rating) Rating {
 	if r.isNew() {
-		r.Value = cmp.Or(g.Start, DefaultStart)
+		r.Value = cmp.Or(g.Start, defaultStart)
 	}
 	if r.Deviation <= 0 {
 		r.Deviation = g.maxDeviation()

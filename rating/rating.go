@@ -40,8 +40,8 @@ type System interface {
 	Update(teams []Team, now time.Time) ([][]Rating, error)
 }
 
-// DefaultStart is a newcomer's rating unless the System says otherwise.
-const DefaultStart = 1500
+// defaultStart is a newcomer's rating unless the System says otherwise.
+const defaultStart = 1500
 
 func (r Rating) isNew() bool { return r.Value == 0 && r.Games == 0 }
 

@@ -18,7 +18,7 @@ import (
 
 // The kinds of recording that Tickwire makes. A game may define others.
 const (
-	// KindRollback has one InputCoder record for each frame of a rollback session.
+	// KindRollback has one record of inputs for each frame of a rollback session.
 	KindRollback = "rollback"
 	// KindRoom has one record for each tick of an authoritative room.
 	KindRoom = "room"

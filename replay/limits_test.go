@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -68,7 +69,7 @@ func TestASmallFileCannotTakeMuchMemory(t *testing.T) {
 		{"a record of 1 TiB", "malformed", slices.Concat(sound, plainChunk(chunkFrames, appendNumbers(nil, 1<<41))), 64 << 10},
 		{"3 MiB of schemas", "past 2 MiB", header(2, slices.Repeat([]*wire.Schema{wide}, 400)...), 20 << 20},
 		{"giant inputs", "the limit is 32768", header(2, schemaOf[[]bool](t, wire.Tag("", "max=16777216"))), 64 << 10},
-		{"wide inputs for many players", "fields in all", header(maxPlayers, schemaOf[[33000]bool](t)), 16 << 20},
+		{"wide inputs for many players", "fields in all", header(frameinput.MaxPlayers, schemaOf[[33000]bool](t)), 16 << 20},
 	} {
 		file := slices.Concat([]byte(magic), []byte{Version}, c.chunks)
 		testenv.AllocatesAtMost(t, c.name, c.limit, func() {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -40,7 +41,7 @@ func sample(t testing.TB) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	coder := NewInputCoder(codec, 2)
+	coder := frameinput.NewCoder(codec, 2)
 	for i := range 100 {
 		if i%40 == 0 {
 			coder.Reset()

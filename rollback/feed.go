@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tickwire/tickwire/replay"
+	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -117,9 +117,9 @@ func (s *Session[S, I]) sendFrames(p *peer, until int64) {
 	f.sentAt = s.now
 }
 
-func (s *Session[S, I]) resetFeedCoder() *replay.InputCoder[I] {
+func (s *Session[S, I]) resetFeedCoder() *frameinput.Coder[I] {
 	if s.feedCoder == nil {
-		s.feedCoder = replay.NewInputCoder(s.timeline.inputs.Codec, s.match.Players)
+		s.feedCoder = frameinput.NewCoder(s.timeline.inputs.Codec, s.match.Players)
 	}
 	s.feedCoder.Reset()
 	return s.feedCoder

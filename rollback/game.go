@@ -14,8 +14,10 @@ package rollback
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -122,7 +124,8 @@ func compile[S, I any](game Game[S, I]) (*rules[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	codec, err := wire.Compile[I](wire.Limit(wire.DefaultMax), wire.Finite())
+	limits := []wire.Option{wire.Limit(wire.DefaultMax), wire.Finite()}
+	codec, err := wire.Compile[I](limits...)
 	if err != nil {
 		return nil, fmt.Errorf("rollback: the input: %w", err)
 	}
@@ -130,7 +133,8 @@ func compile[S, I any](game Game[S, I]) (*rules[S, I], error) {
 		return nil, fmt.Errorf("rollback: an input can reach %d bytes, and the limit is %d: lower the max tags in %T",
 			size, maxInputBytes, *new(I))
 	}
-	return &rules[S, I]{game, time.Second / time.Duration(game.TickRate), states, newInputCodec(codec)}, nil
+	layout, _ := schema.Compile(reflect.TypeFor[I](), limits...) // it has just compiled
+	return &rules[S, I]{game, time.Second / time.Duration(game.TickRate), states, newInputCodec(codec, layout)}, nil
 }
 
 func (r *rules[S, I]) initial(match Match) *S {

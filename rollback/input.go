@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/bridge"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -13,6 +14,7 @@ import (
 // its slices and, in an input with no buttons, its pulses that hold numbers.
 type inputCodec[I any] struct {
 	*wire.Codec[I]
+	layout          *schema.Layout
 	hasButtons      bool
 	pulsesAreOrders bool
 	lists           [][]int // the slices, as field indexes
@@ -23,13 +25,16 @@ type inputCodec[I any] struct {
 	from    wire.Reader
 }
 
-func newInputCodec[I any](codec *wire.Codec[I]) *inputCodec[I] {
-	c := &inputCodec[I]{Codec: codec, lists: findLists(reflect.TypeFor[I](), nil)}
+func newInputCodec[I any](codec *wire.Codec[I], layout *schema.Layout) *inputCodec[I] {
+	c := &inputCodec[I]{Codec: codec, layout: layout, lists: findLists(reflect.TypeFor[I](), nil)}
 	_, c.hasButtons = bridge.ControlsOf(codec)
 	c.pulsesAreOrders = !c.hasButtons &&
-		slices.ContainsFunc(codec.Schema().Cells(), func(c wire.Cell) bool { return c.Pulse && c.Kind != wire.Bool })
+		slices.ContainsFunc(codec.Schema().Cells(), func(c schema.Cell) bool { return c.Pulse && c.Kind != schema.Bool })
 	return c
 }
+
+func (c *inputCodec[I]) Latch(dst, src *I) { c.layout.Latch(schema.Value(dst), schema.Value(src)) }
+func (c *inputCodec[I]) ClearPulses(v *I)  { c.layout.ClearPulses(schema.Value(v)) }
 
 // findLists returns the path to each slice, through structs and arrays.
 func findLists(t reflect.Type, path []int) (lists [][]int) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -55,7 +56,7 @@ func TestAStoredInfinityPlaysBack(t *testing.T) {
 	}
 	var file bytes.Buffer
 	var record wire.Writer
-	replay.NewInputCoder(codec, 1).Encode(&record, []taunt{{Aim: math.Inf(1)}}, 1)
+	frameinput.NewCoder(codec, 1).Encode(&record, []taunt{{Aim: math.Inf(1)}}, 1)
 	header := replay.Header{Kind: replay.KindRollback, Players: 1, Schemas: map[string]*wire.Schema{replay.InputSchema: codec.Schema()}}
 	w, err := replay.NewWriter(&file, header)
 	if err != nil {

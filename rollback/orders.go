@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // orderQueue holds the inputs that have orders, until frames take them.
@@ -112,8 +112,8 @@ func (q *orderQueue[I]) merge(last, input *I) bool {
 // a clamped copy of the input in clamped.
 func (c *inputCodec[I]) overflow(clamped, input *I) (found string) {
 	c.Copy(clamped, input)
-	c.ClampEach(clamped, func(m wire.Misfit) {
-		if found == "" && (m.Problem == wire.OverMax || m.Problem == wire.OverLimit) {
+	c.layout.ClampEach(schema.Value(clamped), func(m schema.Misfit) {
+		if found == "" && (m.Problem == schema.OverMax || m.Problem == schema.OverLimit) {
 			found = m.String()
 		}
 	})

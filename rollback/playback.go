@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -15,7 +16,7 @@ import (
 type Playback[S, I any] struct {
 	rules  *rules[S, I]
 	reader *replay.Reader
-	coder  *replay.InputCoder[I]
+	coder  *frameinput.Coder[I]
 	bits   wire.Reader
 	args   Frame[I]
 
@@ -49,7 +50,7 @@ func NewPlayback[S, I any](game Game[S, I], recording *replay.Reader) (*Playback
 	if err != nil {
 		return nil, err
 	}
-	p := &Playback[S, I]{rules: rules, reader: recording, coder: replay.NewInputCoder(asRecorded, header.Players)}
+	p := &Playback[S, I]{rules: rules, reader: recording, coder: frameinput.NewCoder(asRecorded, header.Players)}
 	p.args.Inputs = make([]I, header.Players)
 	p.start(header.FirstFrame)
 	if p.err != nil && !errors.Is(p.err, io.EOF) {

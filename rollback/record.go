@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -17,7 +18,7 @@ const (
 // can be given its hash.
 type recorder[I any] struct {
 	writer *replay.Writer
-	coder  *replay.InputCoder[I]
+	coder  *frameinput.Coder[I]
 	done   bool
 	ahead  bool // of a node that has loaded an older state
 	err    error
@@ -39,7 +40,7 @@ func (s *Session[S, I]) recordFrom() {
 	case s.config.Record == nil || r.done:
 		return
 	case r.writer == nil:
-		r.coder = replay.NewInputCoder(t.inputs.Codec, s.match.Players)
+		r.coder = frameinput.NewCoder(t.inputs.Codec, s.match.Players)
 		r.writer, r.err = replay.NewWriter(s.config.Record, replay.Header{
 			Kind: replay.KindRollback, Game: t.Name, Seed: s.match.Seed, TickRate: t.TickRate, Players: s.match.Players,
 			Setup: s.match.Setup, FirstFrame: uint64(t.origin), Meta: s.config.Meta,

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire/bridge"
 	"github.com/tickwire/tickwire/internal/drive"
-	"github.com/tickwire/tickwire/replay"
+	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -64,7 +64,7 @@ type Session[S, I any] struct {
 	changedAt  [MaxPlayers]int64        // the frame of each player's last leaving or return
 	whyLeft    [MaxPlayers]drive.Reason // of each player's last leaving
 
-	feedCoder               *replay.InputCoder[I]
+	feedCoder               *frameinput.Coder[I]
 	out, inputBits, section wire.Writer
 	in                      wire.Reader
 	packet                  []byte

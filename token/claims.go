@@ -12,8 +12,8 @@ import (
 // UserBytes is the size of a netcode token's user data, which holds the claims.
 const UserBytes = secure.UserBytes
 
-// MaxClaimBytes is the most that a player, a room and the data may take together.
-const MaxClaimBytes = UserBytes - len(claimsMagic) - 1 - 4 - 3
+// maxClaimBytes is the most that a player, a room and the data may take together.
+const maxClaimBytes = UserBytes - len(claimsMagic) - 1 - 4 - 3
 
 const (
 	claimsMagic   = "TW"
@@ -41,8 +41,8 @@ type Decoder func(clientID uint64, user [UserBytes]byte) (Claims, error)
 
 // Encode lays the claims out as user data.
 func (c Claims) Encode() (user [UserBytes]byte, err error) {
-	if size := len(c.Player) + len(c.Room) + len(c.Data); size > MaxClaimBytes {
-		return user, fmt.Errorf("token: player, room and data take %d bytes, and only %d fit", size, MaxClaimBytes)
+	if size := len(c.Player) + len(c.Room) + len(c.Data); size > maxClaimBytes {
+		return user, fmt.Errorf("token: player, room and data take %d bytes, and only %d fit", size, maxClaimBytes)
 	}
 	if !utf8.ValidString(c.Player) || !utf8.ValidString(c.Room) {
 		return user, errors.New("token: player and room must be UTF-8; put binary values in Data")

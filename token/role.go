@@ -16,16 +16,16 @@ const (
 	Admin
 )
 
-// CustomRoles is how many roles a game can define.
-const CustomRoles = 24
+// customRoles is how many roles a game can define.
+const customRoles = 24
 
-const firstCustomBit = 32 - CustomRoles
+const firstCustomBit = 32 - customRoles
 
 // Custom returns the game's own role number n, counted from 0. It panics unless
-// n is below CustomRoles, because an empty role would be required of nobody.
+// n is below 24, because an empty role would be required of nobody.
 func Custom(n int) Role {
-	if n < 0 || n >= CustomRoles {
-		panic(fmt.Sprintf("token: custom role %d is outside 0..%d", n, CustomRoles-1))
+	if n < 0 || n >= customRoles {
+		panic(fmt.Sprintf("token: custom role %d is outside 0..%d", n, customRoles-1))
 	}
 	return 1 << (firstCustomBit + n)
 }
@@ -68,7 +68,7 @@ func ParseRole(list string) (Role, error) {
 			bit++
 		}
 		if bit == 32 {
-			return 0, fmt.Errorf("token: unknown role %q: use player, spectator, admin, or custom0 to custom%d", name, CustomRoles-1)
+			return 0, fmt.Errorf("token: unknown role %q: use player, spectator, admin, or custom0 to custom%d", name, customRoles-1)
 		}
 		roles |= 1 << bit
 	}

@@ -97,7 +97,7 @@ func TestMintNamesWhatIsWrong(t *testing.T) {
 	}{
 		{token.Key{}, token.Claims{}, []string{"a:1"}, "no key"},
 		{testKeys[0], token.Claims{}, nil, "endpoints"},
-		{testKeys[0], token.Claims{Player: "p", Data: make([]byte, token.MaxClaimBytes)}, []string{"a:1"}, "247 bytes"},
+		{testKeys[0], token.Claims{Player: "p", Data: make([]byte, 246)}, []string{"a:1"}, "247 bytes"},
 		{testKeys[0], token.Claims{Room: "\xff"}, []string{"a:1"}, "UTF-8"},
 		{testKeys[0], token.Claims{}, []string{"example.com"}, "port"},
 		{testKeys[0], token.Claims{}, []string{"example.com:70000"}, "port"},
@@ -137,7 +137,7 @@ func TestClaimsLayout(t *testing.T) {
 	if want := "TW\x01\x04\x01\x00\x00\x03ada\x01r\x01\x09\x00"; !bytes.HasPrefix(user[:], []byte(want)) {
 		t.Errorf("got %q", user[:20])
 	}
-	largest := token.Claims{Data: bytes.Repeat([]byte{1}, token.MaxClaimBytes)}
+	largest := token.Claims{Data: bytes.Repeat([]byte{1}, 246)}
 	user, _ = largest.Encode()
 	if got, err := token.Decode(0, user); err != nil || !reflect.DeepEqual(got, largest) {
 		t.Errorf("the largest claims read back as %+v, %v", got, err)

@@ -1,6 +1,10 @@
 package transport
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/tickwire/tickwire/internal/ring"
+)
 
 // Queue is a bounded queue of datagrams, with which a carrier that delivers by
 // callback can implement [Transport.Read]. When it is full the oldest datagram is
@@ -9,8 +13,7 @@ import "sync"
 type Queue struct {
 	mu      sync.Mutex
 	filled  sync.Cond
-	ring    []Datagram
-	head, n int
+	waiting ring.Ring[Datagram]
 	limit   int
 	spare   [][]byte
 	closed  error
@@ -36,13 +39,9 @@ func (q *Queue) Push(addr Addr, data []byte) error {
 		q.dropped++
 		return ErrDropped
 	}
-	if q.n == q.limit {
+	if q.waiting.Len() == q.limit {
 		q.dropped++
 		q.release()
-	} else if q.n == len(q.ring) {
-		grown := make([]Datagram, min(max(2*q.n, 4), q.limit))
-		copy(grown[copy(grown, q.ring[q.head:]):], q.ring[:q.head])
-		q.ring, q.head = grown, 0
 	}
 	var buffer []byte
 	if last := len(q.spare) - 1; last >= 0 {
@@ -50,30 +49,25 @@ func (q *Queue) Push(addr Addr, data []byte) error {
 	} else {
 		buffer = make([]byte, 0, MaxDatagram)
 	}
-	q.ring[(q.head+q.n)%len(q.ring)] = Datagram{addr, append(buffer, data...)}
-	q.n++
+	q.waiting.Push(Datagram{addr, append(buffer, data...)})
 	q.filled.Signal()
 	return nil
 }
 
-func (q *Queue) release() {
-	q.spare = append(q.spare, q.ring[q.head].Data[:0])
-	q.head = (q.head + 1) % len(q.ring)
-	q.n--
-}
+func (q *Queue) release() { q.spare = append(q.spare, q.waiting.Pop().Data[:0]) }
 
 // Read is [Transport.Read]. After Close it still returns what was queued.
 func (q *Queue) Read(batch []Datagram) (n int, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for q.n == 0 {
+	for q.waiting.Len() == 0 {
 		if q.closed != nil {
 			return 0, q.closed
 		}
 		q.filled.Wait()
 	}
-	for ; n < len(batch) && q.n > 0; n++ {
-		oldest := q.ring[q.head]
+	for ; n < len(batch) && q.waiting.Len() > 0; n++ {
+		oldest := q.waiting.Front()
 		batch[n] = Datagram{oldest.Addr, append(batch[n].Data[:0], oldest.Data...)}
 		q.release()
 	}

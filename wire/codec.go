@@ -42,19 +42,6 @@ func (c *Codec[T]) Decode(r *Reader, v *T) error {
 	return c.layout.Decode(r, schema.Value(v))
 }
 
-// EncodeExact writes every field of v bit for bit, the same on every
-// processor. For that reason all NaNs are written as one.
-func (c *Codec[T]) EncodeExact(w *Writer, v *T) {
-	c.layout.EncodeExact(w, schema.Value(v))
-}
-
-// DecodeExact reads what EncodeExact wrote. It applies no range, and limits
-// lengths only by the size of the data: follow it with Clamp if the writer is
-// not trusted.
-func (c *Codec[T]) DecodeExact(r *Reader, v *T) error {
-	return c.layout.DecodeExact(r, schema.Value(v))
-}
-
 // EncodeDelta writes the fields of v that differ from base once quantised. It
 // takes one bit if none does.
 func (c *Codec[T]) EncodeDelta(w *Writer, base, v *T) {
@@ -79,11 +66,6 @@ func (c *Codec[T]) Clamp(v *T) (clamped int) {
 	return c.layout.Clamp(schema.Value(v))
 }
 
-// ClampEach is Clamp, and calls report for each value that it corrects.
-func (c *Codec[T]) ClampEach(v *T, report func(Misfit)) (clamped int) {
-	return c.layout.ClampEach(schema.Value(v), report)
-}
-
 // Copy makes dst a deep copy of src, reusing the storage of dst. Fields tagged
 // "-" are assigned.
 func (c *Codec[T]) Copy(dst, src *T) {
@@ -94,7 +76,7 @@ func (c *Codec[T]) Copy(dst, src *T) {
 	}
 }
 
-// Equal reports whether EncodeExact would write the same for a and b.
+// Equal reports whether a and b agree bit for bit in every field. All NaNs count as one.
 func (c *Codec[T]) Equal(a, b *T) bool {
 	return c.layout.Equal(schema.Value(a), schema.Value(b))
 }
@@ -130,16 +112,6 @@ func (c *Codec[T]) Distance(a, b *T) float64 {
 	return c.layout.Distance(schema.Value(a), schema.Value(b))
 }
 
-// Position returns the fields of v that are tagged pos, if there are any.
-func (c *Codec[T]) Position(v *T) (p [3]float64, ok bool) {
-	return c.layout.Position(schema.Value(v))
-}
-
-// CopyServerFields copies the fields that are tagged server, and no others.
-func (c *Codec[T]) CopyServerFields(dst, src *T) {
-	c.layout.CopyServerFields(schema.Value(dst), schema.Value(src))
-}
-
 // Pack puts v in dst exactly, but for lengths over their limit, which it cuts.
 // It reuses the storage of dst, and allocates only for a blob that changed.
 func (c *Codec[T]) Pack(dst *Row, v *T) {
@@ -152,37 +124,6 @@ func (c *Codec[T]) Unpack(v *T, src Row) {
 	c.layout.Unpack(schema.Value(v), src)
 }
 
-// FieldEqual is Equal for field i alone, as [Schema.Fields] counts them.
-func (c *Codec[T]) FieldEqual(i int, a, b *T) bool {
-	return c.layout.FieldEqual(i, schema.Value(a), schema.Value(b))
-}
-
-// CopyField is Copy for field i alone.
-func (c *Codec[T]) CopyField(i int, dst, src *T) {
-	c.layout.CopyField(i, schema.Value(dst), schema.Value(src))
-}
-
-// EncodeField is Encode for field i alone.
-func (c *Codec[T]) EncodeField(w *Writer, i int, v *T) (clamped int) {
-	return c.layout.EncodeField(w, i, schema.Value(v))
-}
-
-// DecodeField reads what EncodeField wrote, and leaves the rest of v alone.
-func (c *Codec[T]) DecodeField(r *Reader, i int, v *T) error {
-	return c.layout.DecodeField(r, i, schema.Value(v))
-}
-
-// Latch copies src to dst, except that a pulse that is set in dst stays. A
-// press between two ticks thus lasts until one of them takes it.
-func (c *Codec[T]) Latch(dst, src *T) {
-	c.layout.Latch(schema.Value(dst), schema.Value(src))
-}
-
-// ClearPulses zeroes the fields of v that are tagged pulse.
-func (c *Codec[T]) ClearPulses(v *T) {
-	c.layout.ClearPulses(schema.Value(v))
-}
-
 // HasPulse reports whether a field of v that is tagged pulse is set.
 func (c *Codec[T]) HasPulse(v *T) bool {
 	return c.layout.HasPulse(schema.Value(v))
@@ -192,25 +133,4 @@ func (c *Codec[T]) HasPulse(v *T) bool {
 // button or pulse.
 func (c *Codec[T]) ButtonsEqual(a, b *T) bool {
 	return c.layout.ButtonsEqual(schema.Value(a), schema.Value(b))
-}
-
-// CopyButtons copies the fields that are tagged button, and not the pulses.
-func (c *Codec[T]) CopyButtons(dst, src *T) {
-	c.layout.CopyButtons(schema.Value(dst), schema.Value(src))
-}
-
-// AppendButtons appends the exact form of each field of v that is tagged button or pulse.
-func (c *Codec[T]) AppendButtons(dst []uint64, v *T) []uint64 {
-	return c.layout.AppendButtons(dst, schema.Value(v))
-}
-
-// Holds reports whether T sends a field of the named, unsigned integer type t.
-func (c *Codec[T]) Holds(t reflect.Type) bool {
-	return c.layout.Holds(t)
-}
-
-// AppendHeld appends the nonzero values of those fields in v: the ones tagged owner, or
-// else the others.
-func (c *Codec[T]) AppendHeld(dst []uint64, v *T, t reflect.Type, owner bool) []uint64 {
-	return c.layout.AppendHeld(dst, schema.Value(v), t, owner)
 }

@@ -2,45 +2,23 @@ package wire
 
 import "github.com/tickwire/tickwire/internal/schema"
 
-// Writer is a stream of bits that fills each byte from its lowest bit. The
-// zero value is ready to use.
+// Writer is a stream of bits that fills each byte from its lowest bit. The zero value is
+// ready to use. Write to it with WriteBits, WriteBool, WriteUvarint, WriteVarint,
+// WriteBytes and WriteString. Bytes returns the stream, Len counts its bits, and Reset
+// empties it.
 type Writer = schema.Writer
 
-// Reader reads what a [Writer] wrote. After the first error every read returns
-// zero, so a parser may check Err once, at its end.
+// Reader reads what a [Writer] wrote. Reset starts it on some bytes, and each Write
+// method has a Read to match. After the first error every read returns zero, so a parser
+// may check Err once, at its end.
 type Reader = schema.Reader
 
-// Row is a value without its Go type: the exact form of each [Cell], and each
-// [Blob], in the schema's order.
-type Row = schema.Row
-
-// Schema describes a type. It is immutable and safe for concurrent use.
-type Schema = schema.Schema
-
-// Cell describes one scalar of a type.
-//
-// A cell has two forms. The exact form is the value's own bits, zero-extended:
-// an int8 of -1 is 0xFF, and a float is its IEEE 754 pattern. The quantised
-// form is what goes on the wire. It counts steps up from the low end of the
-// range, or of the type for an integer with no range. For a float whose Step
-// is 0 the two forms are the same.
-type Cell = schema.Cell
-
-// Kind is the sort of number that a [Cell] holds.
-type Kind = schema.Kind
-
-// Group says whether neighbouring cells are quantised together.
-type Group = schema.Group
-
-// Blob describes a field whose size varies. In a [Row] a string is itself, the
-// other kinds are encoded, and "" is the zero value of all three.
-type Blob = schema.Blob
-
-// BlobKind is the sort of value that a [Blob] holds.
-type BlobKind = schema.BlobKind
-
-// Option adjusts how [Compile] reads a type.
-type Option = schema.Option
+// The ways in which reading fails.
+var (
+	ErrShort   = schema.ErrShort
+	ErrTooLong = schema.ErrTooLong
+	ErrInvalid = schema.ErrInvalid
+)
 
 // Custom is implemented, on its pointer, by a type that writes its own bits.
 // Equal values must give equal bits, and DecodeWire must set the whole value
@@ -53,49 +31,29 @@ type Option = schema.Option
 //	func (v *V) DistanceWire(other *V) float64
 //
 // Each replaces the [Codec] method of that name for the type.
-type Custom = schema.Custom
+type Custom interface {
+	EncodeWire(w *Writer)
+	DecodeWire(r *Reader) error
+}
 
-// Difference is a field in which two values differ.
+// Schema describes a type to code that does not have it. Hash identifies it, MaxBits is
+// the size of its largest value, and MarshalBinary gives what [ParseSchema] reads. Decode
+// and DecodeDelta read a value into a [Row], and Format yields each path of a Row with its
+// text. It is immutable and safe for concurrent use.
+type Schema = schema.Schema
+
+// Row is a value without its Go type.
+type Row = schema.Row
+
+// Difference is a field in which two values differ. It has the field's Path, and the
+// values A and B as text.
 type Difference = schema.Difference
 
-// Misfit is a value that does not fit its field.
-type Misfit = schema.Misfit
+// DefaultMax is the [Limit] that rooms and rollback put on what a player sends.
+const DefaultMax = schema.DefaultMax
 
-// Problem is the way in which a value does not fit its field.
-type Problem = schema.Problem
-
-// The kinds of cell, group, blob and problem, and the limits on a type.
-const (
-	Bool              = schema.Bool
-	Int               = schema.Int
-	Uint              = schema.Uint
-	Float32           = schema.Float32
-	Float64           = schema.Float64
-	Alone             = schema.Alone
-	Quaternion        = schema.Quaternion
-	Unit3             = schema.Unit3
-	Unit2             = schema.Unit2
-	StringBlob        = schema.StringBlob
-	SliceBlob         = schema.SliceBlob
-	CustomBlob        = schema.CustomBlob
-	OverMax           = schema.OverMax
-	OverLimit         = schema.OverLimit
-	IntegerOutOfRange = schema.IntegerOutOfRange
-	FloatOutOfRange   = schema.FloatOutOfRange
-	NotFinite         = schema.NotFinite
-	DefaultMax        = schema.DefaultMax
-	MaxLength         = schema.MaxLength
-	NoMax             = schema.NoMax
-	MaxFields         = schema.MaxFields
-	MaxDepth          = schema.MaxDepth
-)
-
-// The ways in which reading fails.
-var (
-	ErrShort   = schema.ErrShort
-	ErrTooLong = schema.ErrTooLong
-	ErrInvalid = schema.ErrInvalid
-)
+// Option adjusts how [Compile] reads a type.
+type Option = schema.Option
 
 // Tag adds a tag to the field at path, over any that it has in its struct. It
 // serves for ranges that are computed and for types of other packages. A path
@@ -114,6 +72,3 @@ func Finite() Option { return schema.Finite() }
 // ParseSchema reads what MarshalBinary wrote. The data may be hostile: the
 // memory that it takes is in proportion to its length.
 func ParseSchema(data []byte) (*Schema, error) { return schema.ParseSchema(data) }
-
-// UvarintBits returns the number of bits that WriteUvarint takes for v.
-func UvarintBits(v uint64) int { return schema.UvarintBits(v) }

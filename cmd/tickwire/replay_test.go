@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -31,7 +32,7 @@ func TestPlayersTextCannotCommandATerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	var record wire.Writer
-	replay.NewInputCoder(codec, 1).Encode(&record, []input{{said}}, 1)
+	frameinput.NewCoder(codec, 1).Encode(&record, []input{{said}}, 1)
 	if err := errors.Join(w.Frame(record.Bytes()), w.Close()); err != nil {
 		t.Fatal(err)
 	}

@@ -47,7 +47,7 @@ type Listing struct {
 	// Port is the game server's own.
 	Port                uint16
 	Players, MaxPlayers uint16
-	// Name is cut to MaxName bytes, and Details, which is the game's own, to MaxDetails.
+	// Name is cut to MaxName bytes, and Details, which is the game's own, to 255.
 	Name, Details string
 }
 

@@ -11,7 +11,7 @@ import (
 // The most bytes of a Listing's text.
 const (
 	MaxName    = 64
-	MaxDetails = 255
+	maxDetails = 255
 )
 
 const (
@@ -52,7 +52,7 @@ func (a answer) encode() []byte {
 	for _, number := range []uint16{a.Port, a.Players, a.MaxPlayers} {
 		b = binary.LittleEndian.AppendUint16(b, number)
 	}
-	for _, text := range []string{printable(a.Name, MaxName), printable(a.Details, MaxDetails)} {
+	for _, text := range []string{printable(a.Name, MaxName), printable(a.Details, maxDetails)} {
 		b = append(append(b, byte(len(text))), text...)
 	}
 	return b
@@ -74,7 +74,7 @@ func parseAnswer(b []byte) (a answer, ok bool) {
 		end := 1 + int(b[0])
 		*text, b = string(b[1:end]), b[end:]
 	}
-	a.Name, a.Details = printable(a.Name, MaxName), printable(a.Details, MaxDetails)
+	a.Name, a.Details = printable(a.Name, MaxName), printable(a.Details, maxDetails)
 	return a, true
 }
 

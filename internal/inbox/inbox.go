@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/ring"
 )
 
 type packet struct {
@@ -22,28 +23,18 @@ type notice struct {
 // notices, cannot. It has only as many buffers as have ever waited at once. The zero
 // value is empty, and it is not safe for concurrent use.
 type Queue struct {
-	ring          []packet // its length is a power of two
-	pushed, taken uint64
-	notices       []notice
-	free          [][]byte
-	lent          []byte
+	packets ring.Ring[packet]
+	notices []notice
+	free    [][]byte
+	lent    []byte
 }
-
-func (q *Queue) slot(n uint64) *packet { return &q.ring[n&uint64(len(q.ring)-1)] }
 
 // PushPacket copies a payload in. If limit packets wait already it drops the oldest,
 // and reports that.
 func (q *Queue) PushPacket(from drive.ID, at time.Duration, payload []byte, limit int) (dropped bool) {
-	switch waiting := int(q.pushed - q.taken); waiting {
-	case limit:
-		q.free, dropped = append(q.free, q.slot(q.taken).payload), true
-		q.taken++
-	case len(q.ring):
-		old := *q
-		q.ring = make([]packet, max(16, 2*waiting))
-		for n := q.taken; n < q.pushed; n++ {
-			*q.slot(n) = *old.slot(n)
-		}
+	dropped = q.packets.Len() == limit
+	if dropped {
+		q.free = append(q.free, q.packets.Pop().payload)
 	}
 	var buffer []byte
 	if last := len(q.free) - 1; last >= 0 {
@@ -51,13 +42,12 @@ func (q *Queue) PushPacket(from drive.ID, at time.Duration, payload []byte, limi
 	} else {
 		buffer = make([]byte, drive.MaxPayload)
 	}
-	*q.slot(q.pushed) = packet{from, at, append(buffer[:0], payload...)}
-	q.pushed++
+	q.packets.Push(packet{from, at, append(buffer[:0], payload...)})
 	return dropped
 }
 
 // PushNotice adds an event that is not a packet.
-func (q *Queue) PushNotice(ev drive.Event) { q.notices = append(q.notices, notice{ev, q.pushed}) }
+func (q *Queue) PushNotice(ev drive.Event) { q.notices = append(q.notices, notice{ev, q.packets.End}) }
 
 // Notices returns how many wait, which it is for the caller to bound.
 func (q *Queue) Notices() int { return len(q.notices) }
@@ -67,16 +57,15 @@ func (q *Queue) Pop() (drive.Event, bool) {
 	if q.lent != nil {
 		q.free, q.lent = append(q.free, q.lent), nil
 	}
-	if len(q.notices) > 0 && q.notices[0].after <= q.taken {
+	if len(q.notices) > 0 && q.notices[0].after <= q.packets.Start {
 		ev := q.notices[0].Event
 		q.notices = q.notices[1:]
 		return ev, true
 	}
-	if q.taken == q.pushed {
+	if q.packets.Len() == 0 {
 		return drive.Event{}, false
 	}
-	p := q.slot(q.taken)
-	q.taken++
+	p := q.packets.Pop()
 	q.lent = p.payload
 	return drive.Event{Kind: drive.Packet, From: p.from, At: p.at, Payload: p.payload}, true
 }

@@ -70,5 +70,9 @@ func save(path string, data []byte, start func(name, path string) (*os.File, err
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync() // Windows cannot
+		_ = dir.Close()
+	}
 	return nil
 }

@@ -202,7 +202,7 @@ func TestCountersAndClocksWrap(t *testing.T) {
 	w := wire{now: 1<<32*time.Microsecond - 2*time.Second}
 	a, b := w.add(nil), w.add(nil)
 	w.run(time.Second)
-	a.peers[0].keys.next, b.peers[0].keys.seen.top = 1<<counterBits-100, 1<<counterBits-100
+	a.peers[0].keys.next, b.peers[0].keys.seen.Newest = 1<<counterBits-100, 1<<counterBits-101
 	a.version, b.peers[0].addresses = 255, 255
 	moved := netip.MustParseAddrPort("192.0.2.50:1")
 	a.SetLocal(w.now, []netip.AddrPort{moved})
@@ -216,24 +216,12 @@ func TestCountersAndClocksWrap(t *testing.T) {
 	}
 }
 
-func TestWindowAgreesWithASet(t *testing.T) {
+func TestCountersExpandAcrossTheirWrap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	w, seen := window{top: 1<<counterBits - 5000}, map[uint64]bool{}
-	for range 50_000 {
-		counter := w.top + random.Uint64N(1100) - 1090
-		if random.IntN(500) == 0 {
-			counter += random.Uint64N(3000)
-		}
-		if got := w.expand(counter % (1 << counterBits)); got != counter {
+	for expected := uint64(1<<counterBits - 5000); expected < 1<<counterBits+5000; expected++ {
+		counter := expected + random.Uint64N(4000) - 1000
+		if got := expand(counter%(1<<counterBits), expected); got != counter {
 			t.Fatalf("expanded %d to %d", counter, got)
-		}
-		want := seen[counter] || counter+windowSize < w.top
-		if w.has(counter) != want {
-			t.Fatalf("has(%d) is %v at %d", counter, !want, w.top)
-		}
-		if !want {
-			w.add(counter)
-			seen[counter] = true
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/flynn/noise"
 	"golang.org/x/crypto/chacha20poly1305"
 
+	"github.com/tickwire/tickwire/internal/ring"
 	"github.com/tickwire/tickwire/internal/route/frame"
 )
 
@@ -22,7 +23,7 @@ const (
 type keys struct {
 	out, in cipher.AEAD
 	next    uint64
-	seen    window
+	seen    ring.Window
 	nonce   [chacha20poly1305.NonceSize]byte
 }
 
@@ -59,54 +60,27 @@ const (
 )
 
 func (k *keys) open(buffer, packet []byte) ([]byte, verdict) {
-	counter := k.seen.expand(uint64(packet[5])<<16 | uint64(packet[6])<<8 | uint64(packet[7]))
-	if k.seen.has(counter) {
+	counter := expand(uint64(packet[5])<<16|uint64(packet[6])<<8|uint64(packet[7]), k.seen.Newest+1)
+	if k.seen.Has(counter) {
 		return nil, duplicate
 	}
 	payload, err := k.in.Open(buffer, k.nonceFor(counter), packet[sealedHeader:], packet[:sealedHeader])
 	if err != nil {
 		return nil, forged
 	}
-	if k.seen.add(counter) {
+	k.seen.Add(counter)
+	if counter == k.seen.Newest {
 		return payload, newest
 	}
 	return payload, late
 }
 
-// windowSize covers the packets that a faster path can overtake on a slower one.
-const windowSize = 1024
-
-// window remembers which recent counters have arrived.
-type window struct {
-	top  uint64 // one more than the highest
-	bits [windowSize / 64]uint64
-}
-
-// expand returns the counter nearest to the top that has these low bits.
-func (w *window) expand(low uint64) uint64 {
+// expand returns the counter with these low bits that is nearest to the one expected.
+func expand(low, expected uint64) uint64 {
 	const span = 1 << counterBits
-	ahead := (low - w.top) % span
-	if ahead >= span/2 && w.top+ahead >= span {
-		return w.top + ahead - span
+	ahead := (low - expected) % span
+	if ahead >= span/2 && expected+ahead >= span {
+		return expected + ahead - span
 	}
-	return w.top + ahead
-}
-
-// has reports whether a counter has arrived, or is too old to tell.
-func (w *window) has(counter uint64) bool {
-	if counter >= w.top {
-		return false
-	}
-	return w.top-counter > windowSize || w.bits[counter%windowSize/64]>>(counter%64)&1 != 0
-}
-
-func (w *window) add(counter uint64) (highest bool) {
-	if highest = counter >= w.top; highest {
-		for c := w.top; c < counter && c < w.top+windowSize; c++ {
-			w.bits[c%windowSize/64] &^= 1 << (c % 64)
-		}
-		w.top = counter + 1
-	}
-	w.bits[counter%windowSize/64] |= 1 << (counter % 64)
-	return highest
+	return expected + ahead
 }

@@ -10,17 +10,7 @@ import (
 	"sync"
 )
 
-// Custom is implemented, on its pointer, by a type that writes its own bits.
-// Equal values must give equal bits, and DecodeWire must set the whole value
-// and cope with hostile data. An encoding of no bits stands for the zero value.
-//
-// Any type V, with or without its own encoding, may also have these methods:
-//
-//	func (v *V) BlendWire(a, b *V, t float64)          // v = a blended with b
-//	func (v *V) ShiftWire(from, to *V, weight float64) // v += (to - from) * weight
-//	func (v *V) DistanceWire(other *V) float64
-//
-// Each replaces the [Layout] method of that name for the type.
+// Custom is a type that writes its own bits. wire.Custom gives the rules.
 type Custom interface {
 	EncodeWire(w *Writer)
 	DecodeWire(r *Reader) error

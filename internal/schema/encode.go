@@ -39,23 +39,7 @@ func (l *Layout) encode(w *Writer, v address, f form) (clamped int) {
 }
 
 func (l *Layout) decode(r *Reader, v address, f form) {
-	if f == quantised {
-		for i := 0; i < len(l.sent); i++ {
-			run := l.sent[i]
-			if n := l.byteRuns[i]; n > 1 {
-				r.ReadRaw(v.plus(l.slots[run.start].offset).bytes(uintptr(n)))
-				i += n - 1
-			} else if g := &l.grids[run.start]; g.method != groupMember {
-				v.store(l.slots[run.start], g.restore(r.ReadBits(g.bits)))
-			} else {
-				l.storeRun(v, run, l.readRun(r, run))
-			}
-		}
-	} else {
-		for i, s := range l.slots {
-			v.store(s, r.ReadBits(l.cells[i].ExactBits))
-		}
-	}
+	l.decodeCells(r, v, f)
 	for i := range l.fields {
 		if field := &l.fields[i]; f != quantised || !field.Server {
 			field.decode(r, v, f)
@@ -166,17 +150,7 @@ func (b *field) encodeDelta(w *Writer, base, v address) (changed bool) {
 }
 
 func (l *Layout) decodeDelta(r *Reader, base, v address) {
-	changed := r.ReadBool()
-	for _, run := range l.sent {
-		if changed && (!l.flagged(run) || r.ReadBool()) {
-			l.storeRun(v, run, l.readChange(r, run, base.load(l.slots[run.start])))
-		} else if s := l.slots[run.start]; l.grids[run.start].lossless(base.load(s)) {
-			v.store(s, base.load(s))
-		} else {
-			q, _ := l.quantizeRun(base, run)
-			l.storeRun(v, run, l.restoreRun(run, q))
-		}
-	}
+	changed := l.decodeCellDelta(r, base, v)
 	for i := range l.fields {
 		switch field := &l.fields[i]; {
 		case field.Server:

@@ -9,13 +9,10 @@ import (
 	"sync"
 )
 
-// description names the Schema inside a Layout, which has a method of that name.
-type description = Schema
-
 // Layout joins a schema to the memory of a Go type. It is immutable and safe for
 // concurrent use. Each [Value] given to it must point at that type.
 type Layout struct {
-	*description
+	placement
 	cells []Cell // the schema's, gathered here until it is made
 	blobs []Blob
 
@@ -23,7 +20,6 @@ type Layout struct {
 	size       uintptr
 	pointers   []uintptr // the offset of each word that the collector follows
 	spares     sync.Pool // of Value
-	slots      []slot    // by cell
 	names      []string  // by cell, as a Misfit gives them
 	tolerances []float64 // by cell; negative for the default
 	fields     []field   // by blob
@@ -31,15 +27,14 @@ type Layout struct {
 	supplied   []supplied
 
 	// Each operation visits only what it concerns.
-	spans                     []span    // the cells, as stretches of memory
-	byteRuns                  []int     // by place in sent: how many plain bytes lie side by side from there
-	limited                   []limited // cells that Clamp can change
-	blended                   []blended
-	named                     []namedCell
-	position, pulses, buttons []int
-	shallow                   bool // assignment makes an independent copy
-	blends                    bool // something in it blends
-	isBytes                   bool // a byte with no tags
+	spans           []span    // the cells, as stretches of memory
+	limited         []limited // cells that Clamp can change
+	blended         []blended
+	named           []namedCell
+	pulses, buttons []int
+	shallow         bool // assignment makes an independent copy
+	blends          bool // something in it blends
+	isBytes         bool // a byte with no tags
 }
 
 type limited struct {
@@ -133,14 +128,15 @@ func (l *Layout) finish(inSlice bool) (err error) {
 	if err := l.checkFields(inSlice); err != nil {
 		return err
 	}
+	var axes []string
 	for i := range l.cells {
 		if c := &l.cells[i]; c.Pos != 0 {
-			l.position = append(l.position, i)
-			c.Pos = len(l.position)
+			axes = append(axes, c.Path)
+			c.Pos = len(axes)
 		}
 	}
-	if n := len(l.position); n == 1 || n > 3 {
-		return fmt.Errorf("field %s: a position has 2 or 3 numbers tagged pos, and this has %d", l.cells[l.position[n-1]].Path, n)
+	if n := len(axes); n == 1 || n > 3 {
+		return fmt.Errorf("field %s: a position has 2 or 3 numbers tagged pos, and this has %d", axes[n-1], n)
 	}
 	if l.description, err = newSchema(l.cells, l.blobs); err != nil {
 		return fmt.Errorf("field %w", err)
@@ -238,24 +234,3 @@ func (l *Layout) indexCell(i int) {
 }
 
 func (l *Layout) at(first address, i int) address { return first.plus(uintptr(i) * l.size) }
-
-func (l *Layout) loadRun(v address, r run) (u unit) {
-	for i := r.start; i < r.end; i++ {
-		u[i-r.start] = v.load(l.slots[i])
-	}
-	return u
-}
-
-func (l *Layout) storeRun(v address, r run, u unit) {
-	for i := r.start; i < r.end; i++ {
-		v.store(l.slots[i], u[i-r.start])
-	}
-}
-
-func (l *Layout) quantizeRun(v address, r run) (q unit, clamped int) {
-	if r.end-r.start > 1 {
-		return quantizeGroup(l.grids[r.start:r.end], l.loadRun(v, r))
-	}
-	q[0], clamped = l.grids[r.start].quantize(v.load(l.slots[r.start]))
-	return q, clamped
-}

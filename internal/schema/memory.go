@@ -14,6 +14,8 @@ type address struct{ p unsafe.Pointer }
 
 func addressOf(v Value) address { return address{v} }
 
+func (r *Row) address() address { return address{unsafe.Pointer(unsafe.SliceData(r.Cells))} }
+
 func (a address) plus(offset uintptr) address { return address{unsafe.Add(a.p, offset)} }
 
 // slot is where a scalar lies within a value.

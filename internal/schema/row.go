@@ -12,21 +12,9 @@ import (
 // they were.
 func (s *Schema) Decode(r *Reader, row *Row) error { return s.readRow(r, row, quantised) }
 
-// DecodeExact reads into row what a Layout's EncodeExact wrote.
-func (s *Schema) DecodeExact(r *Reader, row *Row) error { return s.readRow(r, row, exact) }
-
 func (s *Schema) readRow(r *Reader, row *Row, f form) error {
 	s.fit(row)
-	if f == quantised {
-		for _, run := range s.sent {
-			u := s.readRun(r, run)
-			copy(row.Cells[run.start:run.end], u[:])
-		}
-	} else {
-		for i := range s.cells {
-			row.Cells[i] = r.ReadBits(s.cells[i].ExactBits)
-		}
-	}
+	s.inRow().decodeCells(r, row.address(), f)
 	for i := range s.blobs {
 		if b := &s.blobs[i]; f != quantised || !b.Server {
 			row.Blobs[i] = b.read(r, f, row.Blobs[i])
@@ -42,16 +30,8 @@ func (s *Schema) DecodeDelta(r *Reader, base Row, row *Row) error {
 	s.fit(row)
 	clear(row.Cells[copy(row.Cells, base.Cells):])
 	clear(row.Blobs[copy(row.Blobs, base.Blobs):])
-	s.Quantize(row.Cells, row.Cells)
-	s.Restore(row.Cells, row.Cells)
-	if !r.ReadBool() {
+	if !s.inRow().decodeCellDelta(r, row.address(), row.address()) {
 		return r.Err()
-	}
-	for _, run := range s.sent {
-		if !s.flagged(run) || r.ReadBool() {
-			u := s.readChange(r, run, row.Cells[run.start])
-			copy(row.Cells[run.start:run.end], u[:])
-		}
 	}
 	for i := range s.blobs {
 		if b := &s.blobs[i]; !b.Server && r.ReadBool() {
@@ -207,9 +187,9 @@ func item[T any](list []T, i int) (v T) {
 	return v
 }
 
-// Elements yields the elements of a slice in a Row, as rows of b.Element. It
+// elements yields the elements of a slice in a Row, as rows of b.Element. It
 // reuses the row, and stops early if blob is malformed.
-func (b *Blob) Elements(blob string) iter.Seq[Row] {
+func (b *Blob) elements(blob string) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		if b.Kind != SliceBlob {
 			return
@@ -234,7 +214,7 @@ func (b *Blob) Format(blob string) string {
 		return hex.EncodeToString([]byte(blob))
 	}
 	var elements []string
-	for row := range b.Elements(blob) {
+	for row := range b.elements(blob) {
 		elements = append(elements, b.Element.formatElement(row))
 	}
 	return "[" + strings.Join(elements, " ") + "]"
@@ -256,7 +236,7 @@ func (s *Schema) formatElement(row Row) string {
 
 // Position returns the cells of row that are tagged pos, if there are any.
 func (s *Schema) Position(row Row) (p [3]float64, ok bool) {
-	for _, i := range s.placing {
+	for _, i := range s.position {
 		if c := &s.cells[i]; i < len(row.Cells) {
 			if p[c.Pos-1], ok = c.Float(row.Cells[i]), true; math.IsNaN(p[c.Pos-1]) {
 				p[c.Pos-1] = 0

@@ -54,7 +54,7 @@ type Schema struct {
 	sent      []run // the scalars and groups that are not the server's alone
 	sentBlobs []int // the blobs that are not
 	hash      uint64
-	placing   []int // the cells tagged pos
+	position  []int // the cells tagged pos
 
 	least, most [forms]int // bits of one value in each form
 }
@@ -84,7 +84,7 @@ func newSchema(cells []Cell, blobs []Blob) (*Schema, error) {
 	}
 	for i := range cells {
 		if cells[i].Pos != 0 {
-			s.placing = append(s.placing, i)
+			s.position = append(s.position, i)
 		}
 	}
 	s.most = s.least
@@ -166,10 +166,6 @@ func (s *Schema) Hash() uint64 { return s.hash }
 
 // MaxBits returns the most that Encode can write, up to 1<<31 - 1.
 func (s *Schema) MaxBits() int { return s.most[quantised] }
-
-// MaxExactBits returns the most that EncodeExact can write for a value whose
-// lengths are within their limits, up to 1<<31 - 1.
-func (s *Schema) MaxExactBits() int { return s.most[bounded] }
 
 // NewRow returns the row of the type's zero value.
 func (s *Schema) NewRow() Row {
@@ -275,7 +271,7 @@ func (b *Blob) countBits(n int, f form) int {
 	if b.fixedCount(f) {
 		return bits.Len(uint(b.Max))
 	}
-	return UvarintBits(uint64(n))
+	return uvarintBits(uint64(n))
 }
 
 func (b *Blob) itemBits(f form) (least, most int) {

@@ -13,10 +13,7 @@ import (
 // Option adjusts how [Compile] reads a type.
 type Option func(*compiler)
 
-// Tag adds a tag to the field at path, over any that it has in its struct. It
-// serves for ranges that are computed and for types of other packages. A path
-// uses Go's field names: "Pos.X", "Slots[2]", "Items[].Count" for every
-// element, or "" for the whole value.
+// Tag adds a tag to the field at path. wire.Tag gives the form of a path.
 func Tag(path, tag string) Option {
 	return func(c *compiler) { c.inCode[path] = append(c.inCode[path], tag) }
 }

@@ -70,8 +70,8 @@ func (w *Writer) WriteUvarint(v uint64) {
 	}
 }
 
-// UvarintBits returns the number of bits that WriteUvarint takes for v.
-func UvarintBits(v uint64) int {
+// uvarintBits returns the number of bits that WriteUvarint takes for v.
+func uvarintBits(v uint64) int {
 	width := bits.Len64(v)
 	return 2*bits.Len(uint(width+1)) - 1 + max(width-1, 0)
 }

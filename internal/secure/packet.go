@@ -5,6 +5,8 @@ import (
 	"math/bits"
 
 	"golang.org/x/crypto/chacha20poly1305"
+
+	"github.com/tickwire/tickwire/internal/ring"
 )
 
 // Kind is a packet's type.
@@ -104,7 +106,7 @@ type Packet struct {
 // Opener decrypts the packets of one direction, and refuses replays.
 type Opener struct {
 	handshake, connection direction
-	seen                  window
+	seen                  ring.Window
 }
 
 // NewOpener returns an Opener that has seen nothing.
@@ -127,7 +129,7 @@ func (o *Opener) Open(packet []byte) (Packet, error) {
 		p.Sequence = p.Sequence<<8 | uint64(packet[i])
 	}
 	guarded := p.Kind >= KeepAlive
-	if guarded && o.seen.has(p.Sequence) {
+	if guarded && o.seen.Has(p.Sequence) {
 		return Packet{}, ErrReplayed
 	}
 	d := &o.handshake
@@ -141,7 +143,7 @@ func (o *Opener) Open(packet []byte) (Packet, error) {
 		return Packet{}, ErrForged
 	}
 	if guarded {
-		o.seen.add(p.Sequence)
+		o.seen.Add(p.Sequence)
 	}
 	p.Body = body
 	return p, nil

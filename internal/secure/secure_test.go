@@ -116,25 +116,6 @@ func TestAnyChangedBitIsRefusedAndLeavesNoMark(t *testing.T) {
 	}
 }
 
-func TestWindowAgreesWithASet(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for _, base := range []uint64{0, 1 << 32, math.MaxUint64 - 52_999} {
-		var w window
-		seen, newest := map[uint64]bool{}, uint64(0)
-		for i := range uint64(50_000) {
-			n := base + i + random.Uint64N(1+i%3000)
-			want := seen[n] || n <= newest && newest-n >= ReplayWindow
-			if w.has(n) != want {
-				t.Fatalf("after %d, has(%d) is not %v", newest, n, want)
-			}
-			if !want {
-				w.add(n)
-				seen[n], newest = true, max(newest, n)
-			}
-		}
-	}
-}
-
 func TestRequestsThatAreIgnored(t *testing.T) {
 	flip := func(i int) []byte {
 		request := NewClient(newToken()).Prompt(nil)

@@ -1,8 +1,11 @@
 package session
 
 import (
+	"maps"
 	"net/netip"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/bucket"
 )
 
 const (
@@ -15,30 +18,28 @@ const (
 // limiter paces handshakes by source. Only authentic tokens are charged, so
 // spoofed junk cannot use up another address's share.
 type limiter struct {
-	cost time.Duration
-	// paid holds, for each source, the time by which it will have no debt.
-	paid map[Remote]time.Duration
+	rate    bucket.Rate
+	sources map[Remote]bucket.Bucket
 }
 
 func newLimiter(perSecond int) limiter {
-	return limiter{cost: time.Second / time.Duration(perSecond), paid: map[Remote]time.Duration{}}
+	rate := bucket.Rate{PerSecond: float64(perSecond), Burst: float64(perSecond) * limiterBurst.Seconds()}
+	return limiter{rate, map[Remote]bucket.Bucket{}}
 }
 
 func (l *limiter) allow(now time.Duration, from Remote) bool {
-	if l.cost <= 0 {
+	if l.rate.PerSecond <= 0 {
 		return true
 	}
-	source := sourceOf(from)
-	paid, known := l.paid[source]
-	cost := l.cost
+	source, cost := sourceOf(from), 1.0
 	if from.Addr.Addr().IsLoopback() {
 		cost /= loopbackShare
 	}
-	paid = max(paid, now) + cost
-	if paid-now > limiterBurst || !known && len(l.paid) >= limiterSources {
+	b, known := l.sources[source]
+	if !known && len(l.sources) >= limiterSources || !b.Take(now, l.rate, cost) {
 		return false
 	}
-	l.paid[source] = paid
+	l.sources[source] = b
 	return true
 }
 
@@ -56,9 +57,5 @@ func sourceOf(from Remote) Remote {
 }
 
 func (l *limiter) expire(now time.Duration) {
-	for source, paid := range l.paid {
-		if paid <= now {
-			delete(l.paid, source)
-		}
-	}
+	maps.DeleteFunc(l.sources, func(_ Remote, b bucket.Bucket) bool { return b.Full(now, l.rate) })
 }

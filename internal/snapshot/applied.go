@@ -42,7 +42,7 @@ func (a *appliedLog) expire(newest uint64, limit int) {
 		if part.tick+referenceTicks+staleTicks >= newest && a.parts.len() <= maxAppliedParts && a.listed.len() <= limit {
 			return
 		}
-		a.listed.head = part.end
+		a.listed.Start = part.end
 	}
 }
 

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"math/bits"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -72,8 +73,8 @@ type blobField struct {
 // layout is a Type, prepared for coding.
 type layout struct {
 	Type
-	cells         []wire.Cell
-	blobs         []wire.Blob
+	cells         []schema.Cell
+	blobs         []schema.Blob
 	shapes, cores [formCount]shape
 	bulky         bool // it can be split
 	contexts      int

@@ -1,40 +1,24 @@
 package snapshot
 
-import "slices"
+import (
+	"slices"
 
-// ring is a queue whose elements keep one index for life, counted from 1.
-type ring[T any] struct {
-	items      []T // the length is a power of two
-	head, tail uint64
-}
+	queue "github.com/tickwire/tickwire/internal/ring"
+)
 
-func (r *ring[T]) len() int      { return int(r.tail - r.head) }
-func (r *ring[T]) first() uint64 { return r.head + 1 }
-func (r *ring[T]) last() uint64  { return r.tail }
+// ring counts its elements from 1, so that an index of 0 can mean none.
+type ring[T any] struct{ queue.Ring[T] }
+
+func (r *ring[T]) len() int      { return r.Len() }
+func (r *ring[T]) first() uint64 { return r.Start + 1 }
+func (r *ring[T]) last() uint64  { return r.End }
 
 // holds reports whether an index that was once pushed is still queued.
-func (r *ring[T]) holds(index uint64) bool { return index > r.head }
+func (r *ring[T]) holds(index uint64) bool { return index > r.Start }
 
-func (r *ring[T]) at(index uint64) *T { return &r.items[index&uint64(len(r.items)-1)] }
-
-// push returns the new last element, which the caller must overwrite.
-func (r *ring[T]) push() *T {
-	if r.len() == len(r.items) {
-		r.grow()
-	}
-	r.tail++
-	return r.at(r.tail)
-}
-
-func (r *ring[T]) pop() { r.head++ }
-
-func (r *ring[T]) grow() {
-	old := *r
-	r.items = make([]T, max(4, 2*len(old.items)))
-	for i := r.first(); i <= r.last(); i++ {
-		*r.at(i) = *old.at(i)
-	}
-}
+func (r *ring[T]) at(index uint64) *T { return r.At(index - 1) }
+func (r *ring[T]) push() *T           { return r.Next() }
+func (r *ring[T]) pop()               { r.Start++ }
 
 // pool recycles objects, so that a steady tick allocates nothing. It makes them
 // in slabs that grow with it, which also keeps them close together in memory.

@@ -251,7 +251,7 @@ func (v *Viewer) expireOldest() {
 			l.unkept++
 		}
 	}
-	log.records.head, log.riders.head = part.end, log.riders.head+uint64(part.riderWords)
+	log.records.Start, log.riders.Start = part.end, log.riders.Start+uint64(part.riderWords)
 	w.releaseBatch(part.batch)
 	log.parts.pop()
 }

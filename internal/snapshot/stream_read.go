@@ -3,6 +3,7 @@ package snapshot
 import (
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -36,7 +37,7 @@ type receivedVersion struct {
 }
 
 // maxEncodedBulk leaves room for the lengths of the blobs.
-const maxEncodedBulk = MaxBulk + 4*wire.MaxFields
+const maxEncodedBulk = MaxBulk + 4*schema.MaxFields
 
 // TakePiece takes in the stream's next piece. After an error the Receiver is of no more use.
 func (r *Receiver) TakePiece(piece []byte) error {

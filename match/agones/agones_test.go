@@ -86,8 +86,8 @@ func TestAServerWithNoMatchShutsDown(t *testing.T) {
 		annotations map[string]string
 		complaint   string
 	}{
-		"the match was called off":  {annotations: map[string]string{agones.MatchAnnotation: "gone"}},
-		"allocated by someone else": {annotations: map[string]string{}, complaint: agones.MatchAnnotation},
+		"the match was called off":  {annotations: map[string]string{"tickwire.dev/match": "gone"}},
+		"allocated by someone else": {annotations: map[string]string{}, complaint: "tickwire.dev/match"},
 		"stopped while ready":       {},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -116,7 +116,7 @@ func TestAServerWithNoMatchShutsDown(t *testing.T) {
 func TestReadyIsNotRepeatedOnceTheServerIsAllocated(t *testing.T) {
 	s := newStandIn(t)
 	s.whenReady = func(w http.ResponseWriter) {
-		s.whenReady, s.state, s.annotations = nil, "Allocated", map[string]string{agones.MatchAnnotation: "gone"}
+		s.whenReady, s.state, s.annotations = nil, "Allocated", map[string]string{"tickwire.dev/match": "gone"}
 		refuse(w, 14, "the answer was lost")
 	}
 	ended := startPod(t.Context(), t, s, newService(t, s))

@@ -112,7 +112,7 @@ func (a *Allocator) Allocate(ctx context.Context, m match.Match) error {
 	request := object{
 		"namespace":           cmp.Or(c.Namespace, "default"),
 		"gameServerSelectors": []object{{"matchLabels": object{"agones.dev/fleet": fleet}, "gameServerState": "READY"}},
-		"metadata":            object{"annotations": object{MatchAnnotation: m.ID, RegionAnnotation: m.Region}},
+		"metadata":            object{"annotations": object{matchAnnotation: m.ID, regionAnnotation: m.Region}},
 	}
 	// Only contention is tried again: after any other failure a server may have
 	// been allocated, and a second would be wasted.

@@ -17,8 +17,8 @@ import (
 
 // The annotations that the Allocator puts on a GameServer.
 const (
-	MatchAnnotation  = "tickwire.dev/match"
-	RegionAnnotation = "tickwire.dev/region"
+	matchAnnotation  = "tickwire.dev/match"
+	regionAnnotation = "tickwire.dev/region"
 )
 
 // Error is a refusal from Agones.

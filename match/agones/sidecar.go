@@ -93,7 +93,7 @@ func (s Sidecar) Serve(ctx context.Context, server *host.Server, cfg fleet.Confi
 
 	gs, err := s.awaitAllocation(ctx)
 	if err == nil {
-		cfg.Only, cfg.Region, cfg.Matchmaker.ID = gs.Meta.Annotations[MatchAnnotation], gs.Meta.Annotations[RegionAnnotation], gs.Meta.Name
+		cfg.Only, cfg.Region, cfg.Matchmaker.ID = gs.Meta.Annotations[matchAnnotation], gs.Meta.Annotations[regionAnnotation], gs.Meta.Name
 		if cfg.Endpoints = defaultEndpoints(gs); s.Endpoints != nil {
 			cfg.Endpoints = s.Endpoints(gs)
 		}
@@ -119,8 +119,8 @@ func (s Sidecar) awaitAllocation(ctx context.Context) (gs GameServer, err error)
 		switch err = persist(ctx, sidecarPatience, look); {
 		case err != nil:
 			return gs, err
-		case gs.Status.State == "Allocated" && gs.Meta.Annotations[MatchAnnotation] == "":
-			return gs, errors.New("agones: the server was allocated without the annotation " + MatchAnnotation)
+		case gs.Status.State == "Allocated" && gs.Meta.Annotations[matchAnnotation] == "":
+			return gs, errors.New("agones: the server was allocated without the annotation " + matchAnnotation)
 		case gs.Status.State == "Allocated":
 			return gs, nil
 		case isFinal(gs.Status.State):

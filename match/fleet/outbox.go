@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tickwire/tickwire/internal/private"
 	"github.com/tickwire/tickwire/internal/text"
 	"github.com/tickwire/tickwire/match"
 )
@@ -39,8 +41,8 @@ func (o outbox) open(damaged func(path string, err error)) (kept []savedResult, 
 	if err := os.MkdirAll(string(o), 0o700); err != nil {
 		return nil, err
 	}
-	trial, err := o.write(nil)
-	if err != nil {
+	trial := filepath.Join(string(o), rand.Text()+".tmp")
+	if err := private.WriteFile(trial, nil); err != nil {
 		return nil, err
 	}
 	_ = os.Remove(trial)
@@ -70,37 +72,13 @@ func (o outbox) read(path string) (saved savedResult, err error) {
 	return saved, err
 }
 
-// write syncs data to a file with a name that nothing reads.
-func (o outbox) write(data []byte) (path string, err error) {
-	file, err := os.CreateTemp(string(o), "*.tmp")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return file.Name(), err
-}
-
 // save leaves a whole file or none, whenever the process dies.
 func (o outbox) save(saved savedResult) error {
 	data, err := json.Marshal(saved)
 	if err != nil {
 		return err
 	}
-	written, err := o.write(data)
-	if err != nil {
-		return err
-	}
-	if err := os.Rename(written, o.path(saved.Match)); err != nil {
-		return errors.Join(err, os.Remove(written))
-	}
-	if dir, err := os.Open(string(o)); err == nil {
-		_ = dir.Sync() // Windows cannot
-		_ = dir.Close()
-	}
-	return nil
+	return private.WriteFile(o.path(saved.Match), data)
 }
 
 // settle removes a result that the matchmaker took whole, and sets aside any other. If it

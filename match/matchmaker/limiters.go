@@ -1,12 +1,14 @@
 package matchmaker
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"net/http"
 	"net/netip"
 	"sync"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/bucket"
 	"github.com/tickwire/tickwire/internal/origin"
 )
 
@@ -49,21 +51,16 @@ func (r *recent[K, V]) put(key K, value V) {
 
 // buckets limits a rate for each key.
 type buckets struct {
-	perSecond, burst float64
+	rate bucket.Rate
 
 	mu    sync.Mutex
-	debts recent[string, debt]
-}
-
-// debt is how much of its burst a key had used at some time.
-type debt struct {
-	used float64
-	at   time.Time
+	epoch time.Time
+	byKey recent[string, bucket.Bucket]
 }
 
 func (b *buckets) set(perSecond, burstSeconds float64) {
-	b.perSecond = min(perSecond, 1<<30)
-	b.burst = max(1, b.perSecond*burstSeconds)
+	b.rate.PerSecond = min(perSecond, 1<<30)
+	b.rate.Burst = max(1, b.rate.PerSecond*burstSeconds)
 }
 
 func (b *buckets) allow(key string, now time.Time) bool { return b.charge(key, now, 1) }
@@ -73,15 +70,10 @@ func (b *buckets) refund(key string, now time.Time) { b.charge(key, now, -1) }
 func (b *buckets) charge(key string, now time.Time, cost float64) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	d, _ := b.debts.get(key)
-	if now.After(d.at) {
-		d = debt{max(0, d.used-b.perSecond*now.Sub(d.at).Seconds()), now}
-	}
-	allowed := d.used+cost <= b.burst
-	if allowed {
-		d.used = max(0, d.used+cost)
-	}
-	b.debts.put(key, d)
+	b.epoch = cmp.Or(b.epoch, now)
+	tokens, _ := b.byKey.get(key)
+	allowed := tokens.Take(now.Sub(b.epoch), b.rate, cost)
+	b.byKey.put(key, tokens)
 	return allowed
 }
 

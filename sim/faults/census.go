@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -39,7 +40,7 @@ var (
 
 	bounds = map[string]bound{
 		// These have limits of their own.
-		"inbox.Queue.ring":                   {2048, 0},
+		"inbox.Queue.packets":                {2048, 0},
 		"inbox.Queue.free":                   {2049, 0},
 		"snapshot.track.samples":             {170, 0},
 		"tickwire.Client.calls":              {256, 0},
@@ -52,7 +53,7 @@ var (
 		"snapshot.World.entities":  {0, 1},
 		// These hold what is in flight, through an outage and for all of a room's clients.
 		"link.ring.items":     {1 << 14, 0},
-		"snapshot.ring.items": {1 << 12, 256},
+		"snapshot.ring.Ring":  {1 << 12, 256},
 		"snapshot.pool.free":  {1 << 12, 256},
 		"snapshot.coder.tape": {1 << 14, 256},
 		// These are the coder's odds, whose size follows from the game's types.
@@ -87,7 +88,7 @@ func (c *census) walk(v reflect.Value, name string) {
 	case reflect.Struct:
 		s := c.shapeOf(v.Type())
 		for i, field := range s.fields {
-			c.walk(v.Field(field), s.names[i])
+			c.walk(v.Field(field), cmp.Or(s.names[i], name))
 		}
 	case reflect.Slice, reflect.Array:
 		if v.Kind() == reflect.Slice {
@@ -143,7 +144,11 @@ func (c *census) shapeOf(t reflect.Type) *shape {
 	if owner, _, _ := strings.Cut(t.String(), "["); counted(t.PkgPath()) {
 		for i := range t.NumField() {
 			if f := t.Field(i); c.canHold(f.Type) {
-				fields, s.names = append(fields, i), append(s.names, owner+"."+f.Name)
+				name := owner + "." + f.Name
+				if t.PkgPath() == module+"/internal/ring" {
+					name = "" // it goes by the field that holds it
+				}
+				fields, s.names = append(fields, i), append(s.names, name)
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/bucket"
 	"github.com/tickwire/tickwire/internal/membership"
 	"github.com/tickwire/tickwire/internal/route/frame"
 )
@@ -60,7 +61,7 @@ type Hub struct {
 	members  map[frame.Tag]*member
 	crowds   map[frame.Addr]int // members by source network
 	resident *member
-	total    bucket
+	total    bucket.Bucket
 	sweepAt  time.Duration
 	out      []byte
 	stats    Stats
@@ -81,7 +82,7 @@ type member struct {
 	claim  frame.Claim
 	serial uint32
 	heard  time.Duration
-	budget bucket
+	budget bucket.Bucket
 	// spectator numbers those who give way to a player, in order of joining. It is zero for a player.
 	spectator uint64
 }
@@ -188,7 +189,8 @@ func (h *Hub) forward(now time.Duration, from *member, slot int, packet []byte) 
 }
 
 func (h *Hub) charge(now time.Duration, m *member, bytes int) (allowed bool) {
-	allowed = m.budget.take(now, bytes, h.cfg.PeerBytesPerSecond) && h.total.take(now, bytes, h.cfg.BytesPerSecond)
+	allowed = m.budget.Take(now, byteRate(h.cfg.PeerBytesPerSecond), float64(bytes)) &&
+		h.total.Take(now, byteRate(h.cfg.BytesPerSecond), float64(bytes))
 	if !allowed {
 		h.stats.OverByteLimit++
 	}
@@ -238,17 +240,7 @@ func (h *Hub) Stats() Stats {
 	return stats
 }
 
-// bucket allows a rate, in bursts of up to one second's worth.
-type bucket struct{ paidUntil time.Duration }
-
-func (b *bucket) take(now time.Duration, bytes, perSecond int) bool {
-	if perSecond <= 0 {
-		return true
-	}
-	until := max(b.paidUntil, now) + time.Duration(bytes)*time.Second/time.Duration(perSecond)
-	if until > now+time.Second {
-		return false
-	}
-	b.paidUntil = until
-	return true
+// byteRate allows bursts of up to one second's worth.
+func byteRate(perSecond int) bucket.Rate {
+	return bucket.Rate{PerSecond: float64(perSecond), Burst: float64(perSecond)}
 }

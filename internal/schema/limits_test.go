@@ -1,9 +1,10 @@
-package wire_test
+package schema_test
 
 import (
 	"errors"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -17,13 +18,13 @@ func description(depth int, claimed, described uint64, server bool) []byte {
 		w.WriteUvarint(0)
 		w.WriteUvarint(1)
 		w.WriteString("")
-		w.WriteBits(uint64(wire.SliceBlob), 4)
-		w.WriteUvarint(wire.MaxLength)
+		w.WriteBits(uint64(schema.SliceBlob), 4)
+		w.WriteUvarint(schema.MaxLength)
 	}
 	w.WriteUvarint(claimed)
 	for i := range described {
 		w.WriteString("")
-		w.WriteBits(uint64(wire.Bool), 3)
+		w.WriteBits(uint64(schema.Bool), 3)
 		w.WriteBits(1, 7)
 		w.WriteBits(1, 7+2+2+4)
 		w.WriteBool(server && i > 0)
@@ -38,11 +39,11 @@ func TestASchemaCostsMemoryInProportionToItsDescription(t *testing.T) {
 		description []byte
 		want        error
 	}{
-		"as deep as allowed":       {description(wire.MaxDepth, 1, 1, false), nil},
+		"as deep as allowed":       {description(schema.MaxDepth, 1, 1, false), nil},
 		"wide":                     {description(0, 20_000, 20_000, false), nil},
 		"too deep":                 {description(100_000, 1, 1, false), wire.ErrInvalid},
-		"too wide":                 {description(0, wire.MaxFields+1, 1, false), wire.ErrTooLong},
-		"wider than its bytes":     {description(0, wire.MaxFields, 1, false), wire.ErrShort},
+		"too wide":                 {description(0, schema.MaxFields+1, 1, false), wire.ErrTooLong},
+		"wider than its bytes":     {description(0, schema.MaxFields, 1, false), wire.ErrShort},
 		"unsent fields in a slice": {description(1, 9, 9, true), wire.ErrInvalid},
 	} {
 		limit := uint64(32 << 10)
@@ -60,7 +61,7 @@ func TestASchemaCostsMemoryInProportionToItsDescription(t *testing.T) {
 func TestALengthIsCheckedBeforeItIsAllocated(t *testing.T) {
 	most := wire.Tag("", "max=16777216")
 	texts, rows := compile[string](t, most), compile[[][64]uint64](t, most)
-	for length, refusal := range map[uint64]error{wire.MaxLength: wire.ErrShort, 1 << 62: wire.ErrTooLong} {
+	for length, refusal := range map[uint64]error{schema.MaxLength: wire.ErrShort, 1 << 62: wire.ErrTooLong} {
 		var w wire.Writer
 		w.WriteUvarint(length)
 		w.WriteBytes(make([]byte, 1000))

@@ -1,4 +1,4 @@
-package wire_test
+package schema_test
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -26,7 +27,7 @@ func TestStreamsRoundTrip(t *testing.T) {
 				checks = append(checks, func(r *wire.Reader) bool { return r.ReadBits(n) == v&(1<<n-1) })
 			case 1:
 				w.WriteUvarint(v)
-				want(t, "size", w.Len()-before, wire.UvarintBits(v))
+				want(t, "size", w.Len()-before, schema.UvarintBits(v))
 				checks = append(checks, func(r *wire.Reader) bool { return r.ReadUvarint() == v })
 			case 2:
 				w.WriteVarint(-int64(v))
@@ -59,7 +60,7 @@ func TestDocumentedBits(t *testing.T) {
 		w.WriteUvarint(v)
 		want(t, "varint", hex.EncodeToString(w.Bytes()), text)
 	}
-	want(t, "largest", wire.UvarintBits(math.MaxUint64), 76)
+	want(t, "largest", schema.UvarintBits(math.MaxUint64), 76)
 	var w wire.Writer
 	compile[Soldier](t).Encode(&w, &Soldier{X: 1, Y: 512, Health: 100, Weapon: 3, Crouched: true})
 	want(t, "soldier", hex.EncodeToString(w.Bytes()), "4000008080e409")

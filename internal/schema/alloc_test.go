@@ -2,7 +2,7 @@
 
 // The race detector makes sync.Pool drop what it is given.
 
-package wire_test
+package schema_test
 
 import (
 	"math/rand/v2"

@@ -1,4 +1,4 @@
-package wire_test
+package schema_test
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -71,13 +72,14 @@ type everything struct {
 	Deck    deck       `wire:"max=4"`
 }
 
-func compile[T any](t testing.TB, opts ...wire.Option) *wire.Codec[T] {
+func compile[T any](t testing.TB, opts ...wire.Option) *codec[T] {
 	t.Helper()
 	c, err := wire.Compile[T](opts...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c
+	layout, _ := schema.Compile(reflect.TypeFor[T](), opts...)
+	return &codec[T]{c, layout}
 }
 
 func reader(w *wire.Writer) *wire.Reader {
@@ -100,7 +102,7 @@ func near[F float32 | float64](t *testing.T, what string, got F, expected, withi
 	}
 }
 
-func same[T any](t testing.TB, c *wire.Codec[T], what string, a, b *T) {
+func same[T any](t testing.TB, c *codec[T], what string, a, b *T) {
 	t.Helper()
 	if !c.Equal(a, b) {
 		t.Fatalf("%s: %v", what, c.Diff(a, b, true))
@@ -145,4 +147,12 @@ func randomValue(random *rand.Rand) *everything {
 		v.Deck.cards = append(v.Deck.cards, uint8(random.Uint32N(52)))
 	}
 	return v
+}
+
+type Soldier struct {
+	X, Y     float32 `wire:"range=0..<1024,step=1/64,pos"`
+	Facing   float32 `wire:"angle"`
+	Health   uint8   `wire:"range=0..127"`
+	Weapon   uint8   `wire:"bits=4"`
+	Crouched bool
 }

@@ -1,4 +1,4 @@
-package wire_test
+package schema_test
 
 import (
 	"strings"

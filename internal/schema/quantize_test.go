@@ -1,4 +1,4 @@
-package wire_test
+package schema_test
 
 import (
 	"fmt"
@@ -104,7 +104,7 @@ func TestRotationsAndDirectionsStayCloseAndSettle(t *testing.T) {
 	}
 }
 
-func settles[T comparable](t *testing.T, c *wire.Codec[T], v T) (moved float64) {
+func settles[T comparable](t *testing.T, c *codec[T], v T) (moved float64) {
 	once := v
 	c.Quantize(&once)
 	twice := once
