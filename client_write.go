@@ -47,12 +47,6 @@ func (t *clientTable[T]) ownedLatest(r *replica[T]) (row wire.Row, meta snapshot
 	return row, meta, ok && PeerID(meta.Owner) == t.client.id
 }
 
-// knownTick is the tick as of which the client has the server's state of an entity that it owns.
-func (c *Client) knownTick(wireID uint64) uint64 {
-	changed, _ := c.receiver.LatestTick(wireID)
-	return max(changed, c.receiver.Settled())
-}
-
 // follow sets r.value to the server's newest state with the owner's edits over it. It
 // reports false, and ends the edits, if this client is not the owner.
 func (t *clientTable[T]) follow(r *replica[T]) (owned bool) {
@@ -66,7 +60,7 @@ func (t *clientTable[T]) follow(r *replica[T]) (owned bool) {
 		t.codec.Unpack(&r.value, row)
 		return true
 	}
-	r.edits.settle(t.client.knownTick(r.wireID))
+	r.edits.settle(t.client.receiver.KnownTick(r.wireID))
 	server, rounded := &t.blender.a, &t.blender.b
 	t.codec.Unpack(server, row)
 	t.codec.Copy(rounded, &r.value)
@@ -101,7 +95,7 @@ func (t *clientTable[T]) write(r *replica[T], state *T) error {
 		t.writing = append(t.writing, r)
 	}
 	c.writes.number++
-	base := c.knownTick(r.wireID)
+	base := c.receiver.KnownTick(r.wireID)
 	for i := range fields {
 		if !t.codec.FieldEqual(i, &r.value, state) {
 			r.edits.add(i, c.writes.number, base)

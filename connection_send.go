@@ -68,6 +68,9 @@ func (c *connection) flush(committed, paused bool) {
 		c.viewer.SetBarriers(c.statics.barriers)
 	}
 	if c.stage >= connLoading && (committed || c.finished || c.tool) {
+		if c.viewer != nil && c.peer != nil && (len(c.outbox.list) > 0 || c.statics.owesReady) {
+			c.updateView() // what they must wait for depends on what this tick shows
+		}
 		c.postOutbox()
 		c.postStatics()
 	}

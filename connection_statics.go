@@ -44,9 +44,9 @@ func (s *sentStatics) newestBarrier() snapshot.Stamp {
 func (r *Room) noteStatics() {
 	for _, c := range r.conns {
 		changed := func(s *encodedStatic) bool { return s.changed && c.table.has(s.decl) }
-		if (c.stage == connLoading || c.viewer != nil) && slices.ContainsFunc(r.statics, changed) {
+		if (c.stage == connLoading || c.viewer != nil && !c.finished) && slices.ContainsFunc(r.statics, changed) {
 			c.statics.barriers, c.statics.owesReady = append(c.statics.barriers, r.world.Stamp()), true
-			if c.viewer != nil && !c.finished {
+			if c.viewer != nil {
 				c.viewer.JoinBarrier()
 			}
 		}

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -49,8 +48,7 @@ func (r *Receiver) View() View { return r.view }
 // of id. The rows are borrowed until the next Apply.
 func (r *Receiver) Drawn(typ int) iter.Seq2[ID, Pair] {
 	return func(yield func(ID, Pair) bool) {
-		for i := 0; i < len(r.byType[typ]); i++ {
-			t := r.byType[typ][i]
+		for _, t := range r.byType[typ].all() {
 			if pair, ok := r.draw(t); ok && !yield(t.id, pair) {
 				return
 			}
@@ -95,7 +93,7 @@ func (r *Receiver) draw(t *track) (Pair, bool) {
 // piles up while a client draws no frames. Apply must not be called meanwhile.
 func (r *Receiver) Changes() iter.Seq[Change] {
 	return func(yield func(Change) bool) {
-		slices.SortFunc(r.active, func(a, b *track) int { return cmp.Compare(a.id, b.id) })
+		slices.SortFunc(r.active, byTrackID)
 		for _, t := range r.active {
 			if change := r.report(t); change.Kind != 0 && !yield(change) {
 				return
@@ -167,13 +165,23 @@ func (r *Receiver) sweep() {
 		r.sweptAt = r.newest
 		r.retire(momentOf(r.newest-abandonTicks, 0))
 	}
-	for ; r.buried.len() > 0; r.buried.pop() {
+	if !r.burialIsDue() {
+		return
+	}
+	r.dropMarksOnRemoved()
+	for ; r.burialIsDue(); r.buried.pop() {
 		b := r.buried.at(r.buried.first())
-		if b.tick+staleTicks >= r.newest {
-			return
-		}
 		if t := r.tracks[b.id]; t != nil && !t.active && t.last().tick == b.tick {
 			r.forget(t)
 		}
 	}
+	// The forgotten tracks must leave the lists before they are reused.
+	for typ := range r.byType {
+		r.byType[typ].update()
+	}
+	r.exact.update()
+}
+
+func (r *Receiver) burialIsDue() bool {
+	return r.buried.len() > 0 && r.buried.at(r.buried.first()).tick+staleTicks < r.newest
 }

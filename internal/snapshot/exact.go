@@ -24,8 +24,7 @@ func (r *Receiver) ExactChanges() uint64 { return r.exactChanges }
 // no order those that have no usable sample yet.
 func (r *Receiver) Exact() iter.Seq[Exact] {
 	return func(yield func(Exact) bool) {
-		for i := 0; i < len(r.exact); i++ {
-			t := r.exact[i]
+		for _, t := range r.exact.all() {
 			if s := t.by(r.settled); s.exact() && !yield(Exact{t.id, t.typ, s.meta, r.known(t.id, s)}) {
 				return
 			}
@@ -50,6 +49,16 @@ func (r *Receiver) known(id ID, s *sample) uint64 {
 		until = next.tick - 1
 	}
 	return r.pauses.gameTick(until)
+}
+
+// KnownTick is the tick as of which Latest gives the true state of an entity that the client
+// owns. That is the settled tick or a later one, unless its samples are held back.
+func (r *Receiver) KnownTick(id ID) uint64 {
+	tick, _ := r.LatestTick(id)
+	if r.heldSince(id, r.settled) != nil {
+		return tick
+	}
+	return max(tick, r.Settled())
 }
 
 // SampledAt reports whether an entity has a sample of just this tick.

@@ -13,8 +13,10 @@ type held struct {
 	samples []*sample // ordered by tick
 	marks   []heldMark
 	stirred bool
-	// until is the first tick that its marks hold back, during a release.
-	until uint64
+	// During a release, until is the first tick that its marks hold back, and waiters are
+	// those whose marks name it.
+	until   uint64
+	waiters []*held
 }
 
 type heldMark struct {
@@ -26,6 +28,8 @@ type heldSamples struct {
 	byID map[ID]*held
 	// stirred are those that may have something to release.
 	stirred []*held
+	// unchecked is scratch space for a release.
+	unchecked []*held
 	// opened is the tick of the newest barrier that the client has opened.
 	opened uint64
 }
@@ -105,20 +109,7 @@ func (r *Receiver) OpenBarrier(at Stamp) {
 // release moves to their timelines the samples that wait for nothing more.
 func (r *Receiver) release() {
 	stirred := r.held.stirred
-	// Entities that name each other go together, so all count as free until shown otherwise.
-	for _, h := range stirred {
-		h.until = math.MaxUint64
-	}
-	for again := len(stirred) > 0; again; slices.Reverse(stirred) {
-		again = false
-		for _, h := range stirred {
-			for _, m := range h.marks {
-				if m.from < h.until && !r.met(m) {
-					h.until, again = m.from, true
-				}
-			}
-		}
-	}
+	r.findHeldBack()
 	for _, h := range stirred {
 		h.marks = slices.DeleteFunc(h.marks, r.met)
 	}
@@ -127,6 +118,48 @@ func (r *Receiver) release() {
 		h.stirred = len(h.marks) > 0
 		return !h.stirred
 	})
+}
+
+// findHeldBack sets until for each stirred entity. Those that name each other go together, so
+// all count as free until shown otherwise.
+func (r *Receiver) findHeldBack() {
+	hs := &r.held
+	for _, h := range hs.stirred {
+		h.until = math.MaxUint64
+		h.waiters = h.waiters[:0]
+	}
+	for _, h := range hs.stirred {
+		for _, m := range h.marks {
+			if named := hs.byID[m.id]; m.kind == markEntity && named != nil && named.stirred {
+				named.waiters = append(named.waiters, h)
+			}
+		}
+	}
+	hs.unchecked = append(hs.unchecked[:0], hs.stirred...)
+	for i := 0; i < len(hs.unchecked); i++ {
+		h := hs.unchecked[i]
+		was := h.until
+		for _, m := range h.marks {
+			if m.from < h.until && !r.met(m) {
+				h.until = m.from
+			}
+		}
+		if h.until < was {
+			hs.unchecked = append(hs.unchecked, h.waiters...)
+		}
+	}
+	clear(hs.unchecked)
+}
+
+// dropMarksOnRemoved must come before removed entities are forgotten. A client that has drawn
+// no frame since their removal would otherwise wait for them for ever.
+func (r *Receiver) dropMarksOnRemoved() {
+	for _, h := range r.held.stirred {
+		h.marks = slices.DeleteFunc(h.marks, func(m heldMark) bool {
+			t := r.tracks[m.id]
+			return m.kind == markEntity && t != nil && t.last().gone && t.last().tick >= m.value
+		})
+	}
 }
 
 func (r *Receiver) releaseFree(h *held) {

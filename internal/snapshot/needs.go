@@ -69,7 +69,8 @@ func (n *Needs) Latest(id ID) {
 	switch {
 	case tick == 0:
 	case l != nil && l.own && l.visible && !l.split && !v.sentOnce(l):
-		n.flags |= needSettled // it is in every snapshot until it is acknowledged
+		// It is in every snapshot until it is acknowledged, though the next may split or mark it.
+		n.flags |= needSettled | needUnheld
 	default:
 		// What is predicted shows a sample only once a settled tick has brought it in.
 		if e := v.world.entities[id]; l != nil && l.urgent || e != nil && v.predicts(e) != Unpredicted {
@@ -111,7 +112,6 @@ func (n *Needs) Barrier() {
 		}
 	}
 	v.barred = nil
-	v.sent.owedTick = max(v.sent.owedTick, v.world.tick)
 }
 
 func (n *Needs) add(id ID, tick uint64) {
@@ -133,6 +133,10 @@ func (n *Needs) Append(dst []byte) []byte {
 		return dst
 	}
 	tick := n.viewer.world.tick
+	if n.flags&(needSettled|needBarrier) != 0 {
+		// A paused world would otherwise owe no snapshot of this tick.
+		n.viewer.sent.owedTick = max(n.viewer.sent.owedTick, tick)
+	}
 	dst = appendUvarints(dst, n.flags, tick)
 	if len(n.entities) > 0 || n.flags&needFloor != 0 {
 		dst = appendUvarints(dst, n.viewer.awaits.number(n.flags&needFloor != 0))
@@ -225,8 +229,11 @@ func (r *Receiver) has(id ID, from, flags uint64) bool {
 // held back. With no test, all matter.
 func (r *Receiver) holds(tick, flags uint64, matters func(*held) bool) bool {
 	for id, h := range r.held.byID {
+		if len(h.samples) == 0 || matters != nil && !matters(h) {
+			continue
+		}
 		s := r.heldSince(id, math.MaxUint64)
-		if s == nil || matters != nil && !matters(h) {
+		if s == nil {
 			continue
 		}
 		// The tick may have settled only later, and so with a sample from after it.

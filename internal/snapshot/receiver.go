@@ -34,8 +34,8 @@ type Receiver struct {
 	controls      func(Meta) bool
 
 	tracks map[ID]*track
-	byType [][]*track // each ordered by id
-	exact  []*track   // those with an exact sample, ordered by id
+	byType []trackList
+	exact  trackList // those with an exact sample
 	// active are the tracks whose timeline has something left to report, and
 	// buried those that only remember a removal, in case of a late part.
 	active  []*track
@@ -98,7 +98,7 @@ func NewReceiver(cfg ReceiverConfig) *Receiver {
 		controls:      cfg.Controls,
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
 		tracks:        map[ID]*track{},
-		byType:        make([][]*track, len(cfg.Types)),
+		byType:        make([]trackList, len(cfg.Types)),
 		spareSamples:  make([]pool[sample], len(cfg.Types)),
 		view:          View{Missing: 1<<viewWindow - 1},
 	}
@@ -143,8 +143,8 @@ func (r *Receiver) LatestTick(id ID) (tick uint64, ok bool) {
 // All yields the newest known state of each entity of a type, in order of id.
 func (r *Receiver) All(typ int) iter.Seq2[ID, wire.Row] {
 	return func(yield func(ID, wire.Row) bool) {
-		for i := 0; i < len(r.byType[typ]); i++ {
-			if t := r.byType[typ][i]; !t.last().gone && !yield(t.id, t.last().row) {
+		for _, t := range r.byType[typ].all() {
+			if !t.last().gone && !yield(t.id, t.last().row) {
 				return
 			}
 		}
@@ -187,7 +187,7 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 		t = r.spareTracks.get()
 		*t = track{id: id, typ: typ, samples: slices.Grow(t.samples[:0], 16)}
 		r.tracks[id] = t
-		r.byType[typ] = withTrack(r.byType[typ], t)
+		r.byType[typ].add(t)
 	}
 	i := len(t.samples)
 	for i > 0 && t.samples[i-1].tick > s.tick {
@@ -204,7 +204,7 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 	}
 	if !t.exact && s.form != formQuantised {
 		t.exact = true
-		r.exact = withTrack(r.exact, t)
+		r.exact.add(t)
 	}
 	r.changes++
 	r.exactChanges += uint64(count(t.exact && s.tick <= r.settled))
@@ -242,26 +242,12 @@ func (r *Receiver) forget(t *track) {
 	if h := r.held.byID[t.id]; h != nil {
 		r.dropHeld(h, t.last().tick)
 	}
-	r.byType[t.typ] = withoutTrack(r.byType[t.typ], t)
+	r.byType[t.typ].remove(t)
 	if t.exact {
-		r.exact = withoutTrack(r.exact, t)
+		r.exact.remove(t)
 	}
 	for _, s := range t.samples {
 		r.spareSamples[t.typ].put(s)
 	}
 	r.spareTracks.put(t)
-}
-
-func placeOf(tracks []*track, t *track) int {
-	i, _ := slices.BinarySearchFunc(tracks, t.id, func(t *track, id ID) int { return cmp.Compare(t.id, id) })
-	return i
-}
-
-func withTrack(tracks []*track, t *track) []*track {
-	return slices.Insert(tracks, placeOf(tracks, t), t)
-}
-
-func withoutTrack(tracks []*track, t *track) []*track {
-	i := placeOf(tracks, t)
-	return slices.Delete(tracks, i, i+1)
 }
