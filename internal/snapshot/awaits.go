@@ -72,7 +72,9 @@ func (v *Viewer) arrived(a *await) bool {
 	switch {
 	case a.survey == v.surveys:
 		return false
-	case l == nil || !l.visible && l.settled():
+	case l == nil:
+		return v.departed < maxDeparted // past that, the survey has let nothing in
+	case !l.visible && l.settled():
 		return true
 	}
 	e := v.stream.entities[a.id]

@@ -27,6 +27,38 @@ func TestAnEntityStopsWaitingForOneThatWentWhileNoFrameWasDrawn(t *testing.T) {
 	}
 }
 
+func TestAMessageWaitsForASpawnThatRemovalsKeepOutOfView(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	for id := range ID(maxDeparted) {
+		d.put(id+1, Meta{}, unit{})
+	}
+	for d.deliver(true); len(d.receiver.tracks) < maxDeparted; {
+		d.deliver(true)
+	}
+	for id := range ID(maxDeparted) {
+		d.world.Remove(id + 1)
+	}
+	const chest = maxDeparted + 1
+	d.put(chest, Meta{}, unit{Health: 5})
+	d.tick++
+	d.world.Commit(d.tick)
+	needs := d.viewer.Needs()
+	needs.Named(chest)
+	encoded := needs.Append(nil)
+	for range 1000 {
+		d.deliver(true)
+		if err := d.receiver.TakePiece(d.viewer.NextPiece(nil, 100, true)); err != nil {
+			t.Fatal(err)
+		}
+		if d.receiver.Meets(encoded) {
+			break
+		}
+	}
+	if !d.receiver.Meets(encoded) || d.latest(chest).Health != 5 {
+		t.Errorf("met: %v, with the chest as %+v", d.receiver.Meets(encoded), d.latest(chest))
+	}
+}
+
 // BenchmarkHeldChain is a frame in which entities wait for each other in a line, in no order of
 // id. The time for each should not grow with their number.
 func BenchmarkHeldChain(b *testing.B) {
