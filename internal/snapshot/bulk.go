@@ -58,7 +58,7 @@ func (l *layout) splitShape(s *shape) (core shape) {
 	byCell := func(a, b field) int { return a.cell - b.cell }
 	slices.SortFunc(core.fields, byCell)
 	slices.SortFunc(core.bulk, byCell)
-	core.findGliders()
+	core.findLinearFields()
 	return core
 }
 

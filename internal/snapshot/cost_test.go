@@ -169,8 +169,8 @@ func TestABusyWorldThatRepeatsAllocatesNothing(t *testing.T) {
 		}
 	}
 	circle()
-	if allocations := testing.AllocsPerRun(1, circle); allocations != 0 || w.riddenAt < tick-3 {
-		t.Errorf("%v allocations in %d ticks; the last ride was at tick %d of %d", allocations, 4*period, w.riddenAt, tick)
+	if allocations := testing.AllocsPerRun(1, circle); allocations != 0 || w.implicitAt < tick-3 {
+		t.Errorf("%v allocations in %d ticks; the last implicit record was at tick %d of %d", allocations, 4*period, w.implicitAt, tick)
 	}
 }
 

@@ -182,7 +182,7 @@ func (p *partReader) whole(id ID) error {
 	}
 	s.split = p.layouts[typ].bulky && c.flag(ctxSplit, false)
 	c.offset = p.contexts[typ]
-	c.circumstances(&s.timing, nil, &s.meta, &Meta{})
+	c.preamble(&s.timing, nil, &s.meta, &Meta{})
 	shape := p.layouts[typ].shapeOf(&s.timing)
 	clear(s.coded)
 	c.wholeCells(shape, s.coded)
@@ -206,11 +206,11 @@ func (p *partReader) changed(id ID, baseTick uint64) error {
 	from := baseline{base.coded, base.prior, c.speedRatio(&s.timing, &base.timing)}
 	copy(s.coded, base.coded)
 	copy(s.prior, base.coded)
-	if s.usual = !base.still && c.flag(ctxUsual+count(base.usual), false); s.usual {
-		c.readGlide(shape, s.coded, &from)
+	if s.linear = !base.still && c.flag(ctxLinear+count(base.linear), false); s.linear {
+		c.readLinearStep(shape, s.coded, &from)
 		copy(s.row.Blobs, base.row.Blobs)
 	} else {
-		c.circumstances(&s.timing, &base.timing, &s.meta, &base.meta)
+		c.preamble(&s.timing, &base.timing, &s.meta, &base.meta)
 		c.changedCells(shape, s.coded, &from)
 		if c.blobs(shape, s.row.Blobs, base.row.Blobs); s.split {
 			s.bulkAt = c.bulkVersion(0, base.bulkAt, s.tick)

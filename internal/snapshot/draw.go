@@ -132,8 +132,8 @@ func (r *Receiver) report(t *track) Change {
 	return Change{kind, t.id, t.typ, now.row, now.meta}
 }
 
-// burial is a removed entity, kept until no late part can bring it back.
-type burial struct {
+// tombstone is a removed entity, kept until no late part can bring it back.
+type tombstone struct {
 	id   ID
 	tick uint64
 }
@@ -150,7 +150,7 @@ func (r *Receiver) retire(at moment) {
 		}
 		t.active = false
 		if last.gone {
-			*r.buried.push() = burial{t.id, last.tick}
+			*r.tombstones.push() = tombstone{t.id, last.tick}
 		}
 	}
 	r.active = kept
@@ -165,12 +165,12 @@ func (r *Receiver) sweep() {
 		r.sweptAt = r.newest
 		r.retire(momentOf(r.newest-abandonTicks, 0))
 	}
-	if !r.burialIsDue() {
+	if !r.tombstoneIsDue() {
 		return
 	}
 	r.dropMarksOnRemoved()
-	for ; r.burialIsDue(); r.buried.pop() {
-		b := r.buried.at(r.buried.first())
+	for ; r.tombstoneIsDue(); r.tombstones.pop() {
+		b := r.tombstones.at(r.tombstones.first())
 		if t := r.tracks[b.id]; t != nil && !t.active && t.last().tick == b.tick {
 			r.forget(t)
 		}
@@ -182,6 +182,6 @@ func (r *Receiver) sweep() {
 	r.exact.update()
 }
 
-func (r *Receiver) burialIsDue() bool {
-	return r.buried.len() > 0 && r.buried.at(r.buried.first()).tick+staleTicks < r.newest
+func (r *Receiver) tombstoneIsDue() bool {
+	return r.tombstones.len() > 0 && r.tombstones.at(r.tombstones.first()).tick+staleTicks < r.newest
 }

@@ -12,7 +12,7 @@ type partWriter struct {
 	reference *sentPart
 	listed    []listed // what is left of the reference's list
 	previous  *link
-	written   int // records, whether they are logged or ride
+	written   int // records, whether they are logged or implicit
 	save      bool
 	part      sentPart
 }
@@ -72,8 +72,8 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 	if w.seeds.from != 0 && !h.sameSeed {
 		h.seed = sequence + 1 - w.seeds.from
 	}
-	if w.part.passing = packed && w.passing(); w.part.passing {
-		w.board()
+	if w.part.transient = packed && w.transient(); w.part.transient {
+		w.clearImplicit()
 	}
 	if p.next < len(p.queue) && !packed {
 		w.save = !w.alone() && w.seeds.wantsSave(p.tick)
@@ -131,7 +131,7 @@ func (w *partWriter) close() []byte {
 	w.unlisted()
 	c.flag(ctxEnd, true)
 	c.flag(ctxMark, false)
-	complete := p.next >= p.urgent || p.squeezed && p.next >= p.forced
+	complete := p.next >= p.urgent || p.overBudget && p.next >= p.forced
 	t := trailer{index: p.index, complete: complete, save: w.save && w.written > 0}
 	c.trailer(t, e.learning)
 	w.play()
@@ -142,12 +142,12 @@ func (w *partWriter) close() []byte {
 		w.part.batch = w.world.batch
 		w.part.batch.holders++
 	}
-	w.logRiders()
+	w.logImplicit()
 	if w.part.lag > 0 {
 		w.sent.owedTick = max(w.sent.owedTick, p.tick+uint64(w.part.lag+3)/4)
 	}
-	w.sent.lasting += uint16(count(!w.part.passing))
-	w.part.end, w.part.lasting = w.sent.records.last(), w.sent.lasting
+	w.sent.durable += uint16(count(!w.part.transient))
+	w.part.end, w.part.durable = w.sent.records.last(), w.sent.durable
 	*w.sent.parts.push() = w.part
 	return e.finish()
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/tickwire/tickwire/wire"
 )
 
-// glance is what viewers read of an entity to decide whether they see it. Glances lie in
+// cullInfo is what viewers read of an entity to decide whether they see it. These lie in
 // one array, by slot, so that they stay in the processor's cache.
-type glance struct {
+type cullInfo struct {
 	position [3]float64
 	// revised is the Commit, counted from 1, that last changed anything but its
 	// position on which a viewer's interest depends.
@@ -16,8 +16,8 @@ type glance struct {
 	id      ID
 }
 
-// pulse is the least that tells a viewer whether to look at an entity at all.
-type pulse struct {
+// activity is the least that tells a viewer whether to look at an entity at all.
+type activity struct {
 	// news is twice the Commit that last did more to it than move it a little further,
 	// plus 1 while it is moving.
 	news     uint64
@@ -36,7 +36,7 @@ type entity struct {
 
 	id       ID
 	position [3]float64
-	slot     int32 // of its glance; recycled with it, and never 0
+	slot     int32 // of its cullInfo; recycled with it, and never 0
 	group    uint32
 	placed   bool // a viewer's radius applies to it
 	removed  bool
@@ -70,7 +70,7 @@ type staged struct {
 type motion struct {
 	stillAt uint64 // the first tick after its latest move
 	restEnd uint64 // the last tick of its latest rest
-	// alteredAt is the latest tick that changed something which cannot glide.
+	// alteredAt is the latest tick that changed something which no linear record can carry.
 	alteredAt uint64
 }
 

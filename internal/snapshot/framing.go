@@ -72,9 +72,9 @@ func (c *coder) trailer(t trailer, learning bool) trailer {
 	return t
 }
 
-// circumstances codes when a sample of a present entity is drawn, and its Meta.
+// preamble codes when a sample of a present entity is drawn, and its Meta.
 // base is nil in a whole record.
-func (c *coder) circumstances(t, base *timing, m, was *Meta) {
+func (c *coder) preamble(t, base *timing, m, was *Meta) {
 	context := 0
 	if base != nil {
 		context = 1 + count(base.still)

@@ -12,7 +12,7 @@ type held struct {
 	typ     int
 	samples []*sample // ordered by tick
 	marks   []heldMark
-	stirred bool
+	pending bool
 	// During a release, until is the first tick that its marks hold back, and waiters are
 	// those whose marks name it.
 	until   uint64
@@ -26,17 +26,17 @@ type heldMark struct {
 
 type heldSamples struct {
 	byID map[ID]*held
-	// stirred are those that may have something to release.
-	stirred []*held
+	// pending are those that may have something to release.
+	pending []*held
 	// unchecked is scratch space for a release.
 	unchecked []*held
 	// opened is the tick of the newest barrier that the client has opened.
 	opened uint64
 }
 
-func (hs *heldSamples) stir(h *held) {
-	if !h.stirred {
-		h.stirred, hs.stirred = true, append(hs.stirred, h)
+func (hs *heldSamples) markPending(h *held) {
+	if !h.pending {
+		h.pending, hs.pending = true, append(hs.pending, h)
 	}
 }
 
@@ -70,7 +70,7 @@ func (r *Receiver) place(id ID, typ int, s *sample, marks []mark) {
 	}
 	h.samples = slices.Insert(h.samples, i, s)
 	r.trimHeld(h)
-	r.held.stir(h)
+	r.held.markPending(h)
 }
 
 // maxHeldMarks is far more than an honest server leaves waiting.
@@ -108,34 +108,34 @@ func (r *Receiver) OpenBarrier(at Stamp) {
 
 // release moves to their timelines the samples that wait for nothing more.
 func (r *Receiver) release() {
-	stirred := r.held.stirred
+	pending := r.held.pending
 	r.findHeldBack()
-	for _, h := range stirred {
+	for _, h := range pending {
 		h.marks = slices.DeleteFunc(h.marks, r.met)
 	}
-	r.held.stirred = slices.DeleteFunc(stirred, func(h *held) bool {
+	r.held.pending = slices.DeleteFunc(pending, func(h *held) bool {
 		r.releaseFree(h)
-		h.stirred = len(h.marks) > 0
-		return !h.stirred
+		h.pending = len(h.marks) > 0
+		return !h.pending
 	})
 }
 
-// findHeldBack sets until for each stirred entity. Those that name each other go together, so
+// findHeldBack sets until for each pending entity. Those that name each other go together, so
 // all count as free until shown otherwise.
 func (r *Receiver) findHeldBack() {
 	hs := &r.held
-	for _, h := range hs.stirred {
+	for _, h := range hs.pending {
 		h.until = math.MaxUint64
 		h.waiters = h.waiters[:0]
 	}
-	for _, h := range hs.stirred {
+	for _, h := range hs.pending {
 		for _, m := range h.marks {
-			if named := hs.byID[m.id]; m.kind == markEntity && named != nil && named.stirred {
+			if named := hs.byID[m.id]; m.kind == markEntity && named != nil && named.pending {
 				named.waiters = append(named.waiters, h)
 			}
 		}
 	}
-	hs.unchecked = append(hs.unchecked[:0], hs.stirred...)
+	hs.unchecked = append(hs.unchecked[:0], hs.pending...)
 	for i := 0; i < len(hs.unchecked); i++ {
 		h := hs.unchecked[i]
 		was := h.until
@@ -154,7 +154,7 @@ func (r *Receiver) findHeldBack() {
 // dropMarksOnRemoved must come before removed entities are forgotten. A client that has drawn
 // no frame since their removal would otherwise wait for them for ever.
 func (r *Receiver) dropMarksOnRemoved() {
-	for _, h := range r.held.stirred {
+	for _, h := range r.held.pending {
 		h.marks = slices.DeleteFunc(h.marks, func(m heldMark) bool {
 			t := r.tracks[m.id]
 			return m.kind == markEntity && t != nil && t.last().gone && t.last().tick >= m.value
@@ -211,7 +211,7 @@ func (r *Receiver) met(m heldMark) bool {
 		return true
 	}
 	h := r.held.byID[m.id]
-	return h != nil && h.stirred && slices.ContainsFunc(h.samples, func(s *sample) bool { return h.frees(s) && inTime(s) })
+	return h != nil && h.pending && slices.ContainsFunc(h.samples, func(s *sample) bool { return h.frees(s) && inTime(s) })
 }
 
 // baselineOf returns an entity's newest sample from tick or before, held or not, or nil.

@@ -4,9 +4,9 @@ import "math"
 
 // index finds the entities that a viewer might see without visiting the rest.
 type index struct {
-	groups map[groupKey]*roster
-	owners map[uint32]*roster
-	spare  pool[roster]
+	groups map[groupKey]*entitySet
+	owners map[uint32]*entitySet
+	spare  pool[entitySet]
 	grid   grid
 }
 
@@ -16,8 +16,8 @@ type groupKey struct {
 	placed bool
 }
 
-// A roster is an unordered set of entities. Each entity knows its place in it.
-type roster struct{ entities []*entity }
+// An entitySet is an unordered set of entities. Each entity knows its place in it.
+type entitySet struct{ entities []*entity }
 
 const (
 	byGroup = iota
@@ -34,7 +34,7 @@ type listing struct {
 }
 
 func newIndex(cellSize float64) index {
-	x := index{groups: map[groupKey]*roster{}, owners: map[uint32]*roster{}}
+	x := index{groups: map[groupKey]*entitySet{}, owners: map[uint32]*entitySet{}}
 	if cellSize > 0 && !math.IsInf(cellSize, 0) {
 		x.grid.reset(cellSize)
 		x.grid.fixed = true
@@ -64,28 +64,28 @@ func (x *index) remove(e *entity) {
 	x.grid.remove(e)
 }
 
-func enrol[K comparable](x *index, rosters map[K]*roster, key K, e *entity, by int) {
-	r := rosters[key]
+func enrol[K comparable](x *index, sets map[K]*entitySet, key K, e *entity, by int) {
+	r := sets[key]
 	if r == nil {
 		r = x.spare.get()
-		rosters[key] = r
+		sets[key] = r
 	}
 	e.listing.places[by] = len(r.entities)
 	r.entities = append(r.entities, e)
 }
 
-func withdraw[K comparable](x *index, rosters map[K]*roster, key K, e *entity, by int) {
-	r := rosters[key]
+func withdraw[K comparable](x *index, sets map[K]*entitySet, key K, e *entity, by int) {
+	r := sets[key]
 	place, last := e.listing.places[by], len(r.entities)-1
 	r.entities[place] = r.entities[last]
 	r.entities[place].listing.places[by] = place
 	if r.entities = r.entities[:last]; last == 0 {
-		delete(rosters, key)
+		delete(sets, key)
 		x.spare.put(r)
 	}
 }
 
-func (r *roster) all() []*entity {
+func (r *entitySet) all() []*entity {
 	if r == nil {
 		return nil
 	}

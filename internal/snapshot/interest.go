@@ -30,8 +30,8 @@ func (s *sight) nearest(p *[3]float64) float64 {
 	return nearest
 }
 
-// look takes in the acknowledgements, and finds what there is to send.
-func (v *Viewer) look() {
+// refresh takes in the acknowledgements, and finds what there is to send.
+func (v *Viewer) refresh() {
 	v.tellLinks()
 	v.expire()
 	v.survey()
@@ -49,24 +49,24 @@ func (v *Viewer) survey() {
 	w.survey++
 	v.surveys++
 	v.departed, v.own, v.plan.urgents, v.plan.repeated = 0, v.own[:0], v.plan.urgents[:0], 0
-	fringeHolds := v.sight.radius == 0 || v.fringe.holds(&w.traffic, &v.sight) && len(v.rim) <= 2*len(v.links)
-	if !fringeHolds {
-		v.findRim()
+	candidatesHold := v.sight.radius == 0 || v.enterCandidates.holds(&w.movementBound, &v.sight) && len(v.leaveCandidates) <= 2*len(v.links)
+	if !candidatesHold {
+		v.findLeaveCandidates()
 	}
 	if v.sight.radius > 0 {
-		v.checkRim()
+		v.checkLeaveCandidates()
 	}
 	if v.rule != nil || v.fullState || v.surveyed == 0 {
-		v.doubt()
+		v.markForReview()
 	}
-	queue, looks := v.skim()
+	queue, uncertain := v.scanLinks()
 	dropped, kept, next := false, 0, 0
-	for _, look := range looks {
+	for _, u := range uncertain {
 		if kept < next {
-			copy(queue[kept:], queue[next:look.queued])
+			copy(queue[kept:], queue[next:u.queued])
 		}
-		kept, next = kept+int(look.queued)-next, int(look.queued)+1
-		if b := &v.links[look.link]; v.inspect(b) {
+		kept, next = kept+int(u.queued)-next, int(u.queued)+1
+		if b := &v.links[u.link]; v.inspect(b) {
 			queue[kept] = b.link
 			kept++
 		} else if b.link == nil {
@@ -74,58 +74,58 @@ func (v *Viewer) survey() {
 		}
 	}
 	if dropped {
-		v.links = slices.DeleteFunc(v.links, func(b brief) bool { return b.link == nil })
+		v.links = slices.DeleteFunc(v.links, func(b linkSummary) bool { return b.link == nil })
 	}
 	if kept < next {
 		queue = append(queue[:kept], queue[next:]...)
 	}
 	if v.plan.queue, v.surveyed = queue, w.commits; v.departed < maxDeparted {
-		v.discover(fringeHolds)
+		v.discover(candidatesHold)
 	} else {
-		v.fringe.radius = 0
+		v.enterCandidates.radius = 0
 		v.stats.Backlogged++
 	}
 	w.queue, w.planner = v.plan.queue, v
 }
 
-// doubt marks the links that the rule now hides, or all of them after a change of setting.
-func (v *Viewer) doubt() {
+// markForReview marks the links that the rule now hides, or all of them after a change of setting.
+func (v *Viewer) markForReview() {
 	all := v.fullState || v.surveyed == 0
 	for i := range v.links {
 		b := &v.links[i]
 		if !b.ruled && !all || b.watch&watchKind != 0 {
 			continue
 		}
-		if g := &v.world.glances[b.slot]; all || g.revised > v.surveyed || !v.rule(g.id, Slot(b.slot)) {
+		if g := &v.world.cullInfos[b.slot]; all || g.revised > v.surveyed || !v.rule(g.id, Slot(b.slot)) {
 			b.watch |= watchKind
 		}
 	}
 }
 
-// look is a link that skim queued without being sure, by its places in both lists.
-type look struct{ link, queued int32 }
+// uncertainLink is a link that scanLinks queued without being sure, by its places in both lists.
+type uncertainLink struct{ link, queued int32 }
 
-// skim queues the links that may have something to send, without reading them. It is
+// scanLinks queues the links that may have something to send, without reading them. It is
 // sure of those that have only moved on.
-func (v *Viewer) skim() ([]*link, []look) {
+func (v *Viewer) scanLinks() ([]*link, []uncertainLink) {
 	w, links := v.world, v.links
-	w.looks = slices.Grow(w.looks[:0], len(links))
-	queue, looks := slices.Grow(w.queue[:0], len(links))[:len(links)], w.looks[:len(links)]
-	n, m := skim(links, w.pulses, queue, looks, w.survey, 2*v.surveyed+1)
-	return queue[:n], looks[:m]
+	w.uncertain = slices.Grow(w.uncertain[:0], len(links))
+	queue, uncertain := slices.Grow(w.queue[:0], len(links))[:len(links)], w.uncertain[:len(links)]
+	n, m := scanLinks(links, w.activities, queue, uncertain, w.survey, 2*v.surveyed+1)
+	return queue[:n], uncertain[:m]
 }
 
 // Half of the links move in a typical world, so this counts where it might have branched.
 // Apart from its caller it stays in registers.
 //
 //go:noinline
-func skim(links []brief, pulses []pulse, queue []*link, looks []look, survey, known uint64) (n, m int) {
+func scanLinks(links []linkSummary, activities []activity, queue []*link, uncertain []uncertainLink, survey, known uint64) (n, m int) {
 	for i := range links {
 		b := &links[i]
-		p := &pulses[b.slot]
+		p := &activities[b.slot]
 		p.surveyed, queue[n] = survey, b.link
 		if p.news > known || b.watch != 0 {
-			looks[m] = look{int32(i), int32(n)}
+			uncertain[m] = uncertainLink{int32(i), int32(n)}
 			m++
 			n++
 		} else {
@@ -136,26 +136,26 @@ func skim(links []brief, pulses []pulse, queue []*link, looks []look, survey, kn
 }
 
 // inspect reports whether a link has something to send. It drops one that is no longer needed.
-func (v *Viewer) inspect(b *brief) bool {
+func (v *Viewer) inspect(b *linkSummary) bool {
 	w, l := v.world, b.link
-	g, news := &w.glances[b.slot], w.pulses[b.slot].news
-	stirred := news > 2*v.surveyed+1
+	g, news := &w.cullInfos[b.slot], w.activities[b.slot].news
+	changed := news > 2*v.surveyed+1
 	if g.revised > v.surveyed {
 		b.watch |= watchKind
 	}
-	if outer := v.sight.radius * hysteresis; stirred && b.placed && outer > 0 {
-		if v.addToRim(b, lateCore); !(v.sight.nearest(&g.position) <= outer*outer) {
+	if outer := v.sight.radius * hysteresis; changed && b.placed && outer > 0 {
+		if v.addLeaveCandidate(b, lateCore); !(v.sight.nearest(&g.position) <= outer*outer) {
 			b.watch |= watchKind
 		}
 	}
 	if b.watch&watchKind == 0 && news&1 == 1 {
-		b.watch = 0 // it will be stirred when it stops
+		b.watch = 0 // its activity will say when it stops
 		return true
 	}
 	if b.watch&watchKind != 0 && !v.review(b) {
-		// It is on the fringe again, whether or not that is searched afresh.
-		v.fringe.add(b.slot)
-		w.pulses[b.slot].surveyed, b.link = 0, nil
+		// It may enter again, whether or not the candidates are searched for afresh.
+		v.enterCandidates.add(b.slot)
+		w.activities[b.slot].surveyed, b.link = 0, nil
 		v.releaseLink(l)
 		return false
 	}
@@ -177,7 +177,7 @@ func (v *Viewer) inspect(b *brief) bool {
 
 // review decides afresh what the client is shown of a link's entity. It reports
 // false once the link is no longer needed.
-func (v *Viewer) review(b *brief) bool {
+func (v *Viewer) review(b *linkSummary) bool {
 	l, reach := b.link, v.sight.radius
 	if l.visible {
 		reach *= hysteresis
@@ -194,17 +194,17 @@ func (v *Viewer) review(b *brief) bool {
 	return l.visible || (l.last != 0 || l.lost) && (!settled || v.sent.records.holds(l.last))
 }
 
-// describe brings a brief up to date with its link.
-func (v *Viewer) describe(b *brief, l *link) {
+// describe brings a summary up to date with its link.
+func (v *Viewer) describe(b *linkSummary, l *link) {
 	b.watch, b.placed = uint8(watchUnsettled|watchKind*count(!l.visible || l.urgent)), l.entity.placed
 	b.ruled = v.layouts[l.typ].ruled
 	if b.watch&watchKind == 0 {
-		v.addToRim(b, lateCore)
+		v.addLeaveCandidate(b, lateCore)
 	}
 }
 
-func (v *Viewer) newBrief(l *link) brief {
-	b := brief{link: l, slot: l.entity.slot}
+func (v *Viewer) newSummary(l *link) linkSummary {
+	b := linkSummary{link: l, slot: l.entity.slot}
 	v.describe(&b, l)
 	return b
 }
@@ -250,7 +250,7 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	if l.split && !split {
 		v.stream.drop(e.id)
 	}
-	v.list.distrust(l)
+	v.list.invalidate(l)
 	v.sent.catchUp(l)
 	l.visible, l.form, l.split = visible, f, split
 	l.since, l.based = v.world.tick, false
@@ -261,7 +261,7 @@ func (v *Viewer) setKind(l *link, visible bool) {
 }
 
 // discover links the entities that have come into view.
-func (v *Viewer) discover(fringeHolds bool) {
+func (v *Viewer) discover(candidatesHold bool) {
 	w := v.world
 	w.found = w.found[:0]
 	if v.owner != 0 {
@@ -274,29 +274,29 @@ func (v *Viewer) discover(fringeHolds bool) {
 		}
 	}
 	if radius := v.sight.radius; radius > 0 {
-		v.fringe.update(w, &v.sight, fringeHolds)
+		v.enterCandidates.update(w, &v.sight, candidatesHold)
 		v.considerNear(radius * radius)
 	} else {
-		v.fringe.radius = 0
+		v.enterCandidates.radius = 0
 	}
 	if len(w.found) > 0 {
 		slices.SortFunc(w.found, byID)
-		v.links = merge(v.links, w.found, v.newBrief, func(b brief) *link { return b.link })
+		v.links = merge(v.links, w.found, v.newSummary, func(b linkSummary) *link { return b.link })
 		same := func(l *link) *link { return l }
 		v.plan.queue = merge(v.plan.queue, w.found, same, same)
 	}
 }
 
 func (v *Viewer) considerNear(limit float64) {
-	w, f := v.world, &v.fringe
+	w, f := v.world, &v.enterCandidates
 	for _, centre := range v.sight.centres {
 		for i := 0; ; {
-			if i += beyond(f.slots[i:], w.glances, centre[0], centre[1], centre[2], limit); i == len(f.slots) {
+			if i += beyond(f.slots[i:], w.cullInfos, centre[0], centre[1], centre[2], limit); i == len(f.slots) {
 				break
 			}
 			slot := f.slots[i]
-			linked := w.pulses[slot].surveyed == w.survey && v.findBrief(w.glances[slot].id) != nil
-			if !linked && w.pulses[slot].surveyed != w.survey && w.slots[slot].listing.cell != nil {
+			linked := w.activities[slot].surveyed == w.survey && v.findSummary(w.cullInfos[slot].id) != nil
+			if !linked && w.activities[slot].surveyed != w.survey && w.slots[slot].listing.cell != nil {
 				linked = v.consider(w.slots[slot])
 			}
 			if !linked {
@@ -310,18 +310,18 @@ func (v *Viewer) considerNear(limit float64) {
 }
 
 // beyond counts the entities that are further than a squared distance, up to the first that is not.
-func beyond(slots []int32, glances []glance, x, y, z, limit float64) int {
+func beyond(slots []int32, cullInfos []cullInfo, x, y, z, limit float64) int {
 	for i, slot := range slots {
-		if squaredDistance(&glances[slot].position, x, y, z) <= limit {
+		if squaredDistance(&cullInfos[slot].position, x, y, z) <= limit {
 			return i
 		}
 	}
 	return len(slots)
 }
 
-func (v *Viewer) considerAll(r *roster) {
+func (v *Viewer) considerAll(r *entitySet) {
 	for _, e := range r.all() {
-		if v.world.pulses[e.slot].surveyed != v.world.survey {
+		if v.world.activities[e.slot].surveyed != v.world.survey {
 			v.consider(e)
 		}
 	}
@@ -330,7 +330,7 @@ func (v *Viewer) considerAll(r *roster) {
 // consider reports whether it has linked the entity.
 func (v *Viewer) consider(e *entity) bool {
 	w := v.world
-	w.pulses[e.slot].surveyed = w.survey
+	w.activities[e.slot].surveyed = w.survey
 	if v.wireTypes[e.typ] < 0 || !v.admits(e, v.sight.radius) {
 		return false
 	}

@@ -24,14 +24,14 @@ type field struct {
 	mask    uint64
 	context int
 	depth   int  // of the tree that codes a residue's length
-	glides  bool // a usual record expects it to keep its speed
+	linear  bool // a linear record expects it to keep its speed
 }
 
 // shape is all that one form sends of a type.
 type shape struct {
-	fields  []field
-	blobs   []blobField
-	gliders []field // those of fields that glide
+	fields       []field
+	blobs        []blobField
+	linearFields []field // those of fields that are linear
 	// mostBits is what the cells can take in a whole record.
 	mostBits int
 	// bulk is the cells that a core leaves out.
@@ -39,10 +39,10 @@ type shape struct {
 	bulkBits int
 }
 
-func (s *shape) findGliders() {
+func (s *shape) findLinearFields() {
 	for _, f := range s.fields {
-		if f.glides {
-			s.gliders = append(s.gliders, f)
+		if f.linear {
+			s.linearFields = append(s.linearFields, f)
 		}
 	}
 }
@@ -58,7 +58,7 @@ func (l *layout) shapeOf(t *timing) *shape {
 // What a change to a cell means to a client, as bits that are shifted left by its form.
 const (
 	effectMoves  = 1
-	effectAlters = 1 << formCount // the cell cannot glide
+	effectAlters = 1 << formCount // no linear record can change the cell
 	// effectSteps is motion only if it keeps happening. That makes an entity which changes on
 	// each tick cheap to list, and spares one that changes once a second sample.
 	effectSteps = 1 << (2 * formCount)
@@ -73,24 +73,24 @@ type blobField struct {
 // layout is a Type, prepared for coding.
 type layout struct {
 	Type
-	cells         []schema.Cell
-	blobs         []schema.Blob
-	shapes, cores [formCount]shape
-	bulky         bool // it can be split
-	contexts      int
-	effects       []uint16         // by cell
-	ruled         bool             // viewers' rules are asked about it
-	placed        bool             // it has a position
-	secretive     bool             // it has `server` fields
-	concealed     [formCount][]int // the cells that each form leaves out
-	snaps         []int            // cells with a `snap` tag
+	cells           []schema.Cell
+	blobs           []schema.Blob
+	shapes, cores   [formCount]shape
+	bulky           bool // it can be split
+	contexts        int
+	effects         []uint16         // by cell
+	ruled           bool             // viewers' rules are asked about it
+	placed          bool             // it has a position
+	hasServerFields bool             // it has `server` fields
+	concealed       [formCount][]int // the cells that each form leaves out
+	snaps           []int            // cells with a `snap` tag
 }
 
 // A field's contexts, from field.context.
 const (
 	fieldZero    = 0  // in a whole record
-	fieldChanged = 1  // 6: by whether it was moving, and how the field before fared
-	fieldLinear  = 7  // 3: by how the field before fared
+	fieldChanged = 1  // 6: by whether it was moving, and the outcome of the field before
+	fieldLinear  = 7  // 3: by the outcome of the field before
 	fieldMissed  = 10 // 3, likewise
 	fieldTrees   = 13 // 4 trees
 )
@@ -111,7 +111,7 @@ func newLayout(t Type) *layout {
 	blended := false
 	for i, cell := range l.cells {
 		blended = blended || cell.Lerp && !cell.Server
-		l.placed, l.secretive = l.placed || cell.Pos > 0, l.secretive || cell.Server
+		l.placed, l.hasServerFields = l.placed || cell.Pos > 0, l.hasServerFields || cell.Server
 		for f := range formCount {
 			if cell.Server || cell.Owner && f != formOwned {
 				l.concealed[f] = append(l.concealed[f], i)
@@ -133,7 +133,7 @@ func newLayout(t Type) *layout {
 		}
 	}
 	for i, blob := range l.blobs {
-		l.secretive = l.secretive || blob.Server
+		l.hasServerFields = l.hasServerFields || blob.Server
 		for f := range formCount {
 			if !blob.Server && (!blob.Owner || f == formOwned) {
 				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{i, blob.MaxBytes, l.contexts, 1 + len(l.cells) + i})
@@ -146,9 +146,9 @@ func newLayout(t Type) *layout {
 		s := &l.shapes[f]
 		for _, field := range s.fields {
 			moves := l.cells[field.cell].Lerp
-			l.effects[field.cell] |= uint16(effectMoves*count(moves)|effectSteps*count(!blended)|effectAlters*count(!field.glides)) << f
+			l.effects[field.cell] |= uint16(effectMoves*count(moves)|effectSteps*count(!blended)|effectAlters*count(!field.linear)) << f
 		}
-		s.findGliders()
+		s.findLinearFields()
 		l.cores[f] = l.splitShape(s)
 		l.bulky = l.bulky || len(s.blobs)+len(l.cores[f].bulk) > 0
 	}
@@ -157,7 +157,7 @@ func newLayout(t Type) *layout {
 
 func (l *layout) newField(cell, width int) field {
 	f := field{cell: cell, bits: width, mask: 1<<width - 1, context: l.contexts}
-	f.glides = l.cells[cell].Lerp && !l.cells[cell].Angle && width > 1
+	f.linear = l.cells[cell].Lerp && !l.cells[cell].Angle && width > 1
 	l.contexts += fieldTrees
 	if width > 1 {
 		f.depth = bits.Len(uint(width - 1))

@@ -36,7 +36,7 @@ func (v *Viewer) listOf(index uint64) []listed {
 		}
 		l, number := e.link, uint32(0)
 		if l.base == i && l.waited|l.lastWait == 0 && l.lastLag == 0 && !l.split && !l.marked && v.sent.hasBaseline(l) {
-			number, l.rider = l.number, true
+			number, l.mayBeImplicit = l.number, true
 		}
 		entries = append(entries, listed{l, e.record, offset, number})
 	}
@@ -66,8 +66,8 @@ func lastWhere(n int, holds func(int) bool) (last int) {
 	return last
 }
 
-// distrust must be called before a link loses its baseline or takes another.
-func (list *list) distrust(l *link) {
+// invalidate must be called before a link loses its baseline or takes another.
+func (list *list) invalidate(l *link) {
 	if list.of != 0 {
 		if i := list.place(list.entries, l.base); i >= 0 {
 			list.entries[i].number = 0
@@ -133,8 +133,8 @@ func (w *partWriter) followPacked(queue []*link, limit int) int {
 	}
 	done := world.copyListed(listed, uint(max(8*limit-2*maxPut, 0)))
 	for listed = listed[:done]; len(listed) > 0; listed = listed[1:] {
-		if w.part.passing {
-			if listed = listed[ride(listed, world.riders):]; len(listed) == 0 {
+		if w.part.transient {
+			if listed = listed[markImplicit(listed, world.implicitBits):]; len(listed) == 0 {
 				break
 			}
 		}

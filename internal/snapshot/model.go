@@ -68,7 +68,7 @@ const (
 // The contexts of a record's body, counted from the start of its type's. Its
 // fields' follow them.
 const (
-	ctxUsual    = 0  // 2: by whether the baseline was
+	ctxLinear   = 0  // 2: by whether the baseline was
 	ctxSpecial  = 2  // 3: whole, after a moving baseline, after a still one
 	ctxStill    = 5  // 3, likewise
 	ctxLed      = 8  // 3, likewise

@@ -37,16 +37,16 @@ func (w *World) SetBusy(recordsPerSecond float64) { w.busy = recordsPerSecond }
 // busy, and the extra bytes will neither pass the budget nor need another packet.
 func (v *Viewer) packs() bool {
 	p, w := &v.plan, v.world
-	return w.load*float64(w.tickRate) >= w.busy && len(p.queue) > 0 && !p.squeezed &&
+	return w.load*float64(w.tickRate) >= w.busy && len(p.queue) > 0 && !p.overBudget &&
 		packedGrowth*p.recordBytes*float64(len(p.queue)) <= float64(min(p.allowance, p.partLimit))
 }
 
-// passing reports that a packed snapshot is not to become a baseline. Only the
+// transient reports that a packed snapshot is not to become a baseline. Only the
 // first of every few ticks does, so that clients whose round trips differ a little
 // still have the same baselines, and most acknowledgements cost nothing.
-func (v *Viewer) passing() bool {
+func (v *Viewer) transient() bool {
 	p, every := &v.plan, v.world.baselineTicks()
-	return p.tick != p.previousTick && p.tick/every == p.previousTick/every && v.spareLinks.made < maxRiders
+	return p.tick != p.previousTick && p.tick/every == p.previousTick/every && v.spareLinks.made < maxImplicit
 }
 
 // bitCursor is the end of a stream of bits, highest first.

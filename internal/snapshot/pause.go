@@ -88,7 +88,7 @@ func (v *Viewer) Behind() bool {
 	if v.sent.ackedTick < v.sent.owedTick {
 		return true
 	}
-	v.look()
+	v.refresh()
 	v.plan.closed, v.plan.started = true, true // its queue is gone
 	return len(v.plan.queue) > 0
 }

@@ -21,8 +21,8 @@ type plan struct {
 	started              bool
 	closed               bool
 
-	// squeezed says that the last snapshot did not fit, so this one goes by priority.
-	squeezed    bool
+	// overBudget says that the last snapshot did not fit, so this one goes by priority.
+	overBudget  bool
 	candidates  int     // how many links had something to send
 	recordBytes float64 // a running mean
 	longestWait int64   // in ticks, that the present crowding can explain
@@ -43,17 +43,17 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 	p, tick := &v.plan, v.world.tick
 	p.allowance, p.partLimit, p.started, p.closed = allowance, partLimit, false, false
 	if p.made {
-		p.squeezed, p.previousTick = p.next < p.candidates, p.tick
+		p.overBudget, p.previousTick = p.next < p.candidates, p.tick
 	} else {
 		p.made, p.previousTick, p.progressAt = true, tick, tick
 	}
 	p.tick, p.next, p.index = tick, 0, 0
-	v.look()
+	v.refresh()
 	if len(p.queue) > p.candidates+p.candidates/4+4 {
 		v.seeds.unsettle()
 	}
 	p.candidates, p.longestWait = len(p.queue), 0
-	if p.squeezed {
+	if p.overBudget {
 		p.limitUrgent()
 	}
 	if p.urgent, p.forced = len(p.urgents), 0; p.urgent > 0 {
@@ -61,7 +61,7 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 	}
 	if p.forced == len(p.queue) {
 		p.progressAt = tick
-	} else if p.squeezed {
+	} else if p.overBudget {
 		v.prioritise()
 	}
 }

@@ -164,7 +164,7 @@ type property struct {
 	bulky, names bool
 	inexact      int
 	rewinds      int
-	ridden       int
+	implicit     int
 }
 
 func predicts(_ int, meta Meta) Prediction {
@@ -178,7 +178,7 @@ func TestRandomGamesConvergeAndRewindExactly(t *testing.T) {
 	if testing.Short() {
 		seeds = 4
 	}
-	rewinds, ridden := 0, 0
+	rewinds, implicit := 0, 0
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			p := newProperty(t, uint64(seed))
@@ -193,11 +193,11 @@ func TestRandomGamesConvergeAndRewindExactly(t *testing.T) {
 				p.advance()
 			}
 			p.checkConverged()
-			rewinds, ridden = rewinds+p.rewinds, ridden+p.ridden
+			rewinds, implicit = rewinds+p.rewinds, implicit+p.implicit
 		})
 	}
-	if rewinds < 1000*seeds || ridden < 5*(seeds-4) {
-		t.Errorf("only %d rewinds were compared, %d of them to a record that rode", rewinds, ridden)
+	if rewinds < 1000*seeds || implicit < 5*(seeds-4) {
+		t.Errorf("only %d rewinds were compared, %d of them to an implicit record", rewinds, implicit)
 	}
 }
 
@@ -447,8 +447,8 @@ func (p *property) checkRewinds(w *watcher) {
 				p.t.Fatalf("tick %d: entity %d rewinds to\n%v, but was drawn as\n%v", p.tick-firstTick, id, got, want)
 			}
 			seen++
-			p.ridden += count(p.world.rides[current].tick != 0)
-			p.world.rides[current].tick = 0
+			p.implicit += count(p.world.implicitRecords[current].tick != 0)
+			p.world.implicitRecords[current].tick = 0
 		}
 	}
 	if p.rewinds += seen; seen != len(then.pairs) && !p.bulky {
@@ -473,8 +473,8 @@ func (p *property) checkConverged() {
 		for _, b := range w.viewer.links {
 			split += count(b.link.split)
 		}
-		if len(w.refused) > 0 || !w.viewer.fullState && (len(w.held.stirred) > 0 || len(w.stream.entities) != split) {
-			p.t.Errorf("refused %v; %d held back; the bulk of %d", w.refused, len(w.held.stirred), len(w.stream.entities))
+		if len(w.refused) > 0 || !w.viewer.fullState && (len(w.held.pending) > 0 || len(w.stream.entities) != split) {
+			p.t.Errorf("refused %v; %d held back; the bulk of %d", w.refused, len(w.held.pending), len(w.stream.entities))
 		}
 		w.viewer.Close()
 	}

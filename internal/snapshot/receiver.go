@@ -37,10 +37,10 @@ type Receiver struct {
 	byType []trackList
 	exact  trackList // those with an exact sample
 	// active are the tracks whose timeline has something left to report, and
-	// buried those that only remember a removal, in case of a late part.
-	active  []*track
-	buried  ring[burial]
-	sweptAt uint64
+	// tombstones are those that only remember a removal, in case of a late part.
+	active     []*track
+	tombstones ring[tombstone]
+	sweptAt    uint64
 
 	applied               appliedLog
 	heard                 bool

@@ -56,7 +56,7 @@ func (v *Viewer) recordOf(l *link, base *record, packed bool) (r *record, b body
 		}
 		return w.recordAfter(base), b
 	}
-	c, e, t := &w.taper, l.entity, v.schedule(l, base)
+	c, e, t := &w.tapeCoder, l.entity, v.schedule(l, base)
 	if packed {
 		c = &w.packer
 	}
@@ -84,7 +84,7 @@ func (w *World) store(c *coder, t *timing, e *entity, base *record) extent {
 		c.goneTiming(t)
 	case base == nil:
 		meta := e.meta
-		c.circumstances(t, nil, &meta, &Meta{})
+		c.preamble(t, nil, &meta, &Meta{})
 		c.wholeCells(s, row.Cells)
 		if c.blobs(s, row.Blobs, nil); t.split {
 			c.bulkVersion(e.bulk[t.form].at, 0, t.tick)
@@ -93,17 +93,17 @@ func (w *World) store(c *coder, t *timing, e *entity, base *record) extent {
 		t.measureSpan(&base.timing)
 		from := base.baseline(c.speedRatio(t, &base.timing))
 		if !base.still {
-			var g glide
+			var g linearStep
 			if !t.special() && e.motion[t.form].alteredAt <= base.tick {
-				g, t.usual = glideOf(s, row.Cells, &from)
+				g, t.linear = linearStepOf(s, row.Cells, &from)
 			}
-			if c.flag(ctxUsual+count(base.usual), t.usual) {
-				c.writeGlide(g)
+			if c.flag(ctxLinear+count(base.linear), t.linear) {
+				c.writeLinearStep(g)
 				break
 			}
 		}
 		meta := e.meta
-		c.circumstances(t, &base.timing, &meta, &base.meta)
+		c.preamble(t, &base.timing, &meta, &base.meta)
 		c.changedCells(s, row.Cells, &from)
 		if c.blobs(s, row.Blobs, base.row.Blobs); t.split {
 			c.bulkVersion(e.bulk[t.form].at, base.bulkAt, t.tick)

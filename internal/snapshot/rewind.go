@@ -111,7 +111,7 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 	from, to, t := interpolate(timings, at, v.world.extrapolation)
 	layout := v.layouts[l.typ]
 	var truth *version
-	if layout.secretive {
+	if layout.hasServerFields {
 		truth = v.world.near(l.entity, view.Tick)
 	}
 	a := layout.recall(&v.rewind.rows[0], records[from], truth)
@@ -158,15 +158,15 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 		if enough = samples.enough(p.tick); enough {
 			break
 		}
-		var r *record // nil for a ride
+		var r *record // nil for an implicit one
 		reached := momentOf(p.tick, 0)
-		// Most samples are rides, which leave the log's records unread. The history has lost the oldest.
-		if p.tick < w.forgotten || !log.rode(l, p) {
+		// Most samples are implicit, and leave the log's records unread. The history has lost the oldest.
+		if p.tick < w.forgotten || !log.hasImplicit(l, p) {
 			for i > p.end {
 				i = log.records.at(i).before(i)
 			}
 			if i < p.start() {
-				if p.tick < l.linkedAt || !log.records.holds(i) && !log.mayHaveRidden(l, w.forgotten) {
+				if p.tick < l.linkedAt || !log.records.holds(i) && !log.mayHaveImplicit(l, w.forgotten) {
 					break
 				}
 				continue
@@ -178,10 +178,10 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 			}
 		}
 		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
-		if p.applied(view) || w.bygone(p) && p.acked || ancient && skipped == forgiven {
+		if p.applied(view) || w.pastHistory(p) && p.acked || ancient && skipped == maxWithheld {
 			place := samples.place(reached)
 			if r == nil {
-				r = &w.rides[place]
+				r = &w.implicitRecords[place]
 				r.timing = timing{tick: p.tick} // the rest waits until it is known to be needed
 			}
 			samples.found[place], skipped = r, 0
@@ -190,8 +190,8 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 		}
 	}
 	for place, r := range samples.found {
-		if r == &w.rides[place] {
-			w.recallRide(r, l.entity)
+		if r == &w.implicitRecords[place] {
+			w.recallImplicit(r, l.entity)
 		}
 	}
 	if enough {
@@ -211,7 +211,7 @@ func (v *Viewer) searchFrom(view View, l *link, at moment) (part, record uint64)
 	log, a := &v.sent, v.anchor(view)
 	if log.parts.holds(a.part) {
 		p := log.parts.at(a.part)
-		if log.rode(l, p) && p.applied(view) {
+		if log.hasImplicit(l, p) && p.applied(view) {
 			return a.part, l.last
 		}
 		if !l.split && l.anchor > a.after && l.anchor <= p.end && log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {

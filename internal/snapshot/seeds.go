@@ -48,7 +48,7 @@ func (s *seeds) fate(sequence uint64, acked bool) {
 	s.pendingFrom = 0
 }
 
-// unsettle says that the traffic has changed, so the model should catch up soon.
+// unsettle says that what is sent has changed, so the model should catch up soon.
 func (s *seeds) unsettle() { s.saves = min(s.saves, youngSaves-2) }
 
 // learns reports whether a part should adapt the model, even if it is not saved.

@@ -8,14 +8,14 @@ import (
 // sentLog is what a viewer has lately sent: the parts, and all their records in
 // one queue. It gives baselines to the coder and samples to Rewind.
 type sentLog struct {
-	parts       ring[sentPart]
-	records     ring[entry]
-	riders      ring[uint64]
-	riddenAt    uint64   // the latest tick with riders
-	lasting     uint16   // counts the lasting parts: those that are not passing
-	lastFated   uint64   // a part's index
-	newestAcked uint64   // the index of a part that is not passing; 0 is none
-	fated       []uint64 // the parts whose fate their links have yet to hear
+	parts        ring[sentPart]
+	records      ring[entry]
+	implicitBits ring[uint64]
+	implicitAt   uint64   // the latest tick with implicit records
+	durable      uint16   // counts the durable parts: those that are not transient
+	lastFated    uint64   // a part's index
+	newestAcked  uint64   // the index of a part that is not transient; 0 is none
+	fated        []uint64 // the parts whose fate their links have yet to hear
 
 	ackedSequence, nextSequence uint64
 	// ackedTick is the newest that the client is known to have. It has drawn all that it was
@@ -31,12 +31,13 @@ type sentPart struct {
 	batch          *batch // keeps its records alive
 	count, index   uint32
 	lag            int32 // the largest among its records
-	// Its set of riders is riderWords of the log's, from the index whose low bits are ridersAt.
-	ridersAt    uint32
-	riderWords  uint16
-	lasting     uint16 // the log's, with this one counted
-	acked, lost bool
-	passing     bool // its moving entities' records are no baselines
+	// Its set of implicit records is implicitWords of the log's, from the index whose low bits
+	// are implicitStart.
+	implicitStart uint32
+	implicitWords uint16
+	durable       uint16 // the log's, with this one counted
+	acked, lost   bool
+	transient     bool // its moving entities' records are no baselines
 }
 
 func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
@@ -46,7 +47,7 @@ type entry struct {
 	link            *link
 	record          *record
 	back            uint32 // how far before it its link's previous entry is, or index 0 if none
-	serial, lasting uint16 // the link's
+	serial, durable uint16 // the link's
 }
 
 // How many seconds a part is kept in the hope of an acknowledgement.
@@ -58,10 +59,10 @@ const (
 // maxLoggedParts bounds the log when many parts share few ticks.
 const maxLoggedParts = 1 << 14
 
-// forgiven is how many of an entity's records in a row, from before the history,
+// maxWithheld is how many of an entity's records in a row, from before the history,
 // a client may go without. Past that a rewind counts the next as applied, so
 // that withholding acknowledgements cannot hold a target in the past.
-const forgiven = 3
+const maxWithheld = 3
 
 // Fate tells the viewer that the packet with this sequence number was
 // acknowledged or lost. An acknowledgement may follow a loss. Packets that held
@@ -87,7 +88,7 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 	} else {
 		log.owedTick = max(log.owedTick, part.tick+1) // or its tick might never settle
 	}
-	if log.lastFated = index; acked && !part.passing {
+	if log.lastFated = index; acked && !part.transient {
 		log.newestAcked = max(log.newestAcked, index)
 	}
 	if part.count > 0 && (acked || !wasLost) {
@@ -101,14 +102,14 @@ func (v *Viewer) tellLinks() {
 	s := &v.sent
 	for _, index := range s.fated {
 		part := *s.parts.at(index)
-		if part.acked && !part.passing {
+		if part.acked && !part.transient {
 			v.list.of = 0
 		}
 		for i := part.start(); i <= part.end; i++ {
 			e := s.records.at(i)
 			l := e.link
-			if part.acked && i > l.base && (!part.passing || !e.record.listed()) {
-				v.list.distrust(l)
+			if part.acked && i > l.base && (!part.transient || !e.record.listed()) {
+				v.list.invalidate(l)
 				l.base, l.baseTick, l.baseSerial = i, part.tick, e.serial
 			}
 			if i == l.last {
@@ -124,9 +125,9 @@ func (w *partWriter) log(l *link, r *record) {
 	e, index := w.sent.records.push(), w.sent.records.last()
 	w.part.count++
 	l.serial++
-	l.lasting += uint16(count(!w.part.passing))
+	l.durable += uint16(count(!w.part.transient))
 	e.link, e.record, e.back = l, r, uint32(min(index-l.last, math.MaxUint32))
-	e.serial, e.lasting = l.serial, l.lasting
+	e.serial, e.durable = l.serial, l.durable
 	l.last, l.lastTick = index, w.part.tick
 	l.lost, l.waiting, l.waited, l.lastWait = false, false, 0, l.waited
 }
@@ -146,7 +147,7 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best uint64) {
 		if tick-part.tick > referenceTicks || sequence-part.sequence > referencePackets {
 			break
 		}
-		if part.acked && !part.passing && uint64(part.index) == index {
+		if part.acked && !part.transient && uint64(part.index) == index {
 			return i
 		}
 		best = max(best, i)
@@ -160,8 +161,8 @@ func (s *sentLog) hasBaseline(l *link) bool {
 	if !l.based {
 		l.based = l.visible && l.base != 0 && l.baseTick >= max(l.since, l.baseFrom)
 	}
-	// Rides have no serials, but they follow a reference, and so number at most its age.
-	if rides := referenceTicks * count(s.mayHaveRidden(l, l.baseTick)); l.based && int(l.serial-l.baseSerial)+rides >= maxUnacked {
+	// Implicit records have no serials, but they follow a reference, and so number at most its age.
+	if implicit := referenceTicks * count(s.mayHaveImplicit(l, l.baseTick)); l.based && int(l.serial-l.baseSerial)+implicit >= maxUnacked {
 		l.based, l.baseFrom = false, l.baseTick+1
 	}
 	return l.based
@@ -189,28 +190,28 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 	for i > l.base && s.records.holds(i) && s.records.at(i).record.tick > tick {
 		i = s.records.at(i).before(i)
 	}
-	return i == l.base && l.baseTick <= tick && !s.mayHaveRidden(l, l.baseTick)
+	return i == l.base && l.baseTick <= tick && !s.mayHaveImplicit(l, l.baseTick)
 }
 
 const graceRecords = 16
 
 // lingers reports that a part stays in the log for graceTicks after the history has passed
-// it. A large one does in the hope that later ones supersede it. One with riders must:
-// no link keeps a ride, and a rewind to the history's start needs the samples before it.
-func (p *sentPart) lingers() bool { return p.count >= graceRecords || p.riderWords > 0 }
+// it. A large one does in the hope that later ones supersede it. One with implicit records
+// must: no link keeps those, and a rewind to the history's start needs the samples before it.
+func (p *sentPart) lingers() bool { return p.count >= graceRecords || p.implicitWords > 0 }
 
 func (w *World) graceTicks() uint64 { return 2*w.baselineTicks() + 1 }
 
-// bygone reports that the history has passed all of a part's records.
-func (w *World) bygone(p *sentPart) bool { return w.tick-p.tick > w.history+uint64(p.lag+3)/4 }
+// pastHistory reports that the history has passed all of a part's records.
+func (w *World) pastHistory(p *sentPart) bool { return w.tick-p.tick > w.history+uint64(p.lag+3)/4 }
 
-// superseded reports that the client has bygone, lasting parts of two ticks after the
-// oldest's. No rewind looks further back than that for an entity which is in both.
+// superseded reports that the client has durable parts, past the history, of two ticks after
+// the oldest's. No rewind goes further back than that for an entity which is in both.
 func (v *Viewer) superseded() bool {
 	log, acked := &v.sent, 0
 	tick := log.parts.at(log.parts.first()).tick
-	for i := log.parts.first() + 1; acked < 2 && i <= log.parts.last() && v.world.bygone(log.parts.at(i)); i++ {
-		if p := log.parts.at(i); p.acked && !p.passing && p.tick > tick {
+	for i := log.parts.first() + 1; acked < 2 && i <= log.parts.last() && v.world.pastHistory(log.parts.at(i)); i++ {
+		if p := log.parts.at(i); p.acked && !p.transient && p.tick > tick {
 			acked, tick = acked+1, p.tick
 		}
 	}
@@ -238,12 +239,12 @@ func (v *Viewer) expire() {
 func (v *Viewer) expireOldest() {
 	w, log := v.world, &v.sent
 	part := log.parts.at(log.parts.first())
-	superseded, later := part.count > 0 && v.superseded(), log.lasting-part.lasting
+	superseded, later := part.count > 0 && v.superseded(), log.durable-part.durable
 	for index := part.start(); index <= part.end; index++ {
 		e := log.records.at(index)
 		switch l := e.link; {
-		case superseded && l.lasting-e.lasting == later: // it is in every later one
-		case part.acked || l.unkept == forgiven:
+		case superseded && l.durable-e.durable == later: // it is in every later one
+		case part.acked || l.unkept == maxWithheld:
 			e.record.page.holders++
 			w.releaseRecord(l.kept[1])
 			l.kept[1], l.kept[0], l.keptIndex, l.unkept = l.kept[0], e.record, index, 0
@@ -251,7 +252,7 @@ func (v *Viewer) expireOldest() {
 			l.unkept++
 		}
 	}
-	log.records.Start, log.riders.Start = part.end, log.riders.Start+uint64(part.riderWords)
+	log.records.Start, log.implicitBits.Start = part.end, log.implicitBits.Start+uint64(part.implicitWords)
 	w.releaseBatch(part.batch)
 	log.parts.pop()
 }

@@ -85,8 +85,8 @@ func (s *Stats) add(w *World, typ int, base *record) {
 	t := s.of(w, typ)
 	t.Records++
 	for _, c := range w.costs {
-		if c.field == glideField {
-			t.shareGlide(w.layouts[typ].shapeOf(&base.timing), base.baseline(1), c.bytes)
+		if c.field == sharedField {
+			t.shareLinearStep(w.layouts[typ].shapeOf(&base.timing), base.baseline(1), c.bytes)
 		} else {
 			t.charge(int(c.field), c.bytes)
 		}
@@ -110,10 +110,10 @@ func (t *TypeStats) charge(field int, bytes float64) {
 	}
 }
 
-func (t *TypeStats) shareGlide(s *shape, base baseline, bytes float64) {
+func (t *TypeStats) shareLinearStep(s *shape, base baseline, bytes float64) {
 	moving := base.moving(s)
 	for i := range s.fields {
-		if f := &s.fields[i]; base.gliding(f) {
+		if f := &s.fields[i]; base.movesLinearly(f) {
 			t.Cells[f.cell] += bytes / float64(moving)
 		}
 	}

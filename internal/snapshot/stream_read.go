@@ -128,7 +128,7 @@ func (r *Receiver) complete(e *received) (ok bool) {
 		for _, s := range h.samples {
 			r.attachBulk(h.id, h.typ, s)
 		}
-		r.held.stir(h)
+		r.held.markPending(h)
 	}
 	return true
 }

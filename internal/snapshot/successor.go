@@ -9,8 +9,8 @@ type successor struct {
 	// that takes more than two pieces.
 	short [2]piece
 	// plain says that the entity is quantised, and has kept moving since the baseline.
-	plain bool
-	usual bool
+	plain  bool
+	linear bool
 
 	recordAt uint64
 	record   *record
@@ -26,7 +26,7 @@ type extent struct{ start, end uint32 }
 func (w *World) packAfter(base *record) {
 	s, t := &base.after, base.entity.timing(w.tick, base.form, base)
 	s.pieces = w.store(&w.packer, &t, base.entity, base)
-	s.packedAt, s.usual = w.commits, t.usual
+	s.packedAt, s.linear = w.commits, t.linear
 	s.plain, s.short = t.form == formQuantised && !t.special(), [2]piece{}
 	if body := w.packer.pieces[s.pieces.start:]; len(body) <= len(s.short) {
 		s.short[0] = body[0].following()
@@ -49,10 +49,10 @@ func (w *World) tapeAfter(base *record) []token {
 	s := &base.after
 	if s.tapedAt != w.commits {
 		t := base.entity.timing(w.tick, base.form, base)
-		s.tape = w.store(&w.taper, &t, base.entity, base)
-		s.tapedAt, s.usual = w.commits, t.usual
+		s.tape = w.store(&w.tapeCoder, &t, base.entity, base)
+		s.tapedAt, s.linear = w.commits, t.linear
 	}
-	return w.taper.tape[s.tape.start:s.tape.end]
+	return w.tapeCoder.tape[s.tape.start:s.tape.end]
 }
 
 // recordAfter returns a record's successor, which must have been coded.
@@ -66,6 +66,6 @@ func (w *World) recordAfter(base *record) *record {
 func (w *World) succeed(base *record) {
 	t := base.entity.timing(w.tick, base.form, base)
 	t.measureSpan(&base.timing)
-	t.usual = base.after.usual
+	t.linear = base.after.linear
 	base.after.recordAt, base.after.record = w.commits, w.intern(base.entity, t, base)
 }

@@ -25,13 +25,13 @@ type timing struct {
 	lead uint16
 	// span is how many ticks the change from the baseline took, or 0 if that
 	// says nothing about the entity's speed.
-	span  uint16
-	epoch uint8
-	form  form
-	gone  bool // removed, or out of view
-	still bool // it did not move on this tick, so it is never extrapolated
-	usual bool // it was coded as a glide
-	split bool // its bulk travels in the stream
+	span   uint16
+	epoch  uint8
+	form   form
+	gone   bool // removed, or out of view
+	still  bool // it did not move on this tick, so it is never extrapolated
+	linear bool // it was coded as a linearStep
+	split  bool // its bulk travels in the stream
 }
 
 // reached is when the entity is drawn exactly as in this sample. It never

@@ -221,7 +221,7 @@ func TestAViewCannotReachPastTheHistory(t *testing.T) {
 	}
 	for _, view := range []View{{}, {Tick: 100, Sequence: 100}, {Tick: 390, Sequence: 100}, {Tick: 370, Sequence: 400, Missing: 1<<32 - 2}, {Tick: 1<<64 - 1, Fraction: 255, Sequence: 30000}} {
 		pair, ok := d.viewer.Rewind(view, 1)
-		if x := blend(units, pair).X; !ok || x < 400-30-forgiven || x > 400+12 {
+		if x := blend(units, pair).X; !ok || x < 400-30-maxWithheld || x > 400+12 {
 			t.Errorf("%+v rewinds to tick %v of 400", view, x)
 		}
 		if _, ok := d.viewer.Rewind(view, 2); ok {

@@ -37,29 +37,29 @@ func (b *baseline) predict(f *field) uint64 {
 	return (was + uint64((f.distance(was, b.prior[f.cell])*b.ratio+1<<15)>>16)) & f.mask
 }
 
-// A usual record is a glide: each gliding field that was moving is within one
+// In a linear record, each linear field that was moving is within one
 // step of its prediction, and nothing else has changed. It takes about a bit and
 // a half for each such field, and no modelling.
-type glide struct {
+type linearStep struct {
 	moving, misses int // how many fields
 	missed, signs  uint64
 }
 
-// maxGliding is how many moving fields fit a glide.
-const maxGliding = 16
+// maxLinearFields is how many moving fields fit a linearStep.
+const maxLinearFields = 16
 
-// glideOf describes cells as a glide, if they are one. Only gliding fields may differ.
-func glideOf(s *shape, cells []uint64, base *baseline) (g glide, ok bool) {
-	for i := range s.gliders {
-		f := &s.gliders[i]
-		if !base.gliding(f) {
+// linearStepOf describes cells as a linearStep, if they are one. Only linear fields may differ.
+func linearStepOf(s *shape, cells []uint64, base *baseline) (g linearStep, ok bool) {
+	for i := range s.linearFields {
+		f := &s.linearFields[i]
+		if !base.movesLinearly(f) {
 			if cells[f.cell] != base.cells[f.cell] {
 				return g, false
 			}
 			continue
 		}
 		miss := f.distance(cells[f.cell], base.predict(f))
-		if miss < -1 || miss > 1 || g.moving == maxGliding {
+		if miss < -1 || miss > 1 || g.moving == maxLinearFields {
 			return g, false
 		}
 		missed := uint64(miss) & 1
@@ -71,25 +71,25 @@ func glideOf(s *shape, cells []uint64, base *baseline) (g glide, ok bool) {
 	return g, true
 }
 
-func (b *baseline) gliding(f *field) bool {
-	return f.glides && b.ratio != 0 && b.cells[f.cell] != b.prior[f.cell]
+func (b *baseline) movesLinearly(f *field) bool {
+	return f.linear && b.ratio != 0 && b.cells[f.cell] != b.prior[f.cell]
 }
 
 func (b *baseline) moving(s *shape) (fields int) {
 	for i := range s.fields {
-		fields += count(b.gliding(&s.fields[i]))
+		fields += count(b.movesLinearly(&s.fields[i]))
 	}
 	return fields
 }
 
-// glideField is the token.field of bits that several fields share.
-const glideField = math.MaxUint16
+// sharedField is the token.field of bits that several fields share.
+const sharedField = math.MaxUint16
 
 // meter returns a token.field. Fields past its range count as framing.
-func meter(field int) uint16 { return uint16(field * count(field < glideField)) }
+func meter(field int) uint16 { return uint16(field * count(field < sharedField)) }
 
-func (c *coder) writeGlide(g glide) {
-	c.field = glideField
+func (c *coder) writeLinearStep(g linearStep) {
+	c.field = sharedField
 	if c.packed {
 		c.put(g.missed<<g.misses|g.signs, uint(g.moving+g.misses))
 		return
@@ -98,9 +98,9 @@ func (c *coder) writeGlide(g glide) {
 	c.raw(g.signs, g.misses)
 }
 
-func (c *coder) readGlide(s *shape, cells []uint64, base *baseline) {
+func (c *coder) readLinearStep(s *shape, cells []uint64, base *baseline) {
 	moving := base.moving(s)
-	if moving > maxGliding {
+	if moving > maxLinearFields {
 		c.invalid = true
 		return
 	}
@@ -110,7 +110,7 @@ func (c *coder) readGlide(s *shape, cells []uint64, base *baseline) {
 	for i := range s.fields {
 		f := &s.fields[i]
 		cells[f.cell] = base.cells[f.cell]
-		if !base.gliding(f) {
+		if !base.movesLinearly(f) {
 			continue
 		}
 		cells[f.cell] = base.predict(f)
@@ -139,17 +139,17 @@ func (c *coder) wholeCells(s *shape, cells []uint64) {
 	}
 }
 
-// How a field fared against its guess. It is context for the next field, since
+// The outcome of a field's guess. It is context for the next field, since
 // what upsets one coordinate tends to upset the others.
 const (
-	fareRight = iota
-	fareClose
-	fareFar
+	outcomeRight = iota
+	outcomeClose
+	outcomeFar
 )
 
 // changedCells codes cells against a baseline.
 func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) {
-	fare := fareRight
+	outcome := outcomeRight
 	for i := range s.fields {
 		f := &s.fields[i]
 		c.field = meter(1 + f.cell)
@@ -158,12 +158,12 @@ func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) {
 		value := was
 		switch {
 		case f.bits == 0:
-		case !c.flag(f.context+fieldChanged+3*moving+fare, cells[f.cell] != was):
-			fare = fareRight
+		case !c.flag(f.context+fieldChanged+3*moving+outcome, cells[f.cell] != was):
+			outcome = outcomeRight
 		case f.bits == 1:
-			value, fare = was^1, fareFar
+			value, outcome = was^1, outcomeFar
 		default:
-			value, fare = c.changedField(f, cells[f.cell], was, predicted, fare)
+			value, outcome = c.changedField(f, cells[f.cell], was, predicted, outcome)
 		}
 		if c.decoding {
 			cells[f.cell] = value
@@ -174,17 +174,17 @@ func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) {
 // changedField codes a value that differs from was, against its prediction if
 // that saves more than a bit. Where prediction never helps, the model learns so,
 // and the choice costs next to nothing.
-func (c *coder) changedField(f *field, value, was, predicted uint64, fare int) (uint64, int) {
+func (c *coder) changedField(f *field, value, was, predicted uint64, outcome int) (uint64, int) {
 	guess, miss := was, f.distance(value, was)
 	off := f.distance(value, predicted)
 	linear := predicted != was &&
-		c.flag(f.context+fieldLinear+fare, bits.Len64(magnitude(off))+1 < bits.Len64(magnitude(miss)))
+		c.flag(f.context+fieldLinear+outcome, bits.Len64(magnitude(off))+1 < bits.Len64(magnitude(miss)))
 	if linear {
-		if guess, miss = predicted, off; !c.flag(f.context+fieldMissed+fare, miss != 0) {
-			return guess, fareRight
+		if guess, miss = predicted, off; !c.flag(f.context+fieldMissed+outcome, miss != 0) {
+			return guess, outcomeRight
 		}
 	}
-	tree := f.context + fieldTrees + (2*count(linear)+count(fare == fareFar))<<f.depth
+	tree := f.context + fieldTrees + (2*count(linear)+count(outcome == outcomeFar))<<f.depth
 	length := 1 + c.tree(tree, bits.Len64(magnitude(miss))-1, f.depth)
 	// The sign takes the place of the leading one.
 	top := uint64(1) << (length - 1)
@@ -192,7 +192,7 @@ func (c *coder) changedField(f *field, value, was, predicted uint64, fare int) (
 	if value = guess + (body | top); body&top != 0 {
 		value = guess - body
 	}
-	return value & f.mask, fareClose + count(length > 1)
+	return value & f.mask, outcomeClose + count(length > 1)
 }
 
 func magnitude(v int64) uint64 { return uint64(max(v, -v)) }

@@ -27,16 +27,16 @@ type Viewer struct {
 	contexts  []int
 	modelSize int
 
-	sight      sight
-	fringe     fringe
-	rim        []int32 // slots, perhaps of entities that are no longer linked
-	groups     []uint32
-	rule       func(ID, Slot) bool
-	prediction func(typ int, meta Meta) Prediction
-	cutoff     cutoff
+	sight           sight
+	enterCandidates enterCandidates
+	leaveCandidates []int32 // slots, perhaps of entities that are no longer linked
+	groups          []uint32
+	rule            func(ID, Slot) bool
+	prediction      func(typ int, meta Meta) Prediction
+	cutoff          cutoff
 
-	links      []brief    // ordered by id
-	spareLinks pool[link] // its own, so that its links lie close together
+	links      []linkSummary // ordered by id
+	spareLinks pool[link]    // its own, so that its links lie close together
 	// surveyed is the World's count of commits at the last survey, or 0 if a
 	// setting has changed since.
 	surveyed uint64
@@ -57,13 +57,13 @@ type Viewer struct {
 	measure  bool
 }
 
-// brief lets a survey pass over most links without reading them.
-type brief struct {
+// linkSummary lets a survey pass over most links without reading them.
+type linkSummary struct {
 	link *link
 	slot int32
 	// watch is the reasons to inspect it at each survey.
-	watch                uint8
-	placed, onRim, ruled bool
+	watch                   uint8
+	placed, mayLeave, ruled bool
 }
 
 const (
@@ -79,13 +79,13 @@ type link struct {
 	base, last         uint64
 	baseTick, lastTick uint64
 	baseSerial, serial uint16
-	lasting            uint16 // counts its records in parts that are not passing
+	durable            uint16 // counts its records in parts that are not transient
 	// The ticks for which the budget has held back news, and held back the latest record.
 	waited, lastWait uint16
 	lost             bool // the latest record was reported lost, or a first one has been promised
 	waiting          bool // it had news at the last snapshot, which did not go
 	based            bool // base is known to be of the present kind
-	rider            bool // it may have ridden, which the fields above do not count
+	mayBeImplicit    bool // it may have had implicit records, which the fields above do not count
 	form             form
 	unkept           uint8  // how many records have left the log since kept[0]
 	number           uint32 // from 1, among its viewer's links; recycled with it
@@ -144,8 +144,8 @@ func (v *Viewer) Reset() {
 	for _, b := range v.links {
 		v.releaseLink(b.link)
 	}
-	v.links, v.departed, v.surveyed, v.fringe, v.rim = nil, 0, 0, fringe{}, nil
-	v.plan, v.sent, v.seeds = plan{squeezed: true, recordBytes: 8}, sentLog{owedTick: 1}, seeds{}
+	v.links, v.departed, v.surveyed, v.enterCandidates, v.leaveCandidates = nil, 0, 0, enterCandidates{}, nil
+	v.plan, v.sent, v.seeds = plan{overBudget: true, recordBytes: 8}, sentLog{owedTick: 1}, seeds{}
 	v.own, v.stream, v.awaits, v.barred, v.final = nil, stream{}, awaits{}, nil, false
 	v.rewind.anchors, v.list, v.spareLinks = anchors{}, list{}, pool[link]{prepare: v.numberLinks}
 }
@@ -202,19 +202,19 @@ func (v *Viewer) Sees(id ID) bool {
 }
 
 func (v *Viewer) find(id ID) *link {
-	if b := v.findBrief(id); b != nil {
+	if b := v.findSummary(id); b != nil {
 		return b.link
 	}
 	return nil
 }
 
-func (v *Viewer) findBrief(id ID) *brief {
-	links, glances := v.links, v.world.glances
+func (v *Viewer) findSummary(id ID) *linkSummary {
+	links, cullInfos := v.links, v.world.cullInfos
 	if len(links) == 0 {
 		return nil
 	}
-	first := lastWhere(len(links), func(i int) bool { return glances[links[i].slot].id <= id })
-	if glances[links[first].slot].id != id {
+	first := lastWhere(len(links), func(i int) bool { return cullInfos[links[i].slot].id <= id })
+	if cullInfos[links[first].slot].id != id {
 		return nil
 	}
 	return &links[first]

@@ -36,25 +36,25 @@ type World struct {
 	barrier              barrier
 	maxVisible           int
 
-	entities  map[ID]*entity
-	glances   []glance
-	pulses    []pulse
-	slots     []*entity
-	commits   uint64
-	touched   []*entity
-	moving    []*entity // as of the last Commit
-	forgotten uint64    // the versions replaced up to this tick are gone
-	aging     ring[aging]
-	index     index
-	traffic   traffic
-	batch     *batch  // of this tick; nil until something is sent
-	openPages []*page // of the batch, by type
-	clamped   uint64
+	entities      map[ID]*entity
+	cullInfos     []cullInfo
+	activities    []activity
+	slots         []*entity
+	commits       uint64
+	touched       []*entity
+	moving        []*entity // as of the last Commit
+	forgotten     uint64    // the versions replaced up to this tick are gone
+	aging         ring[aging]
+	index         index
+	movementBound movementBound
+	batch         *batch  // of this tick; nil until something is sent
+	openPages     []*page // of the batch, by type
+	clamped       uint64
 
 	// load is a running mean of sentRecords, the records sent at one tick.
 	load, busy  float64
 	sentRecords int
-	riddenAt    uint64 // the last tick at which a record rode
+	implicitAt  uint64 // the last tick with an implicit record
 
 	spareVersions []pool[version] // by type
 	spareEntities pool[entity]
@@ -67,18 +67,18 @@ type World struct {
 	costs   []cost
 	framing coder
 	// These two hold every body coded at this tick.
-	taper, packer coder
-	survey        uint64
-	rides         [3]record // what the latest rewind found
-	riders        []uint64
-	looks         []look
-	queue         []*link // lent to the plan of planner
-	planner       *Viewer
-	ranked        []rankedLink
-	found         []*link
-	marks         []mark
-	needs         Needs
-	scratch       []byte
+	tapeCoder, packer coder
+	survey            uint64
+	implicitRecords   [3]record // what the latest rewind found
+	implicitBits      []uint64
+	uncertain         []uncertainLink
+	queue             []*link // lent to the plan of planner
+	planner           *Viewer
+	ranked            []rankedLink
+	found             []*link
+	marks             []mark
+	needs             Needs
+	scratch           []byte
 }
 
 // aging is a change that will one day pass out of the history: a version that
@@ -104,8 +104,8 @@ func NewWorld(cfg WorldConfig) *World {
 		busy:          busyRecords,
 		packer:        coder{packed: true},
 		entities:      map[ID]*entity{},
-		glances:       make([]glance, 1),
-		pulses:        make([]pulse, 1),
+		cullInfos:     make([]cullInfo, 1),
+		activities:    make([]activity, 1),
 		slots:         make([]*entity, 1),
 		index:         newIndex(cfg.CellSize),
 		spareVersions: make([]pool[version], len(cfg.Types)),
@@ -139,8 +139,8 @@ func (w *World) Put(id ID, typ int, meta Meta, row wire.Row) Handle {
 	if e == nil {
 		e = w.spareEntities.get()
 		if e.slot == 0 {
-			e.slot = int32(len(w.glances))
-			w.glances, w.pulses, w.slots = append(w.glances, glance{}), append(w.pulses, pulse{}), append(w.slots, e)
+			e.slot = int32(len(w.cullInfos))
+			w.cullInfos, w.activities, w.slots = append(w.cullInfos, cullInfo{}), append(w.activities, activity{}), append(w.slots, e)
 		}
 		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot}
 		w.entities[id] = e
@@ -222,7 +222,7 @@ func (w *World) Commit(gameTick uint64) {
 	w.commits++
 	w.releaseBatch(w.batch)
 	clear(w.openPages)
-	w.batch, w.taper.tape, w.packer.pieces = nil, w.taper.tape[:0], w.packer.pieces[:0]
+	w.batch, w.tapeCoder.tape, w.packer.pieces = nil, w.tapeCoder.tape[:0], w.packer.pieces[:0]
 	for _, e := range w.touched {
 		if e.next.touched = false; e.next.removed {
 			w.commitRemoval(e)
@@ -232,7 +232,7 @@ func (w *World) Commit(gameTick uint64) {
 	}
 	for _, e := range w.moving {
 		if e.due[formQuantised] <= tick {
-			w.pulses[e.slot].news = 2 * w.commits
+			w.activities[e.slot].news = 2 * w.commits
 		}
 	}
 	w.moving = w.moving[:0]
@@ -242,12 +242,12 @@ func (w *World) Commit(gameTick uint64) {
 		}
 	}
 	w.touched, w.barrier.wanted = w.touched[:0], false
-	w.traffic.commit()
+	w.movementBound.commit()
 	w.forget()
 }
 
 func (w *World) commitChange(e *entity) {
-	g, l, step := &w.glances[e.slot], w.layouts[e.typ], 0.0
+	g, l, step := &w.cullInfos[e.slot], w.layouts[e.typ], 0.0
 	revised := e.next.renamed
 	if revised {
 		e.next.renamed, e.names.at = false, w.tick
@@ -258,25 +258,25 @@ func (w *World) commitChange(e *entity) {
 		g.position = e.position
 	}
 	placed := l.placed && !l.Always && !e.next.always
-	stirred := e.due[formQuantised] == w.tick
+	changed := e.due[formQuantised] == w.tick
 	if revised || !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
 		e.meta, g.id, g.revised = e.latest.meta, e.id, w.commits
 		w.index.file(e, placed)
-		step, stirred = math.Inf(1), true
+		step, changed = math.Inf(1), true
 	}
 	if placed && w.index.grid.size > 0 {
 		w.index.grid.move(e)
-		stirred = w.traffic.note(e.slot, step, w.index.grid.size) || stirred
+		changed = w.movementBound.note(e.slot, step, w.index.grid.size) || changed
 	}
-	news := &w.pulses[e.slot].news
-	if stirred {
+	news := &w.activities[e.slot].news
+	if changed {
 		*news = 2 * w.commits
 	}
 	*news = *news&^1 | uint64(count(e.due[formQuantised] > w.tick))
 }
 
 func (w *World) commitRemoval(e *entity) {
-	w.glances[e.slot].revised, w.pulses[e.slot].news = w.commits, 2*w.commits
+	w.cullInfos[e.slot].revised, w.activities[e.slot].news = w.commits, 2*w.commits
 	w.release(e.typ, e.next.version)
 	e.next.version, e.removed, e.removedAt = nil, true, w.tick
 	w.index.remove(e)
@@ -287,11 +287,11 @@ func (w *World) commitRemoval(e *entity) {
 // horizon is the oldest tick in the history.
 func (w *World) horizon() uint64 { return w.tick - min(w.tick, w.history) }
 
-// forget drops what has passed out of the history. Rides are rewound from the history,
+// forget drops what has passed out of the history. Implicit records are rewound from it,
 // so while there are any it also keeps the few samples before its start.
 func (w *World) forget() {
 	horizon := w.horizon()
-	if kept := horizon - min(horizon, w.graceTicks()); w.riddenAt > kept {
+	if kept := horizon - min(horizon, w.graceTicks()); w.implicitAt > kept {
 		horizon = kept
 	}
 	for ; w.aging.len() > 0; w.aging.pop() {

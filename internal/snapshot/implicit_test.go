@@ -2,7 +2,7 @@ package snapshot
 
 import "testing"
 
-func TestAClientThatWithholdsAcksOfRidesStillHasATarget(t *testing.T) {
+func TestAClientThatWithholdsAcksOfImplicitRecordsStillHasATarget(t *testing.T) {
 	r := newRig(t, WorldConfig{TickRate: 128})
 	r.every = 6
 	r.world.SetBusy(0)
@@ -14,18 +14,18 @@ func TestAClientThatWithholdsAcksOfRidesStillHasATarget(t *testing.T) {
 		if i == 100 {
 			view, c.drop = c.View(), func() bool { return true }
 		}
-		oldest := float32(i+1) - float32(r.world.history+(forgiven+2)*r.every)
+		oldest := float32(i+1) - float32(r.world.history+(maxWithheld+2)*r.every)
 		if pair, ok := c.viewer.Rewind(view, 1); i >= 100 && (!ok || blend(units, pair).X < oldest) {
 			t.Fatalf("tick %d rewinds to %v, %v", i+1, pair, ok)
 		}
 	}
-	if r.world.riddenAt == 0 {
-		t.Error("nothing rode")
+	if r.world.implicitAt == 0 {
+		t.Error("no record was implicit")
 	}
 }
 
 // No part follows such a view, so the search starts from the entity's own newest sample.
-func TestAViewPastTheNewestRideRewindsAsItWasDrawn(t *testing.T) {
+func TestAViewPastTheNewestImplicitRecordRewindsAsItWasDrawn(t *testing.T) {
 	r := newRig(t, WorldConfig{TickRate: 128})
 	r.world.SetBusy(0)
 	c := r.join("rtt=0ms", ViewerConfig{}, 0)
@@ -40,7 +40,7 @@ func TestAViewPastTheNewestRideRewindsAsItWasDrawn(t *testing.T) {
 			t.Fatalf("tick %d rewinds to %v, %v, and was drawn as %v", i+1, pair, ok, want)
 		}
 	}
-	if r.world.riddenAt == 0 {
-		t.Error("nothing rode")
+	if r.world.implicitAt == 0 {
+		t.Error("no record was implicit")
 	}
 }
