@@ -106,7 +106,10 @@ func (in *clientInput[T]) mergePress(seat *localSeat[T], repeated bool) bool {
 	case repeated: // a pulse that stays set runs once a tick
 	case !in.codec.HasPulse(&seat.given):
 		in.codec.CopyButtons(&last.input, &seat.given)
-		last.pushed = last.pushed || in.buttons.pushedSince(seat.buttons)
+		if !last.pushed && in.buttons.pushedSince(seat.buttons) {
+			last.pushed = true
+			*shared = c.makePress(shared.id)
+		}
 	case !in.codec.HasPulse(&last.input):
 		in.codec.Copy(&last.input, &seat.given)
 		last.pushed = true
@@ -140,7 +143,6 @@ func (in *clientInput[T]) takePress(seat *localSeat[T], id uint64) *seatPress[T]
 	p := &seat.waiting[last]
 	*p = first
 	seat.waiting = seat.waiting[:last]
-	in.codec.CopyButtons(&seat.unpressed, &p.input)
 	return p
 }
 
@@ -151,6 +153,7 @@ func (in *clientInput[T]) stamp(press uint64) {
 		own := in.takePress(seat, press)
 		if own != nil {
 			in.codec.Copy(slot, &own.input)
+			in.codec.CopyButtons(&seat.unpressed, &own.input)
 		} else {
 			in.codec.Copy(slot, &seat.held)
 			if len(seat.waiting) > 0 {
@@ -168,7 +171,13 @@ func (in *clientInput[T]) stamp(press uint64) {
 
 func (in *clientInput[T]) dropPress(id uint64) {
 	for i := range in.seats {
-		in.tellStale(i, in.takePress(&in.seats[i], id))
+		seat := &in.seats[i]
+		p := in.takePress(seat, id)
+		// A dropped release still lets go, but a dropped push must not show in later ticks.
+		if p != nil && !p.pushed {
+			in.codec.CopyButtons(&seat.unpressed, &p.input)
+		}
+		in.tellStale(i, p)
 	}
 }
 

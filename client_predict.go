@@ -142,6 +142,7 @@ func (c *Client) skipTo(tick uint64) {
 	}
 	clear(c.notes)
 	c.presses.skipTo(tick)
+	c.predictedEffects.goBack(tick)
 	c.tick, c.skippedTo, c.position, c.unsettled, c.uplink.acked = tick, tick, float64(tick), true, 0
 	for _, input := range c.allInputs {
 		input.skipTo(tick)

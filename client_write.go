@@ -183,17 +183,27 @@ func (t *clientTable[T]) hasUnjudgedWrites() bool {
 }
 
 // flushWrites sends reliably, on an ordered channel, the edits that the server may lack.
-func (t *clientTable[T]) flushWrites(channel int) (err error) {
+// On another lane than 0 they wait there for the commands of lane 0 that came before them.
+func (t *clientTable[T]) flushWrites(channel int) error {
+	c := t.client
 	for _, r := range t.writing {
-		switch {
-		case err != nil || !r.unjudged():
-		case channel != channelOrdered:
-			err = t.client.postMessage(t.decl, channel, t.encodeWrite(r, writeHeader{id: r.id, number: r.edits.newest}, 0))
-		case r.edits.newest > r.edits.queued:
-			err = t.queueWrite(r)
+		if !r.unjudged() {
+			continue
+		}
+		if r.edits.newest > r.edits.queued && (channel == channelOrdered || c.writes.afterCommand) {
+			if err := t.queueWrite(r); err != nil {
+				return err
+			}
+		}
+		if channel == channelOrdered {
+			continue
+		}
+		header := writeHeader{id: r.id, number: r.edits.newest, fence: c.writes.fence}
+		if err := c.postMessage(t.decl, channel, t.encodeWrite(r, header, 0)); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // queueWrite sends an entity's edits on lane 0.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/wire"
 )
 
 // backlog holds a client's messages until the room's limits let them through. Those that
@@ -14,6 +15,8 @@ type backlog struct {
 	bytes    int
 	flooding int // how many of the messages are
 	arrivals uint64
+	// fence is that of the last write that was taken from lane 0.
+	fence uint64
 }
 
 // queueKey is an ordered channel or, for a message with no order to keep, its type.
@@ -27,7 +30,7 @@ type messageQueue struct {
 	waiting []waitingMessage
 	first   int // the oldest of them that has not been taken
 	bodies  []byte
-	// blocked says that its next message is over its RateLimit on this beat.
+	// blocked says that its next message must wait on this beat.
 	blocked bool
 }
 
@@ -77,6 +80,18 @@ func (b *backlog) oldest() (oldest *messageQueue) {
 		}
 	}
 	return oldest
+}
+
+// admitsWrite reports whether the write that is next in a queue may be taken. One on another
+// lane waits for what came before it on lane 0, unless the backlog has no room left for that.
+func (b *backlog) admitsWrite(q *messageQueue, r *wire.Reader) bool {
+	m := q.next()
+	r.Reset(q.bodies[m.start:m.end])
+	header := readWriteHeader(r)
+	if header.ordered {
+		b.fence = header.fence
+	}
+	return q.key.decl != nil || header.fence <= b.fence || b.full()
 }
 
 func (b *backlog) unblock() {

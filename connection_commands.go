@@ -84,6 +84,9 @@ func (c *connection) takeOldest() bool {
 		}
 		id := q.next().id
 		switch d := c.table.find(id); {
+		case d != nil && d.ownerWritten && !c.backlog.admitsWrite(q, &c.room.reader):
+			q.blocked = true
+			continue
 		case d == nil || pacer.byType[d.index].Allow(now):
 			pacer.paid = c.takeMessage(id, c.backlog.take(q))
 			if id == messageDebug && !pacer.paid {

@@ -33,6 +33,8 @@ type effectMatcher struct {
 
 type predictedEffect struct {
 	codedEffect
+	// earliest is the first tick that its copy can have.
+	earliest uint64
 	// holder is the closest of the server's effects so far, and gap how close that is.
 	holder codedEffect
 	gap    effectGap
@@ -53,7 +55,18 @@ func (g effectGap) less(other effectGap) bool {
 func (m *effectMatcher) predict(e codedEffect) {
 	p := extend(&m.predictions)
 	p.set(e)
+	p.earliest = e.tick - min(e.tick, effectEarlyTicks)
 	p.gap = unmatched
+}
+
+// goBack follows a client that had run ahead to a tick. The server runs its presses from
+// after that at once.
+func (m *effectMatcher) goBack(tick uint64) {
+	for i := range m.predictions {
+		if p := &m.predictions[i]; p.tick > tick {
+			p.earliest = 0
+		}
+	}
 }
 
 // match takes an effect from the server, and returns one that is to be shown, if any:
@@ -91,7 +104,7 @@ func (m *effectMatcher) closest(e *codedEffect, lateTicks uint64) (best *predict
 	least = unmatched
 	for i := range m.predictions {
 		p := &m.predictions[i]
-		if p.settled() || p.decl != e.decl || p.source != e.source || e.tick+effectEarlyTicks < p.tick || e.tick > p.tick+lateTicks {
+		if p.settled() || p.decl != e.decl || p.source != e.source || e.tick < p.earliest || e.tick > p.tick+lateTicks {
 			continue
 		}
 		gap := effectGap{m.distance(e.decl.schemas[0], p.body, e.body), max(p.tick, e.tick) - min(p.tick, e.tick)}

@@ -153,3 +153,27 @@ func TestAClientThatWakesIsSparedOldEffects(t *testing.T) {
 	atLeast(t, "dropped", p.Stats().EffectsDropped, 100)
 	atMost(t, "dropped", p.Stats().EffectsDropped, 125)
 }
+
+func TestAPressOfAClientThatRanAheadIsHeardOnce(t *testing.T) {
+	g, cut := newWalkers(), new(outage)
+	bangs := tickwire.Effect[bool](g.Game, "bang")
+	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, _ *walker, in controls) {
+		if in.Fire {
+			bangs.Emit(s, true)
+		}
+	})
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	p, heard := m.play(sim.ClientConfig{Filter: cut.passes}), 0
+	bangs.Receive(p.Client, func(bool) { heard++ })
+	cut.down = true // so that it does not hear of the pause
+	m.room.SetTimeScale(0)
+	m.Run(1500 * ms)
+	g.pad.Set(p.Client, controls{Fire: true})
+	m.Run(50 * ms)
+	cut.down = false
+	m.room.SetTimeScale(1)
+	m.Run(4 * second)
+	_, body := g.players.Of(p.peer())
+	equal(t, "shots", body.Shots, 1)
+	equal(t, "heard", heard, 1)
+}

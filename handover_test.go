@@ -119,8 +119,12 @@ func TestEveryChangeOfAWrittenEntitysOwnerIsSmooth(t *testing.T) {
 			pucks := tickwire.Entity[ball](g.Game, "puck", tickwire.OwnerWritten())
 			m := newMatch(t, g.Game, "rtt=120ms", tickwire.RoomConfig{})
 			id := pucks.Spawn(m.room, ball{})
+			var ownedOn uint64
 			m.room.OnTick(func(s *tickwire.Step) {
-				if way == "taken" && m.room.Owner(id) == nil {
+				// On the tick that it is given up, a write has already moved it.
+				if m.room.Owner(id) != nil {
+					ownedOn = s.Tick
+				} else if s.Tick > ownedOn+1 {
 					pucks.Get(s, id).X += handoverSpeed * s.Dt
 				}
 			})
@@ -148,9 +152,7 @@ func TestEveryChangeOfAWrittenEntitysOwnerIsSmooth(t *testing.T) {
 			before := pucks.Get(m.room, id).X
 			m.onNextTick(func() { m.room.SetOwner(id, taker) })
 			m.Run(2 * second)
-			if taker != nil {
-				atLeast(t, "distance", pucks.Get(m.room, id).X-before, 1.7*handoverSpeed)
-			}
+			atLeast(t, "distance", pucks.Get(m.room, id).X-before, 1.7*handoverSpeed)
 			// Nobody moves it until the taker has heard, and the giver's last moves are void.
 			seen[0].expect(t, screens[0], -0.5)
 			seen[1].expect(t, screens[1], -0.05)

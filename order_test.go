@@ -323,3 +323,14 @@ func TestALastMessageThatTakesSecondsStillArrives(t *testing.T) {
 	atLeast(t, "time to the end", m.within(12*second, "the end", func() bool { return p.Err() != nil }), 4*second)
 	equal(t, "bytes of the results", got, 200_000)
 }
+
+func TestALeaverIsSentNoStaticFromAfterItsLastTick(t *testing.T) {
+	g := newWalkers()
+	level := tickwire.Static[uint8](g.Game, "level")
+	m := g.start(t, "rtt=200ms", tickwire.RoomConfig{})
+	p := m.play(sim.ClientConfig{})
+	m.onNextTick(func() { p.peer().Kick("") })
+	m.room.After(50*ms, func() { must(t, level.Set(m.room, 2)) })
+	m.within(5*second, "the end", func() bool { return p.Err() != nil })
+	equal(t, "level", *level.Get(p.Client), 0)
+}

@@ -37,9 +37,9 @@ type Peer struct {
 	dismissal drive.Goodbye
 	// process counts the client's reloads.
 	process int
-	// lateWritesUntil is the last beat on which it may not know of an entity it has lost.
-	lateWritesUntil uint64
-	writes          peerWrites
+	// lostWrittenBefore is the tick after the last on which it lost an OwnerWritten entity, or 0.
+	lostWrittenBefore uint64
+	writes            peerWrites
 
 	seats            []*Seat
 	entities         []*entity // owned or controlled, oldest first

@@ -16,6 +16,7 @@ type trigger struct {
 	Aim  uint16
 	Fire bool `wire:"pulse"`
 	Jump bool `wire:"button"`
+	Duck bool `wire:"button"`
 }
 
 type presser struct {
@@ -179,7 +180,7 @@ func TestAStalePressIsDroppedAndTheClientIsTold(t *testing.T) {
 		*cut = outage{}
 		p.m.Run(5 * second)
 		equal(t, "on the server", g.onServer(p), presser{Shots: 1})
-		equal(t, "stale", fmt.Sprint(stale), "[{2 true false} {3 false true}]")
+		equal(t, "stale", fmt.Sprint(stale), "[{2 true false false} {3 false true false}]")
 		equal(t, "counted", p.Stats().StalePresses, 2)
 		_, mine, _ := g.players.Mine(p.Client)
 		equal(t, "on the client", mine, g.onServer(p))

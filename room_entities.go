@@ -23,6 +23,7 @@ type entity struct {
 	group          uint32
 	always         bool
 	born           uint64
+	ownedSince     uint64 // a tick
 
 	alive, touched, published bool
 	// reclassed marks a change of group or of always, which the world has yet to hear.
@@ -235,7 +236,10 @@ func (e *entity) hold(owner *Peer, seat, next *Seat, switchTick uint64) {
 		owner = cmp.Or(seat.holder(), next.holder())
 	}
 	if p := e.owner; e.decl.ownerWritten && p != nil && p != owner {
-		p.lateWritesUntil = p.room.beats + p.room.mostTicksIn(lateWriteTime)
+		p.lostWrittenBefore = p.room.tick + 1
+	}
+	if owner != nil && owner != e.owner {
+		e.ownedSince = owner.room.tick
 	}
 	was := [...]*Peer{e.owner, e.seat.holder(), e.nextSeat.holder()}
 	now := [...]*Peer{owner, seat.holder(), next.holder()}

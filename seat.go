@@ -90,7 +90,7 @@ func (p *Peer) receiveInputs() {
 	}
 	repeat := p.silentTicks <= p.room.config.GuessTicks
 	// Letting go of a button that is still held would make a second press of it.
-	holdButtons := repeat || p.room.config.GuessTicks > 0 && uint64(p.silentTicks) <= p.room.mostTicksIn(stalePress)
+	holdButtons := repeat || uint64(p.silentTicks) <= p.room.mostTicksIn(stalePress)
 	p.guessed = !arrived && (p.conn == nil || p.conn.inputs.started)
 	p.hasView = arrived || (p.hasView && repeat && p.conn != nil && p.conn.inputs.started)
 	for _, seat := range p.seats {

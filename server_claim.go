@@ -3,14 +3,9 @@ package tickwire
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/tickwire/tickwire/guard"
 )
-
-// lateWriteTime is how long a client may go on writing an entity that it has lost,
-// which is as long as it can go without a snapshot and not be away.
-const lateWriteTime = 5 * time.Second
 
 // uncommitted is the tick of a change that no snapshot has shown yet.
 const uncommitted = math.MaxUint64
@@ -45,11 +40,11 @@ func (f *claimedField) overruled() bool { return f.written && f.base < f.changed
 
 func (f *claimedField) change() { f.changedAt, f.taken = uncommitted, false }
 
-// restart gives the claim to a new owner, who must start from the state that it is sent.
-func (c *claim) restart(owner *Peer, fields int) {
-	*c = claim{owner: owner, fields: slices.Grow(c.fields[:0], fields)[:fields]}
+// restart gives the claim to an entity's new owner, who must start from a state that shows that.
+func (c *claim) restart(e *entity, fields int) {
+	*c = claim{owner: e.owner, epoch: e.meta.Epoch, fields: slices.Grow(c.fields[:0], fields)[:fields]}
 	for i := range c.fields {
-		c.fields[i] = claimedField{changedAt: uncommitted}
+		c.fields[i] = claimedField{changedAt: e.ownedSince}
 	}
 }
 
@@ -109,18 +104,17 @@ func (p *Peer) inTurn(h writeHeader) bool {
 	return h.fence <= w.fence
 }
 
-// blameForeignWrite reports a write to another's entity, unless the peer lately owned one.
-func (p *Peer) blameForeignWrite(d *declaration) {
-	// The connection's verdict is recorded. A playback may not know the time scale that it rests on.
-	if p.conn != nil && p.room.beats > p.lateWritesUntil && !p.writesHeldUp() {
+// blameForeignWrite reports a write to another's entity, unless the peer began it before it
+// could know of the last one that it lost. An outage can hold such a write up for long.
+func (p *Peer) blameForeignWrite(d *declaration, fields []writtenField) {
+	var base uint64
+	for _, f := range fields {
+		base = max(base, f.base)
+	}
+	// The connection's verdict is recorded.
+	if p.conn != nil && base >= p.lostWrittenBefore {
 		p.conn.violate(guard.ForeignEntity, "wrote "+d.String()+" that it does not own")
 	}
-}
-
-// writesHeldUp reports whether a delay may have kept a past owner's write for any time.
-func (p *Peer) writesHeldUp() bool {
-	h, now := &p.conn.hitches, p.room.now
-	return p.lateWritesUntil != 0 && (now < h.backlogUntil || h.explainsOldView(now))
 }
 
 // writtenRecord is a record that may have a pending write, seen without its type.

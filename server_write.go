@@ -42,8 +42,9 @@ func (t *ownerWrites[T]) receive(from *Peer, body *wire.Reader) error {
 	switch {
 	case e == nil:
 	case e.owner != from:
-		from.blameForeignWrite(t.decl)
-	case inTurn && e.claim != nil && e.claim.owner == from:
+		from.blameForeignWrite(t.decl, t.fields)
+	case inTurn:
+		t.followOwner(e) // in a pause, no tick has
 		t.room.entities.touch(&e.entity)
 		if e.claim.admit(header.number) {
 			t.hold(e)
@@ -157,12 +158,18 @@ func (t *ownerWrites[T]) commit(changed *entity) {
 		e.claim = nil
 		return
 	}
+	t.followOwner(e)
+	t.findChanges(e)
+	e.claim.commit(&e.entity, t.room)
+}
+
+// followOwner gives an entity's claim to its present owner.
+func (t *ownerWrites[T]) followOwner(e *record[T]) {
 	if e.claim == nil {
 		e.claim = new(typedClaim[T])
 	}
 	if e.claim.owner != e.owner {
-		e.claim.restart(e.owner, t.codec.Schema().Fields())
+		e.claim.restart(&e.entity, t.codec.Schema().Fields())
+		t.codec.Copy(&e.claim.expected, &e.value)
 	}
-	t.findChanges(e)
-	e.claim.commit(&e.entity, t.room)
 }
