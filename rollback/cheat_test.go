@@ -33,7 +33,13 @@ func TestAPlayerWhoWithholdsIsDropped(t *testing.T) {
 				p.pacer.frameTime = tick
 			}
 		},
-		"sends no hashes": func(p *racer) {
+		"confirms no frame": func(p *racer) {
+			p.tamper = func(packet []byte) []byte {
+				if packet[0] == statusPacket {
+					return packet[:1]
+				}
+				return packet
+			}
 			for _, other := range p.peers {
 				other.audit.sentAt = p.now + time.Hour
 			}

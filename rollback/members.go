@@ -131,10 +131,13 @@ func (s *Session[S, I]) install(view membership.View) {
 	for i := range m.roster {
 		changed := view.Seats[i] != old.Seats[i]
 		if changed {
-			m.conduct[i].seatChanged(s.now, old.Size > 0 && old.Seats[i].State == membership.Active)
+			m.conduct[i].seatChanged(s.now, s.timeline.MaxStall, old.Size > 0 && old.Seats[i].State == membership.Active)
 		}
 		if changed && m.seated() {
 			s.closeTracks(i)
+		} else if changed && m.roster[i].key == s.key {
+			// It may have been admitted and dropped unawares, which ends its feed. So it asks again.
+			s.watcher.source = 0
 		}
 		if p := s.holder(i); p != nil && m.active(i) {
 			p.seat = i

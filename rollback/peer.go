@@ -113,10 +113,11 @@ func (s *Session[S, I]) receive() {
 			s.fail(event.Goodbye)
 		case event.From == 0:
 			s.readNotice(event.Payload)
+		case event.Kind == drive.Opened && p == nil:
+			s.open(event)
+		case event.Kind == drive.Opened:
+			s.reopen(p, event)
 		case p == nil:
-			if event.Kind == drive.Opened {
-				s.open(event)
-			}
 		case event.Kind == drive.Closed:
 			s.closed(p, event)
 		case p.gone():
@@ -156,6 +157,26 @@ func (s *Session[S, I]) open(event drive.Event) {
 	}
 	if m.seated() {
 		s.brief(p)
+	}
+}
+
+// reopen starts afresh with a peer that the mesh had given up. A node that lost every member
+// for that long is past its ResumeWindow, and ends.
+func (s *Session[S, I]) reopen(old *peer, event drive.Event) {
+	inTouch := slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && p.present() })
+	if old.contact != timedOut || !inTouch && s.started() && old.seat >= 0 {
+		return
+	}
+	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool { return p == old })
+	if s.watcher.source == old.id {
+		s.watcher.source = 0
+	}
+	s.open(event)
+	// Inputs were lost with the old link, and no report will have them.
+	if p := s.peerOf(old.id); p != nil {
+		for i := range s.local {
+			p.stream.acked[i] = min(p.stream.acked[i], s.lastAgreed)
+		}
 	}
 }
 

@@ -317,6 +317,39 @@ func TestARecordingHoldsOnlyFramesThatTheOthersRan(t *testing.T) {
 	}
 }
 
+// The first is parted from the second for longer than the ResumeWindow, and never from the rest.
+func TestScenarioTwoWhoLostEachOtherForLongMeetAgain(t *testing.T) {
+	parted := false
+	b := newTable(t, 1, tugOfWar, rollback.Config{Players: 4, InputTimeout: time.Minute}, sim.MatchConfig{
+		Filter: func(_, _ *sim.Peer, datagram []byte) bool { return !parted || datagram[0] != frame.KindForward },
+	})
+	b.SetLink(b.players[0].peer, b.players[1].peer, dead)
+	parted = true
+	b.Run(30 * time.Second)
+	parted = false
+	b.Run(8 * time.Second)
+	b.together("", b.players[2], b.players[0], b.players[1])
+	for i, p := range b.players {
+		if p.Status() != rollback.Playing {
+			t.Errorf("player %d is %v", i, p.Status())
+		}
+	}
+}
+
+// Its claim is granted as its game stops, and it is idle again before it has heard of that.
+func TestScenarioAPlayerSleepsThroughItsAdmission(t *testing.T) {
+	b := newTable(t, 1, tugOfWar, rollback.Config{Players: 3}, sim.MatchConfig{})
+	sleeper := b.players[2]
+	b.cut(1500*time.Millisecond, sleeper)
+	b.await("the admission", func() bool { return !b.players[0].Players(nil)[2].Idle })
+	sleeper.peer.Freeze(7 * time.Second)
+	b.Run(12 * time.Second)
+	b.together("", b.players...)
+	if sleeper.Status() != rollback.Playing || sleeper.Stats().Dropped != 1 {
+		t.Errorf("it is %v, and knows of %d drops", sleeper.Status(), sleeper.Stats().Dropped)
+	}
+}
+
 // Loss can stall a browser's stream for longer than the timeout, and then release all that it held.
 func TestScenarioAStalledStreamDrains(t *testing.T) {
 	b := emptyTable(t, 1, rollback.Config{Players: 3}, sim.MatchConfig{})

@@ -15,6 +15,8 @@ const (
 	// A status is repeated slowly to a peer that has been silent this long.
 	quickRepeatsFor = time.Second
 	slowRepeat      = 250 * time.Millisecond
+	// With more messages than this waiting on a link, statuses tell how far a member has confirmed.
+	hashBacklog = 15
 )
 
 // status is what a node says of itself. A goodbye carries the last one, as its will.
@@ -108,6 +110,9 @@ func (s *Session[S, I]) readStatus(p *peer, packet []byte) bool {
 		g.theirs = got
 		g.serial = serial
 	}
+	if got.match == s.members.id && got.View.Number == s.members.view.Number && s.caughtUpTo(p, got.settled) {
+		p.confirmed = max(p.confirmed, got.confirmed)
+	}
 	g.echoed = max(g.echoed, echoed)
 	g.owed = g.owed || asks
 	return true
@@ -126,7 +131,7 @@ func (s *Session[S, I]) sendStatus(p *peer) {
 	case g.echoed != s.serial:
 		due = s.now-p.statusAt >= resendAfter/2
 	case s.playing(p):
-		due = gap >= resendAfter
+		due = gap >= resendAfter || p.link.Unacked() > hashBacklog && s.now-p.statusAt >= slowRepeat
 	default:
 		due = s.fellow(p) && s.now-p.statusAt >= heartbeatEvery
 	}

@@ -40,16 +40,22 @@ type conduct struct {
 	have  int64         // its inputs, when last looked at
 	stall time.Duration // how long it has been holding up the game
 	late  bool
-	// debt is how long it has been late or idle, less the time that it has since played.
-	debt time.Duration
+	// debt is how long it has been late, less the time that it has since played. Being idle
+	// adds to that only for one that withheld inputs while it was heard.
+	debt     time.Duration
+	withheld bool
+	idle     time.Duration // how long it has been, and free to come back
 
 	drops       int
 	steady      time.Duration // of play since drops last fell
 	barredUntil time.Duration
 }
 
-func (c *conduct) seatChanged(now time.Duration, wasActive bool) {
+func (c *conduct) seatChanged(now, maxStall time.Duration, wasActive bool) {
+	// A silent one is idled sooner than this.
+	c.withheld = wasActive && c.stall >= maxStall+idleMargin/2
 	c.stall = 0
+	c.idle = 0
 	if !wasActive {
 		return
 	}
@@ -167,7 +173,10 @@ func (s *Session[S, I]) judgeSeat(seat int, p *peer, elapsed time.Duration) {
 	case state == membership.Active && !c.late:
 		c.playedFor(elapsed)
 	case s.now < c.barredUntil:
-	case m.quorate > 0 && (p == nil || p.contact == connected):
+	case m.quorate == 0 || p != nil && p.contact != connected:
+	case state == membership.Idle && !c.withheld:
+		c.idle += elapsed
+	default:
 		c.debt = min(c.debt+elapsed, 2*s.config.InputTimeout)
 	}
 }
@@ -243,7 +252,7 @@ func (s *Session[S, I]) whyToVacate(seat int) drive.Reason {
 	switch {
 	case m.view.Seats[seat].State == membership.Vacant:
 		return 0
-	case c.debt >= 2*s.config.InputTimeout && (c.late || !m.active(seat)):
+	case c.debt >= 2*s.config.InputTimeout && (c.late || c.withheld), c.idle >= 2*s.config.InputTimeout:
 		return drive.TimedOut
 	case p == nil:
 		return 0

@@ -114,7 +114,7 @@ func FuzzReceive(f *testing.F) {
 		}
 		w.run(40 * time.Millisecond)
 		for _, e := range w.ends {
-			if e.checkBounds(t); e.count(drive.Packet) != 0 || e.count(drive.Opened) > 1 {
+			if e.checkBounds(t); e.count(drive.Packet) != 0 || e.count(drive.Opened) > 1+e.count(drive.Closed) {
 				t.Fatalf("datagrams without the keys made the events %v", e.events)
 			}
 		}

@@ -67,7 +67,7 @@ func TestGoodbyeSurvivesLoss(t *testing.T) {
 	}
 }
 
-func TestBlackoutIsSurvivedAndATimeoutIsFinal(t *testing.T) {
+func TestBlackoutIsSurvivedAndATimeoutEndsTheSession(t *testing.T) {
 	m := newMatch(t, 1, "rtt=80ms,blackout=2s+3s;@10s blackout=10s+8s", sim.MatchConfig{})
 	a, b := m.join(sim.PeerConfig{}), m.join(sim.PeerConfig{})
 	m.Run(9 * time.Second)
@@ -75,10 +75,11 @@ func TestBlackoutIsSurvivedAndATimeoutIsFinal(t *testing.T) {
 	if gap := a.of(b).silent; gap > 3300*ms {
 		t.Fatalf("silent for %v", gap)
 	}
-	m.Run(20 * time.Second)
-	if !errors.Is(a.of(b).closed, drive.TimedOut) || a.Path(b.Peer) != "" {
+	if !m.RunUntil(20*time.Second, func() bool { return errors.Is(a.of(b).closed, drive.TimedOut) }) || a.Path(b.Peer) != "" {
 		t.Fatal(a.of(b).closed, a.Path(b.Peer))
 	}
+	// The two then make a new one.
+	m.await(20*time.Second, direct, a, b)
 	m.await(2*time.Second, direct, a, m.join(sim.PeerConfig{}))
 }
 

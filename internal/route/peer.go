@@ -150,6 +150,10 @@ func (n *Node) advancePeer(p *peer) {
 	if n.due(p.heard + n.cfg.Timeout) {
 		if n.due(p.heard + n.cfg.Timeout + p.linger) {
 			n.end(p, drive.Goodbye{Reason: drive.TimedOut}, nil)
+			// Two nodes of a mesh may lose each other for long, while both stay in touch with the rest.
+			if !n.cfg.Star {
+				n.gone = slices.DeleteFunc(n.gone, func(id drive.ID) bool { return id == p.id })
+			}
 			return
 		}
 		if p.stage == open {

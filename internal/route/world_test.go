@@ -2,6 +2,7 @@ package route_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"testing"
 	"time"
 
@@ -120,6 +121,8 @@ func (c *chatter) handle(ev drive.Event) {
 		c.failed = ev.Goodbye
 	case ev.Kind == drive.Opened && o == nil:
 		c.others = append(c.others, &other{id: ev.From, last: ev.At})
+	case ev.Kind == drive.Opened && errors.Is(o.closed, drive.TimedOut):
+		o.closed = nil
 	case o == nil || o.closed != nil:
 		c.t.Errorf("event %d outside a session", ev.Kind)
 	case ev.Kind == drive.Closed:
