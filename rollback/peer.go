@@ -163,7 +163,7 @@ func (s *Session[S, I]) open(event drive.Event) {
 // reopen starts afresh with a peer that the mesh had given up. A node that lost every member
 // for that long is past its ResumeWindow, and ends.
 func (s *Session[S, I]) reopen(old *peer, event drive.Event) {
-	inTouch := slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && p.present() })
+	inTouch := slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && !p.gone() })
 	if old.contact != timedOut || !inTouch && s.started() && old.seat >= 0 {
 		return
 	}

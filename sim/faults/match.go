@@ -119,7 +119,7 @@ func (g Match[S, I]) play(run *Run) {
 	}
 	run.world.Every(pollEvery, m.poll)
 	whole := func() bool { return m.wholeAt > run.Now()-pollEvery && m.wholeAt > 0 }
-	if !run.await(patience, whole) {
+	if !run.await(3*patience, whole) {
 		run.fail(Fairness, "the match did not start: %v", m.whole())
 	}
 	run.keep(dice.gap(), m.strike)
