@@ -1,9 +1,6 @@
 package replay
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "github.com/tickwire/tickwire/internal/cursor"
 
 // Version is the version of the format that this package writes and reads.
 const Version = 1
@@ -25,7 +22,6 @@ const (
 
 	fullChunk = 64 << 10
 	maxChunk  = MaxRecord + 2*fullChunk
-	anyNumber = math.MaxUint64
 
 	// Deflate alone would let a file take 1,000 times its size in memory and work.
 	maxRatio = 64
@@ -42,39 +38,8 @@ func mostInflated(kind byte, stored int) int {
 	return min(max(maxRatio*stored, smallChunk), maxChunk)
 }
 
-func appendNumbers(b []byte, numbers ...uint64) []byte {
-	for _, n := range numbers {
-		b = binary.AppendUvarint(b, n)
-	}
-	return b
-}
-
 func appendText(b []byte, text string) []byte {
-	return append(appendNumbers(b, uint64(len(text))), text...)
+	return append(cursor.AppendUvarints(b, uint64(len(text))), text...)
 }
 
-// cursor reads a chunk's body, and gives zeros once it has failed.
-type cursor struct {
-	rest   []byte
-	failed bool
-}
-
-func (c *cursor) number(limit uint64) uint64 {
-	n, size := binary.Uvarint(c.rest)
-	if c.failed = c.failed || size <= 0 || n > limit; c.failed {
-		return 0
-	}
-	c.rest = c.rest[size:]
-	return n
-}
-
-func (c *cursor) bytes(n uint64) []byte {
-	if c.failed = c.failed || n > uint64(len(c.rest)); c.failed {
-		return nil
-	}
-	taken := c.rest[:n:n]
-	c.rest = c.rest[n:]
-	return taken
-}
-
-func (c *cursor) text(limit uint64) string { return string(c.bytes(c.number(limit))) }
+func readText(c *cursor.Cursor, limit uint64) string { return string(c.Bytes(c.UvarintUpTo(limit))) }

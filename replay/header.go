@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -66,9 +67,9 @@ func (h *Header) marshal() ([]byte, error) {
 		schemas[name] = string(description)
 	}
 	b := appendText(appendText(nil, h.Kind), h.Game)
-	b = appendNumbers(b, h.Seed, uint64(h.TickRate), uint64(h.Players))
+	b = cursor.AppendUvarints(b, h.Seed, uint64(h.TickRate), uint64(h.Players))
 	for _, table := range []map[string]string{schemas, h.Meta} {
-		b = appendNumbers(b, uint64(len(table)))
+		b = cursor.AppendUvarints(b, uint64(len(table)))
 		for _, key := range slices.Sorted(maps.Keys(table)) {
 			b = appendText(appendText(b, key), table[key])
 		}
@@ -85,26 +86,26 @@ func (h *Header) marshal() ([]byte, error) {
 }
 
 func parseHeader(body []byte) (Header, error) {
-	c := cursor{rest: body}
-	h := Header{Kind: c.text(maxText), Game: c.text(maxText), Seed: c.number(anyNumber)}
-	h.TickRate, h.Players = int(c.number(1<<20)), int(c.number(1<<20))
+	c := cursor.Cursor{Rest: body}
+	h := Header{Kind: readText(&c, maxText), Game: readText(&c, maxText), Seed: c.Uvarint()}
+	h.TickRate, h.Players = int(c.UvarintUpTo(1<<20)), int(c.UvarintUpTo(1<<20))
 	h.Schemas, h.Meta = map[string]*wire.Schema{}, map[string]string{}
 	descriptions := map[string][]byte{}
-	for n, room := c.number(maxEntries), maxSchemas; n > 0 && !c.failed; n-- {
-		name, description := c.text(maxText), c.bytes(c.number(MaxRecord))
+	for n, room := c.UvarintUpTo(maxEntries), maxSchemas; n > 0 && !c.Failed; n-- {
+		name, description := readText(&c, maxText), c.Bytes(c.UvarintUpTo(MaxRecord))
 		if room -= len(description); room < 0 {
 			return h, fmt.Errorf("schema %q takes the descriptions past %d MiB; use a slice for a large array", name, maxSchemas>>20)
 		}
 		descriptions[name] = description
 	}
-	for n := c.number(maxEntries); n > 0 && !c.failed; n-- {
-		key := c.text(maxText)
-		h.Meta[key] = c.text(MaxRecord)
+	for n := c.UvarintUpTo(maxEntries); n > 0 && !c.Failed; n-- {
+		key := readText(&c, maxText)
+		h.Meta[key] = readText(&c, MaxRecord)
 	}
-	if len(c.rest) > 0 {
-		h.Setup = c.text(MaxRecord)
+	if len(c.Rest) > 0 {
+		h.Setup = readText(&c, MaxRecord)
 	}
-	if c.failed {
+	if c.Failed {
 		return h, errors.New("the header is malformed")
 	}
 	// This is the costly part, so it comes after every other check.

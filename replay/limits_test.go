@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/wire"
@@ -28,12 +29,12 @@ func packedChunk(kind byte, part []byte, copies int) []byte {
 }
 
 func plainChunk(kind byte, body []byte) []byte {
-	chunk := append(appendNumbers([]byte{kind}, 0, uint64(len(body))), body...)
+	chunk := append(cursor.AppendUvarints([]byte{kind}, 0, uint64(len(body))), body...)
 	return binary.LittleEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk))
 }
 
 func headerBody(players uint64, schemas ...*wire.Schema) []byte {
-	body := appendNumbers(appendText(appendText(nil, KindRollback), ""), 0, 60, players, uint64(len(schemas)))
+	body := cursor.AppendUvarints(appendText(appendText(nil, KindRollback), ""), 0, 60, players, uint64(len(schemas)))
 	for _, schema := range schemas {
 		description, _ := schema.MarshalBinary()
 		body = appendText(appendText(body, InputSchema), string(description))
@@ -64,9 +65,9 @@ func TestASmallFileCannotTakeMuchMemory(t *testing.T) {
 		{"wide schemas, deflated", "inflates past", packedChunk(chunkHeader, headerBody(2, slices.Repeat([]*wire.Schema{wide}, 200)...), 1), 1 << 20},
 		{"frames of 16 MiB", "inflates past", slices.Concat(sound, packedChunk(chunkFrames, zeros, 16)), 5 << 20},
 		{"frames of 1 GiB, in over 1 MiB", "inflates past", slices.Concat(sound, packedChunk(chunkFrames, zeros, 1<<10)), 80 << 20},
-		{"the longest chunk, cut", "stops short", slices.Concat(sound, appendNumbers([]byte{chunkFrames}, 0, maxChunk)), 64 << 10},
-		{"a longer chunk", "length is unreadable", slices.Concat(sound, appendNumbers([]byte{chunkFrames}, 0, 1<<40)), 64 << 10},
-		{"a record of 1 TiB", "malformed", slices.Concat(sound, plainChunk(chunkFrames, appendNumbers(nil, 1<<41))), 64 << 10},
+		{"the longest chunk, cut", "stops short", slices.Concat(sound, cursor.AppendUvarints([]byte{chunkFrames}, 0, maxChunk)), 64 << 10},
+		{"a longer chunk", "length is unreadable", slices.Concat(sound, cursor.AppendUvarints([]byte{chunkFrames}, 0, 1<<40)), 64 << 10},
+		{"a record of 1 TiB", "malformed", slices.Concat(sound, plainChunk(chunkFrames, cursor.AppendUvarints(nil, 1<<41))), 64 << 10},
 		{"3 MiB of schemas", "past 2 MiB", header(2, slices.Repeat([]*wire.Schema{wide}, 400)...), 20 << 20},
 		{"giant inputs", "the limit is 32768", header(2, schemaOf[[]bool](t, wire.Tag("", "max=16777216"))), 64 << 10},
 		{"wide inputs for many players", "fields in all", header(frameinput.MaxPlayers, schemaOf[[33000]bool](t)), 16 << 20},

@@ -10,6 +10,8 @@ import (
 	"hash/crc32"
 	"io"
 	"iter"
+
+	"github.com/tickwire/tickwire/internal/cursor"
 )
 
 // Errors to test for with errors.Is.
@@ -41,7 +43,7 @@ type Reader struct {
 
 	start, offset int64 // of the first chunk after the header, and of the next chunk
 	next          uint64
-	frames        cursor
+	frames        cursor.Cursor
 	state         []byte
 	raw, unpacked bytes.Buffer
 	unpacker      io.ReadCloser
@@ -87,16 +89,16 @@ func (r *Reader) Header() Header { return r.header }
 // Next returns the next frame, and io.EOF after the last. If the file is damaged
 // or unfinished, it returns every frame before the damage and then ErrDamaged.
 func (r *Reader) Next() (frame Frame, err error) {
-	for r.err == nil && len(r.frames.rest) == 0 {
+	for r.err == nil && len(r.frames.Rest) == 0 {
 		r.err = r.advance(&frame)
 	}
 	if r.err != nil {
 		return Frame{}, r.err
 	}
-	size := r.frames.number(MaxRecord<<1 | 1)
-	frame.Number, frame.Record, frame.Hashed = r.next, r.frames.bytes(size>>1), size&1 == 1
-	hash := r.frames.bytes(8 * (size & 1))
-	if r.frames.failed {
+	size := r.frames.UvarintUpTo(MaxRecord<<1 | 1)
+	frame.Number, frame.Record, frame.Hashed = r.next, r.frames.Bytes(size>>1), size&1 == 1
+	hash := r.frames.Bytes(8 * (size & 1))
+	if r.frames.Failed {
 		r.err = r.damage(r.offset, "a record is malformed")
 		return Frame{}, r.err
 	}
@@ -149,7 +151,7 @@ func (r *Reader) moveTo(c chunk) error {
 	}
 	_, r.err = seeker.Seek(c.offset, io.SeekStart)
 	r.in.Reset(r.source)
-	r.offset, r.next, r.frames = c.offset, c.frame, cursor{}
+	r.offset, r.next, r.frames = c.offset, c.frame, cursor.Cursor{}
 	return r.err
 }
 
@@ -168,7 +170,7 @@ func (r *Reader) advance(frame *Frame) error {
 	}
 	switch c.kind {
 	case chunkFrames:
-		r.frames.rest = body
+		r.frames.Rest = body
 	case chunkState, chunkJump:
 		// The spare byte keeps an empty state from being nil.
 		r.state, r.next = append(append(r.state[:0], body...), 0), c.frame
@@ -198,10 +200,10 @@ func (r *Reader) readChunk() (chunk, error) {
 	if len(head) == 0 {
 		return chunk{}, r.damage(r.offset, cutShort)
 	}
-	fields := cursor{rest: head[1:]}
-	c := chunk{offset: r.offset, kind: head[0] &^ deflated, deflated: head[0]&deflated != 0, frame: fields.number(anyNumber)}
-	size, headSize := int(fields.number(maxChunk)), len(head)-len(fields.rest)
-	if fields.failed {
+	fields := cursor.Cursor{Rest: head[1:]}
+	c := chunk{offset: r.offset, kind: head[0] &^ deflated, deflated: head[0]&deflated != 0, frame: fields.Uvarint()}
+	size, headSize := int(fields.UvarintUpTo(maxChunk)), len(head)-len(fields.Rest)
+	if fields.Failed {
 		return c, r.damage(c.offset, "a chunk's length is unreadable")
 	}
 	// The buffer grows with the bytes that come, whatever the length claims.

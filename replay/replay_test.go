@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -179,16 +180,16 @@ func TestSteadyWritingAllocatesNothing(t *testing.T) {
 func mendChecksums(file []byte) []byte {
 	file = slices.Clone(file)
 	for rest := file[min(len(file), len(magic)+1):]; len(rest) > 0; {
-		c := cursor{rest: rest[1:]}
-		c.number(anyNumber)
-		c.bytes(c.number(maxChunk))
-		summed := rest[:len(rest)-len(c.rest)]
-		sum := c.bytes(crc32.Size)
-		if c.failed {
+		c := cursor.Cursor{Rest: rest[1:]}
+		c.Uvarint()
+		c.Bytes(c.UvarintUpTo(maxChunk))
+		summed := rest[:len(rest)-len(c.Rest)]
+		sum := c.Bytes(crc32.Size)
+		if c.Failed {
 			break
 		}
 		binary.LittleEndian.PutUint32(sum, crc32.ChecksumIEEE(summed))
-		rest = c.rest
+		rest = c.Rest
 	}
 	return file
 }
@@ -199,7 +200,7 @@ func inflated(file []byte) []byte {
 	r := &Reader{in: bufio.NewReader(bytes.NewReader(file[len(plain):]))}
 	for c, err := r.readChunk(); err == nil; c, err = r.readChunk() {
 		body, _ := r.unpack(c)
-		plain = append(appendNumbers(append(plain, c.kind), c.frame, uint64(len(body))), body...)
+		plain = append(cursor.AppendUvarints(append(plain, c.kind), c.frame, uint64(len(body))), body...)
 		plain = append(plain, make([]byte, crc32.Size)...)
 	}
 	return mendChecksums(plain)

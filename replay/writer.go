@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+
+	"github.com/tickwire/tickwire/internal/cursor"
 )
 
 // ErrClosed is returned by a Writer after Close.
@@ -59,7 +61,7 @@ func (w *Writer) add(record []byte, hash, hashed uint64) error {
 	if err := w.admit(record); err != nil {
 		return err
 	}
-	w.frames = append(appendNumbers(w.frames, uint64(len(record))<<1|hashed), record...)
+	w.frames = append(cursor.AppendUvarints(w.frames, uint64(len(record))<<1|hashed), record...)
 	if hashed == 1 {
 		w.frames = binary.LittleEndian.AppendUint64(w.frames, hash)
 	}
@@ -127,7 +129,7 @@ func (w *Writer) write(kind byte, frame uint64, body []byte) error {
 		}
 	}
 	start := len(w.chunk)
-	w.chunk = append(appendNumbers(append(w.chunk, kind), frame, uint64(len(body))), body...)
+	w.chunk = append(cursor.AppendUvarints(append(w.chunk, kind), frame, uint64(len(body))), body...)
 	w.chunk = binary.LittleEndian.AppendUint32(w.chunk, crc32.ChecksumIEEE(w.chunk[start:]))
 	if _, err := w.out.Write(w.chunk); err != nil {
 		w.err = fmt.Errorf("replay: writing frame %d: %w", frame, err)
