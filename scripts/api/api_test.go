@@ -12,6 +12,8 @@ const source = `
 -- go.mod --
 module example.com/m
 go 1.26
+-- README.md --
+Third MaxSeats Seats Point X Stats Sent Config Rate Box Promoted Open
 -- m.go --
 package m
 import "example.com/m/internal/core"
@@ -27,16 +29,15 @@ type Config struct {
 type Box[T any] struct{ base }
 type base struct{}
 func (base) Promoted() {}
-func (*Box[T]) sealed() {}
-type Sealed interface{ sealed() }
+func Unshown(Stats) {}
 func Open[T comparable](c Config) *Box[T] { return nil }
 -- internal/core/core.go --
 package core
 type Stats struct{ Sent int }
-func Hidden() {}
+type Hidden int
 `
 
-func loadSource(t *testing.T, text string) *module {
+func loadSource(t *testing.T, text string) *api {
 	files, err := txtar.FS(txtar.Parse([]byte(strings.ReplaceAll(text, "'", "`"))))
 	dir := t.TempDir()
 	if err == nil {
@@ -52,26 +53,32 @@ func loadSource(t *testing.T, text string) *module {
 	return m
 }
 
-func TestOnlyChangesThatBreakUsersAreRefused(t *testing.T) {
-	record := loadSource(t, source).record()
+func TestOnlyUnannouncedBreaksOfShownNamesAreRefused(t *testing.T) {
+	record, err := loadSource(t, source).record()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const changelog = "# Changelog\n## Unreleased\n`m.Point` has gone.\n## Older\n`m.Open` has gone.\n"
 	for _, c := range []struct{ from, to, want string }{
-		{"secret int", "Extra, other string", ""},
-		{"Hidden", "Moved", ""},
-		{"func Open", "func Start", "Open: removed"},
-		{"secret int", "secret []int", ""},
-		{"Sent int", "Sent int; Kinds map[string]int", ""},
-		{"X, Y int", "X, Y int; Tags []string", "comparable"},
+		{"secret int", "Extra, other []string", ""},
+		{"func Unshown", "func Other", ""},
+		{"(c Config)", "(config Config)", ""},
+		{"type Point", "type Place", ""},
 		{"9, 3", "10, 3", ""},
-		{"9, 3", "8, 3", "MaxSeats"},
-		{"9, 3", "9, 4", "Seats"},
-		{"Promoted", "Renamed", "Promoted"},
-		{"Sent int", "Sent uint", "Sent"},
-		{`json:"rate"`, `json:"hz"`, `from "rate" to "hz"`},
-		{"1.0 / 3", "1.0 / 4", "Third"},
+		{"func Open", "func Start", "m.Open has gone"},
+		{"T comparable", "T ~int", "m.Open was"},
+		{"X, Y int", "Z, Y int", "m.Point.X has gone"},
+		{"9, 3", "9, 4", "m.Seats was"},
+		{") Promoted", ") Renamed", "m.Box.Promoted has gone"},
+		{"Sent int", "Sent uint", "m.Stats.Sent was"},
+		{`json:"rate"`, `json:"hz"`, "json:hz"},
+		{"Unshown(Stats)", "Unshown(core.Stats)", ""},
+		{"Unshown(Stats)", "Unshown(core.Hidden)", "m.Unshown shows internal/core.Hidden"},
 	} {
-		broken, _, err := loadSource(t, strings.Replace(source, c.from, c.to, 1)).compare(record)
-		if got := strings.Join(broken, "\n"); err != nil || !strings.Contains(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("%s to %s: got %q, %v; want %q", c.from, c.to, got, err, c.want)
+		changed := loadSource(t, strings.Replace(source, c.from, c.to, 1))
+		got := strings.Join(append(changed.breaks(record, changelog), changed.leaks...), "\n")
+		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s to %s: got %q, want %q", c.from, c.to, got, c.want)
 		}
 	}
 }

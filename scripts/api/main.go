@@ -1,51 +1,104 @@
-// Command api compares Tickwire's public API with record.txt, and fails on an incompatible
-// change. With -write it rewrites that record. It is a module of its own so that games do
-// not require apidiff.
+// Command api fails if a name that a release's docs showed has gone or changed and
+// CHANGELOG.md does not mention it, or if an internal type shows in a public signature.
+// With -write it records the names that the docs show now.
 package main
 
 import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 )
 
-const recordFile = "record.txt"
+var (
+	// forUsers matches the files that a user learns from.
+	forUsers     = regexp.MustCompile(`^(README\.md|docs/[\w-]+\.md|examples/.*\.go|cmd/tickwire/starters/.*|(.*/)?example_test\.go)$`)
+	exportedWord = regexp.MustCompile(`\b[A-Z]\w*`)
+)
 
 func main() {
 	write := flag.Bool("write", false, "rewrite the record")
 	flag.Parse()
-	if err := run(*write); err != nil {
+	if err := run(".", *write); err != nil {
 		fmt.Fprintln(os.Stderr, "api:", err)
 		os.Exit(1)
 	}
 }
 
-func run(write bool) error {
-	m, err := load("../..")
+func run(dir string, write bool) error {
+	api, err := load(dir)
 	if err != nil {
 		return err
 	}
+	path := filepath.Join(api.root, "scripts/api/record.txt")
 	if write {
-		return os.WriteFile(recordFile, m.record(), 0o644)
+		record, err := api.record()
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, []byte(record), 0o644)
 	}
-	old, err := os.ReadFile(recordFile)
+	record, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	broken, added, err := m.compare(old)
+	changelog, err := os.ReadFile(filepath.Join(api.root, "CHANGELOG.md"))
 	if err != nil {
 		return err
 	}
-	for _, change := range added {
-		fmt.Println("compatible, and not yet recorded:", change)
+	faults := slices.Concat(api.breaks(string(record), string(changelog)), api.leaks)
+	if len(faults) > 0 {
+		return errors.New(strings.Join(faults, "\n") + "\nsee docs/compatibility.md")
 	}
-	for _, change := range broken {
-		fmt.Println("INCOMPATIBLE:", change)
-	}
-	if len(broken) > 0 {
-		return errors.New("the API has changed in a way that breaks games; see docs/compatibility.md")
-	}
-	fmt.Printf("the API of %d packages keeps its promise\n", len(m.public))
 	return nil
+}
+
+// record has a line for each name that is a word in a page or an example, with its type.
+func (a *api) record() (string, error) {
+	shown := map[string]bool{}
+	files := os.DirFS(a.root)
+	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || !forUsers.MatchString(path) {
+			return err
+		}
+		text, err := fs.ReadFile(files, path)
+		for _, word := range exportedWord.FindAllString(string(text), -1) {
+			shown[word] = true
+		}
+		return err
+	})
+	var lines []string
+	for name, declared := range a.names {
+		if shown[name[strings.LastIndexByte(name, '.')+1:]] {
+			lines = append(lines, name+" "+declared+"\n")
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, ""), err
+}
+
+// breaks lists the recorded names that differ now, unless the changelog's newest section
+// has `pkg.Name` or `Type.Member`. A type that has gone takes its members with it.
+func (a *api) breaks(record, changelog string) (faults []string) {
+	_, newest, _ := strings.Cut(changelog, "\n## ")
+	newest, _, _ = strings.Cut(newest, "\n## ")
+	for line := range strings.Lines(record) {
+		name, was, _ := strings.Cut(strings.TrimSpace(line), " ")
+		parts := strings.Split(name, ".")
+		owner := strings.Join(parts[:len(parts)-1], ".")
+		short := strings.Join(parts[len(parts)-2:], ".")
+		switch is := a.names[name]; {
+		case is == was, len(parts) > 2 && a.names[owner] == "", strings.Contains(newest, short+"`"):
+		case is == "":
+			faults = append(faults, fmt.Sprintf("%s has gone: bring it back, or give the upgrade step for `%s` in CHANGELOG.md", name, short))
+		default:
+			faults = append(faults, fmt.Sprintf("%s was %s, and is %s: undo that, or give the upgrade step for `%s` in CHANGELOG.md", name, was, is, short))
+		}
+	}
+	return faults
 }
