@@ -11,7 +11,7 @@ type Window struct {
 }
 
 const (
-	firstWindow = 4 * chunkSize
+	firstWindow = 2 * chunkSize
 	// maxWindow leaves room in the send queue for messages.
 	maxWindow = DefaultQueueBytes / 4
 )
@@ -27,7 +27,7 @@ func (w *Window) Size(l *Link, channel int) int {
 	case l.control.runCount >= 2:
 		w.size, w.yielded = w.size-acked/2, true
 	case 2*(c.queued+acked) < w.size: // it was not put to the test
-	case w.yielded:
+	case w.yielded, l.control.runCount == 1: // on a slow link, one long round trip is all the warning
 		w.size += acked / 4
 	default:
 		w.size += acked
