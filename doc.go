@@ -6,7 +6,7 @@
 //   - [Input]: what a player does on each tick.
 //   - [Entity], [Single] and [Static]: the state that the server replicates.
 //   - [Command], [Request] and [Join]: messages.
-//   - [Effect]: a one-off happening, shown at the right moment.
+//   - [Effect]: something one-off, shown at the right moment.
 //   - [Event]: what the server's subsystems tell each other.
 //
 // [Control] and [Move] attach the rules that both sides run. A [Room] is one match

@@ -1,10 +1,11 @@
 package tickwire
 
 import (
-	"errors"
 	"iter"
+	"reflect"
 
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/world"
 )
 
 // EntityType is the handle on one type of replicated entity.
@@ -12,43 +13,15 @@ import (
 // The pointers that it gives out are for the present tick: change the entity through
 // them, and keep the ID, not the pointer, for later. The server examines each entity
 // that it gave a pointer to, so to search many, use [EntityType.PeekAll].
-type EntityType[T any] struct {
-	decl  *declaration
-	codec *wire.Codec[T]
-	// fromOwner codes what an owner writes. It is nil unless the type is OwnerWritten.
-	fromOwner *wire.Codec[T]
-}
+type EntityType[T any] struct{ decl *proto.Decl }
 
 // Entity declares a type of entity, whose state is T. The server spawns and changes
 // entities, and each client is sent those that it can see.
 func Entity[T any](g *Game, name string, opts ...Option) *EntityType[T] {
-	return declareEntity[T](g, kindEntity, name, opts)
+	return &EntityType[T]{g.declare(proto.KindEntity, name, opts, reflect.TypeFor[T]())}
 }
 
-func declareEntity[T any](g *Game, k kind, name string, opts []Option) *EntityType[T] {
-	d := g.declare(k, name, opts)
-	if d.ownerWritten && d.predicted {
-		d.fail(errors.New("it cannot be both OwnerWritten and Predicted"))
-	}
-	e := &EntityType[T]{decl: d, codec: compile[T](d, d.tags)}
-	if d.ownerWritten {
-		e.fromOwner = compileForClients[T](d)
-	}
-	if e.fromOwner != nil {
-		d.maxClientBytes += maxWriteOverhead(e.fromOwner.Schema().Fields())
-	}
-	d.newServer = func(r *Room) any { return newServerTable(r, e) }
-	d.newClient = func(c *Client) any { return newClientTable(c, e) }
-	return e
-}
-
-func (e *EntityType[T]) server(r *Room) *serverTable[T] {
-	return part[*serverTable[T]](&r.slots, e.decl)
-}
-
-func (e *EntityType[T]) client(c *Client) *clientTable[T] {
-	return part[*clientTable[T]](&c.slots, e.decl)
-}
+func (e *EntityType[T]) table(w World) proto.Table { return w.scope().side.Table(e.decl) }
 
 // Spawn makes an entity.
 //
@@ -56,85 +29,71 @@ func (e *EntityType[T]) client(c *Client) *clientTable[T] {
 // entity and sees it at once, under the ID that the server will give it. Anywhere
 // else the entity has no owner, and a client spawns nothing and gets zero.
 func (e *EntityType[T]) Spawn(w World, state T) ID {
-	in := w.scope()
-	if in.room != nil {
-		return e.server(in.room).spawn(in.step, &state).id
-	}
-	return e.client(in.client).spawn(in.step, &state)
+	table := e.table(w)
+	store(table.Scratch(), state)
+	return table.Spawn(w.scope().inStep)
 }
 
 // SpawnFor makes an entity that a peer owns and its first seat controls. It goes
 // when the peer leaves, unless it has another owner by then.
 func (e *EntityType[T]) SpawnFor(p *Peer, state T) ID {
 	id := e.SpawnOwned(p, state)
-	p.room.SetControl(id, p.Seat(0), 0)
+	p.Room().SetControl(id, p.Seat(0), 0)
 	return id
 }
 
 // SpawnOwned makes an entity that a peer owns and nobody controls, such as a hand of
 // cards. Its owner draws it in step with the rest, where one from SpawnFor is ahead.
 func (e *EntityType[T]) SpawnOwned(p *Peer, state T) ID {
-	if p.stage == peerGone {
+	if p.core.Phase == world.PeerGone {
 		return 0
 	}
-	id := e.server(p.room).spawn(nil, &state).id
-	p.room.SetOwner(id, p)
+	id := e.Spawn(p.Room(), state)
+	p.Room().SetOwner(id, p)
 	return id
 }
 
 // Despawn removes an entity, if it exists. A client can only predict that, in a
 // step, for an entity that it predicts.
-func (e *EntityType[T]) Despawn(w World, id ID) {
-	if in := w.scope(); in.room != nil {
-		if record := e.server(in.room).byID[id]; record != nil {
-			in.room.despawn(&record.entity)
-		}
-	} else if in.step != nil {
-		e.client(in.client).despawn(id)
-	}
-}
+func (e *EntityType[T]) Despawn(w World, id ID) { e.table(w).Despawn(id, w.scope().inStep) }
 
 // Get returns an entity's state, or nil if there is no such entity of this type. On
 // a client, changes to an entity that it does not predict last only until the next
 // snapshot.
-func (e *EntityType[T]) Get(w World, id ID) *T {
-	in := w.scope()
-	if in.room != nil {
-		return e.server(in.room).get(id)
-	}
-	return e.client(in.client).get(id)
-}
+func (e *EntityType[T]) Get(w World, id ID) *T { return (*T)(e.table(w).Get(id, true)) }
 
 // All yields every entity of the type, oldest first. The loop may spawn and despawn.
 func (e *EntityType[T]) All(w World) iter.Seq2[ID, *T] {
-	return func(yield func(ID, *T) bool) { e.all(w.scope(), yield) }
+	return func(yield func(ID, *T) bool) {
+		table := e.table(w)
+		for at, s := table.Next(table.Start(), true); s.Value != nil && yield(s.ID, (*T)(s.Value)); {
+			at, s = table.Next(at, true)
+		}
+	}
 }
 
-func (e *EntityType[T]) all(in scope, yield func(ID, *T) bool) {
-	if in.room != nil {
-		e.server(in.room).all(yield)
-	} else {
-		e.client(in.client).all(yield)
+// Peek is [EntityType.Get] for reading. It returns a copy, so the server need not examine
+// the entity for changes after the tick. Do not write to the copy's slices.
+func (e *EntityType[T]) Peek(w World, id ID) (state T, ok bool) {
+	return load[T](e.table(w).Get(id, false))
+}
+
+// PeekAll is [EntityType.All] for reading, as [EntityType.Peek] is for Get.
+func (e *EntityType[T]) PeekAll(w World) iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		table := e.table(w)
+		for at, s := table.Next(table.Start(), false); s.Value != nil && yield(s.ID, *(*T)(s.Value)); {
+			at, s = table.Next(at, false)
+		}
 	}
 }
 
 // Of returns the entity of this type that a peer controls, or else one that it owns,
 // or nil.
 func (e *EntityType[T]) Of(p *Peer) (ID, *T) {
-	table := e.server(p.room)
-	var found ID
-	for _, held := range p.entities {
-		if held.decl != e.decl {
-			continue
-		}
-		if held.seat != nil && held.seat.peer == p {
-			return held.id, table.get(held.id)
-		}
-		if found == 0 && held.owner == p {
-			found = held.id
-		}
-	}
-	return found, table.get(found)
+	table := p.core.World.Part(e.decl).(*world.Table)
+	id := table.Of(&p.core)
+	return id, (*T)(table.Get(id, true))
 }
 
 // Seen is lag compensation. In a Control rule it yields the other entities of the
@@ -145,20 +104,19 @@ func (e *EntityType[T]) Of(p *Peer) (ID, *T) {
 // valid until the rule returns.
 func (e *EntityType[T]) Seen(s *Step) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		seen := e.seen(s)
-		for i := range seen {
-			if !yield(seen[i].id, seen[i].value) {
+		for _, seen := range e.table(s).Seen() {
+			if !yield(seen.ID, *(*T)(seen.Value)) {
 				return
 			}
 		}
 	}
 }
 
-func (e *EntityType[T]) seen(s *Step) sightings[T] {
-	if s.room != nil {
-		return e.server(s.room).seen(s)
-	}
-	return e.client(s.client).seen(s)
+// SeenOne returns one entity as [EntityType.Seen] would yield it, and false if Seen
+// would not. It rewinds and records only that one, so in a rule that runs on every
+// tick it costs a server far less than Seen.
+func (e *EntityType[T]) SeenOne(s *Step, id ID) (state T, ok bool) {
+	return load[T](e.table(s).SeenOne(id))
 }
 
 // Visible sets a rule, such as line of sight, for which of the entities within a
@@ -166,8 +124,12 @@ func (e *EntityType[T]) seen(s *Step) sightings[T] {
 // what the peer owns or controls. It runs for each snapshot, and in the middle of a
 // tick when the entity's rule emits an [Effect].
 func (e *EntityType[T]) Visible(r *Room, rule func(viewer *Peer, id ID, entity *T) bool) {
-	e.server(r).visible = rule
-	r.visibilityRules++
+
+	var untyped func(*world.Peer, ID, proto.Value) bool
+	if rule != nil {
+		untyped = func(p *world.Peer, id ID, entity proto.Value) bool { return rule(asPeer(p), id, (*T)(entity)) }
+	}
+	r.core.SetVisible(r.core.Part(e.decl).(*world.Table), untyped)
 }
 
 // Check sets the hook that judges each state that an owner writes to an OwnerWritten
@@ -178,31 +140,7 @@ func (e *EntityType[T]) Visible(r *Room, rule func(viewer *Peer, id ID, entity *
 // includes what the owner wrote earlier on the same tick, so a limit on the distance from was
 // to next is a limit for each tick.
 func (e *EntityType[T]) Check(r *Room, accept func(from *Peer, id ID, was T, next *T) bool) {
-	e.server(r).check = accept
-}
-
-// sightings is a list of entities' states whose storage is reused.
-type sightings[T any] []sighting[T]
-
-type sighting[T any] struct {
-	id    ID
-	value T
-}
-
-// add appends an entry and returns its value, which holds stale data to overwrite.
-func (s *sightings[T]) add(id ID) *T {
-	last := extend((*[]sighting[T])(s))
-	last.id = id
-	return &last.value
-}
-
-// extend lengthens a list by one without clearing the element, so that any storage
-// that the element had is used again.
-func extend[T any](list *[]T) *T {
-	if n := len(*list); n < cap(*list) {
-		*list = (*list)[:n+1]
-	} else {
-		*list = append(*list, *new(T))
+	r.core.Part(e.decl).(*world.Table).Check = func(p *world.Peer, id ID, was, next proto.Value) bool {
+		return accept == nil || accept(asPeer(p), id, *(*T)(was), (*T)(next))
 	}
-	return &(*list)[len(*list)-1]
 }

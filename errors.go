@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/tickwire/tickwire/internal/drive"
-	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/proto"
 )
 
 // Why a player was refused or disconnected. Test with errors.Is; [ReasonText] gives
@@ -48,29 +48,29 @@ var (
 // Why a message was not sent, or a request not answered.
 var (
 	// ErrTooLarge means that the encoded message is over its channel's limit.
-	ErrTooLarge = link.ErrTooLarge
+	ErrTooLarge = proto.ErrTooLarge
 	// ErrQueueFull means that the other side is not keeping up. Nothing was queued.
-	ErrQueueFull = link.ErrQueueFull
+	ErrQueueFull = proto.ErrQueueFull
 	// ErrRateLimited means that a message is over its RateLimit or the room's CommandRate.
 	// Nothing was queued.
-	ErrRateLimited = errors.New("sent too often")
+	ErrRateLimited = proto.ErrRateLimited
 	// ErrUndelivered comes with ErrLeft if Close gave up on reliable messages.
-	ErrUndelivered = errors.New("reliable messages may not have arrived")
+	ErrUndelivered = proto.ErrUndelivered
 	// ErrNotConnected means that there is no admitted connection to send on.
-	ErrNotConnected = errors.New("not connected")
+	ErrNotConnected = proto.ErrNotConnected
 	// ErrUnsupported means that the other side's build lacks this Optional type.
-	ErrUnsupported = errors.New("the other side's build lacks this type")
+	ErrUnsupported = proto.ErrUnsupported
 	// ErrForbidden means that the declaration does not let this side, or this
 	// client's roles, send it.
-	ErrForbidden = errors.New("not allowed")
+	ErrForbidden = proto.ErrForbidden
 	// ErrOutOfRange means that an integer in a message is outside its range tag, or that a
 	// client tried to send an infinity or NaN in a float with no range.
-	ErrOutOfRange = errors.New("out of range")
+	ErrOutOfRange = proto.ErrOutOfRange
 	// ErrNoReply means that a request was not answered in time.
-	ErrNoReply = errors.New("no reply in time")
+	ErrNoReply = proto.ErrNoReply
 	// ErrRejected means that a request's handler returned an error, whose words
 	// ReasonText gives.
-	ErrRejected = errors.New("request rejected")
+	ErrRejected = proto.ErrRejected
 )
 
 // ReasonText returns the words that the other side sent with a refusal, a kick or a
@@ -79,13 +79,8 @@ func ReasonText(err error) string {
 	if goodbye, ok := errors.AsType[drive.Goodbye](err); ok {
 		return goodbye.Text
 	}
-	if rejected, ok := errors.AsType[rejection](err); ok {
+	if rejected, ok := errors.AsType[proto.Rejection](err); ok {
 		return string(rejected)
 	}
 	return ""
 }
-
-type rejection string
-
-func (r rejection) Error() string { return ErrRejected.Error() + ": " + string(r) }
-func (r rejection) Unwrap() error { return ErrRejected }

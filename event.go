@@ -1,29 +1,26 @@
 package tickwire
 
-import "errors"
+import (
+	"context"
 
-// These stop handlers that keep emitting events to each other. The events that start a batch
-// are never dropped, and each may lead to more.
-const (
-	maxChainedEvents = 1 << 16
-	chainedPerEvent  = 16
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/world"
 )
 
 // EventType is the handle on something that one part of a server tells the others.
-type EventType[T any] struct{ decl *declaration }
+type EventType[T any] struct{ decl *proto.Decl }
 
 // Event declares an event, which never leaves the server, so T can be any type.
 // Events let subsystems work together without importing each other.
 func Event[T any](g *Game, name string) *EventType[T] {
-	d := g.declare(kindEvent, name, nil)
-	d.newServer = func(*Room) any { return new(eventQueue[T]) }
-	d.newClient = func(*Client) any { return nil }
+	d := g.declare(proto.KindEvent, name, nil)
+	d.NewQueue = func() proto.EventQueue { return new(eventQueue[T]) }
 	return &EventType[T]{d}
 }
 
 // Handle adds a handler. Handlers run in the order of adding.
 func (e *EventType[T]) Handle(r *Room, handle func(T)) {
-	queue := part[*eventQueue[T]](&r.slots, e.decl)
+	queue := r.core.Part(e.decl).(*eventQueue[T])
 	queue.handlers = append(queue.handlers, handle)
 }
 
@@ -33,37 +30,30 @@ func (e *EventType[T]) Handle(r *Room, handle func(T)) {
 // An event from outside the room's own code waits for the next tick, and a recording
 // keeps it.
 func (e *EventType[T]) Emit(w World, event T) {
-	r := w.scope().room
-	if r == nil {
-		return
-	}
-	if r.host != nil && !r.inBeat {
-		e.post(r, event)
-		return
-	}
-	if queue := part[*eventQueue[T]](&r.slots, e.decl); len(queue.handlers) > 0 {
-		queue.pending = append(queue.pending, event)
-		r.events = append(r.events, queue)
+	switch queue, outside := w.scope().side.Event(e.decl); {
+	case outside:
+		e.post(w, event)
+	case queue != nil:
+		typed := queue.(*eventQueue[T])
+		typed.pending = append(typed.pending, event)
 	}
 }
 
-func (e *EventType[T]) post(r *Room, event T) {
-	r.queue.addOutside(happenedEvent, uint64(e.decl.index), r.recordable(&event), func() { e.Emit(r, event) })
+// post is apart from Emit so that only an event from outside is moved to the heap.
+func (e *EventType[T]) post(w World, event T) {
+	w.scope().side.Post(e.decl, &event, func() { e.Emit(w, event) })
 }
 
-// eventSource is a typed queue of events, seen without its type.
-type eventSource interface {
-	deliverOne(discard bool)
-	replay(r *Room, encoded []byte) error
-}
-
+// eventQueue implements proto.EventQueue.
 type eventQueue[T any] struct {
 	handlers []func(T)
 	pending  []T
 	next     int
 }
 
-func (q *eventQueue[T]) deliverOne(discard bool) {
+func (q *eventQueue[T]) Handled() bool { return len(q.handlers) > 0 }
+
+func (q *eventQueue[T]) DeliverOne(discard bool) {
 	event := q.pending[q.next]
 	if q.next++; q.next == len(q.pending) {
 		clear(q.pending)
@@ -76,31 +66,31 @@ func (q *eventQueue[T]) deliverOne(discard bool) {
 	}
 }
 
-func (q *eventQueue[T]) replay(r *Room, encoded []byte) error {
+func (q *eventQueue[T]) Replay(decode func(pointer any) error) error {
+
 	var event T
-	if err := r.decodeEvent(encoded, &event); err != nil {
-		return err
+	err := decode(&event)
+	if err == nil {
+		q.pending = append(q.pending, event)
 	}
-	q.pending = append(q.pending, event)
-	return nil
+	return err
 }
 
-var errEventLoop = errors.New("handlers keep emitting events; the rest of this batch is dropped")
-
-// deliverEvents handles the queued events, and those that their handlers emit.
-func (r *Room) deliverEvents() {
-	limit := maxChainedEvents + (1+chainedPerEvent)*len(r.events)
-	if r.playsVersion1() {
-		limit = version1MaxEvents
-	}
-	for i := 0; i < len(r.events); i++ {
-		if i == limit {
-			r.config.Log.Error("event limit reached", "tick", r.tick, "err", errEventLoop)
-		}
-		if i >= limit {
-			r.stats.EventsDropped++
-		}
-		r.events[i].deliverOne(i >= limit)
-	}
-	r.events = r.events[:0]
+// Go runs slow work, such as a database call, off the tick, and then runs done on
+// the room's goroutine at the start of a later tick. The work must not touch the
+// room. A server waits for it before it stops the room. Its context ends 10 s after the
+// room does.
+//
+// A recording keeps the result and the error, and playing it back calls done with
+// those instead of running the work. Test the error with errors.Is.
+func Go[T any](r *Room, work func(context.Context) (T, error), done func(T, error)) {
+	outcome := new(struct {
+		Result T
+		Err    error
+	})
+	r.live().Go(world.Job{
+		Outcome: outcome, Result: &outcome.Result, Err: &outcome.Err,
+		Work: func(ctx context.Context) { outcome.Result, outcome.Err = work(ctx) },
+		Done: func() { done(outcome.Result, outcome.Err) },
+	})
 }

@@ -1,30 +1,20 @@
 package tickwire
 
 import (
-	"slices"
+	"reflect"
 
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/client"
+	"github.com/tickwire/tickwire/internal/proto"
 )
 
 // InputType is the handle on what a seat does on each tick.
-type InputType[T any] struct {
-	decl  *declaration
-	codec *wire.Codec[T]
-}
+type InputType[T any] struct{ decl *proto.Decl }
 
 // Input declares a type of input. Every seat sends one of each type on every tick,
 // and T's zero value is the neutral one. Tag a field pulse if it is a press that
 // should count exactly once, or button if it is held and each tap should count.
 func Input[T any](g *Game, name string, opts ...Option) *InputType[T] {
-	d := g.declare(kindInput, name, opts)
-	// An input needs no default length, since a packet bounds it.
-	in := &InputType[T]{d, compile[T](d, append(slices.Clip(d.tags), wire.Finite()))}
-	d.newServer = func(r *Room) any {
-		r.inputTypes = append(r.inputTypes, &InputType[T]{d, asRecorded(r, in.codec, d.tags)})
-		return nil
-	}
-	d.newClient = func(c *Client) any { return newClientInput(c, in.codec) }
-	return in
+	return &InputType[T]{g.declare(proto.KindInput, name, opts, reflect.TypeFor[T]())}
 }
 
 // Set gives the input of the client's first seat. Call it on each frame, before
@@ -36,13 +26,17 @@ func (in *InputType[T]) Set(c *Client, input T) { in.SetSeat(c, 0, input) }
 
 // SetSeat is Set for one of several seats on a connection, counted from 0. It
 // ignores a seat beyond ClientConfig.Seats.
-func (in *InputType[T]) SetSeat(c *Client, seat int, input T) { in.client(c).set(seat, input) }
+func (in *InputType[T]) SetSeat(c *Client, seat int, input T) {
+	state := c.core.Part(in.decl).(*client.Input)
+	store(state.Scratch(), input)
+	state.Set(seat)
+}
 
 // OnStale adds a handler for a pulse or a push of a button that will never run, as it
 // missed its tick and was by then over a second old, or was still waiting at a transfer.
 func (in *InputType[T]) OnStale(c *Client, handle func(seat int, input T)) {
-	state := in.client(c)
-	state.onStale = append(state.onStale, handle)
+	state := c.core.Part(in.decl).(*client.Input)
+	state.OnStale = append(state.OnStale, func(seat int, input proto.Value) { handle(seat, *(*T)(input)) })
 }
 
 // Get returns a seat's input for the present tick, on the server.
@@ -50,22 +44,17 @@ func (in *InputType[T]) Get(seat *Seat) T {
 	if seat == nil {
 		return *new(T)
 	}
-	return in.ofSeat(seat).get()
+	return *(*T)(seat.core.Input(in.decl).Current())
 }
 
 // Supply makes the server produce a seat's input on each tick, as for a bot or a
 // player who is away. Nil gives the seat back to its client.
 func (in *InputType[T]) Supply(seat *Seat, next func(*Step) T) {
-	if seat != nil {
-		in.ofSeat(seat).supply = next
+	if seat == nil {
+		return
 	}
-}
-
-func (in *InputType[T]) client(c *Client) *clientInput[T] {
-	return part[*clientInput[T]](&c.slots, in.decl)
-}
-
-func (in *InputType[T]) ofSeat(seat *Seat) *seatInput[T] {
-	seat.peer.room.mustHave(in.decl)
-	return seat.inputs[in.decl.ordinal].(*seatInput[T])
+	input := seat.core.Input(in.decl)
+	if input.Supply = nil; next != nil {
+		input.Supply = func(s *proto.Step, into proto.Value) { store(into, next(asStep(s))) }
+	}
 }

@@ -7,10 +7,15 @@ import (
 	"io"
 	"log/slog"
 	"math"
+	"reflect"
 	"time"
 
 	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/server"
+	"github.com/tickwire/tickwire/internal/world"
 )
 
 // Budgets that suit common kinds of game, in bytes a second for each client.
@@ -24,13 +29,9 @@ const (
 const MinBudget = link.MinBudget
 
 // MaxTickRate is the most ticks a second that a room can run.
-const MaxTickRate = 1000
+const MaxTickRate = proto.MaxTickRate
 
-const (
-	maxGuessTicks         = 1000
-	maxInterpolationDelay = time.Second
-	maxPeerID             = 1<<(32-seatBits) - 1
-)
+const maxGuessTicks = 1000
 
 // RoomConfig sets up a room. Every field has a default.
 type RoomConfig struct {
@@ -92,7 +93,7 @@ type RoomConfig struct {
 	// Log is slog.Default() by default.
 	Log *slog.Logger
 
-	playback *Playback
+	playback *world.Playback
 }
 
 func (c RoomConfig) withDefaults() (RoomConfig, error) {
@@ -112,11 +113,11 @@ func (c RoomConfig) withDefaults() (RoomConfig, error) {
 		within("SnapshotRate", c.SnapshotRate, 1, max(c.TickRate, 1)),
 		within("MaxPlayers", c.MaxPlayers, 1, 1<<20),
 		within("MaxSpectators", c.MaxSpectators, 1, 1<<20),
-		within("MaxSeats", c.MaxSeats, 1, maxSeats),
+		within("MaxSeats", c.MaxSeats, 1, proto.MaxSeats),
 		within("ViewRadius", c.ViewRadius, 0, math.MaxFloat64),
 		within("Budget", cmp.Or(c.Budget, MinBudget), MinBudget, math.MaxInt32),
 		within("History", c.History, time.Millisecond, 10*time.Second),
-		within("InterpolationDelay", c.InterpolationDelay, 0, maxInterpolationDelay),
+		within("InterpolationDelay", c.InterpolationDelay, 0, proto.MaxInterpolationDelay),
 		within("GuessTicks", c.GuessTicks, 0, maxGuessTicks),
 		within("JoinTimeout", c.JoinTimeout, time.Second, 24*time.Hour),
 		within("CommandRate", c.CommandRate, 1, 1<<20),
@@ -126,6 +127,19 @@ func (c RoomConfig) withDefaults() (RoomConfig, error) {
 		return c, fmt.Errorf("tickwire: RoomConfig: %w", err)
 	}
 	return c, nil
+}
+
+func (c RoomConfig) forServer(fence *drive.Fence) server.Config {
+	return server.Config{
+		Config: world.Config{
+			TickRate: c.TickRate, FirstTick: c.FirstTick, HistoryTicks: uint64(math.Ceil(c.History.Seconds() * float64(c.TickRate))),
+			FixedSeed: c.Seed, Policy: c.Policy, Log: c.Log, Playback: c.playback, PeerType: reflect.TypeFor[*Peer](), Fence: fence,
+		},
+		SnapshotRate: c.SnapshotRate, MaxPlayers: c.MaxPlayers, MaxSpectators: c.MaxSpectators, MaxSeats: c.MaxSeats,
+		OldestBuild: c.OldestBuild, ViewRadius: c.ViewRadius, Budget: c.Budget, FullState: c.FullState,
+		History: c.History, InterpolationDelay: c.InterpolationDelay, ResumeWindow: c.ResumeWindow, JoinTimeout: c.JoinTimeout,
+		GuessTicks: c.GuessTicks, CommandRate: c.CommandRate, Meta: c.Meta, DebugControls: c.DebugControls,
+	}
 }
 
 func within[N cmp.Ordered](field string, value, least, most N) error {

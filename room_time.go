@@ -3,29 +3,24 @@ package tickwire
 import (
 	"time"
 
-	"github.com/tickwire/tickwire/internal/clock"
+	"github.com/tickwire/tickwire/internal/world"
 )
 
-const (
-	minTimeScale = 1.0 / 64
-	maxTimeScale = 8
-	// Clients get a round trip and noticeSlack to learn that time will speed up.
-	noticeSlack = 100 * time.Millisecond
-	maxNotice   = 600 * time.Millisecond
-)
+// Tick returns the number of the tick that is running, or that ran last.
+func (r *Room) Tick() uint64 { return r.live().Tick }
 
-func (r *Room) interval() time.Duration { return time.Second / time.Duration(r.config.TickRate) }
+// TickRate returns the ticks in a second of game time.
+func (r *Room) TickRate() int { return r.core.TickRate }
 
-// mostTicksIn is for allowances that players need in real time, however fast the room runs.
-func (r *Room) mostTicksIn(d time.Duration) uint64 {
-	return uint64(d.Seconds() * r.fastestScale * float64(r.config.TickRate))
-}
+// Time returns the game time since the room began. It obeys the time scale.
+func (r *Room) Time() time.Duration { return r.live().Duration(r.core.Tick - r.core.FirstTick) }
+
+// Clock returns the server's monotonic clock, which [Client.ServerClock] estimates.
+// It runs through a pause and is not recorded, so keep it out of the game's rules.
+func (r *Room) Clock() time.Duration { return r.live().Now }
 
 // TimeScale returns the scale last set: 1 by default, and 0 in a pause.
-func (r *Room) TimeScale() float64 {
-	r.fence.Check()
-	return r.scale
-}
+func (r *Room) TimeScale() float64 { return r.live().Scale }
 
 // SetTimeScale changes how fast ticks run, and with them all movement and timers.
 // Zero pauses; any other scale is kept between 1/64 and 8. Commands are still
@@ -33,62 +28,37 @@ func (r *Room) TimeScale() float64 {
 //
 // Slowing down takes effect at once. Speeding up waits about a round trip, so that
 // clients' inputs keep arriving in time and nobody is corrected.
-func (r *Room) SetTimeScale(scale float64) {
-	r.fence.Check()
-	if r.scale == 0 && !(scale > 0) {
-		return // planning the pause again would cancel the steps that are waiting
-	}
-	if r.scale = 0; scale > 0 {
-		r.scale = min(max(scale, minTimeScale), maxTimeScale)
-		r.fastestScale = max(r.fastestScale, r.scale)
-	}
-	if r.host == nil || r.closed {
-		return
-	}
-	if r.scale*float64(r.config.TickRate) <= r.timeline.Rate(r.now) {
-		r.plan(r.now, float64(r.tick), r.scale)
-		if r.tick == r.config.FirstTick {
-			r.StepOnce() // clients need one tick's snapshot to start from
-		}
-		return
-	}
-	from := max(r.now+r.notice(), r.timeline.End())
-	r.plan(from, r.timeline.Position(from), r.scale)
-}
+func (r *Room) SetTimeScale(scale float64) { r.live().SetTimeScale(scale) }
 
 // StepOnce runs one tick of a paused room, after about a round trip. It reports
 // false if the room is not paused, or has too many steps waiting.
-func (r *Room) StepOnce() bool {
-	r.fence.Check()
-	if r.scale != 0 || r.closed {
-		return false
-	}
-	if r.host == nil {
-		return r.playback != nil
-	}
-	// Refusing with no step waiting would leave the caller's changes unsent.
-	if r.timeline.Full() && r.timeline.End() > r.now {
-		return false
-	}
-	from := max(r.now+r.notice(), r.timeline.End())
-	tick := float64(clock.Whole(r.timeline.Position(from)))
-	r.plan(from, tick, 1)
-	r.plan(from+r.interval(), tick+1, 0)
-	return true
+func (r *Room) StepOnce() bool { return r.live().StepOnce() }
+
+// Timer is a function that a room will run. Timers count ticks, so they obey the
+// time scale and stand still in a pause.
+type Timer struct{ core world.Timer }
+
+// After runs a function once, on the first tick at least d from now.
+func (r *Room) After(d time.Duration, run func()) *Timer {
+	return asTimer(r.live().After(d, false, run))
 }
 
-func (r *Room) plan(from time.Duration, tick, scale float64) {
-	r.timeline.Set(from, tick, scale*float64(r.config.TickRate))
-	r.timelineVersion++
+// Every runs a function each d, and at most once a tick.
+func (r *Room) Every(d time.Duration, run func()) *Timer {
+	return asTimer(r.live().After(d, true, run))
 }
 
-func (r *Room) notice() time.Duration {
-	var notice time.Duration
-	for _, conn := range r.conns {
-		if conn.stage == connPlaying && !conn.away && !conn.tool {
-			stats := conn.link.Stats()
-			notice = max(notice, stats.RTT+2*stats.Jitter+noticeSlack)
-		}
+// At runs a function once, on the given tick, or on the next if that is not in the
+// future. It follows any change of control that was set for the same tick.
+func (r *Room) At(tick uint64, run func()) *Timer { return asTimer(r.live().At(tick, run)) }
+
+// Due returns the tick on which the timer next runs, or last ran. To show a countdown,
+// replicate it and give it to [Client.Until].
+func (t *Timer) Due() uint64 { return t.core.Due() }
+
+// Stop cancels the timer. It does nothing to one that is nil or finished.
+func (t *Timer) Stop() {
+	if t != nil {
+		t.core.Stop()
 	}
-	return min(notice, maxNotice)
 }

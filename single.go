@@ -1,14 +1,18 @@
 package tickwire
 
+import (
+	"reflect"
+
+	"github.com/tickwire/tickwire/internal/proto"
+)
+
 // SingleType is the handle on state of which a room has exactly one.
 type SingleType[T any] struct{ entities *EntityType[T] }
 
 // Single declares one-of-a-kind state, such as the score. It starts as T's zero value
 // and is replicated like an entity that everyone can see.
 func Single[T any](g *Game, name string, opts ...Option) *SingleType[T] {
-	entities := declareEntity[T](g, kindSingle, name, opts)
-	entities.decl.alwaysVisible = true
-	return &SingleType[T]{entities}
+	return &SingleType[T]{&EntityType[T]{g.declare(proto.KindSingle, name, opts, reflect.TypeFor[T]())}}
 }
 
 // Get returns the state, which the server may change. It is never nil: a client
@@ -19,7 +23,7 @@ func (s *SingleType[T]) Get(w World) *T {
 	for _, state := range s.entities.All(w) {
 		return state
 	}
-	return s.entities.client(w.scope().client).blank()
+	return new(T)
 }
 
 // Render returns the state at the moment that the client is drawing.

@@ -178,7 +178,7 @@ func TestNoInfinityFromAClientReachesTheGame(t *testing.T) {
 	equal(t, "a forged command", seen["command"], finite)
 	equal(t, "a forged request", seen["request"], finite)
 
-	tickwire.ForgeInputCodec(p.Client, pad, lax)
+	must(t, tickwire.ForgeInputTags(p.Client, pad))
 	infinite.Path[1] = 5
 	pad.Set(p.Client, infinite)
 	m.Run(second)

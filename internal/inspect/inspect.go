@@ -3,7 +3,11 @@
 // none of it.
 package inspect
 
-import "github.com/tickwire/tickwire/wire"
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire/wire"
+)
 
 // Type is a replicated type of entity. There is one for each declaration.
 type Type struct {
@@ -80,4 +84,12 @@ type Client interface {
 	Drawn(visit func(*Entity))
 	// Audit is as for Room.
 	Audit() error
+}
+
+// InStep is for an Audit. It reports an index that holds more or fewer things than exist.
+func InStep(index string, holds, exist int) error {
+	if holds == exist {
+		return nil
+	}
+	return fmt.Errorf("the index of %s holds %d, and there are %d", index, holds, exist)
 }

@@ -4,6 +4,8 @@ package layers_test
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +38,7 @@ var layers = map[string]int{
 	"predict": parts, "bridge": parts, "guard": parts, "fixed": parts, "rating": parts,
 	"replay": parts, "token": parts, "netsim": parts, "invite": parts, "ray": parts,
 
+	"internal/proto": models, "internal/world": models, "internal/server": models, "internal/client": models, "internal/debug": models,
 	".": models, "rollback": models,
 
 	"host": drivers, "transport": drivers, "sim": drivers,
@@ -53,7 +56,7 @@ var layers = map[string]int{
 }
 
 // plumbing is no part of the library's API, so programs share it as it is.
-var plumbing = []string{"internal/private", "internal/table", "internal/text"}
+var plumbing = []string{"internal/origin", "internal/private", "internal/table", "internal/text"}
 
 func layerOf(folder string) (layer int, ok bool) {
 	for {
@@ -113,6 +116,55 @@ func TestImportsPointDownward(t *testing.T) {
 					t.Errorf("%s must have no sockets, but imports %s", folder, path)
 				}
 			}
+		}
+	}
+}
+
+func TestTheCoresImportsPointOneWay(t *testing.T) {
+	may := map[string][]string{
+		"proto":  {},
+		"world":  {"proto"},
+		"server": {"proto", "world"},
+		"client": {"proto"},
+		"debug":  {"proto", "world", "server", "client"},
+	}
+	packages := list(t, "linux", "Deps")
+	for name, allowed := range may {
+		if slices.Contains(packages["internal/"+name], module) {
+			t.Errorf("%s imports the root", name)
+		}
+		for other := range may {
+			if imports := slices.Contains(packages["internal/"+name], module+"/internal/"+other); imports != slices.Contains(allowed, other) {
+				t.Errorf("%s imports %s: %v", name, other, imports)
+			}
+		}
+	}
+}
+
+func TestAProgramThatOnlyDialsLinksNoServer(t *testing.T) {
+	testenv.DependOnSource(t)
+	binary := filepath.Join(t.TempDir(), "dialer")
+	if out, err := exec.Command("go", "build", "-o", binary, "-ldflags=-w", "./testdata/dialer").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	symbols, err := exec.Command("go", "tool", "nm", binary).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	functions := func(pkg string) (names []string) {
+		for _, match := range regexp.MustCompile(` T `+module+`/internal/`+pkg+`\.(\S+)`).FindAllSubmatch(symbols, -1) {
+			if name := string(match[1]); name != "init" { // which makes its error values
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	if len(functions("client")) == 0 {
+		t.Fatal("the symbols have no function of the client")
+	}
+	for _, pkg := range []string{"server", "world", "debug"} {
+		if linked := functions(pkg); len(linked) > 0 {
+			t.Errorf("it links %v of %s", linked, pkg)
 		}
 	}
 }

@@ -40,13 +40,13 @@ var (
 
 	bounds = map[string]bound{
 		// These have limits of their own.
-		"inbox.Queue.packets":                {2048, 0},
-		"inbox.Queue.free":                   {2049, 0},
-		"snapshot.track.samples":             {170, 0},
-		"tickwire.Client.calls":              {256, 0},
-		"tickwire.effectQueue.waiting":       {1 << 15, 0},
-		"tickwire.effectMatcher.predictions": {1 << 14, 0},
-		"rollback.timeline.history":          {128, 0},
+		"inbox.Queue.packets":              {2048, 0},
+		"inbox.Queue.free":                 {2049, 0},
+		"snapshot.track.samples":           {170, 0},
+		"client.Client.calls":              {256, 0},
+		"client.effectQueue.waiting":       {1 << 15, 0},
+		"client.effectMatcher.predictions": {1 << 14, 0},
+		"rollback.timeline.history":        {128, 0},
 		// These have one element for each entity that is there, or lately was.
 		"snapshot.Receiver.tracks": {0, 1},
 		"snapshot.Viewer.links":    {0, 1},

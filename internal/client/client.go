@@ -1,0 +1,315 @@
+// Package client is a player's side of a room. It sends inputs and messages, predicts what the
+// player controls, reconciles that with snapshots, and interpolates the rest.
+package client
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/predict"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// Status is how far a client's connection has got.
+type Status uint8
+
+// The statuses, as package tickwire describes them.
+const (
+	Connecting Status = iota
+	Loading
+	Playing
+	Reconnecting
+	Closed
+)
+
+// Config is a tickwire.ClientConfig with its defaults filled in.
+type Config struct {
+	Question         []byte
+	Seats            int
+	Build            uint64
+	ManualLoad, Tool bool
+	Ease             predict.Ease
+	Log              *slog.Logger
+}
+
+// Client is one player's view of a room.
+type Client struct {
+	// These are the game's handlers.
+	OnCorrection []func(proto.Correction)
+	OnLost       []func(command string, count int)
+	OnResync     []func()
+	OnWarning    []func(kind string)
+	// Tool is nil until a tool watches.
+	Tool Tool
+
+	game      *proto.Game
+	parts     proto.Parts
+	config    Config
+	catalogue []*proto.Decl
+	line      drive.Line
+	now       time.Duration
+	frame     uint64
+	updating  bool
+	away      bool
+	awayAt    time.Duration
+	err       error
+	stats     proto.ClientStats
+
+	allTables []*Table
+	allInputs []*Input
+	calls     []call
+	lastCall  uint64
+
+	effects          effectQueue
+	predictedEffects effectMatcher
+
+	noPrediction, noInterpolation bool
+	inspection                    proto.Inspection
+	firstSequence                 uint64
+	roomSession
+
+	// Scratch space.
+	outgoing        wire.Writer
+	written         wire.Writer // for a write, which may go ahead of what is in outgoing
+	verdict         proto.Verdict
+	pressBody       wire.Writer
+	reader          wire.Reader
+	message, packet []byte
+}
+
+// roomSession is what a client knows of one room. A transfer starts another.
+type roomSession struct {
+	link *link.Link
+	proto.Welcome
+	welcomed, admitted, loaded bool
+	ending                     bool // the server has ended the session
+	table                      proto.TypeTable
+	tables                     []*Table // by wire order
+	inputs                     []*Input
+	statics                    []*Static
+	inbox                      inbox
+	parting                    parting
+	receiver                   *snapshot.Receiver
+	pace                       pacing
+	prediction
+	uplink        uplink
+	writes        writeOrder
+	drawnTick     float64
+	claimant      *claimant // nil unless a debugger is asking
+	sent, handled proto.Tally
+}
+
+// New returns a client that is not connected.
+func New(game *proto.Game, config Config) *Client {
+	c := &Client{game: game, config: config, catalogue: game.Catalogue()}
+	c.parts = proto.NewParts(game, c.newPart)
+	return c
+}
+
+func (c *Client) newPart(d *proto.Decl) any {
+	switch d.Kind {
+	case proto.KindInput:
+		return c.newInput(d)
+	case proto.KindEntity, proto.KindSingle:
+		return c.newTable(d)
+	case proto.KindStatic:
+		return &Static{Value: d.Layout.New(), layout: d.Layout}
+	case proto.KindCommand, proto.KindEffect:
+		return c.newMessages(d)
+	case proto.KindRequest:
+		return &Request{proto.NewEncoder(d, d.FromClient, &c.stats.Clamped, nil), c, proto.NewDecoder(d.Answer)}
+	case proto.KindJoin:
+		return &Join{d.Answer.New(), d.Answer}
+	}
+	return nil
+}
+
+// Part returns the client's state for a declaration: an *Input, *Table, *Static, *Messages,
+// *Request or *Join.
+func (c *Client) Part(d *proto.Decl) any { return c.parts.Of(d) }
+
+// Table implements proto.Side.
+func (c *Client) Table(d *proto.Decl) proto.Table { return c.Part(d).(*Table) }
+
+// Static implements proto.Side.
+func (c *Client) Static(d *proto.Decl) proto.Value { return c.Part(d).(*Static).Value }
+
+// Event implements proto.Side. A client has none.
+func (c *Client) Event(*proto.Decl) (queue proto.EventQueue, outside bool) { return nil, false }
+
+// Post implements proto.Side, and is never called.
+func (c *Client) Post(*proto.Decl, any, func()) {}
+
+// WorldSeed implements proto.Side.
+func (c *Client) WorldSeed() uint64 { return c.Welcome.WorldSeed }
+
+// IsTool reports whether the client joins as a tool.
+func (c *Client) IsTool() bool { return c.config.Tool }
+
+// SnapshotTick is the tick of the newest snapshot, or zero.
+func (c *Client) SnapshotTick() uint64 {
+	if c.receiver == nil {
+		return 0
+	}
+	return c.receiver.Newest()
+}
+
+// Update is one frame: it receives, runs ticks, reconciles, runs the handlers and sends.
+func (c *Client) Update() {
+	if c.line == nil || c.updating {
+		return
+	}
+	c.updating = true
+	defer func() { c.updating = false }()
+	c.now = c.line.Now()
+	if c.err == nil {
+		c.captureView()
+		c.poll()
+		c.readMessages()
+		c.noteNews()
+		c.frame++
+		c.loaded = c.loaded || (c.admitted && !c.config.ManualLoad)
+		if c.replicating() && c.err == nil {
+			c.play()
+		}
+		c.deliverMessages()
+		if c.replicating() && c.err == nil {
+			c.showEffects()
+		}
+		c.updateDebug()
+	}
+	c.expireCalls()
+	c.send()
+}
+
+func (c *Client) replicating() bool {
+	return c.receiver != nil && c.receiver.Newest() != 0 && c.pace.ready()
+}
+
+func (c *Client) play() {
+	c.stats.Frames++
+	c.pace.noteFrame(c.now)
+	stats := c.link.Stats()
+	c.runTicks(stats.LossOut)
+	c.seek(stats.LossIn)
+	c.takeStatics()
+	c.noteNews()
+	c.reconcile()
+	c.announceStatics()
+	for change := range c.receiver.Changes() {
+		c.tables[change.Type].reach(change)
+	}
+	for _, table := range c.tables {
+		table.present()
+	}
+	c.reportCorrections()
+}
+
+// noteNews counts a change to what is known of the entities.
+func (c *Client) noteNews() {
+	if c.receiver != nil && c.receiver.Version() != c.receiverVersion {
+		c.receiverVersion = c.receiver.Version()
+		c.snapshotVersion++
+	}
+}
+
+// Loaded ends a ManualLoad.
+func (c *Client) Loaded() { c.loaded = c.admitted }
+
+// Fail closes the client for a reason.
+func (c *Client) Fail(why drive.Goodbye) {
+	if c.err != nil {
+		return
+	}
+	c.err = why
+	c.failCalls(why)
+	if c.line != nil {
+		c.line.Close()
+	}
+}
+
+// Err returns why the client is closed, or nil.
+func (c *Client) Err() error { return c.err }
+
+// Status returns how far the connection has got.
+func (c *Client) Status() Status {
+	switch {
+	case c.err != nil:
+		return Closed
+	case c.away:
+		return Reconnecting
+	case !c.admitted:
+		return Connecting
+	case c.tick == 0 && (!c.config.Tool || !c.loaded):
+		return Loading
+	}
+	return Playing
+}
+
+// Tick is the newest that has been predicted.
+func (c *Client) Tick() uint64 { return c.tick }
+
+// DrawnTick returns the moment, in ticks, at which others are drawn on this frame.
+func (c *Client) DrawnTick() float64 { return c.drawnTick }
+
+// ServerClock estimates the room's clock at the start of this frame.
+func (c *Client) ServerClock() time.Duration { return c.now + c.pace.sync.Offset() }
+
+// Until estimates the game time left before the server runs a tick.
+func (c *Client) Until(tick uint64) time.Duration {
+	if !c.pace.ready() {
+		return 0
+	}
+	const longest = 1 << 32 // seconds, which a Duration holds
+	seconds := (float64(tick) - c.pace.timeline.Position(c.ServerClock())) / float64(c.TickRate)
+	return time.Duration(min(max(seconds, 0), longest) * float64(time.Second))
+}
+
+// TimeScale returns how fast the room's ticks are running: 1 as a rule, 0 in a pause.
+func (c *Client) TimeScale() float64 {
+	if !c.pace.ready() {
+		return 1
+	}
+	return c.pace.timeline.Rate(c.ServerClock()) / float64(c.TickRate)
+}
+
+// ResumeToken returns what a new process needs to take over the session, or nil.
+func (c *Client) ResumeToken() []byte {
+	if c.line == nil {
+		return nil
+	}
+	return c.line.ResumeToken()
+}
+
+// SetPrediction turns prediction off or on.
+func (c *Client) SetPrediction(on bool) {
+	if c.noPrediction == on {
+		c.noPrediction, c.unsettled = !on, true
+	}
+}
+
+// SetInterpolation turns interpolation off or on.
+func (c *Client) SetInterpolation(on bool) { c.noInterpolation = !on }
+
+func (c *Client) hasSeat(seat uint32) bool {
+	return seat != 0 && proto.SeatPeer(seat) == c.ID && proto.SeatIndex(seat) < c.Seats
+}
+
+// Stats returns the client's figures.
+func (c *Client) Stats() proto.ClientStats {
+	stats := c.stats
+	if c.line != nil && c.link != nil {
+		stats.NetStats = proto.NewNetStats(c.line.Transport(), c.link.Stats(), c.line.Traffic())
+	}
+	stats.EffectsDropped = c.effects.dropped
+	stats.ClockOffset = c.pace.sync.Offset()
+	if c.tick != 0 {
+		stats.InputLead = c.pace.ahead.Offset() - stats.ClockOffset
+		stats.InterpolationDelay = stats.ClockOffset - c.pace.behind.Offset()
+	}
+	return stats
+}

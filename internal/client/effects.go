@@ -1,0 +1,61 @@
+package client
+
+import "github.com/tickwire/tickwire/internal/proto"
+
+// This file is a client's part in effects.
+
+// Effect implements proto.Side.
+func (c *Client) Effect(d *proto.Decl) proto.Value { return c.Part(d).(*Messages).Scratch }
+
+// Emit shows on this frame an effect that a rule emits, unless it is running a tick again.
+func (c *Client) Emit(d *proto.Decl, inStep bool) {
+	m := c.Part(d).(*Messages)
+	if !inStep || c.step.Replaying {
+		m.Layout.Zero(m.Scratch)
+	} else if m.Flush(&c.outgoing) == nil {
+		body := c.outgoing.Bytes()
+		c.predictedEffects.predict(codedEffect{decl: d, tick: c.inputTick(), source: proto.EffectSource(c.step.Entity), body: body})
+		c.effects.add(codedEffect{decl: d, body: body})
+	}
+}
+
+// takeEffect takes an effect from the server.
+func (c *Client) takeEffect(d *proto.Decl, message []byte) error {
+	near := c.receiver.Newest()
+	if c.pace.ready() {
+		near = uint64(c.pace.timeline.Position(c.ServerClock()))
+	}
+	h, body, err := proto.SplitEffect(message, near)
+	if err != nil {
+		return err
+	}
+	e := codedEffect{decl: d, tick: h.Tick, source: h.Source, hasSource: h.HasSource, body: body}
+	if e, show := c.predictedEffects.match(e, c.TickRate); show {
+		c.effects.add(e)
+	}
+	if c.effects.full() {
+		c.effects.show(c.handleEffect)
+	}
+	return nil
+}
+
+// showEffects runs the handlers of the effects whose moment has come.
+func (c *Client) showEffects() {
+	c.predictedEffects.forget(c.tick - min(c.tick, uint64(predictedEffectSeconds*c.TickRate)))
+	wanted := c.pace.timeline.Position(c.now + c.pace.behind.Offset())
+	c.effects.advance(c.drawnTick, wanted, staleEffectSeconds*float64(c.TickRate)*max(c.TimeScale(), 1))
+	c.effects.show(c.handleEffect)
+}
+
+func (c *Client) handleEffect(e *codedEffect) {
+	c.reader.Reset(e.body)
+	if c.Part(e.decl).(receiver).receive(&c.reader) != nil {
+		c.stats.Malformed++
+	}
+}
+
+// dropEffects forgets a room session's effects.
+func (c *Client) dropEffects() {
+	c.effects = effectQueue{dropped: c.effects.dropped}
+	c.predictedEffects = effectMatcher{}
+}

@@ -1,0 +1,113 @@
+package client
+
+import (
+	"encoding/binary"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+// maxInboxBytes bounds the messages that wait for their state. Past it they are handled
+// without waiting.
+const maxInboxBytes = 16 << 20
+
+// inbox holds the messages that have arrived, until the state that they need has.
+type inbox struct {
+	proto.HeldMessages
+	// ordered counts the default lane's messages, and offered those that have had a turn.
+	ordered, offered uint64
+	// opened is the newest change of statics that has taken effect.
+	opened snapshot.Stamp
+}
+
+// readMessages empties the link.
+func (c *Client) readMessages() {
+	for c.link != nil && c.err == nil && c.inbox.Bytes <= maxInboxBytes {
+		channel, message, ok := c.link.Next()
+		switch {
+		case !ok:
+			return
+		case channel != proto.ChannelStream:
+			c.inbox.Add(channel, message)
+			if channel == proto.ChannelOrdered {
+				c.inbox.ordered++
+			}
+		case c.receiver == nil || c.receiver.TakePiece(message) != nil:
+			c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's stream of large state is malformed"})
+		}
+	}
+}
+
+// openMessage returns a message without its header, unless it must wait.
+func (c *Client) openMessage(m *proto.HeldMessage) (id int, body []byte, ok bool) {
+	after, message := proto.SplitWaitHeader(m.Body)
+	in := &c.inbox
+	waits := after.Barrier > in.opened || after.Ordered > in.offered ||
+		len(after.Needs) > 0 && c.receiver != nil && (!c.replicating() || !c.receiver.Meets(after.Needs))
+	if waits && c.parting.phase < partingLastFrame && in.Bytes <= maxInboxBytes {
+		return 0, nil, false
+	}
+	id, body = proto.SplitMessage(message)
+	return id, body, true
+}
+
+// takeStatics handles the channel of the welcome and the statics. No handler of the game's runs.
+func (c *Client) takeStatics() {
+	c.inbox.Drain(func(m *proto.HeldMessage) bool {
+		if m.Channel != proto.ChannelStatics || c.err != nil {
+			return false
+		}
+		id, body, ok := c.openMessage(m)
+		if !ok {
+			return false
+		}
+		switch err := c.takeMessage(id, body); {
+		case err != nil && !c.admitted:
+			c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's welcome: " + err.Error()})
+		case err != nil:
+			c.stats.Malformed++
+		}
+		return true
+	})
+}
+
+// takeReady makes the statics that have arrived take effect.
+func (c *Client) takeReady(body []byte) error {
+	barrier, n := binary.Uvarint(body)
+	if n <= 0 {
+		return proto.ErrMalformed
+	}
+	for _, static := range c.statics {
+		static.apply()
+	}
+	c.admitted, c.inbox.opened = true, max(c.inbox.opened, snapshot.Stamp(barrier))
+	c.receiver.OpenBarrier(c.inbox.opened)
+	return nil
+}
+
+func (c *Client) announceStatics() {
+	for _, static := range c.statics {
+		static.announce()
+	}
+}
+
+// deliverMessages runs the handlers of all that need wait no longer.
+func (c *Client) deliverMessages() {
+	c.readMessages()
+	if c.takeStatics(); !c.admitted {
+		return
+	}
+	c.announceStatics()
+	c.inbox.Drain(func(m *proto.HeldMessage) bool {
+		if m.Channel == proto.ChannelStatics || c.err != nil {
+			return false
+		}
+		id, body, ok := c.openMessage(m)
+		if ok && c.takeMessage(id, body) != nil {
+			c.stats.Malformed++
+		}
+		return ok
+	})
+	c.inbox.offered = c.inbox.ordered
+}

@@ -1,0 +1,80 @@
+package client
+
+import (
+	"errors"
+
+	"github.com/tickwire/tickwire/internal/inspect"
+	"github.com/tickwire/tickwire/internal/proto"
+)
+
+// This file is a client's side of package inspect.
+
+func (c *Client) tap(sent bool, d *proto.Decl, body []byte) {
+	if c.inspection.Tap != nil {
+		c.inspection.Tell(d, inspect.Message{Sent: sent, Body: body})
+	}
+}
+
+// TapMessages implements inspect.Client.
+func (core Core) TapMessages(tap func(inspect.Message)) { core.c.inspection.Tap = tap }
+
+// StartSequence implements inspect.Client.
+func (core Core) StartSequence(first uint64) { core.c.firstSequence = first }
+
+// Applied implements inspect.Client.
+func (core Core) Applied() uint64 { return core.c.snapshotVersion }
+
+// Latest implements inspect.Client.
+func (core Core) Latest(visit func(*inspect.Entity)) {
+	c, in := core.c, &core.c.inspection
+	for i, d := range c.table.Entities {
+		typ := in.Type(d)
+		for id, row := range c.receiver.All(i) {
+			tick, _ := c.receiver.LatestTick(id)
+			in.Entity = inspect.Entity{ID: id, Type: typ, Row: row, Tick: tick}
+			visit(&in.Entity)
+		}
+	}
+}
+
+// Blended implements inspect.Client.
+func (core Core) Blended(visit func(*inspect.Entity)) {
+	c, in := core.c, &core.c.inspection
+	for i, d := range c.table.Entities {
+		for id, pair := range c.receiver.Drawn(i) {
+			in.Entity = inspect.Entity{ID: id, Type: in.Type(d), Row: pair.A}
+			if visit(&in.Entity); pair.T != 0 {
+				in.Entity.Row = pair.B
+				visit(&in.Entity)
+			}
+		}
+	}
+}
+
+// Drawn implements inspect.Client.
+func (core Core) Drawn(visit func(*inspect.Entity)) {
+	in := &core.c.inspection
+	for _, t := range core.c.tables {
+		for _, r := range t.listed {
+			if r.shown && !r.predicted && !r.written {
+				t.layout.Pack(&in.Row, t.draw(r))
+				in.Entity = inspect.Entity{ID: r.rank(), Type: in.Type(t.decl), Row: in.Row}
+				visit(&in.Entity)
+			}
+		}
+	}
+}
+
+// Audit implements inspect.Client.
+func (core Core) Audit() (err error) {
+	for _, t := range core.c.tables {
+		predicted := 0
+		for _, r := range t.listed {
+			if r.predicted {
+				predicted++
+			}
+		}
+		err = errors.Join(err, inspect.InStep(t.decl.Name+" by id", len(t.byID), len(t.listed)), inspect.InStep("predicted "+t.decl.Name, len(t.predicted), predicted))
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+package client
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// receiver is a client's part of a declaration that the server sends.
+type receiver interface{ receive(body *wire.Reader) error }
+
+// Messages is a client's part of a command or an effect. It sends its Encoder's Scratch.
+type Messages struct {
+	proto.Encoder
+	Handlers []func(proto.Value)
+	client   *Client
+	decoder  proto.Decoder
+}
+
+func (c *Client) newMessages(d *proto.Decl) *Messages {
+	return &Messages{Encoder: proto.NewEncoder(d, cmp.Or(d.FromClient, d.Layout), &c.stats.Clamped, nil), client: c, decoder: proto.NewDecoder(d.Layout)}
+}
+
+func (m *Messages) receive(body *wire.Reader) error {
+	return m.decoder.Decode(body, func(message proto.Value) {
+		for _, handle := range m.Handlers {
+			handle(message)
+		}
+	})
+}
+
+// Send queues a command for the server.
+func (m *Messages) Send() error {
+	c := m.client
+	err := m.Flush(&c.outgoing)
+	if !m.Decl.ToServer {
+		err = fmt.Errorf("%w: it is declared ToClients", proto.ErrForbidden)
+	}
+	if err == nil {
+		err = c.sendMessage(m.Decl, c.outgoing.Bytes())
+	}
+	return m.Decl.SendError(err)
+}
+
+// Static is a client's value of one static.
+type Static struct {
+	Value    proto.Value
+	Handlers []func(proto.Value)
+	layout   *schema.Layout
+	next     proto.Value // arrived, and not yet in effect
+	changed  bool
+}
+
+func (s *Static) receive(body *wire.Reader) error {
+	next := s.layout.New()
+	err := s.layout.Decode(body, next)
+	if err == nil {
+		s.next = next
+	}
+	return err
+}
+
+func (s *Static) apply() {
+	if s.next != nil {
+		s.layout.Assign(s.Value, s.next)
+		s.next, s.changed = nil, true
+	}
+}
+
+// announce runs the handlers. It is apart from apply, which also runs while
+// dialling, before the game could have added any.
+func (s *Static) announce() {
+	if s.changed {
+		s.changed = false
+		for _, handle := range s.Handlers {
+			handle(s.Value)
+		}
+	}
+}
+
+// Join is a client's part of the join.
+type Join struct {
+	Welcome proto.Value
+	layout  *schema.Layout
+}
+
+func (j *Join) accept(body []byte) error {
+	if j.Welcome = j.layout.New(); len(body) == 0 {
+		return nil
+	}
+	var r wire.Reader
+	r.Reset(body)
+	return j.layout.Decode(&r, j.Welcome)
+}

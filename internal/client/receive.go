@@ -1,0 +1,224 @@
+package client
+
+import (
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+// Core is a Client as its driver sees it.
+type Core struct{ c *Client }
+
+// Core returns the client for its driver.
+func (c *Client) Core() Core { return Core{c} }
+
+// Attach implements drive.Client.
+func (core Core) Attach(line drive.Line) { core.c.line = line }
+
+// Join implements drive.Client.
+func (core Core) Join() (bool, error) {
+	c := core.c
+	if c.err == nil && !c.admitted {
+		c.now = c.line.Now()
+		c.poll()
+		c.readMessages()
+		c.takeStatics()
+		c.send()
+	}
+	return c.admitted && c.err == nil, c.err
+}
+
+func (c *Client) poll() {
+	if c.parting.phase == partingLastFrame && c.err == nil {
+		c.endSession(c.parting.end)
+	}
+	for c.err == nil && c.parting.phase == partingNot {
+		ev, ok := c.line.Poll()
+		if !ok {
+			return
+		}
+		switch ev.Kind {
+		case drive.Opened, drive.Closed:
+			if !c.putOff(ev) {
+				c.endSession(ev)
+			}
+		case drive.Packet:
+			c.receive(ev.At, ev.Payload)
+		case drive.Away:
+			c.away, c.awayAt = true, c.now
+		case drive.Back:
+			c.away = false
+			c.stats.Resumes++
+		}
+	}
+}
+
+// endSession takes a goodbye, or the start of another room session.
+func (c *Client) endSession(ev drive.Event) {
+	if c.link != nil {
+		c.deliverLastMessages()
+	}
+	if ev.Kind == drive.Opened {
+		c.open()
+	} else {
+		c.Fail(ev.Goodbye)
+	}
+}
+
+// open starts a session with a room, ending any before it.
+func (c *Client) open() {
+	if c.link != nil {
+		c.closeSession()
+	}
+	c.away, c.roomSession = false, roomSession{link: proto.NewLink(0, c.firstSequence)}
+	h := proto.Hello{Game: c.game.Name, Build: c.config.Build, Seats: c.config.Seats, Tool: c.config.Tool, Question: c.config.Question}
+	for _, d := range c.catalogue {
+		h.Types = append(h.Types, proto.TypeOffer{Name: d.Name, Kind: d.Kind, Optional: d.Optional, Hash: d.Hash()})
+	}
+	c.outgoing.Reset()
+	h.Write(&c.outgoing)
+	_ = proto.PostMessage(c.link, proto.ChannelOrdered, proto.MessageHello, c.outgoing.Bytes(), &c.message) // the limits on its parts make it fit
+}
+
+func (c *Client) closeSession() {
+	c.failCalls(drive.Transferred)
+	c.dropEffects()
+	c.reportLostCommands()
+	for _, table := range c.allTables {
+		table.clear()
+	}
+	c.endPresses()
+}
+
+func (c *Client) receive(at time.Duration, payload []byte) {
+	if c.link == nil {
+		return
+	}
+	in, err := c.link.Receive(at, payload)
+	for _, _, more := c.link.Fate(); more; _, _, more = c.link.Fate() {
+		continue // inputs are acknowledged by tick, in the feedback
+	}
+	if err != nil || len(in.State) == 0 {
+		return
+	}
+	f, part, ok := proto.ParseFeedback(in.State)
+	if !ok || (len(part) > 0 && c.receiver == nil) {
+		c.stats.Malformed++
+		c.link.Disown(in.Sequence)
+		return
+	}
+	c.takeFeedback(at, in.Sequence, &f)
+	if len(part) == 0 {
+		return
+	}
+	newest := c.receiver.Newest()
+	tick, err := c.receiver.Apply(in.Sequence, part)
+	if err != nil {
+		c.stats.PartsRefused++
+		c.link.Disown(in.Sequence)
+		return
+	}
+	if tick > newest {
+		c.stats.Snapshots++
+	}
+	c.pace.noteSnapshot(at, tick)
+}
+
+func (c *Client) takeMessage(id int, body []byte) error {
+	c.reader.Reset(body)
+	d := c.table.Find(id)
+	c.tap(false, d, body)
+	switch {
+	case id == proto.MessageTimeline:
+		return c.takeTimeline(body)
+	case id == proto.MessageWelcome && !c.welcomed:
+		return c.takeWelcome()
+	case id == proto.MessageReady && c.welcomed:
+		return c.takeReady(body)
+	case d != nil && d.Kind == proto.KindStatic:
+		return c.Part(d).(receiver).receive(&c.reader)
+	case !c.admitted:
+		return proto.ErrMalformed
+	case id == proto.MessageTally:
+		c.handled = proto.ReadTally(&c.reader)
+		return c.reader.Err()
+	case id == proto.MessageStalePresses:
+		return c.takeStalePresses()
+	case id == proto.MessageDebug:
+		return c.takeDebug(body)
+	case id == proto.MessageWarning:
+		for _, handle := range c.OnWarning {
+			handle(proto.ClipText(string(body), proto.MaxNameBytes))
+		}
+		return nil
+	case d == nil:
+		return proto.ErrMalformed
+	case d.Kind == proto.KindEffect:
+		return c.takeEffect(d, body)
+	case d.OwnerWritten, d.Kind == proto.KindRequest, d.Kind == proto.KindCommand && d.ToClients:
+		return c.Part(d).(receiver).receive(&c.reader)
+	}
+	return proto.ErrMalformed
+}
+
+func (c *Client) takeTimeline(body []byte) error {
+	every, n := binary.Uvarint(body)
+	if n <= 0 || every == 0 || every > proto.MaxTickRate {
+		return proto.ErrMalformed
+	}
+	if err := c.pace.setTimeline(body[n:]); err != nil {
+		return err
+	}
+	c.pace.snapshotEvery = every
+	return nil
+}
+
+func (c *Client) takeWelcome() error {
+	m, err := proto.ParseWelcome(&c.reader)
+	if err != nil {
+		return err
+	}
+	if len(m.Taken) != len(c.catalogue) {
+		return errors.New("it does not match this client's types")
+	}
+	var agreed []*proto.Decl
+	for i, d := range c.catalogue {
+		if !m.Taken[i] {
+			continue
+		}
+		if agreed = append(agreed, d); d.Kind == proto.KindJoin {
+			if err := c.Part(d).(*Join).accept(m.Answer); err != nil {
+				return err
+			}
+		}
+	}
+	if len(m.Quota.ByType) != len(agreed) {
+		return proto.ErrMalformed
+	}
+	for _, mismatch := range m.Mismatches {
+		c.config.Log.Warn(proto.MismatchWarning, "why", mismatch.String())
+	}
+	c.Welcome, c.welcomed, c.table = m, true, proto.NewTypeTable(c.game, agreed)
+	c.step = proto.Step{Dt: 1 / float32(m.TickRate), StepState: proto.StepState{Side: c}}
+	types := make([]snapshot.Type, len(c.table.Entities))
+	for i, d := range c.table.Entities {
+		types[i] = d.SnapshotType()
+		c.tables = append(c.tables, c.Part(d).(*Table))
+		c.tables[i].wireType = i
+	}
+	for _, d := range c.table.Inputs {
+		c.inputs = append(c.inputs, c.Part(d).(*Input))
+	}
+	for _, d := range agreed {
+		if d.Kind == proto.KindStatic {
+			c.statics = append(c.statics, c.Part(d).(*Static))
+		}
+	}
+	controlled := func(meta snapshot.Meta) bool { return proto.Controls(m.ID, &meta) }
+	c.receiver = snapshot.NewReceiver(snapshot.ReceiverConfig{Types: types, Controls: controlled, TickRate: m.TickRate})
+	return nil
+}

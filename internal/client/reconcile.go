@@ -1,0 +1,111 @@
+package client
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+// longestCatchUp is the most ticks by which a predicted entity's state may be older than the
+// settled tick. One that is older still is predicted on without correction.
+const longestCatchUp = 120
+
+// reconcile adopts the server's newest exact state, and replays the ticks since.
+func (c *Client) reconcile() {
+	settled, changes := c.receiver.Settled(), c.receiver.ExactChanges()
+	if settled == 0 || (changes == c.exactChanges && !c.unsettled) || c.tick >= settled+historyTicks {
+		return
+	}
+	if settled > c.tick {
+		c.skipTo(settled)
+	}
+	c.settled, c.exactChanges = settled, changes
+	c.snapshotVersion++
+	for _, table := range c.tables {
+		table.rewind()
+	}
+	c.exact = c.exact[:0]
+	if !c.noPrediction {
+		c.exact = slices.AppendSeq(c.exact, c.receiver.Exact())
+	}
+	oldest := max(settled, longestCatchUp+1, c.tick+longestCatchUp+1-min(c.tick, historyTicks)) - longestCatchUp
+	c.catchUp(oldest)
+	for _, e := range c.exact {
+		if e.Known == settled {
+			c.adopt(e, settled)
+		} else if e.Known < oldest {
+			c.tables[e.Type].keep(e.ID, e.Meta)
+		}
+	}
+	for _, table := range c.tables {
+		table.dropUnadopted()
+	}
+	for tick := settled + 1; tick <= c.tick; tick++ {
+		c.simulate(tick, true)
+	}
+	corrected := false
+	for _, table := range c.tables {
+		table.restoreKept()
+		corrected = table.easeErrors() || corrected
+	}
+	if c.unsettled = false; corrected {
+		c.stats.Corrections++
+	}
+}
+
+func (c *Client) adopt(e snapshot.Exact, tick uint64) {
+	if row, meta, typ, ok := c.receiver.At(e.ID, tick); ok {
+		c.tables[typ].adopt(e.ID, row, meta)
+	}
+}
+
+// catchUp brings to the settled tick the entities whose newest state is older, but not from
+// before oldest. The others take part as they were at each tick, so that what pushed or
+// blocked them on the server does so here.
+func (c *Client) catchUp(oldest uint64) {
+	start := c.settled
+	for _, e := range c.exact {
+		if e.Known >= oldest && c.tables[e.Type].predictsAs(e.Meta) {
+			start = min(start, e.Known)
+		}
+	}
+	c.catchingUp = true
+	for tick := start; tick < c.settled; tick++ {
+		for _, e := range c.exact {
+			if e.Known >= oldest && tick <= e.Known && (tick == start || tick == e.Known || c.receiver.SampledAt(e.ID, tick)) {
+				c.adopt(e, tick)
+			}
+		}
+		for _, table := range c.tables {
+			table.sortPredicted()
+		}
+		c.simulate(tick+1, true)
+	}
+	c.catchingUp = false
+}
+
+func (t *Table) predictsAs(meta snapshot.Meta) bool {
+	return proto.Predicts(t.client.ID, t.decl, &meta)
+}
+
+func (t *Table) sortPredicted() {
+	slices.SortFunc(t.predicted, func(a, b *replica) int { return cmp.Compare(a.rank(), b.rank()) })
+}
+
+// keep leaves an entity out of the replay, and as it was predicted.
+func (t *Table) keep(wireID snapshot.ID, meta snapshot.Meta) {
+	if r := t.byID[proto.PublicID(wireID, meta)]; r != nil && r.predicted {
+		r.wireID, r.adopted, r.kept = wireID, true, true
+	}
+}
+
+func (t *Table) restoreKept() {
+	for _, r := range t.predicted {
+		if r.kept {
+			r.alive, r.kept = r.wasAlive, false
+			t.layout.Copy(r.start, r.wasStart)
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package client
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// This file is a Table as the game's shared code sees it: predicted entities at the client's
+// tick, and the others as the server last described them.
+
+// eachLatest visits the newest known state of each entity.
+func (t *Table) eachLatest(visit func(proto.ID, snapshot.ID, wire.Row) bool) {
+	if t.wireType < 0 {
+		return
+	}
+	receiver := t.client.receiver
+	for wireID, row := range receiver.All(t.wireType) {
+		if _, meta, _, _ := receiver.Latest(wireID); !visit(proto.PublicID(wireID, meta), wireID, row) {
+			return
+		}
+	}
+}
+
+// Latest yields each entity as the server last described it, in a value that is used again.
+func (t *Table) Latest(yield func(proto.ID, proto.Value) bool) {
+	t.eachLatest(func(id proto.ID, _ snapshot.ID, row wire.Row) bool {
+		t.layout.Unpack(t.scratch, row)
+		return yield(id, t.scratch)
+	})
+}
+
+// LatestTick returns the tick of that state.
+func (t *Table) LatestTick(id proto.ID) (tick uint64, ok bool) {
+	if t.wireType < 0 {
+		return 0, false
+	}
+	receiver, wireID := t.client.receiver, snapshot.ID(id)
+	if r := t.byID[id]; r != nil {
+		wireID = r.wireID
+	}
+	if _, _, typ, ok := receiver.Latest(wireID); !ok || typ != t.wireType {
+		return 0, false
+	}
+	return receiver.LatestTick(wireID)
+}
+
+func (t *Table) refreshRemote() {
+	if t.wireType < 0 || t.remoteVersion == t.client.snapshotVersion {
+		return
+	}
+	t.remoteVersion, t.remote, t.remoteIDs = t.client.snapshotVersion, t.remote[:0], t.remoteIDs[:0]
+	t.eachLatest(func(id proto.ID, wireID snapshot.ID, row wire.Row) bool {
+		if r := t.byID[id]; r == nil || !r.predicted {
+			t.layout.Unpack(t.remote.Add(t.layout, id), row)
+			t.remoteIDs = append(t.remoteIDs, wireID)
+		}
+		return true
+	})
+}
+
+// Get implements proto.Table.
+func (t *Table) Get(id proto.ID, _ bool) proto.Value {
+	if r := t.byID[id]; r != nil && r.predicted {
+		if !r.alive {
+			return nil
+		}
+		return r.value
+	}
+	t.refreshRemote()
+	i, found := slices.BinarySearch(t.remoteIDs, snapshot.ID(id))
+	if id&proto.OriginMark != 0 {
+		i = slices.IndexFunc(t.remote, func(s proto.State) bool { return s.ID == id })
+		found = i >= 0
+	}
+	if !found {
+		return nil
+	}
+	return t.remote[i].Value
+}
+
+// Start implements proto.Table.
+func (t *Table) Start() proto.Cursor {
+	t.refreshRemote()
+	return proto.Cursor{End: len(t.predicted)}
+}
+
+// Next merges the predicted entities and the others into the server's order.
+func (t *Table) Next(at proto.Cursor, _ bool) (proto.Cursor, proto.State) {
+	for {
+		more := at.Next < min(at.End, len(t.predicted))
+		if at.Remote < len(t.remote) && (!more || t.remoteIDs[at.Remote] < t.predicted[at.Next].rank()) {
+			at.Remote++
+			return at, t.remote[at.Remote-1]
+		}
+		if !more {
+			return at, proto.State{}
+		}
+		r := t.predicted[at.Next]
+		if at.Next++; r.alive {
+			return at, proto.State{ID: r.id, Value: r.value}
+		}
+	}
+}
+
+// capture is the unpredicted entities as they were drawn for some ticks' input.
+type capture struct {
+	number uint64
+	seen   proto.States
+}
+
+// captureSeen makes one for the next tick.
+func (t *Table) captureSeen() {
+	if t.captures == nil {
+		return
+	}
+	c := t.client
+	into := &t.captures[c.capture%historyTicks]
+	into.number, into.seen = c.capture, into.seen[:0]
+	for wireID, pair := range c.receiver.Drawn(t.wireType) {
+		if !t.predictsAs(pair.Meta) {
+			t.blender.Blend(into.seen.Add(t.layout, proto.PublicID(wireID, pair.Meta)), &pair)
+		}
+	}
+}
+
+// Seen gives a replay what it gave the tick's first run, which is what the server
+// will rewind to.
+func (t *Table) Seen() []proto.State {
+	c := t.client
+	t.seen = t.seen[:0]
+	add := func(id proto.ID, value proto.Value) {
+		if id != c.step.Entity {
+			t.layout.Copy(t.seen.Add(t.layout, id), value)
+		}
+	}
+	if note := c.inputNote(); note != nil && t.wireType >= 0 {
+		if t.rulesSee = true; t.captures == nil {
+			t.captures = make([]capture, historyTicks)
+			t.captureSeen()
+		}
+		if then := &t.captures[note.capture%historyTicks]; then.number == note.capture {
+			for _, s := range then.seen {
+				add(s.ID, s.Value)
+			}
+			for _, r := range t.predicted {
+				if r.alive {
+					add(r.id, r.value)
+				}
+			}
+			return t.seen
+		}
+	}
+	for at, s := t.Next(t.Start(), false); s.Value != nil; at, s = t.Next(at, false) {
+		add(s.ID, s.Value)
+	}
+	return t.seen
+}
+
+// SeenOne implements proto.Table.
+func (t *Table) SeenOne(id proto.ID) proto.Value {
+	for _, s := range t.Seen() {
+		if s.ID == id {
+			return s.Value
+		}
+	}
+	return nil
+}

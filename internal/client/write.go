@@ -1,0 +1,228 @@
+package client
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// This file is a client's part in entities that their owner writes.
+
+// maxRepeatedWrite is the largest write that is repeated on each tick. A larger one would
+// need all of several packets to arrive, so it is sent once, reliably.
+const maxRepeatedWrite = link.MaxState - 64
+
+// Write makes Scratch the state of an entity that this client owns.
+func (t *Table) Write(id proto.ID) error {
+	defer t.layout.Zero(t.given)
+	if !t.decl.OwnerWritten {
+		return fmt.Errorf("tickwire: %v is not declared OwnerWritten: %w", t.decl, proto.ErrForbidden)
+	}
+	r := t.byID[id]
+	if r == nil || !r.shown || !t.follow(r) {
+		return fmt.Errorf("tickwire: this client does not own %v %d: %w", t.decl, id, proto.ErrForbidden)
+	}
+	if err := t.write(r, t.given); err != nil {
+		return fmt.Errorf("tickwire: writing %v %d: %w", t.decl, id, err)
+	}
+	return nil
+}
+
+// ownedLatest returns the server's newest state of an entity that this client owns.
+func (t *Table) ownedLatest(r *replica) (row wire.Row, meta snapshot.Meta, owned bool) {
+	row, meta, _, ok := t.client.receiver.Latest(r.wireID)
+	return row, meta, ok && proto.PeerID(meta.Owner) == t.client.ID
+}
+
+// follow sets r.value to the server's newest state with the owner's edits over it. It
+// reports false, and ends the edits, if this client is not the owner.
+func (t *Table) follow(r *replica) (owned bool) {
+	row, meta, owned := t.ownedLatest(r)
+	if !owned {
+		r.written = false
+		return false
+	}
+	r.meta = meta
+	if !r.written {
+		t.layout.Unpack(r.value, row)
+		return true
+	}
+	r.edits.settle(t.client.receiver.KnownTick(r.wireID))
+	server, rounded := t.blender.A, t.blender.B
+	t.layout.Unpack(server, row)
+	t.layout.Copy(rounded, r.value)
+	t.layout.Quantize(rounded)
+	for i := range r.edits.fields {
+		// The unrounded value is kept, so that steps smaller than the tag's still add up.
+		if !r.edits.edited(i) && !t.layout.FieldEqual(i, rounded, server) {
+			t.layout.CopyField(i, r.value, server)
+		}
+	}
+	return true
+}
+
+func (t *Table) drawOwnWritten(r *replica) bool {
+	if !t.decl.OwnerWritten || !t.follow(r) {
+		return false
+	}
+	t.layout.Copy(r.drawn, r.value)
+	return true
+}
+
+func (t *Table) write(r *replica, state proto.Value) error {
+	c, fields := t.client, t.layout.Schema().Fields()
+	if err := t.checkWrite(r, state); err != nil {
+		return err
+	}
+	if !r.written {
+		r.written = true
+		r.edits.reset(fields)
+	}
+	if !slices.Contains(t.writing, r) {
+		t.writing = append(t.writing, r)
+	}
+	c.writes.number++
+	base := c.receiver.KnownTick(r.wireID)
+	for i := range fields {
+		if !t.layout.FieldEqual(i, r.value, state) {
+			r.edits.add(i, c.writes.number, base)
+		}
+	}
+	t.layout.Copy(r.value, state)
+	c.stats.Clamped += uint64(t.layout.Clamp(r.value))
+	r.drawnFrame = 0
+	t.draw(r) // a handover starts from here
+	return nil
+}
+
+// checkWrite holds the fields that a write changes to the limits on what clients send. The
+// others are the server's, and may hold anything.
+func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
+	w := &t.client.written
+	w.Reset()
+	for i := range t.layout.Schema().Fields() {
+		sent := r.written && r.edits.edited(i) || !t.layout.FieldEqual(i, r.value, next)
+		if !sent || t.decl.FromClient.EncodeField(w, i, next) == 0 {
+			continue
+		}
+		alone := t.layout.New()
+		t.layout.CopyField(i, alone, next)
+		t.decl.FromClient.ClampEach(alone, func(m wire.Misfit) {
+			if m.Problem != wire.IntegerOutOfRange {
+				err = cmp.Or(err, proto.RefuseMisfit(m))
+			}
+		})
+	}
+	if size := len(w.Bytes()); err == nil && size > maxWriteBytes {
+		err = fmt.Errorf("%w: its changed fields take %d bytes, and the limit is %d", proto.ErrTooLarge, size, maxWriteBytes)
+	}
+	return err
+}
+
+// maxWriteBytes leaves room in a message for the fields' numbers and ticks.
+const maxWriteBytes = proto.MaxMessage / 2
+
+// receive takes the server's verdict on a write.
+func (t *Table) receive(body *wire.Reader) error {
+	v := &t.client.verdict
+	if err := v.Read(body, t.layout.Schema().Fields()); err != nil {
+		return err
+	}
+	if r := t.byID[v.ID]; r != nil && r.written {
+		r.edits.hear(v)
+		r.drawnFrame = 0
+	}
+	return nil
+}
+
+// sendWrites repeats the edits that are still open. An error waits for the next tick.
+func (t *Table) sendWrites() {
+	c := t.client
+	t.writing = slices.DeleteFunc(t.writing, func(r *replica) bool {
+		if !r.written || !t.follow(r) {
+			t.untidy = true
+			return true
+		}
+		log := &r.edits
+		if !log.open() {
+			return false
+		}
+		header := proto.WriteHeader{ID: r.id, Number: log.newest, Fence: c.writes.fence}
+		body := t.encodeWrite(r, header, log.queued)
+		large := len(body) > maxRepeatedWrite
+		if large && log.judged < log.queued {
+			// One large write at a time is under way. This only asks for its verdict.
+			header.Number = log.queued
+			_ = c.postMessage(t.decl, proto.ChannelUnreliable, t.encodeWrite(r, header, log.newest))
+		} else if log.newest > log.queued && (large || c.writes.afterCommand) {
+			_ = t.queueWrite(r)
+		} else {
+			_ = c.postMessage(t.decl, proto.ChannelUnreliable, body)
+		}
+		return false
+	})
+}
+
+func (r *replica) unjudged() bool { return r.written && r.edits.judged < r.edits.newest }
+
+func (t *Table) hasUnjudgedWrites() bool {
+	return slices.ContainsFunc(t.writing, (*replica).unjudged)
+}
+
+// flushWrites sends reliably, on an ordered channel, the edits that the server may lack.
+// On another lane than 0 they wait there for the commands of lane 0 that came before them.
+func (t *Table) flushWrites(channel int) error {
+	c := t.client
+	for _, r := range t.writing {
+		if !r.unjudged() {
+			continue
+		}
+		if r.edits.newest > r.edits.queued && (channel == proto.ChannelOrdered || c.writes.afterCommand) {
+			if err := t.queueWrite(r); err != nil {
+				return err
+			}
+		}
+		if channel == proto.ChannelOrdered {
+			continue
+		}
+		header := proto.WriteHeader{ID: r.id, Number: r.edits.newest, Fence: c.writes.fence}
+		if err := c.postMessage(t.decl, channel, t.encodeWrite(r, header, 0)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// queueWrite sends an entity's edits on lane 0.
+func (t *Table) queueWrite(r *replica) error {
+	c := t.client
+	header := proto.WriteHeader{ID: r.id, Number: r.edits.newest, Ordered: true, Fence: c.writes.fence + 1}
+	if err := c.postMessage(t.decl, proto.ChannelOrdered, t.encodeWrite(r, header, r.edits.queued)); err != nil {
+		return err
+	}
+	r.edits.queued = header.Number
+	c.writes.fence = header.Fence
+	c.writes.afterCommand = false
+	return nil
+}
+
+// encodeWrite returns a write of the fields that were edited after the write numbered since.
+func (t *Table) encodeWrite(r *replica, header proto.WriteHeader, since uint64) []byte {
+	w := &t.client.written
+	w.Reset()
+	header.Write(w)
+	var list proto.FieldList
+	for i, e := range r.edits.fields {
+		if e.last > since {
+			list.Write(w, proto.WrittenField{Index: i, Base: e.base})
+			t.decl.FromClient.EncodeField(w, i, r.value)
+		}
+	}
+	list.End(w)
+	return w.Bytes()
+}

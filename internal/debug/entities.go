@@ -1,0 +1,53 @@
+package debug
+
+import (
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// These bound the entities in one report.
+const (
+	maxInspected       = 50
+	maxInspectedFields = 64
+)
+
+// inspect reads entities without touching them, which would make the tick commit them.
+func (r *Debugger) inspect(query Query, report *Report) {
+	report.Census = map[string]int{}
+	for _, t := range r.Tables {
+		if report.Census[t.Decl.Name] = t.Len(); t.Decl.Name == query.EntityType {
+			r.list(t, query, report)
+		}
+	}
+}
+
+func (r *Debugger) list(t *world.Table, query Query, report *Report) {
+	report.Fields, _ = formatRow(t.Decl.Schemas[0], wire.Row{})
+	var row wire.Row
+	for _, e := range t.Entities {
+		owner, controller := proto.PeerID(e.Meta.Owner), proto.SeatPeer(e.Meta.Seat)
+		if !e.Alive || query.Owner != 0 && query.Owner != owner && query.Owner != controller {
+			continue
+		}
+		if report.Matching++; report.Matching <= query.Skip || len(report.Entities) == maxInspected {
+			continue
+		}
+		t.Layout.Pack(&row, e.Value)
+		found := EntityReport{ID: e.ID, Owner: owner, Controller: controller}
+		_, found.Values = formatRow(t.Decl.Schemas[0], row)
+		if c := connOf(r.Peer(query.Peer)); c != nil && c.Viewer != nil {
+			found.InView = t.Decl.Shared() && c.Viewer.Sees(e.WireID)
+		}
+		report.Entities = append(report.Entities, found)
+	}
+}
+
+func formatRow(s *wire.Schema, row wire.Row) (paths, values []string) {
+	for path, value := range s.Format(row) {
+		if paths, values = append(paths, path), append(values, proto.ClipText(value, proto.MaxValueBytes)); len(paths) == maxInspectedFields {
+			break
+		}
+	}
+	return paths, values
+}

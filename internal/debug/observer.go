@@ -1,0 +1,166 @@
+package debug
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/server"
+	"github.com/tickwire/tickwire/internal/world"
+)
+
+const (
+	// askInterval is short enough that a lease outlasts several lost asks.
+	askInterval = 500 * time.Millisecond
+	// A tool with this much unacknowledged is sent no more, and after toolPatience the
+	// room stops looking on its behalf.
+	maxToolBacklog = 32 << 10
+	maxToolReports = 8 // for each watch
+	toolPatience   = 5 * time.Second
+
+	maxReportedPeers = 1024
+	maxReportedRooms = 256
+)
+
+// observer is a room's state while it is watched.
+type observer struct {
+	room     *Debugger
+	watchers []*watcher
+	sampled  time.Duration
+	ledger   *ledgerLayout
+	encoded  []byte
+}
+
+// watcher is the room's end of a Watch, with what has gathered since its last report.
+type watcher struct {
+	*Watch
+	// tool is nil for a Watch on the server itself. A reload gives a tool another link,
+	// which has no watches.
+	tool     *conn
+	toolFrom time.Duration
+	reported time.Duration
+	due      bool
+
+	busy, slowest time.Duration
+	steps         int
+	events        eventLog
+	bytes         byteTally
+}
+
+// probe is what a watched room keeps for one client.
+type probe struct {
+	asked  time.Duration
+	claims proto.ClientClaims
+	shots  []pendingShot
+	meter  *byteMeter // only while someone wants its bytes
+}
+
+func (r *Debugger) addWatcher(w *watcher) {
+	if r.observer == nil {
+		r.observer = &observer{room: r, sampled: r.Now}
+	}
+	w.reported = r.Now
+	r.observer.watchers = append(r.observer.watchers, w)
+}
+
+func (w *watcher) over() bool {
+	return w.closed || w.tool != nil && (w.tool.Phase == server.Closed || w.tool.Since != w.toolFrom)
+}
+
+func (w *watcher) keepingUp() bool {
+	c := w.tool
+	return c == nil || !c.Away && c.Link.Unacked() < maxToolReports*len(c.watches) && c.Link.ChannelStats(proto.ChannelDebug).QueuedBytes < maxToolBacklog
+}
+
+// stalled watchers gather nothing.
+func (w *watcher) stalled(now time.Duration) bool { return now-w.reported > toolPatience }
+
+func (o *observer) sample() {
+	r := o.room
+	o.watchers = slices.DeleteFunc(o.watchers, (*watcher).over)
+	o.tallyBytes(r.Now - o.sampled)
+	o.sampled = r.Now
+	// This is settled first, so that one of a tool's watches cannot starve the next.
+	for _, w := range o.watchers {
+		w.due = w.keepingUp()
+	}
+	looking := false
+	for _, w := range o.watchers {
+		if w.due && !w.closed {
+			o.deliver(w)
+		}
+		looking = looking || !w.stalled(r.Now)
+	}
+	for _, c := range r.conns {
+		if c.Phase == server.Playing && !c.Tool {
+			o.attend(c, looking)
+		}
+	}
+	if len(o.watchers) == 0 {
+		r.observer = nil
+	}
+}
+
+// attend keeps a client's claims coming, or lets them lapse.
+func (o *observer) attend(c *conn, looking bool) {
+	now := o.room.Now
+	if !looking {
+		c.Viewer.Measure(false)
+		c.probe = nil
+		return
+	}
+	if c.probe == nil {
+		c.probe = &probe{asked: now - askInterval}
+	}
+	if now-c.probe.asked > askInterval-proto.ReportInterval/2 && !c.Away {
+		// Unreliable, so that it is never among the lost messages that the game is told of.
+		_ = c.Post(proto.ChannelUnreliable, proto.MessageDebug, []byte{proto.OpAsk})
+		c.probe.asked = now
+	}
+	o.meter(c)
+	o.expireShots(c)
+}
+
+func (o *observer) deliver(w *watcher) {
+	r := o.room
+	m := watchReport{w.number, Report{
+		Room: r.Name(), At: r.Now, Tick: r.Tick, TimeScale: r.Scale, Controls: r.Config.DebugControls, Stats: r.Figures(),
+		MeanTick: w.busy / time.Duration(max(w.steps, 1)), LongestTick: w.slowest,
+		Events: w.events.list, EventsDropped: w.events.dropped,
+	}}
+	report := &m.Report
+	report.Rooms = r.Host.Rooms()
+	slices.Sort(report.Rooms)
+	report.Rooms = report.Rooms[:min(len(report.Rooms), maxReportedRooms)]
+	report.Peers = make([]PeerReport, 0, min(report.Stats.Peers, maxReportedPeers+1))
+	for p := range r.Peers {
+		if len(report.Peers) < maxReportedPeers || p.ID == w.query.Peer {
+			report.Peers = append(report.Peers, r.describe(p))
+		}
+	}
+	report.Bytes, report.BytesSpan = o.takeBytes(w)
+	r.inspect(w.query, report)
+	w.reported, w.busy, w.slowest, w.steps, w.events = r.Now, 0, 0, 0, eventLog{}
+	if w.tool == nil {
+		w.handle(report)
+		return
+	}
+	for o.encoded = proto.AppendDebug(o.encoded[:0], proto.OpReport, &m); len(o.encoded) > proto.MaxMessage; {
+		// Only long specs on many peers, or a game of very many fields, come to this.
+		report.EventsDropped += uint64(len(report.Events))
+		report.Peers, report.Bytes, report.Events = report.Peers[:len(report.Peers)/2], report.Bytes[:len(report.Bytes)/2], nil
+		o.encoded = proto.AppendDebug(o.encoded[:0], proto.OpReport, &m)
+	}
+	_ = w.tool.Post(proto.ChannelDebug, proto.MessageDebug, o.encoded) // a full queue costs the tool a report
+}
+
+func (r *Debugger) describe(p *world.Peer) PeerReport {
+	report := PeerReport{ID: p.ID, Player: p.Player, Bot: p.Bot, Away: p.Away, Stats: r.Player(p).Stats()}
+	if c := connOf(p); c != nil {
+		report.Up, report.Down = c.shape.up, c.shape.down
+		if c.probe != nil {
+			report.Claims = c.probe.claims
+		}
+	}
+	return report
+}

@@ -1,0 +1,107 @@
+package proto
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// MaxMessage is the most bytes that one encoded command, request, reply or static may take.
+const MaxMessage = 512 << 10
+
+// Encoder writes one type's messages, and decides what to do with a value that does not fit.
+type Encoder struct {
+	Decl   *Decl
+	Layout *schema.Layout
+	// Scratch is for a message that must not escape to the heap on its way here.
+	Scratch Value
+	// Clamped counts the values that are clamped. OnClamp hears of each, and is nil on a client.
+	Clamped *uint64
+	OnClamp func(wire.Misfit)
+	// Names has the IDs in the last message that the server wrote.
+	Names []uint64
+}
+
+// NewEncoder returns a client's, or with onClamp a server's.
+func NewEncoder(d *Decl, layout *schema.Layout, clamped *uint64, onClamp func(wire.Misfit)) Encoder {
+	return Encoder{Decl: d, Layout: layout, Scratch: layout.New(), Clamped: clamped, OnClamp: onClamp}
+}
+
+// Append writes a message.
+func (e *Encoder) Append(w *wire.Writer, message Value) (err error) {
+	start := w.Len()
+	if n := e.Layout.Encode(w, message); n > 0 {
+		*e.Clamped += uint64(n)
+		err = e.checkFit(message)
+	}
+	if e.Names = e.Names[:0]; e.OnClamp != nil && e.Decl.NamesEntities {
+		e.Names = e.Layout.AppendHeld(e.Names, message, IDType, false)
+	}
+	if size := (w.Len() - start + 7) / 8; err == nil && size > MaxMessage {
+		err = fmt.Errorf("%w: %d bytes, and the limit is %d; send it in parts", ErrTooLarge, size, MaxMessage)
+	}
+	return err
+}
+
+// Flush replaces what w holds with Scratch, and lets go of that.
+func (e *Encoder) Flush(w *wire.Writer) error {
+	defer e.Layout.Zero(e.Scratch)
+	w.Reset()
+	return e.Append(w, e.Scratch)
+}
+
+func (e *Encoder) checkFit(message Value) (err error) {
+	fitted := e.Layout.New()
+	e.Layout.Copy(fitted, message)
+	e.Layout.ClampEach(fitted, func(m wire.Misfit) {
+		refusal, onServer := RefuseMisfit(m), e.OnClamp != nil
+		// An effect is better shown a little wrong than not at all.
+		tolerated := e.Decl.Kind == KindEffect || onServer && m.Problem == wire.NotFinite
+		switch {
+		case refusal != nil && !tolerated:
+			err = cmp.Or(err, refusal)
+		case onServer:
+			e.OnClamp(m)
+		}
+	})
+	return err
+}
+
+// RefuseMisfit returns nil for a float outside its range, since the nearest will do. The
+// nearest integer would name another card or item, and half a string is another string.
+func RefuseMisfit(m wire.Misfit) error {
+	switch m.Problem {
+	case wire.OverMax, wire.OverLimit:
+		return fmt.Errorf("%w: %v", ErrTooLarge, m)
+	case wire.IntegerOutOfRange, wire.NotFinite:
+		return fmt.Errorf("%w: %v", ErrOutOfRange, m)
+	}
+	return nil
+}
+
+// Decoder reads one type's messages.
+type Decoder struct {
+	layout  *schema.Layout
+	scratch Value
+}
+
+// NewDecoder returns one for a type.
+func NewDecoder(layout *schema.Layout) Decoder { return Decoder{layout, layout.New()} }
+
+// Decode passes a message to use, which may copy and keep it: it shares storage with no other.
+func (d *Decoder) Decode(r *wire.Reader, use func(message Value)) error {
+	defer d.layout.Zero(d.scratch)
+	err := d.layout.Decode(r, d.scratch)
+	if err == nil {
+		use(d.scratch)
+	}
+	return err
+}
+
+// ClipText cuts text to at most limit bytes of valid UTF-8.
+func ClipText(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}

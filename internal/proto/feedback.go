@@ -1,0 +1,102 @@
+package proto
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+)
+
+// Feedback is what a server puts before the first part of a snapshot.
+type Feedback struct {
+	HasInput, HasMargin, HasPong bool
+	// InputTick is the newest input received. Margin is how early the tightest
+	// packet since the last report came, and MarginTick that packet's newest input.
+	InputTick  uint16
+	MarginTick uint8
+	Margin     time.Duration
+	// Missed counts the guessed ticks, modulo 16.
+	Missed uint8
+	// Ping is the number of the ping answered, and the times are the server's.
+	Ping              uint8
+	Arrived, Answered time.Duration
+	// Ended has three bytes for each predicted spawn that the server made and has
+	// already removed, perhaps between two snapshots.
+	Ended []byte
+	// PressesDone is the number of the last press that has run or been dropped. It is
+	// sent only until the client knows.
+	PressesDone uint64
+}
+
+const (
+	feedbackInput = 1 << iota
+	feedbackMargin
+	feedbackPong
+	feedbackMore
+
+	// morePresses is set beside the count of ended spawns if PressesDone follows them.
+	morePresses = 0x80
+
+	// MaxEnded is the most ended spawns that feedback names.
+	MaxEnded = 32
+	// MaxFeedback is the most bytes that feedback takes.
+	MaxFeedback = 1 + 2 + 4 + 1 + 2*binary.MaxVarintLen64 + 1 + 3*MaxEnded + binary.MaxVarintLen64
+	maxMargin   = 10 * time.Second
+)
+
+// Append appends its encoding.
+func (f *Feedback) Append(b []byte) []byte {
+	flags := len(b)
+	b = append(b, f.Missed<<4)
+	if f.HasInput {
+		b[flags] |= feedbackInput
+		b = binary.LittleEndian.AppendUint16(b, f.InputTick)
+	}
+	if f.HasMargin {
+		b[flags] |= feedbackMargin
+		b = binary.AppendVarint(append(b, f.MarginTick), min(max(f.Margin, -maxMargin), maxMargin).Round(time.Millisecond).Milliseconds())
+	}
+	if f.HasPong {
+		b[flags] |= feedbackPong
+		b = binary.AppendVarint(append(b, f.Ping), f.Arrived.Microseconds())
+		b = binary.AppendVarint(b, (f.Answered - f.Arrived).Microseconds())
+	}
+	if len(f.Ended) > 0 || f.PressesDone != 0 {
+		b[flags] |= feedbackMore
+		more := len(b)
+		b = append(append(b, byte(len(f.Ended)/3)), f.Ended...)
+		if f.PressesDone != 0 {
+			b[more] |= morePresses
+			b = binary.AppendVarint(b, int64(f.PressesDone))
+		}
+	}
+	return b
+}
+
+// ParseFeedback splits a server's state into feedback and a snapshot part, which
+// may be empty.
+func ParseFeedback(state []byte) (f Feedback, part []byte, ok bool) {
+	in := byteReader{rest: state}
+	flags := in.take(1)[0]
+	f.Missed = flags >> 4
+	if f.HasInput = flags&feedbackInput != 0; f.HasInput {
+		f.InputTick = binary.LittleEndian.Uint16(in.take(2))
+	}
+	if f.HasMargin = flags&feedbackMargin != 0; f.HasMargin {
+		f.MarginTick = in.take(1)[0]
+		f.Margin = time.Duration(in.varint(maxMargin.Milliseconds())) * time.Millisecond
+	}
+	if f.HasPong = flags&feedbackPong != 0; f.HasPong {
+		const maxMicroseconds = 1 << 50
+		f.Ping = in.take(1)[0]
+		f.Arrived = time.Duration(in.varint(maxMicroseconds)) * time.Microsecond
+		f.Answered = f.Arrived + time.Duration(in.varint(maxMicroseconds))*time.Microsecond
+	}
+	if flags&feedbackMore != 0 {
+		more := in.take(1)[0]
+		f.Ended = in.take(3 * min(int(more&^morePresses), MaxEnded))
+		if more&morePresses != 0 {
+			f.PressesDone = uint64(in.varint(math.MaxInt64))
+		}
+	}
+	return f, in.rest, !in.failed
+}

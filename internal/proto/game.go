@@ -1,0 +1,94 @@
+// Package proto is what a room and its clients agree on: a game's declarations as plain data,
+// and the reading and writing of each message. docs/protocol/rooms.md has the layouts.
+package proto
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+)
+
+const maxDeclarations = 1024
+
+// MaxNameBytes bounds the name of a game or a declaration.
+const MaxNameBytes = 64
+
+// Game is the declarations and rules that a server and its clients share.
+type Game struct {
+	Name  string
+	Decls []*Decl
+	Rules []Rule
+	errs  []error
+	// inUse is set by the first room or client, after which a new rule would change
+	// matches that are under way.
+	inUse atomic.Bool
+}
+
+// Rule is a step function that both sides run.
+type Rule struct {
+	// Input is nil for a rule that needs none.
+	Entities, Input *Decl
+	Run             func(step *Step, entity, input Value)
+}
+
+// NewGame returns an empty game.
+func NewGame(name string) *Game {
+	g := &Game{Name: name}
+	if len(name) > MaxNameBytes {
+		g.errs = append(g.errs, fmt.Errorf("the game's name is over %d bytes", MaxNameBytes))
+	}
+	return g
+}
+
+// Attach adds a rule. It panics once the game is in use.
+func (g *Game) Attach(rule Rule) {
+	if g.inUse.Load() {
+		panic(fmt.Sprintf("tickwire: a rule for %v came after game %q had a room or client; attach each rule once, in init or at the start of main", rule.Entities, g.Name))
+	}
+	if rule.Input != nil && rule.Input.Game != g {
+		rule.Entities.Fail(fmt.Errorf("its rule uses %v of another game", rule.Input))
+	}
+	g.Rules = append(g.Rules, rule)
+}
+
+// Use returns every error that the declarations met, or else closes the list of rules.
+func (g *Game) Use() error {
+	if err := errors.Join(g.errs...); err != nil {
+		return fmt.Errorf("tickwire: game %q: %w", g.Name, err)
+	}
+	g.inUse.Store(true)
+	return nil
+}
+
+// Catalogue lists the shared declarations by name, the order of their wire ids.
+func (g *Game) Catalogue() []*Decl {
+	list := slices.DeleteFunc(slices.Clone(g.Decls), func(d *Decl) bool { return !d.Shared() })
+	slices.SortFunc(list, func(a, b *Decl) int { return cmp.Compare(a.Name, b.Name) })
+	return list
+}
+
+// Parts holds one side's state for each declaration.
+type Parts struct {
+	Game *Game
+	list []any
+}
+
+// NewParts asks for each declaration's state in turn.
+func NewParts(g *Game, part func(*Decl) any) Parts {
+	p := Parts{Game: g}
+	for _, d := range g.Decls {
+		p.list = append(p.list, part(d))
+	}
+	return p
+}
+
+// Of returns a declaration's state. It panics on one of another game, which is a mistake in
+// the program that nothing from the network can cause.
+func (p *Parts) Of(d *Decl) any {
+	if d.Game != p.Game || d.Index >= len(p.list) {
+		panic(fmt.Sprintf("tickwire: %v was not declared on game %q before its room or client was made", d, p.Game.Name))
+	}
+	return p.list[d.Index]
+}

@@ -1,0 +1,202 @@
+package proto
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// MaxQuestionBytes bounds a Join's question, which the server keeps.
+const MaxQuestionBytes = 16 << 10
+
+// Hello is a client's first message.
+type Hello struct {
+	Game     string
+	Build    uint64
+	Seats    int
+	Tool     bool
+	Types    []TypeOffer // in the order of the client's catalogue
+	Question []byte
+}
+
+// TypeOffer is a declaration that a client has.
+type TypeOffer struct {
+	Name     string
+	Kind     Kind
+	Optional bool
+	Hash     uint64
+}
+
+func (h *Hello) Write(w *wire.Writer) {
+	w.WriteString(h.Game)
+	w.WriteUvarint(h.Build)
+	w.WriteBits(uint64(h.Seats-1), SeatBits)
+	w.WriteBool(h.Tool)
+	w.WriteUvarint(uint64(len(h.Types)))
+	for _, t := range h.Types {
+		w.WriteString(t.Name)
+		w.WriteBits(uint64(t.Kind), 4)
+		w.WriteBool(t.Optional)
+		w.WriteBits(t.Hash, 64)
+	}
+	w.WriteBytes(h.Question)
+}
+
+// ParseHello reads one.
+func ParseHello(r *wire.Reader) (h Hello, err error) {
+	h.Game = r.ReadString(MaxNameBytes)
+	h.Build = r.ReadUvarint()
+	h.Seats = int(r.ReadBits(SeatBits)) + 1
+	h.Tool = r.ReadBool()
+	count := r.ReadUvarint()
+	if count > maxDeclarations {
+		return h, ErrMalformed
+	}
+	for i := 0; i < int(count) && r.Err() == nil; i++ {
+		t := TypeOffer{r.ReadString(MaxNameBytes), Kind(r.ReadBits(4)), r.ReadBool(), r.ReadBits(64)}
+		if i > 0 && t.Name <= h.Types[i-1].Name {
+			return h, ErrMalformed
+		}
+		h.Types = append(h.Types, t)
+	}
+	h.Question = r.ReadBytes(nil, MaxQuestionBytes)
+	return h, r.Err()
+}
+
+// Terms is what a client and a server have in common.
+type Terms struct {
+	Agreed []*Decl
+	// Taken says of each of the client's types whether it is agreed.
+	Taken      []bool
+	Mismatches []Mismatch
+}
+
+// Agree matches a client's types with the server's catalogue.
+func Agree(catalogue []*Decl, offers []TypeOffer) (Terms, error) {
+	t := Terms{Taken: make([]bool, len(offers))}
+	known := make([]bool, len(offers))
+	for _, d := range catalogue {
+		i := slices.IndexFunc(offers, func(offer TypeOffer) bool { return offer.Name == d.Name })
+		m := Mismatch{Name: d.Name, Kind: d.Kind.String(), OnClient: i >= 0, OnServer: true}
+		if m.OnClient {
+			known[i] = true
+		}
+		switch {
+		case m.OnClient && offers[i].Hash == d.Hash() && offers[i].Kind == d.Kind:
+			t.Agreed = append(t.Agreed, d)
+			t.Taken[i] = true
+		case m.OnClient && (!d.Optional || !offers[i].Optional):
+			return t, fmt.Errorf("%v; rebuild both, or declare it Optional", m)
+		case !d.Optional:
+			return t, fmt.Errorf("%v; rebuild it, or declare the type Optional", m)
+		default:
+			t.Mismatches = append(t.Mismatches, m)
+		}
+	}
+	for i, offer := range offers {
+		m := Mismatch{Name: offer.Name, Kind: offer.Kind.String(), OnClient: true}
+		switch {
+		case known[i]:
+		case !offer.Optional:
+			return t, fmt.Errorf("%v; rebuild it, or declare the type Optional", m)
+		default:
+			t.Mismatches = append(t.Mismatches, m)
+		}
+	}
+	return t, nil
+}
+
+// Welcome is the server's answer to a hello. Statics follow it, and then ready.
+type Welcome struct {
+	ID            PeerID
+	TickRate      int
+	Interpolation time.Duration
+	Seats         int
+	Roles         uint32
+	WorldSeed     uint64
+	Taken         []bool
+	Mismatches    []Mismatch
+	Quota         Quota
+	Answer        []byte
+	// Game and Types describe the room to a tool.
+	Game  string
+	Types []TypeInfo
+}
+
+// TypeInfo describes one declaration to a tool that was built without it.
+type TypeInfo struct {
+	Name string
+	// Kind is "input", "entity", "single", "static", "command", "request", "join"
+	// or "effect".
+	Kind string
+	// Schemas has the type's schema, and for a request or a join that of its answer.
+	Schemas []*wire.Schema
+}
+
+func (m *Welcome) Write(w *wire.Writer) {
+	w.WriteUvarint(uint64(m.ID))
+	w.WriteUvarint(uint64(m.TickRate))
+	w.WriteUvarint(uint64(m.Interpolation.Milliseconds()))
+	w.WriteUvarint(uint64(m.Seats))
+	w.WriteUvarint(uint64(m.Roles))
+	w.WriteBits(m.WorldSeed, 64)
+	w.WriteUvarint(uint64(len(m.Taken)))
+	for _, taken := range m.Taken {
+		w.WriteBool(taken)
+	}
+	writeMismatches(w, m.Mismatches)
+	m.Quota.write(w)
+	w.WriteBytes(m.Answer)
+	w.WriteString(m.Game)
+	w.WriteUvarint(uint64(len(m.Types)))
+	for _, t := range m.Types {
+		w.WriteString(t.Name)
+		w.WriteString(t.Kind)
+		w.WriteBool(len(t.Schemas) == 2)
+		for _, s := range t.Schemas {
+			described, _ := s.MarshalBinary()
+			w.WriteBytes(described)
+		}
+	}
+}
+
+// ParseWelcome reads one.
+func ParseWelcome(r *wire.Reader) (m Welcome, err error) {
+	number := func(least, most uint64) uint64 {
+		n := r.ReadUvarint()
+		if n < least || n > most {
+			r.Fail(ErrMalformed)
+			return least
+		}
+		return n
+	}
+	m.ID = PeerID(number(1, MaxPeerID))
+	m.TickRate = int(number(1, MaxTickRate))
+	m.Interpolation = time.Duration(number(0, uint64(MaxInterpolationDelay.Milliseconds()))) * time.Millisecond
+	m.Seats = int(number(0, MaxSeats))
+	m.Roles = uint32(number(0, 1<<32-1))
+	m.WorldSeed = r.ReadBits(64)
+	m.Taken = make([]bool, number(0, maxDeclarations))
+	for i := range m.Taken {
+		m.Taken[i] = r.ReadBool()
+	}
+	m.Mismatches = readMismatches(r)
+	m.Quota = readQuota(r)
+	m.Answer = r.ReadBytes(nil, MaxMessage)
+	m.Game = r.ReadString(MaxNameBytes)
+	for range number(0, maxDeclarations) {
+		t := TypeInfo{Name: r.ReadString(MaxNameBytes), Kind: r.ReadString(MaxNameBytes)}
+		for range 1 + r.ReadBits(1) {
+			schema, err := wire.ParseSchema(r.ReadBytes(nil, MaxMessage))
+			if err != nil {
+				return m, errors.Join(r.Err(), err)
+			}
+			t.Schemas = append(t.Schemas, schema)
+		}
+		m.Types = append(m.Types, t)
+	}
+	return m, r.Err()
+}

@@ -1,0 +1,35 @@
+package proto
+
+import "github.com/tickwire/tickwire/wire"
+
+// Tally counts a connection's reliable commands by wire id: on the client those that were
+// sent, and on the server those that were handled. At a transfer the difference is lost.
+type Tally []uint64
+
+// Add counts a message, if it is a reliable command.
+func (t *Tally) Add(table *TypeTable, d *Decl) {
+	if d.Kind != KindCommand || d.Mode > ReliableUnordered || !table.Has(d) {
+		return
+	}
+	if *t == nil {
+		*t = make(Tally, len(table.ByWire))
+	}
+	(*t)[table.WireIDs[d.Index]]++
+}
+
+// Of returns a type's count.
+func (t Tally) Of(wireID int) uint64 {
+	if wireID < len(t) {
+		return t[wireID]
+	}
+	return 0
+}
+
+// ReadTally reads one.
+func ReadTally(r *wire.Reader) Tally {
+	t := make(Tally, min(r.ReadUvarint(), maxDeclarations))
+	for i := range t {
+		t[i] = r.ReadUvarint()
+	}
+	return t
+}

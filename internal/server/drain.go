@@ -1,0 +1,69 @@
+package server
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+)
+
+// longestDrain is how long a peer outlives its session for the sake of its last commands.
+const longestDrain = 30 * time.Second
+
+// drain is a closed connection whose last commands are still within their limits' delay.
+// Its peer leaves after them.
+type drain struct {
+	conn     *Conn
+	why      drive.Goodbye
+	deadline time.Duration
+}
+
+// closedByClient forgets a session that is over, and keeps its peer while commands wait.
+func (c *Conn) closedByClient(why drive.Goodbye) {
+	if c.Phase != Playing || c.Tool || !c.hasCommands() {
+		c.forget(why)
+		return
+	}
+	id, peer := c.id, c.Peer
+	c.id = 0 // so that no leave is queued yet
+	c.forget(why)
+	c.id, c.Peer = id, peer
+	c.Room.drains = append(c.Room.drains, drain{c, why, c.Room.Now + longestDrain})
+}
+
+func (c *Conn) hasCommands() bool {
+	unread, _ := c.Link.Waiting()
+	return c.backlog.messages+unread > 0
+}
+
+// tendDrains takes the commands that are due from closed connections.
+func (r *Room) tendDrains() {
+	r.drains = slices.DeleteFunc(r.drains, func(d drain) bool {
+		if d.conn.Peer.Dismissed {
+			d.why = d.conn.Peer.Dismissal
+		} else if r.Now < d.deadline {
+			d.conn.takeMessages()
+			if d.conn.hasCommands() {
+				return false
+			}
+		}
+		d.end()
+		return true
+	})
+}
+
+// endDrainsOf makes way for a player who has connected again.
+func (r *Room) endDrainsOf(player string) {
+	r.drains = slices.DeleteFunc(r.drains, func(d drain) bool {
+		same := d.conn.Who.Player == player
+		if same {
+			d.end()
+		}
+		return same
+	})
+}
+
+func (d drain) end() {
+	d.conn.dropBacklog()
+	d.conn.endPeer(d.why)
+}

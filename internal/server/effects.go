@@ -1,0 +1,53 @@
+package server
+
+import (
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/world"
+)
+
+// Effect implements proto.Side.
+func (r *Room) Effect(d *proto.Decl) proto.Value { return r.Part(d).(*world.Effect).Scratch }
+
+// Emit sends an effect to those who have its place in view, and can see the rule's entity.
+func (r *Room) Emit(d *proto.Decl, inStep bool) {
+	e := r.Part(d).(*world.Effect)
+	defer e.Layout.Zero(e.Scratch)
+	var source *world.Entity
+	if inStep {
+		source = r.Stepping
+	}
+	place, placed := e.Layout.Position(e.Scratch)
+	for p := range r.Peers {
+		switch c := ConnOf(p); {
+		case !c.watching(), placed && !c.player.within(c.player.radius, place), source != nil && !c.witnesses(source):
+		case e.Visible == nil || e.Visible(p, e.Scratch):
+			c.sendEffect(e, source)
+		}
+	}
+}
+
+// EmitTo sends an effect to one peer, wherever it is.
+func (r *Room) EmitTo(p *world.Peer, d *proto.Decl) {
+	e := r.Part(d).(*world.Effect)
+	if c := ConnOf(p); c.watching() {
+		c.sendEffect(e, nil)
+	}
+	e.Layout.Zero(e.Scratch)
+}
+
+// watching reports whether there is a client that is being sent the game.
+func (c *Conn) watching() bool { return c != nil && c.Phase == Playing && !c.Away }
+
+func (c *Conn) sendEffect(e *world.Effect, source *world.Entity) {
+	r := c.Room
+	header := proto.EffectHeader{Tick: r.Tick}
+	if source != nil && proto.Predicts(c.Peer.ID, source.Table.Decl, &source.Meta) {
+		header.Source, header.HasSource = proto.EffectSource(source.ID), true
+	}
+	r.outgoing.Reset()
+	header.Write(&r.outgoing)
+	err := e.Append(&r.outgoing, e.Scratch)
+	if c.Table.Has(e.Decl) && (err != nil || network{r}.Send(c.Peer, e.Decl, r.outgoing.Bytes(), e.Names) != nil) {
+		r.Stats.EffectsDropped++
+	}
+}

@@ -1,0 +1,219 @@
+package server
+
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/token"
+)
+
+// maxAdmins bounds the peers that MaxPlayers and MaxSpectators do not.
+const maxAdmins = 16
+
+// Roles returns those in its token.
+func (c *Conn) Roles() token.Role { return token.Role(c.Who.Roles) }
+
+func (c *Conn) takeHello() {
+	r := c.Room
+	_, message, ok := c.Link.Next()
+	if !ok {
+		return
+	}
+	id, body := proto.SplitMessage(message)
+	r.reader.Reset(body)
+	h, err := proto.ParseHello(&r.reader)
+	if id != proto.MessageHello || err != nil {
+		c.refuse(drive.ProtocolError, "the client's first message is not a hello")
+		return
+	}
+	if reason, text := c.agree(&h); reason != 0 {
+		c.refuse(reason, text)
+		return
+	}
+	if c.id != 0 && c.Tool != h.Tool {
+		c.endPeer(drive.Goodbye{Reason: drive.Superseded})
+	}
+	c.Tool = h.Tool
+	if c.id == 0 {
+		c.takeOver()
+	}
+	if c.id != 0 {
+		c.welcome()
+		return
+	}
+	if c.full() {
+		class, limit := c.capacity()
+		c.refuse(drive.Full, fmt.Sprintf("the room takes %d with the %v role, counting any who are away", limit, class))
+		return
+	}
+	if c.Tool {
+		c.admitTool()
+		return
+	}
+	c.announce(&h)
+}
+
+// agree checks that the client's build can play here, and settles the shared types.
+func (c *Conn) agree(h *proto.Hello) (drive.Reason, string) {
+	r := c.Room
+	switch {
+	case h.Tool && !c.Roles().Has(token.Admin):
+		return drive.Refused, "a tool needs a token with the admin role"
+	case h.Tool:
+		c.Table = proto.NewTypeTable(r.Game, nil)
+		return 0, ""
+	case h.Game != r.Game.Name:
+		return drive.VersionMismatch, fmt.Sprintf("the client plays %q and the room %q", h.Game, r.Game.Name)
+	case h.Build < r.Config.OldestBuild:
+		return drive.VersionMismatch, fmt.Sprintf("the client is build %d and the oldest accepted is %d; update it", h.Build, r.Config.OldestBuild)
+	case h.Seats > r.Config.MaxSeats:
+		return drive.Refused, fmt.Sprintf("the client wants %d seats and the room's MaxSeats is %d", h.Seats, r.Config.MaxSeats)
+	}
+	terms, err := proto.Agree(r.catalogue, h.Types)
+	if err != nil {
+		return drive.VersionMismatch, err.Error()
+	}
+	c.Table = proto.NewTypeTable(r.Game, terms.Agreed)
+	c.taken, c.mismatches = terms.Taken, terms.Mismatches
+	return 0, ""
+}
+
+// takeOver closes any other connection of the same player, and inherits its peer.
+func (c *Conn) takeOver() {
+	if c.Tool || c.Who.Player == "" {
+		return
+	}
+	c.Room.endDrainsOf(c.Who.Player)
+	for _, old := range c.Room.Conns {
+		if old == c || old.id == 0 || old.Tool || old.Who.Player != c.Who.Player {
+			continue
+		}
+		if old.joined() && old.Roles() == c.Roles() {
+			old.dropBacklog()
+			c.id, c.lost, c.pacer, c.Stats = old.id, old.undelivered(), old.pacer, old.Stats
+			c.bind(old.Peer)
+			old.id, old.Peer = 0, nil
+		}
+		old.close(drive.Goodbye{Reason: drive.Superseded})
+	}
+}
+
+// capacity returns the class of peers that this one counts among, and its limit.
+func (c *Conn) capacity() (class token.Role, limit int) {
+	switch {
+	case c.Roles().Has(token.Player) && !c.Tool:
+		return token.Player, c.Room.Config.MaxPlayers
+	case c.Roles().Has(token.Admin):
+		return token.Admin, maxAdmins
+	}
+	return token.Spectator, c.Room.Config.MaxSpectators
+}
+
+func (c *Conn) full() bool {
+	class, places := c.capacity()
+	for _, other := range c.Room.Conns {
+		if theirs, _ := other.capacity(); (other.id != 0 || other.Peer != nil) && theirs == class {
+			places--
+		}
+	}
+	for _, d := range c.Room.drains {
+		if theirs, _ := d.conn.capacity(); theirs == class {
+			places--
+		}
+	}
+	return places <= 0 || c.Room.lastID >= proto.MaxPeerID/2
+}
+
+// announce tells the simulation of a newcomer.
+func (c *Conn) announce(h *proto.Hello) {
+	r := c.Room
+	a := world.Arrival{Player: c.Who.Player, Roles: c.Roles(), Data: c.Who.Data}
+	if class, _ := c.capacity(); class == token.Player {
+		a.SeatCount = h.Seats
+	}
+	for _, d := range c.Table.ByWire {
+		if d.Kind == proto.KindJoin {
+			a.Question = h.Question
+		}
+	}
+	r.lastID++
+	c.id, c.Phase = r.lastID, Asking
+	r.outgoing.Reset()
+	a.Write(&r.outgoing)
+	r.Enqueue(world.SimArrival, c.id, 0, r.outgoing.Bytes())
+}
+
+// admitTool welcomes a tool behind the simulation's back. It takes no PeerID, so neither the
+// game nor a recording can tell that it was there.
+func (c *Conn) admitTool() {
+	c.bind(&world.Peer{Arrival: world.Arrival{Roles: c.Roles()}, World: c.Room.World, ID: proto.MaxPeerID, Phase: world.PeerLoading})
+	c.welcome()
+}
+
+func (c *Conn) welcome() {
+	r, p := c.Room, c.Peer
+	m := proto.Welcome{
+		ID:            p.ID,
+		TickRate:      r.Config.TickRate,
+		Interpolation: r.Config.InterpolationDelay,
+		Seats:         len(p.Seats),
+		Roles:         uint32(p.Roles),
+		WorldSeed:     r.Seed,
+		Taken:         c.taken,
+		Mismatches:    c.mismatches,
+		Quota:         proto.NewQuota(r.Config.CommandRate, c.Table.ByWire),
+		Answer:        p.Answer,
+		Game:          r.Game.Name,
+	}
+	if c.Tool {
+		m.Types = proto.Describe(r.catalogue)
+	}
+	r.outgoing.Reset()
+	m.Write(&r.outgoing)
+	if err := c.Post(proto.ChannelStatics, proto.MessageWelcome, r.outgoing.Bytes()); err != nil {
+		c.refuse(drive.Refused, "the welcome could not be sent: "+err.Error())
+		return
+	}
+	c.Phase = Loading
+	c.quota = m.Quota
+	c.quota.AllowDelays(r.Now)
+	c.logMismatches()
+	c.setBudget(c.player.budget)
+}
+
+// startPlaying begins replication, once the client has loaded.
+func (c *Conn) startPlaying() {
+	r, p := c.Room, c.Peer
+	if c.Phase = Playing; c.Tool {
+		return
+	}
+	r.Debugger.Playing(c)
+	if c.joined() {
+		r.Enqueue(world.SimBack, c.id, uint64(1+c.lost), nil)
+		c.lost = 0
+	} else {
+		r.Enqueue(world.SimLoad, c.id, 0, nil)
+	}
+	types := make([]int, len(c.Table.Entities))
+	byWorldType := make([]*proto.Decl, len(r.Tables))
+	for i, d := range c.Table.Entities {
+		types[i] = r.Part(d).(*world.Table).HistoryType
+		byWorldType[types[i]] = d
+	}
+	c.Viewer = r.History.NewViewer(snapshot.ViewerConfig{Owner: uint32(p.ID), Types: types, FullState: r.Config.FullState})
+	c.Viewer.SetPrediction(func(typ int, meta snapshot.Meta) snapshot.Prediction {
+		switch {
+		case byWorldType[typ] == nil || !proto.Predicts(p.ID, byWorldType[typ], &meta):
+			return snapshot.Unpredicted
+		case proto.PeerID(meta.Owner) == p.ID || proto.Controls(p.ID, &meta):
+			return snapshot.Controlled
+		}
+		return snapshot.Shared
+	})
+	for _, group := range c.player.groups {
+		c.Viewer.Subscribe(group, true)
+	}
+}

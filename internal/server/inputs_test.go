@@ -1,0 +1,54 @@
+package server
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/world"
+)
+
+func TestAnOvertakenPacketCannotBringBackInputsThatWereTakenBack(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		newest uint64
+		read   bool
+	}{
+		{"it is from before the client went back", 200, false},
+		{"it is merely late", 99, true},
+	} {
+		const late = 9
+		w := inputWindow{sequence: late + 1, newest: 100}
+		if w.follow(late, c.newest); (late >= w.wentBack) != c.read {
+			t.Errorf("%s: packets are read from number %d on", c.name, w.wentBack)
+		}
+	}
+}
+
+func TestEarlyInputsKeepTheirTicksWhenTheWindowDoubles(t *testing.T) {
+	layout, err := schema.Compile(reflect.TypeFor[uint8]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var decoded, received uint8
+	b := seatBuffer{SeatInput: &world.SeatInput{Layout: layout, Received: proto.Value(&received)}, decoded: proto.Value(&decoded)}
+	keep := func(tick, slots int) {
+		decoded = uint8(tick)
+		b.keep(tick%slots, slots)
+	}
+	check := func(tick, slots int) {
+		t.Helper()
+		if b.take(inputSource{slot: tick % slots}); int(received) != tick {
+			t.Errorf("tick %d got the input of tick %d", tick, received)
+		}
+	}
+	for tick := 5; tick < 9; tick++ {
+		keep(tick, 4)
+	}
+	check(5, 8)
+	keep(10, 8)
+	for _, tick := range []int{6, 7, 8, 10} {
+		check(tick, 8)
+	}
+}

@@ -1,0 +1,144 @@
+package server
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/world"
+)
+
+// postTally tells the client how many of its commands were handled.
+func (c *Conn) postTally() {
+	w := &c.Room.outgoing
+	w.Reset()
+	w.WriteUvarint(uint64(len(c.handled)))
+	for _, n := range c.handled {
+		w.WriteUvarint(n)
+	}
+	_ = c.Post(proto.ChannelTimeline, proto.MessageTally, w.Bytes()) // without it the client goes by its acks
+}
+
+// departure is how a connection will end, once its last messages have arrived.
+type departure struct {
+	why      drive.Goodbye // for a transfer, the text is the room
+	transfer bool
+	since    time.Duration
+}
+
+// owed reports whether a client that can be reached lacks a reliable message, or the last
+// snapshot.
+func (c *Conn) owed() bool {
+	if c.Phase != Playing && c.Phase != Leaving || c.Away {
+		return false
+	}
+	return c.Link.Unacked() > 0 || len(c.outbox.List) > 0 || c.Viewer != nil && (!c.finished || c.Viewer.Streaming())
+}
+
+// A client that is owed something at the end gets longestLinger for it to arrive, unless it
+// is silent for lingerPatience.
+const (
+	lingerPatience = 2 * time.Second
+	longestLinger  = 10 * time.Second
+)
+
+func (c *Conn) worthWaitingFor(since time.Duration) bool {
+	now := c.Room.Now
+	return c.owed() && now-max(since, c.heardAt) <= lingerPatience && now-since <= longestLinger
+}
+
+// finishLeavers makes the last snapshot of each client that is leaving, or of all. It must
+// be called before the next update, in which a leaver's entities go.
+func (r *Room) finishLeavers(all bool) {
+	for _, c := range r.Conns {
+		if c.Viewer == nil || c.finished || !all && c.Phase != Leaving {
+			continue
+		}
+		if r.Stage() {
+			r.amend()
+		}
+		if c.Peer != nil {
+			c.updateView()
+		}
+		c.finished = true
+		c.Viewer.Finish()
+		c.postStatics()
+	}
+}
+
+// sendLast gives what is queued one chance to arrive before the goodbye.
+func (c *Conn) sendLast() {
+	if c.Viewer != nil && !c.finished {
+		// Nothing more is worked out for the client, as the game's code may have panicked.
+		c.Viewer.Close()
+		c.Viewer = nil
+	}
+	c.postOutbox()
+	c.sendQueued()
+}
+
+// leave removes the peer now, and the session when nothing more is owed to it.
+func (c *Conn) leave(why drive.Goodbye) {
+	if !c.owed() {
+		c.close(why)
+		return
+	}
+	why.Text = proto.ClipText(why.Text, drive.MaxGoodbyeText)
+	c.linger(departure{why: why})
+}
+
+// transfer is leave for a client that goes to another room.
+func (c *Conn) transfer(room string) (err error) {
+	why := drive.Goodbye{Reason: drive.Transferred, Text: room}
+	if c.Phase == Playing {
+		c.postTally()
+	}
+	if c.owed() {
+		if err = c.Room.Host.PrepareTransfer(c.Session, room); err == nil {
+			c.linger(departure{why: why, transfer: true})
+		}
+		return err
+	}
+	return c.handOver(why)
+}
+
+func (c *Conn) handOver(why drive.Goodbye) error {
+	c.postOutbox()
+	c.sendQueued()
+	err := c.Room.Host.Transfer(c.Session, why.Text)
+	if err == nil {
+		c.forget(why)
+	}
+	return err
+}
+
+func (c *Conn) linger(d departure) {
+	if c.Viewer != nil {
+		c.updateView()
+	}
+	c.endPeer(d.why)
+	d.since = c.Room.Now
+	c.Phase, c.departure = Leaving, d
+}
+
+func (c *Conn) tendDeparture() {
+	if !c.worthWaitingFor(c.departure.since) {
+		c.depart()
+	}
+	for _, _, more := c.Link.Next(); more; _, _, more = c.Link.Next() {
+		continue // its peer has gone
+	}
+}
+
+// depart ends the lingering.
+func (c *Conn) depart() {
+	why := c.departure.why
+	if c.departure.transfer {
+		err := c.handOver(why)
+		if err == nil {
+			return
+		}
+		why = world.ReasonFor(err) // the other room has gone in the meantime
+	}
+	c.hangUp(why)
+}

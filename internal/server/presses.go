@@ -1,0 +1,143 @@
+package server
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/predict"
+)
+
+const (
+	// maxQueuedPresses bounds the presses that wait on the server. The client repeats the rest.
+	maxQueuedPresses = predict.DefaultCapacity
+)
+
+// pressQueue holds a client's presses in order. Each runs on its own tick or, if that has
+// passed, on the first that no earlier press takes.
+type pressQueue struct {
+	queued predict.Buffer[queuedPress]
+	// taken is the number of the last press that was queued or found stale.
+	taken uint64
+	// asked says that the client's newest packet, with this sequence, still had presses.
+	asked    bool
+	sequence uint64
+}
+
+type queuedPress struct {
+	// inputSlot's tick is the one as of which the view is judged.
+	inputSlot
+	number uint64
+	// due is the tick that the client gave it.
+	due    uint64
+	madeAt time.Duration
+}
+
+// first returns the oldest press, or nil, and the slot in which the seats keep it.
+func (q *pressQueue) first() (p *queuedPress, slot int) {
+	p, _ = q.queued.At(q.queued.First())
+	return p, int(q.queued.First() % maxQueuedPresses)
+}
+
+func (q *pressQueue) dropFirst() { q.queued.Ack(q.queued.First()) }
+
+// done is the number of the last press that has run or been dropped.
+func (q *pressQueue) done() uint64 {
+	if p, _ := q.first(); p != nil {
+		return p.number - 1
+	}
+	return q.taken
+}
+
+// pullBack makes the presses after a client's newest tick due, when it has gone back to
+// that. They lose the older view that coming early allowed.
+func (q *pressQueue) pullBack(newest, roomTick uint64) {
+	for n := q.queued.First(); n <= q.queued.Latest(); n++ {
+		if p, _ := q.queued.At(n); p.due > newest {
+			p.due, p.tick, p.margin = roomTick, roomTick+1, 0
+		}
+	}
+}
+
+// readPresses reads a packet's presses, and queues those that are new.
+func (c *Conn) readPresses(at time.Duration, sequence uint64) {
+	room, r, q := c.Room, &c.Room.reader, &c.inputs.presses
+	present := r.ReadBool()
+	if sequence > q.sequence {
+		q.asked, q.sequence = present, sequence
+	}
+	if !present {
+		return
+	}
+	wanted := c.Phase == Playing && len(c.Peer.Seats) > 0
+	number := r.ReadUvarint()
+	if wanted && number > q.taken+1 { // the client has given up on those before
+		c.dropPresses(q.taken+1, number-1)
+		q.taken = number - 1
+	}
+	for ; r.ReadBool(); number++ {
+		p := queuedPress{number: number, due: proto.ExpandTick(r.ReadBits(proto.TickBits), room.Tick)}
+		age := int16(uint16(at.Milliseconds()) - uint16(r.ReadBits(proto.PressClockBits)))
+		p.at, p.madeAt = at, at-time.Duration(age)*time.Millisecond
+		room.message = r.ReadBytes(room.message[:0], link.MaxState)
+		if wanted && r.Err() == nil && number == q.taken+1 && q.queued.Len() < maxQueuedPresses {
+			c.queuePress(p, room.message)
+		}
+	}
+}
+
+func (c *Conn) queuePress(p queuedPress, body []byte) {
+	room, w := c.Room, &c.inputs
+	r := &room.pressReader
+	r.Reset(body)
+	c.decodeInputs(r, true)
+	p.view.Read(r, &snapshot.View{Tick: p.due})
+	if r.Err() != nil {
+		room.reader.Fail(r.Err())
+		return
+	}
+	switch p.tick = p.due; {
+	case p.due > room.Tick:
+		due, _ := room.timeline.Due(p.due)
+		p.margin = max(due-p.at, 0)
+	case p.due <= w.received:
+		// A later input came first, so no delay explains an old view.
+		p.tick = room.Tick + 1
+	}
+	w.received = max(w.received, min(p.due, room.Tick))
+	w.presses.taken = p.number
+	slot := int(w.presses.queued.Push(p) % maxQueuedPresses)
+	for i := range c.buffers() {
+		w.buffers[i].keepPress(slot)
+	}
+}
+
+// pressFor takes the press that runs on a tick, if there is one. It is valid until the next packet.
+func (c *Conn) pressFor(tick uint64) (p *queuedPress, slot int) {
+	room, q := c.Room, &c.inputs.presses
+	for p, slot = q.first(); p != nil && p.due <= tick; p, slot = q.first() {
+		q.dropFirst()
+		late := tick - p.due
+		if late == 0 {
+			return p, slot
+		}
+		// The client says when it was made, so the ticks since are checked too.
+		if room.Now-p.madeAt <= proto.StalePress && late <= room.mostTicksIn(proto.StalePress) {
+			c.Stats.LatePresses++
+			room.Stats.LatePresses++
+			return p, slot
+		}
+		c.dropPresses(p.number, p.number)
+	}
+	return nil, 0
+}
+
+// dropPresses tells the client that a run of its presses is stale.
+func (c *Conn) dropPresses(first, last uint64) {
+	w := &c.Room.outgoing
+	w.Reset()
+	w.WriteUvarint(first)
+	w.WriteUvarint(last)
+	_ = c.Post(proto.ChannelTimeline, proto.MessageStalePresses, w.Bytes()) // the link keeps room for a channel that holds little
+}

@@ -1,0 +1,131 @@
+package server
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+// Statics travel on a channel of their own, and take effect at the ready message that follows
+// them. A tick that changes one is a barrier: the client shows its spawns, despawns and
+// teleports, and later spawns, only together with the new statics.
+
+// barrierGrace is how long after it could a client may take to open a barrier.
+const barrierGrace = 2 * time.Second
+
+type sentStatics struct {
+	versions []int
+	// owesReady says that a ready message must follow those queued so far.
+	owesReady bool
+	admitted  bool // the first has been queued
+	// barriers are those that the client may not have opened, oldest first.
+	barriers []snapshot.Stamp
+	readies  []sentReady
+}
+
+// sentReady opens the barriers up to one, once the client has the message with this count on
+// its channel, and the floor with this number.
+type sentReady struct {
+	barrier        snapshot.Stamp
+	message, floor uint64
+	arrivedAt      time.Duration
+}
+
+func (s *sentStatics) newestBarrier() snapshot.Stamp {
+	if len(s.barriers) == 0 {
+		return 0
+	}
+	return s.barriers[len(s.barriers)-1]
+}
+
+// noteStatics tells the connections of the statics that the last commit changed.
+func (r *Room) noteStatics() {
+	stamp := r.History.Stamp()
+	for i, static := range r.Statics {
+		if static.Version == r.staticVersions[i] {
+			continue
+		}
+		r.staticVersions[i] = static.Version
+		for _, c := range r.Conns {
+			if (c.Phase == Loading || c.Viewer != nil && !c.finished) && c.Table.Has(static.Decl) && c.statics.newestBarrier() != stamp {
+				c.statics.barriers, c.statics.owesReady = append(c.statics.barriers, stamp), true
+				if c.Viewer != nil {
+					c.Viewer.JoinBarrier()
+				}
+			}
+		}
+	}
+}
+
+// postStatics queues the statics that the client lacks. What a full queue refuses is tried
+// again on the next update.
+func (c *Conn) postStatics() {
+	r, s := c.Room, &c.statics
+	if !s.owesReady {
+		return
+	}
+	for i, static := range r.Statics {
+		if s.versions[i] == static.Version || !c.Table.Has(static.Decl) {
+			continue
+		}
+		if len(static.Body)+proto.MaxMessageHeader > c.Link.Room(proto.ChannelStatics, 0) ||
+			c.Post(proto.ChannelStatics, c.Table.MessageID(static.Decl), static.Body) != nil {
+			return
+		}
+		s.versions[i] = static.Version
+	}
+	if c.Link.Room(proto.ChannelStatics, 0) >= proto.MaxWaitHeader+proto.MaxMessageHeader {
+		c.postReady()
+	}
+}
+
+func (c *Conn) postReady() {
+	r, s := c.Room, &c.statics
+	after := proto.WaitHeader{Ordered: c.Link.Backlog(proto.ChannelOrdered).Sent}
+	ready := sentReady{barrier: s.newestBarrier()}
+	if c.Viewer != nil {
+		needs := c.Viewer.Needs()
+		needs.Barrier()
+		for _, static := range r.Statics {
+			r.names = r.AppendWireIDs(r.names[:0], static.Names)
+			for _, id := range r.names {
+				needs.Drawn(id)
+			}
+		}
+		r.needs = needs.Append(r.needs[:0])
+		after.Needs, ready.floor = r.needs, needs.Number()
+	}
+	var body [binary.MaxVarintLen64]byte
+	_ = c.postAfter(proto.ChannelStatics, after, proto.MessageReady, binary.AppendUvarint(body[:0], uint64(ready.barrier))) // there is room
+	ready.message = c.Link.Backlog(proto.ChannelStatics).Sent
+	s.readies = append(s.readies, ready)
+	s.owesReady, s.admitted = false, true
+}
+
+// forgetBarriers drops those that the client has surely opened.
+func (c *Conn) forgetBarriers() {
+	s, now := &c.statics, c.Room.Now
+	if len(s.readies) == 0 {
+		return
+	}
+	delivered, opened := c.Link.Backlog(proto.ChannelStatics).Delivered, 0
+	for i := range s.readies {
+		ready := &s.readies[i]
+		if ready.message > delivered || ready.floor > 0 && ready.floor > c.Viewer.Floor() {
+			break
+		}
+		if ready.arrivedAt == 0 {
+			ready.arrivedAt = now
+		}
+		if now-ready.arrivedAt > barrierGrace {
+			opened = i + 1
+		}
+	}
+	if opened > 0 {
+		n, _ := slices.BinarySearch(s.barriers, s.readies[opened-1].barrier+1)
+		s.barriers, s.readies = slices.Delete(s.barriers, 0, n), slices.Delete(s.readies, 0, opened)
+	}
+}

@@ -1,0 +1,64 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// warnings notes which of the mistakes that would otherwise show only in a counter a room
+// has logged. Each is logged once.
+type warnings struct {
+	history, crowd bool
+	mismatches     []proto.Mismatch
+}
+
+// logMismatches logs those of an admitted client that the room has not met before.
+func (c *Conn) logMismatches() {
+	const mostLogged = 64 // a client chooses the names that the server lacks
+	r := c.Room
+	for _, m := range c.mismatches {
+		if !slices.Contains(r.warned.mismatches, m) && (m.OnServer || len(r.warned.mismatches) < mostLogged) {
+			r.warned.mismatches = append(r.warned.mismatches, m)
+			r.Log.Warn(proto.MismatchWarning, "why", m.String(), "player", c.Who.Player)
+		}
+	}
+}
+
+// warnOfInputs names the floats that a modified client could make enormous.
+func (r *Room) warnOfInputs() {
+	for _, d := range r.catalogue {
+		cells := d.Schemas[0].Cells()
+		open := slices.IndexFunc(cells, func(c wire.Cell) bool { return c.Kind.IsFloat() && !c.Ranged && c.Group == wire.Alone && !c.Server })
+		if d.Kind == proto.KindInput && open >= 0 {
+			r.Log.Warn("an input's float has no range tag, so a modified client can send any finite value", "input", d.Name, "field", cells[open].Path)
+		}
+	}
+}
+
+// warn looks over the connections once a second.
+func (r *Room) warn() {
+	if r.Updates%uint64(r.Config.TickRate) != 0 {
+		return
+	}
+	for _, c := range r.Conns {
+		if c.Viewer == nil {
+			continue
+		}
+		if left := c.Viewer.LeftOut(); left > 0 && !r.warned.crowd {
+			r.warned.crowd = true
+			r.Log.Warn("a player has too many entities in view, so the least important are left out; set a ViewRadius, or use groups",
+				"player", c.Who.Player, "limit", snapshot.MaxVisible, "left_out", left)
+		}
+		const patience = 3 // seconds of inputs
+		settled := c.Stats.Inputs > patience*uint64(r.Config.TickRate)
+		atCap := c.inputs.view.Tick+r.HistoryTicks <= r.Tick && 2*c.Stats.ViewsClamped > c.Stats.Inputs
+		if !r.warned.history && r.Stats.Rewinds > 0 && settled && atCap {
+			r.warned.history = true
+			r.Log.Warn("a player lags by more than RoomConfig.History, so their shots are not judged by what they drew",
+				"player", c.Who.Player, "history", r.Config.History)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package world
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/proto"
+)
+
+// uncommitted is the tick of a change that no snapshot has shown yet.
+const uncommitted = math.MaxUint64
+
+// claim is the record of one owner's writes to one entity.
+type claim struct {
+	owner *Peer
+	// number is that of the newest write since the owner's client had reloaded so many times.
+	number  uint64
+	reloads int
+	fields  []claimedField
+	epoch   uint8
+
+	// pending says that a write is waiting to be judged, and asked that a verdict is owed.
+	pending, asked bool
+	// judgedOn is the last tick on which a write was judged.
+	judgedOn uint64
+
+	// expected is the entity as the owner last knew or wrote it. Any difference is the server's
+	// doing. sent holds the pending write, and before the entity before the first write of judgedOn.
+	expected, sent, before proto.Value
+}
+
+type claimedField struct {
+	// changedAt is the tick on which anyone but the owner last changed the field.
+	changedAt uint64
+	// written says that the newest write holds the field, and base is as in proto.WrittenField.
+	written bool
+	base    uint64
+	// taken says that the value is one that the owner wrote on the tick judgedOn.
+	taken bool
+}
+
+// overruled reports whether the owner wrote the field without knowing of its last change.
+func (f *claimedField) overruled() bool { return f.written && f.base < f.changedAt }
+
+func (f *claimedField) change() { f.changedAt, f.taken = uncommitted, false }
+
+// newClaim is for an entity's new owner, who must start from a state that shows that.
+func newClaim(e *Entity) *claim {
+	layout := e.Table.Layout
+	c := &claim{owner: e.Owner, epoch: e.Meta.Epoch, fields: slices.Repeat([]claimedField{{changedAt: e.ownedSince}}, layout.Schema().Fields())}
+	proto.Allocate(layout, &c.expected, &c.sent, &c.before)
+	layout.Copy(c.expected, e.Value)
+	return c
+}
+
+// admit reports whether a write is newer than the last. If so its fields join those of a
+// write that is still pending, or replace those of one that is not.
+func (c *claim) admit(number uint64) bool {
+	c.asked = true
+	if c.reloads != c.owner.reloads {
+		c.reloads, c.number = c.owner.reloads, 0
+	}
+	if number <= c.number {
+		return false
+	}
+	c.number = number
+	for i := 0; !c.pending && i < len(c.fields); i++ {
+		c.fields[i].written = false
+	}
+	return true
+}
+
+// commit dates the changes that a tick's snapshot is the first to show, and answers the owner.
+func (c *claim) commit(e *Entity) {
+	w := c.owner.World
+	v := &w.verdict
+	*v = proto.Verdict{ID: e.ID, Number: c.number, Tick: w.Tick, Overruled: v.Overruled[:0]}
+	for i := range c.fields {
+		f := &c.fields[i]
+		f.changedAt = min(f.changedAt, w.Tick)
+		if f.overruled() {
+			v.Overruled = append(v.Overruled, i)
+		}
+	}
+	if c.asked && !c.pending {
+		c.asked = false
+		w.outgoing.Reset()
+		v.Write(&w.outgoing)
+		_ = w.outbox.Send(c.owner, e.Table.Decl, w.outgoing.Bytes(), nil) // the owner asks until it hears
+	}
+}

@@ -1,0 +1,135 @@
+package world
+
+import (
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+)
+
+// Entity is one of a world's entities.
+type Entity struct {
+	Table  *Table
+	Value  proto.Value
+	ID     proto.ID
+	WireID snapshot.ID
+	Meta   snapshot.Meta
+
+	Owner          *Peer
+	Seat, NextSeat *Seat
+	Born           uint64
+	Group          uint32
+	Always, Alive  bool
+
+	// touched says that it may have changed since the last tick.
+	touched bool
+	// reclassed marks a change of Group or Always, which the History has yet to hear.
+	reclassed bool
+	// switching says that it is in the list of that name, and lent that its owner is
+	// whoever controls it.
+	switching, lent bool
+	published       bool
+	place           int32 // in its page
+	page            *page
+	handle          snapshot.Handle // once published
+	ownedSince      uint64          // a tick
+	claim           *claim
+}
+
+// entityIndex finds a world's entities, and knows which may have changed.
+type entityIndex struct {
+	Tables []*Table
+	// Singles has the wire id of each.
+	Singles []snapshot.ID
+	// History has what clients may be sent, as of recent ticks.
+	History *snapshot.World
+	// Oversized counts the times that an entity was too large for it.
+	Oversized uint64
+
+	byID       map[proto.ID]*Entity
+	bySlot     []*Entity // by its slot in the History
+	lastWireID snapshot.ID
+	touched    []*Entity
+	// endedSpawns has those despawned since the last tick whose ID is not their wire id.
+	endedSpawns map[proto.ID]snapshot.ID
+	switching   []proto.ID
+	groups      map[string]uint32
+	wireIDs     []snapshot.ID // scratch
+}
+
+// Position returns the entity's fields that are tagged pos.
+func (e *Entity) Position() ([3]float64, bool) { return e.Table.Layout.Position(e.Value) }
+
+// VisibleTo asks the game's rule, which is never asked about an entity that has gone.
+func (e *Entity) VisibleTo(p *Peer) bool {
+	return e.Table.Visible == nil || e.Alive && e.Table.Visible(p, e.ID, e.Value)
+}
+
+// Placed returns where an entity is, if a view's radius applies to it.
+func (e *Entity) Placed() ([3]float64, bool) {
+	place, placed := e.Position()
+	return place, placed && !e.Always && !e.Table.Decl.AlwaysVisible && e.Table.Decl.Kind != proto.KindSingle
+}
+
+// Entity returns a live entity of any type, or nil.
+func (w *World) Entity(id proto.ID) *Entity { return w.byID[id] }
+
+// Change is Entity for one that is about to change.
+func (w *World) Change(id proto.ID) *Entity {
+	e := w.byID[id]
+	if e != nil {
+		w.touch(e)
+	}
+	return e
+}
+
+func (w *World) touch(e *Entity) {
+	if !e.touched {
+		e.touched = true
+		w.touched = append(w.touched, e)
+	}
+}
+
+// Despawn removes an entity of any type, if it exists.
+func (w *World) Despawn(id proto.ID) {
+	if e := w.byID[id]; e != nil {
+		w.despawn(e)
+	}
+}
+
+func (w *World) despawn(e *Entity) {
+	if e.Table.Decl.Kind == proto.KindSingle {
+		return
+	}
+	w.outbox.Despawned(e)
+	// The rest of its rule may emit an effect, which goes by who predicted the entity.
+	meta := e.Meta
+	e.hold(nil, nil, nil, 0)
+	e.Meta, e.Alive = meta, false
+	if e.Meta.Origin != 0 {
+		w.endedSpawns[e.ID] = e.WireID
+	}
+	delete(w.byID, e.ID)
+	e.Table.live--
+	w.touch(e)
+}
+
+// Group numbers a group's name. The empty name is no group, and 0.
+func (w *World) Group(name string) uint32 {
+	if name != "" && w.groups[name] == 0 {
+		w.groups[name] = uint32(len(w.groups) + 1)
+	}
+	return w.groups[name]
+}
+
+// SetGroup shows an entity only to a group's subscribers.
+func (w *World) SetGroup(id proto.ID, group string) {
+	if e := w.Change(id); e != nil {
+		e.Group, e.reclassed = w.Group(group), true
+	}
+}
+
+// SetAlwaysVisible exempts an entity from the view radius, or ends that.
+func (w *World) SetAlwaysVisible(id proto.ID, always bool) {
+	if e := w.Change(id); e != nil {
+		e.Always, e.reclassed = always, true
+	}
+}

@@ -1,0 +1,209 @@
+package world
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/replay"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// ErrDiverged means that a playback did not reproduce its recording.
+var ErrDiverged = errors.New("the playback differs from the recording")
+
+// Playback feeds a recording to a world, and is its Source.
+type Playback struct {
+	file   *replay.Reader
+	setup  recordedSetup
+	secret [32]byte
+	frame  wire.Reader
+	body   []byte
+	jobs   map[uint64]Job
+	types  []*proto.Decl          // by their recorded index
+	peers  map[proto.PeerID]*Peer // those that have left too, as a late result may name one
+}
+
+// NewPlayback starts on a room's recording.
+func NewPlayback(file *replay.Reader) (*Playback, error) {
+	header := file.Header()
+	if header.Kind != replay.KindRoom {
+		return nil, fmt.Errorf("tickwire: this is a %q recording, not a room's", header.Kind)
+	}
+	p := &Playback{file: file, jobs: map[uint64]Job{}, peers: map[proto.PeerID]*Peer{}}
+	err := json.Unmarshal([]byte(header.Meta[SetupKey]), &p.setup)
+	if err == nil && (p.setup.Version < 1 || p.setup.Version > recordingVersion) {
+		return nil, fmt.Errorf("tickwire: room recording version %d needs a newer release: %w", p.setup.Version, replay.ErrVersion)
+	}
+	secret, badSecret := hex.DecodeString(p.setup.Secret)
+	if err != nil || badSecret != nil || len(secret) != len(p.secret) {
+		return nil, fmt.Errorf("tickwire: the room's set-up is unreadable: %w", replay.ErrDamaged)
+	}
+	p.secret = [32]byte(secret)
+	return p, nil
+}
+
+// Name is the recorded room's.
+func (p *Playback) Name() string { return p.setup.Name }
+
+// Config returns what the recorded world was made with, and the game's own notes.
+func (p *Playback) Config() (Config, map[string]string) {
+	header := p.file.Header()
+	meta := maps.Clone(header.Meta)
+	delete(meta, SetupKey)
+	return Config{TickRate: header.TickRate, FirstTick: p.setup.FirstTick, Policy: p.setup.Policy}, meta
+}
+
+// Step runs the next recorded update, and checks the hash. It returns io.EOF after the last.
+func (p *Playback) Step(w *World) error {
+	if p.types == nil {
+		if err := p.bind(w); err != nil {
+			return err
+		}
+	}
+	frame, err := p.file.Next()
+	if err != nil {
+		return err
+	}
+	p.frame.Reset(frame.Record)
+	ticking := p.frame.ReadBool()
+	if p.readBatch(w); p.frame.Err() != nil {
+		return fmt.Errorf("tickwire: after tick %d: %w: %w", w.Tick, replay.ErrDamaged, p.frame.Err())
+	}
+	for _, peer := range w.peers {
+		p.peers[peer.ID] = peer
+	}
+	w.Update(ticking)
+	if err := p.frame.Err(); err != nil {
+		return fmt.Errorf("tickwire: tick %d: %w: %w", w.Tick, ErrDiverged, err)
+	}
+	if hash := w.Hash(); frame.Hashed && hash != frame.Hash {
+		return fmt.Errorf("tickwire: tick %d: %w: hash %016x, recorded %016x; the rules have changed, or depend on something that is not recorded",
+			w.Tick, ErrDiverged, hash, frame.Hash)
+	}
+	return nil
+}
+
+// bind matches the recorded types with the game's, by name.
+func (p *Playback) bind(w *World) error {
+	header := p.file.Header()
+	if w.Playback != p {
+		return errors.New("tickwire: the room was not made from this playback's Config")
+	}
+	if header.Game != w.Game.Name {
+		return fmt.Errorf("tickwire: the recording is of %q and the room plays %q", header.Game, w.Game.Name)
+	}
+	types := make([]*proto.Decl, len(p.setup.Types))
+	for i, name := range p.setup.Types {
+		at := slices.IndexFunc(w.Game.Decls, func(d *proto.Decl) bool { return d.Name == name })
+		if at < 0 {
+			return fmt.Errorf("tickwire: the recording has a type %q that the game lacks; use the build that recorded it", name)
+		}
+		types[i] = w.Game.Decls[at]
+		if recorded := header.Schemas[name]; recorded != nil && len(types[i].Schemas) > 0 && !w.matches(recorded, types[i].Schemas[0]) {
+			return fmt.Errorf("tickwire: %v has changed since the recording; use the build that recorded it", types[i])
+		}
+	}
+	p.types = types
+	return nil
+}
+
+func (p *Playback) readBatch(w *World) {
+	in, next := &p.frame, &w.queue.next
+	// What the simulation queued by itself is in the recording too.
+	*next = batch{list: next.list[:0], bodies: next.bodies[:0], sorted: true}
+	for n := in.ReadUvarint(); n > 0 && in.Err() == nil; n-- {
+		kind := SimKind(min(in.ReadUvarint(), uint64(simKinds)))
+		from, number := ConnectionID(in.ReadUvarint()), in.ReadUvarint()
+		p.body = in.ReadBytes(p.body[:0], replay.MaxRecord)
+		if kind == SimMessage || kind == simOutsideEvent {
+			number = p.currentIndex(kind, number)
+		}
+		if kind == simKinds {
+			in.Fail(proto.ErrMalformed)
+		}
+		w.Enqueue(kind, from, number, p.body)
+	}
+}
+
+// currentIndex maps a recorded declaration to the game's, which must suit its use.
+func (p *Playback) currentIndex(kind SimKind, recorded uint64) uint64 {
+	if recorded < uint64(len(p.types)) {
+		d := p.types[recorded]
+		fromClients := d.OwnerWritten || d.Kind == proto.KindCommand || d.Kind == proto.KindRequest
+		if kind == SimMessage && fromClients || kind == simOutsideEvent && d.Kind == proto.KindEvent {
+			return uint64(d.Index)
+		}
+	}
+	p.frame.Fail(proto.ErrMalformed)
+	return 0
+}
+
+// replayOutside delivers a recorded result of slow work, or an event from outside.
+func (p *Playback) replayOutside(w *World, e *simEvent, body []byte) {
+	err := errors.New("the recording has the result of a job that was never started")
+	if e.kind == simOutsideEvent {
+		queue := w.parts.Of(w.Game.Decls[e.number]).(proto.EventQueue)
+		if err = queue.Replay(func(pointer any) error { return w.decodeEvent(body, pointer) }); err == nil {
+			w.events = append(w.events, queue)
+		}
+	} else if job, ok := p.jobs[e.number]; ok {
+		delete(p.jobs, e.number)
+		if err = w.decodeOutcome(body, job); err == nil {
+			job.Done()
+		}
+	}
+	p.check(err)
+}
+
+func (p *Playback) check(err error) {
+	if err != nil {
+		p.frame.Fail(err)
+	}
+}
+
+// Inputs implements Source.
+func (p *Playback) Inputs(peer *Peer) {
+	r := &p.frame
+	peer.Input = TickInput{Guessed: r.ReadBool(), HasView: r.ReadBool()}
+	if peer.World.recordsLateness() && r.ReadBool() {
+		peer.Input.LateTicks = r.ReadUvarint()
+	}
+	for _, seat := range peer.Seats {
+		for _, in := range seat.Inputs {
+			p.check(in.Layout.DecodeDelta(r, in.Received, in.Received))
+		}
+	}
+}
+
+// Seen implements Source.
+func (p *Playback) Seen(_ *Peer, t *Table, into *proto.States) {
+	r := &p.frame
+	for n := r.ReadUvarint(); n > 0 && r.Err() == nil; n-- {
+		p.check(t.Layout.DecodeExact(r, into.Add(t.Layout, proto.ID(r.ReadUvarint()))))
+	}
+}
+
+// SeenOne implements Source.
+func (p *Playback) SeenOne(_ *Peer, t *Table, _ proto.ID, dst proto.Value) bool {
+	ok := p.frame.ReadBool()
+	if ok {
+		p.check(t.Layout.DecodeExact(&p.frame, dst))
+	}
+	return ok
+}
+
+// SeenTick implements Source.
+func (p *Playback) SeenTick(peer *Peer) uint64 { return peer.World.Tick<<8 - p.frame.ReadUvarint() }
+
+// Transfer implements Source.
+func (p *Playback) Transfer(peer *Peer, _ string) error {
+	if peer.World.updating && p.frame.ReadBool() {
+		return nil
+	}
+	return proto.ErrNotConnected
+}

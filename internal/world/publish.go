@@ -1,0 +1,155 @@
+package world
+
+import (
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// This file hands the entities to the History, which clients are sent.
+
+// sweepPerTick is how many entities that nobody asked for are checked for changes on
+// each tick. So a change through a kept pointer arrives late rather than never.
+const sweepPerTick = 64
+
+func (w *World) startHistory() {
+	w.byID, w.endedSpawns, w.groups = map[proto.ID]*Entity{}, map[proto.ID]snapshot.ID{}, map[string]uint32{}
+	var types []snapshot.Type
+	for _, t := range w.Tables {
+		if t.HistoryType = len(types); t.Decl.Shared() {
+			types = append(types, t.Decl.SnapshotType())
+		}
+		if t.Decl.Kind == proto.KindSingle {
+			single := w.byID[t.Spawn(false)]
+			t.Layout.Clamp(single.Value)
+			w.Singles = append(w.Singles, single.WireID)
+		}
+	}
+	w.History = snapshot.NewWorld(snapshot.WorldConfig{Types: types, TickRate: w.TickRate, HistoryTicks: int(w.HistoryTicks), FirstTick: w.Tick})
+}
+
+// commit ends a tick. It costs only what was touched.
+func (w *World) commit() {
+	if n := len(w.Tables); n > 0 {
+		t := w.Tables[w.Tick%uint64(n)]
+		for range min(sweepPerTick*n, len(t.Entities)) {
+			t.swept = (t.swept + 1) % len(t.Entities)
+			if e := t.Entities[t.swept]; e.Alive {
+				w.touch(e)
+			}
+		}
+	}
+	for _, e := range w.touched {
+		e.touched = false
+		if t := e.Table; e.Alive {
+			if t.clamp(e); t.writes != nil {
+				t.writes.commit(e)
+			}
+		}
+		w.publish(e, e.Value)
+	}
+	w.touched = w.touched[:0]
+	clear(w.endedSpawns)
+	for _, t := range w.Tables {
+		t.compact()
+	}
+	w.History.Commit(w.Tick)
+}
+
+// Stage gives the History what has changed since the last tick, for it to Amend, and reports
+// whether anything has. It leaves the simulation as it is, so a recording need not know of it.
+func (w *World) Stage() (changed bool) {
+	for _, e := range w.touched {
+		w.publish(e, e.Clamped())
+	}
+	return w.History.Changed()
+}
+
+// Clamped returns the entity as the end of a tick would leave it. It is valid until the next call.
+func (e *Entity) Clamped() proto.Value {
+	t := e.Table
+	t.Layout.Copy(t.staged, e.Value)
+	t.Layout.Clamp(t.staged)
+	return t.staged
+}
+
+func (w *World) publish(e *Entity, value proto.Value) {
+	t := e.Table
+	if !e.Alive && e.published {
+		w.History.Remove(e.WireID)
+	}
+	if !e.Alive || !t.Decl.Shared() {
+		return
+	}
+	if t.Layout.Pack(&t.row, value); !w.fits(e, &t.row) {
+		return
+	}
+	if e.published {
+		w.History.Update(e.handle, &e.Meta, &t.row)
+	} else {
+		e.handle, e.published = w.History.Put(e.WireID, t.HistoryType, e.Meta, t.row), true
+		slot := int(e.handle.Slot())
+		for len(w.bySlot) <= slot {
+			w.bySlot = append(w.bySlot, nil)
+		}
+		w.bySlot[slot] = e
+	}
+	if t.Decl.NamesEntities {
+		w.publishNames(e, value)
+	}
+	if e.reclassed {
+		e.reclassed = false
+		w.History.SetGroup(e.WireID, e.Group)
+		w.History.SetAlways(e.WireID, e.Always)
+	}
+}
+
+// fits reports whether a row can be sent. One that is too large keeps its last blobs, if it has any.
+func (w *World) fits(e *Entity, row *wire.Row) bool {
+	field, size, over := w.History.Oversize(e.Table.HistoryType, row)
+	if !over {
+		return true
+	}
+	w.Oversized++
+	if name := e.Table.Decl.Name; w.FirstWarning("oversize " + name + "." + field) {
+		w.Log.Error("an entity is too large to send, so clients keep its last strings and slices that fitted; split it into several",
+			"type", name, "field", field, "bytes", size, "limit", snapshot.MaxBulk)
+	}
+	if e.published {
+		copy(row.Blobs, e.handle.Row().Blobs)
+	}
+	return e.published
+}
+
+func (w *World) publishNames(e *Entity, value proto.Value) {
+	t := e.Table
+	t.names = t.Layout.AppendHeld(t.names[:0], value, proto.IDType, false)
+	w.wireIDs = w.AppendWireIDs(w.wireIDs[:0], t.names)
+	public := len(w.wireIDs)
+	t.names = t.Layout.AppendHeld(t.names[:0], value, proto.IDType, true)
+	w.wireIDs = w.AppendWireIDs(w.wireIDs, t.names)
+	w.History.SetNames(e.handle, w.wireIDs, public)
+}
+
+// AppendWireIDs appends what snapshots call some entities. Those that went before this tick
+// may be left out.
+func (w *World) AppendWireIDs(dst []snapshot.ID, ids []uint64) []snapshot.ID {
+	for _, id := range ids {
+		if id&proto.OriginMark == 0 {
+			dst = append(dst, id)
+		} else if e := w.byID[proto.ID(id)]; e != nil {
+			dst = append(dst, e.WireID)
+		} else if wireID, ok := w.endedSpawns[proto.ID(id)]; ok {
+			dst = append(dst, wireID)
+		}
+	}
+	return dst
+}
+
+// Published returns the live entity that the History has in a slot under an id, or nil.
+func (w *World) Published(id snapshot.ID, slot snapshot.Slot) *Entity {
+	if e := w.bySlot[slot]; e.WireID == id && e.Alive { // its place may have been reused
+		return e
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/proto"
+)
+
+// Update handles all that has been posted since the last, and then runs a tick if one is due.
+// It is the only place where the game's server code runs.
+func (w *World) Update(ticking bool) {
+	w.Updates++
+	if ticking {
+		w.Tick++
+		w.Step.Tick = w.Tick
+	}
+	w.updating = true
+	batch := w.queue.take(proto.Mix(w.Updates ^ w.tieSalt))
+	w.recording.begin(ticking, batch)
+	w.deliverEvents()
+	for i := range batch.list {
+		w.dispatch(&batch.list[i], batch.body(&batch.list[i]))
+		w.deliverEvents()
+	}
+	if ticking {
+		w.simulate()
+	}
+	w.updating = false
+	w.peers = slices.DeleteFunc(w.peers, func(p *Peer) bool { return p.Phase == PeerGone })
+	w.recordFrame()
+}
+
+func (w *World) simulate() {
+	w.Stats.Ticks++
+	w.judgeWrites()
+	w.switchControls()
+	w.runTimers()
+	for p := range w.Peers {
+		p.takeInputs()
+	}
+	for _, rule := range w.Game.Rules {
+		w.runRule(rule)
+		w.deliverEvents()
+	}
+	for _, hook := range w.Hooks.Tick {
+		hook(&w.Step)
+		w.deliverEvents()
+	}
+	w.commit()
+}
+
+func (w *World) runRule(rule proto.Rule) {
+	t, step := w.parts.Of(rule.Entities).(*Table), &w.Step
+	for i, n := 0, len(t.Entities); i < n; i++ {
+		e := t.Entities[proto.Turn(w.Tick, i, n)]
+		if !e.Alive || rule.Input != nil && (e.Seat == nil || e.Meta.Frozen) {
+			continue
+		}
+		w.touch(e)
+		w.Stepping, step.Entity, step.Meta = e, e.ID, &e.Meta
+		var input proto.Value
+		if seat := e.Seat; rule.Input != nil {
+			step.Seat, step.SeatID = unsafe.Pointer(seat), seat.id()
+			step.Guessed = !seat.supplied && seat.Peer.Input.Guessed
+			input = seat.Inputs[rule.Input.Ordinal].Current()
+		}
+		rule.Run(step, e.Value, input)
+		t.clamp(e)
+		w.Stepping = nil
+		step.Leave()
+	}
+}
+
+// stepSeat returns the seat whose input the running rule has, or nil.
+func (w *World) stepSeat() *Seat { return (*Seat)(w.Step.Seat) }
+
+func (w *World) dispatch(e *simEvent, body []byte) {
+	w.reader.Reset(body)
+	switch e.kind {
+	case SimArrival:
+		w.arrive(e.from)
+	case simResult, simOutsideEvent:
+		if e.run != nil {
+			e.run()
+		} else {
+			w.Playback.replayOutside(w, e, body)
+		}
+	default:
+		if p := w.byConnection[e.from]; p != nil {
+			p.dispatch(e, body)
+		}
+	}
+}
+
+func (p *Peer) dispatch(e *simEvent, body []byte) {
+	w := p.World
+	if e.kind == SimLeave || e.kind == SimMessage && !w.Game.Decls[e.number].OwnerWritten {
+		w.judge(&p.writes.pending) // they came before this
+	}
+	switch {
+	case e.kind == SimLeave:
+		p.depart(drive.Goodbye{Reason: drive.Reason(e.number), Text: string(body)})
+	case p.Dismissed:
+	case e.kind == SimLoad:
+		p.join()
+	case p.Phase != PeerJoined:
+	case e.kind == SimViolation:
+		p.Report(guard.Violation{Kind: guard.Kind(e.number), Detail: string(body)})
+	case e.kind == SimAway:
+		p.goAway()
+	case e.kind == SimBack:
+		p.comeBack(e.number > 0, int(max(e.number, 1)-1))
+	case e.kind == SimMessage:
+		w.Stats.Commands++
+		d := w.Game.Decls[e.number]
+		w.outbox.Handled(p, d)
+		if err := w.parts.Of(d).(receiver).receive(p, &w.reader); err != nil {
+			w.Stats.Malformed++
+			p.Report(guard.Violation{Kind: guard.Malformed, Detail: fmt.Sprintf("%v: %v", d, err)})
+		}
+	}
+}

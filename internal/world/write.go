@@ -1,0 +1,213 @@
+package world
+
+import (
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/wire"
+)
+
+// writeRules is how a table takes its owners' writes.
+type writeRules interface {
+	receiver
+	// judge applies an entity's pending write, if it has one.
+	judge(*Entity)
+	// commit runs before an entity's state is published.
+	commit(*Entity)
+}
+
+func (t *Table) receive(from *Peer, body *wire.Reader) error {
+	if t.writes == nil {
+		return proto.ErrMalformed
+	}
+	return t.writes.receive(from, body)
+}
+
+// judgeWrites runs on each tick. Until then a newer write takes a pending one's place.
+func (w *World) judgeWrites() {
+	w.judge(&w.written)
+	for _, p := range w.peers {
+		p.writes.pending = p.writes.pending[:0]
+	}
+}
+
+func (w *World) judge(list *[]*Entity) {
+	for _, e := range *list {
+		e.Table.writes.judge(e)
+		w.deliverEvents()
+	}
+	*list = (*list)[:0]
+}
+
+// peerWrites is how far a peer's writes have got.
+type peerWrites struct {
+	reloads int
+	fence   uint64
+	pending []*Entity
+	// lostBefore is the tick after the last on which it lost an OwnerWritten entity, or 0.
+	lostBefore uint64
+}
+
+// inTurn reports whether the commands that a peer sent before a write have been handled.
+// One that comes early is dropped, and the client repeats it.
+func (p *Peer) inTurn(h proto.WriteHeader) bool {
+	w := &p.writes
+	if w.reloads != p.reloads {
+		w.reloads, w.fence = p.reloads, 0
+	}
+	if h.Ordered {
+		w.fence = h.Fence
+	}
+	return h.Fence <= w.fence
+}
+
+// ownerWrites lets an owner change each field, unless the server has changed it meanwhile.
+type ownerWrites struct {
+	*Table
+	fields             []proto.WrittenField
+	decoded, was, next proto.Value
+}
+
+func newOwnerWrites(t *Table) *ownerWrites {
+	o := &ownerWrites{Table: t}
+	proto.Allocate(t.Layout, &o.decoded, &o.was, &o.next)
+	return o
+}
+
+func (t *ownerWrites) receive(from *Peer, body *wire.Reader) error {
+	header := proto.ReadWriteHeader(body)
+	if err := t.readFields(body); err != nil {
+		return err
+	}
+	inTurn, e := from.inTurn(header), t.Find(header.ID)
+	switch {
+	case e == nil:
+	case e.Owner != from:
+		// An outage can hold up for long a write that began before the peer could know of its loss.
+		var base uint64
+		for _, f := range t.fields {
+			base = max(base, f.Base)
+		}
+		if base >= from.writes.lostBefore {
+			t.world.outbox.ForeignWrite(from, t.Decl)
+		}
+	case inTurn:
+		t.followOwner(e) // in a pause, no tick has
+		t.world.touch(e)
+		if e.claim.admit(header.Number) {
+			t.hold(e)
+		}
+	}
+	return nil
+}
+
+func (t *ownerWrites) readFields(body *wire.Reader) error {
+	t.fields = t.fields[:0]
+	var list proto.FieldList
+	for {
+		f, ok := list.Read(body, t.Layout.Schema().Fields())
+		if !ok {
+			return body.Err()
+		}
+		if err := t.Decl.FromClient.DecodeField(body, f.Index, t.decoded); err != nil {
+			return err
+		}
+		t.fields = append(t.fields, f)
+	}
+}
+
+// hold keeps the write that was just read until it is judged.
+func (t *ownerWrites) hold(e *Entity) {
+	c, w := e.claim, t.world
+	for _, f := range t.fields {
+		c.fields[f.Index].written = true
+		c.fields[f.Index].base = min(f.Base, w.Tick)
+		t.Layout.CopyField(f.Index, c.sent, t.decoded)
+	}
+	if !c.pending {
+		c.pending = true
+		w.written = append(w.written, e)
+		c.owner.writes.pending = append(c.owner.writes.pending, e)
+	}
+}
+
+func (t *ownerWrites) judge(e *Entity) {
+	c, layout := e.claim, t.Layout
+	if c == nil || !c.pending {
+		return
+	}
+	c.pending = false
+	if e.Owner != c.owner || c.owner.Dismissed {
+		return
+	}
+	t.world.touch(e)
+	t.findChanges(e)
+	was, changed := t.startOfTick(e), false
+	layout.Copy(t.next, e.Value)
+	for i := range c.fields {
+		if f := &c.fields[i]; f.written && !f.overruled() {
+			layout.CopyField(i, t.next, c.sent)
+			layout.CopyField(i, c.expected, c.sent)
+			f.taken = true
+			changed = changed || !layout.FieldEqual(i, t.next, e.Value)
+		}
+	}
+	if changed && (t.Check == nil || t.Check(c.owner, e.ID, was, t.next)) {
+		layout.Assign(e.Value, t.next)
+	}
+	// The hook may have kept their slices, or put others in their place.
+	layout.Zero(t.next)
+	layout.Zero(t.was)
+}
+
+// startOfTick returns an entity without what its owner has written on this tick. The hook
+// measures each write from there, so that a client that writes faster moves no further.
+func (t *ownerWrites) startOfTick(e *Entity) proto.Value {
+	c := e.claim
+	if c.judgedOn != t.world.Tick {
+		c.judgedOn = t.world.Tick
+		t.Layout.Copy(c.before, e.Value)
+		for i := range c.fields {
+			c.fields[i].taken = false
+		}
+		return e.Value
+	}
+	t.Layout.Copy(t.was, e.Value)
+	for i, f := range c.fields {
+		if f.taken {
+			t.Layout.CopyField(i, t.was, c.before)
+		} else {
+			t.Layout.CopyField(i, c.before, e.Value)
+		}
+	}
+	return t.was
+}
+
+// findChanges notes the fields that the server has changed, by its rules or by the hook.
+func (t *ownerWrites) findChanges(e *Entity) {
+	c := e.claim
+	teleported := c.epoch != e.Meta.Epoch
+	c.epoch = e.Meta.Epoch
+	_, placed := e.Position()
+	for i := range c.fields {
+		if !t.Layout.FieldEqual(i, c.expected, e.Value) || teleported && (!placed || t.Layout.Schema().IsPosition(i)) {
+			t.Layout.CopyField(i, c.expected, e.Value)
+			c.fields[i].change()
+		}
+	}
+}
+
+func (t *ownerWrites) commit(e *Entity) {
+	if e.Owner == nil {
+		e.claim = nil
+		return
+	}
+	t.followOwner(e)
+	t.findChanges(e)
+	e.claim.commit(e)
+}
+
+// followOwner gives an entity's claim to its present owner.
+func (t *ownerWrites) followOwner(e *Entity) {
+	if e.claim == nil || e.claim.owner != e.Owner {
+		e.claim = newClaim(e)
+	}
+}
