@@ -10,9 +10,10 @@ import (
 
 // EntityType is the handle on one type of replicated entity.
 //
-// The pointers that it gives out are for the present tick: change the entity through
-// them, and keep the ID, not the pointer, for later. The server examines each entity
-// that it gave a pointer to, so to search many, use [EntityType.PeekAll].
+// Change an entity through the pointers that it gives out. One is good until its entity is
+// despawned, but keep the ID for later: a change through a kept pointer takes up to 100 ms to be
+// found. The server examines each entity that it gave a pointer to on that tick, so to search many,
+// use [EntityType.PeekAll].
 type EntityType[T any] struct{ decl *proto.Decl }
 
 // Entity declares a type of entity, whose state is T. The server spawns and changes

@@ -28,6 +28,9 @@ func (a Array) At(i int) Value {
 	return unsafe.Add(a.first, uintptr(i)*a.size)
 }
 
+// Bytes returns the memory of n values from value i on.
+func (a Array) Bytes(i, n int) []byte { return unsafe.Slice((*byte)(a.At(i)), uintptr(n)*a.size) }
+
 // Allocate points each of some variables at a new zero value.
 func Allocate(layout *schema.Layout, values ...*Value) {
 	array := NewArray(layout, len(values))

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"hash/maphash"
 	"reflect"
 	"unsafe"
 )
@@ -62,4 +63,27 @@ func appendPointers(dst []uintptr, t reflect.Type, offset uintptr) []uintptr {
 		dst = append(dst, offset)
 	}
 	return dst
+}
+
+var digestSeed = maphash.MakeSeed()
+
+// Digest hashes what a value has outside its own memory and can change in place: the contents
+// of its slices. It is for this process only.
+func (l *Layout) Digest(scratch *Writer, v Value) (sum uint64) {
+	for i := range l.fields {
+		var contents []byte
+		switch f := &l.fields[i]; {
+		case f.Kind == SliceBlob && len(f.element.fields) == 0:
+			first, n := addressOf(v).plus(f.offset).elements()
+			contents = first.bytes(uintptr(n) * f.element.size)
+		case f.Kind == SliceBlob, f.Kind == CustomBlob && !f.custom.shallow:
+			scratch.Reset()
+			f.encode(scratch, addressOf(v), exact)
+			contents = scratch.Bytes()
+		default:
+			continue
+		}
+		sum = sum*(1<<32+15) + maphash.Bytes(digestSeed, contents)
+	}
+	return sum
 }

@@ -47,6 +47,7 @@ type entityIndex struct {
 	byID       map[proto.ID]*Entity
 	bySlot     []*Entity // by its slot in the History
 	lastWireID snapshot.ID
+	pagesMade  uint64
 	touched    []*Entity
 	// endedSpawns has those despawned since the last tick whose ID is not their wire id.
 	endedSpawns map[proto.ID]snapshot.ID

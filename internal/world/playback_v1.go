@@ -31,6 +31,25 @@ func (w *World) eventLimit() int {
 	return maxChainedEvents + (1+chainedPerEvent)*len(w.events)
 }
 
+// findChanges runs before each commit. Version 1 swept a few entities on each tick, so a value
+// out of range that came through a kept pointer was clamped on the tick that the sweep reached it.
+func (w *World) findChanges() {
+	if !w.playsVersion1() {
+		w.scan()
+		return
+	}
+	const perTick = 64
+	if n := len(w.Tables); n > 0 {
+		t := w.Tables[w.Tick%uint64(n)]
+		for range min(perTick*n, len(t.Entities)) {
+			t.swept = (t.swept + 1) % len(t.Entities)
+			if e := t.Entities[t.swept]; e.Alive {
+				w.touch(e)
+			}
+		}
+	}
+}
+
 // asRecorded returns the layout that a world uses in place of one made with the tags.
 // Version 1 had one default length for everything, and let infinities through.
 func (w *World) asRecorded(layout *schema.Layout, tags []wire.Option) *schema.Layout {

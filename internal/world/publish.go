@@ -8,10 +8,6 @@ import (
 
 // This file hands the entities to the History, which clients are sent.
 
-// sweepPerTick is how many entities that nobody asked for are checked for changes on
-// each tick. So a change through a kept pointer arrives late rather than never.
-const sweepPerTick = 64
-
 func (w *World) startHistory() {
 	w.byID, w.endedSpawns, w.groups = map[proto.ID]*Entity{}, map[proto.ID]snapshot.ID{}, map[string]uint32{}
 	var types []snapshot.Type
@@ -30,21 +26,14 @@ func (w *World) startHistory() {
 
 // commit ends a tick. It costs only what was touched.
 func (w *World) commit() {
-	if n := len(w.Tables); n > 0 {
-		t := w.Tables[w.Tick%uint64(n)]
-		for range min(sweepPerTick*n, len(t.Entities)) {
-			t.swept = (t.swept + 1) % len(t.Entities)
-			if e := t.Entities[t.swept]; e.Alive {
-				w.touch(e)
-			}
-		}
-	}
+	w.findChanges()
 	for _, e := range w.touched {
 		e.touched = false
 		if t := e.Table; e.Alive {
 			if t.clamp(e); t.writes != nil {
 				t.writes.commit(e)
 			}
+			e.remember()
 		}
 		w.publish(e, e.Value)
 	}

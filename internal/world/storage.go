@@ -13,15 +13,18 @@ type storage struct {
 }
 
 type page struct {
-	values   proto.Array
+	values proto.Array
+	// seen has each value as it was last looked at, and digests what lay outside it, if anything can.
+	seen     proto.Array
+	digests  []uint64
 	entities []Entity
 	used     int
+	turn     uint64 // for its scans
 }
 
 const (
 	// Pages grow with the table, so that a small room stays small.
-	minPage, maxPage = 4, 256
-	maxPageBytes     = 64 << 10
+	minPage, maxPage = 1, 256
 	// maxFree is how many unused places a table keeps once a crowd has gone.
 	maxFree = 1024
 )
@@ -41,9 +44,13 @@ func (s *storage) take(t *Table) *Entity {
 }
 
 func (s *storage) grow(t *Table) {
-	fits := maxPageBytes / max(int(t.Layout.Size()), 1)
-	n := max(min(max(len(t.Entities), minPage), maxPage, fits), 1)
-	p := &page{values: proto.NewArray(t.Layout, n), entities: make([]Entity, n)}
+	n := min(max(len(t.Entities), minPage), maxPage)
+	p := &page{values: proto.NewArray(t.Layout, n), seen: proto.NewArray(t.Layout, n), entities: make([]Entity, n)}
+	if !t.Layout.Shallow() {
+		p.digests = make([]uint64, n)
+	}
+	p.turn = t.world.pagesMade
+	t.world.pagesMade++
 	for i := range slices.Backward(p.entities) {
 		p.entities[i] = Entity{Value: p.values.At(i), page: p, place: int32(i)}
 		s.free = append(s.free, &p.entities[i])
@@ -54,6 +61,7 @@ func (s *storage) grow(t *Table) {
 // give takes back a dead entity.
 func (s *storage) give(e *Entity) {
 	e.Table.Layout.Zero(e.Value)
+	e.Table.Layout.Zero(e.page.seen.At(int(e.place)))
 	e.page.used--
 	s.free = append(s.free, e)
 }

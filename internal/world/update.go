@@ -28,6 +28,8 @@ func (w *World) Update(ticking bool) {
 	}
 	if ticking {
 		w.simulate()
+	} else if !w.playsVersion1() {
+		w.scan()
 	}
 	w.updating = false
 	w.peers = slices.DeleteFunc(w.peers, func(p *Peer) bool { return p.Phase == PeerGone })
