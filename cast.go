@@ -8,8 +8,8 @@ import (
 )
 
 // This file is where the public types meet the core, which knows none of the game's types. A
-// handle's declaration says what a proto.Value points at, and each public struct here has the
-// layout of the core's.
+// handle's declaration says what a proto.Value points at, and a pointer to each public type here
+// is one to the core's.
 
 func store[T any](dst proto.Value, value T) { *(*T)(dst) = value }
 
@@ -29,10 +29,9 @@ func asTimer(t *world.Timer) *Timer { return (*Timer)(unsafe.Pointer(t)) }
 
 func asStep(s *proto.Step) *Step { return (*Step)(unsafe.Pointer(s)) }
 
-// peerOrNil and seatOrNil are for arguments that may be nil.
-func peerOrNil(p *Peer) *world.Peer { return (*world.Peer)(unsafe.Pointer(p)) }
+func (p *Peer) peer() *world.Peer { return (*world.Peer)(unsafe.Pointer(p)) }
 
-func seatOrNil(s *Seat) *world.Seat { return (*world.Seat)(unsafe.Pointer(s)) }
+func (s *Seat) seat() *world.Seat { return (*world.Seat)(unsafe.Pointer(s)) }
 
 func withPeer(handle func(*Peer)) func(*world.Peer) { return func(p *world.Peer) { handle(asPeer(p)) } }
 

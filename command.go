@@ -42,7 +42,7 @@ func (c *CommandType[T]) Send(from *Client, message T) error {
 // max tag may have any length. A peer that is away gets reliable messages when it is
 // back. Sending to a bot does nothing.
 func (c *CommandType[T]) SendTo(p *Peer, message T) error {
-	return c.load(p.Room(), message).SendTo(&p.core)
+	return c.load(p.Room(), message).SendTo(p.peer())
 }
 
 // Broadcast queues a message for every joined peer whose build has the type. One

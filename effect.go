@@ -41,5 +41,5 @@ func (e *EffectType[T]) Emit(w World, effect T) {
 func (e *EffectType[T]) EmitTo(p *Peer, effect T) {
 	room := p.Room().core
 	store(room.Effect(e.decl), effect)
-	room.EmitTo(&p.core, e.decl)
+	room.EmitTo(p.peer(), e.decl)
 }

@@ -46,7 +46,7 @@ func (e *EntityType[T]) SpawnFor(p *Peer, state T) ID {
 // SpawnOwned makes an entity that a peer owns and nobody controls, such as a hand of
 // cards. Its owner draws it in step with the rest, where one from SpawnFor is ahead.
 func (e *EntityType[T]) SpawnOwned(p *Peer, state T) ID {
-	if p.core.Phase == world.PeerGone {
+	if p.peer().Phase == world.PeerGone {
 		return 0
 	}
 	id := e.Spawn(p.Room(), state)
@@ -92,8 +92,8 @@ func (e *EntityType[T]) PeekAll(w World) iter.Seq2[ID, T] {
 // Of returns the entity of this type that a peer controls, or else one that it owns,
 // or nil.
 func (e *EntityType[T]) Of(p *Peer) (ID, *T) {
-	table := p.core.World.Part(e.decl).(*world.Table)
-	id := table.Of(&p.core)
+	table := p.peer().World.Part(e.decl).(*world.Table)
+	id := table.Of(p.peer())
 	return id, (*T)(table.Get(id, true))
 }
 

@@ -57,6 +57,6 @@ func (j *JoinType[Q, A]) Welcome(c *Client) A {
 
 // Asked returns what a peer said as it joined.
 func (j *JoinType[Q, A]) Asked(p *Peer) Q {
-	question, _ := p.core.World.Part(j.decl).(*world.Exchange).Asked(&p.core) // a malformed one was refused
+	question, _ := p.peer().World.Part(j.decl).(*world.Exchange).Asked(p.peer()) // a malformed one was refused
 	return *(*Q)(question)
 }

@@ -12,32 +12,36 @@ import (
 
 // Peer is someone in a room, as the server sees them. It outlives a timeout, a change
 // of address and a page reload.
-type Peer struct{ core world.Peer }
-
-func (p *Peer) live() *world.Peer {
-	p.core.World.Fence.Check()
-	return &p.core
+type Peer struct {
+	// A *Peer is a *world.Peer. Saying so here would link the simulation into every client,
+	// since the linker keeps the methods of all that a generic handle's types can reach.
+	_ byte
 }
 
-func (p *Peer) remote() *server.Player { return p.Room().core.Player(&p.core) }
+func (p *Peer) live() *world.Peer {
+	p.peer().World.Fence.Check()
+	return p.peer()
+}
+
+func (p *Peer) remote() *server.Player { return p.Room().core.Player(p.peer()) }
 
 // ID returns the peer's id, which its client knows as [Client.ID].
-func (p *Peer) ID() PeerID { return p.core.ID }
+func (p *Peer) ID() PeerID { return p.peer().ID }
 
 // Room returns the room that the peer is in.
-func (p *Peer) Room() *Room { return (*Room)(p.core.World.Step.Room) }
+func (p *Peer) Room() *Room { return (*Room)(p.peer().World.Step.Room) }
 
 // Player returns the lasting identity in the peer's token, or a bot's name.
-func (p *Peer) Player() string { return p.core.Player }
+func (p *Peer) Player() string { return p.peer().Player }
 
 // Roles returns the roles in the peer's token. Nothing that a client sends changes them.
-func (p *Peer) Roles() token.Role { return p.core.Roles }
+func (p *Peer) Roles() token.Role { return p.peer().Roles }
 
 // Data returns the game's own bytes from the peer's token.
-func (p *Peer) Data() []byte { return p.core.Data }
+func (p *Peer) Data() []byte { return p.peer().Data }
 
 // Bot reports whether the peer was made by [Room.AddBot].
-func (p *Peer) Bot() bool { return p.core.Bot }
+func (p *Peer) Bot() bool { return p.peer().Bot }
 
 // Away reports whether the peer has timed out and may yet come back.
 func (p *Peer) Away() bool { return p.live().Away }

@@ -13,7 +13,7 @@ func (r *Room) Owner(id ID) *Peer {
 
 // SetOwner gives an entity to a peer, or with nil to nobody. The owner always sees
 // it, and alone gets its fields tagged owner. Control is set apart, by SetControl.
-func (r *Room) SetOwner(id ID, owner *Peer) { r.live().SetOwner(id, peerOrNil(owner)) }
+func (r *Room) SetOwner(id ID, owner *Peer) { r.live().SetOwner(id, owner.peer()) }
 
 // Controller returns the seat whose input moves an entity, or nil.
 func (r *Room) Controller(id ID) *Seat {
@@ -30,14 +30,14 @@ func (r *Room) Controller(id ID) *Seat {
 // An entity has one change waiting at most, and each call replaces it. To chain them,
 // or to change fields on the same tick, use [Room.At].
 func (r *Room) SetControl(id ID, seat *Seat, tick uint64) {
-	r.live().SetControl(id, seatOrNil(seat), tick)
+	r.live().SetControl(id, seat.seat(), tick)
 }
 
 // Lend is SetControl for something shared, such as a vehicle. Whoever controls the
 // entity is also its owner, and so gets the owner fields for just as long as their
 // prediction needs them, and it stays if they leave the room. A nil seat takes it back,
 // and SetOwner ends the arrangement.
-func (r *Room) Lend(id ID, seat *Seat, tick uint64) { r.live().Lend(id, seatOrNil(seat), tick) }
+func (r *Room) Lend(id ID, seat *Seat, tick uint64) { r.live().Lend(id, seat.seat(), tick) }
 
 // Teleport marks an entity as having jumped on this tick, as on a respawn. Nobody
 // draws it sliding, and its player counts no correction.
