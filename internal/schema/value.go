@@ -71,12 +71,17 @@ var digestSeed = maphash.MakeSeed()
 // of its slices. It is for this process only.
 func (l *Layout) Digest(scratch *Writer, v Value) (sum uint64) {
 	for i := range l.fields {
+		f := &l.fields[i]
+		var first address
+		n := 0
+		if f.Kind == SliceBlob {
+			first, n = addressOf(v).plus(f.offset).elements()
+		}
 		var contents []byte
-		switch f := &l.fields[i]; {
-		case f.Kind == SliceBlob && len(f.element.fields) == 0:
-			first, n := addressOf(v).plus(f.offset).elements()
+		switch {
+		case n > 0 && len(f.element.fields) == 0:
 			contents = first.bytes(uintptr(n) * f.element.size)
-		case f.Kind == SliceBlob, f.Kind == CustomBlob && !f.custom.shallow:
+		case n > 0, f.Kind == CustomBlob && !f.custom.shallow:
 			scratch.Reset()
 			f.encode(scratch, addressOf(v), exact)
 			contents = scratch.Bytes()
