@@ -169,7 +169,7 @@ func TestASteadyTickAllocatesNothing(t *testing.T) {
 		}
 	}
 	m.Run(30 * second)
-	// A buffer still grows when loss or a shot brings a new peak.
-	atMost(t, "allocations in 600 ticks of a server and four clients", testing.AllocsPerRun(1, func() { m.Run(10 * second) }), 8)
+	// A buffer still grows when loss or a shot brings a new peak, and a map rehashes at random.
+	atMost(t, "allocations in 600 ticks of a server and four clients", testing.AllocsPerRun(4, func() { m.Run(10 * second) }), 8)
 	atLeast(t, "entities drawn", drawn, 50_000)
 }

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -26,6 +27,17 @@ func TestEachBoundNamesAField(t *testing.T) {
 	}
 }
 
+func namesOf(field *ast.Field) (names []string) {
+	for _, name := range field.Names {
+		names = append(names, name.Name)
+	}
+	if names == nil { // it is embedded
+		typ, _, _ := strings.Cut(types.ExprString(field.Type), "[")
+		names = append(names, typ[strings.LastIndexAny(typ, ".*")+1:])
+	}
+	return names
+}
+
 func fieldsOf(t *testing.T, pkg string) map[string]bool {
 	public, _ := filepath.Glob(filepath.Join(testenv.Root(t), pkg, "*.go"))
 	internal, _ := filepath.Glob(filepath.Join(testenv.Root(t), "internal", pkg, "*.go"))
@@ -39,8 +51,8 @@ func fieldsOf(t *testing.T, pkg string) map[string]bool {
 			if spec, ok := node.(*ast.TypeSpec); ok {
 				if s, ok := spec.Type.(*ast.StructType); ok {
 					for _, field := range s.Fields.List {
-						for _, name := range field.Names {
-							fields[spec.Name.Name+"."+name.Name] = true
+						for _, name := range namesOf(field) {
+							fields[spec.Name.Name+"."+name] = true
 						}
 					}
 				}
