@@ -42,3 +42,10 @@ func withEntity[T any](handle func(ID, T)) func(ID, proto.Value) {
 func withValue[T any](handle func(T)) func(proto.Value) {
 	return func(value proto.Value) { handle(*(*T)(value)) }
 }
+
+// These fail to compile if the two Steps come to differ.
+var (
+	_ [unsafe.Sizeof(proto.Step{})]byte             = [unsafe.Sizeof(Step{})]byte{}
+	_ [unsafe.Offsetof(proto.Step{}.Tick)]byte      = [unsafe.Offsetof(Step{}.Tick)]byte{}
+	_ [unsafe.Offsetof(proto.Step{}.StepState)]byte = [unsafe.Offsetof(Step{}.state)]byte{}
+)

@@ -11,8 +11,8 @@ import (
 // EntityType is the handle on one type of replicated entity.
 //
 // Change an entity through the pointers that it gives out. One is good until its entity is
-// despawned, but keep the ID for later: a change through a kept pointer takes up to 100 ms to be
-// found. The server examines each entity that it gave a pointer to on that tick, so to search many,
+// despawned, but keep the ID for later: a change through a kept pointer is found only within 70 ms, or
+// a tick if that is longer. The server examines each entity that it gave a pointer to on that tick, so to search many,
 // use [EntityType.PeekAll].
 type EntityType[T any] struct{ decl *proto.Decl }
 
@@ -125,7 +125,6 @@ func (e *EntityType[T]) SeenOne(s *Step, id ID) (state T, ok bool) {
 // what the peer owns or controls. It runs for each snapshot, and in the middle of a
 // tick when the entity's rule emits an [Effect].
 func (e *EntityType[T]) Visible(r *Room, rule func(viewer *Peer, id ID, entity *T) bool) {
-
 	var untyped func(*world.Peer, ID, proto.Value) bool
 	if rule != nil {
 		untyped = func(p *world.Peer, id ID, entity proto.Value) bool { return rule(asPeer(p), id, (*T)(entity)) }

@@ -67,7 +67,6 @@ func (q *eventQueue[T]) DeliverOne(discard bool) {
 }
 
 func (q *eventQueue[T]) Replay(decode func(pointer any) error) error {
-
 	var event T
 	err := decode(&event)
 	if err == nil {

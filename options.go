@@ -138,14 +138,14 @@ type Channel uint8
 const (
 	// ReliableOrdered, the default, arrives exactly once, and in order with the
 	// sender's other ordered commands and requests on the same Lane.
-	ReliableOrdered Channel = iota
+	ReliableOrdered = Channel(proto.ReliableOrdered)
 	// ReliableUnordered arrives exactly once, as soon as it can.
-	ReliableUnordered
+	ReliableUnordered = Channel(proto.ReliableUnordered)
 	// UnreliableSequenced may be lost, and is dropped if a newer one of its type
 	// has arrived.
-	UnreliableSequenced
+	UnreliableSequenced = Channel(proto.UnreliableSequenced)
 	// Unreliable may be lost or arrive out of order, but never twice.
-	Unreliable
+	Unreliable = Channel(proto.Unreliable)
 )
 
 func (c Channel) apply(d *proto.Decl) error {

@@ -2,6 +2,7 @@ package tickwire
 
 import (
 	"iter"
+	"sync"
 
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/drive"
@@ -11,10 +12,12 @@ import (
 )
 
 // Peer is someone in a room, as the server sees them. It outlives a timeout, a change
-// of address and a page reload.
+// of address and a page reload. Only a room makes one, and it is used by its pointer.
 type Peer struct {
 	// A *Peer is a *world.Peer. Saying so here would link the simulation into every client,
 	// since the linker keeps the methods of all that a generic handle's types can reach.
+	_ [0]sync.Mutex // so that go vet reports a copy
+	_ [0]func()
 	_ byte
 }
 

@@ -367,3 +367,28 @@ func TestALatePressCannotTakeTheViewBack(t *testing.T) {
 	p.m.Run(second)
 	atLeast(t, "the second shot's view", g.shots[1].seen, g.shots[0].seen)
 }
+
+func TestAHandlerThatPressesAgainLeavesTheNextItsStalePress(t *testing.T) {
+	type shot struct {
+		Aim  uint8
+		Fire bool `wire:"pulse"`
+	}
+	game := tickwire.NewGame("stale")
+	pad := tickwire.Input[shot](game, "pad")
+	m := newMatch(t, game, "lan", tickwire.RoomConfig{})
+	p := m.play(sim.ClientConfig{})
+	var first, next []shot
+	pad.OnStale(p.Client, func(_ int, stale shot) {
+		if first = append(first, stale); len(first) == 1 {
+			pad.Set(p.Client, shot{200, true})
+		}
+	})
+	pad.OnStale(p.Client, func(_ int, stale shot) { next = append(next, stale) })
+	for i := range 250 {
+		pad.Set(p.Client, shot{uint8(i % 100), true})
+		pad.Set(p.Client, shot{})
+	}
+	m.Run(5 * second)
+	atLeast(t, "stale presses", len(first), 1)
+	equal(t, "what the second handler got", fmt.Sprint(next), fmt.Sprint(first))
+}

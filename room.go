@@ -67,7 +67,7 @@ func (r *Room) WorldSeed() uint64 { return r.live().WorldSeed() }
 func (r *Room) Hash() uint64 { return r.live().Hash() }
 
 // Stats returns the room's figures.
-func (r *Room) Stats() RoomStats { return r.live().Figures() }
+func (r *Room) Stats() RoomStats { return r.live().CurrentStats() }
 
 // Peers yields the peers that have joined, those that are away included.
 func (r *Room) Peers() iter.Seq[*Peer] {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/wire"
 )
 
 type chest struct {
@@ -110,4 +111,41 @@ func BenchmarkWorldAtRest(b *testing.B) {
 			b.ReportMetric(100*b.Elapsed().Seconds()/float64(b.N), "%tick")
 		})
 	}
+}
+
+// counter's encoder cannot take its zero value.
+type counter struct{ n *uint64 }
+
+func (c *counter) EncodeWire(w *wire.Writer) { w.WriteUvarint(*c.n) }
+
+func (c *counter) DecodeWire(r *wire.Reader) error {
+	c.n = new(r.ReadUvarint())
+	return nil
+}
+
+func TestTheScanFindsAChangeInACustomValueAndSkipsUnusedPlaces(t *testing.T) {
+	game := tickwire.NewGame("counters")
+	counters := tickwire.Entity[struct{ C counter }](game, "counter")
+	m := newMatch(t, game, "lan", tickwire.RoomConfig{})
+	var id tickwire.ID
+	for range 3 {
+		id = counters.Spawn(m.room, struct{ C counter }{counter{new(uint64)}})
+	}
+	kept := counters.Get(m.room, id)
+	p := m.play(sim.ClientConfig{})
+	*kept.C.n = 7
+	m.Run(second)
+	equal(t, "the count", *counters.Get(p.Client, id).C.n, 7)
+}
+
+func TestTheScanLeavesTheSimulationAlone(t *testing.T) {
+	game, kind, room, ids := chests(t, 1, tickwire.RoomConfig{})
+	kept := kind.Get(room, ids[0])
+	m := serve(t, game, room, sim.Config{Seed: 1})
+	p := m.play(sim.ClientConfig{})
+	kept.X = -5
+	m.Run(second)
+	equal(t, "on the server", kept.X, -5)
+	equal(t, "on the client", kind.Get(p.Client, ids[0]).X, 0)
+	equal(t, "values clamped", room.Stats().Clamped, 1)
 }

@@ -38,6 +38,7 @@ func fly(s *tickwire.Step, r *Rocket) {
 	}
 	// It stops just short, so that the blast is on this side of a wall.
 	blast.X, blast.Y = split(path.At(reach - 1))
+	blast.X, blast.Y = min(max(blast.X, 0), Width), min(max(blast.Y, 0), Height)
 	Blasts.Emit(s, blast)
 	var by *tickwire.Peer
 	if room != nil {

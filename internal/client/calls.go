@@ -13,7 +13,7 @@ import (
 // maxCalls is how many requests a client may have unanswered.
 const maxCalls = 256
 
-// Request is a client's part of a request. It asks its Encoder's Scratch.
+// Request is a client's part of a request. Call sends the value in Scratch.
 type Request struct {
 	proto.Encoder
 	client *Client

@@ -11,17 +11,17 @@ import (
 
 // Input is a client's inputs of one type.
 type Input struct {
-	client                    *Client
-	layout                    *schema.Layout
-	seats                     []localSeat
-	OnStale                   []func(seat int, input proto.Value)
-	neutral, scratch, offered proto.Value
-	buttons                   buttonBits // scratch
+	client                     *Client
+	layout                     *schema.Layout
+	seats                      []localSeat
+	OnStale                    []func(seat int, input proto.Value)
+	neutral, scratch, incoming proto.Value
+	buttons                    buttonBits // scratch
 }
 
 type localSeat struct {
-	// given is the newest input, and held is that without its pulses.
-	given, held proto.Value
+	// latest is the newest input, and held is that without its pulses.
+	latest, held proto.Value
 	// buttons is held's, and earlier is what they were before the last waiting press.
 	buttons, earlier buttonBits
 	// unpressed has the buttons for the ticks before the first waiting press.
@@ -42,11 +42,11 @@ type seatPress struct {
 func (c *Client) newInput(d *proto.Decl) *Input {
 	layout := d.Layout
 	in := &Input{client: c, layout: layout, seats: make([]localSeat, c.config.Seats)}
-	proto.Allocate(layout, &in.neutral, &in.scratch, &in.offered)
+	proto.Allocate(layout, &in.neutral, &in.scratch, &in.incoming)
 	layout.Quantize(in.neutral)
 	for i := range in.seats {
 		seat := &in.seats[i]
-		proto.Allocate(layout, &seat.given, &seat.held, &seat.unpressed)
+		proto.Allocate(layout, &seat.latest, &seat.held, &seat.unpressed)
 		layout.Copy(seat.held, in.neutral)
 		seat.buttons = layout.AppendButtons(nil, seat.held)
 		seat.pressed = newBuffer(layout, keptPresses, func(v proto.Value) seatPress { return seatPress{input: v} })
@@ -67,11 +67,11 @@ func newBuffer[S any](layout *schema.Layout, n int, slot func(proto.Value) S) *p
 }
 
 // Scratch returns the value that Set takes.
-func (in *Input) Scratch() proto.Value { return in.offered }
+func (in *Input) Scratch() proto.Value { return in.incoming }
 
 // Set makes Scratch a seat's input, and a press if it sets a pulse or changes a button.
 func (in *Input) Set(index int) {
-	defer in.layout.Zero(in.offered)
+	defer in.layout.Zero(in.incoming)
 	if index < 0 || index >= len(in.seats) {
 		return
 	}
@@ -79,14 +79,14 @@ func (in *Input) Set(index int) {
 	if len(seat.waiting) == 0 {
 		in.layout.CopyButtons(seat.unpressed, seat.held)
 	}
-	in.layout.Copy(seat.held, in.offered)
+	in.layout.Copy(seat.held, in.incoming)
 	// Both sides must step with the same bits, which are those that cross the network.
 	c.stats.Clamped += uint64(in.layout.Quantize(seat.held))
-	repeated := in.layout.ButtonsEqual(seat.held, seat.given)
-	in.layout.Copy(seat.given, seat.held)
+	repeated := in.layout.ButtonsEqual(seat.held, seat.latest)
+	in.layout.Copy(seat.latest, seat.held)
 	in.layout.ClearPulses(seat.held)
 	in.buttons = in.layout.AppendButtons(in.buttons[:0], seat.held)
-	pressed := in.layout.HasPulse(seat.given) || !slices.Equal(in.buttons, seat.buttons)
+	pressed := in.layout.HasPulse(seat.latest) || !slices.Equal(in.buttons, seat.buttons)
 	// A click on the loading screen must not fire a shot at the spawn.
 	if pressed && c.tick != 0 && c.err == nil && !in.mergePress(seat, repeated) {
 		in.addPress(seat)
@@ -105,14 +105,14 @@ func (in *Input) mergePress(seat *localSeat, repeated bool) bool {
 	case last.id != shared.id || shared.madeOn != c.tick || in.buttons.undoes(seat.earlier, seat.buttons):
 		return false
 	case repeated: // a pulse that stays set runs once a tick
-	case !in.layout.HasPulse(seat.given):
-		in.layout.CopyButtons(last.input, seat.given)
+	case !in.layout.HasPulse(seat.latest):
+		in.layout.CopyButtons(last.input, seat.latest)
 		if !last.pushed && in.buttons.pushedSince(seat.buttons) {
 			last.pushed = true
 			*shared = c.makePress(shared.id)
 		}
 	case !in.layout.HasPulse(last.input):
-		in.layout.Copy(last.input, seat.given)
+		in.layout.Copy(last.input, seat.latest)
 		last.pushed = true
 		*shared = c.makePress(shared.id)
 	default:
@@ -131,8 +131,8 @@ func (in *Input) addPress(seat *localSeat) {
 		p.input = in.layout.New()
 	}
 	p.id = in.client.addPress(after)
-	p.pushed = in.layout.HasPulse(seat.given) || in.buttons.pushedSince(seat.buttons)
-	in.layout.Copy(p.input, seat.given)
+	p.pushed = in.layout.HasPulse(seat.latest) || in.buttons.pushedSince(seat.buttons)
+	in.layout.Copy(p.input, seat.latest)
 	seat.earlier = append(seat.earlier[:0], seat.buttons...)
 }
 
@@ -202,7 +202,9 @@ func (in *Input) tellStale(seat int, p *seatPress) {
 		return
 	}
 	in.client.stats.StalePresses++
-	input := proto.Unshared(in.layout, p.input, in.scratch)
+	// A handler may press again, which reuses the place of this press.
+	input := in.layout.New()
+	in.layout.Copy(input, p.input)
 	for _, handle := range in.OnStale {
 		handle(seat, input)
 	}

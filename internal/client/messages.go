@@ -12,7 +12,7 @@ import (
 // receiver is a client's part of a declaration that the server sends.
 type receiver interface{ receive(body *wire.Reader) error }
 
-// Messages is a client's part of a command or an effect. It sends its Encoder's Scratch.
+// Messages is a client's part of a command or an effect. Send sends the value in Scratch.
 type Messages struct {
 	proto.Encoder
 	Handlers []func(proto.Value)
@@ -35,10 +35,11 @@ func (m *Messages) receive(body *wire.Reader) error {
 // Send queues a command for the server.
 func (m *Messages) Send() error {
 	c := m.client
-	err := m.Flush(&c.outgoing)
 	if !m.Decl.ToServer {
-		err = fmt.Errorf("%w: it is declared ToClients", proto.ErrForbidden)
+		m.Layout.Zero(m.Scratch)
+		return m.Decl.SendError(fmt.Errorf("%w: it is declared ToClients", proto.ErrForbidden))
 	}
+	err := m.Flush(&c.outgoing)
 	if err == nil {
 		err = c.sendMessage(m.Decl, c.outgoing.Bytes())
 	}

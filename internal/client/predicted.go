@@ -75,11 +75,11 @@ func (t *Table) runRule(rule proto.Rule) {
 }
 
 // Scratch returns the value that Spawn and Write take.
-func (t *Table) Scratch() proto.Value { return t.given }
+func (t *Table) Scratch() proto.Value { return t.incoming }
 
 // Spawn predicts an entity, in a rule with an input. Anywhere else it returns zero.
 func (t *Table) Spawn(inStep bool) proto.ID {
-	defer t.layout.Zero(t.given)
+	defer t.layout.Zero(t.incoming)
 	c, seat := t.client, t.client.step.SeatID
 	if !inStep || seat == 0 {
 		return 0
@@ -95,10 +95,10 @@ func (t *Table) Spawn(inStep bool) proto.ID {
 	}
 	r := t.startPredicting(id)
 	r.meta, r.born, r.bornIn = meta, c.step.Tick, c.ruleRun
-	t.layout.Copy(r.storage, t.given)
+	t.layout.Copy(r.storage, t.incoming)
 	t.layout.Assign(r.value, r.storage)
-	t.layout.Copy(r.previous, t.given)
-	t.layout.Copy(r.start, t.given)
+	t.layout.Copy(r.previous, t.incoming)
+	t.layout.Copy(r.start, t.incoming)
 	return id
 }
 

@@ -39,11 +39,11 @@ type Table struct {
 	rulesSee bool
 
 	// Scratch space.
-	seen                  proto.States
-	blender               proto.Blender
-	scratch, given, eased proto.Value
-	ruled                 ruledFields
-	rows                  [2]wire.Row
+	seen                     proto.States
+	blender                  proto.Blender
+	scratch, incoming, eased proto.Value
+	ruled                    ruledFields
+	rows                     [2]wire.Row
 }
 
 // maxFreeReplicas bounds what a table keeps for reuse after a crowd has gone.
@@ -51,7 +51,7 @@ const maxFreeReplicas = 1024
 
 func (c *Client) newTable(d *proto.Decl) *Table {
 	t := &Table{decl: d, layout: d.Layout, client: c, wireType: -1, byID: map[proto.ID]*replica{}, blender: proto.NewBlender(d.Layout)}
-	proto.Allocate(t.layout, &t.scratch, &t.given)
+	proto.Allocate(t.layout, &t.scratch, &t.incoming)
 	c.allTables = append(c.allTables, t)
 	return t
 }

@@ -19,7 +19,7 @@ const maxRepeatedWrite = link.MaxState - 64
 
 // Write makes Scratch the state of an entity that this client owns.
 func (t *Table) Write(id proto.ID) error {
-	defer t.layout.Zero(t.given)
+	defer t.layout.Zero(t.incoming)
 	if !t.decl.OwnerWritten {
 		return fmt.Errorf("tickwire: %v is not declared OwnerWritten: %w", t.decl, proto.ErrForbidden)
 	}
@@ -27,7 +27,7 @@ func (t *Table) Write(id proto.ID) error {
 	if r == nil || !r.shown || !t.follow(r) {
 		return fmt.Errorf("tickwire: this client does not own %v %d: %w", t.decl, id, proto.ErrForbidden)
 	}
-	if err := t.write(r, t.given); err != nil {
+	if err := t.write(r, t.incoming); err != nil {
 		return fmt.Errorf("tickwire: writing %v %d: %w", t.decl, id, err)
 	}
 	return nil

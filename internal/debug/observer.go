@@ -124,7 +124,7 @@ func (o *observer) attend(c *conn, looking bool) {
 func (o *observer) deliver(w *watcher) {
 	r := o.room
 	m := watchReport{w.number, Report{
-		Room: r.Name(), At: r.Now, Tick: r.Tick, TimeScale: r.Scale, Controls: r.Config.DebugControls, Stats: r.Figures(),
+		Room: r.Name(), At: r.Now, Tick: r.Tick, TimeScale: r.Scale, Controls: r.Config.DebugControls, Stats: r.CurrentStats(),
 		MeanTick: w.busy / time.Duration(max(w.steps, 1)), LongestTick: w.slowest,
 		Events: w.events.list, EventsDropped: w.events.dropped,
 	}}

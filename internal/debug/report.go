@@ -7,7 +7,7 @@ import (
 	"github.com/tickwire/tickwire/wire"
 )
 
-// Query says what a [Watch] wants besides figures and events.
+// Query says what a Watch wants besides figures and events.
 type Query struct {
 	// Peer narrows Bytes to one peer, and keeps its events from being crowded out.
 	Peer proto.PeerID
@@ -20,7 +20,7 @@ type Query struct {
 	Owner      proto.PeerID
 }
 
-// Report is what a [Watch] gets four times a second.
+// Report is what a Watch gets four times a second.
 type Report struct {
 	// Room is this room's name, and Rooms lists those on its server.
 	Room  string

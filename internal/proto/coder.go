@@ -21,8 +21,8 @@ type Encoder struct {
 	// Clamped counts the values that are clamped. OnClamp hears of each, and is nil on a client.
 	Clamped *uint64
 	OnClamp func(wire.Misfit)
-	// Names has the IDs in the last message that the server wrote.
-	Names []uint64
+	// Refs has the IDs in the last message that the server wrote.
+	Refs []uint64
 }
 
 // NewEncoder returns a client's, or with onClamp a server's.
@@ -37,8 +37,8 @@ func (e *Encoder) Append(w *wire.Writer, message Value) (err error) {
 		*e.Clamped += uint64(n)
 		err = e.checkFit(message)
 	}
-	if e.Names = e.Names[:0]; e.OnClamp != nil && e.Decl.NamesEntities {
-		e.Names = e.Layout.AppendHeld(e.Names, message, IDType, false)
+	if e.Refs = e.Refs[:0]; e.OnClamp != nil && e.Decl.HasRefs {
+		e.Refs = e.Layout.AppendHeld(e.Refs, message, IDType, false)
 	}
 	if size := (w.Len() - start + 7) / 8; err == nil && size > MaxMessage {
 		err = fmt.Errorf("%w: %d bytes, and the limit is %d; send it in parts", ErrTooLarge, size, MaxMessage)

@@ -11,6 +11,8 @@ import (
 	"github.com/tickwire/tickwire/wire"
 )
 
+// This file has the debugger's messages, which docs/protocol/debug.md describes.
+
 // Correction describes a prediction that the server proved wrong.
 type Correction struct {
 	// Tick is the tick of the snapshot that showed it.
@@ -33,13 +35,11 @@ func ClipFields(fields []wire.Difference) []wire.Difference {
 	return fields
 }
 
-// This file has the debugger's messages, which docs/protocol/debug.md describes.
-
 // A debug message is MessageDebug, one of these, and then the value named.
 const (
 	OpLayout   = iota // room to tool: string
-	OpReport          // room to tool: watchReport
-	OpWatch           // tool to room: watchRequest
+	OpReport          // room to tool: package debug's report
+	OpWatch           // tool to room: package debug's query
 	OpControl         // tool to room: debug.Control
 	OpAsk             // room to client: nothing
 	OpAskDrawn        // room to client: DrawnQuestion

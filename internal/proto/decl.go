@@ -85,8 +85,8 @@ type Decl struct {
 	Schemas []*wire.Schema
 	// MaxClientBytes is the longest body that an honest client sends.
 	MaxClientBytes int
-	// NamesEntities says that it has a field of type ID.
-	NamesEntities bool
+	// HasRefs says that it has a field of type ID.
+	HasRefs bool
 	// NewQueue is for an event, whose type only the game's own code can hold.
 	NewQueue func() EventQueue
 }
@@ -159,7 +159,7 @@ func (d *Decl) add(t reflect.Type, tags []wire.Option) (*schema.Layout, error) {
 		return nil, err
 	}
 	d.Schemas = append(d.Schemas, layout.Schema())
-	d.NamesEntities = d.NamesEntities || layout.Holds(IDType)
+	d.HasRefs = d.HasRefs || layout.Holds(IDType)
 	if path := ownerField(layout.Schema()); path != "" && d.reachesAll() {
 		return nil, fmt.Errorf("field %s is tagged owner, but only an entity has an owner, so everyone would get it; use a type without it", path)
 	}

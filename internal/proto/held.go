@@ -13,8 +13,8 @@ type HeldMessage struct {
 	Channel int
 	Body    []byte
 	// These are for the server.
-	Decl  *Decl
-	Names []uint64
+	Decl *Decl
+	Refs []uint64
 }
 
 const (

@@ -111,9 +111,9 @@ type ClientStats struct {
 	Snapshots uint64
 	// Corrections counts snapshots that changed the prediction beyond its tolerance.
 	Corrections uint64
-	// StalePresses counts the presses that were dropped; see [InputType.OnStale].
+	// StalePresses counts the presses that were dropped; see InputType.OnStale.
 	StalePresses uint64
-	// CommandsLost counts those that a transfer overtook; see [Client.OnLost].
+	// CommandsLost counts those that a transfer overtook; see Client.OnLost.
 	CommandsLost uint64
 	// Resyncs counts jumps of the client's tick, as after a long freeze, and Resumes
 	// the times that the session moved to a new connection or came back from a timeout.

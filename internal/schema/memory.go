@@ -57,7 +57,7 @@ func (a address) store(s slot, v uint64) {
 	}
 }
 
-// bytes views n bytes that hold no pointer.
+// bytes views n bytes. Writing a pointer through them would hide it from the collector.
 func (a address) bytes(n uintptr) []byte { return unsafe.Slice((*byte)(a.p), n) }
 
 func (a address) text() *string { return (*string)(a.p) }

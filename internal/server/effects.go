@@ -47,7 +47,7 @@ func (c *Conn) sendEffect(e *world.Effect, source *world.Entity) {
 	r.outgoing.Reset()
 	header.Write(&r.outgoing)
 	err := e.Append(&r.outgoing, e.Scratch)
-	if c.Table.Has(e.Decl) && (err != nil || network{r}.Send(c.Peer, e.Decl, r.outgoing.Bytes(), e.Names) != nil) {
+	if c.Table.Has(e.Decl) && (err != nil || network{r}.Send(c.Peer, e.Decl, r.outgoing.Bytes(), e.Refs) != nil) {
 		r.Stats.EffectsDropped++
 	}
 }

@@ -33,7 +33,7 @@ func (c *Conn) enqueue(d *proto.Decl, body []byte, names []uint64) error {
 		return proto.ErrNotConnected
 	}
 	m := o.Add(d.Channel, body)
-	m.Decl, m.Names = d, c.Room.AppendWireIDs(m.Names[:0], names)
+	m.Decl, m.Refs = d, c.Room.AppendWireIDs(m.Refs[:0], names)
 	o.byChannel[d.Channel] += size
 	c.countMessage(false, c.Table.MessageID(d), body)
 	return nil
@@ -49,7 +49,7 @@ func (c *Conn) postOutbox() {
 			return false
 		}
 		needs := common
-		if plain := len(m.Names) == 0 && m.Decl.Kind != proto.KindEffect; !plain {
+		if plain := len(m.Refs) == 0 && m.Decl.Kind != proto.KindEffect; !plain {
 			r.needs = c.appendNeeds(r.needs[:0], m)
 			needs = r.needs
 		} else if common == nil {
@@ -74,7 +74,7 @@ func (c *Conn) appendNeeds(dst []byte, m *proto.HeldMessage) []byte {
 	}
 	needs := c.Viewer.Needs()
 	if m.Decl.Kind == proto.KindEffect {
-		for _, id := range m.Names {
+		for _, id := range m.Refs {
 			needs.Drawn(id)
 		}
 		return needs.Append(dst)
@@ -88,7 +88,7 @@ func (c *Conn) appendNeeds(dst []byte, m *proto.HeldMessage) []byte {
 			needs.Latest(e.WireID)
 		}
 	}
-	for _, id := range m.Names {
+	for _, id := range m.Refs {
 		needs.Named(id)
 	}
 	return needs.Append(dst)

@@ -19,7 +19,7 @@ type Player struct {
 	interest
 }
 
-// Player returns a peer's.
+// Player returns the room's record of a peer, and makes it the first time.
 func (r *Room) Player(p *world.Peer) *Player {
 	r.Fence.Check()
 	if p.Remote == nil {
@@ -28,7 +28,7 @@ func (r *Room) Player(p *world.Peer) *Player {
 	return p.Remote.(*Player)
 }
 
-// ConnOf returns the connection of a peer, which may be nil, or nil if it has none.
+// ConnOf returns a peer's connection. It is nil if the peer is nil or has none.
 func ConnOf(p *world.Peer) *Conn {
 	if p == nil || p.Remote == nil {
 		return nil

@@ -90,7 +90,7 @@ func (c *Conn) postReady() {
 		needs := c.Viewer.Needs()
 		needs.Barrier()
 		for _, static := range r.Statics {
-			r.names = r.AppendWireIDs(r.names[:0], static.Names)
+			r.names = r.AppendWireIDs(r.names[:0], static.Refs)
 			for _, id := range r.names {
 				needs.Drawn(id)
 			}

@@ -21,17 +21,17 @@ type Entity struct {
 
 	// touched says that it may have changed since the last tick.
 	touched bool
-	// reclassed marks a change of Group or Always, which the History has yet to hear.
-	reclassed bool
+	// visibilityDirty marks a change of Group or Always, which the History has yet to hear.
+	visibilityDirty bool
 	// switching says that it is in the list of that name, and lent that its owner is
 	// whoever controls it.
 	switching, lent bool
 	published       bool
-	place           int32 // in its page
+	index           int32 // in its page
 	page            *page
 	handle          snapshot.Handle // once published
 	ownedSince      uint64          // a tick
-	claim           *claim
+	writeLog        *writeLog
 }
 
 // entityIndex finds a world's entities, and knows which may have changed.
@@ -84,7 +84,7 @@ func (w *World) Change(id proto.ID) *Entity {
 
 func (w *World) touch(e *Entity) {
 	if !e.touched {
-		e.touched = true
+		e.touched, e.page.remembered[e.index] = true, false
 		w.touched = append(w.touched, e)
 	}
 }
@@ -124,13 +124,13 @@ func (w *World) Group(name string) uint32 {
 // SetGroup shows an entity only to a group's subscribers.
 func (w *World) SetGroup(id proto.ID, group string) {
 	if e := w.Change(id); e != nil {
-		e.Group, e.reclassed = w.Group(group), true
+		e.Group, e.visibilityDirty = w.Group(group), true
 	}
 }
 
 // SetAlwaysVisible exempts an entity from the view radius, or ends that.
 func (w *World) SetAlwaysVisible(id proto.ID, always bool) {
 	if e := w.Change(id); e != nil {
-		e.Always, e.reclassed = always, true
+		e.Always, e.visibilityDirty = always, true
 	}
 }

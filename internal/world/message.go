@@ -25,7 +25,7 @@ type Effect struct {
 	Visible func(viewer *Peer, effect proto.Value) bool
 }
 
-// Command is a world's part of a command. It sends its Encoder's Scratch.
+// Command is a world's part of a command. It sends the value in Scratch.
 type Command struct {
 	proto.Encoder
 	Handlers []func(from *Peer, message proto.Value)
@@ -47,6 +47,7 @@ func (c *Command) receive(from *Peer, body *wire.Reader) error {
 
 func (c *Command) encode() error {
 	if !c.Decl.ToClients {
+		c.Layout.Zero(c.Scratch)
 		return fmt.Errorf("%w: it is declared ToServer", proto.ErrForbidden)
 	}
 	return c.Flush(&c.world.outgoing)
@@ -56,7 +57,7 @@ func (c *Command) encode() error {
 func (c *Command) SendTo(p *Peer) error {
 	w, err := c.world, c.encode()
 	if err == nil {
-		err = w.outbox.Send(p, c.Decl, w.outgoing.Bytes(), c.Names)
+		err = w.outbox.Send(p, c.Decl, w.outgoing.Bytes(), c.Refs)
 	}
 	return c.Decl.SendError(err)
 }
@@ -69,7 +70,7 @@ func (c *Command) Broadcast() error {
 	w := c.world
 	var failures []error
 	for p := range w.Peers {
-		if err := w.outbox.Send(p, c.Decl, w.outgoing.Bytes(), c.Names); err != nil && !errors.Is(err, proto.ErrUnsupported) {
+		if err := w.outbox.Send(p, c.Decl, w.outgoing.Bytes(), c.Refs); err != nil && !errors.Is(err, proto.ErrUnsupported) {
 			failures = append(failures, fmt.Errorf("peer %d: %w", p.ID, err))
 		}
 	}
@@ -148,7 +149,7 @@ func (x *Exchange) reply(to *Peer, number uint64, answer proto.Value, failure er
 		x.reply(to, number, nil, fmt.Errorf("the server's reply: %w", err))
 		return
 	} else {
-		names = x.answer.Names
+		names = x.answer.Refs
 	}
 	_ = x.world.outbox.Send(to, x.answer.Decl, w.Bytes(), names) // a client that has gone fails its own calls
 }

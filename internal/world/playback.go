@@ -170,7 +170,7 @@ func (p *Playback) check(err error) {
 func (p *Playback) Inputs(peer *Peer) {
 	r := &p.frame
 	peer.Input = TickInput{Guessed: r.ReadBool(), HasView: r.ReadBool()}
-	if peer.World.recordsLateness() && r.ReadBool() {
+	if !peer.World.playsVersion1() && r.ReadBool() {
 		peer.Input.LateTicks = r.ReadUvarint()
 	}
 	for _, seat := range peer.Seats {

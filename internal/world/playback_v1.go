@@ -22,8 +22,6 @@ const (
 
 func (w *World) playsVersion1() bool { return w.Playback != nil && w.Playback.setup.Version == 1 }
 
-func (w *World) recordsLateness() bool { return !w.playsVersion1() }
-
 func (w *World) eventLimit() int {
 	if w.playsVersion1() {
 		return version1MaxEvents
@@ -31,13 +29,9 @@ func (w *World) eventLimit() int {
 	return maxChainedEvents + (1+chainedPerEvent)*len(w.events)
 }
 
-// findChanges runs before each commit. Version 1 swept a few entities on each tick, so a value
-// out of range that came through a kept pointer was clamped on the tick that the sweep reached it.
-func (w *World) findChanges() {
-	if !w.playsVersion1() {
-		w.scan()
-		return
-	}
+// sweepVersion1 touches a few entities on each tick, so that a value out of range that came
+// through a kept pointer is clamped on the tick that the sweep reaches it.
+func (w *World) sweepVersion1() {
 	const perTick = 64
 	if n := len(w.Tables); n > 0 {
 		t := w.Tables[w.Tick%uint64(n)]
@@ -107,7 +101,7 @@ func (w *World) decodeEvent(encoded []byte, pointer any) error {
 
 func (w *World) newWriteRules(t *Table) writeRules {
 	if w.playsVersion1() {
-		return &writesVersion1{Table: t, claims: map[proto.ID]*claimVersion1{}}
+		return &writesVersion1{Table: t, writeLogs: map[proto.ID]*writeLogVersion1{}}
 	}
 	return newOwnerWrites(t)
 }
@@ -116,10 +110,10 @@ func (w *World) newWriteRules(t *Table) writeRules {
 // Any change by the server starts a new epoch, and drops the writes of the one before.
 type writesVersion1 struct {
 	*Table
-	claims map[proto.ID]*claimVersion1
+	writeLogs map[proto.ID]*writeLogVersion1
 }
 
-type claimVersion1 struct {
+type writeLogVersion1 struct {
 	// value is the state that was last judged, and next the newest write.
 	value, next proto.Value
 	pending     bool
@@ -141,10 +135,10 @@ func (t *writesVersion1) receive(from *Peer, body *wire.Reader) error {
 	if e == nil || e.Owner != from {
 		return nil
 	}
-	c := t.claims[id]
+	c := t.writeLogs[id]
 	if c == nil {
-		c = &claimVersion1{value: t.Layout.New()}
-		t.claims[id] = c
+		c = &writeLogVersion1{value: t.Layout.New()}
+		t.writeLogs[id] = c
 		t.Layout.Copy(c.value, e.Value)
 	}
 	if c.from == from && stamp <= c.stamp {
@@ -153,12 +147,12 @@ func (t *writesVersion1) receive(from *Peer, body *wire.Reader) error {
 	if !c.pending {
 		w.written = append(w.written, e)
 	}
-	*c = claimVersion1{value: c.value, next: written, pending: true, stamp: stamp, epoch: epoch, from: from}
+	*c = writeLogVersion1{value: c.value, next: written, pending: true, stamp: stamp, epoch: epoch, from: from}
 	return nil
 }
 
 func (t *writesVersion1) judge(e *Entity) {
-	c := t.claims[e.ID]
+	c := t.writeLogs[e.ID]
 	c.pending = false
 	if e.Owner != c.from || c.from.Dismissed || c.epoch != t.publishedEpoch(e) || t.overruled(c, e) {
 		return
@@ -171,13 +165,13 @@ func (t *writesVersion1) judge(e *Entity) {
 	t.world.touch(e)
 }
 
-func (t *writesVersion1) overruled(c *claimVersion1, e *Entity) bool {
+func (t *writesVersion1) overruled(c *writeLogVersion1, e *Entity) bool {
 	t.Layout.CopyServerFields(c.value, e.Value)
 	return !t.Layout.Equal(c.value, e.Value)
 }
 
 func (t *writesVersion1) commit(e *Entity) {
-	if c := t.claims[e.ID]; c != nil && t.overruled(c, e) {
+	if c := t.writeLogs[e.ID]; c != nil && t.overruled(c, e) {
 		t.Layout.Copy(c.value, e.Value)
 		e.Meta.Epoch++
 	}

@@ -24,13 +24,16 @@ func (w *World) startHistory() {
 	w.History = snapshot.NewWorld(snapshot.WorldConfig{Types: types, TickRate: w.TickRate, HistoryTicks: int(w.HistoryTicks), FirstTick: w.Tick})
 }
 
-// commit ends a tick. It costs only what was touched.
+// commit ends a tick.
 func (w *World) commit() {
-	w.findChanges()
+	if w.playsVersion1() {
+		w.sweepVersion1()
+	}
+	w.scan()
 	for _, e := range w.touched {
 		e.touched = false
 		if t := e.Table; e.Alive {
-			if t.clamp(e); t.writes != nil {
+			if t.clamp(e.Value); t.writes != nil {
 				t.writes.commit(e)
 			}
 			e.remember()
@@ -83,11 +86,11 @@ func (w *World) publish(e *Entity, value proto.Value) {
 		}
 		w.bySlot[slot] = e
 	}
-	if t.Decl.NamesEntities {
+	if t.Decl.HasRefs {
 		w.publishNames(e, value)
 	}
-	if e.reclassed {
-		e.reclassed = false
+	if e.visibilityDirty {
+		e.visibilityDirty = false
 		w.History.SetGroup(e.WireID, e.Group)
 		w.History.SetAlways(e.WireID, e.Always)
 	}

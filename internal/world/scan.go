@@ -5,19 +5,18 @@ import (
 	"time"
 )
 
-// This file finds the changes that the game makes through a pointer that it has kept.
+// This file finds the changes that the game makes through a pointer that it has kept. It only
+// publishes them, and leaves the simulation as it is, so a recording does not depend on it.
 
-// scanTime is how often each page is compared with its last copy. With a snapshot's wait, such a
-// change is on its way within 100 ms.
+// scanTime is how often each page is compared with its last copy.
 const scanTime = 70 * time.Millisecond
 
-// scan touches the changed entities of the pages whose turn it is. It goes by updates, which a
-// recording keeps and a pause does not stop.
+// scan looks at the pages whose turn it is. It goes by updates, which a pause does not stop.
 func (w *World) scan() {
 	every := max(uint64(scanTime)*uint64(w.TickRate)/uint64(time.Second), 1)
 	for _, t := range w.Tables {
 		for _, p := range t.storage.pages {
-			if (p.turn+w.Updates)%every == 0 && p.used > 0 {
+			if (p.scanPhase+w.Updates)%every == 0 && p.used > 0 && t.Decl.Shared() {
 				t.scan(p)
 			}
 		}
@@ -26,17 +25,23 @@ func (w *World) scan() {
 
 func (t *Table) scan(p *page) {
 	n := len(p.entities)
-	same := bytes.Equal(p.values.Bytes(0, n), p.seen.Bytes(0, n))
+	same := bytes.Equal(p.values.Bytes(0, n), p.lastCopy.Bytes(0, n))
 	if same && p.digests == nil {
 		return
 	}
 	for i := range n {
-		changed := !same && !bytes.Equal(p.values.Bytes(i, 1), p.seen.Bytes(i, 1))
+		if !p.remembered[i] {
+			continue
+		}
+		changed := !same && !bytes.Equal(p.values.Bytes(i, 1), p.lastCopy.Bytes(i, 1))
 		if !changed && p.digests != nil {
 			changed = p.digests[i] != t.Layout.Digest(&t.world.hashing, p.values.At(i))
 		}
-		if changed && p.entities[i].Alive {
-			t.world.touch(&p.entities[i])
+		if e := &p.entities[i]; changed {
+			t.Layout.Copy(t.staged, e.Value)
+			t.clamp(t.staged)
+			t.world.publish(e, t.staged)
+			e.remember()
 		}
 	}
 }
@@ -44,8 +49,11 @@ func (t *Table) scan(p *page) {
 // remember notes an entity as it is published.
 func (e *Entity) remember() {
 	t, p := e.Table, e.page
-	t.Layout.Assign(p.seen.At(int(e.place)), e.Value)
-	if p.digests != nil {
-		p.digests[e.place] = t.Layout.Digest(&t.world.hashing, e.Value)
+	if !t.Decl.Shared() {
+		return
+	}
+	t.Layout.Assign(p.lastCopy.At(int(e.index)), e.Value)
+	if p.remembered[e.index] = true; p.digests != nil {
+		p.digests[e.index] = t.Layout.Digest(&t.world.hashing, e.Value)
 	}
 }

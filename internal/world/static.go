@@ -12,9 +12,9 @@ import (
 type Static struct {
 	Decl  *proto.Decl
 	Value proto.Value
-	// Body is the value as it is sent, and Names the IDs in it. Version counts the changes.
+	// Body is the value as it is sent, and Refs the IDs in it. Version counts the changes.
 	Body    []byte
-	Names   []uint64
+	Refs    []uint64
 	Version int
 
 	world  *World
@@ -55,7 +55,7 @@ func (s *Static) encode() (clamped int) {
 	s.layout.Encode(&sent, s.Value)
 	s.layout.EncodeExact(&exact, s.Value)
 	s.Body, s.hash = sent.Bytes(), hashBytes(0, exact.Bytes())
-	s.Names = s.layout.AppendHeld(nil, s.Value, proto.IDType, false)
+	s.Refs = s.layout.AppendHeld(nil, s.Value, proto.IDType, false)
 	s.Version++
 	return clamped
 }

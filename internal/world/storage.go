@@ -14,12 +14,14 @@ type storage struct {
 
 type page struct {
 	values proto.Array
-	// seen has each value as it was last looked at, and digests what lay outside it, if anything can.
-	seen     proto.Array
-	digests  []uint64
-	entities []Entity
-	used     int
-	turn     uint64 // for its scans
+	// lastCopy has each value as it was last looked at, and digests what lay outside it, if anything can.
+	lastCopy  proto.Array
+	digests   []uint64
+	entities  []Entity
+	used      int
+	scanPhase uint64
+	// remembered says of each entity that it is alive and untouched since that copy.
+	remembered []bool
 }
 
 const (
@@ -29,15 +31,15 @@ const (
 	maxFree = 1024
 )
 
-// take returns an unused entity with a zero value.
-func (s *storage) take(t *Table) *Entity {
+// alloc returns an unused entity with a zero value.
+func (s *storage) alloc(t *Table) *Entity {
 	if len(s.free) == 0 {
 		s.grow(t)
 	}
 	last := len(s.free) - 1
 	e := s.free[last]
 	s.free = s.free[:last]
-	*e = Entity{Table: t, Value: e.Value, page: e.page, place: e.place}
+	*e = Entity{Table: t, Value: e.Value, page: e.page, index: e.index}
 	t.Layout.Zero(e.Value) // in case the game wrote through a pointer that it kept
 	e.page.used++
 	return e
@@ -45,23 +47,23 @@ func (s *storage) take(t *Table) *Entity {
 
 func (s *storage) grow(t *Table) {
 	n := min(max(len(t.Entities), minPage), maxPage)
-	p := &page{values: proto.NewArray(t.Layout, n), seen: proto.NewArray(t.Layout, n), entities: make([]Entity, n)}
+	p := &page{values: proto.NewArray(t.Layout, n), lastCopy: proto.NewArray(t.Layout, n), remembered: make([]bool, n), entities: make([]Entity, n)}
 	if !t.Layout.Shallow() {
 		p.digests = make([]uint64, n)
 	}
-	p.turn = t.world.pagesMade
+	p.scanPhase = t.world.pagesMade
 	t.world.pagesMade++
 	for i := range slices.Backward(p.entities) {
-		p.entities[i] = Entity{Value: p.values.At(i), page: p, place: int32(i)}
+		p.entities[i] = Entity{Value: p.values.At(i), page: p, index: int32(i)}
 		s.free = append(s.free, &p.entities[i])
 	}
 	s.pages = append(s.pages, p)
 }
 
-// give takes back a dead entity.
-func (s *storage) give(e *Entity) {
+// release takes back a dead entity.
+func (s *storage) release(e *Entity) {
 	e.Table.Layout.Zero(e.Value)
-	e.Table.Layout.Zero(e.page.seen.At(int(e.place)))
+	e.Table.Layout.Zero(e.page.lastCopy.At(int(e.index)))
 	e.page.used--
 	s.free = append(s.free, e)
 }

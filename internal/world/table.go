@@ -20,11 +20,12 @@ type Table struct {
 	Visible func(viewer *Peer, id proto.ID, entity proto.Value) bool
 	Check   func(from *Peer, id proto.ID, was, next proto.Value) bool
 
-	world       *World
-	storage     storage
-	live, swept int
-	writes      writeRules
-	onClamp     func(wire.Misfit)
+	world   *World
+	storage storage
+	live    int
+	swept   int // by sweepVersion1
+	writes  writeRules
+	onClamp func(wire.Misfit)
 
 	// Scratch space.
 	scratch, staged, seenOne proto.Value
@@ -51,7 +52,7 @@ func (t *Table) Scratch() proto.Value { return t.scratch }
 
 // Spawn makes an entity. In a rule with an input it is the seat's predicted spawn.
 func (t *Table) Spawn(inStep bool) proto.ID {
-	w, e := t.world, t.storage.take(t)
+	w, e := t.world, t.storage.alloc(t)
 	w.lastWireID++
 	e.WireID, e.Born, e.Alive = w.lastWireID, w.Tick, true
 	t.Layout.Copy(e.Value, t.scratch)
@@ -168,8 +169,8 @@ func (t *Table) SeenOne(id proto.ID) proto.Value {
 	return t.seenOne
 }
 
-func (t *Table) clamp(e *Entity) {
-	t.world.Stats.Clamped += uint64(t.Layout.ClampEach(e.Value, t.onClamp))
+func (t *Table) clamp(value proto.Value) {
+	t.world.Stats.Clamped += uint64(t.Layout.ClampEach(value, t.onClamp))
 }
 
 // compact gives the dead entities' places to later ones.
@@ -179,7 +180,7 @@ func (t *Table) compact() {
 	}
 	t.Entities = slices.DeleteFunc(t.Entities, func(e *Entity) bool {
 		if !e.Alive {
-			t.storage.give(e)
+			t.storage.release(e)
 		}
 		return !e.Alive
 	})

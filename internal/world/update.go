@@ -28,7 +28,7 @@ func (w *World) Update(ticking bool) {
 	}
 	if ticking {
 		w.simulate()
-	} else if !w.playsVersion1() {
+	} else {
 		w.scan()
 	}
 	w.updating = false
@@ -71,7 +71,7 @@ func (w *World) runRule(rule proto.Rule) {
 			input = seat.Inputs[rule.Input.Ordinal].Current()
 		}
 		rule.Run(step, e.Value, input)
-		t.clamp(e)
+		t.clamp(e.Value)
 		w.Stepping = nil
 		step.Leave()
 	}

@@ -161,8 +161,8 @@ func (w *World) Part(d *proto.Decl) any {
 	return w.parts.Of(d)
 }
 
-// Figures returns Stats, with the present counts.
-func (w *World) Figures() proto.RoomStats {
+// CurrentStats returns Stats, with the present counts.
+func (w *World) CurrentStats() proto.RoomStats {
 	stats := w.Stats
 	stats.Entities = len(w.byID)
 	for range w.Peers {

@@ -92,7 +92,7 @@ func (t *ownerWrites) receive(from *Peer, body *wire.Reader) error {
 	case inTurn:
 		t.followOwner(e) // in a pause, no tick has
 		t.world.touch(e)
-		if e.claim.admit(header.Number) {
+		if e.writeLog.admit(header.Number) {
 			t.hold(e)
 		}
 	}
@@ -116,7 +116,7 @@ func (t *ownerWrites) readFields(body *wire.Reader) error {
 
 // hold keeps the write that was just read until it is judged.
 func (t *ownerWrites) hold(e *Entity) {
-	c, w := e.claim, t.world
+	c, w := e.writeLog, t.world
 	for _, f := range t.fields {
 		c.fields[f.Index].written = true
 		c.fields[f.Index].base = min(f.Base, w.Tick)
@@ -130,7 +130,7 @@ func (t *ownerWrites) hold(e *Entity) {
 }
 
 func (t *ownerWrites) judge(e *Entity) {
-	c, layout := e.claim, t.Layout
+	c, layout := e.writeLog, t.Layout
 	if c == nil || !c.pending {
 		return
 	}
@@ -161,7 +161,7 @@ func (t *ownerWrites) judge(e *Entity) {
 // startOfTick returns an entity without what its owner has written on this tick. The hook
 // measures each write from there, so that a client that writes faster moves no further.
 func (t *ownerWrites) startOfTick(e *Entity) proto.Value {
-	c := e.claim
+	c := e.writeLog
 	if c.judgedOn != t.world.Tick {
 		c.judgedOn = t.world.Tick
 		t.Layout.Copy(c.before, e.Value)
@@ -183,7 +183,7 @@ func (t *ownerWrites) startOfTick(e *Entity) proto.Value {
 
 // findChanges notes the fields that the server has changed, by its rules or by the hook.
 func (t *ownerWrites) findChanges(e *Entity) {
-	c := e.claim
+	c := e.writeLog
 	teleported := c.epoch != e.Meta.Epoch
 	c.epoch = e.Meta.Epoch
 	_, placed := e.Position()
@@ -197,17 +197,17 @@ func (t *ownerWrites) findChanges(e *Entity) {
 
 func (t *ownerWrites) commit(e *Entity) {
 	if e.Owner == nil {
-		e.claim = nil
+		e.writeLog = nil
 		return
 	}
 	t.followOwner(e)
 	t.findChanges(e)
-	e.claim.commit(e)
+	e.writeLog.commit(e)
 }
 
-// followOwner gives an entity's claim to its present owner.
+// followOwner gives an entity's writeLog to its present owner.
 func (t *ownerWrites) followOwner(e *Entity) {
-	if e.claim == nil || e.claim.owner != e.Owner {
-		e.claim = newClaim(e)
+	if e.writeLog == nil || e.writeLog.owner != e.Owner {
+		e.writeLog = newWriteLog(e)
 	}
 }

@@ -10,13 +10,13 @@ import (
 // uncommitted is the tick of a change that no snapshot has shown yet.
 const uncommitted = math.MaxUint64
 
-// claim is the record of one owner's writes to one entity.
-type claim struct {
+// writeLog is the record of one owner's writes to one entity.
+type writeLog struct {
 	owner *Peer
 	// number is that of the newest write since the owner's client had reloaded so many times.
 	number  uint64
 	reloads int
-	fields  []claimedField
+	fields  []loggedField
 	epoch   uint8
 
 	// pending says that a write is waiting to be judged, and asked that a verdict is owed.
@@ -29,7 +29,7 @@ type claim struct {
 	expected, sent, before proto.Value
 }
 
-type claimedField struct {
+type loggedField struct {
 	// changedAt is the tick on which anyone but the owner last changed the field.
 	changedAt uint64
 	// written says that the newest write holds the field, and base is as in proto.WrittenField.
@@ -40,14 +40,14 @@ type claimedField struct {
 }
 
 // overruled reports whether the owner wrote the field without knowing of its last change.
-func (f *claimedField) overruled() bool { return f.written && f.base < f.changedAt }
+func (f *loggedField) overruled() bool { return f.written && f.base < f.changedAt }
 
-func (f *claimedField) change() { f.changedAt, f.taken = uncommitted, false }
+func (f *loggedField) change() { f.changedAt, f.taken = uncommitted, false }
 
-// newClaim is for an entity's new owner, who must start from a state that shows that.
-func newClaim(e *Entity) *claim {
+// newWriteLog is for an entity's new owner, who must start from a state that shows that.
+func newWriteLog(e *Entity) *writeLog {
 	layout := e.Table.Layout
-	c := &claim{owner: e.Owner, epoch: e.Meta.Epoch, fields: slices.Repeat([]claimedField{{changedAt: e.ownedSince}}, layout.Schema().Fields())}
+	c := &writeLog{owner: e.Owner, epoch: e.Meta.Epoch, fields: slices.Repeat([]loggedField{{changedAt: e.ownedSince}}, layout.Schema().Fields())}
 	proto.Allocate(layout, &c.expected, &c.sent, &c.before)
 	layout.Copy(c.expected, e.Value)
 	return c
@@ -55,7 +55,7 @@ func newClaim(e *Entity) *claim {
 
 // admit reports whether a write is newer than the last. If so its fields join those of a
 // write that is still pending, or replace those of one that is not.
-func (c *claim) admit(number uint64) bool {
+func (c *writeLog) admit(number uint64) bool {
 	c.asked = true
 	if c.reloads != c.owner.reloads {
 		c.reloads, c.number = c.owner.reloads, 0
@@ -71,7 +71,7 @@ func (c *claim) admit(number uint64) bool {
 }
 
 // commit dates the changes that a tick's snapshot is the first to show, and answers the owner.
-func (c *claim) commit(e *Entity) {
+func (c *writeLog) commit(e *Entity) {
 	w := c.owner.World
 	v := &w.verdict
 	*v = proto.Verdict{ID: e.ID, Number: c.number, Tick: w.Tick, Overruled: v.Overruled[:0]}
