@@ -20,7 +20,7 @@ type Tool interface {
 
 // PostDebug queues a debug message.
 func (c *Client) PostDebug(body []byte) error {
-	if !c.admitted || c.err != nil {
+	if c.phase < admitted || c.err != nil {
 		return proto.ErrNotConnected
 	}
 	return proto.PostMessage(c.link, proto.ChannelDebug, proto.MessageDebug, body, &c.message)

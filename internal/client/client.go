@@ -81,20 +81,30 @@ type Client struct {
 	message, packet []byte
 }
 
+// phase is how far a room session has got.
+type phase uint8
+
+const (
+	greeting phase = iota
+	welcomed
+	admitted // the statics are here
+	loaded
+)
+
 // roomSession is what a client knows of one room. A transfer starts another.
 type roomSession struct {
 	link *link.Link
 	proto.Welcome
-	welcomed, admitted, loaded bool
-	ending                     bool // the server has ended the session
-	table                      proto.TypeTable
-	tables                     []*Table // by wire order
-	inputs                     []*Input
-	statics                    []*Static
-	inbox                      inbox
-	parting                    parting
-	receiver                   *snapshot.Receiver
-	pace                       pacing
+	phase    phase
+	ending   bool // the server has ended the session
+	table    proto.TypeTable
+	tables   []*Table // by wire order
+	inputs   []*Input
+	statics  []*Static
+	inbox    inbox
+	parting  parting
+	receiver *snapshot.Receiver
+	pace     pacing
 	prediction
 	uplink        uplink
 	writes        writeOrder
@@ -172,7 +182,9 @@ func (c *Client) Update() {
 		c.readMessages()
 		c.noteNews()
 		c.frame++
-		c.loaded = c.loaded || (c.admitted && !c.config.ManualLoad)
+		if !c.config.ManualLoad {
+			c.Loaded()
+		}
 		if c.replicating() && c.err == nil {
 			c.play()
 		}
@@ -218,7 +230,11 @@ func (c *Client) noteNews() {
 }
 
 // Loaded ends a ManualLoad.
-func (c *Client) Loaded() { c.loaded = c.admitted }
+func (c *Client) Loaded() {
+	if c.phase == admitted {
+		c.phase = loaded
+	}
+}
 
 // Fail closes the client for a reason.
 func (c *Client) Fail(why drive.Goodbye) {
@@ -242,9 +258,9 @@ func (c *Client) Status() Status {
 		return Closed
 	case c.away:
 		return Reconnecting
-	case !c.admitted:
+	case c.phase < admitted:
 		return Connecting
-	case c.tick == 0 && (!c.config.Tool || !c.loaded):
+	case c.tick == 0 && (!c.config.Tool || c.phase < loaded):
 		return Loading
 	}
 	return Playing

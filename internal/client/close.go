@@ -23,7 +23,7 @@ func (c *Client) Close() {
 	c.send()
 	why := drive.Goodbye{Reason: drive.Left}
 	line, patient := c.line.(drive.Lingerer)
-	owing := c.err == nil && c.admitted && c.link.Unacked() > 0
+	owing := c.err == nil && c.phase >= admitted && c.link.Unacked() > 0
 	if !owing || !patient || c.away || c.ending {
 		c.Fail(why)
 		if owing {

@@ -63,7 +63,7 @@ func (c *Client) takeStatics() {
 			return false
 		}
 		switch err := c.takeMessage(id, body); {
-		case err != nil && !c.admitted:
+		case err != nil && c.phase < admitted:
 			c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's welcome: " + err.Error()})
 		case err != nil:
 			c.stats.Malformed++
@@ -81,7 +81,7 @@ func (c *Client) takeReady(body []byte) error {
 	for _, static := range c.statics {
 		static.apply()
 	}
-	c.admitted, c.inbox.opened = true, max(c.inbox.opened, snapshot.Stamp(barrier))
+	c.phase, c.inbox.opened = max(c.phase, admitted), max(c.inbox.opened, snapshot.Stamp(barrier))
 	c.receiver.OpenBarrier(c.inbox.opened)
 	return nil
 }
@@ -95,7 +95,7 @@ func (c *Client) announceStatics() {
 // deliverMessages runs the handlers of all that need wait no longer.
 func (c *Client) deliverMessages() {
 	c.readMessages()
-	if c.takeStatics(); !c.admitted {
+	if c.takeStatics(); c.phase < admitted {
 		return
 	}
 	c.announceStatics()

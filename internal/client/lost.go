@@ -2,7 +2,7 @@ package client
 
 // reportLostCommands tells the game of the commands that a transfer has overtaken.
 func (c *Client) reportLostCommands() {
-	c.admitted = false // so that a handler cannot send on the old link
+	c.phase = min(c.phase, welcomed) // so that a handler cannot send on the old link
 	for wireID, sent := range c.sent {
 		lost := sent - min(c.handled.Of(wireID), sent)
 		if c.handled == nil {

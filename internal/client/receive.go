@@ -22,14 +22,14 @@ func (core Core) Attach(line drive.Line) { core.c.line = line }
 // Join implements drive.Client.
 func (core Core) Join() (bool, error) {
 	c := core.c
-	if c.err == nil && !c.admitted {
+	if c.err == nil && c.phase < admitted {
 		c.now = c.line.Now()
 		c.poll()
 		c.readMessages()
 		c.takeStatics()
 		c.send()
 	}
-	return c.admitted && c.err == nil, c.err
+	return c.phase >= admitted && c.err == nil, c.err
 }
 
 func (c *Client) poll() {
@@ -135,13 +135,13 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	switch {
 	case id == proto.MessageTimeline:
 		return c.takeTimeline(body)
-	case id == proto.MessageWelcome && !c.welcomed:
+	case id == proto.MessageWelcome && c.phase < welcomed:
 		return c.takeWelcome()
-	case id == proto.MessageReady && c.welcomed:
+	case id == proto.MessageReady && c.phase >= welcomed:
 		return c.takeReady(body)
 	case d != nil && d.Kind == proto.KindStatic:
 		return c.Part(d).(receiver).receive(&c.reader)
-	case !c.admitted:
+	case c.phase < admitted:
 		return proto.ErrMalformed
 	case id == proto.MessageTally:
 		c.handled = proto.ReadTally(&c.reader)
@@ -202,7 +202,7 @@ func (c *Client) takeWelcome() error {
 	for _, mismatch := range m.Mismatches {
 		c.config.Log.Warn(proto.MismatchWarning, "why", mismatch.String())
 	}
-	c.Welcome, c.welcomed, c.table = m, true, proto.NewTypeTable(c.game, agreed)
+	c.Welcome, c.phase, c.table = m, welcomed, proto.NewTypeTable(c.game, agreed)
 	c.step = proto.Step{Dt: 1 / float32(m.TickRate), StepState: proto.StepState{Side: c}}
 	types := make([]snapshot.Type, len(c.table.Entities))
 	for i, d := range c.table.Entities {

@@ -28,7 +28,7 @@ func (c *Client) sendMessage(d *proto.Decl, body []byte) error {
 	switch {
 	case c.err != nil:
 		return fmt.Errorf("%w: %w", proto.ErrNotConnected, c.err)
-	case !c.admitted, c.ending:
+	case c.phase < admitted, c.ending:
 		return proto.ErrNotConnected
 	case !c.table.Has(d):
 		return proto.ErrUnsupported
@@ -64,12 +64,12 @@ func (c *Client) send() {
 	}
 	up := &c.uplink
 	ping := c.pace.sync.Due(c.now)
-	if ping && !c.welcomed {
+	if ping && c.phase < welcomed {
 		c.line.Send([]byte{proto.VersionMark, proto.ProtocolVersion})
 	}
 	unheard := c.tick == 0 && !c.config.Tool && c.now-up.sentAt >= loadedRetry
 	inputs := c.inputsDue()
-	if ping || inputs || (c.loaded && (!up.saidLoaded || unheard)) {
+	if ping || inputs || (c.phase >= loaded && (!up.saidLoaded || unheard)) {
 		c.sendState(ping, inputs)
 	}
 	for c.link.Pending(c.now) {
@@ -81,7 +81,7 @@ func (c *Client) send() {
 func (c *Client) sendState(ping, inputs bool) {
 	const maxBits = 8 * link.MaxState
 	w := &c.outgoing
-	c.uplink.sentAt, c.uplink.saidLoaded = c.now, c.loaded
+	c.uplink.sentAt, c.uplink.saidLoaded = c.now, c.phase >= loaded
 	c.startState(ping)
 	fits := c.writePresses(maxBits - 1)
 	start := w.Len()
@@ -106,7 +106,7 @@ func (c *Client) sendState(ping, inputs bool) {
 func (c *Client) startState(ping bool) {
 	w := &c.outgoing
 	w.Reset()
-	w.WriteBool(c.loaded)
+	w.WriteBool(c.phase >= loaded)
 	w.WriteBool(ping)
 	if ping {
 		w.WriteBits(uint64(c.pace.startPing(c.now)), 8)
