@@ -6,8 +6,10 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -137,47 +139,47 @@ func appendValue(b []byte, v reflect.Value) []byte {
 // ParseDebug takes memory in proportion to the body's length. It yields only valid
 // UTF-8 and finite numbers.
 func ParseDebug[T any](body []byte) (value T, ok bool) {
-	in := byteReader{rest: body}
-	in.value(reflect.ValueOf(&value).Elem())
-	return value, !in.failed && len(in.rest) == 0
+	in := cursor.Cursor{Rest: body}
+	readValue(&in, reflect.ValueOf(&value).Elem())
+	return value, !in.Failed && len(in.Rest) == 0
 }
 
-func (r *byteReader) value(v reflect.Value) {
+func readValue(r *cursor.Cursor, v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Bool:
-		v.SetBool(r.take(1)[0] != 0)
+		v.SetBool(r.Uint(1) != 0)
 	case reflect.Float64:
-		if f := math.Float64frombits(binary.LittleEndian.Uint64(r.take(8))); !math.IsNaN(f) && !math.IsInf(f, 0) {
+		if f := math.Float64frombits(r.Uint(8)); !math.IsNaN(f) && !math.IsInf(f, 0) {
 			v.SetFloat(f)
 		}
 	case reflect.String:
-		v.SetString(r.text())
+		v.SetString(readText(r))
 	case reflect.Struct:
 		for i := range v.NumField() {
-			r.value(v.Field(i))
+			readValue(r, v.Field(i))
 		}
 	case reflect.Array:
 		for i := range v.Len() {
-			r.value(v.Index(i))
+			readValue(r, v.Index(i))
 		}
 	case reflect.Slice:
-		for i, n := 0, r.length(); i < n && !r.failed; i++ {
+		for i, n := 0, readLength(r); i < n && !r.Failed; i++ {
 			v.Grow(1)
 			v.SetLen(i + 1)
-			r.value(v.Index(i))
+			readValue(r, v.Index(i))
 		}
 	case reflect.Map:
 		counts := map[string]int{}
-		for n := r.length(); n > 0 && !r.failed; n-- {
-			name := r.text()
-			counts[name] = int(r.varint(math.MaxInt32))
+		for n := readLength(r); n > 0 && !r.Failed; n-- {
+			name := readText(r)
+			counts[name] = int(readVarint(r, math.MaxInt32))
 		}
 		v.Set(reflect.ValueOf(counts))
 	default:
 		if v.CanInt() {
-			v.SetInt(r.varint(math.MaxInt64))
+			v.SetInt(r.Varint())
 		} else {
-			v.SetUint(r.uvarint())
+			v.SetUint(r.Uvarint())
 		}
 	}
 }
@@ -189,4 +191,11 @@ type ClientClaims struct {
 	At                                                   time.Duration
 	ClockOffset, InputLead, InterpolationDelay           time.Duration
 	Frames, Extrapolated, Replayed, Corrections, Resyncs uint64
+}
+
+// readLength reads a count of things that take a byte or more each.
+func readLength(r *cursor.Cursor) int { return int(r.UvarintUpTo(uint64(len(r.Rest)))) }
+
+func readText(r *cursor.Cursor) string {
+	return strings.ToValidUTF8(string(r.Bytes(r.Uvarint())), "\ufffd")
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/cursor"
 )
 
 // Feedback is what a server puts before the first part of a snapshot.
@@ -75,28 +77,35 @@ func (f *Feedback) Append(b []byte) []byte {
 // ParseFeedback splits a server's state into feedback and a snapshot part, which
 // may be empty.
 func ParseFeedback(state []byte) (f Feedback, part []byte, ok bool) {
-	in := byteReader{rest: state}
-	flags := in.take(1)[0]
+	in := cursor.Cursor{Rest: state}
+	flags := uint8(in.Uint(1))
 	f.Missed = flags >> 4
 	if f.HasInput = flags&feedbackInput != 0; f.HasInput {
-		f.InputTick = binary.LittleEndian.Uint16(in.take(2))
+		f.InputTick = uint16(in.Uint(2))
 	}
 	if f.HasMargin = flags&feedbackMargin != 0; f.HasMargin {
-		f.MarginTick = in.take(1)[0]
-		f.Margin = time.Duration(in.varint(maxMargin.Milliseconds())) * time.Millisecond
+		f.MarginTick = uint8(in.Uint(1))
+		f.Margin = time.Duration(readVarint(&in, maxMargin.Milliseconds())) * time.Millisecond
 	}
 	if f.HasPong = flags&feedbackPong != 0; f.HasPong {
 		const maxMicroseconds = 1 << 50
-		f.Ping = in.take(1)[0]
-		f.Arrived = time.Duration(in.varint(maxMicroseconds)) * time.Microsecond
-		f.Answered = f.Arrived + time.Duration(in.varint(maxMicroseconds))*time.Microsecond
+		f.Ping = uint8(in.Uint(1))
+		f.Arrived = time.Duration(readVarint(&in, maxMicroseconds)) * time.Microsecond
+		f.Answered = f.Arrived + time.Duration(readVarint(&in, maxMicroseconds))*time.Microsecond
 	}
 	if flags&feedbackMore != 0 {
-		more := in.take(1)[0]
-		f.Ended = in.take(3 * min(int(more&^morePresses), MaxEnded))
+		more := uint8(in.Uint(1))
+		f.Ended = in.Bytes(3 * min(uint64(more&^morePresses), MaxEnded))
 		if more&morePresses != 0 {
-			f.PressesDone = uint64(in.varint(math.MaxInt64))
+			f.PressesDone = uint64(readVarint(&in, math.MaxInt64))
 		}
 	}
-	return f, in.rest, !in.failed
+	return f, in.Rest, !in.Failed
+}
+
+func readVarint(r *cursor.Cursor, limit int64) int64 {
+	if v := r.Varint(); r.Check(-limit <= v && v <= limit) {
+		return v
+	}
+	return 0
 }

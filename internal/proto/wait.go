@@ -3,6 +3,7 @@ package proto
 import (
 	"encoding/binary"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/snapshot"
 )
 
@@ -39,14 +40,10 @@ func SplitWaitHeader(message []byte) (h WaitHeader, rest []byte) {
 	if id != messageAfterState && id != messageAfterStatics {
 		return h, message
 	}
-	in := byteReader{rest: body}
+	in := cursor.Cursor{Rest: body}
 	if id == messageAfterStatics {
-		h.Barrier, h.Ordered = snapshot.Stamp(in.uvarint()), in.uvarint()
+		h.Barrier, h.Ordered = snapshot.Stamp(in.Uvarint()), in.Uvarint()
 	}
-	size := in.uvarint()
-	if in.failed || size > uint64(len(in.rest)) {
-		return WaitHeader{}, nil
-	}
-	h.Needs = in.rest[:size]
-	return h, in.rest[size:]
+	h.Needs = in.Bytes(in.Uvarint())
+	return h, in.Rest
 }
