@@ -45,6 +45,12 @@ type Schema = schema.Schema
 // Row is a value without its Go type.
 type Row = schema.Row
 
+// Cell describes one number of a type, for printing. [Schema.Cells] lists them.
+type Cell = schema.Cell
+
+// Blob describes a string, a slice or a custom value, for printing. [Schema.Blobs] lists them.
+type Blob = schema.Blob
+
 // Difference is a field in which two values differ. It has the field's Path, and the
 // values A and B as text.
 type Difference = schema.Difference

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // maxCalls is how many requests a client may have unanswered.
@@ -41,7 +41,7 @@ func (r *Request) Call(done func(answer proto.Value, err error)) {
 	c.calls = append(c.calls, pending)
 }
 
-func (r *Request) receive(body *wire.Reader) error {
+func (r *Request) receive(body *schema.Reader) error {
 	c, number := r.client, body.ReadUvarint()
 	var failure error
 	if !body.ReadBool() {

@@ -9,9 +9,9 @@ import (
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/link"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/predict"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // Status is how far a client's connection has got.
@@ -73,11 +73,11 @@ type Client struct {
 	roomSession
 
 	// Scratch space.
-	outgoing        wire.Writer
-	written         wire.Writer // for a write, which may go ahead of what is in outgoing
+	outgoing        schema.Writer
+	written         schema.Writer // for a write, which may go ahead of what is in outgoing
 	verdict         proto.Verdict
-	pressBody       wire.Writer
-	reader          wire.Reader
+	pressBody       schema.Writer
+	reader          schema.Reader
 	message, packet []byte
 }
 

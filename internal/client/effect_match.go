@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/tickwire/tickwire/internal/proto"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 const (
@@ -28,8 +28,8 @@ const (
 type effectMatcher struct {
 	predictions []predictedEffect // oldest first
 	displaced   codedEffect
-	a, b        wire.Row
-	reader      wire.Reader
+	a, b        schema.Row
+	reader      schema.Reader
 }
 
 type predictedEffect struct {
@@ -121,7 +121,7 @@ func (p *predictedEffect) settled() bool { return p.gap == effectGap{} }
 
 // distance adds up to 1 for each field in which two values differ. It is infinite if they
 // are different effects: if a flag, a text or a kind differs.
-func (m *effectMatcher) distance(s *wire.Schema, a, b []byte) (sum float64) {
+func (m *effectMatcher) distance(s *schema.Schema, a, b []byte) (sum float64) {
 	if bytes.Equal(a, b) {
 		return 0
 	}
@@ -149,7 +149,7 @@ func (m *effectMatcher) distance(s *wire.Schema, a, b []byte) (sum float64) {
 		if blob.Server || m.a.Blobs[i] == m.b.Blobs[i] {
 			continue
 		}
-		if blob.Kind == wire.StringBlob {
+		if blob.Kind == schema.StringBlob {
 			return unmatched.value
 		}
 		sum++
@@ -157,7 +157,7 @@ func (m *effectMatcher) distance(s *wire.Schema, a, b []byte) (sum float64) {
 	return sum
 }
 
-func (m *effectMatcher) decode(s *wire.Schema, body []byte, into *wire.Row) bool {
+func (m *effectMatcher) decode(s *schema.Schema, body []byte, into *schema.Row) bool {
 	m.reader.Reset(body)
 	return s.Decode(&m.reader, into) == nil
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/predict"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // Input is a client's inputs of one type.
@@ -254,7 +253,7 @@ func (in *Input) running(seat int) proto.Value {
 	return proto.Unshared(in.layout, input, in.scratch)
 }
 
-func (in *Input) write(w *wire.Writer, seat int, tick uint64, first bool) {
+func (in *Input) write(w *schema.Writer, seat int, tick uint64, first bool) {
 	base := in.neutral
 	if !first {
 		base = in.stampedAt(seat, tick-1)
@@ -262,6 +261,6 @@ func (in *Input) write(w *wire.Writer, seat int, tick uint64, first bool) {
 	in.layout.EncodeDelta(w, base, in.stampedAt(seat, tick))
 }
 
-func (in *Input) writePress(w *wire.Writer, seat int, number uint64) {
+func (in *Input) writePress(w *schema.Writer, seat int, number uint64) {
 	in.layout.EncodeDelta(w, in.neutral, in.pressedAt(seat, number))
 }

@@ -6,11 +6,12 @@ import (
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // receiver is a client's part of a declaration that the server sends.
-type receiver interface{ receive(body *wire.Reader) error }
+type receiver interface {
+	receive(body *schema.Reader) error
+}
 
 // Messages is a client's part of a command or an effect. Send sends the value in Scratch.
 type Messages struct {
@@ -24,7 +25,7 @@ func (c *Client) newMessages(d *proto.Decl) *Messages {
 	return &Messages{Encoder: proto.NewEncoder(d, cmp.Or(d.FromClient, d.Layout), &c.stats.Clamped, nil), client: c, decoder: proto.NewDecoder(d.Layout)}
 }
 
-func (m *Messages) receive(body *wire.Reader) error {
+func (m *Messages) receive(body *schema.Reader) error {
 	return m.decoder.Decode(body, func(message proto.Value) {
 		for _, handle := range m.Handlers {
 			handle(message)
@@ -55,7 +56,7 @@ type Static struct {
 	changed  bool
 }
 
-func (s *Static) receive(body *wire.Reader) error {
+func (s *Static) receive(body *schema.Reader) error {
 	next := s.layout.New()
 	err := s.layout.Decode(body, next)
 	if err == nil {
@@ -92,7 +93,7 @@ func (j *Join) accept(body []byte) error {
 	if j.Welcome = j.layout.New(); len(body) == 0 {
 		return nil
 	}
-	var r wire.Reader
+	var r schema.Reader
 	r.Reset(body)
 	return j.layout.Decode(&r, j.Welcome)
 }

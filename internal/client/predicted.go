@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // This file is a Table's part in running ticks and reconciling.
@@ -132,7 +132,7 @@ func (t *Table) rewind() {
 	}
 }
 
-func (t *Table) adopt(wireID snapshot.ID, row wire.Row, meta snapshot.Meta) {
+func (t *Table) adopt(wireID snapshot.ID, row schema.Row, meta snapshot.Meta) {
 	c := t.client
 	if !proto.Predicts(c.ID, t.decl, &meta) {
 		return
@@ -176,7 +176,7 @@ func (t *Table) dropUnadopted() {
 // findSpawn returns the server's id for a predicted spawn that changed hands before any
 // snapshot had it, or zero.
 func (t *Table) findSpawn(spawn proto.ID) (found snapshot.ID) {
-	t.eachLatest(func(id proto.ID, wireID snapshot.ID, _ wire.Row) bool {
+	t.eachLatest(func(id proto.ID, wireID snapshot.ID, _ schema.Row) bool {
 		if id == spawn {
 			found = wireID
 		}
@@ -229,7 +229,7 @@ func (t *Table) withNews(predicted, truth proto.Value) proto.Value {
 	return t.scratch
 }
 
-func (t *Table) pack(a, b proto.Value) (_, _ wire.Row) {
+func (t *Table) pack(a, b proto.Value) (_, _ schema.Row) {
 	t.layout.Pack(&t.rows[0], a)
 	t.layout.Pack(&t.rows[1], b)
 	return t.rows[0], t.rows[1]
@@ -240,7 +240,7 @@ func (t *Table) explain(r *replica) {
 	if !c.explaining() {
 		return
 	}
-	var fields []wire.Difference
+	var fields []schema.Difference
 	if then := int(c.settled % pastTicks); r.pastTicks != nil && r.adopted && r.pastTicks[then] == c.settled {
 		fields = t.layout.Diff(t.withNews(r.past.At(then), r.start), r.start, false)
 	}

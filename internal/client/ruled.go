@@ -1,6 +1,6 @@
 package client
 
-import "github.com/tickwire/tickwire/wire"
+import "github.com/tickwire/tickwire/internal/schema"
 
 // ruledFields is the fields of an entity that its prediction answers for: its position, and
 // those that a rule changed. When the server changes any other, such as health, that is
@@ -9,7 +9,7 @@ type ruledFields struct {
 	cells, blobs []bool
 }
 
-func (f *ruledFields) reset(s *wire.Schema) {
+func (f *ruledFields) reset(s *schema.Schema) {
 	f.cells, f.blobs = f.cells[:0], f.blobs[:0]
 	cells := s.Cells()
 	for i := range cells {
@@ -21,13 +21,13 @@ func (f *ruledFields) reset(s *wire.Schema) {
 }
 
 // add takes in the fields that differ between the states before and after some rules ran.
-func (f *ruledFields) add(before, after wire.Row) {
+func (f *ruledFields) add(before, after schema.Row) {
 	markChanged(f.cells, before.Cells, after.Cells)
 	markChanged(f.blobs, before.Blobs, after.Blobs)
 }
 
 // copyOthers gives dst the fields of src that are not in the set.
-func (f *ruledFields) copyOthers(dst, src wire.Row) {
+func (f *ruledFields) copyOthers(dst, src schema.Row) {
 	copyUnmarked(f.cells, dst.Cells, src.Cells)
 	copyUnmarked(f.blobs, dst.Blobs, src.Blobs)
 }

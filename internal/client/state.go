@@ -4,15 +4,15 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // This file is a Table as the game's shared code sees it: predicted entities at the client's
 // tick, and the others as the server last described them.
 
 // eachLatest visits the newest known state of each entity.
-func (t *Table) eachLatest(visit func(proto.ID, snapshot.ID, wire.Row) bool) {
+func (t *Table) eachLatest(visit func(proto.ID, snapshot.ID, schema.Row) bool) {
 	if t.wireType < 0 {
 		return
 	}
@@ -26,7 +26,7 @@ func (t *Table) eachLatest(visit func(proto.ID, snapshot.ID, wire.Row) bool) {
 
 // Latest yields each entity as the server last described it, in a value that is used again.
 func (t *Table) Latest(yield func(proto.ID, proto.Value) bool) {
-	t.eachLatest(func(id proto.ID, _ snapshot.ID, row wire.Row) bool {
+	t.eachLatest(func(id proto.ID, _ snapshot.ID, row schema.Row) bool {
 		t.layout.Unpack(t.scratch, row)
 		return yield(id, t.scratch)
 	})
@@ -52,7 +52,7 @@ func (t *Table) refreshRemote() {
 		return
 	}
 	t.remoteVersion, t.remote, t.remoteIDs = t.client.snapshotVersion, t.remote[:0], t.remoteIDs[:0]
-	t.eachLatest(func(id proto.ID, wireID snapshot.ID, row wire.Row) bool {
+	t.eachLatest(func(id proto.ID, wireID snapshot.ID, row schema.Row) bool {
 		if r := t.byID[id]; r == nil || !r.predicted {
 			t.layout.Unpack(t.remote.Add(t.layout, id), row)
 			t.remoteIDs = append(t.remoteIDs, wireID)

@@ -8,7 +8,6 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/predict"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // Table holds a client's entities of one type.
@@ -43,7 +42,7 @@ type Table struct {
 	blender                  proto.Blender
 	scratch, incoming, eased proto.Value
 	ruled                    ruledFields
-	rows                     [2]wire.Row
+	rows                     [2]schema.Row
 }
 
 // maxFreeReplicas bounds what a table keeps for reuse after a crowd has gone.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tickwire/tickwire/internal/link"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // This file is a client's part in entities that their owner writes.
@@ -34,7 +34,7 @@ func (t *Table) Write(id proto.ID) error {
 }
 
 // ownedLatest returns the server's newest state of an entity that this client owns.
-func (t *Table) ownedLatest(r *replica) (row wire.Row, meta snapshot.Meta, owned bool) {
+func (t *Table) ownedLatest(r *replica) (row schema.Row, meta snapshot.Meta, owned bool) {
 	row, meta, _, ok := t.client.receiver.Latest(r.wireID)
 	return row, meta, ok && proto.PeerID(meta.Owner) == t.client.ID
 }
@@ -112,8 +112,8 @@ func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
 		}
 		alone := t.layout.New()
 		t.layout.CopyField(i, alone, next)
-		t.decl.FromClient.ClampEach(alone, func(m wire.Misfit) {
-			if m.Problem != wire.IntegerOutOfRange {
+		t.decl.FromClient.ClampEach(alone, func(m schema.Misfit) {
+			if m.Problem != schema.IntegerOutOfRange {
 				err = cmp.Or(err, proto.RefuseMisfit(m))
 			}
 		})
@@ -128,7 +128,7 @@ func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
 const maxWriteBytes = proto.MaxMessage / 2
 
 // receive takes the server's verdict on a write.
-func (t *Table) receive(body *wire.Reader) error {
+func (t *Table) receive(body *schema.Reader) error {
 	v := &t.client.verdict
 	if err := v.Read(body, t.layout.Schema().Fields()); err != nil {
 		return err

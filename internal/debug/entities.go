@@ -2,8 +2,8 @@ package debug
 
 import (
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/world"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // These bound the entities in one report.
@@ -23,8 +23,8 @@ func (r *Debugger) inspect(query Query, report *Report) {
 }
 
 func (r *Debugger) list(t *world.Table, query Query, report *Report) {
-	report.Fields, _ = formatRow(t.Decl.Schemas[0], wire.Row{})
-	var row wire.Row
+	report.Fields, _ = formatRow(t.Decl.Schemas[0], schema.Row{})
+	var row schema.Row
 	for _, e := range t.Entities {
 		owner, controller := proto.PeerID(e.Meta.Owner), proto.SeatPeer(e.Meta.Seat)
 		if !e.Alive || query.Owner != 0 && query.Owner != owner && query.Owner != controller {
@@ -43,7 +43,7 @@ func (r *Debugger) list(t *world.Table, query Query, report *Report) {
 	}
 }
 
-func formatRow(s *wire.Schema, row wire.Row) (paths, values []string) {
+func formatRow(s *schema.Schema, row schema.Row) (paths, values []string) {
 	for path, value := range s.Format(row) {
 		if paths, values = append(paths, path), append(values, proto.ClipText(value, proto.MaxValueBytes)); len(paths) == maxInspectedFields {
 			break

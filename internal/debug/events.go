@@ -6,8 +6,8 @@ import (
 
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/world"
-	"github.com/tickwire/tickwire/wire"
 )
 
 const (
@@ -99,7 +99,7 @@ func describeMessage(d *proto.Decl, body []byte) string {
 	if len(body) > maxShownMessage {
 		return "(too long to show)"
 	}
-	var in wire.Reader
+	var in schema.Reader
 	if in.Reset(body); d.Kind == proto.KindRequest {
 		in.ReadUvarint() // the request's number
 	}

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/proto"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // Query says what a Watch wants besides figures and events.
@@ -104,7 +104,7 @@ type Event struct {
 	// Entity is what was corrected, or what fired.
 	Entity proto.ID
 	// Fields and InputMissed are as in a Correction.
-	Fields      []wire.Difference
+	Fields      []schema.Difference
 	InputMissed bool
 	// For a shot, From is where the shooter was, Rewound how many ticks back the server
 	// looked, and Targets the nearest of what it found.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // MaxMessage is the most bytes that one encoded command, request, reply or static may take.
@@ -20,18 +19,18 @@ type Encoder struct {
 	Scratch Value
 	// Clamped counts the values that are clamped. OnClamp hears of each, and is nil on a client.
 	Clamped *uint64
-	OnClamp func(wire.Misfit)
+	OnClamp func(schema.Misfit)
 	// Refs has the IDs in the last message that the server wrote.
 	Refs []uint64
 }
 
 // NewEncoder returns a client's, or with onClamp a server's.
-func NewEncoder(d *Decl, layout *schema.Layout, clamped *uint64, onClamp func(wire.Misfit)) Encoder {
+func NewEncoder(d *Decl, layout *schema.Layout, clamped *uint64, onClamp func(schema.Misfit)) Encoder {
 	return Encoder{Decl: d, Layout: layout, Scratch: layout.New(), Clamped: clamped, OnClamp: onClamp}
 }
 
 // Append writes a message.
-func (e *Encoder) Append(w *wire.Writer, message Value) (err error) {
+func (e *Encoder) Append(w *schema.Writer, message Value) (err error) {
 	start := w.Len()
 	if n := e.Layout.Encode(w, message); n > 0 {
 		*e.Clamped += uint64(n)
@@ -47,7 +46,7 @@ func (e *Encoder) Append(w *wire.Writer, message Value) (err error) {
 }
 
 // Flush replaces what w holds with Scratch, and lets go of that.
-func (e *Encoder) Flush(w *wire.Writer) error {
+func (e *Encoder) Flush(w *schema.Writer) error {
 	defer e.Layout.Zero(e.Scratch)
 	w.Reset()
 	return e.Append(w, e.Scratch)
@@ -56,10 +55,10 @@ func (e *Encoder) Flush(w *wire.Writer) error {
 func (e *Encoder) checkFit(message Value) (err error) {
 	fitted := e.Layout.New()
 	e.Layout.Copy(fitted, message)
-	e.Layout.ClampEach(fitted, func(m wire.Misfit) {
+	e.Layout.ClampEach(fitted, func(m schema.Misfit) {
 		refusal, onServer := RefuseMisfit(m), e.OnClamp != nil
 		// An effect is better shown a little wrong than not at all.
-		tolerated := e.Decl.Kind == KindEffect || onServer && m.Problem == wire.NotFinite
+		tolerated := e.Decl.Kind == KindEffect || onServer && m.Problem == schema.NotFinite
 		switch {
 		case refusal != nil && !tolerated:
 			err = cmp.Or(err, refusal)
@@ -72,11 +71,11 @@ func (e *Encoder) checkFit(message Value) (err error) {
 
 // RefuseMisfit returns nil for a float outside its range, since the nearest will do. The
 // nearest integer would name another card or item, and half a string is another string.
-func RefuseMisfit(m wire.Misfit) error {
+func RefuseMisfit(m schema.Misfit) error {
 	switch m.Problem {
-	case wire.OverMax, wire.OverLimit:
+	case schema.OverMax, schema.OverLimit:
 		return fmt.Errorf("%w: %v", ErrTooLarge, m)
-	case wire.IntegerOutOfRange, wire.NotFinite:
+	case schema.IntegerOutOfRange, schema.NotFinite:
 		return fmt.Errorf("%w: %v", ErrOutOfRange, m)
 	}
 	return nil
@@ -92,7 +91,7 @@ type Decoder struct {
 func NewDecoder(layout *schema.Layout) Decoder { return Decoder{layout, layout.New()} }
 
 // Decode passes a message to use, which may copy and keep it: it shares storage with no other.
-func (d *Decoder) Decode(r *wire.Reader, use func(message Value)) error {
+func (d *Decoder) Decode(r *schema.Reader, use func(message Value)) error {
 	defer d.layout.Zero(d.scratch)
 	err := d.layout.Decode(r, d.scratch)
 	if err == nil {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/cursor"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // This file has the debugger's messages, which docs/protocol/debug.md describes.
@@ -23,16 +23,16 @@ type Correction struct {
 	// Type is the name of the entity's declaration.
 	Type string
 	// Fields has what differed: A as predicted, and B by the server.
-	Fields []wire.Difference
+	Fields []schema.Difference
 	// InputMissed says that the server had lately had to guess this client's input.
 	InputMissed bool
 }
 
 // ClipFields returns as much of a correction's fields as a claim may hold.
-func ClipFields(fields []wire.Difference) []wire.Difference {
+func ClipFields(fields []schema.Difference) []schema.Difference {
 	fields = slices.Clone(fields[:min(len(fields), maxClaimFields)])
 	for i, f := range fields {
-		fields[i] = wire.Difference{Path: ClipText(f.Path, MaxNameBytes), A: ClipText(f.A, MaxValueBytes), B: ClipText(f.B, MaxValueBytes)}
+		fields[i] = schema.Difference{Path: ClipText(f.Path, MaxNameBytes), A: ClipText(f.A, MaxValueBytes), B: ClipText(f.B, MaxValueBytes)}
 	}
 	return fields
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/token"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // Kind is what a declaration declares. The values cross the network.
@@ -51,7 +50,7 @@ const (
 
 // Options is what a game may adjust of a declaration.
 type Options struct {
-	Tags                []wire.Option
+	Tags                []schema.Option
 	Optional            bool
 	Priority            float64
 	AlwaysVisible       bool
@@ -82,7 +81,7 @@ type Decl struct {
 	// and Answer is for a request's or a join's.
 	Layout, FromClient, Answer *schema.Layout
 	// Schemas has Layout's, and then Answer's.
-	Schemas []*wire.Schema
+	Schemas []*schema.Schema
 	// MaxClientBytes is the longest body that an honest client sends.
 	MaxClientBytes int
 	// HasRefs says that it has a field of type ID.
@@ -133,13 +132,13 @@ func (d *Decl) check() error {
 func (d *Decl) compile(types []reflect.Type) (err error) {
 	tags := slices.Clip(d.Tags)
 	if d.Kind == KindInput { // it needs no default length, since a packet bounds it
-		tags = append(tags, wire.Finite())
+		tags = append(tags, schema.Finite())
 	}
 	if d.Layout, err = d.add(types[0], tags); err != nil {
 		return err
 	}
 	if d.OwnerWritten || d.Kind == KindCommand || len(types) > 1 {
-		if d.FromClient, err = schema.Compile(types[0], append(tags, wire.Limit(wire.DefaultMax), wire.Finite())...); err != nil {
+		if d.FromClient, err = schema.Compile(types[0], append(tags, schema.Limit(schema.DefaultMax), schema.Finite())...); err != nil {
 			return err
 		}
 		d.MaxClientBytes = MaxMessageHeader + d.FromClient.Schema().MaxBits()/8
@@ -153,7 +152,7 @@ func (d *Decl) compile(types []reflect.Type) (err error) {
 	return err
 }
 
-func (d *Decl) add(t reflect.Type, tags []wire.Option) (*schema.Layout, error) {
+func (d *Decl) add(t reflect.Type, tags []schema.Option) (*schema.Layout, error) {
 	layout, err := schema.Compile(t, tags...)
 	if err != nil {
 		return nil, err
@@ -171,11 +170,11 @@ func (d *Decl) reachesAll() bool {
 	return d.Kind == KindEffect || d.Kind == KindStatic && !d.ServerOnly || d.Kind == KindCommand && d.ToClients
 }
 
-func ownerField(s *wire.Schema) (path string) {
-	if i := slices.IndexFunc(s.Cells(), func(c wire.Cell) bool { return c.Owner && !c.Server }); i >= 0 {
+func ownerField(s *schema.Schema) (path string) {
+	if i := slices.IndexFunc(s.Cells(), func(c schema.Cell) bool { return c.Owner && !c.Server }); i >= 0 {
 		return s.Cells()[i].Path
 	}
-	if i := slices.IndexFunc(s.Blobs(), func(b wire.Blob) bool { return b.Owner && !b.Server }); i >= 0 {
+	if i := slices.IndexFunc(s.Blobs(), func(b schema.Blob) bool { return b.Owner && !b.Server }); i >= 0 {
 		return s.Blobs()[i].Path
 	}
 	return ""

@@ -1,6 +1,6 @@
 package proto
 
-import "github.com/tickwire/tickwire/wire"
+import "github.com/tickwire/tickwire/internal/schema"
 
 // EffectHeader goes before an effect's value. It is whole bytes, so the value can be kept encoded.
 type EffectHeader struct {
@@ -13,7 +13,7 @@ type EffectHeader struct {
 // EffectSource tells apart the few entities that one client predicts.
 func EffectSource(id ID) uint16 { return uint16(Mix(uint64(id)) >> 49) }
 
-func (h EffectHeader) Write(w *wire.Writer) {
+func (h EffectHeader) Write(w *schema.Writer) {
 	w.WriteBits(h.Tick, TickBits)
 	if w.WriteBool(h.HasSource); h.HasSource {
 		w.WriteBits(uint64(h.Source), 15)
@@ -24,7 +24,7 @@ func (h EffectHeader) Write(w *wire.Writer) {
 
 // SplitEffect returns an effect's header, whose tick is near another, and its value.
 func SplitEffect(message []byte, near uint64) (h EffectHeader, value []byte, err error) {
-	var r wire.Reader
+	var r schema.Reader
 	r.Reset(message)
 	h.Tick = max(ExpandTick(r.ReadBits(TickBits), near), 1)
 	size := 3

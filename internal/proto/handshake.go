@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // MaxQuestionBytes bounds a Join's question, which the server keeps.
@@ -30,7 +30,7 @@ type TypeOffer struct {
 	Hash     uint64
 }
 
-func (h *Hello) Write(w *wire.Writer) {
+func (h *Hello) Write(w *schema.Writer) {
 	w.WriteString(h.Game)
 	w.WriteUvarint(h.Build)
 	w.WriteBits(uint64(h.Seats-1), SeatBits)
@@ -46,7 +46,7 @@ func (h *Hello) Write(w *wire.Writer) {
 }
 
 // ParseHello reads one.
-func ParseHello(r *wire.Reader) (h Hello, err error) {
+func ParseHello(r *schema.Reader) (h Hello, err error) {
 	h.Game = r.ReadString(MaxNameBytes)
 	h.Build = r.ReadUvarint()
 	h.Seats = int(r.ReadBits(SeatBits)) + 1
@@ -133,10 +133,10 @@ type TypeInfo struct {
 	// or "effect".
 	Kind string
 	// Schemas has the type's schema, and for a request or a join that of its answer.
-	Schemas []*wire.Schema
+	Schemas []*schema.Schema
 }
 
-func (m *Welcome) Write(w *wire.Writer) {
+func (m *Welcome) Write(w *schema.Writer) {
 	w.WriteUvarint(uint64(m.ID))
 	w.WriteUvarint(uint64(m.TickRate))
 	w.WriteUvarint(uint64(m.Interpolation.Milliseconds()))
@@ -164,7 +164,7 @@ func (m *Welcome) Write(w *wire.Writer) {
 }
 
 // ParseWelcome reads one.
-func ParseWelcome(r *wire.Reader) (m Welcome, err error) {
+func ParseWelcome(r *schema.Reader) (m Welcome, err error) {
 	number := func(least, most uint64) uint64 {
 		n := r.ReadUvarint()
 		if n < least || n > most {
@@ -190,7 +190,7 @@ func ParseWelcome(r *wire.Reader) (m Welcome, err error) {
 	for range number(0, maxDeclarations) {
 		t := TypeInfo{Name: r.ReadString(MaxNameBytes), Kind: r.ReadString(MaxNameBytes)}
 		for range 1 + r.ReadBits(1) {
-			schema, err := wire.ParseSchema(r.ReadBytes(nil, MaxMessage))
+			schema, err := schema.ParseSchema(r.ReadBytes(nil, MaxMessage))
 			if err != nil {
 				return m, errors.Join(r.Err(), err)
 			}

@@ -2,7 +2,7 @@ package proto
 
 import (
 	"github.com/tickwire/tickwire/internal/inspect"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // Inspection is the part of package inspect that a room and a client share.
@@ -10,7 +10,7 @@ type Inspection struct {
 	Tap func(inspect.Message)
 	// Entity and Row are scratch.
 	Entity inspect.Entity
-	Row    wire.Row
+	Row    schema.Row
 	types  map[*Decl]*inspect.Type
 }
 

@@ -3,7 +3,7 @@ package proto
 import (
 	"fmt"
 
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // Mismatch is an [Optional] type that a client and its server do not share, and so do not send.
@@ -28,7 +28,7 @@ func (m Mismatch) String() string {
 // MismatchWarning is what both sides log of one.
 const MismatchWarning = "an Optional type is not sent between these builds"
 
-func writeMismatches(w *wire.Writer, list []Mismatch) {
+func writeMismatches(w *schema.Writer, list []Mismatch) {
 	w.WriteUvarint(uint64(len(list)))
 	for _, m := range list {
 		w.WriteString(m.Name)
@@ -38,7 +38,7 @@ func writeMismatches(w *wire.Writer, list []Mismatch) {
 	}
 }
 
-func readMismatches(r *wire.Reader) (list []Mismatch) {
+func readMismatches(r *schema.Reader) (list []Mismatch) {
 	for range min(r.ReadUvarint(), 2*maxDeclarations) {
 		list = append(list, Mismatch{r.ReadString(MaxNameBytes), r.ReadString(MaxNameBytes), r.ReadBool(), r.ReadBool()})
 	}

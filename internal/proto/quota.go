@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/link"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 const (
@@ -68,7 +68,7 @@ func (q *Quota) Spend(now time.Duration, wireID int, post func() error) error {
 }
 
 // write describes the limits, since the client's build may declare others.
-func (q *Quota) write(w *wire.Writer) {
+func (q *Quota) write(w *schema.Writer) {
 	writeRate(w, q.All.Rate)
 	w.WriteUvarint(uint64(len(q.ByType)))
 	for i := range q.ByType {
@@ -76,7 +76,7 @@ func (q *Quota) write(w *wire.Writer) {
 	}
 }
 
-func readQuota(r *wire.Reader) (q Quota) {
+func readQuota(r *schema.Reader) (q Quota) {
 	q.All.Rate = readRate(r)
 	for range min(r.ReadUvarint(), maxDeclarations) {
 		q.ByType = append(q.ByType, guard.Limiter{Rate: readRate(r)})
@@ -84,14 +84,14 @@ func readQuota(r *wire.Reader) (q Quota) {
 	return q
 }
 
-func writeRate(w *wire.Writer, rate guard.Rate) {
+func writeRate(w *schema.Writer, rate guard.Rate) {
 	w.WriteUvarint(uint64(rate.Burst))
 	if rate.Burst > 0 {
 		w.WriteBits(math.Float64bits(rate.PerSecond), 64)
 	}
 }
 
-func readRate(r *wire.Reader) (rate guard.Rate) {
+func readRate(r *schema.Reader) (rate guard.Rate) {
 	rate.Burst = float64(r.ReadUvarint())
 	if rate.Burst > 0 {
 		rate.PerSecond = math.Float64frombits(r.ReadBits(64))

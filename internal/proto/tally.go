@@ -1,6 +1,6 @@
 package proto
 
-import "github.com/tickwire/tickwire/wire"
+import "github.com/tickwire/tickwire/internal/schema"
 
 // Tally counts a connection's reliable commands by wire id: on the client those that were
 // sent, and on the server those that were handled. At a transfer the difference is lost.
@@ -26,7 +26,7 @@ func (t Tally) Of(wireID int) uint64 {
 }
 
 // ReadTally reads one.
-func ReadTally(r *wire.Reader) Tally {
+func ReadTally(r *schema.Reader) Tally {
 	t := make(Tally, min(r.ReadUvarint(), maxDeclarations))
 	for i := range t {
 		t[i] = r.ReadUvarint()

@@ -1,6 +1,6 @@
 package proto
 
-import "github.com/tickwire/tickwire/wire"
+import "github.com/tickwire/tickwire/internal/schema"
 
 // This file has the two messages about an OwnerWritten entity. An owner's write holds the
 // fields that it has changed, and the server answers with a verdict. The layouts are in
@@ -17,7 +17,7 @@ type WriteHeader struct {
 	Fence   uint64
 }
 
-func (h WriteHeader) Write(w *wire.Writer) {
+func (h WriteHeader) Write(w *schema.Writer) {
 	w.WriteUvarint(uint64(h.ID))
 	w.WriteUvarint(h.Number)
 	w.WriteBool(h.Ordered)
@@ -25,7 +25,7 @@ func (h WriteHeader) Write(w *wire.Writer) {
 }
 
 // ReadWriteHeader reads one.
-func ReadWriteHeader(r *wire.Reader) WriteHeader {
+func ReadWriteHeader(r *schema.Reader) WriteHeader {
 	return WriteHeader{ID: ID(r.ReadUvarint()), Number: r.ReadUvarint(), Ordered: r.ReadBool(), Fence: r.ReadUvarint()}
 }
 
@@ -45,7 +45,7 @@ type FieldList struct {
 	base uint64
 }
 
-func (l *FieldList) Write(w *wire.Writer, f WrittenField) {
+func (l *FieldList) Write(w *schema.Writer, f WrittenField) {
 	w.WriteUvarint(uint64(f.Index - l.next + 1))
 	w.WriteBool(f.Base != l.base)
 	if f.Base != l.base {
@@ -55,10 +55,10 @@ func (l *FieldList) Write(w *wire.Writer, f WrittenField) {
 }
 
 // End follows the last field.
-func (l *FieldList) End(w *wire.Writer) { w.WriteUvarint(0) }
+func (l *FieldList) End(w *schema.Writer) { w.WriteUvarint(0) }
 
 // Read returns the next field of a type that has so many, or false after the last.
-func (l *FieldList) Read(r *wire.Reader, fields int) (WrittenField, bool) {
+func (l *FieldList) Read(r *schema.Reader, fields int) (WrittenField, bool) {
 	step := r.ReadUvarint()
 	if step > uint64(fields-l.next) {
 		r.Fail(ErrMalformed)
@@ -81,7 +81,7 @@ type Verdict struct {
 	Overruled []int
 }
 
-func (v *Verdict) Write(w *wire.Writer) {
+func (v *Verdict) Write(w *schema.Writer) {
 	w.WriteUvarint(uint64(v.ID))
 	w.WriteUvarint(v.Number)
 	w.WriteUvarint(v.Tick)
@@ -92,7 +92,7 @@ func (v *Verdict) Write(w *wire.Writer) {
 	list.End(w)
 }
 
-func (v *Verdict) Read(r *wire.Reader, fields int) error {
+func (v *Verdict) Read(r *schema.Reader, fields int) error {
 	v.ID = ID(r.ReadUvarint())
 	v.Number = r.ReadUvarint()
 	v.Tick = r.ReadUvarint()

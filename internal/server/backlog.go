@@ -5,7 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/link"
 	"github.com/tickwire/tickwire/internal/proto"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // backlog holds a client's messages until the room's limits let them through. Those that
@@ -87,7 +87,7 @@ func (b *backlog) oldest() (oldest *messageQueue) {
 
 // admitsWrite reports whether the write that is next in a queue may be taken. One on another
 // lane waits for what came before it on lane 0, unless the backlog has no room left for that.
-func (b *backlog) admitsWrite(q *messageQueue, r *wire.Reader) bool {
+func (b *backlog) admitsWrite(q *messageQueue, r *schema.Reader) bool {
 	m := q.next()
 	r.Reset(q.bodies[m.start:m.end])
 	header := proto.ReadWriteHeader(r)

@@ -10,9 +10,9 @@ import (
 	"github.com/tickwire/tickwire/internal/clock"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/internal/world"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // Config is a tickwire.RoomConfig with its defaults filled in.
@@ -65,8 +65,8 @@ type Room struct {
 	inspection     proto.Inspection
 
 	// Scratch space.
-	outgoing                      wire.Writer
-	reader, pressReader           wire.Reader
+	outgoing                      schema.Writer
+	reader, pressReader           schema.Reader
 	message, state, packet, piece []byte
 	needs, commonNeeds            []byte
 	names                         []snapshot.ID

@@ -2,8 +2,8 @@ package server
 
 import (
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/world"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // seatBuffer holds the values of one seat's inputs of one type. The inputWindow has their ticks.
@@ -30,7 +30,7 @@ func (c *Conn) buffers() []seatBuffer {
 }
 
 // decodeInputs reads one tick's input of each seat.
-func (c *Conn) decodeInputs(r *wire.Reader, first bool) {
+func (c *Conn) decodeInputs(r *schema.Reader, first bool) {
 	for i := range c.buffers() {
 		b := &c.inputs.buffers[i]
 		if first {

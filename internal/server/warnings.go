@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // warnings notes which of the mistakes that would otherwise show only in a counter a room
@@ -31,7 +31,7 @@ func (c *Conn) logMismatches() {
 func (r *Room) warnOfInputs() {
 	for _, d := range r.catalogue {
 		cells := d.Schemas[0].Cells()
-		open := slices.IndexFunc(cells, func(c wire.Cell) bool { return c.Kind.IsFloat() && !c.Ranged && c.Group == wire.Alone && !c.Server })
+		open := slices.IndexFunc(cells, func(c schema.Cell) bool { return c.Kind.IsFloat() && !c.Ranged && c.Group == schema.Alone && !c.Server })
 		if d.Kind == proto.KindInput && open >= 0 {
 			r.Log.Warn("an input's float has no range tag, so a modified client can send any finite value", "input", d.Name, "field", cells[open].Path)
 		}

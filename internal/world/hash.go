@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/tickwire/tickwire/internal/proto"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // Hash covers the tick, the generator, the statics and every entity.
@@ -32,7 +32,7 @@ func (w *World) Hash() uint64 {
 }
 
 // writeHeader writes what an entity has besides its value that can affect a later tick.
-func (e *Entity) writeHeader(w *wire.Writer) {
+func (e *Entity) writeHeader(w *schema.Writer) {
 	w.WriteBits(uint64(e.ID), 64)
 	w.WriteUvarint(uint64(e.Meta.Owner))
 	w.WriteUvarint(uint64(e.Meta.Seat))

@@ -7,12 +7,11 @@ import (
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // receiver is a world's part of a declaration that clients send.
 type receiver interface {
-	receive(from *Peer, body *wire.Reader) error
+	receive(from *Peer, body *schema.Reader) error
 }
 
 func (w *World) newEncoder(d *proto.Decl, layout *schema.Layout) proto.Encoder {
@@ -37,7 +36,7 @@ func (w *World) newCommand(d *proto.Decl) *Command {
 	return &Command{Encoder: w.newEncoder(d, d.Layout), world: w, decoder: proto.NewDecoder(w.asRecorded(d.FromClient, d.Tags))}
 }
 
-func (c *Command) receive(from *Peer, body *wire.Reader) error {
+func (c *Command) receive(from *Peer, body *schema.Reader) error {
 	return c.decoder.Decode(body, func(message proto.Value) {
 		for _, handle := range c.Handlers {
 			handle(from, message)
@@ -93,7 +92,7 @@ func (w *World) newExchange(d *proto.Decl) *Exchange {
 // Asked returns what a peer said as it joined, which is the zero value if it said nothing.
 func (x *Exchange) Asked(p *Peer) (question proto.Value, err error) {
 	if question = x.question.New(); len(p.Question) > 0 {
-		var r wire.Reader
+		var r schema.Reader
 		r.Reset(p.Question)
 		err = x.question.Decode(&r, question)
 	}
@@ -109,7 +108,7 @@ func (x *Exchange) consider(p *Peer) {
 	}
 	x.Handler(p, question, func(answer proto.Value, refusal error) {
 		x.world.Fence.Check()
-		var w wire.Writer
+		var w schema.Writer
 		if err := x.answer.Append(&w, answer); err != nil && refusal == nil {
 			refusal = fmt.Errorf("the server's welcome: %w", err)
 		}
@@ -117,7 +116,7 @@ func (x *Exchange) consider(p *Peer) {
 	})
 }
 
-func (x *Exchange) receive(from *Peer, body *wire.Reader) error {
+func (x *Exchange) receive(from *Peer, body *schema.Reader) error {
 	number, question := body.ReadUvarint(), x.question.New()
 	if err := x.question.Decode(body, question); err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/token"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // PeerPhase is how far a peer has got.
@@ -33,7 +33,7 @@ type Arrival struct {
 	Question  []byte
 }
 
-func (a *Arrival) Write(w *wire.Writer) {
+func (a *Arrival) Write(w *schema.Writer) {
 	w.WriteString(a.Player)
 	w.WriteUvarint(uint64(a.Roles))
 	w.WriteBytes(a.Data)
@@ -41,7 +41,7 @@ func (a *Arrival) Write(w *wire.Writer) {
 	w.WriteBytes(a.Question)
 }
 
-func readArrival(r *wire.Reader) (a Arrival) {
+func readArrival(r *schema.Reader) (a Arrival) {
 	a.Player = r.ReadString(proto.MaxMessage)
 	a.Roles = token.Role(r.ReadUvarint())
 	a.Data = r.ReadBytes(nil, proto.MaxMessage)

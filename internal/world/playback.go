@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/replay"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // ErrDiverged means that a playback did not reproduce its recording.
@@ -21,7 +21,7 @@ type Playback struct {
 	file   *replay.Reader
 	setup  recordedSetup
 	secret [32]byte
-	frame  wire.Reader
+	frame  schema.Reader
 	body   []byte
 	jobs   map[uint64]Job
 	types  []*proto.Decl          // by their recorded index

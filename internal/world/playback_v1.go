@@ -7,7 +7,6 @@ import (
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // This file holds all that a world does differently when it plays a recording of
@@ -46,30 +45,30 @@ func (w *World) sweepVersion1() {
 
 // asRecorded returns the layout that a world uses in place of one made with the tags.
 // Version 1 had one default length for everything, and let infinities through.
-func (w *World) asRecorded(layout *schema.Layout, tags []wire.Option) *schema.Layout {
+func (w *World) asRecorded(layout *schema.Layout, tags []schema.Option) *schema.Layout {
 	if w.playsVersion1() {
-		layout, _ = schema.Compile(layout.Type(), append(slices.Clip(tags), wire.Limit(version1Max))...) // the tags compiled before
+		layout, _ = schema.Compile(layout.Type(), append(slices.Clip(tags), schema.Limit(version1Max))...) // the tags compiled before
 	}
 	return layout
 }
 
 // matches reports whether a type is as it was recorded, in version 1 but for the default length.
-func (w *World) matches(recorded, current *wire.Schema) bool {
+func (w *World) matches(recorded, current *schema.Schema) bool {
 	if !w.playsVersion1() {
 		return recorded.Hash() == current.Hash()
 	}
-	sameBlob := func(was, is wire.Blob) bool {
-		if is.Max == wire.NoMax {
+	sameBlob := func(was, is schema.Blob) bool {
+		if is.Max == schema.NoMax {
 			is.Max = version1Max
 		}
 		same := was.Path == is.Path && was.Kind == is.Kind && was.Max == is.Max && was.Owner == is.Owner && was.Server == is.Server
-		return same && (is.Kind != wire.SliceBlob || w.matches(was.Element, is.Element))
+		return same && (is.Kind != schema.SliceBlob || w.matches(was.Element, is.Element))
 	}
 	return slices.Equal(recorded.Cells(), current.Cells()) && slices.EqualFunc(recorded.Blobs(), current.Blobs(), sameBlob)
 }
 
 // writeHeaderVersion1 leaves out loans, and changes of control that are waiting.
-func writeHeaderVersion1(e *Entity, w *wire.Writer) {
+func writeHeaderVersion1(e *Entity, w *schema.Writer) {
 	w.WriteBits(uint64(e.ID), 64)
 	w.WriteBits(uint64(e.Meta.Owner)<<32|uint64(e.Meta.Seat), 64)
 	w.WriteBool(e.Meta.Frozen)
@@ -122,7 +121,7 @@ type writeLogVersion1 struct {
 	from        *Peer
 }
 
-func (t *writesVersion1) receive(from *Peer, body *wire.Reader) error {
+func (t *writesVersion1) receive(from *Peer, body *schema.Reader) error {
 	w := t.world
 	id := proto.ID(body.ReadUvarint())
 	stamp := proto.ExpandTick(body.ReadBits(16), w.Tick)

@@ -2,8 +2,8 @@ package world
 
 import (
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // This file hands the entities to the History, which clients are sent.
@@ -97,7 +97,7 @@ func (w *World) publish(e *Entity, value proto.Value) {
 }
 
 // fits reports whether a row can be sent. One that is too large keeps its last blobs, if it has any.
-func (w *World) fits(e *Entity, row *wire.Row) bool {
+func (w *World) fits(e *Entity, row *schema.Row) bool {
 	field, size, over := w.History.Oversize(e.Table.HistoryType, row)
 	if !over {
 		return true

@@ -14,8 +14,8 @@ import (
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/outside"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/replay"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // SetupKey is the entry of a recording's Meta that holds a recordedSetup.
@@ -42,7 +42,7 @@ type recording struct {
 	file  *replay.Writer
 	err   error // the first thing that spoilt it
 	live  Source
-	frame wire.Writer
+	frame schema.Writer
 }
 
 // WillRecord says where Record will write, so that what comes from outside before then is kept.
@@ -57,7 +57,7 @@ func (w *World) Record(name string, meta map[string]string) {
 	setup := recordedSetup{recordingVersion, name, hex.EncodeToString(w.secret[:]), w.FirstTick, w.Policy, nil}
 	header := replay.Header{
 		Kind: replay.KindRoom, Game: w.Game.Name, Seed: w.Seed, TickRate: w.TickRate, FirstFrame: 1,
-		Schemas: map[string]*wire.Schema{}, Meta: map[string]string{},
+		Schemas: map[string]*schema.Schema{}, Meta: map[string]string{},
 	}
 	for _, d := range w.Game.Decls {
 		setup.Types = append(setup.Types, d.Name)

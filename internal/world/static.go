@@ -5,7 +5,6 @@ import (
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // Static is a world's value of one static.
@@ -51,7 +50,7 @@ func (s *Static) Set(value proto.Value) error {
 
 func (s *Static) encode() (clamped int) {
 	clamped = s.layout.Quantize(s.Value)
-	var sent, exact wire.Writer
+	var sent, exact schema.Writer
 	s.layout.Encode(&sent, s.Value)
 	s.layout.EncodeExact(&exact, s.Value)
 	s.Body, s.hash = sent.Bytes(), hashBytes(0, exact.Bytes())

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // Table holds a world's entities of one type.
@@ -25,12 +24,12 @@ type Table struct {
 	live    int
 	swept   int // by sweepVersion1
 	writes  writeRules
-	onClamp func(wire.Misfit)
+	onClamp func(schema.Misfit)
 
 	// Scratch space.
 	scratch, staged, seenOne proto.Value
 	seen                     proto.States
-	row                      wire.Row
+	row                      schema.Row
 	names                    []uint64
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // Outbox is where the simulation sends what concerns the network. Nothing comes back that the
@@ -111,8 +110,8 @@ type World struct {
 	warned    nameSet
 
 	// Scratch space.
-	outgoing, hashing wire.Writer
-	reader            wire.Reader
+	outgoing, hashing schema.Writer
+	reader            schema.Reader
 	verdict           proto.Verdict
 	hashed            []byte
 }
@@ -202,9 +201,9 @@ func (w *World) FirstWarning(name string) bool {
 }
 
 // clampLog returns a function that logs each field of a declaration the first time that it is clamped.
-func (w *World) clampLog(d *proto.Decl) func(wire.Misfit) {
+func (w *World) clampLog(d *proto.Decl) func(schema.Misfit) {
 	var logged nameSet
-	return func(m wire.Misfit) {
+	return func(m schema.Misfit) {
 		if logged[m.Path] {
 			return
 		}

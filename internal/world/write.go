@@ -2,7 +2,7 @@ package world
 
 import (
 	"github.com/tickwire/tickwire/internal/proto"
-	"github.com/tickwire/tickwire/wire"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // writeRules is how a table takes its owners' writes.
@@ -14,7 +14,7 @@ type writeRules interface {
 	commit(*Entity)
 }
 
-func (t *Table) receive(from *Peer, body *wire.Reader) error {
+func (t *Table) receive(from *Peer, body *schema.Reader) error {
 	if t.writes == nil {
 		return proto.ErrMalformed
 	}
@@ -72,7 +72,7 @@ func newOwnerWrites(t *Table) *ownerWrites {
 	return o
 }
 
-func (t *ownerWrites) receive(from *Peer, body *wire.Reader) error {
+func (t *ownerWrites) receive(from *Peer, body *schema.Reader) error {
 	header := proto.ReadWriteHeader(body)
 	if err := t.readFields(body); err != nil {
 		return err
@@ -99,7 +99,7 @@ func (t *ownerWrites) receive(from *Peer, body *wire.Reader) error {
 	return nil
 }
 
-func (t *ownerWrites) readFields(body *wire.Reader) error {
+func (t *ownerWrites) readFields(body *schema.Reader) error {
 	t.fields = t.fields[:0]
 	var list proto.FieldList
 	for {
