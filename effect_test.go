@@ -177,3 +177,23 @@ func TestAPressOfAClientThatRanAheadIsHeardOnce(t *testing.T) {
 	equal(t, "shots", body.Shots, 1)
 	equal(t, "heard", heard, 1)
 }
+
+func TestAnEffectAtTheEndOfATeleportIsShown(t *testing.T) {
+	g := newWalkers()
+	type flash struct {
+		X, Y float32 `wire:"range=0..1024,step=1,pos"`
+	}
+	flashes := tickwire.Effect[flash](g.Game, "arrival")
+	m := g.start(t, "rtt=100ms", tickwire.RoomConfig{ViewRadius: 20})
+	p := m.play(sim.ClientConfig{})
+	shown := 0
+	flashes.Receive(p.Client, func(flash) { shown++ })
+	m.onNextTick(func() {
+		id, w := g.players.Of(p.peer())
+		w.X = 200
+		m.room.Teleport(id)
+		flashes.Emit(m.room, flash{w.X, w.Y})
+	})
+	m.Run(second)
+	equal(t, "shown", shown, 1)
+}

@@ -18,8 +18,12 @@ func (r *Room) Emit(d *proto.Decl, inStep bool) {
 	}
 	place, placed := e.Layout.Position(e.Scratch)
 	for p := range r.Peers {
-		switch c := ConnOf(p); {
-		case !c.watching(), placed && !c.player.within(c.player.radius, place), source != nil && !c.witnesses(source):
+		c := ConnOf(p)
+		if !c.watching() {
+			continue
+		}
+		switch c.player.follow(); { // its entity may have jumped since the last snapshot
+		case placed && !c.player.within(c.player.radius, place), source != nil && !c.witnesses(source):
 		case e.Visible == nil || e.Visible(p, e.Scratch):
 			c.sendEffect(e, source)
 		}

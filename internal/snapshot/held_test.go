@@ -7,12 +7,17 @@ import (
 )
 
 func TestAnEntityStopsWaitingForOneThatWentWhileNoFrameWasDrawn(t *testing.T) {
-	notes := compile[note]()
-	d := newDirect(t, ViewerConfig{}, notes.Schema())
-	// The stream is never read, so the named entity is never whole.
-	d.world.Put(1, 1, Meta{}, pack(notes, note{string(make([]byte, 500))}))
-	d.world.SetNames(d.world.Put(2, 0, Meta{}, pack(units, unit{Health: 5})), []ID{1}, 1)
-	d.deliver(true)
+	d := newDirect(t, ViewerConfig{Owner: 1})
+	d.put(1, Meta{}, unit{})
+	d.world.SetNames(d.world.Put(2, 0, Meta{Owner: 1}, pack(units, unit{Health: 5})), []ID{1}, 1)
+	// With no allowance, only the client's own goes.
+	d.tick++
+	d.world.Commit(d.tick)
+	d.viewer.Plan(0, 1100)
+	part, _ := d.viewer.NextPart(nil, d.tick)
+	if _, err := d.receiver.Apply(d.tick, part); err != nil {
+		t.Fatal(err)
+	}
 	d.receiver.Seek(d.tick, 0)
 	if d.latest(2).Health != 0 {
 		t.Fatal("it did not wait for the entity that it names")
