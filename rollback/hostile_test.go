@@ -87,7 +87,7 @@ func (p *node[S, I]) pretend(lie status) {
 	p.status = lie
 	p.serial++
 	for _, other := range p.peers {
-		p.port.Send(other.id, p.writeStatus(&other.gossip))
+		p.Send(other.id, p.writeStatus(&other.gossip))
 		other.gossip.sent = p.serial
 	}
 	p.status = truth

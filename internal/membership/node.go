@@ -126,7 +126,7 @@ func (n *Node) ballotDue(in *Input, t *tally, needed, overtaken bool) bool {
 		return false
 	case !needed:
 		return false
-	case p.attempts == 0 && owner != t.self && !(t.side.has(owner) && t.wishing(owner)):
+	case p.attempts == 0 && owner != t.self && (!t.side.has(owner) || !t.wishing(owner)):
 	case in.Now-p.since < in.Retry*time.Duration(1+t.side.below(t.self)+min(p.attempts, 4)):
 		return false
 	}
