@@ -1,6 +1,10 @@
 package link
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/tickwire/tickwire/internal/cursor"
+)
 
 const (
 	// chunkSize is what long messages are cut into. Four fill a packet, and one
@@ -54,23 +58,23 @@ func (f frame) append(dst []byte, prev frame, size int) []byte {
 }
 
 // read replaces f with the frame after it, and returns that frame's data.
-func (f *frame) read(r *reader, modes []Mode) []byte {
+func (f *frame) read(r *cursor.Cursor, modes []Mode) []byte {
 	prev := *f
-	tag := r.uvarint(chunkSize<<tagBits | (1<<tagBits - 1))
+	tag := r.UvarintUpTo(chunkSize<<tagBits | (1<<tagBits - 1))
 	follows, size := tag&tagFollows != 0, int(tag>>tagBits)
 	f.valid, f.part = true, part(tag&(tagNotFirst|tagNotLast))
 	if !follows {
-		f.channel = r.byte()
+		f.channel = byte(r.Uint(1))
 	}
-	if !r.check(int(f.channel) < len(modes) && (f.part.last() || size == chunkSize)) {
+	if !r.Check(int(f.channel) < len(modes) && (f.part.last() || size == chunkSize)) {
 		return nil
 	}
 	f.numbered = f.part != 0 || modes[f.channel].reliable()
 	if follows {
-		r.check(prev.valid && (prev.numbered || !f.numbered))
+		r.Check(prev.valid && (prev.numbered || !f.numbered))
 		f.number++
 	} else if f.numbered {
-		f.number = r.uint24()
+		f.number = r.Uint(3)
 	}
-	return r.bytes(size)
+	return r.Bytes(uint64(size))
 }

@@ -3,6 +3,8 @@ package link
 import (
 	"encoding/binary"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/cursor"
 )
 
 // The first byte of a packet. The short form has the top bit clear.
@@ -83,34 +85,34 @@ func markFrames(packet []byte) {
 	}
 }
 
-func (h *header) read(r *reader) {
-	first := r.byte()
+func (h *header) read(r *cursor.Cursor) {
+	first := byte(r.Uint(1))
 	listed := true
 	if h.short = first&fullForm == 0; h.short {
-		numbers := r.uint24()
+		numbers := r.Uint(3)
 		h.sequence, h.ack = numbers&(1<<shortBits-1), numbers>>shortBits
 		h.frames, h.hasAck = first&shortFrames != 0, true
 		if listed = first&shortRun == shortRun; !listed {
 			h.clean = int(first & shortRun)
 		}
 	} else {
-		r.check(first&^(fullFrames|fullAck|fullFar) == fullForm)
+		r.Check(first&^(fullFrames|fullAck|fullFar) == fullForm)
 		h.frames, h.hasAck, h.far = first&fullFrames != 0, first&fullAck != 0, first&fullFar != 0
-		h.sequence = r.uvarint(sequenceLimit - 1)
-		r.check(h.sequence > 0)
+		h.sequence = r.UvarintUpTo(sequenceLimit - 1)
+		r.Check(h.sequence > 0)
 		if !h.hasAck {
 			return
 		}
-		h.ack = r.uvarint(sequenceLimit - 1)
+		h.ack = r.UvarintUpTo(sequenceLimit - 1)
 	}
-	h.delay = time.Duration(r.uvarint(uint64(maxDelay/delayUnit))) * delayUnit
+	h.delay = time.Duration(r.UvarintUpTo(uint64(maxDelay/delayUnit))) * delayUnit
 	if listed {
 		n := 0
-		for n < len(r.rest) && r.rest[n]&runMore != 0 {
+		for n < len(r.Rest) && r.Rest[n]&runMore != 0 {
 			n++
 		}
-		r.check(n < maxRuns)
-		h.runs = r.bytes(n + 1)
+		r.Check(n < maxRuns)
+		h.runs = r.Bytes(uint64(n + 1))
 	}
 }
 
@@ -148,47 +150,4 @@ func flag(on bool, bit byte) byte {
 
 func appendUint24(dst []byte, v uint64) []byte {
 	return append(dst, byte(v), byte(v>>8), byte(v>>16))
-}
-
-// reader takes a packet apart. After a fault it is empty and returns zeros.
-type reader struct {
-	rest []byte
-	bad  bool
-}
-
-func (r *reader) check(ok bool) bool {
-	if !ok {
-		r.rest, r.bad = nil, true
-	}
-	return ok
-}
-
-func (r *reader) bytes(n int) (b []byte) {
-	if r.check(n <= len(r.rest)) {
-		b, r.rest = r.rest[:n:n], r.rest[n:]
-	}
-	return b
-}
-
-func (r *reader) byte() byte {
-	if b := r.bytes(1); b != nil {
-		return b[0]
-	}
-	return 0
-}
-
-func (r *reader) uint24() uint64 {
-	if b := r.bytes(3); b != nil {
-		return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16
-	}
-	return 0
-}
-
-func (r *reader) uvarint(most uint64) uint64 {
-	v, n := binary.Uvarint(r.rest)
-	if !r.check(n > 0 && v <= most) {
-		return 0
-	}
-	r.rest = r.rest[n:]
-	return v
 }

@@ -1,6 +1,10 @@
 package link
 
-import "time"
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/ring"
+)
 
 const (
 	maxHistory = 2048
@@ -44,9 +48,9 @@ type span struct {
 
 // history holds the sent packets whose acks may still come.
 type history struct {
-	packets ring[sentPacket]
-	spans   ring[span]
-	fates   ring[uint64] // sequence<<1 | acked
+	packets ring.Ring[sentPacket]
+	spans   ring.Ring[span]
+	fates   ring.Ring[uint64] // sequence<<1 | acked
 	first   uint64
 	open    uint64 // the oldest packet of unknown outcome
 	doubted uint64 // the oldest that is overdue, or else open
@@ -68,24 +72,24 @@ type history struct {
 
 func newHistory(first uint64) history {
 	h := history{first: first, open: first, doubted: first, waitingSince: never, elicitedAt: never, lossAt: never}
-	h.packets.restart(first)
+	h.packets.Restart(first)
 	return h
 }
 
 func (h *history) trim() {
-	h.packets.trim()
-	h.spans.trim()
-	h.fates.trim()
+	h.packets.Trim()
+	h.spans.Trim()
+	h.fates.Trim()
 }
 
 func (l *Link) record(p sentPacket) {
 	h := &l.history
-	if h.packets.len() == maxHistory {
-		switch h.packets.front().outcome {
+	if h.packets.Len() == maxHistory {
+		switch h.packets.Front().outcome {
 		case unknown:
-			l.settle(h.packets.start, timedOut)
+			l.settle(h.packets.Start, timedOut)
 		case overdue:
-			l.settleChunks(h.packets.start, timedOut)
+			l.settleChunks(h.packets.Start, timedOut)
 		}
 		h.forgetOldest()
 	}
@@ -97,19 +101,19 @@ func (l *Link) record(p sentPacket) {
 			h.waitingSince = p.at
 		}
 	}
-	h.packets.push(p)
+	h.packets.Push(p)
 }
 
 func (h *history) forgetOldest() {
-	h.spans.drop(int(h.packets.front().spans))
-	h.packets.drop(1)
-	h.open, h.doubted = max(h.open, h.packets.start), max(h.doubted, h.packets.start)
+	h.spans.Start += uint64(h.packets.Front().spans)
+	h.packets.Start++
+	h.open, h.doubted = max(h.open, h.packets.Start), max(h.doubted, h.packets.Start)
 }
 
 // retell notes that a packet came late, after acks that called it missing.
 func (h *history) retell(late uint64) {
-	for n := h.packets.end; n > h.packets.start; n-- {
-		p := h.packets.at(n - 1)
+	for n := h.packets.End; n > h.packets.Start; n-- {
+		p := h.packets.At(n - 1)
 		if p.told != 0 && p.told < late {
 			return
 		}
@@ -121,21 +125,21 @@ func (h *history) retell(late uint64) {
 func (l *Link) settle(n uint64, o outcome) {
 	h := &l.history
 	l.settleChunks(n, o)
-	if h.fates.len() == maxFates {
-		h.fates.drop(1)
+	if h.fates.Len() == maxFates {
+		h.fates.Start++
 		l.stats.FatesDropped++
 	}
-	h.fates.push(n<<1 | uint64(flag(o == acked, 1)))
+	h.fates.Push(n<<1 | uint64(flag(o == acked, 1)))
 }
 
 func (l *Link) settleChunks(n uint64, o outcome) {
 	h := &l.history
-	p := h.packets.at(n)
+	p := h.packets.At(n)
 	if p.outcome = o; o == overdue {
 		return
 	}
 	for i := range p.spans {
-		s := h.spans.at(uint64(p.firstSpan + uint32(i)))
+		s := h.spans.At(uint64(p.firstSpan + uint32(i)))
 		l.out.settle(l.channels[s.channel], *s, n, o == acked)
 	}
 }
@@ -145,8 +149,8 @@ func (l *Link) takeAcks(at time.Duration, hd *header) {
 	h := &l.history
 	oldest := at
 	h.loss.expect(hd.ack - max(h.head, h.first-1))
-	hd.acked(h.packets.start, func(n uint64) {
-		p := h.packets.at(n)
+	hd.acked(h.packets.Start, func(n uint64) {
+		p := h.packets.At(n)
 		if p.outcome == acked {
 			return
 		}
@@ -164,8 +168,8 @@ func (l *Link) takeAcks(at time.Duration, hd *header) {
 		l.received.floor = max(l.received.floor, p.told)
 		l.settle(n, acked)
 	})
-	if h.packets.has(hd.ack) {
-		p := h.packets.at(hd.ack)
+	if h.packets.Has(hd.ack) {
+		p := h.packets.At(hd.ack)
 		h.reported = p.at + hd.delay
 		if hd.ack > h.head {
 			h.headTotal = p.total
@@ -182,8 +186,8 @@ func (l *Link) takeAcks(at time.Duration, hd *header) {
 
 func (h *history) moveHead(n uint64) {
 	h.head, h.waitingSince = n, never
-	for n = max(n+1, h.packets.start); n < h.packets.end; n++ {
-		if p := h.packets.at(n); p.wantsAck {
+	for n = max(n+1, h.packets.Start); n < h.packets.End; n++ {
+		if p := h.packets.At(n); p.wantsAck {
 			h.waitingSince = p.at
 			return
 		}
@@ -192,8 +196,8 @@ func (h *history) moveHead(n uint64) {
 
 func (l *Link) detectLoss() {
 	h := &l.history
-	for timeout := l.rtt.timeout(); h.open < h.packets.end; h.open++ {
-		p := h.packets.at(h.open)
+	for timeout := l.rtt.timeout(); h.open < h.packets.End; h.open++ {
+		p := h.packets.At(h.open)
 		if p.outcome != unknown {
 			continue
 		}
@@ -211,7 +215,7 @@ func (l *Link) detectLoss() {
 		l.settle(h.open, o)
 	}
 	for ; h.doubted < h.open; h.doubted++ {
-		if p := h.packets.at(h.doubted); p.outcome == overdue {
+		if p := h.packets.At(h.doubted); p.outcome == overdue {
 			// A peer that disowns every later packet acks none of them, but is still heard.
 			if h.doubted > h.head && l.heardAt-p.at <= 2*l.rtt.timeout() {
 				break
@@ -219,8 +223,8 @@ func (l *Link) detectLoss() {
 			l.settleChunks(h.doubted, timedOut)
 		}
 	}
-	for h.packets.start < h.open && h.packets.start < h.head {
-		if p := h.packets.front(); p.outcome != acked {
+	for h.packets.Start < h.open && h.packets.Start < h.head {
+		if p := h.packets.Front(); p.outcome != acked {
 			if l.now-p.at < 2*l.rtt.smoothed+lateAckWait {
 				h.lossAt = max(h.lossAt, p.at)
 				break

@@ -3,6 +3,8 @@ package link
 import (
 	"encoding/binary"
 	"slices"
+
+	"github.com/tickwire/tickwire/internal/ring"
 )
 
 const (
@@ -30,7 +32,7 @@ type slot struct {
 
 // assembly holds one channel's chunks until their message can be delivered.
 type assembly struct {
-	slots    ring[slot]
+	slots    ring.Ring[slot]
 	expected uint64 // the first reliable chunk that has not arrived
 	skipping bool   // inside a reliable message that is too large
 	newest   uint64 // the order of the last sequenced message
@@ -38,7 +40,7 @@ type assembly struct {
 }
 
 func (a *assembly) init() {
-	a.slots.restart(firstChunk)
+	a.slots.Restart(firstChunk)
 	a.expected = firstChunk
 }
 
@@ -108,27 +110,27 @@ func (b *inbox) deliverWhole(c *channel, data []byte, order uint64) {
 
 // deliverAround delivers the message that chunk n is part of, if all of it is there.
 func (b *inbox) deliverAround(c *channel, n uint64) (first uint64, ok bool) {
-	holds := func(n uint64) bool { return c.slots.has(n) && c.slots.at(n).data != nil }
+	holds := func(n uint64) bool { return c.slots.Has(n) && c.slots.At(n).data != nil }
 	first, last := n, n
-	for holds(last) && !c.slots.at(last).part.last() {
+	for holds(last) && !c.slots.At(last).part.last() {
 		last++
 	}
 	if !holds(last) {
 		return 0, false
 	}
-	for ; !c.slots.at(first).part.first(); first-- {
-		if !holds(first-1) || c.slots.at(first-1).part.last() {
+	for ; !c.slots.At(first).part.first(); first-- {
+		if !holds(first-1) || c.slots.At(first-1).part.last() {
 			return 0, false
 		}
 	}
-	end := c.slots.at(last)
+	end := c.slots.At(last)
 	size := int(last-first)*chunkSize + int(end.size)
 	keep := b.accepts(c, size, end.order)
 	if keep {
 		b.begin(c, size)
 	}
 	for n := first; n <= last; n++ {
-		s := c.slots.at(n)
+		s := c.slots.At(n)
 		if keep {
 			b.ready = append(b.ready, s.data[:s.size]...)
 		}
@@ -139,13 +141,13 @@ func (b *inbox) deliverAround(c *channel, n uint64) (first uint64, ok bool) {
 
 // costOf is what storing chunk n would add to the bytes held.
 func costOf(c *channel, n uint64) int {
-	return pieceCost + slotCost*int(max(n+1, c.slots.end)-c.slots.end)
+	return pieceCost + slotCost*int(max(n+1, c.slots.End)-c.slots.End)
 }
 
 func (b *inbox) store(c *channel, n uint64, p part, data []byte, order uint64) {
 	*b.heldBy(c) += costOf(c, n)
-	for c.slots.end <= n {
-		c.slots.push(slot{})
+	for c.slots.End <= n {
+		c.slots.Push(slot{})
 	}
 	s := slot{order: order, size: uint16(len(data)), part: p, arrived: true}
 	if last := len(b.spare) - 1; last >= 0 {
@@ -156,7 +158,7 @@ func (b *inbox) store(c *channel, n uint64, p part, data []byte, order uint64) {
 	}
 	b.spareUnused = min(b.spareUnused, len(b.spare))
 	copy(s.data[:], data)
-	*c.slots.at(n) = s
+	*c.slots.At(n) = s
 }
 
 func (b *inbox) free(c *channel, s *slot) {
@@ -168,19 +170,19 @@ func (b *inbox) free(c *channel, s *slot) {
 
 // discardBefore forgets the slots below n.
 func (b *inbox) discardBefore(c *channel, n uint64) {
-	for ; c.slots.start < min(n, c.slots.end); c.slots.drop(1) {
-		b.free(c, c.slots.front())
+	for ; c.slots.Start < min(n, c.slots.End); c.slots.Start++ {
+		b.free(c, c.slots.Front())
 		*b.heldBy(c) -= slotCost
 	}
-	if c.slots.start < n {
-		c.slots.restart(n)
+	if c.slots.Start < n {
+		c.slots.Restart(n)
 	}
 }
 
 // takeReliable reports whether the chunk may be acknowledged.
 func (b *inbox) takeReliable(c *channel, f frame, data []byte) bool {
 	n := expand(f.number, c.expected+1<<(numberBits-1), numberBits)
-	if n < c.expected || c.slots.has(n) && c.slots.at(n).arrived {
+	if n < c.expected || c.slots.Has(n) && c.slots.At(n).arrived {
 		return true
 	}
 	// The chunk that a channel is waiting for has room of its own, so that those
@@ -192,21 +194,21 @@ func (b *inbox) takeReliable(c *channel, f frame, data []byte) bool {
 	if n >= c.expected+chunkWindow || b.backlog() >= b.limit || b.held[1]+costOf(c, n) > room {
 		return false
 	}
-	if n == c.expected && f.part == 0 && c.slots.len() == 0 {
+	if n == c.expected && f.part == 0 && c.slots.Len() == 0 {
 		b.deliverWhole(c, data, 0)
 		c.expected++
-		c.slots.restart(c.expected)
+		c.slots.Restart(c.expected)
 		return true
 	}
 	b.store(c, n, f.part, data, 0)
 	if c.mode == ReliableUnordered {
 		b.deliverAround(c, n)
 	}
-	for c.slots.has(c.expected) && c.slots.at(c.expected).arrived {
-		last := c.slots.at(c.expected).part.last()
+	for c.slots.Has(c.expected) && c.slots.At(c.expected).arrived {
+		last := c.slots.At(c.expected).part.last()
 		if last {
 			b.deliverAround(c, c.expected)
-		} else if !c.skipping && int(c.expected-c.slots.start)*chunkSize > b.maxMessage {
+		} else if !c.skipping && int(c.expected-c.slots.Start)*chunkSize > b.maxMessage {
 			b.oversized++
 			c.skipping = true
 		}
@@ -223,13 +225,13 @@ func (b *inbox) takeUnreliable(c *channel, f frame, data []byte, order uint64) {
 		b.deliverWhole(c, data, order)
 		return
 	}
-	n := expand(f.number, c.slots.end+1<<(numberBits-1), numberBits)
-	if n < c.slots.start || n >= sequenceLimit || c.slots.has(n) && c.slots.at(n).arrived {
+	n := expand(f.number, c.slots.End+1<<(numberBits-1), numberBits)
+	if n < c.slots.Start || n >= sequenceLimit || c.slots.Has(n) && c.slots.At(n).arrived {
 		return
 	}
 	c.touched = true
-	if n > c.slots.end+chunkWindow || b.held[0]+costOf(c, n) > 2*b.limit {
-		b.discardBefore(c, max(n-min(n, looseLag), c.slots.start))
+	if n > c.slots.End+chunkWindow || b.held[0]+costOf(c, n) > 2*b.limit {
+		b.discardBefore(c, max(n-min(n, looseLag), c.slots.Start))
 		if b.held[0]+costOf(c, n) > 2*b.limit {
 			b.dropped++
 			return
@@ -243,10 +245,10 @@ func (b *inbox) takeUnreliable(c *channel, f frame, data []byte, order uint64) {
 
 func (b *inbox) trimChannel(c *channel) {
 	if !c.mode.reliable() && !c.touched {
-		b.discardBefore(c, c.slots.end)
+		b.discardBefore(c, c.slots.End)
 	}
 	c.touched = false
-	c.slots.trim()
+	c.slots.Trim()
 }
 
 func (b *inbox) trim() {

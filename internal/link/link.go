@@ -191,8 +191,8 @@ func (l *Link) Backlog(channel int) Backlog {
 		return Backlog{}
 	}
 	b := Backlog{Queued: c.queued, Sent: c.stats.MessagesSent, Delivered: c.delivered}
-	if c.fresh < c.chunks.end {
-		b.Unsent = int(uint32(c.data.end) - c.chunks.at(c.fresh).offset)
+	if c.fresh < c.chunks.End {
+		b.Unsent = int(uint32(c.data.End) - c.chunks.At(c.fresh).offset)
 	}
 	return b
 }
@@ -217,17 +217,17 @@ func (l *Link) Waiting() (messages int, crowded bool) {
 }
 
 // NextSequence is the number that the next packet will get.
-func (l *Link) NextSequence() uint64 { return l.history.packets.end }
+func (l *Link) NextSequence() uint64 { return l.history.packets.End }
 
 // Fate returns the next report that a sent packet was acknowledged or lost. A
 // packet reported lost may be reported acknowledged later.
 func (l *Link) Fate() (sequence uint64, acked, ok bool) {
 	fates := &l.history.fates
-	if fates.len() == 0 {
+	if fates.Len() == 0 {
 		return 0, false, false
 	}
-	fate := *fates.front()
-	fates.drop(1)
+	fate := *fates.Front()
+	fates.Start++
 	return fate >> 1, fate&1 != 0, true
 }
 
@@ -261,8 +261,8 @@ func (l *Link) trim() {
 	l.in.trim()
 	for _, c := range l.channels {
 		if c != nil {
-			c.chunks.trim()
-			c.data.trim()
+			c.chunks.Trim()
+			c.data.Trim()
 			l.in.trimChannel(c)
 		}
 	}

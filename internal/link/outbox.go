@@ -3,6 +3,8 @@ package link
 import (
 	"slices"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/ring"
 )
 
 const (
@@ -46,8 +48,8 @@ func (k *chunk) cost() int {
 // sendQueue is one channel's outgoing chunks. They are freed a whole message at a
 // time, in order, which also bounds what the receiver has to hold.
 type sendQueue struct {
-	chunks    ring[chunk]
-	data      ring[byte]
+	chunks    ring.Ring[chunk]
+	data      ring.Ring[byte]
 	queued    int
 	active    bool
 	delivered uint64 // messages
@@ -60,14 +62,14 @@ type sendQueue struct {
 }
 
 func (q *sendQueue) init() {
-	q.chunks.restart(firstChunk)
+	q.chunks.Restart(firstChunk)
 	q.oldest, q.fresh, q.longAt = firstChunk, firstChunk, never
 }
 
 // seek moves a cursor to the next sent chunk in a state, and reports whether there is one.
 func (q *sendQueue) seek(cursor *uint64, state chunkState) bool {
 	for *cursor = max(*cursor, q.oldest); *cursor < q.fresh; *cursor++ {
-		if q.chunks.at(*cursor).state == state {
+		if q.chunks.At(*cursor).state == state {
 			return true
 		}
 	}
@@ -79,10 +81,10 @@ func (q *sendQueue) due(window int64) (n uint64, ok bool) {
 	if q.seek(&q.missingFrom, missing) {
 		return q.missingFrom, true
 	}
-	if q.fresh >= min(q.chunks.end, q.oldest+chunkWindow) {
+	if q.fresh >= min(q.chunks.End, q.oldest+chunkWindow) {
 		return 0, false
 	}
-	return q.fresh, int64(q.chunks.at(q.fresh).offset-q.chunks.at(q.oldest).offset) < window
+	return q.fresh, int64(q.chunks.At(q.fresh).offset-q.chunks.At(q.oldest).offset) < window
 }
 
 // outbox is the send queues of all channels.
@@ -104,13 +106,13 @@ func (o *outbox) room(held, limit int) int {
 }
 
 func (o *outbox) add(c *channel, msg []byte) {
-	offset := uint32(c.data.end)
-	c.data.pushAll(msg)
+	offset := uint32(c.data.End)
+	c.data.PushAll(msg)
 	for from := 0; from == 0 || from < len(msg); from += chunkSize {
 		size := min(len(msg)-from, chunkSize)
 		k := chunk{at: never, offset: offset + uint32(from), size: uint16(size)}
 		k.part = part(flag(from > 0, tagNotFirst) | flag(from+size < len(msg), tagNotLast))
-		c.chunks.push(k)
+		c.chunks.Push(k)
 		c.queued += k.cost()
 		o.queued += k.cost()
 		o.waiting += size + maxFrameHeader
@@ -136,7 +138,7 @@ func (o *outbox) setState(k *chunk, state chunkState) {
 // settle applies the outcome of a packet to chunks that it carried.
 func (o *outbox) settle(c *channel, s span, packet uint64, arrived bool) {
 	for n := max(s.first, c.oldest); n < s.first+uint64(s.count); n++ {
-		if k := c.chunks.at(n); arrived {
+		if k := c.chunks.At(n); arrived {
 			o.setState(k, done)
 		} else if k.packet == packet && k.state != done {
 			o.setState(k, missing)
@@ -148,14 +150,14 @@ func (o *outbox) settle(c *channel, s span, packet uint64, arrived bool) {
 
 // release frees the messages at the front of a queue that are done.
 func (o *outbox) release(c *channel) {
-	for c.oldest < c.fresh && c.chunks.at(c.oldest).state == done {
-		last := c.chunks.at(c.oldest).part.last()
+	for c.oldest < c.fresh && c.chunks.At(c.oldest).state == done {
+		last := c.chunks.At(c.oldest).part.last()
 		if c.oldest++; !last {
 			continue
 		}
-		for ; c.chunks.start < c.oldest; c.chunks.drop(1) {
-			k := c.chunks.front()
-			c.data.drop(int(k.size))
+		for ; c.chunks.Start < c.oldest; c.chunks.Start++ {
+			k := c.chunks.Front()
+			c.data.Start += uint64(k.size)
 			c.queued -= k.cost()
 			o.queued -= k.cost()
 		}
@@ -174,7 +176,7 @@ func (o *outbox) expire(now time.Duration) (expired uint64) {
 		if !c.mode.reliable() {
 			expired += o.expireChannel(c, now)
 		}
-		if c.active = c.chunks.len() > 0; !c.active {
+		if c.active = c.chunks.Len() > 0; !c.active {
 			o.active = slices.Delete(o.active, i, i+1)
 			if i < o.turn {
 				o.turn--
@@ -186,16 +188,16 @@ func (o *outbox) expire(now time.Duration) (expired uint64) {
 
 func (o *outbox) expireChannel(c *channel, now time.Duration) (expired uint64) {
 	// Send does not know the time, so messages are dated here.
-	for n := c.chunks.end; n > c.fresh && c.chunks.at(n-1).at == never; n-- {
-		c.chunks.at(n - 1).at = now
+	for n := c.chunks.End; n > c.fresh && c.chunks.At(n-1).at == never; n-- {
+		c.chunks.At(n - 1).at = now
 	}
-	for c.fresh < c.chunks.end {
-		k := c.chunks.at(c.fresh)
+	for c.fresh < c.chunks.End {
+		k := c.chunks.At(c.fresh)
 		if !k.part.first() || now-max(k.at, c.longAt) <= staleAfter && now-k.at <= staleBehindLong {
 			break
 		}
 		for last := false; !last; c.fresh++ {
-			k = c.chunks.at(c.fresh)
+			k = c.chunks.At(c.fresh)
 			o.setState(k, done)
 			last = k.part.last()
 		}

@@ -3,6 +3,7 @@ package link
 import (
 	"time"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/drive"
 )
 
@@ -51,27 +52,27 @@ func (l *Link) Disown(sequence uint64) { l.received.disown(sequence) }
 
 // parse checks a whole packet before any of it takes effect.
 func (l *Link) parse(h *header, packet []byte) (state, frames []byte, err error) {
-	r := reader{rest: packet}
-	r.check(len(packet) <= drive.MaxPayload)
+	r := cursor.Cursor{Rest: packet}
+	r.Check(len(packet) <= drive.MaxPayload)
 	h.read(&r)
-	if state = r.rest; h.frames {
-		state = r.bytes(int(r.uvarint(MaxState)))
-		frames = r.rest
-		for f := (frame{}); len(r.rest) > 0; {
+	if state = r.Rest; h.frames {
+		state = r.Bytes(r.UvarintUpTo(MaxState))
+		frames = r.Rest
+		for f := (frame{}); len(r.Rest) > 0; {
 			f.read(&r, l.cfg.Channels)
 		}
 	}
 	if h.short {
-		r.check(l.received.newest > 0)
+		r.Check(l.received.newest > 0)
 		h.sequence = expand(h.sequence, l.received.newest+shortReach, shortBits)
 		h.ack = expand(h.ack, l.history.head+shortReach, shortBits)
-		r.check(h.sequence > 0 && h.sequence < sequenceLimit)
+		r.Check(h.sequence > 0 && h.sequence < sequenceLimit)
 	}
 	if h.hasAck && h.sequence > l.received.newest {
-		r.check(h.ack >= max(l.history.head, l.history.first) && h.ack < l.NextSequence())
+		r.Check(h.ack >= max(l.history.head, l.history.first) && h.ack < l.NextSequence())
 	}
 	switch {
-	case r.bad:
+	case r.Failed:
 		l.stats.Malformed++
 		return nil, nil, ErrMalformed
 	case !l.received.isNew(h.sequence):
@@ -85,11 +86,11 @@ func (l *Link) parse(h *header, packet []byte) (state, frames []byte, err error)
 func (l *Link) takeFrames(sequence uint64, frames []byte) (kept bool) {
 	kept = true
 	var f frame
-	for r := (reader{rest: frames}); len(r.rest) > 0; {
-		left := len(r.rest)
+	for r := (cursor.Cursor{Rest: frames}); len(r.Rest) > 0; {
+		left := len(r.Rest)
 		data := f.read(&r, l.cfg.Channels)
 		c := l.channel(int(f.channel))
-		c.stats.BytesReceived += uint64(left - len(r.rest))
+		c.stats.BytesReceived += uint64(left - len(r.Rest))
 		if c.mode.reliable() {
 			kept = l.in.takeReliable(c, f, data) && kept
 		} else {

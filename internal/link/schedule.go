@@ -33,7 +33,7 @@ func (l *Link) nextChunk(repeatAge time.Duration) (c *channel, n uint64, ok bool
 // repeatDue reports whether the chunk at c.repeatFrom should be repeated now.
 func (l *Link) repeatDue(c *channel, after time.Duration) bool {
 	for c.seek(&c.repeatFrom, repeatable) {
-		k := c.chunks.at(c.repeatFrom)
+		k := c.chunks.At(c.repeatFrom)
 		if age := l.now - k.at; age <= l.rtt.smoothed {
 			return age >= after
 		}
@@ -45,7 +45,7 @@ func (l *Link) repeatDue(c *channel, after time.Duration) bool {
 // roomFor is the space that a packet needs before chunk n goes in. An unreliable
 // message that can fit one packet waits to do so, since any lost part loses it all.
 func (l *Link) roomFor(c *channel, n uint64) int {
-	k := c.chunks.at(n)
+	k := c.chunks.At(n)
 	alone := maxFrameHeader + int(k.size)
 	if c.mode.reliable() || !k.part.first() {
 		return alone
@@ -54,7 +54,7 @@ func (l *Link) roomFor(c *channel, n uint64) int {
 	whole := alone
 	for !k.part.last() && whole <= most {
 		n++
-		k = c.chunks.at(n)
+		k = c.chunks.At(n)
 		whole += 2 + int(k.size)
 	}
 	if whole > most || l.now-l.pacer.framedAt >= minProbe && l.now-k.at >= minProbe {
@@ -75,10 +75,10 @@ func (l *Link) appendFrames(dst []byte, end, credit int) []byte {
 			}
 			return dst
 		}
-		k := c.chunks.at(n)
+		k := c.chunks.At(n)
 		f := frame{valid: true, channel: c.index, part: k.part, numbered: k.part != 0 || c.mode.reliable(), number: n}
 		before := len(dst)
-		a, b := c.data.view(uint64(k.offset), int(k.size))
+		a, b := c.data.View(uint64(k.offset), int(k.size))
 		dst = append(append(f.append(dst, prev, int(k.size)), a...), b...)
 		c.stats.BytesSent += uint64(len(dst) - before)
 		together := !c.mode.reliable() && !k.part.last() && turnBytes < 3*chunkSize
@@ -96,7 +96,7 @@ func (l *Link) appendFrames(dst []byte, end, credit int) []byte {
 
 // noteSent records that chunk n is in the packet being written, after frame prev.
 func (l *Link) noteSent(c *channel, n uint64, prev frame) {
-	k, h := c.chunks.at(n), &l.history
+	k, h := c.chunks.At(n), &l.history
 	next := inFlight
 	if k.part == 0 && k.size <= repeatSize && l.now-h.lossAt < repeatMemory && !l.control.draining {
 		next = repeatable
@@ -124,8 +124,8 @@ func (l *Link) noteSent(c *channel, n uint64, prev frame) {
 		c.repeatFrom = min(c.repeatFrom, n)
 	}
 	if prev.valid && prev.channel == c.index && prev.number+1 == n {
-		h.spans.at(h.spans.end-1).count++
+		h.spans.At(h.spans.End-1).count++
 	} else {
-		h.spans.push(span{first: n, count: 1, channel: c.index})
+		h.spans.Push(span{first: n, count: 1, channel: c.index})
 	}
 }

@@ -131,7 +131,7 @@ func (l *Link) Packet(now time.Duration, dst, state []byte) []byte {
 	start, runLimit := len(dst), l.runLimit(len(state))
 	dst, complete := l.appendHeader(dst, runLimit)
 	body := len(dst)
-	p := sentPacket{at: l.now, firstSpan: uint32(l.history.spans.end)}
+	p := sentPacket{at: l.now, firstSpan: uint32(l.history.spans.End)}
 
 	dst = append(binary.AppendUvarint(dst, uint64(len(state))), state...)
 	frames := len(dst)
@@ -145,7 +145,7 @@ func (l *Link) Packet(now time.Duration, dst, state []byte) []byte {
 	}
 	dst = l.appendFrames(dst, start+drive.MaxPayload, start+credit)
 	frameBytes := len(dst) - frames
-	p.spans = uint16(uint32(l.history.spans.end) - p.firstSpan)
+	p.spans = uint16(uint32(l.history.spans.End) - p.firstSpan)
 	probe := len(state) == 0 && l.wantsProbe()
 	if p.wantsAck = true; frameBytes > 0 || probe {
 		markFrames(dst[start:])

@@ -19,8 +19,8 @@ const (
 // Size adapts the window to what a channel has delivered since the last call, and returns it.
 func (w *Window) Size(l *Link, channel int) int {
 	c := l.channel(channel)
-	acked := int(c.data.start - w.delivered)
-	w.delivered = c.data.start
+	acked := int(c.data.Start - w.delivered)
+	w.delivered = c.data.Start
 	switch {
 	case w.size == 0:
 		w.size = firstWindow

@@ -1,6 +1,10 @@
 package snapshot
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/cursor"
+)
 
 // The last snapshot may take finalBytes, in parts of finalPart.
 const (
@@ -19,7 +23,7 @@ func (v *Viewer) Finish() {
 		if !ok {
 			break
 		}
-		*v.stream.items.push() = slices.Concat(appendUvarints(nil, itemPart, uint64(len(part))), part)
+		*v.stream.items.push() = slices.Concat(cursor.AppendUvarints(nil, itemPart, uint64(len(part))), part)
 	}
 	v.stream.ending = true
 }

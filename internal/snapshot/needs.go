@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/tickwire/tickwire/internal/cursor"
 )
 
 // Needs is the state that a message must find on the client. Only what the client may lack
@@ -127,7 +129,7 @@ func (n *Needs) add(id ID, tick uint64) {
 // Append encodes the needs. It adds nothing if there are none.
 func (n *Needs) Append(dst []byte) []byte {
 	if n.viewer.final {
-		return appendUvarints(dst, needEnd)
+		return cursor.AppendUvarints(dst, needEnd)
 	}
 	if n.flags&^needDrawn == 0 && len(n.entities) == 0 {
 		return dst
@@ -137,12 +139,12 @@ func (n *Needs) Append(dst []byte) []byte {
 		// A paused world would otherwise owe no snapshot of this tick.
 		n.viewer.sent.owedTick = max(n.viewer.sent.owedTick, tick)
 	}
-	dst = appendUvarints(dst, n.flags, tick)
+	dst = cursor.AppendUvarints(dst, n.flags, tick)
 	if len(n.entities) > 0 || n.flags&needFloor != 0 {
-		dst = appendUvarints(dst, n.viewer.awaits.number(n.flags&needFloor != 0))
+		dst = cursor.AppendUvarints(dst, n.viewer.awaits.number(n.flags&needFloor != 0))
 	}
 	for _, e := range n.entities {
-		dst = appendUvarints(dst, e.id, tick-min(e.tick, tick))
+		dst = cursor.AppendUvarints(dst, e.id, tick-min(e.tick, tick))
 	}
 	return dst
 }
@@ -187,9 +189,9 @@ func (v *Viewer) mayHold() bool {
 // Meets reports whether the client has what some encoded Needs ask for. Needs that make no
 // sense are met.
 func (r *Receiver) Meets(needs []byte) bool {
-	in := cursor{rest: needs}
-	flags, tick := in.uvarint(), in.uvarint()
-	number, floor := in.uvarint(), r.floors.arrived
+	in := cursor.Cursor{Rest: needs}
+	flags, tick := in.Uvarint(), in.Uvarint()
+	number, floor := in.Uvarint(), r.floors.arrived
 	if flags&needDrawn != 0 {
 		floor = r.floors.drawn
 	}
@@ -203,10 +205,10 @@ func (r *Receiver) Meets(needs []byte) bool {
 		flags&needUnheld != 0 && r.holds(tick, flags, r.essential):
 		return false
 	}
-	for len(in.rest) > 0 {
-		id := in.uvarint()
+	for len(in.Rest) > 0 {
+		id := in.Uvarint()
 		// Past the floor, an entity that is not here has gone again, or never came into view.
-		if !r.has(id, tick-in.uvarint(), flags) && (floor < number || flags&needBarrier == 0 && r.heldSince(id, math.MaxUint64) != nil) {
+		if !r.has(id, tick-in.Uvarint(), flags) && (floor < number || flags&needBarrier == 0 && r.heldSince(id, math.MaxUint64) != nil) {
 			return false
 		}
 	}

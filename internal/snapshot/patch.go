@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"strings"
+
+	"github.com/tickwire/tickwire/internal/cursor"
 )
 
 // A patch turns one string into another. It is a series of steps, each of which adds
@@ -96,15 +98,15 @@ func (x blockIndex) slot(s string) *int32 {
 // applyPatch reports false if the patch is malformed, or its result is over limit bytes.
 func applyPatch(old string, patch []byte, limit int) (next string, ok bool) {
 	var out strings.Builder
-	in, at := cursor{rest: patch}, int64(0)
+	in, at := cursor.Cursor{Rest: patch}, int64(0)
 	for {
-		own := in.bytes(in.uvarint())
+		own := in.Bytes(in.Uvarint())
 		out.Write(own)
-		if in.failed || len(in.rest) == 0 {
-			return out.String(), !in.failed && out.Len() <= limit
+		if in.Failed || len(in.Rest) == 0 {
+			return out.String(), !in.Failed && out.Len() <= limit
 		}
-		n := in.uvarint()
-		at += int64(len(own)) + in.varint()
+		n := in.Uvarint()
+		at += int64(len(own)) + in.Varint()
 		if at < 0 || at > int64(len(old)) || n > uint64(len(old))-uint64(at) || out.Len()+int(n) > limit {
 			return "", false
 		}

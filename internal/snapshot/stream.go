@@ -3,6 +3,8 @@ package snapshot
 import (
 	"container/heap"
 	"slices"
+
+	"github.com/tickwire/tickwire/internal/cursor"
 )
 
 // The stream is what a client must get once and in order. The Viewer cuts it into pieces,
@@ -97,7 +99,7 @@ func (h *transferHeap) Pop() any {
 
 func (s *stream) add(values ...uint64) {
 	item := s.items.push()
-	*item = appendUvarints((*item)[:0], values...)
+	*item = cursor.AppendUvarints((*item)[:0], values...)
 }
 
 // want notes that a record which names b has gone to the client.
@@ -199,7 +201,7 @@ func (v *Viewer) NextPiece(dst []byte, limit int, large bool) []byte {
 			break
 		}
 		n := min(len(t.rest), room-maxDataHeader)
-		dst = append(appendUvarints(dst, itemData, s.begun-t.number, uint64(n)), t.rest[:n]...)
+		dst = append(cursor.AppendUvarints(dst, itemData, s.begun-t.number, uint64(n)), t.rest[:n]...)
 		s.credit = max(s.credit+sign*n, -limit)
 		if v.measure {
 			v.stats.addBulk(v.world, t, n)

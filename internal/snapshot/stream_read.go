@@ -3,6 +3,7 @@ package snapshot
 import (
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -41,36 +42,36 @@ const maxEncodedBulk = MaxBulk + 4*schema.MaxFields
 
 // TakePiece takes in the stream's next piece. After an error the Receiver is of no more use.
 func (r *Receiver) TakePiece(piece []byte) error {
-	for in := (cursor{rest: piece}); len(in.rest) > 0; {
-		if !r.takeItem(&in) || in.failed {
+	for in := (cursor.Cursor{Rest: piece}); len(in.Rest) > 0; {
+		if !r.takeItem(&in) || in.Failed {
 			return ErrMalformed
 		}
 	}
 	return nil
 }
 
-func (r *Receiver) takeItem(in *cursor) (ok bool) {
+func (r *Receiver) takeItem(in *cursor.Cursor) (ok bool) {
 	s := &r.stream
-	switch in.uvarint() {
+	switch in.Uvarint() {
 	case itemBegin:
 		return r.begin(in)
 	case itemData:
-		e := s.open[s.begun-in.uvarint()]
-		data := in.bytes(in.uvarint())
+		e := s.open[s.begun-in.Uvarint()]
+		data := in.Bytes(in.Uvarint())
 		if e == nil || len(e.patch)+len(data) > e.size {
 			return false
 		}
 		e.patch = append(e.patch, data...)
 		return len(e.patch) < e.size || r.complete(e)
 	case itemDrop:
-		if e := s.entities[in.uvarint()]; e != nil {
+		if e := s.entities[in.Uvarint()]; e != nil {
 			delete(s.entities, e.id)
 			delete(s.open, e.number)
 		}
 	case itemFloor:
-		r.floors.note(in.uvarint(), in.uvarint())
+		r.floors.note(in.Uvarint(), in.Uvarint())
 	case itemPart:
-		_, err := r.Apply(r.latest+1, in.bytes(in.uvarint()))
+		_, err := r.Apply(r.latest+1, in.Bytes(in.Uvarint()))
 		return err == nil
 	case itemEnd:
 		s.ended = true
@@ -80,10 +81,10 @@ func (r *Receiver) takeItem(in *cursor) (ok bool) {
 	return true
 }
 
-func (r *Receiver) begin(in *cursor) (ok bool) {
+func (r *Receiver) begin(in *cursor.Cursor) (ok bool) {
 	s := &r.stream
-	id, kind := in.uvarint(), in.uvarint()
-	at, size := in.uvarint(), in.uvarint()
+	id, kind := in.Uvarint(), in.Uvarint()
+	at, size := in.Uvarint(), in.Uvarint()
 	if kind >= uint64(len(r.layouts)*int(formCount)) || size == 0 || size > 2*maxEncodedBulk {
 		return false
 	}

@@ -52,7 +52,8 @@ var (
 		"snapshot.Viewer.links":    {0, 1},
 		"snapshot.World.entities":  {0, 1},
 		// These hold what is in flight, through an outage and for all of a room's clients.
-		"link.ring.items":     {1 << 14, 0},
+		"link.history.packets": linkBound, "link.history.spans": linkBound, "link.history.fates": linkBound,
+		"link.sendQueue.chunks": linkBound, "link.assembly.slots": linkBound,
 		"snapshot.ring.Ring":  {1 << 12, 256},
 		"snapshot.pool.free":  {1 << 12, 256},
 		"snapshot.coder.tape": {1 << 14, 256},
@@ -61,6 +62,7 @@ var (
 		"snapshot.coder.model": modelBound, "snapshot.savedModel.model": modelBound,
 		"snapshot.seeds.model": modelBound, "snapshot.seeds.pending": modelBound,
 	}
+	linkBound  = bound{1 << 14, 0}
 	modelBound = bound{1 << 20, 0}
 )
 
