@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -24,7 +25,7 @@ const (
 func (s *Session[S, I]) followView() {
 	m := &s.members
 	s.watcher.waited = 0
-	if seat := s.ownSeat(); seat >= 0 && m.view.Seats[seat].Holder == s.mesh.Self() && m.view.Seats[seat].State == membership.Idle {
+	if seat, _ := s.ownSeat(); seat >= 0 && m.view.Seats[seat].Holder == s.mesh.Self() && m.view.Seats[seat].State == membership.Idle {
 		return
 	}
 	for _, c := range s.local {
@@ -35,23 +36,37 @@ func (s *Session[S, I]) followView() {
 }
 
 // ownSeat returns the seat that this process has held, or else one of its key whose holder is
-// not heard, or else -1. Between seats that share a key, the name decides.
-func (s *Session[S, I]) ownSeat() int {
+// not heard, or else -1. Between seats that share a key, the name decides, and then a goodbye.
+// It is a guess if the seat could as well be that of another process, which may yet come back.
+func (s *Session[S, I]) ownSeat() (found int, guess bool) {
 	m := &s.members
 	owned := func(seat seat) bool { return seat.key == s.key && seat.count == len(s.local) }
 	named := slices.ContainsFunc(m.roster, func(seat seat) bool { return owned(seat) && seat.name == s.config.Name })
-	found := -1
+	found = -1
+	candidates := 0
 	for i, seat := range m.roster {
 		switch {
 		case !owned(seat):
 		case m.view.Seats[i].Holder == s.mesh.Self():
-			return i
-		case named && seat.name != s.config.Name || s.hears(s.holder(i)):
-		case found < 0 || m.view.Seats[i].State > m.view.Seats[found].State:
-			found = i
+			return i, false
+		case m.lastHeld != 0 && m.lastHeld != i+1, s.hears(s.holder(i)):
+		case m.lastHeld == 0 && named && seat.name != s.config.Name:
+		default:
+			candidates++
+			if found < 0 || likelier(m.view.Seats[i], m.view.Seats[found]) {
+				found = i
+			}
 		}
 	}
-	return found
+	return found, candidates > 1 && m.view.Seats[found].Reason != drive.Left
+}
+
+// likelier reports whether a new process more likely follows the holder of a than that of b.
+func likelier(a, b membership.Seat) bool {
+	if left := a.Reason == drive.Left; left != (b.Reason == drive.Left) {
+		return left
+	}
+	return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(a.Since, b.Since)) > 0
 }
 
 // claim returns the seat that this node is ready to take, or -1. One that cannot hear every
@@ -61,10 +76,12 @@ func (s *Session[S, I]) claim() int {
 	if m.seated() || !w.loaded || w.overrun || t.known()-t.frame > caughtUp || s.unheardMember() >= 0 {
 		return -1
 	}
-	if seat := s.ownSeat(); seat >= 0 && !m.active(seat) {
-		return seat
+	seat, guess := s.ownSeat()
+	// A guess waits until the silent holders are past coming back.
+	if seat < 0 || m.active(seat) || guess && s.now-m.adoptedAt < s.config.InputTimeout+s.config.ResumeWindow {
+		return -1
 	}
-	return -1
+	return seat
 }
 
 // unheardMember returns a member's seat, or -1 if all are heard.
@@ -82,7 +99,8 @@ func (s *Session[S, I]) awaitSeat(elapsed time.Duration) {
 	m, w := &s.members, &s.watcher
 	unheard := s.unheardMember()
 	w.waited += elapsed
-	switch full := s.ownSeat() < 0; {
+	seat, _ := s.ownSeat()
+	switch full := seat < 0; {
 	case s.stranger():
 		if w.waited > strangerPatience {
 			s.fail(drive.Goodbye{Reason: drive.Full, Text: "the match has started, and no seat in it belongs to this identity; " +

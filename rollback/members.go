@@ -17,6 +17,9 @@ type members struct {
 	view   membership.View
 	viewAt time.Duration
 
+	adoptedAt time.Duration // when this node took up the match
+	lastHeld  int           // one more than the seat that this process has held, or zero
+
 	seat    int    // this node's, while it is a member, or else -1
 	settled uint64 // the last view that it has flushed since it became one
 	from    int64  // its first frame with an input since then
@@ -54,7 +57,7 @@ func (s *Session[S, I]) adopt(o *offer) {
 	id := o.id()
 	s.match = o.match
 	s.watcher = watcher{}
-	s.members = members{id: id, roster: o.roster, seat: -1, node: membership.New(s.mesh.Self(), uint32(id), o.view)}
+	s.members = members{id: id, roster: o.roster, adoptedAt: s.now, seat: -1, node: membership.New(s.mesh.Self(), uint32(id), o.view)}
 	s.install(o.view)
 }
 
@@ -129,6 +132,9 @@ func (s *Session[S, I]) install(view membership.View) {
 		p.seat = -1
 	}
 	for i := range m.roster {
+		if view.Seats[i].Holder == s.mesh.Self() {
+			m.lastHeld = i + 1
+		}
 		changed := view.Seats[i] != old.Seats[i]
 		if changed {
 			m.conduct[i].seatChanged(s.now, s.timeline.MaxStall, old.Size > 0 && old.Seats[i].State == membership.Active)

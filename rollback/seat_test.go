@@ -85,6 +85,80 @@ func TestTwoPlayersMayShareAnIdentity(t *testing.T) {
 	}
 }
 
+// One tab is offline while the other starts again.
+func TestARestartDoesNotTakeTheSeatOfAnotherWithItsIdentity(t *testing.T) {
+	leave, crash := func(p *player) { _ = p.Close() }, func(p *player) { p.peer.Kill() }
+	for name, c := range map[string]struct {
+		stop          func(*player)
+		before, after time.Duration // from the stop to the other's outage, or from that to the stop
+	}{
+		"a goodbye in the outage": {leave, 0, 7 * time.Second},
+		"a crash in the outage":   {crash, 0, 7 * time.Second},
+		"a crash before it":       {crash, 2 * time.Second, 0},
+	} {
+		for sleeps := range 2 {
+			b, tabs := twoTabs(t)
+			sleeper, other := tabs[sleeps], tabs[1-sleeps]
+			want := [2]int{sleeper.Player(0), other.Player(0)}
+			if c.before > 0 {
+				c.stop(other)
+				b.Run(c.before)
+			}
+			sleeper.peer.Suspend(12 * time.Second)
+			if c.after > 0 {
+				b.Run(c.after)
+				c.stop(other)
+			}
+			b.Run(500 * time.Millisecond)
+			other = b.join("T", false)
+			b.Run(16*time.Second - c.after)
+			if got := [2]int{sleeper.Player(0), other.Player(0)}; got != want {
+				t.Errorf("after %s the seats went from %v to %v", name, want, got)
+			}
+		}
+	}
+}
+
+func TestTwoCrashedPlayersOfOneIdentityBothReturn(t *testing.T) {
+	b, tabs := twoTabs(t)
+	for _, p := range tabs {
+		p.peer.Kill()
+		b.Run(2 * time.Second)
+	}
+	back := []*player{b.join("T", false), b.join("T", false)}
+	b.Run(34 * time.Second)
+	for i, p := range back {
+		if p.Status() != rollback.Playing {
+			t.Errorf("tab %d is %v: %v", i, p.Status(), p.Err())
+		}
+	}
+}
+
+// A third process of the identity looks like a restart, and is given the seat.
+func TestAProcessNeverMovesToAnotherSeat(t *testing.T) {
+	b, tabs := twoTabs(t)
+	tabs[0].peer.Suspend(8 * time.Second)
+	b.Run(2 * time.Second)
+	b.join("T", false)
+	b.Run(4 * time.Second)
+	_ = tabs[1].Close()
+	b.Run(6 * time.Second)
+	if seat := tabs[0].Player(0); seat >= 0 {
+		t.Errorf("it now controls player %d", seat)
+	}
+}
+
+// twoTabs starts a match of four with no names, in which two have the identity T.
+func twoTabs(t *testing.T) (*table, []*player) {
+	b := emptyTable(t, 1, rollback.Config{Players: 4}, sim.MatchConfig{})
+	b.label = new("")
+	for _, who := range []string{"A", "B", "T", "T"} {
+		b.players = append(b.players, b.join(who, false))
+	}
+	b.Run(4 * time.Second)
+	return b, b.players[2:]
+}
+
 // longestFreeze runs for a time, and returns the longest that any of some players drew no new frame.
 func (b *table) longestFreeze(d time.Duration, players ...*player) (longest time.Duration) {
 	frames, since := make([]uint64, len(players)), make([]time.Duration, len(players))

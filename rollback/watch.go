@@ -124,13 +124,14 @@ func (s *Session[S, I]) chooseSource() {
 // doWithoutSource gives up the match once no member is left to hear from.
 func (s *Session[S, I]) doWithoutSource() {
 	m, w, t := &s.members, &s.watcher, &s.timeline
+	own, _ := s.ownSeat()
 	allLeft := true
 	for i := range m.roster {
 		p := s.holder(i)
 		switch {
 		case !m.active(i) || p != nil && p.contact == left:
 			continue
-		case p == nil && i != s.ownSeat() && w.unfed < s.config.InputTimeout:
+		case p == nil && i != own && w.unfed < s.config.InputTimeout:
 			return
 		case p != nil && !p.gone() && !s.superseded(p, regroupTime):
 			return
