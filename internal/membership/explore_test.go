@@ -341,27 +341,66 @@ func (s step) String() string {
 	return text
 }
 
-// search is a start, as whom each node hears, and how far to go from it.
+// search is a start, as whom each node hears and the steps already taken, and how far to go from it.
 type search struct {
 	name          string
 	hears         []uint8
+	opening       string
 	depth, faults int
 }
 
+var (
+	twoApart = search{name: "two, apart", hears: []uint8{0, 0}, depth: 9, faults: 3}
+	courted  = search{name: "three, one courted by both", hears: []uint8{0b100, 0b100, 0b001}, depth: 8, faults: 1}
+	halves   = search{name: "four, in halves", hears: []uint8{0b0010, 0b0001, 0b1000, 0b0100}, depth: 6, faults: 1}
+)
+
+// Two ballots among four take more steps than a search can, so some open with a view that only
+// node 0 knows to be chosen, and with a second ballot under way.
 var searches = []search{
-	{"two, apart", []uint8{0, 0}, 9, 3},
-	{"two, one deaf", []uint8{0b10, 0}, 9, 3},
-	{"three, one cut off", []uint8{0b010, 0b001, 0}, 7, 1},
-	{"three, two apart", []uint8{0b010, 0b001, 0b010}, 7, 1},
-	{"four, in halves", []uint8{0b0010, 0b0001, 0b1000, 0b0100}, 6, 1},
-	{"four, two apart", []uint8{0b0110, 0b0101, 0b0011, 0b0110}, 6, 1},
+	twoApart,
+	{name: "two, one deaf", hears: []uint8{0b10, 0}, depth: 9, faults: 3},
+	{name: "three, one cut off", hears: []uint8{0b010, 0b001, 0}, depth: 7, faults: 1},
+	{name: "three, two apart", hears: []uint8{0b010, 0b001, 0b010}, depth: 7, faults: 1},
+	courted,
+	halves,
+	{name: "four, two apart", hears: []uint8{0b0110, 0b0101, 0b0011, 0b0110}, depth: 6, faults: 1},
+	{name: "four, in halves, mid-ballot", hears: halves.hears, depth: 4, faults: 1,
+		opening: "0 hears 1; 0 claims; 0 times out; 1 hears 0; 0 hears 1; 1 hears 0; 0 hears 1; " +
+			"1 now hears 11100; 2 now hears 11010; 3 now hears 10110; 1 times out; 2 hears 1; 3 hears 1; 1 hears 2"},
+	{name: "four, two apart, mid-ballot", hears: []uint8{0b0110, 0b0101, 0b0011, 0b0110}, depth: 4, faults: 1,
+		opening: "0 hears 2; 1 hears 2; 2 hears 0; 2 hears 1; 1 hears 2; 0 hears 2; 0 hears 1; " +
+			"1 now hears 11100; 2 now hears 11010; 2 times out; 1 hears 2; 3 hears 2; 2 hears 1"},
+}
+
+// open plays a search's opening. A node that hears another gets its newest status.
+func (e *explorer) open(t *testing.T, s search) world {
+	w := e.world(s.hears, s.faults)
+	for want := range strings.SplitSeq(s.opening, "; ") {
+		if want == "" {
+			break
+		}
+		var after world
+		e.successors(w, func(taken step, next world) {
+			lost := taken.kind == "claims" && taken.notice == Notice{}
+			if !lost && strings.HasPrefix(taken.String()+" ", want+" ") {
+				after = next
+			}
+		})
+		if after == (world{}) {
+			t.Fatalf("the opening has no step %q", want)
+		}
+		w = after
+		w.faults = s.faults
+	}
+	return w
 }
 
 func TestNoInterleavingSplitsAGroup(t *testing.T) {
 	for _, s := range searches {
 		t.Run(s.name, func(t *testing.T) {
 			e := newExplorer(len(s.hears), "")
-			story, worlds := e.explore(e.world(s.hears, s.faults), s.depth+*deeper)
+			story, worlds := e.explore(e.open(t, s), s.depth+*deeper)
 			t.Logf("%d steps with %d faults: %d transitions, up to view %d", s.depth+*deeper, s.faults, worlds, len(e.views))
 			if story != nil || len(e.views) < 2 {
 				t.Errorf("%d views, and a split after:\n%s", len(e.views), strings.Join(story, "\n"))
@@ -404,15 +443,15 @@ func TestNoLongRandomRunSplitsAGroup(t *testing.T) {
 
 func TestEachBrokenRuleIsFoundToSplitAGroup(t *testing.T) {
 	for flaw, s := range map[flaw]search{
-		halfIsEnough:      searches[4],
-		arbiterKeepsID:    searches[0],
-		votesAfterGoodbye: searches[0],
-		nodeKeepsID:       {hears: []uint8{0b100, 0b100, 0b001}, depth: 8, faults: 1},
+		halfIsEnough:      halves,
+		arbiterKeepsID:    twoApart,
+		votesAfterGoodbye: twoApart,
+		nodeKeepsID:       courted,
 		forgetsAccepted:   {hears: []uint8{0b010, 0b001, 0b001}, depth: 8, faults: 1},
 	} {
 		t.Run(string(flaw), func(t *testing.T) {
 			e := newExplorer(len(s.hears), flaw)
-			story, _ := e.explore(e.world(s.hears, s.faults), s.depth)
+			story, _ := e.explore(e.open(t, s), s.depth)
 			if t.Log(strings.Join(story, "; ")); story == nil {
 				t.Error("no split was found")
 			}
