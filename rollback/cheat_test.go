@@ -160,3 +160,36 @@ func TestAStrangerCannotGiveAReturningPlayerAState(t *testing.T) {
 	n.run(5 * time.Second)
 	agree(t, nodes[0].Confirmed()-30, nodes[0], back)
 }
+
+// The liar answers no roll call, and so the arbiter has only its victim's word against it.
+func TestARollCallInAnothersNameUnseatsNobody(t *testing.T) {
+	for _, c := range []struct {
+		view uint64
+		head time.Duration // how long it calls before it lies
+	}{{1000, time.Second}, {1, time.Second}, {1000, 0}, {1, 0}} {
+		n := newNetwork(t, "rtt=40ms")
+		nodes := startRace(n, 2, Config{})
+		n.run(time.Second)
+		victim, liar := nodes[0], nodes[1]
+		liesAt := n.now + c.head
+		honest := liar.update
+		liar.update = func() {
+			liar.events = nil
+			call := membership.Call{Group: uint32(liar.members.id), View: c.view, Caller: victim.id}
+			liar.ask(membership.Request{Call: call, Patience: membership.LeastPatience})
+			if n.now < liesAt {
+				honest()
+				return
+			}
+			lie := liar.status
+			lie.View.Number++
+			lie.View.Seats[0] = membership.Seat{Holder: victim.id, State: membership.Vacant, Since: lie.View.Number}
+			lie.Wish = lie.View
+			liar.pretend(lie)
+		}
+		n.run(8 * time.Second)
+		if victim.Stats().Dropped > 0 {
+			t.Errorf("a call for view %d, %v before the lie, unseats its victim", c.view, c.head)
+		}
+	}
+}

@@ -1,10 +1,6 @@
 package membership
 
-import (
-	"time"
-
-	"github.com/tickwire/tickwire/internal/drive"
-)
+import "time"
 
 const (
 	askEvery = 100 * time.Millisecond
@@ -32,13 +28,13 @@ type tie struct {
 	closed    bool          // another has it, or the arbiter is no longer the view's
 }
 
-// stillOpen reports whether the casting vote is unclaimed, and has the arbiter asked about it.
+// stillOpen reports whether no other member has the casting vote, and has the arbiter asked about it.
 func (t *tie) stillOpen(now time.Duration) bool {
 	t.doubting = true
 	if t.openUntil == 0 {
 		t.openUntil = now + arbiterLost
 	}
-	return !t.closed && now < t.openUntil
+	return !t.closed && (t.casting || now < t.openUntil)
 }
 
 // tendTie has the first member of a tied side start the arbiter's roll call, and claim the
@@ -88,13 +84,18 @@ func (n *Node) Notice(now time.Duration, notice Notice) (Request, bool) {
 	case tie.doubting:
 		tie.openUntil = now + arbiterLost
 	}
-	if notice.Holder != 0 || notice.Caller == n.self || n.sidesWith(notice.Caller) {
+	if notice.Holder != 0 || n.supports(notice.Call) {
 		return Request{}, false
 	}
 	return Request{Call: notice.Call, Objection: true}, true
 }
 
-func (n *Node) sidesWith(caller drive.ID) bool {
-	seat := n.status.View.SeatOf(caller)
+// supports reports whether a roll call is this node's or its side's. The arbiter cannot tell who
+// made a call, so each member answers those that were made in its name by another.
+func (n *Node) supports(call Call) bool {
+	if call.Caller == n.self {
+		return n.tie.asking && call.View == n.status.View.Number
+	}
+	seat := n.status.View.SeatOf(call.Caller)
 	return seat >= 0 && n.tie.side.has(seat)
 }
