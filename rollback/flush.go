@@ -19,12 +19,24 @@ import (
 // A frame is agreed when all members have confirmed it. Each later view has one of those
 // members, or one that has settled with them, or else the match ends. So that frame stands.
 
+// maxLead is the most frames by which closing a track extends it past the session's frame.
+const maxLead = keptBehind / 2
+
 // report is a member's latest. Its tails are the inputs that this node may lack.
 type report struct {
 	match, view uint64
 	// history says that the member has all that was ever agreed.
 	history bool
-	tails   []byte
+	// reach has, by seat, the most inputs that any truthful tail can have, or zero if it cannot say.
+	reach [MaxPlayers]int64
+	tails []byte
+}
+
+// tailLimit is what to believe of one member's tail.
+type tailLimit struct {
+	end int64
+	// present reads an absence as the zero input.
+	present bool
 }
 
 // hasHistory is true for the first members, and for a later one once it has settled a view.
@@ -40,9 +52,48 @@ func (s *Session[S, I]) closeTracks(seat int) {
 	lead := int64((2*s.roundTrip()+300*time.Millisecond)/t.interval) + 1
 	tracks := s.tracksOf(seat)
 	for i := range tracks {
-		t.fill(&tracks[i], t.frame+min(lead, keptBehind/2))
+		t.fill(&tracks[i], t.frame+min(lead, maxLead))
 		tracks[i].filler = noFiller
 	}
+}
+
+// justIdled reports whether a seat was active when this node last settled, and is now idle. It has
+// been nothing else between, since an admission waits for every member to settle.
+func (m *members) justIdled(seat int) bool {
+	return m.settled > 0 && m.wasActive[seat] && m.view.Seats[seat].State == membership.Idle
+}
+
+// reach bounds every member's track of each seat that this node has closed. Until it settles,
+// that track holds back its own inputs, and they hold back every other member's frames.
+func (s *Session[S, I]) reach() (reach [MaxPlayers]int64) {
+	m := &s.members
+	for i := range m.roster {
+		if m.settled == 0 || m.decided(i) {
+			continue
+		}
+		own := max(s.inputsOf(m.seat), s.inputsOf(i)+int64(*s.config.Window)+MaxDelay+1)
+		frame := own + MaxWindow
+		reach[i] = frame + maxLead
+		if m.justIdled(i) {
+			reach[i] = frame + MaxDelay + 1
+		}
+	}
+	return reach
+}
+
+// limitOn returns the limit on one member's tails of a seat. It is the furthest reach of the other
+// members, so that all cut a false tail at the same frame, and a false reach cuts no true tail.
+func (s *Session[S, I]) limitOn(from *peer, seat int, ownReach int64) tailLimit {
+	end := ownReach
+	for _, p := range s.peers {
+		if p.seat >= 0 && p != from {
+			end = max(end, p.report.reach[seat])
+		}
+	}
+	if end == 0 || from.seat == seat {
+		end = noFrame
+	}
+	return tailLimit{end: end, present: s.members.justIdled(seat)}
 }
 
 func (s *Session[S, I]) sendReport(p *peer) {
@@ -69,6 +120,8 @@ func (s *Session[S, I]) sendReport(p *peer) {
 	w := s.compose(reportMessage, int64(m.view.Number))
 	w.WriteBits(m.id, 64)
 	w.WriteBool(m.hasHistory(m.seat, m.settled))
+	reach := s.reach()
+	writeNumbers(w, reach[:]...)
 	w.WriteBytes(s.section.Bytes())
 	s.post(p, controlChannel)
 }
@@ -77,6 +130,9 @@ func (s *Session[S, I]) readReport(p *peer, r *wire.Reader) {
 	got := report{view: r.ReadUvarint()}
 	got.match = r.ReadBits(64)
 	got.history = r.ReadBool()
+	for i := range got.reach {
+		got.reach[i] = readNumber(r, maxFrame)
+	}
 	got.tails = r.ReadBytes(p.report.tails[:0], messageRoom)
 	if r.Err() == nil {
 		p.report = got
@@ -134,6 +190,7 @@ func (s *Session[S, I]) settle() {
 			}
 			t.fill(track, t.frame)
 		}
+		m.wasActive[i] = m.active(i)
 	}
 	if m.settled == 0 {
 		s.beginPlay()
@@ -155,6 +212,7 @@ func (s *Session[S, I]) beginPlay() {
 
 // takeTails extends each closed track to the longest that a member has, and reports whether it could.
 func (s *Session[S, I]) takeTails() (whole bool) {
+	reach := s.reach()
 	// One member's tail may begin past this node's track, and another's fill the gap.
 	for range s.members.roster {
 		whole = true
@@ -164,7 +222,7 @@ func (s *Session[S, I]) takeTails() (whole bool) {
 			}
 			var r wire.Reader
 			r.Reset(p.report.tails)
-			whole = s.readTails(&r) && whole
+			whole = s.readTails(p, &r, &reach) && whole
 			if r.Err() != nil {
 				s.stats.Malformed++
 				s.disconnect(p)
@@ -180,7 +238,7 @@ func (s *Session[S, I]) takeTails() (whole bool) {
 	return !s.members.behind
 }
 
-func (s *Session[S, I]) readTails(r *wire.Reader) (whole bool) {
+func (s *Session[S, I]) readTails(p *peer, r *wire.Reader, ownReach *[MaxPlayers]int64) (whole bool) {
 	m, t := &s.members, &s.timeline
 	whole = true
 	for i, seat := range m.roster {
@@ -194,7 +252,7 @@ func (s *Session[S, I]) readTails(r *wire.Reader) (whole bool) {
 			if track != nil && why != 0 {
 				s.whyLeft[player] = why
 			}
-			whole = t.readTail(r, track) && whole
+			whole = t.readTail(r, track, s.limitOn(p, i, ownReach[i])) && whole
 		}
 	}
 	return whole
@@ -215,8 +273,8 @@ func (t *timeline[S, I]) writeTail(w *wire.Writer, track *track[I], start int64)
 	}
 }
 
-// readTail reports whether the track now has all of a tail. With a nil track it only skips.
-func (t *timeline[S, I]) readTail(r *wire.Reader, track *track[I]) bool {
+// readTail reports whether the track now has all of a tail, up to its limit. With a nil track it only skips.
+func (t *timeline[S, I]) readTail(r *wire.Reader, track *track[I], limit tailLimit) bool {
 	start := readNumber(r, maxFrame)
 	end := start + readNumber(r, ringSize)
 	t.inputs.Copy(&t.decoded, &t.inputs.zero)
@@ -225,10 +283,12 @@ func (t *timeline[S, I]) readTail(r *wire.Reader, track *track[I]) bool {
 		if r.ReadBool() {
 			input = &t.decoded
 			r.Fail(t.inputs.DecodeDelta(r, input, input))
+		} else if limit.present {
+			input = &t.inputs.zero
 		}
-		if r.Err() == nil && track != nil && frame == track.have && frame < t.newest() {
+		if r.Err() == nil && track != nil && frame == track.have && frame < min(t.newest(), limit.end) {
 			t.put(track, input)
 		}
 	}
-	return track == nil || track.have >= end
+	return track == nil || track.have >= min(end, limit.end)
 }

@@ -25,6 +25,8 @@ type members struct {
 	from    int64  // its first frame with an input since then
 	// behind is set when the others no longer hold the inputs that it needs to catch up.
 	behind bool
+	// wasActive is, by seat, as in the view that it last settled.
+	wasActive [MaxPlayers]bool
 
 	conduct [MaxPlayers]conduct // by seat
 	quorate time.Duration       // how long it has heard at least half of the members

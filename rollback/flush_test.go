@@ -1,0 +1,53 @@
+package rollback
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+// A cheat makes up ten seconds of inputs, or of absences, for a player who has a hiccup.
+func TestAForgedTailIsCutAlikeByAll(t *testing.T) {
+	forgery := pad{X: 77, Tap: true}
+	for _, c := range []struct {
+		players int
+		input   *pad
+	}{{3, &forgery}, {3, nil}, {4, &forgery}, {4, nil}} {
+		t.Run(fmt.Sprint(c.players, c.input), func(t *testing.T) {
+			n := newNetwork(t, "rtt=40ms")
+			nodes := startRace(n, c.players, Config{})
+			n.run(time.Second)
+			liar, victim, honest := nodes[0], nodes[1], nodes[2:]
+			forged := 0
+			honest[0].OnConfirm(func(f *Frame[pad], _ uint64) {
+				if f.Inputs[1] == forgery {
+					forged++
+				}
+			})
+			victim.pause(1500 * time.Millisecond)
+			n.until(time.Second, "the stall", func() bool { return liar.pacer.blocked })
+			for range 600 {
+				liar.timeline.put(&liar.timeline.tracks[1], c.input)
+			}
+			// It has told its lie, and a state from it would be a second one.
+			n.until(time.Second, "the flush", func() bool { return honest[0].members.settled > 1 })
+			n.run(100 * time.Millisecond)
+			_ = liar.Session.Close()
+			n.run(14 * time.Second)
+
+			if most := 8 + MaxWindow + 2*(MaxDelay+1); forged > most {
+				t.Errorf("%d forged inputs ran, want at most %d", forged, most)
+			}
+			if changes := honest[0].changes; len(changes) != 1 || changes[0][0] != '0' {
+				t.Errorf("an honest player saw %q, want only the liar's leave", changes)
+			}
+			// The liar ran its own absences.
+			for _, p := range honest {
+				if len(p.desyncs) == 1 && p.desyncs[0].Player == 0 {
+					p.desyncs = nil
+				}
+			}
+			agree(t, 700, nodes[1:]...)
+		})
+	}
+}
