@@ -177,6 +177,7 @@ func (solitude) Send(drive.ID, []byte)             {}
 func (solitude) Path(drive.ID) string              { return "" }
 func (solitude) First() bool                       { return true }
 func (solitude) Key() string                       { return "" }
+func (solitude) Vouch([32]byte) [16]byte           { return [16]byte{} }
 func (solitude) Unanswered(drive.ID) time.Duration { return 0 }
 func (solitude) Arbiter() uint64                   { return 0 }
 func (solitude) Ask([]byte)                        {}

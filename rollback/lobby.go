@@ -102,7 +102,7 @@ func (s *Session[S, I]) found() {
 		}
 		return
 	}
-	s.adopt(&offer{Match{s.mesh.Seed(), players, s.config.Setup}, slices.Clone(l.seats), l.seats.firstView(s.mesh.Arbiter())})
+	s.adopt(&offer{match: Match{s.mesh.Seed(), players, s.config.Setup}, roster: slices.Clone(l.seats), view: l.seats.firstView(s.mesh.Arbiter())})
 	for _, p := range s.peers {
 		s.sendOffer(p)
 	}

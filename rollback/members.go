@@ -17,8 +17,9 @@ type members struct {
 	view   membership.View
 	viewAt time.Duration
 
-	adoptedAt time.Duration // when this node took up the match
-	lastHeld  int           // one more than the seat that this process has held, or zero
+	vouchers  [MaxPlayers]voucher // by seat
+	adoptedAt time.Duration       // when this node took up the match
+	lastHeld  int                 // one more than the seat that this process has held, or zero
 
 	seat    int    // this node's, while it is a member, or else -1
 	settled uint64 // the last view that it has flushed since it became one
@@ -60,6 +61,7 @@ func (s *Session[S, I]) adopt(o *offer) {
 	s.match = o.match
 	s.watcher = watcher{}
 	s.members = members{id: id, roster: o.roster, adoptedAt: s.now, seat: -1, node: membership.New(s.mesh.Self(), uint32(id), o.view)}
+	s.vouch(o)
 	s.install(o.view)
 }
 

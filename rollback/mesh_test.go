@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"crypto/sha256"
 	"slices"
 	"testing"
 	"time"
@@ -129,6 +130,11 @@ func (p *port) Key() string                       { return p.key }
 func (p *port) Unanswered(drive.ID) time.Duration { return 0 }
 func (p *port) Arbiter() uint64                   { return p.net.arbiter.ID }
 func (p *port) Close()                            { p.kill(50 * time.Millisecond) }
+
+func (p *port) Vouch(digest [32]byte) [16]byte {
+	sum := sha256.Sum256(append(digest[:], p.key...))
+	return [16]byte(sum[:])
+}
 
 func (p *port) SetWill(will []byte) bool {
 	p.will = slices.Clone(will)

@@ -63,57 +63,6 @@ func readRoster(r *wire.Reader) (seats roster) {
 	return seats
 }
 
-// offer describes a match that has started, to a node that may not know of it.
-type offer struct {
-	match  Match
-	roster roster
-	view   membership.View
-}
-
-// id covers the keys, so nobody can add a seat to a match and have it pass for the same one.
-func (o *offer) id() uint64 {
-	var w wire.Writer
-	w.WriteBits(o.match.Seed, 64)
-	w.WriteString(o.match.Setup)
-	o.roster.write(&w)
-	return max(hashOf(w.Bytes()), 1)
-}
-
-func (s *Session[S, I]) sendOffer(p *peer) {
-	if p.offered {
-		return
-	}
-	p.offered = true
-	s.sendSetup(p)
-	w := s.compose(offerMessage)
-	w.WriteBits(s.match.Seed, 64)
-	s.members.roster.write(w)
-	s.members.node.Status().Write(w)
-	s.post(p, controlChannel)
-}
-
-func (s *Session[S, I]) readOffer(p *peer, r *wire.Reader) {
-	o := &offer{match: Match{Seed: r.ReadBits(64), Setup: p.setup}}
-	o.roster = readRoster(r)
-	o.match.Players = o.roster.players()
-	o.view = membership.ReadStatus(r).View
-	if o.match.Players < 2 || o.view.Size != len(o.roster) {
-		r.Fail(wire.ErrInvalid)
-	}
-	if r.Err() == nil && (p.founder || o.roster.has(p.key)) {
-		p.offer = o
-	}
-}
-
-// takeOffers joins a match that a peer has described. A player prefers one in which it has a seat.
-func (s *Session[S, I]) takeOffers() {
-	for _, p := range s.peers {
-		if p.offer != nil && !p.gone() && (!s.started() || s.stranger() && p.offer.roster.has(s.key)) {
-			s.adopt(p.offer)
-		}
-	}
-}
-
 // started reports whether this node knows of a match.
 func (s *Session[S, I]) started() bool { return s.members.roster != nil }
 

@@ -67,6 +67,8 @@ type Mesh interface {
 	Self() ID
 	// Key is the Who.Player by which the others know this node's identity.
 	Key() string
+	// Vouch returns a tag for a digest, which only this identity can make, and only in this room.
+	Vouch(digest [32]byte) [16]byte
 	// Founder reports whether this node makes the room if there is none, and so may start the match.
 	Founder() bool
 	// First reports whether nobody was in the room when this node came.

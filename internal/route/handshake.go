@@ -2,6 +2,7 @@ package route
 
 import (
 	"bytes"
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -47,6 +48,13 @@ func (n *Node) makeIdentity() {
 	n.static, _ = suite.GenerateKeypair(bytes.NewReader(n.cfg.Identity[:]))
 	n.fill(n.salt[:])
 	n.self = nodeID(n.static.Public, n.salt[:])
+}
+
+// Vouch is as for drive.Mesh.
+func (n *Node) Vouch(digest [32]byte) [16]byte {
+	mac := hmac.New(sha256.New, n.cfg.Identity[:])
+	mac.Write(slices.Concat([]byte("tickwire voucher"), n.cfg.Keys.Room[:], digest[:]))
+	return [16]byte(mac.Sum(nil))
 }
 
 func nodeID(public, salt []byte) drive.ID {

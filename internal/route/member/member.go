@@ -122,6 +122,9 @@ func (m *Member) Self() drive.ID { return m.node.Self() }
 // Key implements drive.Mesh.
 func (m *Member) Key() string { return m.node.Player() }
 
+// Vouch implements drive.Mesh.
+func (m *Member) Vouch(digest [32]byte) [16]byte { return m.node.Vouch(digest) }
+
 // Founder implements drive.Mesh.
 func (m *Member) Founder() bool { return m.founder }
 
