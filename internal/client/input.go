@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/ring"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/predict"
 )
 
 // Input is a client's inputs of one type.
@@ -26,8 +26,8 @@ type localSeat struct {
 	// unpressed has the buttons for the ticks before the first waiting press.
 	unpressed proto.Value
 	waiting   []seatPress
-	pressed   *predict.Buffer[seatPress]   // numbered as in the pressLog
-	stamped   *predict.Buffer[proto.Value] // numbered by tick, and without pulses
+	pressed   *ring.Buffer[seatPress]   // numbered as in the pressLog
+	stamped   *ring.Buffer[proto.Value] // numbered by tick, and without pulses
 }
 
 // seatPress is one seat's part of a press.
@@ -56,8 +56,8 @@ func (c *Client) newInput(d *proto.Decl) *Input {
 }
 
 // newBuffer returns an empty buffer whose every slot has a value of its own.
-func newBuffer[S any](layout *schema.Layout, n int, slot func(proto.Value) S) *predict.Buffer[S] {
-	buffer, values := predict.NewBuffer[S](n), proto.NewArray(layout, n)
+func newBuffer[S any](layout *schema.Layout, n int, slot func(proto.Value) S) *ring.Buffer[S] {
+	buffer, values := ring.NewBuffer[S](n), proto.NewArray(layout, n)
 	for i := range n {
 		buffer.Push(slot(values.At(i)))
 	}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/tickwire/tickwire/internal/clock"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/ring"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/predict"
 )
 
 // historyTicks is the most ticks that a client can replay.
-const historyTicks = predict.DefaultCapacity
+const historyTicks = ring.DefaultCapacity
 
 // prediction is the client's own simulation, which runs ahead of the server's.
 type prediction struct {

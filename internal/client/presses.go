@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/ring"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/predict"
 )
 
 const (
@@ -36,7 +36,7 @@ type pressLog struct {
 	lastID  uint64
 	// stamped numbers those that have a tick. The server has finished with them up to done,
 	// the prediction allows for that up to scheduled, and up to expired they are not sent.
-	stamped                  predict.Buffer[press]
+	stamped                  ring.Buffer[press]
 	done, scheduled, expired uint64
 }
 
@@ -64,7 +64,7 @@ func (l *pressLog) stamp(tick uint64) {
 	if before := l.at(l.stamped.Latest()); before != nil {
 		p.runsOn = max(tick, before.runsOn+1)
 	} else {
-		l.stamped = *predict.NewBuffer[press](keptPresses)
+		l.stamped = *ring.NewBuffer[press](keptPresses)
 	}
 	l.stamped.Push(p)
 }

@@ -5,19 +5,19 @@ import (
 
 	"github.com/tickwire/tickwire/internal/link"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/ring"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/predict"
 )
 
 const (
 	// maxQueuedPresses bounds the presses that wait on the server. The client repeats the rest.
-	maxQueuedPresses = predict.DefaultCapacity
+	maxQueuedPresses = ring.DefaultCapacity
 )
 
 // pressQueue holds a client's presses in order. Each runs on its own tick or, if that has
 // passed, on the first that no earlier press takes.
 type pressQueue struct {
-	queued predict.Buffer[queuedPress]
+	queued ring.Buffer[queuedPress]
 	// taken is the number of the last press that was queued or found stale.
 	taken uint64
 	// asked says that the client's newest packet, with this sequence, still had presses.
