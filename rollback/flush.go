@@ -27,9 +27,16 @@ type report struct {
 	match, view uint64
 	// history says that the member has all that was ever agreed.
 	history bool
-	// reach has, by seat, the most inputs that any truthful tail can have, or zero if it cannot say.
-	reach [MaxPlayers]int64
+	bounds
 	tails []byte
+}
+
+// bounds hold for every true tail in a view. Each is zero where a member cannot say.
+type bounds struct {
+	// reach has, by seat, the most inputs that a track can have.
+	reach [MaxPlayers]int64
+	// fillFrom is a frame from which the seat that the view admits has only filler.
+	fillFrom int64
 }
 
 // tailLimit is what to believe of one member's tail.
@@ -37,6 +44,9 @@ type tailLimit struct {
 	end int64
 	// present reads an absence as the zero input.
 	present bool
+	// From fillFrom on, each frame reads as the filler.
+	fillFrom int64
+	filler   filler
 }
 
 // hasHistory is true for the first members, and for a later one once it has settled a view.
@@ -63,9 +73,15 @@ func (m *members) justIdled(seat int) bool {
 	return m.settled > 0 && m.wasActive[seat] && m.view.Seats[seat].State == membership.Idle
 }
 
-// reach bounds every member's track of each seat that this node has closed. Until it settles,
-// that track holds back its own inputs, and they hold back every other member's frames.
-func (s *Session[S, I]) reach() (reach [MaxPlayers]int64) {
+// admits reports whether the view itself gave a seat its holder. All of its members then held
+// the view before, and the others had settled that.
+func (m *members) admits(seat int) bool {
+	return m.active(seat) && m.view.Number > 1 && m.view.Seats[seat].Since == m.view.Number
+}
+
+// bounds returns what this node knows of every member's tracks of the seats that it has closed.
+// Until it settles, such a track holds back its own inputs, and they hold back the others' frames.
+func (s *Session[S, I]) bounds() (b bounds) {
 	m := &s.members
 	for i := range m.roster {
 		if m.settled == 0 || m.decided(i) {
@@ -73,27 +89,42 @@ func (s *Session[S, I]) reach() (reach [MaxPlayers]int64) {
 		}
 		own := max(s.inputsOf(m.seat), s.inputsOf(i)+int64(*s.config.Window)+MaxDelay+1)
 		frame := own + MaxWindow
-		reach[i] = frame + maxLead
+		b.reach[i] = frame + maxLead
 		if m.justIdled(i) {
-			reach[i] = frame + MaxDelay + 1
+			b.reach[i] = frame + MaxDelay + 1
+		}
+		for _, track := range s.tracksOf(i) {
+			if m.admits(i) {
+				b.fillFrom = max(b.fillFrom, track.have)
+			}
 		}
 	}
-	return reach
+	return b
 }
 
-// limitOn returns the limit on one member's tails of a seat. It is the furthest reach of the other
-// members, so that all cut a false tail at the same frame, and a false reach cuts no true tail.
-func (s *Session[S, I]) limitOn(from *peer, seat int, ownReach int64) tailLimit {
-	end := ownReach
+// limitOn returns the limit on one member's tails of a seat. It is the loosest of the other members'
+// bounds, so that all change a false tail alike, and a false bound changes no true tail.
+func (s *Session[S, I]) limitOn(from *peer, seat int, own *bounds) tailLimit {
+	m := &s.members
+	end, fillFrom := own.reach[seat], own.fillFrom
 	for _, p := range s.peers {
 		if p.seat >= 0 && p != from {
 			end = max(end, p.report.reach[seat])
+			fillFrom = max(fillFrom, p.report.fillFrom)
 		}
 	}
+	limit := tailLimit{end: noFrame, present: m.justIdled(seat), fillFrom: noFrame, filler: idleFiller}
 	if end == 0 || from.seat == seat {
-		end = noFrame
+		return limit
 	}
-	return tailLimit{end: end, present: s.members.justIdled(seat)}
+	limit.end = end
+	if m.admits(seat) {
+		limit.fillFrom = fillFrom
+	}
+	if m.previous.Seats[seat].State == membership.Vacant {
+		limit.filler = absentFiller
+	}
+	return limit
 }
 
 func (s *Session[S, I]) sendReport(p *peer) {
@@ -114,14 +145,19 @@ func (s *Session[S, I]) sendReport(p *peer) {
 		s.section.WriteBool(undecided)
 		for player := seat.first; undecided && player < seat.first+seat.count; player++ {
 			s.section.WriteBits(uint64(s.whyLeft[player]), 8)
-			t.writeTail(&s.section, &t.tracks[player], max(start, t.oldest()))
+			end := t.tracks[player].have
+			if m.admits(i) && m.decided(i) && i != m.seat {
+				end = m.flushedTo[player] // the newcomer's own inputs would read as filler
+			}
+			t.writeTail(&s.section, &t.tracks[player], max(start, t.oldest()), end)
 		}
 	}
 	w := s.compose(reportMessage, int64(m.view.Number))
 	w.WriteBits(m.id, 64)
 	w.WriteBool(m.hasHistory(m.seat, m.settled))
-	reach := s.reach()
-	writeNumbers(w, reach[:]...)
+	own := s.bounds()
+	writeNumbers(w, own.reach[:]...)
+	writeNumbers(w, own.fillFrom)
 	w.WriteBytes(s.section.Bytes())
 	s.post(p, controlChannel)
 }
@@ -133,6 +169,7 @@ func (s *Session[S, I]) readReport(p *peer, r *wire.Reader) {
 	for i := range got.reach {
 		got.reach[i] = readNumber(r, maxFrame)
 	}
+	got.fillFrom = readNumber(r, maxFrame)
 	got.tails = r.ReadBytes(p.report.tails[:0], messageRoom)
 	if r.Err() == nil {
 		p.report = got
@@ -189,6 +226,7 @@ func (s *Session[S, I]) settle() {
 			case membership.Active:
 			}
 			t.fill(track, t.frame)
+			m.flushedTo[player] = track.have
 		}
 		m.wasActive[i] = m.active(i)
 	}
@@ -212,7 +250,7 @@ func (s *Session[S, I]) beginPlay() {
 
 // takeTails extends each closed track to the longest that a member has, and reports whether it could.
 func (s *Session[S, I]) takeTails() (whole bool) {
-	reach := s.reach()
+	own := s.bounds()
 	// One member's tail may begin past this node's track, and another's fill the gap.
 	for range s.members.roster {
 		whole = true
@@ -222,7 +260,7 @@ func (s *Session[S, I]) takeTails() (whole bool) {
 			}
 			var r wire.Reader
 			r.Reset(p.report.tails)
-			whole = s.readTails(p, &r, &reach) && whole
+			whole = s.readTails(p, &r, &own) && whole
 			if r.Err() != nil {
 				s.stats.Malformed++
 				s.disconnect(p)
@@ -238,7 +276,7 @@ func (s *Session[S, I]) takeTails() (whole bool) {
 	return !s.members.behind
 }
 
-func (s *Session[S, I]) readTails(p *peer, r *wire.Reader, ownReach *[MaxPlayers]int64) (whole bool) {
+func (s *Session[S, I]) readTails(p *peer, r *wire.Reader, own *bounds) (whole bool) {
 	m, t := &s.members, &s.timeline
 	whole = true
 	for i, seat := range m.roster {
@@ -252,18 +290,18 @@ func (s *Session[S, I]) readTails(p *peer, r *wire.Reader, ownReach *[MaxPlayers
 			if track != nil && why != 0 {
 				s.whyLeft[player] = why
 			}
-			whole = t.readTail(r, track, s.limitOn(p, i, ownReach[i])) && whole
+			whole = t.readTail(r, track, s.limitOn(p, i, own)) && whole
 		}
 	}
 	return whole
 }
 
-// writeTail writes a track from a frame on: its inputs, and which of them are absences.
-func (t *timeline[S, I]) writeTail(w *wire.Writer, track *track[I], start int64) {
-	start = min(start, track.have)
-	writeNumbers(w, start, track.have-start)
+// writeTail writes a track between two frames: its inputs, and which of them are absences.
+func (t *timeline[S, I]) writeTail(w *wire.Writer, track *track[I], start, end int64) {
+	start = min(start, end)
+	writeNumbers(w, start, end-start)
 	base := &t.inputs.zero
-	for frame := start; frame < track.have; frame++ {
+	for frame := start; frame < end; frame++ {
 		e := track.at(frame)
 		w.WriteBool(e.present)
 		if e.present {
@@ -283,7 +321,11 @@ func (t *timeline[S, I]) readTail(r *wire.Reader, track *track[I], limit tailLim
 		if r.ReadBool() {
 			input = &t.decoded
 			r.Fail(t.inputs.DecodeDelta(r, input, input))
-		} else if limit.present {
+		}
+		switch filled := frame >= limit.fillFrom; {
+		case filled && limit.filler == absentFiller:
+			input = nil
+		case filled || input == nil && limit.present:
 			input = &t.inputs.zero
 		}
 		if r.Err() == nil && track != nil && frame == track.have && frame < min(t.newest(), limit.end) {

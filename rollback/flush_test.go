@@ -51,3 +51,45 @@ func TestAForgedTailIsCutAlikeByAll(t *testing.T) {
 		})
 	}
 }
+
+// A cheat makes up the first inputs, or absences, of a player who comes back.
+func TestAForgedTailGivesAReturningPlayerOnlyFiller(t *testing.T) {
+	forgery := pad{X: 77, Tap: true}
+	for _, c := range []struct {
+		away    time.Duration
+		input   *pad
+		changes int // a leave and a return, or neither
+	}{{2 * time.Second, &forgery, 0}, {2 * time.Second, nil, 0}, {12 * time.Second, &forgery, 2}} {
+		t.Run(fmt.Sprint(c.away, c.input), func(t *testing.T) {
+			n := newNetwork(t, "rtt=40ms")
+			nodes := startRace(n, 3, Config{})
+			n.run(time.Second)
+			liar, victim, honest := nodes[0], nodes[1], nodes[2]
+			forged := 0
+			for _, p := range nodes[1:] {
+				p.OnConfirm(func(f *Frame[pad], _ uint64) {
+					if f.Inputs[1] == forgery {
+						forged++
+					}
+				})
+			}
+			victim.pause(c.away)
+			n.run(c.away - 100*time.Millisecond)
+			// It tells the truth of the frames that the others have already filled.
+			line := &liar.timeline
+			line.fill(&line.tracks[1], line.frame+maxLead)
+			for range 500 {
+				line.put(&line.tracks[1], c.input)
+			}
+			n.until(3*time.Second, "the return", func() bool { return victim.Stats().Dropped > 0 && victim.members.settled > 0 })
+			n.run(100 * time.Millisecond)
+			_ = liar.Session.Close()
+			n.run(14 * time.Second)
+
+			if forged > 0 || len(honest.changes) != c.changes+1 {
+				t.Errorf("%d forged inputs ran, and an honest player saw %q", forged, honest.changes)
+			}
+			agree(t, honest.Confirmed()-30, victim, honest)
+		})
+	}
+}

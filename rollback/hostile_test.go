@@ -50,7 +50,7 @@ func (p *node[S, I]) forge(r *rand.Rand) {
 		w = p.compose(reportMessage, near(int64(p.members.view.Number)))
 		w.WriteBits(p.members.id, 64)
 		w.WriteBool(r.IntN(2) == 0)
-		for range MaxPlayers {
+		for range MaxPlayers + 1 {
 			writeNumbers(w, near(frame))
 		}
 		w.WriteUvarint(uint64(r.IntN(2) * 40))

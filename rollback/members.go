@@ -16,6 +16,8 @@ type members struct {
 	input  membership.Input
 	view   membership.View
 	viewAt time.Duration
+	// previous is the view that this node held before.
+	previous membership.View
 
 	vouchers  [MaxPlayers]voucher // by seat
 	adoptedAt time.Duration       // when this node took up the match
@@ -28,6 +30,8 @@ type members struct {
 	behind bool
 	// wasActive is, by seat, as in the view that it last settled.
 	wasActive [MaxPlayers]bool
+	// flushedTo is, by player, the frame from which the last change holds.
+	flushedTo [MaxPlayers]int64
 
 	conduct [MaxPlayers]conduct // by seat
 	quorate time.Duration       // how long it has heard at least half of the members
@@ -123,6 +127,7 @@ func (s *Session[S, I]) readNotice(packet []byte) {
 func (s *Session[S, I]) install(view membership.View) {
 	m := &s.members
 	old := m.view
+	m.previous = old
 	m.view = view
 	m.viewAt = s.now
 	if m.seated() && view.Seats[m.seat] != old.Seats[m.seat] {
