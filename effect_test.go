@@ -197,3 +197,24 @@ func TestAnEffectAtTheEndOfATeleportIsShown(t *testing.T) {
 	m.Run(second)
 	equal(t, "shown", shown, 1)
 }
+
+func TestShotsThatAreEachPredictedLikeTheNextAreHeardOnce(t *testing.T) {
+	g := newWalkers()
+	bangs := tickwire.Effect[float32](g.Game, "bang")
+	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, p *walker, in controls) {
+		if in.Fire && s.Room() != nil {
+			bangs.Emit(s, float32(p.Shots))
+		} else if in.Fire {
+			bangs.Emit(s, float32(p.Shots+1))
+		}
+	})
+	m := g.start(t, "rtt=100ms", tickwire.RoomConfig{})
+	p, heard := m.play(sim.ClientConfig{}), 0
+	bangs.Receive(p.Client, func(float32) { heard++ })
+	for range 10 {
+		g.pad.Set(p.Client, controls{Fire: true})
+		m.Run(300 * ms)
+	}
+	m.Run(second)
+	equal(t, "heard", heard, 10)
+}

@@ -334,3 +334,90 @@ func TestALeaverIsSentNoStaticFromAfterItsLastTick(t *testing.T) {
 	m.within(5*second, "the end", func() bool { return p.Err() != nil })
 	equal(t, "level", *level.Get(p.Client), 0)
 }
+
+func TestTheLastEffectIsShownHoweverLongTheEndTakes(t *testing.T) {
+	g := newWalkers()
+	fanfare := tickwire.Effect[bool](g.Game, "fanfare")
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{Budget: tickwire.BudgetTurnBased})
+	p, shown := m.play(sim.ClientConfig{}), 0
+	fanfare.Receive(p.Client, func(bool) { shown++ })
+	m.onNextTick(func() {
+		must(t, g.notes.SendTo(p.peer(), note{Data: make([]byte, 1500)}))
+		fanfare.Emit(m.room, true)
+		p.peer().Kick("")
+	})
+	m.within(15*second, "the end", func() bool { return p.Err() != nil })
+	equal(t, "shown", shown, 1)
+}
+
+func TestAClientThatWakesLongAfterTheEndDrawsItsOwnLastState(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	p := m.play(sim.ClientConfig{})
+	p.net.Freeze(8 * second)
+	m.onNextTick(func() {
+		_, body := g.players.Of(p.peer())
+		body.Shots = 9
+		p.peer().Kick("")
+	})
+	m.within(15*second, "the end", func() bool { return p.Err() != nil })
+	_, last, _ := g.players.Mine(p.Client)
+	equal(t, "shots", last.Shots, 9)
+}
+
+func TestAStreamOfEffectsHoldsUpNoOtherChannelOnASmallBudget(t *testing.T) {
+	g := newWalkers()
+	sparks := tickwire.Effect[uint64](g.Game, "spark")
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{Budget: tickwire.BudgetTurnBased})
+	p, arrived := m.play(sim.ClientConfig{}), false
+	g.notes.Receive(p.Client, func(note) { arrived = true })
+	m.room.OnTick(func(s *tickwire.Step) { sparks.Emit(s, s.Tick) })
+	m.Run(2 * second)
+	must(t, g.notes.SendTo(p.peer(), note{}))
+	m.within(3*second, "the command", func() bool { return arrived })
+}
+
+func TestAClientThatIsTransferredInAHiddenTabArrives(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	next := newRoom(t, g.Game, tickwire.RoomConfig{})
+	must(t, m.AddRoom("next", next))
+	p := m.play(sim.ClientConfig{})
+	p.net.Hide(30 * second)
+	must(t, p.peer().Transfer("next"))
+	m.Run(35 * second)
+	must(t, p.Err())
+	equal(t, "it is in the next room", next.Peer(p.ID()) != nil, true)
+}
+
+func TestAKickBetweenTicksJoltsNobodyElse(t *testing.T) {
+	g := newWalkers()
+	cars := tickwire.Entity[ball](g.Game, "car")
+	tickwire.Move(cars, func(s *tickwire.Step, c *ball) { c.X += handoverSpeed * s.Dt })
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{SnapshotRate: 20})
+	id := cars.Spawn(m.room, ball{})
+	players := m.threePlayers()
+	seen := watchMotion(players[2], cars, &id)
+	g.players.Spawn(m.room, walker{})
+	players[0].peer().Kick("")
+	m.Run(second)
+	atMost(t, "the fastest frame", seen.fastest, 1.1)
+}
+
+func TestAMessageToAHiddenTabFindsItsOwnEntity(t *testing.T) {
+	g := newWalkers()
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{})
+	p, handled := m.play(sim.ClientConfig{}), 0
+	id := mine(g, p)
+	g.notes.Receive(p.Client, func(n note) {
+		handled++
+		equal(t, "shots", g.players.Get(p.Client, id).Shots, n.N)
+	})
+	p.net.Hide(8 * second)
+	m.onNextTick(func() {
+		g.players.Get(m.room, id).Shots = 9
+		must(t, g.notes.SendTo(p.peer(), note{N: 9}))
+	})
+	m.Run(10 * second)
+	equal(t, "handled", handled, 1)
+}

@@ -27,9 +27,11 @@ const (
 // not exact holds its prediction only until a closer one comes, and is then shown after all.
 type effectMatcher struct {
 	predictions []predictedEffect // oldest first
-	displaced   codedEffect
-	a, b        schema.Row
-	reader      schema.Reader
+	// forgotten is the newest tick of a prediction that was given up without its copy.
+	forgotten uint64
+	displaced codedEffect
+	a, b      schema.Row
+	reader    schema.Reader
 }
 
 type predictedEffect struct {
@@ -72,11 +74,13 @@ func (m *effectMatcher) goBack(tick uint64) {
 
 // match takes an effect from the server, and returns one that is to be shown, if any:
 // that one, or another whose place it took. The result is valid until the next call.
-func (m *effectMatcher) match(e codedEffect, tickRate int) (_ codedEffect, show bool) {
-	for {
-		p, gap := m.closest(&e, uint64(effectLateSeconds*tickRate))
+func (m *effectMatcher) match(e codedEffect, lateTicks uint64) (_ codedEffect, show bool) {
+	// One that loses its prediction may have any that the winner could have had instead.
+	for reach := e.tick; ; reach = max(reach, e.tick) {
+		p, gap := m.closest(&e, reach, lateTicks)
 		if p == nil {
-			return e, true
+			maybeShown := e.hasSource && m.forgotten != 0 && e.tick <= m.forgotten+lateTicks
+			return e, !maybeShown
 		}
 		held := p.gap != unmatched
 		m.displaced.set(e)
@@ -90,7 +94,7 @@ func (m *effectMatcher) match(e codedEffect, tickRate int) (_ codedEffect, show 
 }
 
 // closest returns the prediction that is most like an effect, of those that have no closer holder.
-func (m *effectMatcher) closest(e *codedEffect, lateTicks uint64) (best *predictedEffect, least effectGap) {
+func (m *effectMatcher) closest(e *codedEffect, reach, lateTicks uint64) (best *predictedEffect, least effectGap) {
 	for i := range m.predictions {
 		p := &m.predictions[i]
 		if !p.settled() && p.decl == e.decl && p.tick == e.tick && (!e.hasSource || p.source == e.source) && bytes.Equal(p.body, e.body) {
@@ -105,7 +109,7 @@ func (m *effectMatcher) closest(e *codedEffect, lateTicks uint64) (best *predict
 	least = unmatched
 	for i := range m.predictions {
 		p := &m.predictions[i]
-		if p.settled() || p.decl != e.decl || p.source != e.source || e.tick < p.earliest || e.tick > p.tick+lateTicks {
+		if p.settled() || p.decl != e.decl || p.source != e.source || reach < p.earliest || e.tick > p.tick+lateTicks {
 			continue
 		}
 		gap := effectGap{m.distance(e.decl.Schemas[0], p.body, e.body), max(p.tick, e.tick) - min(p.tick, e.tick)}
@@ -168,6 +172,9 @@ func (m *effectMatcher) forget(before uint64) {
 	for i := range m.predictions {
 		p := &m.predictions[i]
 		if p.settled() || p.tick < before || i < over {
+			if p.gap == unmatched {
+				m.forgotten = max(m.forgotten, p.tick)
+			}
 			p.release()
 			p.holder.release()
 			continue

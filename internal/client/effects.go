@@ -30,7 +30,7 @@ func (c *Client) takeEffect(d *proto.Decl, message []byte) error {
 		return err
 	}
 	e := codedEffect{decl: d, tick: h.Tick, source: h.Source, hasSource: h.HasSource, body: body}
-	if e, show := c.predictedEffects.match(e, c.TickRate); show {
+	if e, show := c.predictedEffects.match(e, uint64(c.ticksIn(effectLateSeconds))); show {
 		c.effects.add(e)
 	}
 	if c.effects.full() {
@@ -43,8 +43,16 @@ func (c *Client) takeEffect(d *proto.Decl, message []byte) error {
 func (c *Client) showEffects() {
 	c.predictedEffects.forget(c.tick - min(c.tick, uint64(predictedEffectSeconds*c.TickRate)))
 	wanted := c.pace.timeline.Position(c.now + c.pace.behind.Offset())
-	c.effects.advance(c.drawnTick, wanted, staleEffectSeconds*float64(c.TickRate)*max(c.TimeScale(), 1))
+	if c.receiver.Ended() {
+		wanted = min(wanted, float64(c.receiver.Newest()))
+	}
+	c.effects.advance(c.drawnTick, wanted, c.ticksIn(staleEffectSeconds))
 	c.effects.show(c.handleEffect)
+}
+
+// ticksIn counts the ticks of some seconds, of game time or real time, whichever has more.
+func (c *Client) ticksIn(seconds float64) float64 {
+	return seconds * float64(c.TickRate) * max(c.TimeScale(), 1)
 }
 
 func (c *Client) handleEffect(e *codedEffect) {

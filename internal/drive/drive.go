@@ -54,6 +54,8 @@ type Event struct {
 	// Fresh marks a Back whose client is a new process, as after a page reload.
 	// No packet of the old process follows it.
 	Fresh bool
+	// Transferred marks an Opened on a server whose client comes from another room.
+	Transferred bool
 	// Goodbye is set for Closed.
 	Goodbye Goodbye
 	// Func is set for Call.

@@ -94,6 +94,9 @@ type outbox struct {
 	queued  int // bytes, against Config.QueueBytes
 	waiting int // bytes that are unsent or missing, with their frames
 	unacked int
+	// served has had turnBytes of its turn, which on a slow link lasts for several packets.
+	served    *channel
+	turnBytes int
 }
 
 // room keeps the last sixteenth of the queue for channels that hold little, so

@@ -67,7 +67,7 @@ func (l *Link) roomFor(c *channel, n uint64) int {
 // credit. A chunk that does not fit keeps its turn, so small ones cannot starve it.
 func (l *Link) appendFrames(dst []byte, end, credit int) []byte {
 	var prev frame
-	for turnBytes := 0; ; {
+	for o := &l.out; ; {
 		c, n, ok := l.nextChunk(repeatGap)
 		if !ok || len(dst)+l.roomFor(c, n) > min(end, credit) {
 			if prev.valid {
@@ -81,14 +81,15 @@ func (l *Link) appendFrames(dst []byte, end, credit int) []byte {
 		a, b := c.data.View(uint64(k.offset), int(k.size))
 		dst = append(append(f.append(dst, prev, int(k.size)), a...), b...)
 		c.stats.BytesSent += uint64(len(dst) - before)
-		together := !c.mode.reliable() && !k.part.last() && turnBytes < 3*chunkSize
-		l.noteSent(c, n, prev)
-		if prev.channel != f.channel {
-			turnBytes = 0
+		if o.served != c {
+			o.served, o.turnBytes = c, 0
 		}
-		if turnBytes += len(dst) - before; turnBytes >= chunkSize && !together {
-			l.out.turn++
-			turnBytes = 0
+		together := !c.mode.reliable() && !k.part.last() && o.turnBytes < 3*chunkSize
+		l.noteSent(c, n, prev)
+		o.turnBytes += len(dst) - before
+		if o.turnBytes >= chunkSize && !together {
+			o.turn++
+			o.turnBytes = 0
 		}
 		prev = f
 	}

@@ -40,6 +40,8 @@ type Conn struct {
 	player  *Player
 	Tool    bool
 	Away    bool
+	// helloWithin is how long the client has to say hello.
+	helloWithin time.Duration
 	// lost counts the reliable messages that a reloaded client missed.
 	lost     int
 	pacer    commandPacer
@@ -87,7 +89,11 @@ type clientState struct {
 }
 
 func (r *Room) open(ev drive.Event) {
-	c := &Conn{Room: r, Session: ev.From, Who: ev.Who}
+	c := &Conn{Room: r, Session: ev.From, Who: ev.Who, helloWithin: helloTimeout}
+	if ev.Transferred {
+		// Its hello waits for the game's loop, which may be loading or in a hidden tab.
+		c.helloWithin = r.Config.JoinTimeout
+	}
 	c.pacer = newCommandPacer(r)
 	c.restart()
 	r.Conns, r.bySession[ev.From] = append(r.Conns, c), c
@@ -235,7 +241,7 @@ func (r *Room) listen() {
 		case c.Phase == Playing:
 			c.watchHitches()
 			c.takeMessages()
-		case c.Phase == Greeting && waited > helloTimeout && !c.Away:
+		case c.Phase == Greeting && waited > c.helloWithin && !c.Away:
 			c.refuse(drive.TimedOut, "the client never said hello")
 		case c.Phase == Greeting:
 			c.takeHello()

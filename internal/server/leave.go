@@ -24,6 +24,7 @@ type departure struct {
 	why      drive.Goodbye // for a transfer, the text is the room
 	transfer bool
 	since    time.Duration
+	tick     uint64
 }
 
 // owed reports whether a client that can be reached lacks a reliable message, or the last
@@ -55,6 +56,9 @@ func (r *Room) finishLeavers(all bool) {
 			continue
 		}
 		if r.Stage() {
+			if !all && c.awaitsTick() {
+				continue
+			}
 			r.amend()
 		}
 		if c.Peer != nil {
@@ -63,7 +67,17 @@ func (r *Room) finishLeavers(all bool) {
 		c.finished = true
 		c.Viewer.Finish()
 		c.postStatics()
+		if c.Phase == Leaving {
+			c.endPeer(c.departure.why)
+		}
 	}
+}
+
+// awaitsTick reports that a client which was dismissed between two ticks of a running room
+// can stay for the second. A commit in between would jolt what everyone else draws.
+func (c *Conn) awaitsTick() bool {
+	r := c.Room
+	return c.id != 0 && c.departure.tick == r.Tick && r.Scale > 0 && r.Closing == nil
 }
 
 // sendLast gives what is queued one chance to arrive before the goodbye.
@@ -116,8 +130,10 @@ func (c *Conn) linger(d departure) {
 	if c.Viewer != nil {
 		c.updateView()
 	}
-	c.endPeer(d.why)
-	d.since = c.Room.Now
+	if c.Room.Updating() || c.Viewer == nil || c.finished {
+		c.endPeer(d.why)
+	}
+	d.since, d.tick = c.Room.Now, c.Room.Tick
 	c.Phase, c.departure = Leaving, d
 }
 

@@ -218,7 +218,7 @@ func (g *Gate) acknowledged(s *session, p secure.Packet) error {
 	s.acked = max(s.acked, revision)
 	if s.entersAt != 0 && s.acked >= s.entersAt {
 		s.entersAt, s.floor = 0, p.Sequence
-		g.announce(s, drive.Event{Kind: drive.Opened})
+		g.announce(s, drive.Event{Kind: drive.Opened, Transferred: true})
 	}
 	return nil
 }

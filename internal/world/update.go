@@ -126,3 +126,6 @@ func (p *Peer) dispatch(e *simEvent, body []byte) {
 		}
 	}
 }
+
+// Updating reports whether an update is running.
+func (w *World) Updating() bool { return w.updating }
