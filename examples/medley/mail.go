@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/sim/faults"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -30,13 +31,21 @@ var channels = [...]struct {
 	name    string
 	channel tickwire.Channel
 	lane    int
+	limited bool
 }{
-	{"ordered", tickwire.ReliableOrdered, 0},
-	{"lane", tickwire.ReliableOrdered, 3},
-	{"unordered", tickwire.ReliableUnordered, 0},
-	{"sequenced", tickwire.UnreliableSequenced, 0},
-	{"unreliable", tickwire.Unreliable, 0},
+	{name: "ordered", channel: tickwire.ReliableOrdered},
+	{name: "lane", channel: tickwire.ReliableOrdered, lane: 3},
+	{name: "limited", channel: tickwire.ReliableOrdered, lane: 4, limited: true},
+	{name: "unordered", channel: tickwire.ReliableUnordered},
+	{name: "sequenced", channel: tickwire.UnreliableSequenced},
+	{name: "unreliable", channel: tickwire.Unreliable},
 }
+
+// The rate limit of a limited channel.
+const (
+	limitPerSecond = 2
+	limitBurst     = 5
+)
 
 // mail is a game's messages.
 type mail struct {
@@ -47,6 +56,8 @@ type mail struct {
 	echo      *tickwire.RequestType[letter, letter]
 	streams   uint32
 	peers     map[*tickwire.Peer]*postbag
+	// handled counts the letters that reached the server's handlers, by stream and channel.
+	handled map[[2]uint32]uint32
 }
 
 // postbag is one end's count of what it has sent and taken.
@@ -63,6 +74,7 @@ type arrivals struct {
 
 func (m *mail) declare(g *roomGame) {
 	m.game, m.peers = g, map[*tickwire.Peer]*postbag{}
+	m.handled = map[[2]uint32]uint32{}
 	m.perSecond, m.largest = pick(g.rng, 0.2, 0.5, 1, 4), pick(g.rng, 100, 1500, 4000)
 	if budget := g.config.Budget; budget > 0 && budget < tickwire.BudgetLargeWorld {
 		m.perSecond, m.largest = min(m.perSecond, 1), min(m.largest, budget/2)
@@ -72,6 +84,9 @@ func (m *mail) declare(g *roomGame) {
 		options := []tickwire.Option{c.channel, anyone}
 		if c.lane > 0 {
 			options = append(options, tickwire.Lane(c.lane))
+		}
+		if c.limited {
+			options = append(options, tickwire.RateLimit(limitPerSecond, limitBurst))
 		}
 		m.commands[i] = tickwire.Command[letter](g.Game, c.name, options...)
 	}
@@ -97,6 +112,8 @@ func (m *mail) write(bag *postbag, send func(*tickwire.CommandType[letter], lett
 		number := bag.sent[channel] + 1
 		if err := send(m.commands[channel], letter{bag.stream, number, filler(number, size)}); err == nil {
 			bag.sent[channel] = number
+		} else if errors.Is(err, tickwire.ErrRateLimited) && channels[channel].limited {
+			m.game.run.Count("sends over a limit")
 		} else if !errors.Is(err, tickwire.ErrNotConnected) {
 			m.game.run.Failf("%v", err)
 		}
@@ -113,7 +130,7 @@ func (m *mail) read(bag *postbag, channel int, l letter) {
 	}
 	if a.seen[l.Number] || !bytes.Equal(l.Filler, filler(l.Number, len(l.Filler))) ||
 		c.channel == tickwire.ReliableOrdered && l.Number != a.newest+1 || c.channel == tickwire.UnreliableSequenced && l.Number < a.newest {
-		m.game.run.Failf("%s letter %d reached its handler twice, damaged or out of turn; the newest before it was %d", c.name, l.Number, a.newest)
+		m.game.run.Breakf(faults.Wholeness, "%s letter %d reached its handler twice, damaged or out of turn; the newest before it was %d", c.name, l.Number, a.newest)
 	}
 	a.newest, a.seen[l.Number] = max(a.newest, l.Number), true
 }
@@ -122,7 +139,10 @@ func (m *mail) serve(room *tickwire.Room) {
 	room.OnJoin(func(p *tickwire.Peer) { m.peers[p] = m.newBag() })
 	room.OnLeave(func(p *tickwire.Peer, _ error) { delete(m.peers, p) })
 	for channel, command := range m.commands {
-		command.Handle(room, func(from *tickwire.Peer, l letter) { m.read(m.peers[from], channel, l) })
+		command.Handle(room, func(from *tickwire.Peer, l letter) {
+			m.read(m.peers[from], channel, l)
+			m.handled[[2]uint32{l.Stream, uint32(channel)}]++
+		})
 	}
 	m.echo.HandleLater(room, func(_ *tickwire.Peer, l letter, reply func(letter, error)) {
 		room.After(time.Duration(l.Number%3)*300*time.Millisecond, func() { reply(l, nil) })
@@ -141,6 +161,8 @@ type mailbox struct {
 	client *tickwire.Client
 	bag    *postbag
 	calls  uint32
+	// due is how many letters were sent before the run calmed down.
+	due [len(channels)]uint32
 }
 
 func (m *mail) open(client *tickwire.Client) *mailbox {
@@ -151,7 +173,25 @@ func (m *mail) open(client *tickwire.Client) *mailbox {
 	return box
 }
 
+// restart starts the count again, for another room.
+func (b *mailbox) restart() {
+	b.bag = b.newBag()
+	b.due = b.bag.sent
+}
+
+// checkEnd verifies that each reliable letter that Send accepted was handled.
+func (b *mailbox) checkEnd() {
+	for i, c := range channels {
+		if handled := b.handled[[2]uint32{b.bag.stream, uint32(i)}]; c.channel <= tickwire.ReliableUnordered && handled < b.due[i] {
+			b.game.run.Breakf(faults.Wholeness, "peer %d sent %d %s letters, and %d were handled", b.client.ID(), b.due[i], c.name, handled)
+		}
+	}
+}
+
 func (b *mailbox) post(rate float64) {
+	if !b.game.run.Calm() {
+		b.due = b.bag.sent
+	}
 	if !often(b.game.rng, b.perSecond, rate) {
 		return
 	}

@@ -22,6 +22,9 @@ func Games() faults.Game {
 // Matches returns only the rollback and lockstep matches.
 func Matches() faults.Game { return faults.Draw(drawMatch) }
 
+// Rooms returns only the rooms.
+func Rooms() faults.Game { return faults.Draw(drawRoom) }
+
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
 // often reports true about perSecond times in a second, when it is asked rate times.

@@ -6,24 +6,21 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/sim/faults"
+	"github.com/tickwire/tickwire/token"
 )
 
 // side is the width and the height of the world.
 const side = 100
-
-type controls struct {
-	X, Y float32 `wire:"range=-1..1,step=1/16"`
-	Fire bool    `wire:"pulse"`
-	// Press numbers the presses of Fire, so that the server can tell one that ran twice.
-	Press uint32
-}
 
 // pawn is a player's body.
 type pawn struct {
 	X, Y  float32 `wire:"range=0..100,step=1/64,pos"`
 	Hits  uint8
 	Shots uint8  `wire:"owner"`
-	Press uint32 `wire:"server"`
+	Key   uint32 `wire:"server"`
+	// Serial is that of the last notice to its owner.
+	Serial uint32 `wire:"owner"`
+	Bag    hoard
 }
 
 // mover is a bolt that a pawn fired, a cart that players borrow, or a ball.
@@ -55,17 +52,14 @@ type cursor struct {
 
 type score struct {
 	Joins, Leaves uint32
+	// Serial is that of the last notice or farewell.
+	Serial uint32
+	hoard
 }
 
 type spark struct {
-	X, Y float32 `wire:"range=0..100,step=1,pos"`
-	// Number is zero for one that a rule emitted.
+	X, Y   float32 `wire:"range=0..100,step=1,pos"`
 	Number uint32
-}
-
-type level struct {
-	Version uint32
-	Tiles   []byte `wire:"max=4096"`
 }
 
 // roomGame is one drawn game, and what its run remembers.
@@ -74,27 +68,36 @@ type roomGame struct {
 	run    *faults.Run
 	rng    *rand.Rand
 	config tickwire.RoomConfig
-	room   *tickwire.Room
 
 	// Which features it has, and how much of them.
-	shooting, rewinds, riding, rolling, writing, hiding, grouping bool
-	mostCrates, drifting                                          int
-	churn, walking                                                float64
+	shooting, rewinds, riding, writing, hiding, grouping, tapping, passing, sledding bool
+	mostCrates, drifting, rolling, running, largestHoard                             int
+	churn, walking, pressRate, noticeRate                                            float64
 
 	pad                 *tickwire.InputType[controls]
 	pawns               *tickwire.EntityType[pawn]
 	bolts, carts, balls *tickwire.EntityType[mover]
 	crates              *tickwire.EntityType[crate]
 	cursors             *tickwire.EntityType[cursor]
+	chests              *tickwire.EntityType[chest]
+	runners             *tickwire.EntityType[runner]
+	parcels, banners    *tickwire.EntityType[uint32]
+	pieces              *tickwire.EntityType[piece]
+	sleds               *tickwire.EntityType[sled]
 	score               *tickwire.SingleType[score]
 	sparks              *tickwire.EffectType[spark]
+	sounds              *tickwire.EffectType[sound]
 	level               *tickwire.StaticType[level]
+	notices             *tickwire.CommandType[notice]
+	moves               *tickwire.CommandType[move]
+	asks                *tickwire.RequestType[bool, notice]
 	mail                mail
 
-	presses, sparked, version uint32
-	boxes                     []tickwire.ID
-	cart                      tickwire.ID
-	peers                     []*tickwire.Peer
+	rooms   []*roomServer
+	players map[*tickwire.Client]*player
+	// serial numbers whatever must be told apart, and marked has the presses that made sounds.
+	serial uint32
+	marked map[uint32]bool
 }
 
 func drawRoom(run *faults.Run) faults.Game {
@@ -102,9 +105,11 @@ func drawRoom(run *faults.Run) faults.Game {
 	maybe := func(oneIn int) bool { return rng.IntN(oneIn) == 0 }
 	g := &roomGame{
 		Game: tickwire.NewGame("medley"), run: run, rng: rng,
-		shooting: maybe(3), rewinds: maybe(4), riding: maybe(3), rolling: maybe(10), writing: maybe(4), hiding: maybe(2), grouping: maybe(2),
+		shooting: maybe(3), rewinds: maybe(4), riding: maybe(3), writing: maybe(4), hiding: maybe(2), grouping: maybe(2),
 		mostCrates: pick(rng, 0, 2, 2, 4, 4, 4, 8, 24), drifting: pick(rng, 0, 0, 0, 1, 2, 6), churn: pick(rng, 0.3, 1, 1, 3, 10),
-		walking: pick(rng, 0.15, 0.3, 0.3, 1),
+		walking: pick(rng, 0.15, 0.3, 0.3, 1), pressRate: pick(rng, 0.2, 0.5, 0.5, 2), noticeRate: pick(rng, 0, 0.1, 0.5),
+		tapping: maybe(4), passing: maybe(4), largestHoard: pick(rng, 0, 0, 0, 300, 3000, 3000, 12000),
+		players: map[*tickwire.Client]*player{}, marked: map[uint32]bool{},
 	}
 	rate := drawTickRate(rng)
 	g.config = tickwire.RoomConfig{
@@ -113,14 +118,34 @@ func drawRoom(run *faults.Run) faults.Game {
 		History:            pick(rng, 0, 0, 200*time.Millisecond, time.Second),
 		InterpolationDelay: pick(rng, 0, 0, 0, 250*time.Millisecond), GuessTicks: pick(rng, 0, 0, -1, 2),
 	}
-	g.config.FullState = g.config.Budget == 0 && maybe(12)
-	if maybe(150) {
+	if maybe(10) {
+		g.rolling = 1
+	}
+	switch {
+	case maybe(150):
 		// A crowd, whose snapshots take several packets.
 		g.mostCrates, g.drifting, g.config.Budget = 250, 80, pick(rng, 0, tickwire.BudgetLargeWorld)
+	case maybe(100):
+		// More is predicted than the budget can carry.
+		g.rolling, g.running = 40, 100
+		g.config.Budget = tickwire.BudgetLargeWorld * rate / 60
+		g.largestHoard = 0
+	case maybe(100):
+		g.largestHoard = 200_000
+	}
+	g.config.FullState = g.config.Budget == 0 && g.largestHoard <= 300 && maybe(8)
+	g.sledding = g.config.Budget == 0 && maybe(4)
+	if g.config.Budget > 0 {
+		// A client that joins must be sent every hoard within the run's patience.
+		g.largestHoard = min(g.largestHoard, g.config.Budget/3)
+		// Nor may effects and notices outrun the budget, or their queue would grow for ever.
+		most := float64(g.config.Budget) / 4000
+		g.pressRate, g.noticeRate = min(g.pressRate, most), min(g.noticeRate, most)
 	}
 	g.declare()
 	room := faults.Room{
-		Game: g.Game, NewRoom: g.newRoom, Play: g.play, Players: pick(rng, 2, 2, 3, 3, 4, 6), Spectators: pick(rng, 0, 1),
+		Game: g.Game, NewRoom: g.newRoom, Play: g.play, Farewell: g.farewell,
+		Players: pick(rng, 2, 2, 3, 3, 4, 6), Spectators: pick(rng, 0, 1),
 		Client: func(*faults.Run, int) tickwire.ClientConfig {
 			return tickwire.ClientConfig{Seats: pick(rng, 1, 1, 1, 1, 1, 2), ManualLoad: maybe(5)}
 		},
@@ -128,6 +153,7 @@ func drawRoom(run *faults.Run) faults.Game {
 	if run.Seed()%8 == 4 {
 		room.Hosted, room.Spectators = true, 0
 	}
+	room.Transfers = !room.Hosted && maybe(4)
 	return room
 }
 
@@ -148,6 +174,17 @@ func (g *roomGame) declare() {
 	g.score = tickwire.Single[score](g.Game, "score")
 	g.sparks = tickwire.Effect[spark](g.Game, "spark")
 	g.level = tickwire.Static[level](g.Game, "level")
+	g.chests = tickwire.Entity[chest](g.Game, "chest")
+	g.runners = tickwire.Entity[runner](g.Game, "runner")
+	g.parcels = tickwire.Entity[uint32](g.Game, "parcel")
+	g.banners = tickwire.Entity[uint32](g.Game, "banner")
+	g.pieces = tickwire.Entity[piece](g.Game, "piece", tickwire.OwnerWritten())
+	g.sleds = tickwire.Entity[sled](g.Game, "sled")
+	g.sounds = tickwire.Effect[sound](g.Game, "sound")
+	anyone := tickwire.Require(token.Player | token.Spectator)
+	g.notices = tickwire.Command[notice](g.Game, "notice", pick[tickwire.Option](rng, tickwire.ReliableOrdered, tickwire.ReliableUnordered, tickwire.Lane(2)))
+	g.moves = tickwire.Command[move](g.Game, "move", anyone)
+	g.asks = tickwire.Request[bool, notice](g.Game, "ask", anyone)
 	g.mail.declare(g)
 
 	tickwire.Control(g.pawns, g.pad, g.movePawn)
@@ -157,6 +194,7 @@ func (g *roomGame) declare() {
 		}
 		m.roll(s)
 	})
+	tickwire.Move(g.sleds, func(s *tickwire.Step, it *sled) { it.X += sledSpeed * float64(s.Dt) })
 	tickwire.Move(g.balls, func(s *tickwire.Step, m *mover) { m.roll(s) })
 	tickwire.Move(g.bolts, func(s *tickwire.Step, m *mover) {
 		if m.roll(s); m.Life == 0 {
@@ -181,18 +219,13 @@ func (m *mover) roll(s *tickwire.Step) {
 
 func (g *roomGame) movePawn(s *tickwire.Step, p *pawn, in controls) {
 	p.X, p.Y = inside(p.X+in.X*12*s.Dt), inside(p.Y+in.Y*12*s.Dt)
-	if !in.Fire {
+	if in.Pulse == 0 {
 		return
 	}
-	if p.Shots++; s.Room() != nil {
-		if in.Press <= p.Press {
-			g.run.Failf("press %d ran on tick %d, after press %d", in.Press, s.Tick, p.Press)
-		}
-		p.Press = in.Press
-	}
+	p.Shots++
 	if g.shooting {
-		g.bolts.Spawn(s, mover{X: p.X, Y: p.Y, DX: 30 * in.X, DY: 25, Life: uint8(in.Press % 4 * uint32(g.config.TickRate) / 3)})
-		g.sparks.Emit(s, spark{X: p.X, Y: p.Y})
+		g.bolts.Spawn(s, mover{X: p.X, Y: p.Y, DX: 30 * in.X, DY: 25, Life: uint8(in.Pulse % 4 * uint32(g.config.TickRate) / 3)})
+		g.makeSounds(s, p, in)
 	}
 	if !g.rewinds {
 		return

@@ -1,7 +1,6 @@
 package medley
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -14,31 +13,45 @@ type player struct {
 	client  *tickwire.Client
 	mailbox *mailbox
 	input   controls
-	last    time.Duration
-	shown   map[tickwire.ID]uint16 // each drawn crate's serial
+	// last is when the last frame ran, and lastLength the time since the one before.
+	last, lastLength time.Duration
+	shown            map[tickwire.ID]uint16 // each drawn crate's serial
+	sparksShown      map[uint32]bool
+	presser
+	roomView
+}
+
+// roomView is what a player has seen of one room.
+type roomView struct {
+	// version is the level's, and bannerOf that of the last banner drawn.
+	version, bannerOf uint32
+	// early names what a notice came before, if anything.
+	early  string
+	sledAt float64
+	turn   uint16 // the piece's, at the last write
 }
 
 func (g *roomGame) play(run *faults.Run, client *tickwire.Client) func() {
-	p := &player{roomGame: g, client: client, mailbox: g.mail.open(client), shown: map[tickwire.ID]uint16{}, last: run.Now()}
+	p := &player{
+		roomGame: g, client: client, mailbox: g.mail.open(client), last: run.Now(),
+		shown: map[tickwire.ID]uint16{}, sparksShown: map[uint32]bool{},
+	}
+	g.players[client] = p
 	g.crates.OnSpawn(client, func(id tickwire.ID, c crate) { p.show("spawned", id, c, false) })
 	g.crates.OnChange(client, func(id tickwire.ID, c crate) { p.show("changed", id, c, true) })
 	g.crates.OnDespawn(client, func(id tickwire.ID, c crate) {
 		p.show("despawned", id, c, true)
 		delete(p.shown, id)
 	})
-	sparks, version := map[uint32]bool{}, uint32(0)
 	g.sparks.Receive(client, func(s spark) {
-		if s.Number != 0 && sparks[s.Number] {
+		if p.sparksShown[s.Number] {
 			run.Failf("peer %d was shown spark %d twice", client.ID(), s.Number)
 		}
-		sparks[s.Number] = true
+		p.sparksShown[s.Number] = true
 	})
-	g.level.OnChange(client, func(l *level) {
-		if l.Version <= version || !bytes.Equal(l.Tiles, filler(l.Version, len(l.Tiles))) {
-			run.Failf("peer %d got a damaged level, or level %d after %d", client.ID(), l.Version, version)
-		}
-		version = l.Version
-	})
+	p.watchPresses()
+	p.watchOrder()
+	p.watchCorrections()
 	run.AtEnd(p.checkEnd)
 	return p.frame
 }
@@ -60,6 +73,8 @@ func (p *player) show(event string, id tickwire.ID, c crate, wantShown bool) {
 func (p *player) frame() {
 	rng, client, now := p.rng, p.client, p.run.Now()
 	rate := float64(time.Second) / float64(min(max(now-p.last, 1), time.Second))
+	p.look(rate)
+	p.lastLength = now - p.last
 	p.last = now
 	if client.Status() == tickwire.Loading && often(rng, 2, rate) {
 		client.Loaded()
@@ -69,14 +84,10 @@ func (p *player) frame() {
 			p.input.X, p.input.Y = float32(rng.IntN(3)-1), rng.Float32()*2-1
 		}
 	}
-	if p.input.Fire = often(rng, 0.5, rate); p.input.Fire {
-		p.presses++
-		p.input.Press = p.presses
-	}
 	if p.run.Calm() {
 		p.input = controls{}
 	}
-	p.pad.Set(client, p.input)
+	p.setInput(rate)
 	p.pad.SetSeat(client, 1, controls{X: p.input.Y})
 	if p.writing && often(rng, 1, rate) {
 		if id, c, ok := p.cursors.Mine(client); ok {
@@ -84,15 +95,41 @@ func (p *player) frame() {
 		}
 	}
 	p.mailbox.post(rate)
-	if often(rng, 2, rate) {
-		p.checkPawns()
+	if p.passing && often(rng, 2, rate) {
+		p.movePiece()
+	}
+	if often(rng, p.noticeRate/2, rate) {
+		p.ask()
+	}
+}
+
+// look checks what the last Update drew.
+func (p *player) look(rate float64) {
+	if p.client.Status() == tickwire.Connecting { // as after a transfer
+		p.roomView = roomView{}
+		p.mailbox.restart()
+		return
+	}
+	p.checkOrder()
+	if p.sledding {
+		p.checkSled(p.run.Steady(p.client), p.lastLength.Seconds())
+	}
+	if !often(p.rng, 2, rate) {
+		return
+	}
+	steady := p.run.Steady(p.client)
+	p.checkPawns()
+	p.checkHoards()
+	p.checkSounds(steady)
+	if steady {
+		p.checkRunners()
 	}
 }
 
 func (p *player) checkPawns() {
 	client := p.client
 	for id, body := range p.pawns.Render(client) {
-		if !(body.X > -side && body.X < 2*side) || body.Press != 0 {
+		if !(body.X > -side && body.X < 2*side) || body.Key != 0 {
 			p.run.Failf("peer %d drew pawn %d as %+v", client.ID(), id, body)
 		}
 	}
@@ -103,6 +140,7 @@ func (p *player) checkEnd() {
 	if p.client.Status() != tickwire.Playing || p.run.Now()-p.last > time.Second {
 		return // this process has ended
 	}
+	p.mailbox.checkEnd()
 	drawn := 0
 	for id := range p.crates.Render(p.client) {
 		if _, ok := p.shown[id]; ok {

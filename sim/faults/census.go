@@ -14,11 +14,11 @@ type census struct {
 	// entities is the most that have lived within the truth's memory.
 	entities int
 	shapes   map[reflect.Type]*shape
-	visited  map[visit]bool
+	visited  map[target]bool
 	err      error
 }
 
-type visit struct {
+type target struct {
 	at  unsafe.Pointer
 	typ reflect.Type
 }
@@ -70,7 +70,7 @@ const module = "github.com/tickwire/tickwire"
 
 func (c *census) take(root any) error {
 	if c.shapes == nil {
-		c.shapes, c.visited = map[reflect.Type]*shape{}, map[visit]bool{}
+		c.shapes, c.visited = map[reflect.Type]*shape{}, map[target]bool{}
 	}
 	clear(c.visited)
 	c.err = nil
@@ -83,7 +83,7 @@ func (c *census) walk(v reflect.Value, name string) {
 	case reflect.Interface:
 		c.walk(v.Elem(), name)
 	case reflect.Pointer:
-		if key := (visit{v.UnsafePointer(), v.Type()}); !v.IsNil() && !c.visited[key] {
+		if key := (target{v.UnsafePointer(), v.Type()}); !v.IsNil() && !c.visited[key] {
 			c.visited[key] = true
 			c.walk(v.Elem(), name)
 		}

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire"
-	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/drive"
-	"github.com/tickwire/tickwire/internal/inspect"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -32,141 +29,121 @@ type Room struct {
 	// Play is called with each new client, before it connects. It adds any handlers, and
 	// returns what to do before each Update: look at the world, and act as a player.
 	Play func(run *Run, client *tickwire.Client) (frame func())
+	// Farewell, if set, lets the run kick peers and close rooms. It is called in the peer's room
+	// just before, to make a last change, such as the final score. The function that it returns
+	// is asked after each Update of that peer's client, and must report true on some frame.
+	Farewell func(run *Run, peer *tickwire.Peer) (drawn func(*tickwire.Client) bool)
+	// Transfers calls NewRoom twice, and moves peers between the rooms. It needs Farewell, and
+	// is not for a Hosted room.
+	Transfers bool
 }
 
 // maxViewers is the bits in a mask of package inspect.
 const maxViewers = 64
 
-// roomRun is a run of a Room. To the world it is the room's core, so that it sees each step.
+// roomRun is a run of a Room.
 type roomRun struct {
-	drive.Room
-	run    *Run
-	game   Room
-	room   *tickwire.Room
-	inside inspect.Room
-	truth  *truth
-	site   site
+	run   *Run
+	game  Room
+	rooms []*watchedRoom
+	site  site
 
-	places  []*place
-	people  int
-	newest  map[string]*process // by player
-	byLink  map[any]*process
-	viewers []uint32 // peers' ids by slot, or zero
-	slots   map[tickwire.PeerID]int
+	places []*place
+	people int
+	newest map[string]*process // by player
 
-	wake, stalledUntil, bentUntil time.Duration
-	trouble                       trouble // the server's
-	closed                        bool
-	polls                         int
-	held                          map[uint64]bool
+	stalledUntil, bentUntil time.Duration
+	trouble                 trouble // the server's
+	// closing says that the run is closing the rooms, and closed that one has closed.
+	closing, closed bool
+	polls           int
+	held            map[uint64]bool
 
 	statesChecked, messagesChecked uint64
 }
 
-func (g Room) play(run *Run) {
+func (g Room) play(run *Run) { g.playWith(run, (*roomRun).startFaults) }
+
+// playWith plays a run whose people and faults come from start.
+func (g Room) playWith(run *Run, start func(*roomRun)) {
 	g.Players = cmp.Or(g.Players, 4)
-	if g.NewRoom == nil || g.Players < 0 || g.Spectators < 0 || g.Players+g.Spectators > maxViewers/2 {
-		run.Failf("a faults.Room needs NewRoom, and 1 to %d Players and Spectators", maxViewers/2)
+	r := &roomRun{run: run, game: g, newest: map[string]*process{}, held: map[uint64]bool{}}
+	if !run.must(g.check()) || !r.open() {
 		return
 	}
-	if g.Hosted && g.Spectators > 0 {
-		run.Failf("a Hosted faults.Room has no Spectators")
-		return
-	}
-	config := tickwire.RoomConfig{
-		Seed: run.dice.Uint64() | 1, FirstTick: run.dice.nearWrap(pick[uint64](run.dice, 300, 1000, 1000, 4000)), Log: run.log,
-		ResumeWindow: pick(run.dice, 0, 0, 0, -1, 8*time.Second, 45*time.Second),
-	}
-	room, err := g.NewRoom(run, config)
-	if !run.must(err) {
-		return
-	}
-	r := &roomRun{
-		Room: drive.Core[drive.Room](room), run: run, game: g, room: room, truth: newTruth(),
-		newest: map[string]*process{}, byLink: map[any]*process{}, slots: map[tickwire.PeerID]int{}, held: map[uint64]bool{},
-	}
-	r.inside, r.truth.tick = r.Room.(inspect.Room), room.Tick()
-	run.kind = fmt.Sprintf("room %d Hz", room.TickRate())
-	run.trace("room", "tick_rate", room.TickRate(), "first_tick", room.Tick(), "resume_window", r.Settings().ResumeWindow, "length", run.length)
-	if run.dice.oneIn(3) {
-		// A crowded room codes its snapshots another way. This one does always, or on and off.
-		run.inject("busy room")
-		r.inside.SetBusy(pick(run.dice, 0, 2, 6.0) * float64(room.TickRate()))
-	}
-	r.watch()
-	handle := drive.Hold[drive.Room](r)
-	if r.site = (server{run}); g.Hosted {
-		r.site, run.kind = newHome(r, &handle), "hosted "+run.kind
-	} else if !run.must(run.world.AddRoom("", &handle)) {
-		return
-	}
-	first := room.Tick()
-	r.startFaults()
+	start(r)
 	stop := run.world.Every(pollEvery, r.poll)
 	run.await(run.length, func() bool { return r.closed })
-	r.calmDown()
+	closes := g.Farewell != nil && run.dice.oneIn(2)
+	if !closes || !run.dice.oneIn(4) {
+		r.calmDown()
+	}
 	stop()
-	r.empty()
-	run.report.Faults["tick wrap"] += wraps(first, room.Tick())
+	if closes && run.failure == nil && !r.closed {
+		r.closeRooms()
+	} else {
+		r.empty()
+	}
+	for _, w := range r.rooms {
+		run.report.Faults["tick wrap"] += wraps(w.firstTick, w.Tick())
+	}
 	run.report.Events["states checked"] += r.statesChecked
 	run.report.Events["messages checked"] += r.messagesChecked
 }
 
+func (g Room) check() error {
+	switch {
+	case g.NewRoom == nil || g.Players < 0 || g.Spectators < 0 || g.Players+g.Spectators > maxViewers/2:
+		return fmt.Errorf("a faults.Room needs NewRoom, and 1 to %d Players and Spectators", maxViewers/2)
+	case g.Hosted && (g.Spectators > 0 || g.Transfers):
+		return errors.New("a Hosted faults.Room has no Spectators or Transfers")
+	case g.Transfers && g.Farewell == nil:
+		return errors.New("a faults.Room with Transfers needs Farewell")
+	}
+	return nil
+}
+
+// open sets up the rooms, and serves them.
+func (r *roomRun) open() (ok bool) {
+	run, dice := r.run, r.run.dice
+	names := []string{""}
+	if r.game.Transfers {
+		names = append(names, "other")
+	}
+	window := pick(dice, 0, 0, 0, -1, 8*time.Second, 45*time.Second)
+	r.site = server{run}
+	for _, name := range names {
+		config := tickwire.RoomConfig{
+			Seed: dice.Uint64() | 1, FirstTick: dice.nearWrap(pick[uint64](dice, 300, 1000, 1000, 4000)), Log: run.log, ResumeWindow: window,
+		}
+		room, err := r.game.NewRoom(run, config)
+		if !run.must(err) {
+			return false
+		}
+		w := watch(r, name, room)
+		r.rooms = append(r.rooms, w)
+		run.kind = fmt.Sprintf("room %d Hz", room.TickRate())
+		run.trace("room", "tick_rate", room.TickRate(), "first_tick", room.Tick(), "resume_window", r.resumeWindow(), "length", run.length)
+		if dice.oneIn(3) {
+			// A crowded room codes its snapshots another way. This one does always, or on and off.
+			run.inject("busy room")
+			w.inside.SetBusy(pick(dice, 0, 2, 6.0) * float64(room.TickRate()))
+		}
+		handle := drive.Hold[drive.Room](w)
+		if r.game.Hosted {
+			r.site = newHome(r, &handle)
+			run.kind = "hosted " + run.kind
+		} else if !run.must(run.world.AddRoom(name, &handle)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *roomRun) resumeWindow() time.Duration { return r.rooms[0].Settings().ResumeWindow }
+
 // wraps counts the times that a counter's low 16 bits went round.
 func wraps(from, to uint64) uint64 { return to>>16 - from>>16 }
-
-func (r *roomRun) watch() {
-	r.room.OnJoin(func(p *tickwire.Peer) {
-		if p.Bot() {
-			return
-		}
-		slot := slices.Index(r.viewers, 0)
-		if slot < 0 {
-			slot, r.viewers = len(r.viewers), append(r.viewers, 0)
-		}
-		r.viewers[slot], r.slots[p.ID()] = uint32(p.ID()), slot
-	})
-	r.room.OnLeave(func(p *tickwire.Peer, reason error) {
-		if slot, ok := r.slots[p.ID()]; ok {
-			r.viewers[slot] = 0
-			r.run.trace("peer left", "player", p.Player(), "reason", reason)
-		}
-	})
-	r.room.OnBack(func(*tickwire.Peer, tickwire.Return) { r.run.Count("resumes") })
-	r.room.OnViolation(func(p *tickwire.Peer, v guard.Violation, _ guard.Action) {
-		r.run.fail(Fairness, "%s was reported: %v: %s", p.Player(), v.Kind, v.Detail)
-	})
-	r.room.OnClose(func() { r.closed = true })
-	r.inside.TapMessages(func(m inspect.Message) {
-		// A process is replaced only once it has played, so a new link is the newest's.
-		p := r.byLink[m.Link]
-		if p == nil {
-			p = r.newest[m.Player]
-			r.byLink[m.Link] = p
-		}
-		p.note(&m, m.Sent)
-	})
-}
-
-// Advance is the room's own, unless the server is stalled.
-func (r *roomRun) Advance(now time.Duration) time.Duration {
-	if now < r.stalledUntil {
-		return r.stalledUntil
-	}
-	wake := r.Room.Advance(now)
-	if tick := r.Tick(); wake != r.wake || tick != r.truth.tick {
-		r.wake = wake
-		r.truth.observe(r.inside, r.viewers, tick, now)
-	}
-	return wake
-}
-
-// do runs f as a server's Do would.
-func (r *roomRun) do(f func()) {
-	if !r.closed {
-		r.Handle(drive.Event{Kind: drive.Call, At: r.run.Now(), Func: f})
-	}
-}
 
 func (r *roomRun) startFaults() {
 	run, dice := r.run, r.run.dice
@@ -182,6 +159,12 @@ func (r *roomRun) startFaults() {
 		r.places = append(r.places, place)
 		run.after(dice.between(0, pick(dice, time.Millisecond, 3*time.Second, run.length/4+time.Second)), place.fill)
 		run.keep(gap, place.strike)
+		if dice.oneIn(3) {
+			run.keep(pick(dice, time.Second, 5*time.Second), place.hitch)
+		}
+		if r.game.Farewell != nil {
+			run.keep(pick[time.Duration](dice, 30, 120, 600)*time.Second, place.dismiss)
+		}
 	}
 	run.keep(2*gap+20*time.Second, r.strike)
 }
@@ -197,21 +180,26 @@ func (r *roomRun) strike() {
 		r.trouble.disturb(run.Now(), d)
 	case 1:
 		scale := pick(dice, 0.1, 0.5, 2, 4)
-		if scale > 1 {
-			d = time.Duration(float64(d) / scale)
-		}
-		run.inject("time scale", "scale", scale, "for", d)
-		r.trouble.disturb(run.Now(), d)
-		r.bendTime(scale, d)
+		r.scaleTime(scale, time.Duration(float64(d)/max(scale, 1)))
 	case 2:
 		r.site.strike()
 	default:
-		run.inject("room pause", "for", d)
-		r.bendTime(0, d)
+		r.pause(d)
 		for range dice.IntN(3) {
-			run.after(dice.between(0, d), func() { r.do(func() { r.room.StepOnce() }) })
+			run.after(dice.between(0, d), func() { r.inEachRoom(func(room *tickwire.Room) { room.StepOnce() }) })
 		}
 	}
+}
+
+func (r *roomRun) scaleTime(scale float64, d time.Duration) {
+	r.run.inject("time scale", "scale", scale, "for", d)
+	r.trouble.disturb(r.run.Now(), d)
+	r.bendTime(scale, d)
+}
+
+func (r *roomRun) pause(d time.Duration) {
+	r.run.inject("room pause", "for", d)
+	r.bendTime(0, d)
 }
 
 func (r *roomRun) bendTime(scale float64, d time.Duration) {
@@ -220,7 +208,15 @@ func (r *roomRun) bendTime(scale float64, d time.Duration) {
 	r.run.after(d, func() { r.setScale(1) })
 }
 
-func (r *roomRun) setScale(scale float64) { r.do(func() { r.room.SetTimeScale(scale) }) }
+func (r *roomRun) setScale(scale float64) {
+	r.inEachRoom(func(room *tickwire.Room) { room.SetTimeScale(scale) })
+}
+
+func (r *roomRun) inEachRoom(f func(*tickwire.Room)) {
+	for _, w := range r.rooms {
+		w.do(func() { f(w.room) })
+	}
+}
 
 // running yields the clients that have not ended.
 func (r *roomRun) running(yield func(*process) bool) {
@@ -247,19 +243,23 @@ func (r *roomRun) poll() {
 		p.poll(r.polls%slowPolls == 0)
 	}
 	if r.polls%censusPolls == 0 {
-		r.truth.trim()
 		r.audit()
 	}
-	if n := r.room.Stats().Malformed; n > 0 {
-		r.run.fail(Fairness, "the room took %d honest messages or packets as malformed", n)
+	for _, w := range r.rooms {
+		if n := w.room.Stats().Malformed; n > 0 {
+			r.run.fail(Fairness, "the room took %d honest messages or packets as malformed", n)
+		}
 	}
 }
 
 func (r *roomRun) audit() {
 	run := r.run
-	run.census.entities = max(run.census.entities, len(r.truth.byID))
-	if err := errors.Join(r.inside.Audit(), run.census.take(r.room)); err != nil {
-		run.fail(Memory, "on the server, %v", err)
+	for _, w := range r.rooms {
+		run.census.entities = max(run.census.entities, len(w.truth.byID))
+		w.truth.trim()
+		if err := errors.Join(w.inside.Audit(), run.census.take(w.room)); err != nil {
+			run.fail(Memory, "on the server, %v", err)
+		}
 	}
 	for p := range r.running {
 		if err := errors.Join(p.inside.Audit(), run.census.take(p.client)); err != nil {
@@ -274,12 +274,15 @@ func (r *roomRun) calmDown() {
 	run.calm = true
 	run.trace("calm")
 	r.setScale(1)
-	settled := max(run.Now(), r.stalledUntil)
+	calmAt := run.Now()
+	settled := max(calmAt, r.stalledUntil)
 	for p := range r.running {
 		p.heal()
 		settled = max(settled, p.trouble.until)
 	}
 	run.await(settled+3*time.Second-run.Now(), func() bool { return r.closed })
+	// A press needs a tick.
+	run.await(patience, func() bool { return r.closed || r.pressesSettled(calmAt) })
 	r.setScale(0)
 	run.await(time.Second, func() bool { return r.closed })
 	stopped := run.Now()
@@ -287,7 +290,7 @@ func (r *roomRun) calmDown() {
 	var err error
 	converged := run.await(3*patience, func() bool {
 		for p := range r.running {
-			if broken, err = p.outstanding(run.Now(), stopped, run.Now()); err != nil {
+			if broken, err = p.outstanding(run.Now(), stopped, run.Now(), calmAt); err != nil {
 				err = fmt.Errorf("%v: %w", p, err)
 				return r.closed
 			}
@@ -302,6 +305,15 @@ func (r *roomRun) calmDown() {
 	}
 }
 
+func (r *roomRun) pressesSettled(by time.Duration) bool {
+	for p := range r.running {
+		if p.visit != nil && p.visit.presses.overdue(by) != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // empty sends everyone home. The server must then forget them.
 func (r *roomRun) empty() {
 	run := r.run
@@ -312,10 +324,13 @@ func (r *roomRun) empty() {
 		p.client.Close()
 		p.end()
 	}
-	peers := func() int {
-		return len(slices.DeleteFunc(slices.Clone(r.viewers), func(id uint32) bool { return id == 0 }))
+	peers := func() (n int) {
+		for _, w := range r.rooms {
+			n += w.peers()
+		}
+		return n
 	}
-	if !run.await(r.Settings().ResumeWindow+patience, func() bool {
+	if !run.await(r.resumeWindow()+patience, func() bool {
 		return r.closed || r.site.held()+peers() == 0
 	}) {
 		run.fail(Memory, "everyone has left, and the server holds %d sessions or connections, and %d peers", r.site.held(), peers())

@@ -31,16 +31,17 @@ type process struct {
 	// linkChanges tells the end of a passing fault whether another has replaced it.
 	linkChanges   int
 	linkChangedAt time.Duration
-	missed        uint64 // the server's count of inputs
 	transport     string
 	switchedAt    time.Duration
 
-	slot          int // among the room's viewers, or -1
-	applied       uint64
+	// visit is where the client is, and coming the newest that a room has begun for it.
+	visit, coming *visit
 	firstSequence uint64
-	latest        func(*inspect.Entity)
-	up, down      ledger
 	trouble       trouble
+	// partedAt is when the run last kicked or transferred it.
+	partedAt time.Duration
+	// hitchedUntil is the end of its last long frame, which excuses no loss.
+	hitchedUntil time.Duration
 	// idleUntil is when its frames and packets flow again.
 	idleUntil     time.Duration
 	played, ended bool
@@ -48,45 +49,24 @@ type process struct {
 
 func (p *process) String() string { return fmt.Sprintf("%s (peer %d)", p.name, p.client.ID()) }
 
-func (p *process) note(m *inspect.Message, down bool) {
-	if m.Name == "" {
-		return
+// checkEnded reports whether the client has ended, and if so judges why.
+func (p *process) checkEnded() bool {
+	err := errors.Join(p.machine.Err(), p.client.Err())
+	if err == nil {
+		return false
 	}
-	book, way := &p.up, "from"
-	if down {
-		book, way = &p.down, "to"
+	if p.visit != nil {
+		p.visit.checkParting(err)
 	}
-	if !m.Sent {
-		p.room.messagesChecked++
-	}
-	if err := book.note(m, p.room.run.Now()); err != nil {
-		p.room.run.fail(Delivery, "%s %v: %v", way, p, err)
-	}
-}
-
-// drawn follows each Update.
-func (p *process) drawn() {
-	applied := p.inside.Applied()
-	if applied == p.applied || p.client.SnapshotTick() == 0 {
-		return
-	}
-	if p.applied = applied; p.slot < 0 {
-		slot, joined := p.room.slots[p.client.ID()]
-		if !joined {
-			p.room.run.fail(Secrecy, "%v was sent a snapshot before it joined", p)
-			return
-		}
-		p.slot = slot
-	}
-	p.inside.Latest(p.latest)
+	p.judge(err)
+	p.end()
+	p.place.refill()
+	return true
 }
 
 func (p *process) poll(thorough bool) {
 	r, run, now := p.room, p.room.run, p.room.run.Now()
-	if err := errors.Join(p.machine.Err(), p.client.Err()); err != nil {
-		p.judge(err)
-		p.end()
-		p.place.refill()
+	if p.checkEnded() {
 		return
 	}
 	if p.client.Status() == tickwire.Playing {
@@ -100,17 +80,20 @@ func (p *process) poll(thorough bool) {
 	if n := p.client.Stats().Malformed; n > 0 {
 		run.fail(Fairness, "%v took %d of the server's messages or packets as malformed", p, n)
 	}
-	if p.slot >= 0 && now >= p.idleUntil {
-		p.inside.Blended(p.checkBlended)
+	v := p.visit
+	if v != nil && v.slot >= 0 && now >= p.idleUntil {
+		p.inside.Blended(v.checkBlended)
 	}
-	p.checkInputs()
-	if !p.trouble.healthy(now) || !r.trouble.healthy(now) {
+	if v != nil {
+		v.checkInputs()
+	}
+	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < p.partedAt+patience {
 		return
 	}
 	by := now - patience
-	broken, err := p.outstanding(by, by, by)
-	if ticks := uint64(patience/time.Second) * uint64(r.room.TickRate()); err == nil && r.truth.tick > ticks {
-		broken, err = Convergence, p.misdrawn(by, r.truth.tick-ticks)
+	broken, err := p.outstanding(by, by, by, p.pressesDue(by))
+	if err == nil {
+		broken, err = Convergence, v.misdrawn(by)
 	}
 	if run.Count("catch-ups checked"); err != nil {
 		run.fail(broken, "after %v on a working link, %v: %v", patience, p, err)
@@ -120,57 +103,117 @@ func (p *process) poll(thorough bool) {
 // steadyDrift is ten times a poor crystal's. A clock that is worse costs an input now and then.
 const steadyDrift = 1e-3
 
-// checkInputs verifies that on a link that has long been clean, every input is in time.
-func (p *process) checkInputs() {
-	r, peer := p.room, p.room.room.Peer(p.client.ID())
-	if peer == nil {
-		return
+// pressesDue returns the time from before which presses must be over: by, unless the room
+// has since been paused or slowed.
+func (p *process) pressesDue(by time.Duration) time.Duration {
+	if p.room.bentUntil > by {
+		return 0
 	}
-	stats, before := peer.Stats(), p.missed
-	missed := stats.InputsMissed
-	if g, hosted := p.machine.(guest); hosted {
+	return by
+}
+
+// undisturbedSince reports whether no fault has touched the client or its server since a time.
+func (p *process) undisturbedSince(at time.Duration) bool {
+	return max(p.trouble.until, p.room.trouble.until) <= at
+}
+
+// cleanSince reports whether the client has also long had a link that only delays, a sound
+// clock and a room at its usual speed.
+func (p *process) cleanSince(at time.Duration) bool {
+	r := p.room
+	settled := max(p.trouble.until, p.linkChangedAt+recovery, p.partedAt+recovery, r.trouble.until, r.bentUntil, p.switchedAt) + timeout
+	return slices.Contains(cleanLinks, p.link) && math.Abs(p.drift) <= steadyDrift && !r.run.calm && at >= settled
+}
+
+// steady reports whether its frames have been regular too.
+func (p *process) steady() bool {
+	now := p.room.run.Now()
+	return p.cleanSince(now) && now >= p.hitchedUntil+timeout
+}
+
+// Steady reports whether a room's client has for some seconds had regular frames and a link
+// that only delays, with no fault on either side. A game may then hold it to tight bounds.
+func (r *Run) Steady(client *tickwire.Client) bool {
+	p := r.clients[client]
+	if p == nil || p.visit == nil {
+		return false
+	}
+	p.visit.noteTransport()
+	return p.steady()
+}
+
+// noteTransport returns the server's figures for the client, if it has any.
+func (v *visit) noteTransport() (stats tickwire.PeerStats, ok bool) {
+	peer := v.in.room.Peer(v.peer)
+	if peer == nil {
+		return stats, false
+	}
+	stats = peer.Stats()
+	if g, hosted := v.machine.(guest); hosted {
 		stats.Transport = g.route()
 	}
-	if p.missed = missed; stats.Transport != p.transport {
+	if stats.Transport != v.transport {
 		// Going back to a better transport costs a round trip of inputs.
-		p.transport, p.switchedAt = stats.Transport, r.run.Now()
-		r.run.trace("transport", "player", p.name, "to", stats.Transport)
+		v.transport = stats.Transport
+		v.switchedAt = v.room.run.Now()
+		v.room.run.trace("transport", "player", v.name, "to", stats.Transport)
 	}
-	steadySince := max(p.trouble.until, p.linkChangedAt+recovery, r.trouble.until, r.bentUntil, p.switchedAt) + timeout
-	if !slices.Contains(cleanLinks, p.link) || math.Abs(p.drift) > steadyDrift || r.run.calm || r.run.Now() < steadySince {
+	return stats, true
+}
+
+// checkInputs verifies that on a link that has long been clean, every input is in time.
+func (v *visit) checkInputs() {
+	stats, ok := v.noteTransport()
+	if !ok {
 		return
 	}
-	if r.run.Count("clean links checked"); missed != before {
-		r.run.fail(Fairness, "on a clean link, the server missed %d of the inputs of %v before tick %d", missed-before, p, r.Tick())
+	missed := stats.InputsMissed - v.missed
+	v.missed = stats.InputsMissed
+	if !v.steady() {
+		return
+	}
+	v.room.run.Count("clean links checked")
+	if missed != 0 {
+		v.room.run.fail(Fairness, "on a clean link, the server missed %d of the inputs of %v before tick %d", missed, v, v.in.Tick())
 	}
 }
 
-// outstanding reports what the client should have by now and has not: a place in the
-// game, the state as of one time, or the reliable messages from before another.
-func (p *process) outstanding(stateBy, sentBy, idleSince time.Duration) (Invariant, error) {
-	if state := p.client.Status(); state != tickwire.Playing || p.slot < 0 {
+// outstanding reports what the client should have by now and has not: a place in the game,
+// the state as of one time, or the reliable messages and the presses from before others.
+func (p *process) outstanding(stateBy, sentBy, idleSince, pressedBy time.Duration) (Invariant, error) {
+	v := p.visit
+	if state := p.client.Status(); state != tickwire.Playing || v == nil || v.slot < 0 {
 		return Fairness, fmt.Errorf("it is %v", state)
 	}
-	if err := p.up.overdue(sentBy, idleSince); err != nil {
+	if v.parting != nil {
+		return Fairness, fmt.Errorf("it has yet to hear of its end: %w", v.parting.why)
+	}
+	if err := v.up.overdue(sentBy, idleSince); err != nil {
 		return Delivery, fmt.Errorf("its %w", err)
 	}
-	if err := p.down.overdue(sentBy, idleSince); err != nil {
+	if err := v.down.overdue(sentBy, idleSince); err != nil {
 		return Delivery, fmt.Errorf("the server's %w", err)
 	}
-	return Convergence, p.behind(stateBy)
+	if err := v.presses.overdue(pressedBy); err != nil {
+		return Presses, err
+	}
+	return Convergence, v.behind(stateBy)
 }
 
 // judge fails the run unless a fault or the game explains why a client ended.
 func (p *process) judge(err error) {
 	run := p.room.run
 	run.trace("client ended", "player", p.name, "reason", err)
-	silence := timeout + p.room.Settings().ResumeWindow
+	silence := timeout + p.room.resumeWindow()
 	if !p.played {
 		silence = timeout
 	}
 	switch {
 	case errors.Is(err, tickwire.ErrRoomFailed):
 		run.fail(NoPanic, "%v", cmp.Or(run.world.Err(), err))
+	case p.visit != nil && p.visit.parting != nil && errors.Is(err, p.visit.parting.why):
+	case p.visit == nil && errors.Is(err, p.place.parted):
+	case p.room.closing && (errors.Is(err, tickwire.ErrShutdown) || p.visit == nil || !p.undisturbedSince(p.partedAt)):
 	case errors.Is(err, tickwire.ErrFull), errors.Is(err, tickwire.ErrRefused):
 		run.Count("refusals")
 	case (errors.Is(err, tickwire.ErrTimeout) || errors.Is(err, tickwire.ErrNoAnswer) || errors.Is(err, tickwire.ErrTokenExpired)) &&
@@ -188,6 +231,7 @@ func (p *process) end() {
 	}
 	run, stats := p.room.run, p.client.Stats()
 	p.ended = true
+	delete(run.clients, p.client)
 	run.world.At(run.Now()+2*time.Second, func() { p.machine.Kill() })
 	run.report.Faults["packet number wrap"] += wraps(p.firstSequence, p.firstSequence+stats.PacketsSent)
 	run.report.Events["corrections"] += stats.Corrections
@@ -196,19 +240,30 @@ func (p *process) end() {
 
 func (p *process) start(config sim.ClientConfig, client tickwire.ClientConfig) (ok bool) {
 	r, run := p.room, p.room.run
+	client.Log = cmp.Or(client.Log, run.log)
 	var err error
 	if p.client, err = tickwire.NewClient(r.game.Game, client); !run.must(err) {
 		return false
 	}
-	p.inside, p.slot, p.latest = drive.Core[drive.Client](p.client).(inspect.Client), -1, p.checkLatest
+	p.inside = drive.Core[drive.Client](p.client).(inspect.Client)
+	run.clients[p.client] = p
 	p.firstSequence = run.dice.nearWrap(1000)
 	p.inside.StartSequence(p.firstSequence)
-	p.inside.TapMessages(func(m inspect.Message) { p.note(&m, !m.Sent) })
+	p.inside.TapMessages(func(m inspect.Message) {
+		if m.Name != "" {
+			p.follow().note(&m, !m.Sent)
+		}
+	})
 	var frame func()
 	if r.game.Play != nil {
 		frame = r.game.Play(run, p.client)
 	}
-	config.Draw, config.Frame = p.drawn, func() {
+	config.Draw = func() {
+		if v := p.follow(); v != nil {
+			v.drawn()
+		}
+	}
+	config.Frame = func() {
 		if frame != nil && !p.ended && p.client.Err() == nil {
 			frame()
 		}

@@ -20,6 +20,8 @@ type place struct {
 	config  tickwire.ClientConfig
 	paths   sim.Path // of its latest process
 	process *process // nil between two
+	// parted is how the run last ended this person's visit, which a reload may be the first to hear.
+	parted error
 }
 
 // fill brings in a new person.
@@ -32,6 +34,7 @@ func (pl *place) fill() {
 		pl.config = r.game.Client(r.run, r.people)
 	}
 	r.people++
+	pl.parted = nil
 	pl.start("join", nil, trouble{})
 }
 
@@ -47,9 +50,13 @@ func (pl *place) start(how string, resume []byte, past trouble) {
 	if pl.paths = p.paths; p.paths == sim.WebSocket {
 		p.link = streamLink(dice)
 	}
+	pl.launch(p, how, resume, dice.frameRate(r.rooms[0].room.TickRate()), dice.drift())
+}
+
+func (pl *place) launch(p *process, how string, resume []byte, frameRate, drift float64) {
+	r := pl.room
 	config := sim.ClientConfig{
-		Player: pl.name, Roles: pl.role, Resume: resume, Paths: p.paths, Net: netsim.MustParse(p.link),
-		FrameRate: dice.frameRate(r.room.TickRate()), Drift: dice.drift(),
+		Player: pl.name, Roles: pl.role, Resume: resume, Paths: p.paths, Net: netsim.MustParse(p.link), FrameRate: frameRate, Drift: drift,
 	}
 	r.run.inject(how, "player", pl.name, "net", p.link, "paths", p.paths, "frame_rate", config.FrameRate, "drift", config.Drift)
 	if p.drift = config.Drift; p.drift != 0 {
@@ -71,9 +78,8 @@ func (pl *place) strike() {
 	if p == nil || pl.room.closed {
 		return
 	}
-	dice, now := run.dice, run.Now()
+	dice := run.dice
 	d := dice.outage()
-	inject := func(fault string, details ...any) { run.inject(fault, append([]any{"player", p.name}, details...)...) }
 	// Until it plays, a real client is inside Dial, and only its network can fail.
 	choice := dice.IntN(20)
 	if !p.played {
@@ -81,64 +87,121 @@ func (pl *place) strike() {
 	}
 	switch choice {
 	case 0, 1:
-		inject("blackout", "for", d)
-		p.idleUntil = max(p.idleUntil, now+d)
-		p.spoilLink("loss=100%", d)
+		p.blackout(d)
 	case 2:
-		link := dice.harshLink()
-		d = min(d, 10*time.Second)
-		inject("harsh link", "net", link, "for", d)
-		// A change of network leaves a queue to drain at the old rate, and a phase does not.
-		p.spoilLink(fmt.Sprintf("%s;@%v rate=0", link, max(d.Round(time.Millisecond), time.Millisecond)), d)
+		p.harshLink(dice.harshLink(), min(d, 10*time.Second))
 	case 3, 4:
 		if p.link = dice.link(); p.paths == sim.WebSocket {
 			p.link = streamLink(dice)
 		}
-		inject("new link", "net", p.link)
+		p.inject("new link", "net", p.link)
 		p.setLink(p.link)
 	case 5, 6:
-		inject("address change")
-		p.trouble.cut(now, 0)
-		p.machine.ChangeAddress()
+		p.changeAddress()
 	case 7:
-		inject("port change")
-		p.trouble.cut(now, 0)
+		p.inject("port change")
+		p.trouble.cut(run.Now(), 0)
 		p.machine.Rebind()
 	case 8:
-		inject("UDP blocked", "for", d)
-		p.idleUntil = max(p.idleUntil, now+min(d, timeout))
-		p.trouble.cut(now, d)
-		p.machine.Block(sim.UDP)
-		run.after(d, func() { p.machine.Block(0) })
+		p.blockUDP(d)
 	case 9:
-		inject("crash")
+		p.inject("crash")
 		p.machine.Kill()
 		p.end()
 		pl.refill()
 	case 10, 11, 12:
-		inject("freeze", "for", d)
-		p.stop(p.machine.Freeze, d)
+		p.freeze(d)
 	case 13:
-		inject("hidden tab", "for", d)
-		p.stop(p.machine.Hide, d)
+		p.hide(d)
 	case 14, 15:
-		inject("suspend", "for", d)
-		p.trouble.cut(now, d)
-		p.stop(p.machine.Suspend, d)
+		p.suspend(d)
 	case 16:
-		inject("leave")
+		p.inject("leave")
 		p.client.Close()
 		p.end()
 		pl.refill()
 	case 17, 18:
-		inject("kill", "for", d)
-		resume := p.machine.Kill()
-		p.end()
-		p.trouble.cut(now, d)
-		run.after(d, func() { pl.start("resume", resume, p.trouble) })
+		p.reload(d)
 	case 19:
 		p.moveOut()
 	}
+}
+
+// hitch makes one frame long, as every game has now and then.
+func (pl *place) hitch() {
+	if p := pl.process; p != nil && p.played && pl.room.run.Now() >= max(p.trouble.until, p.hitchedUntil) {
+		dice := pl.room.run.dice
+		p.longFrame(dice.between(10*time.Millisecond, pick[time.Duration](dice, 40, 120, 350)*time.Millisecond))
+	}
+}
+
+func (pl *place) dismiss() {
+	if p := pl.process; p != nil {
+		p.dismiss(pl.room.game.Transfers && !pl.room.run.dice.oneIn(6))
+	}
+}
+
+func (p *process) inject(fault string, details ...any) {
+	p.room.run.inject(fault, append([]any{"player", p.name}, details...)...)
+}
+
+func (p *process) longFrame(d time.Duration) {
+	p.inject("long frame", "for", d)
+	p.machine.Freeze(d)
+	p.hitchedUntil = p.room.run.Now() + d
+}
+
+func (p *process) blackout(d time.Duration) {
+	p.inject("blackout", "for", d)
+	p.idleUntil = max(p.idleUntil, p.room.run.Now()+d)
+	p.spoilLink("loss=100%", d)
+}
+
+func (p *process) harshLink(link string, d time.Duration) {
+	p.inject("harsh link", "net", link, "for", d)
+	// A change of network leaves a queue to drain at the old rate, and a phase does not.
+	p.spoilLink(fmt.Sprintf("%s;@%v rate=0", link, max(d.Round(time.Millisecond), time.Millisecond)), d)
+}
+
+func (p *process) changeAddress() {
+	p.inject("address change")
+	p.trouble.cut(p.room.run.Now(), 0)
+	p.machine.ChangeAddress()
+}
+
+func (p *process) blockUDP(d time.Duration) {
+	run := p.room.run
+	p.inject("UDP blocked", "for", d)
+	p.idleUntil = max(p.idleUntil, run.Now()+min(d, timeout))
+	p.trouble.cut(run.Now(), d)
+	p.machine.Block(sim.UDP)
+	run.after(d, func() { p.machine.Block(0) })
+}
+
+func (p *process) freeze(d time.Duration) {
+	p.inject("freeze", "for", d)
+	p.stop(p.machine.Freeze, d)
+}
+
+func (p *process) hide(d time.Duration) {
+	p.inject("hidden tab", "for", d)
+	p.stop(p.machine.Hide, d)
+}
+
+func (p *process) suspend(d time.Duration) {
+	p.inject("suspend", "for", d)
+	p.trouble.cut(p.room.run.Now(), d)
+	p.stop(p.machine.Suspend, d)
+}
+
+// reload kills the process, and after d starts another with its resume token.
+func (p *process) reload(d time.Duration) {
+	run := p.room.run
+	p.inject("kill", "for", d)
+	resume := p.machine.Kill()
+	p.end()
+	p.trouble.cut(run.Now(), d)
+	run.after(d, func() { p.place.start("resume", resume, p.trouble) })
 }
 
 func (p *process) stop(how func(time.Duration), d time.Duration) {
@@ -167,7 +230,7 @@ func (p *process) spoilLink(link string, d time.Duration) {
 // moveOut has the person connect from another machine while this one still runs.
 func (p *process) moveOut() {
 	run := p.room.run
-	if run.Now() < p.trouble.until {
+	if run.Now() < p.trouble.until || p.visit == nil || p.visit.parting != nil {
 		return // it might not have a session to lose, and open another
 	}
 	p.place.start("second login", nil, trouble{})

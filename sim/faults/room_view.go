@@ -11,10 +11,10 @@ import (
 // This file compares what one client holds with the truth.
 
 // checkLatest verifies a state that a snapshot brought against the server's on that tick.
-func (p *process) checkLatest(e *inspect.Entity) {
-	run, slot, l := p.room.run, p.slot, p.room.truth.byID[e.ID]
+func (v *visit) checkLatest(e *inspect.Entity) {
+	run, slot, l := v.room.run, v.slot, v.in.truth.byID[e.ID]
 	if l == nil || l.typ.Name != e.Type.Name {
-		run.fail(Truth, "%v holds %s %d, which the server does not know", p, e.Type.Name, e.ID)
+		run.fail(Truth, "%v holds %s %d, which the server does not know", v, e.Type.Name, e.ID)
 		return
 	}
 	for len(l.checked) <= slot {
@@ -24,40 +24,40 @@ func (p *process) checkLatest(e *inspect.Entity) {
 		return
 	}
 	l.checked[slot] = e.Tick
-	p.room.statesChecked++
-	s := l.stateOn(e.Tick, e.Row, uint32(p.client.ID()))
-	if s == nil || e.Tick > p.room.truth.tick {
-		run.fail(Truth, "%v holds %v for tick %d, when it did not exist", p, l, e.Tick)
+	v.room.statesChecked++
+	s := l.stateOn(e.Tick, e.Row, uint32(v.peer))
+	if s == nil || e.Tick > v.in.truth.tick {
+		run.fail(Truth, "%v holds %v for tick %d, when it did not exist", v, l, e.Tick)
 	} else if l.mayOn(e.Tick)>>slot&1 == 0 {
-		run.fail(Secrecy, "%v was sent %v for tick %d, when it was hidden or gone", p, l, e.Tick)
-	} else if broken, field := l.compare(s, e.Row, uint32(p.client.ID())); broken != "" {
+		run.fail(Secrecy, "%v was sent %v for tick %d, when it was hidden or gone", v, l, e.Tick)
+	} else if broken, field := l.compare(s, e.Row, uint32(v.peer)); broken != "" {
 		run.fail(broken, "%v should not have that %s of %v for tick %d: it holds %s, and the server had %s",
-			p, field, l, e.Tick, l.format(e.Row), l.formatState(s))
+			v, field, l, e.Tick, l.format(e.Row), l.formatState(s))
 	}
 }
 
 // checkBlended verifies a state that is being drawn from, which says nothing of its tick.
-func (p *process) checkBlended(e *inspect.Entity) {
-	if l := p.room.truth.byID[e.ID]; l == nil {
-		p.room.run.fail(Truth, "%v draws %s %d, which the server does not know", p, e.Type.Name, e.ID)
-	} else if !l.among(l.states, e.Row, uint32(p.client.ID())) {
-		p.room.run.fail(Truth, "%v draws %v from %s, which the server never had", p, l, l.format(e.Row))
+func (v *visit) checkBlended(e *inspect.Entity) {
+	if l := v.in.truth.byID[e.ID]; l == nil {
+		v.room.run.fail(Truth, "%v draws %s %d, which the server does not know", v, e.Type.Name, e.ID)
+	} else if !l.among(l.states, e.Row, uint32(v.peer)) {
+		v.room.run.fail(Truth, "%v draws %v from %s, which the server never had", v, l, l.format(e.Row))
 	}
 }
 
 // behind reports an entity of which the client knows only what had ended by a time.
-func (p *process) behind(by time.Duration) (err error) {
-	truth, bit := p.room.truth, uint64(1)<<p.slot
-	held := p.room.held
+func (v *visit) behind(by time.Duration) (err error) {
+	truth, bit := v.in.truth, uint64(1)<<v.slot
+	held := v.room.held
 	clear(held)
-	p.inside.Latest(func(e *inspect.Entity) {
+	v.inside.Latest(func(e *inspect.Entity) {
 		l := truth.byID[e.ID]
 		switch held[e.ID] = true; {
 		case l == nil:
 			err = fmt.Errorf("it still holds %s %d, which is long gone", e.Type.Name, e.ID)
 		case !slices.ContainsFunc(since(l.sights, by), func(s sight) bool { return s.may&bit != 0 }):
 			err = fmt.Errorf("it still holds %v, which is hidden or gone", l)
-		case l.owed(bit, by) && !l.among(since(l.states, by), e.Row, uint32(p.client.ID())):
+		case l.owed(bit, by) && !l.among(since(l.states, by), e.Row, uint32(v.peer)):
 			err = fmt.Errorf("it holds %v as %s from tick %d, and the server has %s",
 				l, l.format(e.Row), e.Tick, l.formatState(&l.states[len(l.states)-1]))
 		}
@@ -76,12 +76,14 @@ func (l *life) owed(bit uint64, from time.Duration) bool {
 	return sights[0].at <= from && !slices.ContainsFunc(sights, func(s sight) bool { return s.must&bit == 0 })
 }
 
-// misdrawn reports an entity that has not changed since a time and a tick, and yet is
-// not drawn as the server has it.
-func (p *process) misdrawn(by time.Duration, byTick uint64) (err error) {
-	bit := uint64(1) << p.slot
-	p.inside.Drawn(func(e *inspect.Entity) {
-		l := p.room.truth.byID[e.ID]
+// misdrawn reports an entity that has not changed since a time, nor for as many ticks as
+// the run's patience, and yet is not drawn as the server has it.
+func (v *visit) misdrawn(by time.Duration) (err error) {
+	ticks := uint64(patience/time.Second) * uint64(v.in.room.TickRate())
+	byTick := v.in.truth.tick - min(ticks, v.in.truth.tick)
+	bit := uint64(1) << v.slot
+	v.inside.Drawn(func(e *inspect.Entity) {
+		l := v.in.truth.byID[e.ID]
 		if l == nil {
 			return // a predicted spawn on its way out
 		}
@@ -90,7 +92,7 @@ func (p *process) misdrawn(by time.Duration, byTick uint64) (err error) {
 		case l.changedAt() > by || max(s[0].tick, seen.tick) > byTick:
 		case seen.may&bit == 0:
 			err = fmt.Errorf("it still draws %v, which is hidden or gone", l)
-		case seen.must&bit != 0 && !l.among(s, e.Row, uint32(p.client.ID())):
+		case seen.must&bit != 0 && !l.among(s, e.Row, uint32(v.peer)):
 			err = fmt.Errorf("it draws %v as %s, and the server has %s", l, l.format(e.Row), l.formatState(&s[0]))
 		}
 	})

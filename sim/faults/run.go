@@ -16,6 +16,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -40,6 +41,15 @@ const (
 	Truth Invariant = "truth"
 	// Convergence is that a client on a working link catches up with the server.
 	Convergence Invariant = "convergence"
+	// Presses is that each press runs once and in order, or else is over a second late, and
+	// its client is told. See [Run.Press].
+	Presses Invariant = "presses"
+	// Wholeness is that what a game declares and sends arrives uncut, and that nothing starves.
+	Wholeness Invariant = "wholeness"
+	// Order is that a client sees things in the order in which they happened, up to the last tick.
+	Order Invariant = "order"
+	// Ownership is that a change of hands loses no write and shows no jump.
+	Ownership Invariant = "ownership"
 	// Secrecy is that no client holds an entity or a field that is hidden from it.
 	Secrecy Invariant = "secrecy"
 	// Agreement is that peers who play together confirm the same frames.
@@ -85,6 +95,8 @@ type Run struct {
 	report  Report
 	failure *Failure
 	census  census
+	clients map[*tickwire.Client]*process
+	presses []*press // by number, from 1
 }
 
 const (
@@ -112,6 +124,9 @@ func (r *Run) AtEnd(check func()) { r.atEnd = append(r.atEnd, check) }
 
 // Failf fails the run, which soon stops. Only the first failure is kept.
 func (r *Run) Failf(format string, args ...any) { r.fail(Own, format, args...) }
+
+// Breakf is Failf for a game that checks one of Tickwire's invariants by what only it knows.
+func (r *Run) Breakf(broken Invariant, format string, args ...any) { r.fail(broken, format, args...) }
 
 // Count adds one to a counter in [Report.Events], to show that a case was exercised.
 func (r *Run) Count(name string) { r.report.Events[name]++ }
@@ -180,7 +195,7 @@ func (r *Run) finish() {
 }
 
 func play(game Game, seed uint64, config Config) Report {
-	r := &Run{seed: seed, config: config, report: newReport()}
+	r := &Run{seed: seed, config: config, report: newReport(), clients: map[*tickwire.Client]*process{}}
 	r.dice, r.rand = dice{rand.New(rand.NewPCG(seed, 1))}, rand.New(rand.NewPCG(seed, 2))
 	r.log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	r.world = sim.New(sim.Config{Seed: seed, Log: r.log, WorkDelay: r.dice.between(0, 300*time.Millisecond)})

@@ -221,7 +221,7 @@ func (l *life) String() string { return fmt.Sprintf("%s %d", l.typ.Name, l.id) }
 func (l *life) format(row wire.Row) string {
 	var fields []string
 	for path, text := range l.typ.Schema.Format(row) {
-		fields = append(fields, path+":"+text)
+		fields = append(fields, fmt.Sprintf("%s:%.60s", path, text))
 	}
 	return "{" + strings.Join(fields, " ") + "}"
 }

@@ -1,0 +1,129 @@
+package medley
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/sim/faults"
+	"github.com/tickwire/tickwire/token"
+)
+
+// This file checks that what happened in order is seen in order.
+
+// notice tells of a parcel that was spawned, and of a serial that was put in the score and
+// in the receiver's pawns, on the tick that sent it.
+type notice struct {
+	Parcel tickwire.ID
+	Serial uint32
+	Room   uint8
+}
+
+// level is a static. Each has a banner, an entity that holds its version.
+type level struct {
+	Version uint32
+	Tiles   []byte
+}
+
+func (r *roomServer) serveNotices() {
+	// A request is handled in a pause too.
+	r.asks.Handle(r.room, func(from *tickwire.Peer, newLevel bool) (notice, error) {
+		if newLevel {
+			r.newLevel()
+		}
+		return r.makeNotice(from), nil
+	})
+}
+
+func (r *roomServer) makeNotice(to *tickwire.Peer) notice {
+	const mostParcels = 4
+	if len(r.parcelIDs) == mostParcels {
+		r.room.Despawn(r.parcelIDs[0])
+		r.parcelIDs = slices.Delete(r.parcelIDs, 0, 1)
+	}
+	r.serial++
+	id := r.parcels.Spawn(r.room, r.serial)
+	r.parcelIDs = append(r.parcelIDs, id)
+	r.score.Get(r.room).Serial = r.serial
+	if _, body := r.pawns.Of(to); body != nil {
+		body.Serial = r.serial
+	}
+	return notice{id, r.serial, uint8(slices.Index(r.rooms, r))}
+}
+
+func (r *roomServer) newLevel() {
+	r.serial++
+	if err := r.level.Set(r.room, level{r.serial, filler(r.serial, r.rng.IntN(r.mail.largest))}); err != nil {
+		r.run.Failf("%v", err)
+	}
+	r.version = r.serial
+	r.room.Despawn(r.banner)
+	r.banner = r.banners.Spawn(r.room, r.serial)
+}
+
+// farewell sets a last score and emits a last effect.
+func (g *roomGame) farewell(_ *faults.Run, peer *tickwire.Peer) func(*tickwire.Client) bool {
+	g.serial++
+	last := g.serial
+	g.score.Get(peer.Room()).Serial = last
+	g.sparks.EmitTo(peer, spark{Number: last})
+	return func(client *tickwire.Client) bool {
+		return g.score.Render(client).Serial >= last && g.players[client].sparksShown[last]
+	}
+}
+
+func (p *player) watchOrder() {
+	p.notices.Receive(p.client, p.checkNotice)
+	p.level.OnChange(p.client, func(l *level) {
+		if l.Version <= p.version || !bytes.Equal(l.Tiles, filler(l.Version, len(l.Tiles))) {
+			p.run.Failf("peer %d got a damaged level, or level %d after %d", p.client.ID(), l.Version, p.version)
+		}
+		p.version = l.Version
+	})
+}
+
+func (p *player) ask() {
+	p.asks.Call(p.client, p.rng.IntN(8) == 0, func(n notice, err error) {
+		if err == nil {
+			p.checkNotice(n)
+		}
+	})
+}
+
+func (p *player) checkNotice(n notice) {
+	client := p.client
+	p.run.Count("notices checked")
+	if p.parcels.Get(client, n.Parcel) == nil && slices.Contains(p.rooms[n.Room].parcelIDs, n.Parcel) {
+		p.early = "its parcel"
+	}
+	if p.score.Get(client).Serial < n.Serial {
+		p.early = "the score of its tick"
+	}
+	var own uint32
+	for _, body := range p.pawns.All(client) {
+		own = max(own, body.Serial)
+	}
+	if own < n.Serial && client.Roles()&token.Player != 0 {
+		p.early = "the pawn of its tick"
+	}
+}
+
+// checkOrder looks at what the last Update did.
+func (p *player) checkOrder() {
+	// A connection that is cut hands over its messages, since their state will never come.
+	if p.early != "" {
+		p.run.Breakf(faults.Order, "peer %d handled a notice before it had %s", p.client.ID(), p.early)
+	}
+	for _, version := range p.banners.Render(p.client) {
+		if have := p.level.Get(p.client).Version; version != have {
+			p.run.Breakf(faults.Order, "peer %d drew the banner of level %d in level %d", p.client.ID(), version, have)
+		}
+		p.bannerOf = version
+	}
+	// A banner may come and go between two snapshots.
+	have := p.level.Get(p.client).Version
+	current := slices.ContainsFunc(p.rooms, func(r *roomServer) bool { return r.version == have })
+	if p.bannerOf != 0 && p.bannerOf != have && current {
+		p.run.Breakf(faults.Order, "peer %d drew level %d without its banner", p.client.ID(), have)
+	}
+}

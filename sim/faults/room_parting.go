@@ -1,0 +1,120 @@
+package faults
+
+import (
+	"errors"
+	"time"
+
+	"github.com/tickwire/tickwire"
+)
+
+// This file kicks and transfers peers and closes rooms, and checks that each saw the end.
+
+// parting is an end of a visit that the run has brought about.
+type parting struct {
+	why  error
+	at   time.Duration
+	drew func(*tickwire.Client) bool
+	seen bool
+}
+
+func (p *parting) look(client *tickwire.Client) {
+	if p != nil && !p.seen {
+		p.seen = p.drew(client)
+	}
+}
+
+// dismiss kicks a client, or transfers it to another room.
+func (p *process) dismiss(transfer bool) {
+	r, v := p.room, p.visit
+	if v == nil || v.slot < 0 {
+		return
+	}
+	v.in.soon(func() {
+		peer := v.in.room.Peer(v.peer)
+		if peer == nil || v.parting != nil || p.ended || p != r.newest[peer.Player()] || r.run.calm {
+			return
+		}
+		if !transfer {
+			r.run.inject("kick", "player", p.name)
+			v.sayFarewell(peer, tickwire.ErrKicked)
+			peer.Kick("")
+			return
+		}
+		to := r.rooms[0]
+		if to == v.in {
+			to = r.rooms[1]
+		}
+		v.sayFarewell(peer, tickwire.ErrTransferred)
+		err := peer.Transfer(to.name)
+		r.run.inject("transfer", "player", p.name, "err", err)
+		if err != nil {
+			v.parting = nil
+		}
+		if err != nil && p.undisturbedSince(r.run.Now()) {
+			r.run.fail(Fairness, "%v could not be transferred: %v", v, err)
+		}
+	})
+}
+
+// soon runs f on the room's next tick, or else from outside, as it must in a pause.
+func (w *watchedRoom) soon(f func()) {
+	if w.server.run.dice.oneIn(3) || w.room.TimeScale() == 0 {
+		w.do(f)
+	} else {
+		w.do(func() { w.room.After(0, f) })
+	}
+}
+
+func (v *visit) sayFarewell(peer *tickwire.Peer, why error) {
+	run := v.room.run
+	v.partedAt = run.Now()
+	v.in.ending = true
+	v.place.parted = why
+	v.parting = &parting{why: why, at: run.Now(), drew: v.room.game.Farewell(run, peer)}
+}
+
+// checkParting follows the end of a visit.
+func (v *visit) checkParting(why error) {
+	run := v.room.run
+	if v.parting == nil || !errors.Is(why, v.parting.why) || !v.undisturbedSince(v.parting.at) {
+		return
+	}
+	run.Count("last ticks checked")
+	if !v.parting.seen {
+		run.fail(Order, "%v did not draw its last tick before the end: %v", v, why)
+	}
+	if err := v.down.overdue(run.Now(), run.Now()); err != nil {
+		run.fail(Delivery, "%v has ended (%v), and the server's %v", v, why, err)
+	}
+}
+
+// closeRooms ends the run as a game would, with its players still there.
+func (r *roomRun) closeRooms() {
+	run := r.run
+	run.calm = true
+	run.inject("room close")
+	r.closing = true
+	r.setScale(pick(run.dice, 0, 1, 1.0))
+	for _, w := range r.rooms {
+		w.soon(func() {
+			for p := range r.running {
+				if v := p.visit; v != nil && v.in == w && v.slot >= 0 && v.parting == nil && w.room.Peer(v.peer) != nil {
+					v.sayFarewell(w.room.Peer(v.peer), tickwire.ErrShutdown)
+				}
+			}
+			w.room.Close("")
+		})
+	}
+	closedAt := run.Now()
+	run.await(patience, func() bool {
+		for p := range r.running {
+			p.checkEnded()
+		}
+		return false
+	})
+	for p := range r.running {
+		if p.visit != nil && p.undisturbedSince(closedAt) {
+			run.fail(Fairness, "%v is %v, %v after its room closed", p, p.client.Status(), patience)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package faults
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/token"
+)
+
+// staleAge is how old a press must be before it may be dropped.
+const staleAge = time.Second
+
+// press is one that a game has told the run of.
+type press struct {
+	number  uint32
+	at      time.Duration
+	by      *visit
+	outcome string // empty until it has one
+}
+
+// pressLedger holds the presses of one visit that have yet to run or be reported as stale.
+type pressLedger struct {
+	open    []*press
+	lastRan uint32
+}
+
+// Press returns a number for a pulse or a tap that a room's client makes on this frame, or
+// zero if it is not playing. Put the number in the input, and give it to [Run.PressRan] from
+// the server's tick and to [Run.PressStale] from OnStale. The run then checks [Presses].
+func (r *Run) Press(client *tickwire.Client) uint32 {
+	p := r.clients[client]
+	if p == nil || p.visit == nil || p.place.role != token.Player || client.Tick() == 0 {
+		return 0
+	}
+	made := &press{number: uint32(len(r.presses) + 1), at: r.Now(), by: p.visit}
+	r.presses = append(r.presses, made)
+	p.visit.presses.open = append(p.visit.presses.open, made)
+	return made.number
+}
+
+// PressRan notes that the server ran a press. It ignores zero.
+func (r *Run) PressRan(number uint32) {
+	p := r.settle(number, "ran")
+	if p == nil {
+		return
+	}
+	if book := &p.by.presses; number < book.lastRan {
+		r.fail(Presses, "press %d of %v ran after press %d", number, p.by, book.lastRan)
+	}
+	p.by.presses.lastRan = number
+}
+
+// PressStale notes that a client was told that a press will never run. It ignores zero.
+func (r *Run) PressStale(number uint32) {
+	p := r.settle(number, "went stale")
+	if p == nil || p.by.parting != nil || p.by.client.Err() != nil {
+		return
+	}
+	// A client's clock may be 1% fast.
+	if age := r.Now() - p.at; age < staleAge*98/100 {
+		r.fail(Presses, "press %d of %v was dropped as stale after only %v", number, p.by, age)
+	} else if p.by.cleanSince(p.at) {
+		r.fail(Presses, "press %d of %v, made at %v, went stale on a clean link", number, p.by, p.at)
+	}
+}
+
+func (r *Run) settle(number uint32, outcome string) *press {
+	if number == 0 {
+		return nil
+	}
+	if int(number) > len(r.presses) {
+		r.fail(Presses, "press %d %s, and nobody made it", number, outcome)
+		return nil
+	}
+	p := r.presses[number-1]
+	if p.outcome != "" {
+		r.fail(Presses, "press %d of %v %s, and then %s", number, p.by, p.outcome, outcome)
+		return nil
+	}
+	p.outcome = outcome
+	p.by.presses.open = slices.DeleteFunc(p.by.presses.open, func(other *press) bool { return other == p })
+	r.Count("presses that " + outcome)
+	return p
+}
+
+// overdue reports a press from before a time that has come to nothing.
+func (l *pressLedger) overdue(by time.Duration) error {
+	if len(l.open) == 0 || l.open[0].at >= by {
+		return nil
+	}
+	return fmt.Errorf("its press %d, made at %v, has neither run nor been reported as stale", l.open[0].number, l.open[0].at)
+}

@@ -1,0 +1,80 @@
+package faults
+
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/inspect"
+)
+
+// visit is one process's time in one room.
+type visit struct {
+	*process
+	in       *watchedRoom
+	peer     tickwire.PeerID // zero until the client is welcomed
+	slot     int             // among the room's viewers, or -1
+	applied  uint64
+	missed   uint64 // the server's count of inputs
+	latest   func(*inspect.Entity)
+	up, down ledger
+	presses  pressLedger
+	parting  *parting // nil unless the run has kicked or transferred it, or closed its room
+}
+
+// arrive starts a visit, which the client will be in once it is welcomed.
+func (p *process) arrive(in *watchedRoom) *visit {
+	p.coming = &visit{process: p, in: in, slot: -1}
+	p.coming.latest = p.coming.checkLatest
+	return p.coming
+}
+
+// follow returns the visit that the client is in, or nil between two.
+func (p *process) follow() *visit {
+	id := p.client.ID()
+	switch {
+	case id == 0 && p.visit != nil:
+		p.visit.checkParting(tickwire.ErrTransferred)
+		p.visit = nil
+	case id != 0 && p.visit == nil:
+		p.visit = p.coming
+		p.visit.peer = id
+	}
+	return p.visit
+}
+
+func (v *visit) String() string { return fmt.Sprintf("%s (peer %d)", v.name, v.peer) }
+
+func (v *visit) note(m *inspect.Message, down bool) {
+	if m.Name == "" {
+		return
+	}
+	book, way := &v.up, "from"
+	if down {
+		book, way = &v.down, "to"
+	}
+	if !m.Sent {
+		v.room.messagesChecked++
+	}
+	if err := book.note(m, v.room.run.Now()); err != nil {
+		v.room.run.fail(Delivery, "%s %v: %v", way, v, err)
+	}
+}
+
+// drawn follows each Update.
+func (v *visit) drawn() {
+	v.parting.look(v.client)
+	applied := v.inside.Applied()
+	if applied == v.applied || v.client.SnapshotTick() == 0 {
+		return
+	}
+	v.applied = applied
+	if v.slot < 0 {
+		slot, joined := v.in.slots[v.peer]
+		if !joined {
+			v.room.run.fail(Secrecy, "%v was sent a snapshot before it joined", v)
+			return
+		}
+		v.slot = slot
+	}
+	v.inside.Latest(v.latest)
+}
