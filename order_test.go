@@ -329,20 +329,21 @@ func TestALeaverIsSentNoStaticFromAfterItsLastTick(t *testing.T) {
 	level := tickwire.Static[uint8](g.Game, "level")
 	m := g.start(t, "rtt=200ms", tickwire.RoomConfig{})
 	p := m.play(sim.ClientConfig{})
-	m.onNextTick(func() { p.peer().Kick("") })
-	m.room.After(50*ms, func() { must(t, level.Set(m.room, 2)) })
+	p.peer().Kick("")
+	m.Run(100 * ms)
+	must(t, level.Set(m.room, 2))
 	m.within(5*second, "the end", func() bool { return p.Err() != nil })
 	equal(t, "level", *level.Get(p.Client), 0)
 }
 
 func TestTheLastEffectIsShownHoweverLongTheEndTakes(t *testing.T) {
 	g := newWalkers()
-	fanfare := tickwire.Effect[bool](g.Game, "fanfare")
+	fanfare, results := tickwire.Effect[bool](g.Game, "fanfare"), tickwire.Entity[note](g.Game, "results")
 	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{Budget: tickwire.BudgetTurnBased})
 	p, shown := m.play(sim.ClientConfig{}), 0
 	fanfare.Receive(p.Client, func(bool) { shown++ })
 	m.onNextTick(func() {
-		must(t, g.notes.SendTo(p.peer(), note{Data: make([]byte, 1500)}))
+		results.Spawn(m.room, note{Data: noise(1, 2500)})
 		fanfare.Emit(m.room, true)
 		p.peer().Kick("")
 	})

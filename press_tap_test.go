@@ -23,21 +23,23 @@ func TestAHeldButtonIsOnePressWhereNothingIsGuessed(t *testing.T) {
 }
 
 func TestAStaleTapShowsInNoLaterTick(t *testing.T) {
-	g := newPressers()
-	p := g.play(t, "rtt=70ms", tickwire.RoomConfig{}, sim.ClientConfig{})
-	p.draw = func() {
-		if _, me, _ := g.players.Mine(p.Client); me.Jumps > 0 {
-			t.Fatal("it jumped")
+	for frame := 50 * ms; frame < 500*ms; frame += 50 * ms {
+		g := newPressers()
+		p := g.play(t, "rtt=70ms", tickwire.RoomConfig{}, sim.ClientConfig{})
+		p.draw = func() {
+			if _, me, _ := g.players.Mine(p.Client); me.Jumps > 0 {
+				t.Fatalf("it jumped after a frame of %v", frame)
+			}
 		}
+		p.m.room.SetTimeScale(0)
+		p.m.Run(second)
+		g.tap(p)
+		p.m.Run(3 * second)
+		p.m.room.SetTimeScale(1)
+		p.net.Freeze(frame)
+		p.m.Run(second)
+		equal(t, "stale presses", p.Stats().StalePresses, 1)
 	}
-	p.m.room.SetTimeScale(0)
-	p.m.Run(second)
-	g.tap(p)
-	p.m.Run(3 * second)
-	p.m.room.SetTimeScale(1)
-	p.net.Freeze(100 * ms)
-	p.m.Run(second)
-	equal(t, "stale presses", p.Stats().StalePresses, 1)
 }
 
 func TestATapIsNotAsOldAsTheReleaseThatItJoins(t *testing.T) {
