@@ -276,3 +276,16 @@ func TestAFieldThatNoRuleChangesIsNoCorrection(t *testing.T) {
 	equal(t, "corrections with a rule's field", p.Stats().Corrections, 1)
 	equal(t, "fields", fmt.Sprint(fields), "[Steps]")
 }
+
+func TestAPredictionThatNeedsNoReplayIsDrawnEvenly(t *testing.T) {
+	g := newWalkers()
+	cars := tickwire.Entity[ball](g.Game, "car")
+	tickwire.Move(cars, func(s *tickwire.Step, c *ball) { c.X += handoverSpeed * s.Dt })
+	m := newMatch(t, g.Game, "rtt=4ms", tickwire.RoomConfig{TickRate: 10})
+	p := m.play(sim.ClientConfig{})
+	id := cars.SpawnFor(p.peer(), ball{})
+	m.Run(5 * second)
+	seen := watchMotion(p, cars, &id)
+	m.Run(2 * second)
+	seen.expect(t, "owner", 0.9)
+}

@@ -422,3 +422,13 @@ func TestAMessageToAHiddenTabFindsItsOwnEntity(t *testing.T) {
 	m.Run(10 * second)
 	equal(t, "handled", handled, 1)
 }
+
+func TestLargeStateHasItsShareOfASmallBudget(t *testing.T) {
+	g := newWalkers()
+	sparks, books := tickwire.Effect[uint64](g.Game, "spark"), tickwire.Entity[note](g.Game, "book")
+	m := g.start(t, "rtt=40ms", tickwire.RoomConfig{Budget: tickwire.BudgetTurnBased})
+	p := m.play(sim.ClientConfig{})
+	m.room.OnTick(func(s *tickwire.Step) { sparks.Emit(s, s.Tick) })
+	id := books.Spawn(m.room, note{Data: noise(1, 1000)})
+	t.Log(m.within(20*second, "the book", func() bool { return books.Get(p.Client, id) != nil }))
+}

@@ -123,7 +123,7 @@ func (m *effectMatcher) closest(e *codedEffect, reach, lateTicks uint64) (best *
 // settled reports that the exact copy has come.
 func (p *predictedEffect) settled() bool { return p.gap == effectGap{} }
 
-// distance adds up to 1 for each field in which two values differ. It is infinite if they
+// distance adds up to 2 for each field in which two values differ. It is infinite if they
 // are different effects: if a flag, a text or a kind differs.
 func (m *effectMatcher) distance(s *schema.Schema, a, b []byte) (sum float64) {
 	if bytes.Equal(a, b) {
@@ -140,8 +140,10 @@ func (m *effectMatcher) distance(s *schema.Schema, a, b []byte) (sum float64) {
 		}
 		x, y := cell.Float(m.a.Cells[i]), cell.Float(m.b.Cells[i])
 		size := max(math.Abs(x), math.Abs(y), 1)
-		if !cell.Kind.IsFloat() && !cell.Lerp && size < effectKinds {
+		if counts := !cell.Kind.IsFloat() && !cell.Lerp; counts && size < effectKinds {
 			return unmatched.value
+		} else if counts {
+			sum++ // an id or a serial that differs says more than any place
 		}
 		if share := math.Abs(x-y) / (2 * size); share < 1 {
 			sum += share

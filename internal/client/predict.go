@@ -136,7 +136,8 @@ func (c *Client) runTicks(loss float64) {
 		c.stampTick(c.tick+1 >= inTime)
 		c.simulate(c.tick, false)
 	}
-	c.presses.expire(c.now, clock.Whole(c.pace.timeline.Position(c.ServerClock())))
+	// A press is not given up while its tick's input, which shows its buttons, is still sent.
+	c.presses.expire(c.now, min(clock.Whole(c.pace.timeline.Position(c.ServerClock())), c.oldestUnacked()-1))
 	c.presses.schedule(c.receiver.Settled(), c.receiver.Newest())
 	if ran || c.viewLatched {
 		c.capture, c.viewLatched = c.capture+1, false

@@ -189,6 +189,11 @@ func (t *Table) findSpawn(spawn proto.ID) (found snapshot.ID) {
 func (t *Table) easeErrors() (corrected bool) {
 	c := t.client
 	for _, r := range t.predicted {
+		if c.settled == c.tick && r.alive && r.wasAlive && r.meta.Epoch == r.wasMeta.Epoch {
+			// No tick was replayed, so none has given it a state to be drawn on from.
+			t.layout.Copy(r.previous, r.wasPrevious)
+			t.layout.Shift(r.previous, r.was, r.value, 1)
+		}
 		switch {
 		case !r.alive || !r.wasAlive || r.source != fromPrediction && r.shown:
 		case c.unsettled || r.meta.Epoch != r.wasMeta.Epoch:

@@ -15,10 +15,7 @@ const longestCatchUp = 120
 // reconcile adopts the server's newest exact state, and replays the ticks since.
 func (c *Client) reconcile() {
 	settled, changes := c.receiver.Settled(), c.receiver.ExactChanges()
-	// A state that is too old to replay from is passed over, unless no other will come, or
-	// the client has skipped ticks since and so has nothing better.
-	tooOld := c.tick >= settled+historyTicks
-	if settled == 0 || (changes == c.exactChanges && !c.unsettled) || tooOld && settled >= c.skippedTo && !c.receiver.Ended() {
+	if settled == 0 || (changes == c.exactChanges && !c.unsettled) {
 		return
 	}
 	if settled > c.tick {
@@ -45,6 +42,7 @@ func (c *Client) reconcile() {
 	for _, table := range c.tables {
 		table.dropUnadopted()
 	}
+	// Past the history, the oldest ticks are left out.
 	for tick := max(settled, c.tick-min(c.tick, historyTicks-1)) + 1; tick <= c.tick; tick++ {
 		c.simulate(tick, true)
 	}

@@ -14,6 +14,9 @@ const (
 	maxQueuedPresses = ring.DefaultCapacity
 )
 
+// oldestPressTick bounds a late press by its tick, since the clock that it gives wraps.
+const oldestPressTick = 10 * time.Second
+
 // pressQueue holds a client's presses in order. Each runs on its own tick or, if that has
 // passed, on the first that no earlier press takes.
 type pressQueue struct {
@@ -97,6 +100,10 @@ func (c *Conn) queuePress(p queuedPress, body []byte) {
 		room.reader.Fail(r.Err())
 		return
 	}
+	// The client's clock is wrong for a while after a sleep, but it drew no tick before its time.
+	if drawnAt, ok := room.timeline.Due(min(p.view.Tick, room.Tick)); ok {
+		p.madeAt = max(p.madeAt, drawnAt)
+	}
 	switch p.tick = p.due; {
 	case p.due > room.Tick:
 		due, _ := room.timeline.Due(p.due)
@@ -122,8 +129,8 @@ func (c *Conn) pressFor(tick uint64) (p *queuedPress, slot int) {
 		if late == 0 {
 			return p, slot
 		}
-		// The client says when it was made, so the ticks since are checked too.
-		if room.Now-p.madeAt <= proto.StalePress && late <= room.mostTicksIn(proto.StalePress) {
+		// A client that hears late of a pause's end gives a fresh press an old tick.
+		if room.Now-p.madeAt <= proto.StalePress && late <= room.mostTicksIn(oldestPressTick) {
 			c.Stats.LatePresses++
 			room.Stats.LatePresses++
 			return p, slot

@@ -121,6 +121,10 @@ func (c *Conn) feedStream() {
 	for r := c.Room; c.Viewer != nil && c.Viewer.Streaming(); {
 		backlog, window := c.Link.Backlog(proto.ChannelStream), c.window.Size(c.Link, proto.ChannelStream)
 		ahead := min(int(float64(c.Link.Rate())*streamBacklog.Seconds()), 2*link.MaxState)
+		if c.Link.Stats().QueuedBytes > backlog.Queued {
+			// It needs enough to fill its turn, or on a slow link other channels crowd it out.
+			ahead = max(ahead, maxStreamPiece)
+		}
 		if backlog.Unsent > ahead || backlog.Queued > window+streamSlack || c.Link.Room(proto.ChannelStream, 0) < 2*link.MaxState {
 			return
 		}

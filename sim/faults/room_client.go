@@ -213,6 +213,7 @@ func (p *process) judge(err error) {
 		run.fail(NoPanic, "%v", cmp.Or(run.world.Err(), err))
 	case p.visit != nil && p.visit.parting != nil && errors.Is(err, p.visit.parting.why):
 	case p.visit == nil && errors.Is(err, p.place.parted):
+	case p.room.closing && errors.Is(err, tickwire.ErrNoSuchRoom): // it was on its way there
 	case p.room.closing && (errors.Is(err, tickwire.ErrShutdown) || p.visit == nil || !p.undisturbedSince(p.partedAt)):
 	case errors.Is(err, tickwire.ErrFull), errors.Is(err, tickwire.ErrRefused):
 		run.Count("refusals")

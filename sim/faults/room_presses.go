@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -58,8 +59,10 @@ func (r *Run) PressStale(number uint32) {
 	if p == nil || p.by.parting != nil || p.by.client.Err() != nil {
 		return
 	}
-	// A client's clock may be 1% fast.
-	if age := r.Now() - p.at; age < staleAge*98/100 {
+	// Its age is read off the client's clock, which drifts for as long as it is cut off.
+	unsynced := p.by.trouble.cutUntil - p.by.trouble.cutFrom + recovery
+	doubt := staleAge/50 + time.Duration(math.Abs(p.by.drift)*float64(unsynced))
+	if age := r.Now() - p.at; age < staleAge-doubt {
 		r.fail(Presses, "press %d of %v was dropped as stale after only %v", number, p.by, age)
 	} else if p.by.cleanSince(p.at) {
 		r.fail(Presses, "press %d of %v, made at %v, went stale on a clean link", number, p.by, p.at)

@@ -101,7 +101,7 @@ func (w *watchedRoom) Advance(now time.Duration) time.Duration {
 	wake := w.Room.Advance(now)
 	if tick := w.Tick(); wake != w.wake || tick != w.truth.tick {
 		w.wake = wake
-		w.truth.observe(w.inside, w.viewers, tick, now)
+		w.truth.observe(w.inside, w.viewers, tick, w.server.run.Now())
 	}
 	return wake
 }
