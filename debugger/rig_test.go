@@ -44,6 +44,7 @@ var (
 func init() {
 	tickwire.Control(kites, sticks, func(s *tickwire.Step, k *kite, in stick) {
 		k.X += in.X * 10 * s.Dt
+		k.Height -= s.Dt / 2
 		if s.Room() != nil {
 			k.Height += s.Dt // the force that clients leave out
 		}
