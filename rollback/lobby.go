@@ -73,7 +73,9 @@ func (s *Session[S, I]) yieldsTo(p *peer) bool {
 // awaitFounder gives a founder that has gone the time to start again.
 func (s *Session[S, I]) awaitFounder(elapsed time.Duration) {
 	l := &s.lobby
-	if !l.met || slices.ContainsFunc(s.peers, func(p *peer) bool { return p.present() && (p.founder || p.inMatch) }) {
+	// A peer greets from its game's loop, which may be loading.
+	mayLead := func(p *peer) bool { return p.contact == connected && (!p.greeted || p.founder || p.inMatch) }
+	if !l.met || slices.ContainsFunc(s.peers, mayLead) {
 		l.unled = 0
 		return
 	}

@@ -84,3 +84,14 @@ func TestLockstepIsTheGamesChoice(t *testing.T) {
 		t.Errorf("a rollback build got %v, and a lockstep one rolled back %d times", err, b.Stats().Rollbacks)
 	}
 }
+
+func TestAGuestWaitsForAFounderWhoseGameIsStillLoading(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	founder := joinRace(n, Config{Players: 2})
+	founder.pause(40 * time.Second)
+	guest := joinRace(n, Config{Players: 2})
+	n.run(45 * time.Second)
+	if guest.Status() != Playing {
+		t.Errorf("the guest is %v: %v", guest.Status(), guest.Err())
+	}
+}

@@ -211,7 +211,7 @@ func (r rig) browserAndProcess(t *testing.T) {
 	tab.WaitFor(`!invitation.hidden`)
 	process := r.native(t, "--relay", r.addr, chromium.Eval[string](tab, "code.textContent"))
 	if status := process.Wait(); status != 0 {
-		t.Fatalf("the native peer ended with status %d", status)
+		t.Fatalf("the native peer ended with status %d, and the page says:\n%s", status, chromium.Eval[string](tab, "document.body.innerText"))
 	}
 	sameEnding(t, ended(), process.Stdout.String())
 }
