@@ -221,7 +221,9 @@ func TestMatchesThatCannotEndWellAreAbandoned(t *testing.T) {
 			must(r.as("a").Queue(t.Context(), match.Request{}))
 			must(r.as("b").Queue(t.Context(), match.Request{}))
 			hosted := <-r.opened
-			testenv.Eventually(t, "the match", func() bool { return hosted.Info().State == match.Playing })
+			if c.then != nil || c.complaint != "" { // a match that nobody comes to may be over already
+				testenv.Eventually(t, "the match", func() bool { return hosted.Info().State == match.Playing })
+			}
 			if c.then != nil {
 				c.then(r, hosted.Info().ID)
 			}
