@@ -171,12 +171,7 @@ func TestOutsideResultsAndEventsPlayBackAsTheyWere(t *testing.T) {
 	m.Run(second)
 	must(t, m.Close())
 
-	reader, err := replay.NewReader(&file)
-	must(t, err)
-	playback, err := tickwire.NewPlayback(reader)
-	must(t, err)
-	room := open(playback.Config())
-	must(t, playback.Verify(room))
+	room := playedBack(t, &file, open)
 	equal(t, "the till", *till.Get(room), `ann NaN "" 2 false;ann +Inf "\xff" 3 true;`)
 }
 
@@ -206,11 +201,18 @@ func TestLateWritesPlayBackAsTheyWereJudged(t *testing.T) {
 	m.Run(second)
 	must(t, m.Close())
 
-	reader, err := replay.NewReader(&file)
+	room := playedBack(t, &file, open)
+	equal(t, "reports of a write long after", *reports.Get(room), 1)
+}
+
+// playedBack verifies a recording in a room from open, and returns that room.
+func playedBack(t *testing.T, file *bytes.Buffer, open func(tickwire.RoomConfig) *tickwire.Room) *tickwire.Room {
+	t.Helper()
+	reader, err := replay.NewReader(file)
 	must(t, err)
 	playback, err := tickwire.NewPlayback(reader)
 	must(t, err)
 	room := open(playback.Config())
 	must(t, playback.Verify(room))
-	equal(t, "reports of a write long after", *reports.Get(room), 1)
+	return room
 }
