@@ -1,16 +1,13 @@
 package tickwire_test
 
 import (
-	"bytes"
 	"encoding/json"
-	"maps"
-	"os"
 	"testing"
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/roomtest"
 	"github.com/tickwire/tickwire/internal/testenv"
-	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/sim"
 	"github.com/tickwire/tickwire/token"
 )
@@ -23,19 +20,6 @@ const (
 	fuzzOther
 )
 
-// newFuzzGame has one of every kind of declaration, so that any message id finds a parser.
-func newFuzzGame() *gunners {
-	g := newGunners()
-	tickwire.Entity[[]string](g.Game, "cursor", tickwire.OwnerWritten())
-	tickwire.Effect[string](g.Game, "effect")
-	tickwire.Join[string, []byte](g.Game, "join")
-	tickwire.Static[[]uint16](g.Game, "level")
-	tickwire.Request[[]string, string](g.Game, "request")
-	tickwire.Single[uint8](g.Game, "single")
-	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, _ *walker, _ controls) { count(g.players.Seen(s)) })
-	return g
-}
-
 func addFuzzSeeds(f *testing.F, opening []byte) {
 	for id := range byte(20) {
 		script := testenv.Step(nil, fuzzMessage|id%5<<2, id, 1, 2, 3, 4, 5, 6, 7, 8, 9)
@@ -44,8 +28,8 @@ func addFuzzSeeds(f *testing.F, opening []byte) {
 }
 
 // playScript runs a script of at most a second, and gives its steps to the hostile side.
-func playScript(m *match, script []byte, forge func(state []byte, channel int, message []byte), other func([]byte)) {
-	end := m.Now() + second
+func playScript(m *roomtest.Match, script []byte, forge func(state []byte, channel int, message []byte), other func([]byte)) {
+	end := m.Now() + time.Second
 	for op, body := range testenv.Steps(script) {
 		switch n := int(op >> 2); op & 3 {
 		case fuzzMessage:
@@ -53,12 +37,12 @@ func playScript(m *match, script []byte, forge func(state []byte, channel int, m
 		case fuzzState:
 			forge(body, 0, nil)
 		case fuzzRun:
-			m.Run(min(time.Duration(n)*5*ms, end-m.Now()))
+			m.Run(min(time.Duration(n)*5*time.Millisecond, end-m.Now()))
 		case fuzzOther:
 			other(body)
 		}
 	}
-	m.Run(60 * ms)
+	m.Run(60 * time.Millisecond)
 }
 
 func flip(payload, bits []byte) []byte {
@@ -79,23 +63,23 @@ func FuzzHostileClient(f *testing.F) {
 		f.Add(true, []byte{}, testenv.Step(testenv.Step(nil, fuzzOther, []byte(request)...), fuzzRun|63<<2))
 	}
 	f.Add(false, []byte{}, testenv.Step(nil, fuzzOther, make([]byte, 30)...))
-	g := newFuzzGame()
+	g := roomtest.NewFuzzGame()
 	f.Fuzz(func(t *testing.T, tool bool, flips, script []byte) {
-		m := g.start(t, "rtt=2ms", tickwire.RoomConfig{DebugControls: true})
-		honest := m.join(sim.ClientConfig{})
+		m := g.Start(t, "rtt=2ms", tickwire.RoomConfig{DebugControls: true})
+		honest := m.Add(sim.ClientConfig{})
 		// Flipped bits reach deeper than invented ones: first in the hello, then in inputs.
 		config := sim.ClientConfig{Tamper: func(payload []byte) []byte { return flip(payload, flips) }}
 		if tool {
 			config.Roles = token.Admin
 		}
-		hostile := m.joinWith(g.Game, tickwire.ClientConfig{Tool: tool}, config)
-		m.Run(100 * ms)
+		hostile := m.AddWith(g.Game, tickwire.ClientConfig{Tool: tool}, config)
+		m.Run(100 * time.Millisecond)
 		if flips = nil; hostile.Status() != tickwire.Playing {
 			script = nil
 		}
 		playScript(m, script, func(state []byte, channel int, message []byte) {
 			if hostile.Err() == nil {
-				tickwire.ForgePacket(hostile.Client, state, channel, message)
+				roomtest.ForgePacket(hostile.Client, state, channel, message)
 			}
 		}, func(body []byte) {
 			var request struct { // as the debugger's page sends it
@@ -110,18 +94,18 @@ func FuzzHostileClient(f *testing.F) {
 				watch.SetQuery(*request.Query)
 			}
 		})
-		must(t, honest.Err())
+		roomtest.Must(t, honest.Err())
 	})
 }
 
 // FuzzHostileServer checks that nothing a server says, its welcome included, panics a
 // player or a debugger, or makes it run ticks without bound.
 func FuzzHostileServer(f *testing.F) {
-	g := newFuzzGame()
-	addFuzzSeeds(f, tickwire.WelcomeMessage(newRoom(f, g.Game, tickwire.RoomConfig{}), false))
-	f.Add(true, tickwire.WelcomeMessage(newRoom(f, g.Game, tickwire.RoomConfig{}), true), []byte{})
+	g := roomtest.NewFuzzGame()
+	addFuzzSeeds(f, roomtest.WelcomeMessage(roomtest.NewRoom(f, g.Game, tickwire.RoomConfig{}), false))
+	f.Add(true, roomtest.WelcomeMessage(roomtest.NewRoom(f, g.Game, tickwire.RoomConfig{}), true), []byte{})
 	f.Fuzz(func(t *testing.T, tool bool, welcome, script []byte) {
-		m := g.start(t, "rtt=2ms", tickwire.RoomConfig{})
+		m := g.Start(t, "rtt=2ms", tickwire.RoomConfig{})
 		var config sim.ClientConfig
 		if tool {
 			config.Roles = token.Admin
@@ -129,67 +113,22 @@ func FuzzHostileServer(f *testing.F) {
 		if len(welcome) > 0 {
 			config.Tamper = func([]byte) []byte { return nil } // so the true welcome never comes
 		}
-		p := m.joinWith(g.Game, tickwire.ClientConfig{Tool: tool}, config)
+		p := m.AddWith(g.Game, tickwire.ClientConfig{Tool: tool}, config)
 		if !tool {
-			p.frame = func() { g.pad.Set(p.Client, controls{X: 1, Fire: true}) }
-			p.draw = func() { count(g.players.Render(p.Client)) }
+			p.Frame = func() { g.Pad.Set(p.Client, roomtest.Controls{X: 1, Fire: true}) }
+			p.Draw = func() { roomtest.Count(g.Players.Render(p.Client)) }
 		}
 		forge := func(state []byte, channel int, message []byte) {
-			tickwire.ForgeServerPacket(m.room, state, channel, message)
+			roomtest.ForgeServerPacket(m.Room, state, channel, message)
 		}
-		if m.Run(34 * ms); len(welcome) > 0 {
-			forge(nil, tickwire.OrderedChannel, welcome)
-			forge(nil, tickwire.OrderedChannel, []byte{tickwire.ReadyMessage})
+		if m.Run(34 * time.Millisecond); len(welcome) > 0 {
+			forge(nil, roomtest.OrderedChannel, welcome)
+			forge(nil, roomtest.OrderedChannel, []byte{roomtest.ReadyMessage})
 		}
-		m.Run(66 * ms)
+		m.Run(66 * time.Millisecond)
 		ticks, start := p.Stats().Ticks, m.Now()
 		playScript(m, script, forge, func([]byte) { _, _ = p.Watch(func(*tickwire.DebugReport) {}) })
-		frames := uint64((m.Now()-start)/(second/60)) + 2
-		atMost(t, "ticks run", p.Stats().Ticks-ticks, frames*134)
-	})
-}
-
-// FuzzPlayback changes a real recording behind its checksums: its set-up, and its records.
-func FuzzPlayback(f *testing.F) {
-	file, err := os.ReadFile("testdata/room-v1.replay")
-	must(f, err)
-	golden, err := replay.NewReader(bytes.NewReader(file))
-	must(f, err)
-	var records [][]byte
-	for frame, err := range golden.Frames() {
-		must(f, err)
-		records = append(records, bytes.Clone(frame.Record))
-	}
-	f.Add(golden.Header().Meta[tickwire.SetupKey], uint16(20), testenv.Step(testenv.Step(nil, 30<<1), 1, records[40]...))
-	g := newBusyGame(1)
-	f.Fuzz(func(t *testing.T, setup string, tickRate uint16, script []byte) {
-		header := golden.Header()
-		header.Meta, header.TickRate = maps.Clone(header.Meta), int(tickRate)
-		header.Meta[tickwire.SetupKey] = setup
-		var out bytes.Buffer
-		w, err := replay.NewWriter(&out, header)
-		must(t, err)
-		sound := records
-		for op, body := range testenv.Steps(script) {
-			if op&1 == 1 {
-				must(t, w.Frame(body))
-				continue
-			}
-			for n := op >> 1; n > 0 && len(sound) > 0; n, sound = n-1, sound[1:] {
-				must(t, w.Frame(sound[0]))
-			}
-		}
-		must(t, w.Close())
-		reader, err := replay.NewReader(&out)
-		must(t, err)
-		playback, err := tickwire.NewPlayback(reader)
-		if err != nil {
-			return
-		}
-		config := playback.Config()
-		config.Log = quiet
-		if _, err := tickwire.NewRoom(g.Game, config); err == nil {
-			_ = playback.Verify(g.newRoom(t, config, func() int32 { panic("a playback ran slow work") }))
-		}
+		frames := uint64((m.Now()-start)/(time.Second/60)) + 2
+		roomtest.AtMost(t, "ticks run", p.Stats().Ticks-ticks, frames*134)
 	})
 }

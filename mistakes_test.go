@@ -7,22 +7,15 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/roomtest"
 	"github.com/tickwire/tickwire/sim"
 	"github.com/tickwire/tickwire/token"
 )
 
 // These are the mistakes that a first game makes. Each must be met with words.
-
-func mentions(t *testing.T, said any, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(fmt.Sprint(said), word) {
-			t.Errorf("%q does not mention %q", fmt.Sprint(said), word)
-		}
-	}
-}
 
 func panicOf(f func()) (value any) {
 	defer func() { value = recover() }()
@@ -36,25 +29,25 @@ func TestAnOwnerFieldWithNoOwnerIsRefused(t *testing.T) {
 	}
 	game := tickwire.NewGame("leaky")
 	tickwire.Command[hand](game, "shown")
-	tickwire.Effect[walker](game, "drew")
+	tickwire.Effect[roomtest.Walker](game, "drew")
 	tickwire.Static[hand](game, "deal")
 	_, err := tickwire.NewRoom(game, tickwire.RoomConfig{})
-	mentions(t, err, `"shown": field Cards`, `"drew": field Ammo`, `"deal": field Cards`)
+	roomtest.Mentions(t, err, `"shown": field Cards`, `"drew": field Ammo`, `"deal": field Cards`)
 
 	game = tickwire.NewGame("private")
 	tickwire.Command[hand](game, "told", tickwire.ToServer())
 	tickwire.Request[struct{}, hand](game, "asked")
-	newRoom(t, game, tickwire.RoomConfig{})
+	roomtest.NewRoom(t, game, tickwire.RoomConfig{})
 }
 
 func TestMistakesInRulesPanicWithWords(t *testing.T) {
-	g := newWalkers()
-	newRoom(t, g.Game, tickwire.RoomConfig{})
-	mentions(t, panicOf(func() { tickwire.Move(g.players, func(*tickwire.Step, *walker) {}) }), "attach each rule once")
+	g := roomtest.NewWalkers()
+	roomtest.NewRoom(t, g.Game, tickwire.RoomConfig{})
+	roomtest.Mentions(t, panicOf(func() { tickwire.Move(g.Players, func(*tickwire.Step, *roomtest.Walker) {}) }), "attach each rule once")
 	var onAClient tickwire.Step
-	mentions(t, panicOf(func() { onAClient.Room().Rand() }), "Step.Room")
-	mentions(t, panicOf(func() { g.players.Get(onAClient.Room(), 1) }), "Step.Room")
-	mentions(t, panicOf(func() { onAClient.Seat().Peer() }), "Step.Seat")
+	roomtest.Mentions(t, panicOf(func() { onAClient.Room().Rand() }), "Step.Room")
+	roomtest.Mentions(t, panicOf(func() { g.Players.Get(onAClient.Room(), 1) }), "Step.Room")
+	roomtest.Mentions(t, panicOf(func() { onAClient.Seat().Peer() }), "Step.Seat")
 }
 
 func TestARequestThatCannotWorkFailsAtOnce(t *testing.T) {
@@ -62,58 +55,58 @@ func TestARequestThatCannotWorkFailsAtOnce(t *testing.T) {
 		Cards  []uint8 `wire:"range=0..51"`
 		Weight float32 `wire:"range=0..1"`
 	}
-	g := newWalkers()
+	g := roomtest.NewWalkers()
 	play := tickwire.Request[pick, struct{}](g.Game, "play")
 	glint := tickwire.Effect[pick](g.Game, "glint")
-	m := g.start(t, "rtt=100ms", tickwire.RoomConfig{})
+	m := g.Start(t, "rtt=100ms", tickwire.RoomConfig{})
 	var handled, shown []pick
-	play.Handle(m.room, func(_ *tickwire.Peer, p pick) (struct{}, error) {
+	play.Handle(m.Room, func(_ *tickwire.Peer, p pick) (struct{}, error) {
 		handled = append(handled, p)
 		return struct{}{}, nil
 	})
-	call := func(p *player, question pick) (err error) {
+	call := func(p *roomtest.Player, question pick) (err error) {
 		play.Call(p.Client, question, func(_ struct{}, got error) { err = got })
-		m.Run(second)
+		m.Run(time.Second)
 		return err
 	}
-	p, spectator := m.play(sim.ClientConfig{}), m.play(sim.ClientConfig{Roles: token.Spectator})
+	p, spectator := m.Play(sim.ClientConfig{}), m.Play(sim.ClientConfig{Roles: token.Spectator})
 
 	err := call(spectator, pick{})
-	equal(t, "a spectator's move is forbidden", errors.Is(err, tickwire.ErrForbidden), true)
-	mentions(t, err, "player", "spectator")
-	equal(t, "violations", m.room.Stats().Violations, 0)
+	roomtest.Equal(t, "a spectator's move is forbidden", errors.Is(err, tickwire.ErrForbidden), true)
+	roomtest.Mentions(t, err, "player", "spectator")
+	roomtest.Equal(t, "violations", m.Room.Stats().Violations, 0)
 
 	err = call(p, pick{Cards: []uint8{3, 200}})
-	equal(t, "card 200 is out of range", errors.Is(err, tickwire.ErrOutOfRange), true)
-	mentions(t, err, "field Cards[] is 200")
-	must(t, call(p, pick{Weight: 2}))
-	equal(t, "what was handled", fmt.Sprint(handled), "[{[] 1}]")
+	roomtest.Equal(t, "card 200 is out of range", errors.Is(err, tickwire.ErrOutOfRange), true)
+	roomtest.Mentions(t, err, "field Cards[] is 200")
+	roomtest.Must(t, call(p, pick{Weight: 2}))
+	roomtest.Equal(t, "what was handled", fmt.Sprint(handled), "[{[] 1}]")
 
 	glint.Receive(p.Client, func(e pick) { shown = append(shown, e) })
-	glint.Emit(m.room, pick{Cards: []uint8{200}})
-	m.Run(second)
-	equal(t, "an effect is clamped", fmt.Sprint(shown), "[{[51] 0}]")
+	glint.Emit(m.Room, pick{Cards: []uint8{200}})
+	m.Run(time.Second)
+	roomtest.Equal(t, "an effect is clamped", fmt.Sprint(shown), "[{[51] 0}]")
 }
 
 func TestSilentFailuresAreLoggedOnce(t *testing.T) {
 	logOf := func(net string) string {
-		g := newWalkers()
-		tickwire.Control(g.players, g.pad, func(s *tickwire.Step, _ *walker, _ controls) { g.players.SeenOne(s, 1) })
+		g := roomtest.NewWalkers()
+		tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, _ *roomtest.Walker, _ roomtest.Controls) { g.Players.SeenOne(s, 1) })
 		var log bytes.Buffer
-		m := g.start(t, net, tickwire.RoomConfig{Log: slog.New(slog.NewTextHandler(&log, nil))})
-		g.players.Spawn(m.room, walker{})
-		m.join(sim.ClientConfig{})
-		m.Run(12 * second)
+		m := g.Start(t, net, tickwire.RoomConfig{Log: slog.New(slog.NewTextHandler(&log, nil))})
+		g.Players.Spawn(m.Room, roomtest.Walker{})
+		m.Add(sim.ClientConfig{})
+		m.Run(12 * time.Second)
 		return log.String()
 	}
-	equal(t, "the log of a sound game", logOf(reference), "")
+	roomtest.Equal(t, "the log of a sound game", logOf(roomtest.Reference), "")
 	log := logOf("rtt=600ms")
-	mentions(t, log, "RoomConfig.History")
-	equal(t, "lines", strings.Count(log, "\n"), 1)
+	roomtest.Mentions(t, log, "RoomConfig.History")
+	roomtest.Equal(t, "lines", strings.Count(log, "\n"), 1)
 
 	var text bytes.Buffer
-	g := newWalkers()
+	g := roomtest.NewWalkers()
 	tickwire.Input[struct{ Aim float32 }](g.Game, "mouse")
-	newRoom(t, g.Game, tickwire.RoomConfig{Log: slog.New(slog.NewTextHandler(&text, nil))})
-	mentions(t, text.String(), "input=mouse field=Aim")
+	roomtest.NewRoom(t, g.Game, tickwire.RoomConfig{Log: slog.New(slog.NewTextHandler(&text, nil))})
+	roomtest.Mentions(t, text.String(), "input=mouse field=Aim")
 }

@@ -6,8 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/roomtest"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 	"github.com/tickwire/tickwire/wire"
@@ -56,36 +58,42 @@ func converge(t *testing.T, seed uint64) {
 	opts, tags := randomTags(rng)
 	things := tickwire.Entity[thing](game, "thing", opts...)
 	codec, err := wire.Compile[thing](tags...)
-	must(t, err)
+	roomtest.Must(t, err)
 	config := tickwire.RoomConfig{TickRate: 30, SnapshotRate: 30 / (1 + rng.IntN(3)), Budget: rng.IntN(2) * 5000, FullState: rng.IntN(6) == 0}
 	net := fmt.Sprintf("rtt=%dms,jitter=%dms,loss=%d%%,burst=%d,dup=3%%,reorder=5%%", 10+rng.IntN(250), rng.IntN(30), rng.IntN(15), 1+rng.IntN(3))
-	m := serve(t, game, newRoom(t, game, config), sim.Config{Seed: seed, Net: netsim.MustParse(net)})
-	players := []*player{m.play(sim.ClientConfig{FrameRate: 30}), m.play(sim.ClientConfig{FrameRate: 47})}
+	m := roomtest.Serve(t, game, roomtest.NewRoom(t, game, config), sim.Config{Seed: seed, Net: netsim.MustParse(net)})
+	players := []*roomtest.Player{m.Play(sim.ClientConfig{FrameRate: 30}), m.Play(sim.ClientConfig{FrameRate: 47})}
 	shown := make([]map[tickwire.ID]bool, len(players))
 	for i, p := range players {
 		shown[i] = map[tickwire.ID]bool{}
-		things.OnSpawn(p.Client, func(id tickwire.ID, _ thing) { equal(t, "spawned twice", shown[i][id], false); shown[i][id] = true })
-		things.OnDespawn(p.Client, func(id tickwire.ID, _ thing) { equal(t, "despawned unseen", shown[i][id], true); delete(shown[i], id) })
+		things.OnSpawn(p.Client, func(id tickwire.ID, _ thing) {
+			roomtest.Equal(t, "spawned twice", shown[i][id], false)
+			shown[i][id] = true
+		})
+		things.OnDespawn(p.Client, func(id tickwire.ID, _ thing) {
+			roomtest.Equal(t, "despawned unseen", shown[i][id], true)
+			delete(shown[i], id)
+		})
 	}
 	var ids []tickwire.ID
 	hidden := map[[2]uint64]bool{}
-	things.Visible(m.room, func(p *tickwire.Peer, id tickwire.ID, _ *thing) bool {
+	things.Visible(m.Room, func(p *tickwire.Peer, id tickwire.ID, _ *thing) bool {
 		return !hidden[[2]uint64{uint64(p.ID()), uint64(id)}]
 	})
-	churn := m.room.Every(0, func() {
+	churn := m.Room.Every(0, func() {
 		for range 8 {
 			ids = append(ids, 0)
-			i, peer := rng.IntN(len(ids)), players[rng.IntN(2)].peer()
-			id, e := ids[i], things.Get(m.room, ids[i])
+			i, peer := rng.IntN(len(ids)), players[rng.IntN(2)].Peer()
+			id, e := ids[i], things.Get(m.Room, ids[i])
 			switch choice := rng.IntN(12); {
 			case e == nil:
-				ids[i] = things.Spawn(m.room, thing{Other: ids[0]})
+				ids[i] = things.Spawn(m.Room, thing{Other: ids[0]})
 			case choice == 0:
-				things.Despawn(m.room, id)
+				things.Despawn(m.Room, id)
 			case choice == 1:
-				m.room.SetOwner(id, []*tickwire.Peer{peer, nil, nil}[rng.IntN(3)])
+				m.Room.SetOwner(id, []*tickwire.Peer{peer, nil, nil}[rng.IntN(3)])
 			case choice == 2:
-				m.room.SetControl(id, []*tickwire.Seat{peer.Seat(0), nil, nil}[rng.IntN(3)], m.room.Tick()+rng.Uint64N(9))
+				m.Room.SetControl(id, []*tickwire.Seat{peer.Seat(0), nil, nil}[rng.IntN(3)], m.Room.Tick()+rng.Uint64N(9))
 			case choice == 3:
 				hidden[[2]uint64{uint64(peer.ID()), uint64(id)}] = rng.IntN(2) == 0
 			case choice == 4:
@@ -93,22 +101,22 @@ func converge(t *testing.T, seed uint64) {
 			default:
 				e.At[rng.IntN(2)], e.Turn, e.Count = rng.Float32()*100, rng.Float64()*3, rng.Int32N(1000)
 			}
-			if ids = slices.DeleteFunc(ids, func(id tickwire.ID) bool { return things.Get(m.room, id) == nil }); len(ids) > 60 {
-				things.Despawn(m.room, ids[0])
+			if ids = slices.DeleteFunc(ids, func(id tickwire.ID) bool { return things.Get(m.Room, id) == nil }); len(ids) > 60 {
+				things.Despawn(m.Room, ids[0])
 			}
 		}
 	})
-	m.Run(8 * second)
+	m.Run(8 * time.Second)
 	churn.Stop()
-	m.Run(6 * second)
+	m.Run(6 * time.Second)
 	for i, p := range players {
 		drawn := maps.Collect(things.Render(p.Client))
-		equal(t, "drawn against the events", len(drawn), len(shown[i]))
-		for id, truth := range things.All(m.room) {
-			owned, controlled := m.room.Owner(id) == p.peer(), m.room.Controller(id) == p.peer().Seat(0)
+		roomtest.Equal(t, "drawn against the events", len(drawn), len(shown[i]))
+		for id, truth := range things.All(m.Room) {
+			owned, controlled := m.Room.Owner(id) == p.Peer(), m.Room.Controller(id) == p.Peer().Seat(0)
 			got, ok := drawn[id]
 			delete(drawn, id)
-			if equal(t, fmt.Sprint("entity ", id, " is drawn"), ok, owned || controlled || !hidden[[2]uint64{uint64(p.ID()), uint64(id)}]); !ok {
+			if roomtest.Equal(t, fmt.Sprint("entity ", id, " is drawn"), ok, owned || controlled || !hidden[[2]uint64{uint64(p.ID()), uint64(id)}]); !ok {
 				continue
 			}
 			var want thing
@@ -121,55 +129,55 @@ func converge(t *testing.T, seed uint64) {
 			if !owned && codec.Schema().Blobs()[0].Owner {
 				want.Name = ""
 			}
-			equal(t, fmt.Sprint("differences of entity ", id), fmt.Sprint(codec.Diff(&got, &want, true)), "[]")
+			roomtest.Equal(t, fmt.Sprint("differences of entity ", id), fmt.Sprint(codec.Diff(&got, &want, true)), "[]")
 		}
-		equal(t, "ghosts", len(drawn), 0)
+		roomtest.Equal(t, "ghosts", len(drawn), 0)
 	}
 }
 
 func TestASteadyTickAllocatesNothing(t *testing.T) {
-	g := newGunners()
+	g := roomtest.NewGunners()
 	type spark struct {
 		X, Y float32 `wire:"range=-2048..<2048,step=1/1024,pos"`
 	}
 	sparks := tickwire.Effect[spark](g.Game, "spark")
 	score := tickwire.Single[uint32](g.Game, "score")
-	tickwire.Control(g.players, g.pad, func(s *tickwire.Step, p *walker, in controls) {
-		for _, other := range g.players.All(s) {
+	tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, p *roomtest.Walker, in roomtest.Controls) {
+		for _, other := range g.Players.All(s) {
 			p.Y += (other.Y - p.Y) / 1000
 		}
 		if in.Fire {
-			for _, seen := range g.players.Seen(s) {
+			for _, seen := range g.Players.Seen(s) {
 				sparks.Emit(s, spark{seen.X, seen.Y})
 			}
 			*score.Get(s)++
 		}
 	})
-	m := g.start(t, reference, tickwire.RoomConfig{ViewRadius: 500})
-	g.players.Visible(m.room, func(*tickwire.Peer, tickwire.ID, *walker) bool { return true })
-	g.notes.Handle(m.room, func(_ *tickwire.Peer, n note) { _ = g.notes.Broadcast(m.room, n) })
+	m := g.Start(t, roomtest.Reference, tickwire.RoomConfig{ViewRadius: 500})
+	g.Players.Visible(m.Room, func(*tickwire.Peer, tickwire.ID, *roomtest.Walker) bool { return true })
+	g.Notes.Handle(m.Room, func(_ *tickwire.Peer, n roomtest.Note) { _ = g.Notes.Broadcast(m.Room, n) })
 	drawn := 0
 	for i := range 4 {
-		p, frames := m.join(sim.ClientConfig{}), 0
-		p.frame = func() {
+		p, frames := m.Add(sim.ClientConfig{}), 0
+		p.Frame = func() {
 			frames++
-			g.pad.Set(p.Client, controls{X: float32(frames/60%2*2 - 1), Y: float32((frames/45+i)%3 - 1), Fire: frames%20 == 0})
+			g.Pad.Set(p.Client, roomtest.Controls{X: float32(frames/60%2*2 - 1), Y: float32((frames/45+i)%3 - 1), Fire: frames%20 == 0})
 			if frames%30 == 0 {
-				_ = g.notes.Send(p.Client, note{N: 1})
+				_ = g.Notes.Send(p.Client, roomtest.Note{N: 1})
 			}
 		}
-		p.draw = func() {
-			for range g.players.Render(p.Client) {
+		p.Draw = func() {
+			for range g.Players.Render(p.Client) {
 				drawn++
 			}
-			for range g.pellets.Render(p.Client) {
+			for range g.Pellets.Render(p.Client) {
 				drawn++
 			}
 			drawn += int(score.Render(p.Client) % 2)
 		}
 	}
-	m.Run(30 * second)
+	m.Run(30 * time.Second)
 	// A buffer still grows when loss or a shot brings a new peak, and a map rehashes at random.
-	atMost(t, "allocations in 600 ticks of a server and four clients", testing.AllocsPerRun(4, func() { m.Run(10 * second) }), 8)
-	atLeast(t, "entities drawn", drawn, 50_000)
+	roomtest.AtMost(t, "allocations in 600 ticks of a server and four clients", testing.AllocsPerRun(4, func() { m.Run(10 * time.Second) }), 8)
+	roomtest.AtLeast(t, "entities drawn", drawn, 50_000)
 }

@@ -52,7 +52,7 @@ var layers = map[string]int{
 	"cmd": programs, "examples": programs, "scripts": programs,
 
 	"internal/testenv": testsOnly, "internal/layers": testsOnly, "internal/soak": testsOnly, "match/internal/testdb": testsOnly,
-	"internal/manual": testsOnly,
+	"internal/manual": testsOnly, "internal/roomtest": testsOnly,
 }
 
 // plumbing is no part of the library's API, so programs share it as it is.

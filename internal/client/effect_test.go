@@ -1,0 +1,222 @@
+package client_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/sim"
+)
+
+type sound struct {
+	Kind uint8
+	X    float32
+}
+
+const (
+	soundBang = iota
+	soundMarker
+)
+
+func TestEachEffectOfARuleIsHeardOnce(t *testing.T) {
+	type emit func(sound)
+	for name, c := range map[string]struct {
+		client, server func(emit)
+		want           string
+	}{
+		"a marker and then a bang": {
+			func(emit emit) { emit(sound{soundBang, 1}) },
+			func(emit emit) { emit(sound{soundMarker, 1}); emit(sound{soundBang, 1}) },
+			"map[{0 1}:40 {1 1}:40]",
+		},
+		"a bang that was predicted a little off": {
+			func(emit emit) { emit(sound{soundBang, 1}) },
+			func(emit emit) { emit(sound{soundMarker, 1}); emit(sound{soundBang, 1.5}) },
+			"map[{0 1}:40 {1 1}:40]",
+		},
+		"a marker that differs only in its place": {
+			func(emit emit) { emit(sound{soundBang, 1}) },
+			func(emit emit) { emit(sound{soundBang, 30}); emit(sound{soundBang, 1.5}) },
+			"map[{0 1}:40 {0 30}:40]",
+		},
+		"a marker in place of a bang": {
+			func(emit emit) { emit(sound{soundBang, 1}) },
+			func(emit emit) { emit(sound{soundMarker, 1}) },
+			"map[{0 1}:40 {1 1}:40]",
+		},
+		"300 pellets": {
+			func(emit emit) { repeat(300, func() { emit(sound{}) }) },
+			func(emit emit) { repeat(300, func() { emit(sound{}) }) },
+			"map[{0 0}:12000]",
+		},
+	} {
+		g := roomtest.NewWalkers()
+		sounds := tickwire.Effect[sound](g.Game, "sound")
+		tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, _ *roomtest.Walker, in roomtest.Controls) {
+			side := c.client
+			if s.Room() != nil {
+				side = c.server
+			}
+			if in.Fire {
+				side(func(made sound) { sounds.Emit(s, made) })
+			}
+		})
+		m := g.Start(t, "rtt=100ms,jitter=10ms,loss=2%", tickwire.RoomConfig{})
+		p := m.Play(sim.ClientConfig{})
+		heard := map[sound]int{}
+		sounds.Receive(p.Client, func(s sound) { heard[s]++ })
+		for range 40 {
+			g.Pad.Set(p.Client, roomtest.Controls{Fire: true})
+			m.Run(20 * time.Millisecond)
+			g.Pad.Set(p.Client, roomtest.Controls{})
+			m.Run(150 * time.Millisecond)
+		}
+		m.Run(3 * time.Second)
+		roomtest.Equal(t, name, fmt.Sprint(heard), c.want)
+	}
+}
+
+func repeat(n int, f func()) {
+	for range n {
+		f()
+	}
+}
+
+func TestAnEffectThatTheServerEmitsLateIsHeardOnce(t *testing.T) {
+	g := roomtest.NewWalkers()
+	bangs := tickwire.Effect[uint16](g.Game, "bang")
+	var due uint64
+	tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, _ *roomtest.Walker, in roomtest.Controls) {
+		if in.Fire && s.Room() != nil {
+			due = s.Tick + 40
+		} else if in.Fire || s.Room() != nil && s.Tick == due {
+			bangs.Emit(s, uint16(s.Tick))
+		}
+	})
+	m := g.Start(t, "rtt=100ms", tickwire.RoomConfig{})
+	p, heard := m.Play(sim.ClientConfig{}), 0
+	bangs.Receive(p.Client, func(uint16) { heard++ })
+	g.Pad.Set(p.Client, roomtest.Controls{Fire: true})
+	m.Run(2 * time.Second)
+	roomtest.Equal(t, "heard", heard, 1)
+}
+
+func TestTheGiverOfAnEntityHearsItsEffectsOnce(t *testing.T) {
+	g := roomtest.NewWalkers()
+	cars, puffs := tickwire.Entity[ball](g.Game, "car"), tickwire.Effect[uint64](g.Game, "puff")
+	tickwire.Move(cars, func(s *tickwire.Step, _ *ball) { puffs.Emit(s, s.Tick) })
+	m := roomtest.NewMatch(t, g.Game, "rtt=100ms", tickwire.RoomConfig{})
+	p := m.Play(sim.ClientConfig{})
+	heard := map[uint64]int{}
+	puffs.Receive(p.Client, func(tick uint64) { heard[tick]++ })
+	id := cars.SpawnFor(p.Peer(), ball{})
+	m.Run(time.Second)
+	given := m.Room.Tick()
+	m.Room.SetControl(id, nil, 0)
+	m.Run(time.Second)
+	for tick := given - 30; tick < given+30; tick++ {
+		roomtest.Equal(t, "times heard", heard[tick], 1)
+	}
+}
+
+func TestNoEffectIsLostToAClientThatIsWatching(t *testing.T) {
+	for name, c := range map[string]struct{ effects, bytes, budget int }{
+		"a crowd":           {5000, 0, 0},
+		"a large one":       {1, 100_000, 0},
+		"on a small budget": {4, 1000, tickwire.BudgetTurnBased},
+	} {
+		g := roomtest.NewWalkers()
+		debris := tickwire.Effect[roomtest.Note](g.Game, "debris")
+		m := g.Start(t, "rtt=40ms", tickwire.RoomConfig{Budget: c.budget, InterpolationDelay: 400 * time.Millisecond})
+		p, shown := m.Play(sim.ClientConfig{}), 0
+		debris.Receive(p.Client, func(n roomtest.Note) {
+			shown++
+			roomtest.Equal(t, "bytes", len(n.Data), c.bytes)
+		})
+		m.OnNextTick(func() { repeat(c.effects, func() { debris.Emit(m.Room, roomtest.Note{Data: make([]byte, c.bytes)}) }) })
+		m.Run(15 * time.Second)
+		roomtest.Equal(t, name, shown, c.effects)
+	}
+}
+
+func TestAClientThatWakesIsSparedOldEffects(t *testing.T) {
+	g := roomtest.NewWalkers()
+	ticks := tickwire.Effect[uint64](g.Game, "tick")
+	m := g.Start(t, "rtt=40ms", tickwire.RoomConfig{})
+	m.Room.OnTick(func(s *tickwire.Step) { ticks.Emit(s, s.Tick) })
+	p := m.Play(sim.ClientConfig{})
+	var oldest uint64
+	ticks.Receive(p.Client, func(tick uint64) { oldest = max(oldest, m.Room.Tick()-tick) })
+	p.Net.Hide(4 * time.Second)
+	m.Run(6 * time.Second)
+	roomtest.AtMost(t, "ticks since the oldest that was shown", oldest, 140)
+	roomtest.AtLeast(t, "dropped", p.Stats().EffectsDropped, 100)
+	roomtest.AtMost(t, "dropped", p.Stats().EffectsDropped, 125)
+}
+
+func TestAPressOfAClientThatRanAheadIsHeardOnce(t *testing.T) {
+	g, cut := roomtest.NewWalkers(), new(roomtest.Outage)
+	bangs := tickwire.Effect[bool](g.Game, "bang")
+	tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, _ *roomtest.Walker, in roomtest.Controls) {
+		if in.Fire {
+			bangs.Emit(s, true)
+		}
+	})
+	m := g.Start(t, "rtt=40ms", tickwire.RoomConfig{})
+	p, heard := m.Play(sim.ClientConfig{Filter: cut.Passes}), 0
+	bangs.Receive(p.Client, func(bool) { heard++ })
+	cut.Down = true // so that it does not hear of the pause
+	m.Room.SetTimeScale(0)
+	m.Run(1500 * time.Millisecond)
+	g.Pad.Set(p.Client, roomtest.Controls{Fire: true})
+	m.Run(50 * time.Millisecond)
+	cut.Down = false
+	m.Room.SetTimeScale(1)
+	m.Run(4 * time.Second)
+	_, body := g.Players.Of(p.Peer())
+	roomtest.Equal(t, "shots", body.Shots, 1)
+	roomtest.Equal(t, "heard", heard, 1)
+}
+
+func TestAnEffectAtTheEndOfATeleportIsShown(t *testing.T) {
+	g := roomtest.NewWalkers()
+	type flash struct {
+		X, Y float32 `wire:"range=0..1024,step=1,pos"`
+	}
+	flashes := tickwire.Effect[flash](g.Game, "arrival")
+	m := g.Start(t, "rtt=100ms", tickwire.RoomConfig{ViewRadius: 20})
+	p := m.Play(sim.ClientConfig{})
+	shown := 0
+	flashes.Receive(p.Client, func(flash) { shown++ })
+	m.OnNextTick(func() {
+		id, w := g.Players.Of(p.Peer())
+		w.X = 200
+		m.Room.Teleport(id)
+		flashes.Emit(m.Room, flash{w.X, w.Y})
+	})
+	m.Run(time.Second)
+	roomtest.Equal(t, "shown", shown, 1)
+}
+
+func TestShotsThatAreEachPredictedLikeTheNextAreHeardOnce(t *testing.T) {
+	g := roomtest.NewWalkers()
+	bangs := tickwire.Effect[float32](g.Game, "bang")
+	tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, p *roomtest.Walker, in roomtest.Controls) {
+		if in.Fire && s.Room() != nil {
+			bangs.Emit(s, float32(p.Shots))
+		} else if in.Fire {
+			bangs.Emit(s, float32(p.Shots+1))
+		}
+	})
+	m := g.Start(t, "rtt=100ms", tickwire.RoomConfig{})
+	p, heard := m.Play(sim.ClientConfig{}), 0
+	bangs.Receive(p.Client, func(float32) { heard++ })
+	for range 10 {
+		g.Pad.Set(p.Client, roomtest.Controls{Fire: true})
+		m.Run(300 * time.Millisecond)
+	}
+	m.Run(time.Second)
+	roomtest.Equal(t, "heard", heard, 10)
+}

@@ -1,0 +1,94 @@
+package server_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/sim"
+)
+
+func TestLastMessagesSurviveLoss(t *testing.T) {
+	const messages = 5
+	for _, how := range []string{"kick", "transfer", "close"} {
+		for seed := range uint64(10) {
+			g := roomtest.NewWalkers()
+			m := roomtest.Serve(t, g.Game, roomtest.NewRoom(t, g.Game, tickwire.RoomConfig{}),
+				sim.Config{Seed: seed, Net: netsim.MustParse("rtt=60ms,jitter=10ms,loss=15%")})
+			next := roomtest.NewRoom(t, g.Game, tickwire.RoomConfig{})
+			roomtest.Must(t, m.AddRoom("next", next))
+			arrived, left := 0, false
+			m.Room.OnLeave(func(*tickwire.Peer, error) { left = true })
+			g.Notes.Handle(m.Room, func(*tickwire.Peer, roomtest.Note) { arrived++ })
+			p := m.Play(sim.ClientConfig{})
+			g.Notes.Receive(p.Client, func(roomtest.Note) { arrived++ })
+			for range messages {
+				if last := (roomtest.Note{Data: make([]byte, 900)}); how == "close" {
+					roomtest.Must(t, g.Notes.Send(p.Client, last))
+				} else {
+					roomtest.Must(t, g.Notes.SendTo(p.Peer(), last))
+				}
+			}
+			switch how {
+			case "kick":
+				p.Peer().Kick("")
+				m.Within(20*time.Millisecond, "the peer to leave", func() bool { return left })
+				m.Within(time.Second, "the kick", func() bool { return errors.Is(p.Err(), tickwire.ErrKicked) })
+			case "transfer":
+				roomtest.Equal(t, "a transfer to no room fails", errors.Is(p.Peer().Transfer("nowhere"), tickwire.ErrNoSuchRoom), true)
+				roomtest.Must(t, p.Peer().Transfer("next"))
+				m.Within(3*time.Second, "the transfer", func() bool { return next.Stats().Peers == 1 })
+			case "close":
+				p.Close()
+				m.Within(time.Second, "the goodbye", func() bool { return left })
+			}
+			roomtest.Equal(t, "messages before a "+how, arrived, messages)
+		}
+	}
+}
+
+func TestAGuestsLastMessagesSurviveLoss(t *testing.T) {
+	const messages = 5
+	for seed := range uint64(10) {
+		g, world := roomtest.NewWalkers(), sim.Test(t, sim.Config{Seed: seed, Net: netsim.MustParse("rtt=60ms,jitter=10ms,loss=10%")})
+		room, arrived, left := roomtest.NewRoom(t, g.Game, tickwire.RoomConfig{}), 0, false
+		room.OnLeave(func(*tickwire.Peer, error) { left = true })
+		g.Notes.Handle(room, func(*tickwire.Peer, roomtest.Note) { arrived++ })
+		guest, err := tickwire.NewClient(g.Game, tickwire.ClientConfig{})
+		roomtest.Must(t, err)
+		match := world.NewMatch(sim.MatchConfig{})
+		match.CreateRoom(room, sim.PeerConfig{})
+		match.JoinRoom(guest, sim.PeerConfig{})
+		world.Run(5 * time.Second)
+		for range messages {
+			roomtest.Must(t, g.Notes.Send(guest, roomtest.Note{Data: make([]byte, 900)}))
+		}
+		guest.Close()
+		roomtest.Equal(t, "the goodbye came", world.RunUntil(2*time.Second, func() bool { return left }), true)
+		roomtest.Equal(t, "messages before it", arrived, messages)
+	}
+}
+
+func TestWithholdingAcksDelaysAKickByTwoSecondsAtMost(t *testing.T) {
+	g := roomtest.NewWalkers()
+	m := g.Start(t, "rtt=20ms", tickwire.RoomConfig{})
+	p := m.Play(sim.ClientConfig{})
+	p.Net.Freeze(10 * time.Second)
+	roomtest.Must(t, g.Notes.SendTo(p.Peer(), roomtest.Note{}))
+	p.Peer().Kick("")
+	m.Within(2100*time.Millisecond, "the session to end", func() bool { return m.ServerStats().Sessions == 0 })
+}
+
+func TestATransferToARoomThatClosesMeanwhileEndsTheSession(t *testing.T) {
+	g := roomtest.NewWalkers()
+	m := g.Start(t, "rtt=100ms", tickwire.RoomConfig{})
+	roomtest.Must(t, m.AddRoom("next", roomtest.NewRoom(t, g.Game, tickwire.RoomConfig{})))
+	p := m.Play(sim.ClientConfig{})
+	roomtest.Must(t, g.Notes.SendTo(p.Peer(), roomtest.Note{}))
+	roomtest.Must(t, p.Peer().Transfer("next"))
+	m.CloseRoom("next", "")
+	m.Within(time.Second, "the reason", func() bool { return errors.Is(p.Err(), tickwire.ErrNoSuchRoom) })
+}

@@ -1,0 +1,60 @@
+package server_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/sim"
+)
+
+func (g *pressers) tap(p *roomtest.Player) {
+	g.pad.Set(p.Client, trigger{Jump: true})
+	g.pad.Set(p.Client, trigger{})
+}
+
+func TestAHeldButtonIsOnePressWhereNothingIsGuessed(t *testing.T) {
+	g := newPressers()
+	p := g.play(t, "lan", tickwire.RoomConfig{GuessTicks: -1}, sim.ClientConfig{})
+	g.pad.Set(p.Client, trigger{Jump: true})
+	p.M.Run(time.Second)
+	p.Net.Freeze(200 * time.Millisecond)
+	p.M.Run(time.Second)
+	roomtest.Equal(t, "jumps", g.onServer(p).Jumps, 1)
+}
+
+func TestAStaleTapShowsInNoLaterTick(t *testing.T) {
+	for frame := 50 * time.Millisecond; frame < 500*time.Millisecond; frame += 50 * time.Millisecond {
+		g := newPressers()
+		p := g.play(t, "rtt=70ms", tickwire.RoomConfig{}, sim.ClientConfig{})
+		p.Draw = func() {
+			if _, me, _ := g.players.Mine(p.Client); me.Jumps > 0 {
+				t.Fatalf("it jumped after a frame of %v", frame)
+			}
+		}
+		p.M.Room.SetTimeScale(0)
+		p.M.Run(time.Second)
+		g.tap(p)
+		p.M.Run(3 * time.Second)
+		p.M.Room.SetTimeScale(1)
+		p.Net.Freeze(frame)
+		p.M.Run(time.Second)
+		roomtest.Equal(t, "stale presses", p.Stats().StalePresses, 1)
+	}
+}
+
+func TestATapIsNotAsOldAsTheReleaseThatItJoins(t *testing.T) {
+	g := newPressers()
+	p := g.play(t, "rtt=40ms", tickwire.RoomConfig{}, sim.ClientConfig{})
+	g.pad.Set(p.Client, trigger{Jump: true})
+	p.M.Run(time.Second)
+	p.M.Room.SetTimeScale(0)
+	p.M.Run(time.Second)
+	g.pad.Set(p.Client, trigger{})
+	p.M.Run(3 * time.Second)
+	g.pad.Set(p.Client, trigger{Duck: true})
+	g.pad.Set(p.Client, trigger{})
+	p.M.Run(200 * time.Millisecond)
+	roomtest.Equal(t, "stale presses", p.Stats().StalePresses, 0)
+}
