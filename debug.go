@@ -2,7 +2,7 @@ package tickwire
 
 import (
 	"github.com/tickwire/tickwire/internal/debug"
-	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/report"
 )
 
 // Watch is a subscription to a room's [DebugReport]. While a room has one, it logs
@@ -37,31 +37,31 @@ func (c *Client) Watch(handle func(*DebugReport)) (*Watch, error) {
 func (c *Client) Debug(control DebugControl) error { return debug.SendControl(c.core, control) }
 
 // DebugQuery says what a [Watch] wants besides figures and events.
-type DebugQuery = debug.Query
+type DebugQuery = report.Query
 
 // DebugReport is what a [Watch] gets four times a second.
-type DebugReport = debug.Report
+type DebugReport = report.Debug
 
 // DebugEvent is something that happened in a watched room.
-type DebugEvent = debug.Event
+type DebugEvent = report.Event
 
 // DebugControl bends a room whose RoomConfig.DebugControls is set. Its outcome is
 // logged by the server, and comes to each Watch as an event.
-type DebugControl = debug.Control
+type DebugControl = report.Control
 
 // PeerReport describes one peer.
-type PeerReport = debug.PeerReport
+type PeerReport = report.PeerReport
 
 // ByteCount is one part of the traffic. No two overlap, and they add up to the
 // datagrams that the server sent and received.
-type ByteCount = debug.ByteCount
+type ByteCount = report.ByteCount
 
 // EntityReport is one entity as the server has it, server fields included.
-type EntityReport = debug.EntityReport
+type EntityReport = report.EntityReport
 
 // ShotTarget has the positions of one entity at the time of a shot.
-type ShotTarget = debug.ShotTarget
+type ShotTarget = report.ShotTarget
 
 // ClientClaims is what a client last said of its [ClientStats]. A modified client can
 // say anything.
-type ClientClaims = proto.ClientClaims
+type ClientClaims = report.ClientClaims

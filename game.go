@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/wire"
 )
 
 // Game holds the declarations and rules that a server and its clients share. Fill
@@ -20,10 +21,10 @@ func (g *Game) Name() string { return g.core.Name }
 
 // ID names an entity, on the server and on every client. It is never zero and never
 // reused within a room, so it is safe to keep in another entity's field.
-type ID = proto.ID
+type ID = wire.ID
 
 // PeerID names a player's time in a room. It is never zero and never reused.
-type PeerID = proto.PeerID
+type PeerID = wire.PeerID
 
 // MaxMessage is the most bytes that one encoded command, request, reply or static
 // may take.

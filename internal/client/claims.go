@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/report"
 )
 
 const (
@@ -101,7 +102,7 @@ func (t *Table) drawnFor(tick uint64, ids []proto.ID) (positions []proto.Placed)
 	return positions
 }
 
-func (k *claimant) noteCorrection(correction proto.Correction) {
+func (k *claimant) noteCorrection(correction report.Correction) {
 	switch {
 	case k == nil:
 	case len(k.next.Corrections) == proto.MaxClaimCorrections:
@@ -131,7 +132,7 @@ func (c *Client) updateDebug() {
 
 func (k *claimant) send(c *Client) {
 	s, m := c.Stats(), &k.next
-	m.Figures = proto.ClientClaims{
+	m.Figures = report.ClientClaims{
 		At: c.now, ClockOffset: s.ClockOffset, InputLead: s.InputLead, InterpolationDelay: s.InterpolationDelay,
 		Frames: s.Frames, Extrapolated: s.Extrapolated, Replayed: s.Replayed, Corrections: s.Corrections, Resyncs: s.Resyncs,
 	}

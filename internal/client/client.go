@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/predict"
+	"github.com/tickwire/tickwire/report"
 )
 
 // Status is how far a client's connection has got.
@@ -39,7 +40,7 @@ type Config struct {
 // Client is one player's view of a room.
 type Client struct {
 	// These are the game's handlers.
-	OnCorrection []func(proto.Correction)
+	OnCorrection []func(report.Correction)
 	OnLost       []func(command string, count int)
 	OnResync     []func()
 	OnWarning    []func(kind string)
@@ -57,7 +58,7 @@ type Client struct {
 	away      bool
 	awayAt    time.Duration
 	err       error
-	stats     proto.ClientStats
+	stats     report.ClientStats
 
 	allTables []*Table
 	allInputs []*Input
@@ -316,7 +317,7 @@ func (c *Client) hasSeat(seat uint32) bool {
 }
 
 // Stats returns the client's figures.
-func (c *Client) Stats() proto.ClientStats {
+func (c *Client) Stats() report.ClientStats {
 	stats := c.stats
 	if c.line != nil && c.link != nil {
 		stats.NetStats = proto.NewNetStats(c.line.Transport(), c.link.Stats(), c.line.Traffic())

@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/ring"
 	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/report"
 )
 
 // historyTicks is the most ticks that a client can replay.
@@ -51,7 +52,7 @@ type prediction struct {
 	stepPress uint64
 	stepNote  *tickNote
 
-	corrections []proto.Correction
+	corrections []report.Correction
 }
 
 // tickNote is what a client remembers of one of its ticks.

@@ -6,6 +6,7 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/report"
 )
 
 // This file is a Table's part in running ticks and reconciling.
@@ -254,5 +255,5 @@ func (t *Table) explain(r *replica) {
 		fields = t.layout.Diff(t.withNews(r.was, r.value), r.value, false)
 	}
 	missed := c.missedAt != 0 && c.settled <= c.missedAt+2*c.pace.snapshotEvery
-	c.corrections = append(c.corrections, proto.Correction{Tick: c.settled, Entity: r.id, Type: t.decl.Name, Fields: fields, InputMissed: missed})
+	c.corrections = append(c.corrections, report.Correction{Tick: c.settled, Entity: r.id, Type: t.decl.Name, Fields: fields, InputMissed: missed})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/server"
+	"github.com/tickwire/tickwire/report"
 )
 
 // A ledger is a list of byte counts and message counts, so that one can be taken from
@@ -154,9 +155,9 @@ func (o *observer) takeBytes(w *watcher) (counts byteCounts, span time.Duration)
 	for _, typ := range o.ledger.types {
 		entities += counts.addType(typ.decl, t.ledger[typ.start:])
 	}
-	counts.add(ByteCount{Group: "overhead", Name: "(snapshot headers)", Bytes: down[ledgerSnapshots] - entities})
-	counts.add(ByteCount{Group: "overhead", Name: "(clock and input feedback)", Bytes: down[ledgerState] - down[ledgerSnapshots]})
-	counts.add(ByteCount{Up: true, Group: "inputs", Name: "(inputs, views and pings)", Bytes: up[ledgerState]})
+	counts.add(report.ByteCount{Group: "overhead", Name: "(snapshot headers)", Bytes: down[ledgerSnapshots] - entities})
+	counts.add(report.ByteCount{Group: "overhead", Name: "(clock and input feedback)", Bytes: down[ledgerState] - down[ledgerSnapshots]})
+	counts.add(report.ByteCount{Up: true, Group: "inputs", Name: "(inputs, views and pings)", Bytes: up[ledgerState]})
 	counts.addDirection(o.room.Game, false, down)
 	counts.addDirection(o.room.Game, true, up)
 	clear(t.ledger)
@@ -164,9 +165,9 @@ func (o *observer) takeBytes(w *watcher) (counts byteCounts, span time.Duration)
 	return counts, span
 }
 
-type byteCounts []ByteCount
+type byteCounts []report.ByteCount
 
-func (list *byteCounts) add(count ByteCount) {
+func (list *byteCounts) add(count report.ByteCount) {
 	if count.Bytes != 0 || count.Count != 0 {
 		*list = append(*list, count)
 	}
@@ -174,7 +175,7 @@ func (list *byteCounts) add(count ByteCount) {
 
 func (list *byteCounts) addType(d *proto.Decl, ledger []float64) (total float64) {
 	add := func(field string, at int, count float64) {
-		list.add(ByteCount{Group: "entities", Name: d.Name, Field: field, Bytes: ledger[at], Count: uint64(count)})
+		list.add(report.ByteCount{Group: "entities", Name: d.Name, Field: field, Bytes: ledger[at], Count: uint64(count)})
 		total += ledger[at]
 	}
 	add("(ids and timing)", 1, ledger[0])
@@ -189,8 +190,8 @@ func (list *byteCounts) addType(d *proto.Decl, ledger []float64) (total float64)
 }
 
 func (list *byteCounts) addDirection(g *proto.Game, up bool, ledger []float64) {
-	list.add(ByteCount{Up: up, Group: "overhead", Name: "(encryption and keep-alives)", Bytes: ledger[ledgerDatagrams] - ledger[ledgerPackets]})
-	list.add(ByteCount{Up: up, Group: "overhead", Name: "(packet headers and acks)", Bytes: ledger[ledgerHeaders]})
+	list.add(report.ByteCount{Up: up, Group: "overhead", Name: "(encryption and keep-alives)", Bytes: ledger[ledgerDatagrams] - ledger[ledgerPackets]})
+	list.add(report.ByteCount{Up: up, Group: "overhead", Name: "(packet headers and acks)", Bytes: ledger[ledgerHeaders]})
 	// A message is counted when it is queued and its channel when it is sent, so what is
 	// left over can be negative in one report. The next makes up for it.
 	left := slices.Clone(ledger[ledgerChannels:ledgerMessages])
@@ -209,11 +210,11 @@ func (list *byteCounts) addDirection(g *proto.Game, up bool, ledger []float64) {
 			name, channel = "(the debugger's questions)", proto.ChannelUnreliable
 		}
 		size, count := ledger[ledgerMessages+2*id], ledger[ledgerMessages+2*id+1]
-		list.add(ByteCount{Up: up, Group: channelName(channel), Name: name, Bytes: size, Count: uint64(count)})
+		list.add(report.ByteCount{Up: up, Group: channelName(channel), Name: name, Bytes: size, Count: uint64(count)})
 		left[channel] -= size
 	}
 	for channel, bytes := range left {
-		list.add(ByteCount{Up: up, Group: channelName(channel), Name: "(framing and resends)", Bytes: bytes})
+		list.add(report.ByteCount{Up: up, Group: channelName(channel), Name: "(framing and resends)", Bytes: bytes})
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/server"
+	"github.com/tickwire/tickwire/report"
 )
 
 const maxSpecBytes = 256
@@ -28,13 +29,13 @@ type overrides struct {
 	scaleWas, scaleSet float64
 }
 
-func (c *conn) takeControl(control Control) {
+func (c *conn) takeControl(control report.Control) {
 	r := c.Room
 	if c.claimLimit.Rate = controlRate; !c.claimLimit.Allow(r.Now) {
 		r.Stats.CommandsDropped++
 		return
 	}
-	event := Event{Tick: r.Tick, Player: c.Who.Player, Peer: control.Peer, Name: proto.ClipText(control.Action, proto.MaxNameBytes)}
+	event := report.Event{Tick: r.Tick, Player: c.Who.Player, Peer: control.Peer, Name: proto.ClipText(control.Action, proto.MaxNameBytes)}
 	switch control.Action {
 	case "net":
 		event.Detail = fmt.Sprintf("up %s; down %s", cmp.Or(control.Up, "off"), cmp.Or(control.Down, "off"))
@@ -53,7 +54,7 @@ func (c *conn) takeControl(control Control) {
 	}
 }
 
-func (r *Debugger) control(control Control) error {
+func (r *Debugger) control(control report.Control) error {
 	if !r.Config.DebugControls {
 		return errors.New("this room's controls are off; set RoomConfig.DebugControls")
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/report"
 )
 
 // These bound the entities in one report.
@@ -13,33 +14,33 @@ const (
 )
 
 // inspect reads entities without touching them, which would make the tick commit them.
-func (r *Debugger) inspect(query Query, report *Report) {
-	report.Census = map[string]int{}
+func (r *Debugger) inspect(query report.Query, out *report.Debug) {
+	out.Census = map[string]int{}
 	for _, t := range r.Tables {
-		if report.Census[t.Decl.Name] = t.Len(); t.Decl.Name == query.EntityType {
-			r.list(t, query, report)
+		if out.Census[t.Decl.Name] = t.Len(); t.Decl.Name == query.EntityType {
+			r.list(t, query, out)
 		}
 	}
 }
 
-func (r *Debugger) list(t *world.Table, query Query, report *Report) {
-	report.Fields, _ = formatRow(t.Decl.Schemas[0], schema.Row{})
+func (r *Debugger) list(t *world.Table, query report.Query, out *report.Debug) {
+	out.Fields, _ = formatRow(t.Decl.Schemas[0], schema.Row{})
 	var row schema.Row
 	for _, e := range t.Entities {
 		owner, controller := proto.PeerID(e.Meta.Owner), proto.SeatPeer(e.Meta.Seat)
 		if !e.Alive || query.Owner != 0 && query.Owner != owner && query.Owner != controller {
 			continue
 		}
-		if report.Matching++; report.Matching <= query.Skip || len(report.Entities) == maxInspected {
+		if out.Matching++; out.Matching <= query.Skip || len(out.Entities) == maxInspected {
 			continue
 		}
 		t.Layout.Pack(&row, e.Value)
-		found := EntityReport{ID: e.ID, Owner: owner, Controller: controller}
+		found := report.EntityReport{ID: e.ID, Owner: owner, Controller: controller}
 		_, found.Values = formatRow(t.Decl.Schemas[0], row)
 		if c := connOf(r.Peer(query.Peer)); c != nil && c.Viewer != nil {
 			found.InView = t.Decl.Shared() && c.Viewer.Sees(e.WireID)
 		}
-		report.Entities = append(report.Entities, found)
+		out.Entities = append(out.Entities, found)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/report"
 )
 
 const (
@@ -34,7 +35,7 @@ const (
 var eventNames = [eventKinds]string{"correction", "command", "command", "violation", "shot", "control"}
 
 type eventLog struct {
-	list         []Event
+	list         []report.Event
 	others, mine [eventKinds]int
 	dropped      uint64
 }
@@ -64,7 +65,7 @@ func (o *observer) wants(kind eventKind, p *world.Peer) bool {
 	return false
 }
 
-func (o *observer) log(kind eventKind, p *world.Peer, event Event) {
+func (o *observer) log(kind eventKind, p *world.Peer, event report.Event) {
 	event.Kind, event.At = eventNames[kind], cmp.Or(event.At, o.room.Now)
 	event.Detail = proto.ClipText(event.Detail, maxDetailBytes)
 	if p != nil {
@@ -88,7 +89,7 @@ func (o *observer) logCommand(p *world.Peer, d *proto.Decl, body []byte, refused
 		}
 	}
 	if o.wants(kind, p) {
-		o.log(kind, p, Event{Tick: o.room.Tick, Name: d.Name, Detail: describeMessage(d, body), Refused: refused})
+		o.log(kind, p, report.Event{Tick: o.room.Tick, Name: d.Name, Detail: describeMessage(d, body), Refused: refused})
 	}
 }
 
@@ -134,5 +135,5 @@ func (o *observer) noteViolation(p *world.Peer, v guard.Violation, action guard.
 	case guard.Kick:
 		detail += "; kicked"
 	}
-	o.log(eventViolation, p, Event{Tick: o.room.Tick, Name: v.Kind.String(), Detail: strings.TrimPrefix(detail, "; ")})
+	o.log(eventViolation, p, report.Event{Tick: o.room.Tick, Name: v.Kind.String(), Detail: strings.TrimPrefix(detail, "; ")})
 }

@@ -3,17 +3,19 @@ package debug
 import (
 	"reflect"
 	"strings"
+
+	"github.com/tickwire/tickwire/report"
 )
 
 type watchRequest struct {
 	Number uint32
 	Stop   bool
-	Query  Query
+	Query  report.Query
 }
 
 type watchReport struct {
 	Number uint32
-	Report Report
+	Report report.Debug
 }
 
 // toolLayout spells out the messages between a room and a tool, so that a tool of
@@ -22,7 +24,7 @@ func toolLayout() string {
 	return layoutOf(reflect.TypeFor[struct {
 		Report  watchReport
 		Watch   watchRequest
-		Control Control
+		Control report.Control
 	}]())
 }
 

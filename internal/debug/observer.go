@@ -7,6 +7,7 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/server"
 	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/report"
 )
 
 const (
@@ -50,7 +51,7 @@ type watcher struct {
 // probe is what a watched room keeps for one client.
 type probe struct {
 	asked  time.Duration
-	claims proto.ClientClaims
+	claims report.ClientClaims
 	shots  []pendingShot
 	meter  *byteMeter // only while someone wants its bytes
 }
@@ -123,44 +124,44 @@ func (o *observer) attend(c *conn, looking bool) {
 
 func (o *observer) deliver(w *watcher) {
 	r := o.room
-	m := watchReport{w.number, Report{
+	m := watchReport{w.number, report.Debug{
 		Room: r.Name(), At: r.Now, Tick: r.Tick, TimeScale: r.Scale, Controls: r.Config.DebugControls, Stats: r.CurrentStats(),
 		MeanTick: w.busy / time.Duration(max(w.steps, 1)), LongestTick: w.slowest,
 		Events: w.events.list, EventsDropped: w.events.dropped,
 	}}
-	report := &m.Report
-	report.Rooms = r.Host.Rooms()
-	slices.Sort(report.Rooms)
-	report.Rooms = report.Rooms[:min(len(report.Rooms), maxReportedRooms)]
-	report.Peers = make([]PeerReport, 0, min(report.Stats.Peers, maxReportedPeers+1))
+	out := &m.Report
+	out.Rooms = r.Host.Rooms()
+	slices.Sort(out.Rooms)
+	out.Rooms = out.Rooms[:min(len(out.Rooms), maxReportedRooms)]
+	out.Peers = make([]report.PeerReport, 0, min(out.Stats.Peers, maxReportedPeers+1))
 	for p := range r.Peers {
-		if len(report.Peers) < maxReportedPeers || p.ID == w.query.Peer {
-			report.Peers = append(report.Peers, r.describe(p))
+		if len(out.Peers) < maxReportedPeers || p.ID == w.query.Peer {
+			out.Peers = append(out.Peers, r.describe(p))
 		}
 	}
-	report.Bytes, report.BytesSpan = o.takeBytes(w)
-	r.inspect(w.query, report)
+	out.Bytes, out.BytesSpan = o.takeBytes(w)
+	r.inspect(w.query, out)
 	w.reported, w.busy, w.slowest, w.steps, w.events = r.Now, 0, 0, 0, eventLog{}
 	if w.tool == nil {
-		w.handle(report)
+		w.handle(out)
 		return
 	}
 	for o.encoded = proto.AppendDebug(o.encoded[:0], proto.OpReport, &m); len(o.encoded) > proto.MaxMessage; {
 		// Only long specs on many peers, or a game of very many fields, come to this.
-		report.EventsDropped += uint64(len(report.Events))
-		report.Peers, report.Bytes, report.Events = report.Peers[:len(report.Peers)/2], report.Bytes[:len(report.Bytes)/2], nil
+		out.EventsDropped += uint64(len(out.Events))
+		out.Peers, out.Bytes, out.Events = out.Peers[:len(out.Peers)/2], out.Bytes[:len(out.Bytes)/2], nil
 		o.encoded = proto.AppendDebug(o.encoded[:0], proto.OpReport, &m)
 	}
 	_ = w.tool.Post(proto.ChannelDebug, proto.MessageDebug, o.encoded) // a full queue costs the tool a report
 }
 
-func (r *Debugger) describe(p *world.Peer) PeerReport {
-	report := PeerReport{ID: p.ID, Player: p.Player, Bot: p.Bot, Away: p.Away, Stats: r.Player(p).Stats()}
+func (r *Debugger) describe(p *world.Peer) report.PeerReport {
+	out := report.PeerReport{ID: p.ID, Player: p.Player, Bot: p.Bot, Away: p.Away, Stats: r.Player(p).Stats()}
 	if c := connOf(p); c != nil {
-		report.Up, report.Down = c.shape.up, c.shape.down
+		out.Up, out.Down = c.shape.up, c.shape.down
 		if c.probe != nil {
-			report.Claims = c.probe.claims
+			out.Claims = c.probe.claims
 		}
 	}
-	return report
+	return out
 }

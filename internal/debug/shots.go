@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/report"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 
 // pendingShot is a shot whose shooter has been asked what it drew.
 type pendingShot struct {
-	Event
+	report.Event
 	wireType int
 }
 
@@ -27,7 +28,7 @@ func (c *conn) noteShot(t *world.Table, seen proto.States) {
 	if !c.shotDue(t.Decl) {
 		return
 	}
-	shot := Event{At: r.Now, Tick: r.Tick, Name: t.Decl.Name, Entity: r.Step.Entity}
+	shot := report.Event{At: r.Now, Tick: r.Tick, Name: t.Decl.Name, Entity: r.Step.Entity}
 	if r.Stepping != nil {
 		shot.From, _ = r.Stepping.Position()
 	}
@@ -36,11 +37,11 @@ func (c *conn) noteShot(t *world.Table, seen proto.States) {
 		if !ok {
 			break
 		}
-		target := ShotTarget{ID: state.ID, Tested: tested, Present: tested}
+		target := report.ShotTarget{ID: state.ID, Tested: tested, Present: tested}
 		if e := t.Find(state.ID); e != nil {
 			target.Present, _ = e.Position()
 		}
-		shot.keepIfNear(target)
+		keepIfNear(&shot, target)
 	}
 	c.askDrawn(t.Decl, shot)
 }
@@ -52,8 +53,8 @@ func (c *conn) shotDue(d *proto.Decl) bool {
 }
 
 // keepIfNear keeps the targets in order of distance from the shooter.
-func (e *Event) keepIfNear(target ShotTarget) {
-	far := func(t ShotTarget) (sum float64) {
+func keepIfNear(e *report.Event, target report.ShotTarget) {
+	far := func(t report.ShotTarget) (sum float64) {
 		for axis, at := range t.Tested {
 			sum += (at - e.From[axis]) * (at - e.From[axis])
 		}
@@ -68,7 +69,7 @@ func (e *Event) keepIfNear(target ShotTarget) {
 	}
 }
 
-func (c *conn) askDrawn(d *proto.Decl, shot Event) {
+func (c *conn) askDrawn(d *proto.Decl, shot report.Event) {
 	shot.Rewound = float64(shot.Tick) - float64(c.View())/256
 	if shot.Rewound >= float64(c.Room.HistoryTicks) {
 		shot.Detail = "the rewind stopped at RoomConfig.History"

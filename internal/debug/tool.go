@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/report"
 )
 
 // claimRate leaves room for an honest client's claims to bunch up behind a lost packet.
@@ -41,8 +42,8 @@ func (c *conn) takeToolMessage(op byte, body []byte) {
 			c.takeWatch(request)
 		}
 	case proto.OpControl:
-		var control Control
-		if control, ok = proto.ParseDebug[Control](body); ok {
+		var control report.Control
+		if control, ok = proto.ParseDebug[report.Control](body); ok {
 			c.takeControl(control)
 		}
 	}
@@ -77,7 +78,7 @@ func (o *observer) takeClaims(c *conn, body []byte) (ok bool) {
 	c.probe.claims = m.Figures
 	for _, correction := range m.Corrections {
 		if o.wants(eventCorrection, c.Peer) {
-			o.log(eventCorrection, c.Peer, Event{
+			o.log(eventCorrection, c.Peer, report.Event{
 				Tick: correction.Tick, Name: proto.ClipText(correction.Type, proto.MaxNameBytes), Entity: correction.Entity,
 				Fields: proto.ClipFields(correction.Fields), InputMissed: correction.InputMissed,
 			})

@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/server"
+	"github.com/tickwire/tickwire/report"
 )
 
 // maxWatches is how many watches one tool may have open.
@@ -15,8 +16,8 @@ const maxWatches = 8
 
 // Watch is a subscription to a room's reports.
 type Watch struct {
-	handle func(*Report)
-	query  Query
+	handle func(*report.Debug)
+	query  report.Query
 	number uint32
 	closed bool
 	// unsent marks a change that a tool has yet to tell the room.
@@ -24,20 +25,20 @@ type Watch struct {
 }
 
 // SetQuery changes what later reports hold.
-func (w *Watch) SetQuery(query Query) { w.query, w.unsent = query, true }
+func (w *Watch) SetQuery(query report.Query) { w.query, w.unsent = query, true }
 
 // Close ends the reports.
 func (w *Watch) Close() { w.closed, w.unsent = true, true }
 
 // WatchRoom subscribes on the server itself.
-func WatchRoom(room *server.Room, handle func(*Report)) *Watch {
+func WatchRoom(room *server.Room, handle func(*report.Debug)) *Watch {
 	w := &Watch{handle: handle}
 	room.Debugger.(*Debugger).addWatcher(&watcher{Watch: w})
 	return w
 }
 
 // WatchFrom subscribes through a client that is a tool.
-func WatchFrom(c *client.Client, handle func(*Report)) (*Watch, error) {
+func WatchFrom(c *client.Client, handle func(*report.Debug)) (*Watch, error) {
 	if !c.IsTool() {
 		return nil, fmt.Errorf("tickwire: only a client with ClientConfig.Tool may watch: %w", proto.ErrForbidden)
 	}
@@ -55,7 +56,7 @@ func WatchFrom(c *client.Client, handle func(*Report)) (*Watch, error) {
 }
 
 // SendControl sends one from a client that is a tool.
-func SendControl(c *client.Client, control Control) error {
+func SendControl(c *client.Client, control report.Control) error {
 	switch {
 	case !c.IsTool():
 		return fmt.Errorf("tickwire: only a client with ClientConfig.Tool has controls: %w", proto.ErrForbidden)

@@ -11,22 +11,10 @@ import (
 
 	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/report"
 )
 
 // This file has the debugger's messages, which docs/protocol/debug.md describes.
-
-// Correction describes a prediction that the server proved wrong.
-type Correction struct {
-	// Tick is the tick of the snapshot that showed it.
-	Tick   uint64
-	Entity ID
-	// Type is the name of the entity's declaration.
-	Type string
-	// Fields has what differed: A as predicted, and B by the server.
-	Fields []schema.Difference
-	// InputMissed says that the server had lately had to guess this client's input.
-	InputMissed bool
-}
 
 // ClipFields returns as much of a correction's fields as a claim may hold.
 func ClipFields(fields []schema.Difference) []schema.Difference {
@@ -71,8 +59,8 @@ type DrawnQuestion struct {
 
 // ClaimsMessage is what a client tells a watched room of itself.
 type ClaimsMessage struct {
-	Figures     ClientClaims
-	Corrections []Correction
+	Figures     report.ClientClaims
+	Corrections []report.Correction
 	// Omitted counts the corrections that did not fit.
 	Omitted uint32
 	Drawn   []DrawnAnswer
@@ -182,15 +170,6 @@ func readValue(r *cursor.Cursor, v reflect.Value) {
 			v.SetUint(r.Uvarint())
 		}
 	}
-}
-
-// ClientClaims is what a client last said of its [ClientStats]. A modified client can
-// say anything.
-type ClientClaims struct {
-	// At is the client's clock, or zero if it has said nothing.
-	At                                                   time.Duration
-	ClockOffset, InputLead, InterpolationDelay           time.Duration
-	Frames, Extrapolated, Replayed, Corrections, Resyncs uint64
 }
 
 // readLength reads a count of things that take a byte or more each.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/report"
 )
 
 // MaxQuestionBytes bounds a Join's question, which the server keeps.
@@ -71,7 +72,7 @@ type Terms struct {
 	Agreed []*Decl
 	// Taken says of each of the client's types whether it is agreed.
 	Taken      []bool
-	Mismatches []Mismatch
+	Mismatches []report.Mismatch
 }
 
 // Agree matches a client's types with the server's catalogue.
@@ -80,7 +81,7 @@ func Agree(catalogue []*Decl, offers []TypeOffer) (Terms, error) {
 	known := make([]bool, len(offers))
 	for _, d := range catalogue {
 		i := slices.IndexFunc(offers, func(offer TypeOffer) bool { return offer.Name == d.Name })
-		m := Mismatch{Name: d.Name, Kind: d.Kind.String(), OnClient: i >= 0, OnServer: true}
+		m := report.Mismatch{Name: d.Name, Kind: d.Kind.String(), OnClient: i >= 0, OnServer: true}
 		if m.OnClient {
 			known[i] = true
 		}
@@ -97,7 +98,7 @@ func Agree(catalogue []*Decl, offers []TypeOffer) (Terms, error) {
 		}
 	}
 	for i, offer := range offers {
-		m := Mismatch{Name: offer.Name, Kind: offer.Kind.String(), OnClient: true}
+		m := report.Mismatch{Name: offer.Name, Kind: offer.Kind.String(), OnClient: true}
 		switch {
 		case known[i]:
 		case !offer.Optional:
@@ -118,22 +119,12 @@ type Welcome struct {
 	Roles         uint32
 	WorldSeed     uint64
 	Taken         []bool
-	Mismatches    []Mismatch
+	Mismatches    []report.Mismatch
 	Quota         Quota
 	Answer        []byte
 	// Game and Types describe the room to a tool.
 	Game  string
-	Types []TypeInfo
-}
-
-// TypeInfo describes one declaration to a tool that was built without it.
-type TypeInfo struct {
-	Name string
-	// Kind is "input", "entity", "single", "static", "command", "request", "join"
-	// or "effect".
-	Kind string
-	// Schemas has the type's schema, and for a request or a join that of its answer.
-	Schemas []*schema.Schema
+	Types []report.TypeInfo
 }
 
 func (m *Welcome) Write(w *schema.Writer) {
@@ -188,7 +179,7 @@ func ParseWelcome(r *schema.Reader) (m Welcome, err error) {
 	m.Answer = r.ReadBytes(nil, MaxMessage)
 	m.Game = r.ReadString(MaxNameBytes)
 	for range number(0, maxDeclarations) {
-		t := TypeInfo{Name: r.ReadString(MaxNameBytes), Kind: r.ReadString(MaxNameBytes)}
+		t := report.TypeInfo{Name: r.ReadString(MaxNameBytes), Kind: r.ReadString(MaxNameBytes)}
 		for range 1 + r.ReadBits(1) {
 			schema, err := schema.ParseSchema(r.ReadBytes(nil, MaxMessage))
 			if err != nil {

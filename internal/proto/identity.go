@@ -1,13 +1,15 @@
 package proto
 
-import "github.com/tickwire/tickwire/internal/snapshot"
+import (
+	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/wire"
+)
 
-// ID names an entity, on the server and on every client. It is never zero and never
-// reused within a room, so it is safe to keep in another entity's field.
-type ID uint64
+// ID names an entity.
+type ID = wire.ID
 
-// PeerID names a player's time in a room. It is never zero and never reused.
-type PeerID uint32
+// PeerID names a peer.
+type PeerID = wire.PeerID
 
 // A seat's id is its peer's id, then its number on that connection.
 const (

@@ -1,6 +1,11 @@
 package proto
 
-import "github.com/tickwire/tickwire/internal/schema"
+import (
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/report"
+)
 
 // Tally counts a connection's reliable commands by wire id: on the client those that were
 // sent, and on the server those that were handled. At a transfer the difference is lost.
@@ -32,4 +37,16 @@ func ReadTally(r *schema.Reader) Tally {
 		t[i] = r.ReadUvarint()
 	}
 	return t
+}
+
+// NewNetStats joins a link's figures with its transport's.
+func NewNetStats(transport string, l link.Stats, traffic drive.Traffic) report.NetStats {
+	return report.NetStats{
+		Transport: transport,
+		RTT:       l.RTT, Jitter: l.Jitter,
+		LossIn: l.LossIn, LossOut: l.LossOut,
+		BytesReceived: traffic.BytesReceived, BytesSent: traffic.BytesSent,
+		PacketsReceived: traffic.PacketsReceived, PacketsSent: traffic.PacketsSent,
+		Resends: l.Resends + l.Repeats, Discarded: l.Dropped + l.Oversized, QueuedBytes: l.QueuedBytes, Rate: l.Rate,
+	}
 }

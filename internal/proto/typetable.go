@@ -1,10 +1,12 @@
 package proto
 
+import "github.com/tickwire/tickwire/report"
+
 // Describe lists declarations for a tool.
-func Describe(catalogue []*Decl) []TypeInfo {
-	types := make([]TypeInfo, len(catalogue))
+func Describe(catalogue []*Decl) []report.TypeInfo {
+	types := make([]report.TypeInfo, len(catalogue))
 	for i, d := range catalogue {
-		types[i] = TypeInfo{d.Name, d.Kind.String(), d.Schemas}
+		types[i] = report.TypeInfo{d.Name, d.Kind.String(), d.Schemas}
 	}
 	return types
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/snapshot"
 	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/report"
 )
 
 // Phase is how far a connection has got.
@@ -46,7 +47,7 @@ type Conn struct {
 	lost     int
 	pacer    commandPacer
 	reported [guard.SuspectAim + 1]uint64 // the update that will hear of each kind of violation
-	Stats    proto.PeerStats
+	Stats    report.PeerStats
 	// Observed is the Debugger's own record of it.
 	Observed any
 
@@ -67,7 +68,7 @@ type clientState struct {
 	pong           proto.Feedback
 	ended          []endedSpawn
 
-	mismatches []proto.Mismatch
+	mismatches []report.Mismatch
 	quota      proto.Quota
 	backlog    backlog
 	handled    proto.Tally

@@ -6,6 +6,7 @@ import (
 	"github.com/tickwire/tickwire/internal/link"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/report"
 )
 
 // Player is what a room keeps for a peer. It outlives the connection, which a reload replaces.
@@ -52,7 +53,7 @@ func (p *Player) SetBudget(bytesPerSecond int) {
 }
 
 // Mismatches lists the Optional types that its client does not share with the room.
-func (p *Player) Mismatches() []proto.Mismatch {
+func (p *Player) Mismatches() []report.Mismatch {
 	if p.conn == nil {
 		return nil
 	}
@@ -60,10 +61,10 @@ func (p *Player) Mismatches() []proto.Mismatch {
 }
 
 // Stats returns its connection's figures.
-func (p *Player) Stats() proto.PeerStats {
+func (p *Player) Stats() report.PeerStats {
 	c := p.conn
 	if c == nil {
-		return proto.PeerStats{}
+		return report.PeerStats{}
 	}
 	stats := c.Stats
 	stats.NetStats, stats.Addr = proto.NewNetStats(c.Who.Transport, c.Link.Stats(), p.room.Host.Traffic(c.Session)), c.Who.Addr

@@ -6,13 +6,14 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/report"
 )
 
 // warnings notes which of the mistakes that would otherwise show only in a counter a room
 // has logged. Each is logged once.
 type warnings struct {
 	history, crowd bool
-	mismatches     []proto.Mismatch
+	mismatches     []report.Mismatch
 }
 
 // logMismatches logs those of an admitted client that the room has not met before.

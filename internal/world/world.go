@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/report"
 )
 
 // Outbox is where the simulation sends what concerns the network. Nothing comes back that the
@@ -79,7 +80,7 @@ type World struct {
 	Config
 	Game  *proto.Game
 	Hooks Hooks
-	Stats proto.RoomStats
+	Stats report.RoomStats
 	// Tick is the one that is running or ran last. Updates also counts those between ticks.
 	Tick, Updates uint64
 	Step          proto.Step
@@ -161,7 +162,7 @@ func (w *World) Part(d *proto.Decl) any {
 }
 
 // CurrentStats returns Stats, with the present counts.
-func (w *World) CurrentStats() proto.RoomStats {
+func (w *World) CurrentStats() report.RoomStats {
 	stats := w.Stats
 	stats.Entities = len(w.byID)
 	for range w.Peers {

@@ -1,10 +1,12 @@
-package proto
+// Package report has the plain data in which rooms and clients describe themselves: figures,
+// corrections, and what a debugger is told. Package tickwire has a name for each type, so a
+// game need not import this one.
+package report
 
 import (
 	"time"
 
-	"github.com/tickwire/tickwire/internal/drive"
-	"github.com/tickwire/tickwire/internal/link"
+	"github.com/tickwire/tickwire/wire"
 )
 
 // RoomStats is a room's figures and counters.
@@ -51,18 +53,6 @@ type NetStats struct {
 	QueuedBytes int
 	// Rate is the bytes a second that congestion and the budget allow.
 	Rate int
-}
-
-// NewNetStats joins a link's figures with its transport's.
-func NewNetStats(transport string, l link.Stats, traffic drive.Traffic) NetStats {
-	return NetStats{
-		Transport: transport,
-		RTT:       l.RTT, Jitter: l.Jitter,
-		LossIn: l.LossIn, LossOut: l.LossOut,
-		BytesReceived: traffic.BytesReceived, BytesSent: traffic.BytesSent,
-		PacketsReceived: traffic.PacketsReceived, PacketsSent: traffic.PacketsSent,
-		Resends: l.Resends + l.Repeats, Discarded: l.Dropped + l.Oversized, QueuedBytes: l.QueuedBytes, Rate: l.Rate,
-	}
 }
 
 // PeerStats is the server's figures for one peer. They depend on the network and are
@@ -122,4 +112,26 @@ type ClientStats struct {
 	Clamped uint64
 	// PartsRefused were late, malformed or over the limit on entities.
 	PartsRefused, Malformed, EffectsDropped uint64
+}
+
+// Correction describes a prediction that the server proved wrong.
+type Correction struct {
+	// Tick is the tick of the snapshot that showed it.
+	Tick   uint64
+	Entity wire.ID
+	// Type is the name of the entity's declaration.
+	Type string
+	// Fields has what differed: A as predicted, and B by the server.
+	Fields []wire.Difference
+	// InputMissed says that the server had lately had to guess this client's input.
+	InputMissed bool
+}
+
+// ClientClaims is what a client last said of its [ClientStats]. A modified client can
+// say anything.
+type ClientClaims struct {
+	// At is the client's clock, or zero if it has said nothing.
+	At                                                   time.Duration
+	ClockOffset, InputLead, InterpolationDelay           time.Duration
+	Frames, Extrapolated, Replayed, Corrections, Resyncs uint64
 }

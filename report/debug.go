@@ -1,27 +1,26 @@
-package debug
+package report
 
 import (
 	"time"
 
-	"github.com/tickwire/tickwire/internal/proto"
-	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/wire"
 )
 
 // Query says what a Watch wants besides figures and events.
 type Query struct {
 	// Peer narrows Bytes to one peer, and keeps its events from being crowded out.
-	Peer proto.PeerID
+	Peer wire.PeerID
 	// Bytes asks where the bytes go. Counting them slows the coding of snapshots.
 	Bytes bool
 	// EntityType names a type whose entities are wanted, after the first Skip of them.
 	// Owner narrows them to those that one peer owns or controls.
 	EntityType string
 	Skip       int
-	Owner      proto.PeerID
+	Owner      wire.PeerID
 }
 
-// Report is what a Watch gets four times a second.
-type Report struct {
+// Debug is what a Watch gets four times a second.
+type Debug struct {
 	// Room is this room's name, and Rooms lists those on its server.
 	Room  string
 	Rooms []string
@@ -31,7 +30,7 @@ type Report struct {
 	TimeScale float64
 	// Controls is the room's RoomConfig.DebugControls.
 	Controls bool
-	Stats    proto.RoomStats
+	Stats    RoomStats
 	// MeanTick and LongestTick cover the time since the last report.
 	MeanTick, LongestTick time.Duration
 	Peers                 []PeerReport
@@ -51,13 +50,13 @@ type Report struct {
 
 // PeerReport describes one peer.
 type PeerReport struct {
-	ID        proto.PeerID
+	ID        wire.PeerID
 	Player    string
 	Bot, Away bool
 	// Up and Down are the simulated networks that a Control put on it.
 	Up, Down string
-	Stats    proto.PeerStats
-	Claims   proto.ClientClaims
+	Stats    PeerStats
+	Claims   ClientClaims
 }
 
 // ByteCount is one part of the traffic. No two overlap, and they add up to the
@@ -76,8 +75,8 @@ type ByteCount struct {
 
 // EntityReport is one entity as the server has it, server fields included.
 type EntityReport struct {
-	ID                proto.ID
-	Owner, Controller proto.PeerID
+	ID                wire.ID
+	Owner, Controller wire.PeerID
 	// InView says that it is being sent to the query's Peer.
 	InView bool
 	Values []string
@@ -95,16 +94,16 @@ type Event struct {
 	Kind   string
 	At     time.Duration
 	Tick   uint64
-	Peer   proto.PeerID
+	Peer   wire.PeerID
 	Player string
 	Name   string
 	Detail string
 	// Refused says why a command or a control was turned down.
 	Refused string
 	// Entity is what was corrected, or what fired.
-	Entity proto.ID
+	Entity wire.ID
 	// Fields and InputMissed are as in a Correction.
-	Fields      []schema.Difference
+	Fields      []wire.Difference
 	InputMissed bool
 	// For a shot, From is where the shooter was, Rewound how many ticks back the server
 	// looked, and Targets the nearest of what it found.
@@ -115,7 +114,7 @@ type Event struct {
 
 // ShotTarget has the positions of one entity at the time of a shot.
 type ShotTarget struct {
-	ID proto.ID
+	ID wire.ID
 	// Tested is where the server rewound it to, and Present where it really was.
 	Tested, Present [3]float64
 	// Drawn is where the shooter claims to have drawn it, if Claimed.
@@ -132,7 +131,7 @@ type Control struct {
 	//	"scale"  call SetTimeScale with Scale
 	//	"step"   call StepOnce
 	Action string
-	Peer   proto.PeerID
+	Peer   wire.PeerID
 	// Up and Down are specs of package netsim. An empty one takes the simulation off.
 	Up, Down string
 	Scale    float64
