@@ -10,12 +10,14 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/frameinput"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -30,7 +32,7 @@ type pad struct {
 
 // sample has 100 frames from 1000 on, a state every 40, and one player who leaves.
 func sample(t testing.TB) []byte {
-	codec, err := wire.Compile[pad]()
+	codec, err := schema.Compile(reflect.TypeFor[pad]())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +51,7 @@ func sample(t testing.TB) []byte {
 			_ = w.State(bytes.Repeat([]byte{byte(i)}, 20*i))
 		}
 		var bits wire.Writer
-		coder.Encode(&bits, []pad{{X: int8(-i / 3)}, {Jump: i%7 == 0}}, 3>>(i/90))
+		coder.Encode(&bits, []schema.Value{schema.Value(&pad{X: int8(-i / 3)}), schema.Value(&pad{Jump: i%7 == 0})}, 3>>(i/90))
 		if i%5 == 0 {
 			_ = w.HashedFrame(bits.Bytes(), uint64(i)<<40)
 		} else {

@@ -29,7 +29,7 @@ type audit struct {
 	state    *encodedState // the peer's, until this node confirms as far
 }
 
-func (s *Session[S, I]) shareHashes() {
+func (s *session) shareHashes() {
 	t := &s.timeline
 	for _, p := range s.peers {
 		if a := &p.audit; s.exchanging(p) && a.sent < t.confirmed && s.now-a.sentAt >= hashesEvery {
@@ -39,7 +39,7 @@ func (s *Session[S, I]) shareHashes() {
 	}
 }
 
-func (s *Session[S, I]) sendHashes(p *peer, channel int, first, until int64) {
+func (s *session) sendHashes(p *peer, channel int, first, until int64) {
 	w := s.compose(hashesMessage, first, until-first)
 	for frame := first; frame < until; frame++ {
 		w.WriteBits(s.timeline.hashes[frame%ringSize], 32)
@@ -47,7 +47,7 @@ func (s *Session[S, I]) sendHashes(p *peer, channel int, first, until int64) {
 	s.post(p, channel)
 }
 
-func (s *Session[S, I]) readHashes(p *peer, r *wire.Reader) {
+func (s *session) readHashes(p *peer, r *wire.Reader) {
 	a := &p.audit
 	first, count := readNumber(r, maxFrame), readNumber(r, ringSize)
 	if r.Err() != nil || !s.audits(p) {
@@ -65,11 +65,11 @@ func (s *Session[S, I]) readHashes(p *peer, r *wire.Reader) {
 	a.checked, p.confirmed = max(a.checked, a.have-ringSize), max(p.confirmed, a.have)
 }
 
-func (s *Session[S, I]) audits(p *peer) bool {
+func (s *session) audits(p *peer) bool {
 	return s.caughtUpTo(p, s.reported(p)) || !s.members.seated() && p.seat >= 0 && p.id == s.watcher.source && s.watcher.loaded
 }
 
-func (s *Session[S, I]) checkHashes() {
+func (s *session) checkHashes() {
 	t := &s.timeline
 	for _, p := range s.peers {
 		a := &p.audit
@@ -98,7 +98,7 @@ func (s *Session[S, I]) checkHashes() {
 
 // outvotes reports whether more players' nodes had this node's state at a desync than did
 // not. Those then end their own sessions.
-func (s *Session[S, I]) outvotes(d *Desync) bool {
+func (s *session) outvotes(d *Desync) bool {
 	agree, differ := 1, 0
 	for _, p := range s.peers {
 		if p.seat >= 0 && p.audit.found == nil && p.audit.checked > int64(d.Frame) {
@@ -116,7 +116,7 @@ func (s *Session[S, I]) outvotes(d *Desync) bool {
 
 // askForState asks for the state before a frame, or a later one if either side has
 // let that go.
-func (s *Session[S, I]) askForState(p *peer, frame int64) {
+func (s *session) askForState(p *peer, frame int64) {
 	if s.timeline.recall(frame) == nil {
 		frame = s.timeline.confirmed
 	}
@@ -125,7 +125,7 @@ func (s *Session[S, I]) askForState(p *peer, frame int64) {
 	s.post(p, desyncChannel)
 }
 
-func (s *Session[S, I]) readAskState(p *peer, r *wire.Reader) {
+func (s *session) readAskState(p *peer, r *wire.Reader) {
 	t := &s.timeline
 	frame := readNumber(r, maxFrame)
 	if r.Err() != nil || !s.playing(p) && !p.feed.active || p.audit.answers >= maxStateAsks {
@@ -140,7 +140,7 @@ func (s *Session[S, I]) readAskState(p *peer, r *wire.Reader) {
 	s.post(p, desyncChannel)
 }
 
-func (s *Session[S, I]) readState(p *peer, r *wire.Reader) {
+func (s *session) readState(p *peer, r *wire.Reader) {
 	state := &encodedState{readNumber(r, maxFrame), r.ReadBytes(nil, s.timeline.maxState)}
 	if a := &p.audit; r.Err() == nil && a.found != nil && !a.reported {
 		a.state = state
@@ -148,7 +148,7 @@ func (s *Session[S, I]) readState(p *peer, r *wire.Reader) {
 }
 
 // explain reports a desync once it can name fields, or can wait no longer for that.
-func (s *Session[S, I]) explain(p *peer) {
+func (s *session) explain(p *peer) {
 	t, a := &s.timeline, &p.audit
 	if theirs := a.state; theirs != nil && theirs.frame <= t.confirmed {
 		a.state = nil
@@ -165,7 +165,7 @@ func (s *Session[S, I]) explain(p *peer) {
 	s.raise(a)
 }
 
-func (s *Session[S, I]) raise(a *audit) {
+func (s *session) raise(a *audit) {
 	a.reported, a.state = true, nil
 	s.stats.Desyncs++
 	s.stats.LastDesync = a.found

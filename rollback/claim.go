@@ -22,7 +22,7 @@ const (
 )
 
 // followView keeps the local players in their seat while that is only idle.
-func (s *Session[S, I]) followView() {
+func (s *session) followView() {
 	m := &s.members
 	s.watcher.waited = 0
 	if seat, _ := s.ownSeat(); seat >= 0 && m.view.Seats[seat].Holder == s.mesh.Self() && m.view.Seats[seat].State == membership.Idle {
@@ -38,7 +38,7 @@ func (s *Session[S, I]) followView() {
 // ownSeat returns the seat that this process has held, or else one of its key whose holder is
 // not heard, or else -1. Between seats that share a key, the name decides, and then a goodbye.
 // It is a guess if the seat could as well be that of another process, which may yet come back.
-func (s *Session[S, I]) ownSeat() (found int, guess bool) {
+func (s *session) ownSeat() (found int, guess bool) {
 	m := &s.members
 	owned := func(seat seat) bool { return seat.key == s.key && seat.count == len(s.local) }
 	named := slices.ContainsFunc(m.roster, func(seat seat) bool { return owned(seat) && seat.name == s.config.Name })
@@ -71,7 +71,7 @@ func likelier(a, b membership.Seat) bool {
 
 // claim returns the seat that this node is ready to take, or -1. One that cannot hear every
 // member would only be dropped again, after stalling them all.
-func (s *Session[S, I]) claim() int {
+func (s *session) claim() int {
 	m, w, t := &s.members, &s.watcher, &s.timeline
 	if m.seated() || !w.loaded || w.overrun || t.known()-t.frame > caughtUp || s.unheardMember() >= 0 {
 		return -1
@@ -85,7 +85,7 @@ func (s *Session[S, I]) claim() int {
 }
 
 // unheardMember returns a member's seat, or -1 if all are heard.
-func (s *Session[S, I]) unheardMember() int {
+func (s *session) unheardMember() int {
 	for i := range s.members.roster {
 		if s.members.active(i) && !s.hears(s.holder(i)) {
 			return i
@@ -95,7 +95,7 @@ func (s *Session[S, I]) unheardMember() int {
 }
 
 // awaitSeat ends the session of a player that cannot get a seat.
-func (s *Session[S, I]) awaitSeat(elapsed time.Duration) {
+func (s *session) awaitSeat(elapsed time.Duration) {
 	m, w := &s.members, &s.watcher
 	unheard := s.unheardMember()
 	w.waited += elapsed

@@ -48,7 +48,7 @@ type large struct {
 }
 
 func TestSavingAllocatesNothing(t *testing.T) {
-	states, _ := newStateCodec[large]()
+	states, _ := statesOf[large]()
 	state, saved := new(large), new(large)
 	state.Units[4095].X = 7
 	if n := testing.AllocsPerRun(10, func() { _ = states.copy(saved, state) }); n > 0 || *saved != *state {
@@ -122,7 +122,7 @@ func TestInputPacketBodyWithSevenFramesUnacknowledged(t *testing.T) {
 			n.run(time.Second)
 			p, track := a.peers[0], &a.timeline.tracks[0]
 			for i := range inputs {
-				a.timeline.put(track, &inputs[i])
+				a.timeline.put(track, value(&inputs[i]))
 				p.stream.acked[0], p.stream.based[0] = track.have-7, true
 				bytes, packets = bytes+len(a.writeInputs(p)), packets+1
 			}

@@ -63,7 +63,7 @@ func (d *Desync) Error() string {
 	return text.String()
 }
 
-func differences[S any](local, remote *S) []wire.Difference {
+func differences(local, remote any) []wire.Difference {
 	var d differ
 	d.walk(reflect.ValueOf(local).Elem(), reflect.ValueOf(remote).Elem())
 	return d.found

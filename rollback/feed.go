@@ -30,7 +30,7 @@ type feed struct {
 	snapshotAt   time.Duration
 }
 
-func (s *Session[S, I]) readWatch(p *peer, r *wire.Reader) {
+func (s *session) readWatch(p *peer, r *wire.Reader) {
 	view := r.ReadUvarint()
 	from := readNumber(r, maxFrame)
 	resume := r.ReadBool()
@@ -40,7 +40,7 @@ func (s *Session[S, I]) readWatch(p *peer, r *wire.Reader) {
 	}
 }
 
-func (s *Session[S, I]) feedWatchers() {
+func (s *session) feedWatchers() {
 	t, agreed := &s.timeline, s.lastAgreed
 	for _, p := range s.peers {
 		f := &p.feed
@@ -69,13 +69,13 @@ func (s *Session[S, I]) feedWatchers() {
 
 // pastLastInput reports whether all that a watcher gave as a player, and that will ever run, is
 // confirmed. A snapshot can then tell it which of its orders to give again.
-func (s *Session[S, I]) pastLastInput(p *peer) bool {
+func (s *session) pastLastInput(p *peer) bool {
 	m := &s.members
 	for i := range m.roster {
 		if s.holder(i) != p {
 			continue
 		}
-		unconfirmed := func(track track[I]) bool { return track.end > s.timeline.confirmed }
+		unconfirmed := func(track track) bool { return track.end > s.timeline.confirmed }
 		if m.view.Number < p.feed.view || !m.decided(i) || slices.ContainsFunc(s.tracksOf(i), unconfirmed) {
 			return false
 		}
@@ -83,7 +83,7 @@ func (s *Session[S, I]) pastLastInput(p *peer) bool {
 	return true
 }
 
-func (s *Session[S, I]) takeSnapshot(f *feed) {
+func (s *session) takeSnapshot(f *feed) {
 	t, w := &s.timeline, &s.section
 	w.Reset()
 	writeNumbers(w, int64(f.view), t.confirmed, int64(s.absent))
@@ -97,13 +97,13 @@ func (s *Session[S, I]) takeSnapshot(f *feed) {
 	f.next = t.confirmed
 }
 
-func (s *Session[S, I]) sendFrames(p *peer, until int64) {
+func (s *session) sendFrames(p *peer, until int64) {
 	t, f := &s.timeline, &p.feed
 	first, coder := f.next, s.resetFeedCoder()
 	s.section.Reset()
 	for ; f.next < min(until, first+feedBatch) && s.section.Len() < 8*maxInputBytes; f.next++ {
 		args := t.argsOf(f.next)
-		coder.Encode(&s.section, args.Inputs, presence(args))
+		coder.Encode(&s.section, args.inputs, args.present())
 	}
 	w := s.compose(framesMessage, first, f.next-first)
 	for _, why := range s.whyLeft[:s.match.Players] {
@@ -117,12 +117,10 @@ func (s *Session[S, I]) sendFrames(p *peer, until int64) {
 	f.sentAt = s.now
 }
 
-func (s *Session[S, I]) resetFeedCoder() *frameinput.Coder[I] {
+func (s *session) resetFeedCoder() *frameinput.Coder {
 	if s.feedCoder == nil {
-		s.feedCoder = frameinput.NewCoder(s.timeline.inputs.Codec, s.match.Players)
+		s.feedCoder = frameinput.NewCoder(s.timeline.inputs.Layout, s.match.Players)
 	}
 	s.feedCoder.Reset()
 	return s.feedCoder
 }
-
-func presence[I any](f *Frame[I]) uint64 { return ^f.Absent & (1<<len(f.Inputs) - 1) }

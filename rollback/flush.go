@@ -57,7 +57,7 @@ func (m *members) hasHistory(seat int, settled uint64) bool {
 
 // closeTracks stops filling a seat's tracks. They first get enough to last through the flush,
 // and for a newcomer to catch up, so that nobody waits.
-func (s *Session[S, I]) closeTracks(seat int) {
+func (s *session) closeTracks(seat int) {
 	t := &s.timeline
 	lead := int64((2*s.roundTrip()+300*time.Millisecond)/t.interval) + 1
 	tracks := s.tracksOf(seat)
@@ -81,7 +81,7 @@ func (m *members) admits(seat int) bool {
 
 // bounds returns what this node knows of every member's tracks of the seats that it has closed.
 // Until it settles, such a track holds back its own inputs, and they hold back the others' frames.
-func (s *Session[S, I]) bounds() (b bounds) {
+func (s *session) bounds() (b bounds) {
 	m := &s.members
 	for i := range m.roster {
 		if m.settled == 0 || m.decided(i) {
@@ -104,7 +104,7 @@ func (s *Session[S, I]) bounds() (b bounds) {
 
 // limitOn returns the limit on one member's tails of a seat. It is the loosest of the other members'
 // bounds, so that all change a false tail alike, and a false bound changes no true tail.
-func (s *Session[S, I]) limitOn(from *peer, seat int, own *bounds) tailLimit {
+func (s *session) limitOn(from *peer, seat int, own *bounds) tailLimit {
 	m := &s.members
 	end, fillFrom := own.reach[seat], own.fillFrom
 	for _, p := range s.peers {
@@ -127,7 +127,7 @@ func (s *Session[S, I]) limitOn(from *peer, seat int, own *bounds) tailLimit {
 	return limit
 }
 
-func (s *Session[S, I]) sendReport(p *peer) {
+func (s *session) sendReport(p *peer) {
 	m, t := &s.members, &s.timeline
 	theirs := s.statusOf(p)
 	since := m.view.Seats[p.seat].Since
@@ -162,7 +162,7 @@ func (s *Session[S, I]) sendReport(p *peer) {
 	s.post(p, controlChannel)
 }
 
-func (s *Session[S, I]) readReport(p *peer, r *wire.Reader) {
+func (s *session) readReport(p *peer, r *wire.Reader) {
 	got := report{view: r.ReadUvarint()}
 	got.match = r.ReadBits(64)
 	got.history = r.ReadBool()
@@ -180,7 +180,7 @@ func (s *Session[S, I]) readReport(p *peer, r *wire.Reader) {
 }
 
 // reported returns the view of a peer's latest report in this match, or zero.
-func (s *Session[S, I]) reported(p *peer) uint64 {
+func (s *session) reported(p *peer) uint64 {
 	if p == nil || p.report.match != s.members.id {
 		return 0
 	}
@@ -188,7 +188,7 @@ func (s *Session[S, I]) reported(p *peer) uint64 {
 }
 
 // unreported reports whether the flush waits for a seat's holder.
-func (s *Session[S, I]) unreported(seat int) bool {
+func (s *session) unreported(seat int) bool {
 	m := &s.members
 	if m.settled == m.view.Number || seat == m.seat || !m.active(seat) {
 		return false
@@ -197,7 +197,7 @@ func (s *Session[S, I]) unreported(seat int) bool {
 }
 
 // settle ends the flush, once every member has reported.
-func (s *Session[S, I]) settle() {
+func (s *session) settle() {
 	m, t := &s.members, &s.timeline
 	if !m.seated() || m.settled == m.view.Number || m.behind {
 		return
@@ -237,7 +237,7 @@ func (s *Session[S, I]) settle() {
 }
 
 // beginPlay follows the first view that this node settles as a member.
-func (s *Session[S, I]) beginPlay() {
+func (s *session) beginPlay() {
 	m, t := &s.members, &s.timeline
 	s.pacer = pacer{tickTime: t.interval / 2, frameTime: t.interval / 2}
 	for i, c := range s.local {
@@ -249,7 +249,7 @@ func (s *Session[S, I]) beginPlay() {
 }
 
 // takeTails extends each closed track to the longest that a member has, and reports whether it could.
-func (s *Session[S, I]) takeTails() (whole bool) {
+func (s *session) takeTails() (whole bool) {
 	own := s.bounds()
 	// One member's tail may begin past this node's track, and another's fill the gap.
 	for range s.members.roster {
@@ -276,14 +276,14 @@ func (s *Session[S, I]) takeTails() (whole bool) {
 	return !s.members.behind
 }
 
-func (s *Session[S, I]) readTails(p *peer, r *wire.Reader, own *bounds) (whole bool) {
+func (s *session) readTails(p *peer, r *wire.Reader, own *bounds) (whole bool) {
 	m, t := &s.members, &s.timeline
 	whole = true
 	for i, seat := range m.roster {
 		included := r.ReadBool()
 		for player := seat.first; included && player < seat.first+seat.count; player++ {
 			why := drive.Reason(r.ReadBits(8))
-			var track *track[I]
+			var track *track
 			if !m.decided(i) {
 				track = &t.tracks[player]
 			}
@@ -297,36 +297,36 @@ func (s *Session[S, I]) readTails(p *peer, r *wire.Reader, own *bounds) (whole b
 }
 
 // writeTail writes a track between two frames: its inputs, and which of them are absences.
-func (t *timeline[S, I]) writeTail(w *wire.Writer, track *track[I], start, end int64) {
+func (t *timeline) writeTail(w *wire.Writer, track *track, start, end int64) {
 	start = min(start, end)
 	writeNumbers(w, start, end-start)
-	base := &t.inputs.zero
+	base := t.inputs.zero
 	for frame := start; frame < end; frame++ {
 		e := track.at(frame)
 		w.WriteBool(e.present)
 		if e.present {
-			t.inputs.EncodeDelta(w, base, &e.input)
-			base = &e.input
+			t.inputs.EncodeDelta(w, base, e.input)
+			base = e.input
 		}
 	}
 }
 
 // readTail reports whether the track now has all of a tail, up to its limit. With a nil track it only skips.
-func (t *timeline[S, I]) readTail(r *wire.Reader, track *track[I], limit tailLimit) bool {
+func (t *timeline) readTail(r *wire.Reader, track *track, limit tailLimit) bool {
 	start := readNumber(r, maxFrame)
 	end := start + readNumber(r, ringSize)
-	t.inputs.Copy(&t.decoded, &t.inputs.zero)
+	t.inputs.Copy(t.decoded, t.inputs.zero)
 	for frame := start; frame < end && r.Err() == nil; frame++ {
-		var input *I
+		var input value
 		if r.ReadBool() {
-			input = &t.decoded
+			input = t.decoded
 			r.Fail(t.inputs.DecodeDelta(r, input, input))
 		}
 		switch filled := frame >= limit.fillFrom; {
 		case filled && limit.filler == absentFiller:
 			input = nil
 		case filled || input == nil && limit.present:
-			input = &t.inputs.zero
+			input = t.inputs.zero
 		}
 		if r.Err() == nil && track != nil && frame == track.have && frame < min(t.newest(), limit.end) {
 			t.put(track, input)

@@ -27,7 +27,7 @@ func TestAForgedTailIsCutAlikeByAll(t *testing.T) {
 			victim.pause(1500 * time.Millisecond)
 			n.until(time.Second, "the stall", func() bool { return liar.pacer.blocked })
 			for range 600 {
-				liar.timeline.put(&liar.timeline.tracks[1], c.input)
+				liar.timeline.put(&liar.timeline.tracks[1], value(c.input))
 			}
 			// It has told its lie, and a state from it would be a second one.
 			n.until(time.Second, "the flush", func() bool { return honest[0].members.settled > 1 })
@@ -79,7 +79,7 @@ func TestAForgedTailGivesAReturningPlayerOnlyFiller(t *testing.T) {
 			line := &liar.timeline
 			line.fill(&line.tracks[1], line.frame+maxLead)
 			for range 500 {
-				line.put(&line.tracks[1], c.input)
+				line.put(&line.tracks[1], value(c.input))
 			}
 			n.until(3*time.Second, "the return", func() bool { return victim.Stats().Dropped > 0 && victim.members.settled > 0 })
 			n.run(100 * time.Millisecond)

@@ -11,15 +11,7 @@
 // runs inside [Session.Update].
 package rollback
 
-import (
-	"errors"
-	"fmt"
-	"reflect"
-	"time"
-
-	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/wire"
-)
+import "time"
 
 // Game is what all peers must have alike.
 //
@@ -89,58 +81,4 @@ func (f *Frame[I]) Emit(kind, player, value int) {
 	} else {
 		f.dropped++
 	}
-}
-
-// rules is a Game that has been checked and compiled.
-type rules[S, I any] struct {
-	Game[S, I]
-	interval time.Duration
-	states   *stateCodec[S]
-	inputs   *inputCodec[I]
-}
-
-func compile[S, I any](game Game[S, I]) (*rules[S, I], error) {
-	if game.TickRate == 0 {
-		game.TickRate = 60
-	}
-	if game.TickRate < 1 || game.TickRate > MaxTickRate {
-		return nil, fmt.Errorf("rollback: Game.TickRate is %d; it must be 1 to %d", game.TickRate, MaxTickRate)
-	}
-	if game.MaxStall == 0 && !game.Lockstep {
-		game.MaxStall = time.Second
-	}
-	if game.MaxStall != 0 {
-		if err := within("Game.MaxStall", game.MaxStall, 100*time.Millisecond, time.Hour); err != nil {
-			return nil, err
-		}
-	}
-	if game.Step == nil {
-		return nil, errors.New("rollback: Game.Step is not set")
-	}
-	if len(game.Name) > maxName {
-		return nil, fmt.Errorf("rollback: Game.Name has %d bytes, and the limit is %d", len(game.Name), maxName)
-	}
-	states, err := newStateCodec[S]()
-	if err != nil {
-		return nil, err
-	}
-	limits := []wire.Option{wire.Limit(wire.DefaultMax), wire.Finite()}
-	codec, err := wire.Compile[I](limits...)
-	if err != nil {
-		return nil, fmt.Errorf("rollback: the input: %w", err)
-	}
-	if size := codec.Schema().MaxBits() / 8; size > maxInputBytes {
-		return nil, fmt.Errorf("rollback: an input can reach %d bytes, and the limit is %d: lower the max tags in %T",
-			size, maxInputBytes, *new(I))
-	}
-	layout, _ := schema.Compile(reflect.TypeFor[I](), limits...) // it has just compiled
-	return &rules[S, I]{game, time.Second / time.Duration(game.TickRate), states, newInputCodec(codec, layout)}, nil
-}
-
-func (r *rules[S, I]) initial(match Match) *S {
-	state := new(S)
-	if r.Init != nil {
-		r.Init(state, match)
-	}
-	return state
 }

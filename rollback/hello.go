@@ -7,26 +7,26 @@ import (
 	"github.com/tickwire/tickwire/wire"
 )
 
-func (s *Session[S, I]) sendHello(p *peer) {
+func (s *session) sendHello(p *peer) {
 	t := &s.timeline
 	w := s.compose(helloMessage, protocolVersion)
 	w.WriteBool(s.established())
 	w.WriteBool(s.mesh.Founder())
 	w.WriteBool(s.mesh.First())
-	w.WriteString(t.Name)
+	w.WriteString(t.name)
 	w.WriteString(s.config.Name)
-	writeNumbers(w, int64(t.TickRate), int64(len(s.local)), int64(t.maxState))
+	writeNumbers(w, int64(t.tickRate), int64(len(s.local)), int64(t.maxState))
 	w.WriteBits(t.inputs.Schema().Hash(), 64)
 	w.WriteBits(t.states.shape(), 64)
-	w.WriteBool(t.Lockstep)
+	w.WriteBool(t.lockstep)
 	w.WriteBool(t.tracks != nil)
 	s.post(p, controlChannel)
 }
 
 // established reports whether this node's build is the one that others must match.
-func (s *Session[S, I]) established() bool { return s.mesh.Founder() || s.started() }
+func (s *session) established() bool { return s.mesh.Founder() || s.started() }
 
-func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
+func (s *session) readHello(p *peer, r *wire.Reader) {
 	version, established := r.ReadUvarint(), r.ReadBool()
 	mismatch := fmt.Sprintf("the match uses protocol %d, and this build %d", version, protocolVersion)
 	if version == protocolVersion {
@@ -47,7 +47,7 @@ func (s *Session[S, I]) readHello(p *peer, r *wire.Reader) {
 }
 
 // limitSpectators turns away one too many, who would take the place of a player.
-func (s *Session[S, I]) limitSpectators(newcomer *peer) {
+func (s *session) limitSpectators(newcomer *peer) {
 	spectators := 0
 	for _, p := range s.peers {
 		if p.present() && p.wants == 0 && !p.unwanted {
@@ -62,7 +62,7 @@ func (s *Session[S, I]) limitSpectators(newcomer *peer) {
 	}
 }
 
-func (s *Session[S, I]) readFull(p *peer) {
+func (s *session) readFull(p *peer) {
 	// Before a roster comes there is only the sender's word that it plays.
 	if s.config.Spectator && (!s.started() || p.seat >= 0) {
 		s.fail(drive.Goodbye{Reason: drive.Full, Text: "the match has as many spectators as a player's Config.MaxSpectators allows"})
@@ -70,7 +70,7 @@ func (s *Session[S, I]) readFull(p *peer) {
 }
 
 // readBuild returns how the peer's game differs from this one, if it does.
-func (s *Session[S, I]) readBuild(p *peer, r *wire.Reader) string {
+func (s *session) readBuild(p *peer, r *wire.Reader) string {
 	t := &s.timeline
 	p.founder = r.ReadBool()
 	p.first = r.ReadBool()
@@ -80,16 +80,16 @@ func (s *Session[S, I]) readBuild(p *peer, r *wire.Reader) string {
 	p.wants = int(readNumber(r, MaxPlayers))
 	maxState := readNumber(r, maxStateBytes)
 	switch input, state, lockstep := r.ReadBits(64), r.ReadBits(64), r.ReadBool(); {
-	case game != t.Name:
-		return fmt.Sprintf("the match is of %q, and this is %q", game, t.Name)
-	case tickRate != int64(t.TickRate):
-		return fmt.Sprintf("the match runs %d frames a second, and this build %d", tickRate, t.TickRate)
-	case lockstep != t.Lockstep:
-		return fmt.Sprintf("Game.Lockstep is %v there, and %v here", lockstep, t.Lockstep)
+	case game != t.name:
+		return fmt.Sprintf("the match is of %q, and this is %q", game, t.name)
+	case tickRate != int64(t.tickRate):
+		return fmt.Sprintf("the match runs %d frames a second, and this build %d", tickRate, t.tickRate)
+	case lockstep != t.lockstep:
+		return fmt.Sprintf("Game.Lockstep is %v there, and %v here", lockstep, t.lockstep)
 	case input != t.inputs.Schema().Hash():
-		return fmt.Sprintf("the input type %T has other fields or tags there", t.inputs.zero)
+		return fmt.Sprintf("the input type %v has other fields or tags there", t.inputs.Type())
 	case state != t.states.shape():
-		return fmt.Sprintf("the state type %T has other fields there", *t.state)
+		return fmt.Sprintf("the state type %v has other fields there", t.states.typ)
 	case maxState != int64(t.maxState):
 		return fmt.Sprintf("Config.MaxState is %d there, and %d here", maxState, t.maxState)
 	}

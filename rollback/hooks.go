@@ -1,53 +1,46 @@
 package rollback
 
 // hooks holds a session's handlers, each list in the order of adding.
-type hooks[I any] struct {
+type hooks struct {
 	effect, cancel []func(Effect)
 	leave          []func(player int, frame uint64, reason error)
 	rejoin         []func(player int, frame uint64)
 	desync         []func(*Desync)
-	confirm        []func(frame *Frame[I], hash uint64)
+	confirm        []func(frame *frameArgs, hash uint64)
 	input          []func(player int, frame uint64, waited int)
 }
 
 // OnEffect adds a handler that fires an effect, at the end of the Update that first
 // emitted it.
-func (s *Session[S, I]) OnEffect(fire func(Effect)) { s.hooks.effect = append(s.hooks.effect, fire) }
+func (s *session) OnEffect(fire func(Effect)) { s.hooks.effect = append(s.hooks.effect, fire) }
 
 // OnCancel adds a handler that stops a fired effect, when a rollback has shown that it
 // did not happen.
-func (s *Session[S, I]) OnCancel(cancel func(Effect)) {
+func (s *session) OnCancel(cancel func(Effect)) {
 	s.hooks.cancel = append(s.hooks.cancel, cancel)
 }
 
 // OnLeave adds a handler for the first frame without a player, the same on all nodes. The
 // reason is ErrLeft if the player's session closed, ErrTimeout if it fell silent, and
 // another error if it broke the protocol. Only the frame may decide what a step does.
-func (s *Session[S, I]) OnLeave(handle func(player int, frame uint64, reason error)) {
+func (s *session) OnLeave(handle func(player int, frame uint64, reason error)) {
 	s.hooks.leave = append(s.hooks.leave, handle)
 }
 
 // OnRejoin adds a handler for the frame from which a player is back.
-func (s *Session[S, I]) OnRejoin(handle func(player int, frame uint64)) {
+func (s *session) OnRejoin(handle func(player int, frame uint64)) {
 	s.hooks.rejoin = append(s.hooks.rejoin, handle)
 }
 
 // OnDesync adds a handler that is told, once for each peer, that its state differs. Play
 // goes on. With no handler, a desync ends the session a second later, and is its Err,
 // unless most of the players' nodes agree with this one.
-func (s *Session[S, I]) OnDesync(handle func(*Desync)) {
+func (s *session) OnDesync(handle func(*Desync)) {
 	s.hooks.desync = append(s.hooks.desync, handle)
-}
-
-// OnConfirm adds a handler for each frame, once and in order, when it is confirmed. It gets
-// the hash of the state after that frame. State may be in mid-rollback at the time. A node
-// that loads another's state goes on from that state's frame, which may be an earlier one.
-func (s *Session[S, I]) OnConfirm(handle func(frame *Frame[I], hash uint64)) {
-	s.hooks.confirm = append(s.hooks.confirm, handle)
 }
 
 // OnInput adds a handler for each local poll as it is given to a frame. It gets how many
 // ticks the poll first waited in the Lag Bridge.
-func (s *Session[S, I]) OnInput(handle func(player int, frame uint64, waited int)) {
+func (s *session) OnInput(handle func(player int, frame uint64, waited int)) {
 	s.hooks.input = append(s.hooks.input, handle)
 }

@@ -5,36 +5,39 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/tickwire/tickwire/bridge"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
-// inputCodec is a wire.Codec that also knows which parts of an input are orders:
+var inputLimits = []wire.Option{wire.Limit(wire.DefaultMax), wire.Finite()}
+
+// inputCodec is a layout that also knows which parts of an input are orders:
 // its slices and, in an input with no buttons, its pulses that hold numbers.
-type inputCodec[I any] struct {
-	*wire.Codec[I]
-	layout          *schema.Layout
+type inputCodec struct {
+	*schema.Layout
 	hasButtons      bool
 	pulsesAreOrders bool
 	lists           [][]int // the slices, as field indexes
 
-	zero    I
-	clamped I
-	bits    wire.Writer
-	from    wire.Reader
+	zero, clamped value
+	bits          wire.Writer
+	from          wire.Reader
 }
 
-func newInputCodec[I any](codec *wire.Codec[I], layout *schema.Layout) *inputCodec[I] {
-	c := &inputCodec[I]{Codec: codec, layout: layout, lists: findLists(reflect.TypeFor[I](), nil)}
-	_, c.hasButtons = bridge.ControlsOf(codec)
-	c.pulsesAreOrders = !c.hasButtons &&
-		slices.ContainsFunc(codec.Schema().Cells(), func(c schema.Cell) bool { return c.Pulse && c.Kind != schema.Bool })
-	return c
+func newInputCodec(typ reflect.Type) (*inputCodec, error) {
+	layout, err := schema.Compile(typ, inputLimits...)
+	if err != nil {
+		return nil, fmt.Errorf("rollback: the input: %w", err)
+	}
+	if size := layout.Schema().MaxBits() / 8; size > maxInputBytes {
+		return nil, fmt.Errorf("rollback: an input can reach %d bytes, and the limit is %d: lower the max tags in %v", size, maxInputBytes, typ)
+	}
+	c := &inputCodec{Layout: layout, lists: findLists(typ, nil), zero: layout.New(), clamped: layout.New()}
+	cells := layout.Schema().Cells()
+	c.hasButtons = slices.ContainsFunc(cells, func(c schema.Cell) bool { return c.Button && !c.Pulse })
+	c.pulsesAreOrders = !c.hasButtons && slices.ContainsFunc(cells, func(c schema.Cell) bool { return c.Pulse && c.Kind != schema.Bool })
+	return c, nil
 }
-
-func (c *inputCodec[I]) Latch(dst, src *I) { c.layout.Latch(schema.Value(dst), schema.Value(src)) }
-func (c *inputCodec[I]) ClearPulses(v *I)  { c.layout.ClearPulses(schema.Value(v)) }
 
 // findLists returns the path to each slice, through structs and arrays.
 func findLists(t reflect.Type, path []int) (lists [][]int) {
@@ -59,8 +62,8 @@ func isSent(field reflect.StructField) bool {
 	return field.IsExported() && field.Tag.Get("wire") != "-" || field.Anonymous
 }
 
-func listAt[I any](input *I, path []int) reflect.Value {
-	v := reflect.ValueOf(input).Elem()
+func (c *inputCodec) listAt(input value, path []int) reflect.Value {
+	v := reflect.NewAt(c.Type(), input).Elem()
 	for _, i := range path {
 		if v.Kind() == reflect.Array {
 			v = v.Index(i)
@@ -71,9 +74,9 @@ func listAt[I any](input *I, path []int) reflect.Value {
 	return v
 }
 
-func (c *inputCodec[I]) hasOrders(input *I) bool {
+func (c *inputCodec) hasOrders(input value) bool {
 	for _, path := range c.lists {
-		if listAt(input, path).Len() > 0 {
+		if c.listAt(input, path).Len() > 0 {
 			return true
 		}
 	}
@@ -81,18 +84,18 @@ func (c *inputCodec[I]) hasOrders(input *I) bool {
 }
 
 // checkLengths refuses an input that would arrive cut short.
-func (c *inputCodec[I]) checkLengths(input *I) error {
+func (c *inputCodec) checkLengths(input value) error {
 	if len(c.Schema().Blobs()) == 0 {
 		return nil
 	}
-	if cut := c.overflow(&c.clamped, input); cut != "" {
-		return fmt.Errorf("%w: %T: %s", ErrTooManyOrders, *input, cut)
+	if cut := c.overflow(input); cut != "" {
+		return fmt.Errorf("%w: %v: %s", ErrTooManyOrders, c.Type(), cut)
 	}
 	return nil
 }
 
 // repeat makes dst the input that follows src if the player does nothing new.
-func (c *inputCodec[I]) repeat(dst, src *I) {
+func (c *inputCodec) repeat(dst, src value) {
 	if dst != src {
 		c.Copy(dst, src)
 	}
@@ -100,31 +103,31 @@ func (c *inputCodec[I]) repeat(dst, src *I) {
 	c.clearLists(dst)
 }
 
-func (c *inputCodec[I]) clearLists(input *I) {
+func (c *inputCodec) clearLists(input value) {
 	for _, path := range c.lists {
-		if list := listAt(input, path); list.CanSet() {
+		if list := c.listAt(input, path); list.CanSet() {
 			list.SetLen(0)
 		}
 	}
 }
 
 // lendLists points the slices of dst at those of src.
-func (c *inputCodec[I]) lendLists(dst, src *I) {
+func (c *inputCodec) lendLists(dst, src value) {
 	for _, path := range c.lists {
-		if list := listAt(dst, path); list.CanSet() {
-			list.Set(listAt(src, path))
+		if list := c.listAt(dst, path); list.CanSet() {
+			list.Set(c.listAt(src, path))
 		}
 	}
 }
 
 // asReceived sets dst to what a peer would decode from src. Going through the bits
 // also strips the fields that are never sent, which only this node would see.
-func (c *inputCodec[I]) asReceived(dst, src *I) (clamped int) {
+func (c *inputCodec) asReceived(dst, src value) (clamped int) {
 	c.bits.Reset()
 	clamped = c.Encode(&c.bits, src)
 	c.from.Reset(c.bits.Bytes())
 	if c.Decode(&c.from, dst) != nil {
-		c.Copy(dst, &c.zero)
+		c.Copy(dst, c.zero)
 	}
 	return clamped
 }

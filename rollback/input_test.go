@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/frameinput"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -50,13 +52,13 @@ func TestAStepGetsNoCutStringAndNoInfinity(t *testing.T) {
 }
 
 func TestAStoredInfinityPlaysBack(t *testing.T) {
-	codec, err := wire.Compile[taunt](wire.Limit(1024))
+	codec, err := schema.Compile(reflect.TypeFor[taunt](), wire.Limit(1024))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var file bytes.Buffer
 	var record wire.Writer
-	frameinput.NewCoder(codec, 1).Encode(&record, []taunt{{Aim: math.Inf(1)}}, 1)
+	frameinput.NewCoder(codec, 1).Encode(&record, []value{value(&taunt{Aim: math.Inf(1)})}, 1)
 	header := replay.Header{Kind: replay.KindRollback, Players: 1, Schemas: map[string]*wire.Schema{replay.InputSchema: codec.Schema()}}
 	w, err := replay.NewWriter(&file, header)
 	if err != nil {

@@ -22,7 +22,7 @@ type lobby struct {
 
 // Start makes the next Update start the match with the players who have come, as Players
 // lists them. Only the founder can, and it needs two.
-func (s *Session[S, I]) Start() error {
+func (s *session) Start() error {
 	if err := s.checkFounding("Start"); err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (s *Session[S, I]) Start() error {
 }
 
 // SetSetup replaces Config.Setup before the match starts. Only the founder can.
-func (s *Session[S, I]) SetSetup(setup string) error {
+func (s *session) SetSetup(setup string) error {
 	err := errors.Join(s.checkFounding("SetSetup"), within("Setup's length", len(setup), 0, MaxSetup))
 	if err == nil {
 		s.config.Setup = setup
@@ -42,7 +42,7 @@ func (s *Session[S, I]) SetSetup(setup string) error {
 	return err
 }
 
-func (s *Session[S, I]) checkFounding(call string) error {
+func (s *session) checkFounding(call string) error {
 	switch {
 	case s.err != nil:
 		return s.err
@@ -56,14 +56,14 @@ func (s *Session[S, I]) checkFounding(call string) error {
 
 // founding reports whether it is for this node to start the match. A founder that meets a match
 // under way joins it like any other node.
-func (s *Session[S, I]) founding() bool {
+func (s *session) founding() bool {
 	return s.mesh.Founder() && !slices.ContainsFunc(s.peers, func(p *peer) bool {
 		return p.present() && (p.inMatch || p.founder && s.yieldsTo(p) && !s.superseded(p, 0))
 	})
 }
 
 // yieldsTo reports whether, of two founders, a peer leads: the one that made the room, or else the lower ID.
-func (s *Session[S, I]) yieldsTo(p *peer) bool {
+func (s *session) yieldsTo(p *peer) bool {
 	if p.first != s.mesh.First() {
 		return p.first
 	}
@@ -71,7 +71,7 @@ func (s *Session[S, I]) yieldsTo(p *peer) bool {
 }
 
 // awaitFounder gives a founder that has gone the time to start again.
-func (s *Session[S, I]) awaitFounder(elapsed time.Duration) {
+func (s *session) awaitFounder(elapsed time.Duration) {
 	l := &s.lobby
 	// A peer greets from its game's loop, which may be loading.
 	mayLead := func(p *peer) bool { return p.contact == connected && (!p.greeted || p.founder || p.inMatch) }
@@ -87,7 +87,7 @@ func (s *Session[S, I]) awaitFounder(elapsed time.Duration) {
 }
 
 // found keeps the lobby, and starts the match when it is time.
-func (s *Session[S, I]) found() {
+func (s *session) found() {
 	l := &s.lobby
 	var room [MaxPlayers]seat
 	if seats := s.place(room[:0]); !slices.Equal(seats, l.seats) {
@@ -112,7 +112,7 @@ func (s *Session[S, I]) found() {
 
 // place seats the founder's players first, and the others in the order of their names,
 // then of their arrival.
-func (s *Session[S, I]) place(seats roster) roster {
+func (s *session) place(seats roster) roster {
 	add := func(next seat) {
 		next.first = seats.players()
 		if next.count > 0 && next.first+next.count <= s.config.Players {
@@ -130,7 +130,7 @@ func (s *Session[S, I]) place(seats roster) roster {
 }
 
 // sendLobby waits for its last news to arrive, so that quick changes cannot pile up.
-func (s *Session[S, I]) sendLobby(p *peer) {
+func (s *session) sendLobby(p *peer) {
 	if !p.greeted || p.link.Unacked() > 0 {
 		return
 	}
@@ -142,7 +142,7 @@ func (s *Session[S, I]) sendLobby(p *peer) {
 	s.post(p, controlChannel)
 }
 
-func (s *Session[S, I]) readLobby(p *peer, r *wire.Reader) {
+func (s *session) readLobby(p *peer, r *wire.Reader) {
 	players := readNumber(r, MaxPlayers)
 	seats := readRoster(r)
 	if r.Err() == nil && s.waitsFor(p) {
@@ -151,7 +151,7 @@ func (s *Session[S, I]) readLobby(p *peer, r *wire.Reader) {
 }
 
 // sendSetup goes before a lobby or an offer, unless the peer has this one already.
-func (s *Session[S, I]) sendSetup(p *peer) {
+func (s *session) sendSetup(p *peer) {
 	if p.setupSent != s.match.Setup {
 		p.setupSent = s.match.Setup
 		s.compose(setupMessage).WriteString(s.match.Setup)
@@ -159,13 +159,13 @@ func (s *Session[S, I]) sendSetup(p *peer) {
 	}
 }
 
-func (s *Session[S, I]) readSetup(p *peer, r *wire.Reader) {
+func (s *session) readSetup(p *peer, r *wire.Reader) {
 	if p.setup = r.ReadString(MaxSetup); r.Err() == nil && s.waitsFor(p) {
 		s.match.Setup = p.setup
 	}
 }
 
 // waitsFor reports whether this node is in a peer's lobby.
-func (s *Session[S, I]) waitsFor(p *peer) bool {
+func (s *session) waitsFor(p *peer) bool {
 	return p.founder && !s.started() && !s.founding()
 }

@@ -46,7 +46,7 @@ func (m *members) decided(seat int) bool { return m.view.Seats[seat].Since <= m.
 func (m *members) active(seat int) bool { return m.view.Seats[seat].State == membership.Active }
 
 // holder returns the peer that has a seat or last had it, if this node knows that peer.
-func (s *Session[S, I]) holder(seat int) *peer {
+func (s *session) holder(seat int) *peer {
 	m := &s.members
 	if p := s.peerOf(m.view.Seats[seat].Holder); p != nil && p.key == m.roster[seat].key {
 		return p
@@ -55,12 +55,12 @@ func (s *Session[S, I]) holder(seat int) *peer {
 }
 
 // tracksOf returns the tracks of a seat's players.
-func (s *Session[S, I]) tracksOf(seat int) []track[I] {
+func (s *session) tracksOf(seat int) []track {
 	own := &s.members.roster[seat]
 	return s.timeline.tracks[own.first : own.first+own.count]
 }
 
-func (s *Session[S, I]) adopt(o *offer) {
+func (s *session) adopt(o *offer) {
 	id := o.id()
 	s.match = o.match
 	s.watcher = watcher{}
@@ -70,7 +70,7 @@ func (s *Session[S, I]) adopt(o *offer) {
 }
 
 // vote takes this node's part in choosing views, and acts on those that are chosen.
-func (s *Session[S, I]) vote(elapsed time.Duration) {
+func (s *session) vote(elapsed time.Duration) {
 	m := &s.members
 	if !s.started() {
 		return
@@ -89,7 +89,7 @@ func (s *Session[S, I]) vote(elapsed time.Duration) {
 	}
 }
 
-func (s *Session[S, I]) observe() {
+func (s *session) observe() {
 	m := &s.members
 	in := &m.input
 	in.Now = s.now
@@ -108,12 +108,12 @@ func (s *Session[S, I]) observe() {
 	}
 }
 
-func (s *Session[S, I]) ask(request membership.Request) {
+func (s *session) ask(request membership.Request) {
 	s.packet = request.Append(s.packet[:0])
 	s.mesh.Ask(s.packet)
 }
 
-func (s *Session[S, I]) readNotice(packet []byte) {
+func (s *session) readNotice(packet []byte) {
 	notice, ok := membership.ReadNotice(packet)
 	if !ok || !s.started() {
 		return
@@ -124,7 +124,7 @@ func (s *Session[S, I]) readNotice(packet []byte) {
 }
 
 // install moves to a view, which need not be the next.
-func (s *Session[S, I]) install(view membership.View) {
+func (s *session) install(view membership.View) {
 	m := &s.members
 	old := m.view
 	m.previous = old
@@ -146,7 +146,7 @@ func (s *Session[S, I]) install(view membership.View) {
 		}
 		changed := view.Seats[i] != old.Seats[i]
 		if changed {
-			m.conduct[i].seatChanged(s.now, s.timeline.MaxStall, old.Size > 0 && old.Seats[i].State == membership.Active)
+			m.conduct[i].seatChanged(s.now, s.timeline.maxStall, old.Size > 0 && old.Seats[i].State == membership.Active)
 		}
 		if changed && m.seated() {
 			s.closeTracks(i)
@@ -170,7 +170,7 @@ func (s *Session[S, I]) install(view membership.View) {
 }
 
 // enter takes up the seat that the view gives this node, if any.
-func (s *Session[S, I]) enter() bool {
+func (s *session) enter() bool {
 	m, t := &s.members, &s.timeline
 	seat := m.view.SeatOf(s.mesh.Self())
 	switch {
@@ -191,12 +191,12 @@ func (s *Session[S, I]) enter() bool {
 
 // stepDown makes a watcher of a node that the others have gone on without. Its last
 // frames may not be theirs, so it needs their state.
-func (s *Session[S, I]) stepDown() {
+func (s *session) stepDown() {
 	m, t := &s.members, &s.timeline
 	for _, c := range s.local {
 		track := &t.tracks[c.player]
 		for frame := max(s.lastAgreed, t.oldest()); frame < track.have; frame++ {
-			c.orders.recall(frame, &track.at(frame).input)
+			c.orders.recall(frame, track.at(frame).input)
 		}
 	}
 	for _, p := range s.peers {
@@ -211,10 +211,10 @@ func (s *Session[S, I]) stepDown() {
 }
 
 // playing reports whether a peer and this node are both members.
-func (s *Session[S, I]) playing(p *peer) bool { return p.seat >= 0 && s.members.seated() }
+func (s *session) playing(p *peer) bool { return p.seat >= 0 && s.members.seated() }
 
 // meet starts afresh with a member, because it or this node has just become one.
-func (s *Session[S, I]) meet(p *peer) {
+func (s *session) meet(p *peer) {
 	m, t := &s.members, &s.timeline
 	if !m.seated() {
 		return
@@ -233,7 +233,7 @@ func (s *Session[S, I]) meet(p *peer) {
 }
 
 // brief tells a peer what it needs from a member.
-func (s *Session[S, I]) brief(p *peer) {
+func (s *session) brief(p *peer) {
 	s.sendOffer(p)
 	if p.seat >= 0 {
 		s.sendReport(p)
@@ -241,7 +241,7 @@ func (s *Session[S, I]) brief(p *peer) {
 }
 
 // agreed returns the first frame that some member may not have confirmed.
-func (s *Session[S, I]) agreed() int64 {
+func (s *session) agreed() int64 {
 	m := &s.members
 	agreed := s.timeline.confirmed
 	if m.settled == 0 {

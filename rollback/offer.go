@@ -45,7 +45,7 @@ func (o *offer) id() uint64 {
 	return max(binary.BigEndian.Uint64(digest[:]), 1)
 }
 
-func (s *Session[S, I]) sendOffer(p *peer) {
+func (s *session) sendOffer(p *peer) {
 	if p.offered {
 		return
 	}
@@ -64,7 +64,7 @@ func (s *Session[S, I]) sendOffer(p *peer) {
 	s.post(p, controlChannel)
 }
 
-func (s *Session[S, I]) readOffer(p *peer, r *wire.Reader) {
+func (s *session) readOffer(p *peer, r *wire.Reader) {
 	o := &offer{match: Match{Seed: r.ReadBits(64), Setup: p.setup}, at: s.mesh.Now()}
 	o.roster = readRoster(r)
 	o.match.Players = o.roster.players()
@@ -88,7 +88,7 @@ func (s *Session[S, I]) readOffer(p *peer, r *wire.Reader) {
 }
 
 // keepVouchers takes a peer's word for its own voucher, and for those that this node lacks.
-func (s *Session[S, I]) keepVouchers(p *peer) {
+func (s *session) keepVouchers(p *peer) {
 	m := &s.members
 	if p.offer == nil || p.offer.id() != m.id || !m.roster.has(p.key) {
 		return
@@ -101,7 +101,7 @@ func (s *Session[S, I]) keepVouchers(p *peer) {
 }
 
 // vouch gathers the vouchers of a match that this node takes up, and adds its own.
-func (s *Session[S, I]) vouch(o *offer) {
+func (s *session) vouch(o *offer) {
 	for _, p := range s.peers {
 		s.keepVouchers(p)
 	}
@@ -114,7 +114,7 @@ func (s *Session[S, I]) vouch(o *offer) {
 
 // takeOffers joins a match that a peer has described. A player prefers one in which it has a
 // seat, and above all one that it has vouched for.
-func (s *Session[S, I]) takeOffers() {
+func (s *session) takeOffers() {
 	m := &s.members
 	var best *offer
 	for _, p := range s.peers {
@@ -136,7 +136,7 @@ func (s *Session[S, I]) takeOffers() {
 
 // credible reports whether an offer may be taken now. A player that missed the start has not
 // vouched, so a match in play with no voucher is taken, but only if no better one comes.
-func (s *Session[S, I]) credible(o *offer) bool {
+func (s *session) credible(o *offer) bool {
 	seat := o.view.SeatOf(s.mesh.Self())
 	fromStart := seat >= 0 && o.view.Seats[seat].Since == 1
 	return o.vouched || fromStart || len(s.local) == 0 || !o.roster.has(s.key) || s.now-o.at >= strangerPatience

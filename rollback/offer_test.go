@@ -23,7 +23,11 @@ func TestAStrangerCannotPassOffItsMatchAsTheRealOne(t *testing.T) {
 		stranger, back := joinRace(n, Config{Name: "stranger"}), joinRace(n, Config{Name: "B"})
 		stranger.founder = true
 		stranger.muted[member.id], member.muted[stranger.id] = true, true
-		stranger.timeline.Init = func(b *board, _ Match) { b.Runners[1].Taps = -1000000 }
+		stranger.timeline.initial = func(Match) any {
+			b := new(board)
+			b.Runners[1].Taps = -1000000
+			return b
+		}
 		seats := slices.Clone(member.members.roster)
 		seats[0].key, seats[0].node = stranger.Session.key, stranger.id
 		view := seats.firstView(1)

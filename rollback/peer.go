@@ -93,7 +93,7 @@ type peer struct {
 func (p *peer) gone() bool    { return p.contact >= broken }
 func (p *peer) present() bool { return p.greeted && p.contact == connected }
 
-func (s *Session[S, I]) peerOf(id drive.ID) *peer {
+func (s *session) peerOf(id drive.ID) *peer {
 	for _, p := range s.peers {
 		if p.id == id {
 			return p
@@ -102,7 +102,7 @@ func (s *Session[S, I]) peerOf(id drive.ID) *peer {
 	return nil
 }
 
-func (s *Session[S, I]) receive() {
+func (s *session) receive() {
 	for s.err == nil {
 		event, ok := s.mesh.Poll()
 		if !ok {
@@ -132,7 +132,7 @@ func (s *Session[S, I]) receive() {
 	}
 }
 
-func (s *Session[S, I]) open(event drive.Event) {
+func (s *session) open(event drive.Event) {
 	m := &s.members
 	// A player may have two processes for a while, and a spectator has yet to say what it is.
 	limit := 2*MaxPlayers + s.config.MaxSpectators
@@ -162,7 +162,7 @@ func (s *Session[S, I]) open(event drive.Event) {
 
 // reopen starts afresh with a peer that the mesh had given up. A node that lost every member
 // for that long is past its ResumeWindow, and ends.
-func (s *Session[S, I]) reopen(old *peer, event drive.Event) {
+func (s *session) reopen(old *peer, event drive.Event) {
 	inTouch := slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && !p.gone() })
 	if old.contact != timedOut || !inTouch && s.started() && old.seat >= 0 {
 		return
@@ -181,7 +181,7 @@ func (s *Session[S, I]) reopen(old *peer, event drive.Event) {
 }
 
 // closed deals with a node that the mesh will not hear from again.
-func (s *Session[S, I]) closed(p *peer, event drive.Event) {
+func (s *session) closed(p *peer, event drive.Event) {
 	if p.audit.found != nil && !p.audit.reported {
 		s.raise(&p.audit)
 	}
@@ -196,14 +196,14 @@ func (s *Session[S, I]) closed(p *peer, event drive.Event) {
 }
 
 // needs reports whether a peer still has a seat.
-func (s *Session[S, I]) needs(p *peer) bool {
+func (s *session) needs(p *peer) bool {
 	view := &s.members.view
 	return slices.ContainsFunc(view.Seats[:view.Size], func(seat membership.Seat) bool {
 		return seat.Holder == p.id && seat.State != membership.Vacant
 	})
 }
 
-func (s *Session[S, I]) forgetClosed(elapsed time.Duration) {
+func (s *session) forgetClosed(elapsed time.Duration) {
 	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool {
 		if p.contact < timedOut {
 			return false
@@ -213,7 +213,7 @@ func (s *Session[S, I]) forgetClosed(elapsed time.Duration) {
 	})
 }
 
-func (s *Session[S, I]) receivePacket(p *peer, at time.Duration, packet []byte) {
+func (s *session) receivePacket(p *peer, at time.Duration, packet []byte) {
 	p.heardAt = max(p.heardAt, at)
 	if len(packet) > 0 && packet[0] == statusPacket {
 		if !s.readStatus(p, packet) {
@@ -243,7 +243,7 @@ func (s *Session[S, I]) receivePacket(p *peer, at time.Duration, packet []byte) 
 }
 
 // readMessage fails r if the message breaks the protocol.
-func (s *Session[S, I]) readMessage(p *peer, r *wire.Reader, sequence uint64) {
+func (s *session) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 	kind := r.ReadBits(8)
 	if r.Err() != nil || (kind == helloMessage) == p.greeted {
 		r.Fail(wire.ErrInvalid)
@@ -283,21 +283,21 @@ func (s *Session[S, I]) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 }
 
 // compose starts a message, which post sends.
-func (s *Session[S, I]) compose(kind uint64, numbers ...int64) *wire.Writer {
+func (s *session) compose(kind uint64, numbers ...int64) *wire.Writer {
 	s.out.Reset()
 	s.out.WriteBits(kind, 8)
 	writeNumbers(&s.out, numbers...)
 	return &s.out
 }
 
-func (s *Session[S, I]) post(p *peer, channel int) {
+func (s *session) post(p *peer, channel int) {
 	if !p.gone() && p.link.Send(channel, s.out.Bytes()) != nil {
 		s.disconnect(p)
 	}
 }
 
 // disconnect takes nothing more from a peer.
-func (s *Session[S, I]) disconnect(p *peer) {
+func (s *session) disconnect(p *peer) {
 	if !p.gone() {
 		s.stats.Refused++
 		p.contact = broken
@@ -306,7 +306,7 @@ func (s *Session[S, I]) disconnect(p *peer) {
 	}
 }
 
-func (s *Session[S, I]) send() {
+func (s *session) send() {
 	if s.err != nil {
 		return
 	}
@@ -329,7 +329,7 @@ func (s *Session[S, I]) send() {
 	s.pacer.fresh = false
 }
 
-func (s *Session[S, I]) transmit(p *peer, state []byte) {
+func (s *session) transmit(p *peer, state []byte) {
 	s.packet = p.link.Packet(s.now, s.packet[:0], state)
 	p.sentAt = s.now
 	s.mesh.Send(p.id, s.packet)

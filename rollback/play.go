@@ -26,7 +26,7 @@ func (p *pacer) fraction(interval time.Duration) float64 {
 func (p *pacer) moving() bool { return !p.blocked && p.frozen == 0 }
 
 // play is a player's Update.
-func (s *Session[S, I]) play(elapsed time.Duration) {
+func (s *session) play(elapsed time.Duration) {
 	t, p := &s.timeline, &s.pacer
 	if depth := t.repair(); depth > 0 {
 		s.stats.Rollbacks++
@@ -63,11 +63,11 @@ func (s *Session[S, I]) play(elapsed time.Duration) {
 }
 
 // arriving reports whether this node has a seat from a frame that is still to come.
-func (s *Session[S, I]) arriving() bool {
+func (s *session) arriving() bool {
 	return s.timeline.frame+s.delayOf(s.local[0]) < s.members.from
 }
 
-func (s *Session[S, I]) runFrames(elapsed time.Duration) {
+func (s *session) runFrames(elapsed time.Duration) {
 	t, p := &s.timeline, &s.pacer
 	if p.blocked {
 		// Time lost in a stall is not made up. Resuming in mid-interval keeps a
@@ -88,7 +88,7 @@ func (s *Session[S, I]) runFrames(elapsed time.Duration) {
 
 // commitInputs makes final the local inputs up to each player's delay, and reports
 // whether the next frame has them all.
-func (s *Session[S, I]) commitInputs() (ready bool) {
+func (s *session) commitInputs() (ready bool) {
 	t := &s.timeline
 	ready = true
 	for _, c := range s.local {
@@ -96,16 +96,16 @@ func (s *Session[S, I]) commitInputs() (ready bool) {
 		last := t.frame + s.delayOf(c)
 		// A longer delay leaves a gap, in which the player holds still.
 		for track.have < last {
-			t.inputs.repeat(&t.decoded, &t.inputs.zero)
+			t.inputs.repeat(t.decoded, t.inputs.zero)
 			if track.have > t.origin {
-				t.inputs.repeat(&t.decoded, &track.at(track.have-1).input)
+				t.inputs.repeat(t.decoded, track.at(track.have-1).input)
 			}
-			t.put(track, &t.decoded)
+			t.put(track, t.decoded)
 		}
 		if c.shrinking = track.have > last && !s.pacer.blocked; track.have == last {
 			input, waited := c.next()
-			s.stats.Clamped += uint64(t.inputs.asReceived(&t.decoded, input))
-			t.put(track, &t.decoded)
+			s.stats.Clamped += uint64(t.inputs.asReceived(t.decoded, input))
+			t.put(track, t.decoded)
 			s.pacer.fresh = true
 			for _, handle := range s.hooks.input {
 				handle(c.player, uint64(last), waited)
@@ -116,7 +116,7 @@ func (s *Session[S, I]) commitInputs() (ready bool) {
 	return ready
 }
 
-func (s *Session[S, I]) delayOf(c *controller[I]) int64 {
+func (s *session) delayOf(c *controller) int64 {
 	if c.delay == AutoDelay {
 		return int64(s.pacer.autoDelay)
 	}
@@ -126,7 +126,7 @@ func (s *Session[S, I]) delayOf(c *controller[I]) int64 {
 // chooseDelay hides about a third of the trip behind delay, up to 3 frames, and more
 // only where the window could not cover the rest. It is slow to come down, because
 // each change disturbs the player's timing.
-func (s *Session[S, I]) chooseDelay() {
+func (s *session) chooseDelay() {
 	const resend, calm = 40 * time.Millisecond, 5 * time.Second
 	var trip time.Duration
 	for _, p := range s.peers {

@@ -7,20 +7,20 @@ import (
 	"io"
 
 	"github.com/tickwire/tickwire/internal/frameinput"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/wire"
 )
 
-// Playback simulates a recording again, and checks it against the hashes and states
-// that were recorded.
-type Playback[S, I any] struct {
-	rules  *rules[S, I]
+// playback is a Playback without the game's types.
+type playback struct {
+	rules  *rules
 	reader *replay.Reader
-	coder  *frameinput.Coder[I]
+	coder  *frameinput.Coder
 	bits   wire.Reader
-	args   Frame[I]
+	args   frameArgs
 
-	state   *S
+	state   any
 	encoded []byte
 	frame   uint64
 	checked uint64 // the state before this frame is known to be right
@@ -29,37 +29,31 @@ type Playback[S, I any] struct {
 	err  error
 }
 
-// NewPlayback returns a Playback at the start of a recording of game.
-func NewPlayback[S, I any](game Game[S, I], recording *replay.Reader) (*Playback[S, I], error) {
-	rules, err := compile(game)
-	if err != nil {
-		return nil, err
-	}
-	header := recording.Header()
-	switch schema := header.Schemas[replay.InputSchema]; {
-	case header.Kind != replay.KindRollback || header.Game != game.Name:
-		return nil, fmt.Errorf("%w: this is a %q recording of %q, not a rollback session of %q",
-			ErrVersionMismatch, header.Kind, header.Game, game.Name)
-	case schema == nil || schema.Hash() != rules.inputs.Schema().Hash():
-		return nil, fmt.Errorf("%w: the input type %T has changed since the recording", ErrVersionMismatch, rules.inputs.zero)
+func (p *playback) open() error {
+	rules, header := p.rules, p.reader.Header()
+	switch recorded := header.Schemas[replay.InputSchema]; {
+	case header.Kind != replay.KindRollback || header.Game != rules.name:
+		return fmt.Errorf("%w: this is a %q recording of %q, not a rollback session of %q",
+			ErrVersionMismatch, header.Kind, header.Game, rules.name)
+	case recorded == nil || recorded.Hash() != rules.inputs.Schema().Hash():
+		return fmt.Errorf("%w: the input type %v has changed since the recording", ErrVersionMismatch, rules.inputs.Type())
 	case header.Players < 1 || header.Players > MaxPlayers:
-		return nil, fmt.Errorf("%w: it claims %d players", replay.ErrDamaged, header.Players)
+		return fmt.Errorf("%w: it claims %d players", replay.ErrDamaged, header.Players)
 	}
 	// A stored match may hold infinities, which a session turns into zero.
-	asRecorded, err := wire.Compile[I](wire.Limit(wire.DefaultMax))
+	asRecorded, err := schema.Compile(rules.inputs.Type(), wire.Limit(wire.DefaultMax))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	p := &Playback[S, I]{rules: rules, reader: recording, coder: frameinput.NewCoder(asRecorded, header.Players)}
-	p.args.Inputs = make([]I, header.Players)
+	p.coder = frameinput.NewCoder(asRecorded, header.Players)
 	p.start(header.FirstFrame)
 	if p.err != nil && !errors.Is(p.err, io.EOF) {
-		return nil, p.err
+		return p.err
 	}
-	return p, nil
+	return nil
 }
 
-func (p *Playback[S, I]) start(frame uint64) {
+func (p *playback) start(frame uint64) {
 	header := p.reader.Header()
 	p.state, p.frame = p.rules.initial(Match{header.Seed, header.Players, header.Setup}), frame
 	p.checked = frame
@@ -69,12 +63,12 @@ func (p *Playback[S, I]) start(frame uint64) {
 	}
 }
 
-func (p *Playback[S, I]) encode() (err error) {
+func (p *playback) encode() (err error) {
 	p.encoded, err = p.rules.states.encode(p.encoded[:0], p.state)
 	return err
 }
 
-func (p *Playback[S, I]) readAhead(load bool) (err error) {
+func (p *playback) readAhead(load bool) (err error) {
 	if p.next, err = p.reader.Next(); err != nil || p.next.State == nil {
 		return err
 	}
@@ -93,14 +87,14 @@ func (p *Playback[S, I]) readAhead(load bool) (err error) {
 	return p.encode()
 }
 
-func (p *Playback[S, I]) desync(fields []wire.Difference) *Desync {
+func (p *playback) desync(fields []wire.Difference) *Desync {
 	last := p.frame - 1
 	return &Desync{Frame: last, Unchecked: last - min(p.checked, last), Compared: last, Player: -1, Fields: fields, recorded: true}
 }
 
 // Step runs one frame. It returns io.EOF after the last, a *Desync if the game did not
 // do what it did when recorded, and replay.ErrDamaged on reaching damage.
-func (p *Playback[S, I]) Step() error {
+func (p *playback) Step() error {
 	if p.err != nil {
 		return p.err
 	}
@@ -125,7 +119,7 @@ func (p *Playback[S, I]) Step() error {
 }
 
 // explain plays on from a desync to the next recorded state, to name the fields.
-func (p *Playback[S, I]) explain(d *Desync) {
+func (p *playback) explain(d *Desync) {
 	for p.next.State == nil && p.next.Record != nil && p.run() == nil {
 		if later, ok := errors.AsType[*Desync](p.readAhead(false)); ok {
 			d.Fields, d.Compared = later.Fields, later.Compared
@@ -133,18 +127,13 @@ func (p *Playback[S, I]) explain(d *Desync) {
 	}
 }
 
-func (p *Playback[S, I]) run() error {
+func (p *playback) run() error {
 	if p.bits.Reset(p.next.Record); p.coder.Decode(&p.bits) != nil {
 		p.err = fmt.Errorf("%w at frame %d: %w", replay.ErrDamaged, p.frame, p.bits.Err())
 		return p.err
 	}
-	f := &p.args
-	f.Number, f.Inputs, f.emitted = p.frame, f.Inputs[:len(p.coder.Inputs)], f.emitted[:0]
-	f.Absent = ^p.coder.Present & (1<<len(f.Inputs) - 1)
-	for player := range f.Inputs {
-		p.rules.inputs.Copy(&f.Inputs[player], &p.coder.Inputs[player])
-	}
-	p.rules.Step(p.state, f)
+	p.args = frameArgs{number: p.frame, inputs: p.coder.Inputs, absent: ^p.coder.Present & (1<<len(p.coder.Inputs) - 1)}
+	p.rules.run(p.state, &p.args)
 	p.frame++
 	p.err = p.encode()
 	return p.err
@@ -153,7 +142,7 @@ func (p *Playback[S, I]) run() error {
 // SeekFrame moves to the state before a frame, by way of the last recorded state. For a
 // frame before the recording it moves to the start, and for one after it, to the end with
 // an error that wraps io.EOF.
-func (p *Playback[S, I]) SeekFrame(frame uint64) error {
+func (p *playback) SeekFrame(frame uint64) error {
 	at, err := p.reader.SeekFrame(frame)
 	if err != nil {
 		return err
@@ -168,27 +157,17 @@ func (p *Playback[S, I]) SeekFrame(frame uint64) error {
 	return err
 }
 
-// State returns the state before the next frame. Do not change it.
-func (p *Playback[S, I]) State() *S { return p.state }
-
 // Frame returns the number of the next frame.
-func (p *Playback[S, I]) Frame() uint64 { return p.frame }
+func (p *playback) Frame() uint64 { return p.frame }
 
 // Hash returns the hash of State.
-func (p *Playback[S, I]) Hash() uint64 { return hashOf(p.encoded) }
+func (p *playback) Hash() uint64 { return hashOf(p.encoded) }
 
 // Effects returns what the last Step emitted, without IDs, and nothing after a seek. It
 // is valid until the next Step.
-func (p *Playback[S, I]) Effects() []Effect { return p.args.emitted }
+func (p *playback) Effects() []Effect { return p.args.emitted }
 
-// Verify plays a whole recording. It returns how many frames passed and the hash of
-// the state that they led to, with any error that stopped it. A *Desync names the fields
-// that differ at the next recorded state, if there is one.
-func Verify[S, I any](game Game[S, I], recording *replay.Reader) (frames, hash uint64, err error) {
-	p, err := NewPlayback(game, recording)
-	if err != nil {
-		return 0, 0, err
-	}
+func (p *playback) verify() (frames, hash uint64, err error) {
 	for hash = p.Hash(); ; frames, hash = frames+1, p.Hash() {
 		if err := p.Step(); errors.Is(err, io.EOF) {
 			return frames, hash, nil

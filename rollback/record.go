@@ -16,9 +16,9 @@ const (
 
 // recorder writes agreed frames, so that a recording holds only what every player ran. It stays one frame behind, so that the last one
 // can be given its hash.
-type recorder[I any] struct {
+type recorder struct {
 	writer *replay.Writer
-	coder  *frameinput.Coder[I]
+	coder  *frameinput.Coder
 	done   bool
 	ahead  bool // of a node that has loaded an older state
 	err    error
@@ -32,7 +32,7 @@ type recorder[I any] struct {
 }
 
 // recordFrom starts the recording at the timeline's origin, or moves it there.
-func (s *Session[S, I]) recordFrom() {
+func (s *session) recordFrom() {
 	r, t := &s.recorder, &s.timeline
 	r.next = t.origin
 	r.keyframe.frame = 0
@@ -40,9 +40,9 @@ func (s *Session[S, I]) recordFrom() {
 	case s.config.Record == nil || r.done:
 		return
 	case r.writer == nil:
-		r.coder = frameinput.NewCoder(t.inputs.Codec, s.match.Players)
+		r.coder = frameinput.NewCoder(t.inputs.Layout, s.match.Players)
 		r.writer, r.err = replay.NewWriter(s.config.Record, replay.Header{
-			Kind: replay.KindRollback, Game: t.Name, Seed: s.match.Seed, TickRate: t.TickRate, Players: s.match.Players,
+			Kind: replay.KindRollback, Game: t.name, Seed: s.match.Seed, TickRate: t.tickRate, Players: s.match.Players,
 			Setup: s.match.Setup, FirstFrame: uint64(t.origin), Meta: s.config.Meta,
 			Schemas: map[string]*wire.Schema{replay.InputSchema: t.inputs.Schema()},
 		})
@@ -57,14 +57,14 @@ func (s *Session[S, I]) recordFrom() {
 }
 
 // recordConfirmed keeps what the rings will not, of a frame that has just been confirmed.
-func (s *Session[S, I]) recordConfirmed() {
+func (s *session) recordConfirmed() {
 	r, t := &s.recorder, &s.timeline
 	switch {
 	case r.writer == nil || r.done:
 	case r.ahead:
 		r.jump(t.confirmed, t.latest.bytes)
 		r.next = t.confirmed
-	case t.confirmed%int64(secondsPerState*t.TickRate) == 0:
+	case t.confirmed%int64(secondsPerState*t.tickRate) == 0:
 		s.recordUntil(r.keyframe.frame)
 		r.keyframe = encodedState{t.confirmed, append(r.keyframe.bytes[:0], t.latest.bytes...)}
 		fallthrough
@@ -73,13 +73,13 @@ func (s *Session[S, I]) recordConfirmed() {
 	}
 }
 
-func (s *Session[S, I]) recordUntil(until int64) {
+func (s *session) recordUntil(until int64) {
 	r, t := &s.recorder, &s.timeline
 	for r.writer != nil && !r.done && r.next < min(until, t.confirmed) {
 		frame := t.argsOf(r.next)
-		r.flush(frame.Number%uint64(max(t.TickRate/hashesPerSecond, 1)) == 0)
+		r.flush(frame.number%uint64(max(t.tickRate/hashesPerSecond, 1)) == 0)
 		r.bits.Reset()
-		r.coder.Encode(&r.bits, frame.Inputs, presence(frame))
+		r.coder.Encode(&r.bits, frame.inputs, frame.present())
 		r.hash = t.hashes[r.next%ringSize]
 		r.waiting = true
 		r.next++
@@ -92,14 +92,14 @@ func (s *Session[S, I]) recordUntil(until int64) {
 }
 
 // jump goes on from the state before a frame, unless the file is already past it.
-func (r *recorder[I]) jump(frame int64, state []byte) {
+func (r *recorder) jump(frame int64, state []byte) {
 	if r.ahead = uint64(frame) < r.writer.NextFrame(); !r.ahead {
 		r.check(r.writer.Jump(uint64(frame), state))
 		r.coder.Reset()
 	}
 }
 
-func (r *recorder[I]) flush(hashed bool) {
+func (r *recorder) flush(hashed bool) {
 	switch {
 	case !r.waiting:
 	case hashed:
@@ -110,7 +110,7 @@ func (r *recorder[I]) flush(hashed bool) {
 	r.waiting = false
 }
 
-func (r *recorder[I]) check(err error) {
+func (r *recorder) check(err error) {
 	if err != nil && !r.done {
 		r.err, r.done = err, true
 		_ = r.writer.Close()
@@ -118,7 +118,7 @@ func (r *recorder[I]) check(err error) {
 }
 
 // close also closes the destination, even if the match never started.
-func (r *recorder[I]) close(destination io.Writer) {
+func (r *recorder) close(destination io.Writer) {
 	if r.writer != nil && !r.done {
 		r.flush(true)
 		r.check(r.writer.Close())

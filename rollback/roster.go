@@ -64,7 +64,7 @@ func readRoster(r *wire.Reader) (seats roster) {
 }
 
 // started reports whether this node knows of a match.
-func (s *Session[S, I]) started() bool { return s.members.roster != nil }
+func (s *session) started() bool { return s.members.roster != nil }
 
 // stranger reports whether this node wants to play in a match that has no seat for its key.
-func (s *Session[S, I]) stranger() bool { return len(s.local) > 0 && !s.members.roster.has(s.key) }
+func (s *session) stranger() bool { return len(s.local) > 0 && !s.members.roster.has(s.key) }

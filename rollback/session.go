@@ -34,10 +34,10 @@ func (s Status) String() string {
 
 type handle = drive.Handle[drive.Peer]
 
-// Session is one node's part in a match. Use it from one goroutine.
-type Session[S, I any] struct {
+// session is a Session without the game's types.
+type session struct {
 	handle
-	timeline  timeline[S, I]
+	timeline  timeline
 	config    Config
 	mesh      drive.Mesh
 	now       time.Duration
@@ -46,7 +46,7 @@ type Session[S, I any] struct {
 	fatalAt   time.Duration
 	differing [MaxPlayers]bool // the players that desyncs have named since
 
-	local      []*controller[I]
+	local      []*controller
 	peers      []*peer
 	key        string // of its identity
 	match      Match
@@ -56,27 +56,28 @@ type Session[S, I any] struct {
 	serial     uint64 // counts its changes
 	watcher    watcher
 	pacer      pacer
-	recorder   recorder[I]
-	hooks      hooks[I]
+	recorder   recorder
+	hooks      hooks
 	stats      Stats
 	lastAgreed int64
 	absent     uint64                   // on the last confirmed frame
 	changedAt  [MaxPlayers]int64        // the frame of each player's last leaving or return
 	whyLeft    [MaxPlayers]drive.Reason // of each player's last leaving
 
-	feedCoder               *frameinput.Coder[I]
+	feedCoder               *frameinput.Coder
 	out, inputBits, section wire.Writer
 	in                      wire.Reader
 	packet                  []byte
 }
 
-type core[S, I any] struct{ session *Session[S, I] }
+// driven is what a driver sees of a session.
+type driven struct{ session *session }
 
-func (c core[S, I]) Spectates() bool { return c.session.config.Spectator }
+func (c driven) Spectates() bool { return c.session.config.Spectator }
 
-func (c core[S, I]) Linger() time.Duration { return c.session.config.ResumeWindow }
+func (c driven) Linger() time.Duration { return c.session.config.ResumeWindow }
 
-func (c core[S, I]) Attach(mesh drive.Mesh) {
+func (c driven) Attach(mesh drive.Mesh) {
 	s := c.session
 	s.mesh = mesh
 	s.now = mesh.Now()
@@ -88,55 +89,51 @@ func (c core[S, I]) Attach(mesh drive.Mesh) {
 	mesh.SetWill(s.writeStatus(&gossip{}))
 }
 
-// New returns a session that waits to be connected. It refuses a state that it
-// could not save, and names the field.
-func New[S, I any](game Game[S, I], config Config) (*Session[S, I], error) {
-	rules, err := compile(game)
-	if err != nil {
-		return nil, err
+func (s *session) init(rules *rules, config Config) (err error) {
+	if config, err = config.withDefaults(rules.lockstep); err != nil {
+		return err
 	}
-	if config, err = config.withDefaults(game.Lockstep); err != nil {
-		return nil, err
-	}
-	s := &Session[S, I]{config: config, members: members{seat: -1}}
-	s.handle = drive.Hold[drive.Peer](core[S, I]{s})
+	*s = session{handle: drive.Hold[drive.Peer](driven{s}), config: config, members: members{seat: -1}}
 	t := &s.timeline
-	t.rules, t.onConfirm, t.state, t.lastSaved = rules, s.confirmed, new(S), noFrame
-	t.saved, t.keepHistory, t.maxState = make([]S, *config.Window+1), *config.Window > 0, config.MaxState
+	*t = timeline{
+		rules: rules, onConfirm: s.confirmed, maxState: config.MaxState, keepHistory: *config.Window > 0,
+		state: rules.states.new(), lastSaved: noFrame, decoded: rules.inputs.New(),
+	}
+	for range *config.Window + 1 {
+		t.saved = append(t.saved, rules.states.new())
+	}
 	if rules.states.layout != nil {
 		t.maxState = rules.states.layout.Size()
 	}
 	for range config.Local {
 		c, err := newController(rules, config)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		s.local = append(s.local, c)
 	}
 	if config.Offline != nil {
-		core[S, I]{s}.Attach(solitude{*config.Offline})
+		driven{s}.Attach(solitude{*config.Offline})
 	}
-	return s, nil
+	return nil
 }
 
-// Update takes the present input of each local player, talks to the peers, and runs
-// the frames that are due, which may be none or several. Call it once for each frame
-// drawn, at any rate. It returns Err, or ErrTooManyOrders.
-func (s *Session[S, I]) Update(inputs ...I) error {
+// update follows the setting of so many local samples.
+func (s *session) update(inputs int) error {
 	switch {
 	case s.err != nil:
 		return s.err
 	case s.mesh == nil:
 		return errors.New("rollback: the session is not connected: give it to package host/peer or sim, or set Config.Offline")
-	case len(inputs) != len(s.local) && len(s.local) > 0:
+	case inputs != len(s.local) && len(s.local) > 0:
 		return fmt.Errorf("rollback: Update got %d inputs for %d local players: give one for each, the zero value if idle",
-			len(inputs), len(s.local))
+			inputs, len(s.local))
 	}
 	now := s.mesh.Now()
 	s.receive()
 	var refused error
-	for i, c := range s.local {
-		if c.sample = inputs[i]; c.player >= 0 {
+	for _, c := range s.local {
+		if c.player >= 0 {
 			refused = errors.Join(refused, c.observe())
 		}
 	}
@@ -164,7 +161,7 @@ func (s *Session[S, I]) Update(inputs ...I) error {
 	return refused
 }
 
-func (s *Session[S, I]) upkeep(elapsed time.Duration) {
+func (s *session) upkeep(elapsed time.Duration) {
 	switch {
 	case s.err != nil:
 	case s.members.seated():
@@ -182,13 +179,13 @@ func (s *Session[S, I]) upkeep(elapsed time.Duration) {
 }
 
 // confirmed is told of each frame as it becomes final.
-func (s *Session[S, I]) confirmed(frame int64) {
+func (s *session) confirmed(frame int64) {
 	t := &s.timeline
 	s.recordConfirmed()
 	args := t.argsOf(frame)
-	changed := args.Absent ^ s.absent
-	s.absent = args.Absent
-	for player := range args.Inputs {
+	changed := args.absent ^ s.absent
+	s.absent = args.absent
+	for player := range args.inputs {
 		if changed>>player&1 == 1 {
 			s.changedAt[player] = frame
 			s.announce(player)
@@ -200,7 +197,7 @@ func (s *Session[S, I]) confirmed(frame int64) {
 }
 
 // announce tells the game of a player's last leaving or return.
-func (s *Session[S, I]) announce(player int) {
+func (s *session) announce(player int) {
 	frame := uint64(s.changedAt[player])
 	if s.absent>>player&1 == 0 {
 		for _, handle := range s.hooks.rejoin {
@@ -214,7 +211,7 @@ func (s *Session[S, I]) announce(player int) {
 }
 
 // Status returns what the session is doing.
-func (s *Session[S, I]) Status() Status {
+func (s *session) Status() Status {
 	switch {
 	case s.err != nil:
 		return Closed
@@ -226,35 +223,24 @@ func (s *Session[S, I]) Status() Status {
 	return Waiting
 }
 
-// State returns the newest state, which may rest on guesses. It is the zero value
-// until the match starts. Do not change it, or keep it past the next Update.
-func (s *Session[S, I]) State() *S { return s.timeline.state }
-
-// View returns what to draw at this moment: the state a fraction, from 0 to 1, of the
-// way from previous to current. In lockstep, the first call makes the session start
-// keeping the previous state.
-func (s *Session[S, I]) View() (previous, current *S, fraction float64) {
-	return s.timeline.previous(), s.timeline.state, s.pacer.fraction(s.timeline.interval)
-}
-
 // Frame returns how many frames State has been through.
-func (s *Session[S, I]) Frame() uint64 { return uint64(s.timeline.frame) }
+func (s *session) Frame() uint64 { return uint64(s.timeline.frame) }
 
 // Confirmed returns how many frames have every player's input on this node, so that no
 // rollback will change them. If the others drop this node, its last few may not be theirs.
-func (s *Session[S, I]) Confirmed() uint64 { return uint64(s.timeline.confirmed) }
+func (s *session) Confirmed() uint64 { return uint64(s.timeline.confirmed) }
 
 // Agreed returns how many frames are final for every player. Wait for it to pass a frame
 // before granting what cannot be taken back, and before closing at the end of a match.
-func (s *Session[S, I]) Agreed() uint64 { return uint64(s.lastAgreed) }
+func (s *session) Agreed() uint64 { return uint64(s.lastAgreed) }
 
 // Match returns what the peers have agreed. Before the start it has the founder's Setup
 // so far, and as Players the most that there can be.
-func (s *Session[S, I]) Match() Match { return s.match }
+func (s *session) Match() Match { return s.match }
 
 // Player returns which player the given argument of Update controls, counting both
 // from 0, or -1 while it has no seat. An idle player keeps theirs.
-func (s *Session[S, I]) Player(local int) int {
+func (s *session) Player(local int) int {
 	if local < 0 || local >= len(s.local) {
 		return -1
 	}
@@ -263,7 +249,7 @@ func (s *Session[S, I]) Player(local int) int {
 
 // SetDelay changes a local player's input delay to a number of frames, or to
 // AutoDelay. Inputs already sent do not change.
-func (s *Session[S, I]) SetDelay(local, frames int) error {
+func (s *session) SetDelay(local, frames int) error {
 	err := errors.Join(within("the local player", local, 0, len(s.local)-1), within("Delay", frames, AutoDelay, MaxDelay))
 	if err == nil {
 		s.local[local].delay = frames
@@ -272,7 +258,7 @@ func (s *Session[S, I]) SetDelay(local, frames int) error {
 }
 
 // SetBridge changes the Lag Bridge's mode for all local players.
-func (s *Session[S, I]) SetBridge(mode bridge.Mode) {
+func (s *session) SetBridge(mode bridge.Mode) {
 	for _, c := range s.local {
 		if c.bridge != nil && mode <= bridge.Off {
 			c.mode = mode
@@ -283,21 +269,21 @@ func (s *Session[S, I]) SetBridge(mode bridge.Mode) {
 
 // Freeze holds this node's game for some ticks, as a late peer would, while packets
 // still flow. It is for trying out how a game bears a freeze.
-func (s *Session[S, I]) Freeze(ticks int) {
+func (s *session) Freeze(ticks int) {
 	s.pacer.frozen = time.Duration(max(ticks, 0)) * s.timeline.interval
 }
 
 // Err returns why the session ended, or nil while it runs.
-func (s *Session[S, I]) Err() error { return s.err }
+func (s *session) Err() error { return s.err }
 
 // Close leaves the match and finishes the recording. It returns any error from
 // writing or closing that, which never stops play.
-func (s *Session[S, I]) Close() error {
+func (s *session) Close() error {
 	s.fail(ErrLeft)
 	return s.recorder.err
 }
 
-func (s *Session[S, I]) fail(err error) {
+func (s *session) fail(err error) {
 	if err == nil || s.err != nil {
 		return
 	}

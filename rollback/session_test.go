@@ -28,7 +28,7 @@ func TestPeersAgreeWithAPlainRunOfTheirInputs(t *testing.T) {
 		n.run(12 * time.Second)
 		agree(t, 550, nodes...)
 		stats := nodes[1].Stats()
-		if slices.Max(stats.Depths[window+1:]) > 0 || window == 8 && stats.Rollbacks < 100 || window == 0 && nodes[1].timeline.saved[0] != (board{}) {
+		if slices.Max(stats.Depths[window+1:]) > 0 || window == 8 && stats.Rollbacks < 100 || window == 0 && *nodes[1].timeline.saved[0].(*board) != (board{}) {
 			t.Errorf("window %d: %+v", window, stats)
 		}
 		for player, runner := range plain.Runners {

@@ -13,50 +13,37 @@ import (
 
 const maxStateBytes = 8 << 20
 
-// Hash returns the hash that sessions and replays give a state. It is the same on
-// every processor. It inspects the type on each call; OnConfirm's hashes are free.
-func Hash[S any](state *S) (uint64, error) {
-	states, err := newStateCodec[S]()
-	if err != nil {
-		return 0, err
-	}
-	encoded, err := states.encode(nil, state)
-	return hashOf(encoded), err
-}
-
 func hashOf(encoded []byte) uint64 { return xxhash.Sum64(encoded) }
 
-type copier[S any] interface{ CopyFrom(src *S) }
-
 // stateCodec saves, encodes and decodes states, by their layout or their methods.
-type stateCodec[S any] struct {
-	layout  *flat.Layout[S] // nil for a state with methods
+type stateCodec struct {
+	typ     reflect.Type
+	layout  *flat.Layout       // nil for a state with methods
+	assign  func(dst, src any) // nil for one with methods and no CopyFrom
 	scratch []byte
 }
 
-func newStateCodec[S any]() (*stateCodec[S], error) {
-	layout, err := flat.Of[S]()
+func newStateCodec(typ reflect.Type) (*stateCodec, error) {
+	layout, err := flat.Of(typ)
 	if err == nil {
-		return &stateCodec[S]{layout: layout}, within("the state's size", layout.Size(), 0, maxStateBytes)
+		return &stateCodec{typ: typ, layout: layout}, within("the state's size", layout.Size(), 0, maxStateBytes)
 	}
-	var state any = (*S)(nil)
+	state := reflect.Zero(reflect.PointerTo(typ)).Interface()
 	_, appends := state.(encoding.BinaryAppender)
 	_, marshals := state.(encoding.BinaryMarshaler)
 	if _, unmarshals := state.(encoding.BinaryUnmarshaler); unmarshals && (appends || marshals) {
-		return &stateCodec[S]{}, nil
+		return &stateCodec{typ: typ}, nil
 	}
 	return nil, fmt.Errorf("rollback: the state cannot be saved by copying, as %w: use numbers, arrays and structs only, "+
-		"or give %v the methods MarshalBinary and UnmarshalBinary", err, reflect.TypeFor[*S]())
+		"or give %T the methods MarshalBinary and UnmarshalBinary", err, state)
 }
 
+func (c *stateCodec) new() any { return reflect.New(c.typ).Interface() }
+
 // copy saves or loads a state.
-func (c *stateCodec[S]) copy(dst, src *S) (err error) {
-	if c.layout != nil {
-		*dst = *src
-		return nil
-	}
-	if own, ok := any(dst).(copier[S]); ok {
-		own.CopyFrom(src)
+func (c *stateCodec) copy(dst, src any) (err error) {
+	if c.assign != nil {
+		c.assign(dst, src)
 		return nil
 	}
 	if c.scratch, err = c.encode(c.scratch[:0], src); err != nil {
@@ -65,14 +52,14 @@ func (c *stateCodec[S]) copy(dst, src *S) (err error) {
 	return c.decode(dst, c.scratch)
 }
 
-func (c *stateCodec[S]) encode(dst []byte, state *S) (encoded []byte, err error) {
+func (c *stateCodec) encode(dst []byte, state any) (encoded []byte, err error) {
 	if c.layout != nil {
 		return c.layout.Append(dst, state), nil
 	}
-	if own, ok := any(state).(encoding.BinaryAppender); ok {
+	if own, ok := state.(encoding.BinaryAppender); ok {
 		encoded, err = own.AppendBinary(dst)
 	} else {
-		encoded, err = any(state).(encoding.BinaryMarshaler).MarshalBinary()
+		encoded, err = state.(encoding.BinaryMarshaler).MarshalBinary()
 		encoded = append(dst, encoded...)
 	}
 	if err != nil {
@@ -81,7 +68,7 @@ func (c *stateCodec[S]) encode(dst []byte, state *S) (encoded []byte, err error)
 	return encoded, nil
 }
 
-func (c *stateCodec[S]) decode(state *S, encoded []byte) (err error) {
+func (c *stateCodec) decode(state any, encoded []byte) (err error) {
 	if c.layout != nil {
 		return c.layout.Decode(state, encoded)
 	}
@@ -91,16 +78,16 @@ func (c *stateCodec[S]) decode(state *S, encoded []byte) (err error) {
 			err = fmt.Errorf("rollback: UnmarshalBinary panicked: %v", r)
 		}
 	}()
-	return any(state).(encoding.BinaryUnmarshaler).UnmarshalBinary(encoded)
+	return state.(encoding.BinaryUnmarshaler).UnmarshalBinary(encoded)
 }
 
 // shape is equal for builds whose flat states have the same fields. A state with
 // methods answers for its own format.
-func (c *stateCodec[S]) shape() uint64 {
+func (c *stateCodec) shape() uint64 {
 	if c.layout == nil {
 		return 0
 	}
-	return hashOf(describe(nil, reflect.TypeFor[S]()))
+	return hashOf(describe(nil, c.typ))
 }
 
 func describe(text []byte, t reflect.Type) []byte {
@@ -118,8 +105,8 @@ func describe(text []byte, t reflect.Type) []byte {
 }
 
 // compare lists the fields in which two encoded states differ.
-func (c *stateCodec[S]) compare(local, remote []byte) []wire.Difference {
-	a, b := new(S), new(S)
+func (c *stateCodec) compare(local, remote []byte) []wire.Difference {
+	a, b := c.new(), c.new()
 	if c.decode(a, local) != nil || c.decode(b, remote) != nil {
 		return nil
 	}

@@ -53,7 +53,7 @@ type Stats struct {
 }
 
 // Stats returns the figures as of the last Update. It does not allocate.
-func (s *Session[S, I]) Stats() Stats {
+func (s *session) Stats() Stats {
 	t, stats := &s.timeline, s.stats
 	stats.Status, stats.Frame, stats.Confirmed, stats.Agreed = s.Status(), s.Frame(), s.Confirmed(), s.Agreed()
 	stats.EffectsDropped = t.args.dropped
@@ -101,7 +101,7 @@ type PlayerInfo struct {
 
 // Players appends a description of each seat, in player order. Before the start they are
 // the seats of those who have come, which later arrivals may change.
-func (s *Session[S, I]) Players(to []PlayerInfo) []PlayerInfo {
+func (s *session) Players(to []PlayerInfo) []PlayerInfo {
 	seats := s.members.roster
 	if !s.started() {
 		seats = s.lobby.seats
@@ -115,7 +115,7 @@ func (s *Session[S, I]) Players(to []PlayerInfo) []PlayerInfo {
 	return to
 }
 
-func (s *Session[S, I]) describe(i int, seat seat) PlayerInfo {
+func (s *session) describe(i int, seat seat) PlayerInfo {
 	held := membership.Seat{Holder: seat.node}
 	if s.started() {
 		held = s.members.view.Seats[i]

@@ -42,7 +42,7 @@ type gossip struct {
 var noStatus status
 
 // statusOf returns a peer's status in this node's match.
-func (s *Session[S, I]) statusOf(p *peer) *status {
+func (s *session) statusOf(p *peer) *status {
 	if p.gossip.theirs.match != s.members.id {
 		return &noStatus
 	}
@@ -51,7 +51,7 @@ func (s *Session[S, I]) statusOf(p *peer) *status {
 
 // publish makes any change in this node's status its will, before any peer or frame can
 // depend on that change.
-func (s *Session[S, I]) publish() {
+func (s *session) publish() {
 	m, own := &s.members, &s.status
 	if len(s.local) == 0 || s.stranger() {
 		return
@@ -65,13 +65,13 @@ func (s *Session[S, I]) publish() {
 	s.setWill()
 }
 
-func (s *Session[S, I]) setWill() {
+func (s *session) setWill() {
 	if !s.mesh.SetWill(s.writeStatus(&gossip{})) {
 		s.fail(ErrLeft)
 	}
 }
 
-func (s *Session[S, I]) writeStatus(g *gossip) []byte {
+func (s *session) writeStatus(g *gossip) []byte {
 	w, own := s.compose(statusPacket, int64(s.serial), int64(g.serial)), &s.status
 	w.WriteBool(g.echoed != s.serial)
 	w.WriteBool(own.match != 0)
@@ -88,7 +88,7 @@ func (s *Session[S, I]) writeStatus(g *gossip) []byte {
 }
 
 // readStatus reports whether the packet was one.
-func (s *Session[S, I]) readStatus(p *peer, packet []byte) bool {
+func (s *session) readStatus(p *peer, packet []byte) bool {
 	r, g := &s.in, &p.gossip
 	r.Reset(packet)
 	kind := r.ReadBits(8)
@@ -119,7 +119,7 @@ func (s *Session[S, I]) readStatus(p *peer, packet []byte) bool {
 }
 
 // sendStatus repeats news until it is echoed. Between players it also fills any silence.
-func (s *Session[S, I]) sendStatus(p *peer) {
+func (s *session) sendStatus(p *peer) {
 	g := &p.gossip
 	gap := s.now - p.sentAt
 	var due bool
@@ -146,6 +146,6 @@ func (s *Session[S, I]) sendStatus(p *peer) {
 }
 
 // fellow reports whether a peer and this node both own seats.
-func (s *Session[S, I]) fellow(p *peer) bool {
+func (s *session) fellow(p *peer) bool {
 	return s.status.match != 0 && p.wants > 0 && s.members.roster.has(p.key)
 }

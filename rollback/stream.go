@@ -33,18 +33,18 @@ type sentPacket struct {
 }
 
 // exchanging reports whether the frames from which this node and a peer play are decided.
-func (s *Session[S, I]) exchanging(p *peer) bool {
+func (s *session) exchanging(p *peer) bool {
 	return s.playing(p) && s.members.settled > 0 && s.members.decided(p.seat)
 }
 
 // caughtUpTo reports whether a peer's word from some view is of the seats that it and this node
 // hold now. What it said before either was last dropped may be of frames that never ran.
-func (s *Session[S, I]) caughtUpTo(p *peer, view uint64) bool {
+func (s *session) caughtUpTo(p *peer, view uint64) bool {
 	seats := &s.members.view.Seats
 	return s.playing(p) && view >= max(seats[p.seat].Since, seats[s.members.seat].Since)
 }
 
-func (s *Session[S, I]) inputsDue(p *peer) bool {
+func (s *session) inputsDue(p *peer) bool {
 	if !s.exchanging(p) {
 		return false
 	}
@@ -55,7 +55,7 @@ func (s *Session[S, I]) inputsDue(p *peer) bool {
 	return s.pacer.fresh || s.now-p.stream.lastSent >= gap
 }
 
-func (s *Session[S, I]) takeAcks(p *peer) {
+func (s *session) takeAcks(p *peer) {
 	for m := &p.stream; ; {
 		sequence, acked, ok := p.link.Fate()
 		if !ok {
@@ -72,7 +72,7 @@ func (s *Session[S, I]) takeAcks(p *peer) {
 	}
 }
 
-func (s *Session[S, I]) writeInputs(p *peer) []byte {
+func (s *session) writeInputs(p *peer) []byte {
 	t, m, w, run := &s.timeline, &p.stream, &s.inputBits, &s.section
 	record := sentPacket{sequence: p.link.NextSequence()}
 	share := (8*link.MaxState-framingBits)/len(s.local) - framingBits
@@ -83,22 +83,22 @@ func (s *Session[S, I]) writeInputs(p *peer) []byte {
 		if m.acked[i] < t.oldest() {
 			m.acked[i], m.based[i] = t.oldest(), false
 		}
-		start, base := m.acked[i], &t.inputs.zero
+		start, base := m.acked[i], t.inputs.zero
 		short := m.based[i] && start > t.oldest()
 		if run.Reset(); short {
-			base = &track.at(start - 1).input
+			base = track.at(start - 1).input
 		}
 		count := t.writeRun(run, track, base, start, track.have, share)
 		if start+count < track.have {
 			// The short form promises to reach the newest input.
 			run.Reset()
-			short, count = false, t.writeRun(run, track, &t.inputs.zero, start, track.have, share)
+			short, count = false, t.writeRun(run, track, t.inputs.zero, start, track.have, share)
 		}
 		writeRunHeader(w, short, start, count)
 		if w.WriteStream(run); count > 0 {
 			record.ends[i] = start + count
 		} else if start < track.have && s.caughtUpTo(p, s.statusOf(p).settled) {
-			t.inputs.Encode(s.compose(largeInputMessage, int64(i), start), &track.at(start).input)
+			t.inputs.Encode(s.compose(largeInputMessage, int64(i), start), track.at(start).input)
 			s.post(p, controlChannel)
 			m.acked[i], m.based[i] = start+1, false
 		}
@@ -141,7 +141,7 @@ func readRunHeader(r *wire.Reader, have int64) (short bool, start, count int64) 
 }
 
 // readInputs reports whether the packet may be acknowledged.
-func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
+func (s *session) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
 	if in.Sequence < p.stream.newest || !s.exchanging(p) {
 		return false
 	}
@@ -152,12 +152,12 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 	whole := true
 	tracks := s.tracksOf(p.seat)
 	for i := range tracks {
-		track, base := &tracks[i], &t.inputs.zero
+		track, base := &tracks[i], t.inputs.zero
 		short, start, count := readRunHeader(r, track.have)
 		if short && start <= t.oldest() {
 			return false
 		} else if short {
-			base = &track.at(start - 1).input
+			base = track.at(start - 1).input
 		}
 		whole = t.readRun(r, track, base, start, count) && whole
 	}
@@ -167,13 +167,13 @@ func (s *Session[S, I]) readInputs(p *peer, at time.Duration, in link.Incoming) 
 	return whole && r.Err() == nil
 }
 
-func (s *Session[S, I]) readLargeInput(p *peer, r *wire.Reader) {
+func (s *session) readLargeInput(p *peer, r *wire.Reader) {
 	t := &s.timeline
 	local, frame := int(readNumber(r, MaxPlayers-1)), readNumber(r, maxFrame)
-	if t.inputs.Decode(r, &t.decoded) != nil || !s.exchanging(p) || !s.caughtUpTo(p, s.reported(p)) {
+	if t.inputs.Decode(r, t.decoded) != nil || !s.exchanging(p) || !s.caughtUpTo(p, s.reported(p)) {
 		return
 	}
 	if tracks := s.tracksOf(p.seat); local < len(tracks) && frame == tracks[local].have && frame < t.newest() {
-		t.put(&tracks[local], &t.decoded)
+		t.put(&tracks[local], t.decoded)
 	}
 }

@@ -75,12 +75,12 @@ func (c *conduct) playedFor(elapsed time.Duration) {
 	}
 }
 
-func (s *Session[S, I]) hears(p *peer) bool {
+func (s *session) hears(p *peer) bool {
 	return p != nil && p.contact == connected && s.now-p.heardAt < max(lately, 3*s.timeline.interval)
 }
 
 // roundTrip is the longest to a member that is heard.
-func (s *Session[S, I]) roundTrip() (longest time.Duration) {
+func (s *session) roundTrip() (longest time.Duration) {
 	for _, p := range s.peers {
 		if s.members.view.SeatOf(p.id) >= 0 && s.hears(p) {
 			longest = max(longest, p.link.Stats().RTT)
@@ -91,7 +91,7 @@ func (s *Session[S, I]) roundTrip() (longest time.Duration) {
 
 // awaits reports whether this node is held up by a member. One that is held up by a third has
 // sent inputs past the third's, and so is not blamed.
-func (s *Session[S, I]) awaits(seat int) bool {
+func (s *session) awaits(seat int) bool {
 	m := &s.members
 	if !m.seated() || seat == m.seat || !m.active(seat) {
 		return false
@@ -100,7 +100,7 @@ func (s *Session[S, I]) awaits(seat int) bool {
 }
 
 // inputsOf returns the first frame for which an input of a seat is missing.
-func (s *Session[S, I]) inputsOf(seat int) int64 {
+func (s *session) inputsOf(seat int) int64 {
 	have := int64(noFrame)
 	for _, track := range s.tracksOf(seat) {
 		have = min(have, track.have)
@@ -109,7 +109,7 @@ func (s *Session[S, I]) inputsOf(seat int) int64 {
 }
 
 // judge keeps the time that each seat has cost, and ends a session that can no longer go on.
-func (s *Session[S, I]) judge(elapsed time.Duration) {
+func (s *session) judge(elapsed time.Duration) {
 	m := &s.members
 	if !m.seated() {
 		return
@@ -152,7 +152,7 @@ func (s *Session[S, I]) judge(elapsed time.Duration) {
 	}
 }
 
-func (s *Session[S, I]) judgeSeat(seat int, p *peer, elapsed time.Duration) {
+func (s *session) judgeSeat(seat int, p *peer, elapsed time.Duration) {
 	m, t := &s.members, &s.timeline
 	c := &m.conduct[seat]
 	have := s.inputsOf(seat)
@@ -163,10 +163,10 @@ func (s *Session[S, I]) judgeSeat(seat int, p *peer, elapsed time.Duration) {
 	if !s.unreported(seat) {
 		change -= time.Duration(max(have-c.have, 0)) * (frameAllowance + t.interval)
 	}
-	c.stall = min(max(c.stall+change, 0), t.MaxStall+idleMargin+lateAfter)
+	c.stall = min(max(c.stall+change, 0), t.maxStall+idleMargin+lateAfter)
 	c.have = have
 	// Without its hashes nothing is agreed, and nobody can come back.
-	unconfirmed := m.active(seat) && p != nil && t.confirmed-p.confirmed > int64(keptBehind/2+2*t.TickRate)
+	unconfirmed := m.active(seat) && p != nil && t.confirmed-p.confirmed > int64(keptBehind/2+2*t.tickRate)
 	c.late = c.stall > lateAfter || unconfirmed
 	switch state := m.view.Seats[seat].State; {
 	case state == membership.Vacant:
@@ -182,7 +182,7 @@ func (s *Session[S, I]) judgeSeat(seat int, p *peer, elapsed time.Duration) {
 }
 
 // wish changes a copy of the view to what this node wants.
-func (s *Session[S, I]) wish(wish *membership.View) {
+func (s *session) wish(wish *membership.View) {
 	m := &s.members
 	own := wish.SeatOf(s.mesh.Self())
 	if own < 0 {
@@ -216,7 +216,7 @@ func (s *Session[S, I]) wish(wish *membership.View) {
 
 // resigns reports whether this member knows that it cannot play, and so votes itself out.
 // In a tie the others could not do that without it.
-func (s *Session[S, I]) resigns() bool {
+func (s *session) resigns() bool {
 	m := &s.members
 	if !m.seated() || m.behind {
 		return true
@@ -228,7 +228,7 @@ func (s *Session[S, I]) resigns() bool {
 }
 
 // historyIsHeard is also true if all who had the history have left, so that the flush can say so.
-func (s *Session[S, I]) historyIsHeard() bool {
+func (s *session) historyIsHeard() bool {
 	m := &s.members
 	if m.hasHistory(m.seat, m.settled) {
 		return true
@@ -246,7 +246,7 @@ func (s *Session[S, I]) historyIsHeard() bool {
 }
 
 // whyToVacate returns zero if the seat's holder should keep it.
-func (s *Session[S, I]) whyToVacate(seat int) drive.Reason {
+func (s *session) whyToVacate(seat int) drive.Reason {
 	m, p := &s.members, s.holder(seat)
 	c := &m.conduct[seat]
 	switch {
@@ -271,9 +271,9 @@ func (s *Session[S, I]) whyToVacate(seat int) drive.Reason {
 }
 
 // shouldIdle applies Game.MaxStall.
-func (s *Session[S, I]) shouldIdle(seat int) bool {
+func (s *session) shouldIdle(seat int) bool {
 	m, t := &s.members, &s.timeline
-	if t.MaxStall == 0 || t.frame == 0 {
+	if t.maxStall == 0 || t.frame == 0 {
 		return false
 	}
 	present := 0
@@ -286,7 +286,7 @@ func (s *Session[S, I]) shouldIdle(seat int) bool {
 		return false
 	}
 	// One that is heard may be waiting for a third, which must be idled first.
-	if s.awaits(seat) && m.conduct[seat].stall >= t.MaxStall+idleMargin {
+	if s.awaits(seat) && m.conduct[seat].stall >= t.maxStall+idleMargin {
 		return true
 	}
 	p := s.holder(seat)
@@ -294,15 +294,15 @@ func (s *Session[S, I]) shouldIdle(seat int) bool {
 		return false
 	}
 	silence := min(s.now-p.heardAt, m.quorate)
-	if silence < max(min(t.MaxStall, lately), 3*t.interval) {
+	if silence < max(min(t.maxStall, lately), 3*t.interval) {
 		return false
 	}
 	// The vote and the flush take two round trips, and more with loss.
-	return silence >= t.MaxStall-3*s.roundTrip()-200*time.Millisecond
+	return silence >= t.maxStall-3*s.roundTrip()-200*time.Millisecond
 }
 
 // claimant returns the peer to admit to a seat, if one is ready.
-func (s *Session[S, I]) claimant(seat int) (best *peer) {
+func (s *session) claimant(seat int) (best *peer) {
 	m := &s.members
 	if m.active(seat) || m.settled != m.view.Number || s.now < m.conduct[seat].barredUntil {
 		return nil
@@ -324,7 +324,7 @@ func (s *Session[S, I]) claimant(seat int) (best *peer) {
 
 // superseded reports whether a peer has not answered since another with its key came, at
 // least some time ago. That is a restart, whereas two that both answer are two players.
-func (s *Session[S, I]) superseded(old *peer, atLeast time.Duration) bool {
+func (s *session) superseded(old *peer, atLeast time.Duration) bool {
 	return slices.ContainsFunc(s.peers, func(p *peer) bool {
 		age := s.now - p.greetedAt
 		return p.key == old.key && p.present() && p.wants > 0 && p.greetedAt > old.greetedAt &&

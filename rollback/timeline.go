@@ -18,19 +18,19 @@ const (
 //
 // Frames before confirmed have run with final inputs, and never run again. Frames
 // from confirmed up to frame have run on guesses, and the state before each is saved.
-type timeline[S, I any] struct {
-	*rules[S, I]
+type timeline struct {
+	*rules
 	maxState int
 	// onConfirm is told of each frame as it becomes final, after confirmed has moved.
 	onConfirm func(frame int64)
 	err       error
 
-	tracks                   []track[I]
+	tracks                   []track
 	origin, confirmed, frame int64
 	wrongFrom                int64 // the first frame that ran on a wrong guess, or noFrame
 
-	state         *S
-	saved         []S
+	state         any
+	saved         []any
 	lastSaved     int64
 	wantsPrevious bool
 
@@ -40,8 +40,8 @@ type timeline[S, I any] struct {
 	latest      *encodedState // the state before the first unconfirmed frame
 
 	effects effects
-	args    Frame[I]
-	decoded I
+	args    frameArgs
+	decoded value
 }
 
 // encodedState is the state before a frame.
@@ -51,33 +51,33 @@ type encodedState struct {
 }
 
 // begin starts again from the state before a frame.
-func (t *timeline[S, I]) begin(state *S, frame int64, players int) {
+func (t *timeline) begin(state any, frame int64, players int) {
 	t.effects.undo(t.confirmed)
 	t.effects.finishRollback()
 	if len(t.tracks) != players {
-		t.tracks, t.args.Inputs = make([]track[I], players), make([]I, players)
+		t.tracks, t.args.inputs = make([]track, players), make([]value, players)
 		for i := range t.tracks {
-			t.tracks[i].ring = make([]entry[I], ringSize)
+			t.tracks[i].ring = newEntries(t.inputs)
 		}
 	}
 	for i := range t.tracks {
-		t.tracks[i] = track[I]{ring: t.tracks[i].ring, have: frame}
+		t.tracks[i] = track{ring: t.tracks[i].ring, have: frame}
 	}
 	t.state, t.origin, t.confirmed, t.frame = state, frame, frame, frame
 	t.wrongFrom, t.lastSaved, t.history = noFrame, noFrame, nil
 	t.remember(state)
 }
 
-func (t *timeline[S, I]) savedAt(frame int64) *S { return &t.saved[frame%int64(len(t.saved))] }
+func (t *timeline) savedAt(frame int64) any { return t.saved[frame%int64(len(t.saved))] }
 
-func (t *timeline[S, I]) check(err error) {
+func (t *timeline) check(err error) {
 	if t.err == nil {
 		t.err = err
 	}
 }
 
 // step runs the next frame, guessing the inputs that are missing.
-func (t *timeline[S, I]) step() {
+func (t *timeline) step() {
 	if t.wantsPrevious || t.frame >= t.known() {
 		t.check(t.states.copy(t.savedAt(t.frame), t.state))
 		t.lastSaved = t.frame
@@ -89,40 +89,41 @@ func (t *timeline[S, I]) step() {
 			t.guess(track, player)
 		}
 	}
-	t.Step(t.state, t.argsOf(t.frame))
+	t.run(t.state, t.argsOf(t.frame))
 	t.effects.note(t.args.emitted)
 	t.frame++
 	t.confirm()
 }
 
-func (t *timeline[S, I]) guess(track *track[I], player int) {
-	before, e := &t.inputs.zero, track.at(t.frame)
+func (t *timeline) guess(track *track, player int) {
+	before, e := t.inputs.zero, track.at(t.frame)
 	if t.frame > t.origin {
-		before = &track.at(t.frame - 1).input
+		before = track.at(t.frame - 1).input
 	}
-	t.inputs.repeat(&e.input, before)
+	t.inputs.repeat(e.input, before)
 	e.present = true
-	if t.Predict != nil {
-		t.Predict(&e.input, t.state, player)
-		t.inputs.Quantize(&e.input)
+	if t.predict != nil {
+		t.predict(e.input, t.state, player)
+		t.inputs.Quantize(e.input)
 	}
 }
 
-// argsOf returns copies of a frame's inputs, which the game may then spoil.
-func (t *timeline[S, I]) argsOf(frame int64) *Frame[I] {
+// argsOf returns a frame's inputs, until the next call.
+func (t *timeline) argsOf(frame int64) *frameArgs {
 	f := &t.args
-	f.Number, f.Absent, f.Inputs, f.emitted = uint64(frame), 0, f.Inputs[:len(t.tracks)], f.emitted[:0]
+	f.number, f.absent = uint64(frame), 0
 	for player := range t.tracks {
 		e := t.tracks[player].at(frame)
-		if t.inputs.Copy(&f.Inputs[player], &e.input); !e.present {
-			f.Absent |= 1 << player
+		f.inputs[player] = e.input
+		if !e.present {
+			f.absent |= 1 << player
 		}
 	}
 	return f
 }
 
 // repair runs again the frames that ran on wrong guesses, and returns how many.
-func (t *timeline[S, I]) repair() (depth int) {
+func (t *timeline) repair() (depth int) {
 	from, until := t.wrongFrom, t.frame
 	if t.wrongFrom = noFrame; from < until {
 		t.check(t.states.copy(t.state, t.savedAt(from)))
@@ -138,7 +139,7 @@ func (t *timeline[S, I]) repair() (depth int) {
 	return depth
 }
 
-func (t *timeline[S, I]) confirm() {
+func (t *timeline) confirm() {
 	for until := min(t.known(), t.frame); t.confirmed < until && t.err == nil; {
 		after := t.state
 		if t.confirmed++; t.confirmed < t.frame {
@@ -152,7 +153,7 @@ func (t *timeline[S, I]) confirm() {
 }
 
 // remember encodes the state before the first unconfirmed frame.
-func (t *timeline[S, I]) remember(state *S) {
+func (t *timeline) remember(state any) {
 	if len(t.history) == 0 {
 		t.history = make([]encodedState, 1)
 	} else if t.keepHistory && len(t.history) == 1 {
@@ -170,14 +171,14 @@ func (t *timeline[S, I]) remember(state *S) {
 }
 
 // recall returns the state before a confirmed frame, or nil if it is no longer kept.
-func (t *timeline[S, I]) recall(frame int64) *encodedState {
+func (t *timeline) recall(frame int64) *encodedState {
 	if held := &t.history[frame%int64(len(t.history))]; held.frame == frame && frame >= t.origin {
 		return held
 	}
 	return nil
 }
 
-func (t *timeline[S, I]) previous() *S {
+func (t *timeline) previous() any {
 	if t.wantsPrevious = true; t.lastSaved == t.frame-1 {
 		return t.savedAt(t.lastSaved)
 	}

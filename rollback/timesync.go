@@ -42,7 +42,7 @@ type syncState struct {
 
 func (y *syncState) offset() float64 { return (y.lead - y.theirLead) / 2 }
 
-func (s *Session[S, I]) position() float64 {
+func (s *session) position() float64 {
 	delay := int64(MaxDelay)
 	for _, c := range s.local {
 		delay = min(delay, s.delayOf(c))
@@ -50,7 +50,7 @@ func (s *Session[S, I]) position() float64 {
 	return float64(s.timeline.frame) + s.pacer.fraction(s.timeline.interval) + float64(delay)/2
 }
 
-func (s *Session[S, I]) writeSync(w *wire.Writer, y *syncState) {
+func (s *session) writeSync(w *wire.Writer, y *syncState) {
 	y.countdown--
 	due := y.countdown <= 0 && s.pacer.moving() && !s.arriving()
 	if w.WriteBool(due); !due {
@@ -65,7 +65,7 @@ func (s *Session[S, I]) writeSync(w *wire.Writer, y *syncState) {
 	w.WriteBits(uint64(lead), leadBits)
 }
 
-func (s *Session[S, I]) readSync(r *wire.Reader, y *syncState, at time.Duration) {
+func (s *session) readSync(r *wire.Reader, y *syncState, at time.Duration) {
 	if !r.ReadBool() {
 		return
 	}
@@ -90,7 +90,7 @@ func (s *Session[S, I]) readSync(r *wire.Reader, y *syncState, at time.Duration)
 func signExtend(v uint64, bits int) int64 { return int64(v<<(64-bits)) >> (64 - bits) }
 
 // pace returns how much game time passes in some real time.
-func (s *Session[S, I]) pace(elapsed time.Duration, arriving bool) time.Duration {
+func (s *session) pace(elapsed time.Duration, arriving bool) time.Duration {
 	if arriving {
 		return elapsed + min(s.behind(elapsed), elapsed*time.Duration(s.config.CatchUp-1))
 	}
@@ -106,7 +106,7 @@ func (s *Session[S, I]) pace(elapsed time.Duration, arriving bool) time.Duration
 }
 
 // advantage is how many frames this node is ahead of the slowest player.
-func (s *Session[S, I]) advantage() float64 {
+func (s *session) advantage() float64 {
 	most, found := 0.0, false
 	for _, p := range s.peers {
 		if y := &p.sync; p.seat >= 0 && y.mutual && s.now-y.at < syncLifetime && (!found || y.offset() > most) {
@@ -118,7 +118,7 @@ func (s *Session[S, I]) advantage() float64 {
 
 // noise is about how much jitter alone adds to the largest of several offsets. If that
 // were taken for an advantage, even the slowest player would slow down.
-func (s *Session[S, I]) noise() float64 {
+func (s *session) noise() float64 {
 	var jitter time.Duration
 	others := 0.0
 	for _, p := range s.peers {
@@ -130,7 +130,7 @@ func (s *Session[S, I]) noise() float64 {
 }
 
 // behind is how far this node, on its way in, will trail the players after elapsed.
-func (s *Session[S, I]) behind(elapsed time.Duration) time.Duration {
+func (s *session) behind(elapsed time.Duration) time.Duration {
 	for _, p := range s.peers {
 		if y := &p.sync; p.seat >= 0 && y.at != 0 {
 			gap := time.Duration((y.position - s.position()) * float64(s.timeline.interval))

@@ -1,6 +1,10 @@
 package rollback
 
-import "github.com/tickwire/tickwire/wire"
+import (
+	"unsafe"
+
+	"github.com/tickwire/tickwire/wire"
+)
 
 // Inputs and hashes are kept in rings, from keptBehind frames before the first
 // unconfirmed frame to keptAhead frames after it.
@@ -10,15 +14,15 @@ const (
 	keptAhead  = ringSize - keptBehind - 1
 )
 
-type entry[I any] struct {
-	input   I
+type entry struct {
+	input   value
 	present bool
 }
 
 // track is one player's inputs. Those before have are final. From have up to the
 // session's frame, the ring holds the guesses that were simulated.
-type track[I any] struct {
-	ring []entry[I]
+type track struct {
+	ring []entry
 	have int64
 	end  int64 // no input from this frame on is other than zero
 	// filler is what follows have, for a player whom the members no longer wait for.
@@ -33,31 +37,39 @@ const (
 	absentFiller
 )
 
-func (t *track[I]) at(frame int64) *entry[I] { return &t.ring[frame%ringSize] }
+func newEntries(codec *inputCodec) []entry {
+	entries, inputs := make([]entry, ringSize), codec.NewArray(ringSize)
+	for i := range entries {
+		entries[i].input = unsafe.Add(inputs, uintptr(i)*codec.Size())
+	}
+	return entries
+}
+
+func (t *track) at(frame int64) *entry { return &t.ring[frame%ringSize] }
 
 // put appends a final input to a track, or an absence if input is nil, and asks for
 // a rollback if that frame has run with something else.
-func (t *timeline[S, I]) put(track *track[I], input *I) {
+func (t *timeline) put(track *track, input value) {
 	present := input != nil
 	if !present {
-		input = &t.inputs.zero
-	} else if !t.inputs.Equal(input, &t.inputs.zero) {
+		input = t.inputs.zero
+	} else if !t.inputs.Equal(input, t.inputs.zero) {
 		track.end = track.have + 1
 	}
 	e := track.at(track.have)
-	if track.have < t.frame && (e.present != present || !t.inputs.Equal(&e.input, input)) {
+	if track.have < t.frame && (e.present != present || !t.inputs.Equal(e.input, input)) {
 		t.wrongFrom = min(t.wrongFrom, track.have)
 	}
-	t.inputs.Copy(&e.input, input)
+	t.inputs.Copy(e.input, input)
 	e.present = present
 	track.have++
 }
 
 // fill extends a track with its filler, if it has one.
-func (t *timeline[S, I]) fill(track *track[I], until int64) {
-	var input *I
+func (t *timeline) fill(track *track, until int64) {
+	var input value
 	if track.filler == idleFiller {
-		input = &t.inputs.zero
+		input = t.inputs.zero
 	}
 	for track.filler != noFiller && track.have < until {
 		t.put(track, input)
@@ -65,11 +77,11 @@ func (t *timeline[S, I]) fill(track *track[I], until int64) {
 }
 
 // oldest and newest bound the frames that the rings can hold now.
-func (t *timeline[S, I]) oldest() int64 { return max(t.origin, t.confirmed-keptBehind) }
-func (t *timeline[S, I]) newest() int64 { return t.confirmed + keptAhead }
+func (t *timeline) oldest() int64 { return max(t.origin, t.confirmed-keptBehind) }
+func (t *timeline) newest() int64 { return t.confirmed + keptAhead }
 
 // known returns the first frame for which some input is missing.
-func (t *timeline[S, I]) known() int64 {
+func (t *timeline) known() int64 {
 	known := t.newest()
 	for i := range t.tracks {
 		if t.tracks[i].filler == noFiller {
@@ -81,9 +93,9 @@ func (t *timeline[S, I]) known() int64 {
 
 // writeRun writes a track's inputs from start toward end, each as a change from the
 // one before, and the first from base. It returns how many fit in limit bits.
-func (t *timeline[S, I]) writeRun(w *wire.Writer, track *track[I], base *I, start, end int64, limit int) int64 {
+func (t *timeline) writeRun(w *wire.Writer, track *track, base value, start, end int64, limit int) int64 {
 	for frame := start; frame < end; frame++ {
-		before, input := w.Len(), &track.at(frame).input
+		before, input := w.Len(), track.at(frame).input
 		if t.inputs.EncodeDelta(w, base, input); w.Len() > limit {
 			w.Truncate(before)
 			return frame - start
@@ -94,14 +106,14 @@ func (t *timeline[S, I]) writeRun(w *wire.Writer, track *track[I], base *I, star
 }
 
 // readRun reads what writeRun wrote, and reports whether track now has it all.
-func (t *timeline[S, I]) readRun(r *wire.Reader, track *track[I], base *I, start, count int64) bool {
-	t.inputs.Copy(&t.decoded, base)
+func (t *timeline) readRun(r *wire.Reader, track *track, base value, start, count int64) bool {
+	t.inputs.Copy(t.decoded, base)
 	for frame := start; frame < start+count; frame++ {
-		if t.inputs.DecodeDelta(r, &t.decoded, &t.decoded) != nil {
+		if t.inputs.DecodeDelta(r, t.decoded, t.decoded) != nil {
 			return false
 		}
 		if frame == track.have && frame < t.newest() {
-			t.put(track, &t.decoded)
+			t.put(track, t.decoded)
 		}
 	}
 	return track.have >= start+count

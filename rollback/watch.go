@@ -32,7 +32,7 @@ type watcher struct {
 }
 
 // load starts play from the state before a frame.
-func (s *Session[S, I]) load(state *S, frame int64, absent uint64) {
+func (s *session) load(state any, frame int64, absent uint64) {
 	s.timeline.begin(state, frame, s.match.Players)
 	s.absent = absent
 	s.lastAgreed = frame
@@ -40,7 +40,7 @@ func (s *Session[S, I]) load(state *S, frame int64, absent uint64) {
 }
 
 // watch is a watcher's Update. It plays a little fast or slow to keep its reserve.
-func (s *Session[S, I]) watch(elapsed time.Duration) {
+func (s *session) watch(elapsed time.Duration) {
 	t, p := &s.timeline, &s.pacer
 	if !s.watcher.loaded || s.members.seated() {
 		return
@@ -67,7 +67,7 @@ func (s *Session[S, I]) watch(elapsed time.Duration) {
 }
 
 // spectatorDelay by default covers a message of the feed that is lost twice.
-func (s *Session[S, I]) spectatorDelay() time.Duration {
+func (s *session) spectatorDelay() time.Duration {
 	w := &s.watcher
 	if p := s.peerOf(w.source); p != nil {
 		stats := p.link.Stats()
@@ -77,7 +77,7 @@ func (s *Session[S, I]) spectatorDelay() time.Duration {
 }
 
 // tendWatch keeps a feed coming, and waits for a seat if this node has players.
-func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
+func (s *session) tendWatch(elapsed time.Duration) {
 	w := &s.watcher
 	if len(s.local) > 0 {
 		s.awaitSeat(elapsed)
@@ -97,13 +97,13 @@ func (s *Session[S, I]) tendWatch(elapsed time.Duration) {
 }
 
 // serves reports whether a peer can be reached, and knows that it is a member.
-func (s *Session[S, I]) serves(p *peer) bool {
+func (s *session) serves(p *peer) bool {
 	return p != nil && p.present() && p.seat >= 0 && !s.superseded(p, regroupTime) &&
 		s.statusOf(p).settled >= s.members.view.Seats[p.seat].Since
 }
 
 // chooseSource spreads watchers over the members.
-func (s *Session[S, I]) chooseSource() {
+func (s *session) chooseSource() {
 	m, w := &s.members, &s.watcher
 	w.source = 0
 	for i := range uint64(len(m.roster)) {
@@ -122,7 +122,7 @@ func (s *Session[S, I]) chooseSource() {
 }
 
 // doWithoutSource gives up the match once no member is left to hear from.
-func (s *Session[S, I]) doWithoutSource() {
+func (s *session) doWithoutSource() {
 	m, w, t := &s.members, &s.watcher, &s.timeline
 	own, _ := s.ownSeat()
 	allLeft := true
@@ -150,7 +150,7 @@ func (s *Session[S, I]) doWithoutSource() {
 }
 
 // returnToLobby forgets a match that ended before this node had a state, so that it can be in the next.
-func (s *Session[S, I]) returnToLobby() {
+func (s *session) returnToLobby() {
 	for _, p := range s.peers {
 		p.seat = -1
 		if p.offer != nil && p.offer.id() == s.members.id {
@@ -164,7 +164,7 @@ func (s *Session[S, I]) returnToLobby() {
 	s.setWill()
 }
 
-func (s *Session[S, I]) askForFeed(p *peer) {
+func (s *session) askForFeed(p *peer) {
 	from, resume := int64(0), s.watcher.loaded && !s.watcher.overrun
 	if resume {
 		from = s.timeline.known()
@@ -173,7 +173,7 @@ func (s *Session[S, I]) askForFeed(p *peer) {
 	s.post(p, controlChannel)
 }
 
-func (s *Session[S, I]) readSnapshot(p *peer, r *wire.Reader) {
+func (s *session) readSnapshot(p *peer, r *wire.Reader) {
 	w, t := &s.watcher, &s.timeline
 	body := r.ReadBytes(nil, t.maxState+messageRoom)
 	if r.Err() != nil || p.id != w.source {
@@ -190,7 +190,7 @@ func (s *Session[S, I]) readSnapshot(p *peer, r *wire.Reader) {
 		changedAt[player] = readNumber(r, frame)
 		whyLeft[player] = drive.Reason(readNumber(r, math.MaxUint8))
 	}
-	state := new(S)
+	state := t.states.new()
 	r.Fail(t.states.decode(state, r.ReadBytes(nil, t.maxState)))
 	if r.Err() != nil || view < w.droppedIn {
 		return
@@ -221,7 +221,7 @@ func (s *Session[S, I]) readSnapshot(p *peer, r *wire.Reader) {
 	}
 }
 
-func (s *Session[S, I]) readFrames(p *peer, r *wire.Reader) {
+func (s *session) readFrames(p *peer, r *wire.Reader) {
 	w, t := &s.watcher, &s.timeline
 	first, count := readNumber(r, maxFrame), readNumber(r, feedBatch)
 	if p.id != w.source || !w.loaded || w.overrun {
@@ -243,7 +243,7 @@ func (s *Session[S, I]) readFrames(p *peer, r *wire.Reader) {
 			switch track := &t.tracks[player]; {
 			case frame != track.have:
 			case coder.Present>>player&1 == 1:
-				t.put(track, &coder.Inputs[player])
+				t.put(track, coder.Inputs[player])
 			default:
 				t.put(track, nil)
 			}

@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/tickwire/tickwire/internal/frameinput"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/wire"
 )
@@ -19,7 +21,7 @@ func TestPlayersTextCannotCommandATerminal(t *testing.T) {
 	type input struct {
 		Chat string `wire:"max=32"`
 	}
-	codec, err := wire.Compile[input]()
+	codec, err := schema.Compile(reflect.TypeFor[input]())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +34,7 @@ func TestPlayersTextCannotCommandATerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	var record wire.Writer
-	frameinput.NewCoder(codec, 1).Encode(&record, []input{{said}}, 1)
+	frameinput.NewCoder(codec, 1).Encode(&record, []schema.Value{schema.Value(&input{said})}, 1)
 	if err := errors.Join(w.Frame(record.Bytes()), w.Close()); err != nil {
 		t.Fatal(err)
 	}

@@ -26,8 +26,9 @@ func (r run) codedSize() int {
 	return r.size
 }
 
-// Layout codes values of one type.
-type Layout[T any] struct {
+// Layout codes values of one type. Each v given to it must be a pointer to that type.
+type Layout struct {
+	typ  reflect.Type
 	runs []run
 	size int
 }
@@ -49,14 +50,13 @@ func (e *FieldError) Error() string {
 
 var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 
-// Of returns the layout of T, or a *FieldError.
-func Of[T any]() (*Layout[T], error) {
-	t := reflect.TypeFor[T]()
+// Of returns the layout of t, or a *FieldError.
+func Of(t reflect.Type) (*Layout, error) {
 	runs, err := runsOf(t, t.Name())
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout[T]{runs: runs}
+	l := &Layout{typ: t, runs: runs}
 	for _, r := range runs {
 		l.size += r.count * r.codedSize()
 	}
@@ -114,15 +114,17 @@ func extend(runs, more []run, offset int) []run {
 }
 
 // Size is the length of every encoding.
-func (l *Layout[T]) Size() int { return l.size }
+func (l *Layout) Size() int { return l.size }
 
-// memory is safe to read and write as bytes because Of found no pointer in T.
-func memory[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
+// memory is safe to read and write as bytes because Of found no pointer in the type.
+func (l *Layout) memory(v any) []byte {
+	return unsafe.Slice((*byte)(reflect.ValueOf(v).UnsafePointer()), l.typ.Size())
+}
 
 // Append appends the encoding of v.
-func (l *Layout[T]) Append(dst []byte, v *T) []byte {
+func (l *Layout) Append(dst []byte, v any) []byte {
 	dst = slices.Grow(dst, l.size)
-	all := memory(v)
+	all := l.memory(v)
 	for _, r := range l.runs {
 		from := all[r.offset:][:r.count*r.size]
 		if r.size == 1 {
@@ -156,11 +158,11 @@ func (r run) canonical(bits uint64) uint64 {
 }
 
 // Decode sets v from an encoding. It changes nothing if the length is wrong.
-func (l *Layout[T]) Decode(v *T, src []byte) error {
+func (l *Layout) Decode(v any, src []byte) error {
 	if len(src) != l.size {
-		return fmt.Errorf("a saved %T has %d bytes, not %d", *v, l.size, len(src))
+		return fmt.Errorf("a saved %v has %d bytes, not %d", l.typ, l.size, len(src))
 	}
-	all := memory(v)
+	all := l.memory(v)
 	for _, r := range l.runs {
 		to := all[r.offset:][:r.count*r.size]
 		switch {

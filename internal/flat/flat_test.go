@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -25,20 +26,20 @@ func Example() {
 		Live bool
 		X    int16
 	}
-	layout, _ := Of[ball]()
+	layout, _ := Of(reflect.TypeFor[ball]())
 	fmt.Printf("% x\n", layout.Append(nil, &ball{true, 258}))
 	// Output: 01 02 01
 }
 
 func TestPaddingAndNaNsDoNotShow(t *testing.T) {
-	layout, _ := Of[padded]()
+	layout, _ := Of(reflect.TypeFor[padded]())
 	clean := padded{On: true, Wide: -2, F: float32(math.NaN()), G: [2]float64{math.NaN(), math.Inf(-1)}}
 	clean.small[2].B = 7
 	want := layout.Append(nil, &clean)
 
 	dirty := new(padded)
-	for i := range memory(dirty) {
-		memory(dirty)[i] = 0xAA
+	for i := range layout.memory(dirty) {
+		layout.memory(dirty)[i] = 0xAA
 	}
 	if err := layout.Decode(dirty, want); err != nil {
 		t.Fatal(err)
@@ -54,13 +55,13 @@ func TestPaddingAndNaNsDoNotShow(t *testing.T) {
 
 func TestNamesTheFieldThatIsNotFlat(t *testing.T) {
 	type world struct{ Units [2]struct{ path []int } }
-	if _, err := Of[world](); err == nil || !strings.Contains(err.Error(), "world.Units[].path") {
+	if _, err := Of(reflect.TypeFor[world]()); err == nil || !strings.Contains(err.Error(), "world.Units[].path") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func FuzzDecode(f *testing.F) {
-	layout, _ := Of[padded]()
+	layout, _ := Of(reflect.TypeFor[padded]())
 	f.Add(bytes.Repeat([]byte{0xFF}, layout.Size()))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var first, second padded
