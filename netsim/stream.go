@@ -59,7 +59,7 @@ func (l *Link) persist(g *segment, s *Settings, lost bool) {
 func (l *Link) replan(now time.Duration) {
 	queue := l.flight.heap
 	// A stream's packets are due in order, so this is still a heap.
-	slices.SortFunc(queue, func(a, b parcel) int { return cmp.Compare(a.order, b.order) })
+	slices.SortFunc(queue, func(a, b *parcel) int { return cmp.Compare(a.order, b.order) })
 	var resumed time.Duration
 	oldest := true
 	for i := range queue {

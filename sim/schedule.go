@@ -1,79 +1,77 @@
 package sim
 
-import "time"
+import (
+	"container/heap"
+	"time"
+)
 
 // timer is something that can be scheduled, again and again, without allocating.
 type timer struct {
-	run func()
+	run   func()
+	at    time.Duration
+	order uint64 // breaks ties: first set, first run
 	// place is one more than its index in the heap, or zero if it is not set.
 	place int
 }
 
-type appointment struct {
-	at    time.Duration
-	order uint64 // breaks ties: first set, first run
-	timer *timer
+// timers is a heap, with the next to run on top.
+type timers []*timer
+
+func (h timers) Len() int { return len(h) }
+
+func (h timers) Less(i, j int) bool {
+	return h[i].at < h[j].at || h[i].at == h[j].at && h[i].order < h[j].order
 }
 
-func (a appointment) before(b appointment) bool {
-	return a.at < b.at || a.at == b.at && a.order < b.order
+func (h timers) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].place, h[j].place = i+1, j+1
 }
 
-// schedule is a virtual clock, and a binary heap of the timers set on it.
+func (h *timers) Push(t any) {
+	*h = append(*h, t.(*timer))
+	t.(*timer).place = len(*h)
+}
+
+func (h *timers) Pop() any {
+	last := len(*h) - 1
+	t := (*h)[last]
+	t.place = 0
+	(*h)[last] = nil
+	*h = (*h)[:last]
+	return t
+}
+
+// schedule is a virtual clock, and the timers set on it.
 type schedule struct {
 	now  time.Duration
 	made uint64
-	heap []appointment
+	heap timers
 }
 
 // set makes t run at a time, or now if that has passed, in place of any other.
 func (s *schedule) set(t *timer, at time.Duration) {
-	if t.place == 0 {
-		s.heap = append(s.heap, appointment{})
-		t.place = len(s.heap)
-	}
 	s.made++
-	s.settle(t.place-1, appointment{max(at, s.now), s.made, t})
+	t.at, t.order = max(at, s.now), s.made
+	if t.place == 0 {
+		heap.Push(&s.heap, t)
+	} else {
+		heap.Fix(&s.heap, t.place-1)
+	}
 }
 
 // hasten is set, unless t is to run by then anyway.
 func (s *schedule) hasten(t *timer, at time.Duration) {
-	if t.place == 0 || max(at, s.now) < s.heap[t.place-1].at {
+	if t.place == 0 || max(at, s.now) < t.at {
 		s.set(t, at)
 	}
 }
 
 func (s *schedule) cancel(t *timer) {
-	if t.place == 0 {
-		return
-	}
-	hole, end := t.place-1, len(s.heap)-1
-	last := s.heap[end]
-	t.place, s.heap[end], s.heap = 0, appointment{}, s.heap[:end]
-	if hole < end {
-		s.settle(hole, last)
+	if t.place != 0 {
+		heap.Remove(&s.heap, t.place-1)
 	}
 }
-
-// settle moves a hole up or down to where a belongs, and puts a there.
-func (s *schedule) settle(hole int, a appointment) {
-	for hole > 0 && a.before(s.heap[(hole-1)/2]) {
-		s.put(hole, s.heap[(hole-1)/2])
-		hole = (hole - 1) / 2
-	}
-	for child := 2*hole + 1; child < len(s.heap); hole, child = child, 2*child+1 {
-		if child+1 < len(s.heap) && s.heap[child+1].before(s.heap[child]) {
-			child++
-		}
-		if !s.heap[child].before(a) {
-			break
-		}
-		s.put(hole, s.heap[child])
-	}
-	s.put(hole, a)
-}
-
-func (s *schedule) put(i int, a appointment) { s.heap[i], a.timer.place = a, i+1 }
 
 // step runs the next timer if it is due by limit. Otherwise the clock moves to
 // limit, and step reports false.
@@ -82,9 +80,8 @@ func (s *schedule) step(limit time.Duration) bool {
 		s.now = max(s.now, limit)
 		return false
 	}
-	next := s.heap[0]
-	s.cancel(next.timer)
+	next := heap.Pop(&s.heap).(*timer)
 	s.now = next.at
-	next.timer.run()
+	next.run()
 	return true
 }

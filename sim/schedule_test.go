@@ -11,6 +11,11 @@ import (
 
 func TestScheduleRunsTimersByTimeThenByOrderSet(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
+	type appointment struct {
+		at    time.Duration
+		order uint64
+		timer *timer
+	}
 	var s schedule
 	var ran *timer
 	timers, model := make([]timer, 50), map[*timer]appointment{}
@@ -34,7 +39,7 @@ func TestScheduleRunsTimersByTimeThenByOrderSet(t *testing.T) {
 		case 4:
 			want := appointment{at: s.now + 3, order: order}
 			for _, a := range model {
-				if a.before(want) {
+				if a.at < want.at || a.at == want.at && a.order < want.order {
 					want = a
 				}
 			}

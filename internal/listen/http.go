@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/unsent"
 )
 
 // defaultConnections is that of transport.Limits.
@@ -39,7 +41,9 @@ func HTTP(cfg HTTPConfig) *http.Server {
 	return &http.Server{
 		Handler: open.timeAnswers(cfg.Handler), TLSConfig: cfg.TLS.Clone(), ConnState: open.note, MaxHeaderBytes: 32 << 10,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			limitUnsent(bare(conn))
+			// Otherwise a write waits for a third of a buffer of megabytes, and a slow
+			// reader looks like a stalled one.
+			unsent.Limit(bare(conn), piece)
 			return context.WithValue(ctx, connKey{}, conn)
 		},
 		// Even a handler that reads no body waits for it afterwards.

@@ -14,6 +14,7 @@ import (
 
 	ws "github.com/coder/websocket"
 
+	"github.com/tickwire/tickwire/internal/unsent"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/internal/hub"
 )
@@ -47,8 +48,10 @@ func newConn(socket *ws.Conn, raw net.Conn) conn {
 	if secure, ok := raw.(*tls.Conn); ok {
 		raw = secure.NetConn()
 	}
-	if tcp, ok := raw.(*net.TCPConn); ok {
-		limitUnsent(tcp)
+	limited := unsent.Limit(raw, unsentLimit)
+	if tcp, ok := raw.(*net.TCPConn); ok && !limited {
+		// This bounds the bytes in flight too, so it leaves room for a round trip's worth.
+		_ = tcp.SetWriteBuffer(8 * unsentLimit)
 	}
 	return conn{socket, raw}
 }
