@@ -10,8 +10,8 @@ import (
 func (e *EntityType[T]) client(c *Client) *client.Table { return c.core.Part(e.decl).(*client.Table) }
 
 // Render yields the entities to draw on this frame: predicted ones at the client's
-// own time with corrections eased, and the others interpolated. Slices in the values
-// are valid until the next Update.
+// own time with corrections eased, and the others interpolated. One that has a parent comes
+// with its position and rotation in the world. Slices in the values are valid until the next Update.
 func (e *EntityType[T]) Render(c *Client) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		e.client(c).Render(func(id ID, value proto.Value) bool { return yield(id, *(*T)(value)) })

@@ -73,6 +73,9 @@ var (
 	ErrRejected = proto.ErrRejected
 )
 
+// ErrBadParent means that one entity could not be attached to another. The text says why.
+var ErrBadParent = proto.ErrBadParent
+
 // ReasonText returns the words that the other side sent with a refusal, a kick or a
 // rejected request, or "" if there were none.
 func ReasonText(err error) string {

@@ -79,7 +79,9 @@ type EntityReport struct {
 	Owner, Controller wire.PeerID
 	// InView says that it is being sent to the query's Peer.
 	InView bool
-	Values []string
+	// Parent names what it is attached to, if anything. World is then its position in the world.
+	Parent, World string
+	Values        []string
 }
 
 // Event is something that happened in a watched room.

@@ -123,6 +123,8 @@ type Correction struct {
 	Type string
 	// Fields has what differed: A as predicted, and B by the server.
 	Fields []wire.Difference
+	// Distance is how far it moved the entity's predicted position. A debugger is not told.
+	Distance float64 `json:"-" wire:"-"`
 	// InputMissed says that the server had lately had to guess this client's input.
 	InputMissed bool
 }

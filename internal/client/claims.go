@@ -95,8 +95,8 @@ func (t *Table) drawnFor(tick uint64, ids []proto.ID) (positions []proto.Placed)
 	then := &t.captures[note.capture%historyTicks]
 	for i := 0; then.number == note.capture && i < len(then.seen); i++ {
 		if seen := &then.seen[i]; slices.Contains(ids, seen.ID) {
-			at, _ := t.layout.Position(seen.Value)
-			positions = append(positions, proto.Placed{ID: seen.ID, At: at})
+			pose, _ := proto.Frame(seen.ID, func(id proto.ID) (proto.Link, bool) { return t.client.seenLink(id, note) })
+			positions = append(positions, proto.Placed{ID: seen.ID, At: pose.Position})
 		}
 	}
 	return positions

@@ -54,6 +54,7 @@ type Client struct {
 	line      drive.Line
 	now       time.Duration
 	frame     uint64
+	placing   uint64 // counts the times that attached entities may have moved
 	updating  bool
 	away      bool
 	awayAt    time.Duration
@@ -219,6 +220,7 @@ func (c *Client) play() {
 	for _, table := range c.tables {
 		table.present()
 	}
+	c.presentAttached()
 	c.reportCorrections()
 }
 
@@ -226,7 +228,12 @@ func (c *Client) play() {
 func (c *Client) noteNews() {
 	if c.receiver != nil && c.receiver.Version() != c.receiverVersion {
 		c.receiverVersion = c.receiver.Version()
-		c.snapshotVersion++
+		// A simulation carries unpredicted entities forward, so they go back only for a replay.
+		if c.game.Simulations > 0 && c.replicating() && c.receiver.Settled() != 0 {
+			c.replayDue = true
+		} else {
+			c.snapshotVersion++
+		}
 	}
 }
 

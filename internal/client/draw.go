@@ -48,6 +48,15 @@ func (t *Table) Mine() (owned proto.ID) {
 
 // draw returns an entity as it looks on this frame.
 func (t *Table) draw(r *replica) proto.Value {
+	if r.attachment != nil {
+		t.place(r)
+		return r.attachment.inWorld
+	}
+	return t.drawLocal(r)
+}
+
+// drawLocal is draw, relative to any parent.
+func (t *Table) drawLocal(r *replica) proto.Value {
 	if r.drawnFrame != t.client.frame {
 		t.followSource(r)
 		t.redraw(r)
@@ -163,6 +172,15 @@ func (t *Table) refresh(r *replica) {
 		show = (r.onTimeline || r.source == fromCoasting) && r.hiddenUntil == 0
 		t.untidy = t.untidy || !show
 	}
+	if r.attachment != nil {
+		r.attachment.present = show // presentAttached does the rest, once its parent is up to date
+		return
+	}
+	t.announce(r, show)
+}
+
+// announce shows or hides an entity, and runs the game's handlers.
+func (t *Table) announce(r *replica, show bool) {
 	handlers := t.OnChange
 	switch {
 	case show && !r.shown:

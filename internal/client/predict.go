@@ -32,6 +32,9 @@ type prediction struct {
 	catchingUp bool
 	// unsettled asks for a reconciliation whose differences are not corrections.
 	unsettled bool
+	// replayDue asks for one although no exact state has come.
+	replayDue bool
+	proto.Spaces
 	// snapshotVersion counts the changes to what is known of unpredicted entities.
 	snapshotVersion uint64
 	// ruleRun counts runs of rules.
@@ -182,7 +185,11 @@ func (c *Client) simulate(tick uint64, replaying bool) {
 	}
 	for _, rule := range c.game.Rules {
 		c.ruleRun++
-		c.Part(rule.Entities).(*Table).runRule(rule)
+		if rule.Simulation != nil {
+			c.RunSimulation(rule.Simulation, &c.step)
+		} else {
+			c.Part(rule.Entities).(*Table).runRule(rule)
+		}
 	}
 	for _, table := range c.tables {
 		table.endTick()

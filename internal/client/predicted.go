@@ -201,6 +201,8 @@ func (t *Table) easeErrors() (corrected bool) {
 			r.stopEasing()
 			r.changed = true
 		case !t.layout.Differs(r.was, r.value):
+		case t.reparentedByServer(r):
+			r.changed = true
 		case c.changingHands(&r.wasMeta, &r.meta):
 			t.easeReplay(r)
 			r.changed = true
@@ -255,5 +257,7 @@ func (t *Table) explain(r *replica) {
 		fields = t.layout.Diff(t.withNews(r.was, r.value), r.value, false)
 	}
 	missed := c.missedAt != 0 && c.settled <= c.missedAt+2*c.pace.snapshotEvery
-	c.corrections = append(c.corrections, report.Correction{Tick: c.settled, Entity: r.id, Type: t.decl.Name, Fields: fields, InputMissed: missed})
+	c.corrections = append(c.corrections, report.Correction{
+		Tick: c.settled, Entity: r.id, Type: t.decl.Name, Fields: fields, Distance: t.layout.Distance(r.was, r.value), InputMissed: missed,
+	})
 }

@@ -34,7 +34,7 @@ func TestACorrectionIsEasedAndNamesTheField(t *testing.T) {
 		roomtest.AtMost(t, fmt.Sprint("distance from ", want), math.Abs(float64(drawn.Y)-want), 0.01)
 		m.Run(50 * time.Millisecond)
 	}
-	roomtest.Equal(t, "corrections", fmt.Sprint(corrections), fmt.Sprintf("[{%d %d player [Y: 0 != 10] false}]", pushed, roomtest.Mine(g, p)))
+	roomtest.Equal(t, "corrections", fmt.Sprint(corrections), fmt.Sprintf("[{%d %d player [Y: 0 != 10] 10 false}]", pushed, roomtest.Mine(g, p)))
 }
 
 func TestARespawnOnTheRunIsNoCorrection(t *testing.T) {

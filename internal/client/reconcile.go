@@ -15,14 +15,15 @@ const longestCatchUp = 120
 // reconcile adopts the server's newest exact state, and replays the ticks since.
 func (c *Client) reconcile() {
 	settled, changes := c.receiver.Settled(), c.receiver.ExactChanges()
-	if settled == 0 || (changes == c.exactChanges && !c.unsettled) {
+	if settled == 0 || (changes == c.exactChanges && !c.unsettled && !c.replayDue) {
 		return
 	}
 	if settled > c.tick {
 		c.skipTo(settled)
 	}
 	c.settled, c.exactChanges = settled, changes
-	c.snapshotVersion++
+	c.replayDue = false
+	c.rollBack()
 	for _, table := range c.tables {
 		table.rewind()
 	}
@@ -56,6 +57,12 @@ func (c *Client) reconcile() {
 	}
 }
 
+// rollBack undoes what rules did to unpredicted entities, and has each simulation load again.
+func (c *Client) rollBack() {
+	c.snapshotVersion++
+	c.UnloadSpaces()
+}
+
 func (c *Client) adopt(e snapshot.Exact, tick uint64) {
 	if row, meta, typ, ok := c.receiver.At(e.ID, tick); ok {
 		c.tables[typ].adopt(e.ID, row, meta)
@@ -83,6 +90,9 @@ func (c *Client) catchUp(oldest uint64) {
 			table.sortPredicted()
 		}
 		c.simulate(tick+1, true)
+		if c.game.Simulations > 0 {
+			c.rollBack()
+		}
 	}
 	c.catchingUp = false
 }

@@ -105,66 +105,32 @@ func (t *Table) Next(at proto.Cursor, _ bool) (proto.Cursor, proto.State) {
 	}
 }
 
-// capture is the unpredicted entities as they were drawn for some ticks' input.
-type capture struct {
-	number uint64
-	seen   proto.States
+// Find implements proto.Side.
+func (c *Client) Find(id proto.ID) (*proto.Decl, proto.Value) {
+	if t := c.tableOf(id); t != nil {
+		return t.decl, t.Get(id, false)
+	}
+	return nil, nil
 }
 
-// captureSeen makes one for the next tick.
-func (t *Table) captureSeen() {
-	if t.captures == nil {
-		return
+// tableOf returns the table that has an entity, or soon will, or nil.
+func (c *Client) tableOf(id proto.ID) *Table {
+	if t, r := c.replicaOf(id); r != nil || c.receiver == nil {
+		return t
 	}
-	c := t.client
-	into := &t.captures[c.capture%historyTicks]
-	into.number, into.seen = c.capture, into.seen[:0]
-	for wireID, pair := range c.receiver.Drawn(t.wireType) {
-		if !t.predictsAs(pair.Meta) {
-			t.blender.Blend(into.seen.Add(t.layout, proto.PublicID(wireID, pair.Meta)), &pair)
+	if id&proto.OriginMark == 0 {
+		if _, _, typ, ok := c.receiver.Latest(snapshot.ID(id)); ok {
+			return c.tables[typ]
 		}
+		return nil
 	}
-}
-
-// Seen gives a replay what it gave the tick's first run, which is what the server
-// will rewind to.
-func (t *Table) Seen() []proto.State {
-	c := t.client
-	t.seen = t.seen[:0]
-	add := func(id proto.ID, value proto.Value) {
-		if id != c.step.Entity {
-			t.layout.Copy(t.seen.Add(t.layout, id), value)
-		}
-	}
-	if note := c.inputNote(); note != nil && t.wireType >= 0 {
-		if t.rulesSee = true; t.captures == nil {
-			t.captures = make([]capture, historyTicks)
-			t.captureSeen()
-		}
-		if then := &t.captures[note.capture%historyTicks]; then.number == note.capture {
-			for _, s := range then.seen {
-				add(s.ID, s.Value)
-			}
-			for _, r := range t.predicted {
-				if r.alive {
-					add(r.id, r.value)
-				}
-			}
-			return t.seen
-		}
-	}
-	for at, s := t.Next(t.Start(), false); s.Value != nil; at, s = t.Next(at, false) {
-		add(s.ID, s.Value)
-	}
-	return t.seen
-}
-
-// SeenOne implements proto.Table.
-func (t *Table) SeenOne(id proto.ID) proto.Value {
-	for _, s := range t.Seen() {
-		if s.ID == id {
-			return s.Value
+	for _, t := range c.tables {
+		if t.findSpawn(id) != 0 {
+			return t
 		}
 	}
 	return nil
 }
+
+// Vanished implements proto.Side. Only the server frees the children of an entity that has gone.
+func (c *Client) Vanished(proto.ID) (schema.Pose, bool) { return schema.Pose{}, false }

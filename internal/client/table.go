@@ -41,6 +41,7 @@ type Table struct {
 	seen                     proto.States
 	blender                  proto.Blender
 	scratch, incoming, eased proto.Value
+	seenOne                  proto.Value
 	ruled                    ruledFields
 	rows                     [2]schema.Row
 }
@@ -50,7 +51,7 @@ const maxFreeReplicas = 1024
 
 func (c *Client) newTable(d *proto.Decl) *Table {
 	t := &Table{decl: d, layout: d.Layout, client: c, wireType: -1, byID: map[proto.ID]*replica{}, blender: proto.NewBlender(d.Layout)}
-	proto.Allocate(t.layout, &t.scratch, &t.incoming)
+	proto.Allocate(t.layout, &t.scratch, &t.incoming, &t.seenOne)
 	c.allTables = append(c.allTables, t)
 	return t
 }
@@ -82,6 +83,9 @@ type replica struct {
 
 	predicted bool
 	predictedState
+
+	// attachment is nil unless its type has a parent field. Then drawn is relative to the parent.
+	attachment *attachment
 }
 
 // predictedState is the part of a replica that prediction uses.
@@ -109,7 +113,7 @@ func (t *Table) clear() {
 	for _, r := range t.listed {
 		r.predicted, r.onTimeline = false, false
 		r.source, r.coastsUntil = fromTimeline, 0
-		t.refresh(r)
+		t.announce(r, false)
 	}
 	clear(t.byID)
 	t.wireType, t.remoteVersion = -1, 0
@@ -132,6 +136,7 @@ func (t *Table) replica(id proto.ID) *replica {
 	r.drawnFrame, r.changed = 0, false
 	r.source, r.coastsUntil = fromTimeline, 0
 	r.stopEasing()
+	t.resetAttachment(r)
 	t.byID[id], t.listed = r, append(t.listed, r)
 	return r
 }

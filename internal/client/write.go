@@ -27,6 +27,9 @@ func (t *Table) Write(id proto.ID) error {
 	if r == nil || !r.shown || !t.follow(r) {
 		return fmt.Errorf("tickwire: this client does not own %v %d: %w", t.decl, id, proto.ErrForbidden)
 	}
+	if err := t.makeRelative(r, t.incoming); err != nil {
+		return fmt.Errorf("tickwire: writing %v %d: %w", t.decl, id, err)
+	}
 	if err := t.write(r, t.incoming); err != nil {
 		return fmt.Errorf("tickwire: writing %v %d: %w", t.decl, id, err)
 	}
@@ -96,6 +99,7 @@ func (t *Table) write(r *replica, state proto.Value) error {
 	t.layout.Copy(r.value, state)
 	c.stats.Clamped += uint64(t.layout.Clamp(r.value))
 	r.drawnFrame = 0
+	c.placing++
 	t.draw(r) // a handover starts from here
 	return nil
 }

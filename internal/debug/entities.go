@@ -1,6 +1,8 @@
 package debug
 
 import (
+	"fmt"
+
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/world"
@@ -37,6 +39,11 @@ func (r *Debugger) list(t *world.Table, query report.Query, out *report.Debug) {
 		t.Layout.Pack(&row, e.Value)
 		found := report.EntityReport{ID: e.ID, Owner: owner, Controller: controller}
 		_, found.Values = formatRow(t.Decl.Schemas[0], row)
+		if parent := e.Parent(); parent != nil {
+			at, _ := e.Position()
+			found.Parent = fmt.Sprintf("%s %d", parent.Table.Decl.Name, parent.ID)
+			found.World = fmt.Sprintf("%.2f, %.2f, %.2f", at[0], at[1], at[2])
+		}
 		if c := connOf(r.Peer(query.Peer)); c != nil && c.Viewer != nil {
 			found.InView = t.Decl.Shared() && c.Viewer.Sees(e.WireID)
 		}

@@ -36,7 +36,7 @@ var layers = map[string]int{
 	"internal": protocol,
 
 	"predict": parts, "bridge": parts, "guard": parts, "fixed": parts, "rating": parts,
-	"report": parts, "replay": parts, "token": parts, "netsim": parts, "invite": parts, "ray": parts,
+	"report": parts, "replay": parts, "token": parts, "netsim": parts, "invite": parts, "ray": parts, "physics": parts,
 
 	"internal/proto": models, "internal/world": models, "internal/server": models, "internal/client": models, "internal/debug": models,
 	".": models, "rollback": models,
@@ -185,7 +185,7 @@ func expectWithout(t *testing.T, goos string, folders []string, unwanted ...stri
 
 func TestAGameLinksNoQUICOrSQLOrPrometheus(t *testing.T) {
 	expectWithout(t, "linux", []string{".", "host", "host/peer", "host/lan", "host/page", "sim", "transport/udp", "examples/minimal"},
-		"github.com/quic-go", "database/sql", "modernc.org", "github.com/jackc", "github.com/prometheus", "testing")
+		"github.com/quic-go", "database/sql", "modernc.org", "github.com/jackc", "github.com/prometheus", "github.com/jakecoffman", "testing")
 }
 
 func TestTheBrowserClientLinksNoHTTP(t *testing.T) {

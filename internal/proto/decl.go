@@ -157,6 +157,9 @@ func (d *Decl) add(t reflect.Type, tags []schema.Option) (*schema.Layout, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := d.checkParent(layout); err != nil {
+		return nil, err
+	}
 	d.Schemas = append(d.Schemas, layout.Schema())
 	d.HasRefs = d.HasRefs || layout.Holds(IDType)
 	if path := ownerField(layout.Schema()); path != "" && d.reachesAll() {
@@ -213,6 +216,9 @@ func (d *Decl) Hash() uint64 {
 	}
 	for _, s := range d.Schemas {
 		hash = Mix(hash) ^ s.Hash()
+		if _, attaches := s.ParentCell(); attaches {
+			hash++
+		}
 	}
 	return hash
 }

@@ -20,7 +20,9 @@ type Game struct {
 	Name  string
 	Decls []*Decl
 	Rules []Rule
-	errs  []error
+	// Simulations counts the rules that are one.
+	Simulations int
+	errs        []error
 	// inUse is set by the first room or client, after which a new rule would change
 	// matches that are under way.
 	inUse atomic.Bool
@@ -31,6 +33,8 @@ type Rule struct {
 	// Input is nil for a rule that needs none.
 	Entities, Input *Decl
 	Run             func(step *Step, entity, input Value)
+	// Simulation takes the place of all those in a rule that runs once for each tick.
+	Simulation *Simulation
 }
 
 // NewGame returns an empty game.
@@ -44,13 +48,17 @@ func NewGame(name string) *Game {
 
 // Attach adds a rule. It panics once the game is in use.
 func (g *Game) Attach(rule Rule) {
-	if g.inUse.Load() {
-		panic(fmt.Sprintf("tickwire: a rule for %v came after game %q had a room or client; attach each rule once, in init or at the start of main", rule.Entities, g.Name))
-	}
+	g.checkOpen(fmt.Sprintf("a rule for %v", rule.Entities))
 	if rule.Input != nil && rule.Input.Game != g {
 		rule.Entities.Fail(fmt.Errorf("its rule uses %v of another game", rule.Input))
 	}
 	g.Rules = append(g.Rules, rule)
+}
+
+func (g *Game) checkOpen(what string) {
+	if g.inUse.Load() {
+		panic(fmt.Sprintf("tickwire: %s came after game %q had a room or client; attach each rule once, in init or at the start of main", what, g.Name))
+	}
 }
 
 // Use returns every error that the declarations met, or else closes the list of rules.

@@ -3,6 +3,7 @@ package proto
 import (
 	"unsafe"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
 )
 
@@ -10,6 +11,12 @@ import (
 // name, so a program links only the side that it makes.
 type Side interface {
 	Table(*Decl) Table
+	// Find returns a live entity of any type, for reading, or nil.
+	Find(ID) (*Decl, Value)
+	// Vanished returns where an entity was that has only just gone, and may still have children.
+	Vanished(ID) (schema.Pose, bool)
+	// Space returns the side's state for a simulation.
+	Space(*Simulation) any
 	Static(*Decl) Value
 	// Effect returns a value to fill in, and Emit shows it.
 	Effect(*Decl) Value

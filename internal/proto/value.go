@@ -87,10 +87,16 @@ func Extend[T any](list *[]T) *T {
 type Blender struct {
 	layout *schema.Layout
 	A, B   Value
+	// Result is scratch that Blend may be given.
+	Result Value
 }
 
 // NewBlender returns one for a type.
-func NewBlender(layout *schema.Layout) Blender { return Blender{layout, layout.New(), layout.New()} }
+func NewBlender(layout *schema.Layout) Blender {
+	b := Blender{layout: layout}
+	Allocate(layout, &b.A, &b.B, &b.Result)
+	return b
+}
 
 // Blend sets dst.
 func (b *Blender) Blend(dst Value, pair *snapshot.Pair) {

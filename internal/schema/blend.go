@@ -64,9 +64,10 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // blend sets the fields of dst that blend. dst already holds a copy of a or b.
 func (l *Layout) blend(dst, a, b address, t float64) {
+	apart := l.reparented(a, b)
 	for i := range l.blended {
 		e := &l.blended[i]
-		if e.hold.blend {
+		if e.hold.blend || apart && l.inPose(e.start) {
 			continue
 		}
 		c, s := &l.cells[e.start], l.slots[e.start]
@@ -93,7 +94,7 @@ func (l *Layout) blend(dst, a, b address, t float64) {
 		}
 	}
 	for i := range l.supplied {
-		if s := &l.supplied[i]; s.blend != nil {
+		if s := &l.supplied[i]; s.blend != nil && !(apart && s.positional) {
 			s.blend(dst.plus(s.offset), a.plus(s.offset), b.plus(s.offset), t)
 		}
 	}
@@ -122,9 +123,10 @@ func (b *field) paired(x, y, z address) (_, _, _ address, n int) {
 }
 
 func (l *Layout) shift(dst, from, to address, weight float64) {
+	apart := l.reparented(from, to) || l.reparented(dst, to)
 	for i := range l.blended {
 		e := &l.blended[i]
-		if e.hold.shift || l.loadRun(from, e.run) == l.loadRun(to, e.run) {
+		if e.hold.shift || apart && l.inPose(e.start) || l.loadRun(from, e.run) == l.loadRun(to, e.run) {
 			continue
 		}
 		c, s := &l.cells[e.start], l.slots[e.start]
@@ -142,7 +144,7 @@ func (l *Layout) shift(dst, from, to address, weight float64) {
 		}
 	}
 	for i := range l.supplied {
-		if s := &l.supplied[i]; s.shift != nil {
+		if s := &l.supplied[i]; s.shift != nil && !(apart && s.positional) {
 			s.shift(dst.plus(s.offset), from.plus(s.offset), to.plus(s.offset), weight)
 		}
 	}
@@ -156,6 +158,9 @@ func (l *Layout) shift(dst, from, to address, weight float64) {
 }
 
 func (l *Layout) squaredDistance(a, b address) (sum float64) {
+	if l.reparented(a, b) {
+		return 0
+	}
 	everything := len(l.position) == 0
 	for i := range l.blended {
 		e := &l.blended[i]

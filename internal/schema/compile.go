@@ -153,6 +153,7 @@ func (c *compiler) walk(l *Layout, n node, outer tags) (err error) {
 }
 
 var tagHints = map[string]string{
+	"axis": ", or add angle",
 	"quat": ", or use a struct or array of 4 floats",
 	"unit": ", or use a struct or array of 2 or 3 floats",
 	"max":  ", or use range for a number",

@@ -25,6 +25,7 @@ type Layout struct {
 	fields     []field   // by blob
 	skipped    []typedPlace
 	supplied   []supplied
+	attachment
 
 	// Each operation visits only what it concerns.
 	spans           []span    // the cells, as stretches of memory
@@ -99,6 +100,9 @@ func (l *Layout) addCell(n node, t tags) (err error) {
 	if _, err := newGrid(&c); err != nil {
 		return err
 	}
+	if err := l.noteAttachment(&c, n, t); err != nil {
+		return err
+	}
 	tolerance := -1.0
 	if c.Kind != Bool && t.has("tolerance") {
 		tolerance = t["tolerance"].low
@@ -143,6 +147,9 @@ func (l *Layout) finish(inSlice bool) (err error) {
 	}
 	for i := range l.cells {
 		l.indexCell(i)
+	}
+	if err := l.finishAttachment(inSlice); err != nil {
+		return err
 	}
 	l.shallow = true
 	for i := range l.fields {

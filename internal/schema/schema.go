@@ -55,6 +55,7 @@ type Schema struct {
 	sentBlobs []int // the blobs that are not
 	hash      uint64
 	position  []int // the cells tagged pos
+	parent    run   // the cell tagged parent, if there is one; no description has it
 
 	least, most [forms]int // bits of one value in each form
 }

@@ -38,8 +38,8 @@ type setting struct {
 type tags map[string]*setting
 
 var (
-	flagTags  = []string{"-", "angle", "button", "lerp", "owner", "pos", "pulse", "quat", "server", "unit"}
-	valueTags = []string{"bits", "each", "max", "name", "range", "snap", "step", "tolerance"}
+	flagTags  = []string{"-", "angle", "button", "lerp", "owner", "parent", "pos", "pulse", "quat", "server", "unit"}
+	valueTags = []string{"axis", "bits", "each", "max", "name", "range", "snap", "step", "tolerance"}
 )
 
 // use returns the named setting, or nil, and notes that it had an effect.
@@ -109,6 +109,10 @@ func (s *setting) parse(name string) error {
 	case "name":
 		if s.text == "" || strings.ContainsAny(s.text, ".[] ") {
 			return errors.New("write a name with no dot, bracket or space, such as name=stick_x")
+		}
+	case "axis":
+		if _, ok := axes[s.text]; !ok {
+			return errors.New("write x, y or z, with a minus to turn the other way, or none")
 		}
 	case "range":
 		low, high, _ := strings.Cut(s.text, "..")

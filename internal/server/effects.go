@@ -25,7 +25,7 @@ func (r *Room) Emit(d *proto.Decl, inStep bool) {
 		switch c.player.follow(); { // its entity may have jumped since the last snapshot
 		case placed && !c.player.within(c.player.radius, place), source != nil && !c.witnesses(source):
 		case e.Visible == nil || e.Visible(p, e.Scratch):
-			c.sendEffect(e, source)
+			c.sendEffect(e, source, inStep && r.Simulating)
 		}
 	}
 }
@@ -34,7 +34,7 @@ func (r *Room) Emit(d *proto.Decl, inStep bool) {
 func (r *Room) EmitTo(p *world.Peer, d *proto.Decl) {
 	e := r.Part(d).(*world.Effect)
 	if c := ConnOf(p); c.watching() {
-		c.sendEffect(e, nil)
+		c.sendEffect(e, nil, false)
 	}
 	e.Layout.Zero(e.Scratch)
 }
@@ -42,9 +42,10 @@ func (r *Room) EmitTo(p *world.Peer, d *proto.Decl) {
 // watching reports whether there is a client that is being sent the game.
 func (c *Conn) watching() bool { return c != nil && c.Phase == Playing && !c.Away }
 
-func (c *Conn) sendEffect(e *world.Effect, source *world.Entity) {
+// sendEffect names the source if the client may have predicted the effect. That of a simulation is zero.
+func (c *Conn) sendEffect(e *world.Effect, source *world.Entity, simulated bool) {
 	r := c.Room
-	header := proto.EffectHeader{Tick: r.Tick}
+	header := proto.EffectHeader{Tick: r.Tick, HasSource: simulated}
 	if source != nil && proto.Predicts(c.Peer.ID, source.Table.Decl, &source.Meta) {
 		header.Source, header.HasSource = proto.EffectSource(source.ID), true
 	}

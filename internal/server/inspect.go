@@ -69,7 +69,7 @@ func (p *Player) shouldSee(e *world.Entity, slack float64) (may, must bool) {
 	}
 	place, placed := e.Placed()
 	anywhere := !placed || p.radius == 0
-	may = p.admits(e.Group) && (anywhere || p.within(p.radius*1.1001+slack, place)) &&
+	may = p.admits(e.ViewGroup()) && (anywhere || p.within(p.radius*1.1001+slack, place)) &&
 		(e.Seat.Holder() == p.peer || e.NextSeat.Holder() == p.peer || e.VisibleTo(p.peer))
 	return may, may && (anywhere || p.radius > 2*slack && p.within(p.radius*0.9999-slack, place))
 }

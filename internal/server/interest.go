@@ -55,6 +55,10 @@ func (p *Player) follow() {
 			if place, ok := e.Position(); counts && ok {
 				p.centres = append(p.centres[:found], place)
 				found++
+				if anchor, ok := e.Placed(); ok && anchor != place && !p.within(p.radius, anchor) {
+					p.centres = append(p.centres, anchor) // what it rides must stay in view
+					found++
+				}
 			}
 		}
 		if found > 0 {
@@ -84,7 +88,7 @@ func (c *Conn) witnesses(e *world.Entity) bool {
 	if proto.PeerID(e.Meta.Owner) == c.Peer.ID || proto.SeatPeer(e.Meta.Seat) == c.Peer.ID {
 		return true
 	}
-	if !c.Table.Has(e.Table.Decl) || !p.admits(e.Group) {
+	if !c.Table.Has(e.Table.Decl) || !p.admits(e.ViewGroup()) {
 		return false
 	}
 	seen, radius := c.sees(e), p.radius
@@ -106,7 +110,7 @@ func (r *Room) SetVisible(t *world.Table, rule func(*world.Peer, proto.ID, proto
 // ruleFor applies the game's visibility rules for a peer.
 func (r *Room) ruleFor(p *world.Peer) func(snapshot.ID, snapshot.Slot) bool {
 	for _, t := range r.Tables {
-		if t.Decl.Shared() && t.Visible != nil {
+		if t.Decl.Shared() && (t.Visible != nil || t.Layout.HasParent()) {
 			r.History.SetRuled(t.HistoryType)
 		}
 	}

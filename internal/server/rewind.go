@@ -43,15 +43,39 @@ func (n network) Seen(p *world.Peer, t *world.Table, into *proto.States) {
 			t.Layout.Copy(into.Add(t.Layout, e.ID), e.Value)
 		}
 	}
+	proto.ComposeAll(t.Layout, into, c.seenLink)
 	r.Debugger.Shot(c, t, *into)
 }
 
 func (n network) SeenOne(p *world.Peer, t *world.Table, id proto.ID, dst proto.Value) bool {
-	r, c, e := n.r, ConnOf(p), t.Find(id)
+	c := ConnOf(p)
 	if c == nil || c.Viewer == nil {
 		return false
 	}
-	r.Stats.Rewinds++
+	n.r.Stats.Rewinds++
+	return c.rewind(t, id, dst) && proto.Compose(t.Layout, dst, c.seenLink)
+}
+
+// seenLink is a proto.Lookup of what the client drew.
+func (c *Conn) seenLink(id proto.ID) (proto.Link, bool) {
+	tables := c.Room.Tables // one that has gone may have been of any type
+	if e := c.Room.Entity(id); e != nil {
+		tables = []*world.Table{e.Table}
+	}
+	for _, t := range tables {
+		if !t.Decl.Shared() {
+			continue
+		}
+		if scratch := c.Room.blender(t).Result; c.rewind(t, id, scratch) {
+			return proto.LinkOf(t.Layout, scratch), true
+		}
+	}
+	return proto.Link{}, false
+}
+
+// rewind copies an entity as the client drew it, relative to any parent.
+func (c *Conn) rewind(t *world.Table, id proto.ID, dst proto.Value) bool {
+	r, p, e := c.Room, c.Peer, t.Find(id)
 	var pair snapshot.Pair
 	drawn := false
 	switch {

@@ -64,6 +64,7 @@ type staged struct {
 	touched, always, removed, renamed bool
 	group                             uint32
 	version                           *version
+	anchor                            *[3]float64
 }
 
 // motion is when an entity last moved, as one form shows it.
@@ -143,6 +144,9 @@ func (w *World) commitVersion(e *entity) (reshaped bool) {
 }
 
 func (l *layout) jumped(was, is []uint64) bool {
+	if i, ok := l.Schema.ParentCell(); ok && was[i] != is[i] {
+		return false // the numbers are relative to different things
+	}
 	for _, i := range l.snaps {
 		cell := &l.cells[i]
 		jump := cell.Float(is[i]) - cell.Float(was[i])

@@ -196,6 +196,14 @@ func (w *World) SetAlways(id ID, always bool) {
 	}
 }
 
+// SetAnchor has viewers take an entity to be at another place than its row says, as of the next
+// Commit, which reads it. Nil ends that, from the entity's next change.
+func (w *World) SetAnchor(id ID, place *[3]float64) {
+	if e := w.edit(id); e != nil {
+		e.next.anchor = place
+	}
+}
+
 func (w *World) edit(id ID) *entity {
 	e := w.entities[id]
 	if e == nil || e.next.removed {
@@ -254,6 +262,11 @@ func (w *World) commitChange(e *entity) {
 	}
 	if e.next.version != nil {
 		revised = w.commitVersion(e) || revised
+	}
+	if e.next.anchor != nil {
+		e.position = *e.next.anchor
+	}
+	if g.position != e.position {
 		step = squaredDistance(&g.position, e.position[0], e.position[1], e.position[2])
 		g.position = e.position
 	}

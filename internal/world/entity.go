@@ -27,11 +27,13 @@ type Entity struct {
 	// whoever controls it.
 	switching, lent bool
 	published       bool
+	exempt          bool  // from the view radius, since it carries something that is
 	index           int32 // in its page
 	page            *page
 	handle          snapshot.Handle // once published
 	ownedSince      uint64          // a tick
 	writeLog        *writeLog
+	attachment      *attachment // nil unless its type has a parent field
 }
 
 // entityIndex finds a world's entities, and knows which may have changed.
@@ -54,20 +56,6 @@ type entityIndex struct {
 	switching   []proto.ID
 	groups      map[string]uint32
 	wireIDs     []snapshot.ID // scratch
-}
-
-// Position returns the entity's fields that are tagged pos.
-func (e *Entity) Position() ([3]float64, bool) { return e.Table.Layout.Position(e.Value) }
-
-// VisibleTo asks the game's rule, which is never asked about an entity that has gone.
-func (e *Entity) VisibleTo(p *Peer) bool {
-	return e.Table.Visible == nil || e.Alive && e.Table.Visible(p, e.ID, e.Value)
-}
-
-// Placed returns where an entity is, if a view's radius applies to it.
-func (e *Entity) Placed() ([3]float64, bool) {
-	place, placed := e.Position()
-	return place, placed && !e.Always && !e.Table.Decl.AlwaysVisible && e.Table.Decl.Kind != proto.KindSingle
 }
 
 // Entity returns a live entity of any type, or nil.
@@ -101,6 +89,7 @@ func (w *World) despawn(e *Entity) {
 		return
 	}
 	w.outbox.Despawned(e)
+	w.noteVanished(e)
 	// The rest of its rule may emit an effect, which goes by who predicted the entity.
 	meta := e.Meta
 	e.hold(nil, nil, nil, 0)

@@ -91,8 +91,9 @@ func (w *World) publish(e *Entity, value proto.Value) {
 	}
 	if e.visibilityDirty {
 		e.visibilityDirty = false
-		w.History.SetGroup(e.WireID, e.Group)
-		w.History.SetAlways(e.WireID, e.Always)
+		w.History.SetGroup(e.WireID, e.ViewGroup())
+		w.History.SetAlways(e.WireID, e.Always || e.exempt)
+		w.History.SetAnchor(e.WireID, e.publishedAnchor())
 	}
 }
 

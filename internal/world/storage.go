@@ -39,7 +39,8 @@ func (s *storage) alloc(t *Table) *Entity {
 	last := len(s.free) - 1
 	e := s.free[last]
 	s.free = s.free[:last]
-	*e = Entity{Table: t, Value: e.Value, page: e.page, index: e.index}
+	*e = Entity{Table: t, Value: e.Value, page: e.page, index: e.index, attachment: e.attachment}
+	e.resetAttachment()
 	t.Layout.Zero(e.Value) // in case the game wrote through a pointer that it kept
 	e.page.used++
 	return e

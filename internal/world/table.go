@@ -39,6 +39,9 @@ func (w *World) newTable(d *proto.Decl) *Table {
 	if d.OwnerWritten {
 		t.writes = w.newWriteRules(t)
 	}
+	if t.Layout.HasParent() {
+		w.childTables = append(w.childTables, t)
+	}
 	w.Tables = append(w.Tables, t)
 	return t
 }
@@ -145,7 +148,7 @@ func (t *Table) Seen() []proto.State {
 	}
 	for _, e := range t.Entities {
 		if e.Alive && e.ID != t.world.Step.Entity {
-			t.Layout.Copy(t.seen.Add(t.Layout, e.ID), e.Value)
+			e.CopyInWorld(t.seen.Add(t.Layout, e.ID))
 		}
 	}
 	return t.seen
@@ -161,7 +164,7 @@ func (t *Table) SeenOne(id proto.ID) proto.Value {
 			return nil
 		}
 	} else if e := t.Find(id); e != nil {
-		t.Layout.Copy(t.seenOne, e.Value)
+		e.CopyInWorld(t.seenOne)
 	} else {
 		return nil
 	}

@@ -29,6 +29,7 @@ func (w *World) Update(ticking bool) {
 	if ticking {
 		w.simulate()
 	} else {
+		w.settleParents()
 		w.scan()
 	}
 	w.updating = false
@@ -52,10 +53,17 @@ func (w *World) simulate() {
 		hook(&w.Step)
 		w.deliverEvents()
 	}
+	w.settleParents()
 	w.commit()
 }
 
 func (w *World) runRule(rule proto.Rule) {
+	if rule.Simulation != nil {
+		w.Simulating = true
+		w.RunSimulation(rule.Simulation, &w.Step)
+		w.Simulating = false
+		return
+	}
 	t, step := w.parts.Of(rule.Entities).(*Table), &w.Step
 	for i, n := 0, len(t.Entities); i < n; i++ {
 		e := t.Entities[proto.Turn(w.Tick, i, n)]

@@ -86,6 +86,8 @@ type World struct {
 	Step          proto.Step
 	// Stepping is the entity whose rule is running, or nil.
 	Stepping *Entity
+	// Simulating says that a rule for many entities is running.
+	Simulating bool
 	// Closing is set once the game has asked to end.
 	Closing *drive.Goodbye
 	// Served says that a driver runs the room, so that its code is in an update or is from outside.
@@ -97,6 +99,8 @@ type World struct {
 	updating bool
 	random
 	entityIndex
+	families
+	proto.Spaces
 	peerIndex
 	Statics []*Static
 	inputs  []*schema.Layout // by ordinal

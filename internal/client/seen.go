@@ -1,0 +1,120 @@
+package client
+
+import (
+	"github.com/tickwire/tickwire/internal/proto"
+)
+
+// This file gives a rule the other entities as they were drawn for its input.
+
+// capture is the unpredicted entities as they were drawn for some ticks' input.
+type capture struct {
+	number uint64
+	seen   proto.States
+}
+
+// captureSeen makes one for the next tick.
+func (t *Table) captureSeen() {
+	if t.captures == nil {
+		return
+	}
+	c := t.client
+	into := &t.captures[c.capture%historyTicks]
+	into.number, into.seen = c.capture, into.seen[:0]
+	for wireID, pair := range c.receiver.Drawn(t.wireType) {
+		if !t.predictsAs(pair.Meta) {
+			t.blender.Blend(into.seen.Add(t.layout, proto.PublicID(wireID, pair.Meta)), &pair)
+		}
+	}
+}
+
+// captured returns the capture for a tick's input, or nil. The note may be nil.
+func (t *Table) captured(note *tickNote) *capture {
+	if note == nil || t.wireType < 0 {
+		return nil
+	}
+	if t.rulesSee = true; t.captures == nil {
+		t.captures = make([]capture, historyTicks)
+		t.captureSeen()
+	}
+	if then := &t.captures[note.capture%historyTicks]; then.number == note.capture {
+		return then
+	}
+	return nil
+}
+
+// Seen gives a replay what it gave the tick's first run, which is what the server
+// will rewind to.
+func (t *Table) Seen() []proto.State {
+	c := t.client
+	t.seen = t.seen[:0]
+	add := func(id proto.ID, value proto.Value) {
+		if id != c.step.Entity {
+			t.layout.Copy(t.seen.Add(t.layout, id), value)
+		}
+	}
+	if then := t.captured(c.inputNote()); then != nil {
+		for _, s := range then.seen {
+			add(s.ID, s.Value)
+		}
+		for _, r := range t.predicted {
+			if r.alive {
+				add(r.id, r.value)
+			}
+		}
+	} else {
+		for at, s := t.Next(t.Start(), false); s.Value != nil; at, s = t.Next(at, false) {
+			add(s.ID, s.Value)
+		}
+	}
+	proto.ComposeAll(t.layout, &t.seen, c.stepLink)
+	return t.seen
+}
+
+// SeenOne implements proto.Table.
+func (t *Table) SeenOne(id proto.ID) proto.Value {
+	c := t.client
+	value := t.seenLocal(id, c.inputNote())
+	if value == nil || id == c.step.Entity {
+		return nil
+	}
+	if t.layout.Copy(t.seenOne, value); !proto.Compose(t.layout, t.seenOne, c.stepLink) {
+		return nil
+	}
+	return t.seenOne
+}
+
+// seenLocal returns an entity as it was drawn for a tick's input, relative to any parent, or nil.
+func (t *Table) seenLocal(id proto.ID, note *tickNote) proto.Value {
+	then := t.captured(note)
+	if then == nil {
+		return t.Get(id, false)
+	}
+	for _, s := range then.seen {
+		if s.ID == id {
+			return s.Value
+		}
+	}
+	if r := t.byID[id]; r != nil && r.predicted && r.alive {
+		return r.value
+	}
+	return nil
+}
+
+// seenLink is a proto.Lookup of what was drawn for a tick's input.
+func (c *Client) seenLink(id proto.ID, note *tickNote) (proto.Link, bool) {
+	tables := c.tables // one that has gone may have been of any type
+	if t := c.tableOf(id); t != nil {
+		tables = []*Table{t}
+	}
+	for _, t := range tables {
+		if len(tables) > 1 && t.captures == nil {
+			continue
+		}
+		if value := t.seenLocal(id, note); value != nil {
+			return proto.LinkOf(t.layout, value), true
+		}
+	}
+	return proto.Link{}, false
+}
+
+func (c *Client) stepLink(id proto.ID) (proto.Link, bool) { return c.seenLink(id, c.inputNote()) }

@@ -1,0 +1,95 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/proto"
+)
+
+// This file is what an entity's visibility depends on. An attached one follows its ancestors, so
+// that a client has them whenever it has the child.
+
+// VisibleTo asks the game's rules, which are never asked about an entity that has gone.
+func (e *Entity) VisibleTo(p *Peer) bool {
+	if !e.passesRule(p) {
+		return false
+	}
+	for above := range e.ancestors {
+		if above.Owner != p && !proto.Controls(p.ID, &above.Meta) && !above.passesRule(p) {
+			return false
+		}
+	}
+	return true
+}
+
+func (e *Entity) passesRule(p *Peer) bool {
+	return e.Table.Visible == nil || e.Alive && e.Table.Visible(p, e.ID, e.Value)
+}
+
+// ViewGroup returns the entity's group, or else that of its nearest ancestor that has one.
+func (e *Entity) ViewGroup() uint32 {
+	if e.Group != 0 {
+		return e.Group
+	}
+	for above := range e.ancestors {
+		if above.Group != 0 {
+			return above.Group
+		}
+	}
+	return 0
+}
+
+func (e *Entity) always() bool {
+	return e.Always || e.Table.Decl.AlwaysVisible || e.Table.Decl.Kind == proto.KindSingle
+}
+
+// Placed returns where a view must reach to hold an entity, if its radius applies. For one that
+// is attached, that is the place of the highest ancestor to which it applies.
+func (e *Entity) Placed() ([3]float64, bool) {
+	place, placed := e.Position()
+	for above := range e.ancestors {
+		if at, ok := above.Position(); ok && !above.always() && !above.exempt {
+			place = at
+		}
+	}
+	return place, placed && !e.always() && !e.exempt
+}
+
+// publishedAnchor is for History.SetAnchor.
+func (e *Entity) publishedAnchor() *[3]float64 {
+	if e.attachment == nil || e.attachment.parent == 0 {
+		return nil
+	}
+	return &e.attachment.anchor
+}
+
+// exemptCarriers frees from the view radius the ancestors of what is always visible.
+func (w *World) exemptCarriers() {
+	w.carriers = w.carriers[:0]
+	for e := range w.children {
+		if e.always() {
+			for above := range e.ancestors {
+				w.carriers = append(w.carriers, above.ID)
+			}
+		}
+	}
+	if !slices.Equal(w.carriers, w.exempted) {
+		w.setExempt(w.exempted, false)
+		w.setExempt(w.carriers, true)
+		w.exempted, w.carriers = w.carriers, w.exempted
+	}
+}
+
+func (w *World) setExempt(ids []proto.ID, exempt bool) {
+	for _, id := range ids {
+		if e := w.byID[id]; e != nil {
+			e.exempt = exempt
+			w.reviseVisibility(e)
+		}
+	}
+}
+
+func (w *World) reviseVisibility(e *Entity) {
+	e.visibilityDirty = true
+	w.touch(e)
+}

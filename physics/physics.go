@@ -1,0 +1,191 @@
+// Package physics is a 2D rigid-body solver for tickwire.Simulate, built on Chipmunk2D.
+//
+// A step depends only on the bodies that it is given. Nothing is carried over from the step
+// before, bodies are taken in the order of their ids, and each group of touching bodies is solved
+// alone. So a client gets the server's result after any rollback, though it sees only part of the world.
+package physics
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/wire"
+)
+
+// Float is the type of a game's coordinates.
+type Float interface{ ~float32 | ~float64 }
+
+// Shape is a body's form and material.
+type Shape struct {
+	// Width and Height make a box about the body's position, and Radius rounds it outward.
+	// With no Width and Height, Radius makes a circle.
+	Width, Height, Radius float64
+	// Mass is zero for what nothing can push: a wall, or a platform that keeps its own velocity.
+	Mass float64
+	// Friction and Bounce run from 0 to 1. A contact takes the product of its two shapes' values.
+	Friction, Bounce float64
+	// Drag is the speed that the body loses in a second, as to the floor of a game seen from above.
+	Drag float64
+}
+
+// Body points at the fields of an entity, which a step reads and then writes.
+type Body[F Float] struct {
+	ID           wire.ID
+	Shape        Shape
+	X, Y, VX, VY *F
+	// Angle is in radians, and Spin in radians a second. With no Spin the body does not turn.
+	Angle, Spin *F
+}
+
+// Contact is a touch between two bodies in the last step. A wall's ID is zero.
+type Contact struct {
+	A, B wire.ID
+	// NormalX and NormalY point from A to B.
+	NormalX, NormalY float64
+	// Impulse is the momentum that passed between them.
+	Impulse float64
+}
+
+// Space solves one room's or one client's bodies. Its zero value is ready, with no gravity.
+type Space[F Float] struct {
+	// GravityX and GravityY accelerate every body that has mass.
+	GravityX, GravityY float64
+	// Iterations is how often the solver goes over the contacts. The default is 10; a tall stack needs more.
+	Iterations int
+
+	bodies  []body
+	fields  []Body[F]
+	islands islands
+	solver  solver
+}
+
+// body is one for the length of a step.
+type body struct {
+	id    wire.ID
+	shape Shape
+	motion
+	bounds bounds
+	turns  bool
+	fields int // its place among the Space's, or -1 for a wall
+}
+
+type motion struct{ x, y, angle, vx, vy, spin float64 }
+
+type bounds struct{ left, bottom, right, top float64 }
+
+// Add puts a body into the next step. It panics on a shape with no size or a negative mass, or
+// if X, Y, VX or VY is nil.
+func (s *Space[F]) Add(b Body[F]) {
+	if b.X == nil || b.Y == nil || b.VX == nil || b.VY == nil || b.Spin != nil && b.Angle == nil {
+		panic(fmt.Sprintf("physics: body %d needs X, Y, VX and VY, and Angle if it has Spin", b.ID))
+	}
+	m := motion{read(b.X), read(b.Y), read(b.Angle), read(b.VX), read(b.VY), read(b.Spin)}
+	s.add(body{id: b.ID, shape: b.Shape, motion: m, turns: b.Spin != nil, fields: len(s.fields)})
+	s.fields = append(s.fields, b)
+}
+
+// AddWall puts a box that never moves into the next step. It has a Friction and a Bounce of 1,
+// so those of what touches it decide.
+func (s *Space[F]) AddWall(left, bottom, right, top float64) {
+	shape := Shape{Width: right - left, Height: top - bottom, Friction: 1, Bounce: 1}
+	s.add(body{shape: shape, motion: motion{x: (left + right) / 2, y: (bottom + top) / 2}, fields: -1})
+}
+
+func (s *Space[F]) add(b body) {
+	shape := b.shape
+	box, circle := shape.Width > 0 && shape.Height > 0, shape.Width == 0 && shape.Height == 0 && shape.Radius > 0
+	if !box && !circle || !(shape.Radius >= 0 && shape.Mass >= 0) {
+		panic(fmt.Sprintf("physics: body %d needs a Width and a Height or a Radius, and no negative Mass; it has %+v", b.id, shape))
+	}
+	sin, cos := math.Sincos(b.angle)
+	x := (math.Abs(float64(shape.Width*cos))+math.Abs(float64(shape.Height*sin)))/2 + shape.Radius
+	y := (math.Abs(float64(shape.Width*sin))+math.Abs(float64(shape.Height*cos)))/2 + shape.Radius
+	b.bounds = bounds{b.x - x, b.y - y, b.x + x, b.y + y}
+	s.bodies = append(s.bodies, b)
+}
+
+// read takes what is missing or not finite as zero.
+func read[F Float](field *F) float64 {
+	if field == nil || !(math.Abs(float64(*field)) <= math.MaxFloat64) {
+		return 0
+	}
+	return float64(*field)
+}
+
+// Step moves the bodies that have been added by dt seconds, writes their fields, and empties the space.
+func (s *Space[F]) Step(dt float32) {
+	slices.SortFunc(s.bodies, compareBodies)
+	s.bodies = slices.Compact(s.bodies) // several bodies may have asked for one tile
+	seconds := float64(dt)
+	for i := range s.bodies {
+		s.bodies[i].accelerate(s.GravityX, s.GravityY, seconds)
+	}
+	s.solver.contacts = s.solver.contacts[:0]
+	for island := range s.islands.find(s.bodies) {
+		s.solver.solve(s.bodies, island, seconds, cmp.Or(max(s.Iterations, 0), 10))
+	}
+	for i := range s.bodies {
+		if b := &s.bodies[i]; b.fields >= 0 {
+			if !s.islands.solved(i) {
+				b.coast(seconds)
+			}
+			s.fields[b.fields].write(b.motion)
+		}
+	}
+	clear(s.fields)
+	s.bodies, s.fields = s.bodies[:0], s.fields[:0]
+}
+
+// Contacts returns those of the last step. They are valid until the next.
+func (s *Space[F]) Contacts() []Contact { return s.solver.contacts }
+
+// compareBodies orders bodies by id, and walls, which have none, by place.
+func compareBodies(a, b body) int {
+	if a.id != b.id {
+		return cmp.Compare(a.id, b.id)
+	}
+	p, q := a.bounds, b.bounds
+	return cmp.Or(cmp.Compare(p.left, q.left), cmp.Compare(p.bottom, q.bottom), cmp.Compare(p.right, q.right), cmp.Compare(p.top, q.top))
+}
+
+func (b *body) accelerate(gravityX, gravityY, dt float64) {
+	if b.shape.Mass == 0 {
+		return
+	}
+	b.vx += float64(gravityX * dt)
+	b.vy += float64(gravityY * dt)
+	if loss := b.shape.Drag * dt; loss > 0 {
+		kept := slowed(length(b.vx, b.vy), loss)
+		b.vx, b.vy = float64(b.vx*kept), float64(b.vy*kept)
+		// A turning body drags at about half way to its edge.
+		arm := length(b.shape.Width, b.shape.Height)/4 + b.shape.Radius/2
+		b.spin *= slowed(math.Abs(b.spin)*arm, loss)
+	}
+}
+
+func length(x, y float64) float64 { return math.Sqrt(float64(x*x) + float64(y*y)) }
+
+// slowed returns the share of a speed that is left after a loss. It reaches zero, so that a body
+// comes to rest and costs no bytes.
+func slowed(speed, loss float64) float64 {
+	if speed <= loss {
+		return 0
+	}
+	return 1 - loss/speed
+}
+
+func (m *motion) coast(dt float64) {
+	m.x += float64(m.vx * dt)
+	m.y += float64(m.vy * dt)
+	m.angle += float64(m.spin * dt)
+}
+
+func (b *Body[F]) write(m motion) {
+	*b.X, *b.Y = F(m.x), F(m.y)
+	*b.VX, *b.VY = F(m.vx), F(m.vy)
+	if b.Spin != nil {
+		*b.Angle, *b.Spin = F(math.Remainder(m.angle, 2*math.Pi)), F(m.spin)
+	}
+}
