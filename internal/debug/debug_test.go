@@ -221,7 +221,7 @@ func TestDebugLogsCommandsAndListsEntities(t *testing.T) {
 	}
 	forbidden := guard.Forbidden.String()
 	roomtest.Equal(t, "the log", strings.Join(lines, "\n"), "note|N: 7, Data: []|\nban|Who: bob|"+forbidden+"\n"+forbidden+`|"ban"; warned|`)
-	roomtest.Equal(t, "the inspector", fmt.Sprint(lastReport(d).Fields, lastReport(d).Entities), "[X Y Shots Ammo Secret] [{1 1 1 true [0 0 0 10 7]}]")
+	roomtest.Equal(t, "the inspector", fmt.Sprint(lastReport(d).Fields, lastReport(d).Entities), "[X Y Shots Ammo Secret] [{1 1 1 true   [0 0 0 10 7]}]")
 	roomtest.Equal(t, "the second page", fmt.Sprint(last.Census, last.Matching, len(last.Entities)), "map[player:71] 71 21")
 }
 
