@@ -23,7 +23,9 @@ func (s *SingleType[T]) Get(w World) *T {
 	for _, state := range s.entities.All(w) {
 		return state
 	}
-	return new(T)
+	zero := new(T)
+	s.entities.decl.Layout.Copy(proto.Value(zero), proto.Value(new(T))) // which makes its maps
+	return zero
 }
 
 // Render returns the state at the moment that the client is drawing.

@@ -160,6 +160,7 @@ func (t *Table) present() {
 	if t.rejected = t.rejected[:0]; t.untidy {
 		t.tidy()
 	}
+	t.runWatches()
 }
 
 // refresh brings an entity's presence up to date, and tells the game.
@@ -187,6 +188,9 @@ func (t *Table) announce(r *replica, show bool) {
 		handlers = t.OnSpawn
 	case !show && r.shown:
 		handlers, r.drawnFrame = t.OnDespawn, t.client.frame
+		for _, w := range t.watches {
+			w.forget(r.id)
+		}
 	case !show || !r.changed:
 		handlers = nil
 	}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 
@@ -53,7 +54,24 @@ type Static struct {
 	Handlers []func(proto.Value)
 	layout   *schema.Layout
 	next     proto.Value // arrived, and not yet in effect
+	body     []byte      // the latest, as the server encoded it
 	changed  bool
+	watches  []*Watch
+}
+
+// expand returns the encoded value that a message gives, whole or as a patch.
+func (s *Static) expand(sent *schema.Schema, message []byte) ([]byte, error) {
+	var r schema.Reader
+	r.Reset(message)
+	switch kind := r.ReadBits(8); {
+	case r.Err() != nil, kind > proto.StaticPatch:
+		return nil, proto.ErrMalformed
+	case kind == proto.StaticWhole:
+		s.body = bytes.Clone(message[1:])
+	default:
+		s.body = sent.ReadPatch(&r, s.body, proto.MaxMessage)
+	}
+	return s.body, r.Err()
 }
 
 func (s *Static) receive(body *schema.Reader) error {
@@ -75,6 +93,7 @@ func (s *Static) apply() {
 // announce runs the handlers. It is apart from apply, which also runs while
 // dialling, before the game could have added any.
 func (s *Static) announce() {
+	defer s.runWatches(s.changed)
 	if s.changed {
 		s.changed = false
 		for _, handle := range s.Handlers {

@@ -96,8 +96,8 @@ func (t *Table) Spawn(inStep bool) proto.ID {
 	}
 	r := t.startPredicting(id)
 	r.meta, r.born, r.bornIn = meta, c.step.Tick, c.ruleRun
-	t.layout.Copy(r.storage, t.incoming)
-	t.layout.Assign(r.value, r.storage)
+	t.layout.Zero(r.value)
+	t.layout.Copy(r.value, t.incoming)
 	t.layout.Copy(r.previous, t.incoming)
 	t.layout.Copy(r.start, t.incoming)
 	return id
@@ -140,9 +140,8 @@ func (t *Table) adopt(wireID snapshot.ID, row schema.Row, meta snapshot.Meta) {
 	}
 	r := t.startPredicting(proto.PublicID(wireID, meta))
 	r.wireID, r.meta, r.adopted = wireID, meta, true
-	t.layout.Copy(r.storage, r.value) // for the fields that are not sent
-	t.layout.Unpack(r.storage, row)
-	t.layout.Assign(r.value, r.storage)
+	t.layout.Detach(r.value)
+	t.layout.Unpack(r.value, row)
 	t.layout.Copy(r.previous, r.value)
 	t.layout.Copy(r.start, r.value)
 }

@@ -129,8 +129,14 @@ func (c *Client) receive(at time.Duration, payload []byte) {
 }
 
 func (c *Client) takeMessage(id int, body []byte) error {
-	c.reader.Reset(body)
 	d := c.table.Find(id)
+	if d != nil && d.Kind == proto.KindStatic {
+		var err error
+		if body, err = c.Part(d).(*Static).expand(d.Layout.Schema(), body); err != nil {
+			return err
+		}
+	}
+	c.reader.Reset(body)
 	c.tap(false, d, body)
 	switch {
 	case id == proto.MessageTimeline:

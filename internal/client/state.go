@@ -52,13 +52,26 @@ func (t *Table) refreshRemote() {
 		return
 	}
 	t.remoteVersion, t.remote, t.remoteIDs = t.client.snapshotVersion, t.remote[:0], t.remoteIDs[:0]
-	t.eachLatest(func(id proto.ID, wireID snapshot.ID, row schema.Row) bool {
+	t.unpacked = t.unpacked[:0]
+	t.eachLatest(func(id proto.ID, wireID snapshot.ID, _ schema.Row) bool {
 		if r := t.byID[id]; r == nil || !r.predicted {
-			t.layout.Unpack(t.remote.Add(t.layout, id), row)
-			t.remoteIDs = append(t.remoteIDs, wireID)
+			t.remote.Add(t.layout, id)
+			t.remoteIDs, t.unpacked = append(t.remoteIDs, wireID), append(t.unpacked, false)
 		}
 		return true
 	})
+}
+
+// remoteAt unpacks an entity only when it is asked for, since its collections may be large.
+func (t *Table) remoteAt(i int) proto.State {
+	s := t.remote[i]
+	if !t.unpacked[i] {
+		t.unpacked[i] = true
+		row, _, _, _ := t.client.receiver.Latest(t.remoteIDs[i])
+		t.layout.Detach(s.Value) // rules have had it
+		t.layout.Unpack(s.Value, row)
+	}
+	return s
 }
 
 // Get implements proto.Table.
@@ -78,7 +91,7 @@ func (t *Table) Get(id proto.ID, _ bool) proto.Value {
 	if !found {
 		return nil
 	}
-	return t.remote[i].Value
+	return t.remoteAt(i).Value
 }
 
 // Start implements proto.Table.
@@ -93,7 +106,7 @@ func (t *Table) Next(at proto.Cursor, _ bool) (proto.Cursor, proto.State) {
 		more := at.Next < min(at.End, len(t.predicted))
 		if at.Remote < len(t.remote) && (!more || t.remoteIDs[at.Remote] < t.predicted[at.Next].rank()) {
 			at.Remote++
-			return at, t.remote[at.Remote-1]
+			return at, t.remoteAt(at.Remote - 1)
 		}
 		if !more {
 			return at, proto.State{}

@@ -25,6 +25,7 @@ type Table struct {
 	predicted []*replica // in the server's order
 	retired   []*replica // no longer predicted, and still to be looked after
 	writing   []*replica
+	watches   []*Watch
 	rejected  []proto.ID
 	free      []*replica
 	untidy    bool
@@ -32,6 +33,7 @@ type Table struct {
 	// remote is the unpredicted entities, as rules see them, and remoteIDs their wire ids.
 	remote        proto.States
 	remoteIDs     []snapshot.ID
+	unpacked      []bool
 	remoteVersion uint64
 	// captures holds what was drawn for recent ticks, once a rule has asked for it.
 	captures []capture
@@ -90,10 +92,8 @@ type replica struct {
 
 // predictedState is the part of a replica that prediction uses.
 type predictedState struct {
+	// A rule may share value's slices and maps with anything else, so the library never writes into them.
 	value, previous proto.Value
-	// storage holds the slices that the library writes into. A rule may point value's at
-	// those of anything else, such as the map.
-	storage proto.Value
 	// start is the state that the rules last began from: the server's, or a spawn's.
 	start        proto.Value
 	alive        bool
@@ -130,7 +130,7 @@ func (t *Table) replica(id proto.ID) *replica {
 		r, t.free = t.free[last], t.free[:last]
 	} else {
 		r = new(replica)
-		proto.Allocate(t.layout, &r.drawn, &r.value, &r.previous, &r.storage, &r.start, &r.was, &r.wasPrevious, &r.wasStart)
+		proto.Allocate(t.layout, &r.drawn, &r.value, &r.previous, &r.start, &r.was, &r.wasPrevious, &r.wasStart)
 	}
 	r.id, r.wireID = id, 0
 	r.drawnFrame, r.changed = 0, false

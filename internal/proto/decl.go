@@ -144,6 +144,11 @@ func (d *Decl) compile(types []reflect.Type) (err error) {
 		d.MaxClientBytes = MaxMessageHeader + d.FromClient.Schema().MaxBits()/8
 	}
 	if d.OwnerWritten {
+		for _, b := range d.Layout.Schema().Blobs() {
+			if path, ok := b.Extends(); ok {
+				return fmt.Errorf("field %s has owner or server fields in its elements, which an owner's write would lose; put the tag on a whole slice or map of their own", path)
+			}
+		}
 		d.MaxClientBytes += maxWriteOverhead(d.FromClient.Schema().Fields())
 	}
 	if len(types) > 1 {

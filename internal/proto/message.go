@@ -33,6 +33,12 @@ const (
 	FirstTypeID = 16
 )
 
+// A static's message starts with one of these bytes. A patch leads from its last message's value.
+const (
+	StaticWhole = iota
+	StaticPatch
+)
+
 // MaxMessageHeader is room for a message's id and a request's number.
 const MaxMessageHeader = 16
 

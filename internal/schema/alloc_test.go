@@ -47,3 +47,23 @@ func TestSteadyUseAllocatesNothing(t *testing.T) {
 		want(t, "everything", steadyAllocations(t, randomValue(random)), 0)
 	}
 }
+
+func TestAMapOfPlainValuesAllocatesNothing(t *testing.T) {
+	type dot struct {
+		X    float32 `wire:"range=0..100,step=1,lerp"`
+		Name string
+		Key  uint8 `wire:"owner"`
+	}
+	c := compile[map[string]dot](t)
+	v := &struct {
+		a, b, mid map[string]dot
+		row       wire.Row
+	}{a: map[string]dot{"aa": {10, "one", 1}, "bb": {20, "two", 2}}, b: map[string]dot{"bb": {40, "two", 3}}}
+	want(t, "allocations", testing.AllocsPerRun(20, func() {
+		c.Blend(&v.mid, &v.a, &v.b, 0.5)
+		c.Clamp(&v.mid)
+		c.Pack(&v.row, &v.mid)
+		c.Unpack(&v.mid, v.row)
+		c.Equal(&v.mid, &v.a)
+	}), 0)
+}

@@ -99,27 +99,43 @@ func (l *Layout) blend(dst, a, b address, t float64) {
 		}
 	}
 	for i := range l.fields {
-		f := &l.fields[i]
-		into, from, to, n := f.paired(dst, a, b)
-		for j := 0; j < n && !f.hold.blend; j++ {
-			f.element.blend(f.element.at(into, j), f.element.at(from, j), f.element.at(to, j), t)
+		if f := &l.fields[i]; f.blends() && !f.hold.blend {
+			f.mix(dst, a, b, func(dst, a, b address) { f.element.blend(dst, a, b, t) })
 		}
 	}
 }
 
-// paired returns the elements of a slice in three values. n is 0 unless they
-// blend and the lengths agree, as otherwise nothing says which go together.
-func (b *field) paired(x, y, z address) (_, _, _ address, n int) {
-	if b.Kind != SliceBlob || !b.element.blends {
-		return x, y, z, 0
+func (b *field) blends() bool { return b.IsCollection() && !b.extension && b.element.blends }
+
+// pair visits the elements of a collection in two values that go together: those with the same
+// key, or with the same index if the lengths agree.
+func (b *field) pair(first, second address, visit func(index int, x, y address)) {
+	first, second = first.plus(b.offset), second.plus(b.offset)
+	if b.Kind == MapBlob {
+		b.joinMaps(first, second, func(_, x, y address) bool {
+			if x.p != nil && y.p != nil {
+				visit(0, x, y)
+			}
+			return true
+		})
+		return
 	}
-	x, n = x.plus(b.offset).elements()
-	y, lenY := y.plus(b.offset).elements()
-	z, lenZ := z.plus(b.offset).elements()
-	if n != lenY || n != lenZ {
-		n = 0
+	xs, n := first.elements()
+	ys, other := second.elements()
+	for i := 0; i < n && n == other; i++ {
+		visit(i, b.element.at(xs, i), b.element.at(ys, i))
 	}
-	return x, y, z, n
+}
+
+// mix is pair, with the element of a third value to change.
+func (b *field) mix(dst, first, second address, mix func(dst, x, y address)) {
+	if b.Kind == MapBlob {
+		b.mixMap(dst.plus(b.offset), first.plus(b.offset), second.plus(b.offset), mix)
+		return
+	}
+	if into, n := dst.plus(b.offset).elements(); n == b.length(first.plus(b.offset)) {
+		b.pair(first, second, func(i int, x, y address) { mix(b.element.at(into, i), x, y) })
+	}
 }
 
 func (l *Layout) shift(dst, from, to address, weight float64) {
@@ -149,10 +165,8 @@ func (l *Layout) shift(dst, from, to address, weight float64) {
 		}
 	}
 	for i := range l.fields {
-		f := &l.fields[i]
-		into, a, b, n := f.paired(dst, from, to)
-		for j := 0; j < n && !f.hold.shift; j++ {
-			f.element.shift(f.element.at(into, j), f.element.at(a, j), f.element.at(b, j), weight)
+		if f := &l.fields[i]; f.blends() && !f.hold.shift {
+			f.mix(dst, from, to, func(dst, from, to address) { f.element.shift(dst, from, to, weight) })
 		}
 	}
 }
@@ -185,10 +199,8 @@ func (l *Layout) squaredDistance(a, b address) (sum float64) {
 		}
 	}
 	for i := range l.fields {
-		f := &l.fields[i]
-		_, x, y, n := f.paired(a, a, b)
-		for j := 0; j < n && everything && !f.hold.distance; j++ {
-			sum += f.element.squaredDistance(f.element.at(x, j), f.element.at(y, j))
+		if f := &l.fields[i]; everything && f.blends() && !f.hold.distance {
+			f.pair(a, b, func(_ int, x, y address) { sum += f.element.squaredDistance(x, y) })
 		}
 	}
 	return sum

@@ -123,6 +123,13 @@ func (c *Cell) Format(exact uint64) string {
 	return strconv.FormatFloat(c.Float(exact), 'g', -1, c.ExactBits)
 }
 
+func (c *Cell) width(f form) int {
+	if f == quantised {
+		return c.Bits
+	}
+	return c.ExactBits
+}
+
 func (c *Cell) signed(exact uint64) int64 {
 	spare := uint(64-c.ExactBits) & 63
 	return int64(exact<<spare) >> spare

@@ -81,10 +81,22 @@ func (l *Layout) misfit(cell int, was, inside uint64) Misfit {
 	return m
 }
 
+func (l *Layout) settle(v address, quantize bool, report func(Misfit)) (clamped int) {
+	if quantize {
+		return l.quantize(v)
+	}
+	return l.clamp(v, report)
+}
+
 // settle cuts the field to its limit, and clamps or quantises what it holds.
 func (b *field) settle(parent address, quantize bool, report func(Misfit)) (clamped int) {
 	v := parent.plus(b.offset)
-	if b.Kind == CustomBlob && quantize {
+	switch {
+	case b.extension:
+		return 0
+	case b.Kind == MapBlob:
+		return b.settleMap(v, quantize, report)
+	case b.Kind == CustomBlob && quantize:
 		return b.custom.pass(v, v, b.limit(quantised))
 	}
 	if length := b.excessLength(v); length > 0 {
@@ -94,16 +106,12 @@ func (b *field) settle(parent address, quantize bool, report func(Misfit)) (clam
 			report(b.misfit(length))
 		}
 	}
-	if b.Kind != SliceBlob || len(b.element.limited)+len(b.element.fields) == 0 {
+	if b.Kind != SliceBlob || !b.element.clamps {
 		return clamped
 	}
 	first, n := v.elements()
 	for i := range n {
-		if element := b.element.at(first, i); quantize {
-			clamped += b.element.quantize(element)
-		} else {
-			clamped += b.element.clamp(element, report)
-		}
+		clamped += b.element.settle(b.element.at(first, i), quantize, report)
 	}
 	return clamped
 }

@@ -43,7 +43,7 @@ func (c *comparison) differ(l *Layout, a, b address, prefix string) (differ bool
 		}
 	}
 	for i := range l.fields {
-		if f := &l.fields[i]; (c.exact || !f.Server) && c.fieldsDiffer(f, a, b, prefix) {
+		if f := &l.fields[i]; !f.extension && (c.exact || !f.Server) && c.fieldsDiffer(f, a, b, prefix) {
 			if differ = true; !c.listing {
 				return true
 			}
@@ -85,6 +85,8 @@ func (c *comparison) fieldsDiffer(f *field, parentA, parentB address, prefix str
 			c.found = append(c.found, Difference{path, fmt.Sprint(a.value(f.typ)), fmt.Sprint(b.value(f.typ))})
 		}
 		return differ
+	case MapBlob:
+		return c.mapsDiffer(f, a, b, path)
 	}
 	a, lenA := a.elements()
 	b, lenB := b.elements()

@@ -17,7 +17,7 @@ const wholeValue = "Value"
 type compiler struct {
 	inCode map[string][]string // tags set with Tag, by path
 	found  map[string]bool
-	within []reflect.Type // the slices being walked
+	within []reflect.Type // the slices and maps being walked
 	limit  int
 	finite bool
 }
@@ -63,7 +63,6 @@ func Compile(t reflect.Type, opts ...Option) (*Layout, error) {
 	if err != nil {
 		return nil, fmt.Errorf("wire: %v: %w", t, err)
 	}
-	l.pointers = appendPointers(nil, t, 0)
 	l.spares.New = func() any { return l.New() }
 	return l, nil
 }
@@ -86,18 +85,14 @@ func compileType(t reflect.Type, opts []Option) (*Layout, error) {
 }
 
 func (c *compiler) layout(n node, outer tags) (*Layout, error) {
-	l := &Layout{typ: n.typ, size: n.typ.Size()}
+	l := &Layout{typ: n.typ, size: n.typ.Size(), pointers: appendPointers(nil, n.typ, 0)}
 	if err := c.walk(l, n, outer); err != nil {
 		return nil, err
 	}
 	if err := l.finish(len(c.within) > 0); err != nil {
 		return nil, err
 	}
-	if c.finite {
-		for i := range l.grids {
-			l.grids[i].refuseInfinity()
-		}
-	}
+	l.refusesInfinity(c.finite)
 	return l, nil
 }
 
@@ -197,8 +192,8 @@ func (c *compiler) add(l *Layout, n node, t tags) error {
 	case reflect.String:
 		l.addBlob(n, t, StringBlob, c.limit)
 		return nil
-	case reflect.Slice:
-		return c.addSlice(l, n, t)
+	case reflect.Slice, reflect.Map:
+		return c.addCollection(l, n, t)
 	}
 	return l.addCell(n, t)
 }
@@ -218,26 +213,6 @@ func (c *compiler) addStruct(l *Layout, n node, t tags) error {
 			return err
 		}
 	}
-	return nil
-}
-
-func (c *compiler) addSlice(l *Layout, n node, t tags) error {
-	if slices.Contains(c.within, n.typ) || len(c.within) == MaxDepth {
-		return fmt.Errorf("%v contains itself or nests over %d deep, so its size has no limit; use a flat slice with indexes", n.typ, MaxDepth)
-	}
-	c.within = append(c.within, n.typ)
-	defer func() { c.within = c.within[:len(c.within)-1] }()
-
-	inner := t.without("max", "each", "owner", "server")
-	if each := t["each"]; each != nil {
-		inner["max"] = each
-	}
-	element, err := c.layout(node{typ: n.typ.Elem(), goPath: n.goPath + "[]", anyOf: n.anyOf + "[]"}, inner)
-	if err != nil {
-		return err
-	}
-	l.addBlob(n, t, SliceBlob, c.limit).element = element
-	l.blobs[len(l.blobs)-1].Element = element.description
 	return nil
 }
 

@@ -20,6 +20,7 @@ type Custom interface {
 type custom struct {
 	typ     reflect.Type
 	shallow bool
+	plain   bool // it has no pointer
 }
 
 // newCustom returns nil for a type that does not encode itself.
@@ -36,7 +37,7 @@ func newCustom(t reflect.Type) (*custom, error) {
 	if embeds(t, reflect.TypeFor[Custom]()) && t.NumField() > 1 {
 		return nil, fmt.Errorf("%v embeds a type with EncodeWire, which would leave its other fields out; give that field a name", t)
 	}
-	return &custom{typ: t, shallow: isShallow(t)}, nil
+	return &custom{typ: t, shallow: isShallow(t), plain: len(appendPointers(nil, t, 0)) == 0}, nil
 }
 
 func embeds(t, iface reflect.Type) bool {

@@ -54,7 +54,10 @@ func (s *Schema) describe(w *Writer) {
 		w.WriteBool(b.Owner)
 		w.WriteBool(b.Server)
 		w.WriteUvarint(uint64(b.Max % NoMax))
-		if b.Kind == SliceBlob {
+		if b.Kind == MapBlob {
+			b.Key.describe(w)
+		}
+		if b.IsCollection() {
 			b.Element.describe(w)
 		}
 	}
@@ -79,7 +82,7 @@ func ParseSchema(data []byte) (*Schema, error) {
 }
 
 func parseSchema(r *Reader, depth int) *Schema {
-	// A slice is sent whole. Fields in it that took no bits would cost time for no input.
+	// An element's hidden fields are in extensions. Any here would take no bits, and cost time for no input.
 	hidden := func(owner, server bool) bool { return depth > 0 && (owner || server) }
 	cells := make([]Cell, r.checkCount(r.ReadUvarint(), MaxFields, leastCellBits))
 	for i := 0; i < len(cells) && r.Err() == nil; i++ {
@@ -92,9 +95,12 @@ func parseSchema(r *Reader, depth int) *Schema {
 	for n := r.checkCount(r.ReadUvarint(), MaxFields-len(cells), leastBlobBits); n > 0 && r.Err() == nil; n-- {
 		b := Blob{Path: r.ReadString(maxPath), Kind: BlobKind(r.ReadBits(2)), Owner: r.ReadBool(), Server: r.ReadBool()}
 		b.Max = cmp.Or(int(min(r.ReadUvarint(), MaxLength+1)), NoMax)
-		if b.Kind > CustomBlob || hidden(b.Owner, b.Server) || b.Kind == SliceBlob && depth == MaxDepth {
+		if hidden(b.Owner, b.Server) || b.IsCollection() && depth == MaxDepth {
 			r.Fail(ErrInvalid)
-		} else if b.Kind == SliceBlob {
+		} else if b.IsCollection() {
+			if b.Kind == MapBlob {
+				b.Key = parseSchema(r, MaxDepth) // a key holds no collection
+			}
 			b.Element = parseSchema(r, depth+1)
 		}
 		blobs = append(blobs, b)

@@ -43,7 +43,20 @@ func (l *Layout) decode(r *Reader, v address, f form) {
 	for i := range l.fields {
 		if field := &l.fields[i]; f != quantised || !field.Server {
 			field.decode(r, v, f)
+		} else {
+			field.leaveOut(v)
 		}
+	}
+}
+
+// leaveOut is for a server field, which was not sent. In a collection the old values would
+// belong to other elements now, so they go.
+func (b *field) leaveOut(parent address) {
+	switch {
+	case b.extension:
+		b.unpack(parent, "")
+	case b.Kind == MapBlob:
+		b.ready(parent.plus(b.offset), 0)
 	}
 }
 
@@ -75,38 +88,47 @@ func (b *field) encode(w *Writer, parent address, f form) (clamped int) {
 		b.writeCount(w, s.w.Len(), f)
 		w.WriteStream(&s.w)
 		return clamped
+	case MapBlob:
+		return b.encodeMap(w, v, f)
 	}
 	first, n := v.elements()
 	if n > b.limit(f) {
 		n, clamped = b.limit(f), 1
 	}
-	if b.writeCount(w, n, f); b.element.isBytes {
+	if b.writeCount(w, n, f); b.coded.isBytes {
 		w.WriteRaw(first.bytes(uintptr(n)))
 		return clamped
 	}
 	for i := range n {
-		clamped += b.element.encode(w, b.element.at(first, i), f)
+		clamped += b.coded.encode(w, b.element.at(first, i), f)
 	}
 	return clamped
 }
 
 func (b *field) decode(r *Reader, parent address, f form) {
-	v, n := parent.plus(b.offset), b.readCount(r, f)
-	switch b.Kind {
-	case StringBlob:
+	b.decodeItems(r, parent.plus(b.offset), b.readCount(r, f), f)
+}
+
+func (b *field) decodeItems(r *Reader, v address, n int, f form) {
+	switch {
+	case b.Kind == StringBlob:
 		*v.text() = r.readText(n, *v.text())
-	case CustomBlob:
+	case b.Kind == CustomBlob:
 		if err := b.custom.decode(r.take(n), v); err != nil {
 			r.Fail(fmt.Errorf("%w: field %s: %w", ErrInvalid, b.Path, err))
 		}
+	case b.Kind == MapBlob && b.extension:
+		b.extendMap(r, v, n, f)
+	case b.Kind == MapBlob:
+		b.decodeMap(r, v, n, f)
+	case b.extension:
+		b.extendSlice(r, v, n, f)
+	case b.coded.isBytes:
+		r.ReadRaw(v.resize(b.typ, n).bytes(uintptr(n)))
 	default:
 		first := v.resize(b.typ, n)
-		if b.element.isBytes {
-			r.ReadRaw(first.bytes(uintptr(n)))
-			return
-		}
 		for i := range n {
-			b.element.decode(r, b.element.at(first, i), f)
+			b.coded.decode(r, b.element.at(first, i), f)
 		}
 	}
 }
@@ -125,9 +147,11 @@ func (l *Layout) encodeDelta(w *Writer, base, v address) {
 		}
 		l.writeChange(w, r, was, is)
 	}
+	sent := false // the field before
 	for i := range l.fields {
-		if field := &l.fields[i]; !field.Server && field.encodeDelta(w, base, v) {
-			changed = true
+		if field := &l.fields[i]; !field.Server {
+			sent = field.encodeDelta(w, base, v, sent && field.extension)
+			changed = changed || sent
 		}
 	}
 	if !changed {
@@ -136,13 +160,13 @@ func (l *Layout) encodeDelta(w *Writer, base, v address) {
 	}
 }
 
-func (b *field) encodeDelta(w *Writer, base, v address) (changed bool) {
+func (b *field) encodeDelta(w *Writer, base, v address, always bool) (changed bool) {
 	was, is := borrow(), borrow()
 	defer was.release()
 	defer is.release()
 	b.encode(&was.w, base, quantised)
 	b.encode(&is.w, v, quantised)
-	changed = !is.same(was)
+	changed = always || !is.same(was)
 	if w.WriteBool(changed); changed {
 		w.WriteStream(&is.w)
 	}
@@ -154,6 +178,7 @@ func (l *Layout) decodeDelta(r *Reader, base, v address) {
 	for i := range l.fields {
 		switch field := &l.fields[i]; {
 		case field.Server:
+			field.leaveOut(v)
 		case changed && r.ReadBool():
 			field.decode(r, v, quantised)
 		default:

@@ -35,6 +35,9 @@ type Layout struct {
 	pulses, buttons []int
 	shallow         bool // assignment makes an independent copy
 	blends          bool // something in it blends
+	clamps          bool // Clamp or Quantize can change something in it
+	rounds          bool // Quantize can change a number in it
+	finite          bool
 	isBytes         bool // a byte with no tags
 }
 
@@ -55,11 +58,16 @@ type typedPlace struct {
 type field struct {
 	*Blob
 	typedPlace
-	element *Layout // of a slice
-	custom  *custom
-	hold    overrides
-	name    string // as a Misfit gives it
-	tagged  bool   // its Max is from a tag
+	// element is all of a collection's, and coded the fields of it that this blob holds.
+	element, coded *Layout
+	key            *Layout // of a map
+	entries        *entryPool
+	// An extension only codes. The collection before it does all else, to whole elements.
+	extension bool
+	custom    *custom
+	hold      overrides
+	name      string // as a Misfit gives it
+	tagged    bool   // its Max is from a tag
 }
 
 func (l *Layout) addCell(n node, t tags) (err error) {
@@ -86,7 +94,7 @@ func (l *Layout) addCell(n node, t tags) (err error) {
 	case reflect.Float64:
 		c.Kind = Float64
 	default:
-		return fmt.Errorf("%v cannot be sent; use a value, slice or id in its place, give it a named type with EncodeWire and DecodeWire methods, or tag it `wire:\"-\"`", n.typ)
+		return fmt.Errorf("%v cannot be sent; use a value, slice, map or id in its place, give it a named type with EncodeWire and DecodeWire methods, or tag it `wire:\"-\"`", n.typ)
 	}
 	if err := t.applyTo(&c); err != nil {
 		return err
@@ -128,8 +136,8 @@ func (l *Layout) addBlob(n node, t tags, kind BlobKind, limit int) *field {
 }
 
 // finish makes the schema, once every field has been added.
-func (l *Layout) finish(inSlice bool) (err error) {
-	if err := l.checkFields(inSlice); err != nil {
+func (l *Layout) finish(isElement bool) (err error) {
+	if err := l.checkFields(isElement); err != nil {
 		return err
 	}
 	var axes []string
@@ -152,17 +160,27 @@ func (l *Layout) finish(inSlice bool) (err error) {
 		return err
 	}
 	l.shallow = true
+	l.clamps, l.rounds = len(l.limited) > 0, len(l.limited) > 0
 	for i := range l.fields {
 		f := &l.fields[i]
 		f.Blob = &l.blobs[i]
 		l.shallow = l.shallow && (f.Kind == StringBlob || f.Kind == CustomBlob && f.custom.shallow)
-		l.blends = l.blends || f.Kind == SliceBlob && f.element.blends
+		l.blends = l.blends || f.IsCollection() && f.element.blends
+		l.rounds = l.rounds || f.IsCollection() && f.coded.rounds
+		l.clamps = l.clamps || f.Max != NoMax || f.Kind == MapBlob || f.Kind == CustomBlob || f.Kind == SliceBlob && f.element.clamps
 	}
 	l.blends = l.blends || len(l.blended) > 0 || len(l.supplied) > 0
 	l.isBytes = l.size == 1 && len(l.cells) == 1 && l.cells[0].Kind == Uint && !l.cells[0].Ranged
 	l.findByteRuns()
 	l.applyOverrides()
 	return nil
+}
+
+func (l *Layout) refusesInfinity(finite bool) {
+	l.finite = finite
+	for i := 0; finite && i < len(l.grids); i++ {
+		l.grids[i].refuseInfinity()
+	}
 }
 
 // findByteRuns lets an array of bytes, such as a hash or an id, be copied whole.
@@ -179,7 +197,7 @@ func (l *Layout) findByteRuns() {
 	}
 }
 
-func (l *Layout) checkFields(inSlice bool) error {
+func (l *Layout) checkFields(isElement bool) error {
 	seen := make(map[string]bool, len(l.cells))
 	check := func(path string, owner, server, input bool) error {
 		var err error
@@ -188,10 +206,8 @@ func (l *Layout) checkFields(inSlice bool) error {
 			err = errors.New("two fields have this name")
 		case owner && server:
 			err = errors.New("it is tagged both owner and server; keep one")
-		case inSlice && (owner || server):
-			err = errors.New("a slice is sent whole, so owner and server go on the slice, not inside it")
-		case inSlice && input:
-			err = errors.New("pos, snap, pulse and button do not work inside a slice; use an array")
+		case isElement && input:
+			err = errors.New("pos, snap, pulse and button do not work inside a slice or a map; use an array")
 		default:
 			seen[path] = true
 			return nil

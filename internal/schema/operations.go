@@ -11,7 +11,7 @@ func (l *Layout) Encode(w *Writer, v Value) (clamped int) {
 	return l.encode(w, addressOf(v), quantised)
 }
 
-// Decode reads what Encode wrote, leaving the server fields of v alone.
+// Decode reads what Encode wrote. It leaves the server fields of v alone, but zeroes those in elements.
 // Whatever the data, every field ends within its range and length; after an
 // error the values mean nothing.
 func (l *Layout) Decode(r *Reader, v Value) error {

@@ -34,7 +34,7 @@ func (b *field) pack(parent address, old string) string {
 		defer s.release()
 		return reuse(old, s.w.Bytes())
 	}
-	if _, n := v.elements(); n == 0 {
+	if b.length(v) == 0 {
 		return ""
 	}
 	f := bounded
@@ -48,14 +48,32 @@ func (b *field) pack(parent address, old string) string {
 	return reuse(old, s.w.Bytes())
 }
 
+// length counts the elements of the collection at v.
+func (b *field) length(v address) int {
+	if b.Kind == MapBlob {
+		return v.value(b.typ).Len()
+	}
+	_, n := v.elements()
+	return n
+}
+
 // onSteps reports whether quantising the field would lose nothing.
 func (b *field) onSteps(parent address) bool {
-	l := b.element
-	if b.Kind != SliceBlob || len(l.limited)+len(l.fields) == 0 {
+	l, v := b.coded, parent.plus(b.offset)
+	if !b.IsCollection() || !l.rounds {
 		return true
 	}
-	first, n := parent.plus(b.offset).elements()
-	for i := range min(n, b.Max) {
+	var first address
+	var n int
+	if b.Kind == MapBlob {
+		e := b.open(v)
+		defer e.close()
+		first, n = e.firstValue, len(e.order)
+	} else {
+		first, n = v.elements()
+		n = min(n, b.Max)
+	}
+	for i := range n {
 		element := l.at(first, i)
 		for _, r := range l.sent {
 			if q, _ := l.quantizeRun(element, r); l.restoreRun(r, q) != l.loadRun(element, r) {
@@ -81,8 +99,11 @@ func (b *field) unpack(parent address, blob string) {
 		r.Reset(stringBytes(blob))
 		_ = b.custom.decode(r, v) // leaves the zero value on an error
 	default:
-		if b.decode(&r, parent, openSlice(&r, blob, bounded)); r.Err() != nil {
-			v.resize(b.typ, 0)
+		if blob != "" {
+			b.decode(&r, parent, openCollection(&r, blob, bounded))
+		}
+		if blob == "" || r.Err() != nil {
+			b.decodeItems(&r, v, 0, bounded)
 		}
 	}
 }
@@ -106,7 +127,9 @@ func (p typedPlace) assign(dst, src address) {
 func (b *field) copy(dstParent, srcParent address) {
 	dst, src := dstParent.plus(b.offset), srcParent.plus(b.offset)
 	switch {
-	case dst == src:
+	case dst == src, b.extension:
+	case b.Kind == MapBlob:
+		b.copyMap(dst, src)
 	case b.Kind == StringBlob:
 		*dst.text() = *src.text()
 	case b.Kind == CustomBlob && b.custom.shallow:

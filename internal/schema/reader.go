@@ -147,6 +147,15 @@ func (r *Reader) checkCount(n uint64, limit, itemBits int) int {
 	return 0
 }
 
+// checkLength vets a number from the network that no data need follow.
+func (r *Reader) checkLength(n uint64, limit int) int {
+	if n > uint64(limit) {
+		r.Fail(ErrTooLong)
+		return 0
+	}
+	return int(n)
+}
+
 // readText reads n bytes, and allocates only if they differ from old.
 func (r *Reader) readText(n int, old string) string {
 	if n == len(old) {
@@ -162,6 +171,14 @@ func (r *Reader) readText(n int, old string) string {
 	text := make([]byte, n)
 	r.ReadRaw(text)
 	return bytesString(text)
+}
+
+func (r *Reader) skip(n int) {
+	if n > r.Remaining() {
+		r.Fail(ErrShort)
+		return
+	}
+	r.pos += n
 }
 
 // take returns a Reader of the next n bits, which must exist, and skips them.

@@ -41,8 +41,8 @@ func (s *Schema) DecodeDelta(r *Reader, base Row, row *Row) error {
 	return r.Err()
 }
 
-// read turns a blob on the wire into a blob in a Row. A slice in a Row is one
-// bit that says whether it is quantised, then the slice as on the wire.
+// read turns a blob on the wire into a blob in a Row. A collection in a Row is one
+// bit that says whether it is quantised, then the collection as on the wire.
 func (b *Blob) read(r *Reader, f form, old string) string {
 	start := r.pos
 	n := b.readCount(r, f)
@@ -51,7 +51,7 @@ func (b *Blob) read(r *Reader, f form, old string) string {
 	}
 	scratch := borrow()
 	defer scratch.release()
-	if b.Kind == SliceBlob {
+	if b.IsCollection() {
 		scratch.w.WriteBool(f == quantised)
 	} else {
 		start = r.pos
@@ -71,30 +71,38 @@ func reuse(old string, b []byte) string {
 	return string(b)
 }
 
+// itemWidth returns the bits of each item, or 0 if they vary.
+func (b *Blob) itemWidth(f form) int {
+	if b.IsCollection() && len(b.itemSchemas()[0].blobs)+len(b.Element.blobs) > 0 {
+		return 0
+	}
+	width, _ := b.itemBits(f)
+	return width
+}
+
 func (b *Blob) skipItems(r *Reader, n int, f form) {
-	if b.Kind != SliceBlob || len(b.Element.blobs) == 0 {
-		item, _ := b.itemBits(f)
-		r.take(n * item)
+	if width := b.itemWidth(f); width > 0 {
+		r.skip(n * width)
 		return
 	}
 	for ; n > 0 && r.Err() == nil; n-- {
-		for i := range b.Element.cells {
-			if c := &b.Element.cells[i]; f != quantised {
-				r.ReadBits(c.ExactBits)
-			} else if !c.Server {
-				r.ReadBits(c.Bits)
-			}
-		}
-		for i := range b.Element.blobs {
-			if inner := &b.Element.blobs[i]; f != quantised || !inner.Server {
-				inner.skipItems(r, inner.readCount(r, f), f)
-			}
+		for _, s := range b.itemSchemas() {
+			s.skip(r, f)
 		}
 	}
 }
 
-// openSlice starts r on a slice in a Row, and returns the form that it is in.
-func openSlice(r *Reader, blob string, unquantised form) form {
+// skip passes over a key or an element.
+func (s *Schema) skip(r *Reader, f form) {
+	r.skip(s.cellBits[f])
+	for i := range s.blobs {
+		b := &s.blobs[i]
+		b.skipItems(r, b.readCount(r, f), f)
+	}
+}
+
+// openCollection starts r on a collection in a Row, and returns the form that it is in.
+func openCollection(r *Reader, blob string, unquantised form) form {
 	if r.Reset(stringBytes(blob)); r.ReadBool() {
 		return quantised
 	}
@@ -108,11 +116,11 @@ func (s *Schema) ValidBlob(i int, blob string) bool {
 		return false
 	}
 	b := &s.blobs[i]
-	if b.Kind != SliceBlob || blob == "" {
+	if !b.IsCollection() || blob == "" {
 		return true
 	}
 	var r Reader
-	f := openSlice(&r, blob, bounded)
+	f := openCollection(&r, blob, bounded)
 	b.skipItems(&r, b.readCount(&r, f), f)
 	return r.Err() == nil && r.Remaining() < 8
 }
@@ -123,48 +131,54 @@ func (s *Schema) ValidBlob(i int, blob string) bool {
 func (s *Schema) QuantizeBlob(i int, blob string) string {
 	b := &s.blobs[i]
 	var r Reader
-	if b.Kind != SliceBlob || blob == "" || openSlice(&r, blob, bounded) == quantised {
+	if !b.IsCollection() || blob == "" || openCollection(&r, blob, bounded) == quantised {
 		return blob
 	}
 	scratch := borrow()
 	defer scratch.release()
 	scratch.w.WriteBool(true)
-	if b.requantize(&scratch.w, &r); r.Err() != nil {
+	if b.recode(&scratch.w, &r, bounded, quantised); r.Err() != nil {
 		return ""
 	}
 	return string(scratch.w.Bytes())
 }
 
-// requantize rewrites a blob from the bounded form to the quantised.
-func (b *Blob) requantize(w *Writer, r *Reader) {
-	n := b.readCount(r, bounded)
-	b.writeCount(w, n, quantised)
-	if b.Kind != SliceBlob {
-		item, _ := b.itemBits(bounded)
-		items := r.take(n * item)
+// recode rewrites a blob from the bounded form to the quantised, or the other way.
+func (b *Blob) recode(w *Writer, r *Reader, from, to form) {
+	n := b.readCount(r, from)
+	b.writeCount(w, n, to)
+	if !b.IsCollection() {
+		items := r.take(n * b.itemWidth(from))
 		items.copyTo(w)
 		return
 	}
-	element := b.Element
-	cells := make([]uint64, len(element.cells))
+	halves := b.itemSchemas()
+	storage := make([]uint64, max(len(halves[0].cells), len(halves[1].cells)))
 	for ; n > 0 && r.Err() == nil; n-- {
-		for i := range cells {
-			cells[i] = r.ReadBits(element.cells[i].ExactBits)
-		}
-		element.Quantize(cells, cells)
-		for i, q := range cells {
-			w.WriteBits(q, element.cells[i].Bits)
-		}
-		for i := range element.blobs {
-			element.blobs[i].requantize(w, r)
+		for _, s := range halves {
+			cells := storage[:len(s.cells)]
+			for i := range cells {
+				cells[i] = r.ReadBits(s.cells[i].width(from))
+			}
+			if to == quantised {
+				s.Quantize(cells, cells)
+			} else {
+				s.Restore(cells, cells)
+			}
+			for i, cell := range cells {
+				w.WriteBits(cell, s.cells[i].width(to))
+			}
+			for i := range s.blobs {
+				s.blobs[i].recode(w, r, from, to)
+			}
 		}
 	}
 }
 
 // Format yields the path and text of each cell and then each blob of row, so
 // every row of a schema gives the same paths in the same order. A string is
-// given as it is, a slice as "[{X:1 Y:2} {X:3 Y:4}]", and a custom value in
-// hexadecimal. What row lacks counts as zero.
+// given as it is, a slice as "[{X:1 Y:2} {X:3 Y:4}]", a map as "map[1:2 3:4]",
+// and a custom value in hexadecimal. What row lacks counts as zero.
 func (s *Schema) Format(row Row) iter.Seq2[string, string] {
 	return func(yield func(path, text string) bool) {
 		for i := range s.cells {
@@ -187,22 +201,28 @@ func item[T any](list []T, i int) (v T) {
 	return v
 }
 
-// elements yields the elements of a slice in a Row, as rows of b.Element. It
-// reuses the row, and stops early if blob is malformed.
-func (b *Blob) elements(blob string) iter.Seq[Row] {
-	return func(yield func(Row) bool) {
-		if b.Kind != SliceBlob {
+// Items yields the keys and the elements of a collection in a Row, as rows of b.Key and
+// b.Element. A slice's keys are empty. It reuses the rows, and stops early if blob is malformed.
+func (b *Blob) Items(blob string) iter.Seq2[Row, Row] {
+	return func(yield func(key, element Row) bool) {
+		if !b.IsCollection() {
 			return
 		}
 		var r Reader
-		var row Row
-		f := openSlice(&r, blob, exact)
+		var key, element Row
+		f := openCollection(&r, blob, exact)
 		for range b.readCount(&r, f) {
-			if b.Element.readRow(&r, &row, f) != nil || !yield(row) {
+			if b.itemSchemas()[0].readRow(&r, &key, f) != nil || b.Element.readRow(&r, &element, f) != nil || !yield(key, element) {
 				return
 			}
 		}
 	}
+}
+
+// Len counts the elements of a collection in a Row.
+func (b *Blob) Len(blob string) int {
+	var r Reader
+	return b.readCount(&r, openCollection(&r, blob, exact))
 }
 
 // Format returns a blob of a Row as text.
@@ -214,8 +234,15 @@ func (b *Blob) Format(blob string) string {
 		return hex.EncodeToString([]byte(blob))
 	}
 	var elements []string
-	for row := range b.elements(blob) {
-		elements = append(elements, b.Element.formatElement(row))
+	for key, element := range b.Items(blob) {
+		text := b.Element.formatElement(element)
+		if b.Kind == MapBlob {
+			text = b.Key.formatElement(key) + ":" + text
+		}
+		elements = append(elements, text)
+	}
+	if b.Kind == MapBlob {
+		return "map[" + strings.Join(elements, " ") + "]"
 	}
 	return "[" + strings.Join(elements, " ") + "]"
 }

@@ -14,7 +14,7 @@ const (
 	MaxLength  = 1 << 24       // the largest max tag
 	NoMax      = math.MaxInt32 // the Max of a Blob with no max tag and no Limit
 	MaxFields  = 1 << 20       // cells and blobs in one type, with arrays flattened
-	MaxDepth   = 8             // slices within slices
+	MaxDepth   = 8             // slices and maps within others
 )
 
 // BlobKind is the sort of value that a [Blob] holds.
@@ -25,6 +25,7 @@ const (
 	StringBlob BlobKind = iota
 	SliceBlob
 	CustomBlob
+	MapBlob
 )
 
 // Blob describes a field whose size varies. In a [Row] a string is itself, the
@@ -32,9 +33,10 @@ const (
 type Blob struct {
 	Path     string
 	Kind     BlobKind
-	Max      int     // elements of a slice; otherwise bytes; or NoMax
+	Max      int     // elements of a slice or a map; otherwise bytes; or NoMax
 	MaxBytes int     // the longest that it can be in a Row
-	Element  *Schema // of a slice
+	Key      *Schema // of a map
+	Element  *Schema // of a slice, or the value of a map
 	Owner    bool    // sent to the owner only
 	Server   bool    // never sent
 }
@@ -58,6 +60,7 @@ type Schema struct {
 	parent    run   // the cell tagged parent, if there is one; no description has it
 
 	least, most [forms]int // bits of one value in each form
+	cellBits    [forms]int
 }
 
 // run is a scalar or a group: the cells that are quantised together.
@@ -88,7 +91,7 @@ func newSchema(cells []Cell, blobs []Blob) (*Schema, error) {
 			s.position = append(s.position, i)
 		}
 	}
-	s.most = s.least
+	s.cellBits, s.most = s.least, s.least
 	for i := range blobs {
 		if err := s.addBlob(&blobs[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", blobs[i].Path, err)
@@ -136,11 +139,11 @@ func (s *Schema) addBlob(b *Blob) error {
 	if b.Max < 1 || b.Max > MaxLength && b.Max != NoMax {
 		return fmt.Errorf("max must be from 1 to %d", MaxLength)
 	}
-	if b.Kind == SliceBlob && b.Element.least[quantised] == 0 {
-		return errors.New("its elements hold nothing to send; use a count")
+	if least, _ := b.itemBits(quantised); least == 0 {
+		return errors.New("its elements hold nothing to send; use a count, or put owner or server on the whole slice")
 	}
 	b.MaxBytes = b.Max
-	if b.Kind == SliceBlob {
+	if b.IsCollection() {
 		b.MaxBytes = max(b.mostBits(bounded), b.mostBits(quantised))/8 + 1
 	}
 	for f := range forms {
@@ -250,7 +253,7 @@ func (s *Schema) readRun(from *Reader, r run) unit {
 func (s *Schema) flagged(r run) bool { return s.grids[r.start].bits > 1 }
 
 // A blob on the wire is a count, then that many items: the bytes of a string,
-// the elements of a slice, or the bits of a custom value.
+// the elements of a slice, the keys and values of a map, or the bits of a custom value.
 
 func (b *Blob) limit(f form) int {
 	switch {
@@ -279,6 +282,8 @@ func (b *Blob) itemBits(f form) (least, most int) {
 	switch b.Kind {
 	case SliceBlob:
 		return b.Element.least[f], b.Element.most[f]
+	case MapBlob:
+		return b.Key.least[f] + b.Element.least[f], saturate(int64(b.Key.most[f]) + int64(b.Element.most[f]))
 	case CustomBlob:
 		return 1, 1
 	}

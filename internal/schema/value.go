@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"hash/maphash"
 	"reflect"
 	"unsafe"
 )
@@ -43,6 +42,19 @@ func (l *Layout) Zero(v Value) {
 	clear(addressOf(v).bytes(l.size))
 }
 
+// Detach gives v slices and maps of its own, so that writing to it changes no value that shared them.
+func (l *Layout) Detach(v Value) {
+	if l.shallow {
+		return
+	}
+	spare := l.spares.Get().(Value)
+	l.Zero(spare)
+	l.Copy(spare, v)
+	l.Assign(v, spare)
+	l.Zero(spare)
+	l.spares.Put(spare)
+}
+
 // appendPointers appends the offset of each pointer in a t that lies at offset.
 func appendPointers(dst []uintptr, t reflect.Type, offset uintptr) []uintptr {
 	switch t.Kind() {
@@ -63,32 +75,4 @@ func appendPointers(dst []uintptr, t reflect.Type, offset uintptr) []uintptr {
 		dst = append(dst, offset)
 	}
 	return dst
-}
-
-var digestSeed = maphash.MakeSeed()
-
-// Digest hashes what a value has outside its own memory and can change in place: the contents
-// of its slices. It is for this process only.
-func (l *Layout) Digest(scratch *Writer, v Value) (sum uint64) {
-	for i := range l.fields {
-		f := &l.fields[i]
-		var first address
-		n := 0
-		if f.Kind == SliceBlob {
-			first, n = addressOf(v).plus(f.offset).elements()
-		}
-		var contents []byte
-		switch {
-		case n > 0 && len(f.element.fields) == 0:
-			contents = first.bytes(uintptr(n) * f.element.size)
-		case n > 0, f.Kind == CustomBlob && !f.custom.shallow:
-			scratch.Reset()
-			f.encode(scratch, addressOf(v), exact)
-			contents = scratch.Bytes()
-		default:
-			continue
-		}
-		sum = sum*(1<<32+15) + maphash.Bytes(digestSeed, contents)
-	}
-	return sum
 }

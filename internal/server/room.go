@@ -58,11 +58,11 @@ type Room struct {
 
 	// visibilityRules counts the game's changes to them.
 	visibilityRules int
-	// staticVersions has each static's version as of the last commit.
-	staticVersions []int
-	blenders       map[*world.Table]*proto.Blender
-	warned         warnings
-	inspection     proto.Inspection
+	// noted has each static as of the last commit.
+	noted      []notedStatic
+	blenders   map[*world.Table]*proto.Blender
+	warned     warnings
+	inspection proto.Inspection
 
 	// Scratch space.
 	outgoing                      schema.Writer
@@ -97,7 +97,7 @@ func New(game *proto.Game, config Config) *Room {
 	r.Step.Side = r
 	r.blenders = map[*world.Table]*proto.Blender{}
 	for _, static := range r.Statics {
-		r.staticVersions = append(r.staticVersions, static.Version)
+		r.noted = append(r.noted, notedStatic{version: static.Version, body: static.Body})
 	}
 	r.warnOfInputs()
 	return r

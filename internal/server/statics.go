@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/internal/world"
 )
 
 // Statics travel on a channel of their own, and take effect at the ready message that follows
@@ -34,6 +36,36 @@ type sentReady struct {
 	arrivedAt      time.Duration
 }
 
+// notedStatic is a static's version, and the one before it.
+type notedStatic struct {
+	version, previous  int
+	body, previousBody []byte
+	// The messages are made when a client first needs them.
+	whole, patch []byte
+}
+
+// message returns what brings a client up to date from the version that it has, or 0.
+func (n *notedStatic) message(static *world.Static, has int) []byte {
+	if static.Version != n.version { // it was set between ticks
+		return append([]byte{proto.StaticWhole}, static.Body...)
+	}
+	if has != 0 && has == n.previous {
+		if n.patch == nil {
+			var w schema.Writer
+			w.WriteBits(proto.StaticPatch, 8)
+			static.Decl.Layout.Schema().WritePatch(&w, n.previousBody, n.body)
+			n.patch, n.previousBody = w.Bytes(), nil
+		}
+		if len(n.patch) <= len(n.body) {
+			return n.patch
+		}
+	}
+	if n.whole == nil {
+		n.whole = append([]byte{proto.StaticWhole}, n.body...)
+	}
+	return n.whole
+}
+
 func (s *sentStatics) newestBarrier() snapshot.Stamp {
 	if len(s.barriers) == 0 {
 		return 0
@@ -45,10 +77,10 @@ func (s *sentStatics) newestBarrier() snapshot.Stamp {
 func (r *Room) noteStatics() {
 	stamp := r.History.Stamp()
 	for i, static := range r.Statics {
-		if static.Version == r.staticVersions[i] {
+		if static.Version == r.noted[i].version {
 			continue
 		}
-		r.staticVersions[i] = static.Version
+		r.noted[i] = notedStatic{version: static.Version, body: static.Body, previous: r.noted[i].version, previousBody: r.noted[i].body}
 		for _, c := range r.Conns {
 			if (c.Phase == Loading || c.Viewer != nil && !c.finished) && c.Table.Has(static.Decl) && c.statics.newestBarrier() != stamp {
 				c.statics.barriers, c.statics.owesReady = append(c.statics.barriers, stamp), true
@@ -71,8 +103,9 @@ func (c *Conn) postStatics() {
 		if s.versions[i] == static.Version || !c.Table.Has(static.Decl) {
 			continue
 		}
-		if len(static.Body)+proto.MaxMessageHeader > c.Link.Room(proto.ChannelStatics, 0) ||
-			c.Post(proto.ChannelStatics, c.Table.MessageID(static.Decl), static.Body) != nil {
+		message := r.noted[i].message(static, s.versions[i])
+		if len(message)+proto.MaxMessageHeader > c.Link.Room(proto.ChannelStatics, 0) ||
+			c.Post(proto.ChannelStatics, c.Table.MessageID(static.Decl), message) != nil {
 			return
 		}
 		s.versions[i] = static.Version

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -104,15 +103,15 @@ type bulkState struct {
 	encoded  *bulk // nil until a viewer needs it
 }
 
-// bulk is one version, encoded: the cells as bits, and then each blob after its length.
+// bulk is one version, as one form shows it.
 type bulk struct {
 	bulkKey
-	data string
-	// patch leads here from the version patchFrom. Most clients need the same one.
-	patch     []byte
-	patchFrom bulkKey
-	// meter is the token.field of its largest field.
-	meter int
+	layout *layout
+	cells  string // as bits
+	blobs  []string
+	// patches lead here from the versions that clients have had. They share them, so the
+	// work of a change does not grow with their number.
+	patches []*patch
 }
 
 // bulkKey names a version among one entity's.
@@ -163,13 +162,13 @@ func (w *World) changedBytes(l *layout, f form, was, is *wire.Row) int {
 	for _, c := range l.cores[f].bulk {
 		bits += c.bits * count(was.Cells[c.cell] != is.Cells[c.cell])
 	}
-	w.scratch = w.scratch[:0]
+	w.patchScratch.Reset()
 	for _, b := range l.shapes[f].blobs {
 		if was.Blobs[b.index] != is.Blobs[b.index] {
-			w.scratch = appendPatch(w.scratch, was.Blobs[b.index], is.Blobs[b.index])
+			b.WritePatch(&w.patchScratch, was.Blobs[b.index], is.Blobs[b.index])
 		}
 	}
-	return bits/8 + len(w.scratch)
+	return (bits + w.patchScratch.Len()) / 8
 }
 
 // bulkOf returns the newest version of a split entity's bulk.
@@ -179,70 +178,15 @@ func (w *World) bulkOf(e *entity, f form) *bulk {
 		return state.encoded
 	}
 	l, row := w.layouts[e.typ], e.latest.as(f)
-	b := &bulk{bulkKey: bulkKey{state.at, f}}
+	b := &bulk{bulkKey: bulkKey{state.at, f}, layout: l, blobs: make([]string, len(l.blobs))}
 	var cells wire.Writer
 	for _, c := range l.cores[f].bulk {
 		cells.WriteBits(row.Cells[c.cell], c.bits)
-		b.meter = 1 + c.cell
 	}
-	size, _ := l.measure(f, row)
-	var data strings.Builder
-	data.Grow(size + 1 + binary.MaxVarintLen32*len(l.shapes[f].blobs))
-	largest, _ := data.Write(cells.Bytes())
+	b.cells = string(cells.Bytes())
 	for _, field := range l.shapes[f].blobs {
-		blob := row.Blobs[field.index]
-		w.scratch = binary.AppendUvarint(w.scratch[:0], uint64(len(blob)))
-		data.Write(w.scratch)
-		data.WriteString(blob)
-		if len(blob) > largest {
-			largest, b.meter = len(blob), field.meter
-		}
+		b.blobs[field.index] = row.Blobs[field.index]
 	}
-	b.data, state.encoded = data.String(), b
+	state.encoded = b
 	return b
-}
-
-// patchAfter returns the patch to b from the version that a client has, which may be nil.
-func (b *bulk) patchAfter(held *bulk) []byte {
-	if held == nil {
-		held = new(bulk)
-	}
-	if b.patch == nil || b.patchFrom != held.bulkKey {
-		b.patch, b.patchFrom = appendPatch(nil, held.data, b.data), held.bulkKey
-	}
-	return b.patch
-}
-
-// decodeBulk returns a row of which only the bulk is set. Blobs that are as in known have
-// been checked before.
-func (l *layout) decodeBulk(f form, data string, known []string) (row wire.Row, ok bool) {
-	core := &l.cores[f]
-	start := (core.bulkBits + 7) / 8
-	if start > len(data) {
-		return row, false
-	}
-	var cells wire.Reader
-	cells.Reset([]byte(data[:start]))
-	row = wire.Row{Cells: make([]uint64, len(core.bulk)), Blobs: make([]string, len(l.blobs))}
-	for i, c := range core.bulk {
-		row.Cells[i] = cells.ReadBits(c.bits)
-	}
-	data = data[start:]
-	for _, b := range l.shapes[f].blobs {
-		size, n := binary.Uvarint([]byte(data[:min(len(data), binary.MaxVarintLen32)]))
-		if n <= 0 || size > uint64(min(len(data)-n, b.maxBytes)) {
-			return row, false
-		}
-		blob := data[n : n+int(size)]
-		data = data[n+int(size):]
-		switch {
-		case known != nil && blob == known[b.index]:
-			row.Blobs[b.index] = known[b.index]
-		case blob == "" || l.Schema.ValidBlob(b.index, blob):
-			row.Blobs[b.index] = strings.Clone(blob) // so that it pins no other
-		default:
-			return row, false
-		}
-	}
-	return row, data == ""
 }

@@ -1,6 +1,10 @@
 package snapshot
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/wire"
+)
 
 // coder runs the format in either direction. Each method takes the value to
 // write and returns the value written or read, so one function describes a piece
@@ -20,6 +24,7 @@ type coder struct {
 	// word is the piece under way, and width its bits.
 	word  uint64
 	width uint
+	patch wire.Writer
 
 	// Reading.
 	model      model

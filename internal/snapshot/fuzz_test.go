@@ -123,19 +123,3 @@ func FuzzTakePiece(f *testing.F) {
 		}
 	})
 }
-
-func FuzzPatch(f *testing.F) {
-	text := strings.Repeat("the quick brown fox jumps over the lazy dog ", 3)
-	f.Add(text, "A"+text[20:70]+"!"+text[:50])
-	f.Add("", text)
-	f.Add(text, "")
-	f.Fuzz(func(t *testing.T, old, next string) {
-		patch := appendPatch(nil, old, next)
-		if got, ok := applyPatch(old, patch, len(next)); !ok || got != next || len(patch) > 2*len(next)+2 {
-			t.Fatalf("a patch of %d bytes gave %q", len(patch), got)
-		}
-		if got, ok := applyPatch(old, []byte(next), 100); ok && len(got) > 100 {
-			t.Fatalf("%d bytes, over the limit", len(got))
-		}
-	})
-}

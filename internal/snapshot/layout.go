@@ -66,8 +66,9 @@ const (
 )
 
 type blobField struct {
-	index, maxBytes, context int
-	meter                    int // its token.field
+	*schema.Blob
+	index, context int
+	meter          int // its token.field
 }
 
 // layout is a Type, prepared for coding.
@@ -136,7 +137,7 @@ func newLayout(t Type) *layout {
 		l.hasServerFields = l.hasServerFields || blob.Server
 		for f := range formCount {
 			if !blob.Server && (!blob.Owner || f == formOwned) {
-				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{i, blob.MaxBytes, l.contexts, 1 + len(l.cells) + i})
+				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{&l.blobs[i], i, l.contexts, 1 + len(l.cells) + i})
 			}
 		}
 		l.contexts++

@@ -1,116 +1,120 @@
 package snapshot
 
 import (
-	"encoding/binary"
-	"math/bits"
-	"strings"
+	"slices"
 
-	"github.com/tickwire/tickwire/internal/cursor"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/wire"
 )
 
-// A patch turns one string into another. It is a series of steps, each of which adds
-// some bytes of its own and then copies some from the old string:
-//
-//	uvarint n, n bytes, and unless the patch ends there:
-//	uvarint length, varint start
-//
-// start counts from where the last copy ended, plus n. So a patch against "" is the new
-// string after its length.
-const (
-	// minCopy is the shortest run that is cheaper to copy than to send.
-	minCopy = 6
-	// The old string is searched by blocks, once searchAfter bytes have matched nothing.
-	blockBytes  = 8
-	searchAfter = 16
-)
-
-func appendPatch(dst []byte, old, next string) []byte {
-	var blocks blockIndex
-	own, shift := 0, 0 // where the step's own bytes start; how far old is ahead of next
-	for i := 0; i < len(next) && old != ""; {
-		from, n := longerMatch(old, next[i:], i+shift, i+len(old)-len(next))
-		if n < minCopy && i-own >= searchAfter {
-			from, n = longerMatch(old, next[i:], blocks.find(old, next[i:]), -1)
-		}
-		if n < minCopy {
-			i++
-			continue
-		}
-		for i > own && from > 0 && next[i-1] == old[from-1] {
-			i, from, n = i-1, from-1, n+1
-		}
-		dst = append(binary.AppendUvarint(dst, uint64(i-own)), next[own:i]...)
-		dst = binary.AppendVarint(binary.AppendUvarint(dst, uint64(n)), int64(from-i-shift))
-		shift = from - i
-		i += n
-		own = i
-	}
-	return append(binary.AppendUvarint(dst, uint64(len(next)-own)), next[own:]...)
+// patch turns one version of an entity's bulk into another. It is bits: for each part that
+// changed, a 1, a uvarint of the parts passed over, and the part's own patch; and then a 0.
+// The parts are the cells, and then each blob that the new version's form sends.
+type patch struct {
+	from   bulkKey
+	data   []byte
+	shares []fieldBits
+	bits   int // in all the shares
 }
 
-// longerMatch returns whichever of two places in old has more of the start of next.
-func longerMatch(old, next string, a, b int) (from, n int) {
-	for _, at := range [...]int{a, b} {
-		if at >= 0 && at < len(old) && n < minCopy {
-			if shared := sharedPrefix(old[at:], next); shared > n {
-				from, n = at, shared
-			}
-		}
+// fieldBits is what one field takes of a patch.
+type fieldBits struct{ meter, bits int }
+
+// bulkCells describes the cells of a bulk, which are patched as bytes.
+var bulkCells = schema.Blob{Kind: schema.StringBlob, Max: MaxBulk + 1}
+
+// maxPatches bounds those that a version keeps besides the whole of it. Clients on slow links
+// skip versions, so each may need its own.
+const maxPatches = 16
+
+// patchAfter returns the patch to b from the version that a client has, which may be nil.
+func (b *bulk) patchAfter(held *bulk) *patch {
+	if held == nil {
+		held = &bulk{bulkKey: bulkKey{form: formCount}}
 	}
-	return from, n
+	if i := slices.IndexFunc(b.patches, func(p *patch) bool { return p.from == held.bulkKey }); i >= 0 {
+		return b.patches[i]
+	}
+	p := b.newPatch(held)
+	if len(b.patches) < maxPatches || held.form == formCount {
+		b.patches = append(b.patches, p)
+	}
+	return p
 }
 
-func sharedPrefix(a, b string) (n int) {
-	const stride = 64
-	most := min(len(a), len(b))
-	for n+stride <= most && a[n:n+stride] == b[n:n+stride] {
-		n += stride
+func (b *bulk) blob(i int) string {
+	if b.blobs == nil {
+		return ""
 	}
-	for n < most && a[n] == b[n] {
-		n++
-	}
-	return n
+	return b.blobs[i]
 }
 
-// blockIndex is a hash table of where a string's blocks start. It is built when first asked.
-type blockIndex []int32
-
-// find returns a place in old that may hold the first block of next, or -1.
-func (x *blockIndex) find(old, next string) int {
-	if len(next) < blockBytes {
-		return -1
-	}
-	if *x == nil {
-		*x = make(blockIndex, 2<<bits.Len(uint(len(old)/blockBytes)))
-		for at := 0; at+blockBytes <= len(old); at += blockBytes {
-			*x.slot(old[at:]) = int32(at + 1)
+func (b *bulk) newPatch(held *bulk) *patch {
+	p := &patch{from: held.bulkKey}
+	var w wire.Writer
+	var gap uint64
+	write := func(part *schema.Blob, meter int, old, next string) {
+		if old == next {
+			gap++
+			return
 		}
+		w.WriteBool(true)
+		w.WriteUvarint(gap)
+		part.WritePatch(&w, old, next)
+		p.shares = append(p.shares, fieldBits{meter, w.Len() - p.bits})
+		gap, p.bits = 0, w.Len()
 	}
-	return int(*x.slot(next)) - 1
+	meter := 0
+	if cells := b.layout.cores[b.form].bulk; len(cells) > 0 {
+		meter = 1 + cells[len(cells)-1].cell
+	}
+	write(&bulkCells, meter, held.cells, b.cells)
+	for _, f := range b.layout.shapes[b.form].blobs {
+		write(f.Blob, f.meter, held.blob(f.index), b.blobs[f.index])
+	}
+	if p.bits == 0 {
+		p.shares, p.bits = []fieldBits{{bits: 1}}, 1
+	}
+	w.WriteBool(false)
+	p.data = w.Bytes()
+	return p
 }
 
-func (x blockIndex) slot(s string) *int32 {
-	const golden = 0x9E3779B97F4A7C15
-	block := binary.LittleEndian.Uint64([]byte(s[:blockBytes]))
-	return &x[block*golden>>(65-bits.Len(uint(len(x))))]
+// applyPatch reports false if the patch is malformed, or its result is over MaxBulk.
+func (l *layout) applyPatch(held *bulk, f form, data []byte) (next bulk, ok bool) {
+	var r wire.Reader
+	r.Reset(data)
+	more, gap := false, uint64(0)
+	advance := func() {
+		if more = r.ReadBool(); more {
+			gap = r.ReadUvarint()
+		}
+	}
+	room := bulkCells.Max
+	read := func(part *schema.Blob, value string) string {
+		if more && gap == 0 {
+			value = part.ReadPatch(&r, value, room)
+			advance()
+		} else {
+			gap--
+		}
+		room -= len(value)
+		return value
+	}
+	advance()
+	next.cells, next.blobs = read(&bulkCells, held.cells), make([]string, len(l.blobs))
+	for _, field := range l.shapes[f].blobs {
+		next.blobs[field.index] = read(field.Blob, held.blob(field.index))
+	}
+	return next, r.Err() == nil && !more && room >= 0 && len(next.cells) == (l.cores[f].bulkBits+7)/8
 }
 
-// applyPatch reports false if the patch is malformed, or its result is over limit bytes.
-func applyPatch(old string, patch []byte, limit int) (next string, ok bool) {
-	var out strings.Builder
-	in, at := cursor.Cursor{Rest: patch}, int64(0)
-	for {
-		own := in.Bytes(in.Uvarint())
-		out.Write(own)
-		if in.Failed || len(in.Rest) == 0 {
-			return out.String(), !in.Failed && out.Len() <= limit
-		}
-		n := in.Uvarint()
-		at += int64(len(own)) + in.Varint()
-		if at < 0 || at > int64(len(old)) || n > uint64(len(old))-uint64(at) || out.Len()+int(n) > limit {
-			return "", false
-		}
-		out.WriteString(old[at : at+int64(n)])
-		at += int64(n)
+func (l *layout) bulkCells(f form, bits string) []uint64 {
+	var r wire.Reader
+	r.Reset([]byte(bits))
+	cells := make([]uint64, len(l.cores[f].bulk))
+	for i, c := range l.cores[f].bulk {
+		cells[i] = r.ReadBits(c.bits)
 	}
+	return cells
 }

@@ -114,10 +114,10 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 	if layout.hasServerFields {
 		truth = v.world.near(l.entity, view.Tick)
 	}
-	a := layout.recall(&v.rewind.rows[0], records[from], truth)
+	a := layout.recall(&v.rewind.rows[0], records[from], truth, v.world)
 	b := a
 	if to != from {
-		b = layout.recall(&v.rewind.rows[1], records[to], truth)
+		b = layout.recall(&v.rewind.rows[1], records[to], truth, v.world)
 	}
 	return Pair{A: a, B: b, T: t, Meta: records[current].meta}, true
 }
@@ -239,7 +239,7 @@ func (p *sentPart) applied(view View) bool {
 
 // recall fills dst with a record as the client saw it, and the `server` fields
 // of the truth, if there is one.
-func (l *layout) recall(dst *wire.Row, r *record, truth *version) wire.Row {
+func (l *layout) recall(dst *wire.Row, r *record, truth *version, w *World) wire.Row {
 	dst.Cells = slices.Grow(dst.Cells[:0], len(l.cells))[:len(l.cells)]
 	dst.Blobs = slices.Grow(dst.Blobs[:0], len(l.blobs))[:len(l.blobs)]
 	l.show(*dst, r.form, r.row.Cells, r.row.Blobs)
@@ -252,7 +252,9 @@ func (l *layout) recall(dst *wire.Row, r *record, truth *version) wire.Row {
 		}
 	}
 	for i := range l.blobs {
-		if l.blobs[i].Server {
+		if _, extends := l.blobs[i].Extends(); extends && l.blobs[i].Server {
+			dst.Blobs[i] = w.near(r.entity, r.tick).row.Blobs[i] // only these are of the record's elements
+		} else if l.blobs[i].Server {
 			dst.Blobs[i] = truth.row.Blobs[i]
 		}
 	}

@@ -23,8 +23,8 @@ type Stats struct {
 // TypeStats says where one type's bytes went. The coder spends fractions of a bit.
 type TypeStats struct {
 	Records uint64
-	// Streamed is how much of the cells and blobs went in the stream. A transfer counts
-	// towards its largest field.
+	// Streamed is how much of the cells and blobs went in the stream. Its cells count
+	// towards the last of them.
 	Streamed float64
 	// Framing is ids, baselines, timing, Meta and removals.
 	Framing float64
@@ -96,7 +96,9 @@ func (s *Stats) add(w *World, typ int, base *record) {
 func (s *Stats) addBulk(w *World, of *transfer, bytes int) {
 	t := s.of(w, of.entity.typ)
 	t.Streamed += float64(bytes)
-	t.charge(of.bulk.meter, float64(bytes))
+	for _, share := range of.patch.shares {
+		t.charge(share.meter, float64(bytes)*float64(share.bits)/float64(of.patch.bits))
+	}
 }
 
 func (t *TypeStats) charge(field int, bytes float64) {

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"container/heap"
+	"encoding/binary"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/cursor"
@@ -22,7 +23,13 @@ const (
 	// itemPart holds a part of the last snapshot, and itemEnd follows all else.
 	itemPart // a size, and that many bytes
 	itemEnd
+	// itemEdit plus a size, up to maxEdit, is a whole transfer that has no number. It patches
+	// the entity's last version, and keeps its form.
+	itemEdit // id, the ticks since that version, and that many bytes
 
+	maxEdit = 120
+	// maxEditHeader is the most that an itemEdit takes before its bytes.
+	maxEditHeader = 1 + 2*binary.MaxVarintLen64
 	// maxDataHeader is the most that an itemData takes before its bytes.
 	maxDataHeader = 8
 )
@@ -39,11 +46,12 @@ type stream struct {
 	// credit is how many more bytes the oldest have had than the shortest.
 	credit     int
 	unfinished int
-	begun      uint64
-	pieces     uint64
-	delivered  uint64
-	unacked    ring[*transfer]
-	ending     bool
+	// begun counts the transfers, and announced those of them that had an itemBegin.
+	begun, announced uint64
+	pieces           uint64
+	delivered        uint64
+	unacked          ring[*transfer]
+	ending           bool
 }
 
 // streamed is a split entity's place in one stream.
@@ -72,14 +80,17 @@ type arrival struct {
 }
 
 type transfer struct {
-	id        ID
-	entity    *streamed
-	bulk      *bulk
-	number    uint64
-	size      int
-	rest      []byte
-	namedAt   uint64 // the latest record's tick that named it
-	lastPiece uint64
+	id     ID
+	entity *streamed
+	bulk   *bulk
+	patch  *patch
+	number uint64
+	// announced is its number to the client. For an itemEdit it is 0, and age is set.
+	announced, age uint64
+	size           int
+	rest           []byte
+	namedAt        uint64 // the latest record's tick that named it
+	lastPiece      uint64
 }
 
 type transferHeap []*transfer
@@ -137,9 +148,15 @@ func (s *stream) advance(id ID, e *streamed) {
 		e.first, e.has = s.begun, false
 	}
 	patch := e.wanted.patchAfter(held)
-	t := &transfer{id: id, entity: e, bulk: e.wanted, number: s.begun, size: len(patch), rest: patch, namedAt: e.wantedAt}
+	t := &transfer{id: id, entity: e, bulk: e.wanted, patch: patch, number: s.begun, size: len(patch.data), rest: patch.data, namedAt: e.wantedAt}
 	e.current, *s.oldest.push() = t, t
 	heap.Push(&s.shortest, t)
+	if held != nil && held.form == t.bulk.form && t.size <= maxEdit {
+		t.age = t.bulk.at - held.at
+		return
+	}
+	s.announced++
+	t.announced = s.announced
 	s.add(itemBegin, id, uint64(e.wireType*int(formCount)+int(t.bulk.form)), t.bulk.at, uint64(t.size))
 }
 
@@ -176,7 +193,7 @@ func (v *Viewer) Streaming() bool {
 }
 
 // NextPiece appends the stream's next piece to dst. It has at most limit bytes, unless it
-// holds a part of the last snapshot. Unless large is set it takes nothing from a transfer of
+// is one item that cannot be cut. Unless large is set it takes nothing from a transfer of
 // over limit bytes, and so may be empty, which is no piece.
 func (v *Viewer) NextPiece(dst []byte, limit int, large bool) []byte {
 	s, start := &v.stream, len(dst)
@@ -200,8 +217,16 @@ func (v *Viewer) NextPiece(dst []byte, limit int, large bool) []byte {
 		if t == nil || room <= maxDataHeader || !large && t.size > limit {
 			break
 		}
-		n := min(len(t.rest), room-maxDataHeader)
-		dst = append(cursor.AppendUvarints(dst, itemData, s.begun-t.number, uint64(n)), t.rest[:n]...)
+		n := len(t.rest)
+		if t.announced != 0 {
+			n = min(n, room-maxDataHeader)
+			dst = cursor.AppendUvarints(dst, itemData, s.announced-t.announced, uint64(n))
+		} else if n+maxEditHeader <= room || len(dst) == start {
+			dst = cursor.AppendUvarints(dst, itemEdit+uint64(n), t.id, t.age)
+		} else {
+			break
+		}
+		dst = append(dst, t.rest[:n]...)
 		s.credit = max(s.credit+sign*n, -limit)
 		if v.measure {
 			v.stats.addBulk(v.world, t, n)

@@ -20,9 +20,9 @@ type streamReader struct {
 type received struct {
 	id  ID
 	typ int
-	// versions are those that a part may yet name, oldest first. data is the last, encoded.
+	// versions are those that a part may yet name, oldest first. cells is the last one's, as bits.
 	versions []receivedVersion
-	data     string
+	cells    string
 
 	// The transfer under way, unless number is 0.
 	number uint64
@@ -37,8 +37,8 @@ type receivedVersion struct {
 	arrivedAt uint64
 }
 
-// maxEncodedBulk leaves room for the lengths of the blobs.
-const maxEncodedBulk = MaxBulk + 4*schema.MaxFields
+// maxPatch leaves room for steps that save nothing, and for each blob's own header.
+const maxPatch = 2*MaxBulk + 8*schema.MaxFields
 
 // TakePiece takes in the stream's next piece. After an error the Receiver is of no more use.
 func (r *Receiver) TakePiece(piece []byte) error {
@@ -52,7 +52,7 @@ func (r *Receiver) TakePiece(piece []byte) error {
 
 func (r *Receiver) takeItem(in *cursor.Cursor) (ok bool) {
 	s := &r.stream
-	switch in.Uvarint() {
+	switch tag := in.Uvarint(); tag {
 	case itemBegin:
 		return r.begin(in)
 	case itemData:
@@ -76,16 +76,26 @@ func (r *Receiver) takeItem(in *cursor.Cursor) (ok bool) {
 	case itemEnd:
 		s.ended = true
 	default:
-		return false
+		return tag <= itemEdit+maxEdit && r.edit(in, tag-itemEdit)
 	}
 	return true
+}
+
+func (r *Receiver) edit(in *cursor.Cursor, size uint64) (ok bool) {
+	e := r.stream.entities[in.Uvarint()]
+	if e == nil || e.number != 0 {
+		return false
+	}
+	e.coming.at += in.Uvarint()
+	e.patch = in.Bytes(size)
+	return r.complete(e)
 }
 
 func (r *Receiver) begin(in *cursor.Cursor) (ok bool) {
 	s := &r.stream
 	id, kind := in.Uvarint(), in.Uvarint()
 	at, size := in.Uvarint(), in.Uvarint()
-	if kind >= uint64(len(r.layouts)*int(formCount)) || size == 0 || size > 2*maxEncodedBulk {
+	if kind >= uint64(len(r.layouts)*int(formCount)) || size == 0 || size > maxPatch {
 		return false
 	}
 	typ := int(kind / uint64(formCount))
@@ -109,18 +119,17 @@ func (r *Receiver) begin(in *cursor.Cursor) (ok bool) {
 // complete ends a transfer, and fills in the samples that were waiting for it.
 func (r *Receiver) complete(e *received) (ok bool) {
 	delete(r.stream.open, e.number)
-	if e.data, ok = applyPatch(e.data, e.patch, maxEncodedBulk); !ok {
-		return false
-	}
-	e.number, e.patch = 0, nil
-	var known []string
+	l := r.layouts[e.typ]
+	held := bulk{cells: e.cells}
 	if n := len(e.versions); n > 0 {
-		known = e.versions[n-1].row.Blobs
+		held.blobs = e.versions[n-1].row.Blobs
 	}
-	row, ok := r.layouts[e.typ].decodeBulk(e.coming.form, e.data, known)
+	next, ok := l.applyPatch(&held, e.coming.form, e.patch)
 	if !ok {
 		return false
 	}
+	e.number, e.patch, e.cells = 0, nil, next.cells
+	row := wire.Row{Cells: l.bulkCells(e.coming.form, next.cells), Blobs: next.blobs}
 	for len(e.versions) > 1 && (e.versions[1].arrivedAt+staleTicks < r.newest || len(e.versions) > maxSamples) {
 		e.versions = slices.Delete(e.versions, 0, 1)
 	}

@@ -3,6 +3,8 @@ package snapshot
 import (
 	"math"
 	"math/bits"
+
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // baseline is what an entity's cells are coded against: an acknowledged sample,
@@ -198,7 +200,7 @@ func (c *coder) changedField(f *field, value, was, predicted uint64, outcome int
 func magnitude(v int64) uint64 { return uint64(max(v, -v)) }
 
 // blobs codes the strings, slices and custom fields that differ from base, which
-// is nil in a whole record. Bytes shared with either end of the old blob are not sent.
+// is nil in a whole record.
 func (c *coder) blobs(s *shape, blobs, base []string) {
 	for _, f := range s.blobs {
 		c.field = meter(f.meter)
@@ -208,7 +210,7 @@ func (c *coder) blobs(s *shape, blobs, base []string) {
 		}
 		blob := was
 		if c.flag(f.context, blobs[f.index] != was) {
-			blob = c.changedBlob(blobs[f.index], was, f.maxBytes)
+			blob = c.changedBlob(f.Blob, blobs[f.index], was)
 		}
 		if c.decoding {
 			blobs[f.index] = blob
@@ -225,7 +227,34 @@ func (c *coder) bulkVersion(at, was, tick uint64) uint64 {
 	return tick - c.number(ctxBlobLength, tick-at)
 }
 
-func (c *coder) changedBlob(blob, was string, maxBytes int) string {
+// changedBlob codes a collection by the element, unless that takes more than the bytes that differ.
+func (c *coder) changedBlob(b *schema.Blob, blob, was string) string {
+	if !b.IsCollection() || was == "" {
+		return c.changedBytes(blob, was, b.MaxBytes)
+	}
+	var patch string
+	if !c.decoding {
+		c.patch.Reset()
+		b.WritePatch(&c.patch, was, blob)
+		if prefix, suffix := sharedEnds(blob, was); len(c.patch.Bytes()) <= len(blob)-int(prefix+suffix) {
+			patch = string(c.patch.Bytes())
+		}
+	}
+	if !c.rawFlag(patch != "") {
+		return c.changedBytes(blob, was, b.MaxBytes)
+	}
+	if patch = c.changedBytes(patch, "", recordRoom); !c.decoding {
+		return blob
+	}
+	var r schema.Reader
+	r.Reset([]byte(patch))
+	blob = b.ReadPatch(&r, was, recordRoom)
+	c.invalid = c.invalid || r.Err() != nil
+	return blob
+}
+
+// changedBytes leaves out those that are shared with either end of the old blob.
+func (c *coder) changedBytes(blob, was string, maxBytes int) string {
 	var prefix, suffix uint64
 	if was != "" {
 		prefix, suffix = sharedEnds(blob, was)
@@ -252,7 +281,10 @@ func (c *coder) changedBlob(blob, was string, maxBytes int) string {
 }
 
 func sharedEnds(a, b string) (prefix, suffix uint64) {
-	shortest, p, s := min(len(a), len(b)), sharedPrefix(a, b), 0
+	shortest, p, s := min(len(a), len(b)), 0, 0
+	for p < shortest && a[p] == b[p] {
+		p++
+	}
 	for p+s < shortest && a[len(a)-1-s] == b[len(b)-1-s] {
 		s++
 	}

@@ -78,7 +78,7 @@ type World struct {
 	found             []*link
 	marks             []mark
 	needs             Needs
-	scratch           []byte
+	patchScratch      wire.Writer
 }
 
 // aging is a change that will one day pass out of the history: a version that

@@ -35,7 +35,7 @@ func (t *Table) scan(p *page) {
 		}
 		changed := !same && !bytes.Equal(p.values.Bytes(i, 1), p.lastCopy.Bytes(i, 1))
 		if !changed && p.digests != nil {
-			changed = p.digests[i] != t.Layout.Digest(&t.world.hashing, p.values.At(i))
+			changed = p.digests[i] != t.Layout.Digest(p.values.At(i))
 		}
 		if e := &p.entities[i]; changed {
 			t.Layout.Copy(t.staged, e.Value)
@@ -54,6 +54,6 @@ func (e *Entity) remember() {
 	}
 	t.Layout.Assign(p.lastCopy.At(int(e.index)), e.Value)
 	if p.remembered[e.index] = true; p.digests != nil {
-		p.digests[e.index] = t.Layout.Digest(&t.world.hashing, e.Value)
+		p.digests[e.index] = t.Layout.Digest(e.Value)
 	}
 }
