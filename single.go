@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/wire"
 )
 
 // SingleType is the handle on state of which a room has exactly one.
@@ -24,7 +25,7 @@ func (s *SingleType[T]) Get(w World) *T {
 		return state
 	}
 	zero := new(T)
-	s.entities.decl.Layout.Copy(proto.Value(zero), proto.Value(new(T))) // which makes its maps
+	s.entities.decl.Layout.Unpack(proto.Value(zero), wire.Row{}) // which makes its maps
 	return zero
 }
 

@@ -68,7 +68,9 @@ func (t *Table) remoteAt(i int) proto.State {
 	if !t.unpacked[i] {
 		t.unpacked[i] = true
 		row, _, _, _ := t.client.receiver.Latest(t.remoteIDs[i])
-		t.layout.Detach(s.Value) // rules have had it
+		if !t.layout.Shallow() {
+			t.layout.Zero(s.Value) // a rule may have shared its slices and maps
+		}
 		t.layout.Unpack(s.Value, row)
 	}
 	return s
