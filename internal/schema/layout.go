@@ -156,7 +156,7 @@ func (l *Layout) finish(isElement bool) (err error) {
 	for i := range l.cells {
 		l.indexCell(i)
 	}
-	if err := l.finishAttachment(inSlice); err != nil {
+	if err := l.finishAttachment(isElement); err != nil {
 		return err
 	}
 	l.shallow = true
