@@ -79,7 +79,7 @@ func TestAMovedItemCostsAboutItsOwnSize(t *testing.T) {
 	for _, net := range []string{"rtt=120ms", roomtest.Reference, "mobile"} {
 		each := (bytesOfMoves(t, net, 40, 40) - bytesOfMoves(t, net, 40, 0)) / 40
 		t.Logf("%s: %.1f bytes", net, each)
-		roomtest.AtMost(t, "bytes for a move at "+net, each, 110)
+		roomtest.AtMost(t, "bytes for a move at "+net, each, 60)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -72,6 +73,9 @@ var (
 type Config struct {
 	// Channels gives the mode of each channel, by index. The link keeps the slice.
 	Channels []Mode
+	// Thrifty lists the channels on which bytes matter more than delay. Only their shortest
+	// messages are repeated before they are known to be lost.
+	Thrifty []int
 	// QueueBytes bounds the messages that wait to be sent or acknowledged, on all
 	// channels together. The default is 1 MiB, or twice MaxMessage if that is more.
 	QueueBytes int
@@ -106,8 +110,9 @@ type Link struct {
 }
 
 type channel struct {
-	index uint8
-	mode  Mode
+	index      uint8
+	mode       Mode
+	repeatSize uint16
 	sendQueue
 	assembly
 	stats ChannelStats
@@ -139,7 +144,10 @@ func New(cfg Config) *Link {
 
 func (l *Link) channel(index int) *channel {
 	if l.channels[index] == nil {
-		c := &channel{index: uint8(index), mode: l.cfg.Channels[index]}
+		c := &channel{index: uint8(index), mode: l.cfg.Channels[index], repeatSize: repeatSize}
+		if slices.Contains(l.cfg.Thrifty, index) {
+			c.repeatSize = thriftyRepeatSize
+		}
 		c.sendQueue.init()
 		c.assembly.init()
 		l.channels[index] = c

@@ -16,7 +16,7 @@ const (
 	staleBehindLong = 3 * time.Second
 	// While the path loses packets, a reliable message of up to repeatSize goes out
 	// a second time without waiting to hear of its loss.
-	repeatSize = 200
+	repeatSize, thriftyRepeatSize = 200, 16
 )
 
 type chunkState uint8

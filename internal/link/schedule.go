@@ -99,7 +99,7 @@ func (l *Link) appendFrames(dst []byte, end, credit int) []byte {
 func (l *Link) noteSent(c *channel, n uint64, prev frame) {
 	k, h := c.chunks.At(n), &l.history
 	next := inFlight
-	if k.part == 0 && k.size <= repeatSize && l.now-h.lossAt < repeatMemory && !l.control.draining {
+	if k.part == 0 && k.size <= c.repeatSize && l.now-h.lossAt < repeatMemory && !l.control.draining {
 		next = repeatable
 	}
 	switch k.state {

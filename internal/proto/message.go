@@ -57,6 +57,7 @@ func ExpandTick(low, near uint64) uint64 {
 func NewLink(budget int, first uint64) *link.Link {
 	return link.New(link.Config{
 		Channels:      ChannelModes,
+		Thrifty:       []int{ChannelStream},
 		QueueBytes:    link.DefaultQueueBytes,
 		MaxMessage:    MaxMessage + 1<<10, // with its id, a call's number and a WaitHeader
 		Budget:        budget,

@@ -97,10 +97,11 @@ func (w *World) Oversize(typ int, row *wire.Row) (field string, size int, over b
 
 // bulkState is an entity's bulk, as one form shows it.
 type bulkState struct {
-	split    bool
-	at       uint64 // the tick of its latest change
-	rewrites int
-	encoded  *bulk // nil until a viewer needs it
+	split     bool
+	at        uint64 // the number of its latest version, counted from 1
+	changedAt uint64 // the tick of that
+	rewrites  int
+	encoded   *bulk // nil until a viewer needs it
 }
 
 // bulk is one version, as one form shows it.
@@ -136,16 +137,17 @@ func (w *World) commitBulk(e *entity, was, is *version) (reshaped bool) {
 			e.bulk = new([formCount]bulkState)
 		}
 		b := &e.bulk[f]
-		if w.tick-b.at > w.tickRate/4 {
+		if w.tick-b.changedAt > w.tickRate/4 {
 			b.rewrites = 0
 		}
 		if fits && was != nil && b.rewrites < fastRewrites {
-			running := w.tick-b.at <= restTicks && 2*w.changedBytes(l, f, was.as(f), is.as(f)) > size
+			running := w.tick-b.changedAt <= restTicks && 2*w.changedBytes(l, f, was.as(f), is.as(f)) > size
 			b.rewrites = (b.rewrites + 1) * count(running)
 		}
 		split := !small && (!fits || b.rewrites < fastRewrites)
 		reshaped = reshaped || split != b.split
-		b.split, b.at, b.encoded = split, w.tick, nil
+		b.at++
+		b.split, b.changedAt, b.encoded = split, w.tick, nil
 		e.motion[f].alteredAt = w.tick
 	}
 	return reshaped

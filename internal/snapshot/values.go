@@ -218,13 +218,13 @@ func (c *coder) blobs(s *shape, blobs, base []string) {
 	}
 }
 
-// bulkVersion codes the tick of the bulk that a split record names. was is its baseline's, or 0.
-func (c *coder) bulkVersion(at, was, tick uint64) uint64 {
+// bulkVersion codes the number of the version that a split record names. was is its baseline's, or 0.
+func (c *coder) bulkVersion(at, was, _ uint64) uint64 {
 	c.field = 0
 	if was != 0 && !c.flag(ctxNewBulk, at != was) {
 		return was
 	}
-	return tick - c.number(ctxBlobLength, tick-at)
+	return was + 1 + c.small(at-was-1)
 }
 
 // changedBlob codes a collection by the element, unless that takes more than the bytes that differ.
