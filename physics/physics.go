@@ -52,7 +52,8 @@ type Contact struct {
 type Space[F Float] struct {
 	// GravityX and GravityY accelerate every body that has mass.
 	GravityX, GravityY float64
-	// Iterations is how often the solver goes over the contacts. The default is 10; a tall stack needs more.
+	// Iterations is how often the solver goes over the contacts. The default is 10, or 50
+	// under gravity. A tall stack needs more.
 	Iterations int
 
 	bodies  []body
@@ -123,8 +124,13 @@ func (s *Space[F]) Step(dt float32) {
 		s.bodies[i].accelerate(s.GravityX, s.GravityY, seconds)
 	}
 	s.solver.contacts = s.solver.contacts[:0]
+	s.solver.restSpeed = length(s.GravityX, s.GravityY) * seconds / 10
+	if s.solver.iterations = 10; s.solver.restSpeed > 0 {
+		s.solver.iterations = 50
+	}
+	s.solver.iterations = cmp.Or(max(s.Iterations, 0), s.solver.iterations)
 	for island := range s.islands.find(s.bodies) {
-		s.solver.solve(s.bodies, island, seconds, cmp.Or(max(s.Iterations, 0), 10))
+		s.solver.solve(s.bodies, island, seconds)
 	}
 	for i := range s.bodies {
 		if b := &s.bodies[i]; b.fields >= 0 {
@@ -159,10 +165,16 @@ func (b *body) accelerate(gravityX, gravityY, dt float64) {
 	if loss := b.shape.Drag * dt; loss > 0 {
 		kept := slowed(length(b.vx, b.vy), loss)
 		b.vx, b.vy = float64(b.vx*kept), float64(b.vy*kept)
-		// A turning body drags at about half way to its edge.
-		arm := length(b.shape.Width, b.shape.Height)/4 + b.shape.Radius/2
-		b.spin *= slowed(math.Abs(b.spin)*arm, loss)
+		b.spin *= slowed(math.Abs(b.spin)*b.arm(), loss)
 	}
+}
+
+// arm turns a spin into the speed of a typical point, half way to the body's edge.
+func (b *body) arm() float64 { return length(b.shape.Width, b.shape.Height)/4 + b.shape.Radius/2 }
+
+// speedTo returns how fast the body moves to reach a place in dt.
+func (b *body) speedTo(next motion, dt float64) float64 {
+	return (length(next.x-b.x, next.y-b.y) + float64(math.Abs(next.angle-b.angle)*b.arm())) / dt
 }
 
 func length(x, y float64) float64 { return math.Sqrt(float64(x*x) + float64(y*y)) }

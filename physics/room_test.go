@@ -1,7 +1,6 @@
 package physics_test
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -43,7 +42,10 @@ type tuning struct {
 	speed, response, mass float32
 }
 
-var brisk = tuning{speed: 5, response: 8, mass: 1}
+var (
+	brisk = tuning{speed: 5, response: 8, mass: 1}
+	heavy = tuning{speed: 5, response: 4, mass: 3}
+)
 
 // yard is a walled square of 24 units, with 36 crates.
 type yard struct {
@@ -180,20 +182,28 @@ func crateErrors(t testing.TB, tune tuning, length time.Duration) (sizes []float
 	return sizes, chances
 }
 
+func p99(sorted []float64) float64 { return sorted[len(sorted)*99/100] }
+
+func TestEightPlayersOnAMobileLinkSeeSmallCorrections(t *testing.T) {
+	sizes, _ := crateErrors(t, heavy, 8*time.Second)
+	roomtest.AtLeast(t, "corrections", len(sizes), 500)
+	roomtest.AtMost(t, "their 99th percentile", p99(sizes), 0.1)
+}
+
+// BenchmarkCrateErrors has the figures of docs/physics.md.
 func BenchmarkCrateErrors(b *testing.B) {
-	for _, tune := range []tuning{
-		brisk,
-		{speed: 5, response: 8, mass: 1, forget: true},
-		{speed: 5, response: 8, mass: 1, predictPlayers: true},
-		{speed: 5, response: 8, mass: 4},
-		{speed: 5, response: 4, mass: 3},
-	} {
-		b.Run(fmt.Sprintf("%+v", tune), func(b *testing.B) {
-			sizes, chances := crateErrors(b, tune, 10*time.Second)
-			b.ReportMetric(sizes[len(sizes)*99/100], "p99")
-			b.ReportMetric(sizes[len(sizes)/2], "p50")
-			b.ReportMetric(sizes[max(len(sizes)-chances/100, 0)], "p99-of-all")
-			b.ReportMetric(100*float64(len(sizes))/float64(chances), "%corrected")
+	forgetful, predicted := heavy, heavy
+	forgetful.forget, predicted.predictPlayers = true, true
+	for _, c := range []struct {
+		name string
+		tuning
+	}{{"heavy", heavy}, {"forgetful", forgetful}, {"predicted", predicted}, {"brisk", brisk}} {
+		b.Run(c.name, func(b *testing.B) {
+			sizes, chances := crateErrors(b, c.tuning, 30*time.Second)
+			tiny, _ := slices.BinarySearch(sizes, 0.01)
+			b.ReportMetric(p99(sizes), "p99")
+			b.ReportMetric(p99(sizes[tiny:]), "p99-over-0.01")
+			b.ReportMetric(100*float64(len(sizes)-tiny)/float64(chances), "%over-0.01")
 		})
 	}
 }

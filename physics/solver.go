@@ -30,6 +30,10 @@ type solver struct {
 	space    *cp.Space
 	spare    map[form][]*part
 	loaded   []*part
+	// An island in which nothing is faster than restSpeed stays where it is. With no impulses from the
+	// last step to start from, a solve leaves a little of gravity over, and a stack would creep.
+	restSpeed  float64
+	iterations int
 	contacts []Contact
 }
 
@@ -48,23 +52,35 @@ type part struct {
 }
 
 // solve resolves an island's contacts, and moves those of its bodies that have mass.
-func (s *solver) solve(bodies []body, island []member, dt float64, iterations int) {
+func (s *solver) solve(bodies []body, island []member, dt float64) {
 	if s.space == nil {
 		s.start()
 	}
 	for _, m := range island {
 		s.load(&bodies[m.body])
 	}
-	s.space.Iterations = uint(iterations)
+	s.space.Iterations = uint(s.iterations)
 	s.space.Step(dt)
+	resting := true
 	for i, p := range s.loaded {
-		if !p.massless {
-			cp.BodyUpdatePosition(p.body, dt)
-			at, v := p.body.Position(), p.body.Velocity()
-			bodies[island[i].body].motion = motion{at.X, at.Y, p.body.Angle(), v.X, v.Y, p.body.AngularVelocity()}
+		cp.BodyUpdatePosition(p.body, dt)
+		resting = resting && bodies[island[i].body].speedTo(p.motion(), dt) < s.restSpeed
+	}
+	for i, p := range s.loaded {
+		switch b := &bodies[island[i].body]; {
+		case p.massless:
+		case resting:
+			b.motion = motion{x: b.x, y: b.y, angle: b.angle}
+		default:
+			b.motion = p.motion()
 		}
 	}
 	s.unload()
+}
+
+func (p *part) motion() motion {
+	at, v := p.body.Position(), p.body.Velocity()
+	return motion{at.X, at.Y, p.body.Angle(), v.X, v.Y, p.body.AngularVelocity()}
 }
 
 func (s *solver) start() {
