@@ -43,7 +43,8 @@ type Status uint8
 const (
 	// Connecting lasts until the room admits the player, and comes again on a transfer.
 	Connecting Status = iota
-	// Loading means admitted: the welcome and the statics are here, and no snapshot yet.
+	// Loading means admitted: the welcome and the statics are here, and a snapshot or
+	// the ground around the player is not.
 	Loading
 	// Playing means that snapshots arrive and ticks run.
 	Playing

@@ -77,7 +77,7 @@ func OwnerWritten() Option {
 
 // ServerOnly keeps state on the server. It is recorded and hashed, and never sent.
 func ServerOnly() Option {
-	return simpleOption("ServerOnly", func(o *proto.Options) { o.ServerOnly = true }, proto.KindEntity, proto.KindSingle, proto.KindStatic)
+	return simpleOption("ServerOnly", func(o *proto.Options) { o.ServerOnly = true }, proto.KindEntity, proto.KindSingle, proto.KindStatic, proto.KindGrid)
 }
 
 // ToServer makes a command one that only clients send.

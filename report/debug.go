@@ -13,7 +13,8 @@ type Query struct {
 	// Bytes asks where the bytes go. Counting them slows the coding of snapshots.
 	Bytes bool
 	// EntityType names a type whose entities are wanted, after the first Skip of them.
-	// Owner narrows them to those that one peer owns or controls.
+	// Owner narrows them to those that one peer owns or controls. A grid counts as a type
+	// whose entities are the tiles that are not as generated.
 	EntityType string
 	Skip       int
 	Owner      wire.PeerID

@@ -28,8 +28,8 @@ func (m Mismatch) String() string {
 // TypeInfo describes one declaration to a tool that was built without it.
 type TypeInfo struct {
 	Name string
-	// Kind is "input", "entity", "single", "static", "command", "request", "join"
-	// or "effect".
+	// Kind is "input", "entity", "single", "static", "command", "request", "join",
+	// "effect" or "grid".
 	Kind string
 	// Schemas has the type's schema, and for a request or a join that of its answer.
 	Schemas []*wire.Schema

@@ -110,6 +110,7 @@ type roomSession struct {
 	prediction
 	uplink        uplink
 	writes        writeOrder
+	terrain       terrainState
 	drawnTick     float64
 	claimant      *claimant // nil unless a debugger is asking
 	sent, handled proto.Tally
@@ -130,6 +131,8 @@ func (c *Client) newPart(d *proto.Decl) any {
 		return c.newTable(d)
 	case proto.KindStatic:
 		return &Static{Value: d.Layout.New(), layout: d.Layout}
+	case proto.KindGrid:
+		return c.newGrid(d)
 	case proto.KindCommand, proto.KindEffect:
 		return c.newMessages(d)
 	case proto.KindRequest:
@@ -140,7 +143,7 @@ func (c *Client) newPart(d *proto.Decl) any {
 	return nil
 }
 
-// Part returns the client's state for a declaration: an *Input, *Table, *Static, *Messages,
+// Part returns the client's state for a declaration: an *Input, *Table, *Static, *Grid, *Messages,
 // *Request or *Join.
 func (c *Client) Part(d *proto.Decl) any { return c.parts.Of(d) }
 
@@ -194,6 +197,7 @@ func (c *Client) Update() {
 		if c.replicating() && c.err == nil {
 			c.showEffects()
 		}
+		c.askForWholeChunks()
 		c.updateDebug()
 	}
 	c.expireCalls()
@@ -201,7 +205,7 @@ func (c *Client) Update() {
 }
 
 func (c *Client) replicating() bool {
-	return c.receiver != nil && c.receiver.Newest() != 0 && c.pace.ready()
+	return c.receiver != nil && c.receiver.Newest() != 0 && c.pace.ready() && c.terrain.hasGround()
 }
 
 func (c *Client) play() {
@@ -212,7 +216,9 @@ func (c *Client) play() {
 	c.seek(stats.LossIn)
 	c.takeStatics()
 	c.noteNews()
+	c.noteAnswers()
 	c.reconcile()
+	c.presentTerrain()
 	c.announceStatics()
 	for change := range c.receiver.Changes() {
 		c.tables[change.Type].reach(change)

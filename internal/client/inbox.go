@@ -28,6 +28,8 @@ func (c *Client) readMessages() {
 		switch {
 		case !ok:
 			return
+		case channel == proto.ChannelTerrain:
+			c.takeTerrain(message)
 		case channel != proto.ChannelStream:
 			c.inbox.Add(channel, message)
 			if channel == proto.ChannelOrdered {

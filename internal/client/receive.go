@@ -91,6 +91,7 @@ func (c *Client) closeSession() {
 	for _, table := range c.allTables {
 		table.clear()
 	}
+	c.dropTerrain()
 	c.endPresses()
 }
 
@@ -126,6 +127,7 @@ func (c *Client) receive(at time.Duration, payload []byte) {
 		c.stats.Snapshots++
 	}
 	c.pace.noteSnapshot(at, tick)
+	c.terrain.noteSnapshot(tick, f.Terrain)
 }
 
 func (c *Client) takeMessage(id int, body []byte) error {
@@ -215,6 +217,9 @@ func (c *Client) takeWelcome() error {
 		types[i] = d.SnapshotType()
 		c.tables = append(c.tables, c.Part(d).(*Table))
 		c.tables[i].wireType = i
+	}
+	for _, d := range c.table.Grids {
+		c.terrain.grids = append(c.terrain.grids, c.Part(d).(*Grid))
 	}
 	for _, d := range c.table.Inputs {
 		c.inputs = append(c.inputs, c.Part(d).(*Input))

@@ -33,6 +33,7 @@ func (c *Client) reconcile() {
 	}
 	oldest := max(settled, longestCatchUp+1, c.tick+longestCatchUp+1-min(c.tick, historyTicks)) - longestCatchUp
 	c.catchUp(oldest)
+	c.terrain.rewind(settled)
 	for _, e := range c.exact {
 		if e.Known == settled {
 			c.adopt(e, settled)
@@ -79,7 +80,7 @@ func (c *Client) catchUp(oldest uint64) {
 			start = min(start, e.Known)
 		}
 	}
-	c.catchingUp = true
+	c.catchingUp, c.terrain.replayFrom = true, start
 	for tick := start; tick < c.settled; tick++ {
 		for _, e := range c.exact {
 			if e.Known >= oldest && tick <= e.Known && (tick == start || tick == e.Known || c.receiver.SampledAt(e.ID, tick)) {

@@ -225,5 +225,5 @@ func channelName(channel int) string {
 	case channel >= proto.ChannelFirstLane:
 		return "lane " + strconv.Itoa(channel-proto.ChannelFirstLane+1)
 	}
-	return [...]string{"reliable ordered", "reliable unordered", "unreliable", "timeline", "debug", "statics", "large state"}[channel]
+	return [...]string{"reliable ordered", "reliable unordered", "unreliable", "timeline", "debug", "statics", "large state", "terrain"}[channel]
 }

@@ -23,6 +23,31 @@ func (r *Debugger) inspect(query report.Query, out *report.Debug) {
 			r.list(t, query, out)
 		}
 	}
+	for _, g := range r.Grids {
+		if out.Census[g.Decl.Name] = g.EditedCount(); g.Decl.Name == query.EntityType {
+			r.listTiles(g, query, out)
+		}
+	}
+}
+
+// listTiles gives a grid's edited tiles as entities, each numbered by its place.
+func (r *Debugger) listTiles(g *world.Grid, query report.Query, out *report.Debug) {
+	fields, _ := formatRow(g.Decl.Schemas[0], schema.Row{})
+	out.Fields, out.Matching = append([]string{"(tile)"}, fields...), g.EditedCount()
+	var row schema.Row
+	for at, tile := range g.Edited(query.Skip) {
+		g.Layout.Pack(&row, tile)
+		_, values := formatRow(g.Decl.Schemas[0], row)
+		place := uint64(at[0]) + uint64(g.Size[0])*(uint64(at[1])+uint64(g.Size[1])*uint64(at[2]))
+		found := report.EntityReport{ID: proto.ID(place + 1), Values: append([]string{fmt.Sprint(at[:g.Axes()])}, values...)}
+		if c := connOf(r.Peer(query.Peer)); c != nil && c.Feed(g.Decl) != nil {
+			found.InView = c.Feed(g.Decl).Holds(at)
+		}
+		out.Entities = append(out.Entities, found)
+		if len(out.Entities) == maxInspected {
+			return
+		}
+	}
 }
 
 func (r *Debugger) list(t *world.Table, query report.Query, out *report.Debug) {

@@ -16,6 +16,7 @@ const (
 	ChannelDebug
 	ChannelStatics
 	ChannelStream // the snapshots' own, of bulk
+	ChannelTerrain
 	ChannelFirstLane
 	ChannelFirstSequenced = ChannelFirstLane + Lanes
 	ChannelCount          = ChannelFirstSequenced + maxSequenced
@@ -45,6 +46,8 @@ func (g *Game) assignChannel(d *Decl) error {
 	switch {
 	case d.Kind == KindStatic:
 		d.Channel = ChannelStatics
+	case d.Kind == KindGrid:
+		d.Channel = ChannelTerrain
 	case d.Kind == KindEffect, d.Mode == ReliableUnordered:
 		d.Channel = ChannelUnordered
 	case d.OwnerWritten, d.Mode == Unreliable:

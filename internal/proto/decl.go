@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/internal/terrain"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -26,9 +27,10 @@ const (
 	KindJoin
 	KindEffect
 	KindEvent
+	KindGrid
 )
 
-var kindNames = [...]string{"input", "entity", "single", "static", "command", "request", "join", "effect", "event"}
+var kindNames = [...]string{"input", "entity", "single", "static", "command", "request", "join", "effect", "event", "grid"}
 
 func (k Kind) String() string {
 	if int(k) >= len(kindNames) {
@@ -64,6 +66,7 @@ type Options struct {
 	Rate                float64
 	Burst               int
 	Timeout             time.Duration
+	Placement           terrain.Placement
 }
 
 // Decl is a declaration. It holds nothing about any one room or client: those keep their
@@ -88,6 +91,8 @@ type Decl struct {
 	HasRefs bool
 	// NewQueue is for an event, whose type only the game's own code can hold.
 	NewQueue func() EventQueue
+	// Shape is for a grid.
+	Shape *terrain.Shape
 }
 
 // IDType is the Go type of the fields that name an entity.
@@ -175,7 +180,7 @@ func (d *Decl) add(t reflect.Type, tags []schema.Option) (*schema.Layout, error)
 
 // reachesAll reports whether one value, with no owner, can go to many clients.
 func (d *Decl) reachesAll() bool {
-	return d.Kind == KindEffect || d.Kind == KindStatic && !d.ServerOnly || d.Kind == KindCommand && d.ToClients
+	return d.Kind == KindEffect || (d.Kind == KindStatic || d.Kind == KindGrid) && !d.ServerOnly || d.Kind == KindCommand && d.ToClients
 }
 
 func ownerField(s *schema.Schema) (path string) {
@@ -219,6 +224,7 @@ func (d *Decl) Hash() uint64 {
 			hash |= 1
 		}
 	}
+	hash = d.hashSize(hash)
 	for _, s := range d.Schemas {
 		hash = Mix(hash) ^ s.Hash()
 		if _, attaches := s.ParentCell(); attaches {

@@ -27,6 +27,8 @@ type Feedback struct {
 	// PressesDone is the number of the last press that has run or been dropped. It is
 	// sent only until the client knows.
 	PressesDone uint64
+	// Terrain is in every part of a snapshot.
+	Terrain TerrainMark
 }
 
 const (
@@ -37,11 +39,13 @@ const (
 
 	// morePresses is set beside the count of ended spawns if PressesDone follows them.
 	morePresses = 0x80
+	// moreTerrain is set there if Terrain comes last.
+	moreTerrain = 0x40
 
 	// MaxEnded is the most ended spawns that feedback names.
 	MaxEnded = 32
 	// MaxFeedback is the most bytes that feedback takes.
-	MaxFeedback = 1 + 2 + 4 + 1 + 2*binary.MaxVarintLen64 + 1 + 3*MaxEnded + binary.MaxVarintLen64
+	MaxFeedback = 1 + 2 + 4 + 1 + 2*binary.MaxVarintLen64 + 1 + 3*MaxEnded + 2*binary.MaxVarintLen64
 	maxMargin   = 10 * time.Second
 )
 
@@ -62,13 +66,17 @@ func (f *Feedback) Append(b []byte) []byte {
 		b = binary.AppendVarint(append(b, f.Ping), f.Arrived.Microseconds())
 		b = binary.AppendVarint(b, (f.Answered - f.Arrived).Microseconds())
 	}
-	if len(f.Ended) > 0 || f.PressesDone != 0 {
+	if len(f.Ended) > 0 || f.PressesDone != 0 || f.Terrain != 0 {
 		b[flags] |= feedbackMore
 		more := len(b)
 		b = append(append(b, byte(len(f.Ended)/3)), f.Ended...)
 		if f.PressesDone != 0 {
 			b[more] |= morePresses
 			b = binary.AppendVarint(b, int64(f.PressesDone))
+		}
+		if f.Terrain != 0 {
+			b[more] |= moreTerrain
+			b = binary.AppendVarint(b, int64(f.Terrain))
 		}
 	}
 	return b
@@ -95,9 +103,12 @@ func ParseFeedback(state []byte) (f Feedback, part []byte, ok bool) {
 	}
 	if flags&feedbackMore != 0 {
 		more := uint8(in.Uint(1))
-		f.Ended = in.Bytes(3 * min(uint64(more&^morePresses), MaxEnded))
+		f.Ended = in.Bytes(3 * min(uint64(more&^(morePresses|moreTerrain)), MaxEnded))
 		if more&morePresses != 0 {
 			f.PressesDone = uint64(readVarint(&in, math.MaxInt64))
+		}
+		if more&moreTerrain != 0 {
+			f.Terrain = TerrainMark(readVarint(&in, math.MaxInt64))
 		}
 	}
 	return f, in.Rest, !in.Failed

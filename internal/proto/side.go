@@ -18,6 +18,7 @@ type Side interface {
 	// Space returns the side's state for a simulation.
 	Space(*Simulation) any
 	Static(*Decl) Value
+	Grid(*Decl) Grid
 	// Effect returns a value to fill in, and Emit shows it.
 	Effect(*Decl) Value
 	Emit(d *Decl, inStep bool)

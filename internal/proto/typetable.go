@@ -17,6 +17,7 @@ type TypeTable struct {
 	WireIDs  []int // by declaration index; -1 for one that the other end lacks
 	Inputs   []*Decl
 	Entities []*Decl
+	Grids    []*Decl
 }
 
 // NewTypeTable numbers the agreed declarations in their order.
@@ -30,6 +31,8 @@ func NewTypeTable(g *Game, agreed []*Decl) TypeTable {
 		switch d.Kind {
 		case KindInput:
 			t.Inputs = append(t.Inputs, d)
+		case KindGrid:
+			t.Grids = append(t.Grids, d)
 		case KindEntity, KindSingle:
 			t.Entities = append(t.Entities, d)
 		}

@@ -17,6 +17,9 @@ func (l *Layout) Size() uintptr { return l.size }
 // Shallow reports whether Assign makes an independent copy, as Copy does.
 func (l *Layout) Shallow() bool { return l.shallow }
 
+// Plain reports whether a value is nothing but its cells.
+func (l *Layout) Plain() bool { return len(l.fields)+len(l.skipped)+len(l.pointers) == 0 }
+
 // New returns a zero value on the heap.
 func (l *Layout) New() Value { return reflect.New(l.typ).UnsafePointer() }
 

@@ -126,6 +126,8 @@ func (c *Conn) takeMessage(id int, body []byte) (free bool) {
 	case d == nil:
 		c.Room.Stats.Malformed++
 		c.Violate(guard.Malformed, "a message of no known type")
+	case c.Feed(d) != nil:
+		c.Feed(d).SendWhole()
 	case !c.maySend(d):
 		c.drop(guard.Forbidden, d, body)
 		c.Violate(guard.Forbidden, d.Name)

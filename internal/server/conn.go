@@ -75,6 +75,7 @@ type clientState struct {
 	outbox     outbox
 	window     link.Window // of the viewer's stream
 	statics    sentStatics
+	terrain    sentTerrain
 
 	snapshotEvery, snapshotTick uint64
 	snapshotAt, feedbackAt      time.Duration
@@ -117,7 +118,7 @@ func (c *Conn) undelivered() int {
 		return c.lost
 	}
 	stream := c.Link.Backlog(proto.ChannelStream)
-	return c.lost + c.Link.Unacked() - int(stream.Sent-stream.Delivered) + len(c.outbox.List)
+	return c.lost + c.Link.Unacked() - int(stream.Sent-stream.Delivered) - c.unackedTerrain() + len(c.outbox.List)
 }
 
 // Known reports whether the simulation has been told of it, as it never is of a tool.

@@ -191,6 +191,7 @@ func (c *Conn) startPlaying() {
 		return
 	}
 	r.Debugger.Playing(c)
+	c.startTerrain()
 	if c.joined() {
 		r.Enqueue(world.SimBack, c.id, uint64(1+c.lost), nil)
 		c.lost = 0

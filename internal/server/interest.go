@@ -42,7 +42,14 @@ func (p *Player) Subscribe(name string, on bool) {
 
 // follow moves the view to the peer's entities.
 func (p *Player) follow() {
-	if p.fixed || p.radius == 0 {
+	if p.radius > 0 {
+		p.followEntities()
+	}
+}
+
+// followEntities does so even for a view with no limit, whose terrain is still sent nearest first.
+func (p *Player) followEntities() {
+	if p.fixed {
 		return
 	}
 	for _, controlled := range [...]bool{true, false} {

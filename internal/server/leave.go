@@ -67,6 +67,7 @@ func (r *Room) finishLeavers(all bool) {
 		c.finished = true
 		c.Viewer.Finish()
 		c.postStatics()
+		c.finishTerrain()
 		if c.Phase == Leaving {
 			c.endPeer(c.departure.why)
 		}

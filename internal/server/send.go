@@ -28,6 +28,7 @@ func (r *Room) flush() {
 		r.amendPause(!committed)
 		committed = true
 	}
+	r.flushTerrain()
 	for _, c := range r.Conns {
 		if c.Phase != Closed {
 			c.flush(committed, paused)
@@ -233,7 +234,7 @@ func (c *Conn) sendSnapshot() {
 		} else {
 			c.sendPacket(r.state)
 		}
-		r.state = (&proto.Feedback{Missed: c.inputs.report.Missed}).Append(r.state[:0])
+		r.state = (&proto.Feedback{Missed: c.inputs.report.Missed, Terrain: c.terrainMark()}).Append(r.state[:0])
 	}
 	c.Stats.Snapshots++
 }
@@ -256,6 +257,7 @@ func (c *Conn) appendFeedback(b []byte) []byte {
 		ended[3*i], ended[3*i+1], ended[3*i+2] = byte(e.short), byte(e.short>>8), byte(e.short>>16)
 	}
 	f.Ended = ended[:3*len(c.ended)]
+	f.Terrain = c.terrainMark()
 	return f.Append(b)
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
-// Hash covers the tick, the generator, the statics and every entity.
+// Hash covers the tick, the generator, the statics, the grids and every entity.
 func (w *World) Hash() uint64 {
 	header := (*Entity).writeHeader
 	if w.playsVersion1() {
@@ -17,6 +17,9 @@ func (w *World) Hash() uint64 {
 	hash := hashBytes(w.Tick, w.hashed)
 	for _, static := range w.Statics {
 		hash = proto.Mix(hash) ^ static.hash
+	}
+	for _, grid := range w.Grids {
+		hash ^= grid.Hash()
 	}
 	for _, t := range w.Tables {
 		w.hashing.Reset()

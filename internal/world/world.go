@@ -103,6 +103,7 @@ type World struct {
 	proto.Spaces
 	peerIndex
 	Statics []*Static
+	Grids   []*Grid
 	inputs  []*schema.Layout // by ordinal
 	join    *Exchange
 	queue   simQueue
@@ -143,6 +144,8 @@ func (w *World) newPart(d *proto.Decl) any {
 		return w.newTable(d)
 	case proto.KindStatic:
 		return w.newStatic(d)
+	case proto.KindGrid:
+		return w.newGrid(d)
 	case proto.KindCommand:
 		return w.newCommand(d)
 	case proto.KindRequest:
@@ -158,7 +161,7 @@ func (w *World) newPart(d *proto.Decl) any {
 	return nil
 }
 
-// Part returns the world's state for a declaration: a *Table, *Static, *Command, *Exchange,
+// Part returns the world's state for a declaration: a *Table, *Static, *Grid, *Command, *Exchange,
 // *Effect or proto.EventQueue.
 func (w *World) Part(d *proto.Decl) any {
 	w.Fence.Check()

@@ -1,0 +1,188 @@
+package terrain
+
+import (
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A chunk travels as its differences from a base, which is the chunk as generated or else all
+// zero. Each slot has a symbol: 0 for the base's tile, or a place in a palette, counted from 1.
+
+const (
+	checkBits = 32
+	// maxCodedBytes bounds the coded chunks that are kept for the next client, each of which
+	// counts as codedOverhead more than it is.
+	maxCodedBytes = 4 << 20
+	codedOverhead = 128
+)
+
+// check shows whether two generators made the same chunk.
+func check(base tiles) uint64 { return xxhash.Sum64(base) & (1<<checkBits - 1) }
+
+type codedKey struct {
+	chunk     int32
+	generated bool // the base is
+}
+
+// chunkCoder codes each chunk once for all clients.
+type chunkCoder struct {
+	coded map[codedKey]*schema.Writer
+	bytes int
+
+	// Scratch space.
+	base, present tiles
+	symbols       []uint16
+	palette       []tile
+	places        map[tile]uint16
+	runs          schema.Writer
+}
+
+func (c *chunkCoder) forget(chunk int32) {
+	for _, generated := range [...]bool{false, true} {
+		if w := c.coded[codedKey{chunk, generated}]; w != nil {
+			c.bytes -= len(w.Bytes()) + codedOverhead
+			delete(c.coded, codedKey{chunk, generated})
+		}
+	}
+}
+
+// codedChunk returns a chunk as it is sent.
+func (s *Store) codedChunk(key codedKey) *schema.Writer {
+	c := &s.coder
+	if w := c.coded[key]; w != nil {
+		return w
+	}
+	if c.coded == nil {
+		c.coded, c.places = map[codedKey]*schema.Writer{}, map[tile]uint16{}
+		c.base, c.present = s.newTiles(), s.newTiles()
+	}
+	if c.bytes > maxCodedBytes {
+		clear(c.coded)
+		c.bytes = 0
+	}
+	w := &schema.Writer{}
+	s.writeChunk(w, key)
+	c.coded[key] = w
+	c.bytes += len(w.Bytes()) + codedOverhead
+	return w
+}
+
+func (s *Store) writeChunk(w *schema.Writer, key codedKey) {
+	c := &s.coder
+	clear(c.base)
+	w.WriteBool(key.generated)
+	if key.generated {
+		s.generate(c.base, key.chunk)
+		s.hideSecrets(c.base)
+		w.WriteBits(check(c.base), checkBits)
+	}
+	switch stored := s.stored.get(key.chunk); {
+	case stored != nil:
+		copy(c.present, stored.tiles)
+	case key.generated || s.Generate == nil:
+		w.WriteUvarint(0)
+		return
+	default:
+		s.generate(c.present, key.chunk)
+	}
+	s.hideSecrets(c.present)
+	c.findSymbols(s.Shape)
+	w.WriteUvarint(uint64(len(c.palette)))
+	for _, t := range c.palette {
+		s.writeTile(w, t)
+	}
+	if len(c.palette) > 0 {
+		c.writeSymbols(w)
+	}
+}
+
+func (c *chunkCoder) findSymbols(s *Shape) {
+	c.symbols, c.palette = c.symbols[:0], c.palette[:0]
+	clear(c.places)
+	for slot := range int32(s.slots()) {
+		t := s.load(c.present, slot)
+		if t == s.load(c.base, slot) {
+			c.symbols = append(c.symbols, 0)
+			continue
+		}
+		if c.places[t] == 0 {
+			c.palette = append(c.palette, t)
+			c.places[t] = uint16(len(c.palette))
+		}
+		c.symbols = append(c.symbols, c.places[t])
+	}
+}
+
+// writeSymbols writes them as runs, unless one by one is shorter.
+func (c *chunkCoder) writeSymbols(w *schema.Writer) {
+	width := bits.Len(uint(len(c.palette)))
+	c.runs.Reset()
+	for rest := c.symbols; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n] == rest[0] {
+			n++
+		}
+		c.runs.WriteBits(uint64(rest[0]), width)
+		c.runs.WriteUvarint(uint64(n - 1))
+		rest = rest[n:]
+	}
+	asRuns := c.runs.Len() < width*len(c.symbols)
+	w.WriteBool(asRuns)
+	if asRuns {
+		w.WriteStream(&c.runs)
+		return
+	}
+	for _, symbol := range c.symbols {
+		w.WriteBits(uint64(symbol), width)
+	}
+}
+
+// readChunk decodes a chunk into r.arriving. It reports false if this side's generator makes
+// another base than the server's.
+func (r *Replica) readChunk(in *schema.Reader, chunk int32) (usable bool) {
+	if r.arriving == nil {
+		r.arriving = r.newTiles()
+	}
+	clear(r.arriving)
+	usable = true
+	if in.ReadBool() {
+		r.generate(r.arriving, chunk)
+		r.hideSecrets(r.arriving)
+		usable = in.ReadBits(checkBits) == check(r.arriving)
+	}
+	r.palette = r.palette[:0]
+	for n := readAtMost(in, r.slots()); n > 0 && in.Err() == nil; n-- {
+		r.palette = append(r.palette, r.readTile(in))
+	}
+	if len(r.palette) == 0 {
+		return usable
+	}
+	asRuns, width := in.ReadBool(), bits.Len(uint(len(r.palette)))
+	for slot := 0; slot < r.slots() && in.Err() == nil; {
+		symbol, end := int(in.ReadBits(width)), slot+1
+		if asRuns {
+			end += readAtMost(in, r.slots()-end)
+		}
+		if symbol > len(r.palette) {
+			in.Fail(schema.ErrInvalid)
+			break
+		}
+		for ; symbol > 0 && slot < end; slot++ {
+			r.put(r.arriving, int32(slot), r.palette[symbol-1])
+		}
+		slot = end
+	}
+	return usable
+}
+
+func readAtMost(in *schema.Reader, most int) int {
+	n := in.ReadUvarint()
+	if n > uint64(most) {
+		in.Fail(schema.ErrTooLong)
+		return 0
+	}
+	return int(n)
+}

@@ -1,0 +1,169 @@
+package terrain
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Replica is a client's copy of the chunks in its view.
+type Replica struct {
+	maker
+	// Decode reads a tile as the server's build wrote it.
+	Decode func(*schema.Reader, schema.Value) error
+	// Ready says that the chunks which the player needs to start are here. Differs says that the
+	// server must be asked to send chunks whole.
+	Ready, Differs bool
+
+	held chunkMap[replicaChunk]
+	tick uint64 // of the last message
+	// moved is the chunks that have come or gone since Present.
+	moved []int32
+	recentTiles
+
+	// Scratch space.
+	arriving tiles
+	palette  []tile
+	found    tile
+}
+
+// replicaChunk has its tiles as they were before any recent edit, or nil if all are zero.
+type replicaChunk struct{ tiles tiles }
+
+// NewReplica returns one that holds nothing.
+func NewReplica(shape *Shape, seed func() uint64) *Replica {
+	return &Replica{maker: newMaker(shape, seed), Decode: shape.Layout.Decode}
+}
+
+// Reset forgets a room. The next Present reports all that was drawn.
+func (r *Replica) Reset() {
+	for number := range r.held.all {
+		r.moved = append(r.moved, number)
+	}
+	for _, t := range r.recent {
+		r.moved = append(r.moved, t.chunk)
+	}
+	*r = Replica{maker: r.maker, Decode: r.Layout.Decode, moved: r.moved}
+}
+
+// Has reports whether the server has sent a tile.
+func (r *Replica) Has(p Point) bool {
+	a, ok := r.locate(p)
+	return ok && r.held.get(a.chunk) != nil
+}
+
+// base returns a tile without its recent edits. For one that is not held, that is a guess.
+func (r *Replica) base(a address) tile {
+	switch c := r.held.get(a.chunk); {
+	case c == nil:
+		return r.public(r.generated(r.point(a)))
+	case c.tiles == nil:
+		return tile{}
+	default:
+		return r.load(c.tiles, a.slot)
+	}
+}
+
+func (r *Replica) setBase(a address, t tile) {
+	c := r.held.get(a.chunk)
+	if c.tiles == nil {
+		c.tiles = r.newTiles()
+	}
+	r.put(c.tiles, a.slot, t)
+}
+
+// Receive takes a Feed's next message. After an error the replica is of no further use.
+func (r *Replica) Receive(in *schema.Reader) error {
+	r.tick += in.ReadUvarint()
+	for chunkTiles := 0; in.Err() == nil; {
+		switch item := in.ReadBits(itemBits); item {
+		case itemEnd:
+			return in.Err()
+		case itemEdits:
+			r.receiveEdits(in)
+		case itemChunk:
+			if chunkTiles += r.slots(); chunkTiles > tilesPerMessage {
+				return schema.ErrTooLong
+			}
+			r.receiveChunk(in)
+		case itemDrop:
+			r.drop(r.readNumber(in))
+		case itemReady, itemReadyWhole:
+			r.Ready = r.Ready || !r.Differs || item == itemReadyWhole
+		default:
+			return schema.ErrInvalid
+		}
+	}
+	return in.Err()
+}
+
+func (r *Replica) readNumber(in *schema.Reader) int32 {
+	number := int(in.ReadBits(r.chunkBits))
+	if number >= r.chunks[0]*r.chunks[1]*r.chunks[2] {
+		in.Fail(schema.ErrInvalid)
+		return 0
+	}
+	return int32(number)
+}
+
+func (r *Replica) readTile(in *schema.Reader) tile {
+	r.made = tile{}
+	in.Fail(r.Decode(in, r.made.value()))
+	return r.made
+}
+
+func (r *Replica) receiveEdits(in *schema.Reader) {
+	number := r.readNumber(in)
+	for n := 1 + readAtMost(in, r.mostEdits()-1); n > 0 && in.Err() == nil; n-- {
+		tick := r.tick - min(in.ReadUvarint(), r.tick)
+		a := address{number, int32(in.ReadBits(r.slotBits))}
+		t := r.readTile(in)
+		if r.held.get(number) != nil { // it may have been refused
+			r.confirm(a, tick, t)
+		}
+	}
+}
+
+func (r *Replica) receiveChunk(in *schema.Reader) {
+	number := r.readNumber(in)
+	usable := r.readChunk(in, number)
+	switch {
+	case in.Err() != nil:
+	case !usable:
+		r.Differs = true
+	case r.held.get(number) != nil:
+		// As edits, its differences keep their place among the ticks.
+		for slot := range int32(r.slots()) {
+			a := address{number, slot}
+			if t := r.load(r.arriving, slot); t != r.newest(a) {
+				r.confirm(a, r.tick, t)
+			}
+		}
+	case len(r.held.all) == maxHeld:
+		in.Fail(schema.ErrTooLong)
+	default:
+		c := &replicaChunk{}
+		if bytes.Count(r.arriving, []byte{0}) < len(r.arriving) {
+			c.tiles, r.arriving = r.arriving, nil
+		}
+		r.held.add(number, c)
+		r.noteMoved(number)
+	}
+}
+
+func (r *Replica) drop(number int32) {
+	if r.held.get(number) != nil {
+		r.forgetConfirmed(number)
+		r.held.remove(number)
+		r.noteMoved(number)
+	}
+}
+
+func (r *Replica) noteMoved(number int32) {
+	if len(r.moved) == cap(r.moved) { // so that it grows only with distinct chunks
+		slices.Sort(r.moved)
+		r.moved = slices.Grow(slices.Compact(r.moved), len(r.moved)/2)
+	}
+	r.moved = append(r.moved, number)
+}

@@ -1,0 +1,141 @@
+package terrain
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Store is a server's grid. Its whole state is the tiles that Edited yields: setting those in
+// a new Store with the same seed gives the same grid, and the same hash.
+type Store struct {
+	maker
+	stored  chunkMap[storedChunk]
+	edited  int
+	hash    uint64
+	salt    uint64
+	hashing schema.Writer
+	found   tile
+	journal
+	coder chunkCoder
+}
+
+// storedChunk is one in which a tile has been set. The others take no memory.
+type storedChunk struct {
+	number int32
+	tiles  tiles
+	// edited counts the tiles that are not as generated.
+	edited int
+	// changes is its place in the journal's list, counted from 1, or 0.
+	changes int
+}
+
+// NewStore returns a grid as generated.
+func NewStore(shape *Shape, seed func() uint64) *Store {
+	return &Store{maker: newMaker(shape, seed), salt: xxhash.Sum64String(shape.Name)}
+}
+
+// Get returns a tile, or the zero value outside the grid. It is valid until the next call.
+func (s *Store) Get(p Point) schema.Value {
+	a, ok := s.locate(p)
+	if !ok {
+		return s.zero.value()
+	}
+	if c := s.stored.get(a.chunk); c != nil {
+		return unsafe.Pointer(&s.slot(c.tiles, a.slot)[0])
+	}
+	s.found = s.generated(p)
+	return s.found.value()
+}
+
+// Has reports whether a point is in the grid.
+func (s *Store) Has(p Point) bool {
+	_, ok := s.locate(p)
+	return ok
+}
+
+// Set replaces a tile with the value in Scratch, and reports false outside the grid.
+func (s *Store) Set(p Point, tick uint64, report func(schema.Misfit)) bool {
+	a, ok := s.locate(p)
+	if !ok {
+		return false
+	}
+	next, first := s.quantise(&s.incoming, report), s.generated(p)
+	c := s.stored.get(a.chunk)
+	if c == nil && next == first {
+		return true
+	}
+	if c == nil {
+		c = &storedChunk{number: a.chunk, tiles: s.newTiles()}
+		s.generate(c.tiles, a.chunk)
+		s.stored.add(a.chunk, c)
+	}
+	was := s.load(c.tiles, a.slot)
+	if next == was {
+		return true
+	}
+	s.put(c.tiles, a.slot, next)
+	s.hash ^= s.hashOf(p, was) ^ s.hashOf(p, next)
+	switch first {
+	case was:
+		c.edited++
+		s.edited++
+	case next:
+		c.edited--
+		s.edited--
+	}
+	if shown := s.public(next); shown != s.public(was) {
+		s.coder.forget(a.chunk)
+		s.note(c, a.slot, tick, shown)
+	}
+	return true
+}
+
+// hashOf is the same on every processor, and for any size of chunk. Recordings hold its results.
+func (s *Store) hashOf(p Point, t tile) uint64 {
+	w := &s.hashing
+	w.Reset()
+	w.WriteBits(s.salt, 64)
+	for _, coordinate := range p {
+		w.WriteBits(uint64(coordinate), 32)
+	}
+	s.found = t
+	s.Layout.EncodeExact(w, s.found.value())
+	return xxhash.Sum64(w.Bytes())
+}
+
+// Hash covers the tiles that are not as generated, and is zero if there are none.
+func (s *Store) Hash() uint64 { return s.hash }
+
+// EditedCount counts those tiles.
+func (s *Store) EditedCount() int { return s.edited }
+
+// Edited yields them in a fixed order, after the first skip. Each value is valid until the next.
+func (s *Store) Edited(skip int) iter.Seq2[Point, schema.Value] {
+	return func(yield func(Point, schema.Value) bool) {
+		first, left := s.newTiles(), skip
+		for _, number := range slices.Sorted(maps.Keys(s.stored.all)) {
+			c := s.stored.all[number]
+			if left >= c.edited {
+				left -= c.edited
+				continue
+			}
+			s.generate(first, number)
+			for slot := range int32(s.slots()) {
+				s.found = s.load(c.tiles, slot)
+				switch {
+				case s.found == s.load(first, slot):
+				case left > 0:
+					left--
+				case !yield(s.point(address{number, slot}), s.found.value()):
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package terrain
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+type sample struct {
+	Kind   uint8   `wire:"range=0..200"`
+	Wet    float32 `wire:"range=0..1,step=0.1"`
+	Secret uint16  `wire:"server"`
+}
+
+func seed() uint64 { return 3 }
+
+func newShape(t testing.TB, generated bool, size ...int) *Shape {
+	layout, err := schema.Compile(reflect.TypeFor[sample]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := NewShape("test", size, layout, Placement{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if generated {
+		s.Generate = func(seed uint64, p Point, into schema.Value) {
+			*(*sample)(into) = sample{uint8(p[0]/9 + p[2] + int(seed)), float32(p[1]) / 77, 5}
+		}
+	}
+	return s
+}
+
+func (s *Store) scribble(rng *rand.Rand, tick uint64, count, kinds int) {
+	for range count {
+		*(*sample)(s.Scratch()) = sample{uint8(rng.IntN(kinds)), float32(rng.IntN(kinds)-1) / 99, uint16(rng.IntN(2))}
+		s.Set(Point{rng.IntN(s.Size[0]), rng.IntN(s.Size[1]), rng.IntN(s.Size[2])}, tick, nil)
+	}
+}
+
+func (s *Shape) eachPoint(visit func(Point)) {
+	for i := range s.Size[0] * s.Size[1] * s.Size[2] {
+		visit(Point{i % s.Size[0], i / s.Size[0] % s.Size[1], i / s.Size[0] / s.Size[1]})
+	}
+}
+
+var plenty = Allowance{1 << 19, 1 << 19, 1 << 19}
+
+// The screen is redrawn only where Present says, so this checks its reports too.
+func TestAScreenComesToMatchItsStoreWhateverTheAllowance(t *testing.T) {
+	for n := range uint64(8) {
+		rng := rand.New(rand.NewPCG(n, 1))
+		shape := newShape(t, n&1 == 0, [][]int{{150, 70}, {40, 17, 20}}[n>>1&1]...)
+		store, replica := NewStore(shape, seed), NewReplica(shape, seed)
+		feed, screen := store.NewFeed(), map[Point]sample{}
+		var w schema.Writer
+		var r schema.Reader
+		for tick := uint64(1); tick <= 80; tick++ {
+			now, allowance := time.Duration(tick)*time.Second/4, plenty
+			if tick < 70 {
+				store.scribble(rng, tick, []int{0, 1, 30, 30, 4000}[rng.IntN(5)], []int{2, 255}[n>>2])
+				allowance = Allowance{rng.IntN(20_000), rng.IntN(400), rng.IntN(2) * rng.IntN(4000)}
+				feed.Look(now, [][3]float64{{float64(tick / 15 % 2 * 200)}}, 20)
+			} else {
+				feed.Look(now, nil, 0)
+			}
+			feed.Write(&w, now, tick, allowance)
+			store.Flushed(tick, true)
+			if len(w.Bytes()) > allowance.Most {
+				t.Fatalf("a message of %d bytes is over %d", len(w.Bytes()), allowance.Most)
+			}
+			if r.Reset(w.Bytes()); w.Len() > 0 && replica.Receive(&r) != nil {
+				t.Fatal(r.Err())
+			}
+			replica.Present(tick-min(tick, 3), tick, func(region Region) {
+				(&Shape{Size: Point{region.Width, region.Height, region.Depth}}).eachPoint(func(p Point) {
+					p = Point{p[0] + region.X, p[1] + region.Y, p[2] + region.Z}
+					screen[p] = *(*sample)(replica.Drawn(p))
+				})
+			})
+		}
+		shape.eachPoint(func(p Point) {
+			want := *(*sample)(store.Get(p))
+			if want.Secret = 0; screen[p] != want || !replica.Has(p) {
+				t.Fatalf("run %d: tile %v is drawn as %v, want %v", n, p, screen[p], want)
+			}
+		})
+		if len(replica.recent)+replica.confirmedCount != 0 || !replica.Ready {
+			t.Errorf("run %d: %d tiles and %d edits are left; ready: %v", n, len(replica.recent), replica.confirmedCount, replica.Ready)
+		}
+	}
+}
+
+func TestTheEditedTilesAreAStoresWholeState(t *testing.T) {
+	shape := newShape(t, true, 70, 40)
+	store, loaded, undone := NewStore(shape, seed), NewStore(shape, seed), NewStore(shape, seed)
+	store.scribble(rand.New(rand.NewPCG(1, 1)), 1, 3000, 9)
+	undone.scribble(rand.New(rand.NewPCG(1, 1)), 1, 3000, 9)
+	for p, value := range store.Edited(0) {
+		*(*sample)(undone.Scratch()) = *(*sample)(loaded.Get(p))
+		undone.Set(p, 1, nil)
+		*(*sample)(loaded.Scratch()) = *(*sample)(value)
+		loaded.Set(p, 1, nil)
+	}
+	if store.Hash() != loaded.Hash() || store.EditedCount() != loaded.EditedCount() || undone.Hash() != 0 || undone.EditedCount() != 0 {
+		t.Errorf("hashes %x, %x and %x", store.Hash(), loaded.Hash(), undone.Hash())
+	}
+	// Recordings hold hashes, so this may never change.
+	if want := uint64(0xf1c2d1932f23abba); store.Hash() != want {
+		t.Errorf("the hash is %#x, want %#x", store.Hash(), want)
+	}
+}
+
+func FuzzReceive(f *testing.F) {
+	shapes := []*Shape{newShape(f, true, 70, 40), newShape(f, false, 20, 3, 40)}
+	var w schema.Writer
+	for i, shape := range shapes {
+		store, rng := NewStore(shape, seed), rand.New(rand.NewPCG(1, 1))
+		feed := store.NewFeed()
+		feed.Look(0, nil, 0)
+		var messages [2][]byte
+		for tick := range messages {
+			store.scribble(rng, uint64(tick), 12, 3)
+			feed.Write(&w, 0, uint64(tick), plenty)
+			store.Flushed(uint64(tick), true)
+			messages[tick] = append(messages[tick], w.Bytes()...)
+		}
+		f.Add(uint8(i), messages[0], messages[1])
+	}
+	f.Fuzz(func(t *testing.T, which uint8, first, second []byte) {
+		replica := NewReplica(shapes[which%2], seed)
+		var r schema.Reader
+		for _, message := range [][]byte{first, second, first} {
+			if r.Reset(message); replica.Receive(&r) != nil {
+				return
+			}
+			replica.Present(1, 1, func(region Region) {
+				corner := Point{region.X + region.Width - 1, region.Y + region.Height - 1, region.Z + region.Depth - 1}
+				if _, ok := replica.locate(corner); !ok || (*sample)(replica.Drawn(corner)).Kind > 200 {
+					t.Fatalf("%+v is outside the grid, or its tile out of range", region)
+				}
+			})
+		}
+	})
+}
+
+func BenchmarkGet(b *testing.B) {
+	store := NewStore(newShape(b, false, 1024, 1024), seed)
+	store.scribble(rand.New(rand.NewPCG(1, 1)), 1, 10_000, 9)
+	for i := 0; b.Loop(); i++ {
+		store.Get(Point{i & 1023, i >> 10 & 1023})
+	}
+}

@@ -1,0 +1,32 @@
+package world
+
+import (
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/terrain"
+)
+
+// Grid is a world's tiles of one grid. It implements proto.Grid.
+type Grid struct {
+	*terrain.Store
+	Decl    *proto.Decl
+	world   *World
+	clamped func(schema.Misfit)
+}
+
+func (w *World) newGrid(d *proto.Decl) *Grid {
+	log := w.clampLog(d)
+	g := &Grid{Store: terrain.NewStore(d.Shape, w.WorldSeed), Decl: d, world: w}
+	g.clamped = func(m schema.Misfit) {
+		w.Stats.Clamped++
+		log(m)
+	}
+	w.Grids = append(w.Grids, g)
+	return g
+}
+
+// Get implements proto.Grid.
+func (g *Grid) Get(at terrain.Point, _ bool) proto.Value { return g.Store.Get(at) }
+
+// Set implements proto.Grid.
+func (g *Grid) Set(at terrain.Point, _ bool) bool { return g.Store.Set(at, g.world.Tick, g.clamped) }
