@@ -155,9 +155,14 @@ func (r *Replica) Rewind(answered, settled uint64) {
 
 // Predicting reports whether there is a predicted edit up to a tick.
 func (r *Replica) Predicting(tick uint64) bool {
-	return slices.ContainsFunc(r.recent, func(t *recentTile) bool {
-		return slices.ContainsFunc(t.predicted, func(e edit) bool { return e.tick <= tick })
-	})
+	for _, t := range r.recent {
+		for i := range t.predicted {
+			if t.predicted[i].tick <= tick {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *Replica) confirm(a address, tick uint64, next tile) {
