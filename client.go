@@ -192,7 +192,8 @@ func (c *Client) OnResync(handle func()) { addHook(&c.core.OnResync, handle) }
 // is breaking its rules. It gets the kind of violation.
 func (c *Client) OnWarning(handle func(kind string)) { addHook(&c.core.OnWarning, handle) }
 
-// OnLost adds a handler for reliable commands that were on their way when the server
-// transferred the player. They were meant for the old room, so the new one is not given
-// them. Of an ordered command, they are the last count that were sent.
-func (c *Client) OnLost(handle func(command string, count int)) { addHook(&c.core.OnLost, handle) }
+// OnLost adds a handler that gets the name of a command or an effect, and how many were lost.
+// Reliable commands are lost if a transfer overtakes them, or if they still waited for their
+// RateLimit when the player reloaded or joined again. Of an ordered command, they are the last
+// that were sent. Effects are skipped if they are over 2 s old when the client next draws.
+func (c *Client) OnLost(handle func(name string, count int)) { addHook(&c.core.OnLost, handle) }

@@ -75,6 +75,9 @@ type PeerStats struct {
 	// Backlogged counts snapshots at which nothing could come into view, because the
 	// client had left too many removals unacknowledged.
 	Backlogged uint64
+	// EffectsSkipped is how many effects the client says were too old to show, after a time in
+	// which it drew nothing.
+	EffectsSkipped uint64
 	// Throttled counts ticks on which commands had to wait for a RateLimit or CommandRate.
 	Throttled                                 uint64
 	CommandsDropped, ViewsClamped, Violations uint64

@@ -41,7 +41,7 @@ type Config struct {
 type Client struct {
 	// These are the game's handlers.
 	OnCorrection []func(report.Correction)
-	OnLost       []func(command string, count int)
+	OnLost       []func(name string, count int)
 	OnResync     []func()
 	OnWarning    []func(kind string)
 	// Tool is nil until a tool watches.
@@ -185,6 +185,7 @@ func (c *Client) Update() {
 		c.captureView()
 		c.poll()
 		c.readMessages()
+		c.takeTimes()
 		c.noteNews()
 		c.frame++
 		if !c.config.ManualLoad {

@@ -9,7 +9,9 @@ import (
 // edit is a run of changes that an owner has made to one field, and that the server's state
 // does not show yet. The zero edit is none.
 type edit struct {
-	base        uint64 // the tick of the state from which it began
+	// base and seen name the state from which it began, as in proto.WrittenField.
+	base        uint64
+	seen        uint32
 	first, last uint64 // the numbers of its writes
 }
 
@@ -38,10 +40,7 @@ func (l *editLog) open() bool {
 	return slices.ContainsFunc(l.fields, func(e edit) bool { return e.last != 0 })
 }
 
-func (l *editLog) add(field int, number, base uint64) {
-	if !l.edited(field) {
-		l.fields[field] = edit{base: base, first: number}
-	}
+func (l *editLog) add(field int, number uint64) {
 	l.fields[field].last = number
 	l.newest = number
 }

@@ -3,16 +3,19 @@ package client
 import (
 	"bytes"
 	"math"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
 const (
-	// The server may emit a predicted effect this many ticks sooner, or, as for a press
-	// that came late, this many seconds later.
+	// The server may emit a predicted effect this many ticks sooner, or, as for a rocket that a
+	// late press fired, this many seconds later.
 	effectEarlyTicks  = 3
 	effectLateSeconds = 2
+	// It may emit a press's effect for another press this close, as when a cooldown is a little off.
+	otherPressSeconds = 0.05
 	// A prediction is kept this long for its copy, which an outage may hold up.
 	predictedEffectSeconds = 30
 	maxPredictedEffects    = 1 << 14
@@ -38,6 +41,7 @@ type predictedEffect struct {
 	codedEffect
 	// earliest is the first tick that its copy can have.
 	earliest uint64
+	madeAt   time.Duration
 	// holder is the closest of the server's effects so far, and gap how close that is.
 	holder codedEffect
 	gap    effectGap
@@ -55,11 +59,28 @@ func (g effectGap) less(other effectGap) bool {
 	return g.value < other.value || g.value == other.value && g.ticks < other.ticks
 }
 
-func (m *effectMatcher) predict(e codedEffect) {
+// effectWindow is effectLateSeconds and otherPressSeconds in ticks.
+type effectWindow struct{ late, otherPress uint64 }
+
+// ticksTo returns how far from a prediction an effect is, and whether it could be its copy. That
+// of a press could be on any tick, since the press may have run late.
+func (p *predictedEffect) ticksTo(e *codedEffect, reach uint64, w effectWindow) (ticks uint64, near bool) {
+	apart := func(a, b uint64) uint64 { return max(a, b) - min(a, b) }
+	switch {
+	case e.press == 0 || p.press == 0:
+		return apart(p.tick, e.tick), reach >= p.earliest && e.tick <= p.tick+w.late
+	case e.press == p.press:
+		return 0, true
+	}
+	ticks = max(apart(p.pressTick, e.pressTick), 1)
+	return ticks, ticks <= w.otherPress
+}
+
+func (m *effectMatcher) predict(e codedEffect, now time.Duration) {
 	p := proto.Extend(&m.predictions)
 	p.set(e)
 	p.earliest = e.tick - min(e.tick, effectEarlyTicks)
-	p.gap = unmatched
+	p.gap, p.madeAt = unmatched, now
 }
 
 // goBack follows a client that had run ahead to a tick. The server runs its presses from
@@ -74,12 +95,12 @@ func (m *effectMatcher) goBack(tick uint64) {
 
 // match takes an effect from the server, and returns one that is to be shown, if any:
 // that one, or another whose place it took. The result is valid until the next call.
-func (m *effectMatcher) match(e codedEffect, lateTicks uint64) (_ codedEffect, show bool) {
+func (m *effectMatcher) match(e codedEffect, w effectWindow) (_ codedEffect, show bool) {
 	// One that loses its prediction may have any that the winner could have had instead.
 	for reach := e.tick; ; reach = max(reach, e.tick) {
-		p, gap := m.closest(&e, reach, lateTicks)
+		p, gap := m.closest(&e, reach, w)
 		if p == nil {
-			maybeShown := e.hasSource && m.forgotten != 0 && e.tick <= m.forgotten+lateTicks
+			maybeShown := e.hasSource && m.forgotten != 0 && e.tick <= m.forgotten+w.late
 			return e, !maybeShown
 		}
 		held := p.gap != unmatched
@@ -94,7 +115,7 @@ func (m *effectMatcher) match(e codedEffect, lateTicks uint64) (_ codedEffect, s
 }
 
 // closest returns the prediction that is most like an effect, of those that have no closer holder.
-func (m *effectMatcher) closest(e *codedEffect, reach, lateTicks uint64) (best *predictedEffect, least effectGap) {
+func (m *effectMatcher) closest(e *codedEffect, reach uint64, w effectWindow) (best *predictedEffect, least effectGap) {
 	for i := range m.predictions {
 		p := &m.predictions[i]
 		if !p.settled() && p.decl == e.decl && p.tick == e.tick && (!e.hasSource || p.source == e.source) && bytes.Equal(p.body, e.body) {
@@ -109,10 +130,14 @@ func (m *effectMatcher) closest(e *codedEffect, reach, lateTicks uint64) (best *
 	least = unmatched
 	for i := range m.predictions {
 		p := &m.predictions[i]
-		if p.settled() || p.decl != e.decl || p.source != e.source || reach < p.earliest || e.tick > p.tick+lateTicks {
+		if p.settled() || p.decl != e.decl || p.source != e.source {
 			continue
 		}
-		gap := effectGap{m.distance(e.decl.Schemas[0], p.body, e.body), max(p.tick, e.tick) - min(p.tick, e.tick)}
+		ticks, near := p.ticksTo(e, reach, w)
+		if !near {
+			continue
+		}
+		gap := effectGap{m.distance(e.decl.Schemas[0], p.body, e.body), ticks}
 		if gap.less(least) && gap.less(p.gap) {
 			best, least = p, gap
 		}
@@ -168,12 +193,12 @@ func (m *effectMatcher) decode(s *schema.Schema, body []byte, into *schema.Row) 
 	return s.Decode(&m.reader, into) == nil
 }
 
-// forget drops the predictions that are settled, from before a tick, or over the limit.
-func (m *effectMatcher) forget(before uint64) {
+// forget drops the predictions that are settled, from before both a tick and a time, or over the limit.
+func (m *effectMatcher) forget(tick uint64, at time.Duration) {
 	kept, over := 0, len(m.predictions)-maxPredictedEffects
 	for i := range m.predictions {
 		p := &m.predictions[i]
-		if p.settled() || p.tick < before || i < over {
+		if p.settled() || p.tick < tick && p.madeAt < at || i < over {
 			if p.gap == unmatched {
 				m.forgotten = max(m.forgotten, p.tick)
 			}

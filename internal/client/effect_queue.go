@@ -1,6 +1,10 @@
 package client
 
-import "github.com/tickwire/tickwire/internal/proto"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/proto"
+)
 
 const (
 	// A client that holds more effects than this shows the oldest before their moment.
@@ -20,7 +24,10 @@ type codedEffect struct {
 	// source stands for the entity whose rule emitted it, if the client predicts that.
 	source    uint16
 	hasSource bool
-	body      []byte
+	// press is the number of the press that the rule was running, or 0, and pressTick the tick
+	// that the client gave that.
+	press, pressTick uint64
+	body             []byte
 }
 
 // set makes e a copy of another effect, in e's own buffer.
@@ -44,6 +51,22 @@ type effectQueue struct {
 	drawn       float64
 	staleBefore float64
 	dropped     uint64
+	// skipped counts those of them that have yet to be reported.
+	skipped []skippedEffects
+}
+
+type skippedEffects struct {
+	decl  *proto.Decl
+	count uint64
+}
+
+func (q *effectQueue) skip(d *proto.Decl) {
+	q.dropped++
+	if i := slices.IndexFunc(q.skipped, func(s skippedEffects) bool { return s.decl == d }); i >= 0 {
+		q.skipped[i].count++
+	} else {
+		q.skipped = append(q.skipped, skippedEffects{d, 1})
+	}
 }
 
 func (q *effectQueue) add(e codedEffect) {
@@ -80,7 +103,7 @@ func (q *effectQueue) show(handle func(*codedEffect)) {
 			break
 		}
 		if e.tick != 0 && float64(e.tick) < q.staleBefore {
-			q.dropped++
+			q.skip(e.decl)
 		} else {
 			handle(e)
 		}

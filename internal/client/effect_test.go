@@ -149,8 +149,12 @@ func TestAClientThatWakesIsSparedOldEffects(t *testing.T) {
 	p := m.Play(sim.ClientConfig{})
 	var oldest uint64
 	ticks.Receive(p.Client, func(tick uint64) { oldest = max(oldest, m.Room.Tick()-tick) })
+	told := map[string]int{}
+	p.OnLost(func(name string, count int) { told[name] += count })
 	p.Net.Hide(4 * time.Second)
 	m.Run(6 * time.Second)
+	roomtest.Equal(t, "reported to the game", uint64(told["tick"]), p.Stats().EffectsDropped)
+	roomtest.Equal(t, "reported to the server", p.Peer().Stats().EffectsSkipped, p.Stats().EffectsDropped)
 	roomtest.AtMost(t, "ticks since the oldest that was shown", oldest, 140)
 	roomtest.AtLeast(t, "dropped", p.Stats().EffectsDropped, 100)
 	roomtest.AtMost(t, "dropped", p.Stats().EffectsDropped, 125)
@@ -219,4 +223,43 @@ func TestShotsThatAreEachPredictedLikeTheNextAreHeardOnce(t *testing.T) {
 	}
 	m.Run(time.Second)
 	roomtest.Equal(t, "heard", heard, 10)
+}
+
+// bangs counts what a player hears of a rule that bangs at each press that fires lets through.
+func bangs(t *testing.T, fires func(*tickwire.Step) bool) (g roomtest.Walkers, p *roomtest.Player, heard *int) {
+	g, heard = roomtest.NewWalkers(), new(int)
+	effect := tickwire.Effect[float32](g.Game, "bang")
+	tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, w *roomtest.Walker, in roomtest.Controls) {
+		if in.Fire && fires(s) {
+			effect.Emit(s, w.X)
+		}
+	})
+	p = g.Start(t, "rtt=40ms", tickwire.RoomConfig{}).Play(sim.ClientConfig{})
+	effect.Receive(p.Client, func(float32) { *heard++ })
+	return g, p, heard
+}
+
+func TestTheEffectOfOnePressIsNoCopyOfAnothers(t *testing.T) {
+	serverFires := false
+	g, p, heard := bangs(t, func(s *tickwire.Step) bool { return (s.Room() != nil) == serverFires })
+	for range 2 {
+		g.Pad.Set(p.Client, roomtest.Controls{Fire: true})
+		p.M.Run(500 * time.Millisecond)
+		serverFires = true
+	}
+	roomtest.Equal(t, "heard", *heard, 2)
+}
+
+func TestAClientThatHasNotHeardOfAPausesEndFollowsTheSnapshots(t *testing.T) {
+	g, p, heard := bangs(t, func(*tickwire.Step) bool { return true })
+	p.M.Room.SetTimeScale(0)
+	p.M.Run(time.Second)
+	p.M.Room.SetTimeScale(1)
+	roomtest.WithholdTimeline(p.M.Room)
+	p.M.Run(5 * time.Second)
+	g.Pad.Set(p.Client, roomtest.Controls{Fire: true})
+	p.M.Run(time.Second)
+	roomtest.Equal(t, "heard", *heard, 1)
+	roomtest.AtMost(t, "ticks that it draws behind", float64(p.M.Room.Tick())-p.DrawnTick(), 10)
+	roomtest.AtMost(t, "resyncs", p.Stats().Resyncs, 1)
 }

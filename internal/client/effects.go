@@ -1,6 +1,10 @@
 package client
 
-import "github.com/tickwire/tickwire/internal/proto"
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/proto"
+)
 
 // This file is a client's part in effects.
 
@@ -14,7 +18,11 @@ func (c *Client) Emit(d *proto.Decl, inStep bool) {
 		m.Layout.Zero(m.Scratch)
 	} else if m.Flush(&c.outgoing) == nil {
 		body := c.outgoing.Bytes()
-		c.predictedEffects.predict(codedEffect{decl: d, tick: c.inputTick(), source: proto.EffectSource(c.step.Entity), body: body})
+		e := codedEffect{decl: d, tick: c.inputTick(), source: proto.EffectSource(c.step.Entity), body: body}
+		if c.step.SeatID != 0 {
+			e.press, e.pressTick = c.stepPress, e.tick
+		}
+		c.predictedEffects.predict(e, c.now)
 		c.effects.add(codedEffect{decl: d, body: body})
 	}
 }
@@ -30,7 +38,14 @@ func (c *Client) takeEffect(d *proto.Decl, message []byte) error {
 		return err
 	}
 	e := codedEffect{decl: d, tick: h.Tick, source: h.Source, hasSource: h.HasSource, body: body}
-	if e, show := c.predictedEffects.match(e, uint64(c.ticksIn(effectLateSeconds))); show {
+	if h.HasPress {
+		latest := c.presses.stamped.Latest()
+		e.press = latest - uint64(uint16(latest)-h.Press)
+		if p := c.presses.at(e.press); p != nil {
+			e.pressTick = p.tick
+		}
+	}
+	if e, show := c.predictedEffects.match(e, c.effectWindow()); show {
 		c.effects.add(e)
 	}
 	if c.effects.full() {
@@ -41,13 +56,18 @@ func (c *Client) takeEffect(d *proto.Decl, message []byte) error {
 
 // showEffects runs the handlers of the effects whose moment has come.
 func (c *Client) showEffects() {
-	c.predictedEffects.forget(c.tick - min(c.tick, uint64(predictedEffectSeconds*c.TickRate)))
+	c.predictedEffects.forget(c.tick-min(c.tick, uint64(predictedEffectSeconds*c.TickRate)), c.now-predictedEffectSeconds*time.Second)
 	wanted := c.pace.timeline.Position(c.now + c.pace.behind.Offset())
 	if c.receiver.Ended() {
 		wanted = min(wanted, float64(c.receiver.Newest()))
 	}
 	c.effects.advance(c.drawnTick, wanted, c.ticksIn(staleEffectSeconds))
 	c.effects.show(c.handleEffect)
+	c.reportSkippedEffects()
+}
+
+func (c *Client) effectWindow() effectWindow {
+	return effectWindow{late: uint64(c.ticksIn(effectLateSeconds)), otherPress: max(uint64(c.ticksIn(otherPressSeconds)), 1)}
 }
 
 // ticksIn counts the ticks of some seconds, of game time or real time, whichever has more.

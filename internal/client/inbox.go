@@ -35,10 +35,18 @@ func (c *Client) readMessages() {
 			if channel == proto.ChannelOrdered {
 				c.inbox.ordered++
 			}
-		case c.receiver == nil || c.receiver.TakePiece(message) != nil:
-			c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's stream of large state is malformed"})
+		case c.receiver == nil:
+			c.refuseState(snapshot.ErrMalformed)
+		default:
+			if err := c.receiver.TakePiece(message); err != nil {
+				c.refuseState(err)
+			}
 		}
 	}
+}
+
+func (c *Client) refuseState(err error) {
+	c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's large state: " + err.Error()})
 }
 
 // openMessage returns a message without its header, unless it must wait.
@@ -74,6 +82,13 @@ func (c *Client) takeStatics() {
 	})
 }
 
+// takeTimes handles the timeline's channel, ahead of the ticks that go by it.
+func (c *Client) takeTimes() {
+	if c.phase >= admitted {
+		c.deliver(func(channel int) bool { return channel == proto.ChannelTimeline })
+	}
+}
+
 // takeReady makes the statics that have arrived take effect.
 func (c *Client) takeReady(body []byte) error {
 	barrier, n := binary.Uvarint(body)
@@ -101,8 +116,13 @@ func (c *Client) deliverMessages() {
 		return
 	}
 	c.announceStatics()
+	c.deliver(func(channel int) bool { return channel != proto.ChannelStatics })
+	c.inbox.offered = c.inbox.ordered
+}
+
+func (c *Client) deliver(wanted func(channel int) bool) {
 	c.inbox.Drain(func(m *proto.HeldMessage) bool {
-		if m.Channel == proto.ChannelStatics || c.err != nil {
+		if !wanted(m.Channel) || c.err != nil {
 			return false
 		}
 		id, body, ok := c.openMessage(m)
@@ -111,5 +131,4 @@ func (c *Client) deliverMessages() {
 		}
 		return ok
 	})
-	c.inbox.offered = c.inbox.ordered
 }

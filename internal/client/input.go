@@ -188,12 +188,36 @@ func (in *Input) dropPress(id uint64) {
 	}
 }
 
-// reportStale tells the game that the server dropped the press with a number.
-func (in *Input) reportStale(number uint64) {
+// pulseWaits reports whether a waiting press sets a pulse.
+func (in *Input) pulseWaits() bool {
 	for i := range in.seats {
-		p, _ := in.seats[i].pressed.At(number)
-		in.tellStale(i, p)
+		if slices.ContainsFunc(in.seats[i].waiting, func(p seatPress) bool { return in.layout.HasPulse(p.input) }) {
+			return true
+		}
 	}
+	return false
+}
+
+// reportStale tells the game that the server dropped the press with a number, unless it only
+// pushed buttons that were still down in the press shown, which the server has run.
+func (in *Input) reportStale(number, shown uint64) {
+	for i := range in.seats {
+		p, ok := in.seats[i].pressed.At(number)
+		if ok && !in.heldThrough(i, number, shown) {
+			in.tellStale(i, p)
+		}
+	}
+}
+
+func (in *Input) heldThrough(seat int, number, last uint64) bool {
+	buttons := func(n uint64) buttonBits { return in.layout.AppendButtons(nil, in.pressedAt(seat, n)) }
+	before, pushed := buttons(number-1), buttons(number)
+	for n := number + 1; n <= last; n++ {
+		if !pushed.staysIn(before, buttons(n)) {
+			return false
+		}
+	}
+	return last >= number && !in.layout.HasPulse(in.pressedAt(seat, number))
 }
 
 func (in *Input) tellStale(seat int, p *seatPress) {

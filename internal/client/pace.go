@@ -155,6 +155,16 @@ func (c *Client) takeFeedback(at time.Duration, sequence uint64, f *proto.Feedba
 	}
 }
 
+// positionAt is the timeline's, unless snapshots have come of ticks that are beyond that. News of
+// a pause's end can be seconds behind them, and until it comes they are the only clock.
+func (c *Client) positionAt(serverTime time.Duration) float64 {
+	timeline, newest := &c.pace.timeline, float64(c.receiver.Newest())
+	if timeline.Position(c.ServerClock()+clock.JumpError) < newest {
+		return max(timeline.Position(serverTime), newest)
+	}
+	return timeline.Position(serverTime)
+}
+
 func (c *Client) interval() time.Duration { return time.Second / time.Duration(c.TickRate) }
 
 func padding(t *clock.Transit) time.Duration {
@@ -201,7 +211,7 @@ func (c *Client) viewOffset(loss float64) time.Duration {
 func (c *Client) seek(loss float64) {
 	followed, _ := c.pace.behind.Follow(c.now, c.viewOffset(loss))
 	newest := float64(c.receiver.Newest())
-	position := c.pace.timeline.Position(followed)
+	position := c.positionAt(followed)
 	// The drawn moment never goes back. So it stops short of ticks that the server may
 	// turn out not to have run, as when it has stalled.
 	if position = min(position, newest+float64(c.TickRate)/4); c.noInterpolation {

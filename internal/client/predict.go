@@ -114,7 +114,7 @@ func (c *Client) captureView() {
 func (c *Client) runTicks(loss float64) {
 	lead := c.leadOffset(loss)
 	followed, jumped := c.pace.ahead.Follow(c.now, lead)
-	position := c.pace.timeline.Position(followed)
+	position := c.positionAt(followed)
 	due, limit := clock.Whole(position), proto.CatchUpLimit(c.TickRate)
 	c.dropStalePresses(due)
 	farBehind := due > c.tick+max(uint64(c.TickRate)/2, 2*limit)

@@ -133,13 +133,14 @@ func (t *Table) rewind() {
 	}
 }
 
-func (t *Table) adopt(wireID snapshot.ID, row schema.Row, meta snapshot.Meta) {
+func (t *Table) adopt(e snapshot.Exact, row schema.Row, meta snapshot.Meta) {
 	c := t.client
 	if !proto.Predicts(c.ID, t.decl, &meta) {
 		return
 	}
-	r := t.startPredicting(proto.PublicID(wireID, meta))
-	r.wireID, r.meta, r.adopted = wireID, meta, true
+	r := t.startPredicting(proto.PublicID(e.ID, meta))
+	r.wireID, r.meta, r.adopted = e.ID, meta, true
+	r.sample = e.Sample
 	t.layout.Detach(r.value)
 	t.layout.Unpack(r.value, row)
 	t.layout.Copy(r.previous, r.value)

@@ -159,6 +159,10 @@ func (c *Client) dropStalePresses(due uint64) {
 		if c.now-p.madeAt <= proto.StalePress || halted {
 			return
 		}
+		if len(l.waiting) == 1 && !slices.ContainsFunc(c.allInputs, (*Input).pulseWaits) {
+			p.madeAt = c.now // its buttons are still as it left them
+			return
+		}
 		c.dropWaitingPress()
 	}
 }
@@ -215,12 +219,13 @@ func (c *Client) chooseInput() {
 // takeStalePresses reads the server's word that it has dropped a run of presses.
 func (c *Client) takeStalePresses() error {
 	first, last := c.reader.ReadUvarint(), c.reader.ReadUvarint()
-	if c.reader.Err() != nil || last > c.presses.stamped.Latest() {
+	shown := c.reader.ReadUvarint()
+	if c.reader.Err() != nil || max(last, shown) > c.presses.stamped.Latest() {
 		return proto.ErrMalformed
 	}
 	for n := first; n <= last; n++ {
 		for _, input := range c.allInputs {
-			input.reportStale(n)
+			input.reportStale(n, shown)
 		}
 	}
 	return nil
@@ -271,6 +276,16 @@ func (b buttonBits) pushedSince(before buttonBits) bool {
 		}
 	}
 	return false
+}
+
+// staysIn reports whether all that b has pushed since before is still down in later.
+func (b buttonBits) staysIn(before, later buttonBits) bool {
+	for i := range b {
+		if b[i]&^before[i]&^later[i] != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // undoes reports whether b takes back part of the change from before to then.

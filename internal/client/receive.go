@@ -87,7 +87,7 @@ func (c *Client) open() {
 func (c *Client) closeSession() {
 	c.failCalls(drive.Transferred)
 	c.dropEffects()
-	c.reportLostCommands()
+	c.reportOvertaken()
 	for _, table := range c.allTables {
 		table.clear()
 	}
@@ -118,6 +118,9 @@ func (c *Client) receive(at time.Duration, payload []byte) {
 	}
 	newest := c.receiver.Newest()
 	tick, err := c.receiver.Apply(in.Sequence, part)
+	if errors.Is(err, snapshot.ErrMemory) {
+		c.refuseState(err)
+	}
 	if err != nil {
 		c.stats.PartsRefused++
 		c.link.Disown(in.Sequence)
@@ -156,6 +159,8 @@ func (c *Client) takeMessage(id int, body []byte) error {
 		return c.reader.Err()
 	case id == proto.MessageStalePresses:
 		return c.takeStalePresses()
+	case id == proto.MessageLostCommands:
+		return c.takeLostCommands()
 	case id == proto.MessageDebug:
 		return c.takeDebug(body)
 	case id == proto.MessageWarning:

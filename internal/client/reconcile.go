@@ -9,7 +9,8 @@ import (
 )
 
 // longestCatchUp is the most ticks by which a predicted entity's state may be older than the
-// settled tick. One that is older still is predicted on without correction.
+// settled tick. One that is older still is predicted on without correction, once
+// that state has been adopted.
 const longestCatchUp = 120
 
 // reconcile adopts the server's newest exact state, and replays the ticks since.
@@ -31,13 +32,13 @@ func (c *Client) reconcile() {
 	if !c.noPrediction {
 		c.exact = slices.AppendSeq(c.exact, c.receiver.Exact())
 	}
-	oldest := max(settled, longestCatchUp+1, c.tick+longestCatchUp+1-min(c.tick, historyTicks)) - longestCatchUp
-	c.catchUp(oldest)
+	c.datePredicted()
+	c.catchUp()
 	c.terrain.rewind(settled)
 	for _, e := range c.exact {
 		if e.Known == settled {
 			c.adopt(e, settled)
-		} else if e.Known < oldest {
+		} else if e.Known == 0 {
 			c.tables[e.Type].keep(e.ID, e.Meta)
 		}
 	}
@@ -64,26 +65,48 @@ func (c *Client) rollBack() {
 	c.UnloadSpaces()
 }
 
-func (c *Client) adopt(e snapshot.Exact, tick uint64) {
-	if row, meta, typ, ok := c.receiver.At(e.ID, tick); ok {
-		c.tables[typ].adopt(e.ID, row, meta)
+// datePredicted zeroes the tick of each state that is too old to catch up from. One that is
+// news, as when its bulk was long on the way, counts however old it is. If the inputs since then
+// are forgotten, it is taken for the state of the first tick that can be replayed.
+func (c *Client) datePredicted() {
+	replayable := min(c.tick+1-min(c.tick, historyTicks), c.settled)
+	for i := range c.exact {
+		e := &c.exact[i]
+		recent := e.Known >= replayable && e.Known+longestCatchUp >= c.settled
+		switch {
+		case e.Known == 0, recent:
+		case c.tables[e.Type].isNews(e):
+			e.Known = max(e.Known, replayable)
+		default:
+			e.Known = 0
+		}
 	}
 }
 
-// catchUp brings to the settled tick the entities whose newest state is older, but not from
-// before oldest. The others take part as they were at each tick, so that what pushed or
-// blocked them on the server does so here.
-func (c *Client) catchUp(oldest uint64) {
+func (t *Table) isNews(e *snapshot.Exact) bool {
+	r := t.byID[proto.PublicID(e.ID, e.Meta)]
+	return r == nil || !r.predicted || r.sample != e.Sample
+}
+
+func (c *Client) adopt(e snapshot.Exact, tick uint64) {
+	if row, meta, typ, ok := c.receiver.At(e.ID, tick); ok {
+		c.tables[typ].adopt(e, row, meta)
+	}
+}
+
+// catchUp brings to the settled tick the entities whose newest state is older. The others
+// take part as they were at each tick, so that what pushed or blocked them on the server does so here.
+func (c *Client) catchUp() {
 	start := c.settled
 	for _, e := range c.exact {
-		if e.Known >= oldest && c.tables[e.Type].predictsAs(e.Meta) {
+		if e.Known != 0 && c.tables[e.Type].predictsAs(e.Meta) {
 			start = min(start, e.Known)
 		}
 	}
 	c.catchingUp, c.terrain.replayFrom = true, start
 	for tick := start; tick < c.settled; tick++ {
 		for _, e := range c.exact {
-			if e.Known >= oldest && tick <= e.Known && (tick == start || tick == e.Known || c.receiver.SampledAt(e.ID, tick)) {
+			if e.Known != 0 && tick <= e.Known && (tick == start || tick == e.Known || c.receiver.SampledAt(e.ID, tick)) {
 				c.adopt(e, tick)
 			}
 		}

@@ -96,6 +96,7 @@ type predictedState struct {
 	value, previous proto.Value
 	// start is the state that the rules last began from: the server's, or a spawn's.
 	start        proto.Value
+	sample       snapshot.Stamp // of the server's state that was last adopted
 	alive        bool
 	born, bornIn uint64
 	smoother     *predict.Smoother[proto.Value]

@@ -134,3 +134,86 @@ func TestAnOwnerKeepsItsWritesWhileTheirBulkComesBack(t *testing.T) {
 	m.Run(time.Second)
 	roomtest.Equal(t, "the server's text", diaries.Get(m.Room, id).Text, wrote)
 }
+
+func TestAMessageFindsAPredictedEntityWhoseBulkTookSeconds(t *testing.T) {
+	game := tickwire.NewGame("carriers")
+	pad, carriers := tickwire.Input[roomtest.Controls](game, "pad"), tickwire.Entity[prop](game, "carrier")
+	done := tickwire.Command[bool](game, "done")
+	tickwire.Control(carriers, pad, func(s *tickwire.Step, p *prop, _ roomtest.Controls) { p.X += s.Dt })
+	m := roomtest.NewMatch(t, game, "rtt=40ms", tickwire.RoomConfig{Budget: 4000})
+	p := m.Play(sim.ClientConfig{})
+	id := carriers.SpawnFor(p.Peer(), prop{})
+	m.Run(time.Second)
+	var found uint16
+	done.Receive(p.Client, func(bool) { found = carriers.Get(p.Client, id).Level })
+	m.OnNextTick(func() {
+		*carriers.Get(m.Room, id) = prop{Level: 1, Data: roomtest.Noise(1, 8000)}
+		roomtest.Must(t, done.SendTo(p.Peer(), true))
+	})
+	m.Run(300 * time.Millisecond)
+	carriers.Get(m.Room, id).Data = roomtest.Noise(2, 8000)
+	m.Run(20 * time.Second)
+	roomtest.Equal(t, "the level that the message found", found, 1)
+}
+
+// levelled is a room in which each level has one thing. Its player must never draw another's.
+type levelled struct {
+	*roomtest.Player
+	things *tickwire.EntityType[prop]
+	levels *tickwire.StaticType[roomtest.Note]
+	found  *tickwire.CommandType[tickwire.ID]
+	thing  tickwire.ID
+}
+
+func newLevelled(t *testing.T, net string, config tickwire.RoomConfig) *levelled {
+	g := roomtest.NewWalkers()
+	l := &levelled{things: tickwire.Entity[prop](g.Game, "thing"), levels: tickwire.Static[roomtest.Note](g.Game, "level")}
+	l.found = tickwire.Command[tickwire.ID](g.Game, "found", tickwire.ReliableUnordered)
+	l.Player = g.Start(t, net, config).Play(sim.ClientConfig{})
+	l.Draw = func() {
+		for _, thing := range l.things.Render(l.Client) {
+			if level := l.levels.Get(l.Client).N; uint32(thing.Level) != level && thing.Level != 0 {
+				t.Fatalf("a thing of level %d is drawn on level %d", thing.Level, level)
+			}
+		}
+	}
+	return l
+}
+
+func (l *levelled) next(level uint16, size int) {
+	l.M.Room.Despawn(l.thing)
+	roomtest.Must(l.M.T, l.levels.Set(l.M.Room, roomtest.Note{N: uint32(level), Data: roomtest.Noise(1, size)}))
+	l.thing = l.things.Spawn(l.M.Room, prop{Level: level})
+}
+
+func TestALevelThatChangesOnALeaversLastTickComesWithItsEntities(t *testing.T) {
+	for name, leave := range map[string]func(*levelled){
+		"kick":  func(l *levelled) { l.Peer().Kick("") },
+		"close": func(l *levelled) { l.M.Room.Close("") },
+	} {
+		l, found := newLevelled(t, "rtt=100ms,rate=256kbit", tickwire.RoomConfig{}), false
+		l.found.Receive(l.Client, func(id tickwire.ID) { found = l.things.Get(l.Client, id) != nil })
+		l.M.OnNextTick(func() {
+			l.next(1, 30_000)
+			roomtest.Must(t, l.found.SendTo(l.Peer(), l.thing))
+			leave(l)
+		})
+		l.M.Within(10*time.Second, "the end", func() bool { return l.Err() != nil })
+		roomtest.Equal(t, name+": the last message found its entity", found, true)
+	}
+}
+
+func TestALevelWaitsForNoOtherEntitysBulk(t *testing.T) {
+	l := newLevelled(t, "rtt=100ms,rate=128kbit", tickwire.RoomConfig{SnapshotRate: 5})
+	heavy := l.things.Spawn(l.M.Room, prop{Data: roomtest.Noise(1, 200_000)})
+	l.M.OnNextTick(func() { roomtest.Must(t, l.found.SendTo(l.Peer(), heavy)) })
+	for level := range uint16(4) {
+		l.M.Run(210 * time.Millisecond)
+		l.M.OnNextTick(func() {
+			l.next(level+1, 10)
+			spark := l.things.Spawn(l.M.Room, prop{})
+			l.M.Room.After(20*time.Millisecond, func() { l.M.Room.Despawn(spark) })
+		})
+	}
+	l.M.Within(4*time.Second, "the last level", func() bool { return l.levels.Get(l.Client).N == 4 })
+}

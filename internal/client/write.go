@@ -56,10 +56,7 @@ func (t *Table) follow(r *replica) (owned bool) {
 		return true
 	}
 	r.edits.settle(t.client.receiver.KnownTick(r.wireID))
-	server, rounded := t.blender.A, t.blender.B
-	t.layout.Unpack(server, row)
-	t.layout.Copy(rounded, r.value)
-	t.layout.Quantize(rounded)
+	server, rounded := t.bothSides(r)
 	for i := range r.edits.fields {
 		// The unrounded value is kept, so that steps smaller than the tag's still add up.
 		if !r.edits.edited(i) && !t.layout.FieldEqual(i, rounded, server) {
@@ -67,6 +64,27 @@ func (t *Table) follow(r *replica) (owned bool) {
 		}
 	}
 	return true
+}
+
+// bothSides returns the server's newest state of an entity that this client owns, and the
+// client's as it would be sent. They are valid until the table's next use.
+func (t *Table) bothSides(r *replica) (server, rounded proto.Value) {
+	row, _, _ := t.ownedLatest(r)
+	server, rounded = t.blender.A, t.blender.B
+	t.layout.Unpack(server, row)
+	t.layout.Copy(rounded, r.value)
+	t.layout.Quantize(rounded)
+	return server, rounded
+}
+
+// startEdit returns an edit of a field that begins from the server's newest state.
+func (t *Table) startEdit(r *replica, field int, server proto.Value) edit {
+	c := t.client
+	e := edit{base: c.receiver.KnownTick(r.wireID), first: c.writes.number}
+	if c.receiver.Amended(e.base) {
+		e.seen = proto.FieldSum(t.layout, field, server, &c.written)
+	}
+	return e
 }
 
 func (t *Table) drawOwnWritten(r *replica) bool {
@@ -90,11 +108,17 @@ func (t *Table) write(r *replica, state proto.Value) error {
 		t.writing = append(t.writing, r)
 	}
 	c.writes.number++
-	base := c.receiver.KnownTick(r.wireID)
+	server, rounded := t.bothSides(r)
 	for i := range fields {
-		if !t.layout.FieldEqual(i, r.value, state) {
-			r.edits.add(i, c.writes.number, base)
+		if t.layout.FieldEqual(i, r.value, state) {
+			continue
 		}
+		// Once the server's state shows an edit, the next starts from there, verdict or not. The
+		// entity may have been away and come back since the first, which would overrule that.
+		if !r.edits.edited(i) || t.layout.FieldEqual(i, rounded, server) {
+			r.edits.fields[i] = t.startEdit(r, i, server)
+		}
+		r.edits.add(i, c.writes.number)
 	}
 	t.layout.Copy(r.value, state)
 	c.stats.Clamped += uint64(t.layout.Clamp(r.value))
@@ -223,7 +247,7 @@ func (t *Table) encodeWrite(r *replica, header proto.WriteHeader, since uint64) 
 	var list proto.FieldList
 	for i, e := range r.edits.fields {
 		if e.last > since {
-			list.Write(w, proto.WrittenField{Index: i, Base: e.base})
+			list.Write(w, proto.WrittenField{Index: i, Base: e.base, Seen: e.seen})
 			t.decl.FromClient.EncodeField(w, i, r.value)
 		}
 	}

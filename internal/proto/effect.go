@@ -8,17 +8,27 @@ type EffectHeader struct {
 	// Source stands for the entity whose rule emitted it, if the client predicts that.
 	Source    uint16
 	HasSource bool
+	// Press is the low bits of the number of the client's press, if that rule was running one.
+	Press    uint16
+	HasPress bool
 }
 
+const effectSourceBits = 14
+
 // EffectSource tells apart the few entities that one client predicts.
-func EffectSource(id ID) uint16 { return uint16(Mix(uint64(id)) >> 49) }
+func EffectSource(id ID) uint16 { return uint16(Mix(uint64(id)) >> (64 - effectSourceBits)) }
 
 func (h EffectHeader) Write(w *schema.Writer) {
 	w.WriteBits(h.Tick, TickBits)
-	if w.WriteBool(h.HasSource); h.HasSource {
-		w.WriteBits(uint64(h.Source), 15)
-	} else {
+	w.WriteBool(h.HasSource)
+	if !h.HasSource {
 		w.WriteBits(0, 7)
+		return
+	}
+	w.WriteBits(uint64(h.Source), effectSourceBits)
+	w.WriteBool(h.HasPress)
+	if h.HasPress {
+		w.WriteBits(uint64(h.Press), 16)
 	}
 }
 
@@ -29,8 +39,13 @@ func SplitEffect(message []byte, near uint64) (h EffectHeader, value []byte, err
 	h.Tick = max(ExpandTick(r.ReadBits(TickBits), near), 1)
 	size := 3
 	if h.HasSource = r.ReadBool(); h.HasSource {
-		h.Source = uint16(r.ReadBits(15))
+		h.Source = uint16(r.ReadBits(effectSourceBits))
+		h.HasPress = r.ReadBool()
 		size++
+	}
+	if h.HasPress {
+		h.Press = uint16(r.ReadBits(16))
+		size += 2
 	}
 	if len(message) < size {
 		return h, nil, ErrMalformed

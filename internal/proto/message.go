@@ -30,6 +30,8 @@ const (
 	// These two start a WaitHeader, which another message follows.
 	messageAfterState
 	messageAfterStatics
+	MessageLostCommands
+	MessageSkippedEffects
 	FirstTypeID = 16
 )
 

@@ -20,7 +20,8 @@ const (
 	// StalePress is the age past which a press that has missed its tick is dropped.
 	StalePress = time.Second
 	// A press has the low bits of the server's clock, in milliseconds, at which it was made.
-	PressClockBits = 16
+	// They span hours, so that no delay makes an old press look new.
+	PressClockBits = 24
 
 	// A client draws far enough behind that it extrapolates with at most ExtrapolationRisk.
 	ExtrapolationRisk = 0.004

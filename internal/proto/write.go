@@ -1,6 +1,10 @@
 package proto
 
-import "github.com/tickwire/tickwire/internal/schema"
+import (
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
 
 // This file has the two messages about an OwnerWritten entity. An owner's write holds the
 // fields that it has changed, and the server answers with a verdict. The layouts are in
@@ -30,13 +34,23 @@ func ReadWriteHeader(r *schema.Reader) WriteHeader {
 }
 
 // maxWriteOverhead is the most bytes that a write of so many fields adds to their values.
-func maxWriteOverhead(fields int) int { return 32 + 16*fields }
+func maxWriteOverhead(fields int) int { return 32 + 20*fields }
 
 // WrittenField comes before each value in a write.
 type WrittenField struct {
 	Index int
 	// Base is the tick of the server's state from which the owner began to change it.
 	Base uint64
+	// Seen is zero, or the FieldSum of the value in that state. A paused room has several states
+	// of one tick, and this tells which.
+	Seen uint32
+}
+
+// FieldSum is a hash of one field as it is sent. It is never zero.
+func FieldSum(layout *schema.Layout, field int, v Value, scratch *schema.Writer) uint32 {
+	scratch.Reset()
+	layout.EncodeField(scratch, field, v)
+	return max(uint32(xxhash.Sum64(scratch.Bytes())), 1)
 }
 
 // FieldList codes a write's fields, in rising order, each against the one before.
@@ -50,6 +64,10 @@ func (l *FieldList) Write(w *schema.Writer, f WrittenField) {
 	w.WriteBool(f.Base != l.base)
 	if f.Base != l.base {
 		w.WriteUvarint(f.Base)
+	}
+	w.WriteBool(f.Seen != 0)
+	if f.Seen != 0 {
+		w.WriteBits(uint64(f.Seen), 32)
 	}
 	*l = FieldList{f.Index + 1, f.Base}
 }
@@ -70,7 +88,11 @@ func (l *FieldList) Read(r *schema.Reader, fields int) (WrittenField, bool) {
 	if r.ReadBool() {
 		l.base = r.ReadUvarint()
 	}
-	return WrittenField{l.next - 1, l.base}, true
+	f := WrittenField{Index: l.next - 1, Base: l.base}
+	if r.ReadBool() {
+		f.Seen = uint32(r.ReadBits(32))
+	}
+	return f, true
 }
 
 // Verdict says that an entity's state at a tick has taken in the writes up to a number.

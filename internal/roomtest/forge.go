@@ -76,6 +76,13 @@ func ForgeServerPacket(r *tickwire.Room, state []byte, channel int, message []by
 	}
 }
 
+// WithholdTimeline keeps a room's latest timeline from its clients, as a crowded link may for seconds.
+func WithholdTimeline(r *tickwire.Room) {
+	for _, c := range roomCore(r).Conns {
+		*(*int)(inside(c, "timelineVersion").Addr().UnsafePointer()) = int(inside(roomCore(r), "timelineVersion").Int())
+	}
+}
+
 // ForgeWorldSeed changes a room's public seed, and not its secret one.
 func ForgeWorldSeed(r *tickwire.Room, seed uint64) { roomCore(r).Seed = seed }
 

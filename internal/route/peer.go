@@ -136,9 +136,9 @@ func (n *Node) advancePeer(p *peer) {
 		}
 		return
 	case leaving:
-		if n.due(p.since + goodbyeLife) {
+		if n.due(p.since + n.leavingLife(p)) {
 			n.removePeer(p)
-		} else if n.every(&p.resendAt, goodbyePeriod) {
+		} else if !n.due(p.since+goodbyeLife) && n.every(&p.resendAt, goodbyePeriod) {
 			n.sendGoodbye(p)
 		}
 		return
@@ -162,6 +162,15 @@ func (n *Node) advancePeer(p *peer) {
 		}
 	}
 	n.advancePaths(p)
+}
+
+// leavingLife is how long a goodbye is kept for a peer. A guest that was out of reach can learn
+// from nobody but its host, which answers it for as long as it may try, if there is room.
+func (n *Node) leavingLife(p *peer) time.Duration {
+	if n.hosts() && !n.closing && len(n.peers) <= maxPeers/2 {
+		return n.cfg.Timeout + p.linger
+	}
+	return goodbyeLife
 }
 
 // Send seals a payload for one peer, and does not keep it.
@@ -232,6 +241,9 @@ func (n *Node) receiveSealed(from via, packet []byte) {
 	case leaving:
 		if payload[0] == controlFarewell || payload[0] == controlGoodbye {
 			n.receiveControl(p, from, payload)
+		} else if n.now >= max(p.resendAt, p.since+goodbyeLife) {
+			p.resendAt = n.now + goodbyePeriod
+			n.sendGoodbye(p)
 		}
 		return
 	case answered:

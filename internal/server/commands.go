@@ -1,6 +1,8 @@
 package server
 
 import (
+	"encoding/binary"
+
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/world"
@@ -108,13 +110,6 @@ func (c *Conn) takeOldest() bool {
 	return false
 }
 
-// dropBacklog counts what was still waiting when its client was replaced.
-func (c *Conn) dropBacklog() {
-	c.Stats.CommandsDropped += uint64(c.backlog.messages)
-	c.Room.Stats.CommandsDropped += uint64(c.backlog.messages)
-	c.backlog = backlog{}
-}
-
 // takeMessage applies the declaration's rules to one message, and reports whether
 // it was free of the overall rate.
 func (c *Conn) takeMessage(id int, body []byte) (free bool) {
@@ -123,6 +118,9 @@ func (c *Conn) takeMessage(id int, body []byte) (free bool) {
 	switch {
 	case id == proto.MessageDebug:
 		return c.Room.Debugger.Take(c, body)
+	case id == proto.MessageSkippedEffects:
+		count, _ := binary.Uvarint(body)
+		c.Stats.EffectsSkipped += count
 	case d == nil:
 		c.Room.Stats.Malformed++
 		c.Violate(guard.Malformed, "a message of no known type")

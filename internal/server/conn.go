@@ -44,10 +44,12 @@ type Conn struct {
 	// helloWithin is how long the client has to say hello.
 	helloWithin time.Duration
 	// lost counts the reliable messages that a reloaded client missed.
-	lost     int
-	pacer    commandPacer
-	reported [guard.SuspectAim + 1]uint64 // the update that will hear of each kind of violation
-	Stats    report.PeerStats
+	lost int
+	// unhandled is the commands of the player's last client, until the next is told of them.
+	unhandled []unhandledCommands
+	pacer     commandPacer
+	reported  [guard.SuspectAim + 1]uint64 // the update that will hear of each kind of violation
+	Stats     report.PeerStats
 	// Observed is the Debugger's own record of it.
 	Observed any
 

@@ -7,8 +7,9 @@ import (
 	"github.com/tickwire/tickwire/internal/drive"
 )
 
-// longestDrain is how long a peer outlives its session for the sake of its last commands.
-const longestDrain = 30 * time.Second
+// A peer outlives its session for the sake of its last commands, by at most drainMargin more than
+// the ResumeWindow. An outage can have bunched no more than that of what Send accepts.
+const drainMargin = 30 * time.Second
 
 // drain is a closed connection whose last commands are still within their limits' delay.
 // Its peer leaves after them.
@@ -28,7 +29,7 @@ func (c *Conn) closedByClient(why drive.Goodbye) {
 	c.id = 0 // so that no leave is queued yet
 	c.forget(why)
 	c.id, c.Peer = id, peer
-	c.Room.drains = append(c.Room.drains, drain{c, why, c.Room.Now + longestDrain})
+	c.Room.drains = append(c.Room.drains, drain{c, why, c.Room.Now + max(c.Room.Config.ResumeWindow, 0) + drainMargin})
 }
 
 func (c *Conn) hasCommands() bool {
@@ -53,11 +54,12 @@ func (r *Room) tendDrains() {
 }
 
 // endDrainsOf makes way for a player who has connected again.
-func (r *Room) endDrainsOf(player string) {
+func (r *Room) endDrainsOf(next *Conn) {
 	r.drains = slices.DeleteFunc(r.drains, func(d drain) bool {
-		same := d.conn.Who.Player == player
+		same := d.conn.Who.Player == next.Who.Player
 		if same {
 			d.end()
+			next.unhandled = append(next.unhandled, d.conn.unhandled...)
 		}
 		return same
 	})

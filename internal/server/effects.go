@@ -48,6 +48,9 @@ func (c *Conn) sendEffect(e *world.Effect, source *world.Entity, simulated bool)
 	header := proto.EffectHeader{Tick: r.Tick, HasSource: simulated}
 	if source != nil && proto.Predicts(c.Peer.ID, source.Table.Decl, &source.Meta) {
 		header.Source, header.HasSource = proto.EffectSource(source.ID), true
+		if press := c.inputs.presses.running; press != 0 && r.Step.SeatID != 0 && proto.SeatPeer(r.Step.SeatID) == c.Peer.ID {
+			header.Press, header.HasPress = uint16(press), true
+		}
 	}
 	r.outgoing.Reset()
 	header.Write(&r.outgoing)

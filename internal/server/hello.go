@@ -86,13 +86,14 @@ func (c *Conn) takeOver() {
 	if c.Tool || c.Who.Player == "" {
 		return
 	}
-	c.Room.endDrainsOf(c.Who.Player)
+	c.Room.endDrainsOf(c)
 	for _, old := range c.Room.Conns {
 		if old == c || old.id == 0 || old.Tool || old.Who.Player != c.Who.Player {
 			continue
 		}
 		if old.joined() && old.Roles() == c.Roles() {
 			old.dropBacklog()
+			c.unhandled = append(c.unhandled, old.unhandled...)
 			c.id, c.lost, c.pacer, c.Stats = old.id, old.undelivered(), old.pacer, old.Stats
 			c.bind(old.Peer)
 			old.id, old.Peer = 0, nil
@@ -192,6 +193,7 @@ func (c *Conn) startPlaying() {
 	}
 	r.Debugger.Playing(c)
 	c.startTerrain()
+	c.postUnhandled()
 	if c.joined() {
 		r.Enqueue(world.SimBack, c.id, uint64(1+c.lost), nil)
 		c.lost = 0

@@ -221,14 +221,16 @@ func (c *Conn) inputFor(tick uint64) (from inputSource) {
 		input.acked = w.acked
 		from.arrived = input.tick == tick
 	}
+	w.presses.running = 0
 	if p, slot := c.pressFor(tick); p != nil {
-		input = &p.inputSlot
+		input, w.presses.running = &p.inputSlot, p.number
 		from = inputSource{arrived: true, press: true, slot: slot, late: tick - p.due}
 	}
 	switch {
 	case from.arrived:
 		w.started, w.view = true, c.plausibleView(input)
 		w.lastAt = input.at
+		c.reportStale(w.presses.done())
 		c.Stats.Inputs++
 		c.Room.Stats.Inputs++
 	case w.started:

@@ -65,6 +65,7 @@ func (r *Room) finishLeavers(all bool) {
 			c.updateView()
 		}
 		c.finished = true
+		c.Viewer.SetBarriers(c.statics.barriers)
 		c.Viewer.Finish()
 		c.postStatics()
 		c.finishTerrain()
@@ -106,6 +107,7 @@ func (c *Conn) leave(why drive.Goodbye) {
 func (c *Conn) transfer(room string) (err error) {
 	why := drive.Goodbye{Reason: drive.Transferred, Text: room}
 	if c.Phase == Playing {
+		c.reportStale(0)
 		c.postTally()
 	}
 	if c.owed() {

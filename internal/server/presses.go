@@ -9,13 +9,8 @@ import (
 	"github.com/tickwire/tickwire/internal/snapshot"
 )
 
-const (
-	// maxQueuedPresses bounds the presses that wait on the server. The client repeats the rest.
-	maxQueuedPresses = ring.DefaultCapacity
-)
-
-// oldestPressTick bounds a late press by its tick, since the clock that it gives wraps.
-const oldestPressTick = 10 * time.Second
+// maxQueuedPresses bounds the presses that wait on the server. The client repeats the rest.
+const maxQueuedPresses = ring.DefaultCapacity
 
 // pressQueue holds a client's presses in order. Each runs on its own tick or, if that has
 // passed, on the first that no earlier press takes.
@@ -26,6 +21,16 @@ type pressQueue struct {
 	// asked says that the client's newest packet, with this sequence, still had presses.
 	asked    bool
 	sequence uint64
+	// running is the number of the press that is this tick's input, or 0.
+	running uint64
+	stale   stalePresses
+}
+
+// stalePresses is a run of dropped presses. The client is told once it is known which input ran
+// next, since a button that is still down in that one has counted after all.
+type stalePresses struct {
+	first, last uint64 // zero for none
+	since       time.Duration
 }
 
 type queuedPress struct {
@@ -81,13 +86,19 @@ func (c *Conn) readPresses(at time.Duration, sequence uint64) {
 	}
 	for ; r.ReadBool(); number++ {
 		p := queuedPress{number: number, due: proto.ExpandTick(r.ReadBits(proto.TickBits), room.Tick)}
-		age := int16(uint16(at.Milliseconds()) - uint16(r.ReadBits(proto.PressClockBits)))
-		p.at, p.madeAt = at, at-time.Duration(age)*time.Millisecond
+		p.at, p.madeAt = at, expandPressClock(r.ReadBits(proto.PressClockBits), at)
 		room.message = r.ReadBytes(room.message[:0], link.MaxState)
 		if wanted && r.Err() == nil && number == q.taken+1 && q.queued.Len() < maxQueuedPresses {
 			c.queuePress(p, room.message)
 		}
 	}
+}
+
+// expandPressClock returns the time nearest to another that has the given low bits.
+func expandPressClock(low uint64, near time.Duration) time.Duration {
+	const unsent = 64 - proto.PressClockBits
+	age := (near.Milliseconds() - int64(low)) << unsent >> unsent
+	return near - time.Duration(age)*time.Millisecond
 }
 
 func (c *Conn) queuePress(p queuedPress, body []byte) {
@@ -129,8 +140,10 @@ func (c *Conn) pressFor(tick uint64) (p *queuedPress, slot int) {
 		if late == 0 {
 			return p, slot
 		}
-		// A client that hears late of a pause's end gives a fresh press an old tick.
-		if room.Now-p.madeAt <= proto.StalePress && late <= room.mostTicksIn(oldestPressTick) {
+		if room.Now-p.madeAt <= proto.StalePress {
+			// A client that hears late of a pause's end gives a fresh press a tick of any age. Only
+			// its own word dates the press, so no tick earns a view from before it would be stale.
+			p.tick = max(p.tick, tick-min(room.mostTicksIn(proto.StalePress), tick))
 			c.Stats.LatePresses++
 			room.Stats.LatePresses++
 			return p, slot
@@ -140,11 +153,29 @@ func (c *Conn) pressFor(tick uint64) (p *queuedPress, slot int) {
 	return nil, 0
 }
 
-// dropPresses tells the client that a run of its presses is stale.
+// dropPresses notes that a run of presses is stale.
 func (c *Conn) dropPresses(first, last uint64) {
-	w := &c.Room.outgoing
+	s := &c.inputs.presses.stale
+	if s.last+1 != first {
+		c.reportStale(0)
+	}
+	if s.first == 0 {
+		s.first, s.since = first, c.Room.Now
+	}
+	s.last = last
+}
+
+// reportStale tells the client of its stale presses, if it has any. shown is the press whose
+// buttons the first input after them had, or 0 if none has run.
+func (c *Conn) reportStale(shown uint64) {
+	s, w := &c.inputs.presses.stale, &c.Room.outgoing
+	if s.first == 0 {
+		return
+	}
 	w.Reset()
-	w.WriteUvarint(first)
-	w.WriteUvarint(last)
+	w.WriteUvarint(s.first)
+	w.WriteUvarint(s.last)
+	w.WriteUvarint(shown)
 	_ = c.Post(proto.ChannelTimeline, proto.MessageStalePresses, w.Bytes()) // the link keeps room for a channel that holds little
+	*s = stalePresses{}
 }

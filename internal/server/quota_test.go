@@ -310,3 +310,40 @@ func TestBothSidesAreToldOfAnOptionalTypeThatDiffers(t *testing.T) {
 		roomtest.Equal(t, "the client's lines about "+name, strings.Count(clientLog.String(), name), 1)
 	}
 }
+
+func TestTheNextClientIsToldOfCommandsThatWereStillWaiting(t *testing.T) {
+	for name, next := range map[string]func(*chatter) sim.ClientConfig{
+		"a reload":     func(c *chatter) sim.ClientConfig { return sim.ClientConfig{Resume: c.Net.Kill()} },
+		"another tab":  func(*chatter) sim.ClientConfig { return sim.ClientConfig{} },
+		"a later join": func(c *chatter) sim.ClientConfig { c.Close(); return sim.ClientConfig{} },
+	} {
+		c, lost := newChatter(t, roomtest.NewWalkers()), 0
+		c.saveUp(18)
+		c.M.Run(500 * time.Millisecond)
+		config := next(c)
+		config.Player = c.Net.Player()
+		c.M.Run(200 * time.Millisecond)
+		c.M.Add(config).OnLost(func(_ string, count int) { lost += count })
+		c.M.Run(2 * time.Second)
+		roomtest.AtLeast(t, name+": lines reported", lost, 1)
+		roomtest.Equal(t, name+": lines handled or reported", len(c.heard)+lost, 18)
+	}
+}
+
+func TestTheLongestBacklogIsHandledAfterItsSenderHasClosed(t *testing.T) {
+	g, cut, handled := roomtest.NewWalkers(), new(roomtest.Outage), 0
+	say := tickwire.Command[bool](g.Game, "say", tickwire.RateLimit(1, 1))
+	m := g.Start(t, "rtt=40ms", tickwire.RoomConfig{TickRate: 10, ResumeWindow: time.Minute})
+	say.Handle(m.Room, func(*tickwire.Peer, bool) { handled++ })
+	p := m.Play(sim.ClientConfig{Filter: cut.Passes})
+	*cut = roomtest.Outage{Up: true, Down: true}
+	for range 50 {
+		roomtest.Must(t, say.Send(p.Client, true))
+		m.Run(1010 * time.Millisecond)
+	}
+	*cut = roomtest.Outage{}
+	m.Run(4 * time.Second)
+	p.Close()
+	m.Run(time.Minute)
+	roomtest.Equal(t, "handled", handled, 50)
+}

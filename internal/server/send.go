@@ -73,6 +73,9 @@ func (c *Conn) flush(committed, paused bool) {
 	if c.Phase == Loading || c.Phase == Playing {
 		c.postTimeline()
 	}
+	if r.Now-c.inputs.presses.stale.since > proto.StalePress || c.Phase == Leaving {
+		c.reportStale(0)
+	}
 	if c.forgetBarriers(); c.Viewer != nil {
 		c.Viewer.SetBarriers(c.statics.barriers)
 	}

@@ -68,3 +68,44 @@ func TestAWriteThatAnOutageHeldUpIsNoViolation(t *testing.T) {
 	a.Run(22 * time.Second)
 	roomtest.Equal(t, "violations", a.Room.Stats().Violations, 0)
 }
+
+func TestAWriteCountsAfterItsEntityHasBeenAwayBetweenTwoSnapshots(t *testing.T) {
+	game := tickwire.NewGame("passing")
+	pass := tickwire.Command[bool](game, "pass")
+	a := startAvatars(t, game, "rtt=40ms", tickwire.RoomConfig{SnapshotRate: 4})
+	pass.Handle(a.Room, func(*tickwire.Peer, bool) {
+		a.Room.SetOwner(a.id, nil)
+		a.truth().Health--
+	})
+	// It comes back on a snapshot's tick, and so ahead of any verdict.
+	a.Room.OnTick(func(s *tickwire.Step) {
+		if s.Tick%15 == 0 {
+			a.Room.SetOwner(a.id, a.owner.Peer())
+		}
+	})
+	for turn := range int32(10) {
+		a.Within(time.Second, "the next turn", func() bool { return a.owned() && a.drawn().Health == 1000-turn })
+		roomtest.Must(t, a.edit(step))
+		roomtest.Must(t, pass.Send(a.owner.Client, true))
+		a.Run(50 * time.Millisecond)
+	}
+	a.Run(time.Second)
+	roomtest.Equal(t, "steps", a.truth().X, 10)
+}
+
+func TestAChangeInAPauseOverrulesOnlyAnOwnerWhoHadNotSeenIt(t *testing.T) {
+	for wait, want := range map[time.Duration]float32{time.Second: 51, 0: 50} {
+		a := startAvatars(t, tickwire.NewGame("pause"), "rtt=40ms", tickwire.RoomConfig{})
+		a.Room.SetTimeScale(0)
+		a.Run(time.Second)
+		a.truth().X = 20
+		a.Run(time.Second)
+		a.truth().X = 50
+		a.Run(wait)
+		roomtest.Must(t, a.edit(step))
+		a.Room.SetTimeScale(1)
+		a.Run(time.Second)
+		roomtest.Equal(t, "on the server", a.truth().X, want)
+		roomtest.Equal(t, "on the client", a.drawn().X, want)
+	}
+}

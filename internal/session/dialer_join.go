@@ -10,13 +10,8 @@ import (
 	"github.com/tickwire/tickwire/token"
 )
 
-const (
-	// reclaimTimeout is how long an earlier process's ticket is tried. A server
-	// that has restarted since cannot answer it at all.
-	reclaimTimeout = 3 * time.Second
-	// longestLifetime keeps a token's lifetime within a Duration.
-	longestLifetime = 1 << 30
-)
+// longestLifetime keeps a token's lifetime within a Duration.
+const longestLifetime = 1 << 30
 
 func (d *Dialer) start() {
 	t, ok := parseResumeToken(d.cfg.Resume)

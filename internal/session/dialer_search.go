@@ -22,6 +22,9 @@ const (
 	// slowestRepeat is where the pace of large requests settles in a long outage.
 	slowestRepeat = 500 * time.Millisecond
 	searchStep    = 25 * time.Millisecond
+	// longestSearchStep is the most of one gap between calls that counts against an attempt. On a
+	// busy page the answers wait as long as the timers do.
+	longestSearchStep = 250 * time.Millisecond
 )
 
 // backoff is the pause after a number of failures: 125 ms, doubling up to 2 s.
@@ -52,6 +55,7 @@ type path struct {
 	protocol                uint64
 	ready                   bool
 	dialled, sent, deadline time.Duration
+	tended                  time.Duration
 	challenged              time.Duration
 	// upgrade marks an attempt to leave a working path for a better one.
 	upgrade  bool
@@ -121,7 +125,7 @@ func (d *Dialer) pursue() (wake time.Duration) {
 	switch {
 	case d.phase == joining && exhausted:
 		d.grantFailed()
-	case d.phase == reclaiming && (exhausted || d.now-d.began >= reclaimTimeout && d.candidate == nil):
+	case d.phase == reclaiming && exhausted: // a server that has restarted cannot answer the ticket at all
 		d.fetch()
 	}
 	return d.now + searchStep
@@ -147,7 +151,9 @@ func (d *Dialer) dial(r *route) {
 
 // extend gives an attempt its full time again.
 func (d *Dialer) extend(p *path) {
-	if p.route.token != nil {
+	p.tended = d.now
+	// A page that is still loading is slow to open a connection, whether it joins or reloads.
+	if p.route.token != nil || d.phase == reclaiming && !p.ready {
 		p.deadline = d.now + d.cfg.ConnectTimeout
 	} else {
 		p.deadline = d.now + resumeTimeout
@@ -168,6 +174,10 @@ func (d *Dialer) tend(p *path) {
 	if p.Stage() == secure.Requesting && d.phase == inSession {
 		interval = min(max(interval, (d.now-d.began)/4), slowestRepeat)
 	}
+	if d.phase != inSession {
+		p.deadline += max(d.now-p.tended-longestSearchStep, 0)
+	}
+	p.tended = d.now
 	switch r := p.route; {
 	case p.Stage() == secure.Requesting && r.token != nil && d.now >= r.expires:
 		d.fail(p, errExpired)

@@ -317,3 +317,24 @@ func TestSessionsOutliveRandomTrouble(t *testing.T) {
 		}
 	}
 }
+
+func TestAReloadOnABusyPageStillResumes(t *testing.T) {
+	for name, slow := range map[string]func(*fixture, []byte) *player{
+		"slow answers": func(f *fixture, resume []byte) *player {
+			return f.join(sim.ClientConfig{Resume: resume, Net: netsim.MustParse("rtt=2s")})
+		},
+		"a stall": func(f *fixture, resume []byte) *player {
+			p := f.join(sim.ClientConfig{Resume: resume})
+			f.Run(10 * ms)
+			p.Suspend(5 * second)
+			return p
+		},
+	} {
+		f := setUp(t, 1, "rtt=80ms")
+		next := slow(f, f.play(sim.ClientConfig{}).Kill())
+		f.awaitEcho(next, 15*second)
+		if got := f.room.last(); got.Kind != drive.Back {
+			t.Errorf("after %s the room saw %+v", name, got)
+		}
+	}
+}

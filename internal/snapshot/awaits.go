@@ -3,7 +3,8 @@ package snapshot
 // awaits follows the entities that needs and marks have named, until the client has them.
 // They go first under a budget. Sets of them are numbered, and the floor is the number up to
 // which all have been acknowledged. The client is told the floor, so it never waits for an
-// entity that will not come.
+// entity that will not come. While one entity's bulk holds the floor back, the client is also told
+// the floor of the records alone, so that it waits for no bulk that it did not ask for.
 type awaits struct {
 	list ring[await]
 	// ticks has the newest tick in the list for each entity.
@@ -12,7 +13,9 @@ type awaits struct {
 	numbered, urgent uint64
 	added            bool // since then
 	told, toldAt     uint64
-	markedAt         uint64 // the latest tick with a mark
+	// recorded is the index in the list up to which the records have arrived.
+	recorded, toldRecords uint64
+	markedAt              uint64 // the latest tick with a mark
 }
 
 type await struct {
@@ -51,7 +54,7 @@ func (v *Viewer) raiseFloor() {
 	floor := a.numbered
 	for ; a.list.len() > 0; a.list.pop() {
 		first := a.list.at(a.list.first())
-		if !v.arrived(first) {
+		if !v.arrived(first, true) {
 			floor = first.number - 1
 			break
 		}
@@ -61,13 +64,29 @@ func (v *Viewer) raiseFloor() {
 	}
 	// A paused world has no later tick to wait for.
 	paused := w.pauses.last().gameTick == w.gameTick
-	if floor > a.told && (a.urgent > a.told || paused || w.tick >= a.toldAt+w.tickRate/floorsPerSecond) {
+	due := paused || w.tick >= a.toldAt+w.tickRate/floorsPerSecond
+	if floor > a.told && (a.urgent > a.told || due) {
 		a.told, a.toldAt = floor, w.tick
 		v.stream.add(itemFloor, floor, v.sent.ackedTick)
 	}
+	if records := v.recordFloor(); due && records > max(floor, a.toldRecords) {
+		a.toldRecords, a.toldAt = records, w.tick
+		v.stream.add(itemRecordFloor, records, v.sent.ackedTick)
+	}
 }
 
-func (v *Viewer) arrived(a *await) bool {
+// recordFloor returns the floor that there would be but for bulk.
+func (v *Viewer) recordFloor() uint64 {
+	a := &v.awaits
+	for a.recorded = max(a.recorded, a.list.first()-1); a.recorded < a.list.last(); a.recorded++ {
+		if next := a.list.at(a.recorded + 1); !v.arrived(next, false) {
+			return next.number - 1
+		}
+	}
+	return a.numbered
+}
+
+func (v *Viewer) arrived(a *await, withBulk bool) bool {
 	l := v.find(a.id)
 	switch {
 	case a.survey == v.surveys:
@@ -78,7 +97,7 @@ func (v *Viewer) arrived(a *await) bool {
 		return true
 	}
 	e := v.stream.entities[a.id]
-	return l.baseTick >= a.tick && (!l.split || e != nil && e.through >= a.tick)
+	return l.baseTick >= a.tick && (!withBulk || !l.split || e != nil && e.through >= a.tick)
 }
 
 // floors is the client's side.
@@ -98,6 +117,14 @@ func (f *floors) note(number, tick uint64) {
 		f.undrawn.pop()
 	}
 	f.arrived, *f.undrawn.push() = number, floor{number, tick}
+}
+
+// reached returns the floor that counts for some needs.
+func (f *floors) reached(flags uint64) uint64 {
+	if flags&needDrawn != 0 {
+		return f.drawn
+	}
+	return f.arrived
 }
 
 func (f *floors) reach(at moment) {

@@ -8,6 +8,8 @@ var (
 	ErrStale     = errors.New("snapshot: the part came too late, or twice")
 	ErrBaseline  = errors.New("snapshot: the part refers to state that this client does not hold")
 	ErrTooMany   = errors.New("snapshot: the part would pass the limit on entities; raise MaxEntities or narrow the view")
+	// ErrMemory is also TakePiece's. After it the Receiver is of no more use.
+	ErrMemory = errors.New("snapshot: the strings, slices and arrays in view take more memory than a client allows; narrow the view")
 )
 
 // stagedSample is a decoded record, held back until the whole part is known to be good.
@@ -64,6 +66,8 @@ func (p *partReader) read(sequence uint64, part []byte) error {
 			return err
 		case len(p.staged) > p.maxEntities || max(len(p.tracks), len(p.held.byID))+p.unknown > p.maxEntities:
 			return ErrTooMany
+		case p.memory.over:
+			return ErrMemory
 		}
 	}
 	p.part.trailer = c.trailer(trailer{}, c.learning)
@@ -157,6 +161,7 @@ func (p *partReader) record() (more bool, err error) {
 
 func (p *partReader) stage(id ID, typ int, base *sample) *sample {
 	s := p.newSample(typ)
+	p.spend(sampleCellBytes * len(p.layouts[typ].cores[formOwned].bulk))
 	s.tick, p.previousID = p.part.tick, id
 	p.staged = append(p.staged, stagedSample{id, typ, s, base, len(p.marks)})
 	return s

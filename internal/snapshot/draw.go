@@ -36,7 +36,8 @@ func (r *Receiver) Seek(tick uint64, fraction uint8) View {
 		r.view.Tick, r.view.Fraction = min(tick, maxTick), fraction
 	}
 	r.moment = max(r.moment, momentOf(r.pauses.tick(r.view.Tick), r.view.Fraction))
-	r.floors.reach(r.moment)
+	r.floors.whole.reach(r.moment)
+	r.floors.records.reach(r.moment)
 	r.release()
 	return r.view
 }

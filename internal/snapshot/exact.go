@@ -10,6 +10,8 @@ type Exact struct {
 	// Known is the latest tick at which At gives its true state, or 0 if there is none. It is
 	// before the settled tick if the budget has delayed it, or its samples are held back.
 	Known uint64
+	// Sample names the sample that gives that state.
+	Sample Stamp
 }
 
 // Settled is the latest tick at which it is known which entities are exact, and the state of
@@ -25,13 +27,13 @@ func (r *Receiver) ExactChanges() uint64 { return r.exactChanges }
 func (r *Receiver) Exact() iter.Seq[Exact] {
 	return func(yield func(Exact) bool) {
 		for _, t := range r.exact.all() {
-			if s := t.by(r.settled); s.exact() && !yield(Exact{t.id, t.typ, s.meta, r.known(t.id, s)}) {
+			if s := t.by(r.settled); s.exact() && !yield(Exact{t.id, t.typ, s.meta, r.known(t.id, s), Stamp(s.tick)}) {
 				return
 			}
 		}
 		for id, h := range r.held.byID {
 			t := r.tracks[id]
-			if s, _ := r.baselineOf(id, r.settled); s.exact() && (t == nil || !t.by(r.settled).exact()) && !yield(Exact{id, h.typ, s.meta, 0}) {
+			if s, _ := r.baselineOf(id, r.settled); s.exact() && (t == nil || !t.by(r.settled).exact()) && !yield(Exact{id, h.typ, s.meta, 0, 0}) {
 				return
 			}
 		}

@@ -40,6 +40,12 @@ func (hs *heldSamples) markPending(h *held) {
 	}
 }
 
+// barred reports whether a barrier holds a sample back.
+func (hs *heldSamples) barred() bool {
+	closed := func(m heldMark) bool { return m.kind == markBarrier && m.value > hs.opened }
+	return slices.ContainsFunc(hs.pending, func(h *held) bool { return slices.ContainsFunc(h.marks, closed) })
+}
+
 // place puts a decoded sample on its entity's timeline, or holds it back.
 func (r *Receiver) place(id ID, typ int, s *sample, marks []mark) {
 	var h *held
@@ -201,7 +207,7 @@ func (r *Receiver) met(m heldMark) bool {
 	case markBarrier:
 		return m.value <= r.held.opened
 	case markFloor:
-		return m.value <= r.floors.drawn
+		return m.value <= r.floors.whole.drawn
 	}
 	// A sample that comes later than the name must be on the screen already.
 	inTime := func(s *sample) bool {

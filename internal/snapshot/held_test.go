@@ -85,3 +85,22 @@ func BenchmarkHeldChain(b *testing.B) {
 		})
 	}
 }
+
+func TestABarrierThatIsAnnouncedTicksLaterWaitsForItsRemovals(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	d.put(1, Meta{}, unit{})
+	d.deliver(true)
+	d.world.RaiseBarrier()
+	d.world.Remove(1)
+	for i := range 200 {
+		d.tick++
+		if d.world.Commit(d.tick); i == 0 {
+			d.viewer.JoinBarrier()
+		}
+	}
+	needs := d.viewer.Needs()
+	needs.Barrier()
+	if len(needs.entities) != 1 {
+		t.Errorf("it waits for %v", needs.entities)
+	}
+}

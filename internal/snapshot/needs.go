@@ -109,7 +109,10 @@ func (n *Needs) Barrier() {
 	v := n.viewer
 	n.flags |= needBarrier | needDrawn
 	for _, id := range v.barred {
-		if e := v.world.entities[id]; e != nil && v.mayShow(e) {
+		// A removed entity leaves the World at once, and stays linked until the client knows.
+		if l := v.find(id); l != nil && (l.visible || l.entity.removed && !l.settled()) {
+			n.add(id, l.entity.barredAt)
+		} else if e := v.world.entities[id]; e != nil && v.wouldShow(e) {
 			n.add(id, e.barredAt)
 		}
 	}
@@ -129,7 +132,7 @@ func (n *Needs) add(id ID, tick uint64) {
 // Append encodes the needs. It adds nothing if there are none.
 func (n *Needs) Append(dst []byte) []byte {
 	if n.viewer.final {
-		return cursor.AppendUvarints(dst, needEnd)
+		return cursor.AppendUvarints(dst, needEnd|n.flags&needBarrier)
 	}
 	if n.flags&^needDrawn == 0 && len(n.entities) == 0 {
 		return dst
@@ -177,8 +180,6 @@ func (v *Viewer) wouldShow(e *entity) bool {
 	return !v.final && e.latest != nil && !e.removed && v.wireTypes[e.typ] >= 0 && v.admits(e, v.sight.radius)
 }
 
-func (v *Viewer) mayShow(e *entity) bool { return v.Sees(e.id) || v.wouldShow(e) }
-
 // mayHold is false only if the client surely holds no sample back.
 func (v *Viewer) mayHold() bool {
 	a, w := &v.awaits, v.world
@@ -191,13 +192,12 @@ func (v *Viewer) mayHold() bool {
 func (r *Receiver) Meets(needs []byte) bool {
 	in := cursor.Cursor{Rest: needs}
 	flags, tick := in.Uvarint(), in.Uvarint()
-	number, floor := in.Uvarint(), r.floors.arrived
-	if flags&needDrawn != 0 {
-		floor = r.floors.drawn
-	}
+	number := in.Uvarint()
+	floor := r.floors.whole.reached(flags)
 	switch {
 	case r.drewEnd:
-		return true
+		// The last snapshot can overtake the statics that some of it waits for.
+		return flags&needBarrier != 0 || !r.held.barred()
 	case flags&needEnd != 0,
 		flags&needSettled != 0 && r.settled < tick,
 		flags&needBarrier != 0 && r.moment < momentOf(tick, 0),
@@ -207,12 +207,24 @@ func (r *Receiver) Meets(needs []byte) bool {
 	}
 	for len(in.Rest) > 0 {
 		id := in.Uvarint()
-		// Past the floor, an entity that is not here has gone again, or never came into view.
-		if !r.has(id, tick-in.Uvarint(), flags) && (floor < number || flags&needBarrier == 0 && r.heldSince(id, math.MaxUint64) != nil) {
+		if r.has(id, tick-in.Uvarint(), flags) {
+			continue
+		}
+		// Past either floor, an entity that is not here has gone again, or never came into view.
+		if max(floor, r.floors.records.reached(flags)) < number || r.underWay(id, flags, floor < number) {
 			return false
 		}
 	}
 	return true
+}
+
+// underWay reports that the client holds back a sample of an entity that some needs would use.
+func (r *Receiver) underWay(id ID, flags uint64, bulkDue bool) bool {
+	if flags&needBarrier == 0 {
+		return r.heldSince(id, math.MaxUint64) != nil
+	}
+	h := r.held.byID[id]
+	return bulkDue && h != nil && slices.ContainsFunc(h.samples, func(s *sample) bool { return s.partial })
 }
 
 // has reports whether there is a sample of an entity from a tick on.

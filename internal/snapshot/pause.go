@@ -60,6 +60,9 @@ func (p pauses) gameTick(tick uint64) uint64 {
 	return tick
 }
 
+// Amended reports whether a game tick has had more than one state.
+func (r *Receiver) Amended(tick uint64) bool { return r.pauses.tick(tick) != r.pauses.tick(tick-1)+1 }
+
 // Stamp names the state that was last committed.
 func (w *World) Stamp() Stamp { return Stamp(w.tick) }
 

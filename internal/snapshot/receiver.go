@@ -19,6 +19,9 @@ type ReceiverConfig struct {
 	// MaxEntities bounds the entities held, counting those lately removed. The
 	// default is a little over twice MaxVisible.
 	MaxEntities int
+	// MaxMemory bounds the bytes held of strings, slices and arrays, in all their recent
+	// versions. The default is 512 MiB.
+	MaxMemory int
 	// ExtrapolationTicks is how far past its newest sample an entity may be
 	// drawn. The default is a fifth of a second, and a negative number is none.
 	ExtrapolationTicks int
@@ -54,8 +57,9 @@ type Receiver struct {
 	latest                uint64 // the newest sequence applied
 
 	stream streamReader
+	memory memory
 	held   heldSamples
-	floors floors
+	floors struct{ whole, records floors }
 
 	coder        coder
 	marks        []mark // of the staged samples
@@ -96,6 +100,7 @@ func NewReceiver(cfg ReceiverConfig) *Receiver {
 		layouts:       newLayouts(cfg.Types),
 		maxEntities:   cmp.Or(max(cfg.MaxEntities, 0), 2*MaxVisible+MaxVisible/2),
 		controls:      cfg.Controls,
+		memory:        memory{limit: cmp.Or(cfg.MaxMemory, defaultMaxMemory)},
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
 		tracks:        map[ID]*track{},
 		byType:        make([]trackList, len(cfg.Types)),

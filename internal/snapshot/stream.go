@@ -23,6 +23,8 @@ const (
 	// itemPart holds a part of the last snapshot, and itemEnd follows all else.
 	itemPart // a size, and that many bytes
 	itemEnd
+	// itemRecordFloor is itemFloor for the records alone, while bulk holds that one back.
+	itemRecordFloor
 	// itemEdit plus a size, up to maxEdit, is a whole transfer that has no number. It patches
 	// the entity's last version, and keeps its form.
 	itemEdit // id, the ticks since that version, and that many bytes

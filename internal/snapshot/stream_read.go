@@ -43,7 +43,10 @@ const maxPatch = 2*MaxBulk + 8*schema.MaxFields
 // TakePiece takes in the stream's next piece. After an error the Receiver is of no more use.
 func (r *Receiver) TakePiece(piece []byte) error {
 	for in := (cursor.Cursor{Rest: piece}); len(in.Rest) > 0; {
-		if !r.takeItem(&in) || in.Failed {
+		switch ok := r.takeItem(&in); {
+		case r.memory.over:
+			return ErrMemory
+		case !ok || in.Failed:
 			return ErrMalformed
 		}
 	}
@@ -62,6 +65,7 @@ func (r *Receiver) takeItem(in *cursor.Cursor) (ok bool) {
 			return false
 		}
 		e.patch = append(e.patch, data...)
+		r.spend(len(data))
 		return len(e.patch) < e.size || r.complete(e)
 	case itemDrop:
 		if e := s.entities[in.Uvarint()]; e != nil {
@@ -69,7 +73,9 @@ func (r *Receiver) takeItem(in *cursor.Cursor) (ok bool) {
 			delete(s.open, e.number)
 		}
 	case itemFloor:
-		r.floors.note(in.Uvarint(), in.Uvarint())
+		r.floors.whole.note(in.Uvarint(), in.Uvarint())
+	case itemRecordFloor:
+		r.floors.records.note(in.Uvarint(), in.Uvarint())
 	case itemPart:
 		_, err := r.Apply(r.latest+1, in.Bytes(in.Uvarint()))
 		return err == nil
@@ -134,6 +140,10 @@ func (r *Receiver) complete(e *received) (ok bool) {
 		e.versions = slices.Delete(e.versions, 0, 1)
 	}
 	e.versions = append(e.versions, receivedVersion{e.coming, row, r.newest})
+	r.spend(len(e.cells) + 8*len(row.Cells))
+	for _, blob := range row.Blobs {
+		r.spend(len(blob))
+	}
 	if h := r.held.byID[e.id]; h != nil {
 		for _, s := range h.samples {
 			r.attachBulk(h.id, h.typ, s)

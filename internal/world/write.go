@@ -120,6 +120,7 @@ func (t *ownerWrites) hold(e *Entity) {
 	for _, f := range t.fields {
 		c.fields[f.Index].written = true
 		c.fields[f.Index].base = min(f.Base, w.Tick)
+		c.fields[f.Index].seen = f.Seen
 		t.Layout.CopyField(f.Index, c.sent, t.decoded)
 	}
 	if !c.pending {
@@ -140,6 +141,7 @@ func (t *ownerWrites) judge(e *Entity) {
 	}
 	t.world.touch(e)
 	t.findChanges(e)
+	t.backdateSeenChanges(e)
 	was, changed := t.startOfTick(e), false
 	layout.Copy(t.next, e.Value)
 	for i := range c.fields {
@@ -191,6 +193,18 @@ func (t *ownerWrites) findChanges(e *Entity) {
 		if !t.Layout.FieldEqual(i, c.expected, e.Value) || teleported && (!placed || t.Layout.Schema().IsPosition(i)) {
 			t.Layout.CopyField(i, c.expected, e.Value)
 			c.fields[i].change()
+		}
+	}
+}
+
+// backdateSeenChanges dates to a pause's own tick the changes in it that the owner wrote from.
+func (t *ownerWrites) backdateSeenChanges(e *Entity) {
+	w := t.world
+	for i := range e.writeLog.fields {
+		f := &e.writeLog.fields[i]
+		inPause := f.seen != 0 && min(f.changedAt, w.Tick) <= f.base+1
+		if inPause && f.overruled() && f.seen == proto.FieldSum(t.Layout, i, e.Value, &w.outgoing) {
+			f.changedAt = f.base
 		}
 	}
 }

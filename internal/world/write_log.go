@@ -32,9 +32,10 @@ type writeLog struct {
 type loggedField struct {
 	// changedAt is the tick on which anyone but the owner last changed the field.
 	changedAt uint64
-	// written says that the newest write holds the field, and base is as in proto.WrittenField.
+	// written says that the newest write holds the field, and base and seen are as in proto.WrittenField.
 	written bool
 	base    uint64
+	seen    uint32
 	// taken says that the value is one that the owner wrote on the tick judgedOn.
 	taken bool
 }

@@ -107,11 +107,29 @@ func Test(t TB, game Game, config Config) Report {
 	} else if seedText != "" && config.Log == nil {
 		config.Log = slog.New(slog.NewTextHandler(testLog{t}, &slog.HandlerOptions{ReplaceAttr: withoutWallTime}))
 	}
-	report := Hunt(t.Context(), game, config)
-	for _, failure := range report.Failures {
-		t.Errorf("%v\nrepeat it with: TICKWIRE_SEED=%d %s", failure, failure.Seed, testCommand(t.Name()))
+	config.Progress = narrate(t, config.Progress)
+	return Hunt(t.Context(), game, config)
+}
+
+// narrate returns a Config.Progress that reports each failure as it comes, and the totals every
+// ten client-hours. It calls next, if that is set.
+func narrate(t TB, next func(*Report)) func(*Report) {
+	const every = 10 * time.Hour
+	var failures int
+	due := every
+	return func(r *Report) {
+		for _, failure := range r.Failures[failures:] {
+			t.Errorf("%v\nrepeat it with: TICKWIRE_SEED=%d %s", failure, failure.Seed, testCommand(t.Name()))
+		}
+		failures = len(r.Failures)
+		if r.Connected >= due {
+			due = r.Connected.Truncate(every) + every
+			t.Logf("%.0f client-hours in %d runs, of which %d failed", r.Connected.Hours(), r.Runs, failures)
+		}
+		if next != nil {
+			next(r)
+		}
 	}
-	return report
 }
 
 func testCommand(name string) string {

@@ -250,3 +250,14 @@ func TestOnlyTheHostIsAnAdmin(t *testing.T) {
 		t.Errorf("the host has %v, and a guest %v", host, guest)
 	}
 }
+
+func TestAGuestLearnsOfAKickThatItMissed(t *testing.T) {
+	c := newCoop(t, tickwire.RoomConfig{})
+	client, peer := c.guest(sim.PeerConfig{})
+	peer.Suspend(12 * time.Second)
+	c.peers[1].Kick("bye")
+	c.Run(15 * time.Second)
+	if !errors.Is(client.Err(), tickwire.ErrKicked) {
+		t.Errorf("the guest has %v", client.Err())
+	}
+}
