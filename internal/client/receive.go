@@ -135,6 +135,7 @@ func (c *Client) receive(at time.Duration, payload []byte) {
 
 func (c *Client) takeMessage(id int, body []byte) error {
 	d := c.table.Find(id)
+	c.tap(false, d, body)
 	if d != nil && d.Kind == proto.KindStatic {
 		var err error
 		if body, err = c.Part(d).(*Static).expand(d.Layout.Schema(), body); err != nil {
@@ -142,7 +143,6 @@ func (c *Client) takeMessage(id int, body []byte) error {
 		}
 	}
 	c.reader.Reset(body)
-	c.tap(false, d, body)
 	switch {
 	case id == proto.MessageTimeline:
 		return c.takeTimeline(body)
