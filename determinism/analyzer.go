@@ -80,8 +80,10 @@ func run(pass *analysis.Pass) (any, error) {
 	g.resolveWrites()
 	g.resolveDynamicCalls()
 	g.summarise()
-	g.report()
-	return len(g.roots), nil
+	found := map[string]bool{}
+	g.report(g.roots, found, func(fault) bool { return true })
+	g.report(g.rules, found, breaksRule)
+	return len(g.roots) + len(g.rules), nil
 }
 
 func looksStandard(path string) bool {
@@ -94,9 +96,9 @@ func (g *graph) where(pos token.Pos) string {
 	return fmt.Sprintf("%s/%s:%d:%d", g.pass.Pkg.Path(), filepath.Base(p.Filename), p.Line, p.Column)
 }
 
-// report walks down from the marked functions. A fault in this package is reported
+// report walks down from some functions. A fault in this package is reported
 // where it is, and one in another at the call that leads there.
-func (g *graph) report() {
+func (g *graph) report(roots []*node, found map[string]bool, matters func(fault) bool) {
 	type visit struct {
 		*node
 		valuesOnly bool
@@ -107,11 +109,10 @@ func (g *graph) report() {
 		valuesOnly bool
 	}
 	var queue []visit
-	for _, root := range g.roots {
+	for _, root := range roots {
 		queue = append(queue, visit{node: root})
 	}
 	visited := map[key]bool{}
-	found := map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		v := queue[0]
 		v.valuesOnly = v.valuesOnly || v.isData
@@ -122,7 +123,7 @@ func (g *graph) report() {
 		path := append(slices.Clip(v.path), v.name)
 		for _, s := range v.sites {
 			id := fmt.Sprint(s.pos, s.Where, s.Kind)
-			if !found[id] && (!v.valuesOnly || s.taintsValues()) {
+			if !found[id] && matters(s.fault) && (!v.valuesOnly || s.taintsValues()) {
 				found[id] = true
 				g.pass.Report(s.diagnostic(path))
 			}

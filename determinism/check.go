@@ -34,7 +34,7 @@ func (f Finding) String() string {
 
 // Report is the result of Check.
 type Report struct {
-	// Marked counts the functions marked deterministic. At 0, nothing was checked.
+	// Marked counts the functions marked deterministic, and the rules of rooms. At 0, nothing was checked.
 	Marked   int       `json:"marked"`
 	Findings []Finding `json:"findings"`
 }
@@ -84,7 +84,7 @@ func Check(ctx context.Context, dir string, patterns ...string) (Report, error) 
 	return report, nil
 }
 
-// narrow leaves out the packages with no directive. They can have no finding, and what they
+// narrow leaves out the packages with no directive and no rule. They can have no finding, and what they
 // import, such as a server's database, may take gigabytes to load. Any doubt keeps them all.
 func narrow(patterns []string, listed []*packages.Package) []string {
 	var paths []string
@@ -92,7 +92,7 @@ func narrow(patterns []string, listed []*packages.Package) []string {
 		if len(pkg.Errors) > 0 || pkg.PkgPath == "command-line-arguments" {
 			return patterns
 		}
-		if slices.ContainsFunc(pkg.GoFiles, mayHaveDirective) {
+		if slices.ContainsFunc(pkg.GoFiles, mayHaveRoot) {
 			paths = append(paths, pkg.PkgPath)
 		}
 	}
@@ -102,9 +102,9 @@ func narrow(patterns []string, listed []*packages.Package) []string {
 	return paths
 }
 
-func mayHaveDirective(path string) bool {
+func mayHaveRoot(path string) bool {
 	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments|parser.SkipObjectResolution)
-	return err != nil || slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
+	return err != nil || mayHaveRule(file) || slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
 		return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return directiveOf(c) != "" })
 	})
 }

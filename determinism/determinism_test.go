@@ -94,3 +94,11 @@ func TestTheDuelIsClean(t *testing.T) {
 		t.Errorf("%+v, %v", report, err)
 	}
 }
+
+func TestARuleIsCheckedForTheOrderOfMapsWithNoDirective(t *testing.T) {
+	testenv.DependOnSource(t)
+	report, err := determinism.Check(t.Context(), testenv.Root(t), "./testdata/rules")
+	if err != nil || len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Message, "rules.bag.pick); fix: range over tickwire.Sorted(m)") {
+		t.Errorf("%+v, %v", report, err)
+	}
+}

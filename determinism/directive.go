@@ -90,14 +90,15 @@ func (g *graph) functionsIn(subject ast.Node) (found []ast.Node) {
 	return found
 }
 
-func (g *graph) addRoots(subject ast.Node) {
+func (g *graph) appendRoots(roots []*node, subject ast.Node) []*node {
 	for _, f := range g.functionsIn(subject) {
 		if name, ok := f.(*ast.Ident); ok && g.info.Defs[name] != nil {
-			g.roots = append(g.roots, g.nodeOf(g.info.Defs[name]))
+			roots = append(roots, g.nodeOf(g.info.Defs[name]))
 			continue
 		}
 		root := &node{name: g.pass.Pkg.Name() + ".func"}
-		g.nodes, g.roots = append(g.nodes, root), append(g.roots, root)
+		g.nodes, roots = append(g.nodes, root), append(roots, root)
 		g.scan(root, f)
 	}
+	return roots
 }

@@ -44,6 +44,7 @@ type graph struct {
 	nodes   []*node
 	byObj   map[types.Object]*node
 	roots   []*node
+	rules []*node // checked for the order of maps only
 	allowed []extent
 	fusions []fusion
 }
@@ -61,7 +62,12 @@ func newGraph(pass *analysis.Pass) *graph {
 		}
 	}
 	for _, n := range marked {
-		g.addRoots(n)
+		g.roots = g.appendRoots(g.roots, n)
+	}
+	for _, file := range pass.Files {
+		for _, rule := range g.rulesIn(file) {
+			g.rules = g.appendRoots(g.rules, rule)
+		}
 	}
 	return g
 }

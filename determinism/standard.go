@@ -12,7 +12,7 @@ var (
 )
 
 func mapFault(what string) fault {
-	return fault{Kind: kindMap, What: what + " gives a random order", Fix: "range over slices.Sorted(maps.Keys(m)), or keep a slice"}
+	return fault{Kind: kindMap, What: what + " gives a random order", Fix: "range over tickwire.Sorted(m) or slices.Sorted(maps.Keys(m))"}
 }
 
 // standardName is "append", "time.Now" or "sync/atomic.Int32.Add".

@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tickwire/tickwire/internal/flat"
+"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -18,9 +19,11 @@ func hashOf(encoded []byte) uint64 { return xxhash.Sum64(encoded) }
 // stateCodec saves, encodes and decodes states, by their layout or their methods.
 type stateCodec struct {
 	typ     reflect.Type
-	layout  *flat.Layout       // nil for a state with methods
+	layout  *flat.Layout       // of a state with no pointers
+	nested *schema.Layout // of one with strings, slices or maps, and no methods
 	assign  func(dst, src any) // nil for one with methods and no CopyFrom
 	scratch []byte
+	bits wire.Writer
 }
 
 func newStateCodec(typ reflect.Type) (*stateCodec, error) {
@@ -34,8 +37,22 @@ func newStateCodec(typ reflect.Type) (*stateCodec, error) {
 	if _, unmarshals := state.(encoding.BinaryUnmarshaler); unmarshals && (appends || marshals) {
 		return &stateCodec{typ: typ}, nil
 	}
-	return nil, fmt.Errorf("rollback: the state cannot be saved by copying, as %w: use numbers, arrays and structs only, "+
-		"or give %T the methods MarshalBinary and UnmarshalBinary", err, state)
+	nested, err := schema.Compile(typ)
+	if err != nil {
+		return nil, fmt.Errorf("rollback: the state cannot be saved unless %T has the methods MarshalBinary and UnmarshalBinary: %w", state, err)
+	}
+	assign := func(dst, src any) { nested.Copy(addressOf(dst), addressOf(src)) }
+	return &stateCodec{typ: typ, nested: nested, assign: assign}, nil
+}
+
+func addressOf(state any) schema.Value { return reflect.ValueOf(state).UnsafePointer() }
+
+// settle leaves a state as loading it would, with no nil map and no storage that is shared.
+// Otherwise a node that rolled back could part from one that did not.
+func (c *stateCodec) settle(state any) {
+	if c.nested != nil {
+		c.nested.Detach(addressOf(state))
+	}
 }
 
 func (c *stateCodec) new() any { return reflect.New(c.typ).Interface() }
@@ -56,6 +73,11 @@ func (c *stateCodec) encode(dst []byte, state any) (encoded []byte, err error) {
 	if c.layout != nil {
 		return c.layout.Append(dst, state), nil
 	}
+	if c.nested != nil {
+		c.bits.Reset()
+		c.nested.EncodeExact(&c.bits, addressOf(state))
+		return append(dst, c.bits.Bytes()...), nil
+	}
 	if own, ok := state.(encoding.BinaryAppender); ok {
 		encoded, err = own.AppendBinary(dst)
 	} else {
@@ -72,6 +94,11 @@ func (c *stateCodec) decode(state any, encoded []byte) (err error) {
 	if c.layout != nil {
 		return c.layout.Decode(state, encoded)
 	}
+	if c.nested != nil {
+		var r wire.Reader
+		r.Reset(encoded)
+		return c.nested.DecodeExact(&r, addressOf(state))
+	}
 	// The bytes may be a peer's, and games seldom write their decoders for that.
 	defer func() {
 		if r := recover(); r != nil {
@@ -81,9 +108,12 @@ func (c *stateCodec) decode(state any, encoded []byte) (err error) {
 	return state.(encoding.BinaryUnmarshaler).UnmarshalBinary(encoded)
 }
 
-// shape is equal for builds whose flat states have the same fields. A state with
+// shape is equal for builds whose states have the same fields. A state with
 // methods answers for its own format.
 func (c *stateCodec) shape() uint64 {
+	if c.nested != nil {
+		return c.nested.Schema().Hash()
+	}
 	if c.layout == nil {
 		return 0
 	}

@@ -144,8 +144,10 @@ func compile[S, I any](game Game[S, I]) (*rules, error) {
 	r := &rules{name: game.Name, tickRate: game.TickRate, lockstep: game.Lockstep, maxStall: game.MaxStall, states: states}
 	r.initial = func(match Match) any {
 		state := new(S)
+		states.settle(state)
 		if game.Init != nil {
 			game.Init(state, match)
+			states.settle(state)
 		}
 		return state
 	}
@@ -153,6 +155,7 @@ func compile[S, I any](game Game[S, I]) (*rules, error) {
 	r.run = func(state any, args *frameArgs) {
 		frame.load(r.inputs, args)
 		game.Step(state.(*S), frame)
+		states.settle(state)
 		args.emitted, args.dropped = frame.emitted, frame.dropped
 	}
 	if game.Predict != nil {

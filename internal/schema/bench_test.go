@@ -44,3 +44,36 @@ func BenchmarkSoldier(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkCollections times a chest of 300 named items, as a map and as a slice.
+func BenchmarkCollections(b *testing.B) {
+	type ware struct {
+		Name  string `wire:"max=32"`
+		Count uint16 `wire:"range=0..999"`
+	}
+	byKey, list := map[uint16]ware{}, []ware{}
+	for i := range uint16(300) {
+		byKey[i] = ware{fmt.Sprint("iron pickaxe ", i), i}
+		list = append(list, byKey[i])
+	}
+	timeCollection(b, "map", byKey)
+	timeCollection(b, "slice", list)
+}
+
+func timeCollection[T any](b *testing.B, name string, value T) {
+	c := compile[T](b)
+	var row wire.Row
+	var other T
+	c.Pack(&row, &value)
+	time := func(operation string, run func()) {
+		b.Run(name+"/"+operation, func(b *testing.B) {
+			for b.Loop() {
+				run()
+			}
+		})
+	}
+	time("pack", func() { c.Pack(&row, &value) })
+	time("unpack", func() { c.Unpack(&other, row) })
+	time("copy", func() { c.Copy(&other, &value) })
+	time("digest", func() { c.layout.Digest(schema.Value(&value)) })
+}
