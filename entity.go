@@ -74,7 +74,7 @@ func (e *EntityType[T]) All(w World) iter.Seq2[ID, *T] {
 }
 
 // Peek is [EntityType.Get] for reading. It returns a copy, so the server need not examine
-// the entity for changes after the tick. Do not write to the copy's slices.
+// the entity for changes after the tick. Do not write to the copy's slices or maps.
 func (e *EntityType[T]) Peek(w World, id ID) (state T, ok bool) {
 	return load[T](e.table(w).Get(id, false))
 }

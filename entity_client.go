@@ -11,7 +11,7 @@ func (e *EntityType[T]) client(c *Client) *client.Table { return c.core.Part(e.d
 
 // Render yields the entities to draw on this frame: predicted ones at the client's
 // own time with corrections eased, and the others interpolated. One that has a parent comes
-// with its position and rotation in the world. Slices in the values are valid until the next Update.
+// with its position and rotation in the world. Slices and maps in the values are valid until the next Update.
 func (e *EntityType[T]) Render(c *Client) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		e.client(c).Render(func(id ID, value proto.Value) bool { return yield(id, *(*T)(value)) })
@@ -39,7 +39,7 @@ func (e *EntityType[T]) Owner(c *Client, id ID) PeerID {
 }
 
 // Latest yields each entity as the server last described it, neither predicted nor
-// interpolated. Slices in a value are valid until the next is yielded.
+// interpolated. Slices and maps in a value are valid until the next is yielded.
 func (e *EntityType[T]) Latest(c *Client) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		e.client(c).Latest(func(id ID, value proto.Value) bool { return yield(id, *(*T)(value)) })

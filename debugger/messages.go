@@ -159,18 +159,32 @@ func rate(now, was uint64, span time.Duration) float64 {
 func hints(types []tickwire.TypeInfo) map[string]map[string]string {
 	all := map[string]map[string]string{}
 	for _, t := range types {
-		all[t.Name] = map[string]string{}
-		for _, cell := range t.Schemas[0].Cells() {
-			switch bits := strconv.Itoa(cell.Bits); {
-			case cell.Server, cell.Group != schema.Alone:
-			case cell.Kind.IsFloat() && cell.Step == 0 && cell.Ranged:
-				all[t.Name][cell.Path] = "no step: a raw " + bits + "-bit float"
-			case cell.Kind.IsFloat() && cell.Step == 0:
-				all[t.Name][cell.Path] = "no range or step: a raw " + bits + "-bit float"
-			case !cell.Ranged && cell.Bits > 16:
-				all[t.Name][cell.Path] = "no range: up to " + bits + " bits"
-			}
-		}
+		all[t.Name] = hintsOf(t.Schemas[0])
 	}
 	return all
+}
+
+func hintsOf(s *schema.Schema) map[string]string {
+	found := map[string]string{}
+	for _, cell := range s.Cells() {
+		switch bits := strconv.Itoa(cell.Bits); {
+		case cell.Server, cell.Group != schema.Alone:
+		case cell.Kind.IsFloat() && cell.Step == 0 && cell.Ranged:
+			found[cell.Path] = "no step: a raw " + bits + "-bit float"
+		case cell.Kind.IsFloat() && cell.Step == 0:
+			found[cell.Path] = "no range or step: a raw " + bits + "-bit float"
+		case !cell.Ranged && cell.Bits > 16:
+			found[cell.Path] = "no range: up to " + bits + " bits"
+		}
+	}
+	for _, blob := range s.Blobs() {
+		if !blob.IsCollection() || blob.Server {
+			continue
+		}
+		for path, hint := range tickwire.Sorted(hintsOf(blob.Element)) {
+			found[blob.Path] = path + " of each element: " + hint
+			break
+		}
+	}
+	return found
 }

@@ -44,7 +44,7 @@ type graph struct {
 	nodes   []*node
 	byObj   map[types.Object]*node
 	roots   []*node
-	rules []*node // checked for the order of maps only
+	rules   []*node // checked for the order of maps only
 	allowed []extent
 	fusions []fusion
 }

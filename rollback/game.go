@@ -15,8 +15,9 @@ import "time"
 
 // Game is what all peers must have alike.
 //
-// S is the whole state. If it is flat (numbers, bools, arrays and structs of
-// those) it is saved and hashed for you. Otherwise *S needs MarshalBinary or
+// S is the whole state. If it is flat (numbers, bools, arrays and structs of those), or
+// package wire could send it, as with strings, slices and maps, it is saved and hashed for you.
+// Otherwise *S needs MarshalBinary or
 // AppendBinary, and UnmarshalBinary; a CopyFrom(*S) method then makes saving faster.
 //
 // I is one player's input for one frame, with the tags of package wire. A slice

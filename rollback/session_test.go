@@ -192,10 +192,10 @@ func TestAnotherBuildIsToldWhatDiffers(t *testing.T) {
 }
 
 func TestNewNamesTheMistake(t *testing.T) {
-	type world struct{ Units [3]struct{ Path []int } }
+	type world struct{ Units [3]struct{ Path *int } }
 	_, err := New(Game[world, pad]{Step: func(*world, *Frame[pad]) {}}, Config{})
-	if err == nil || !strings.Contains(err.Error(), "world.Units[].Path") {
-		t.Errorf("a state with a slice gave %v", err)
+	if err == nil || !strings.Contains(err.Error(), "Units[0].Path") {
+		t.Errorf("a state with a pointer gave %v", err)
 	}
 	for want, config := range map[string]Config{
 		"Players": {Players: 9}, "Local": {Players: 2, Local: 3}, "Window": {Window: new(-1)},

@@ -8,7 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tickwire/tickwire/internal/flat"
-"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -20,10 +20,10 @@ func hashOf(encoded []byte) uint64 { return xxhash.Sum64(encoded) }
 type stateCodec struct {
 	typ     reflect.Type
 	layout  *flat.Layout       // of a state with no pointers
-	nested *schema.Layout // of one with strings, slices or maps, and no methods
+	nested  *schema.Layout     // of one with strings, slices or maps, and no methods
 	assign  func(dst, src any) // nil for one with methods and no CopyFrom
 	scratch []byte
-	bits wire.Writer
+	bits    wire.Writer
 }
 
 func newStateCodec(typ reflect.Type) (*stateCodec, error) {

@@ -9,8 +9,8 @@ import (
 // Codec works on values of type T as its tags direct. It is immutable and safe
 // for concurrent use.
 //
-// No method allocates once the strings and slices of its destination have room
-// for the result. Go moves a variable to the heap when its address is passed to
+// No method allocates once the strings, slices and maps of its destination have room for
+// the result, except to copy a map whose values hold others. Go moves a variable to the heap when its address is passed to
 // one, so keep a value that is used every tick in a field, not a fresh local.
 type Codec[T any] struct{ layout *schema.Layout }
 
@@ -35,7 +35,7 @@ func (c *Codec[T]) Encode(w *Writer, v *T) (clamped int) {
 	return c.layout.Encode(w, schema.Value(v))
 }
 
-// Decode reads what Encode wrote, leaving the server fields of v alone.
+// Decode reads what Encode wrote. It leaves the server fields of v alone, but zeroes those in elements.
 // Whatever the data, every field ends within its range and length; after an
 // error the values mean nothing.
 func (c *Codec[T]) Decode(r *Reader, v *T) error {

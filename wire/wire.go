@@ -48,7 +48,7 @@ type Row = schema.Row
 // Cell describes one number of a type, for printing. [Schema.Cells] lists them.
 type Cell = schema.Cell
 
-// Blob describes a string, a slice or a custom value, for printing. [Schema.Blobs] lists them.
+// Blob describes a string, a slice, a map or a custom value, for printing. [Schema.Blobs] lists them.
 type Blob = schema.Blob
 
 // Difference is a field in which two values differ. It has the field's Path, and the
@@ -64,10 +64,10 @@ type Option = schema.Option
 // Tag adds a tag to the field at path, over any that it has in its struct. It
 // serves for ranges that are computed and for types of other packages. A path
 // uses Go's field names: "Pos.X", "Slots[2]", "Items[].Count" for every
-// element, or "" for the whole value.
+// element, "Items[key]" for a map's keys, or "" for the whole value.
 func Tag(path, tag string) Option { return schema.Tag(path, tag) }
 
-// Limit gives a max of n to each string, slice and custom value that has no max tag.
+// Limit gives a max of n to each string, slice, map and custom value that has no max tag.
 // Without it, such a field may have any length.
 func Limit(n int) Option { return schema.Limit(n) }
 

@@ -27,7 +27,7 @@ export function entities(redraw) {
       const rows = found.map(e => el("tr", el("td.mono", e.ID), el("td", who(e.Owner)), el("td", who(e.Controller)),
         attached ? [el("td.mono", e.Parent ?? ""), el("td.mono", e.World ?? "")] : "",
         store.member ? el("td", e.InView ? el("span.tag.good", "sent") : el("span.quiet", "hidden")) : "",
-        (e.Values ?? []).map((text, i) => el("td.number.mono" + (was.has(e.ID) && was.get(e.ID)[i] !== text ? ".first" : ""), {title: text}, /^-?\d+\.\d{4,}$/.test(text) ? (+text).toFixed(3) : text))));
+        (e.Values ?? []).map((text, i) => el((text.length > 48 ? "td.wrap.mono" : "td.number.mono") + (was.has(e.ID) && was.get(e.ID)[i] !== text ? ".first" : ""), {title: text}, /^-?\d+\.\d{4,}$/.test(text) ? (+text).toFixed(3) : text))));
       fill(body, rows.length ? table(["ID", "Owner", "Controller", ...attached ? ["Parent", "In the world"] : [], ...store.member ? ["To this client"] : [], ...fields.map(f => ">" + f)], rows) : el("p.empty", latest.Fields || !type ? "No such entities now." : "Asking the room…"));
     },
     rows: () => [["id", "owner", "controller", ...shown().latest.Fields ?? []], ...(shown().latest.Entities ?? []).map(e => [e.ID, who(e.Owner), who(e.Controller), ...e.Values ?? []])],

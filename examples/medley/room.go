@@ -21,6 +21,7 @@ type pawn struct {
 	// Serial is that of the last notice to its owner.
 	Serial uint32 `wire:"owner"`
 	Bag    hoard
+	Pocket stock
 }
 
 // mover is a bolt that a pawn fired, a cart that players borrow, or a ball.
@@ -71,7 +72,7 @@ type roomGame struct {
 
 	// Which features it has, and how much of them.
 	shooting, rewinds, riding, writing, hiding, grouping, tapping, passing, sledding bool
-	mostCrates, drifting, rolling, running, largestHoard                             int
+	mostCrates, drifting, rolling, running, largestHoard, largestStock               int
 	churn, walking, pressRate, noticeRate                                            float64
 
 	pad                 *tickwire.InputType[controls]
@@ -80,6 +81,8 @@ type roomGame struct {
 	crates              *tickwire.EntityType[crate]
 	cursors             *tickwire.EntityType[cursor]
 	chests              *tickwire.EntityType[chest]
+	shelves             *tickwire.EntityType[stock]
+	catalogue           *tickwire.StaticType[map[uint16][]string]
 	runners             *tickwire.EntityType[runner]
 	parcels, banners    *tickwire.EntityType[uint32]
 	pieces              *tickwire.EntityType[piece]
@@ -186,6 +189,7 @@ func (g *roomGame) declare() {
 	g.moves = tickwire.Command[move](g.Game, "move", anyone)
 	g.asks = tickwire.Request[bool, notice](g.Game, "ask", anyone)
 	g.mail.declare(g)
+	g.declareStocks()
 
 	tickwire.Control(g.pawns, g.pad, g.movePawn)
 	tickwire.Control(g.carts, g.pad, func(s *tickwire.Step, m *mover, in controls) {

@@ -17,6 +17,7 @@ type player struct {
 	last, lastLength time.Duration
 	shown            map[tickwire.ID]uint16 // each drawn crate's serial
 	sparksShown      map[uint32]bool
+	copies           map[tickwire.ID]*stock // made by events alone
 	presser
 	roomView
 }
@@ -51,6 +52,7 @@ func (g *roomGame) play(run *faults.Run, client *tickwire.Client) func() {
 	})
 	p.watchPresses()
 	p.watchOrder()
+	p.watchStocks()
 	p.watchCorrections()
 	run.AtEnd(p.checkEnd)
 	return p.frame
@@ -120,6 +122,7 @@ func (p *player) look(rate float64) {
 	steady := p.run.Steady(p.client)
 	p.checkPawns()
 	p.checkHoards()
+	p.checkStocks()
 	p.checkSounds(steady)
 	if steady {
 		p.checkRunners()

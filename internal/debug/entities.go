@@ -1,6 +1,8 @@
 package debug
 
 import (
+	"strconv"
+
 	"fmt"
 
 	"github.com/tickwire/tickwire/internal/proto"
@@ -13,6 +15,7 @@ import (
 const (
 	maxInspected       = 50
 	maxInspectedFields = 64
+	maxCollectionBytes = 8 << 10
 )
 
 // inspect reads entities without touching them, which would make the tick commit them.
@@ -51,7 +54,7 @@ func (r *Debugger) listTiles(g *world.Grid, query report.Query, out *report.Debu
 }
 
 func (r *Debugger) list(t *world.Table, query report.Query, out *report.Debug) {
-	out.Fields, _ = formatRow(t.Decl.Schemas[0], schema.Row{})
+	out.Fields, _ = formatRow(t.Decl.Schemas[0], schema.Row{}, 0)
 	var row schema.Row
 	for _, e := range t.Entities {
 		owner, controller := proto.PeerID(e.Meta.Owner), proto.SeatPeer(e.Meta.Seat)
@@ -63,7 +66,7 @@ func (r *Debugger) list(t *world.Table, query report.Query, out *report.Debug) {
 		}
 		t.Layout.Pack(&row, e.Value)
 		found := report.EntityReport{ID: e.ID, Owner: owner, Controller: controller}
-		_, found.Values = formatRow(t.Decl.Schemas[0], row)
+		_, found.Values = formatRow(t.Decl.Schemas[0], row, maxCollectionBytes/min(t.Len(), maxInspected))
 		if parent := e.Parent(); parent != nil {
 			at, _ := e.Position()
 			found.Parent = fmt.Sprintf("%s %d", parent.Table.Decl.Name, parent.ID)
@@ -76,9 +79,22 @@ func (r *Debugger) list(t *world.Table, query report.Query, out *report.Debug) {
 	}
 }
 
-func formatRow(s *schema.Schema, row schema.Row) (paths, values []string) {
+// formatRow gives the row's collections some bytes to share. They may be cut, so each says how long it is.
+func formatRow(s *schema.Schema, row schema.Row, collectionBytes int) (paths, values []string) {
+	blobs, collections := s.Blobs(), 0
+	for i := range blobs {
+		if blobs[i].IsCollection() {
+			collections++
+		}
+	}
 	for path, value := range s.Format(row) {
-		if paths, values = append(paths, path), append(values, proto.ClipText(value, proto.MaxValueBytes)); len(paths) == maxInspectedFields {
+		limit := proto.MaxValueBytes
+		if i := len(paths) - len(s.Cells()); i >= 0 && i < len(row.Blobs) && blobs[i].IsCollection() {
+			value = strconv.Itoa(blobs[i].Len(row.Blobs[i])) + ": " + value
+			limit = max(limit, collectionBytes/collections)
+		}
+		paths, values = append(paths, path), append(values, proto.ClipText(value, limit))
+		if len(paths) == maxInspectedFields {
 			break
 		}
 	}

@@ -3,8 +3,10 @@ package schema_test
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 

@@ -160,8 +160,13 @@ func (r *Reader) checkLength(n uint64, limit int) int {
 func (r *Reader) readText(n int, old string) string {
 	if n == len(old) {
 		start, same := r.pos, 0
-		for same < n && byte(r.ReadBits(8)) == old[same] {
-			same++
+		for same < n {
+			var word [8]byte
+			size := copy(word[:], old[same:])
+			if r.ReadBits(8*size) != binary.LittleEndian.Uint64(word[:]) {
+				break
+			}
+			same += size
 		}
 		if same == n {
 			return old

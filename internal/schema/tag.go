@@ -18,7 +18,7 @@ func Tag(path, tag string) Option {
 	return func(c *compiler) { c.inCode[path] = append(c.inCode[path], tag) }
 }
 
-// Limit gives a max of n to each string, slice and custom value that has no max tag.
+// Limit gives a max of n to each string, slice, map and custom value that has no max tag.
 // Without it, such a field may have any length.
 func Limit(n int) Option { return func(c *compiler) { c.limit = n } }
 
