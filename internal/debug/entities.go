@@ -35,12 +35,12 @@ func (r *Debugger) inspect(query report.Query, out *report.Debug) {
 
 // listTiles gives a grid's edited tiles as entities, each numbered by its place.
 func (r *Debugger) listTiles(g *world.Grid, query report.Query, out *report.Debug) {
-	fields, _ := formatRow(g.Decl.Schemas[0], schema.Row{})
+	fields, _ := formatRow(g.Decl.Schemas[0], schema.Row{}, 0)
 	out.Fields, out.Matching = append([]string{"(tile)"}, fields...), g.EditedCount()
 	var row schema.Row
 	for at, tile := range g.Edited(query.Skip) {
 		g.Layout.Pack(&row, tile)
-		_, values := formatRow(g.Decl.Schemas[0], row)
+		_, values := formatRow(g.Decl.Schemas[0], row, 0)
 		place := uint64(at[0]) + uint64(g.Size[0])*(uint64(at[1])+uint64(g.Size[1])*uint64(at[2]))
 		found := report.EntityReport{ID: proto.ID(place + 1), Values: append([]string{fmt.Sprint(at[:g.Axes()])}, values...)}
 		if c := connOf(r.Peer(query.Peer)); c != nil && c.Feed(g.Decl) != nil {

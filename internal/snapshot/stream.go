@@ -14,7 +14,7 @@ import (
 const (
 	// itemBegin starts a transfer, which patches the entity's last version if it has one.
 	// Transfers are numbered from 1.
-	itemBegin = iota // id, type*formCount + form, the version's tick, the patch's size
+	itemBegin = iota // id, type*formCount + form, the version, the patch's size
 	itemData         // how many transfers have begun since its own, a size, and that many bytes
 	// itemDrop cancels an entity's transfer, and forgets its bulk.
 	itemDrop // id
@@ -27,7 +27,7 @@ const (
 	itemRecordFloor
 	// itemEdit plus a size, up to maxEdit, is a whole transfer that has no number. It patches
 	// the entity's last version, and keeps its form.
-	itemEdit // id, the ticks since that version, and that many bytes
+	itemEdit // id, how many versions later it is, and that many bytes
 
 	maxEdit = 120
 	// maxEditHeader is the most that an itemEdit takes before its bytes.
