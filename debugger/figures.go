@@ -3,6 +3,7 @@
 package debugger
 
 import (
+	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -158,6 +159,9 @@ func (f *framer) frame(r *tickwire.DebugReport) *frame {
 			m.Note = "away"
 		default:
 			m.Values = valuesOf(peerFigures, s)
+			if len(p.Differences) > 0 {
+				m.Note += " · another build: " + strings.Join(p.Differences, " · ")
+			}
 		}
 		out.Members = append(out.Members, m)
 	}

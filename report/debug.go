@@ -58,6 +58,9 @@ type PeerReport struct {
 	Up, Down string
 	Stats    PeerStats
 	Claims   ClientClaims
+	// Differences has a line for each type whose fields differ in its client's build. Only the
+	// query's Peer has any, and at most 16.
+	Differences []string
 }
 
 // ByteCount is one part of the traffic. No two overlap, and they add up to the

@@ -12,9 +12,11 @@ type Mismatch struct {
 	Name, Kind string
 	// OnClient and OnServer say which builds declare it. If both do, it differs between them.
 	OnClient, OnServer bool
+	// Why says which difference keeps the two from sharing it.
+	Why string
 }
 
-// String says what is wrong, as in `entity "creature" differs between the client and the server`.
+// String says what is wrong, as in `the client lacks entity "creature"`.
 func (m Mismatch) String() string {
 	switch {
 	case !m.OnClient:
@@ -22,7 +24,7 @@ func (m Mismatch) String() string {
 	case !m.OnServer:
 		return fmt.Sprintf("the server lacks %s %q", m.Kind, m.Name)
 	}
-	return fmt.Sprintf("%s %q differs between the client and the server", m.Kind, m.Name)
+	return fmt.Sprintf("%s %q differs: %s", m.Kind, m.Name, m.Why)
 }
 
 // TypeInfo describes one declaration to a tool that was built without it.

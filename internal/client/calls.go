@@ -41,6 +41,8 @@ func (r *Request) Call(done func(answer proto.Value, err error)) {
 	c.calls = append(c.calls, pending)
 }
 
+func (r *Request) usePatch(p *patch) { r.Converter, r.answer.Converter = p.converters() }
+
 func (r *Request) receive(body *schema.Reader) error {
 	c, number := r.client, body.ReadUvarint()
 	var failure error
@@ -55,6 +57,9 @@ func (r *Request) receive(body *schema.Reader) error {
 	c.calls = slices.Delete(c.calls, i, i+1)
 	if failure == nil {
 		failure = r.answer.Decode(body, func(answer proto.Value) { done(answer, nil) })
+	}
+	if c.noteUnfit(r.Decl, failure) {
+		failure = fmt.Errorf("tickwire: the reply to %v: %w", r.Decl, failure)
 	}
 	if failure != nil {
 		done(nil, failure)

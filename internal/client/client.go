@@ -60,6 +60,7 @@ type Client struct {
 	awayAt    time.Duration
 	err       error
 	stats     report.ClientStats
+	logged    map[string]bool
 
 	allTables []*Table
 	allInputs []*Input
@@ -79,6 +80,8 @@ type Client struct {
 	written         schema.Writer // for a write, which may go ahead of what is in outgoing
 	verdict         proto.Verdict
 	pressBody       schema.Writer
+	effectBody      schema.Writer
+	effectReader    schema.Reader
 	reader          schema.Reader
 	message, packet []byte
 }
@@ -88,6 +91,7 @@ type phase uint8
 
 const (
 	greeting phase = iota
+	outlined       // the builds differ, and have told each other how
 	welcomed
 	admitted // the statics are here
 	loaded
@@ -100,6 +104,7 @@ type roomSession struct {
 	phase    phase
 	ending   bool // the server has ended the session
 	table    proto.TypeTable
+	patches  map[*proto.Decl]*patch
 	tables   []*Table // by wire order
 	inputs   []*Input
 	statics  []*Static
@@ -130,7 +135,7 @@ func (c *Client) newPart(d *proto.Decl) any {
 	case proto.KindEntity, proto.KindSingle:
 		return c.newTable(d)
 	case proto.KindStatic:
-		return &Static{Value: d.Layout.New(), layout: d.Layout}
+		return &Static{Value: d.Layout.New(), decl: d, client: c}
 	case proto.KindGrid:
 		return c.newGrid(d)
 	case proto.KindCommand, proto.KindEffect:
@@ -138,7 +143,7 @@ func (c *Client) newPart(d *proto.Decl) any {
 	case proto.KindRequest:
 		return &Request{proto.NewEncoder(d, d.FromClient, &c.stats.Clamped, nil), c, proto.NewDecoder(d.Answer)}
 	case proto.KindJoin:
-		return &Join{d.Answer.New(), d.Answer}
+		return &Join{Welcome: d.Answer.New(), layout: d.Answer}
 	}
 	return nil
 }

@@ -18,13 +18,41 @@ func (c *Client) Emit(d *proto.Decl, inStep bool) {
 		m.Layout.Zero(m.Scratch)
 	} else if m.Flush(&c.outgoing) == nil {
 		body := c.outgoing.Bytes()
-		e := codedEffect{decl: d, tick: c.inputTick(), source: proto.EffectSource(c.step.Entity), body: body}
+		e := codedEffect{decl: d, tick: c.inputTick(), source: proto.EffectSource(c.step.Entity), body: c.expectedCopy(d, body)}
 		if c.step.SeatID != 0 {
 			e.press, e.pressTick = c.stepPress, e.tick
 		}
 		c.predictedEffects.predict(e, c.now)
 		c.effects.add(codedEffect{decl: d, body: body})
 	}
+}
+
+// expectedCopy returns a predicted effect as it would come back from the server's build.
+func (c *Client) expectedCopy(d *proto.Decl, body []byte) []byte {
+	p := c.patches[d]
+	if p == nil {
+		return body
+	}
+	for _, converter := range []*proto.Converter{p.up, p.down} {
+		c.effectReader.Reset(body)
+		row, _ := converter.Read(&c.effectReader) // this build wrote it, and the server clamps too
+		c.effectBody.Reset()
+		converter.To().Encode(&c.effectBody, row)
+		body = c.effectBody.Bytes()
+	}
+	return body
+}
+
+// convertEffect returns an effect from the server as this build has it.
+func (c *Client) convertEffect(d *proto.Decl, body []byte) ([]byte, error) {
+	p := c.patches[d]
+	if p == nil {
+		return body, nil
+	}
+	c.effectReader.Reset(body)
+	c.effectBody.Reset()
+	err := p.down.Rewrite(&c.effectBody, &c.effectReader)
+	return c.effectBody.Bytes(), err
 }
 
 // takeEffect takes an effect from the server.
@@ -34,6 +62,14 @@ func (c *Client) takeEffect(d *proto.Decl, message []byte) error {
 		near = uint64(c.pace.timeline.Position(c.ServerClock()))
 	}
 	h, body, err := proto.SplitEffect(message, near)
+	if err != nil {
+		return err
+	}
+	body, err = c.convertEffect(d, body)
+	if c.noteUnfit(d, err) {
+		c.effects.dropped++
+		return nil
+	}
 	if err != nil {
 		return err
 	}

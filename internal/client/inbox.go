@@ -73,6 +73,8 @@ func (c *Client) takeStatics() {
 			return false
 		}
 		switch err := c.takeMessage(id, body); {
+		case isUnfit(err):
+			c.Fail(drive.Goodbye{Reason: drive.VersionMismatch, Text: "the server's welcome: " + err.Error()})
 		case err != nil && c.phase < admitted:
 			c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's welcome: " + err.Error()})
 		case err != nil:

@@ -11,7 +11,9 @@ import (
 // Input is a client's inputs of one type.
 type Input struct {
 	client                     *Client
+	decl                       *proto.Decl
 	layout                     *schema.Layout
+	patch                      *inputPatch // nil unless the server's build has other fields
 	seats                      []localSeat
 	OnStale                    []func(seat int, input proto.Value)
 	neutral, scratch, incoming proto.Value
@@ -40,7 +42,7 @@ type seatPress struct {
 
 func (c *Client) newInput(d *proto.Decl) *Input {
 	layout := d.Layout
-	in := &Input{client: c, layout: layout, seats: make([]localSeat, c.config.Seats)}
+	in := &Input{client: c, decl: d, layout: layout, seats: make([]localSeat, c.config.Seats)}
 	proto.Allocate(layout, &in.neutral, &in.scratch, &in.incoming)
 	layout.Quantize(in.neutral)
 	for i := range in.seats {
@@ -166,6 +168,7 @@ func (in *Input) stamp(press uint64) {
 				in.layout.CopyButtons(slot, seat.unpressed)
 			}
 		}
+		in.conform(slot)
 		if press != 0 {
 			_, kept := seat.pressed.Next()
 			in.layout.Copy(kept.input, slot)
@@ -278,13 +281,13 @@ func (in *Input) running(seat int) proto.Value {
 }
 
 func (in *Input) write(w *schema.Writer, seat int, tick uint64, first bool) {
-	base := in.neutral
+	var base proto.Value
 	if !first {
 		base = in.stampedAt(seat, tick-1)
 	}
-	in.layout.EncodeDelta(w, base, in.stampedAt(seat, tick))
+	in.encodeDelta(w, base, in.stampedAt(seat, tick))
 }
 
 func (in *Input) writePress(w *schema.Writer, seat int, number uint64) {
-	in.layout.EncodeDelta(w, in.neutral, in.pressedAt(seat, number))
+	in.encodeDelta(w, nil, in.pressedAt(seat, number))
 }

@@ -26,6 +26,13 @@ func (c *Client) newMessages(d *proto.Decl) *Messages {
 	return &Messages{Encoder: proto.NewEncoder(d, cmp.Or(d.FromClient, d.Layout), &c.stats.Clamped, nil), client: c, decoder: proto.NewDecoder(d.Layout)}
 }
 
+// usePatch leaves an effect alone, as it is converted before it is queued.
+func (m *Messages) usePatch(p *patch) {
+	if m.Decl.Kind == proto.KindCommand {
+		m.Converter, m.decoder.Converter = p.converters()
+	}
+}
+
 func (m *Messages) receive(body *schema.Reader) error {
 	return m.decoder.Decode(body, func(message proto.Value) {
 		for _, handle := range m.Handlers {
@@ -52,7 +59,9 @@ func (m *Messages) Send() error {
 type Static struct {
 	Value    proto.Value
 	Handlers []func(proto.Value)
-	layout   *schema.Layout
+	decl     *proto.Decl
+	client   *Client
+	patch    *patch
 	next     proto.Value // arrived, and not yet in effect
 	body     []byte      // the latest, as the server encoded it
 	changed  bool
@@ -60,7 +69,11 @@ type Static struct {
 }
 
 // expand returns the encoded value that a message gives, whole or as a patch.
-func (s *Static) expand(sent *schema.Schema, message []byte) ([]byte, error) {
+func (s *Static) expand(message []byte) ([]byte, error) {
+	sent := s.decl.Schemas[0]
+	if s.patch != nil {
+		sent = s.patch.down.From()
+	}
 	var r schema.Reader
 	r.Reset(message)
 	switch kind := r.ReadBits(8); {
@@ -74,18 +87,33 @@ func (s *Static) expand(sent *schema.Schema, message []byte) ([]byte, error) {
 	return s.body, r.Err()
 }
 
+func (s *Static) usePatch(p *patch) { s.patch = p }
+
 func (s *Static) receive(body *schema.Reader) error {
-	next := s.layout.New()
-	err := s.layout.Decode(body, next)
+	next := s.decl.Layout.New()
+	err := s.decode(body, next)
 	if err == nil {
 		s.next = next
 	}
 	return err
 }
 
+func (s *Static) decode(body *schema.Reader, into proto.Value) error {
+	if s.patch == nil {
+		return s.decl.Layout.Decode(body, into)
+	}
+	var sent, own schema.Row
+	if err := s.patch.down.From().Decode(body, &sent); err != nil {
+		return err
+	}
+	s.patch.down.Convert(&own, sent, s.client.clampLog(s.decl))
+	s.patch.layout.Unpack(into, own)
+	return nil
+}
+
 func (s *Static) apply() {
 	if s.next != nil {
-		s.layout.Assign(s.Value, s.next)
+		s.decl.Layout.Assign(s.Value, s.next)
 		s.next, s.changed = nil, true
 	}
 }
@@ -106,13 +134,22 @@ func (s *Static) announce() {
 type Join struct {
 	Welcome proto.Value
 	layout  *schema.Layout
+	patch   *patch
 }
 
+func (j *Join) usePatch(p *patch) { j.patch = p }
+
 func (j *Join) accept(body []byte) error {
-	if j.Welcome = j.layout.New(); len(body) == 0 {
-		return nil
-	}
+	j.Welcome = j.layout.New()
 	var r schema.Reader
 	r.Reset(body)
-	return j.layout.Decode(&r, j.Welcome)
+	switch {
+	case len(body) == 0 && (j.patch == nil || j.patch.down.From().MaxBits() > 0):
+		return nil // the room has no handler
+	case j.patch == nil:
+		return j.layout.Decode(&r, j.Welcome)
+	}
+	row, err := j.patch.down.Read(&r)
+	j.layout.Unpack(j.Welcome, row)
+	return err
 }

@@ -138,7 +138,7 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	c.tap(false, d, body)
 	if d != nil && d.Kind == proto.KindStatic {
 		var err error
-		if body, err = c.Part(d).(*Static).expand(d.Layout.Schema(), body); err != nil {
+		if body, err = c.Part(d).(*Static).expand(body); err != nil {
 			return err
 		}
 	}
@@ -146,6 +146,8 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	switch {
 	case id == proto.MessageTimeline:
 		return c.takeTimeline(body)
+	case id == proto.MessageOutlines && c.phase == greeting:
+		return c.takeOutlines()
 	case id == proto.MessageWelcome && c.phase < welcomed:
 		return c.takeWelcome()
 	case id == proto.MessageReady && c.phase >= welcomed:
@@ -198,6 +200,7 @@ func (c *Client) takeWelcome() error {
 	if len(m.Taken) != len(c.catalogue) {
 		return errors.New("it does not match this client's types")
 	}
+	c.usePatches()
 	var agreed []*proto.Decl
 	for i, d := range c.catalogue {
 		if !m.Taken[i] {
@@ -220,6 +223,9 @@ func (c *Client) takeWelcome() error {
 	types := make([]snapshot.Type, len(c.table.Entities))
 	for i, d := range c.table.Entities {
 		types[i] = d.SnapshotType()
+		if p := c.patches[d]; p != nil {
+			types[i].Schema, types[i].Mapping, types[i].OnMisfit = p.down.From(), p.down.Mapping, c.clampLog(d)
+		}
 		c.tables = append(c.tables, c.Part(d).(*Table))
 		c.tables[i].wireType = i
 	}

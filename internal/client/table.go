@@ -30,6 +30,10 @@ type Table struct {
 	free      []*replica
 	untidy    bool
 
+	// limits codes what an owner writes. writePatch is nil unless the server's build has other fields.
+	limits     *schema.Layout
+	writePatch *writePatch
+
 	// remote is the unpredicted entities, as rules see them, and remoteIDs their wire ids.
 	remote        proto.States
 	remoteIDs     []snapshot.ID

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/terrain"
 )
 
@@ -43,6 +44,23 @@ type awaitedEdits struct {
 
 func (c *Client) newGrid(d *proto.Decl) *Grid {
 	return &Grid{Replica: terrain.NewReplica(d.Shape, c.WorldSeed), client: c}
+}
+
+func (g *Grid) usePatch(p *patch) {
+	if p == nil {
+		return
+	}
+	sent, own, clampLog := p.down.From().NewRow(), schema.Row{}, g.client.clampLog(p.decl)
+	store := func(tile proto.Value, report func(schema.Misfit)) {
+		p.down.Convert(&own, sent, report)
+		p.layout.Unpack(tile, own)
+	}
+	decode := func(r *schema.Reader, tile proto.Value) error {
+		err := p.down.From().Decode(r, &sent)
+		store(tile, clampLog)
+		return err
+	}
+	g.Convert(decode, func(tile proto.Value) { store(tile, nil) })
 }
 
 // Grid implements proto.Side.
@@ -88,7 +106,7 @@ func (c *Client) askForWholeChunks() {
 			continue
 		}
 		g.askedWhole = proto.PostMessage(c.link, proto.ChannelTerrain, c.table.MessageID(d), nil, &c.message) == nil
-		if g.askedWhole && g.Generate != nil {
+		if g.askedWhole && g.Generate != nil && c.patches[d] == nil {
 			c.config.Log.Warn("a grid's generator makes other tiles here than on the server, so its chunks will be downloaded", "grid", d.Name)
 		}
 	}

@@ -81,7 +81,11 @@ func (t *Table) bothSides(r *replica) (server, rounded proto.Value) {
 func (t *Table) startEdit(r *replica, field int, server proto.Value) edit {
 	c := t.client
 	e := edit{base: c.receiver.KnownTick(r.wireID), first: c.writes.number}
-	if c.receiver.Amended(e.base) {
+	switch {
+	case !c.receiver.Amended(e.base):
+	case t.writePatch != nil:
+		e.seen = t.writePatch.fieldSum(field, c.receiver.AsSent(r.wireID, t.wireType), &c.written)
+	default:
 		e.seen = proto.FieldSum(t.layout, field, server, &c.written)
 	}
 	return e
@@ -135,12 +139,12 @@ func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
 	w.Reset()
 	for i := range t.layout.Schema().Fields() {
 		sent := r.written && r.edits.edited(i) || !t.layout.FieldEqual(i, r.value, next)
-		if !sent || t.decl.FromClient.EncodeField(w, i, next) == 0 {
+		if !sent || t.limits.EncodeField(w, i, next) == 0 {
 			continue
 		}
 		alone := t.layout.New()
 		t.layout.CopyField(i, alone, next)
-		t.decl.FromClient.ClampEach(alone, func(m schema.Misfit) {
+		t.limits.ClampEach(alone, func(m schema.Misfit) {
 			if m.Problem != schema.IntegerOutOfRange {
 				err = cmp.Or(err, proto.RefuseMisfit(m))
 			}
@@ -158,7 +162,7 @@ const maxWriteBytes = proto.MaxMessage / 2
 // receive takes the server's verdict on a write.
 func (t *Table) receive(body *schema.Reader) error {
 	v := &t.client.verdict
-	if err := v.Read(body, t.layout.Schema().Fields()); err != nil {
+	if err := t.readVerdict(v, body); err != nil {
 		return err
 	}
 	if r := t.byID[v.ID]; r != nil && r.written {
@@ -166,6 +170,13 @@ func (t *Table) receive(body *schema.Reader) error {
 		r.drawnFrame = 0
 	}
 	return nil
+}
+
+func (t *Table) readVerdict(v *proto.Verdict, body *schema.Reader) error {
+	if t.writePatch != nil {
+		return t.writePatch.readVerdict(v, body)
+	}
+	return v.Read(body, t.layout.Schema().Fields())
 }
 
 // sendWrites repeats the edits that are still open. An error waits for the next tick.
@@ -244,11 +255,15 @@ func (t *Table) encodeWrite(r *replica, header proto.WriteHeader, since uint64) 
 	w := &t.client.written
 	w.Reset()
 	header.Write(w)
+	if t.writePatch != nil {
+		t.writePatch.encodeFields(w, r, t.client.receiver.AsSent(r.wireID, t.wireType), since)
+		return w.Bytes()
+	}
 	var list proto.FieldList
 	for i, e := range r.edits.fields {
 		if e.last > since {
 			list.Write(w, proto.WrittenField{Index: i, Base: e.base, Seen: e.seen})
-			t.decl.FromClient.EncodeField(w, i, r.value)
+			t.limits.EncodeField(w, i, r.value)
 		}
 	}
 	list.End(w)

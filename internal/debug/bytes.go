@@ -198,7 +198,7 @@ func (list *byteCounts) addDirection(g *proto.Game, up bool, ledger []float64) {
 	for id := range proto.FirstTypeID + len(g.Decls) {
 		name, channel := "(protocol)", proto.ChannelOrdered
 		switch {
-		case id == proto.MessageWelcome, id == proto.MessageReady:
+		case id == proto.MessageWelcome, id == proto.MessageReady, id == proto.MessageOutlines && !up:
 			channel = proto.ChannelStatics
 		case id >= proto.FirstTypeID:
 			name, channel = g.Decls[id-proto.FirstTypeID].Name, g.Decls[id-proto.FirstTypeID].Channel

@@ -136,7 +136,7 @@ func (o *observer) deliver(w *watcher) {
 	out.Peers = make([]report.PeerReport, 0, min(out.Stats.Peers, maxReportedPeers+1))
 	for p := range r.Peers {
 		if len(out.Peers) < maxReportedPeers || p.ID == w.query.Peer {
-			out.Peers = append(out.Peers, r.describe(p))
+			out.Peers = append(out.Peers, r.describe(p, p.ID == w.query.Peer))
 		}
 	}
 	out.Bytes, out.BytesSpan = o.takeBytes(w)
@@ -155,10 +155,15 @@ func (o *observer) deliver(w *watcher) {
 	_ = w.tool.Post(proto.ChannelDebug, proto.MessageDebug, o.encoded) // a full queue costs the tool a report
 }
 
-func (r *Debugger) describe(p *world.Peer) report.PeerReport {
+const maxReportedDifferences = 16
+
+func (r *Debugger) describe(p *world.Peer, queried bool) report.PeerReport {
 	out := report.PeerReport{ID: p.ID, Player: p.Player, Bot: p.Bot, Away: p.Away, Stats: r.Player(p).Stats()}
 	if c := connOf(p); c != nil {
 		out.Up, out.Down = c.shape.up, c.shape.down
+		if differences := c.Differences(); queried {
+			out.Differences = slices.Clone(differences[:min(len(differences), maxReportedDifferences)])
+		}
 		if c.probe != nil {
 			out.Claims = c.probe.claims
 		}

@@ -22,6 +22,8 @@ type Encoder struct {
 	OnClamp func(schema.Misfit)
 	// Refs has the IDs in the last message that the server wrote.
 	Refs []uint64
+	// Converter is nil, except on a client whose server's build has other fields.
+	Converter *Converter
 }
 
 // NewEncoder returns a client's, or with onClamp a server's.
@@ -36,12 +38,25 @@ func (e *Encoder) Append(w *schema.Writer, message Value) (err error) {
 		*e.Clamped += uint64(n)
 		err = e.checkFit(message)
 	}
+	if err == nil && e.Converter != nil {
+		w.Truncate(start)
+		err = e.appendConverted(w, message)
+	}
 	if e.Refs = e.Refs[:0]; e.OnClamp != nil && e.Decl.HasRefs {
 		e.Refs = e.Layout.AppendHeld(e.Refs, message, IDType, false)
 	}
 	if size := (w.Len() - start + 7) / 8; err == nil && size > MaxMessage {
 		err = fmt.Errorf("%w: %d bytes, and the limit is %d; send it in parts", ErrTooLarge, size, MaxMessage)
 	}
+	return err
+}
+
+func (e *Encoder) appendConverted(w *schema.Writer, message Value) error {
+	fitted := e.Layout.New()
+	e.Layout.Copy(fitted, message)
+	e.Layout.Clamp(fitted)
+	row, err := e.Converter.Value(e.Layout, fitted)
+	e.Converter.To().Encode(w, row)
 	return err
 }
 
@@ -85,17 +100,30 @@ func RefuseMisfit(m schema.Misfit) error {
 type Decoder struct {
 	layout  *schema.Layout
 	scratch Value
+	// Converter is as in Encoder.
+	Converter *Converter
 }
 
 // NewDecoder returns one for a type.
-func NewDecoder(layout *schema.Layout) Decoder { return Decoder{layout, layout.New()} }
+func NewDecoder(layout *schema.Layout) Decoder { return Decoder{layout: layout, scratch: layout.New()} }
 
 // Decode passes a message to use, which may copy and keep it: it shares storage with no other.
 func (d *Decoder) Decode(r *schema.Reader, use func(message Value)) error {
 	defer d.layout.Zero(d.scratch)
-	err := d.layout.Decode(r, d.scratch)
+	err := d.read(r)
 	if err == nil {
 		use(d.scratch)
+	}
+	return err
+}
+
+func (d *Decoder) read(r *schema.Reader) error {
+	if d.Converter == nil {
+		return d.layout.Decode(r, d.scratch)
+	}
+	row, err := d.Converter.Read(r)
+	if err == nil {
+		d.layout.Unpack(d.scratch, row)
 	}
 	return err
 }

@@ -84,7 +84,8 @@ type Decl struct {
 	// and Answer is for a request's or a join's.
 	Layout, FromClient, Answer *schema.Layout
 	// Schemas has Layout's, and then Answer's.
-	Schemas []*schema.Schema
+	Schemas    []*schema.Schema
+	sentHashes []uint64
 	// MaxClientBytes is the longest body that an honest client sends.
 	MaxClientBytes int
 	// HasRefs says that it has a field of type ID.
@@ -171,6 +172,7 @@ func (d *Decl) add(t reflect.Type, tags []schema.Option) (*schema.Layout, error)
 		return nil, err
 	}
 	d.Schemas = append(d.Schemas, layout.Schema())
+	d.sentHashes = append(d.sentHashes, sentHash(layout.Schema()))
 	d.HasRefs = d.HasRefs || layout.Holds(IDType)
 	if path := ownerField(layout.Schema()); path != "" && d.reachesAll() {
 		return nil, fmt.Errorf("field %s is tagged owner, but only an entity has an owner, so everyone would get it; use a type without it", path)
@@ -216,7 +218,7 @@ func (d *Decl) Shared() bool { return d.Kind != KindEvent && !d.ServerOnly }
 // Reliable reports whether its messages always arrive.
 func (d *Decl) Reliable() bool { return d.Mode <= ReliableUnordered && d.Channel != ChannelUnreliable }
 
-// Hash covers everything that the two sides must agree on.
+// Hash covers all that decides what crosses the network, and so no field that is tagged server.
 func (d *Decl) Hash() uint64 {
 	hash := uint64(d.Kind)
 	for _, flag := range []bool{d.Predicted, d.OwnerWritten} {
@@ -225,13 +227,19 @@ func (d *Decl) Hash() uint64 {
 		}
 	}
 	hash = d.hashSize(hash)
-	for _, s := range d.Schemas {
-		hash = Mix(hash) ^ s.Hash()
-		if _, attaches := s.ParentCell(); attaches {
-			hash++
-		}
+	for _, sent := range d.sentHashes {
+		hash = Mix(hash) ^ sent
 	}
 	return hash
+}
+
+// sentHash adds to the hash of what is sent the place of any parent among that, from 1.
+func sentHash(s *schema.Schema) uint64 {
+	sent, place := s.Sent(), 0
+	if i, ok := s.ParentCell(); ok {
+		place = 1 + slices.IndexFunc(sent.Cells(), func(c schema.Cell) bool { return c.Path == s.Cells()[i].Path })
+	}
+	return sent.Hash() + uint64(place)
 }
 
 // SnapshotType describes an entity or a single to package snapshot.

@@ -2,8 +2,6 @@ package proto
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/schema"
@@ -29,6 +27,8 @@ type TypeOffer struct {
 	Kind     Kind
 	Optional bool
 	Hash     uint64
+	// Outline comes later, and only if the server's hash is another.
+	Outline Outline
 }
 
 func (h *Hello) Write(w *schema.Writer) {
@@ -57,7 +57,7 @@ func ParseHello(r *schema.Reader) (h Hello, err error) {
 		return h, ErrMalformed
 	}
 	for i := 0; i < int(count) && r.Err() == nil; i++ {
-		t := TypeOffer{r.ReadString(MaxNameBytes), Kind(r.ReadBits(4)), r.ReadBool(), r.ReadBits(64)}
+		t := TypeOffer{Name: r.ReadString(MaxNameBytes), Kind: Kind(r.ReadBits(4)), Optional: r.ReadBool(), Hash: r.ReadBits(64)}
 		if i > 0 && t.Name <= h.Types[i-1].Name {
 			return h, ErrMalformed
 		}
@@ -65,49 +65,6 @@ func ParseHello(r *schema.Reader) (h Hello, err error) {
 	}
 	h.Question = r.ReadBytes(nil, MaxQuestionBytes)
 	return h, r.Err()
-}
-
-// Terms is what a client and a server have in common.
-type Terms struct {
-	Agreed []*Decl
-	// Taken says of each of the client's types whether it is agreed.
-	Taken      []bool
-	Mismatches []report.Mismatch
-}
-
-// Agree matches a client's types with the server's catalogue.
-func Agree(catalogue []*Decl, offers []TypeOffer) (Terms, error) {
-	t := Terms{Taken: make([]bool, len(offers))}
-	known := make([]bool, len(offers))
-	for _, d := range catalogue {
-		i := slices.IndexFunc(offers, func(offer TypeOffer) bool { return offer.Name == d.Name })
-		m := report.Mismatch{Name: d.Name, Kind: d.Kind.String(), OnClient: i >= 0, OnServer: true}
-		if m.OnClient {
-			known[i] = true
-		}
-		switch {
-		case m.OnClient && offers[i].Hash == d.Hash() && offers[i].Kind == d.Kind:
-			t.Agreed = append(t.Agreed, d)
-			t.Taken[i] = true
-		case m.OnClient && (!d.Optional || !offers[i].Optional):
-			return t, fmt.Errorf("%v; rebuild both, or declare it Optional", m)
-		case !d.Optional:
-			return t, fmt.Errorf("%v; rebuild it, or declare the type Optional", m)
-		default:
-			t.Mismatches = append(t.Mismatches, m)
-		}
-	}
-	for i, offer := range offers {
-		m := report.Mismatch{Name: offer.Name, Kind: offer.Kind.String(), OnClient: true}
-		switch {
-		case known[i]:
-		case !offer.Optional:
-			return t, fmt.Errorf("%v; rebuild it, or declare the type Optional", m)
-		default:
-			t.Mismatches = append(t.Mismatches, m)
-		}
-	}
-	return t, nil
 }
 
 // Welcome is the server's answer to a hello. Statics follow it, and then ready.

@@ -32,6 +32,7 @@ const (
 	messageAfterStatics
 	MessageLostCommands
 	MessageSkippedEffects
+	MessageOutlines
 	FirstTypeID = 16
 )
 

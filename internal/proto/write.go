@@ -50,8 +50,17 @@ type WrittenField struct {
 func FieldSum(layout *schema.Layout, field int, v Value, scratch *schema.Writer) uint32 {
 	scratch.Reset()
 	layout.EncodeField(scratch, field, v)
-	return max(uint32(xxhash.Sum64(scratch.Bytes())), 1)
+	return sumOf(scratch)
 }
+
+// RowFieldSum is FieldSum for a row.
+func RowFieldSum(s *schema.Schema, field int, row schema.Row, scratch *schema.Writer) uint32 {
+	scratch.Reset()
+	s.EncodeField(scratch, field, row)
+	return sumOf(scratch)
+}
+
+func sumOf(w *schema.Writer) uint32 { return max(uint32(xxhash.Sum64(w.Bytes())), 1) }
 
 // FieldList codes a write's fields, in rising order, each against the one before.
 type FieldList struct {

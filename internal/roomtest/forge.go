@@ -7,6 +7,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/client"
+	"github.com/tickwire/tickwire/internal/inspect"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/server"
@@ -168,4 +169,9 @@ func WelcomeMessage(r *tickwire.Room, tool bool) []byte {
 	var w wire.Writer
 	m.Write(&w)
 	return append([]byte{proto.MessageWelcome}, w.Bytes()...)
+}
+
+// TapMessages passes on the body of each message that a client sends or takes.
+func TapMessages(c *tickwire.Client, tap func(body []byte)) {
+	clientCore(c).Core().TapMessages(func(m inspect.Message) { tap(m.Body) })
 }

@@ -125,7 +125,7 @@ func (l *Layout) only(wanted func(audience) bool) (*Layout, error) {
 	if !hides && wanted(everyone) {
 		return l, nil
 	}
-	part := &Layout{typ: l.typ, size: l.size}
+	part := &Layout{typ: l.typ, size: l.size, notes: l.notes}
 	for i, c := range l.cells {
 		if wanted(audienceOf(c.Owner, c.Server)) {
 			c.Owner, c.Server = false, false

@@ -43,7 +43,7 @@ func (c *comparison) differ(l *Layout, a, b address, prefix string) (differ bool
 		}
 	}
 	for i := range l.fields {
-		if f := &l.fields[i]; !f.extension && (c.exact || !f.Server) && c.fieldsDiffer(f, a, b, prefix) {
+		if f := &l.fields[i]; !f.extension && (c.exact || !f.Server && !f.ignored) && c.fieldsDiffer(f, a, b, prefix) {
 			if differ = true; !c.listing {
 				return true
 			}

@@ -20,6 +20,7 @@ type compiler struct {
 	within []reflect.Type // the slices and maps being walked
 	limit  int
 	finite bool
+	others map[string]counterparts // see Adapted
 }
 
 // node is a place in the type being walked.
@@ -63,6 +64,7 @@ func Compile(t reflect.Type, opts ...Option) (*Layout, error) {
 	if err != nil {
 		return nil, fmt.Errorf("wire: %v: %w", t, err)
 	}
+	l.options = opts
 	l.spares.New = func() any { return l.New() }
 	return l, nil
 }
@@ -85,10 +87,14 @@ func compileType(t reflect.Type, opts []Option) (*Layout, error) {
 }
 
 func (c *compiler) layout(n node, outer tags) (*Layout, error) {
-	l := &Layout{typ: n.typ, size: n.typ.Size(), pointers: appendPointers(nil, n.typ, 0)}
+	l := &Layout{typ: n.typ, size: n.typ.Size(), goPath: n.goPath, pointers: appendPointers(nil, n.typ, 0)}
 	if err := c.walk(l, n, outer); err != nil {
 		return nil, err
 	}
+	if err := l.checkDefaults(); err != nil {
+		return nil, err
+	}
+	l.adapt(c.others[n.goPath])
 	if err := l.finish(len(c.within) > 0); err != nil {
 		return nil, err
 	}

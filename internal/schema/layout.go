@@ -15,8 +15,11 @@ type Layout struct {
 	placement
 	cells []Cell // the schema's, gathered here until it is made
 	blobs []Blob
+	notes map[string]note
 
 	typ        reflect.Type
+	goPath     string // of an element, as in node
+	options    []Option
 	size       uintptr
 	pointers   []uintptr // the offset of each word that the collector follows
 	spares     sync.Pool // of Value
@@ -68,6 +71,7 @@ type field struct {
 	hold      overrides
 	name      string // as a Misfit gives it
 	tagged    bool   // its Max is from a tag
+	ignored   bool   // by Differs, as the other build lacks it
 }
 
 func (l *Layout) addCell(n node, t tags) (err error) {
@@ -111,6 +115,9 @@ func (l *Layout) addCell(n node, t tags) (err error) {
 	if err := l.noteAttachment(&c, n, t); err != nil {
 		return err
 	}
+	if err := l.noteCell(&c, t, isFixed(n.typ)); err != nil {
+		return err
+	}
 	tolerance := -1.0
 	if c.Kind != Bool && t.has("tolerance") {
 		tolerance = t["tolerance"].low
@@ -130,6 +137,7 @@ func (l *Layout) addBlob(n node, t tags, kind BlobKind, limit int) *field {
 		b.Max = int(tag.low)
 		f.tagged = true
 	}
+	l.noteBlob(&b, t)
 	l.blobs = append(l.blobs, b)
 	l.fields = append(l.fields, f)
 	return &l.fields[len(l.fields)-1]
@@ -153,6 +161,7 @@ func (l *Layout) finish(isElement bool) (err error) {
 	if l.description, err = newSchema(l.cells, l.blobs); err != nil {
 		return fmt.Errorf("field %w", err)
 	}
+	l.description.notes = l.notes
 	for i := range l.cells {
 		l.indexCell(i)
 	}

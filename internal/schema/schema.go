@@ -56,8 +56,9 @@ type Schema struct {
 	sent      []run // the scalars and groups that are not the server's alone
 	sentBlobs []int // the blobs that are not
 	hash      uint64
-	position  []int // the cells tagged pos
-	parent    run   // the cell tagged parent, if there is one; no description has it
+	position  []int           // the cells tagged pos
+	parent    run             // the cell tagged parent, if there is one; no description has it
+	notes     map[string]note // by path
 
 	least, most [forms]int // bits of one value in each form
 	cellBits    [forms]int

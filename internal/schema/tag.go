@@ -39,7 +39,7 @@ type tags map[string]*setting
 
 var (
 	flagTags  = []string{"-", "angle", "button", "lerp", "owner", "parent", "pos", "pulse", "quat", "server", "unit"}
-	valueTags = []string{"axis", "bits", "each", "max", "name", "range", "snap", "step", "tolerance"}
+	valueTags = []string{"axis", "bits", "default", "each", "max", "name", "range", "snap", "step", "tolerance"}
 )
 
 // use returns the named setting, or nil, and notes that it had an effect.
@@ -106,6 +106,7 @@ func parseTag(tag string) (tags, error) {
 
 func (s *setting) parse(name string) error {
 	switch name {
+	case "default": // the field's type says how to read it
 	case "name":
 		if s.text == "" || strings.ContainsAny(s.text, ".[] ") {
 			return errors.New("write a name with no dot, bracket or space, such as name=stick_x")

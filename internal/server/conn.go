@@ -71,6 +71,7 @@ type clientState struct {
 	ended          []endedSpawn
 
 	mismatches []report.Mismatch
+	other      otherBuild
 	quota      proto.Quota
 	backlog    backlog
 	handled    proto.Tally

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"log/slog"
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
@@ -24,13 +25,29 @@ func (c *Conn) takeHello() {
 	}
 	id, body := proto.SplitMessage(message)
 	r.reader.Reset(body)
+	if c.other.hello != nil {
+		c.takeOutlines(id)
+		return
+	}
 	h, err := proto.ParseHello(&r.reader)
 	if id != proto.MessageHello || err != nil {
 		c.refuse(drive.ProtocolError, "the client's first message is not a hello")
 		return
 	}
-	if reason, text := c.agree(&h); reason != 0 {
+	if reason, text := c.checkHello(&h); reason != 0 {
 		c.refuse(reason, text)
+		return
+	}
+	if h.Tool || !c.sendOutlines(&h) {
+		c.admit(&h)
+	}
+}
+
+// admit goes on with a hello that has all its outlines.
+func (c *Conn) admit(h *proto.Hello) {
+	if err := c.agree(h); err != nil {
+		c.logBuild(slog.LevelWarn, "a client's build cannot play here", "why", proto.ClipText(err.Error(), drive.MaxGoodbyeText))
+		c.refuse(drive.VersionMismatch, err.Error())
 		return
 	}
 	if c.id != 0 && c.Tool != h.Tool {
@@ -53,18 +70,16 @@ func (c *Conn) takeHello() {
 		c.admitTool()
 		return
 	}
-	c.announce(&h)
+	c.announce(h)
 }
 
-// agree checks that the client's build can play here, and settles the shared types.
-func (c *Conn) agree(h *proto.Hello) (drive.Reason, string) {
+// checkHello returns why the client cannot play here, whatever its types, or zero.
+func (c *Conn) checkHello(h *proto.Hello) (drive.Reason, string) {
 	r := c.Room
 	switch {
 	case h.Tool && !c.Roles().Has(token.Admin):
 		return drive.Refused, "a tool needs a token with the admin role"
 	case h.Tool:
-		c.Table = proto.NewTypeTable(r.Game, nil)
-		return 0, ""
 	case h.Game != r.Game.Name:
 		return drive.VersionMismatch, fmt.Sprintf("the client plays %q and the room %q", h.Game, r.Game.Name)
 	case h.Build < r.Config.OldestBuild:
@@ -72,13 +87,20 @@ func (c *Conn) agree(h *proto.Hello) (drive.Reason, string) {
 	case h.Seats > r.Config.MaxSeats:
 		return drive.Refused, fmt.Sprintf("the client wants %d seats and the room's MaxSeats is %d", h.Seats, r.Config.MaxSeats)
 	}
-	terms, err := proto.Agree(r.catalogue, h.Types)
-	if err != nil {
-		return drive.VersionMismatch, err.Error()
-	}
-	c.Table = proto.NewTypeTable(r.Game, terms.Agreed)
-	c.taken, c.mismatches = terms.Taken, terms.Mismatches
 	return 0, ""
+}
+
+// agree settles the shared types. A tool has none.
+func (c *Conn) agree(h *proto.Hello) (err error) {
+	var terms proto.Terms
+	if !h.Tool {
+		terms, err = proto.Agree(c.Room.catalogue, h.Types)
+	}
+	c.Table = proto.NewTypeTable(c.Room.Game, terms.Agreed)
+	c.taken, c.mismatches = terms.Taken, terms.Mismatches
+	c.other.build = h.Build
+	c.other.note(terms.Compared)
+	return err
 }
 
 // takeOver closes any other connection of the same player, and inherits its peer.

@@ -100,7 +100,7 @@ func TestJoiningIsAConversation(t *testing.T) {
 	roomtest.Equal(t, "maps", fmt.Sprint(maps), "[20000 2]")
 }
 
-func TestBuildsMayDifferInOptionalTypesOnly(t *testing.T) {
+func TestBuildsMayLackOptionalTypesOnly(t *testing.T) {
 	server := roomtest.NewWalkers()
 	pets := tickwire.Entity[uint8](server.Game, "pet", tickwire.Optional())
 	emotes := tickwire.Command[uint8](server.Game, "emote", tickwire.Optional())

@@ -52,7 +52,11 @@ func (n network) Send(p *world.Peer, d *proto.Decl, body []byte, names []uint64)
 		return proto.ErrNotConnected
 	case !c.Table.Has(d):
 		return proto.ErrUnsupported
-	case d.Reliable():
+	}
+	if err := c.checkFit(d, body); err != nil {
+		return err
+	}
+	if d.Reliable() {
 		return c.enqueue(d, body, names)
 	}
 	return c.Post(d.Channel, c.Table.MessageID(d), body)

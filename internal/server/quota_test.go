@@ -295,13 +295,14 @@ func TestBothSidesAreToldOfAnOptionalTypeThatDiffers(t *testing.T) {
 	tickwire.Input[bool](server.Game, "gesture", tickwire.Optional())
 	m := server.Start(t, "rtt=40ms", tickwire.RoomConfig{Log: slog.New(slog.NewTextHandler(&serverLog, nil))})
 	old := roomtest.NewWalkers()
-	tickwire.Entity[uint16](old.Game, "creature", tickwire.Optional())
+	tickwire.Entity[float32](old.Game, "creature", tickwire.Optional())
 	tickwire.Command[uint8](old.Game, "wave", tickwire.Optional())
 	p := m.AddWith(old.Game, tickwire.ClientConfig{Log: slog.New(slog.NewTextHandler(&clientLog, nil))}, sim.ClientConfig{})
 	m.AddWith(old.Game, tickwire.ClientConfig{}, sim.ClientConfig{})
 	same := m.Play(sim.ClientConfig{})
 
-	const want = `[entity "creature" differs between the client and the server the client lacks input "gesture" the server lacks command "wave"]`
+	const want = `[entity "creature" differs: field Value (integer) of the server has changed kind to field Value (float) of the client; ` +
+		`keep its kind, or add a field with a new name the client lacks input "gesture" the server lacks command "wave"]`
 	roomtest.Equal(t, "on the client", fmt.Sprint(p.Mismatches()), want)
 	roomtest.Equal(t, "on the server", fmt.Sprint(p.Peer().Mismatches()), want)
 	roomtest.Equal(t, "between equal builds", len(same.Mismatches())+len(same.Peer().Mismatches()), 0)

@@ -65,11 +65,11 @@ type Room struct {
 	inspection proto.Inspection
 
 	// Scratch space.
-	outgoing                      schema.Writer
-	reader, pressReader           schema.Reader
-	message, state, packet, piece []byte
-	needs, commonNeeds            []byte
-	names                         []snapshot.ID
+	outgoing                         schema.Writer
+	reader, pressReader, checkReader schema.Reader
+	message, state, packet, piece    []byte
+	needs, commonNeeds               []byte
+	names                            []snapshot.ID
 }
 
 // Debugger hears what passes through a room's connections. Package debug has the only one.

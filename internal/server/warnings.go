@@ -1,30 +1,41 @@
 package server
 
 import (
+	"context"
+	"log/slog"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
-	"github.com/tickwire/tickwire/report"
 )
 
 // warnings notes which of the mistakes that would otherwise show only in a counter a room
 // has logged. Each is logged once.
 type warnings struct {
 	history, crowd bool
-	mismatches     []report.Mismatch
+	builds         int // the lines about other builds
 }
 
-// logMismatches logs those of an admitted client that the room has not met before.
+// logMismatches logs how an admitted client's build differs.
 func (c *Conn) logMismatches() {
-	const mostLogged = 64 // a client chooses the names that the server lacks
-	r := c.Room
 	for _, m := range c.mismatches {
-		if !slices.Contains(r.warned.mismatches, m) && (m.OnServer || len(r.warned.mismatches) < mostLogged) {
-			r.warned.mismatches = append(r.warned.mismatches, m)
-			r.Log.Warn(proto.MismatchWarning, "why", m.String(), "player", c.Who.Player)
-		}
+		c.logBuild(slog.LevelWarn, proto.MismatchWarning, "why", m.String())
+	}
+	for _, differences := range c.other.differing {
+		c.logBuild(slog.LevelInfo, proto.DifferenceNotice, "differences", differences)
+	}
+}
+
+// logBuild logs something about the client's build, unless the room has before.
+func (c *Conn) logBuild(level slog.Level, message, key, text string) {
+	// A client chooses much of the text, so each may add only so many lines.
+	const mostForOne, mostLogged = 64, 1024
+	r := c.Room
+	if c.other.logged < mostForOne && r.warned.builds < mostLogged && r.FirstWarning(message+text) {
+		c.other.logged++
+		r.warned.builds++
+		r.Log.Log(context.Background(), level, message, key, text, "player", c.Who.Player, "build", c.other.build)
 	}
 }
 

@@ -86,7 +86,7 @@ func (r *Receiver) draw(t *track) (Pair, bool) {
 		}
 	}
 	from, to, share := interpolate(timings, r.moment, r.extrapolation)
-	return Pair{t.samples[i+from-current].row, t.samples[i+to-current].row, share, t.samples[i].meta}, true
+	return Pair{t.samples[i+from-current].given(), t.samples[i+to-current].given(), share, t.samples[i].meta}, true
 }
 
 // Changes yields, in order of id, how the drawn world differs from what it last
@@ -118,19 +118,19 @@ func (r *Receiver) report(t *track) Change {
 	case !present:
 		t.shown = nil
 		r.spareSamples[t.typ].put(shown)
-		return Change{Despawned, t.id, t.typ, shown.row, shown.meta}
+		return Change{Despawned, t.id, t.typ, shown.given(), shown.meta}
 	case shown == nil:
 		shown, kind = r.newSample(t.typ), Spawned
 	case shown.tick == now.tick:
 		return Change{}
-	case shown.meta == now.meta && slices.Equal(shown.row.Cells, now.row.Cells) && slices.Equal(shown.row.Blobs, now.row.Blobs):
+	case shown.meta == now.meta && slices.Equal(shown.given().Cells, now.given().Cells) && slices.Equal(shown.given().Blobs, now.given().Blobs):
 		shown.tick = now.tick
 		return Change{}
 	}
 	t.shown, shown.tick, shown.meta = shown, now.tick, now.meta
-	copy(shown.row.Cells, now.row.Cells)
-	copy(shown.row.Blobs, now.row.Blobs)
-	return Change{kind, t.id, t.typ, now.row, now.meta}
+	copy(shown.given().Cells, now.given().Cells)
+	copy(shown.given().Blobs, now.given().Blobs)
+	return Change{kind, t.id, t.typ, now.given(), now.meta}
 }
 
 // tombstone is a removed entity, kept until no late part can bring it back.

@@ -83,6 +83,8 @@ type sample struct {
 	timing
 	meta Meta
 	row  wire.Row
+	// mapped is row after the type's Mapping, and nil if it has none.
+	mapped *wire.Row
 	// coded is the cells as they were sent, and prior those of its baseline.
 	coded, prior []uint64
 	// usedAt is the tick of a part that had it as a baseline, or 0. The server
@@ -126,7 +128,7 @@ func (r *Receiver) Version() uint64 { return r.changes }
 func (r *Receiver) At(id ID, tick uint64) (row wire.Row, meta Meta, typ int, ok bool) {
 	if t := r.tracks[id]; t != nil {
 		if s := t.by(r.pauses.tick(tick)); s != nil && !s.gone {
-			return s.row, s.meta, t.typ, true
+			return s.given(), s.meta, t.typ, true
 		}
 	}
 	return row, meta, 0, false
@@ -149,7 +151,7 @@ func (r *Receiver) LatestTick(id ID) (tick uint64, ok bool) {
 func (r *Receiver) All(typ int) iter.Seq2[ID, wire.Row] {
 	return func(yield func(ID, wire.Row) bool) {
 		for _, t := range r.byType[typ].all() {
-			if !t.last().gone && !yield(t.id, t.last().row) {
+			if !t.last().gone && !yield(t.id, t.last().given()) {
 				return
 			}
 		}
@@ -176,12 +178,15 @@ func (l *layout) prepareSamples(slab []sample) {
 	for i := range slab {
 		s := &slab[i]
 		s.coded, s.prior, s.row = carve(&cells, n), carve(&cells, n), wire.Row{Cells: carve(&cells, n), Blobs: carve(&blobs, m)}
+		if l.Mapping != nil {
+			s.mapped = new(l.Mapping.To().NewRow())
+		}
 	}
 }
 
 func (r *Receiver) newSample(typ int) *sample {
 	s := r.spareSamples[typ].get()
-	*s = sample{row: s.row, coded: s.coded, prior: s.prior}
+	*s = sample{row: s.row, mapped: s.mapped, coded: s.coded, prior: s.prior}
 	return s
 }
 
@@ -201,6 +206,9 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 	if t.typ != typ || i > 0 && t.samples[i-1].tick == s.tick {
 		r.spareSamples[typ].put(s) // the last snapshot may repeat the one before
 		return
+	}
+	if s.mapped != nil && !s.gone {
+		r.layouts[typ].convert(s, t.by(s.tick))
 	}
 	t.samples = slices.Insert(t.samples, i, s)
 	if !t.active {

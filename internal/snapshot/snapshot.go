@@ -13,7 +13,10 @@
 // describes the format.
 package snapshot
 
-import "github.com/tickwire/tickwire/wire"
+import (
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/wire"
+)
 
 // ID names an entity. It counts up from 1 in a room and is never reused.
 type ID = uint64
@@ -27,6 +30,9 @@ type Type struct {
 	Always bool
 	// Single marks state of which a room has one. No view is too crowded for it.
 	Single bool
+	// Mapping, if set, converts the rows that a Receiver gives. OnMisfit hears of what it clamps.
+	Mapping  *schema.Mapping
+	OnMisfit func(schema.Misfit)
 }
 
 // Prediction is what a client does with an entity ahead of the server.

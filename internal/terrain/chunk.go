@@ -1,6 +1,7 @@
 package terrain
 
 import (
+	"bytes"
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
@@ -19,8 +20,19 @@ const (
 	codedOverhead = 128
 )
 
-// check shows whether two generators made the same chunk.
-func check(base tiles) uint64 { return xxhash.Sum64(base) & (1<<checkBits - 1) }
+// check shows whether two generators made the same chunk. It goes by what would be sent, as
+// builds may differ in their server fields, and so in a tile's memory.
+func (m *maker) check(base tiles) uint64 {
+	w := &m.checked
+	w.Reset()
+	for slot := range int32(m.slots()) {
+		repeats := slot > 0 && bytes.Equal(m.slot(base, slot), m.slot(base, slot-1))
+		if w.WriteBool(repeats); !repeats {
+			m.writeTile(w, m.load(base, slot))
+		}
+	}
+	return xxhash.Sum64(w.Bytes()) & (1<<checkBits - 1)
+}
 
 type codedKey struct {
 	chunk     int32
@@ -77,7 +89,7 @@ func (s *Store) writeChunk(w *schema.Writer, key codedKey) {
 	if key.generated {
 		s.generate(c.base, key.chunk)
 		s.hideSecrets(c.base)
-		w.WriteBits(check(c.base), checkBits)
+		w.WriteBits(s.check(c.base), checkBits)
 	}
 	switch stored := s.stored.get(key.chunk); {
 	case stored != nil:
@@ -151,7 +163,11 @@ func (r *Replica) readChunk(in *schema.Reader, chunk int32) (usable bool) {
 	if in.ReadBool() {
 		r.generate(r.arriving, chunk)
 		r.hideSecrets(r.arriving)
-		usable = in.ReadBits(checkBits) == check(r.arriving)
+		usable = in.ReadBits(checkBits) == r.check(r.arriving) && !r.converts
+	} else if r.blank != (tile{}) {
+		for slot := range int32(r.slots()) {
+			r.put(r.arriving, slot, r.blank)
+		}
 	}
 	r.palette = r.palette[:0]
 	for n := readAtMost(in, r.slots()); n > 0 && in.Err() == nil; n-- {

@@ -10,8 +10,11 @@ import (
 // Replica is a client's copy of the chunks in its view.
 type Replica struct {
 	maker
-	// Decode reads a tile as the server's build wrote it.
-	Decode func(*schema.Reader, schema.Value) error
+	// decode reads a tile as the server's build wrote it. converts says that this has other fields,
+	// and blank is then what its zero tile becomes.
+	decode   func(*schema.Reader, schema.Value) error
+	converts bool
+	blank    tile
 	// Ready says that the chunks which the player needs to start are here. Differs says that the
 	// server must be asked to send chunks whole.
 	Ready, Differs bool
@@ -33,7 +36,7 @@ type replicaChunk struct{ tiles tiles }
 
 // NewReplica returns one that holds nothing.
 func NewReplica(shape *Shape, seed func() uint64) *Replica {
-	return &Replica{maker: newMaker(shape, seed), Decode: shape.Layout.Decode}
+	return &Replica{maker: newMaker(shape, seed), decode: shape.Layout.Decode}
 }
 
 // Reset forgets a room. The next Present reports all that was drawn.
@@ -44,7 +47,13 @@ func (r *Replica) Reset() {
 	for _, t := range r.recent {
 		r.moved = append(r.moved, t.chunk)
 	}
-	*r = Replica{maker: r.maker, Decode: r.Layout.Decode, moved: r.moved}
+	*r = Replica{maker: r.maker, decode: r.Layout.Decode, moved: r.moved}
+}
+
+// Convert is for a room whose build has other fields in a tile. zero sets what its zero tile becomes.
+func (r *Replica) Convert(decode func(*schema.Reader, schema.Value) error, zero func(schema.Value)) {
+	r.decode, r.converts = decode, true
+	zero(r.blank.value())
 }
 
 // Has reports whether the server has sent a tile.
@@ -109,7 +118,7 @@ func (r *Replica) readNumber(in *schema.Reader) int32 {
 
 func (r *Replica) readTile(in *schema.Reader) tile {
 	r.made = tile{}
-	in.Fail(r.Decode(in, r.made.value()))
+	in.Fail(r.decode(in, r.made.value()))
 	return r.made
 }
 

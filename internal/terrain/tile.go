@@ -39,6 +39,7 @@ type maker struct {
 
 	// Scratch space, as what is handed to the layout or the game would escape to the heap.
 	incoming, raw, made, zero tile
+	checked                   schema.Writer
 }
 
 func newMaker(s *Shape, seed func() uint64) maker {
