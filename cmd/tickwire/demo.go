@@ -23,7 +23,7 @@ var demoGames = map[string]func(context.Context, *demo) error{
 func init() {
 	register(&command{
 		name:    "demo",
-		args:    "[arena|duel]",
+		args:    "[arena|duel|frontier]",
 		summary: "serve a game with bots, and open its page",
 		example: "tickwire demo --bots 5 --net rtt=100ms,jitter=10ms,loss=5%",
 		run:     runDemo,
@@ -48,7 +48,7 @@ func runDemo(ctx context.Context, in *invocation) error {
 	in.flags.IntVar(&d.bots, "bots", 7, "the `number` of bots")
 	in.flags.BoolVar(&d.open, "open", true, "open the page in a browser")
 	in.flags.BoolVar(&d.guests, "guests", false, "let in players from other machines too, with no login")
-	in.flags.IntVar(&d.arena.Room.TickRate, "tick-rate", 60, "the arena's ticks a second, in `Hz`")
+	in.flags.IntVar(&d.arena.Room.TickRate, "tick-rate", 60, "a room's ticks a second, in `Hz`")
 	in.arenaFlags(&d.arena, 3*time.Minute)
 	in.flags.DurationVar(&d.matchRound, "match-round", time.Minute, "the `length` of a match from the front page")
 	args, err := in.parse(0, 1)

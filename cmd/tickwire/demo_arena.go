@@ -34,7 +34,12 @@ func serveArena(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
-	s, err := d.listenForArena(ctx)
+	s, err := d.listenForRooms(ctx, func(name string) (*tickwire.Room, error) {
+		if !strings.HasPrefix(name, botRoomPrefix) {
+			return nil, tickwire.ErrNoSuchRoom
+		}
+		return server.NewRoom(d.arena)
+	})
 	if err != nil {
 		return err
 	}
@@ -53,26 +58,26 @@ func serveArena(ctx context.Context, d *demo) error {
 		return errors.Join(err, s.Close())
 	}
 	s.Handle("/metrics", metrics.Handler(metrics.Server(s), rooms, matchmetrics.Collector(service)))
+	for n := range d.bots {
+		bots.Go(func() { d.playArenaBot(ctx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
+	}
+	return d.serveWithDebugger(ctx, s)
+}
+
+// serveWithDebugger says where to play and to debug, and serves until the context ends.
+func (d *demo) serveWithDebugger(ctx context.Context, s *host.Server) error {
 	debug := debugger.New(func(room string) host.Source {
 		return s.Local(token.Claims{Player: "debugger", Room: room, Roles: token.Admin})
 	})
 	defer debug.Close()
 	s.Handle("/debug/", http.StripPrefix("/debug", debug))
-	for n := range d.bots {
-		bots.Go(func() { d.playArenaBot(ctx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
-	}
 	d.announce(s.URL()+"/", s.LoginURL("/"))
 	fmt.Fprintf(d.stderr, "  The debugger is at %s\n\n", s.LoginURL("/debug/"))
 	return s.Serve(ctx)
 }
 
-func (d *demo) listenForArena(ctx context.Context) (*host.Server, error) {
-	config := host.Config{Net: d.net, Log: d.log, Open: func(name string) (*tickwire.Room, error) {
-		if !strings.HasPrefix(name, botRoomPrefix) {
-			return nil, tickwire.ErrNoSuchRoom
-		}
-		return server.NewRoom(d.arena)
-	}}
+func (d *demo) listenForRooms(ctx context.Context, open func(name string) (*tickwire.Room, error)) (*host.Server, error) {
+	config := host.Config{Net: d.net, Log: d.log, Open: open}
 	if d.guests {
 		config.DevTokens = host.DevTokensAnyone
 	}

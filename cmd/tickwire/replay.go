@@ -8,8 +8,12 @@ import (
 	"os"
 	"slices"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena"
+	arenaserver "github.com/tickwire/tickwire/examples/arena/server"
 	"github.com/tickwire/tickwire/examples/duel"
+	"github.com/tickwire/tickwire/examples/frontier"
+	frontierserver "github.com/tickwire/tickwire/examples/frontier/server"
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/rollback"
 	"github.com/tickwire/tickwire/wire"
@@ -18,11 +22,22 @@ import (
 // verifiers simulates recordings again, for the games whose code this program has.
 // Each returns the frames that passed and the hash that they led to.
 var verifiers = map[string]func(*replay.Reader) (frames, hash uint64, err error){
-	duel.Name:         verifyDuel,
-	arena.Game.Name(): verifyArena,
+	duel.Name:            verifyDuel,
+	arena.Game.Name():    verifyRoom(arenaserver.Verify),
+	frontier.Game.Name(): verifyRoom(frontierserver.Verify),
 }
 
 // verifyDuel also tries the first release's rules, since a recording does not say which it had.
+func verifyRoom(verify func(*replay.Reader) (*tickwire.Room, error)) func(*replay.Reader) (ticks, hash uint64, err error) {
+	return func(file *replay.Reader) (ticks, hash uint64, err error) {
+		room, err := verify(file)
+		if room == nil {
+			return 0, 0, err
+		}
+		return room.Stats().Ticks, room.Hash(), err
+	}
+}
+
 func verifyDuel(r *replay.Reader) (frames, hash uint64, err error) {
 	frames, hash, err = rollback.Verify(duel.Game(), r)
 	if _, differs := errors.AsType[*rollback.Desync](err); !differs {

@@ -3,14 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena"
 	"github.com/tickwire/tickwire/examples/arena/server"
 	"github.com/tickwire/tickwire/examples/arena/workload"
-	"github.com/tickwire/tickwire/replay"
 )
 
 func init() {
@@ -25,7 +23,7 @@ func init() {
 func runSimArena(ctx context.Context, in *invocation) error {
 	var config workload.Config
 	flags := in.simFlags(span{8, 1, 1024}, span{60, 10, tickwire.MaxTickRate})
-	record := in.flags.String("record", "", "write a recording of the match to this `file`")
+	record := in.recordFlag()
 	compensate := in.flags.Bool("lag-compensation", true, "judge each shot by what its shooter drew")
 	in.arenaFlags(&config.Server, 0)
 	if err := flags.parse(); err != nil {
@@ -33,13 +31,8 @@ func runSimArena(ctx context.Context, in *invocation) error {
 	}
 	config.Players, config.Seed, config.Net, config.NoRewind = flags.players, flags.seed, flags.net, !*compensate
 	config.Server.Room.TickRate, config.Server.Room.Log = flags.tickRate, in.log
-	if *record != "" {
-		file, err := os.Create(*record)
-		if err != nil {
-			return err
-		}
-		defer file.Close() // the room closes it too, and reports any error
-		config.Server.Room.Record = file
+	if err := record(&config.Server.Room); err != nil {
+		return err
 	}
 	match, err := workload.New(config)
 	if err != nil {
@@ -64,12 +57,4 @@ func (in *invocation) arenaFlags(config *server.Config, round time.Duration) {
 		}
 		return nil
 	})
-}
-
-func verifyArena(file *replay.Reader) (ticks, hash uint64, err error) {
-	room, err := server.Verify(file)
-	if room == nil {
-		return 0, 0, err
-	}
-	return room.Stats().Ticks, room.Hash(), err
 }

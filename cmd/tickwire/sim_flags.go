@@ -2,8 +2,10 @@ package main
 
 import (
 	"flag"
+	"os"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/netsim"
 )
 
@@ -51,4 +53,15 @@ func (f *simFlags) parse() (err error) {
 func (f *simFlags) given(name string) (found bool) {
 	f.in.flags.Visit(func(each *flag.Flag) { found = found || each.Name == name })
 	return found
+}
+
+// recordFlag declares --record. Its result creates that file for a room, which closes it.
+func (in *invocation) recordFlag() func(*tickwire.RoomConfig) error {
+	path := in.flags.String("record", "", "write a recording of the match to this `file`")
+	return func(config *tickwire.RoomConfig) (err error) {
+		if *path != "" {
+			config.Record, err = os.Create(*path)
+		}
+		return err
+	}
 }

@@ -16,7 +16,7 @@ import (
 const module = "github.com/tickwire/tickwire"
 
 // pages are the programs that the demos serve.
-var pages = []string{"examples/arena/web", "examples/arena/lobby/web", "examples/duel/web"}
+var pages = []string{"examples/arena/web", "examples/arena/lobby/web", "examples/duel/web", "examples/frontier/web"}
 
 var licenceName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
 

@@ -17,10 +17,11 @@ import (
 	"github.com/tickwire/tickwire/examples/arena/lobby"
 	arena "github.com/tickwire/tickwire/examples/arena/site"
 	duel "github.com/tickwire/tickwire/examples/duel/site"
+	frontier "github.com/tickwire/tickwire/examples/frontier/site"
 )
 
 func TestEveryPageOfTheDemosIsCarried(t *testing.T) {
-	for _, program := range []string{arena.Package, lobby.Package, duel.Page().Package} {
+	for _, program := range []string{arena.Package, lobby.Package, duel.Page().Package, frontier.Package} {
 		if !slices.Contains(pages, strings.TrimPrefix(program, module+"/")) {
 			t.Errorf("a release lacks %s", program)
 		}

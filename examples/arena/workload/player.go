@@ -1,28 +1,25 @@
 package workload
 
 import (
-	"math"
 	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena"
 	"github.com/tickwire/tickwire/examples/arena/bot"
+	"github.com/tickwire/tickwire/examples/internal/score"
 	"github.com/tickwire/tickwire/sim"
 )
 
 // Player is one bot, with the machine that it runs on.
 type Player struct {
 	*bot.Bot
-	Machine *sim.Client
+	*score.Player
 	// Peer and Body are the server's, once the bot has joined.
 	Peer *tickwire.Peer
 	Body tickwire.ID
 
 	match     *Match
-	before    tickwire.ClientStats
 	lastFrame time.Duration
-	lastTick  uint64
-	ticked    tickTimes
 	// placed is when the body was last dead or moved by the server.
 	placed  time.Duration
 	presses []press
@@ -37,11 +34,11 @@ func (m *Match) join(n int, config *Config) error {
 	p.NoRewind = config.NoRewind
 	arena.Shots.Receive(client, p.showShot)
 	arena.Players.OnSpawn(client, p.reveal)
-	machine := sim.ClientConfig{Frame: p.frame, Draw: p.draw}
+	machine := sim.ClientConfig{Frame: p.frame}
 	if config.Prepare != nil {
 		config.Prepare(n, p.Bot, &machine)
 	}
-	p.Machine = m.World.Join(client, machine)
+	p.Player = m.board.Join(client, machine)
 	m.Players = append(m.Players, p)
 	return nil
 }
@@ -57,24 +54,10 @@ func (p *Player) frame() {
 func (p *Player) reveal(id tickwire.ID, enemy arena.Player) {
 	m := p.match
 	_, self, _ := arena.Players.Mine(p.Client)
-	if other := m.byBody[id]; !m.scoring || other == nil || m.World.Now()-max(p.placed, other.placed) < time.Second {
+	if other := m.byBody[id]; !m.board.Scoring || other == nil || m.World.Now()-max(p.placed, other.placed) < time.Second {
 		return
 	}
 	if m.reveals++; arena.Level.Get(p.Client).Clear(self.At(), enemy.At()) {
 		m.popIns++
-	}
-}
-
-func (p *Player) draw() {
-	m, now := p.match, p.match.World.Now()
-	if tick := p.Client.Tick(); tick != p.lastTick {
-		for t := max(p.lastTick+1, tick-min(tick, recentTicks)); t <= tick; t++ {
-			p.ticked.set(t, now)
-		}
-		p.lastTick = tick
-	}
-	whole, fraction := math.Modf(p.Client.DrawnTick())
-	if ran, ok := m.ticked.at(uint64(whole)); ok && m.scoring && p.Client.Status() == tickwire.Playing {
-		m.viewDelay.add(now - ran - time.Duration(fraction*float64(time.Second)/float64(m.Room.TickRate())))
 	}
 }

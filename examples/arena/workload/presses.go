@@ -48,7 +48,7 @@ func (p *Player) notePress(in arena.Controls) {
 // they were drawn when it pressed the button.
 func (p *Player) showShot(shot arena.Shot) {
 	tick := p.Client.Tick() - uint64(uint16(p.Client.Tick())-shot.Tick)
-	if predicted := tick > p.lastTick; shot.By != p.Body || !predicted {
+	if predicted := tick > p.LastTick; shot.By != p.Body || !predicted {
 		return
 	}
 	for i := range slices.Backward(p.presses) {

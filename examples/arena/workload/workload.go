@@ -10,12 +10,10 @@ import (
 	"github.com/tickwire/tickwire/examples/arena"
 	"github.com/tickwire/tickwire/examples/arena/bot"
 	"github.com/tickwire/tickwire/examples/arena/server"
+	"github.com/tickwire/tickwire/examples/internal/score"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 )
-
-// WarmUp is the time at the start that rates and means leave out.
-const WarmUp = 2 * time.Second
 
 // Config describes a match.
 type Config struct {
@@ -35,11 +33,7 @@ type Match struct {
 	Room    *tickwire.Room
 	Players []*Player
 
-	seed    uint64
-	scoring bool
-	before  tickwire.RoomStats
-	// ticked has the times at which the server ran its recent ticks.
-	ticked tickTimes
+	board  *score.Board
 	byBody map[tickwire.ID]*Player
 	tally
 }
@@ -54,8 +48,9 @@ func New(config Config) (*Match, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Match{Room: room, seed: config.Seed, byBody: map[tickwire.ID]*Player{}}
+	m := &Match{Room: room, byBody: map[tickwire.ID]*Player{}}
 	m.World = sim.New(sim.Config{Seed: config.Seed, Net: config.Net, Log: config.Server.Room.Log})
+	m.board = score.New(m.World, room, config.Seed)
 	m.watchServer()
 	if err := m.World.AddRoom("", room); err != nil {
 		return nil, err
@@ -65,13 +60,6 @@ func New(config Config) (*Match, error) {
 			return nil, err
 		}
 	}
-	m.World.At(WarmUp, func() {
-		m.scoring, m.before = true, room.Stats()
-		for _, p := range m.Players {
-			p.Machine.ResetTraffic()
-			p.before = p.Client.Stats()
-		}
-	})
 	return m, nil
 }
 
@@ -95,15 +83,11 @@ func (m *Match) watchServer() {
 	arena.Scored.Handle(m.Room, func(arena.Goal) { m.goals++ })
 	m.Room.OnTick(func(s *tickwire.Step) {
 		now := m.World.Now()
-		m.ticked.set(s.Tick, now)
 		for _, p := range m.Players {
 			if body := arena.Players.Get(s, p.Body); body == nil || body.Health == 0 {
 				p.placed = now
 			}
 			p.settlePresses()
-			if ran, ok := p.ticked.at(s.Tick); ok && m.scoring {
-				m.inputDelay.add(now - ran)
-			}
 		}
 	})
 }
@@ -113,7 +97,7 @@ func (m *Match) watchServer() {
 func (m *Match) compareShot(v arena.Verdict) {
 	body, _ := arena.Players.Of(v.Peer)
 	p := m.byBody[body]
-	if p == nil || v.Peer.Away() || !m.scoring {
+	if p == nil || v.Peer.Away() || !m.board.Scoring {
 		return
 	}
 	if i := p.running(); i >= 0 && p.presses[i].shown && p.presses[i].victim == v.Victim {
@@ -122,20 +106,4 @@ func (m *Match) compareShot(v arena.Verdict) {
 	if m.shots++; v.Victim != 0 {
 		m.hits++
 	}
-}
-
-const recentTicks = 1024
-
-// tickTimes remembers when recent ticks ran.
-type tickTimes [recentTicks]struct {
-	tick uint64
-	at   time.Duration
-}
-
-func (t *tickTimes) set(tick uint64, at time.Duration) {
-	t[tick%recentTicks].tick, t[tick%recentTicks].at = tick, at
-}
-
-func (t *tickTimes) at(tick uint64) (time.Duration, bool) {
-	return t[tick%recentTicks].at, t[tick%recentTicks].tick == tick && tick != 0
 }

@@ -1,0 +1,84 @@
+//go:build !js
+
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/tickwire/tickwire/examples/frontier"
+	"github.com/tickwire/tickwire/examples/frontier/bot"
+	"github.com/tickwire/tickwire/examples/frontier/server"
+	"github.com/tickwire/tickwire/examples/frontier/site"
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/host/page"
+	"github.com/tickwire/tickwire/metrics"
+	"github.com/tickwire/tickwire/token"
+)
+
+func init() { demoGames["frontier"] = serveFrontier }
+
+// frontierBots is few enough to leave a player something to do.
+const frontierBots = 3
+
+func serveFrontier(ctx context.Context, d *demo) (err error) {
+	count := frontierBots
+	d.flags.Visit(func(f *flag.Flag) {
+		switch f.Name {
+		case "bots":
+			count = d.bots
+		case "round", "map", "match-round":
+			err = usagef("--%s is for the arena, not the frontier", f.Name)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	config := d.arena.Room
+	config.Log, config.DebugControls = d.log, true
+	room, err := server.NewRoom(config)
+	if err != nil {
+		return err
+	}
+	rooms := metrics.NewRooms()
+	rooms.Add(room)
+	s, err := d.listenForRooms(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err := s.AddRoom("", room); err != nil {
+		return errors.Join(err, s.Close())
+	}
+	var bots sync.WaitGroup
+	defer bots.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	s.Handle("/play/", http.StripPrefix("/play", page.New(ctx, page.Config{Package: site.Package, Files: site.Files(), Log: d.log})))
+	s.Handle("/{$}", http.RedirectHandler("play/", http.StatusFound))
+	s.Handle("/metrics", metrics.Handler(metrics.Server(s), rooms))
+	for n := range count {
+		bots.Go(func() { d.playFrontierBot(ctx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
+	}
+	return d.serveWithDebugger(ctx, s)
+}
+
+// playFrontierBot runs one bot in this process, until the context ends.
+func (d *demo) playFrontierBot(ctx context.Context, n int, source host.Source) {
+	client, err := (&host.Dialer{Client: bot.Config(n)}).Dial(ctx, frontier.Game, source)
+	if err == nil {
+		defer client.Close()
+		b := bot.New(client, rand.Uint64())
+		b.DigEvery = 6 * time.Second
+		err = b.Run(ctx, 60)
+	}
+	if err != nil && ctx.Err() == nil {
+		d.log.Warn("a bot has left", "number", n+1, "err", err)
+	}
+}
