@@ -4,7 +4,6 @@ package workload
 
 import (
 	"log/slog"
-	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena"
