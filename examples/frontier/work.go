@@ -8,9 +8,6 @@ import (
 // StrikeReach is how far from a settler a creature may be, to be hit.
 const StrikeReach = 1.9
 
-// Diggable reports whether a swing changes the ground.
-func (g Ground) Diggable() bool { return g >= Tree && g <= Dirt }
-
 // work is one use of the pick. A swing hits the creatures in front, or if there are none digs.
 func work(s *tickwire.Step, me *Settler, in Controls) {
 	standing, _ := Settlers.InWorld(s, s.Entity())

@@ -71,7 +71,7 @@ func (b *Bot) think() frontier.Controls {
 		in.Use = true
 	case b.now >= b.nextSwing && b.chooseSwing(&in):
 		in.Swing = true
-		b.nextSwing = b.now + 400*time.Millisecond
+		b.nextSwing = b.now + 300*time.Millisecond
 	case b.now >= b.nextJump:
 		in.Jump = true
 		b.nextJump = b.now + b.about(3*time.Second)
@@ -107,12 +107,14 @@ func (b *Bot) chooseSwing(in *frontier.Controls) bool {
 		return false
 	}
 	// Behind it, so that it does not fall into its own pits. What people built is left alone.
-	cell := frontier.CellAt(b.me.At().Add(frontier.Toward(in.Aim + 2 + 2.3*b.luck.Float32()).Scale(1.7)))
+	behind := in.Aim + 2 + 2.3*b.luck.Float32()
+	cell := frontier.CellAt(b.me.At().Add(frontier.Toward(behind).Scale(1.7)))
 	if ground := b.ground(cell); ground != frontier.Grass && ground != frontier.Sand {
 		return false
 	}
-	in.Target = cell
-	b.nextDig = b.now + b.about(b.DigEvery*3/4) // it cannot dig afloat, so it makes up for that
+	in.Target, in.Aim = cell, behind
+	// It cannot dig afloat, and some swings hit a hare, so it makes up for that.
+	b.nextDig = b.now + b.about(b.DigEvery*3/5)
 	return true
 }
 

@@ -9,7 +9,7 @@ import (
 const (
 	hares, glooms = 430, 70
 	// rangeRadius is how far from the hearth creatures live.
-	rangeRadius = 58
+	rangeRadius = 60
 	hopSpeed    = 1.6
 	huntSpeed   = 2.6
 )

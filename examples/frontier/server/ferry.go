@@ -15,7 +15,7 @@ const (
 
 // ferry sails a boat round the lake, with a stop at each dock.
 func ferry(room *tickwire.Room) {
-	var boat frontier.Boat
+	boat := frontier.Boat{Voyage: 2*(mooredTime+sailTime) - 5} // so it is about to come in
 	steer(&boat)
 	frontier.Boats.Spawn(room, boat)
 	room.OnTick(func(s *tickwire.Step) {

@@ -69,7 +69,7 @@ func checkEach[T any](p *player, entities *tickwire.EntityType[T], truth history
 		}
 		p.checkedAt[id] = tick
 		var others T // what a client gets of another's pack
-		if _, isPack := any(got).(frontier.Pack); isPack && entities.Owner(p.Client, id) != p.Client.ID() {
+		if _, isPack := any(got).(frontier.Pack); isPack && p.run.room.Owner(id) != p.peer {
 			p.count(values(got), truth.equal(got, others))
 			continue
 		}

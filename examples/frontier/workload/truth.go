@@ -73,6 +73,11 @@ func watchTruth(room *tickwire.Room) (*truth, error) {
 		chests:    newHistory(func(a, b frontier.Chest) bool { return maps.Equal(a.Items, b.Items) }),
 		packs:     newHistory(func(a, b frontier.Pack) bool { return slices.Equal(a.Slots, b.Slots) }),
 	}
+	for _, chest := range frontier.Chests.PeekAll(room) {
+		for serial := range chest.Items {
+			t.items[serial] = true
+		}
+	}
 	frontier.Made.Handle(room, func(serial uint32) { t.items[serial] = true })
 	frontier.Eaten.Handle(room, func(serial uint32) { delete(t.items, serial) })
 	rounded := new(frontier.Creature)

@@ -1,20 +1,65 @@
 package workload_test
 
 import (
-	"encoding/json"
-	"os"
-	"strconv"
+	"bytes"
+	"log/slog"
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/examples/frontier/server"
 	"github.com/tickwire/tickwire/examples/frontier/workload"
+	"github.com/tickwire/tickwire/internal/roomtest"
 	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/replay"
 )
 
-func TestX(t *testing.T) {
-	seed, _ := strconv.Atoi(os.Getenv("S"))
-	n, _ := strconv.Atoi(os.Getenv("N"))
-	r, err := workload.Run(t.Context(), workload.Config{Players: n, Duration: 60 * time.Second, Seed: uint64(seed), Net: netsim.MustParse(os.Getenv("NET"))})
-	b, _ := json.Marshal(r)
-	t.Log(string(b), err)
+func play(t *testing.T, config workload.Config) workload.Report {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is a long simulation on one goroutine")
+	}
+	config.Room.Log = slog.New(slog.DiscardHandler)
+	report, err := workload.Run(t.Context(), config)
+	roomtest.Must(t, err)
+	t.Logf("%+v", report)
+	return report
+}
+
+// Five bots start on the five errands, so a short game has some of each.
+func TestAGameOnAMobileLinkMeetsItsTargetsAndPlaysBack(t *testing.T) {
+	t.Parallel()
+	var recording bytes.Buffer
+	r := play(t, workload.Config{
+		Players: 6, Duration: 16 * time.Second, Seed: 1, Net: netsim.MustParse("mobile"), Room: tickwire.RoomConfig{Record: &recording},
+	})
+	roomtest.Equal(t, "connected", r.Connected, 6)
+	roomtest.Equal(t, "presses lost", r.PressesLost, 0)
+	roomtest.Equal(t, "items lost and duplicated", r.ItemsLost+r.ItemsDuplicated, 0)
+	roomtest.Equal(t, "wrong values", r.WrongValues, 0)
+	roomtest.Equal(t, "converged", r.Converged, true)
+	roomtest.AtMost(t, "dig delay", r.DigDelayMs, 17)
+	roomtest.AtMost(t, "rider error", r.RiderError, 0.05)
+	roomtest.AtMost(t, "join bytes", r.JoinBytes, 40_000)
+	roomtest.AtMost(t, "bytes a second", r.DownBytesPerSecond, 12_000)
+	roomtest.AtMost(t, "crate error", r.CrateErrorP99, 0.1)
+	for what, n := range map[string]int{
+		"digs": r.Digs, "items moved": r.ItemsMoved, "boardings": r.Boardings, "riders checked": r.RidersChecked,
+		"crate corrections": r.CrateErrors, "values checked": r.ValuesChecked, "join bytes": int(r.JoinBytes),
+	} {
+		roomtest.AtLeast(t, what, n, 1)
+	}
+
+	file, err := replay.NewReader(&recording)
+	roomtest.Must(t, err)
+	_, err = server.Verify(file)
+	roomtest.Must(t, err)
+}
+
+func TestALoneSettlerOnACleanLinkIsNeverCorrected(t *testing.T) {
+	t.Parallel()
+	r := play(t, workload.Config{Players: 1, Duration: 30 * time.Second, Seed: 1, Net: netsim.MustParse("rtt=100ms")})
+	roomtest.AtLeast(t, "boardings", r.Boardings, 1)
+	roomtest.AtLeast(t, "digs", r.Digs, 10)
+	roomtest.Equal(t, "corrections", r.CorrectionsPerMinute, 0)
 }
