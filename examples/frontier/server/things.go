@@ -29,7 +29,7 @@ func things(room *tickwire.Room) {
 		frontier.Crates.Spawn(room, frontier.Crate{X: x, Y: y})
 	}
 	for n := range torches {
-		place(room, hearth.Add(frontier.Toward(0.785*float32(n)+0.39).Scale(7.5)), false)
+		place(room, hearth.Add(frontier.Toward(0.785*float32(n)+0.39).Scale(3.8)), false)
 	}
 	frontier.Began.Handle(room, func(struct{}) { hideEmbers(room) })
 	frontier.Used.Handle(room, func(id tickwire.ID) {

@@ -69,6 +69,16 @@ func groundIs(cell frontier.Cell, ground frontier.Ground) string {
 	return fmt.Sprintf(`(({ left, top, bytes }) => bytes[(%d - top) * 64 + %d - left] === %d)(frontierPage.scene.tiles)`, cell.Y, cell.X, ground)
 }
 
+// press makes a press, and waits for its result. On a starved machine a press can go stale, and
+// the page is told of that, so it is made again.
+func press(tab *chromium.Tab, do func(), result string) {
+	for done := false; !done; done = chromium.Eval[bool](tab, result) {
+		stale := chromium.Eval[int](tab, `frontierPage.figures.stale`)
+		do()
+		tab.WaitFor(fmt.Sprintf(`%s || frontierPage.figures.stale > %d`, result, stale))
+	}
+}
+
 func screenshot(tab *chromium.Tab, name string) {
 	if folder := os.Getenv("TICKWIRE_SCREENSHOTS"); folder != "" {
 		tab.Screenshot(filepath.Join(folder, "frontier-"+name+".png"))
@@ -87,8 +97,10 @@ func TestADeskAndAPhonePlayTogether(t *testing.T) {
 
 	// The mouse digs the tile above and to the left, and fills it again.
 	above := frontier.Cell{X: 511, Y: 505}
-	desk.Do(chromedp.MouseClickXY(400-15, 250-22))
-	phone.WaitFor(groundIs(above, frontier.Pit))
+	testenv.Eventually(t, "the other player to see a pit", func() bool {
+		desk.Do(chromedp.MouseClickXY(400-15, 250-22))
+		return chromium.Eval[bool](phone, groundIs(above, frontier.Pit))
+	})
 	testenv.Eventually(t, "the pit to be filled and fenced", func() bool {
 		desk.Do(chromedp.MouseClickXY(400-15, 250-22, chromedp.ButtonRight))
 		return chromium.Eval[bool](phone, groundIs(above, frontier.Fence))
@@ -96,10 +108,9 @@ func TestADeskAndAPhonePlayTogether(t *testing.T) {
 
 	// What the desk takes from the chest leaves the phone's list too.
 	const rows = `document.querySelectorAll("#%s li").length === %d && !document.getElementById("items").hidden`
-	desk.Do(chromedp.KeyEvent("e"))
-	phone.Tap(`[data-action="use"]`)
-	phone.WaitFor(fmt.Sprintf(rows, "chest", 300))
-	desk.WaitFor(fmt.Sprintf(rows, "chest", 300))
+	press(desk, func() { desk.Do(chromedp.KeyEvent("e")) }, fmt.Sprintf(rows, "chest", 300))
+	press(phone, func() { phone.Tap(`[data-action="use"]`) }, fmt.Sprintf(rows, "chest", 300))
+	t.Log(chromium.Eval[int](desk, `frontierPage.figures.stale`), "presses went stale")
 	desk.Do(chromedp.Click("#chest li button"))
 	phone.WaitFor(fmt.Sprintf(rows, "chest", 299))
 	desk.WaitFor(fmt.Sprintf(rows, "pack", 4))

@@ -67,6 +67,7 @@ export class Hud {
       "Round trip": `${Math.round(1000 * figures.rtt)} ms`,
       "Received": `${((figures.bytesIn - then.bytesIn) / seconds / 1000).toFixed(1)} kB/s`,
       "Corrections": `${((figures.corrections - then.corrections) / seconds).toFixed(1)} /s`,
+      "Presses too late": String(figures.stale),
     };
     $("figures").replaceChildren(...Object.entries(rows).flatMap(([name, value]) => [element("dt", name), element("dd", value)]));
   }

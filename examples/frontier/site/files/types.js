@@ -43,6 +43,7 @@
  * @property {number} rtt
  * @property {number} bytesIn
  * @property {number} corrections
+ * @property {number} stale presses that came too late to run
  * @property {number} day
  * @property {boolean} night
  * @property {number} secondsLeft
