@@ -262,3 +262,20 @@ func TestDrawingRidersAllocatesNothing(t *testing.T) {
 	h.Run(20 * time.Second)
 	roomtest.Equal(t, "allocations in a frame", testing.AllocsPerRun(100, func() { h.Run(time.Second / 60) }), 0)
 }
+
+// Attach and InWorld call SeenOne too, so a rule cannot tell how many calls come between its own.
+func TestOneRewindDoesNotOverwriteAnother(t *testing.T) {
+	g := roomtest.NewWalkers()
+	bags := tickwire.Entity[[]byte](g.Game, "bag")
+	var first, second tickwire.ID
+	found := map[bool]string{}
+	tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, _ *roomtest.Walker, _ roomtest.Controls) {
+		a, _ := bags.SeenOne(s, first)
+		b, _ := bags.SeenOne(s, second)
+		found[s.Room() != nil] = fmt.Sprint(a, b)
+	})
+	m := g.Start(t, "rtt=60ms", tickwire.RoomConfig{})
+	first, second = bags.Spawn(m.Room, []byte{1}), bags.Spawn(m.Room, []byte{2})
+	m.Play(sim.ClientConfig{})
+	roomtest.Equal(t, "on the client and the server", fmt.Sprint(found), "map[false:[1] [2] true:[1] [2]]")
+}

@@ -77,10 +77,11 @@ func (t *Table) SeenOne(id proto.ID) proto.Value {
 	if value == nil || id == c.step.Entity {
 		return nil
 	}
-	if t.layout.Copy(t.seenOne, value); !proto.Compose(t.layout, t.seenOne, c.stepLink) {
+	seen := t.seenOne.Next(t.layout, c.ruleRun)
+	if t.layout.Copy(seen, value); !proto.Compose(t.layout, seen, c.stepLink) {
 		return nil
 	}
-	return t.seenOne
+	return seen
 }
 
 // seenLocal returns an entity as it was drawn for a tick's input, relative to any parent, or nil.

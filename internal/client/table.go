@@ -47,7 +47,7 @@ type Table struct {
 	seen                     proto.States
 	blender                  proto.Blender
 	scratch, incoming, eased proto.Value
-	seenOne                  proto.Value
+	seenOne                  proto.Results
 	ruled                    ruledFields
 	rows                     [2]schema.Row
 }
@@ -57,7 +57,7 @@ const maxFreeReplicas = 1024
 
 func (c *Client) newTable(d *proto.Decl) *Table {
 	t := &Table{decl: d, layout: d.Layout, client: c, wireType: -1, byID: map[proto.ID]*replica{}, blender: proto.NewBlender(d.Layout)}
-	proto.Allocate(t.layout, &t.scratch, &t.incoming, &t.seenOne)
+	proto.Allocate(t.layout, &t.scratch, &t.incoming)
 	c.allTables = append(c.allTables, t)
 	return t
 }

@@ -72,6 +72,20 @@ func (s *States) Add(layout *schema.Layout, id ID) Value {
 	return last.Value
 }
 
+// Results gives out values whose slices and maps stay good until a period ends.
+type Results struct {
+	states States
+	period uint64
+}
+
+// Next returns a value to overwrite.
+func (r *Results) Next(layout *schema.Layout, period uint64) Value {
+	if period != r.period || layout.Shallow() {
+		r.states, r.period = r.states[:0], period
+	}
+	return r.states.Add(layout, 0)
+}
+
 // Extend lengthens a list by one without clearing the element, so that any storage
 // that the element had is used again.
 func Extend[T any](list *[]T) *T {

@@ -27,15 +27,16 @@ type Table struct {
 	onClamp func(schema.Misfit)
 
 	// Scratch space.
-	scratch, staged, seenOne proto.Value
-	seen                     proto.States
-	row                      schema.Row
-	names                    []uint64
+	scratch, staged proto.Value
+	seenOne         proto.Results
+	seen            proto.States
+	row             schema.Row
+	names           []uint64
 }
 
 func (w *World) newTable(d *proto.Decl) *Table {
 	t := &Table{Decl: d, Layout: w.asRecorded(d.Layout, d.Tags), world: w, onClamp: w.clampLog(d)}
-	proto.Allocate(t.Layout, &t.scratch, &t.staged, &t.seenOne)
+	proto.Allocate(t.Layout, &t.scratch, &t.staged)
 	if d.OwnerWritten {
 		t.writes = w.newWriteRules(t)
 	}
@@ -159,16 +160,17 @@ func (t *Table) SeenOne(id proto.ID) proto.Value {
 	if id == t.world.Step.Entity {
 		return nil
 	}
+	seen := t.seenOne.Next(t.Layout, t.world.Tick)
 	if p := t.rewindsFor(); p != nil {
-		if !t.world.source.SeenOne(p, t, id, t.seenOne) {
+		if !t.world.source.SeenOne(p, t, id, seen) {
 			return nil
 		}
 	} else if e := t.Find(id); e != nil {
-		e.CopyInWorld(t.seenOne)
+		e.CopyInWorld(seen)
 	} else {
 		return nil
 	}
-	return t.seenOne
+	return seen
 }
 
 func (t *Table) clamp(value proto.Value) {
