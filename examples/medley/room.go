@@ -95,6 +95,7 @@ type roomGame struct {
 	moves               *tickwire.CommandType[move]
 	asks                *tickwire.RequestType[bool, notice]
 	mail                mail
+	family              *family // nil in a game with no parents
 
 	rooms   []*roomServer
 	players map[*tickwire.Client]*player
@@ -190,6 +191,7 @@ func (g *roomGame) declare() {
 	g.asks = tickwire.Request[bool, notice](g.Game, "ask", anyone)
 	g.mail.declare(g)
 	g.declareStocks()
+	g.declareFamily()
 
 	tickwire.Control(g.pawns, g.pad, g.movePawn)
 	tickwire.Control(g.carts, g.pad, func(s *tickwire.Step, m *mover, in controls) {

@@ -30,6 +30,7 @@ type roomView struct {
 	early  string
 	sledAt float64
 	turn   uint16 // the piece's, at the last write
+	glides map[tickwire.ID]glideStart
 }
 
 func (g *roomGame) play(run *faults.Run, client *tickwire.Client) func() {
@@ -54,6 +55,7 @@ func (g *roomGame) play(run *faults.Run, client *tickwire.Client) func() {
 	p.watchOrder()
 	p.watchStocks()
 	p.watchCorrections()
+	p.watchFamily()
 	run.AtEnd(p.checkEnd)
 	return p.frame
 }
@@ -113,6 +115,7 @@ func (p *player) look(rate float64) {
 		return
 	}
 	p.checkOrder()
+	p.checkFamily()
 	if p.sledding {
 		p.checkSled(p.run.Steady(p.client), p.lastLength.Seconds())
 	}

@@ -62,6 +62,7 @@ func (r *roomServer) setUp() {
 	}
 	r.serveNotices()
 	r.serveStocks()
+	r.serveFamily()
 	if r.hiding {
 		r.crates.Visible(room, func(p *tickwire.Peer, _ tickwire.ID, c *crate) bool { return c.Key>>(p.ID()%16*2)&3 != 0 })
 		r.pawns.Visible(room, func(p *tickwire.Peer, id tickwire.ID, _ *pawn) bool {

@@ -50,6 +50,8 @@ const (
 	Order Invariant = "order"
 	// Ownership is that a change of hands loses no write and shows no jump.
 	Ownership Invariant = "ownership"
+	// Attachments is that an entity with a parent is drawn only with that parent, and in its place on it.
+	Attachments Invariant = "attachments"
 	// Secrecy is that no client holds an entity or a field that is hidden from it.
 	Secrecy Invariant = "secrecy"
 	// Agreement is that peers who play together confirm the same frames.
