@@ -27,14 +27,14 @@ const (
 )
 
 type solver struct {
-	space    *cp.Space
-	spare    map[form][]*part
-	loaded   []*part
+	space  *cp.Space
+	spare  map[form][]*part
+	loaded []*part
 	// An island in which nothing is faster than restSpeed stays where it is. With no impulses from the
 	// last step to start from, a solve leaves a little of gravity over, and a stack would creep.
 	restSpeed  float64
 	iterations int
-	contacts []Contact
+	contacts   []Contact
 }
 
 // form is what cannot change in a part once it is made.

@@ -19,8 +19,6 @@ var (
 
 	beam ray.Ray3
 	car  Car
-)
 
-func mount(Car, uint8) ray.Vec3        { panic(0) }
-func walk(*Soldier, Controls, float32) {}
-func aimAt(*Soldier, Soldier)          {}
+	driversSeat ray.Vec3
+)
