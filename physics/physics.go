@@ -1,6 +1,6 @@
 // Package physics is a 2D rigid-body solver for tickwire.Simulate, built on Chipmunk2D.
 //
-// A step depends only on the bodies that it is given. Nothing is carried over from the step
+// A step depends only on the bodies that it is given. No impulse is carried over from the step
 // before, bodies are taken in the order of their ids, and each group of touching bodies is solved
 // alone. So a client gets the server's result after any rollback, though it sees only part of the world.
 package physics
@@ -56,20 +56,26 @@ type Space[F Float] struct {
 	// under gravity. A tall stack needs more.
 	Iterations int
 
-	bodies  []body
-	fields  []Body[F]
-	islands islands
-	solver  solver
+	bodies   []body
+	fields   []Body[F]
+	islands  islands
+	solver   solver
+	contacts []Contact
 }
 
 // body is one for the length of a step.
 type body struct {
+	state
+	bounds bounds
+	fields int // its place among the Space's, or -1 for a wall
+}
+
+// state is all of a body that a solve depends on.
+type state struct {
 	id    wire.ID
 	shape Shape
 	motion
-	bounds bounds
-	turns  bool
-	fields int // its place among the Space's, or -1 for a wall
+	turns bool
 }
 
 type motion struct{ x, y, angle, vx, vy, spin float64 }
@@ -83,7 +89,7 @@ func (s *Space[F]) Add(b Body[F]) {
 		panic(fmt.Sprintf("physics: body %d needs X, Y, VX and VY, and Angle if it has Spin", b.ID))
 	}
 	m := motion{read(b.X), read(b.Y), read(b.Angle), read(b.VX), read(b.VY), read(b.Spin)}
-	s.add(body{id: b.ID, shape: b.Shape, motion: m, turns: b.Spin != nil, fields: len(s.fields)})
+	s.add(body{state: state{b.ID, b.Shape, m, b.Spin != nil}, fields: len(s.fields)})
 	s.fields = append(s.fields, b)
 }
 
@@ -91,7 +97,7 @@ func (s *Space[F]) Add(b Body[F]) {
 // so those of what touches it decide.
 func (s *Space[F]) AddWall(left, bottom, right, top float64) {
 	shape := Shape{Width: right - left, Height: top - bottom, Friction: 1, Bounce: 1}
-	s.add(body{shape: shape, motion: motion{x: (left + right) / 2, y: (bottom + top) / 2}, fields: -1})
+	s.add(body{state: state{shape: shape, motion: motion{x: (left + right) / 2, y: (bottom + top) / 2}}, fields: -1})
 }
 
 func (s *Space[F]) add(b body) {
@@ -123,14 +129,15 @@ func (s *Space[F]) Step(dt float32) {
 	for i := range s.bodies {
 		s.bodies[i].accelerate(s.GravityX, s.GravityY, seconds)
 	}
-	s.solver.contacts = s.solver.contacts[:0]
-	s.solver.restSpeed = length(s.GravityX, s.GravityY) * seconds / 10
-	if s.solver.iterations = 10; s.solver.restSpeed > 0 {
-		s.solver.iterations = 50
-	}
-	s.solver.iterations = cmp.Or(max(s.Iterations, 0), s.solver.iterations)
+	s.contacts = s.contacts[:0]
 	for island := range s.islands.find(s.bodies) {
-		s.solver.solve(s.bodies, island, seconds)
+		solved := s.solver.solve(s.bodies, island, s.settings(seconds))
+		for i, m := range island {
+			if b := &s.bodies[m.body]; b.shape.Mass > 0 {
+				b.motion = solved.after[i]
+			}
+		}
+		s.contacts = append(s.contacts, solved.contacts...)
 	}
 	for i := range s.bodies {
 		if b := &s.bodies[i]; b.fields >= 0 {
@@ -144,8 +151,18 @@ func (s *Space[F]) Step(dt float32) {
 	s.bodies, s.fields = s.bodies[:0], s.fields[:0]
 }
 
+func (s *Space[F]) settings(dt float64) settings {
+	with := settings{dt: dt, iterations: 10, restSpeed: length(s.GravityX, s.GravityY) * dt / 10}
+	if s.Iterations > 0 {
+		with.iterations = s.Iterations
+	} else if with.restSpeed > 0 {
+		with.iterations = 50
+	}
+	return with
+}
+
 // Contacts returns those of the last step. They are valid until the next.
-func (s *Space[F]) Contacts() []Contact { return s.solver.contacts }
+func (s *Space[F]) Contacts() []Contact { return s.contacts }
 
 // compareBodies orders bodies by id, and walls, which have none, by place.
 func compareBodies(a, b body) int {
@@ -170,10 +187,10 @@ func (b *body) accelerate(gravityX, gravityY, dt float64) {
 }
 
 // arm turns a spin into the speed of a typical point, half way to the body's edge.
-func (b *body) arm() float64 { return length(b.shape.Width, b.shape.Height)/4 + b.shape.Radius/2 }
+func (b *state) arm() float64 { return length(b.shape.Width, b.shape.Height)/4 + b.shape.Radius/2 }
 
 // speedTo returns how fast the body moves to reach a place in dt.
-func (b *body) speedTo(next motion, dt float64) float64 {
+func (b *state) speedTo(next motion, dt float64) float64 {
 	return (length(next.x-b.x, next.y-b.y) + float64(math.Abs(next.angle-b.angle)*b.arm())) / dt
 }
 
@@ -187,6 +204,8 @@ func slowed(speed, loss float64) float64 {
 	}
 	return 1 - loss/speed
 }
+
+func (m *motion) stopped() motion { return motion{x: m.x, y: m.y, angle: m.angle} }
 
 func (m *motion) coast(dt float64) {
 	m.x += float64(m.vx * dt)

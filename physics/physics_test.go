@@ -74,7 +74,7 @@ func TestOverlappingBodiesPart(t *testing.T) {
 	for range 60 {
 		step(s, crates, []int{0, 1})
 	}
-	roomtest.AtLeast(t, "the distance between them", crates[1].X-crates[0].X, 0.99)
+	roomtest.AtLeast(t, "the distance between them", crates[1].X-crates[0].X, 0.98)
 }
 
 func TestABoxSlidesOverTheSeamsOfTiles(t *testing.T) {
@@ -112,20 +112,50 @@ func TestAShapeWithNoSizeIsNamed(t *testing.T) {
 	new(space).Add(new(crate).body(0, physics.Shape{Width: 1}))
 }
 
-// BenchmarkStep has 44 bodies, of which a third touch another.
-func BenchmarkStep(b *testing.B) {
-	var start []crate
-	for i := range 44 {
-		start = append(start, crate{X: float32(i%7) * 3, Y: float32(i/7)*3 + 2, VX: 1})
-		if i%6 == 1 {
-			start[i] = crate{X: start[i-1].X + 0.99, Y: start[i-1].Y}
+// settle steps a heap with no gravity, in a corner, until it is still. It returns how many steps that took.
+func settle(s *space, crates []crate) (steps int) {
+	dragging := box
+	dragging.Drag = 6
+	for was := []crate(nil); steps < 1000 && !slices.Equal(was, crates); steps++ {
+		was = append(was[:0], crates...)
+		for i := range crates {
+			s.Add(crates[i].body(i, dragging))
 		}
+		s.AddTiles(1, func(x, y int) bool { return x < -1 || y < -1 })
+		s.Step(dt)
 	}
-	s, crates, order := new(space), slices.Clone(start), rand.Perm(44)
-	slices.Sort(order)
-	b.ReportAllocs()
-	for b.Loop() {
-		copy(crates, start)
-		step(s, crates, order)
+	return steps
+}
+
+func TestAPileComesToRestAndIsThenRemembered(t *testing.T) {
+	for seed := range uint64(6) {
+		s, crates := new(space), heap(rand.New(rand.NewPCG(seed, 0)), 14, 0)
+		roomtest.AtMost(t, "steps to come to rest", settle(s, crates), 400)
+		fresh := new(space)
+		roomtest.Equal(t, "steps of a fresh space", settle(fresh, crates), 1)
+		roomtest.Equal(t, "steps of one that remembers", settle(s, crates), 1)
+		roomtest.AtLeast(t, "contacts", len(s.Contacts()), 5)
+		roomtest.Equal(t, "the contacts agree", slices.Equal(s.Contacts(), fresh.Contacts()), true)
+		// Chipmunk allocates for each contact, and settle once.
+		roomtest.Equal(t, "allocations", testing.AllocsPerRun(5, func() { settle(s, crates) }), 1)
+	}
+}
+
+// BenchmarkStep has a pile of 36 boxes, which is the same on each step or is not.
+func BenchmarkStep(b *testing.B) {
+	for name, change := range map[string]float32{"still": 0, "moving": 1e-4} {
+		b.Run(name, func(b *testing.B) {
+			var start []crate
+			var order []int
+			for i := range 36 {
+				start, order = append(start, crate{X: float32(i%6) * 0.997, Y: float32(i/6)*0.997 + 2}), append(order, i)
+			}
+			s, crates := new(space), slices.Clone(start)
+			for b.Loop() {
+				start[0].VX += change
+				copy(crates, start)
+				step(s, crates, order)
+			}
+		})
 	}
 }

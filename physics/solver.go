@@ -22,6 +22,8 @@ var creation sync.Mutex
 const (
 	// slop is the overlap that is left alone, so that resting contacts last.
 	slop = 0.005
+	// partingSpeed is that below which still bodies stop working out of their overlap.
+	partingSpeed = 0.02
 	// maxForms bounds the sizes of shape that are kept for reuse.
 	maxForms = 256
 )
@@ -30,11 +32,9 @@ type solver struct {
 	space  *cp.Space
 	spare  map[form][]*part
 	loaded []*part
-	// An island in which nothing is faster than restSpeed stays where it is. With no impulses from the
-	// last step to start from, a solve leaves a little of gravity over, and a stack would creep.
-	restSpeed  float64
-	iterations int
-	contacts   []Contact
+	memo   memo
+	// current is the island in hand.
+	current solution
 }
 
 // form is what cannot change in a part once it is made.
@@ -51,31 +51,54 @@ type part struct {
 	shape *cp.Shape
 }
 
-// solve resolves an island's contacts, and moves those of its bodies that have mass.
-func (s *solver) solve(bodies []body, island []member, dt float64) {
+// solve resolves an island's contacts and moves it. The result is valid until the next call.
+func (s *solver) solve(bodies []body, island []member, with settings) *solution {
+	now := &s.current
+	now.settings, now.before = with, now.before[:0]
+	for _, m := range island {
+		now.before = append(now.before, bodies[m.body].state)
+	}
+	now.hash = hashStates(now.before)
+	known := s.memo.place(now.hash)
+	if known.answers(now) {
+		return known
+	}
+	s.run(now)
+	now.rest()
+	known.keep(now)
+	return now
+}
+
+func (s *solver) run(now *solution) {
 	if s.space == nil {
 		s.start()
 	}
-	for _, m := range island {
-		s.load(&bodies[m.body])
+	for i := range now.before {
+		s.load(&now.before[i])
 	}
-	s.space.Iterations = uint(s.iterations)
-	s.space.Step(dt)
-	resting := true
-	for i, p := range s.loaded {
-		cp.BodyUpdatePosition(p.body, dt)
-		resting = resting && bodies[island[i].body].speedTo(p.motion(), dt) < s.restSpeed
-	}
-	for i, p := range s.loaded {
-		switch b := &bodies[island[i].body]; {
-		case p.massless:
-		case resting:
-			b.motion = motion{x: b.x, y: b.y, angle: b.angle}
-		default:
-			b.motion = p.motion()
-		}
+	now.after, now.contacts = now.after[:0], now.contacts[:0]
+	s.space.Iterations = uint(now.iterations)
+	s.space.Step(now.dt)
+	for _, p := range s.loaded {
+		cp.BodyUpdatePosition(p.body, now.dt)
+		now.after = append(now.after, p.motion())
 	}
 	s.unload()
+}
+
+// rest stops an island that has hardly moved.
+func (s *solution) rest() {
+	fastest, pushed := 0.0, false
+	for i := range s.before {
+		b := &s.before[i]
+		fastest = max(fastest, b.speedTo(s.after[i], s.dt))
+		pushed = pushed || b.motion != b.stopped()
+	}
+	if s.resting = fastest < s.restSpeed || !pushed && fastest < partingSpeed; s.resting {
+		for i := range s.before {
+			s.after[i] = s.before[i].stopped()
+		}
+	}
 }
 
 func (p *part) motion() motion {
@@ -94,10 +117,10 @@ func (s *solver) start() {
 func (s *solver) noteContact(arbiter *cp.Arbiter, _ *cp.Space, _ any) {
 	a, b := arbiter.Bodies()
 	normal, impulse := arbiter.Normal(), arbiter.TotalImpulse()
-	s.contacts = append(s.contacts, Contact{a.UserData.(*part).id, b.UserData.(*part).id, normal.X, normal.Y, impulse.Length()})
+	s.current.contacts = append(s.current.contacts, Contact{a.UserData.(*part).id, b.UserData.(*part).id, normal.X, normal.Y, impulse.Length()})
 }
 
-func (s *solver) load(b *body) {
+func (s *solver) load(b *state) {
 	shape := b.shape
 	p := s.take(form{shape.Width, shape.Height, shape.Radius, shape.Mass == 0})
 	if p.id = b.id; !p.massless {
@@ -115,7 +138,7 @@ func (s *solver) load(b *body) {
 	s.loaded = append(s.loaded, p)
 }
 
-func (b *body) moment() float64 {
+func (b *state) moment() float64 {
 	switch s := b.shape; {
 	case !b.turns:
 		return math.Inf(1)
