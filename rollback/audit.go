@@ -3,6 +3,7 @@ package rollback
 import (
 	"time"
 
+	"github.com/tickwire/tickwire/internal/ring"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -18,8 +19,7 @@ type audit struct {
 	sent   int64 // the first frame whose hash the peer has not been sent
 	sentAt time.Duration
 
-	theirs        []uint32 // a ring, of frames from checked up to have
-	checked, have int64
+	theirs ring.Ring[uint32] // by frame, those that are not yet checked
 
 	found    *Desync
 	foundAt  time.Duration
@@ -53,16 +53,16 @@ func (s *session) readHashes(p *peer, r *wire.Reader) {
 	if r.Err() != nil || !s.audits(p) {
 		return
 	}
-	if a.theirs == nil {
-		a.theirs = make([]uint32, ringSize)
+	if uint64(first) != a.theirs.End {
+		a.theirs.Restart(uint64(first))
 	}
-	if first != a.have {
-		a.checked = first
+	for range count {
+		if a.theirs.Len() == ringSize {
+			a.theirs.Pop()
+		}
+		a.theirs.Push(uint32(r.ReadBits(32)))
 	}
-	for a.have = first; a.have < first+count; a.have++ {
-		a.theirs[a.have%ringSize] = uint32(r.ReadBits(32))
-	}
-	a.checked, p.confirmed = max(a.checked, a.have-ringSize), max(p.confirmed, a.have)
+	p.confirmed = max(p.confirmed, first+count)
 }
 
 func (s *session) audits(p *peer) bool {
@@ -73,14 +73,12 @@ func (s *session) checkHashes() {
 	t := &s.timeline
 	for _, p := range s.peers {
 		a := &p.audit
-		if a.found == nil && s.audits(p) {
-			for a.checked = max(a.checked, min(t.oldest(), a.have)); a.checked < min(a.have, t.confirmed); a.checked++ {
-				if a.theirs[a.checked%ringSize] != uint32(t.hashes[a.checked%ringSize]) {
-					a.found, a.foundAt = &Desync{Frame: uint64(a.checked), Player: s.members.roster[p.seat].first}, s.now
-					t.keepHistory = true
-					s.askForState(p, a.checked+1)
-					break
-				}
+		for a.found == nil && a.theirs.Len() > 0 && int64(a.theirs.Start) < t.confirmed && s.audits(p) {
+			frame := int64(a.theirs.Start)
+			if *a.theirs.Pop() != uint32(t.hashes[frame%ringSize]) && frame >= t.oldest() {
+				a.found, a.foundAt = &Desync{Frame: uint64(frame), Player: s.members.roster[p.seat].first}, s.now
+				t.keepHistory = true
+				s.askForState(p, frame+1)
 			}
 		}
 		if a.found != nil && !a.reported {
@@ -101,7 +99,7 @@ func (s *session) checkHashes() {
 func (s *session) outvotes(d *Desync) bool {
 	agree, differ := 1, 0
 	for _, p := range s.peers {
-		if p.seat >= 0 && p.audit.found == nil && p.audit.checked > int64(d.Frame) {
+		if p.seat >= 0 && p.audit.found == nil && p.audit.theirs.Start > d.Frame {
 			agree++
 		}
 	}

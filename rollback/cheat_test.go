@@ -120,7 +120,7 @@ func TestOnePlayerCannotUnseatAnother(t *testing.T) {
 				told := liar.status
 				lie(&told)
 				liar.pretend(told)
-				liar.ask(membership.Request{Call: membership.Call{Group: uint32(told.match), View: 1, Caller: liar.id}, Patience: membership.LeastPatience})
+				liar.ask(0, membership.Request{Call: membership.Call{Group: uint32(told.match), View: 1, Caller: liar.id}, Patience: membership.LeastPatience})
 			})
 			n.run(8 * time.Second)
 			for i, p := range nodes {
@@ -176,7 +176,7 @@ func TestARollCallInAnothersNameUnseatsNobody(t *testing.T) {
 		liar.update = func() {
 			liar.events = nil
 			call := membership.Call{Group: uint32(liar.members.id), View: c.view, Caller: victim.id}
-			liar.ask(membership.Request{Call: call, Patience: membership.LeastPatience})
+			liar.ask(0, membership.Request{Call: call, Patience: membership.LeastPatience})
 			if n.now < liesAt {
 				honest()
 				return

@@ -180,6 +180,7 @@ func (solitude) Key() string                       { return "" }
 func (solitude) Vouch([32]byte) [16]byte           { return [16]byte{} }
 func (solitude) Unanswered(drive.ID) time.Duration { return 0 }
 func (solitude) Arbiter() uint64                   { return 0 }
+func (solitude) NoRelay() bool                     { return false }
 func (solitude) Ask([]byte)                        {}
 func (solitude) SetWill([]byte) bool               { return true }
 func (solitude) Close()                            {}

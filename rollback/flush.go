@@ -27,16 +27,17 @@ type report struct {
 	match, view uint64
 	// history says that the member has all that was ever agreed.
 	history bool
+	// final says that it has settled the view, so that its tails stand for every member's.
+	final bool
 	bounds
 	tails []byte
 }
 
 // bounds hold for every true tail in a view. Each is zero where a member cannot say.
 type bounds struct {
-	// reach has, by seat, the most inputs that a track can have.
-	reach [MaxPlayers]int64
-	// fillFrom is a frame from which the seat that the view admits has only filler.
-	fillFrom int64
+	// reach has, by seat, the most frames that a track can have, and fillFrom a frame from which
+	// it has only filler.
+	reach, fillFrom [MaxPlayers]int64
 }
 
 // tailLimit is what to believe of one member's tail.
@@ -44,10 +45,12 @@ type tailLimit struct {
 	end int64
 	// present reads an absence as the zero input.
 	present bool
-	// From fillFrom on, each frame reads as the filler.
+	// From fillFrom on, each frame reads as the filler if there is one, and each input as zero.
 	fillFrom int64
 	filler   filler
 }
+
+var noLimit = tailLimit{end: noFrame, fillFrom: noFrame}
 
 // hasHistory is true for the first members, and for a later one once it has settled a view.
 func (m *members) hasHistory(seat int, settled uint64) bool {
@@ -67,12 +70,6 @@ func (s *session) closeTracks(seat int) {
 	}
 }
 
-// justIdled reports whether a seat was active when this node last settled, and is now idle. It has
-// been nothing else between, since an admission waits for every member to settle.
-func (m *members) justIdled(seat int) bool {
-	return m.settled > 0 && m.wasActive[seat] && m.view.Seats[seat].State == membership.Idle
-}
-
 // admits reports whether the view itself gave a seat its holder. All of its members then held
 // the view before, and the others had settled that.
 func (m *members) admits(seat int) bool {
@@ -87,16 +84,18 @@ func (s *session) bounds() (b bounds) {
 		if m.settled == 0 || m.decided(i) {
 			continue
 		}
-		own := max(s.inputsOf(m.seat), s.inputsOf(i)+int64(*s.config.Window)+MaxDelay+1)
-		frame := own + MaxWindow
-		b.reach[i] = frame + maxLead
-		if m.justIdled(i) {
-			b.reach[i] = frame + MaxDelay + 1
-		}
-		for _, track := range s.tracksOf(i) {
-			if m.admits(i) {
-				b.fillFrom = max(b.fillFrom, track.have)
+		own := max(s.inputsOf(m.seat), s.inputsOf(i)+m.lead)
+		b.reach[i] = own + MaxWindow + maxLead
+		switch p := s.holder(i); {
+		case m.admits(i) || !m.wasActive[i] && m.view.Number == m.settled+1:
+			for _, track := range s.tracksOf(i) {
+				b.fillFrom[i] = max(b.fillFrom[i], track.have)
 			}
+		// It has had no other holder since, as an admission waits for every member to settle.
+		case m.wasActive[i] && s.reported(p) >= m.view.Seats[m.seat].Since:
+			b.fillFrom[i] = own + p.lead
+		default:
+			b.fillFrom[i] = own + maxPlayerLead
 		}
 	}
 	return b
@@ -104,25 +103,23 @@ func (s *session) bounds() (b bounds) {
 
 // limitOn returns the limit on one member's tails of a seat. It is the loosest of the other members'
 // bounds, so that all change a false tail alike, and a false bound changes no true tail.
-func (s *session) limitOn(from *peer, seat int, own *bounds) tailLimit {
+func (s *session) limitOn(from *peer, seat int) tailLimit {
 	m := &s.members
-	end, fillFrom := own.reach[seat], own.fillFrom
+	limit := tailLimit{end: m.bounds.reach[seat], fillFrom: m.bounds.fillFrom[seat]}
 	for _, p := range s.peers {
-		if p.seat >= 0 && p != from {
-			end = max(end, p.report.reach[seat])
-			fillFrom = max(fillFrom, p.report.fillFrom)
+		if p != from && s.hasReported(p) {
+			limit.end = max(limit.end, p.report.reach[seat])
+			limit.fillFrom = max(limit.fillFrom, p.report.fillFrom[seat])
 		}
 	}
-	limit := tailLimit{end: noFrame, present: m.justIdled(seat), fillFrom: noFrame, filler: idleFiller}
-	if end == 0 || from.seat == seat {
-		return limit
+	if limit.end == 0 || from.seat == seat {
+		return noLimit
 	}
-	limit.end = end
-	if m.admits(seat) {
-		limit.fillFrom = fillFrom
-	}
-	if m.previous.Seats[seat].State == membership.Vacant {
+	limit.present = m.settled > 0 && m.wasActive[seat] && m.view.Seats[seat].State == membership.Idle
+	if m.admits(seat) && m.previous.Seats[seat].State == membership.Vacant {
 		limit.filler = absentFiller
+	} else if m.admits(seat) {
+		limit.filler = idleFiller
 	}
 	return limit
 }
@@ -155,9 +152,14 @@ func (s *session) sendReport(p *peer) {
 	w := s.compose(reportMessage, int64(m.view.Number))
 	w.WriteBits(m.id, 64)
 	w.WriteBool(m.hasHistory(m.seat, m.settled))
-	own := s.bounds()
-	writeNumbers(w, own.reach[:]...)
-	writeNumbers(w, own.fillFrom)
+	w.WriteBool(m.settled == m.view.Number)
+	if m.settled == m.view.Number {
+		p.finalReport = m.settled
+	}
+	writeNumbers(w, max(s.status.lead, m.lead))
+	for i := range MaxPlayers {
+		writeNumbers(w, m.bounds.reach[i], m.bounds.fillFrom[i])
+	}
 	w.WriteBytes(s.section.Bytes())
 	s.post(p, controlChannel)
 }
@@ -166,10 +168,12 @@ func (s *session) readReport(p *peer, r *wire.Reader) {
 	got := report{view: r.ReadUvarint()}
 	got.match = r.ReadBits(64)
 	got.history = r.ReadBool()
-	for i := range got.reach {
+	got.final = r.ReadBool()
+	p.lead = max(p.lead, readNumber(r, maxPlayerLead))
+	for i := range MaxPlayers {
 		got.reach[i] = readNumber(r, maxFrame)
+		got.fillFrom[i] = readNumber(r, maxFrame)
 	}
-	got.fillFrom = readNumber(r, maxFrame)
 	got.tails = r.ReadBytes(p.report.tails[:0], messageRoom)
 	if r.Err() == nil {
 		p.report = got
@@ -187,6 +191,10 @@ func (s *session) reported(p *peer) uint64 {
 	return p.report.view
 }
 
+func (s *session) hasReported(p *peer) bool {
+	return p.seat >= 0 && s.reported(p) == s.members.view.Number
+}
+
 // unreported reports whether the flush waits for a seat's holder.
 func (s *session) unreported(seat int) bool {
 	m := &s.members
@@ -196,18 +204,19 @@ func (s *session) unreported(seat int) bool {
 	return s.reported(s.holder(seat)) != m.view.Number
 }
 
-// settle ends the flush, once every member has reported.
+// settle ends the flush, once every member has reported, or one has settled.
 func (s *session) settle() {
 	m, t := &s.members, &s.timeline
 	if !m.seated() || m.settled == m.view.Number || m.behind {
 		return
 	}
+	final := slices.ContainsFunc(s.peers, func(p *peer) bool { return s.hasReported(p) && p.report.final })
 	for i := range m.roster {
-		if s.unreported(i) {
+		if !final && s.unreported(i) {
 			return
 		}
 	}
-	if !m.hasHistory(m.seat, m.settled) && !slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && p.report.history }) {
+	if !m.hasHistory(m.seat, m.settled) && !slices.ContainsFunc(s.peers, func(p *peer) bool { return s.hasReported(p) && p.report.history }) {
 		s.fail(errNoPlayers)
 		return
 	}
@@ -250,17 +259,16 @@ func (s *session) beginPlay() {
 
 // takeTails extends each closed track to the longest that a member has, and reports whether it could.
 func (s *session) takeTails() (whole bool) {
-	own := s.bounds()
 	// One member's tail may begin past this node's track, and another's fill the gap.
 	for range s.members.roster {
 		whole = true
 		for _, p := range s.peers {
-			if p.seat < 0 {
+			if !s.hasReported(p) {
 				continue
 			}
 			var r wire.Reader
 			r.Reset(p.report.tails)
-			whole = s.readTails(p, &r, &own) && whole
+			whole = s.readTails(p, &r) && whole
 			if r.Err() != nil {
 				s.stats.Malformed++
 				s.disconnect(p)
@@ -276,7 +284,7 @@ func (s *session) takeTails() (whole bool) {
 	return !s.members.behind
 }
 
-func (s *session) readTails(p *peer, r *wire.Reader, own *bounds) (whole bool) {
+func (s *session) readTails(p *peer, r *wire.Reader) (whole bool) {
 	m, t := &s.members, &s.timeline
 	whole = true
 	for i, seat := range m.roster {
@@ -290,7 +298,8 @@ func (s *session) readTails(p *peer, r *wire.Reader, own *bounds) (whole bool) {
 			if track != nil && why != 0 {
 				s.whyLeft[player] = why
 			}
-			whole = t.readTail(r, track, s.limitOn(p, i, own)) && whole
+			_, end := t.readTail(r, track, s.limitOn(p, i))
+			whole = whole && (track == nil || track.have >= end)
 		}
 	}
 	return whole
@@ -311,10 +320,10 @@ func (t *timeline) writeTail(w *wire.Writer, track *track, start, end int64) {
 	}
 }
 
-// readTail reports whether the track now has all of a tail, up to its limit. With a nil track it only skips.
-func (t *timeline) readTail(r *wire.Reader, track *track, limit tailLimit) bool {
-	start := readNumber(r, maxFrame)
-	end := start + readNumber(r, ringSize)
+// readTail returns the frames that a tail spans, up to its limit. With a nil track it only skips.
+func (t *timeline) readTail(r *wire.Reader, track *track, limit tailLimit) (start, end int64) {
+	start = readNumber(r, maxFrame)
+	end = start + readNumber(r, ringSize)
 	t.inputs.Copy(t.decoded, t.inputs.zero)
 	for frame := start; frame < end && r.Err() == nil; frame++ {
 		var input value
@@ -325,12 +334,12 @@ func (t *timeline) readTail(r *wire.Reader, track *track, limit tailLimit) bool 
 		switch filled := frame >= limit.fillFrom; {
 		case filled && limit.filler == absentFiller:
 			input = nil
-		case filled || input == nil && limit.present:
+		case filled && (input != nil || limit.filler == idleFiller), input == nil && limit.present:
 			input = t.inputs.zero
 		}
 		if r.Err() == nil && track != nil && frame == track.have && frame < min(t.newest(), limit.end) {
 			t.put(track, input)
 		}
 	}
-	return track == nil || track.have >= min(end, limit.end)
+	return start, min(end, limit.end)
 }

@@ -35,7 +35,8 @@ func TestAForgedTailIsCutAlikeByAll(t *testing.T) {
 			_ = liar.Session.Close()
 			n.run(14 * time.Second)
 
-			if most := 8 + MaxWindow + 2*(MaxDelay+1); forged > most {
+			t.Log(forged)
+			if most := 2 * (8 + usualDelay + 1); forged > most {
 				t.Errorf("%d forged inputs ran, want at most %d", forged, most)
 			}
 			if changes := honest[0].changes; len(changes) != 1 || changes[0][0] != '0' {

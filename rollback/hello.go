@@ -20,6 +20,8 @@ func (s *session) sendHello(p *peer) {
 	w.WriteBits(t.states.shape(), 64)
 	w.WriteBool(t.lockstep)
 	w.WriteBool(t.tracks != nil)
+	own := s.signer()
+	w.WriteRaw(own[:])
 	s.post(p, controlChannel)
 }
 
@@ -32,6 +34,7 @@ func (s *session) readHello(p *peer, r *wire.Reader) {
 	if version == protocolVersion {
 		mismatch = s.readBuild(p, r)
 		p.inMatch = r.ReadBool()
+		r.ReadRaw(p.signer[:])
 	}
 	switch {
 	case r.Err() != nil:

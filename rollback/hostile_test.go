@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"crypto/ed25519"
 	"math/rand/v2"
 	"runtime"
 	"testing"
@@ -42,20 +43,31 @@ func (p *node[S, I]) forge(r *rand.Rand) {
 	}
 	frame := p.timeline.frame
 	var w *wire.Writer
-	switch kind := uint64(r.IntN(lobbyMessage + 6)); {
-	case kind > lobbyMessage+2:
+	switch kind := uint64(r.IntN(signedMessage + 6)); {
+	case kind > signedMessage+2:
 		p.forgeStatus(r, near)
 		return
-	case kind == reportMessage || kind > lobbyMessage:
+	case kind == reportMessage || kind > signedMessage:
 		w = p.compose(reportMessage, near(int64(p.members.view.Number)))
 		w.WriteBits(p.members.id, 64)
-		w.WriteBool(r.IntN(2) == 0)
-		for range MaxPlayers + 1 {
+		w.WriteBits(r.Uint64(), 2)
+		writeNumbers(w, near(12))
+		for range 2 * MaxPlayers {
 			writeNumbers(w, near(frame))
 		}
 		w.WriteUvarint(uint64(r.IntN(2) * 40))
 		w.WriteBits(1, 9)
 		writeNumbers(w, near(frame), near(2))
+	case kind == lackMessage:
+		w = p.compose(kind, r.Int64N(MaxPlayers), near(frame))
+	case kind == signedMessage:
+		seat := max(p.members.seat, 0)
+		var body wire.Writer
+		body.WriteBits(p.members.id, 64)
+		writeNumbers(&body, int64(seat), int64(p.members.view.Seats[seat].Since), near(frame), near(3))
+		body.WriteBits(r.Uint64(), 64)
+		w = p.compose(kind, int64(seat))
+		w.WriteBytes(append(ed25519.Sign(p.signingKey, body.Bytes()), body.Bytes()...))
 	case kind == snapshotMessage:
 		var f feed
 		p.takeSnapshot(&f)

@@ -119,11 +119,11 @@ func (s *session) place(seats roster) roster {
 			seats = append(seats, next)
 		}
 	}
-	add(seat{node: s.mesh.Self(), key: s.key, name: s.config.Name, count: len(s.local)})
+	add(seat{node: s.mesh.Self(), key: s.key, signer: s.signer(), name: s.config.Name, count: len(s.local)})
 	slices.SortStableFunc(s.peers, func(a, b *peer) int { return strings.Compare(a.name, b.name) })
 	for _, p := range s.peers {
 		if p.present() && !s.superseded(p, 0) {
-			add(seat{node: p.id, key: p.key, name: p.name, count: p.wants})
+			add(seat{node: p.id, key: p.key, signer: p.signer, name: p.name, count: p.wants})
 		}
 	}
 	return seats

@@ -33,9 +33,16 @@ type members struct {
 	// flushedTo is, by player, the frame from which the last change holds.
 	flushedTo [MaxPlayers]int64
 
-	conduct [MaxPlayers]conduct // by seat
-	quorate time.Duration       // how long it has heard at least half of the members
-	stuck   time.Duration       // how long some member has been late, less the time that none has
+	// lead is the most that this node's inputs may run ahead of the others'. Every member knows it.
+	lead   int64
+	bounds bounds // as it reported them in this view
+	// agreedThere is what a member has called agreed, when this node lacked word from another.
+	agreedThere int64
+
+	forwarding [MaxPlayers]forwarding // by seat
+	conduct    [MaxPlayers]conduct    // by seat
+	quorate    time.Duration          // how long it has heard at least half of the members
+	stuck      time.Duration          // how long some member has been late, less the time that none has
 }
 
 func (m *members) seated() bool { return m.seat >= 0 }
@@ -65,6 +72,7 @@ func (s *session) adopt(o *offer) {
 	s.match = o.match
 	s.watcher = watcher{}
 	s.members = members{id: id, roster: o.roster, adoptedAt: s.now, seat: -1, node: membership.New(s.mesh.Self(), uint32(id), o.view)}
+	s.members.lead = s.wantedLead()
 	s.vouch(o)
 	s.install(o.view)
 }
@@ -85,7 +93,7 @@ func (s *session) vote(elapsed time.Duration) {
 		}
 	}
 	if request, ok := m.node.Request(s.now); ok {
-		s.ask(request)
+		s.ask(s.arbiterNode(), request)
 	}
 }
 
@@ -94,7 +102,10 @@ func (s *session) observe() {
 	in := &m.input
 	in.Now = s.now
 	in.Wish = m.view
-	s.wish(&in.Wish)
+	if m.view.SeatOf(s.mesh.Self()) >= 0 {
+		s.wish(&in.Wish)
+		in.Wish.Arbiter = s.arbiterFor(&in.Wish)
+	}
 	// A member must not be able to stall the game with a stream of needless views.
 	in.Abstain = in.Wish == m.view && (m.settled < m.view.Number || s.now-m.viewAt < regroupTime)
 	if in.Wish != m.view || m.node.Status().Promised != 0 {
@@ -105,21 +116,6 @@ func (s *session) observe() {
 		if m.roster.has(p.key) {
 			in.Peers = append(in.Peers, membership.Peer{ID: p.id, Status: &s.statusOf(p).Status, Heard: s.hears(p), Left: p.contact == left})
 		}
-	}
-}
-
-func (s *session) ask(request membership.Request) {
-	s.packet = request.Append(s.packet[:0])
-	s.mesh.Ask(s.packet)
-}
-
-func (s *session) readNotice(packet []byte) {
-	notice, ok := membership.ReadNotice(packet)
-	if !ok || !s.started() {
-		return
-	}
-	if answer, ok := s.members.node.Notice(s.mesh.Now(), notice); ok {
-		s.ask(answer)
 	}
 }
 
@@ -146,7 +142,8 @@ func (s *session) install(view membership.View) {
 		}
 		changed := view.Seats[i] != old.Seats[i]
 		if changed {
-			m.conduct[i].seatChanged(s.now, s.timeline.maxStall, old.Size > 0 && old.Seats[i].State == membership.Active)
+			m.forwarding[i] = forwarding{}
+			m.conduct[i].seatChanged(s.now, s.timeline.maxStall, s.config.InputTimeout, old.Size > 0 && old.Seats[i].State == membership.Active)
 		}
 		if changed && m.seated() {
 			s.closeTracks(i)
@@ -162,6 +159,7 @@ func (s *session) install(view membership.View) {
 		}
 	}
 	if m.seated() {
+		m.bounds = s.bounds()
 		for _, p := range s.peers {
 			s.brief(p)
 		}
@@ -206,6 +204,7 @@ func (s *session) stepDown() {
 	m.settled = 0
 	m.behind = false
 	m.stuck = 0
+	m.agreedThere = 0
 	s.watcher = watcher{droppedIn: m.view.Number}
 	s.stats.Dropped++
 }
@@ -240,6 +239,13 @@ func (s *session) brief(p *peer) {
 	}
 }
 
+func (s *session) confirmedBy(seat int) int64 {
+	if p := s.holder(seat); p != nil {
+		return p.confirmed
+	}
+	return 0
+}
+
 // agreed returns the first frame that some member may not have confirmed.
 func (s *session) agreed() int64 {
 	m := &s.members
@@ -252,14 +258,9 @@ func (s *session) agreed() int64 {
 		return agreed
 	}
 	for i := range m.roster {
-		if i == m.seat || !m.active(i) {
-			continue
+		if i != m.seat && m.active(i) {
+			agreed = min(agreed, max(s.confirmedBy(i), m.agreedThere))
 		}
-		p := s.holder(i)
-		if p == nil {
-			return 0
-		}
-		agreed = min(agreed, p.confirmed)
 	}
 	return agreed
 }

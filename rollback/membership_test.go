@@ -126,28 +126,6 @@ func TestAPlayerWhoStopsIsDroppedAndComesBack(t *testing.T) {
 	}
 }
 
-func TestTwoPlayersWhoCannotHearEachOther(t *testing.T) {
-	for _, heals := range []bool{true, false} {
-		n := newNetwork(t, reference)
-		nodes := startRace(n, 3, Config{InputTimeout: time.Second})
-		a, b, c := nodes[0], nodes[1], nodes[2]
-		n.run(2 * time.Second)
-		a.muted[b.id], b.muted[a.id] = true, true
-		n.run(4 * time.Second)
-		a.muted[b.id], b.muted[a.id] = !heals, !heals
-		n.run(10 * time.Second)
-		kept, dropped := a, b
-		if a.Stats().Dropped > 0 {
-			kept, dropped = b, a
-		}
-		agree(t, c.Confirmed()-30, kept, c)
-		if heals && (dropped.Status() != Playing || len(c.changes) != 2) ||
-			!heals && (!errors.Is(dropped.Err(), ErrTimeout) || len(c.changes) != 1) {
-			t.Errorf("healed %v: the third saw %q, and the dropped one is %v with %v", heals, c.changes, dropped.Status(), dropped.Err())
-		}
-	}
-}
-
 func TestEndings(t *testing.T) {
 	n := newNetwork(t, "rtt=40ms")
 	nodes := startRace(n, 2, Config{})

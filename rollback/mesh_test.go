@@ -129,6 +129,7 @@ func (p *port) First() bool                       { return p.id == 1 }
 func (p *port) Key() string                       { return p.key }
 func (p *port) Unanswered(drive.ID) time.Duration { return 0 }
 func (p *port) Arbiter() uint64                   { return p.net.arbiter.ID }
+func (p *port) NoRelay() bool                     { return false }
 func (p *port) Close()                            { p.kill(50 * time.Millisecond) }
 
 func (p *port) Vouch(digest [32]byte) [16]byte {

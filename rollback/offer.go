@@ -57,9 +57,7 @@ func (s *session) sendOffer(p *peer) {
 	m.roster.write(w)
 	m.node.Status().Write(w)
 	for _, v := range m.vouchers[:len(m.roster)] {
-		for _, b := range v {
-			w.WriteBits(uint64(b), 8)
-		}
+		w.WriteRaw(v[:])
 	}
 	s.post(p, controlChannel)
 }
@@ -73,10 +71,12 @@ func (s *session) readOffer(p *peer, r *wire.Reader) {
 		r.Fail(wire.ErrInvalid)
 	}
 	own := s.mesh.Vouch(o.digest())
-	for i := range o.roster {
-		for j := range own {
-			o.vouchers[i][j] = byte(r.ReadBits(8))
+	for i, seat := range o.roster {
+		// With another signer, the founder could speak for this player.
+		if seat.key == s.key && seat.signer != s.signer() {
+			r.Fail(wire.ErrInvalid)
 		}
+		r.ReadRaw(o.vouchers[i][:])
 		// A stranger can copy a voucher, so it counts only from one of the players.
 		o.vouched = o.vouched || o.roster.has(p.key) && subtle.ConstantTimeCompare(o.vouchers[i][:], own[:]) == 1
 	}

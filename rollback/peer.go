@@ -36,6 +36,8 @@ const (
 	fullMessage
 	setupMessage
 	lobbyMessage
+	lackMessage
+	signedMessage
 )
 
 // messageRoom is what a message may hold besides a state.
@@ -57,9 +59,10 @@ const closedKept = 30 * time.Second
 
 // peer is another node, whether it plays or watches.
 type peer struct {
-	id   drive.ID
-	key  string // of its identity, as the handshake proved
-	link *link.Link
+	id     drive.ID
+	key    string // of its identity, as the handshake proved
+	signer signer
+	link   *link.Link
 
 	contact                   contact
 	why                       drive.Reason // it has gone
@@ -80,14 +83,17 @@ type peer struct {
 	offer            *offer
 	offered          bool
 
-	seat      int   // while it is a member, or else -1
-	confirmed int64 // it has every input before this frame
-	gossip    gossip
-	report    report
-	stream    stream
-	sync      syncState
-	audit     audit
-	feed      feed
+	seat        int   // while it is a member, or else -1
+	confirmed   int64 // it has every input before this frame
+	lead        int64 // the longest that it has announced
+	gossip      gossip
+	report      report
+	finalReport uint64              // the last view for which it was sent a settled report
+	lacks       [MaxPlayers]request // by seat
+	stream      stream
+	sync        syncState
+	audit       audit
+	feed        feed
 }
 
 func (p *peer) gone() bool    { return p.contact >= broken }
@@ -112,7 +118,7 @@ func (s *session) receive() {
 		case event.From == 0 && event.Kind == drive.Closed:
 			s.fail(event.Goodbye)
 		case event.From == 0:
-			s.readNotice(event.Payload)
+			s.readNotice(0, event.Payload)
 		case event.Kind == drive.Opened && p == nil:
 			s.open(event)
 		case event.Kind == drive.Opened:
@@ -215,12 +221,19 @@ func (s *session) forgetClosed(elapsed time.Duration) {
 
 func (s *session) receivePacket(p *peer, at time.Duration, packet []byte) {
 	p.heardAt = max(p.heardAt, at)
-	if len(packet) > 0 && packet[0] == statusPacket {
-		if !s.readStatus(p, packet) {
-			s.stats.Malformed++
-		}
-		return
+	switch {
+	case len(packet) == 0 || packet[0] < statusPacket:
+		s.receiveOnLink(p, at, packet)
+	case packet[0] == requestPacket:
+		s.readRequest(p, packet[1:])
+	case packet[0] == noticePacket:
+		s.readNotice(p.id, packet[1:])
+	case !s.readStatus(p, packet):
+		s.stats.Malformed++
 	}
+}
+
+func (s *session) receiveOnLink(p *peer, at time.Duration, packet []byte) {
 	in, err := p.link.Receive(at, packet)
 	if err != nil {
 		s.stats.Malformed++
@@ -245,6 +258,10 @@ func (s *session) receivePacket(p *peer, at time.Duration, packet []byte) {
 // readMessage fails r if the message breaks the protocol.
 func (s *session) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 	kind := r.ReadBits(8)
+	// These are repeated, and may overtake the hello on its channel.
+	if !p.greeted && (kind == lackMessage || kind == signedMessage) {
+		return
+	}
 	if r.Err() != nil || (kind == helloMessage) == p.greeted {
 		r.Fail(wire.ErrInvalid)
 		return
@@ -277,6 +294,10 @@ func (s *session) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 		s.readSetup(p, r)
 	case lobbyMessage:
 		s.readLobby(p, r)
+	case lackMessage:
+		s.readLack(p, r)
+	case signedMessage:
+		s.readSigned(p, r)
 	default:
 		r.Fail(wire.ErrInvalid)
 	}

@@ -1,9 +1,13 @@
 package rollback
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
+
+// usualDelay is the longest automatic delay where the window covers the trip.
+const usualDelay = 3
 
 // pacer turns elapsed time into ticks and frames. Ticks follow the clock, and each
 // has a poll. Frames follow a clock that stops in a stall and slows for time sync.
@@ -116,7 +120,27 @@ func (s *session) commitInputs() (ready bool) {
 	return ready
 }
 
+// maxPlayerLead is the most frames by which any player's inputs run ahead of another's.
+const maxPlayerLead = MaxWindow + MaxDelay + 1
+
+// wantedLead is how far ahead this node's window and delays would take its inputs. The others
+// use it to bound a false tail, of which there is none between two.
+func (s *session) wantedLead() int64 {
+	if len(s.members.roster) < 3 {
+		return maxPlayerLead
+	}
+	delay := int64(usualDelay)
+	for _, c := range s.local {
+		delay = max(delay, s.wantedDelay(c))
+	}
+	return int64(*s.config.Window) + delay + 1
+}
+
 func (s *session) delayOf(c *controller) int64 {
+	return min(s.wantedDelay(c), cmp.Or(s.members.lead, maxPlayerLead)-int64(*s.config.Window)-1)
+}
+
+func (s *session) wantedDelay(c *controller) int64 {
 	if c.delay == AutoDelay {
 		return int64(s.pacer.autoDelay)
 	}
@@ -136,7 +160,7 @@ func (s *session) chooseDelay() {
 		}
 	}
 	need := int(math.Ceil(float64(trip) / float64(s.timeline.interval)))
-	want := min(max(need-*s.config.Window, min(need/3, 3)), MaxDelay)
+	want := min(max(need-*s.config.Window, min(need/3, usualDelay)), MaxDelay)
 	if p := &s.pacer; want >= p.autoDelay || s.now-p.lowerSince > calm {
 		p.autoDelay, p.lowerSince = want, s.now
 	}

@@ -353,3 +353,19 @@ func TestWithNoRelayTheListenerBreaksATie(t *testing.T) {
 		}
 	}
 }
+
+func TestWithNoRelayAnIdlePlayerBreaksATie(t *testing.T) {
+	for killed := range 2 {
+		b := newTable(t, 1, tugOfWar, rollback.Config{Players: 3}, sim.MatchConfig{NoRelay: true})
+		other, idle := b.players[1-killed], b.players[2]
+		idle.peer.Freeze(1200 * time.Millisecond)
+		b.await("the idling", func() bool { return other.Players(nil)[2].Idle })
+		b.Run(200 * time.Millisecond)
+		b.players[killed].peer.Kill()
+		t.Log(b.longestFreeze(10*time.Second, other))
+		b.together(fmt.Sprint(killed, " lost"), other, idle)
+		if idle.Status() != rollback.Playing {
+			t.Errorf("the idle player is %v", idle.Status())
+		}
+	}
+}

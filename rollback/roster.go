@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"crypto/ed25519"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -12,10 +13,14 @@ import (
 // process holds it is for the view to say.
 type seat struct {
 	key          string // of the identity that owns it
+	signer       signer
 	name         string
 	first, count int      // its players
 	node         drive.ID // the process that held it first
 }
+
+// signer checks an identity's inputs when another node forwards them.
+type signer [ed25519.PublicKeySize]byte
 
 type roster []seat
 
@@ -42,6 +47,7 @@ func (r roster) write(w *wire.Writer) {
 	writeNumbers(w, int64(len(r)))
 	for _, seat := range r {
 		w.WriteString(seat.key)
+		w.WriteRaw(seat.signer[:])
 		w.WriteString(seat.name)
 		writeNumbers(w, int64(seat.count))
 		w.WriteBits(uint64(seat.node), 64)
@@ -52,6 +58,7 @@ func readRoster(r *wire.Reader) (seats roster) {
 	for range readNumber(r, MaxPlayers) {
 		next := seat{first: seats.players()}
 		next.key = r.ReadString(maxName)
+		r.ReadRaw(next.signer[:])
 		next.name = r.ReadString(maxName)
 		next.count = int(readNumber(r, int64(MaxPlayers-next.first)))
 		next.node = drive.ID(r.ReadBits(64))

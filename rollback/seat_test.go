@@ -175,11 +175,12 @@ func (b *table) longestFreeze(d time.Duration, players ...*player) (longest time
 }
 
 func TestScenarioASilentPlayerIsIdleUntilTheTimeout(t *testing.T) {
-	for _, net := range []string{"lan", "rtt=100ms,jitter=10ms,loss=5%", "rtt=200ms,jitter=20ms,loss=5%"} {
+	for _, net := range []string{"lan", "rtt=100ms,jitter=10ms,loss=5%", "rtt=200ms,jitter=20ms,loss=5%", "rtt=300ms,jitter=20ms,loss=5%"} {
 		worst := time.Duration(0)
 		for seed := range uint64(6) {
 			players := 3 + int(seed%2)
 			b := newTable(t, seed, tugOfWar, rollback.Config{Players: players}, sim.MatchConfig{Net: netsim.MustParse(net), NoRelay: seed >= 4})
+			b.Run(2 * time.Second)      // until the guests have met, which the start does not wait for
 			victim := int(seed) % 2 * 3 // with no relay it is the listener, and then another
 			others := slices.Delete(slices.Clone(b.players), victim, victim+1)
 			var idleFrames int

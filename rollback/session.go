@@ -2,6 +2,7 @@ package rollback
 
 import (
 	"cmp"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/bridge"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/frameinput"
+	"github.com/tickwire/tickwire/internal/membership"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -49,6 +51,8 @@ type session struct {
 	local      []*controller
 	peers      []*peer
 	key        string // of its identity
+	signingKey ed25519.PrivateKey
+	arbiter    membership.Arbiter // for the views that name this node as theirs
 	match      Match
 	lobby      lobby
 	members    members
@@ -82,6 +86,8 @@ func (c driven) Attach(mesh drive.Mesh) {
 	s.mesh = mesh
 	s.now = mesh.Now()
 	s.key = mesh.Key()
+	s.signingKey = signingKey(mesh)
+	s.arbiter.ID = uint64(mesh.Self())
 	if s.err != nil {
 		mesh.Close()
 		return
@@ -166,6 +172,7 @@ func (s *session) upkeep(elapsed time.Duration) {
 	case s.err != nil:
 	case s.members.seated():
 		s.shareHashes()
+		s.forward()
 		s.feedWatchers()
 	case s.started():
 		s.tendWatch(elapsed)
@@ -248,7 +255,8 @@ func (s *session) Player(local int) int {
 }
 
 // SetDelay changes a local player's input delay to a number of frames, or to
-// AutoDelay. Inputs already sent do not change.
+// AutoDelay. Inputs already sent do not change. Among three nodes or more, a delay that
+// is longer than any before it starts a round trip later.
 func (s *session) SetDelay(local, frames int) error {
 	err := errors.Join(within("the local player", local, 0, len(s.local)-1), within("Delay", frames, AutoDelay, MaxDelay))
 	if err == nil {

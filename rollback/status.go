@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/membership"
@@ -26,8 +27,10 @@ type status struct {
 	settled uint64
 	// claim is one more than the seat that the node is ready to take in its view, or zero.
 	claim int
-	// confirmed changes too often to count as news. It is zero while the node needs a state.
-	confirmed int64
+	// lead is the longest that the node has wanted. It uses that once every member has heard.
+	lead int64
+	// These change too often to count as news. They are zero while the node needs a state.
+	confirmed, agreed int64
 }
 
 // gossip is the exchange of statuses with one peer.
@@ -35,6 +38,7 @@ type gossip struct {
 	theirs status
 	serial uint64 // of theirs
 	echoed uint64 // the newest of this node's that the peer has
+	warn   bool   // the peer lags
 	owed   bool   // the peer waits for an echo
 	sent   uint64 // the serial last sent
 }
@@ -57,12 +61,25 @@ func (s *session) publish() {
 		return
 	}
 	claim := s.claim() + 1
-	if own.match == m.id && own.settled == m.settled && own.claim == claim && own.Status == *m.node.Status() {
+	lead := max(own.lead, m.lead, s.wantedLead())
+	if own.match == m.id && own.settled == m.settled && own.claim == claim && own.lead == lead && own.Status == *m.node.Status() {
+		if m.lead < lead && m.settled == m.view.Number && s.echoedByAll() {
+			m.lead = lead
+		}
 		return
 	}
-	*own = status{match: m.id, Status: *m.node.Status(), settled: m.settled, claim: claim}
+	*own = status{match: m.id, Status: *m.node.Status(), settled: m.settled, claim: claim, lead: lead}
 	s.serial++
 	s.setWill()
+}
+
+func (s *session) echoedByAll() bool {
+	for i := range s.members.roster {
+		if p := s.holder(i); i != s.members.seat && s.members.active(i) && (p == nil || p.gossip.echoed < s.serial) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *session) setWill() {
@@ -74,14 +91,15 @@ func (s *session) setWill() {
 func (s *session) writeStatus(g *gossip) []byte {
 	w, own := s.compose(statusPacket, int64(s.serial), int64(g.serial)), &s.status
 	w.WriteBool(g.echoed != s.serial)
+	w.WriteBool(g.warn)
 	w.WriteBool(own.match != 0)
 	if own.match != 0 {
-		own.confirmed = 0
+		own.confirmed, own.agreed = 0, 0
 		if s.members.seated() || s.watcher.loaded {
-			own.confirmed = s.timeline.confirmed
+			own.confirmed, own.agreed = s.timeline.confirmed, s.lastAgreed
 		}
 		w.WriteBits(own.match, 64)
-		writeNumbers(w, int64(own.settled), int64(own.claim), own.confirmed)
+		writeNumbers(w, int64(own.settled), int64(own.claim), own.lead, own.confirmed, own.confirmed-own.agreed)
 		own.Write(w)
 	}
 	return w.Bytes()
@@ -95,12 +113,15 @@ func (s *session) readStatus(p *peer, packet []byte) bool {
 	serial := r.ReadUvarint()
 	echoed := r.ReadUvarint()
 	asks := r.ReadBool()
+	warned := r.ReadBool()
 	var got status
 	if r.ReadBool() {
 		got.match = r.ReadBits(64)
 		got.settled = r.ReadUvarint()
 		got.claim = int(readNumber(r, MaxPlayers))
+		got.lead = readNumber(r, maxPlayerLead)
 		got.confirmed = readNumber(r, maxFrame)
+		got.agreed = got.confirmed - readNumber(r, got.confirmed)
 		got.Status = membership.ReadStatus(r)
 	}
 	if kind != statusPacket || r.Err() != nil {
@@ -112,7 +133,16 @@ func (s *session) readStatus(p *peer, packet []byte) bool {
 	}
 	if got.match == s.members.id && got.View.Number == s.members.view.Number && s.caughtUpTo(p, got.settled) {
 		p.confirmed = max(p.confirmed, got.confirmed)
+		if m := &s.members; slices.ContainsFunc(m.forwarding[:], func(f forwarding) bool { return s.now < f.lacksUntil }) {
+			m.agreedThere = max(m.agreedThere, got.agreed)
+		}
 	}
+	if warned && s.playing(p) {
+		for seat := range s.members.roster {
+			s.members.forwarding[seat].lack(s.now + forwardFor)
+		}
+	}
+	p.lead = max(p.lead, got.lead)
 	g.echoed = max(g.echoed, echoed)
 	g.owed = g.owed || asks
 	return true
@@ -121,6 +151,7 @@ func (s *session) readStatus(p *peer, packet []byte) bool {
 // sendStatus repeats news until it is echoed. Between players it also fills any silence.
 func (s *session) sendStatus(p *peer) {
 	g := &p.gossip
+	g.warn = s.lagging(p)
 	gap := s.now - p.sentAt
 	var due bool
 	switch {
@@ -131,7 +162,7 @@ func (s *session) sendStatus(p *peer) {
 	case g.echoed != s.serial:
 		due = s.now-p.statusAt >= resendAfter/2
 	case s.playing(p):
-		due = gap >= resendAfter || p.link.Unacked() > hashBacklog && s.now-p.statusAt >= slowRepeat
+		due = gap >= resendAfter || (g.warn || p.link.Unacked() > hashBacklog) && s.now-p.statusAt >= slowRepeat
 	default:
 		due = s.fellow(p) && s.now-p.statusAt >= heartbeatEvery
 	}

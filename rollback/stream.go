@@ -128,7 +128,7 @@ func writeRunHeader(w *wire.Writer, short bool, start, count int64) {
 }
 
 // readRunHeader reads from the sender's newest packet. A short run in that starts at or
-// before have, the first input missing here, and reaches it, so low bits place it.
+// before have, the first input that it has not brought, and reaches it, so low bits place it.
 func readRunHeader(r *wire.Reader, have int64) (short bool, start, count int64) {
 	switch count = int64(r.ReadBits(4)); count {
 	case longForm:
@@ -142,7 +142,7 @@ func readRunHeader(r *wire.Reader, have int64) (short bool, start, count int64) 
 
 // readInputs reports whether the packet may be acknowledged.
 func (s *session) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
-	if in.Sequence < p.stream.newest || !s.exchanging(p) {
+	if in.Sequence < p.stream.newest || !s.exchanging(p) || !s.caughtUpTo(p, s.reported(p)) {
 		return false
 	}
 	p.stream.newest = in.Sequence
@@ -153,7 +153,7 @@ func (s *session) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
 	tracks := s.tracksOf(p.seat)
 	for i := range tracks {
 		track, base := &tracks[i], t.inputs.zero
-		short, start, count := readRunHeader(r, track.have)
+		short, start, count := readRunHeader(r, track.direct)
 		if short && start <= t.oldest() {
 			return false
 		} else if short {

@@ -1,7 +1,6 @@
 package rollback
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -24,6 +23,11 @@ const (
 	// each input that it has sent meanwhile. So a trickle of inputs is no escape.
 	lateAfter      = 500 * time.Millisecond
 	frameAllowance = 250 * time.Millisecond
+	// A member lags by the time that it holds up the game, less the time that its inputs let run. So
+	// it gains on that above half speed. A round trip of up to slowestLink excuses a lower one.
+	slowestLink = 500 * time.Millisecond
+	// shortestSilence is the least that idles a player, however long the vote takes.
+	shortestSilence = 300 * time.Millisecond
 	// idleMargin is how much longer than MaxStall a member that is heard may hold up the game.
 	idleMargin = time.Second
 
@@ -40,6 +44,7 @@ type conduct struct {
 	have  int64         // its inputs, when last looked at
 	stall time.Duration // how long it has been holding up the game
 	late  bool
+	lag   time.Duration // see slowestLink
 	// debt is how long it has been late, less the time that it has since played. Being idle
 	// adds to that only for one that withheld inputs while it was heard.
 	debt     time.Duration
@@ -51,7 +56,8 @@ type conduct struct {
 	barredUntil time.Duration
 }
 
-func (c *conduct) seatChanged(now, maxStall time.Duration, wasActive bool) {
+func (c *conduct) seatChanged(now, maxStall, inputTimeout time.Duration, wasActive bool) {
+	c.lag = min(c.lag, 3*inputTimeout/2) // so that it has a chance if it comes back
 	// A silent one is idled sooner than this.
 	c.withheld = wasActive && c.stall >= maxStall+idleMargin/2
 	c.stall = 0
@@ -96,7 +102,19 @@ func (s *session) awaits(seat int) bool {
 	if !m.seated() || seat == m.seat || !m.active(seat) {
 		return false
 	}
-	return s.unreported(seat) || s.pacer.blocked && m.decided(seat) && s.inputsOf(seat) == s.timeline.known()
+	if s.unreported(seat) {
+		return true
+	}
+	if !s.pacer.blocked || !m.decided(seat) {
+		return false
+	}
+	first := s.timeline.known()
+	for i := range m.roster {
+		if i != m.seat && m.forwarding[i].wanted {
+			first = min(first, s.delivered(i))
+		}
+	}
+	return s.delivered(seat) == first
 }
 
 // inputsOf returns the first frame for which an input of a seat is missing.
@@ -155,18 +173,29 @@ func (s *session) judge(elapsed time.Duration) {
 func (s *session) judgeSeat(seat int, p *peer, elapsed time.Duration) {
 	m, t := &s.members, &s.timeline
 	c := &m.conduct[seat]
-	have := s.inputsOf(seat)
+	have, awaited := s.delivered(seat), s.awaits(seat)
+	var gained, held time.Duration // the one in frames
+	if m.active(seat) && !s.unreported(seat) {
+		gained = time.Duration(max(have-c.have, 0))
+	}
+	c.have = have
 	change := -elapsed
-	if s.awaits(seat) && (m.quorate > 0 || !s.hears(p)) {
+	if awaited && (m.quorate > 0 || !s.hears(p)) {
 		change = elapsed
 	}
-	if !s.unreported(seat) {
-		change -= time.Duration(max(have-c.have, 0)) * (frameAllowance + t.interval)
+	c.stall = min(max(c.stall+change-gained*(frameAllowance+t.interval), 0), t.maxStall+idleMargin+lateAfter)
+	if awaited && m.quorate > 0 && s.hears(p) {
+		held = elapsed
 	}
-	c.stall = min(max(c.stall+change, 0), t.maxStall+idleMargin+lateAfter)
-	c.have = have
+	if c.lag+held > 0 {
+		c.lag = min(max(c.lag+held-gained*s.timeForFrame(), 0), 3*s.config.InputTimeout)
+	}
+	backlog := t.confirmed - s.confirmedBy(seat)
+	if awaited && c.stall > lateAfter || m.active(seat) && backlog > keptBehind/2 {
+		m.forwarding[seat].lack(s.now + askEvery)
+	}
 	// Without its hashes nothing is agreed, and nobody can come back.
-	unconfirmed := m.active(seat) && p != nil && t.confirmed-p.confirmed > int64(keptBehind/2+2*t.tickRate)
+	unconfirmed := m.active(seat) && p != nil && min(backlog, t.confirmed-m.agreedThere) > int64(keptBehind/2+2*t.tickRate)
 	c.late = c.stall > lateAfter || unconfirmed
 	switch state := m.view.Seats[seat].State; {
 	case state == membership.Vacant:
@@ -181,19 +210,26 @@ func (s *session) judgeSeat(seat int, p *peer, elapsed time.Duration) {
 	}
 }
 
-// wish changes a copy of the view to what this node wants.
+// lagging reports whether to warn a peer. It may only be short of a third's inputs, and then asks for them.
+func (s *session) lagging(p *peer) bool {
+	return s.playing(p) && s.members.conduct[p.seat].lag > s.config.InputTimeout/2
+}
+
+// timeForFrame is what each frame may take on this node's slowest link, with its window and delay.
+func (s *session) timeForFrame() time.Duration {
+	ahead := time.Duration(int64(*s.config.Window) + s.delayOf(s.local[0]) + 1)
+	return max(min((min(s.roundTrip(), slowestLink)+100*time.Millisecond)/ahead, frameAllowance), s.timeline.interval)
+}
+
+// wish changes a copy of the view to what this member wants.
 func (s *session) wish(wish *membership.View) {
 	m := &s.members
 	own := wish.SeatOf(s.mesh.Self())
-	if own < 0 {
-		return
-	}
 	if s.resigns() {
 		wish.Seats[own].State = membership.Vacant
 		wish.Seats[own].Reason = drive.TimedOut
 		return
 	}
-	wish.Arbiter = cmp.Or(s.mesh.Arbiter(), wish.Arbiter)
 	// Dropping the last members that have the match's history would end it.
 	if !s.historyIsHeard() {
 		return
@@ -252,7 +288,7 @@ func (s *session) whyToVacate(seat int) drive.Reason {
 	switch {
 	case m.view.Seats[seat].State == membership.Vacant:
 		return 0
-	case c.debt >= 2*s.config.InputTimeout && (c.late || c.withheld), c.idle >= 2*s.config.InputTimeout:
+	case c.debt >= 2*s.config.InputTimeout && (c.late || c.withheld), max(c.idle, c.lag) >= 2*s.config.InputTimeout:
 		return drive.TimedOut
 	case p == nil:
 		return 0
@@ -294,11 +330,11 @@ func (s *session) shouldIdle(seat int) bool {
 		return false
 	}
 	silence := min(s.now-p.heardAt, m.quorate)
-	if silence < max(min(t.maxStall, lately), 3*t.interval) {
+	if silence < max(min(t.maxStall, shortestSilence), 3*t.interval) {
 		return false
 	}
-	// The vote and the flush take two round trips, and more with loss.
-	return silence >= t.maxStall-3*s.roundTrip()-200*time.Millisecond
+	// The vote and the flush take two round trips, a frame at each step, and more with loss.
+	return silence >= t.maxStall-2*s.roundTrip()-5*t.interval-150*time.Millisecond
 }
 
 // claimant returns the peer to admit to a seat, if one is ready.

@@ -17,6 +17,7 @@ const (
 type entry struct {
 	input   value
 	present bool
+	repeats bool // the final input before it, which saves comparing them for each packet
 }
 
 // track is one player's inputs. Those before have are final. From have up to the
@@ -24,7 +25,9 @@ type entry struct {
 type track struct {
 	ring []entry
 	have int64
-	end  int64 // no input from this frame on is other than zero
+	// direct is how far the player's own packets have brought it. Forwarding may take it further.
+	direct int64
+	end    int64 // no input from this frame on is other than zero
 	// filler is what follows have, for a player whom the members no longer wait for.
 	filler filler
 }
@@ -62,6 +65,7 @@ func (t *timeline) put(track *track, input value) {
 	}
 	t.inputs.Copy(e.input, input)
 	e.present = present
+	e.repeats = track.have > t.origin && t.inputs.Equal(input, track.at(track.have-1).input)
 	track.have++
 }
 
@@ -95,12 +99,17 @@ func (t *timeline) known() int64 {
 // one before, and the first from base. It returns how many fit in limit bits.
 func (t *timeline) writeRun(w *wire.Writer, track *track, base value, start, end int64, limit int) int64 {
 	for frame := start; frame < end; frame++ {
-		before, input := w.Len(), track.at(frame).input
-		if t.inputs.EncodeDelta(w, base, input); w.Len() > limit {
+		before, e := w.Len(), track.at(frame)
+		if e.repeats && base == track.at(frame-1).input {
+			w.WriteBool(false) // the delta of no change
+		} else {
+			t.inputs.EncodeDelta(w, base, e.input)
+		}
+		if w.Len() > limit {
 			w.Truncate(before)
 			return frame - start
 		}
-		base = input
+		base = e.input
 	}
 	return max(end-start, 0)
 }
@@ -116,6 +125,7 @@ func (t *timeline) readRun(r *wire.Reader, track *track, base value, start, coun
 			t.put(track, t.decoded)
 		}
 	}
+	track.direct = max(track.direct, min(track.have, start+count))
 	return track.have >= start+count
 }
 

@@ -86,6 +86,8 @@ type Mesh interface {
 	Unanswered(by ID) time.Duration
 	// Arbiter is the ID of the relay's arbiter for this room, or zero before the node has joined.
 	Arbiter() uint64
+	// NoRelay reports whether that arbiter runs on a node that listens, and so is lost with it.
+	NoRelay() bool
 	// Ask sends a request to that arbiter. Its notices come as packets from ID zero.
 	Ask(request []byte)
 	// SetWill sets what this node's goodbye will carry, whoever closes the mesh and whenever.

@@ -190,6 +190,9 @@ func (n *Node) First() bool { return n.up.first }
 // Arbiter returns the ID of the room's arbiter, or zero before the node has joined.
 func (n *Node) Arbiter() uint64 { return n.up.arbiter }
 
+// NoRelay reports whether a node serves the room itself.
+func (n *Node) NoRelay() bool { return n.up.host != 0 }
+
 // Ask sends a request to the room's arbiter, and does not keep it.
 func (n *Node) Ask(now time.Duration, request []byte) {
 	n.now = now

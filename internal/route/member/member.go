@@ -169,6 +169,13 @@ func (m *Member) Arbiter() uint64 {
 	return m.node.Arbiter()
 }
 
+// NoRelay implements drive.Mesh.
+func (m *Member) NoRelay() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.NoRelay()
+}
+
 // Ask implements drive.Mesh.
 func (m *Member) Ask(request []byte) {
 	m.With(func(now time.Duration, node *route.Node) { node.Ask(now, request) })
