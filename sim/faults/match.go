@@ -50,6 +50,9 @@ type matchRun[S, I any] struct {
 	// arbiterLost is set from when the relay may have forgotten the match until it is whole again.
 	arbiterLost bool
 	faultsUntil time.Duration
+	// listenerOutUntil is the end of the last fault in the network of the node that listens.
+	listenerOutUntil time.Duration
+	silence          silence
 	// retriesUntil is when streams will have sent again what the last outage lost.
 	retriesUntil time.Duration
 
@@ -83,6 +86,8 @@ type node[S, I any] struct {
 	played      bool // it had a seat before its last Update
 
 	confirmedAt, strandedAt, stoppedUntil time.Duration
+	frame                                 uint64
+	frameAt, framePeriod                  time.Duration
 	dials                                 int
 	streaming                             bool
 }
@@ -91,7 +96,7 @@ const keptMarks = 2048
 
 // healing is how long it may take for all to play together again. If the faults have ended the
 // match, its players must first time out, and then those who were waiting to rejoin it.
-const healing = 4 * patience
+const healing = 3 * patience
 
 func (g Match[S, I]) play(run *Run) {
 	dice := run.dice
@@ -119,7 +124,7 @@ func (g Match[S, I]) play(run *Run) {
 	}
 	run.world.Every(pollEvery, m.poll)
 	whole := func() bool { return m.wholeAt > run.Now()-pollEvery && m.wholeAt > 0 }
-	if !run.await(3*patience, whole) {
+	if !run.await(patience, whole) {
 		run.fail(Fairness, "the match did not start: %v", m.whole())
 	}
 	run.keep(dice.gap(), m.strike)
@@ -128,6 +133,7 @@ func (g Match[S, I]) play(run *Run) {
 
 	run.calm = true
 	run.trace("calm")
+	m.silence = silence{}
 	m.heal()
 	run.await(max(m.faultsUntil-run.Now(), 0)+recovery, never)
 	if !run.await(healing, whole) {
@@ -186,6 +192,7 @@ func (m *matchRun[S, I]) start(place int, how string) {
 	n.session.OnConfirm(func(frame *rollback.Frame[I], hash uint64) { m.confirm(n, frame, hash) })
 	n.session.OnDesync(func(d *rollback.Desync) { run.fail(Agreement, "%s reports: %v", n.name, d) })
 	machine := sim.PeerConfig{FrameRate: dice.frameRate(m.tickRate), Drift: dice.drift(), Router: m.places[place].router}
+	n.framePeriod = time.Duration(float64(time.Second) / machine.FrameRate)
 	machine.Identity[1] = byte(1 + place)
 	// With a choice of relays, one that creates the match again might do so on the other.
 	machine.Create = place == 0 && (m.relays == 1 || m.noRelay || !slices.ContainsFunc(m.nodes, (*node[S, I]).playing))
@@ -206,6 +213,7 @@ func (m *matchRun[S, I]) start(place int, how string) {
 		}
 		m.checkAgreed(n)
 		m.checkSeat(n)
+		m.checkFreeze(n)
 		if n.played && !n.playing() {
 			run.trace("node dropped", "node", n.name)
 			// The others went on without it, and perhaps without its last inputs.

@@ -128,6 +128,7 @@ func (m *matchRun[S, I]) poll() {
 			m.watchStream(n)
 		}
 	}
+	m.missListener()
 	for place := range m.places {
 		// A match that stands still cannot yet act on a fault.
 		if p := &m.places[place]; p.mayLoseSeat(now) && now-m.agreedAt > time.Second {
@@ -177,17 +178,32 @@ func (m *matchRun[S, I]) compare(a, b *node[S, I]) {
 // quorate reports whether enough of those that a node waits for are fit to go on with it.
 func (m *matchRun[S, I]) quorate(n *node[S, I]) bool {
 	members, fit := 0, 0
+	// With no relay, the first idle player breaks a tie, or else the listener.
+	arbiter := -1
 	for player, seat := range n.seats {
-		if !seat.Connected || seat.Idle {
-			continue
-		}
-		members++
-		if place := m.historyOf(n).places[player] - 1; place >= 0 && m.nodes[place].playing() && !m.places[place].mayLoseSeat(m.run.Now()) {
-			fit++
+		place := m.historyOf(n).places[player] - 1
+		switch {
+		case !seat.Connected:
+		case !seat.Idle:
+			members++
+			if m.fit(place) && m.nodes[place].playing() {
+				fit++
+			}
+		case arbiter < 0 && m.noRelay:
+			arbiter = player
 		}
 	}
-	// With no relay, only the listener's side can break a tie.
-	return 2*fit > members || 2*fit == members && !m.arbiterLost && (!m.noRelay || n.place == 0)
+	switch {
+	case 2*fit != members:
+		return 2*fit > members
+	case arbiter >= 0:
+		return m.fit(m.historyOf(n).places[arbiter] - 1)
+	}
+	return !m.arbiterLost && (!m.noRelay || m.fit(0))
+}
+
+func (m *matchRun[S, I]) fit(place int) bool {
+	return place >= 0 && m.nodes[place] != nil && !m.places[place].mayLoseSeat(m.run.Now())
 }
 
 // checkEnding allows a session to end only by its own faults, or with its match.

@@ -50,13 +50,40 @@ func (m *matchRun[S, I]) everywhere(note func(int, time.Duration), d time.Durati
 	}
 }
 
-// offline is for a fault in a place's network. The others may meet only through the listener.
+// offline is for a fault in a place's network.
 func (m *matchRun[S, I]) offline(note func(int, time.Duration), at int, d time.Duration) {
+	note(at, d)
 	if m.noRelay && at == 0 {
-		m.everywhere(note, d)
-	} else {
-		note(at, d)
+		m.listenerOutUntil = max(m.listenerOutUntil, m.run.Now()+d)
+		m.missListener()
 	}
+}
+
+// missListener counts the listener's outage as everyone's, unless the rest can do without it.
+func (m *matchRun[S, I]) missListener() {
+	if left := m.listenerOutUntil - m.run.Now(); left > 0 && !m.outlivesListener() {
+		m.everywhere(m.cut, left)
+	}
+}
+
+// outlivesListener reports whether the other nodes outvote the listener, and reach each other directly.
+func (m *matchRun[S, I]) outlivesListener() bool {
+	votes := 0
+	for _, n := range m.nodes[1:] {
+		if n == nil || n.history == nil {
+			return false
+		}
+		if n.playing() {
+			votes++
+		}
+		// The listener founds each match, and so is its first player.
+		for _, seat := range n.seats[min(len(n.seats), 1):] {
+			if !seat.Local && seat.Path != "direct" {
+				return false
+			}
+		}
+	}
+	return votes >= 2
 }
 
 func (m *matchRun[S, I]) strike() {
@@ -66,6 +93,7 @@ func (m *matchRun[S, I]) strike() {
 	if n == nil || now < n.stoppedUntil {
 		return
 	}
+	m.silence = silence{}
 	d := dice.outage()
 	if dice.oneIn(2) {
 		d = min(d, brief)
@@ -73,6 +101,7 @@ func (m *matchRun[S, I]) strike() {
 	inject := func(fault string, details ...any) { run.inject(fault, append([]any{"node", n.name}, details...)...) }
 	stop := func(fault string, how func(time.Duration)) {
 		inject(fault, "for", d)
+		m.fallSilent(n)
 		how(d)
 		n.stoppedUntil = now + d
 	}
@@ -131,6 +160,7 @@ func (m *matchRun[S, I]) strike() {
 		m.restart(at, d)
 	case choice < 20:
 		inject("kill", "for", d)
+		m.fallSilent(n)
 		n.machine.Kill()
 		m.restart(at, d)
 	case m.drops == nil:
@@ -159,6 +189,7 @@ func (m *matchRun[S, I]) split(n *node[S, I], d time.Duration) {
 	switch dice.IntN(5) {
 	case 0:
 		run.inject("lost uplink", "node", n.name, "for", d)
+		m.fallSilent(n)
 		m.drops = func(from, _ int, _ []byte) bool { return from == n.place }
 		m.offline(m.outage, n.place, d)
 	case 1:
