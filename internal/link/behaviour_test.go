@@ -90,6 +90,9 @@ func TestBudgetHoldsInEverySecond(t *testing.T) {
 			if most > budget || s.Sent.MessageBytes == 0 {
 				t.Error("over budget, or messages starved")
 			}
+			if least := uint64(budget * 20 / 5); budget == 900 && (p.server.wire < budget*14 || s.Sent.MessageBytes < least || s.Sent.StateBytes < least) {
+				t.Error("even a small budget must be used, and shared")
+			}
 			if fair := uint64(budget * 20 / 6); budget >= 8000 && (p.server.wire < budget*14 || s.Sent.MessageBytes < fair || s.Sent.StateBytes < fair) {
 				t.Error("the budget was unused or unfairly shared")
 			}

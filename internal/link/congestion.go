@@ -65,6 +65,7 @@ type controller struct {
 
 	episode
 	lossWatch
+	baseWatch
 }
 
 // episode lasts from a cut until the queue is gone.
@@ -97,6 +98,7 @@ func (c *controller) add(s sample, rtt *roundTrip) {
 		c.round, c.since, c.suspect = sample{}, s, 0
 	}
 	c.last = s
+	c.watchBase(s, rtt)
 	if c.round.total == 0 && s.total > c.roundTotal {
 		c.round = s
 	}

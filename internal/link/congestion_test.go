@@ -1,6 +1,7 @@
 package link
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -104,6 +105,27 @@ func TestBulkFillsABottleneckWithoutFloodingIt(t *testing.T) {
 		t.Logf("%s: %d B/s arrived of %d sent, p90 delay %v", c.net, got/20, sent/20, delay)
 		if got/20 < c.capacity*6/10 || sent > 3*got/2 || delay > c.delay {
 			t.Error("missed a target")
+		}
+	}
+}
+
+func TestALongerAndNoisierPathIsNotCongestionForEver(t *testing.T) {
+	for _, hz := range []time.Duration{8, 30} {
+		for seed := range uint64(12) {
+			p := newPair(t, setup{net: "rtt=70ms;@10s awful", seed: seed})
+			p.server.interval, p.client.interval = sec/hz, sec/hz
+			p.client.sendInputs()
+			var rates []int
+			p.server.tick = func() {
+				if p.server.snapshot(100); p.now > 25*sec {
+					rates = append(rates, p.server.Rate())
+				}
+			}
+			p.runUntil(60 * sec)
+			slices.Sort(rates)
+			if low := rates[len(rates)/10]; low < 10_000 {
+				t.Errorf("at %d Hz, seed %d: the rate is %d or less a tenth of the time, after %d backoffs", hz, seed, low, p.server.Stats().Backoffs)
+			}
 		}
 	}
 }

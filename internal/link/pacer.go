@@ -29,6 +29,36 @@ func (b *bucket) fill(rate int64, d time.Duration, depth int) {
 
 func (b *bucket) take(bytes, floor int) { b.micro = max(b.micro-int64(bytes)*1e6, int64(floor)*1e6) }
 
+const budgetSlots = int(1 + time.Second/slowestTick)
+
+// lastSecond counts the bytes sent in slots of slowestTick, which reach at least a second back.
+type lastSecond struct {
+	limit, total int
+	slots        [budgetSlots]int
+	newest       time.Duration // the start of the present slot
+	index        int
+}
+
+func (s *lastSecond) advance(now time.Duration) {
+	for n := 0; now-s.newest >= slowestTick; n++ {
+		if n == budgetSlots {
+			s.newest = now
+			return
+		}
+		s.newest += slowestTick
+		s.index = (s.index + 1) % budgetSlots
+		s.total -= s.slots[s.index]
+		s.slots[s.index] = 0
+	}
+}
+
+func (s *lastSecond) add(bytes int) {
+	s.slots[s.index] += bytes
+	s.total += bytes
+}
+
+func (s *lastSecond) room() int { return s.limit - s.total }
+
 func bytesIn(rate int64, d time.Duration) int { return int(rate * d.Microseconds() / 1e6) }
 
 // pacer spreads bytes over time, within the congestion rate and the budget. State
@@ -39,20 +69,24 @@ type pacer struct {
 	depth    int // the most that can be saved up
 
 	path bucket
-	// A budget's rate and depth add up to it, so no one second can exceed it.
+	// A budget's rate and depth add up to it, so no one second can exceed it. A small one needs
+	// more depth than that, to send a chunk, and is held by recent instead.
 	budget      bucket
 	budgetRate  int64
 	budgetDepth int
+	recent      lastSecond
 
 	forState, forMessages bucket
 	burst                 bucket
 	askedAt               time.Duration // when the owner last wanted to send state
 	wantedSince           time.Duration // when it first did so since it last sent any
-	framedAt              time.Duration // when a message last left
+	// patience is statePatience, and on a small budget the time to save up what messages are owed.
+	patience time.Duration
+	framedAt time.Duration // when a message last left
 }
 
 func newPacer(overhead int) pacer {
-	return pacer{overhead: overhead, at: never, askedAt: never, wantedSince: never, framedAt: never}
+	return pacer{overhead: overhead, patience: statePatience, at: never, askedAt: never, wantedSince: never, framedAt: never}
 }
 
 func (p *pacer) setBudget(budget int) {
@@ -62,11 +96,12 @@ func (p *pacer) setBudget(budget int) {
 	}
 	least := chunkPacket + p.overhead
 	budget = min(max(budget, MinBudget, least*3/2), 2*maxRate)
-	p.budgetDepth = max(budget/int(1+time.Second/slowestTick), least)
+	p.budgetDepth = max(budget/budgetSlots, least)
 	if full := int64(p.budgetDepth) * 1e6; p.budgetRate == 0 || p.budget.micro > full {
 		p.budget.micro = full
 	}
-	p.budgetRate = int64(budget - p.budgetDepth)
+	p.budgetRate = int64(budget - budget/budgetSlots)
+	p.recent.limit = budget
 }
 
 // refill credits the time since the last call, given the bytes of messages waiting.
@@ -84,6 +119,7 @@ func (p *pacer) refill(now time.Duration, rate int64, waiting int) {
 	p.path.fill(rate, elapsed, p.depth)
 	p.burst.fill(rate, elapsed, bytesIn(rate, max(tick, messageBurst))+packet)
 	if p.budgetRate > 0 {
+		p.recent.advance(now)
 		p.budget.fill(p.budgetRate, elapsed, p.budgetDepth)
 		rate, p.depth = min(rate, p.budgetRate), min(p.depth, p.budgetDepth)
 	}
@@ -95,13 +131,26 @@ func (p *pacer) refill(now time.Duration, rate int64, waiting int) {
 	if waiting > 0 {
 		waiting += chunkPacket - chunkSize + p.overhead
 	}
-	p.forMessages.fill(rate/2, elapsed, min(waiting, max(p.depth/2, min(p.depth, packet))))
+	share := min(waiting, max(p.depth/2, min(p.depth, packet)))
+	p.forMessages.fill(rate/2, elapsed, share)
+	p.patience = statePatience
+	if waiting > 0 && p.forMessages.bytes() >= share && p.smallBudget() {
+		p.patience += time.Duration(share) * time.Second / time.Duration(p.budgetRate)
+	}
+}
+
+// smallBudget reports one that takes longer than slowestTick to save up for a chunk.
+func (p *pacer) smallBudget() bool {
+	return p.budgetRate > 0 && p.budgetDepth > p.recent.limit/budgetSlots
 }
 
 // budgeted is the bytes that the budget allows now.
 func (p *pacer) budgeted() int {
 	if p.budgetRate == 0 {
 		return maxRate
+	}
+	if p.smallBudget() {
+		return min(p.budget.bytes(), p.recent.room())
 	}
 	return p.budget.bytes()
 }
@@ -127,7 +176,7 @@ func (p *pacer) ask(now time.Duration) {
 // stateIsOverdue reports that messages must wait until some state has gone. A small rate saves
 // up too little to keep a share for both at once, so they take turns.
 func (p *pacer) stateIsOverdue() bool {
-	return p.wantedSince != never && p.at-p.wantedSince >= statePatience && p.at-p.askedAt <= time.Second
+	return p.wantedSince != never && p.at-p.wantedSince >= p.patience && p.at-p.askedAt <= time.Second
 }
 
 func (p *pacer) stateCredit() int {
@@ -152,6 +201,7 @@ func (p *pacer) charge(size, state, frames int) {
 	p.path.take(size, -drive.MaxPayload)
 	if p.budgetRate > 0 {
 		p.budget.take(size, -int(p.budgetRate))
+		p.recent.add(size)
 	}
 	if state > 0 {
 		p.forState.take(size-frames, 0)
