@@ -21,6 +21,8 @@ const (
 type sentTerrain struct {
 	feeds  []gridFeed
 	window link.Window
+	// chunksDue is when those that were last sent have had their share of a round trip.
+	chunksDue time.Duration
 	// lastEdit counts the channel's messages up to the last that had edits.
 	lastEdit uint64
 }
@@ -86,8 +88,15 @@ func (c *Conn) postTerrain() {
 	for i := range t.feeds {
 		f := t.feeds[proto.Turn(r.Updates, i, len(t.feeds))]
 		f.Look(r.Now, c.player.centres, c.player.radius)
-		edited := f.Write(&r.outgoing, r.Now, r.Tick, c.terrainAllowance())
-		if r.outgoing.Len() > 0 {
+		t.window.Gentle = f.Ready()
+		window := min(t.window.Size(c.Link, proto.ChannelTerrain), maxTerrainQueued/2)
+		allowance := c.terrainAllowance(window)
+		edited := f.Write(&r.outgoing, r.Now, r.Tick, allowance)
+		if size := len(r.outgoing.Bytes()); size > 0 {
+			share := c.roundTrip * time.Duration(min(size, window)) / time.Duration(window)
+			if allowance.Chunks > 0 {
+				t.chunksDue = max(t.chunksDue, r.Now) + share
+			}
 			_ = c.Post(proto.ChannelTerrain, c.Table.MessageID(f.decl), r.outgoing.Bytes()) // there is room
 		}
 		if edited {
@@ -97,9 +106,10 @@ func (c *Conn) postTerrain() {
 }
 
 // terrainAllowance keeps chunks to what the path has to spare, so that neither an edit nor a
-// snapshot waits behind many.
-func (c *Conn) terrainAllowance() (a terrain.Allowance) {
-	backlog, window := c.Link.Backlog(proto.ChannelTerrain), c.terrain.window.Size(c.Link, proto.ChannelTerrain)
+// snapshot waits behind many. They are spread over the round trip: sent together they would queue
+// on the path, and the link would take that for jitter.
+func (c *Conn) terrainAllowance(window int) (a terrain.Allowance) {
+	r, backlog := c.Room, c.Link.Backlog(proto.ChannelTerrain)
 	if c.Away || backlog.Queued > maxTerrainQueued {
 		return a
 	}
@@ -107,8 +117,10 @@ func (c *Conn) terrainAllowance() (a terrain.Allowance) {
 	a.Most = min(c.Link.Room(proto.ChannelTerrain, 0), proto.MaxMessage) - proto.MaxMessageHeader
 	a.Edits = min(max(bytesIn(editBacklog), minEditBytes), maxTerrainQueued/2) - backlog.Unsent
 	if !c.finished {
-		ahead := bytesIn(max(streamBacklog, c.Room.Interval()))
-		a.Chunks = min(min(window, maxTerrainQueued/2)-backlog.Queued, ahead-backlog.Unsent)
+		ahead := bytesIn(max(streamBacklog, r.Interval()))
+		turn := r.Now + r.Interval() - max(c.terrain.chunksDue, r.Now)
+		paced := int(time.Duration(window) * turn / max(c.roundTrip, time.Millisecond))
+		a.Chunks = min(window-backlog.Queued, ahead-backlog.Unsent, paced)
 	}
 	return a
 }

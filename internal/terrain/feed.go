@@ -89,6 +89,9 @@ func (f *Feed) inView(chunk int32) bool {
 	return ok
 }
 
+// Ready reports whether the client has been sent what it needs to start.
+func (f *Feed) Ready() bool { return f.ready }
+
 // Holds reports whether the client has been sent a tile.
 func (f *Feed) Holds(p Point) bool {
 	a, inside := f.store.locate(p)
