@@ -95,7 +95,8 @@ type roomGame struct {
 	moves               *tickwire.CommandType[move]
 	asks                *tickwire.RequestType[bool, notice]
 	mail                mail
-	family              *family // nil in a game with no parents
+	family              *family  // nil in a game with no parents
+	terrain             *terrain // nil in most games
 
 	rooms   []*roomServer
 	players map[*tickwire.Client]*player
@@ -147,6 +148,7 @@ func drawRoom(run *faults.Run) faults.Game {
 		g.pressRate, g.noticeRate = min(g.pressRate, most), min(g.noticeRate, most)
 	}
 	g.declare()
+	g.declareTerrain()
 	room := faults.Room{
 		Game: g.Game, NewRoom: g.newRoom, Play: g.play, Farewell: g.farewell,
 		Players: pick(rng, 2, 2, 3, 3, 4, 6), Spectators: pick(rng, 0, 1),

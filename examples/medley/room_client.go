@@ -54,6 +54,7 @@ func (g *roomGame) play(run *faults.Run, client *tickwire.Client) func() {
 	p.watchPresses()
 	p.watchOrder()
 	p.watchStocks()
+	p.watchTerrain()
 	p.watchCorrections()
 	p.watchFamily()
 	run.AtEnd(p.checkEnd)

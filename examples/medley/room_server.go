@@ -137,6 +137,7 @@ func (r *roomServer) tick(s *tickwire.Step) {
 		}
 	}
 	r.moveRunners(s)
+	r.changeTerrain()
 	r.takePresses()
 }
 

@@ -210,8 +210,9 @@ func (c *Client) Update() {
 	c.send()
 }
 
+// replicating waits for the ground, except to show the last tick.
 func (c *Client) replicating() bool {
-	return c.receiver != nil && c.receiver.Newest() != 0 && c.pace.ready() && c.terrain.hasGround()
+	return c.receiver != nil && c.receiver.Newest() != 0 && c.pace.ready() && (c.terrain.hasGround() || c.receiver.Ended())
 }
 
 func (c *Client) play() {
@@ -280,7 +281,7 @@ func (c *Client) Status() Status {
 		return Reconnecting
 	case c.phase < admitted:
 		return Connecting
-	case c.tick == 0 && (!c.config.Tool || c.phase < loaded):
+	case c.tick == 0 && (!c.config.Tool || c.phase < loaded), !c.terrain.hasGround():
 		return Loading
 	}
 	return Playing

@@ -88,6 +88,7 @@ func (g *Grid) announce(region terrain.Region) {
 func (c *Client) takeTerrain(message []byte) {
 	id, body := proto.SplitMessage(message)
 	d := c.table.Find(id)
+	c.tap(false, d, body)
 	c.reader.Reset(body)
 	if d == nil || d.Kind != proto.KindGrid || c.Part(d).(*Grid).Receive(&c.reader) != nil {
 		c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's terrain is malformed"})
@@ -106,7 +107,11 @@ func (c *Client) askForWholeChunks() {
 			continue
 		}
 		g.askedWhole = proto.PostMessage(c.link, proto.ChannelTerrain, c.table.MessageID(d), nil, &c.message) == nil
-		if g.askedWhole && g.Generate != nil && c.patches[d] == nil {
+		if !g.askedWhole {
+			return
+		}
+		c.tap(true, d, nil)
+		if g.Generate != nil && c.patches[d] == nil {
 			c.config.Log.Warn("a grid's generator makes other tiles here than on the server, so its chunks will be downloaded", "grid", d.Name)
 		}
 	}

@@ -5,7 +5,8 @@ package link
 // makes it wait behind a large transfer. A Window starts small, and yields to any queue.
 // The zero value is ready to use.
 type Window struct {
-	// Gentle makes it grow slowly, so that finding the path's limit builds only a short queue.
+	// Gentle makes it grow slowly and yield at the first sign, so
+	// that finding the path's limit builds only a short queue.
 	Gentle bool
 
 	size      int
@@ -27,10 +28,12 @@ func (w *Window) Size(l *Link, channel int) int {
 	switch {
 	case w.size == 0:
 		w.size = firstWindow
-	case l.control.runCount >= 2:
+	case l.control.runCount >= 2, w.Gentle && l.control.runCount == 1:
 		w.size, w.yielded = w.size-acked/2, true
 	case 2*(c.queued+acked) < w.size: // it was not put to the test
-	case w.Gentle, w.yielded, l.control.runCount == 1: // on a slow link, one long round trip is all the warning
+	case w.Gentle:
+		w.size += acked / 8
+	case w.yielded, l.control.runCount == 1: // on a slow link, one long round trip is all the warning
 		w.size += acked / 4
 	default:
 		w.size += acked

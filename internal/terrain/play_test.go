@@ -261,6 +261,22 @@ func TestTheLastTicksEditsAreDrawn(t *testing.T) {
 	roomtest.Equal(t, "the tile", g.tiles.Render(p.Client, 501, 501), tile{})
 }
 
+func TestAPlayerWhoIsKickedBeforeItHasGroundDrawsTheLastTick(t *testing.T) {
+	g := newMine(1024, nil)
+	m := g.start(t, "rtt=100ms", tickwire.RoomConfig{ViewRadius: 60, Budget: 2000})
+	g.fill(m, 400, 600, 1)
+	p, drawn := m.Add(sim.ClientConfig{}), false
+	p.Draw = func() {
+		drawn = drawn || roomtest.Count(g.Players.Render(p.Client)) > 0
+		roomtest.Equal(t, "playing", p.Status() == tickwire.Playing, false)
+	}
+	m.Run(time.Second)
+	roomtest.Equal(t, "drawn before the kick", drawn, false)
+	p.Peer().Kick("")
+	m.Within(5*time.Second, "the end", func() bool { return p.Err() != nil })
+	roomtest.Equal(t, "drawn", drawn, true)
+}
+
 func TestADownloadHoldsUpNeitherMovementNorCommands(t *testing.T) {
 	worst := func(side int) (command time.Duration, age uint64) {
 		g := newMine(1024, nil)
@@ -275,9 +291,9 @@ func TestADownloadHoldsUpNeitherMovementNorCommands(t *testing.T) {
 			roomtest.Must(t, g.Notes.SendTo(p.Peer(), roomtest.Note{}))
 			command = max(command, m.Within(time.Second, "a command", func() bool { return arrived }))
 			m.Run(100 * ms)
-			t.Log(side, m.Now(), m.Room.Tick()-p.SnapshotTick(), p.Net.Traffic().Down.Bytes)
 		}
 		roomtest.Equal(t, "the download is over", g.tiles.Has(p.Client, 0, 0), side == 0)
+		t.Log(p.Net.Traffic().Down.Bytes, "bytes in", m.Now())
 		return command, age
 	}
 	idleCommand, idleAge := worst(0)

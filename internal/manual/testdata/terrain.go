@@ -1,0 +1,6 @@
+package p
+
+var (
+	Tiles = tickwire.Grid[uint8](Game, "", 1, 1)
+	x, y  int
+)
