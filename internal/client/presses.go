@@ -242,6 +242,7 @@ func (c *Client) writePresses(maxBits int) (fits bool) {
 	}
 	n := l.firstLive()
 	w.WriteUvarint(n)
+	offset := c.pace.sync.Offset() + c.pace.sync.Doubt() // so that no error makes a press stale early
 	for ; n <= l.stamped.Latest(); n++ {
 		p := l.at(n)
 		body.Reset()
@@ -254,7 +255,7 @@ func (c *Client) writePresses(maxBits int) (fits bool) {
 		start := w.Len()
 		w.WriteBool(true)
 		w.WriteBits(p.tick, proto.TickBits)
-		w.WriteBits(uint64((p.madeAt + c.pace.sync.Offset()).Milliseconds()), proto.PressClockBits)
+		w.WriteBits(uint64((p.madeAt + offset).Milliseconds()), proto.PressClockBits)
 		w.WriteBytes(body.Bytes())
 		if w.Len() >= maxBits {
 			w.Truncate(start)

@@ -34,6 +34,20 @@ func TestSyncIgnoresOutliers(t *testing.T) {
 	}
 }
 
+func TestSyncsDoubtCoversTheTruthWhereMostAnswersAreHeldUp(t *testing.T) {
+	var sync clock.Sync
+	for i := range 30 {
+		sent, down := time.Duration(i)*time.Second, 340*ms
+		if i%4 == 0 {
+			down = 40 * ms
+		}
+		sync.Add(sent, sent+40*ms+time.Hour, sent+40*ms+time.Hour, sent+40*ms+down)
+	}
+	if sync.Offset() != time.Hour-150*ms || sync.Doubt() != 150*ms {
+		t.Fatalf("offset %v, and doubt %v", sync.Offset(), sync.Doubt())
+	}
+}
+
 func TestTimelineRunsEachTickWhenItIsDue(t *testing.T) {
 	var line, parsed clock.Timeline
 	line.Set(0, 1<<32-100, 60)

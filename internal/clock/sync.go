@@ -61,6 +61,16 @@ func (s *Sync) Ready() bool { return s.count > 0 }
 // Offset is what to add to the client's clock to get the server's.
 func (s *Sync) Offset() time.Duration { return s.offset }
 
+// Doubt is how much greater than Offset the recent exchanges allow the true offset to be, up to
+// a limit. They disagree where delays are uneven, as on a stream that loses packets.
+func (s *Sync) Doubt() time.Duration {
+	const most = 250 * time.Millisecond
+	if s.count == 0 {
+		return 0
+	}
+	return min(slices.Max(s.offsets[:min(s.count, syncSamples)])-s.offset, most)
+}
+
 func median(samples [syncSamples]time.Duration, count int) time.Duration {
 	n := min(count, syncSamples)
 	slices.Sort(samples[:n])

@@ -12,6 +12,43 @@ type Inspection struct {
 	Entity inspect.Entity
 	Row    schema.Row
 	types  map[*Decl]*inspect.Type
+	packed map[uint64]*packedValue // by entity
+}
+
+// packedValue is a copy of a value, and its row.
+type packedValue struct {
+	value Value
+	row   schema.Row
+	used  bool
+}
+
+// Pack returns an entity's row as the end of a tick would leave it. Packing is most of what a
+// watcher costs, so it is done only if the value differs from a copy of the last.
+func (in *Inspection) Pack(id uint64, layout *schema.Layout, v Value) schema.Row {
+	if in.packed == nil {
+		in.packed = map[uint64]*packedValue{}
+	}
+	p, known := in.packed[id]
+	if !known {
+		p = &packedValue{value: layout.New()}
+		in.packed[id] = p
+	}
+	if p.used = true; !known || !layout.Equal(p.value, v) {
+		layout.Copy(p.value, v)
+		layout.Clamp(p.value)
+		layout.Pack(&p.row, p.value)
+	}
+	return p.row
+}
+
+// ForgetUnpacked drops the entities that Pack has not been given since the last call.
+func (in *Inspection) ForgetUnpacked() {
+	for id, p := range in.packed {
+		if !p.used {
+			delete(in.packed, id)
+		}
+		p.used = false
+	}
 }
 
 // Type describes a declaration, with the same pointer each time.

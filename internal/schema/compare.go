@@ -93,7 +93,7 @@ func (c *comparison) fieldsDiffer(f *field, parentA, parentB address, prefix str
 	if differ = lenA != lenB; differ && c.listing {
 		c.found = append(c.found, Difference{"len(" + path + ")", strconv.Itoa(lenA), strconv.Itoa(lenB)})
 	}
-	if f.element.isBytes && !differ && bytes.Equal(a.bytes(uintptr(lenA)), b.bytes(uintptr(lenB))) {
+	if size := uintptr(lenA) * f.element.size; !differ && bytes.Equal(a.bytes(size), b.bytes(size)) {
 		return false
 	}
 	for i := 0; i < min(lenA, lenB) && (c.listing || !differ); i++ {

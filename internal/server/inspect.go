@@ -44,8 +44,7 @@ func (c Core) Entities(viewers []uint32, visit func(*inspect.Entity)) {
 			if !e.Alive || !t.Decl.Shared() {
 				continue
 			}
-			t.Layout.Pack(&in.Row, e.Clamped())
-			in.Entity = inspect.Entity{ID: e.WireID, Type: typ, Row: in.Row, Owner: e.Meta.Owner}
+			in.Entity = inspect.Entity{ID: e.WireID, Type: typ, Row: in.Pack(e.WireID, t.Layout, e.Value), Owner: e.Meta.Owner}
 			for i, p := range players {
 				may, must := p.shouldSee(e, slack)
 				if may {
@@ -58,6 +57,7 @@ func (c Core) Entities(viewers []uint32, visit func(*inspect.Entity)) {
 			visit(&in.Entity)
 		}
 	}
+	in.ForgetUnpacked()
 }
 
 func (p *Player) shouldSee(e *world.Entity, slack float64) (may, must bool) {

@@ -77,6 +77,7 @@ func (s *sentLog) catchUp(l *link) {
 // coding needs. The World must not have forgotten that tick.
 func (w *World) recallImplicit(r *record, e *entity) {
 	v := w.near(e, r.tick)
+	r.entity = e
 	r.timing, r.meta, r.row = timing{tick: r.tick, epoch: v.meta.Epoch}, v.meta, v.quantised
 }
 

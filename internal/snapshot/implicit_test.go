@@ -24,6 +24,31 @@ func TestAClientThatWithholdsAcksOfImplicitRecordsStillHasATarget(t *testing.T) 
 	}
 }
 
+func TestAnImplicitRecordRewindsWithItsElementsServerFields(t *testing.T) {
+	type ware struct {
+		Kind uint8
+		Cost uint8 `wire:"server"`
+	}
+	type trader struct {
+		X, Y  float32 `wire:"range=0..<1024,step=1/64,pos"`
+		Wares []ware
+	}
+	traders := compile[trader]()
+	r := newRig(t, WorldConfig{TickRate: 128, Types: []Type{{Schema: traders.Schema()}}})
+	r.world.SetBusy(0)
+	c := r.join("rtt=0ms", ViewerConfig{}, 0)
+	for i := range 100 {
+		r.world.Put(1, 0, Meta{}, pack(traders, trader{float32(i), 0, []ware{{1, 7}}}))
+		r.step()
+		if pair, ok := c.viewer.Rewind(c.View(), 1); i > 50 && (!ok || blend(traders, pair).Wares[0].Cost != 7) {
+			t.Fatalf("tick %d rewinds to %v, %v", i+1, pair, ok)
+		}
+	}
+	if r.world.implicitAt == 0 {
+		t.Error("no record was implicit")
+	}
+}
+
 // No part follows such a view, so the search starts from the entity's own newest sample.
 func TestAViewPastTheNewestImplicitRecordRewindsAsItWasDrawn(t *testing.T) {
 	r := newRig(t, WorldConfig{TickRate: 128})
