@@ -57,7 +57,7 @@ func (core Core) Drawn(visit func(*inspect.Entity)) {
 	for _, t := range core.c.tables {
 		for _, r := range t.listed {
 			if r.shown && !r.predicted && !r.written {
-				t.layout.Pack(&in.Row, t.draw(r))
+				t.layout.Pack(&in.Row, t.drawLocal(r))
 				in.Entity = inspect.Entity{ID: r.rank(), Type: in.Type(t.decl), Row: in.Row}
 				visit(&in.Entity)
 			}
