@@ -44,7 +44,7 @@ var layers = map[string]int{
 	"host": drivers, "transport": drivers, "sim": drivers,
 	// What drivers share.
 	"internal/session": drivers, "internal/route/member": drivers,
-	"internal/listen": drivers, "internal/platform": drivers, "internal/devsecret": drivers,
+	"internal/listen": drivers, "internal/unsent": drivers, "internal/platform": drivers, "internal/devsecret": drivers,
 
 	"match": services, "relay": services, "debugger": services, "metrics": services,
 	"determinism": services,
