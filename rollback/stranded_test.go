@@ -88,3 +88,18 @@ func TestAFounderThatFindsItsMatchRunningRejoins(t *testing.T) {
 		t.Errorf("it is player %d", back.Player(0))
 	}
 }
+
+// One member would let the new process in, and the other still has its seat on probation.
+func TestACrashedPlayerLeavesAtTheTimeoutWhileItsSuccessorWaits(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 3, Config{InputTimeout: 4 * time.Second})
+	n.run(time.Second)
+	nodes[0].members.conduct[2].drops = 2 * freeDrops
+	nodes[2].stopped = true
+	back := joinRace(n, Config{Name: "C"})
+	n.run(5 * time.Second)
+	if len(nodes[0].changes) != 1 {
+		t.Errorf("after the timeout one saw %q", nodes[0].changes)
+	}
+	n.until(5*time.Second, "the return", func() bool { return back.Status() == Playing })
+}

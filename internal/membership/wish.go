@@ -16,9 +16,12 @@ func (n *Node) wish(wish View) {
 }
 
 // backs reports whether a wish for a seat supports a change to it. One that would vacate the
-// seat would also idle it.
+// seat would also idle it, and one that would give it to another would also vacate it.
 func (wish Seat) backs(change Seat) bool {
-	return wish.Holder == change.Holder && (wish.State == change.State || wish.State == Vacant && change.State == Idle)
+	if wish.Holder != change.Holder {
+		return wish.Holder != 0 && change.State == Vacant
+	}
+	return wish.State == change.State || wish.State == Vacant && change.State == Idle
 }
 
 // proposal returns the next view, with those of the node's wishes that enough members share,
