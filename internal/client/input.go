@@ -38,6 +38,8 @@ type seatPress struct {
 	input proto.Value
 	// pushed says that it sets a pulse or pushes a button, and does not just let one go.
 	pushed bool
+	// gapAfter says that a press which followed it was dropped before it had a number.
+	gapAfter bool
 }
 
 func (c *Client) newInput(d *proto.Decl) *Input {
@@ -172,7 +174,7 @@ func (in *Input) stamp(press uint64) {
 		if press != 0 {
 			_, kept := seat.pressed.Next()
 			in.layout.Copy(kept.input, slot)
-			kept.pushed = own != nil && own.pushed
+			kept.pushed, kept.gapAfter = own != nil && own.pushed, false
 			in.layout.ClearPulses(slot)
 		}
 	}
@@ -183,6 +185,9 @@ func (in *Input) dropPress(id uint64) {
 	for i := range in.seats {
 		seat := &in.seats[i]
 		p := in.takePress(seat, id)
+		if last, ok := seat.pressed.At(seat.pressed.Latest()); ok && p != nil {
+			last.gapAfter = true
+		}
 		// A dropped release still lets go, but a dropped push must not show in later ticks.
 		if p != nil && !p.pushed {
 			in.layout.CopyButtons(seat.unpressed, p.input)
@@ -215,8 +220,8 @@ func (in *Input) reportStale(number, shown uint64) {
 func (in *Input) heldThrough(seat int, number, last uint64) bool {
 	buttons := func(n uint64) buttonBits { return in.layout.AppendButtons(nil, in.pressedAt(seat, n)) }
 	before, pushed := buttons(number-1), buttons(number)
-	for n := number + 1; n <= last; n++ {
-		if !pushed.staysIn(before, buttons(n)) {
+	for n := number; n <= last; n++ {
+		if p, ok := in.seats[seat].pressed.At(n); !ok || p.gapAfter || !pushed.staysIn(before, buttons(n)) {
 			return false
 		}
 	}

@@ -141,8 +141,9 @@ func (c *Conn) noteTooEarly() {
 	}
 }
 
-// follow forgets the inputs that a client has taken back by going to an earlier tick, as
-// after a stall of the room. They would run seconds late wherever a new one was lost.
+// follow forgets a client's inputs when it goes back to an earlier tick, as after a stall of the
+// room. The later ones would run seconds late wherever a new one was lost, and the earlier ones
+// would undo the presses that are now due before them.
 func (w *inputWindow) follow(sequence, newest uint64) (wentBack bool) {
 	if sequence <= w.sequence {
 		if newest > w.newest { // it was overtaken by the packet that went back
@@ -154,9 +155,7 @@ func (w *inputWindow) follow(sequence, newest uint64) (wentBack bool) {
 	if wentBack {
 		w.wentBack = sequence
 		for i := range w.slots {
-			if w.slots[i].tick > newest {
-				w.slots[i].tick = 0
-			}
+			w.slots[i].tick = 0
 		}
 	}
 	w.newest = newest

@@ -52,3 +52,10 @@ func TestEarlyInputsKeepTheirTicksWhenTheWindowDoubles(t *testing.T) {
 		check(tick, 8)
 	}
 }
+
+func TestAClientThatGoesBackLeavesNoInputToUndoAPressThatIsNowDue(t *testing.T) {
+	w := inputWindow{sequence: 1, newest: 20, slots: []inputSlot{{tick: 9}, {tick: 12}}}
+	if !w.follow(2, 10) || w.slots[0].tick != 0 || w.slots[1].tick != 0 {
+		t.Errorf("it keeps %+v", w.slots)
+	}
+}

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -54,4 +55,25 @@ func TestAButtonThatIsStillDownAfterAnOutageCountsAndIsNotStale(t *testing.T) {
 	p.M.Run(4 * time.Second)
 	roomtest.Equal(t, "jumps after a freeze", g.onServer(p).Jumps, 2)
 	roomtest.Equal(t, "stale presses after it", len(stale), 1)
+}
+
+func TestATapWhoseReleaseWentStaleInAPauseIsReported(t *testing.T) {
+	g, cut := newPressers(), new(roomtest.Outage)
+	p := g.play(t, "rtt=40ms", tickwire.RoomConfig{}, sim.ClientConfig{Filter: cut.Passes})
+	var stale []uint16
+	g.pad.OnStale(p.Client, func(_ int, in trigger) { stale = append(stale, in.Aim) })
+	cut.Up = true
+	g.pad.Set(p.Client, trigger{Aim: 1, Jump: true})
+	p.M.Run(200 * time.Millisecond)
+	p.M.Room.SetTimeScale(0)
+	p.M.Run(200 * time.Millisecond)
+	g.pad.Set(p.Client, trigger{})
+	p.M.Run(2 * time.Second)
+	g.pad.Set(p.Client, trigger{Aim: 2, Jump: true})
+	p.M.Run(100 * time.Millisecond)
+	cut.Up = false
+	p.M.Room.SetTimeScale(1)
+	p.M.Run(2 * time.Second)
+	roomtest.Equal(t, "jumps", g.onServer(p).Jumps, 1)
+	roomtest.Equal(t, "stale", fmt.Sprint(stale), "[1]")
 }
