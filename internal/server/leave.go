@@ -52,6 +52,9 @@ func (c *Conn) worthWaitingFor(since time.Duration) bool {
 // be called before the next update, in which a leaver's entities go.
 func (r *Room) finishLeavers(all bool) {
 	for _, c := range r.Conns {
+		if all {
+			c.closeViewerUnlessJoined()
+		}
 		if c.Viewer == nil || c.finished || !all && c.Phase != Leaving {
 			continue
 		}
@@ -129,7 +132,17 @@ func (c *Conn) handOver(why drive.Goodbye) error {
 	return err
 }
 
+// closeViewerUnlessJoined is for a client that has loaded too late to join. The game has had no
+// chance to say what it may see.
+func (c *Conn) closeViewerUnlessJoined() {
+	if c.Viewer != nil && c.Peer != nil && !c.joined() {
+		c.Viewer.Close()
+		c.Viewer = nil
+	}
+}
+
 func (c *Conn) linger(d departure) {
+	c.closeViewerUnlessJoined()
 	if c.Viewer != nil {
 		c.updateView()
 	}

@@ -92,3 +92,20 @@ func TestATransferToARoomThatClosesMeanwhileEndsTheSession(t *testing.T) {
 	m.CloseRoom("next", "")
 	m.Within(time.Second, "the reason", func() bool { return errors.Is(p.Err(), tickwire.ErrNoSuchRoom) })
 }
+
+func TestAClientThatLoadsAsItsRoomClosesIsSentNoState(t *testing.T) {
+	g := roomtest.NewWalkers()
+	m, joined := g.Start(t, "rtt=10ms", tickwire.RoomConfig{TickRate: 5}), false
+	m.Room.OnJoin(func(*tickwire.Peer) { joined = true })
+	g.Players.Spawn(m.Room, roomtest.Walker{})
+	p := m.AddWith(g.Game, tickwire.ClientConfig{ManualLoad: true}, sim.ClientConfig{})
+	m.Within(5*time.Second, "the welcome", func() bool { return p.Status() == tickwire.Loading })
+	tick := m.Room.Tick()
+	m.Within(time.Second, "a tick", func() bool { return m.Room.Tick() > tick })
+	p.Loaded()
+	m.Run(60 * time.Millisecond)
+	m.Room.Close("")
+	p.Draw = func() { roomtest.Equal(t, "the snapshot's tick", p.SnapshotTick(), 0) }
+	m.Within(5*time.Second, "the end", func() bool { return p.Err() != nil })
+	roomtest.Equal(t, "joined", joined, false)
+}
