@@ -24,11 +24,18 @@ func (core Core) StartSequence(first uint64) { core.c.firstSequence = first }
 // Applied implements inspect.Client.
 func (core Core) Applied() uint64 { return core.c.snapshotVersion }
 
+// inspected describes the table's rows, whose ranges are the server's if its build has others.
+func (t *Table) inspected() *inspect.Type {
+	typ := t.client.inspection.Type(t.decl)
+	typ.Schema = t.layout.Schema()
+	return typ
+}
+
 // Latest implements inspect.Client.
 func (core Core) Latest(visit func(*inspect.Entity)) {
 	c, in := core.c, &core.c.inspection
-	for i, d := range c.table.Entities {
-		typ := in.Type(d)
+	for i := range c.tables {
+		typ := c.tables[i].inspected()
 		for id, row := range c.receiver.All(i) {
 			tick, _ := c.receiver.LatestTick(id)
 			in.Entity = inspect.Entity{ID: id, Type: typ, Row: row, Tick: tick}
@@ -40,9 +47,9 @@ func (core Core) Latest(visit func(*inspect.Entity)) {
 // Blended implements inspect.Client.
 func (core Core) Blended(visit func(*inspect.Entity)) {
 	c, in := core.c, &core.c.inspection
-	for i, d := range c.table.Entities {
+	for i := range c.tables {
 		for id, pair := range c.receiver.Drawn(i) {
-			in.Entity = inspect.Entity{ID: id, Type: in.Type(d), Row: pair.A}
+			in.Entity = inspect.Entity{ID: id, Type: c.tables[i].inspected(), Row: pair.A}
 			if visit(&in.Entity); pair.T != 0 {
 				in.Entity.Row = pair.B
 				visit(&in.Entity)
@@ -58,7 +65,7 @@ func (core Core) Drawn(visit func(*inspect.Entity)) {
 		for _, r := range t.listed {
 			if r.shown && !r.predicted && !r.written {
 				t.layout.Pack(&in.Row, t.drawLocal(r))
-				in.Entity = inspect.Entity{ID: r.rank(), Type: in.Type(t.decl), Row: in.Row}
+				in.Entity = inspect.Entity{ID: r.rank(), Type: t.inspected(), Row: in.Row}
 				visit(&in.Entity)
 			}
 		}

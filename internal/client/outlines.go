@@ -17,8 +17,10 @@ type patch struct {
 	decl *proto.Decl
 	// layout is the declaration's. For state and inputs it follows the server's ranges and steps.
 	layout *schema.Layout
-	// limits is likewise FromClient, for an owner's writes.
-	limits *schema.Layout
+	// For an owner's writes, limits is likewise FromClient, and accepted checks the server's rows
+	// against what it takes from a client.
+	limits   *schema.Layout
+	accepted *proto.Converter
 	// down is for the value or the answer, and up for the value or the question.
 	down, up *proto.Converter
 }
@@ -73,32 +75,34 @@ func (c *Client) takeOutlines() error {
 	return proto.PostMessage(c.link, proto.ChannelOrdered, proto.MessageOutlines, c.outgoing.Bytes(), &c.message)
 }
 
-func newPatch(c proto.Comparison) (p *patch, err error) {
-	d, down := c.Decl, c.Mappings[len(c.Mappings)-1]
-	p = &patch{decl: d, layout: d.Layout}
-	accepted := c.Mappings[0].From()
+func newPatch(c proto.Comparison) (*patch, error) {
+	d, theirs := c.Decl, c.Mappings[0].From()
+	p := &patch{decl: d, layout: d.Layout, down: proto.ToClient(c.Mappings[len(c.Mappings)-1])}
+	var err error
+	remap := func(from, to *schema.Schema) *schema.Mapping {
+		m, conflict := schema.NewMapping(from, to, schema.SentFields)
+		err = errors.Join(err, conflict)
+		return m
+	}
 	switch d.Kind {
 	case proto.KindCommand, proto.KindRequest, proto.KindJoin:
-		accepted = accepted.SentByClient()
+		p.up = proto.ToServer(remap(d.FromClient.Schema(), theirs.SentByClient()))
+		return p, err
 	case proto.KindEffect:
-	default:
-		if p.layout, err = d.Layout.Adapted(accepted); err != nil {
-			return nil, err
-		}
-		if down, err = schema.NewMapping(accepted, p.layout.Schema(), schema.SentFields); err != nil {
-			return nil, err
-		}
+		p.up = proto.ToServer(remap(d.Layout.Schema(), theirs))
+		return p, err
 	}
-	own := p.layout
-	if d.OwnerWritten {
-		if p.limits, err = d.FromClient.Adapted(accepted.SentByClient()); err != nil {
-			return nil, err
-		}
-	} else if d.FromClient != nil {
-		own = d.FromClient
+	if p.layout, err = d.Layout.Adapted(theirs); err != nil {
+		return nil, err
 	}
-	up, err := schema.NewMapping(own.Schema(), accepted, schema.SentFields)
-	p.down, p.up = proto.ToClient(down), proto.ToServer(up)
+	p.down = proto.ToClient(remap(theirs, p.layout.Schema()))
+	p.up = proto.ToServer(remap(p.layout.Schema(), theirs))
+	if !d.OwnerWritten || err != nil {
+		return p, err
+	}
+	limited := theirs.SentByClient()
+	p.limits, err = d.FromClient.Adapted(limited)
+	p.accepted = proto.ToServer(remap(theirs, limited))
 	return p, err
 }
 

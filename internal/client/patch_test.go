@@ -546,3 +546,19 @@ func TestTilesCrossBetweenBuilds(t *testing.T) {
 	wider.start(t, "rtt=40ms")
 	wider.add(tickwire.ClientConfig{}).ExpectRefusal(tickwire.ErrVersionMismatch, "its size")
 }
+
+func TestAWriteThatUnseenPartsMakeTooLongIsRefused(t *testing.T) {
+	b := newBuilds()
+	lists := tickwire.Entity[[]newItem](b.server, "list", tickwire.OwnerWritten())
+	oldLists := tickwire.Entity[[]oldItem](b.client, "list", tickwire.OwnerWritten(), tickwire.Tag("", "max=2"))
+	b.start(t, "rtt=100ms")
+	p := b.play()
+	id := lists.SpawnOwned(p.Peer(), make([]newItem, 3))
+	b.Run(time.Second)
+	*lists.Get(b.Room, id) = make([]newItem, 1100)
+	roomtest.Must(t, oldLists.Write(p.Client, id, []oldItem{{1, 1}, {2, 2}})) // it crosses that change
+	b.Run(2 * time.Second)
+	fails(t, oldLists.Write(p.Client, id, []oldItem{{3, 3}, {4, 4}}), tickwire.ErrTooLarge, "field Value")
+	roomtest.Equal(t, "the server's length", len(*lists.Get(b.Room, id)), 1100)
+	roomtest.Equal(t, "malformed", b.Room.Stats().Malformed, 0)
+}

@@ -137,9 +137,9 @@ func (t *Table) write(r *replica, state proto.Value) error {
 func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
 	w := &t.client.written
 	w.Reset()
+	sent := func(i int) bool { return r.written && r.edits.edited(i) || !t.layout.FieldEqual(i, r.value, next) }
 	for i := range t.layout.Schema().Fields() {
-		sent := r.written && r.edits.edited(i) || !t.layout.FieldEqual(i, r.value, next)
-		if !sent || t.limits.EncodeField(w, i, next) == 0 {
+		if !sent(i) || t.limits.EncodeField(w, i, next) == 0 {
 			continue
 		}
 		alone := t.layout.New()
@@ -149,6 +149,9 @@ func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
 				err = cmp.Or(err, proto.RefuseMisfit(m))
 			}
 		})
+	}
+	if err == nil && t.writePatch != nil {
+		err = t.writePatch.check(w, t.client.receiver.AsSent(r.wireID, t.wireType), next, sent)
 	}
 	if size := len(w.Bytes()); err == nil && size > maxWriteBytes {
 		err = fmt.Errorf("%w: its changed fields take %d bytes, and the limit is %d", proto.ErrTooLarge, size, maxWriteBytes)

@@ -13,8 +13,8 @@ type writePatch struct {
 	// sources lists for each of the server's fields those of this build that make it.
 	sources [][]int
 	// These are scratch.
-	own, seen, edited, merged schema.Row
-	overruled                 []int
+	own, seen, edited, merged, alone schema.Row
+	overruled                        []int
 }
 
 func (t *Table) usePatch(p *patch) {
@@ -32,14 +32,41 @@ func (t *Table) usePatch(p *patch) {
 	}
 }
 
+// merge sets p.merged to the server's newest state with a value's changes.
+func (p *writePatch) merge(newest schema.Row, value proto.Value) {
+	p.down.Convert(&p.own, newest, nil)
+	p.up.Convert(&p.seen, p.own, nil)
+	p.layout.Pack(&p.own, value)
+	p.up.Convert(&p.edited, p.own, nil)
+	p.up.Merge(&p.merged, newest, p.seen, p.edited)
+}
+
+// check refuses a write that the parts which this build cannot see would make too long.
+func (p *writePatch) check(w *schema.Writer, newest schema.Row, next proto.Value, sent func(field int) bool) error {
+	p.merge(newest, next)
+	w.Reset()
+	for index, sources := range p.sources {
+		if !slices.ContainsFunc(sources, sent) {
+			continue
+		}
+		if err := p.checkField(index); err != nil {
+			return err
+		}
+		p.up.To().EncodeField(w, index, p.merged)
+	}
+	return nil
+}
+
+// checkField holds one of p.merged to the limits on what clients send.
+func (p *writePatch) checkField(index int) error {
+	p.up.To().OnlyField(&p.alone, index, p.merged)
+	return p.accepted.CheckRow(p.alone)
+}
+
 // encodeFields writes the server's fields that were edited after the write numbered since. The
 // parts of them that this build cannot see are as in the server's newest state.
 func (p *writePatch) encodeFields(w *schema.Writer, r *replica, newest schema.Row, since uint64) {
-	p.down.Convert(&p.own, newest, nil)
-	p.up.Convert(&p.seen, p.own, nil)
-	p.layout.Pack(&p.own, r.value)
-	p.up.Convert(&p.edited, p.own, nil)
-	p.up.Merge(&p.merged, newest, p.seen, p.edited)
+	p.merge(newest, r.value)
 	var list proto.FieldList
 	for index, sources := range p.sources {
 		var oldest *edit
@@ -48,7 +75,8 @@ func (p *writePatch) encodeFields(w *schema.Writer, r *replica, newest schema.Ro
 				oldest = e
 			}
 		}
-		if oldest != nil {
+		// One that has outgrown the limits has been changed by the server, which overrules the edit.
+		if oldest != nil && p.checkField(index) == nil {
 			list.Write(w, proto.WrittenField{Index: index, Base: oldest.base, Seen: oldest.seen})
 			p.up.To().EncodeField(w, index, p.merged)
 		}

@@ -29,8 +29,13 @@ func (c *Converter) Check(r *schema.Reader) error {
 	if err := c.From().Decode(r, &c.in); err != nil {
 		return err
 	}
+	return c.CheckRow(c.in)
+}
+
+// CheckRow is Check for a row.
+func (c *Converter) CheckRow(row schema.Row) error {
 	c.unfit = nil
-	c.Mapping.Check(c.in, c.refuse)
+	c.Mapping.Check(row, c.refuse)
 	return c.unfit
 }
 

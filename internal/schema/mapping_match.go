@@ -113,8 +113,8 @@ func (m *matcher) pair(p *pairing, from, to level, target *member, prefix string
 	if source.kind != target.kind {
 		return newConflict(prefix, source, target, false)
 	}
-	if change := (Change{name, source.String(), target.String()}); change.From != change.To {
-		m.list(change)
+	if target.cell == nil || *source.cell != *target.cell || source.owner != target.owner {
+		m.list(Change{name, source.String(), target.String()})
 	}
 	if target.cell != nil {
 		p.cells = append(p.cells, cellPair{source.at[0], target.at[0], name, angleScale(source.cell, target.cell), target.note.fixed, source.owner})
@@ -151,7 +151,7 @@ func (m *matcher) matchKeys(from, to *Schema, name string) (*pairing, *Conflict)
 }
 
 func (m *matcher) list(change Change) {
-	if !m.listed[change] {
+	if change.From != change.To && !m.listed[change] {
 		m.listed[change] = true
 		m.changes = append(m.changes, change)
 	}

@@ -37,6 +37,17 @@ func (s *Schema) EncodeField(w *Writer, i int, row Row) {
 	s.blobs[blob].write(w, row.Blobs[blob], quantised)
 }
 
+// OnlyField makes dst a copy of row with no blob but field i, if that is one.
+func (s *Schema) OnlyField(dst *Row, i int, row Row) {
+	s.fit(dst)
+	copy(dst.Cells, row.Cells)
+	clear(dst.Blobs)
+	if i >= len(s.sent) {
+		blob := s.sentBlobs[i-len(s.sent)]
+		dst.Blobs[blob] = row.Blobs[blob]
+	}
+}
+
 // EncodeDelta writes what a Layout's DecodeDelta reads.
 func (s *Schema) EncodeDelta(w *Writer, base, row Row) {
 	start, changed := w.Len(), false
