@@ -36,7 +36,8 @@ func TestGamesSurviveFaults(t *testing.T) {
 	}
 	for event := range strings.SplitSeq("states checked,messages checked,catch-ups checked,frames checked,recordings verified,"+
 		"rollbacks,corrections,resumes,timeouts,despawns,control changes,rewound states,presses that ran,presses that went stale,"+
-		"digs,terrains checked,large states checked,collections checked,sends over a limit,notices checked,last ticks checked,writes checked,riders checked", ",") {
+		"digs,terrains checked,large states checked,collections checked,sends over a limit,notices checked,last ticks checked,writes checked,riders checked,"+
+		"clients of older builds,old writes checked", ",") {
 		if report.Events[event] == 0 {
 			t.Errorf("there were no %s", event)
 		}

@@ -106,6 +106,9 @@ type roomGame struct {
 }
 
 func drawRoom(run *faults.Run) faults.Game {
+	if run.Seed()%8 == 6 {
+		return drawPatchedRoom(run)
+	}
 	rng := run.Rand()
 	maybe := func(oneIn int) bool { return rng.IntN(oneIn) == 0 }
 	g := &roomGame{

@@ -65,7 +65,7 @@ func TestAStateIsTheServersExactOrQuantisedAndWithoutSecrets(t *testing.T) {
 		{thing{2, "ace", 0}, stranger, Secrecy},
 		{thing{2.25, "ace", 7}, owner, Secrecy},
 	} {
-		if got, _ := truth.live[0].compare(&truth.live[0].states[0], pack(c.held), c.peer); got != c.want {
+		if got, _ := truth.live[0].compare(&truth.live[0].states[0], pack(c.held), holder{peer: c.peer}); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

@@ -26,6 +26,9 @@ type Room struct {
 	Hosted bool
 	// Client, if set, returns the config of the n-th person to come, from 0.
 	Client func(run *Run, n int) tickwire.ClientConfig
+	// Build, if set, returns the declarations of each new client, which may be those of an older
+	// build of the game. It is called just before Play.
+	Build func(run *Run) *tickwire.Game
 	// Play is called with each new client, before it connects. It adds any handlers, and
 	// returns what to do before each Update: look at the world, and act as a player.
 	Play func(run *Run, client *tickwire.Client) (frame func())

@@ -243,7 +243,11 @@ func (p *process) start(config sim.ClientConfig, client tickwire.ClientConfig) (
 	r, run := p.room, p.room.run
 	client.Log = cmp.Or(client.Log, run.log)
 	var err error
-	if p.client, err = tickwire.NewClient(r.game.Game, client); !run.must(err) {
+	game := r.game.Game
+	if r.game.Build != nil {
+		game = r.game.Build(run)
+	}
+	if p.client, err = tickwire.NewClient(game, client); !run.must(err) {
 		return false
 	}
 	p.inside = drive.Core[drive.Client](p.client).(inspect.Client)

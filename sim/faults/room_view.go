@@ -25,14 +25,14 @@ func (v *visit) checkLatest(e *inspect.Entity) {
 	}
 	l.checked[slot] = e.Tick
 	v.room.statesChecked++
-	s := l.stateOn(e.Tick, e.Row, uint32(v.peer))
+	s := l.stateOn(e.Tick, e.Row, v.holder(l, e))
 	if s == nil || e.Tick > v.in.truth.tick {
 		run.fail(Truth, "%v holds %v for tick %d, when it did not exist", v, l, e.Tick)
 	} else if l.mayOn(e.Tick)>>slot&1 == 0 {
 		run.fail(Secrecy, "%v was sent %v for tick %d, when it was hidden or gone", v, l, e.Tick)
-	} else if broken, field := l.compare(s, e.Row, uint32(v.peer)); broken != "" {
+	} else if broken, field := l.compare(s, e.Row, v.holder(l, e)); broken != "" {
 		run.fail(broken, "%v should not have that %s of %v for tick %d: it holds %s, and the server had %s",
-			v, field, l, e.Tick, l.format(e.Row), l.formatState(s))
+			v, field, l, e.Tick, format(e.Type, e.Row), l.formatState(s))
 	}
 }
 
@@ -40,8 +40,8 @@ func (v *visit) checkLatest(e *inspect.Entity) {
 func (v *visit) checkBlended(e *inspect.Entity) {
 	if l := v.in.truth.byID[e.ID]; l == nil {
 		v.room.run.fail(Truth, "%v draws %s %d, which the server does not know", v, e.Type.Name, e.ID)
-	} else if !l.among(l.states, e.Row, uint32(v.peer)) {
-		v.room.run.fail(Truth, "%v draws %v from %s, which the server never had", v, l, l.format(e.Row))
+	} else if !l.among(l.states, e.Row, v.holder(l, e)) {
+		v.room.run.fail(Truth, "%v draws %v from %s, which the server never had", v, l, format(e.Type, e.Row))
 	}
 }
 
@@ -57,9 +57,9 @@ func (v *visit) behind(by time.Duration) (err error) {
 			err = fmt.Errorf("it still holds %s %d, which is long gone", e.Type.Name, e.ID)
 		case !slices.ContainsFunc(since(l.sights, by), func(s sight) bool { return s.may&bit != 0 }):
 			err = fmt.Errorf("it still holds %v, which is hidden or gone", l)
-		case l.owed(bit, by) && !l.among(since(l.states, by), e.Row, uint32(v.peer)):
+		case l.owed(bit, by) && !l.among(since(l.states, by), e.Row, v.holder(l, e)):
 			err = fmt.Errorf("it holds %v as %s from tick %d, and the server has %s",
-				l, l.format(e.Row), e.Tick, l.formatState(&l.states[len(l.states)-1]))
+				l, format(e.Type, e.Row), e.Tick, l.formatState(&l.states[len(l.states)-1]))
 		}
 	})
 	for _, l := range truth.live {
@@ -92,8 +92,8 @@ func (v *visit) misdrawn(by time.Duration) (err error) {
 		case l.changedAt() > by || max(s[0].tick, seen.tick) > byTick:
 		case seen.may&bit == 0:
 			err = fmt.Errorf("it still draws %v, which is hidden or gone", l)
-		case seen.must&bit != 0 && !l.among(s, e.Row, uint32(v.peer)):
-			err = fmt.Errorf("it draws %v as %s, and the server has %s", l, l.format(e.Row), l.formatState(&s[0]))
+		case seen.must&bit != 0 && !l.among(s, e.Row, v.holder(l, e)):
+			err = fmt.Errorf("it draws %v as %s, and the server has %s", l, format(e.Type, e.Row), l.formatState(&s[0]))
 		}
 	})
 	return err

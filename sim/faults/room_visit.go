@@ -5,10 +5,15 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/inspect"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/wire"
 )
 
 // visit is one process's time in one room.
 type visit struct {
+	// mappings has one for each type that differs in the client's build.
+	mappings map[*wire.Schema]*schema.Mapping
+
 	*process
 	in       *watchedRoom
 	peer     tickwire.PeerID // zero until the client is welcomed

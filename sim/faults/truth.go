@@ -157,13 +157,13 @@ func since[S interface{ start() span }](spans []S, at time.Duration) []S {
 }
 
 // stateOn returns the state of a tick, or nil. Of several it prefers the one that row is.
-func (l *life) stateOn(tick uint64, row wire.Row, peer uint32) (found *state) {
+func (l *life) stateOn(tick uint64, row wire.Row, h holder) (found *state) {
 	for i := len(l.states) - 1; i >= 0; i-- {
 		s := &l.states[i]
 		if s.tick > tick {
 			continue
 		}
-		if broken, _ := l.compare(s, row, peer); broken == "" || s.tick < tick || !s.amended {
+		if broken, _ := l.compare(s, row, h); broken == "" || s.tick < tick || !s.amended {
 			return s
 		}
 		found = s
@@ -182,8 +182,11 @@ func (l *life) mayOn(tick uint64) uint64 {
 
 // compare returns the invariant that a peer breaks by holding row for a state, and the
 // field at fault. It returns nothing if the row is that state, exact or quantised.
-func (l *life) compare(s *state, row wire.Row, peer uint32) (broken Invariant, field string) {
-	schema, stranger := l.typ.Schema, s.owner != peer
+func (l *life) compare(s *state, row wire.Row, h holder) (broken Invariant, field string) {
+	if h.mapping != nil {
+		return l.compareMapped(s, row, h)
+	}
+	schema, stranger := l.typ.Schema, s.owner != h.peer
 	cells, blobs := schema.Cells(), schema.Blobs()
 	for i, got := range row.Cells {
 		if cell := &cells[i]; cell.Server || cell.Owner && stranger {
@@ -207,9 +210,9 @@ func (l *life) compare(s *state, row wire.Row, peer uint32) (broken Invariant, f
 }
 
 // among reports whether row is one of some states.
-func (l *life) among(states []state, row wire.Row, peer uint32) bool {
+func (l *life) among(states []state, row wire.Row, h holder) bool {
 	for i := len(states) - 1; i >= 0; i-- {
-		if broken, _ := l.compare(&states[i], row, peer); broken == "" {
+		if broken, _ := l.compare(&states[i], row, h); broken == "" {
 			return true
 		}
 	}
@@ -218,14 +221,14 @@ func (l *life) among(states []state, row wire.Row, peer uint32) bool {
 
 func (l *life) String() string { return fmt.Sprintf("%s %d", l.typ.Name, l.id) }
 
-func (l *life) format(row wire.Row) string {
+func format(typ *inspect.Type, row wire.Row) string {
 	var fields []string
-	for path, text := range l.typ.Schema.Format(row) {
+	for path, text := range typ.Schema.Format(row) {
 		fields = append(fields, fmt.Sprintf("%s:%.60s", path, text))
 	}
 	return "{" + strings.Join(fields, " ") + "}"
 }
 
 func (l *life) formatState(s *state) string {
-	return fmt.Sprintf("%s, owned by peer %d, since tick %d", l.format(wire.Row{Cells: s.cells[:len(s.cells)/2], Blobs: s.blobs}), s.owner, s.tick)
+	return fmt.Sprintf("%s, owned by peer %d, since tick %d", format(l.typ, wire.Row{Cells: s.cells[:len(s.cells)/2], Blobs: s.blobs}), s.owner, s.tick)
 }
