@@ -35,8 +35,8 @@ func simpleOption(name string, set func(*proto.Options), suits ...proto.Kind) Op
 	return option{name, suits, func(o *proto.Options) error { set(o); return nil }}
 }
 
-// Optional lets builds that lack this declaration, or have another version of it,
-// play together. Between them it is not sent, and both sides are told; see [Mismatch].
+// Optional lets builds play together that lack this declaration, or whose fields cannot be
+// matched by name. Between them it is not sent, and both sides are told; see [Mismatch].
 func Optional() Option {
 	return simpleOption("Optional", func(o *proto.Options) { o.Optional = true })
 }

@@ -46,7 +46,8 @@ type RoomConfig struct {
 	MaxSpectators int
 	// MaxSeats is how many players may share a connection, from 1, the default, to 8.
 	MaxSeats int
-	// OldestBuild refuses clients whose ClientConfig.Build is lower.
+	// OldestBuild refuses clients whose ClientConfig.Build is lower. Without it, any build
+	// whose fields can be matched by name may play.
 	OldestBuild uint64
 
 	// ViewRadius limits what each peer is sent to what is this near an entity that

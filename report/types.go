@@ -10,7 +10,7 @@ import (
 type Mismatch struct {
 	// Name is the declaration's, and Kind is as in [TypeInfo].
 	Name, Kind string
-	// OnClient and OnServer say which builds declare it. If both do, it differs between them.
+	// OnClient and OnServer say which builds declare it. If both do, its fields cannot be matched.
 	OnClient, OnServer bool
 	// Why says which difference keeps the two from sharing it.
 	Why string
