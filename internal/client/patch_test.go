@@ -81,7 +81,7 @@ type oldHero struct {
 type newHero struct {
 	Items  []newItem `wire:"max=9"`
 	Ammo   uint8     `wire:"owner"`
-	Weapon uint16
+	Weapon uint16 `wire:"range=1..500"`
 	Pos    struct{ Z, Y, X float64 } `wire:"range=0..500,step=1/64,pos"`
 	Gold   uint32                    `wire:"server"`
 	Grudge string                    `wire:"server"`
@@ -124,7 +124,7 @@ func TestStateOfAnotherBuildArrivesByName(t *testing.T) {
 
 	b.AddWith(b.client, tickwire.ClientConfig{}, sim.ClientConfig{}).AwaitPlaying()
 	for side, log := range map[string]string{"server": b.serverLog.String(), "client": b.clientLog.String()} {
-		for _, text := range []string{"the client lacks Items[].Wear", "the server lacks Armour", "Weapon is uint16 on the server and uint8 range=0..3 on the client"} {
+		for _, text := range []string{"the client lacks Items[].Wear", "the server lacks Armour", "Weapon is uint16 range=1..500 on the server and uint8 range=0..3 on the client"} {
 			roomtest.Equal(t, side+" on three types: "+text, strings.Count(log, text), 3)
 		}
 	}
@@ -561,4 +561,24 @@ func TestAWriteThatUnseenPartsMakeTooLongIsRefused(t *testing.T) {
 	fails(t, oldLists.Write(p.Client, id, []oldItem{{3, 3}, {4, 4}}), tickwire.ErrTooLarge, "field Value")
 	roomtest.Equal(t, "the server's length", len(*lists.Get(b.Room, id)), 1100)
 	roomtest.Equal(t, "malformed", b.Room.Stats().Malformed, 0)
+}
+
+// Once the server has the removal, the fourth item comes into the client's view. Its later
+// writes are of a list without that, and must not be taken to remove it.
+func TestARunOfWritesKeepsWhatComesIntoViewMeanwhile(t *testing.T) {
+	b := newBuilds()
+	heroes := tickwire.Entity[newHero](b.server, "hero", tickwire.OwnerWritten())
+	oldHeroes := tickwire.Entity[oldHero](b.client, "hero", tickwire.OwnerWritten())
+	b.start(t, "rtt=100ms")
+	p := b.play()
+	id := heroes.SpawnOwned(p.Peer(), sampleHero())
+	b.Run(time.Second)
+	for count := range uint8(30) {
+		_, h, _ := oldHeroes.Mine(p.Client)
+		h.Items = []oldItem{{1, count}, h.Items[1]}
+		roomtest.Must(t, oldHeroes.Write(p.Client, id, h))
+		b.Run(20 * time.Millisecond)
+	}
+	b.Run(time.Second)
+	shows(t, "items", heroes.Get(b.Room, id).Items, "[{Wear:0.5 Count:29 Kind:1} {Wear:0 Count:300 Kind:2} {Wear:1 Count:1 Kind:4}]")
 }

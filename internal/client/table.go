@@ -86,6 +86,8 @@ type replica struct {
 	// For an OwnerWritten entity that was written, value is the server's with the edits over it.
 	written bool
 	edits   editLog
+	// editedFrom is what the edits began from, in the schema of a server of another build.
+	editedFrom schema.Row
 
 	predicted bool
 	predictedState

@@ -101,6 +101,11 @@ func (t *Table) drawOwnWritten(r *replica) bool {
 
 func (t *Table) write(r *replica, state proto.Value) error {
 	c, fields := t.client, t.layout.Schema().Fields()
+	if t.writePatch != nil {
+		server, rounded := t.bothSides(r)
+		underWay := func(i int) bool { return r.written && r.edits.edited(i) && !t.layout.FieldEqual(i, rounded, server) }
+		t.writePatch.startFrom(r, c.receiver.AsSent(r.wireID, t.wireType), underWay)
+	}
 	if err := t.checkWrite(r, state); err != nil {
 		return err
 	}
@@ -151,7 +156,7 @@ func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
 		})
 	}
 	if err == nil && t.writePatch != nil {
-		err = t.writePatch.check(w, t.client.receiver.AsSent(r.wireID, t.wireType), next, sent)
+		err = t.writePatch.check(w, r, next, sent)
 	}
 	if size := len(w.Bytes()); err == nil && size > maxWriteBytes {
 		err = fmt.Errorf("%w: its changed fields take %d bytes, and the limit is %d", proto.ErrTooLarge, size, maxWriteBytes)
@@ -259,7 +264,7 @@ func (t *Table) encodeWrite(r *replica, header proto.WriteHeader, since uint64) 
 	w.Reset()
 	header.Write(w)
 	if t.writePatch != nil {
-		t.writePatch.encodeFields(w, r, t.client.receiver.AsSent(r.wireID, t.wireType), since)
+		t.writePatch.encodeFields(w, r, since)
 		return w.Bytes()
 	}
 	var list proto.FieldList

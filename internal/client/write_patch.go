@@ -32,18 +32,28 @@ func (t *Table) usePatch(p *patch) {
 	}
 }
 
-// merge sets p.merged to the server's newest state with a value's changes.
-func (p *writePatch) merge(newest schema.Row, value proto.Value) {
-	p.down.Convert(&p.own, newest, nil)
+// startFrom notes the server's newest state as the origin of the edits to come, except in the
+// fields whose edits are under way. A later state has elements that those were made without.
+func (p *writePatch) startFrom(r *replica, newest schema.Row, underWay func(field int) bool) {
+	for index, sources := range p.sources {
+		if !slices.ContainsFunc(sources, underWay) {
+			p.up.To().CopyField(index, &r.editedFrom, newest)
+		}
+	}
+}
+
+// merge sets p.merged to a state of the server's with the changes in a value that was made from it.
+func (p *writePatch) merge(origin schema.Row, value proto.Value) {
+	p.down.Convert(&p.own, origin, nil)
 	p.up.Convert(&p.seen, p.own, nil)
 	p.layout.Pack(&p.own, value)
 	p.up.Convert(&p.edited, p.own, nil)
-	p.up.Merge(&p.merged, newest, p.seen, p.edited)
+	p.up.Merge(&p.merged, origin, p.seen, p.edited)
 }
 
 // check refuses a write that the parts which this build cannot see would make too long.
-func (p *writePatch) check(w *schema.Writer, newest schema.Row, next proto.Value, sent func(field int) bool) error {
-	p.merge(newest, next)
+func (p *writePatch) check(w *schema.Writer, r *replica, next proto.Value, sent func(field int) bool) error {
+	p.merge(r.editedFrom, next)
 	w.Reset()
 	for index, sources := range p.sources {
 		if !slices.ContainsFunc(sources, sent) {
@@ -59,14 +69,16 @@ func (p *writePatch) check(w *schema.Writer, newest schema.Row, next proto.Value
 
 // checkField holds one of p.merged to the limits on what clients send.
 func (p *writePatch) checkField(index int) error {
-	p.up.To().OnlyField(&p.alone, index, p.merged)
+	p.alone.Cells = p.merged.Cells
+	clear(p.alone.Blobs)
+	p.up.To().CopyField(index, &p.alone, p.merged)
 	return p.accepted.CheckRow(p.alone)
 }
 
 // encodeFields writes the server's fields that were edited after the write numbered since. The
-// parts of them that this build cannot see are as in the server's newest state.
-func (p *writePatch) encodeFields(w *schema.Writer, r *replica, newest schema.Row, since uint64) {
-	p.merge(newest, r.value)
+// parts of them that this build cannot see are as they were when the edit began.
+func (p *writePatch) encodeFields(w *schema.Writer, r *replica, since uint64) {
+	p.merge(r.editedFrom, r.value)
 	var list proto.FieldList
 	for index, sources := range p.sources {
 		var oldest *edit
@@ -75,8 +87,7 @@ func (p *writePatch) encodeFields(w *schema.Writer, r *replica, newest schema.Ro
 				oldest = e
 			}
 		}
-		// One that has outgrown the limits has been changed by the server, which overrules the edit.
-		if oldest != nil && p.checkField(index) == nil {
+		if oldest != nil {
 			list.Write(w, proto.WrittenField{Index: index, Base: oldest.base, Seen: oldest.seen})
 			p.up.To().EncodeField(w, index, p.merged)
 		}

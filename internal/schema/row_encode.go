@@ -37,15 +37,16 @@ func (s *Schema) EncodeField(w *Writer, i int, row Row) {
 	s.blobs[blob].write(w, row.Blobs[blob], quantised)
 }
 
-// OnlyField makes dst a copy of row with no blob but field i, if that is one.
-func (s *Schema) OnlyField(dst *Row, i int, row Row) {
+// CopyField copies field i from one row to another, which it gives the schema's shape.
+func (s *Schema) CopyField(i int, dst *Row, src Row) {
 	s.fit(dst)
-	copy(dst.Cells, row.Cells)
-	clear(dst.Blobs)
-	if i >= len(s.sent) {
-		blob := s.sentBlobs[i-len(s.sent)]
-		dst.Blobs[blob] = row.Blobs[blob]
+	if i < len(s.sent) {
+		r := s.sent[i]
+		copy(dst.Cells[r.start:r.end], src.Cells[r.start:r.end])
+		return
 	}
+	blob := s.sentBlobs[i-len(s.sent)]
+	dst.Blobs[blob] = src.Blobs[blob]
 }
 
 // EncodeDelta writes what a Layout's DecodeDelta reads.
