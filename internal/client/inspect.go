@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/inspect"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // This file is a client's side of package inspect.
@@ -65,9 +66,20 @@ func (core Core) Drawn(visit func(*inspect.Entity)) {
 		for _, r := range t.listed {
 			if r.shown && !r.predicted && !r.written {
 				t.layout.Pack(&in.Row, t.drawLocal(r))
+				t.dropUnsentParts(&in.Row, r)
 				in.Entity = inspect.Entity{ID: r.rank(), Type: t.inspected(), Row: in.Row}
 				visit(&in.Entity)
 			}
+		}
+	}
+}
+
+// dropUnsentParts takes from a packed value the zeros that stand in for its elements' hidden fields.
+func (t *Table) dropUnsentParts(row *schema.Row, r *replica) {
+	stranger := proto.PeerID(r.meta.Owner) != t.client.ID
+	for i, blob := range t.layout.Schema().Blobs() {
+		if _, extends := blob.Extends(); extends && (blob.Server || blob.Owner && stranger) {
+			row.Blobs[i] = ""
 		}
 	}
 }

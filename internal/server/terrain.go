@@ -60,7 +60,7 @@ func (r *Room) flushTerrain() {
 	}
 	watched := false
 	for _, c := range r.Conns {
-		if c.Phase == Playing && len(c.terrain.feeds) > 0 {
+		if c.Phase == Playing && c.joined() && len(c.terrain.feeds) > 0 {
 			c.postTerrain()
 			watched = true
 		}
