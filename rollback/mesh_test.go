@@ -35,9 +35,9 @@ type port struct {
 	inbox  []*netsim.Link // by sender
 	events []timedEvent
 	muted  map[drive.ID]bool // its packets to these vanish
-	// linkMuted is as muted, but lets statuses through.
-	linkMuted drive.ID
-	tamper    func(packet []byte) []byte
+	// These are as muted, but for the link or for statuses alone.
+	linkMuted, statusMuted drive.ID
+	tamper                 func(packet []byte) []byte
 
 	update      func()
 	period, due time.Duration
@@ -175,7 +175,7 @@ func (p *port) Send(to drive.ID, payload []byte) {
 	if p.sent += len(payload); p.tamper != nil {
 		payload = p.tamper(payload)
 	}
-	if to == p.linkMuted && payload[0] != statusPacket {
+	if to == p.linkMuted && payload[0] != statusPacket || to == p.statusMuted && payload[0] == statusPacket {
 		return
 	}
 	if other := p.net.ports[to-1]; !p.muted[to] && !other.stopped {

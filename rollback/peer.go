@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"time"
@@ -243,9 +244,13 @@ func (s *session) receiveOnLink(p *peer, at time.Duration, packet []byte) {
 		p.link.Disown(in.Sequence)
 	}
 	for !p.gone() && s.err == nil {
-		_, message, ok := p.link.Next()
+		channel, message, ok := p.link.Next()
 		if !ok {
 			return
+		}
+		// A feed comes from one who takes this node for no member, so its hashes confirm nothing of a member's frames.
+		if channel == feedChannel && s.members.seated() && bytes.HasPrefix(message, []byte{hashesMessage}) {
+			continue
 		}
 		s.in.Reset(message)
 		if s.readMessage(p, &s.in, in.Sequence); s.in.Err() != nil {

@@ -103,3 +103,21 @@ func TestACrashedPlayerLeavesAtTheTimeoutWhileItsSuccessorWaits(t *testing.T) {
 	}
 	n.until(5*time.Second, "the return", func() bool { return back.Status() == Playing })
 }
+
+// A request to watch that crossed the player's admission is served once it is dropped again.
+func TestAFeedTellsAPlayerNothingOfWhatIsAgreed(t *testing.T) {
+	n := newNetwork(t, "rtt=20ms")
+	nodes := startRace(n, 3, Config{Delay: new(12)})
+	n.run(time.Second)
+	dropped := nodes[2]
+	dropped.compose(watchMessage, 0, dropped.timeline.confirmed).WriteBool(true)
+	dropped.spray(false, dropped.out.Bytes())
+	n.run(100 * time.Millisecond)
+	for _, p := range nodes[:2] {
+		dropped.muted[p.id], p.statusMuted = true, dropped.id
+	}
+	n.run(2 * time.Second)
+	if idleFrom := uint64(nodes[0].members.flushedTo[2]); dropped.Confirmed() <= idleFrom || dropped.Agreed() > idleFrom {
+		t.Errorf("idle from frame %d, it has confirmed %d and calls %d agreed", idleFrom, dropped.Confirmed(), dropped.Agreed())
+	}
+}
