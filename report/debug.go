@@ -25,6 +25,8 @@ type Debug struct {
 	// Room is this room's name, and Rooms lists those on its server.
 	Room  string
 	Rooms []string
+	// Query is what this report answers. A new query takes a round trip to show.
+	Query Query
 	// At is the time by Room.Clock.
 	At        time.Duration
 	Tick      uint64
@@ -58,8 +60,9 @@ type PeerReport struct {
 	Up, Down string
 	Stats    PeerStats
 	Claims   ClientClaims
-	// Differences has a line for each type whose fields differ in its client's build. Only the
-	// query's Peer has any, and at most 16.
+	// Differing counts the types whose fields differ in its client's build. For the query's
+	// Peer, Differences has a line for each of the first 16.
+	Differing   int
 	Differences []string
 }
 
@@ -133,9 +136,12 @@ type ShotTarget struct {
 type Control struct {
 	// Action is one of these:
 	//
-	//	"net"    simulate Up and Down on Peer's link, or with no Peer on everyone's
-	//	"scale"  call SetTimeScale with Scale
-	//	"step"   call StepOnce
+	//	"net"       simulate Up and Down on Peer's link, or with no Peer on everyone's
+	//	"net up"    the same for Up alone, which leaves each link's Down as it is
+	//	"net down"  the same for Down alone
+	//	"scale"     call SetTimeScale with Scale
+	//	"resume"    end a pause, at the scale that a control paused it from, or else 1
+	//	"step"      call StepOnce
 	Action string
 	Peer   wire.PeerID
 	// Up and Down are specs of package netsim. An empty one takes the simulation off.

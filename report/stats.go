@@ -38,8 +38,14 @@ type RoomStats struct {
 // NetStats describes one end of a connection.
 type NetStats struct {
 	// Transport is what carries it now, such as "udp" or "websocket".
-	Transport   string
+	Transport string
+	// RTT is the mean round trip of recent packets. Jitter is the mean change from one
+	// round trip to the next, among the packets that were not overtaken.
 	RTT, Jitter time.Duration
+	// Outage is how long nothing has been acknowledged, or zero until that is half a second
+	// overdue. In an outage RTT and Jitter are from before it, LossOut is 1, and so is
+	// LossIn if nothing is heard either.
+	Outage time.Duration
 	// LossIn and LossOut are the shares of recent packets lost, from 0 to 1.
 	LossIn, LossOut float64
 	// The bytes are whole datagrams, with every header.
@@ -128,7 +134,8 @@ type Correction struct {
 	Fields []wire.Difference
 	// Distance is how far it moved the entity's predicted position. A debugger is not told.
 	Distance float64 `json:"-" wire:"-"`
-	// InputMissed says that the server had lately had to guess this client's input.
+	// InputMissed says that the server had to guess this client's input since the last
+	// snapshot or just before, or that so many snapshots were lost that it may have.
 	InputMissed bool
 }
 

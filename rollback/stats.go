@@ -72,7 +72,7 @@ func (s *session) Stats() Stats {
 	}
 	for _, p := range s.peers {
 		if p.seat >= 0 {
-			stats.RTT = max(stats.RTT, p.link.Stats().RTT)
+			stats.RTT = max(stats.RTT, p.link.Stats().MeanRTT)
 		} else if p.present() && p.wants == 0 {
 			stats.Spectators++
 		}
@@ -92,6 +92,9 @@ type PlayerInfo struct {
 	// The rest are set for a remote player. Path is "direct" or "relayed".
 	Path        string
 	RTT, Jitter time.Duration
+	// Outage is how long that player has acknowledged nothing, or zero until that is half a
+	// second overdue. RTT, Jitter and Advantage are then from before it.
+	Outage time.Duration
 	// Advantage is how many frames this node is ahead of that player.
 	Advantage float64
 	// Waiting is how long the game has stood still for want of that player, or zero.
@@ -129,7 +132,8 @@ func (s *session) describe(i int, seat seat) PlayerInfo {
 		stats := p.link.Stats()
 		info.Name = p.name
 		info.Path = s.mesh.Path(p.id)
-		info.RTT = stats.RTT
+		info.RTT = stats.MeanRTT
+		info.Outage = stats.Outage
 		info.Jitter = stats.Jitter
 		if p.sync.mutual {
 			info.Advantage = p.sync.offset()

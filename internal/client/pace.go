@@ -150,9 +150,27 @@ func (c *Client) takeFeedback(at time.Duration, sequence uint64, f *proto.Feedba
 		c.uplink.acked = tick
 	}
 	if f.Missed != p.missed {
-		p.missed, c.missedAt = f.Missed, c.receiver.Newest()+1
+		p.missed, c.missedAt = f.Missed, undated
 		p.penalty = min(p.penalty+c.interval()/2, maxPenalty)
 	}
+}
+
+// undated is missedAt until a snapshot says how far the server had got.
+const undated = math.MaxUint64
+
+// dateMisses takes the ticks of a new snapshot and of the one before. The count of misses
+// wraps, so it cannot vouch for a long gap between them.
+func (c *Client) dateMisses(before, tick uint64) {
+	unsure := before != 0 && tick-before >= max(proto.MissedModulus, 2*c.pace.snapshotEvery)
+	if c.missedAt == undated || unsure {
+		c.missedAt = tick
+	}
+}
+
+// missedLately reports whether a guess may explain what this reconciliation changed. An
+// entity's state can come a snapshot after the news of the guess.
+func (c *Client) missedLately() bool {
+	return c.missedAt != 0 && c.settledBefore-min(c.settledBefore, c.pace.snapshotEvery) <= c.missedAt
 }
 
 // positionAt is the timeline's, unless snapshots have come of ticks that are beyond that. News of

@@ -23,9 +23,10 @@ type prediction struct {
 	position float64
 	// skippedTo is where the ticks last started from, with no input.
 	skippedTo uint64
-	// settled is the tick of the server's state that the prediction is built on.
-	settled uint64
-	exact   []snapshot.Exact
+	// settled is the tick of the server's state that the prediction is built on, and
+	// settledBefore that of the reconciliation before.
+	settled, settledBefore uint64
+	exact                  []snapshot.Exact
 	// These are the receiver's counts, as last seen.
 	receiverVersion, exactChanges uint64
 	// catchingUp says that the ticks being run are settled ones, whose spawns are known.
@@ -41,7 +42,7 @@ type prediction struct {
 	ruleRun  uint64
 	spawned  [proto.MaxSeats]int
 	ended    []uint32
-	missedAt uint64
+	missedAt uint64     // the snapshot that last brought news of a guessed input
 	notes    []tickNote // by tick, around a ring
 
 	// view is what was on the screen for the next tick's input, and capture its number.

@@ -256,8 +256,7 @@ func (t *Table) explain(r *replica) {
 		// The snapshot's tick was predicted rightly, and news changed what follows.
 		fields = t.layout.Diff(t.withNews(r.was, r.value), r.value, false)
 	}
-	missed := c.missedAt != 0 && c.settled <= c.missedAt+2*c.pace.snapshotEvery
 	c.corrections = append(c.corrections, report.Correction{
-		Tick: c.settled, Entity: r.id, Type: t.decl.Name, Fields: fields, Distance: t.layout.Distance(r.was, r.value), InputMissed: missed,
+		Tick: c.settled, Entity: r.id, Type: t.decl.Name, Fields: fields, Distance: t.layout.Distance(r.was, r.value), InputMissed: c.missedLately(),
 	})
 }

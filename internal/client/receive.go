@@ -128,6 +128,7 @@ func (c *Client) receive(at time.Duration, payload []byte) {
 	}
 	if tick > newest {
 		c.stats.Snapshots++
+		c.dateMisses(newest, tick)
 	}
 	c.pace.noteSnapshot(at, tick)
 	c.terrain.noteSnapshot(tick, f.Terrain)

@@ -22,6 +22,7 @@ func (c *Client) reconcile() {
 	if settled > c.tick {
 		c.skipTo(settled)
 	}
+	c.settledBefore = c.settled
 	c.settled, c.exactChanges = settled, changes
 	c.replayDue = false
 	c.rollBack()

@@ -20,6 +20,17 @@ var controlRate = guard.Rate{PerSecond: 30, Burst: 60}
 // netShape is a simulated network, as the specs of its two directions.
 type netShape struct{ up, down string }
 
+// after returns the shape that a "net" control leaves.
+func (s netShape) after(control report.Control) netShape {
+	if control.Action != "net down" {
+		s.up = control.Up
+	}
+	if control.Action != "net up" {
+		s.down = control.Down
+	}
+	return s
+}
+
 // overrides is what tools have done to a room, and must be undone when they have gone.
 type overrides struct {
 	// everyone is for those who join later too.
@@ -27,6 +38,8 @@ type overrides struct {
 	// If scaled, a tool changed the time scale from scaleWas to scaleSet.
 	scaled             bool
 	scaleWas, scaleSet float64
+	// pausedFrom is the scale at which the room last ran before a tool changed it.
+	pausedFrom float64
 }
 
 func (c *conn) takeControl(control report.Control) {
@@ -39,6 +52,10 @@ func (c *conn) takeControl(control report.Control) {
 	switch control.Action {
 	case "net":
 		event.Detail = fmt.Sprintf("up %s; down %s", cmp.Or(control.Up, "off"), cmp.Or(control.Down, "off"))
+	case "net up":
+		event.Detail = cmp.Or(control.Up, "off")
+	case "net down":
+		event.Detail = cmp.Or(control.Down, "off")
 	case "scale":
 		event.Detail = fmt.Sprint(control.Scale)
 	}
@@ -61,43 +78,51 @@ func (r *Debugger) control(control report.Control) error {
 	if r.overrides == nil {
 		r.overrides = &overrides{}
 	}
-	switch m := r.overrides; control.Action {
-	case "net":
-		return r.shapeLinks(control.Peer, netShape{control.Up, control.Down})
+	switch control.Action {
+	case "net", "net up", "net down":
+		return r.shapeLinks(control)
 	case "scale":
-		if !m.scaled || r.Scale != m.scaleSet {
-			m.scaled, m.scaleWas = true, r.Scale
-		}
-		r.SetTimeScale(control.Scale)
-		m.scaleSet = r.Scale
+		r.setScale(control.Scale)
+	case "resume":
+		r.setScale(cmp.Or(r.Scale, r.overrides.pausedFrom, 1))
 	case "step":
 		if !r.StepOnce() {
 			return errors.New("the room is not paused, or has too many steps waiting")
 		}
 	default:
-		return errors.New("the action is not net, scale or step")
+		return errors.New("the action is not net, net up, net down, scale, resume or step")
 	}
 	return nil
 }
 
-func (r *Debugger) shapeLinks(peer proto.PeerID, shape netShape) error {
-	if len(shape.up) > maxSpecBytes || len(shape.down) > maxSpecBytes {
+func (r *Debugger) setScale(scale float64) {
+	m := r.overrides
+	if !m.scaled || r.Scale != m.scaleSet {
+		m.scaled, m.scaleWas = true, r.Scale
+	}
+	m.pausedFrom = cmp.Or(r.Scale, m.pausedFrom)
+	r.SetTimeScale(scale)
+	m.scaleSet = r.Scale
+}
+
+func (r *Debugger) shapeLinks(control report.Control) error {
+	if len(control.Up) > maxSpecBytes || len(control.Down) > maxSpecBytes {
 		return fmt.Errorf("a spec takes at most %d bytes", maxSpecBytes)
 	}
-	if peer != 0 {
+	if peer := control.Peer; peer != 0 {
 		c := connOf(r.Peer(peer))
 		if c == nil {
 			return fmt.Errorf("peer %d has no connection", peer)
 		}
-		return c.setShape(shape)
+		return c.setShape(c.shape.after(control))
 	}
 	// A bad spec fails on every link, and a session that has just ended only on its own.
-	failure, shaped := errors.New("no client is connected"), shape == netShape{}
+	failure, shaped := errors.New("no client is connected"), netShape{}.after(control) == netShape{}
 	for _, c := range r.conns {
 		if !c.Known() { // a tool, or one that may turn out to be
 			continue
 		}
-		if err := c.setShape(shape); err != nil {
+		if err := c.setShape(c.shape.after(control)); err != nil {
 			failure = err
 		} else {
 			shaped = true
@@ -106,7 +131,7 @@ func (r *Debugger) shapeLinks(peer proto.PeerID, shape netShape) error {
 	if !shaped {
 		return failure
 	}
-	r.overrides.everyone = shape
+	r.overrides.everyone = r.overrides.everyone.after(control)
 	return nil
 }
 

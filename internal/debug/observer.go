@@ -125,7 +125,7 @@ func (o *observer) attend(c *conn, looking bool) {
 func (o *observer) deliver(w *watcher) {
 	r := o.room
 	m := watchReport{w.number, report.Debug{
-		Room: r.Name(), At: r.Now, Tick: r.Tick, TimeScale: r.Scale, Controls: r.Config.DebugControls, Stats: r.CurrentStats(),
+		Room: r.Name(), Query: w.query, At: r.Now, Tick: r.Tick, TimeScale: r.Scale, Controls: r.Config.DebugControls, Stats: r.CurrentStats(),
 		MeanTick: w.busy / time.Duration(max(w.steps, 1)), LongestTick: w.slowest,
 		Events: w.events.list, EventsDropped: w.events.dropped,
 	}}
@@ -161,8 +161,9 @@ func (r *Debugger) describe(p *world.Peer, queried bool) report.PeerReport {
 	out := report.PeerReport{ID: p.ID, Player: p.Player, Bot: p.Bot, Away: p.Away, Stats: r.Player(p).Stats()}
 	if c := connOf(p); c != nil {
 		out.Up, out.Down = c.shape.up, c.shape.down
-		if differences := c.Differences(); queried {
-			out.Differences = slices.Clone(differences[:min(len(differences), maxReportedDifferences)])
+		out.Differing = len(c.Differences())
+		if queried {
+			out.Differences = slices.Clone(c.Differences()[:min(out.Differing, maxReportedDifferences)])
 		}
 		if c.probe != nil {
 			out.Claims = c.probe.claims

@@ -68,6 +68,7 @@ type history struct {
 	elicitedAt time.Duration
 	lossAt     time.Duration
 	loss       lossMeter
+	overtaking overtaking
 }
 
 func newHistory(first uint64) history {
@@ -105,6 +106,7 @@ func (l *Link) record(p sentPacket) {
 }
 
 func (h *history) forgetOldest() {
+	h.overtaking.sentAt[h.packets.Start%uint64(len(h.overtaking.sentAt))] = h.packets.Front().at
 	h.spans.Start += uint64(h.packets.Front().spans)
 	h.packets.Start++
 	h.open, h.doubted = max(h.open, h.packets.Start), max(h.doubted, h.packets.Start)
@@ -148,6 +150,10 @@ func (l *Link) settleChunks(n uint64, o outcome) {
 func (l *Link) takeAcks(at time.Duration, hd *header) {
 	h := &l.history
 	oldest := at
+	roundTrip := l.rtt.latest
+	if h.packets.Has(hd.ack) {
+		roundTrip = max(at-h.packets.At(hd.ack).at-hd.delay, 0)
+	}
 	h.loss.expect(hd.ack - max(h.head, h.first-1))
 	hd.acked(h.packets.Start, func(n uint64) {
 		p := h.packets.At(n)
@@ -164,19 +170,23 @@ func (l *Link) takeAcks(at time.Duration, hd *header) {
 			oldest = p.at
 		}
 		h.loss.arrive()
+		if h.head != 0 {
+			h.overtaking.notePacket(at, p.at, roundTrip, n < h.head)
+		}
 		l.control.delivered += int64(p.size)
 		l.received.floor = max(l.received.floor, p.told)
 		l.settle(n, acked)
 	})
+	h.overtaking.ackedAt = at
+	h.overtaking.noteAck(0)
 	if h.packets.Has(hd.ack) {
 		p := h.packets.At(hd.ack)
 		h.reported = p.at + hd.delay
 		if hd.ack > h.head {
 			h.headTotal = p.total
-			rtt := max(at-h.reported, 0)
-			l.rtt.add(rtt, min(h.reported-oldest, at-h.headAt))
+			l.rtt.add(roundTrip, min(h.reported-oldest, at-h.headAt))
 			h.headAt = at
-			l.control.add(sample{rtt: rtt, sent: p.at, total: p.total, size: int(p.size)}, &l.rtt)
+			l.control.add(sample{rtt: roundTrip, sent: p.at, total: p.total, size: int(p.size)}, &l.rtt)
 		}
 	}
 	if hd.ack > h.head {

@@ -32,6 +32,8 @@ func (l *Link) Receive(at time.Duration, packet []byte) (Incoming, error) {
 	// An overtaken packet's acks say nothing new, and may be too old to expand.
 	if newest && h.hasAck {
 		l.takeAcks(at, &h)
+	} else if h.hasAck {
+		l.timeOvertakenAck(at, &h)
 	}
 	if !l.takeFrames(h.sequence, frames) {
 		l.stats.Refused++

@@ -7,6 +7,12 @@ type Stats struct {
 	// RTT is the smoothed round trip and MinRTT the path's shortest. Both leave out
 	// the time that the peer held an ack, and are zero until the first one.
 	RTT, MinRTT time.Duration
+	// MeanRTT also counts the packets that were overtaken, so it is the one to show.
+	MeanRTT time.Duration
+	// Outage is how long a packet has waited for its ack, once that is long overdue. The
+	// other estimates are then from before. Silent says that nothing is heard either.
+	Outage time.Duration
+	Silent bool
 	// Jitter is the mean change from one round trip to the next.
 	Jitter time.Duration
 	// LossOut and LossIn are the shares lost of the last few hundred packets, from 0 to 1.
@@ -58,11 +64,18 @@ type ChannelStats struct {
 	QueuedBytes                    int
 }
 
+// outageWait is how far past its timeout an ack must be to suggest an outage.
+const outageWait = 500 * time.Millisecond
+
 // Stats returns the current figures.
 func (l *Link) Stats() Stats {
 	s := l.stats
 	if l.rtt.samples > 0 {
 		s.RTT, s.MinRTT, s.Jitter = l.rtt.smoothed, l.rtt.base, l.rtt.jitter
+		s.MeanRTT = s.RTT + max(l.history.overtaking.out+l.history.overtaking.back, 0)
+	}
+	if since := l.history.waitingSince; since != never && l.now-since > l.rtt.timeout()+outageWait {
+		s.Outage, s.Silent = l.now-since, l.now-l.heardAt > outageWait
 	}
 	s.LossOut, s.LossIn = l.history.loss.share(), l.received.loss.share()
 	s.Rate = l.Rate()

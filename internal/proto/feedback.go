@@ -16,7 +16,7 @@ type Feedback struct {
 	InputTick  uint16
 	MarginTick uint8
 	Margin     time.Duration
-	// Missed counts the guessed ticks, modulo 16.
+	// Missed counts the guessed ticks, modulo MissedModulus.
 	Missed uint8
 	// Ping is the number of the ping answered, and the times are the server's.
 	Ping              uint8
@@ -42,6 +42,8 @@ const (
 	// moreTerrain is set there if Terrain comes last.
 	moreTerrain = 0x40
 
+	// MissedModulus is where Feedback.Missed wraps.
+	MissedModulus = 16
 	// MaxEnded is the most ended spawns that feedback names.
 	MaxEnded = 32
 	// MaxFeedback is the most bytes that feedback takes.

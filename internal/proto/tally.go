@@ -41,9 +41,15 @@ func ReadTally(r *schema.Reader) Tally {
 
 // NewNetStats joins a link's figures with its transport's.
 func NewNetStats(transport string, l link.Stats, traffic drive.Traffic) report.NetStats {
+	if l.Outage > 0 {
+		l.LossOut = 1
+	}
+	if l.Silent {
+		l.LossIn = 1
+	}
 	return report.NetStats{
 		Transport: transport,
-		RTT:       l.RTT, Jitter: l.Jitter,
+		RTT:       l.MeanRTT, Jitter: l.Jitter, Outage: l.Outage,
 		LossIn: l.LossIn, LossOut: l.LossOut,
 		BytesReceived: traffic.BytesReceived, BytesSent: traffic.BytesSent,
 		PacketsReceived: traffic.PacketsReceived, PacketsSent: traffic.PacketsSent,
