@@ -43,8 +43,9 @@ type matchRun[S, I any] struct {
 	nodes    []*node[S, I] // by place; nil between processes
 	machines map[*sim.Peer]int
 
-	link  string
-	lossy bool
+	link   string
+	linkAt time.Duration // when it was set
+	lossy  bool
 	// drops, if set, names the datagrams that a fault loses.
 	drops func(from, to int, datagram []byte) bool
 	// arbiterLost is set from when the relay may have forgotten the match until it is whole again.

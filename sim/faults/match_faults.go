@@ -248,6 +248,7 @@ func (m *matchRun[S, I]) placeOf(p *sim.Peer) int {
 func (m *matchRun[S, I]) setLink(link string) {
 	spec := netsim.MustParse(link)
 	m.link = link
+	m.linkAt = m.run.Now()
 	m.lossy = spec.At(0).Loss > 0
 	m.match.SetNet(spec)
 }

@@ -23,7 +23,9 @@ type silence struct {
 // fallSilent starts to time the others, if a node's fault is the only one and they can outvote it.
 func (m *matchRun[S, I]) fallSilent(silent *node[S, I]) {
 	now, game := m.run.Now(), m.game.Game
-	if silent.spectator || m.players < 3 || now < m.faultsUntil+timeout || m.whole() != nil || m.noRelay && silent.place == 0 && !m.outlivesListener() {
+	// The nodes take a while to measure a new link.
+	calm := now >= max(m.faultsUntil, m.linkAt)+timeout
+	if silent.spectator || m.players < 3 || !calm || m.whole() != nil || m.noRelay && silent.place == 0 && !m.outlivesListener() {
 		return
 	}
 	if game.MaxStall > longestFreeze || game.MaxStall == 0 && game.Lockstep {
