@@ -4,6 +4,4 @@ var (
 	game interface {
 		NewRoom() (*tickwire.Room, error)
 	}
-	keys    []token.Key
-	account string
 )

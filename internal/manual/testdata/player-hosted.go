@@ -7,7 +7,6 @@ var (
 	identity        invite.Identity
 	cfg             peer.Config
 	hosted          *peer.Room
-	me, friend      *tickwire.Client
 )
 
 func readControls() Controls { panic(0) }

@@ -24,3 +24,14 @@ var (
 
 func slide(*Player, []int)   {}
 func showConnectionWarning() {}
+
+type Wind struct{}
+
+var (
+	step     func(*Player, Controls, Wind)
+	controls Controls
+	state    Player
+	ack      uint64
+)
+
+func send(...any) {}

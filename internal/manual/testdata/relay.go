@@ -1,13 +1,10 @@
 package p
 
 var (
-	typed, addr   string
-	running       bool
-	cfg           peer.Config
-	key           token.Key
-	first, second *rollback.Session[State, Input]
-	founder       bool
-	input         Input
+	typed, addr string
+	running     bool
+	cfg         peer.Config
+	key         token.Key
+	founder     bool
+	input       Input
 )
-
-func readInput() Input { panic(0) }

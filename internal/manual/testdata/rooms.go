@@ -14,14 +14,12 @@ var (
 	Buy = tickwire.Request[Order, Receipt](Game, "")
 
 	name string
-	in   *os.File
 	shop interface {
 		Buy(context.Context, string, Order) (Receipt, error)
 	}
 )
 
-func respawn(*tickwire.Room, tickwire.ID)                 {}
-func newRoom(tickwire.RoomConfig) (*tickwire.Room, error) { panic(0) }
+func respawn(*tickwire.Room, tickwire.ID) {}
 
 type Map struct{ Number uint8 }
 

@@ -6,3 +6,11 @@ func openRoom(tickwire.RoomConfig) (*tickwire.Room, error) { panic(0) }
 
 func newRoom() *tickwire.Room     { panic(0) }
 func newClient() *tickwire.Client { panic(0) }
+
+var (
+	first, second *rollback.Session[State, Input]
+	me, friend    *tickwire.Client
+)
+
+func readInput() Input       { panic(0) }
+func readControls() Controls { panic(0) }

@@ -1,7 +1,5 @@
 package p
 
-type Datagram = transport.Datagram
-
 var steam transport.Transport
 
 func dialSteam(context.Context, token.Endpoint) (transport.Transport, error) { panic(0) }
