@@ -77,19 +77,19 @@ func NewClient(game *Game, config ClientConfig) (*Client, error) {
 	if err := game.use(); err != nil {
 		return nil, err
 	}
-	seats, question := cmp.Or(config.Seats, 1), config.Join
-	err := errors.Join(within("Seats", seats, 1, proto.MaxSeats), question.err)
-	if question.decl != nil && question.decl.Game != game.core {
+	seats, question := cmp.Or(config.Seats, 1), config.Join.core
+	err := errors.Join(within("Seats", seats, 1, proto.MaxSeats), question.Err)
+	if question.Decl != nil && question.Decl.Game != game.core {
 		err = errors.New("the Join question is of another game")
 	}
-	if len(question.body) > proto.MaxQuestionBytes {
-		err = fmt.Errorf("the Join question takes %d bytes, over %d: %w", len(question.body), proto.MaxQuestionBytes, ErrTooLarge)
+	if len(question.Body) > proto.MaxQuestionBytes {
+		err = fmt.Errorf("the Join question takes %d bytes, over %d: %w", len(question.Body), proto.MaxQuestionBytes, ErrTooLarge)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("tickwire: ClientConfig: %w", err)
 	}
 	core := client.New(game.core, client.Config{
-		Question: question.body, Seats: seats, Build: config.Build, ManualLoad: config.ManualLoad, Tool: config.Tool,
+		Question: question.Body, Seats: seats, Build: config.Build, ManualLoad: config.ManualLoad, Tool: config.Tool,
 		Ease: *cmp.Or(config.Ease, new(predict.DefaultEase())), Log: cmp.Or(config.Log, slog.Default()),
 	})
 	return &Client{drive.Hold[drive.Client](core.Core()), core}, nil

@@ -6,7 +6,6 @@ import (
 	"github.com/tickwire/tickwire/internal/client"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/world"
-	"github.com/tickwire/tickwire/wire"
 )
 
 // JoinType is the handle on the conversation with which a player joins.
@@ -32,22 +31,11 @@ func (j *JoinType[Q, A]) HandleLater(r *Room, handle func(p *Peer, question Q, r
 }
 
 // Question is what a client says as it joins. The zero Question is Q's zero value.
-type Question struct {
-	decl *proto.Decl
-	body []byte
-	err  error
-}
+type Question struct{ core proto.Question }
 
 // Ask returns the question for [ClientConfig].Join.
 func (j *JoinType[Q, A]) Ask(question Q) Question {
-	if j.decl.FromClient == nil { // NewClient reports the declaration's error
-		return Question{}
-	}
-
-	var w wire.Writer
-	encoder := proto.NewEncoder(j.decl, j.decl.FromClient, new(uint64), nil)
-	err := encoder.Append(&w, proto.Value(&question))
-	return Question{j.decl, w.Bytes(), err}
+	return Question{j.decl.Ask(proto.Value(&question))}
 }
 
 // Welcome returns the server's answer, once the client is admitted.

@@ -87,7 +87,7 @@ func FuzzParseGrant(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		if grant, err := parseGrant(body); err != nil && len(grant.Endpoints) > 0 {
+		if grant, err := ParseGrant(body); err != nil && len(grant.Endpoints) > 0 {
 			t.Errorf("endpoints came with the error %v", err)
 		}
 	})

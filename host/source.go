@@ -117,7 +117,11 @@ func (b Backend) Grant(ctx context.Context) (token.Grant, error) {
 	if err != nil {
 		return token.Grant{}, err
 	}
-	return parseGrant(body)
+	grant, err := ParseGrant(body)
+	if err != nil {
+		return grant, fmt.Errorf("the answer is %w", err)
+	}
+	return grant, nil
 }
 
 const (
@@ -125,7 +129,8 @@ const (
 	answerTimeout = 30 * time.Second
 )
 
-func parseGrant(body []byte) (grant token.Grant, err error) {
+// ParseGrant reads a token.Grant in JSON or binary, or a bare netcode connect token.
+func ParseGrant(body []byte) (grant token.Grant, err error) {
 	switch text := strings.TrimPrefix(string(body), "\ufeff"); {
 	case strings.HasPrefix(text, "NETCODE"):
 		return token.FromNetcode(body)
@@ -135,7 +140,7 @@ func parseGrant(body []byte) (grant token.Grant, err error) {
 		err = json.Unmarshal([]byte(text), &grant)
 	}
 	if err != nil {
-		return token.Grant{}, fmt.Errorf("the answer is not a grant: %w", err)
+		return token.Grant{}, fmt.Errorf("not a grant: %w", err)
 	}
 	return grant, nil
 }

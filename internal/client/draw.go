@@ -199,3 +199,6 @@ func (t *Table) announce(r *replica, show bool) {
 		handle(r.id, t.draw(r))
 	}
 }
+
+// MostDrawn is at least the number of entities that Render yields.
+func (t *Table) MostDrawn() int { return len(t.listed) }

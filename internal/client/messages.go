@@ -59,6 +59,7 @@ func (m *Messages) Send() error {
 type Static struct {
 	Value    proto.Value
 	Handlers []func(proto.Value)
+	Version  int // counts the changes of Value
 	decl     *proto.Decl
 	client   *Client
 	patch    *patch
@@ -115,6 +116,7 @@ func (s *Static) apply() {
 	if s.next != nil {
 		s.decl.Layout.Assign(s.Value, s.next)
 		s.next, s.changed = nil, true
+		s.Version++
 	}
 }
 
