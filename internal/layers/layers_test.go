@@ -47,7 +47,7 @@ var layers = map[string]int{
 	"internal/listen": drivers, "internal/unsent": drivers, "internal/platform": drivers, "internal/devsecret": drivers,
 
 	"match": services, "relay": services, "debugger": services, "metrics": services,
-	"determinism": services,
+	"determinism": services, "engine": services, "internal/bind": services,
 
 	"cmd": programs, "examples": programs, "scripts": programs,
 
@@ -56,7 +56,7 @@ var layers = map[string]int{
 }
 
 // plumbing is no part of the library's API, so programs share it as it is.
-var plumbing = []string{"internal/origin", "internal/private", "internal/table", "internal/text"}
+var plumbing = []string{"internal/bind", "internal/origin", "internal/private", "internal/table", "internal/text"}
 
 func layerOf(folder string) (layer int, ok bool) {
 	for {
