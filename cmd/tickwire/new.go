@@ -25,7 +25,8 @@ import (
 
 const libraryModule = "github.com/tickwire/tickwire"
 
-// starters has a folder of templates for each kind of game, and one that both use.
+// starters has a folder of templates for each kind of game, one for each client's language, and
+// one that all use.
 //
 //go:embed starters
 var starters embed.FS
@@ -44,16 +45,34 @@ func init() {
 
 // project is what the templates are filled in from.
 type project struct {
-	Name, Module, Kind string
+	Name, Module, Kind, Client string
 	// Library is the folder of Tickwire's source. Go and Requires come from its go.mod,
 	// so that the game builds with the versions that the library was tested with.
 	Library, Go string
 	Requires    []string
 }
 
+// firstSteps has the commands that lead to a running game, for each client's language.
+var firstSteps = map[string]string{
+	"go": `go test ./...      # plays it on a bad network
+go run ./server    # then open the address that it prints`,
+	"ts": `go test ./...                 # plays it on a bad network
+npm install --prefix web
+npm run build --prefix web    # compiles the rules to wasm, and bundles the page
+go run ./server               # then open the address that it prints`,
+	"csharp": `go test ./...                  # plays it on a bad network
+go generate ./game             # compiles the rules to a library, with its C#
+go run ./server
+dotnet run --project client    # in two other terminals`,
+}
+
+// Steps returns those of the project.
+func (p *project) Steps() string { return firstSteps[p.Client] }
+
 func runNew(_ context.Context, in *invocation) error {
 	var p project
 	in.flags.StringVar(&p.Kind, "kind", "server", "the `way` to play: server, where a server has the last word, or rollback, between peers")
+	in.flags.StringVar(&p.Client, "client", "go", "the client's `language`: go or ts, for a browser, or csharp, for a terminal")
 	in.flags.StringVar(&p.Module, "module", "", "the game's module `path`; by default example.com/NAME")
 	in.flags.StringVar(&p.Library, "tickwire", "", "the `folder` of Tickwire's source; by default the one that this command was built from")
 	args, err := in.parse(1, 1)
@@ -68,6 +87,9 @@ func runNew(_ context.Context, in *invocation) error {
 	p.Module = cmp.Or(p.Module, "example.com/"+p.Name)
 	if p.Kind != "server" && p.Kind != "rollback" {
 		return usagef("--kind is %q; choose server or rollback", p.Kind)
+	}
+	if p.Client = strings.ToLower(p.Client); firstSteps[p.Client] == "" {
+		return usagef("--client is %q; choose go, ts or csharp", p.Client)
 	}
 	if !gameName.MatchString(p.Name) {
 		return usagef("%q cannot name a game; use up to 40 letters, digits, dashes and dots", p.Name)
@@ -100,8 +122,8 @@ func runNew(_ context.Context, in *invocation) error {
 	if strings.Contains(folder, " ") {
 		folder = `"` + folder + `"`
 	}
-	fmt.Fprintf(in.stdout, "Wrote a %s game. Its rules are in game/game.go. Next:\n\n  cd %s\n"+
-		"  go test ./...      # plays it on a bad network\n  go run ./server    # then open the address that it prints\n", p.Kind, folder)
+	fmt.Fprintf(in.stdout, "Wrote a %s game. Its rules are in game/game.go. Next:\n\n  cd %s\n  %s\n",
+		p.Kind, folder, strings.ReplaceAll(p.Steps(), "\n", "\n  "))
 	return nil
 }
 
@@ -122,11 +144,14 @@ func checkModulePath(path string, requires ...string) error {
 // render returns the project's files by name.
 func (p *project) render(sums []byte) (map[string][]byte, error) {
 	files := map[string][]byte{"go.sum": sums}
-	for _, root := range []string{"starters/common", "starters/" + p.Kind} {
+	for _, root := range []string{"starters/common", "starters/" + p.Kind, "starters/" + p.Client} {
 		err := fs.WalkDir(starters, root, func(path string, entry fs.DirEntry, err error) error {
+			if path == "starters/"+p.Kind+"/client" && p.Client != "go" {
+				return fs.SkipDir
+			}
 			if err == nil && !entry.IsDir() {
 				name := strings.TrimSuffix(strings.TrimPrefix(path, root+"/"), ".tmpl")
-				files[name], err = p.fill(path)
+				files[strings.Replace(name, "gitignore", ".gitignore", 1)], err = p.fill(path) // go:embed leaves out a dot file
 			}
 			return err
 		})

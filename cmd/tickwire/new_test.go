@@ -52,6 +52,7 @@ func TestNewRefusesAndWritesNothing(t *testing.T) {
 		"taken":                             "is in use",
 		"taken/starters/common/go.mod.tmpl": "is in use",
 		"game --kind lockstep":              "server or rollback",
+		"game --client lua":                 "go, ts or csharp",
 		`ga"me`:                             "cannot name a game",
 		"game --module https://a.example":   "a path of your own",
 		"aux":                               "on Windows",
