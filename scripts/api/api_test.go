@@ -54,7 +54,7 @@ func loadSource(t *testing.T, text string) *api {
 }
 
 func TestOnlyUnannouncedBreaksOfShownNamesAreRefused(t *testing.T) {
-	record, err := loadSource(t, source).record()
+	record, err := loadSource(t, source).record("")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,5 +80,12 @@ func TestOnlyUnannouncedBreaksOfShownNamesAreRefused(t *testing.T) {
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s to %s: got %q, want %q", c.from, c.to, got, c.want)
 		}
+	}
+}
+
+func TestANameStaysRecordedWhenThePagesStopShowingIt(t *testing.T) {
+	record, err := loadSource(t, source).record("m.Unshown func()\nm.Gone func()\n")
+	if err != nil || !strings.Contains(record, "m.Unshown ") || strings.Contains(record, "m.Gone") {
+		t.Errorf("got %v and:\n%s", err, record)
 	}
 }

@@ -1,6 +1,6 @@
 // Command api fails if a name that a release's docs showed has gone or changed and
 // CHANGELOG.md does not mention it, or if an internal type shows in a public signature.
-// With -write it records the names that the docs show now.
+// With -write it adds the names that the docs show now to the record.
 package main
 
 import (
@@ -36,16 +36,16 @@ func run(dir string, write bool) error {
 		return err
 	}
 	path := filepath.Join(api.root, "scripts/api/record.txt")
-	if write {
-		record, err := api.record()
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(path, []byte(record), 0o644)
-	}
 	record, err := os.ReadFile(path)
 	if err != nil {
 		return err
+	}
+	if write {
+		next, err := api.record(string(record))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, []byte(next), 0o644)
 	}
 	changelog, err := os.ReadFile(filepath.Join(api.root, "CHANGELOG.md"))
 	if err != nil {
@@ -59,7 +59,13 @@ func run(dir string, write bool) error {
 }
 
 // record has a line for each name that is a word in a page or an example, with its type.
-func (a *api) record() (string, error) {
+// A name in the earlier record stays while it exists, since programs were written from older pages.
+func (a *api) record(earlier string) (string, error) {
+	promised := map[string]bool{}
+	for line := range strings.Lines(earlier) {
+		name, _, _ := strings.Cut(line, " ")
+		promised[name] = true
+	}
 	shown := map[string]bool{}
 	files := os.DirFS(a.root)
 	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -74,7 +80,7 @@ func (a *api) record() (string, error) {
 	})
 	var lines []string
 	for name, declared := range a.names {
-		if shown[name[strings.LastIndexByte(name, '.')+1:]] {
+		if promised[name] || shown[name[strings.LastIndexByte(name, '.')+1:]] {
 			lines = append(lines, name+" "+declared+"\n")
 		}
 	}
