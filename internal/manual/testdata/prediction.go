@@ -1,8 +1,6 @@
 package p
 
 type (
-	Ball   struct{ X, VX float32 }
-	Map    struct{ Walls []int }
 	Damage struct {
 		Victim tickwire.ID
 		Amount int
@@ -13,8 +11,6 @@ type (
 const speed = 1
 
 var (
-	Balls    = tickwire.Entity[Ball](Game, "")
-	Level    = tickwire.Static[Map](Game, "")
 	Damaged  = tickwire.Event[Damage](Game, "")
 	Footstep = tickwire.Effect[Place](Game, "")
 
@@ -22,7 +18,6 @@ var (
 	p  *Player
 )
 
-func slide(*Player, []int)   {}
 func showConnectionWarning() {}
 
 type Wind struct{}
