@@ -18,6 +18,7 @@ import (
 // recording would not verify.
 //
 // The loop may change the map. It is not given the entries that it adds or has deleted.
+// For keys that are structs, use slices.SortedFunc(maps.Keys(m), compare).
 func Sorted[M ~map[K]V, K cmp.Ordered, V any](m M) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		for _, key := range slices.Sorted(maps.Keys(m)) {
@@ -58,7 +59,8 @@ func (s *StaticType[T]) declaration(*T) *proto.Decl { return s.decl }
 
 // OnMapChange adds a handler for each entry that is added to a drawn map, changed or removed.
 // field picks the map out of a state. Doing each change to a copy keeps that equal to the map
-// that is drawn, through predictions and corrections.
+// that is drawn, through predictions and corrections. An entry with a field that blends changes
+// on each frame that it moves.
 //
 // An entity's entries are added after its OnSpawn, and removed before its OnDespawn. The ID is
 // zero for a static. It panics if M is a type that could not be in a state.

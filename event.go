@@ -81,7 +81,10 @@ func (q *eventQueue[T]) Replay(decode func(pointer any) error) error {
 // room does.
 //
 // A recording keeps the result and the error, and playing it back calls done with
-// those instead of running the work. Test the error with errors.Is.
+// those instead of running the work. The result keeps its unexported fields and any *Peer,
+// but not a field tagged json:"-". What is not data, such as a connection or an any that
+// holds a struct, comes back as zero, and the room logs it. An exported function or channel
+// fails the recording. The error keeps its text but not its type, so test it with errors.Is.
 func Go[T any](r *Room, work func(context.Context) (T, error), done func(T, error)) {
 	outcome := new(struct {
 		Result T

@@ -190,7 +190,7 @@ func TestEightPlayersOnAMobileLinkSeeSmallCorrections(t *testing.T) {
 	roomtest.AtMost(t, "their 99th percentile", p99(sizes), 0.1)
 }
 
-// BenchmarkCrateErrors has the figures of docs/physics.md.
+// BenchmarkCrateErrors has the figures of docs/figures.md.
 func BenchmarkCrateErrors(b *testing.B) {
 	forgetful, predicted := heavy, heavy
 	forgetful.forget, predicted.predictPlayers = true, true

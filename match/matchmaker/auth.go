@@ -35,6 +35,7 @@ type Auth struct {
 	// Verify replaces Secret and JWKS, for logins that are not JWTs. Its errors
 	// are logged and not shown to the caller. One from the network, or that wraps
 	// match.ErrUnavailable, has the client try again; any other refuses the login.
+	// It runs on every request, so cache its answers if it is slow.
 	Verify func(ctx context.Context, bearer string) (match.Player, error)
 	// Guests lets anyone get a login, whose id starts with "guest:".
 	Guests bool

@@ -9,7 +9,7 @@ import (
 	"github.com/tickwire/tickwire/rollback"
 )
 
-// Result is the score of a run. docs/rollback.md explains each key.
+// Result is the score of a run. docs/commands.md explains each key.
 type Result struct {
 	Seed        uint64  `json:"seed"`
 	Connected   int     `json:"connected"`
