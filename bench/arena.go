@@ -25,7 +25,7 @@ func arenaTick(ctx context.Context, s settings) ([]*figure, error) {
 			return nil, err
 		}
 		name := fmt.Sprintf("%s, %d snapshots a second", ours, rate)
-		for range s.rounds {
+		for range s.turns {
 			c, err := t.play(1)
 			if err != nil {
 				return nil, err

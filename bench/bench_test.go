@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == driveCommand {
+	if len(os.Args) > 1 && (os.Args[1] == driveCommand || os.Args[1] == rivalCommand) {
 		main()
 		return
 	}

@@ -18,20 +18,37 @@ import (
 	"github.com/tickwire/tickwire/wire"
 )
 
-const (
-	colyseus        = "Colyseus"
-	colyseusVersion = "5.0.34"
+const colyseus = "Colyseus"
+
+var (
+	//go:embed peers/colyseus.mjs
+	swarmScript []byte
+	//go:embed peers/colyseus_server.mjs
+	serverScript []byte
 )
 
-//go:embed peers/colyseus.mjs
-var colyseusScript []byte
+// nodeDriver is a script and the npm packages that it needs, the first of which names its folder.
+type nodeDriver struct {
+	script   []byte
+	node     int // the oldest major version that runs it
+	packages []string
+}
+
+const colyseusSchema = "@colyseus/schema@5.0.34"
+
+var (
+	colyseusSwarm  = nodeDriver{swarmScript, 20, []string{colyseusSchema}}
+	colyseusServer = nodeDriver{serverScript, 22, []string{
+		"@colyseus/core@0.18.17", "@colyseus/ws-transport@0.18.4", "@colyseus/sdk@0.18.4", colyseusSchema, "express@5",
+	}}
+)
 
 // colyseusResult is for one tick: the server's time, the part of that in the driver's own
 // interest scan, and the bytes to each client.
 type colyseusResult struct{ Micros, Interest, Bytes float64 }
 
 func runColyseus(ctx context.Context, s settings, sc scene) (result colyseusResult, err error) {
-	script, err := installColyseus(ctx, s.peerDir)
+	command, err := colyseusSwarm.install(ctx, s)
 	if err != nil {
 		return result, err
 	}
@@ -39,7 +56,7 @@ func runColyseus(ctx context.Context, s settings, sc scene) (result colyseusResu
 	if err != nil {
 		return result, err
 	}
-	cmd := exec.CommandContext(ctx, "node", script,
+	cmd := exec.CommandContext(ctx, command[0], command[1],
 		fmt.Sprint(sc.walkers), fmt.Sprint(sc.clients), fmt.Sprint(sc.radius), fmt.Sprint(int(sc.warmUp.Seconds()*swarmRate)))
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(trace), os.Stderr
 	out, err := cmd.Output()
@@ -53,27 +70,31 @@ func runColyseus(ctx context.Context, s settings, sc scene) (result colyseusResu
 // installFailure is kept so that a machine with no registry tries only once.
 var installFailure error
 
-func installColyseus(ctx context.Context, dir string) (script string, err error) {
-	if _, err := exec.LookPath("node"); err != nil {
-		return "", fmt.Errorf("%w: install Node.js and npm", errMissing)
+// install returns the command that runs the script.
+func (d nodeDriver) install(ctx context.Context, s settings) (command []string, err error) {
+	if s.alone {
+		return nil, errMissing
 	}
-	dir = filepath.Join(dir, "colyseus-"+colyseusVersion)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
+	var major int
+	version, _ := exec.CommandContext(ctx, "node", "--version").Output() // with none, major stays 0
+	_, _ = fmt.Sscanf(string(version), "v%d", &major)
+	if major < d.node {
+		return nil, fmt.Errorf("%w: install npm, and Node.js %d or later", errMissing, d.node)
 	}
-	if _, err := os.Stat(filepath.Join(dir, "node_modules/@colyseus/schema/package.json")); err != nil && installFailure == nil {
-		install := exec.CommandContext(ctx, "npm", "install", "--prefix", dir, "--no-package-lock", "--no-audit", "--no-fund",
-			"--ignore-scripts", "@colyseus/schema@"+colyseusVersion)
+	dir := filepath.Join(s.peerDir, d.packages[0])
+	script := filepath.Join(dir, "driver.mjs")
+	if _, err := os.Stat(script); err != nil && installFailure == nil {
+		flags := []string{"install", "--prefix", dir, "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"}
+		install := exec.CommandContext(ctx, "npm", append(flags, d.packages...)...)
 		install.Stderr = os.Stderr
 		if err := install.Run(); err != nil {
 			installFailure = fmt.Errorf("%w: npm install: %w", errMissing, err)
 		}
 	}
 	if installFailure != nil {
-		return "", installFailure
+		return nil, installFailure
 	}
-	script = filepath.Join(dir, "colyseus.mjs")
-	return script, os.WriteFile(script, colyseusScript, 0o644)
+	return []string{"node", script}, os.WriteFile(script, d.script, 0o644)
 }
 
 // trace is every walker on every tick, as six little-endian uint16 each, in wire units.

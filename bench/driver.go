@@ -35,6 +35,9 @@ const (
 	echoMode mode = "echo"
 	// In feedMode the server sends each client a reliable, ordered message a frame.
 	feedMode mode = "feed"
+	// In playMode each client steers a player in a room of roomSize. It counts as a message
+	// each time that it finds the room full and its players moved.
+	playMode mode = "play"
 )
 
 const (
@@ -145,15 +148,19 @@ func runDriver(args []string) error {
 	if i < 0 {
 		return fmt.Errorf("%s is for bench's own use", driveCommand)
 	}
+	l := libraries[i]
+	if mode(args[2]) == playMode {
+		l = library{ours, serveGame, dialGame}
+	}
 	if args[1] == "serve" {
-		return libraries[i].runServer(mode(args[2]))
+		return l.runServer(mode(args[2]))
 	}
 	var port, clients int
 	var warmUp, window time.Duration
 	if _, err := fmt.Sscan(strings.Join(args[3:], " "), &port, &clients, &warmUp, &window); err != nil {
 		return err
 	}
-	return libraries[i].runClients(mode(args[2]), port, clients, warmUp*time.Millisecond, window*time.Millisecond)
+	return l.runClients(mode(args[2]), port, clients, warmUp*time.Millisecond, window*time.Millisecond)
 }
 
 func (l library) runServer(m mode) error {

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"context"
-	"crypto/rand"
 	"log/slog"
-	"net/netip"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
-	"github.com/tickwire/tickwire/token"
 )
 
 var (
@@ -45,41 +41,15 @@ func serveTickwire(m mode) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	server, err := host.Listen(context.Background(), loopback+":0", host.Config{
-		Keys: token.Keys{secret}, Advertise: []string{advertised}, HandshakeRate: 1000, Log: quiet,
-	})
+	server, port, err := listen(host.Config{})
 	if err != nil {
 		return 0, err
 	}
-	if err := server.AddRoom("", room); err != nil {
-		return 0, err
-	}
-	go func() { _ = server.Serve(context.Background()) }()
-	addr, err := netip.ParseAddrPort(server.Addr())
-	return int(addr.Port()), err
-}
-
-// advertised is the server's name in tokens. Nothing dials it.
-const advertised = "bench.invalid:1"
-
-// backEnd mints grants that lead to one endpoint, which may be that of a simulated link.
-type backEnd struct{ via token.Endpoint }
-
-func (b backEnd) Grant(context.Context) (token.Grant, error) {
-	grant, err := token.Mint(secret, token.Claims{Player: rand.Text(), Roles: token.Player}, advertised)
-	if err != nil {
-		return grant, err
-	}
-	grant.Endpoints[0].Transport, grant.Endpoints[0].Address = b.via.Transport, b.via.Address
-	return grant, nil
+	return port, server.AddRoom("", room)
 }
 
 func dialTickwire(_ mode, addr string, receive func([]byte)) (client, error) {
-	endpoint, err := token.ParseEndpoint(addr)
-	if err != nil {
-		return client{}, err
-	}
-	c, err := host.Dial(context.Background(), game, backEnd{endpoint})
+	c, err := dial(game, addr, "")
 	if err != nil {
 		return client{}, err
 	}

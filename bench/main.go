@@ -28,6 +28,23 @@ type settings struct {
 	// peerDir holds the npm packages and the ENet driver.
 	peerDir string
 	inputs  string
+	against string
+	// pass lets another build have its round, if there is one.
+	pass func()
+	// alone leaves out the other libraries.
+	alone bool
+}
+
+// turns yields the number of each round.
+func (s settings) turns(yield func(int) bool) {
+	for round := range s.rounds {
+		if s.pass != nil {
+			s.pass()
+		}
+		if !yield(round) {
+			return
+		}
+	}
 }
 
 type workload struct {
@@ -37,8 +54,12 @@ type workload struct {
 
 var workloads = []workload{
 	{"bytes", swarmBytes},
+	{"public", publicBytes},
 	{"swarm", swarmCPU},
+	{"crowd", crowdCPU},
+	{"heap", heapHeld},
 	{"echo", echoCPU},
+	{"server", serverCPU},
 	{"reliable", reliableDelay},
 	{"rollback", rollbackBytes},
 	{"arena", arenaTick},
@@ -58,6 +79,9 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if len(args) > 0 && args[0] == driveCommand {
 		return runDriver(args[1:])
 	}
+	if len(args) > 0 && args[0] == rivalCommand {
+		return runAsRival(ctx, args[1:], out)
+	}
 	var names []string
 	for _, w := range workloads {
 		names = append(names, w.name)
@@ -67,6 +91,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.IntVar(&s.rounds, "rounds", 5, "how many `times` each contender runs, in turn with the others")
 	flags.StringVar(&s.peerDir, "peers", ".peers", "the `folder` in which to install Colyseus and build the ENet driver")
 	flags.StringVar(&s.inputs, "inputs", "", "a `folder` of recorded controllers, as CSV files; the rollback workload needs it")
+	flags.StringVar(&s.against, "against", "", "this `program`, as built with another version of Tickwire, to take turns with")
 	only := flags.String("only", strings.Join(names, ","), "the `workloads` to run")
 	asJSON := flags.Bool("json", false, "print JSON")
 	profile := flags.String("profile", "", "write a CPU profile of this process to a `file`")
@@ -110,7 +135,7 @@ func measure(ctx context.Context, s settings, chosen []string) (r report, failur
 			continue
 		}
 		fmt.Fprintln(os.Stderr, "running", w.name)
-		figures, err := w.run(ctx, s)
+		figures, err := w.runBeside(ctx, s)
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", w.name, err))
 			continue

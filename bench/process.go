@@ -32,13 +32,23 @@ func contenders(ctx context.Context, s settings, names []string, figures ...*fig
 		return nil, err
 	}
 	for _, name := range names {
+		if s.alone && name != ours {
+			continue
+		}
 		for _, f := range figures {
 			f.entry(name)
 		}
-		if name != enet {
-			found = append(found, contender{name, []string{self, driveCommand, name}})
-		} else if driver, err := buildENet(ctx, s.peerDir); err == nil {
-			found = append(found, contender{name, []string{driver}})
+		command := []string{self, driveCommand, name}
+		var err error
+		switch name {
+		case enet:
+			command = make([]string, 1)
+			command[0], err = buildENet(ctx, s.peerDir)
+		case colyseus:
+			command, err = colyseusServer.install(ctx, s)
+		}
+		if err == nil {
+			found = append(found, contender{name, command})
 		} else if err := excuse(name, err, figures...); err != nil {
 			return nil, err
 		}
@@ -111,10 +121,14 @@ func (p *process) numbers() (numbers []float64) {
 	return numbers
 }
 
-func (p *process) ask(question string) float64 {
+func (p *process) say(line string) {
 	if p.err == nil {
-		_, p.err = fmt.Fprintln(p.in, question)
+		_, p.err = fmt.Fprintln(p.in, line)
 	}
+}
+
+func (p *process) ask(question string) float64 {
+	p.say(question)
 	return p.numbers()[0]
 }
 

@@ -21,7 +21,7 @@ func scaling(ctx context.Context, s settings) ([]*figure, error) {
 		{"10 times the rooms", base, 10},
 	}
 	tapes := map[scene]*tape{}
-	for range s.rounds {
+	for range s.turns {
 		for _, c := range cases {
 			err := ctx.Err()
 			if err == nil && tapes[c.scene] == nil {

@@ -28,6 +28,8 @@ type outcome struct {
 	micros, bytes, packets float64
 	delays                 []float64
 	held                   float64
+	// share is how many messages came, of those that were due.
+	share float64
 }
 
 // headerBytes is what IPv4 and UDP add to a packet.
@@ -73,6 +75,7 @@ func (t trial) run(ctx context.Context, c contender) (o outcome, err error) {
 		return o, fmt.Errorf("%.0f of %.0f messages arrived: %w", received, sent, errLate)
 	}
 	o.micros, o.bytes, o.packets, o.delays = spent/1000/received, bytes/received, packets/received, result[1:]
+	o.share = received / sent
 	return o, nil
 }
 
@@ -84,7 +87,7 @@ func echoCPU(ctx context.Context, s settings) ([]*figure, error) {
 		return nil, err
 	}
 	t := trial{mode: echoMode, clients: 256 / s.shrink, warmUp: s.window / 3, window: s.window * 2 / 3, least: 0.95}
-	for range s.rounds {
+	for range s.turns {
 		for _, c := range all {
 			o, err := t.run(ctx, c)
 			if err != nil {
@@ -114,7 +117,7 @@ func reliableDelay(ctx context.Context, s settings) ([]*figure, error) {
 		return nil, err
 	}
 	t := trial{mode: feedMode, clients: 16, warmUp: s.window, window: 3 * s.window, net: netsim.MustParse(netsim.Reference), least: 0.8}
-	for round := range s.rounds {
+	for round := range s.turns {
 		t.seed = uint64(round + 1)
 		outcomes, failures := make([]outcome, len(all)), make([]error, len(all))
 		var running sync.WaitGroup

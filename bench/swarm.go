@@ -34,7 +34,7 @@ type scene struct {
 
 func swarmBytes(ctx context.Context, s settings) ([]*figure, error) {
 	f := &figure{Name: "1,000 walkers, one client, rtt=60ms: bytes a tick"}
-	for round := range s.rounds {
+	for round := range s.turns {
 		sc := scene{walkers: swarmWalkers, clients: 1, seed: uint64(round + 1), warmUp: swarmWarmUp, measured: 6 * s.window}
 		r, err := swarmload.Run(ctx, swarmload.Config{
 			Players: 1, Entities: sc.walkers, TickRate: swarmRate, Duration: sc.warmUp + sc.measured, Net: swarmNet, Seed: sc.seed,
@@ -64,7 +64,7 @@ func swarmCPU(ctx context.Context, s settings) ([]*figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	for range s.rounds {
+	for range s.turns {
 		c, err := t.play(1)
 		if err != nil {
 			return nil, err

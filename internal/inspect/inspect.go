@@ -60,7 +60,7 @@ type Message struct {
 // Room is the inside of a room. Call it between the room's steps.
 type Room interface {
 	TapMessages(tap func(Message))
-	// SetBusy sets the records a second past which the room packs its snapshots.
+	// SetBusy sets the records a second past which the room sends plain snapshots.
 	SetBusy(recordsPerSecond float64)
 	// Entities visits every replicated entity, in a steady order. Viewers holds up to
 	// 64 peers' ids.

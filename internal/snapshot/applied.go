@@ -3,9 +3,10 @@ package snapshot
 // appliedLog is what a receiver remembers of the parts themselves, so that
 // later ones can refer to them.
 type appliedLog struct {
-	parts  ring[appliedPart] // in order of arrival
-	listed ring[ID]          // the moving entities of each part, which later ones expect again
-	models []savedModel
+	parts     ring[appliedPart] // in order of arrival
+	listed    ring[ID]          // the moving entities of each part, which later ones expect again
+	models    []savedModel
+	listsFrom uint64 // the index of the oldest part that may have its list
 }
 
 type appliedPart struct {
@@ -14,6 +15,7 @@ type appliedPart struct {
 	seed           uint64 // the sequence of the part that seeded it, plus 1; 0 is none
 	end            uint64 // its list is the count entries before and including this index
 	count          int
+	usedAt         uint64 // the tick of a part that had it as its reference, or 0
 	trailer
 }
 
@@ -40,9 +42,20 @@ func (a *appliedLog) expire(newest uint64, limit int) {
 	for ; a.parts.len() > 0; a.parts.pop() {
 		part := a.parts.at(a.parts.first())
 		if part.tick+referenceTicks+staleTicks >= newest && a.parts.len() <= maxAppliedParts && a.listed.len() <= limit {
-			return
+			break
 		}
-		a.listed.Start = part.end
+		a.listed.Start = max(a.listed.Start, part.end)
+	}
+	// A list is large, and goes sooner: once a later tick has been a reference for a while.
+	a.listsFrom = max(a.listsFrom, a.parts.first())
+	for i := a.listsFrom; i <= a.parts.last() && a.parts.at(i).tick+reorderTicks < newest; i++ {
+		used := a.parts.at(i)
+		if used.usedAt == 0 || used.usedAt+reorderTicks > newest {
+			continue
+		}
+		for ; a.parts.at(a.listsFrom).tick < used.tick; a.listsFrom++ {
+			a.listed.Start = a.parts.at(a.listsFrom).end
+		}
 	}
 }
 
@@ -75,7 +88,7 @@ func (a *appliedLog) seed(from uint64) (model, bool) {
 			return saved.model, true
 		}
 	}
-	return nil, from == 0
+	return blankModel, from == 0
 }
 
 // save keeps a copy of m, in place of the oldest if there are enough.

@@ -96,6 +96,7 @@ func (v *Viewer) arrived(a *await, withBulk bool) bool {
 	case !l.visible && l.settled():
 		return true
 	}
+	v.sent.catchUp(l)
 	e := v.stream.entities[a.id]
 	return l.baseTick >= a.tick && (!withBulk || !l.split || e != nil && e.through >= a.tick)
 }

@@ -8,61 +8,34 @@ import (
 
 // coder runs the format in either direction. Each method takes the value to
 // write and returns the value written or read, so one function describes a piece
-// of the format for both ends. Writing makes a tape for an encoder to play, or pieces
-// for it to copy.
+// of the format for both ends.
 type coder struct {
 	decoding bool
-	// plain switches motion prediction off, on both ends, to measure its worth.
-	plain bool
-	// packed says that the part is plain bits. A tape suits any part.
-	packed bool
+	// unpredicted switches motion prediction off, on both ends, to measure its worth.
+	unpredicted bool
 
-	// Writing.
-	tape   []token
-	field  uint16
-	pieces []piece
-	// word is the piece under way, and width its bits.
-	word  uint64
-	width uint
-	patch wire.Writer
+	model    model
+	learning bool
+	offset   int // of the contexts in use
+
+	// Writing. A reader uses the span too.
+	encoder
+	patch   wire.Writer
+	journal []adjustment
+	costs   *costs // nil unless they are being measured
 
 	// Reading.
-	model      model
-	learning   bool
-	offset     int // of the contexts in use
-	code, span uint32
-	in         []byte
-	read       int
-	unread     int // bits of code, in a packed part
-	invalid    bool
-	blob       []byte
-}
-
-// stock is how many tokens or pieces have been written.
-func (c *coder) stock() uint32 { return uint32(len(c.tape) + len(c.pieces)) }
-
-func (c *coder) stored(at extent) body {
-	if c.packed {
-		return body{pieces: c.pieces[at.start:at.end]}
-	}
-	return body{tape: c.tape[at.start:at.end]}
-}
-
-func (c *coder) truncate(stock uint32) {
-	if c.packed {
-		c.pieces = c.pieces[:stock]
-	} else {
-		c.tape = c.tape[:stock]
-	}
+	code    uint64
+	in      []byte
+	read    int
+	invalid bool
+	blob    []byte
 }
 
 func (c *coder) startDecoding(part []byte) {
-	c.decoding, c.span, c.in, c.read, c.offset, c.invalid = true, firstSpan, part, 0, 0, false
-	if c.packed = len(part) > 0 && part[0]>>(8-packedMarkBits) == packedMark; c.packed {
-		c.unread = 0
-		c.readBits(packedMarkBits)
-		return
-	}
+	c.decoding, c.invalid = true, false
+	c.in, c.read = part, 0
+	c.code, c.span = 0, firstSpan
 	for range 4 {
 		c.shiftIn()
 	}
@@ -72,12 +45,12 @@ func (c *coder) startDecoding(part []byte) {
 func (c *coder) failed() bool { return c.invalid || c.read > c.end() }
 
 // end is how many bytes have been read by the end of a valid part.
-func (c *coder) end() int { return len(c.in) + padding*count(!c.packed) }
+func (c *coder) end() int { return len(c.in) + padding }
 
 func (c *coder) shiftIn() {
 	c.code <<= 8
 	if c.read < len(c.in) {
-		c.code |= uint32(c.in[c.read])
+		c.code |= uint64(c.in[c.read])
 	}
 	c.read++
 }
@@ -90,81 +63,60 @@ func (c *coder) refill() {
 
 // flag codes one decision at the odds that its context has learned.
 func (c *coder) flag(context int, set bool) bool {
-	switch {
-	case c.decoding:
-		return c.readFlag(context)
-	case c.packed && c.width < maxPiece:
-		c.word, c.width = c.word<<1|uint64(count(set)), c.width+1
-	default:
-		c.writeFlag(context, set)
-	}
-	return set
-}
-
-// writeFlag is apart from flag to keep the commonest case there short.
-//
-//go:noinline
-func (c *coder) writeFlag(context int, set bool) {
-	if c.packed {
+	if c.plain {
 		c.put(uint64(count(set)), 1)
-	} else {
-		c.tape = append(c.tape, token{uint16(context), uint16(count(set)), 0, c.field})
+		return set
 	}
-}
-
-func (c *coder) readFlag(context int) bool {
-	if c.packed {
-		return c.readBits(1) == 1
+	at := (c.offset + context) & (maxModel - 1)
+	entry := c.model[at]
+	bound := (c.span >> oddsBits) * uint64(odds(entry))
+	if c.decoding {
+		set = c.code >= bound
 	}
-	entry := &c.model[(c.offset+context)&(maxModel-1)]
-	bound := (c.span >> oddsBits) * odds(*entry)
-	set := c.code >= bound
-	if set {
-		c.code -= bound
-		c.span -= bound
+	// A mask, since a branch on the flag would be as unpredictable as it is.
+	mask := -uint64(count(set))
+	start, span := bound&mask, bound+(c.span-2*bound)&mask
+	if c.decoding {
+		c.code, c.span = c.code-start, span
+		c.refill()
 	} else {
-		c.span = bound
+		c.narrow(start, span)
 	}
 	if c.learning {
-		*entry = learn(*entry, set)
+		c.model[at] = learn(entry, set)
+		if !c.decoding {
+			c.journal = append(c.journal, adjustment{uint16(at), entry})
+		}
 	}
-	c.refill()
 	return set
 }
 
 // raw codes the low n bits of v, each at even odds.
 func (c *coder) raw(v uint64, n int) uint64 {
-	if width := uint(n); c.packed && !c.decoding && c.width+width <= maxPiece {
-		v &= 1<<(width&63) - 1
-		c.word, c.width = c.word<<(width&63)|v, c.width+width
+	if c.plain && n <= maxPut {
+		v &= 1<<(n&63) - 1
+		c.put(v, uint(n))
 		return v
 	}
-	return c.chunks(v, n)
-}
-
-func (c *coder) chunks(v uint64, n int) uint64 {
 	var result uint64
 	for n > 0 {
 		step := min(n, 16)
 		n -= step
-		chunk := uint32(v>>n) & (1<<step - 1)
-		switch {
+		chunk := v >> n & (1<<step - 1)
+		switch span := c.span >> step; {
 		case c.decoding:
 			chunk = c.readChunk(step)
-		case c.packed:
-			c.put(uint64(chunk), uint(step))
+		case c.plain:
+			c.put(chunk, uint(step))
 		default:
-			c.tape = append(c.tape, token{0, uint16(chunk), uint16(step), c.field})
+			c.narrow(chunk*span, span)
 		}
-		result = result<<step | uint64(chunk)
+		result = result<<step | chunk
 	}
 	return result
 }
 
-func (c *coder) readChunk(width int) uint32 {
-	if c.packed {
-		return c.readBits(width)
-	}
+func (c *coder) readChunk(width int) uint64 {
 	c.span >>= width
 	chunk := c.code / c.span
 	if chunk>>width != 0 {
@@ -179,7 +131,7 @@ func (c *coder) rawFlag(set bool) bool { return c.raw(uint64(count(set)), 1) == 
 
 // tree codes a symbol of depth bits, using the contexts up to 1<<depth past context.
 func (c *coder) tree(context, symbol, depth int) int {
-	if c.packed {
+	if c.plain {
 		return int(c.raw(uint64(symbol), depth))
 	}
 	node := 1

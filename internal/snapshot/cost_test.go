@@ -107,7 +107,7 @@ func TestBytesForASmallGame(t *testing.T) {
 	}
 }
 
-func TestABusyWorldPacksAndStaysSmall(t *testing.T) {
+func TestABusyWorldSharesAndStaysSmall(t *testing.T) {
 	w, c := NewWorld(WorldConfig{Types: []Type{{Schema: units.Schema()}}, TickRate: 30}), newCrowd(1000)
 	viewers := make([]*Viewer, 100)
 	for i := range viewers {
@@ -132,8 +132,8 @@ func TestABusyWorldPacksAndStaysSmall(t *testing.T) {
 	for range 30 {
 		serve()
 	}
-	if packed, each := viewers[0].Stats().Packed, bytes/30/len(viewers); packed < 100 || each > 105 {
-		t.Errorf("%d parts of %d were packed, at %d bytes each", packed, tick, each)
+	if plain, each := viewers[0].Stats().Plain, bytes/30/len(viewers); plain < 100 || each > 105 {
+		t.Errorf("%d parts of %d were plain, at %d bytes each", plain, tick, each)
 	}
 }
 
@@ -169,8 +169,8 @@ func TestABusyWorldThatRepeatsAllocatesNothing(t *testing.T) {
 		}
 	}
 	circle()
-	if allocations := testing.AllocsPerRun(1, circle); allocations != 0 || w.implicitAt < tick-3 {
-		t.Errorf("%v allocations in %d ticks; the last implicit record was at tick %d of %d", allocations, 4*period, w.implicitAt, tick)
+	if allocations := testing.AllocsPerRun(1, circle); allocations != 0 || viewers[0].sent.implicitAt < tick-3 {
+		t.Errorf("%v allocations in %d ticks; the last implicit record was at tick %d of %d", allocations, 4*period, viewers[0].sent.implicitAt, tick)
 	}
 }
 

@@ -1,6 +1,9 @@
 package snapshot
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 // The reasons for which Apply refuses a part.
 var (
@@ -48,6 +51,9 @@ func (r *Receiver) Apply(sequence uint64, part []byte) (tick uint64, err error) 
 	}
 	gameTick := p.part.tick - p.part.amended
 	r.pauses.note(gameTick-min(p.resumed, gameTick), p.part.amended)
+	if p.reference != nil && p.reference.usedAt == 0 {
+		p.reference.usedAt = p.part.tick
+	}
 	r.accept(p.part)
 	return gameTick, nil
 }
@@ -84,7 +90,7 @@ func (p *partReader) open(sequence uint64, part []byte) error {
 	}
 	c.startDecoding(part)
 	h := c.header(header{})
-	if c.failed() || h.ticks > maxTick || h.amended > h.ticks || c.packed && h.learning {
+	if c.failed() || h.ticks > maxTick || h.amended > h.ticks {
 		return ErrMalformed
 	}
 	p.part = appliedPart{sequence: sequence, tick: h.ticks, amended: h.amended}
@@ -109,19 +115,26 @@ func (p *partReader) open(sequence uint64, part []byte) error {
 	if p.part.tick+staleTicks < p.newest {
 		return ErrStale
 	}
-	if c.packed {
-		c.learning = false
-		return nil
+	if p.cursor <= p.end && !p.applied.listed.holds(p.cursor) {
+		return p.lacksBaseline()
 	}
 	seed, ok := p.applied.seed(p.part.seed)
 	if !ok {
 		return ErrBaseline
 	}
-	if c.model, c.learning = seed, h.learning; h.learning || seed == nil {
+	c.model, c.learning = seed, h.learning
+	if h.learning {
 		p.working = p.working.load(seed, p.modelSize)
 		c.model = p.working
 	}
 	return nil
+}
+
+func (p *partReader) lacksBaseline() error {
+	if p.part.tick < p.newest {
+		return ErrStale // a newer part has used a newer one
+	}
+	return ErrBaseline
 }
 
 // record reads the next record, or the mark that there are no more.
@@ -189,10 +202,10 @@ func (p *partReader) whole(id ID) error {
 	c.offset = p.contexts[typ]
 	c.preamble(&s.timing, nil, &s.meta, &Meta{})
 	shape := p.layouts[typ].shapeOf(&s.timing)
-	clear(s.coded)
-	c.wholeCells(shape, s.coded)
+	clear(s.coded())
+	c.wholeCells(shape, s.coded())
 	if c.blobs(shape, s.row.Blobs, nil); s.split {
-		s.bulkAt = c.bulkVersion(0, 0, s.tick)
+		s.bulkAt = c.bulkVersion(0, 0)
 	}
 	return p.finish(typ, s, nil)
 }
@@ -202,23 +215,26 @@ func (p *partReader) changed(id ID, baseTick uint64) error {
 	c := p.c
 	base, typ := p.baselineOf(id, baseTick)
 	if base == nil || base.gone || base.tick >= p.part.tick {
-		return ErrBaseline
+		return p.lacksBaseline()
 	}
 	s := p.stage(id, typ, base)
 	s.form, s.split, s.meta, s.bulkAt = base.form, base.split, base.meta, base.bulkAt
 	c.offset = p.contexts[typ]
 	shape := p.layouts[typ].shapeOf(&s.timing)
-	from := baseline{base.coded, base.prior, c.speedRatio(&s.timing, &base.timing)}
-	copy(s.coded, base.coded)
-	copy(s.prior, base.coded)
+	cells, n := s.coded(), len(s.row.Cells)
+	was := base.row.Cells[n : 4*n]
+	from := baseline{timing: base.timing, cells: was[:n], prior: was[n : 2*n], earliest: was[2*n:]}
+	c.aim(&from, s.tick)
+	copy(cells, from.cells)
+	copy(cells[n:3*n], was)
 	if s.linear = !base.still && c.flag(ctxLinear+count(base.linear), false); s.linear {
-		c.readLinearStep(shape, s.coded, &from)
+		c.readLinearStep(shape, cells, &from)
 		copy(s.row.Blobs, base.row.Blobs)
 	} else {
 		c.preamble(&s.timing, &base.timing, &s.meta, &base.meta)
-		c.changedCells(shape, s.coded, &from)
+		s.curves = c.changedCells(shape, cells, &from)
 		if c.blobs(shape, s.row.Blobs, base.row.Blobs); s.split {
-			s.bulkAt = c.bulkVersion(0, base.bulkAt, s.tick)
+			s.bulkAt = c.bulkVersion(0, base.bulkAt)
 		}
 	}
 	return p.finish(typ, s, base)
@@ -228,12 +244,12 @@ func (p *partReader) finish(typ int, s, base *sample) error {
 	l := p.layouts[typ]
 	s.epoch = s.meta.Epoch
 	if base != nil {
-		s.measureSpan(&base.timing)
+		s.measureSpans(&base.timing)
 	}
 	if s.partial = s.split; s.partial {
 		return nil
 	}
-	l.show(s.row, s.form, s.coded, s.row.Blobs)
+	l.show(s.row, s.form, s.coded(), s.row.Blobs)
 	for i, blob := range s.row.Blobs {
 		if blob != "" && (base == nil || blob != base.row.Blobs[i]) && !l.Schema.ValidBlob(i, blob) {
 			return ErrMalformed
@@ -247,8 +263,8 @@ func (r *Receiver) accept(part appliedPart) {
 	r.noteSequence(part.sequence)
 	r.newest = max(r.newest, part.tick)
 	for _, s := range r.staged {
-		if s.base != nil && s.base.usedAt == 0 {
-			s.base.usedAt = part.tick
+		if s.base != nil && s.base.usedAfter == 0 {
+			s.base.usedAfter = uint32(min(part.tick-s.base.tick, math.MaxUint32))
 		}
 		if s.sample.listed() {
 			*r.applied.listed.push() = s.id
@@ -271,6 +287,7 @@ func (r *Receiver) accept(part appliedPart) {
 	}
 	r.applied.expire(r.newest, r.maxEntities*(referenceTicks+staleTicks+1))
 	r.sweep()
+	r.tidy()
 }
 
 func (r *Receiver) noteSequence(sequence uint64) {

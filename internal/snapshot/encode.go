@@ -11,8 +11,8 @@ type partWriter struct {
 	c         *coder
 	reference *sentPart
 	listed    []listed // what is left of the reference's list
-	previous  *link
-	written   int // records, whether they are logged or implicit
+	previous  ID
+	written   int // records, implicit or not
 	save      bool
 	part      sentPart
 }
@@ -29,11 +29,11 @@ func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 		p.started && (p.closed || p.next == len(p.queue) || p.next >= p.forced && p.allowance < minPart) {
 		return dst, false
 	}
-	w := partWriter{Viewer: v, c: &v.world.framing}
+	w := partWriter{Viewer: v, c: &v.world.coder}
 	w.open(dst, sequence)
 	w.fill(len(dst))
 	if p.started && w.written == 0 {
-		v.world.encoder.finish()
+		w.c.finish()
 		p.closed = true
 		return dst, false
 	}
@@ -46,50 +46,52 @@ func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 	p.index++
 	v.world.sentRecords += w.written
 	v.stats.Parts++
-	v.stats.Packed += uint64(count(v.world.encoder.packed))
+	v.stats.Plain += uint64(count(p.plain))
 	v.stats.Bytes += uint64(size)
 	v.stats.Records += uint64(w.written)
 	return part, true
 }
 
 func (w *partWriter) open(dst []byte, sequence uint64) {
-	c, p := w.c, &w.plan
-	w.part = sentPart{sequence: sequence, tick: p.tick, index: uint32(p.index), seed: w.seeds.from}
-	w.part.amended, w.sent.nextSequence = p.tick-w.world.gameTick, sequence+1
+	world, c, p := w.world, w.c, &w.plan
+	w.part = sentPart{sequence: sequence, tick: p.tick, amended: p.tick - world.gameTick, index: uint32(p.index)}
+	w.sent.nextSequence = sequence + 1
+	if p.plain {
+		w.part.transient = w.transient()
+	} else {
+		w.part.seed = w.seeds.from
+	}
 	h := header{ticks: p.tick, amended: w.part.amended}
-	packed := !p.started && !w.final && w.packs()
-	if !w.alone() {
-		if i := w.sent.reference(sequence, p.tick, p.index); i != 0 {
-			ref := w.sent.parts.at(i)
-			h.reference, h.ticks, h.sameSeed = sequence-ref.sequence, p.tick-ref.tick, ref.seed == w.seeds.from
-			h.amended -= ref.amended
-			w.reference, w.listed = ref, w.listOf(i)
-		}
+	if i := w.sent.reference(sequence, p.tick, p.index); i != 0 && !w.alone() {
+		ref := w.sent.parts.at(i)
+		h.reference, h.sameSeed = sequence-ref.sequence, ref.seed == w.part.seed
+		h.ticks -= ref.tick
+		h.amended -= ref.amended
+		w.reference, w.listed = ref, w.sent.listOf(ref, &world.referenceList)
+		w.part.span = uint8(h.ticks)
 	}
 	if h.amended != 0 {
-		h.resumed = w.world.gameTick - w.world.pauses.last().gameTick
+		h.resumed = world.gameTick - world.pauses.last().gameTick
 	}
-	if w.seeds.from != 0 && !h.sameSeed {
-		h.seed = sequence + 1 - w.seeds.from
+	if w.part.seed != 0 && !h.sameSeed {
+		h.seed = sequence + 1 - w.part.seed
 	}
-	if w.part.transient = packed && w.transient(); w.part.transient {
-		w.clearImplicit()
-	}
-	if p.next < len(p.queue) && !packed {
+	if p.next < len(p.queue) && !p.plain {
 		w.save = !w.alone() && w.seeds.wantsSave(p.tick)
 		h.learning = w.save || w.seeds.learns()
 	}
-	world := w.world
-	e := &world.encoder
-	e.start(dst, packed)
-	c.packed = packed && !w.measure
-	if e.model, e.learning = w.seeds.model, h.learning; h.learning || w.seeds.from == 0 && !packed {
+	c.encoder = newEncoder(dst, w.part.seed == 0 && !h.learning)
+	c.model, c.learning = w.seeds.model, h.learning
+	if h.learning {
 		world.working = world.working.load(w.seeds.model, w.modelSize)
-		e.model = world.working
+		c.model = world.working
 	}
-	world.costs = world.costs[:0]
+	c.costs = nil
+	if w.measure {
+		c.costs = &world.costs
+	}
+	world.list = world.list[:0]
 	c.header(h)
-	w.play()
 }
 
 // alone reports that the part must decode without any other.
@@ -101,11 +103,17 @@ func (w *partWriter) fill(offset int) {
 	reserved := trailerBytes + (2*bits.Len64(p.index)+7)/8
 	room := offset + p.partLimit - reserved
 	allowed := offset + min(p.allowance, p.partLimit) - reserved
-	for ; p.next < len(p.queue); p.next++ {
-		if w.follow(allowed); p.next == len(p.queue) {
+	for {
+		if w.c.plain && len(w.listed) > 0 && !w.measure {
+			w.followShared(allowed)
+		}
+		if p.next == len(p.queue) || w.endsLikeReference(w.c.size()-offset) {
 			return
 		}
-		l, limit := p.queue[p.next], allowed
+		if w.follow(allowed) {
+			continue
+		}
+		l, limit := p.queue[p.next].link, allowed
 		starved := p.tick-p.progressAt > w.world.tickRate && (p.allowance > 0 || p.forced > 0)
 		if l.own || starved {
 			limit = room
@@ -122,52 +130,51 @@ func (w *partWriter) fill(offset int) {
 		if !l.own {
 			p.progressAt = p.tick
 		}
+		p.next++
+		if p.next == p.urgent {
+			w.part.urgent = uint32(len(w.world.list))
+		}
 	}
+}
+
+// endsLikeReference reports that a part of some size had best end here, where its reference
+// did, so that the next part's entities are all in that one's list too.
+func (w *partWriter) endsLikeReference(size int) bool {
+	p := &w.plan
+	return len(w.listed) == 0 && w.part.lastID != 0 && w.previous == w.part.lastID && !w.reference.ends && 4*size > 3*p.partLimit
 }
 
 func (w *partWriter) close() []byte {
 	c, p := w.c, &w.plan
-	e := &w.world.encoder
+	c.offset = 0
 	w.unlisted()
 	c.flag(ctxEnd, true)
 	c.flag(ctxMark, false)
 	complete := p.next >= p.urgent || p.overBudget && p.next >= p.forced
 	t := trailer{index: p.index, complete: complete, save: w.save && w.written > 0}
-	c.trailer(t, e.learning)
-	w.play()
+	c.trailer(t, c.learning)
 	if t.save {
-		w.seeds.save(e.model, w.part.sequence, p.tick)
+		w.seeds.save(c.model, w.part.sequence, p.tick)
 	}
-	if w.part.count > 0 {
-		w.part.batch = w.world.batch
-		w.part.batch.holders++
-	}
-	w.logImplicit()
-	if w.part.lag > 0 {
-		w.sent.owedTick = max(w.sent.owedTick, p.tick+uint64(w.part.lag+3)/4)
-	}
-	w.sent.durable += uint16(count(!w.part.transient))
-	w.part.end, w.part.durable = w.sent.records.last(), w.sent.durable
-	*w.sent.parts.push() = w.part
-	return e.finish()
+	w.part.ends = p.next == p.candidates && !p.omitsStop
+	w.sent.add(&w.part, w.world.list)
+	return c.finish()
 }
 
-// play writes the framing that has been coded.
-func (w *partWriter) play() {
+func (w *partWriter) beginRecord() bookmark {
 	c := w.c
-	c.flush()
-	w.playBody(body{c.tape, c.pieces}, 0)
-	c.truncate(0)
+	c.offset = 0
+	if c.costs != nil {
+		c.costs.restart(c.position())
+	}
+	return c.bookmark()
 }
 
-func (w *partWriter) playBody(b body, offset int) {
-	switch {
-	case w.c.packed:
-		w.world.encoder.copy(b.pieces)
-	case w.measure:
-		w.world.playMeasured(b.tape, offset)
-	default:
-		w.world.encoder.play(b.tape, offset)
+// endRecord is for one that has fitted.
+func (w *partWriter) endRecord(e *entity, base *baseline) {
+	if w.measure {
+		w.c.meter(0)
+		w.stats.add(w.world, e.typ, base)
 	}
 }
 
@@ -183,71 +190,67 @@ func (w *partWriter) unlisted() {
 // write adds l's record to the part, unless that takes its size past limit. It
 // returns that size either way.
 func (w *partWriter) write(l *link, limit int, whole bool) int {
-	world := w.world
-	var base *record
-	if !whole {
-		base = w.sent.baseline(l)
+	world, c, e := w.world, w.c, l.entity
+	w.sent.catchUp(l)
+	base, place := new(baseline), -1
+	if whole || !w.findBaseline(l, base) {
+		base = nil
+	} else if w.reference != nil {
+		place = w.placeOf(l, w.reference) - int(w.reference.listed) + len(w.listed)
 	}
-	r, body := w.recordOf(l, base, w.c.packed)
-	before := world.encoder.mark()
-	world.costs = world.costs[:0]
-	place := -1
-	if base != nil && base.listed() {
-		place = w.list.place(w.listed, l.base)
-	}
+	before := w.beginRecord()
 	if l.marked {
 		for _, m := range w.marksOf(l) {
 			w.unlisted()
-			w.c.flag(ctxEnd, true)
-			w.c.flag(ctxMark, true)
-			w.c.mark(m, w.plan.tick)
+			c.flag(ctxEnd, true)
+			c.flag(ctxMark, true)
+			c.mark(m, w.plan.tick)
 		}
 	}
-	w.name(l, base, place)
-	w.play()
-	w.playBody(body, w.contexts[l.typ])
-	size := world.encoder.size()
+	if place >= 0 {
+		w.nameListed(place)
+	} else {
+		w.name(l, base)
+	}
+	c.offset = w.contexts[l.typ]
+	t := w.schedule(l, base)
+	world.writeBody(c, e, &t, base)
+	size := c.size()
 	if size > limit {
-		world.encoder.undo(before)
+		c.undo(before)
 		return size
 	}
-	w.listed = w.listed[place+1:]
-	if w.measure {
-		w.stats.add(world, l.entity.typ, base)
-	}
+	w.endRecord(e, base)
+	w.listed = w.listed[max(place+1, 0):]
 	w.stats.Whole += uint64(count(base == nil && l.visible))
 	w.stats.Delayed += uint64(count(l.waited > 0))
-	w.log(l, r)
-	if l.size = 0; l.urgent || r.still {
+	w.log(l, world.newRecord(e, &t, base))
+	l.size = 0
+	if l.urgent || t.still {
 		l.size = uint8(min(size-before.bytes, math.MaxUint8))
 	}
 	if l.split {
-		w.stream.want(l, world.bulkOf(l.entity, l.form), r.tick)
+		w.stream.want(l, world.bulkOf(e, l.form), t.tick)
 	}
-	l.lastLag, w.part.lag = r.lag, max(w.part.lag, r.lag)
-	w.previous = l
+	w.previous = e.id
 	w.written++
 	return size
 }
 
-// name says which entity a record is for, and what it is coded against.
-// place is where its baseline is in the reference's list, or -1.
-func (w *partWriter) name(l *link, base *record, place int) {
-	c := w.c
-	if place >= 0 {
-		if !c.flag(ctxNext, place == 0) {
-			c.flag(ctxListed, true)
-			c.number(ctxSkip, uint64(place-1))
-		}
-		return
+// nameListed says that a record is against the one at a place in what is left of the reference's list.
+func (w *partWriter) nameListed(place int) {
+	if !w.c.flag(ctxNext, place == 0) {
+		w.c.flag(ctxListed, true)
+		w.c.number(ctxSkip, uint64(place-1))
 	}
+}
+
+// name says which entity any other record is for, and what it is coded against.
+func (w *partWriter) name(l *link, base *baseline) {
+	c := w.c
 	w.unlisted()
 	c.flag(ctxEnd, false)
-	var previous ID
-	if w.previous != nil {
-		previous = w.previous.entity.id
-	}
-	c.signed(ctxID, int64(l.entity.id-previous))
+	c.signed(ctxID, int64(l.entity.id-w.previous))
 	if c.flag(ctxWhole, base == nil) {
 		c.number(ctxType, uint64(l.typ))
 		if !c.flag(ctxGone, !l.visible) {
@@ -256,7 +259,7 @@ func (w *partWriter) name(l *link, base *record, place int) {
 				c.flag(ctxSplit, l.split)
 			}
 		}
-	} else if w.reference == nil || !c.flag(ctxAtReference, !w.world.encoder.packed && w.sent.newestBy(l, w.reference.tick)) {
+	} else if w.reference == nil || !c.flag(ctxAtReference, w.sent.newestBy(l, w.reference.tick)) {
 		c.number(ctxAge, w.plan.tick-base.tick)
 	}
 }

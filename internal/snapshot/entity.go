@@ -27,12 +27,12 @@ type activity struct {
 // entity is shared by the World and by each link to it.
 type entity struct {
 	// What coding a record reads comes first.
-	latest    *version
-	records   *record // the newest made at the tick recordsAt - 1
-	recordsAt uint64
-	typ       int
-	meta      Meta // the latest version's
-	motion    [formCount]motion
+	latest *version
+	past   past
+	older  []*version // those of the history whose Meta or blobs the next one changed, oldest first
+	typ    int
+	meta   Meta // the latest version's
+	motion [formCount]motion
 
 	id       ID
 	position [3]float64
@@ -46,12 +46,8 @@ type entity struct {
 	next    staged
 	listing listing
 
-	whole wholeRecord
-	// recalled is the version that near last found, and recalledAt its tick.
-	recalled   *version
-	recalledAt uint64
-	holders    int
-	removedAt  uint64
+	holders              int
+	spawnedAt, removedAt uint64
 
 	bulk  *[formCount]bulkState // nil until it has had much
 	names *names                // nil until it has named another
@@ -81,19 +77,21 @@ const restTicks = 2
 // version is an entity's state from one tick until the next change. It is
 // immutable once committed.
 type version struct {
-	tick         uint64
-	meta         Meta
-	row          wire.Row
-	quantised    wire.Row
-	older, newer *version // older is gone once the World has forgotten this tick
+	tick, until uint64
+	meta        Meta
+	// quantised has the `server` cells exact, since only a rewind reads them.
+	row, quantised wire.Row
 }
 
 // commitVersion reports whether the entity's records now have another shape.
 func (w *World) commitVersion(e *entity) (reshaped bool) {
 	l, was, is := w.layouts[e.typ], e.latest, e.next.version
 	e.latest, e.next.version = is, nil
-	is.tick, is.older = w.tick, was
+	is.tick = w.tick
 	w.clamped += uint64(l.Schema.Quantize(is.quantised.Cells, is.row.Cells))
+	for _, i := range l.serverCells {
+		is.quantised.Cells[i] = is.row.Cells[i]
+	}
 	for i, blob := range is.row.Blobs {
 		if was != nil && blob == was.row.Blobs[i] {
 			is.quantised.Blobs[i] = was.quantised.Blobs[i]
@@ -107,12 +105,10 @@ func (w *World) commitVersion(e *entity) (reshaped bool) {
 		for f := range e.due {
 			e.due[f] = w.tick
 		}
-		e.barredAt = w.tick
+		e.spawnedAt, e.barredAt = w.tick, w.tick
 		w.holdBack(e)
 		return reshaped
 	}
-	was.newer = is
-	*w.aging.push() = aging{tick: w.tick, replaced: was, typ: e.typ}
 	if is.meta.Epoch == was.meta.Epoch && l.jumped(was.row.Cells, is.row.Cells) {
 		e.jumps++
 		is.meta.Epoch++
@@ -140,6 +136,7 @@ func (w *World) commitVersion(e *entity) (reshaped bool) {
 		m.stillAt = w.tick + uint64(count(moves))
 		e.due[f] = m.stillAt
 	}
+	w.retire(e, was)
 	return reshaped
 }
 
@@ -185,26 +182,6 @@ func (l *layout) compare(was, is *version) (effects uint16) {
 		}
 	}
 	return effects
-}
-
-// near returns the version in force at tick, or else the oldest one. Viewers
-// rewind to much the same ticks, so it starts from its last answer.
-func (w *World) near(e *entity, tick uint64) *version {
-	v := e.latest
-	if v.tick <= tick {
-		return v
-	}
-	if e.recalledAt > w.horizon() {
-		v = e.recalled
-	}
-	for v != e.latest && v.newer.tick <= tick {
-		v = v.newer
-	}
-	for v.tick > max(tick, w.forgotten) && v.older != nil {
-		v = v.older
-	}
-	e.recalled, e.recalledAt = v, v.tick
-	return v
 }
 
 // as returns the row that a form is sent from.

@@ -20,7 +20,7 @@ func FuzzApply(f *testing.F) {
 		d.world.Put(ID(5+i/5), 1, Meta{}, pack(notes, note{"some text that grows"[:i]}))
 		d.world.Remove(ID(i / 5 * 5))
 		if i == 6 {
-			d.world.busy = 0 // the rest are packed
+			d.world.busy = 0 // the rest are plain
 		}
 		honest = append(honest, d.deliver(i%3 != 0))
 		f.Add(uint8(i), honest[i])

@@ -181,7 +181,7 @@ func (r *Receiver) releaseFree(h *held) {
 	})
 	if t := r.tracks[h.id]; t != nil {
 		for _, s := range t.samples {
-			if s.usedAt != 0 && s.usedAt+staleTicks <= r.newest {
+			if s.usedFor(staleTicks, r.newest) {
 				r.dropHeld(h, s.tick)
 			}
 		}

@@ -19,7 +19,7 @@ func TestAClientThatWithholdsAcksOfImplicitRecordsStillHasATarget(t *testing.T) 
 			t.Fatalf("tick %d rewinds to %v, %v", i+1, pair, ok)
 		}
 	}
-	if r.world.implicitAt == 0 {
+	if c.viewer.sent.implicitAt == 0 {
 		t.Error("no record was implicit")
 	}
 }
@@ -44,7 +44,7 @@ func TestAnImplicitRecordRewindsWithItsElementsServerFields(t *testing.T) {
 			t.Fatalf("tick %d rewinds to %v, %v", i+1, pair, ok)
 		}
 	}
-	if r.world.implicitAt == 0 {
+	if c.viewer.sent.implicitAt == 0 {
 		t.Error("no record was implicit")
 	}
 }
@@ -65,7 +65,7 @@ func TestAViewPastTheNewestImplicitRecordRewindsAsItWasDrawn(t *testing.T) {
 			t.Fatalf("tick %d rewinds to %v, %v, and was drawn as %v", i+1, pair, ok, want)
 		}
 	}
-	if r.world.implicitAt == 0 {
+	if c.viewer.sent.implicitAt == 0 {
 		t.Error("no record was implicit")
 	}
 }

@@ -48,7 +48,8 @@ func (v *Viewer) survey() {
 	w := v.world
 	w.survey++
 	v.surveys++
-	v.departed, v.own, v.plan.urgents, v.plan.repeated = 0, v.own[:0], v.plan.urgents[:0], 0
+	v.departed, v.own = 0, v.own[:0]
+	v.plan.urgents, v.plan.repeated, v.plan.omitsStop = v.plan.urgents[:0], 0, false
 	candidatesHold := v.sight.radius == 0 || v.enterCandidates.holds(&w.movementBound, &v.sight) && len(v.leaveCandidates) <= 2*len(v.links)
 	if !candidatesHold {
 		v.findLeaveCandidates()
@@ -67,7 +68,7 @@ func (v *Viewer) survey() {
 		}
 		kept, next = kept+int(u.queued)-next, int(u.queued)+1
 		if b := &v.links[u.link]; v.inspect(b) {
-			queue[kept] = b.link
+			queue[kept] = *b
 			kept++
 		} else if b.link == nil {
 			dropped = true
@@ -107,7 +108,7 @@ type uncertainLink struct{ link, queued int32 }
 
 // scanLinks queues the links that may have something to send, without reading them. It is
 // sure of those that have only moved on.
-func (v *Viewer) scanLinks() ([]*link, []uncertainLink) {
+func (v *Viewer) scanLinks() ([]linkSummary, []uncertainLink) {
 	w, links := v.world, v.links
 	w.uncertain = slices.Grow(w.uncertain[:0], len(links))
 	queue, uncertain := slices.Grow(w.queue[:0], len(links))[:len(links)], w.uncertain[:len(links)]
@@ -119,11 +120,11 @@ func (v *Viewer) scanLinks() ([]*link, []uncertainLink) {
 // Apart from its caller it stays in registers.
 //
 //go:noinline
-func scanLinks(links []linkSummary, activities []activity, queue []*link, uncertain []uncertainLink, survey, known uint64) (n, m int) {
+func scanLinks(links []linkSummary, activities []activity, queue []linkSummary, uncertain []uncertainLink, survey, known uint64) (n, m int) {
 	for i := range links {
 		b := &links[i]
 		p := &activities[b.slot]
-		p.surveyed, queue[n] = survey, b.link
+		p.surveyed, queue[n] = survey, *b
 		if p.news > known || b.watch != 0 {
 			uncertain[m] = uncertainLink{int32(i), int32(n)}
 			m++
@@ -149,7 +150,7 @@ func (v *Viewer) inspect(b *linkSummary) bool {
 		}
 	}
 	if b.watch&watchKind == 0 && news&1 == 1 {
-		b.watch = 0 // its activity will say when it stops
+		b.watch = uint8(watchUnsettled * count(!v.steady(l))) // its activity will say when it stops
 		return true
 	}
 	if b.watch&watchKind != 0 && !v.review(b) {
@@ -250,10 +251,9 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	if l.split && !split {
 		v.stream.drop(e.id)
 	}
-	v.list.invalidate(l)
 	v.sent.catchUp(l)
 	l.visible, l.form, l.split = visible, f, split
-	l.since, l.based = v.world.tick, false
+	l.since = v.world.tick
 	l.urgent = l.urgent || f != formQuantised
 	if l.last != 0 {
 		l.since = max(l.since, l.lastTick+1)
@@ -281,9 +281,8 @@ func (v *Viewer) discover(candidatesHold bool) {
 	}
 	if len(w.found) > 0 {
 		slices.SortFunc(w.found, byID)
-		v.links = merge(v.links, w.found, v.newSummary, func(b linkSummary) *link { return b.link })
-		same := func(l *link) *link { return l }
-		v.plan.queue = merge(v.plan.queue, w.found, same, same)
+		v.links = v.merge(v.links, w.found, v.newSummary)
+		v.plan.queue = v.merge(v.plan.queue, w.found, (*link).queued)
 	}
 }
 
@@ -335,7 +334,7 @@ func (v *Viewer) consider(e *entity) bool {
 		return false
 	}
 	l := v.spareLinks.get()
-	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ]), number: l.number, linkedAt: w.tick}
+	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ]), movingSince: math.MaxUint64}
 	e.holders++
 	v.setKind(l, true)
 	v.considerMarks(l)
@@ -350,14 +349,19 @@ func (v *Viewer) consider(e *entity) bool {
 
 func byID(a, b *link) int { return cmp.Compare(a.entity.id, b.entity.id) }
 
+// queued returns a summary that is good only for a plan's queue, and has the record written in full.
+func (l *link) queued() linkSummary {
+	return linkSummary{link: l, slot: l.entity.slot, watch: watchUnsettled}
+}
+
 // merge adds links to a list. Both are ordered by id.
-func merge[T any](list []T, links []*link, wrap func(*link) T, unwrap func(T) *link) []T {
-	end := len(list)
+func (v *Viewer) merge(list []linkSummary, links []*link, summary func(*link) linkSummary) []linkSummary {
+	end, cullInfos := len(list), v.world.cullInfos
 	list = slices.Grow(list, len(links))[:end+len(links)]
 	for i, l := range slices.Backward(links) {
-		place, _ := slices.BinarySearchFunc(list[:end], l, func(item T, l *link) int { return byID(unwrap(item), l) })
+		place, _ := slices.BinarySearchFunc(list[:end], l.entity.id, func(b linkSummary, id ID) int { return cmp.Compare(cullInfos[b.slot].id, id) })
 		copy(list[place+i+1:], list[place:end])
-		list[place+i], end = wrap(l), place
+		list[place+i], end = summary(l), place
 	}
 	return list
 }

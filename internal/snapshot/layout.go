@@ -23,9 +23,17 @@ type field struct {
 	bits    int
 	mask    uint64
 	context int
-	depth   int  // of the tree that codes a residue's length
-	linear  bool // a linear record expects it to keep its speed
+	depth   int   // of the tree that codes a residue's length
+	linear  bool  // a linear record expects it to keep its speed
+	kind    uint8 // kindRotation or kindOther
 }
+
+// A turn can start at once, and a change of course cannot. So rotations are predicted apart.
+const (
+	kindOther = iota
+	kindRotation
+	fieldKinds
+)
 
 // shape is all that one form sends of a type.
 type shape struct {
@@ -68,7 +76,7 @@ const (
 type blobField struct {
 	*schema.Blob
 	index, context int
-	meter          int // its token.field
+	meter          int // its number for coder.meter
 }
 
 // layout is a Type, prepared for coding.
@@ -84,7 +92,8 @@ type layout struct {
 	placed          bool             // it has a position
 	hasServerFields bool             // it has `server` fields
 	concealed       [formCount][]int // the cells that each form leaves out
-	snaps           []int            // cells with a `snap` tag
+	serverCells     []int
+	snaps           []int // cells with a `snap` tag
 }
 
 // A field's contexts, from field.context.
@@ -124,6 +133,7 @@ func newLayout(t Type) *layout {
 	}
 	for i, cell := range l.cells {
 		if cell.Server {
+			l.serverCells = append(l.serverCells, i)
 			continue
 		}
 		exact := l.newField(i, cell.ExactBits)
@@ -159,6 +169,7 @@ func newLayout(t Type) *layout {
 func (l *layout) newField(cell, width int) field {
 	f := field{cell: cell, bits: width, mask: 1<<width - 1, context: l.contexts}
 	f.linear = l.cells[cell].Lerp && !l.cells[cell].Angle && width > 1
+	f.kind = uint8(count(l.cells[cell].Angle || l.cells[cell].Group != schema.Alone))
 	l.contexts += fieldTrees
 	if width > 1 {
 		f.depth = bits.Len(uint(width - 1))

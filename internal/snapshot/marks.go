@@ -109,7 +109,6 @@ func (l *link) unmarkedAt() uint64 {
 // considerMarks notes that a link's next records may need marks.
 func (v *Viewer) considerMarks(l *link) {
 	if e := l.entity; (e.names != nil || v.barrierOf(e) != 0) && l.baseTick < l.unmarkedAt() {
-		v.list.invalidate(l)
 		l.marked = true
 	}
 }

@@ -8,7 +8,7 @@ import "unsafe"
 const (
 	defaultMaxMemory = 512 << 20
 	// sampleCellBytes is what a sample keeps for each cell.
-	sampleCellBytes = 3 * 8
+	sampleCellBytes = 4 * 8
 )
 
 type memory struct {

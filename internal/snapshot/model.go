@@ -12,6 +12,9 @@ const (
 	maxModel = 1 << 12
 )
 
+// blankModel has even odds in every context. Nothing learns in it.
+var blankModel = make(model, maxModel)
+
 // pace makes a new context learn fast and a seasoned one hold steady.
 var pace = [16]uint8{2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4, 5}
 
@@ -76,6 +79,7 @@ const (
 	ctxLagged   = 14
 	ctxMetaPart = 15 // 7
 	ctxNewBulk  = 22
+	ctxCurved   = 23 // 4: by the kind of field, and whether the baseline was
 
 	ctxLag        = 2 * numberContexts
 	ctxGoneLag    = 3 * numberContexts

@@ -10,16 +10,18 @@ type plan struct {
 	made         bool
 	tick         uint64
 	previousTick uint64
-	queue        []*link // in sending order, urgent ones first; borrowed from the World
-	urgents      []*link // as the survey found them
+	queue        []linkSummary // in sending order, urgent ones first; borrowed from the World
+	urgents      []*link       // as the survey found them
 	// The queue starts with the forced links, which are the client's own, and the other urgent ones.
 	forced, urgent, next int
-	repeated             int // bytes of records that are sent once
+	repeated             int  // bytes of records that are sent once
+	omitsStop            bool // one that is not repeated says that its entity has stopped
 	allowance            int
 	partLimit            int
 	index                uint64 // of the next part
 	started              bool
 	closed               bool
+	plain                bool // it uses the blank model
 
 	// overBudget says that the last snapshot did not fit, so this one goes by priority.
 	overBudget  bool
@@ -43,6 +45,9 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 	p, tick := &v.plan, v.world.tick
 	p.allowance, p.partLimit, p.started, p.closed = allowance, partLimit, false, false
 	if p.made {
+		if p.overBudget {
+			v.watchAll() // the budget may have delayed any of them
+		}
 		p.overBudget, p.previousTick = p.next < p.candidates, p.tick
 	} else {
 		p.made, p.previousTick, p.progressAt = true, tick, tick
@@ -63,6 +68,14 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 		p.progressAt = tick
 	} else if p.overBudget {
 		v.prioritise()
+	}
+	p.plain = v.goesPlain()
+}
+
+func (v *Viewer) watchAll() {
+	for i := range v.links {
+		b := &v.links[i]
+		b.watch |= uint8(watchUnsettled * (v.world.activities[b.slot].news & 1))
 	}
 }
 
@@ -99,19 +112,23 @@ func (v *Viewer) worthSending(l *link) bool {
 		return true
 	}
 	v.plan.repeated += int(l.size)
-	return v.plan.repeated <= repeatBytes
+	if v.plan.repeated <= repeatBytes {
+		return true
+	}
+	v.plan.omitsStop = v.plan.omitsStop || l.movingUntil > l.baseTick
+	return false
 }
 
 // putUrgentFirst keeps each kind in order of id, and reads none of the others.
 func (p *plan) putUrgentFirst() {
 	slices.SortFunc(p.urgents, byID)
 	to, left := len(p.queue), len(p.urgents)
-	for _, l := range slices.Backward(p.queue) {
-		if left > 0 && l == p.urgents[left-1] {
+	for _, b := range slices.Backward(p.queue) {
+		if left > 0 && b.link == p.urgents[left-1] {
 			left--
 		} else {
 			to--
-			p.queue[to] = l
+			p.queue[to] = b
 		}
 	}
 	front := p.queue[:0]
@@ -119,7 +136,7 @@ func (p *plan) putUrgentFirst() {
 		p.forced = len(front)
 		for _, l := range p.urgents {
 			if l.own == own {
-				front = append(front, l)
+				front = append(front, l.queued())
 			}
 		}
 	}
@@ -156,9 +173,10 @@ func (v *Viewer) priority(l *link) float64 {
 func (v *Viewer) prioritise() {
 	p := &v.plan
 	heap := v.world.ranked[:0]
-	v.list.of = 0
-	for _, l := range p.queue[p.urgent:] {
-		if v.sent.catchUp(l); l.waiting {
+	for _, b := range p.queue[p.urgent:] {
+		l := b.link
+		v.sent.catchUp(l)
+		if l.waiting {
 			l.waited = uint16(min(uint64(l.waited)+p.tick-p.previousTick, math.MaxUint16))
 		}
 		l.waiting = v.hasNews(l)
@@ -174,13 +192,13 @@ func (v *Viewer) prioritise() {
 	}
 	p.queue = p.queue[:p.urgent]
 	for n := int(2*room) + 16; n > 0 && len(heap) > 0; n-- {
-		p.queue = append(p.queue, heap[0].link)
+		p.queue = append(p.queue, heap[0].link.queued())
 		heap[0] = heap[len(heap)-1]
 		heap = heap[:len(heap)-1]
 		siftDown(heap, 0)
 	}
 	if sure := min(int(0.9*room), len(p.queue)); sure > p.urgent+1 {
-		slices.SortFunc(p.queue[p.urgent+1:sure], byID)
+		slices.SortFunc(p.queue[p.urgent+1:sure], func(a, b linkSummary) int { return byID(a.link, b.link) })
 	}
 }
 
@@ -200,7 +218,7 @@ func siftDown(heap []rankedLink, i int) {
 
 // schedule decides when the client draws the record that l is about to send.
 // base is nil if it goes whole.
-func (v *Viewer) schedule(l *link, base *record) timing {
+func (v *Viewer) schedule(l *link, base *baseline) timing {
 	e, tick := l.entity, v.plan.tick
 	sinceLast := int64(min(tick-l.lastTick, maxLag))
 	if !l.visible {
@@ -234,7 +252,7 @@ func (v *Viewer) schedule(l *link, base *record) timing {
 }
 
 // timing is that of a record which is not delayed.
-func (e *entity) timing(tick uint64, f form, base *record) timing {
+func (e *entity) timing(tick uint64, f form, base *baseline) timing {
 	m := &e.motion[f]
 	t := timing{tick: tick, form: f, epoch: e.meta.Epoch, still: tick >= m.stillAt, split: e.splits(f)}
 	if base != nil && m.restEnd > base.tick || base == nil && m.restEnd != 0 && tick-m.restEnd <= staleTicks {

@@ -212,7 +212,7 @@ func newProperty(t *testing.T, seed uint64) *property {
 	}
 	p.rig = newRig(t, cfg)
 	p.every, p.sparse, p.pauses = pick[uint64](rng, 1, 1, 2, 2, 3), rng.IntN(3) == 0, rng.IntN(3) == 0
-	p.world.busy = []float64{busyRecords, 0, 1000}[seed%3] // never packed, always, and on and off
+	p.world.busy = []float64{busyRecords, 0, 1000}[seed%3] // never plain, always, and on and off
 	p.world.SetRuled(0)
 	p.world.SetRuled(1)
 	for range 40 {
@@ -484,9 +484,9 @@ func (p *property) checkConverged() {
 			p.t.Fatalf("entity %d is still held after every viewer has closed", id)
 		}
 	}
-	for typ, pages := range p.world.sparePages {
-		if len(pages.free) != pages.made {
-			p.t.Errorf("type %d: %d pages of %d are free", typ, len(pages.free), pages.made)
+	for typ, records := range p.world.spareRecords {
+		if len(records.free) != records.made {
+			p.t.Errorf("type %d: %d records of %d are free", typ, len(records.free), records.made)
 		}
 	}
 }

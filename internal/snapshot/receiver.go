@@ -32,6 +32,7 @@ type Receiver struct {
 	layouts       []*layout
 	contexts      []int
 	modelSize     int
+	tickRate      uint64
 	maxEntities   int
 	extrapolation moment
 	controls      func(Meta) bool
@@ -41,9 +42,9 @@ type Receiver struct {
 	exact  trackList // those with an exact sample
 	// active are the tracks whose timeline has something left to report, and
 	// tombstones are those that only remember a removal, in case of a late part.
-	active     []*track
-	tombstones ring[tombstone]
-	sweptAt    uint64
+	active            []*track
+	tombstones        ring[tombstone]
+	sweptAt, tidiedAt uint64
 
 	applied               appliedLog
 	heard                 bool
@@ -82,18 +83,25 @@ type track struct {
 type sample struct {
 	timing
 	meta Meta
-	row  wire.Row
+	// Past the length of its cells lie the same as they were sent, and then a baseline's prior and earliest.
+	row wire.Row
 	// mapped is row after the type's Mapping, and nil if it has none.
 	mapped *wire.Row
-	// coded is the cells as they were sent, and prior those of its baseline.
-	coded, prior []uint64
-	// usedAt is the tick of a part that had it as a baseline, or 0. The server
-	// has no use for older samples from then on.
-	usedAt uint64
 	// bulkAt is the version that it names if it is split, and partial says that this is missing.
 	bulkAt  uint64
 	partial bool
+	// usedAfter is how many ticks later a part had it as a baseline, or 0. The server
+	// has no use for older samples from then on.
+	usedAfter uint32
 }
+
+// usedFor reports that it has been a baseline for some ticks.
+func (s *sample) usedFor(ticks, now uint64) bool {
+	return s.usedAfter != 0 && s.tick+uint64(s.usedAfter)+ticks <= now
+}
+
+// coded returns the cells as they were sent.
+func (s *sample) coded() []uint64 { return s.row.Cells[len(s.row.Cells) : 2*len(s.row.Cells)] }
 
 // NewReceiver returns a receiver that knows of no entity.
 func NewReceiver(cfg ReceiverConfig) *Receiver {
@@ -101,6 +109,7 @@ func NewReceiver(cfg ReceiverConfig) *Receiver {
 	r := &Receiver{
 		layouts:       newLayouts(cfg.Types),
 		maxEntities:   cmp.Or(max(cfg.MaxEntities, 0), 2*MaxVisible+MaxVisible/2),
+		tickRate:      uint64(rate),
 		controls:      cfg.Controls,
 		memory:        memory{limit: cmp.Or(cfg.MaxMemory, defaultMaxMemory)},
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
@@ -174,20 +183,33 @@ func newestBy(samples []*sample, tick uint64) *sample {
 
 func (l *layout) prepareSamples(slab []sample) {
 	n, m := len(l.cells), len(l.blobs)
-	cells, blobs := make([]uint64, 3*n*len(slab)), make([]string, m*len(slab))
+	cells, blobs := make([]uint64, 4*n*len(slab)), make([]string, m*len(slab))
 	for i := range slab {
-		s := &slab[i]
-		s.coded, s.prior, s.row = carve(&cells, n), carve(&cells, n), wire.Row{Cells: carve(&cells, n), Blobs: carve(&blobs, m)}
+		slab[i].row = wire.Row{Cells: carve(&cells, 4*n)[:n], Blobs: carve(&blobs, m)}
 		if l.Mapping != nil {
-			s.mapped = new(l.Mapping.To().NewRow())
+			slab[i].mapped = new(l.Mapping.To().NewRow())
 		}
 	}
 }
 
 func (r *Receiver) newSample(typ int) *sample {
 	s := r.spareSamples[typ].get()
-	*s = sample{row: s.row, mapped: s.mapped, coded: s.coded, prior: s.prior}
+	*s = sample{row: s.row, mapped: s.mapped}
 	return s
+}
+
+func (r *Receiver) copySample(typ int, s *sample) *sample {
+	to := r.newSample(typ)
+	row, mapped := to.row, to.mapped
+	*to = *s
+	to.row, to.mapped = row, mapped
+	if mapped != nil {
+		copy(mapped.Cells, s.mapped.Cells)
+		copy(mapped.Blobs, s.mapped.Blobs)
+	}
+	copy(row.Cells[:cap(row.Cells)], s.row.Cells[:cap(s.row.Cells)])
+	copy(row.Blobs, s.row.Blobs)
+	return to
 }
 
 // insert adds a decoded sample to its entity's timeline.
@@ -221,33 +243,62 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 	}
 	r.changes++
 	r.exactChanges += uint64(count(t.exact && s.tick <= r.settled))
-	if len(t.samples)%trimEvery == 0 {
-		r.trim(t)
-	}
+	r.trim(t)
 }
 
 // maxSamples is enough to hold the baseline of any part that is not stale.
 const maxSamples = maxUnacked + staleTicks + 2
 
-// trimEvery is how many samples a track gains between trims, at most.
-const trimEvery = 8
-
 // trim drops the samples that neither a part, a frame nor a prediction can need.
 func (r *Receiver) trim(t *track) {
-	drawn, drop := r.moment, max(len(t.samples)-maxSamples, 0)
-	for i := 1; i+1 < len(t.samples); i++ {
+	drop := max(len(t.samples)-maxSamples, 0)
+	for i := 1; r.passed(t, i); i++ {
 		s := t.samples[i]
-		if s.tick+staleTicks >= r.newest || t.exact && s.tick > r.settled || t.samples[i+1].reached() > drawn {
-			break
-		}
-		if s.usedAt != 0 && s.usedAt+staleTicks <= r.newest || s.gone {
+		if s.usedFor(reorderTicks, r.newest) || s.gone && s.tick+staleTicks < r.newest {
 			drop = max(drop, i)
 		}
 	}
-	for _, s := range t.samples[:drop] {
+	r.dropSamples(t, drop)
+}
+
+// trimRested is for a track that may get no more samples, and so use no more baselines.
+func (r *Receiver) trimRested(t *track) {
+	r.trim(t)
+	drop := 0
+	for r.passed(t, drop+1) && !t.samples[drop].still && t.samples[drop].tick+supersededSeconds*r.tickRate+staleTicks < r.newest {
+		drop++
+	}
+	r.dropSamples(t, drop)
+	// A rest is repeated until it is acknowledged. Once all are too old to give a span, the first
+	// serves as well as any for a baseline.
+	for r.passed(t, 1) && t.samples[1].tick+maxSpan+staleTicks < r.newest && t.samples[1].repeats(t.samples[0]) {
+		r.spareSamples[t.typ].put(t.samples[1])
+		t.samples = slices.Delete(t.samples, 1, 2)
+	}
+}
+
+func (s *sample) repeats(first *sample) bool {
+	return s.still && first.still && s.form == first.form && s.split == first.split && s.bulkAt == first.bulkAt &&
+		s.meta == first.meta && slices.Equal(s.coded(), first.coded()) && slices.Equal(s.row.Blobs, first.row.Blobs)
+}
+
+// passed reports that only a part can need what is before a track's i'th sample.
+func (r *Receiver) passed(t *track, i int) bool {
+	if i+1 >= len(t.samples) {
+		return false
+	}
+	tick := t.samples[i].tick
+	return tick+reorderTicks < r.newest && !(t.exact && (tick > r.settled || tick+staleTicks >= r.newest)) && t.samples[i+1].reached() <= r.moment
+}
+
+func (r *Receiver) dropSamples(t *track, n int) {
+	if n == 0 {
+		return
+	}
+	for _, s := range t.samples[:n] {
 		r.spareSamples[t.typ].put(s)
 	}
-	t.samples = t.samples[:copy(t.samples, t.samples[drop:])]
+	t.samples = t.samples[:copy(t.samples, t.samples[n:])]
 }
 
 func (r *Receiver) forget(t *track) {
@@ -262,5 +313,6 @@ func (r *Receiver) forget(t *track) {
 	for _, s := range t.samples {
 		r.spareSamples[t.typ].put(s)
 	}
+	clear(t.samples[:cap(t.samples)])
 	r.spareTracks.put(t)
 }

@@ -51,7 +51,7 @@ func replicate(t *testing.T, frames []map[ID]fighter, spec string, cfg ViewerCon
 	codec := compile[fighter]()
 	r := newRig(t, WorldConfig{Types: []Type{{Schema: codec.Schema()}}})
 	c := r.join(spec, cfg, 0)
-	r.world.tapeCoder.plain, c.coder.plain = !predict, !predict
+	r.world.coder.unpredicted, c.coder.unpredicted = !predict, !predict
 	checked := 0
 	c.applied = func(tick uint64) {
 		for id, want := range frames[tick-firstTick-1] {

@@ -10,45 +10,37 @@ import (
 type rewindScratch struct {
 	rows    [2]wire.Row
 	clamped View // the latest to be counted
-	anchors anchors
+	anchor  anchor
 }
 
-// anchors says where the search for each entity's samples may start, in one view.
-type anchors struct {
+// anchor is where the search for an entity's samples may start, in one view: the last part of
+// the first snapshot after its moment that the client had any of.
+type anchor struct {
 	view View
 	at   uint64 // the World's count of commits
-	// The links' anchors that are past after, and up to the end of this part, hold.
-	after, part uint64
+	part uint64
 }
 
-// anchor marks the records of the first snapshot after a view's moment that the
-// client had. Nothing newer can have been drawn, so a rewind starts there.
-func (v *Viewer) anchor(view View) *anchors {
-	a, log := &v.rewind.anchors, &v.sent
+func (v *Viewer) anchor(view View) uint64 {
+	a, log := &v.rewind.anchor, &v.sent
 	if a.view == view && a.at == v.world.commits {
-		return a
+		return a.part
 	}
 	// A view is seldom more than a tick from the last, so the search starts there.
-	first := log.parts.last() + 1
+	part := log.parts.last()
 	if log.parts.holds(a.part) {
-		first = a.part
+		part = a.part
 	}
-	*a = anchors{view: view, at: v.world.commits}
-	for log.parts.holds(first-1) && log.parts.at(first-1).tick > view.Tick {
-		first--
+	for part > log.parts.first() && log.parts.at(part-1).tick > view.Tick {
+		part--
 	}
-	for first <= log.parts.last() && (log.parts.at(first).tick <= view.Tick || !log.parts.at(first).applied(view)) {
-		first++
-	}
-	for i := first; i <= log.parts.last() && log.parts.at(i).tick == log.parts.at(first).tick; i++ {
-		part := log.parts.at(i)
-		applied := uint64(count(part.applied(view)))
-		for j := part.start(); j <= part.end; j++ {
-			log.records.at(j).link.anchor = j * applied
+	for ; part < log.parts.last(); part++ {
+		if p := log.parts.at(part); p.tick > view.Tick && p.applied(view) && log.parts.at(part+1).tick > p.tick {
+			break
 		}
-		a.after, a.part = log.parts.at(first).start()-1, i
 	}
-	return a
+	*a = anchor{view, v.world.commits, part}
+	return part
 }
 
 // Clamp moves a view's moment into the history, and reports whether it had to.
@@ -110,14 +102,10 @@ func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 	}
 	from, to, t := interpolate(timings, at, v.world.extrapolation)
 	layout := v.layouts[l.typ]
-	var truth *version
-	if layout.hasServerFields {
-		truth = v.world.near(l.entity, view.Tick)
-	}
-	a := layout.recall(&v.rewind.rows[0], records[from], truth, v.world)
+	a := layout.recall(&v.rewind.rows[0], records[from], l.entity, view.Tick)
 	b := a
 	if to != from {
-		b = layout.recall(&v.rewind.rows[1], records[to], truth, v.world)
+		b = layout.recall(&v.rewind.rows[1], records[to], l.entity, view.Tick)
 	}
 	return Pair{A: a, B: b, T: t, Meta: records[current].meta}, true
 }
@@ -139,44 +127,31 @@ func (a *around) place(reached moment) int {
 	return later
 }
 
-// enough reports that no sample of this tick or before can change what is drawn. The
-// earlier one matters only to an entity that coasts; see interpolate.
-func (a *around) enough(tick uint64) bool {
+// enough reports that no older sample can change what is drawn. The earlier one matters
+// only to an entity that coasts; see interpolate.
+func (a *around) enough() bool {
 	now, next := a.found[current], a.found[later]
-	return now != nil && tick < now.tick && (now.still || next != nil && !next.gone && next.lag <= 0)
+	return a.found[earlier] != nil || now != nil && (now.still || next != nil && !next.gone && next.lag <= 0)
 }
 
 // recordsAround finds the samples that the client had on either side of a moment, or as
 // many of them as decide what it drew.
 func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
-	w, log, samples := v.world, &v.sent, around{at: at}
+	w, samples := v.world, around{at: at}
 	horizon, skipped := momentOf(w.horizon(), 0), 0
-	part, i := v.searchFrom(view, l, at)
+	records := v.sent.recordsUpTo(l, v.anchor(view))
+	p, r := records.next()
+	if p == nil || !p.applied(view) || l.split || reached(p, r) <= at {
+		// A newer one may be the next that was drawn.
+		records = v.sent.recordsUpTo(l, v.sent.parts.last())
+		p, r = records.next()
+	}
 	enough := false
-	for ; log.parts.holds(part) && samples.found[earlier] == nil; part-- {
-		p := log.parts.at(part)
-		if enough = samples.enough(p.tick); enough {
-			break
+	for ; p != nil; p, r = records.next() {
+		if r == nil && p.tick < w.forgotten || r != nil && r.split && !v.stream.had(l.entity.id, r, view, w.horizon()) {
+			continue
 		}
-		var r *record // nil for an implicit one
-		reached := momentOf(p.tick, 0)
-		// Most samples are implicit, and leave the log's records unread. The history has lost the oldest.
-		if p.tick < w.forgotten || !log.hasImplicit(l, p) {
-			for i > p.end {
-				i = log.records.at(i).before(i)
-			}
-			if i < p.start() {
-				if p.tick < l.linkedAt || !log.records.holds(i) && !log.mayHaveImplicit(l, w.forgotten) {
-					break
-				}
-				continue
-			}
-			e := log.records.at(i)
-			r, i, reached = e.record, e.before(i), e.record.reached()
-			if r.split && !v.stream.had(r, view, w.horizon()) {
-				continue
-			}
-		}
+		reached := reached(p, r)
 		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
 		if p.applied(view) || w.pastHistory(p) && p.acked || ancient && skipped == maxWithheld {
 			place := samples.place(reached)
@@ -188,42 +163,33 @@ func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
 		} else if ancient {
 			skipped++
 		}
+		enough = samples.enough()
+		if enough {
+			break
+		}
 	}
 	for place, r := range samples.found {
 		if r == &w.implicitRecords[place] {
-			w.recallImplicit(r, l.entity)
+			r.recall(l.entity, r.tick)
 		}
 	}
 	if enough {
 		return samples.found
 	}
 	for _, r := range l.kept {
-		if r != nil && samples.found[earlier] == nil && (!r.split || len(v.stream.entities[r.entity.id].arrivals) > 0) {
+		if r != nil && samples.found[earlier] == nil && (!r.split || len(v.stream.entities[l.entity.id].arrivals) > 0) {
 			samples.found[samples.place(r.reached())] = r
 		}
 	}
 	return samples.found
 }
 
-// searchFrom returns the newest part that can hold a sample which was drawn at a moment,
-// and the log's index of a record of the link's that is no older than its last in that part.
-func (v *Viewer) searchFrom(view View, l *link, at moment) (part, record uint64) {
-	log, a := &v.sent, v.anchor(view)
-	if log.parts.holds(a.part) {
-		p := log.parts.at(a.part)
-		if log.hasImplicit(l, p) && p.applied(view) {
-			return a.part, l.last
-		}
-		if !l.split && l.anchor > a.after && l.anchor <= p.end && log.records.holds(l.anchor) && log.records.at(l.anchor).record.reached() > at {
-			return a.part, l.anchor
-		}
+// reached is that of a part's record, which is nil if it is implicit.
+func reached(p *sentPart, r *record) moment {
+	if r == nil {
+		return momentOf(p.tick, 0)
 	}
-	// Most of the rest have been still or hidden for many parts.
-	newest := l.lastSampled()
-	if log.parts.len() == 0 || newest < log.parts.at(log.parts.first()).tick {
-		return 0, l.last
-	}
-	return log.search(func(p *sentPart) bool { return p.tick > newest }) - 1, l.last
+	return r.reached()
 }
 
 // applied reports whether the client had the part in this view.
@@ -238,24 +204,23 @@ func (p *sentPart) applied(view View) bool {
 }
 
 // recall fills dst with a record as the client saw it, and the `server` fields
-// of the truth, if there is one.
-func (l *layout) recall(dst *wire.Row, r *record, truth *version, w *World) wire.Row {
+// as they were at a tick.
+func (l *layout) recall(dst *wire.Row, r *record, e *entity, tick uint64) wire.Row {
 	dst.Cells = slices.Grow(dst.Cells[:0], len(l.cells))[:len(l.cells)]
 	dst.Blobs = slices.Grow(dst.Blobs[:0], len(l.blobs))[:len(l.blobs)]
 	l.show(*dst, r.form, r.row.Cells, r.row.Blobs)
-	if truth == nil {
+	if !l.hasServerFields {
 		return *dst
 	}
-	for i := range l.cells {
-		if l.cells[i].Server {
-			dst.Cells[i] = truth.row.Cells[i]
-		}
+	truth := e.cellsAt(tick)
+	for _, i := range l.serverCells {
+		dst.Cells[i] = truth[i]
 	}
 	for i := range l.blobs {
 		if _, extends := l.blobs[i].Extends(); extends && l.blobs[i].Server {
-			dst.Blobs[i] = w.near(r.entity, r.tick).row.Blobs[i] // only these are of the record's elements
+			dst.Blobs[i] = e.versionAt(r.tick).row.Blobs[i] // only these are of the record's elements
 		} else if l.blobs[i].Server {
-			dst.Blobs[i] = truth.row.Blobs[i]
+			dst.Blobs[i] = e.versionAt(tick).row.Blobs[i]
 		}
 	}
 	return *dst

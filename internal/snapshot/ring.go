@@ -25,6 +25,7 @@ func (r *ring[T]) pop()               { r.Start++ }
 type pool[T any] struct {
 	free    []*T
 	made    int
+	idle    int            // the fewest that have been free since abandonIfIdle
 	prepare func(slab []T) // optional
 }
 
@@ -35,7 +36,7 @@ func (p *pool[T]) get() *T {
 	}
 	last := len(p.free) - 1
 	item := p.free[last]
-	p.free = p.free[:last]
+	p.free, p.idle = p.free[:last], min(p.idle, last)
 	return item
 }
 
@@ -47,6 +48,27 @@ func (p *pool[T]) grow() {
 	for i := range slices.Backward(slab) {
 		p.put(&slab[i])
 	}
+}
+
+// abandonIfIdle starts the pool afresh if most of it has been unused since the last call. The
+// caller should then copy the objects in use, since each keeps its whole slab alive.
+func (p *pool[T]) abandonIfIdle() bool {
+	const few = 1024
+	if p.idle < few || 2*p.idle < p.made {
+		p.idle = len(p.free)
+		return false
+	}
+	*p = pool[T]{prepare: p.prepare}
+	return true
+}
+
+// lastWhere returns the last index below n for which holds is true, or else 0. Unlike
+// sort.Search it does not branch on the answers, which no processor could predict.
+func lastWhere(n int, holds func(int) bool) (last int) {
+	for ; n > 1; n -= n / 2 {
+		last += n / 2 * count(holds(last+n/2))
+	}
+	return last
 }
 
 // carve cuts the first n elements off a slab.

@@ -5,17 +5,24 @@ import (
 	"sort"
 )
 
-// sentLog is what a viewer has lately sent: the parts, and all their records in
-// one queue. It gives baselines to the coder and samples to Rewind.
+// sentLog is what a viewer has lately sent: the parts, their lists, and the records that were
+// not implicit. It gives baselines to the coder and samples to Rewind.
 type sentLog struct {
-	parts        ring[sentPart]
-	records      ring[entry]
-	implicitBits ring[uint64]
-	implicitAt   uint64   // the latest tick with implicit records
-	durable      uint16   // counts the durable parts: those that are not transient
-	lastFated    uint64   // a part's index
-	newestAcked  uint64   // the index of a part that is not transient; 0 is none
-	fated        []uint64 // the parts whose fate their links have yet to hear
+	parts     ring[sentPart]
+	records   ring[entry]
+	lists     ring[listed]
+	listsFrom uint64 // the index of the oldest part that has its list
+
+	implicitAt   uint64 // the latest tick with implicit records
+	implicitNews uint32 // counts the sending and the acknowledging of parts that have them
+
+	lastFated   uint64   // a part's index
+	newestAcked uint64   // the index of a part that is not transient; 0 is none
+	fated       []uint64 // the parts whose fate their links have yet to hear
+	// referenceTick is that of newestAcked. No reference is from before oldestReference, which
+	// follows it in two steps: the client drops a baseline soon after a newer one is used.
+	referenceTick, oldestReference uint64
+	nextOldest, steppedAt          uint64
 
 	ackedSequence, nextSequence uint64
 	// ackedTick is the newest that the client is known to have. It has drawn all that it was
@@ -26,43 +33,62 @@ type sentLog struct {
 type sentPart struct {
 	sequence, tick uint64
 	amended        uint64
-	end            uint64 // its records are the count before and including this index
 	seed           uint64 // the sequence of the part that seeded it, plus 1; 0 is none
-	batch          *batch // keeps its records alive
-	count, index   uint32
-	lag            int32 // the largest among its records
-	// Its set of implicit records is implicitWords of the log's, from the index whose low bits
-	// are implicitStart.
-	implicitStart uint32
-	implicitWords uint16
-	durable       uint16 // the log's, with this one counted
-	acked, lost   bool
-	transient     bool // its moving entities' records are no baselines
+	// Its records are the count before and including the index end, and likewise its list.
+	// Past its first urgent entries that is in order of id, if the part has implicit records.
+	end, listEnd          uint64
+	count, listed, urgent uint32
+	firstID, lastID       ID // of its implicit records, or 0
+
+	index       uint32 // among the parts of its snapshot
+	lag         int32  // the largest among its records
+	span        uint8  // the age of its reference
+	ends        bool   // with it, its snapshot has each entity that the client may take to be moving
+	acked, lost bool
+	transient   bool // its moving entities' records are no baselines, and it keeps no list
 }
 
 func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
 
-// entry is a record in one viewer's log.
+// entry is a record in the log.
 type entry struct {
-	link            *link
-	record          *record
-	back            uint32 // how far before it its link's previous entry is, or index 0 if none
-	serial, durable uint16 // the link's
+	link   *link
+	record *record
+	part   uint64 // its index
+	back   uint32 // how far before it its link's previous entry is, or index 0 if none
+	serial uint32 // the link's
+	place  int32  // in its part's list, or -1
 }
 
-// How many seconds a part is kept in the hope of an acknowledgement.
-const (
-	lostPatience   = 1
-	silentPatience = 4
-)
+// before returns the index of the record of the same link before this one.
+func (e *entry) before(index uint64) uint64 { return index - uint64(e.back) }
 
-// maxLoggedParts bounds the log when many parts share few ticks.
-const maxLoggedParts = 1 << 14
+// add logs a part, whose records have been logged already.
+func (s *sentLog) add(p *sentPart, list []listed) {
+	if !p.transient {
+		s.lists.PushAll(list)
+		p.listed = uint32(len(list))
+	}
+	if p.lastID != 0 {
+		s.implicitAt = p.tick
+		s.implicitNews++
+	}
+	if p.lag > 0 {
+		s.owedTick = max(s.owedTick, p.tick+uint64(p.lag+3)/4)
+	}
+	p.end, p.listEnd = s.records.last(), s.lists.last()
+	*s.parts.push() = *p
+}
 
-// maxWithheld is how many of an entity's records in a row, from before the history,
-// a client may go without. Past that a rewind counts the next as applied, so
-// that withholding acknowledgements cannot hold a target in the past.
-const maxWithheld = 3
+// listOf returns a part's list, which it may have to copy to scratch.
+func (s *sentLog) listOf(p *sentPart, scratch *[]listed) []listed {
+	a, b := s.lists.View(p.listEnd-uint64(p.listed), int(p.listed))
+	if len(b) == 0 {
+		return a
+	}
+	*scratch = append(append((*scratch)[:0], a...), b...)
+	return *scratch
+}
 
 // Fate tells the viewer that the packet with this sequence number was
 // acknowledged or lost. An acknowledgement may follow a loss. Packets that held
@@ -88,8 +114,10 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 	} else {
 		log.owedTick = max(log.owedTick, part.tick+1) // or its tick might never settle
 	}
-	if log.lastFated = index; acked && !part.transient {
-		log.newestAcked = max(log.newestAcked, index)
+	log.lastFated = index
+	if acked && !part.transient {
+		log.newestAcked, log.referenceTick = max(log.newestAcked, index), max(log.referenceTick, part.tick)
+		log.implicitNews += uint32(count(part.lastID != 0))
 	}
 	if part.count > 0 && (acked || !wasLost) {
 		log.fated = append(log.fated, index)
@@ -101,16 +129,13 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 func (v *Viewer) tellLinks() {
 	s := &v.sent
 	for _, index := range s.fated {
-		part := *s.parts.at(index)
-		if part.acked && !part.transient {
-			v.list.of = 0
-		}
+		part := s.parts.at(index)
 		for i := part.start(); i <= part.end; i++ {
 			e := s.records.at(i)
 			l := e.link
-			if part.acked && i > l.base && (!part.transient || !e.record.listed()) {
-				v.list.invalidate(l)
+			if part.acked && part.tick >= l.baseTick && i > l.base && (!part.transient || e.place < 0) {
 				l.base, l.baseTick, l.baseSerial = i, part.tick, e.serial
+				l.implicitBase = 0
 			}
 			if i == l.last {
 				l.lost = !part.acked
@@ -122,14 +147,24 @@ func (v *Viewer) tellLinks() {
 
 // log notes that a record has gone into the part being written.
 func (w *partWriter) log(l *link, r *record) {
-	e, index := w.sent.records.push(), w.sent.records.last()
-	w.part.count++
+	world, s, place := w.world, &w.sent, -1
+	if r.listed() {
+		if l.movingUntil != math.MaxUint64 || l.urgent {
+			l.movingFrom = r.tick
+		}
+		place, l.movingUntil = len(world.list), math.MaxUint64
+		world.list = append(world.list, listedAs(l.entity.slot, &r.timing))
+	} else {
+		l.movingUntil = min(l.movingUntil, r.tick)
+	}
 	l.serial++
-	l.durable += uint16(count(!w.part.transient))
-	e.link, e.record, e.back = l, r, uint32(min(index-l.last, math.MaxUint32))
-	e.serial, e.durable = l.serial, l.durable
-	l.last, l.lastTick = index, w.part.tick
-	l.lost, l.waiting, l.waited, l.lastWait = false, false, 0, l.waited
+	index := s.records.last() + 1
+	*s.records.push() = entry{l, r, s.parts.last() + 1, uint32(min(index-l.last, math.MaxUint32)), l.serial, int32(place)}
+	w.part.count++
+	w.part.lag = max(w.part.lag, r.lag)
+	l.last, l.lastTick, l.lastLag = index, r.tick, r.lag
+	l.lost, l.waiting = false, false
+	l.waited, l.lastWait = 0, l.waited
 }
 
 // search returns the index of the first part that is past some point.
@@ -142,9 +177,13 @@ func (s *sentLog) search(past func(*sentPart) bool) uint64 {
 // newest with the same place in its snapshot, which has much the same entities.
 // It returns the part's index, or 0.
 func (s *sentLog) reference(sequence, tick, index uint64) (best uint64) {
+	if tick >= s.steppedAt+reorderTicks/4 {
+		s.oldestReference, s.nextOldest = s.nextOldest, s.referenceTick
+		s.steppedAt = tick
+	}
 	for i := s.newestAcked; s.parts.holds(i); i-- {
 		part := s.parts.at(i)
-		if tick-part.tick > referenceTicks || sequence-part.sequence > referencePackets {
+		if part.tick < s.oldestReference || tick-part.tick > referenceTicks || sequence-part.sequence > referencePackets {
 			break
 		}
 		if part.acked && !part.transient && uint64(part.index) == index {
@@ -155,104 +194,62 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best uint64) {
 	return best
 }
 
-// hasBaseline reports that the client is sure to hold l's newest acknowledged
-// record, and that it is of the present kind.
-func (s *sentLog) hasBaseline(l *link) bool {
-	if !l.based {
-		l.based = l.visible && l.base != 0 && l.baseTick >= max(l.since, l.baseFrom)
-	}
+// holdsBaseline reports that the client is sure to hold l's newest acknowledged record, and
+// that it is of the present kind.
+func (v *Viewer) holdsBaseline(l *link) bool {
 	// Implicit records have no serials, but they follow a reference, and so number at most its age.
-	if implicit := referenceTicks * count(s.mayHaveImplicit(l, l.baseTick)); l.based && int(l.serial-l.baseSerial)+implicit >= maxUnacked {
-		l.based, l.baseFrom = false, l.baseTick+1
-	}
-	return l.based
+	unacked := uint64(l.serial-l.baseSerial) + referenceTicks*uint64(count(v.sent.mayHaveImplicit(l, l.baseTick)))
+	return l.visible && l.base != 0 && l.baseTick >= l.since && min(unacked, l.lastTick-l.baseTick) < maxUnacked
 }
 
-// baseline returns the record that l's next one can be coded against, or nil.
-func (s *sentLog) baseline(l *link) *record {
+// findBaseline sets b to what l's next record can be coded against, if there is such a thing.
+func (v *Viewer) findBaseline(l *link, b *baseline) bool {
+	s, w := &v.sent, v.world
 	switch {
-	case !s.hasBaseline(l):
-		return nil
+	case !v.holdsBaseline(l):
+		return false
+	case l.implicitBase != 0:
+		p := s.parts.at(l.implicitBase)
+		return s.parts.holds(l.implicitBase) && s.lists.Has(p.listEnd-uint64(p.listed)) &&
+			w.recallBaseline(b, l.entity, p.tick, s.listedIn(p, v.placeOf(l, p)).trend)
 	case s.records.holds(l.base):
-		return s.records.at(l.base).record
+		s.records.at(l.base).record.asBaseline(b)
 	case l.keptIndex == l.base:
-		return l.kept[0]
+		l.kept[0].asBaseline(b)
+	default:
+		return false
 	}
-	return nil
+	return b.still || l.lastTick == b.tick || w.tick-b.tick <= supersededSeconds*w.tickRate
 }
 
-// before returns the index of the record of the same link before this one.
-func (e *entry) before(index uint64) uint64 { return index - uint64(e.back) }
+func (s *sentLog) listedIn(p *sentPart, place int) *listed {
+	return s.lists.At(p.listEnd - uint64(p.listed) + uint64(place))
+}
+
+// placeOf returns where l's baseline is in a part's list, or -1.
+func (v *Viewer) placeOf(l *link, p *sentPart) int {
+	s := &v.sent
+	if l.implicitBase == 0 {
+		if l.base < p.start() || l.base > p.end {
+			return -1
+		}
+		return int(s.records.at(l.base).place)
+	}
+	if s.parts.at(l.implicitBase) != p {
+		return -1
+	}
+	first, cullInfos := int(p.urgent), v.world.cullInfos
+	return first + lastWhere(int(p.listed)-first, func(i int) bool { return cullInfos[s.listedIn(p, first+i).slot].id <= l.entity.id })
+}
 
 // newestBy reports whether l's baseline is the last record that it sent by tick.
 func (s *sentLog) newestBy(l *link, tick uint64) bool {
+	if l.baseTick >= tick {
+		return l.baseTick == tick
+	}
 	i := l.last
 	for i > l.base && s.records.holds(i) && s.records.at(i).record.tick > tick {
 		i = s.records.at(i).before(i)
 	}
-	return i == l.base && l.baseTick <= tick && !s.mayHaveImplicit(l, l.baseTick)
-}
-
-const graceRecords = 16
-
-// lingers reports that a part stays in the log for graceTicks after the history has passed
-// it. A large one does in the hope that later ones supersede it. One with implicit records
-// must: no link keeps those, and a rewind to the history's start needs the samples before it.
-func (p *sentPart) lingers() bool { return p.count >= graceRecords || p.implicitWords > 0 }
-
-func (w *World) graceTicks() uint64 { return 2*w.baselineTicks() + 1 }
-
-// pastHistory reports that the history has passed all of a part's records.
-func (w *World) pastHistory(p *sentPart) bool { return w.tick-p.tick > w.history+uint64(p.lag+3)/4 }
-
-// superseded reports that the client has durable parts, past the history, of two ticks after
-// the oldest's. No rewind goes further back than that for an entity which is in both.
-func (v *Viewer) superseded() bool {
-	log, acked := &v.sent, 0
-	tick := log.parts.at(log.parts.first()).tick
-	for i := log.parts.first() + 1; acked < 2 && i <= log.parts.last() && v.world.pastHistory(log.parts.at(i)); i++ {
-		if p := log.parts.at(i); p.acked && !p.transient && p.tick > tick {
-			acked, tick = acked+1, p.tick
-		}
-	}
-	return acked == 2
-}
-
-// expire drops the parts that no rewind can reach and no acknowledgement is expected for.
-func (v *Viewer) expire() {
-	w, log := v.world, &v.sent
-	for log.parts.len() > 0 {
-		part := log.parts.at(log.parts.first())
-		age := w.tick - part.tick
-		switch {
-		case log.parts.len() > maxLoggedParts:
-		case age <= w.history+uint64(part.lag+3)/4+w.graceTicks()*uint64(count(part.lingers())),
-			log.parts.first() == log.newestAcked && age <= referenceTicks,
-			part.lost && age <= lostPatience*w.tickRate,
-			!part.lost && !part.acked && age <= silentPatience*w.tickRate:
-			return
-		}
-		v.expireOldest()
-	}
-}
-
-func (v *Viewer) expireOldest() {
-	w, log := v.world, &v.sent
-	part := log.parts.at(log.parts.first())
-	superseded, later := part.count > 0 && v.superseded(), log.durable-part.durable
-	for index := part.start(); index <= part.end; index++ {
-		e := log.records.at(index)
-		switch l := e.link; {
-		case superseded && l.durable-e.durable == later: // it is in every later one
-		case part.acked || l.unkept == maxWithheld:
-			e.record.page.holders++
-			w.releaseRecord(l.kept[1])
-			l.kept[1], l.kept[0], l.keptIndex, l.unkept = l.kept[0], e.record, index, 0
-		default:
-			l.unkept++
-		}
-	}
-	log.records.Start, log.implicitBits.Start = part.end, log.implicitBits.Start+uint64(part.implicitWords)
-	w.releaseBatch(part.batch)
-	log.parts.pop()
+	return i == l.base && !s.mayHaveImplicit(l, l.baseTick)
 }

@@ -75,6 +75,10 @@ const (
 	maxTick = 1 << 54
 	// staleTicks is how far behind the newest part another may arrive.
 	staleTicks = 32
+	// reorderTicks is how far behind it can be and still be sure to find its baselines.
+	reorderTicks = 6
+	// A moving sample that has been followed by another is no baseline after supersededSeconds.
+	supersededSeconds = 4
 	// maxUnacked is how many records may follow an entity's baseline.
 	maxUnacked = 128
 	// A part's reference is at most this many ticks and packets before it.

@@ -3,8 +3,8 @@ package snapshot
 // Stats counts what a Viewer has sent since it was made.
 type Stats struct {
 	Parts, Bytes uint64
-	// Packed counts the parts that a busy world sent as plain bits, to save time.
-	Packed uint64
+	// Plain counts the parts that a busy world sent with the blank model, to save time.
+	Plain uint64
 	// Records counts entity updates and removals. Whole ones had no baseline,
 	// and Delayed ones had been held back by the budget.
 	Records, Whole, Delayed uint64
@@ -57,18 +57,35 @@ func (v *Viewer) Stats() Stats {
 	return stats
 }
 
-// playMeasured is encoder.play, noting in w.costs what each token takes.
-func (w *World) playMeasured(tape []token, offset int) {
-	for i := range tape {
-		before := w.encoder.position()
-		w.encoder.play(tape[i:i+1], offset)
-		w.costs = append(w.costs, cost{tape[i].field, w.encoder.position() - before})
-	}
+// costs is where the bytes of the record being written have gone.
+type costs struct {
+	list []cost
+	// field is being written, since the encoder's position was since.
+	field int
+	since float64
 }
 
 type cost struct {
-	field uint16
+	field int
 	bytes float64
+}
+
+// sharedField stands for bits that several fields share.
+const sharedField = -1
+
+func (c *costs) restart(position float64) { *c = costs{list: c.list[:0], since: position} }
+
+// meter says whose bytes follow: 0 is the framing's, and then come the cells and the blobs.
+func (c *coder) meter(field int) {
+	if c.costs != nil {
+		c.costs.turnTo(field, &c.encoder)
+	}
+}
+
+func (c *costs) turnTo(field int, e *encoder) {
+	now := e.position()
+	c.list = append(c.list, cost{c.field, now - c.since})
+	c.field, c.since = field, now
 }
 
 func (s *Stats) of(w *World, typ int) *TypeStats {
@@ -80,15 +97,15 @@ func (s *Stats) of(w *World, typ int) *TypeStats {
 	return &s.Types[typ]
 }
 
-// add counts the record that has just been played.
-func (s *Stats) add(w *World, typ int, base *record) {
+// add counts the record that has just been written.
+func (s *Stats) add(w *World, typ int, base *baseline) {
 	t := s.of(w, typ)
 	t.Records++
-	for _, c := range w.costs {
+	for _, c := range w.costs.list {
 		if c.field == sharedField {
-			t.shareLinearStep(w.layouts[typ].shapeOf(&base.timing), base.baseline(1), c.bytes)
+			t.shareLinearStep(w.layouts[typ].shapeOf(&base.timing), base, c.bytes)
 		} else {
-			t.charge(int(c.field), c.bytes)
+			t.charge(c.field, c.bytes)
 		}
 	}
 }
@@ -112,7 +129,7 @@ func (t *TypeStats) charge(field int, bytes float64) {
 	}
 }
 
-func (t *TypeStats) shareLinearStep(s *shape, base baseline, bytes float64) {
+func (t *TypeStats) shareLinearStep(s *shape, base *baseline, bytes float64) {
 	moving := base.moving(s)
 	for i := range s.fields {
 		if f := &s.fields[i]; base.movesLinearly(f) {

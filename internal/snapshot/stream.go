@@ -262,8 +262,8 @@ func (v *Viewer) Delivered(pieces uint64) {
 }
 
 // had reports whether the client had the bulk of a split record in a view.
-func (s *stream) had(r *record, view View, horizon uint64) bool {
-	for _, a := range slices.Backward(s.entities[r.entity.id].arrivals) {
+func (s *stream) had(id ID, r *record, view View, horizon uint64) bool {
+	for _, a := range slices.Backward(s.entities[id].arrivals) {
 		if a.bulkKey == (bulkKey{r.bulkAt, r.form}) && (a.tick < horizon || int16(view.Sequence-a.sequence) >= 0) {
 			return true
 		}

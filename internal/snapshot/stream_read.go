@@ -166,9 +166,9 @@ func (r *Receiver) attachBulk(id ID, typ int, s *sample) {
 		if version.bulkKey == s.bulkKey() {
 			l := r.layouts[typ]
 			for i, c := range l.cores[s.form].bulk {
-				s.coded[c.cell] = version.row.Cells[i]
+				s.coded()[c.cell] = version.row.Cells[i]
 			}
-			l.show(s.row, s.form, s.coded, version.row.Blobs)
+			l.show(s.row, s.form, s.coded(), version.row.Blobs)
 			s.partial = false
 			return
 		}

@@ -23,16 +23,29 @@ type timing struct {
 	// lead, if not 0, says that the move to this sample starts no more than
 	// this many ticks before it: until then the entity is at rest.
 	lead uint16
-	// span is how many ticks the change from the baseline took, or 0 if that
-	// says nothing about the entity's speed.
-	span   uint16
-	epoch  uint8
-	form   form
-	gone   bool // removed, or out of view
-	still  bool // it did not move on this tick, so it is never extrapolated
-	linear bool // it was coded as a linearStep
-	split  bool // its bulk travels in the stream
+	trend
+	epoch uint8
+	form  form
+	gone  bool // removed, or out of view
+	still bool // it did not move on this tick, so it is never extrapolated
+	split bool // its bulk travels in the stream
 }
+
+// trend is how a sample was coded, and so how the next is predicted from it.
+type trend struct {
+	// span is how many ticks the change from its baseline took, or 0 if that says nothing about
+	// the entity's speed. priorSpan is the baseline's own, or 0 if that says nothing about its
+	// acceleration.
+	span, priorSpan uint8
+	linear          bool  // it was a linearStep
+	curves          uint8 // has a bit for each kind of field whose prediction counted acceleration
+}
+
+const (
+	maxSpan = 254
+	// maxCurveTicks is the longest time over which an acceleration is measured.
+	maxCurveTicks = 24
+)
 
 // reached is when the entity is drawn exactly as in this sample. It never
 // decreases from one of an entity's samples to the next.
@@ -55,8 +68,8 @@ func (t *timing) continues(before *timing) bool {
 	return before != nil && !before.gone && !t.gone && before.epoch == t.epoch
 }
 
-// measureSpan sets span, once the rest of t is known.
-func (t *timing) measureSpan(base *timing) {
+// measureSpans sets the spans, once the rest of t is known.
+func (t *timing) measureSpans(base *timing) {
 	if t.still || !t.continues(base) {
 		return
 	}
@@ -64,8 +77,11 @@ func (t *timing) measureSpan(base *timing) {
 	if t.lead != 0 && t.lag == 0 {
 		span = min(span, uint64(t.lead))
 	}
-	if span < 1<<16 {
-		t.span = uint16(span)
+	if span <= maxSpan {
+		t.span = uint8(span)
+	}
+	if t.lead|base.lead == 0 && span+uint64(base.span) <= maxCurveTicks {
+		t.priorSpan = base.span
 	}
 }
 

@@ -182,7 +182,7 @@ func TestAClientThatAcknowledgesNothingForTwoMinutes(t *testing.T) {
 		if got := d.latest(1).X; got != float32(i%1000) {
 			t.Fatalf("tick %d: at %v", i, got)
 		}
-		if parts, samples := d.viewer.sent.parts.len(), len(d.receiver.tracks[1].samples); parts > 250 || samples > maxSamples+trimEvery {
+		if parts, samples := d.viewer.sent.parts.len(), len(d.receiver.tracks[1].samples); parts > 250 || samples > maxSamples {
 			t.Fatalf("tick %d: %d parts and %d samples are held", i, parts, samples)
 		}
 	}
@@ -308,8 +308,8 @@ func TestAPausedWorldSendsItsChangesAndMakesUpForLoss(t *testing.T) {
 	if pair, _ := d.receiver.DrawnOne(1); blend(units, pair).X != 20 || d.receiver.Settled() != 10 || d.latest(2).X != 20 {
 		t.Errorf("drawn at %v, and settled at tick %d", blend(units, pair).X, d.receiver.Settled())
 	}
-	if row, _, _ := d.world.At(1, 9); unpack(units, row).X != 8 {
-		t.Errorf("the tick before the pause has %+v", unpack(units, row))
+	if x := d.world.entities[1].cellsAt(d.world.pauses.tick(9))[0] / 64; x != 8 {
+		t.Errorf("the tick before the pause has X at %v", x)
 	}
 }
 
@@ -350,16 +350,17 @@ func TestResetStartsAfresh(t *testing.T) {
 func TestHistory(t *testing.T) {
 	d := newDirect(t, ViewerConfig{})
 	for i := range uint16(100) {
-		d.put(1, Meta{}, unit{Secret: (i + 1) / 2})
+		d.put(1, Meta{Seat: uint32(i+1) / 3}, unit{Secret: (i + 1) / 2})
 		if i == 94 {
 			d.world.Remove(1)
 		}
 		d.send()
 	}
 	for tick := uint64(60); tick < 105; tick++ {
-		row, _, ok := d.world.At(1, tick)
-		if ok != (tick >= 70 && tick < 95) || ok && unpack(units, row).Secret != uint16(tick/2) {
-			t.Errorf("tick %d: %v %v", tick, row, ok)
+		meta, ok := d.world.MetaAt(1, tick)
+		secret := d.world.entities[1].cellsAt(tick)[5]
+		if ok != (tick >= 70 && tick < 95) || ok && (secret != tick/2 || meta.Seat != uint32(tick/3)) {
+			t.Errorf("tick %d: %v %v %v", tick, meta, secret, ok)
 		}
 	}
 }

@@ -1,42 +1,15 @@
 package snapshot
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
-// baseline is what an entity's cells are coded against: an acknowledged sample,
-// and the one that it was itself coded against, which gives its speed.
-type baseline struct {
-	cells, prior []uint64
-	// ratio is the time since the baseline over the time that its own change
-	// took, in units of 2^-16. It is 0 for a baseline at rest.
-	ratio int64
-}
-
-func (c *coder) speedRatio(now, base *timing) int64 {
-	if base.span == 0 || c.plain {
-		return 0
-	}
-	elapsed := min(now.tick-base.tick, 1<<16)
-	if elapsed == uint64(base.span) {
-		return 1 << 16
-	}
-	return int64(elapsed<<16) / int64(base.span)
-}
-
 // distance is a - b, the short way round the field's range.
 func (f *field) distance(a, b uint64) int64 {
 	unused := uint(64-f.bits) & 63
 	return int64(((a-b)&f.mask)<<unused) >> unused
-}
-
-// predict carries a field on at the speed that it had.
-func (b *baseline) predict(f *field) uint64 {
-	was := b.cells[f.cell]
-	return (was + uint64((f.distance(was, b.prior[f.cell])*b.ratio+1<<15)>>16)) & f.mask
 }
 
 // In a linear record, each linear field that was moving is within one
@@ -84,18 +57,8 @@ func (b *baseline) moving(s *shape) (fields int) {
 	return fields
 }
 
-// sharedField is the token.field of bits that several fields share.
-const sharedField = math.MaxUint16
-
-// meter returns a token.field. Fields past its range count as framing.
-func meter(field int) uint16 { return uint16(field * count(field < sharedField)) }
-
 func (c *coder) writeLinearStep(g linearStep) {
-	c.field = sharedField
-	if c.packed {
-		c.put(g.missed<<g.misses|g.signs, uint(g.moving+g.misses))
-		return
-	}
+	c.meter(sharedField)
 	c.raw(g.missed, g.moving)
 	c.raw(g.signs, g.misses)
 }
@@ -130,7 +93,7 @@ const wideField = 8
 func (c *coder) wholeCells(s *shape, cells []uint64) {
 	for i := range s.fields {
 		f := &s.fields[i]
-		c.field = meter(1 + f.cell)
+		c.meter(1 + f.cell)
 		var value uint64
 		if f.bits <= wideField || c.flag(f.context+fieldZero, cells[f.cell] != 0) {
 			value = c.raw(cells[f.cell], f.bits)
@@ -149,13 +112,17 @@ const (
 	outcomeFar
 )
 
-// changedCells codes cells against a baseline.
-func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) {
+// changedCells codes cells against a baseline, and returns the record's curves.
+func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) (curves uint8) {
+	curves = c.curves(s, cells, base)
 	outcome := outcomeRight
 	for i := range s.fields {
 		f := &s.fields[i]
-		c.field = meter(1 + f.cell)
+		c.meter(1 + f.cell)
 		was, predicted := base.cells[f.cell], base.predict(f)
+		if curves>>f.kind&1 == 1 {
+			predicted = base.predictCurve(f, base.gain(f))
+		}
 		moving := count(predicted != was)
 		value := was
 		switch {
@@ -165,22 +132,24 @@ func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) {
 		case f.bits == 1:
 			value, outcome = was^1, outcomeFar
 		default:
-			value, outcome = c.changedField(f, cells[f.cell], was, predicted, outcome)
+			value, outcome = c.changedField(f, cells[f.cell], was, predicted, outcome, curves != 0)
 		}
 		if c.decoding {
 			cells[f.cell] = value
 		}
 	}
+	return curves
 }
 
 // changedField codes a value that differs from was, against its prediction if
 // that saves more than a bit. Where prediction never helps, the model learns so,
-// and the choice costs next to nothing.
-func (c *coder) changedField(f *field, value, was, predicted uint64, outcome int) (uint64, int) {
+// and the choice costs next to nothing. A smooth record keeps to its predictions unless one is
+// far worse, and expects more rounding error in them.
+func (c *coder) changedField(f *field, value, was, predicted uint64, outcome int, smooth bool) (uint64, int) {
 	guess, miss := was, f.distance(value, was)
 	off := f.distance(value, predicted)
 	linear := predicted != was &&
-		c.flag(f.context+fieldLinear+outcome, bits.Len64(magnitude(off))+1 < bits.Len64(magnitude(miss)))
+		c.flag(f.context+fieldLinear+outcome, bits.Len64(magnitude(off))+1-4*count(smooth) < bits.Len64(magnitude(miss)))
 	if linear {
 		if guess, miss = predicted, off; !c.flag(f.context+fieldMissed+outcome, miss != 0) {
 			return guess, outcomeRight
@@ -194,7 +163,7 @@ func (c *coder) changedField(f *field, value, was, predicted uint64, outcome int
 	if value = guess + (body | top); body&top != 0 {
 		value = guess - body
 	}
-	return value & f.mask, outcomeClose + count(length > 1)
+	return value & f.mask, outcomeClose + count(length > 1+count(smooth))
 }
 
 func magnitude(v int64) uint64 { return uint64(max(v, -v)) }
@@ -203,7 +172,7 @@ func magnitude(v int64) uint64 { return uint64(max(v, -v)) }
 // is nil in a whole record.
 func (c *coder) blobs(s *shape, blobs, base []string) {
 	for _, f := range s.blobs {
-		c.field = meter(f.meter)
+		c.meter(f.meter)
 		was := ""
 		if base != nil {
 			was = base[f.index]
@@ -219,8 +188,8 @@ func (c *coder) blobs(s *shape, blobs, base []string) {
 }
 
 // bulkVersion codes the number of the version that a split record names. was is its baseline's, or 0.
-func (c *coder) bulkVersion(at, was, _ uint64) uint64 {
-	c.field = 0
+func (c *coder) bulkVersion(at, was uint64) uint64 {
+	c.meter(0)
 	if was != 0 && !c.flag(ctxNewBulk, at != was) {
 		return was
 	}

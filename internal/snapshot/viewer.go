@@ -39,22 +39,22 @@ type Viewer struct {
 	spareLinks pool[link]    // its own, so that its links lie close together
 	// surveyed is the World's count of commits at the last survey, or 0 if a
 	// setting has changed since.
-	surveyed uint64
-	surveys  uint64
-	own      []*link // as of the last survey
-	departed int     // links whose removal is not yet acknowledged
-	plan     plan
-	list     list
-	sent     sentLog
-	seeds    seeds
-	rewind   rewindScratch
-	stream   stream
-	awaits   awaits
-	barriers []Stamp
-	barred   []ID
-	final    bool // the snapshot is the last
-	stats    Stats
-	measure  bool
+	surveyed     uint64
+	surveys      uint64
+	own          []*link // as of the last survey
+	departed     int     // links whose removal is not yet acknowledged
+	plan         plan
+	needsHistory uint64 // the oldest tick that its implicit records come from
+	sent         sentLog
+	seeds        seeds
+	rewind       rewindScratch
+	stream       stream
+	awaits       awaits
+	barriers     []Stamp
+	barred       []ID
+	final        bool // the snapshot is the last
+	stats        Stats
+	measure      bool
 }
 
 // linkSummary lets a survey pass over most links without reading them.
@@ -71,24 +71,26 @@ const (
 	watchKind                  // it is hidden or urgent, or may have changed in kind
 )
 
-// link is one viewer's dealings with one entity. All that is needed to log a
-// steadily moving one is in its first 56 bytes, and so in one cache line.
+// link is one viewer's dealings with one entity. It is left unread while the entity's records
+// are implicit, so its ticks count those only after catchUp.
 type link struct {
-	// The log's indexes of the newest acknowledged record and of the latest one,
-	// or 0, and their ticks and places among this link's records.
+	// The log's indexes of the newest acknowledged entry and of the latest one, or 0, and their
+	// places among this link's entries.
 	base, last         uint64
-	baseTick, lastTick uint64
-	baseSerial, serial uint16
-	durable            uint16 // counts its records in parts that are not transient
+	baseSerial, serial uint32
+	// The ticks of the newest acknowledged record and of the latest one. If the first is
+	// implicit, implicitBase is the index of its part.
+	baseTick, lastTick, implicitBase uint64
+	// Its latest run of moving records may have had implicit ones between these two ticks.
+	movingFrom, movingUntil uint64
+	movingSince             uint64 // that of its newest record to have left the log
+	caughtUp                uint32 // the log's implicitNews
 	// The ticks for which the budget has held back news, and held back the latest record.
 	waited, lastWait uint16
 	lost             bool // the latest record was reported lost, or a first one has been promised
 	waiting          bool // it had news at the last snapshot, which did not go
-	based            bool // base is known to be of the present kind
-	mayBeImplicit    bool // it may have had implicit records, which the fields above do not count
 	form             form
-	unkept           uint8  // how many records have left the log since kept[0]
-	number           uint32 // from 1, among its viewer's links; recycled with it
+	unkept           uint8 // how many records have left the log since kept[0]
 	lastLag          int32
 
 	typ     uint16 // the client's
@@ -101,11 +103,8 @@ type link struct {
 	size uint8
 	// since is the tick from which records are of the present kind: visible or
 	// gone, in this form, and split or not. An older record is no baseline and settles nothing.
-	since    uint64
-	entity   *entity
-	linkedAt uint64
-	baseFrom uint64 // a record from before this tick is no baseline
-	anchor   uint64 // the log's index of a record just past the view being rewound
+	since  uint64
+	entity *entity
 	// The two newest records that have left the log and that the client has.
 	kept      [2]*record
 	keptIndex uint64 // of kept[0]
@@ -128,18 +127,23 @@ func (w *World) NewViewer(cfg ViewerConfig) *Viewer {
 	}
 	v.contexts, v.modelSize = placeContexts(v.layouts)
 	v.Reset()
+	w.viewers = append(w.viewers, v)
 	return v
 }
 
 // Close gives the viewer's memory back to the world. It must not be used again.
-func (v *Viewer) Close() { v.Reset() }
+func (v *Viewer) Close() {
+	v.Reset()
+	v.world.viewers = slices.DeleteFunc(v.world.viewers, func(other *Viewer) bool { return other == v })
+}
 
 // Reset forgets all that the client was sent, and keeps the viewer's settings.
 // The client must start a new Receiver, and give it no part from before.
 // Sequence numbers may start again.
 func (v *Viewer) Reset() {
-	for v.sent.parts.len() > 0 {
-		v.expireOldest()
+	for v.sent.records.len() > 0 {
+		e := v.sent.records.Pop()
+		v.world.releaseRecord(e.link.entity.typ, e.record)
 	}
 	for _, b := range v.links {
 		v.releaseLink(b.link)
@@ -147,13 +151,7 @@ func (v *Viewer) Reset() {
 	v.links, v.departed, v.surveyed, v.enterCandidates, v.leaveCandidates = nil, 0, 0, enterCandidates{}, nil
 	v.plan, v.sent, v.seeds = plan{overBudget: true, recordBytes: 8}, sentLog{owedTick: 1}, seeds{}
 	v.own, v.stream, v.awaits, v.barred, v.final = nil, stream{}, awaits{}, nil, false
-	v.rewind.anchors, v.list, v.spareLinks = anchors{}, list{}, pool[link]{prepare: v.numberLinks}
-}
-
-func (v *Viewer) numberLinks(slab []link) {
-	for i := range slab {
-		slab[i].number = uint32(v.spareLinks.made - len(slab) + 1 + i)
-	}
+	v.rewind.anchor, v.spareLinks = anchor{}, pool[link]{}
 }
 
 // SetSight limits the view to within radius of any of the centres, which it
@@ -209,15 +207,16 @@ func (v *Viewer) find(id ID) *link {
 }
 
 func (v *Viewer) findSummary(id ID) *linkSummary {
+	if i := v.search(id); i < len(v.links) && v.world.cullInfos[v.links[i].slot].id == id {
+		return &v.links[i]
+	}
+	return nil
+}
+
+// search returns the place of the last link whose id is at most this one, or else 0.
+func (v *Viewer) search(id ID) int {
 	links, cullInfos := v.links, v.world.cullInfos
-	if len(links) == 0 {
-		return nil
-	}
-	first := lastWhere(len(links), func(i int) bool { return cullInfos[links[i].slot].id <= id })
-	if cullInfos[links[first].slot].id != id {
-		return nil
-	}
-	return &links[first]
+	return lastWhere(len(links), func(i int) bool { return cullInfos[links[i].slot].id <= id })
 }
 
 // due is the oldest tick whose record would bring the client up to date.
@@ -235,9 +234,7 @@ func (l *link) settled() bool { return l.base != 0 && l.baseTick >= l.due() }
 
 func (v *Viewer) releaseLink(l *link) {
 	w := v.world
-	for _, r := range l.kept {
-		w.releaseRecord(r)
-	}
+	v.releaseKept(l)
 	delete(v.stream.entities, l.entity.id)
 	w.releaseEntity(l.entity)
 	v.spareLinks.put(l)

@@ -43,51 +43,38 @@ type World struct {
 	commits       uint64
 	touched       []*entity
 	moving        []*entity // as of the last Commit
-	forgotten     uint64    // the versions replaced up to this tick are gone
+	forgotten     uint64    // the history is whole from this tick on
 	aging         ring[aging]
 	index         index
 	movementBound movementBound
-	batch         *batch  // of this tick; nil until something is sent
-	openPages     []*page // of the batch, by type
+	viewers       []*Viewer
+	tidiedAt      uint64
 	clamped       uint64
 
-	// load is a running mean of sentRecords, the records sent at one tick.
+	// load is a running mean of the records that a tick sends beyond one for each moving entity.
 	load, busy  float64
 	sentRecords int
-	implicitAt  uint64 // the last tick with an implicit record
+	shared      sharedBodies
 
 	spareVersions []pool[version] // by type
+	spareRecords  []pool[record]  // by type
 	spareEntities pool[entity]
-	sparePages    []pool[page] // by type
-	spareBatches  pool[batch]
 
 	// Scratch space that the viewers share.
-	encoder encoder
-	working model
-	costs   []cost
-	framing coder
-	// These two hold every body coded at this tick.
-	tapeCoder, packer coder
-	survey            uint64
-	implicitRecords   [3]record // what the latest rewind found
-	implicitBits      []uint64
-	uncertain         []uncertainLink
-	queue             []*link // lent to the plan of planner
-	planner           *Viewer
-	ranked            []rankedLink
-	found             []*link
-	marks             []mark
-	needs             Needs
-	patchScratch      wire.Writer
-}
-
-// aging is a change that will one day pass out of the history: a version that
-// was replaced, or an entity's removal.
-type aging struct {
-	tick     uint64
-	replaced *version
-	typ      int
-	removed  *entity
+	coder               coder
+	working             model
+	costs               costs
+	list, referenceList []listed
+	survey              uint64
+	implicitRecords     [3]record // what the latest rewind found
+	uncertain           []uncertainLink
+	queue               []linkSummary // lent to the plan of planner
+	planner             *Viewer
+	ranked              []rankedLink
+	found               []*link
+	marks               []mark
+	needs               Needs
+	patchScratch        wire.Writer
 }
 
 // NewWorld returns an empty world.
@@ -102,20 +89,18 @@ func NewWorld(cfg WorldConfig) *World {
 		gameTick:      cfg.FirstTick,
 		maxVisible:    MaxVisible,
 		busy:          busyRecords,
-		packer:        coder{packed: true},
 		entities:      map[ID]*entity{},
 		cullInfos:     make([]cullInfo, 1),
 		activities:    make([]activity, 1),
 		slots:         make([]*entity, 1),
 		index:         newIndex(cfg.CellSize),
 		spareVersions: make([]pool[version], len(cfg.Types)),
-		sparePages:    make([]pool[page], len(cfg.Types)),
-		openPages:     make([]*page, len(cfg.Types)),
+		spareRecords:  make([]pool[record], len(cfg.Types)),
 	}
 	w.stretchHistory()
 	for typ, l := range w.layouts {
 		w.spareVersions[typ].prepare = l.prepareVersions
-		w.sparePages[typ].prepare = l.preparePages
+		w.spareRecords[typ].prepare = l.prepareRecords
 	}
 	return w
 }
@@ -142,7 +127,8 @@ func (w *World) Put(id ID, typ int, meta Meta, row wire.Row) Handle {
 			e.slot = int32(len(w.cullInfos))
 			w.cullInfos, w.activities, w.slots = append(w.cullInfos, cullInfo{}), append(w.activities, activity{}), append(w.slots, e)
 		}
-		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot}
+		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot, past: e.past, older: e.older}
+		e.past.reuse(int32(1 + len(row.Cells)))
 		w.entities[id] = e
 	}
 	w.Update(Handle{e}, &meta, &row)
@@ -224,13 +210,11 @@ func (w *World) touch(e *entity) {
 // increase, and may skip.
 func (w *World) Commit(gameTick uint64) {
 	tick := gameTick + w.pauses.last().amended
-	w.load += (float64(w.sentRecords)/float64(max(tick-w.tick, 1)) - w.load) / 16
+	w.load += (float64(max(w.sentRecords-len(w.moving), 0))/float64(max(tick-w.tick, 1)) - w.load) / 16
 	w.tick, w.gameTick, w.sentRecords = tick, gameTick, 0
 	w.stretchHistory()
 	w.commits++
-	w.releaseBatch(w.batch)
-	clear(w.openPages)
-	w.batch, w.tapeCoder.tape, w.packer.pieces = nil, w.tapeCoder.tape[:0], w.packer.pieces[:0]
+	w.shared.clear()
 	for _, e := range w.touched {
 		if e.next.touched = false; e.next.removed {
 			w.commitRemoval(e)
@@ -252,6 +236,7 @@ func (w *World) Commit(gameTick uint64) {
 	w.touched, w.barrier.wanted = w.touched[:0], false
 	w.movementBound.commit()
 	w.forget()
+	w.tidy()
 }
 
 func (w *World) commitChange(e *entity) {
@@ -282,10 +267,11 @@ func (w *World) commitChange(e *entity) {
 		changed = w.movementBound.note(e.slot, step, w.index.grid.size) || changed
 	}
 	news := &w.activities[e.slot].news
-	if changed {
+	moving := uint64(count(e.due[formQuantised] > w.tick))
+	if changed || moving > *news&1 {
 		*news = 2 * w.commits
 	}
-	*news = *news&^1 | uint64(count(e.due[formQuantised] > w.tick))
+	*news = *news&^1 | moving
 }
 
 func (w *World) commitRemoval(e *entity) {
@@ -294,46 +280,7 @@ func (w *World) commitRemoval(e *entity) {
 	e.next.version, e.removed, e.removedAt = nil, true, w.tick
 	w.index.remove(e)
 	w.holdBack(e)
-	*w.aging.push() = aging{tick: w.tick, removed: e}
-}
-
-// horizon is the oldest tick in the history.
-func (w *World) horizon() uint64 { return w.tick - min(w.tick, w.history) }
-
-// forget drops what has passed out of the history. Implicit records are rewound from it,
-// so while there are any it also keeps the few samples before its start.
-func (w *World) forget() {
-	horizon := w.horizon()
-	if kept := horizon - min(horizon, w.graceTicks()); w.implicitAt > kept {
-		horizon = kept
-	}
-	for ; w.aging.len() > 0; w.aging.pop() {
-		old := w.aging.at(w.aging.first())
-		switch {
-		case old.tick > horizon:
-			return
-		case old.removed != nil:
-			delete(w.entities, old.removed.id)
-			w.releaseEntity(old.removed)
-		default:
-			w.release(old.typ, old.replaced)
-			w.forgotten = old.tick
-		}
-	}
-}
-
-// At returns an entity as it truly was at a tick within the history, `server`
-// fields included. The row is borrowed until the next Commit.
-func (w *World) At(id ID, gameTick uint64) (row wire.Row, meta Meta, ok bool) {
-	e, tick := w.entities[id], w.pauses.tick(gameTick)
-	if e == nil || e.latest == nil || tick < w.horizon() || tick > w.tick || e.removed && tick >= e.removedAt {
-		return row, meta, false
-	}
-	v := w.near(e, tick)
-	if v.tick > tick {
-		return row, meta, false
-	}
-	return v.row, v.meta, true
+	*w.aging.push() = aging{tick: w.tick, entity: e, removal: true}
 }
 
 // Clamped counts the values that were out of range, or NaN, when committed.

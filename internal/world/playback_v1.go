@@ -180,7 +180,7 @@ func (t *writesVersion1) commit(e *Entity) {
 func (t *writesVersion1) publishedEpoch(e *Entity) uint8 {
 	w := t.world
 	for tick := w.Tick; tick+2 > w.Tick; tick-- {
-		if _, meta, ok := w.History.At(e.WireID, tick); ok {
+		if meta, ok := w.History.MetaAt(e.WireID, tick); ok {
 			return meta.Epoch
 		}
 	}

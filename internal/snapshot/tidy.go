@@ -1,0 +1,74 @@
+package snapshot
+
+// This file gives back the memory that a busier time has left behind.
+
+// tidySeconds is how often that is done, and so how long memory must have been idle.
+const tidySeconds = 2
+
+func (w *World) tidy() {
+	if w.tick < w.tidiedAt+tidySeconds*w.tickRate {
+		return
+	}
+	w.tidiedAt = w.tick
+	for _, e := range w.slots[1:] {
+		if e.past.capacity > 2*firstEntries && e.latest != nil && e.latest.tick+2*tidySeconds*w.tickRate < w.forgotten {
+			e.past.words = nil
+			e.past.reuse(e.past.stride)
+		}
+	}
+	for typ := range w.spareRecords {
+		if w.spareRecords[typ].abandonIfIdle() {
+			for _, v := range w.viewers {
+				v.moveRecords(typ)
+			}
+		}
+	}
+	for _, v := range w.viewers {
+		v.sent.records.Trim()
+		v.sent.lists.Trim()
+	}
+	w.aging.Trim()
+}
+
+// moveRecords replaces each of a type's records with a copy.
+func (v *Viewer) moveRecords(typ int) {
+	for i := v.sent.records.first(); i <= v.sent.records.last(); i++ {
+		if e := v.sent.records.at(i); e.link.entity.typ == typ {
+			e.record = v.world.copyRecord(typ, e.record)
+		}
+	}
+	for _, b := range v.links {
+		for i, r := range b.link.kept {
+			if r != nil && b.link.entity.typ == typ {
+				b.link.kept[i] = v.world.copyRecord(typ, r)
+			}
+		}
+	}
+}
+
+func (r *Receiver) tidy() {
+	if r.newest < r.tidiedAt+tidySeconds*r.tickRate {
+		return
+	}
+	r.tidiedAt = r.newest
+	for typ := range r.byType {
+		tracks := r.byType[typ].all()
+		for _, t := range tracks {
+			r.trimRested(t)
+		}
+		if !r.spareSamples[typ].abandonIfIdle() {
+			continue
+		}
+		for _, t := range tracks {
+			for i, s := range t.samples {
+				t.samples[i] = r.copySample(typ, s)
+			}
+			clear(t.samples[len(t.samples):cap(t.samples)])
+			if t.shown != nil {
+				t.shown = r.copySample(typ, t.shown)
+			}
+		}
+		clear(r.staged[:cap(r.staged)])
+	}
+	r.applied.listed.Trim()
+}
