@@ -180,10 +180,11 @@ func TestTricklingToOnePlayerDoesNotMakeItLag(t *testing.T) {
 	nodes := startRace(n, 3, Config{InputTimeout: 2 * time.Second, Window: new(2), Delay: new(0)})
 	n.run(time.Second)
 	victim, cheat := nodes[0], nodes[2]
+	*cheat.config.Window = 0
 	cheat.after(func() {
 		accuse(cheat)
 		cheat.config.ResumeWindow = time.Hour
-		if cheat.linkMuted = victim.id; n.now%(300*time.Millisecond) < tick {
+		if cheat.linkMuted = victim.id; n.now%(450*time.Millisecond) < tick {
 			cheat.linkMuted = 0
 		}
 	})
