@@ -28,7 +28,7 @@ func small(t *testing.T) settings {
 }
 
 func TestWorkloadsInVirtualTimeRunAndNameWhatIsMissing(t *testing.T) {
-	r, err := measure(t.Context(), small(t), []string{"bytes", "swarm", "rollback", "arena", "scale"})
+	r, err := measure(t.Context(), small(t), []string{"bytes", "swarm", "crowd", "heap", "rollback", "arena", "scale"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,7 +40,7 @@ func TestWorkloadsInVirtualTimeRunAndNameWhatIsMissing(t *testing.T) {
 		}
 	}
 	var table bytes.Buffer
-	if err := r.print(&table); err != nil || !strings.Contains(table.String(), "missing: ") || len(r.Figures) != 11 {
+	if err := r.print(&table); err != nil || !strings.Contains(table.String(), "missing: ") || len(r.Figures) != 15 {
 		t.Errorf("%v\n%s", err, &table)
 	}
 	if _, err := json.Marshal(r); err != nil {
@@ -95,6 +95,35 @@ func TestEveryDriverDeliversOverRealSockets(t *testing.T) {
 	}
 	if len(all) < len(names) {
 		t.Run(enet, func(t *testing.T) { testenv.Missing(t, "libenet-dev") })
+	}
+}
+
+func TestAWholeServerMovesItsPlayers(t *testing.T) {
+	all, err := contenders(t.Context(), small(t), []string{ours})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A busy machine may deliver nothing in a short window.
+	for window := time.Second / 2; window < 10*time.Second; window *= 2 {
+		if _, err = (trial{mode: playMode, clients: roomSize, window: window}).run(t.Context(), all[0]); !errors.Is(err, errLate) {
+			break
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAnotherBuildTakesTurnsAndAddsItsFigures(t *testing.T) {
+	s := small(t)
+	s.rounds, s.against = 2, os.Args[0]
+	r, err := measure(t.Context(), s, []string{"crowd"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cpu, sent := r.Figures[0].Entries, r.Figures[1].Entries
+	if len(cpu) != 2 || len(cpu[1].Rounds) != 2 || len(sent) != 2 || sent[1].Ratio != 1 {
+		t.Errorf("%+v %+v", cpu, sent)
 	}
 }
 

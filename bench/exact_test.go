@@ -80,3 +80,12 @@ func TestEchoingAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations, or too many bytes", allocated)
 	}
 }
+
+func TestThePublicScenesKeepTheirBytes(t *testing.T) {
+	for i, most := range []float64{4.9, 14, 29} {
+		scene := publicScenes[i]
+		if rate, err := playPublic(scene.start, 1, 10*time.Second); err != nil || rate > most {
+			t.Errorf("%s: %.2f kB/s, %v", scene.name, rate, err)
+		}
+	}
+}
