@@ -17,7 +17,7 @@ type partWriter struct {
 	part      sentPart
 }
 
-// minPart is the smallest allowance worth another packet.
+// minPart is the smallest budget worth another packet.
 const minPart = 24
 
 // NextPart appends the planned snapshot's next part to dst, for the packet with
@@ -26,7 +26,7 @@ const minPart = 24
 func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 	p := &v.plan
 	if !p.made || p.tick != v.world.tick || v.world.planner != v ||
-		p.started && (p.closed || p.next == len(p.queue) || p.next >= p.forced && p.allowance < minPart) {
+		p.started && (p.closed || p.next == len(p.queue) || p.next >= p.ownEnd && p.bytesLeft < minPart) {
 		return dst, false
 	}
 	w := partWriter{Viewer: v, c: &v.world.coder}
@@ -42,7 +42,7 @@ func (v *Viewer) NextPart(dst []byte, sequence uint64) (part []byte, ok bool) {
 	if n := float64(w.written); n > 0 {
 		p.recordBytes += (float64(size)/n - p.recordBytes) / 4
 	}
-	p.started, p.allowance = true, p.allowance-size
+	p.started, p.bytesLeft = true, p.bytesLeft-size
 	p.index++
 	v.world.sentRecords += w.written
 	v.stats.Parts++
@@ -97,12 +97,12 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 // alone reports that the part must decode without any other.
 func (w *partWriter) alone() bool { return w.fullState || w.final }
 
-// fill writes records until the part, the allowance or the queue runs out.
+// fill writes records until the part, the budget or the queue runs out.
 func (w *partWriter) fill(offset int) {
 	p := &w.plan
 	reserved := trailerBytes + (2*bits.Len64(p.index)+7)/8
 	room := offset + p.partLimit - reserved
-	allowed := offset + min(p.allowance, p.partLimit) - reserved
+	allowed := offset + min(p.bytesLeft, p.partLimit) - reserved
 	for {
 		if w.c.plain && len(w.listed) > 0 && !w.measure {
 			w.followShared(allowed)
@@ -114,7 +114,7 @@ func (w *partWriter) fill(offset int) {
 			continue
 		}
 		l, limit := p.queue[p.next].link, allowed
-		starved := p.tick-p.progressAt > w.world.tickRate && (p.allowance > 0 || p.forced > 0)
+		starved := p.tick-p.progressAt > w.world.tickRate && (p.bytesLeft > 0 || p.ownEnd > 0)
 		if l.own || starved {
 			limit = room
 		}
@@ -131,8 +131,8 @@ func (w *partWriter) fill(offset int) {
 			p.progressAt = p.tick
 		}
 		p.next++
-		if p.next == p.urgent {
-			w.part.urgent = uint32(len(w.world.list))
+		if p.next == p.exactEnd {
+			w.part.unsorted = uint32(len(w.world.list))
 		}
 	}
 }
@@ -150,7 +150,7 @@ func (w *partWriter) close() []byte {
 	w.unlisted()
 	c.flag(ctxEnd, true)
 	c.flag(ctxMark, false)
-	complete := p.next >= p.urgent || p.overBudget && p.next >= p.forced
+	complete := p.next >= p.exactEnd || p.overBudget && p.next >= p.ownEnd
 	t := trailer{index: p.index, complete: complete, save: w.save && w.written > 0}
 	c.trailer(t, c.learning)
 	if t.save {
@@ -226,7 +226,7 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	w.stats.Delayed += uint64(count(l.waited > 0))
 	w.log(l, world.newRecord(e, &t, base))
 	l.size = 0
-	if l.urgent || t.still {
+	if l.exact || t.still {
 		l.size = uint8(min(size-before.bytes, math.MaxUint8))
 	}
 	if l.split {

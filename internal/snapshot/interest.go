@@ -49,7 +49,7 @@ func (v *Viewer) survey() {
 	w.survey++
 	v.surveys++
 	v.departed, v.own = 0, v.own[:0]
-	v.plan.urgents, v.plan.repeated, v.plan.omitsStop = v.plan.urgents[:0], 0, false
+	v.plan.exacts, v.plan.repeated, v.plan.omitsStop = v.plan.exacts[:0], 0, false
 	candidatesHold := v.sight.radius == 0 || v.enterCandidates.holds(&w.movementBound, &v.sight) && len(v.leaveCandidates) <= 2*len(v.links)
 	if !candidatesHold {
 		v.findLeaveCandidates()
@@ -170,8 +170,8 @@ func (v *Viewer) inspect(b *linkSummary) bool {
 	if b.watch |= watchUnsettled; !v.worthSending(l) {
 		return false
 	}
-	if l.urgent {
-		v.plan.urgents = append(v.plan.urgents, l)
+	if l.exact {
+		v.plan.exacts = append(v.plan.exacts, l)
 	}
 	return true
 }
@@ -185,8 +185,8 @@ func (v *Viewer) review(b *linkSummary) bool {
 	}
 	v.setKind(l, !l.entity.removed && v.admits(l.entity, reach))
 	if l.base != 0 && l.baseTick >= l.since { // the client knows its kind
-		l.urgent = l.form != formQuantised
-		l.own = l.own && l.urgent && v.isOwn(l.entity)
+		l.exact = l.form != formQuantised
+		l.own = l.own && l.exact && v.isOwn(l.entity)
 	}
 	v.considerMarks(l)
 	v.describe(b, l)
@@ -197,7 +197,7 @@ func (v *Viewer) review(b *linkSummary) bool {
 
 // describe brings a summary up to date with its link.
 func (v *Viewer) describe(b *linkSummary, l *link) {
-	b.watch, b.placed = uint8(watchUnsettled|watchKind*count(!l.visible || l.urgent)), l.entity.placed
+	b.watch, b.placed = uint8(watchUnsettled|watchKind*count(!l.visible || l.exact)), l.entity.placed
 	b.ruled = v.layouts[l.typ].ruled
 	if b.watch&watchKind == 0 {
 		v.addLeaveCandidate(b, lateCore)
@@ -254,7 +254,7 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	v.sent.catchUp(l)
 	l.visible, l.form, l.split = visible, f, split
 	l.since = v.world.tick
-	l.urgent = l.urgent || f != formQuantised
+	l.exact = l.exact || f != formQuantised
 	if l.last != 0 {
 		l.since = max(l.since, l.lastTick+1)
 	}
@@ -341,8 +341,8 @@ func (v *Viewer) consider(e *entity) bool {
 	if l.own {
 		v.own = append(v.own, l)
 	}
-	if w.found = append(w.found, l); l.urgent {
-		v.plan.urgents = append(v.plan.urgents, l)
+	if w.found = append(w.found, l); l.exact {
+		v.plan.exacts = append(v.plan.exacts, l)
 	}
 	return true
 }

@@ -75,7 +75,7 @@ func (n *Needs) Latest(id ID) {
 		n.flags |= needSettled | needUnheld
 	default:
 		// What is predicted shows a sample only once a settled tick has brought it in.
-		if e := v.world.entities[id]; l != nil && l.urgent || e != nil && v.predicts(e) != Unpredicted {
+		if e := v.world.entities[id]; l != nil && l.exact || e != nil && v.predicts(e) != Unpredicted {
 			n.flags |= needSettled
 		}
 		n.add(id, tick)

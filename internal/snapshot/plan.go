@@ -10,18 +10,18 @@ type plan struct {
 	made         bool
 	tick         uint64
 	previousTick uint64
-	queue        []linkSummary // in sending order, urgent ones first; borrowed from the World
-	urgents      []*link       // as the survey found them
-	// The queue starts with the forced links, which are the client's own, and the other urgent ones.
-	forced, urgent, next int
-	repeated             int  // bytes of records that are sent once
-	omitsStop            bool // one that is not repeated says that its entity has stopped
-	allowance            int
-	partLimit            int
-	index                uint64 // of the next part
-	started              bool
-	closed               bool
-	plain                bool // it uses the blank model
+	queue        []linkSummary // in sending order, exact ones first; borrowed from the World
+	exacts       []*link       // as the survey found them
+	// The queue starts with the client's own entities, up to ownEnd, and then the other exact ones.
+	ownEnd, exactEnd, next int
+	repeated               int  // bytes of records that are sent once
+	omitsStop              bool // one that is not repeated says that its entity has stopped
+	bytesLeft              int
+	partLimit              int
+	index                  uint64 // of the next part
+	started                bool
+	closed                 bool
+	plain                  bool // it uses the blank model
 
 	// overBudget says that the last snapshot did not fit, so this one goes by priority.
 	overBudget  bool
@@ -38,12 +38,12 @@ type rankedLink struct {
 
 // Plan prepares the snapshot of the latest commit, for NextPart to write before any other
 // viewer plans. Each commit may be planned once. Its parts hold at most partLimit bytes
-// each, and allowance in all, except that the client's own entities always go, and so does
+// each, and budget in all, except that the client's own entities always go, and so does
 // the first part. If that leaves no room for anything else for a second, one entity goes
 // regardless.
-func (v *Viewer) Plan(allowance, partLimit int) {
+func (v *Viewer) Plan(budget, partLimit int) {
 	p, tick := &v.plan, v.world.tick
-	p.allowance, p.partLimit, p.started, p.closed = allowance, partLimit, false, false
+	p.bytesLeft, p.partLimit, p.started, p.closed = budget, partLimit, false, false
 	if p.made {
 		if p.overBudget {
 			v.watchAll() // the budget may have delayed any of them
@@ -59,12 +59,12 @@ func (v *Viewer) Plan(allowance, partLimit int) {
 	}
 	p.candidates, p.longestWait = len(p.queue), 0
 	if p.overBudget {
-		p.limitUrgent()
+		p.limitExact()
 	}
-	if p.urgent, p.forced = len(p.urgents), 0; p.urgent > 0 {
-		p.putUrgentFirst()
+	if p.exactEnd, p.ownEnd = len(p.exacts), 0; p.exactEnd > 0 {
+		p.putExactFirst()
 	}
-	if p.forced == len(p.queue) {
+	if p.ownEnd == len(p.queue) {
 		p.progressAt = tick
 	} else if p.overBudget {
 		v.prioritise()
@@ -79,14 +79,14 @@ func (v *Viewer) watchAll() {
 	}
 }
 
-// limitUrgent leaves shared entities to go by priority, unless half the allowance holds them.
-func (p *plan) limitUrgent() {
+// limitExact leaves shared entities to go by priority, unless half the budget holds them.
+func (p *plan) limitExact() {
 	size := 0
-	for _, l := range p.urgents {
+	for _, l := range p.exacts {
 		size += max(int(l.size), 1)
 	}
-	if 2*size > p.allowance {
-		p.urgents = slices.DeleteFunc(p.urgents, func(l *link) bool { return !l.own })
+	if 2*size > p.bytesLeft {
+		p.exacts = slices.DeleteFunc(p.exacts, func(l *link) bool { return !l.own })
 	}
 }
 
@@ -119,12 +119,12 @@ func (v *Viewer) worthSending(l *link) bool {
 	return false
 }
 
-// putUrgentFirst keeps each kind in order of id, and reads none of the others.
-func (p *plan) putUrgentFirst() {
-	slices.SortFunc(p.urgents, byID)
-	to, left := len(p.queue), len(p.urgents)
+// putExactFirst keeps each kind in order of id, and reads none of the others.
+func (p *plan) putExactFirst() {
+	slices.SortFunc(p.exacts, byID)
+	to, left := len(p.queue), len(p.exacts)
 	for _, b := range slices.Backward(p.queue) {
-		if left > 0 && b.link == p.urgents[left-1] {
+		if left > 0 && b.link == p.exacts[left-1] {
 			left--
 		} else {
 			to--
@@ -133,8 +133,8 @@ func (p *plan) putUrgentFirst() {
 	}
 	front := p.queue[:0]
 	for _, own := range [...]bool{true, false} {
-		p.forced = len(front)
-		for _, l := range p.urgents {
+		p.ownEnd = len(front)
+		for _, l := range p.exacts {
 			if l.own == own {
 				front = append(front, l.queued())
 			}
@@ -156,9 +156,9 @@ func (v *Viewer) priority(l *link) float64 {
 		weight *= 1024 // a message or another entity is waiting for it
 	case !l.visible:
 		weight = 4 * typ.Priority // a removal is small, and a ghost is conspicuous
-	case l.urgent && l.entity.motion[l.form].restEnd >= l.lastTick:
+	case l.exact && l.entity.motion[l.form].restEnd >= l.lastTick:
 		weight *= 16 // the client predicts from its belief that this is at rest
-	case l.urgent, typ.Single:
+	case l.exact, typ.Single:
 		weight *= 2
 	}
 	if !l.waiting {
@@ -173,7 +173,7 @@ func (v *Viewer) priority(l *link) float64 {
 func (v *Viewer) prioritise() {
 	p := &v.plan
 	heap := v.world.ranked[:0]
-	for _, b := range p.queue[p.urgent:] {
+	for _, b := range p.queue[p.exactEnd:] {
 		l := b.link
 		v.sent.catchUp(l)
 		if l.waiting {
@@ -186,19 +186,19 @@ func (v *Viewer) prioritise() {
 	for i := len(heap)/2 - 1; i >= 0; i-- {
 		siftDown(heap, i)
 	}
-	room := min(float64(max(p.allowance, 0))/p.recordBytes, float64(2*len(p.queue)))
+	room := min(float64(max(p.bytesLeft, 0))/p.recordBytes, float64(2*len(p.queue)))
 	if crowding := float64(len(p.queue)) / max(room, 1); crowding > 1 {
 		p.longestWait = int64(3 * crowding * float64(min(p.tick-p.previousTick, maxLag)))
 	}
-	p.queue = p.queue[:p.urgent]
+	p.queue = p.queue[:p.exactEnd]
 	for n := int(2*room) + 16; n > 0 && len(heap) > 0; n-- {
 		p.queue = append(p.queue, heap[0].link.queued())
 		heap[0] = heap[len(heap)-1]
 		heap = heap[:len(heap)-1]
 		siftDown(heap, 0)
 	}
-	if sure := min(int(0.9*room), len(p.queue)); sure > p.urgent+1 {
-		slices.SortFunc(p.queue[p.urgent+1:sure], func(a, b linkSummary) int { return byID(a.link, b.link) })
+	if sure := min(int(0.9*room), len(p.queue)); sure > p.exactEnd+1 {
+		slices.SortFunc(p.queue[p.exactEnd+1:sure], func(a, b linkSummary) int { return byID(a.link, b.link) })
 	}
 }
 
@@ -239,7 +239,7 @@ func (v *Viewer) schedule(l *link, base *baseline) timing {
 	// A lag wears off gradually. The entity is drawn a third too fast meanwhile,
 	// or twice as fast once the budget has stopped delaying it.
 	lag := max(int64(l.lastLag)-sinceLast<<count(l.waited|l.lastWait == 0), 0)
-	if l.waited > 0 && !l.urgent && l.lastTick >= l.since && e.motion[l.form].stillAt > l.lastTick+1 {
+	if l.waited > 0 && !l.exact && l.lastTick >= l.since && e.motion[l.form].stillAt > l.lastTick+1 {
 		// The next update will probably wait as long as this one did, unless
 		// that was an outage. A quarter more covers most of the rest.
 		wait := min(int64(l.waited), max(2*int64(l.lastWait), v.plan.longestWait), 2*int64(v.world.tickRate))

@@ -35,10 +35,10 @@ type sentPart struct {
 	amended        uint64
 	seed           uint64 // the sequence of the part that seeded it, plus 1; 0 is none
 	// Its records are the count before and including the index end, and likewise its list.
-	// Past its first urgent entries that is in order of id, if the part has implicit records.
-	end, listEnd          uint64
-	count, listed, urgent uint32
-	firstID, lastID       ID // of its implicit records, or 0
+	// Past its first, unsorted entries that is in order of id, if the part has implicit records.
+	end, listEnd            uint64
+	count, listed, unsorted uint32
+	firstID, lastID         ID // of its implicit records, or 0
 
 	index       uint32 // among the parts of its snapshot
 	lag         int32  // the largest among its records
@@ -149,7 +149,7 @@ func (v *Viewer) tellLinks() {
 func (w *partWriter) log(l *link, r *record) {
 	world, s, place := w.world, &w.sent, -1
 	if r.listed() {
-		if l.movingUntil != math.MaxUint64 || l.urgent {
+		if l.movingUntil != math.MaxUint64 || l.exact {
 			l.movingFrom = r.tick
 		}
 		place, l.movingUntil = len(world.list), math.MaxUint64
@@ -238,7 +238,7 @@ func (v *Viewer) placeOf(l *link, p *sentPart) int {
 	if s.parts.at(l.implicitBase) != p {
 		return -1
 	}
-	first, cullInfos := int(p.urgent), v.world.cullInfos
+	first, cullInfos := int(p.unsorted), v.world.cullInfos
 	return first + lastWhere(int(p.listed)-first, func(i int) bool { return cullInfos[s.listedIn(p, first+i).slot].id <= l.entity.id })
 }
 

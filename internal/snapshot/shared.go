@@ -22,7 +22,7 @@ func (w *World) SetBusy(recordsPerSecond float64) { w.busy = recordsPerSecond }
 func (v *Viewer) goesPlain() bool {
 	p, w := &v.plan, v.world
 	return w.load*float64(w.tickRate) >= w.busy && len(p.queue) > 0 && !p.overBudget &&
-		plainGrowth*p.recordBytes*float64(len(p.queue)) <= float64(p.allowance)
+		plainGrowth*p.recordBytes*float64(len(p.queue)) <= float64(p.bytesLeft)
 }
 
 // transient reports that a plain snapshot is not to become a baseline. Only the first of every

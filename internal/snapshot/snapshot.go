@@ -8,6 +8,9 @@
 // and tell the server exactly what the client drew. What is too large to repeat
 // in parts goes once, in a reliable stream beside them.
 //
+// A snapshot is sent as parts, one to a packet, and a part has a record for each entity in it. A
+// Viewer has a link to each entity in its view, which says what the client has of that entity.
+//
 // The package is pure, and nothing in it is safe for concurrent use: a World
 // and all of its Viewers belong to one goroutine. docs/protocol/snapshots.md
 // describes the format.

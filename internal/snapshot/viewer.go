@@ -68,7 +68,7 @@ type linkSummary struct {
 
 const (
 	watchUnsettled = 1 << iota // it has something to send, though it may not be moving
-	watchKind                  // it is hidden or urgent, or may have changed in kind
+	watchKind                  // it is hidden or exact, or may have changed in kind
 )
 
 // link is one viewer's dealings with one entity. It is left unread while the entity's records
@@ -96,10 +96,10 @@ type link struct {
 	typ     uint16 // the client's
 	visible bool
 	// It is exact, and it is the client's own; or it was, and the client may not know otherwise yet.
-	urgent, own bool
-	split       bool
-	marked      bool // its records may need marks
-	// size is the bytes of a recent record, if it is urgent or that was of a rest.
+	exact, own bool
+	split      bool
+	marked     bool // its records may need marks
+	// size is the bytes of a recent record, if it is exact or that was of a rest.
 	size uint8
 	// since is the tick from which records are of the present kind: visible or
 	// gone, in this form, and split or not. An older record is no baseline and settles nothing.
