@@ -4,6 +4,7 @@ package debugger
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"sync"
@@ -38,6 +39,8 @@ type Debugger struct {
 // tool is a connection to one room, which all of its pages share.
 type tool struct {
 	client *tickwire.Client
+	// run names this connection. The next may be to a room that has started again.
+	run    string
 	users  int
 	unused time.Time
 	// admitted is closed when the room has let the client in, and ended after client.Err.
@@ -101,7 +104,7 @@ func (d *Debugger) open(room string) (*tool, error) {
 		if err != nil {
 			return nil, err
 		}
-		t = &tool{client: client, admitted: make(chan struct{}), ended: make(chan struct{})}
+		t = &tool{client: client, run: rand.Text(), admitted: make(chan struct{}), ended: make(chan struct{})}
 		d.tools[room] = t
 		go d.run(room, t)
 	}
@@ -156,11 +159,14 @@ func (d *Debugger) attend(t *tool, p *page) error {
 	var frames framer
 	d.mu.Lock()
 	game, types := t.client.Description()
-	greeting := &hello{Game: game, Whole: chartsOf(roomFigures), Each: chartsOf(peerFigures), Presets: netsim.Presets(), Hints: hints(types)}
+	greeting := &hello{Game: game, Run: t.run, Whole: chartsOf(roomFigures), Each: chartsOf(peerFigures), Presets: netsim.Presets(), Hints: hints(types)}
 	greeting.Whole[0].Budget = 1000 / float64(t.client.TickRate())
 	for _, typ := range types {
-		if typ.Kind == "input" {
+		switch typ.Kind {
+		case "input":
 			greeting.Inputs = append(greeting.Inputs, typ.Name)
+		case "grid":
+			greeting.Grids = append(greeting.Grids, typ.Name)
 		}
 	}
 	p.send(message{Hello: greeting})

@@ -3,22 +3,27 @@
 package debugger_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
+	"github.com/tickwire/tickwire/token"
 )
 
 func TestScenarioBendOneBotOfTheDemo(t *testing.T) {
-	tab := chromium.Launch(t, chromium.Options{})
+	tab := launch(t)
 	demo := testenv.Start(t, "demo", "--listen", "localhost:0", "--bots", "2", "--open=false", "--webtransport", "off")
 	debug := testenv.Start(t, "debug", "--server", demo.Addr(), "--open=false")
 	tab.Do(chromedp.Navigate(debug.Match(`debugger is at (\S+)\s`)))
@@ -32,13 +37,14 @@ func TestScenarioBendOneBotOfTheDemo(t *testing.T) {
 
 	pick(tab, "bot-1")
 	clean()
-	tab.Do(chromedp.SendKeys("#spec", "rtt=200ms,loss=10%\r"))
+	simulate(tab, "rtt=200ms,loss=10%")
 	reads([2]float64{190, 240}, [2]float64{7, 13})
+	photograph(tab, "demo")
 	pick(tab, "bot-2")
 	clean()
 	// The median of the other's whole history, so that a busy machine's hiccup is no failure.
 	chromium.Eval[bool](tab, `import("./store.js").then(({store}) => window.medians = [0, 2, 3].map(i => {
-		const values = store.frames.filter(f => f.members.has(store.member)).map(f => f.members.get(store.member)[i]).sort((a, b) => a - b)
+		const values = store.live.frames.filter(f => f.members.has(store.member)).map(f => f.members.get(store.member)[i]).sort((a, b) => a - b)
 		return values[values.length >> 1]
 	})); true`)
 	tab.WaitFor(`medians[0] < 50 && medians[1] < 1 && medians[2] < 1`)
@@ -61,5 +67,35 @@ func TestScenarioBendOneBotOfTheDemo(t *testing.T) {
 	pick(tab, "bot-2")
 	if status := debug.Stop(os.Interrupt); status != 0 {
 		t.Errorf("debug exited with %d", status)
+	}
+	demo.Stop(os.Interrupt)
+	debugInProduction(t, tab)
+}
+
+// debugInProduction opens a server that has a key, with --key and then with --grant.
+func debugInProduction(t *testing.T, tab *chromium.Tab) {
+	key, grantFile := filepath.Join(t.TempDir(), "server.key"), filepath.Join(t.TempDir(), "grant.json")
+	testenv.Start(t, "keygen", key).Wait()
+	server, err := host.Listen(t.Context(), "127.0.0.1:0", host.Config{KeyFile: key, Log: quiet, DrainTime: -1})
+	must(t, err)
+	openKites(t, serve(t, server), "", tickwire.RoomConfig{}, "ada")
+	openKites(t, server, "second", tickwire.RoomConfig{}, "cy")
+	grant, err := server.Minter().Mint(token.Claims{Roles: token.Admin})
+	must(t, err)
+	text, err := json.Marshal(grant)
+	must(t, err)
+	must(t, os.WriteFile(grantFile, text, 0o600))
+	// The grant goes first, as it soon expires.
+	for _, c := range []struct{ flag, file, where, says string }{
+		{"--grant", grantFile, "#lost", "use --key"},
+		{"--key", key, "#members", "cy"},
+	} {
+		debug := testenv.Start(t, "debug", "--open=false", "--server", server.Addr(), c.flag, c.file)
+		tab.Do(chromedp.Navigate(debug.Match(`debugger is at (\S+)\s`)))
+		shows(tab, "#members", "ada")
+		enterRoom(tab, "second")
+		shows(tab, c.where, c.says)
+		tab.Do(chromedp.Navigate("about:blank"))
+		debug.Stop(os.Interrupt)
 	}
 }

@@ -3,7 +3,6 @@
 package debugger
 
 import (
-	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -73,6 +72,14 @@ func (s *peerSample) claim(value float64) float64 {
 	if !s.fresh {
 		return unknown
 	}
+	return s.whileHeard(value)
+}
+
+// whileHeard is for a figure that only the client's packets can bring.
+func (s *peerSample) whileHeard(value float64) float64 {
+	if s.now.LossIn == 1 {
+		return unknown
+	}
 	return value
 }
 
@@ -81,14 +88,14 @@ func (s *peerSample) claimRate(now, was uint64) float64 {
 }
 
 var peerFigures = []figure[*peerSample]{
-	{chart{Title: "Round trip", Unit: "ms", Floor: 20, Lines: one("rtt_ms"), Help: "Smoothed, and without the time for which the client held its answer."},
-		func(s *peerSample) []float64 { return list(ms(s.now.RTT)) }},
-	{chart{Title: "Jitter", Unit: "ms", Floor: 10, Lines: one("jitter_ms"), Help: "The mean change from one round trip to the next."},
-		func(s *peerSample) []float64 { return list(ms(s.now.Jitter)) }},
+	{chart{Title: "Round trip", Unit: "ms", Floor: 20, Lines: one("rtt_ms"), Help: "The mean of recent packets, without the time for which the client held its answer."},
+		func(s *peerSample) []float64 { return list(measured(ms(s.now.RTT), s.now.Outage)) }},
+	{chart{Title: "Jitter", Unit: "ms", Floor: 10, Lines: one("jitter_ms"), Help: "The mean change from one round trip to the next, among the packets that were not overtaken."},
+		func(s *peerSample) []float64 { return list(measured(ms(s.now.Jitter), s.now.Outage)) }},
 	{chart{Title: "Loss", Unit: "%", Floor: 5, Lines: both("loss_percent"), Help: "The share lost of the last few hundred packets. Down is towards the client."},
-		func(s *peerSample) []float64 { return list(100*s.now.LossOut, 100*s.now.LossIn) }},
+		func(s *peerSample) []float64 { return list(s.whileHeard(100*s.now.LossOut), 100*s.now.LossIn) }},
 	{chart{Title: "Input margin", Unit: "ms", Floor: 20, Lines: one("input_margin_ms"), Help: "How long before its tick an input arrives. Below zero it is too late."},
-		func(s *peerSample) []float64 { return list(ms(s.now.InputMargin)) }},
+		func(s *peerSample) []float64 { return list(s.whileHeard(ms(s.now.InputMargin))) }},
 	{chart{Title: "Missed inputs", Unit: "/s", Floor: 5, Lines: one("inputs_missed_per_second"), Help: "Ticks on which the server had to guess this player's input."},
 		func(s *peerSample) []float64 { return list(rate(s.now.InputsMissed, s.was.InputsMissed, s.span)) }},
 	{chart{Title: "Corrections", Unit: "/s", Floor: 5, Claim: true, Lines: one("claimed_corrections_per_second"), Help: "Snapshots that proved the client's prediction wrong."},
@@ -138,7 +145,7 @@ func (f *framer) frame(r *tickwire.DebugReport) *frame {
 		room.was, room.span = f.last, r.At-f.last.At
 	}
 	out := &frame{
-		At: r.At.Seconds(), Tick: r.Tick, TimeScale: r.TimeScale, Room: r.Room, Rooms: r.Rooms, Controls: r.Controls,
+		At: r.At.Seconds(), Tick: r.Tick, TimeScale: r.TimeScale, Room: r.Room, Rooms: r.Rooms, Controls: r.Controls, Query: r.Query,
 		EventsDropped: r.EventsDropped, Bytes: r.Bytes, BytesSpan: r.BytesSpan.Seconds(), Census: r.Census, Matching: r.Matching, Fields: r.Fields,
 	}
 	peers := make(map[tickwire.PeerID]*peerSample, len(r.Peers))
@@ -151,7 +158,7 @@ func (f *framer) frame(r *tickwire.DebugReport) *frame {
 		peers[p.ID] = s
 		room.down += known(rate(s.now.BytesSent, s.was.BytesSent, span))
 		room.up += known(rate(s.now.BytesReceived, s.was.BytesReceived, span))
-		m := member{ID: int(p.ID), Name: p.Player, Note: p.Stats.Transport, Up: p.Up, Down: p.Down}
+		m := member{ID: int(p.ID), Name: p.Player, Note: p.Stats.Transport, Up: p.Up, Down: p.Down, Away: p.Away, Differing: p.Differing, Differences: p.Differences}
 		switch {
 		case p.Bot:
 			m.Note = "bot in the room"
@@ -159,9 +166,7 @@ func (f *framer) frame(r *tickwire.DebugReport) *frame {
 			m.Note = "away"
 		default:
 			m.Values = valuesOf(peerFigures, s)
-			if len(p.Differences) > 0 {
-				m.Note += " · another build: " + strings.Join(p.Differences, " · ")
-			}
+			m.Outage = number(p.Stats.Outage.Seconds())
 		}
 		out.Members = append(out.Members, m)
 	}

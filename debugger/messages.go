@@ -29,13 +29,15 @@ type message struct {
 type hello struct {
 	Rollback bool
 	Game     string
+	// Run changes whenever a member's ID may have passed to someone else.
+	Run string
 	// Whole describes the values of the room or session, and Each those of a member.
 	Whole, Each []chart
 	Presets     []netsim.Preset
 	// Hints is by declaration, and then by field.
 	Hints map[string]map[string]string
-	// Inputs names the declarations that are inputs.
-	Inputs []string
+	// Inputs and Grids name the declarations of those kinds.
+	Inputs, Grids []string
 }
 
 type frame struct {
@@ -46,6 +48,7 @@ type frame struct {
 	Room, Status  string
 	Rooms         []string
 	Controls      bool
+	Query         tickwire.DebugQuery
 	Values        []number
 	Members       []member
 	Depths        []uint64
@@ -65,6 +68,12 @@ type member struct {
 	Name, Note string
 	Up, Down   string `json:",omitempty"`
 	Values     []number
+	// Outage is the seconds for which it has not answered.
+	Outage number `json:",omitempty"`
+	Away   bool   `json:",omitempty"`
+	// Differing and Differences are as in a PeerReport.
+	Differing   int      `json:",omitempty"`
+	Differences []string `json:",omitempty"`
 }
 
 // IDs go as text, since JavaScript would round them.
@@ -146,6 +155,14 @@ func valuesOf[S any](figures []figure[S], sample S) (values []number) {
 }
 
 func ms(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// measured is an estimate that rests on acks, and so is unknown during an outage.
+func measured(value float64, outage time.Duration) float64 {
+	if outage > 0 {
+		return unknown
+	}
+	return value
+}
 
 // rate is unknown for a first sample, and for a counter that has started again.
 func rate(now, was uint64, span time.Duration) float64 {

@@ -4,7 +4,6 @@ package debugger_test
 
 import (
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"log"
@@ -12,9 +11,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/coder/websocket"
 
 	"github.com/tickwire/tickwire"
@@ -22,10 +19,6 @@ import (
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/internal/devsecret"
 	"github.com/tickwire/tickwire/internal/testenv"
-	"github.com/tickwire/tickwire/internal/testenv/chromium"
-	"github.com/tickwire/tickwire/netsim"
-	"github.com/tickwire/tickwire/rollback"
-	"github.com/tickwire/tickwire/sim"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -94,78 +87,4 @@ func TestAPlayersTokenGetsNoData(t *testing.T) {
 	if text := string(first); !strings.HasPrefix(text, `{"Ended":`) || !strings.Contains(text, "admin role") {
 		t.Errorf("got %s", text)
 	}
-}
-
-func TestThePageExplainsAGameThatItWasNotBuiltFor(t *testing.T) {
-	const name = `=1+1,"<img src=x>`
-	tab := chromium.Launch(t, chromium.Options{})
-	page := debug(t, serveKites(t, tickwire.RoomConfig{TickRate: 20}, name), token.Admin)
-	tab.Do(chromedp.Navigate(page.URL()))
-	pick(tab, name)
-	for _, view := range [][2]string{{"Corrections", "kite: Height"}, {"Bytes", "Height no range or step"}, {"Entities", "1–1 of 1"}, {"Log", "Text: " + name}} {
-		click(tab, "#tab-"+view[0])
-		waitForText(tab, view[1])
-	}
-	if chromium.Eval[bool](tab, `document.images.length > 0 || !document.getElementById("apply").disabled`) {
-		t.Error("a name became markup, or the controls are offered though they are off")
-	}
-
-	chromium.Eval[bool](tab, `URL.createObjectURL = blob => (blob.text().then(text => window.saved = text), "#"); HTMLAnchorElement.prototype.click = () => {}; true`)
-	click(tab, "#tab-Graphs")
-	click(tab, "#export")
-	tab.WaitFor("window.saved")
-	rows, err := csv.NewReader(strings.NewReader(chromium.Eval[string](tab, "saved"))).ReadAll()
-	must(t, err)
-	if len(rows) < 3 || rows[0][4] != "rtt_ms" || rows[1][3] != "'"+name {
-		t.Errorf("the CSV is %q", rows)
-	}
-	if text := tab.Console(); text != "" {
-		t.Errorf("the console has %s", text)
-	}
-}
-
-type tally struct{ Sum, Stray int32 }
-
-// playDuel runs two nodes in virtual time at about real speed. One goes astray.
-func playDuel(t *testing.T, page *debugger.Session) {
-	world := sim.Test(t, sim.Config{Seed: 1, Net: netsim.MustParse("rtt=120ms,jitter=15ms,loss=3%")})
-	match := world.NewMatch(sim.MatchConfig{})
-	for node := range int32(2) {
-		frames := 0
-		step := func(s *tally, f *rollback.Frame[int8]) {
-			if s.Sum += int32(f.Inputs[0] + f.Inputs[1]); f.Number == 400 {
-				s.Stray = node
-			}
-		}
-		session, err := rollback.New(rollback.Game[tally, int8]{Name: "tally", Step: step}, rollback.Config{Players: 2})
-		must(t, err)
-		match.Join(session, sim.PeerConfig{Frame: func() {
-			frames++
-			if err != nil {
-				return // as a game's loop would
-			}
-			if err = session.Update(int8(frames / 13 % 5)); node == 0 {
-				page.Observe(session)
-			}
-		}})
-	}
-	done := make(chan struct{})
-	t.Cleanup(func() { <-done })
-	go func() {
-		defer close(done)
-		for ; t.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
-			world.Run(50 * time.Millisecond)
-		}
-	}()
-}
-
-func TestThePageShowsARollbackSession(t *testing.T) {
-	tab := chromium.Launch(t, chromium.Options{})
-	session := &debugger.Session{Game: "tally"}
-	tab.Do(chromedp.Navigate(listen(t, session).URL()))
-	tab.WaitFor(`document.getElementById("tab-Desyncs")`)
-	playDuel(t, session)
-	tab.WaitFor(`document.querySelector("#view tbody tr td:nth-child(2)").textContent > 0`)
-	click(tab, "#tab-Desyncs")
-	waitForText(tab, "Stray")
 }

@@ -3,7 +3,9 @@
 package debugger
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"slices"
@@ -29,6 +31,7 @@ type Session struct {
 
 	mu    sync.Mutex
 	pages []*page
+	run   string
 	// began and sampled are zero until a page has been fed.
 	began, sampled time.Time
 	last           rollback.Stats
@@ -39,6 +42,8 @@ type Session struct {
 type sessionSample struct {
 	now, was rollback.Stats
 	span     time.Duration
+	// outage is the longest of any player.
+	outage time.Duration
 }
 
 func (s sessionSample) deepest() float64 {
@@ -68,18 +73,18 @@ var sessionFigures = []figure[sessionSample]{
 	{chart{Title: "Unconfirmed", Unit: "frames", Floor: 4, Lines: one("unconfirmed_frames"), Help: "Frames that rest on a guess."},
 		func(s sessionSample) []float64 { return list(float64(s.now.Frame - min(s.now.Confirmed, s.now.Frame))) }},
 	{chart{Title: "Round trip", Unit: "ms", Floor: 20, Lines: one("rtt_ms"), Help: "The longest to any player."},
-		func(s sessionSample) []float64 { return list(ms(s.now.RTT)) }},
+		func(s sessionSample) []float64 { return list(measured(ms(s.now.RTT), s.outage)) }},
 	{chart{Title: "Inputs sent", Unit: "B/s", Floor: 100, Lines: one("input_bytes_per_second"), Help: "The bodies of the packets of inputs."},
 		func(s sessionSample) []float64 { return list(rate(s.now.InputBytes, s.was.InputBytes, s.span)) }},
 }
 
 var playerFigures = []figure[rollback.PlayerInfo]{
 	{chart{Title: "Round trip", Unit: "ms", Floor: 20, Lines: one("rtt_ms"), Help: "To this player and back."},
-		func(p rollback.PlayerInfo) []float64 { return list(ms(p.RTT)) }},
+		func(p rollback.PlayerInfo) []float64 { return list(measured(ms(p.RTT), p.Outage)) }},
 	{chart{Title: "Jitter", Unit: "ms", Floor: 10, Lines: one("jitter_ms"), Help: "The mean change from one round trip to the next."},
-		func(p rollback.PlayerInfo) []float64 { return list(ms(p.Jitter)) }},
+		func(p rollback.PlayerInfo) []float64 { return list(measured(ms(p.Jitter), p.Outage)) }},
 	{chart{Title: "Frame advantage", Unit: "frames", Floor: 2, Lines: one("advantage_frames"), Help: "How far this node is ahead of this player."},
-		func(p rollback.PlayerInfo) []float64 { return list(p.Advantage) }},
+		func(p rollback.PlayerInfo) []float64 { return list(measured(p.Advantage, p.Outage)) }},
 }
 
 // Observe samples a session when that is due. Call it after each Update, on the same
@@ -96,7 +101,11 @@ func (s *Session) Observe(session Rollback) {
 	if now.Sub(s.sampled) < sampleInterval && stats.Desyncs == s.last.Desyncs && stats.Status == s.last.Status {
 		return
 	}
-	sample := sessionSample{stats, s.last, now.Sub(s.sampled)}
+	sample := sessionSample{now: stats, was: s.last, span: now.Sub(s.sampled)}
+	players := session.Players(nil)
+	for _, p := range players {
+		sample.outage = max(sample.outage, p.Outage)
+	}
 	if s.sampled.IsZero() || stats.Rollbacks < s.last.Rollbacks {
 		sample.was, sample.span = stats, 0
 	}
@@ -105,13 +114,13 @@ func (s *Session) Observe(session Rollback) {
 	}
 	s.sampled, s.last = now, stats
 	out := &frame{At: now.Sub(s.began).Seconds(), Tick: stats.Frame, Status: stats.Status.String(), Values: valuesOf(sessionFigures, sample), Depths: stats.Depths[:]}
-	for i, p := range session.Players(nil) {
-		m := member{ID: i + 1, Name: p.Name, Note: p.Path}
+	for i, p := range players {
+		m := member{ID: i + 1, Name: p.Name, Note: p.Path, Outage: number(p.Outage.Seconds())}
 		switch {
 		case p.Local:
 			m.Note = "this node"
 		case !p.Connected:
-			m.Note = "away"
+			m.Note, m.Away = "away", true
 		case stats.Status == rollback.Closed:
 		default:
 			m.Values = valuesOf(playerFigures, p)
@@ -137,8 +146,9 @@ func desyncEvent(d *rollback.Desync, at float64) event {
 // ServeHTTP serves the page, to this machine's user only.
 func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	servePage(w, r, func(_ context.Context, p *page) error {
-		p.send(message{Hello: &hello{Rollback: true, Game: s.Game, Whole: chartsOf(sessionFigures), Each: chartsOf(playerFigures)}})
 		s.mu.Lock()
+		s.run = cmp.Or(s.run, rand.Text())
+		p.send(message{Hello: &hello{Rollback: true, Game: s.Game, Run: s.run, Whole: chartsOf(sessionFigures), Each: chartsOf(playerFigures)}})
 		s.pages, s.desynced = append(s.pages, p), nil
 		s.mu.Unlock()
 		for range p.requests {

@@ -1,11 +1,14 @@
 import {bar, el, fill, format, table} from "./dom.js";
-import {shown, store} from "./store.js";
+import {shown, store, whyMissing} from "./store.js";
+
+const counted = () => shown().bytes.filter(b => b.peer === store.member);
+const countedSeconds = () => counted().reduce((sum, b) => sum + b.span, 0);
 
 // tree sums one direction by group, declaration and field, in bytes a second.
 function tree(up) {
   const node = () => ({bytes: 0, count: 0, children: new Map()}), root = node();
-  const seconds = shown().bytes.reduce((sum, b) => sum + b.span, 0);
-  for (const c of shown().bytes.flatMap(b => b.counts).filter(c => c.Up === up)) {
+  const seconds = countedSeconds();
+  for (const c of counted().flatMap(b => b.counts).filter(c => c.Up === up)) {
     let at = root;
     at.bytes += c.Bytes / seconds;
     [c.Group, c.Name, c.Field].filter(Boolean).forEach((name, depth) => {
@@ -25,11 +28,11 @@ function* walk(node, path = []) {
   }
 }
 
-const hintsOf = name => Object.hasOwn(store.hello.Hints, name) ? store.hello.Hints[name] : {};
+const hintsOf = name => Object.hasOwn(shown().hello.Hints, name) ? shown().hello.Hints[name] : {};
 
 function hint([group, name, field]) {
   if (field) return Object.hasOwn(hintsOf(name), field) ? hintsOf(name)[field] : "";
-  const names = group === "inputs" && name ? store.hello.Inputs ?? [] : group !== "entities" && name ? [name] : [];
+  const names = group === "inputs" && name ? shown().hello.Inputs ?? [] : group !== "entities" && name ? [name] : [];
   const loose = names.flatMap(name => Object.keys(hintsOf(name)));
   return loose.length ? "no range or step: " + loose.join(", ") : "";
 }
@@ -39,16 +42,16 @@ function panel(up) {
   const rows = [...walk(root)].filter(([, node]) => node.bytes >= 0.05).map(([path, node]) => {
     const advice = hint(path), name = path.at(-1), share = node.bytes / root.bytes;
     return el(`tr.depth${path.length - 1}`,
-      el("td.wide.wrap", name[0] === "(" ? el("span.quiet", name.slice(1, -1)) : name, " ", advice && el("span.tag.second", {title: advice}, advice.split(":")[0])),
+      el("td.wide.wrap", name[0] === "(" ? el("span.quiet", name.slice(1, -1)) : name, " ", advice && el("span.tag.second", {title: advice}, advice.split(": ").at(-2))),
       el("td.number.quiet", node.count ? format(node.count) : ""),
       el("td.number", format(node.bytes)),
       el("td.number", (share * 100).toFixed(1) + "%"),
       el("td", bar(share, colour)));
   });
   return [
-    el("h3", up ? "Up, from the client" : "Down, to the client", store.member ? "" : "s", el("span.quiet", "mean of the last 5 s")),
+    el("h3", up ? "Up, from the client" : "Down, to the client", store.member ? "" : "s", countedSeconds() > 0 && el("span.quiet", `mean of ${format(countedSeconds())} s`)),
     el("div.readout", el("span", el("b." + colour, format(root.bytes / 1000 || NaN)), " kB/s")),
-    rows.length ? table(["Part", ">Count/s", ">Bytes/s", ">Share", ""], rows, "plain") : el("p.empty", "Counting…"),
+    rows.length ? table(["Part", ">Count/s", ">Bytes/s", ">Share", ""], rows, "plain") : el("p.empty", counted().length ? "No traffic." : whyMissing("Counting…")),
   ];
 }
 

@@ -1,41 +1,9 @@
 import {colour, label, prepare, stroke, timeAxis} from "./chart.js";
 import {bar, el, fill, format, plural, table} from "./dom.js";
+import {eventList} from "./list.js";
 import {eventsOf, nameOf, shown, store, timeRange} from "./store.js";
 
-const listed = 150;
-
-const ago = e => el("td.number.quiet", format(Math.max(Math.round(shown().latest.At - e.At), 0)) + " s");
-const lead = e => [ago(e), el("td.number.mono", e.Tick), el("td", e.Kind === "control" ? e.Player : e.Peer ? nameOf(e.Peer) : "")];
-const leadHeadings = [">Ago", ">Tick", "Player"];
-
-// picker is a list of events, of which the user may choose one. Otherwise it is the newest.
-function picker(redraw) {
-  const node = el("div.card.flush", {tabIndex: 0, ariaLabel: "Events. The arrow keys choose one, and Escape follows the newest."});
-  let events = [], chosen = null;
-  const choose = event => { chosen = event; redraw(); };
-  node.onpointerdown = e => choose(events.find(event => event.key === +e.target.closest("tr")?.dataset.key) ?? chosen);
-  node.onkeydown = e => {
-    const step = {ArrowDown: 1, ArrowUp: -1}[e.key];
-    if (e.key === "Escape") choose(null);
-    if (!step) return;
-    e.preventDefault();
-    choose(events[Math.max(events.indexOf(chosen), 0) + step] ?? chosen);
-    requestAnimationFrame(() => node.querySelector(".chosen")?.scrollIntoView({block: "nearest"}));
-  };
-  return {node, draw(all, headings, cells, empty) {
-    // The list stands still while one is chosen.
-    if (!chosen) events = all.slice(0, listed);
-    const current = chosen ?? events[0];
-    const rows = events.map(e => {
-      const row = el(e === current ? "tr.chosen" : "tr", lead(e), cells(e));
-      row.dataset.key = e.key;
-      return row;
-    });
-    const resume = chosen && el("p.empty", "The list is held. Press Escape to follow the newest again.");
-    fill(node, rows.length ? table([...leadHeadings, ...headings], rows) : el("p.empty", empty), resume);
-    return current;
-  }};
-}
+const lanes = 6, laneHeight = 22, laneStart = 130;
 
 function differences(e, headings) {
   const rows = (e.Fields ?? []).map(f => el("tr", el("td.mono", f.Path), el("td.number.mono.claim", f.A), el("td.number.mono", f.B), el("td.number.mono.quiet", format(f.B - f.A))));
@@ -52,45 +20,55 @@ function byField(events) {
       fields.get(name).push(e);
     }
   }
-  return [...fields].sort((a, b) => b[1].length - a[1].length).slice(0, 6);
+  return [...fields].sort((a, b) => b[1].length - a[1].length);
 }
 
+// drawTimeline returns a function that finds the event at a point.
 function drawTimeline(canvas, fields, current) {
-  const lane = 22, from = 130;
-  canvas.style.height = Math.max(fields.length, 3) * lane + 16 + "px";
-  const surface = prepare(canvas), {pen, width} = surface, x = timeAxis(surface, from);
+  canvas.style.height = Math.max(fields.length, 3) * laneHeight + 16 + "px";
+  const surface = prepare(canvas), {pen, width} = surface, x = timeAxis(surface, laneStart);
   fields.forEach(([name, events], i) => {
-    const y = (i + 0.5) * lane;
-    label(pen, name.length > 22 ? name.slice(0, 21) + "…" : name, from - 8, y, "right", "ink");
-    stroke(pen, "edge", [[from, y], [width, y]]);
+    const y = (i + 0.5) * laneHeight;
+    label(pen, name.length > 22 ? name.slice(0, 21) + "…" : name, laneStart - 8, y, "right", "ink");
+    stroke(pen, "edge", [[laneStart, y], [width, y]]);
     for (const e of events) {
-      pen.fillStyle = colour(e === current ? "ink" : e.InputMissed ? "second" : "claim");
+      pen.fillStyle = colour(e.InputMissed ? "second" : "claim");
       pen.fillRect(x(e.At) - 2, y - 5, 2, 10);
     }
+    pen.fillStyle = colour("ink");
+    if (events.includes(current)) pen.fillRect(x(current.At) - 2, y - 9, 2, 18);
   });
+  return ({offsetX, offsetY}) => {
+    const gap = e => Math.abs(x(e.At) - 1 - offsetX), events = fields[Math.floor(offsetY / laneHeight)]?.[1] ?? [];
+    return events.filter(e => gap(e) <= 8).sort((a, b) => gap(a) - gap(b))[0];
+  };
 }
 
 const fieldRows = kind => eventsOf(kind).flatMap(e => (e.Fields ?? [{}]).map(f => [e, f]));
 
 export function corrections(redraw) {
-  const list = picker(redraw), detail = el("div.card.detail"), canvas = el("canvas", {role: "img", ariaLabel: "Corrections over time, by field"});
+  const cells = e => [el("td.wide.mono", `${e.Name}: ${(e.Fields ?? []).map(f => f.Path).join(", ")}`), el("td", e.InputMissed && el("span.tag.second", "input missed"))];
+  const list = eventList({kinds: ["correction"], headings: ["What differed", ""], cells, empty: "No corrections have been reported."}, redraw);
+  const detail = el("div.card.detail"), more = el("p.quiet"), canvas = el("canvas", {role: "img", ariaLabel: "Corrections over time, by field. The list has the same."});
+  let markAt = () => undefined;
+  canvas.onpointermove = e => canvas.style.cursor = markAt(e) ? "pointer" : "";
+  canvas.onclick = e => markAt(e) && list.choose(markAt(e));
   const key = el("span.quiet", el("span.claim", "▮"), " mispredicted  ", el("span.second", "▮"), " after a missed input");
   return {
-    nodes: [el("div.card", el("h3", "Timeline", el("span.tag.claim", "client's claim"), key), canvas), el("div.pair.fill", list.node, detail)],
+    nodes: [el("div.card", el("h3", "Timeline", el("span.tag.claim", "client's claim"), key), canvas, more), el("div.pair.fill", list.node, detail)],
     draw() {
-      const events = eventsOf("correction"), fields = byField(events);
-      const cells = e => [el("td.wide.mono", `${e.Name}: ${(e.Fields ?? []).map(f => f.Path).join(", ")}`), el("td", e.InputMissed && el("span.tag.second", "input missed"))];
-      const e = list.draw(events, ["What differed", ""], cells, "No corrections. Every prediction has been right since the page opened.");
-      drawTimeline(canvas, fields, e);
+      const events = eventsOf("correction"), allFields = byField(events), fields = allFields.slice(0, lanes), e = list.draw(events);
+      markAt = drawTimeline(canvas, fields, e);
+      more.textContent = allFields.length > lanes ? `These are the ${lanes} fields most often wrong, of ${allFields.length}. The list has all.` : "";
       const ranking = fields.map(([name, of]) => el("tr", el("td.mono.wide", name), el("td.number", format(of.length)), el("td", bar(of.length / fields[0][1].length, "claim"))));
       fill(detail, e ? [
         el("h3", `${e.Name} ${e.Entity}, on tick ${e.Tick}`, el("span.quiet", nameOf(e.Peer))),
         el("p.quiet", e.InputMissed
-          ? "This player's input came too late, so the server ran a guess. Look at the loss, the jitter and the input margin."
+          ? "This player's input came too late and the server ran a guess, or the link was down for long enough that it may have. Look at the loss, the jitter and the input margin."
           : "The inputs were on time, so the server did something that the client did not: a server-only rule, another player's doing, or a step that differs."),
         differences(e, [">Predicted", ">Server"]),
         ranking.length && table(["Most often wrong", ">Times", ""], ranking),
-        store.eventsDropped && el("p.quiet", "This is a sample, as events came faster than they are reported. The graphs count them all."),
+        shown().eventsDropped && el("p.quiet", "This is a sample, as events came faster than they are reported. The graphs count them all."),
       ] : el("p.empty", "A correction's fields will show here."));
     },
     rows: () => [["seconds", "tick", "peer", "player", "type", "entity", "input_missed", "field", "claimed_predicted", "claimed_server"],
@@ -99,11 +77,12 @@ export function corrections(redraw) {
 }
 
 export function desyncs(redraw) {
-  const list = picker(redraw), detail = el("div.card.detail");
+  const cells = e => [el("td.wide.mono", (e.Fields ?? []).map(f => f.Path).join(", "))];
+  const list = eventList({kinds: ["desync"], headings: ["What differed"], cells, empty: "No desyncs have been found."}, redraw), detail = el("div.card.detail");
   return {
     nodes: [el("div.pair.fill", list.node, detail)],
     draw() {
-      const e = list.draw(eventsOf("desync"), ["What differed"], e => el("td.wide.mono", (e.Fields ?? []).map(f => f.Path).join(", ")), "No desyncs. The nodes' states have agreed so far.");
+      const e = list.draw(eventsOf("desync"));
       fill(detail, e ? [el("h3", `Desync on frame ${e.Tick}`, el("span.quiet", e.Detail)), differences(e, [">Here", ">There"])] : el("p.empty", "A desync's fields will show here."));
     },
     rows: () => [["frame", "player", "field", "here", "there"], ...fieldRows("desync").map(([e, f]) => [e.Tick, nameOf(e.Peer), f.Path, f.A, f.B])],
@@ -138,15 +117,16 @@ function drawShot(canvas, e) {
 }
 
 export function shots(redraw) {
-  const list = picker(redraw), head = el("div"), foot = el("div"), canvas = el("canvas.map", {role: "img", ariaLabel: "The shot from above; the table has the same positions"});
+  const head = el("div"), foot = el("div"), canvas = el("canvas.map", {role: "img", ariaLabel: "The shot from above; the table has the same positions"});
   const key = el("p.quiet", el("span.second", "●"), " shooter  ", el("span.first", "●"), " tested  ", el("span.claim", "○"), " drawn, as the client claims  • where it really was");
   const position = p => p.slice(0, p[2] ? 3 : 2).map(v => v.toFixed(2)).join(", ");
   const verdict = gap => gap < 0 ? el("span.quiet", "not reported") : gap < 1e-3 ? el("span.tag.good", "the same") : el("span.tag.bad", `${+gap.toPrecision(2)} apart`);
+  const cells = e => [el("td.wide.mono", e.Name), el("td.number" + (e.Detail ? ".bad" : ""), {title: e.Detail}, e.Rewound.toFixed(1)), el("td", verdict(disagreement(e)))];
+  const list = eventList({kinds: ["shot"], headings: ["At", ">Ticks back", "Drawn, tested"], cells, empty: "No shots yet. A shot is a rule's call of Seen."}, redraw);
   return {
     nodes: [el("div.pair.fill", list.node, el("div.card.detail", head, canvas, key, foot))],
     draw() {
-      const cells = e => [el("td.wide.mono", e.Name), el("td.number" + (e.Detail ? ".bad" : ""), {title: e.Detail}, e.Rewound.toFixed(1)), el("td", verdict(disagreement(e)))];
-      const e = list.draw(eventsOf("shot"), ["At", ">Ticks back", "Drawn, tested"], cells, "No shots yet. A shot is a rule's call of Seen.");
+      const e = list.draw(eventsOf("shot"));
       canvas.hidden = key.hidden = !e;
       fill(head, e ? el("h3", `${nameOf(e.Peer)} fired on tick ${e.Tick}`, el("span.quiet", `rewound ${e.Rewound.toFixed(1)} ticks`), e.Detail && el("span.tag.bad", {title: e.Detail}, "at the limit")) : el("p.empty", "What a shooter drew will show here, beside what the server tested."));
       fill(foot, e && table(["Nearest", ">Tested", ">Drawn (claim)", ">Since moved"], (e.Targets ?? []).map(t => el("tr", el("td.mono", t.ID),
@@ -160,20 +140,25 @@ export function shots(redraw) {
 
 const logKinds = {command: ["Commands", "first"], refused: ["Refused", "bad"], violation: ["Guard's findings", "second"], control: ["Controls", "claim"]};
 
+const logCells = e => [
+  el("td", el("span.tag." + logKinds[e.Refused ? "refused" : e.Kind][1], e.Refused ? "refused" : e.Kind)), el("td.mono", e.Name),
+  el("td.wide.wrap.mono", e.Kind === "control" && e.Name.startsWith("net") && (e.Peer ? nameOf(e.Peer) : "everyone") + ": ", e.Detail, e.Refused && el("span.bad", " " + e.Refused)),
+];
+
 export function log(redraw) {
-  const body = el("div.card.flush.fill", {tabIndex: 0, ariaLabel: "The log"}), note = el("span.quiet"), boxes = {};
-  const search = el("input", {type: "search", placeholder: "Search", ariaLabel: "Search the log", oninput: redraw});
-  const filters = Object.entries(logKinds).map(([kind, [text]]) => el("label", boxes[kind] = el("input", {type: "checkbox", checked: true, onchange: redraw}), ` ${text}  `));
+  const empty = "Nothing yet. Commands from clients show here, with those refused and guard's findings.";
+  const list = eventList({kinds: Object.keys(logKinds), headings: ["", "Name", "Content"], cells: logCells, empty}, redraw), note = el("span.quiet"), boxes = {};
+  const refilter = () => list.choose(null);
+  const search = el("input", {type: "search", placeholder: "Search", ariaLabel: "Search the log", oninput: refilter});
+  const filters = Object.entries(logKinds).map(([kind, [text]]) => el("label", boxes[kind] = el("input", {type: "checkbox", checked: true, onchange: refilter}), ` ${text}  `));
+  list.node.classList.add("fill");
   const events = () => eventsOf(...Object.keys(boxes).filter(kind => boxes[kind].checked))
     .filter(e => `${e.Player} ${e.Name} ${e.Detail}`.toLowerCase().includes(search.value.toLowerCase()));
   return {
-    nodes: [el("div.row", search, filters, note), body],
+    nodes: [el("div.row", search, filters, note), list.node],
     draw() {
-      const rows = events().slice(0, listed).map(e => el("tr", lead(e),
-        el("td", el("span.tag." + logKinds[e.Refused ? "refused" : e.Kind][1], e.Refused ? "refused" : e.Kind)), el("td.mono", e.Name),
-        el("td.wide.wrap.mono", e.Kind === "control" && e.Name === "net" && (e.Peer ? nameOf(e.Peer) : "everyone") + ": ", e.Detail, e.Refused && el("span.bad", " " + e.Refused))));
-      fill(body, rows.length ? table([...leadHeadings, "", "Name", "Content"], rows) : el("p.empty", "Nothing yet. Commands from clients show here, with those refused and guard's findings."));
-      note.textContent = store.eventsDropped ? `${plural(store.eventsDropped, "event")} left out, over the rate limits` : "";
+      list.draw(events());
+      note.textContent = shown().eventsDropped ? `${plural(shown().eventsDropped, "event")} left out, over the rate limits` : "";
     },
     rows: () => [["seconds", "tick", "peer", "player", "kind", "name", "content", "refused"], ...events().map(e => [e.At, e.Tick, e.Peer, e.Player, e.Kind, e.Name, e.Detail, e.Refused])],
   };

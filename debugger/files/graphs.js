@@ -1,9 +1,9 @@
 import {Chart} from "./chart.js";
 import {bar, el, fill, format, table} from "./dom.js";
-import {indexOf, linesOf, nameOf, shown, store} from "./store.js";
+import {indexOf, linesOf, nameOf, shown, store, worst} from "./store.js";
 
 // These figures of the clients are also drawn for the room, as their median and worst.
-const spreads = ["rtt_ms", "down_loss_percent", "claimed_corrections_per_second"];
+const spreads = ["rtt_ms", "loss_percent", "claimed_corrections_per_second"];
 
 function charts(specs, valuesOf, redraw) {
   let next = 0;
@@ -13,14 +13,15 @@ function charts(specs, valuesOf, redraw) {
   });
 }
 
+// spread takes the worse direction of a figure that has two.
 function spread(key, redraw) {
-  const spec = store.hello.Each.find(chart => chart.Lines[0].Key === key), index = indexOf(key);
+  const spec = shown().hello.Each.find(chart => [key, "down_" + key].includes(chart.Lines[0].Key)), indexes = spec.Lines.map(line => indexOf(line.Key));
   const lines = ["median", "worst"].map(Label => ({Key: `${Label}_${key}`, Label}));
   const read = frame => {
-    const values = Float32Array.from(frame.members.values(), v => v[index]).filter(Number.isFinite).sort();
-    return [values[(values.length - 1) >> 1], values.at(-1)];
+    const values = Float32Array.from(frame.members.values(), v => worst(indexes.map(index => v[index]))).filter(Number.isFinite).sort();
+    return [values[(values.length - 1) >> 1] ?? NaN, values.at(-1) ?? NaN];
   };
-  return new Chart({...spec, Title: `${spec.Title} ${spec.Lines[0].Label}`, Lines: lines}, frame => frame[key] ??= read(frame), redraw);
+  return new Chart({...spec, Title: spec.Title + (indexes.length > 1 ? ", the worse way" : ""), Lines: lines}, frame => frame[key] ??= read(frame), redraw);
 }
 
 function depths(counts) {
@@ -30,7 +31,7 @@ function depths(counts) {
 }
 
 export function graphs(redraw) {
-  const {Whole, Each, Rollback} = store.hello, id = store.member;
+  const {Whole, Each, Rollback} = shown().hello, id = store.member;
   const all = id ? charts(Each, frame => frame.members.get(id), redraw) : charts(Whole, frame => frame.Values, redraw);
   if (!id && !Rollback) all.splice(3, 0, ...spreads.map(key => spread(key, redraw)));
   if (all.length <= 9 && !Rollback) for (const chart of all) chart.canvas.className = "tall";
@@ -42,9 +43,9 @@ export function graphs(redraw) {
       if (histogram) fill(histogram, depths(shown().latest.Depths));
     },
     rows() {
-      const keys = linesOf(id ? Each : Whole).map(line => line.Key), who = id ? [id, nameOf(id)] : [];
-      const rows = shown().frames.map(f => [f, id ? f.members.get(id) : f.Values]).filter(([, values]) => values);
-      return [["seconds", "tick", ...id ? ["peer", "player"] : [], ...keys], ...rows.map(([f, values]) => [f.At, f.Tick, ...who, ...values])];
+      const keys = linesOf(all.map(chart => chart.spec)).map(line => line.Key), who = id ? [id, nameOf(id)] : [];
+      const rows = shown().frames.filter(f => !id || f.members.has(id)).map(f => [f.At, f.Tick, ...who, ...all.flatMap(chart => [...chart.read(f)])]);
+      return [["seconds", "tick", ...id ? ["peer", "player"] : [], ...keys], ...rows];
     },
   };
 }
