@@ -109,6 +109,9 @@ func (s *Session) Observe(session Rollback) {
 	if s.sampled.IsZero() || stats.Rollbacks < s.last.Rollbacks {
 		sample.was, sample.span = stats, 0
 	}
+	if sample.span < sampleInterval/2 {
+		sample.span = 0 // a rate over so short a time would be a false spike
+	}
 	if s.began.IsZero() {
 		s.began = now
 	}

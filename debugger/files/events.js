@@ -158,7 +158,7 @@ export function log(redraw) {
     nodes: [el("div.row", search, filters, note), list.node],
     draw() {
       list.draw(events());
-      note.textContent = shown().eventsDropped ? `${plural(shown().eventsDropped, "event")} left out, over the rate limits` : "";
+      note.textContent = shown().eventsDropped ? `${plural(shown().eventsDropped, "event")} left out of this or another view, over the rate limits` : "";
     },
     rows: () => [["seconds", "tick", "peer", "player", "kind", "name", "content", "refused"], ...events().map(e => [e.At, e.Tick, e.Peer, e.Player, e.Kind, e.Name, e.Detail, e.Refused])],
   };
