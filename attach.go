@@ -20,7 +20,8 @@ func scopeOf(w World) proto.Scope { return proto.Scope{Side: w.scope().side, InS
 // It fails with [ErrBadParent], changing nothing, if either entity is missing, or the child would
 // be its own ancestor or have over 16.
 func (e *EntityType[T]) Attach(w World, child, parent ID) error {
-	if err := scopeOf(w).Attach(e.decl, child, parent); err != nil {
+	err := scopeOf(w).Attach(e.decl, child, parent)
+	if err != nil {
 		return fmt.Errorf("tickwire: %v %d %w", e.decl, child, err)
 	}
 	return nil
@@ -42,7 +43,8 @@ func (e *EntityType[T]) InWorld(w World, id ID) (state T, ok bool) {
 	}
 	scratch := table.Scratch()
 	defer e.decl.Layout.Zero(scratch)
-	if e.decl.Layout.Assign(scratch, value); !proto.Compose(e.decl.Layout, scratch, scopeOf(w).Link) {
+	e.decl.Layout.Assign(scratch, value)
+	if !proto.Compose(e.decl.Layout, scratch, scopeOf(w).Link) {
 		return state, false
 	}
 	return load[T](scratch)

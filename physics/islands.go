@@ -40,9 +40,13 @@ func (x *islands) find(bodies []body) iter.Seq[[]member] {
 func (x *islands) solved(body int) bool { return x.moved[body] }
 
 func (x *islands) group(bodies []body) {
-	x.byLeft, x.leaders, x.moved = x.byLeft[:0], x.leaders[:0], x.moved[:0]
+	x.byLeft = x.byLeft[:0]
+	x.leaders = x.leaders[:0]
+	x.moved = x.moved[:0]
 	for i := range bodies {
-		x.byLeft, x.leaders, x.moved = append(x.byLeft, i), append(x.leaders, i), append(x.moved, false)
+		x.byLeft = append(x.byLeft, i)
+		x.leaders = append(x.leaders, i)
+		x.moved = append(x.moved, false)
 	}
 	slices.SortFunc(x.byLeft, func(a, b int) int { return cmp.Compare(bodies[a].bounds.left, bodies[b].bounds.left) })
 	x.touches = x.touches[:0]
@@ -73,7 +77,8 @@ func (x *islands) touch(bodies []body, pushed, by int) {
 		return
 	}
 	if !x.moved[pushed] {
-		x.moved[pushed], x.touches = true, append(x.touches, member{pushed, pushed})
+		x.moved[pushed] = true
+		x.touches = append(x.touches, member{pushed, pushed})
 	}
 	if bodies[by].shape.Mass == 0 {
 		x.touches = append(x.touches, member{pushed, by})

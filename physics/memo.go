@@ -58,10 +58,14 @@ func (s *solution) keep(other *solution) {
 	if cap(s.before) > 2*max(len(other.before), largestMoving) {
 		*s = solution{}
 	}
-	s.hash, s.settings, s.resting = other.hash, other.settings, other.resting
-	s.before = append(s.before[:0], other.before...)
-	s.after = append(s.after[:0], other.after...)
-	s.contacts = append(s.contacts[:0], other.contacts...)
+	*s = solution{
+		hash:     other.hash,
+		settings: other.settings,
+		before:   append(s.before[:0], other.before...),
+		after:    append(s.after[:0], other.after...),
+		contacts: append(s.contacts[:0], other.contacts...),
+		resting:  other.resting,
+	}
 }
 
 // hashStates goes by the bits, so it also tells 0 from -0, which == does not.

@@ -54,7 +54,8 @@ type part struct {
 // solve resolves an island's contacts and moves it. The result is valid until the next call.
 func (s *solver) solve(bodies []body, island []member, with settings) *solution {
 	now := &s.current
-	now.settings, now.before = with, now.before[:0]
+	now.settings = with
+	now.before = now.before[:0]
 	for _, m := range island {
 		now.before = append(now.before, bodies[m.body].state)
 	}
@@ -94,7 +95,8 @@ func (s *solution) rest() {
 		fastest = max(fastest, b.speedTo(s.after[i], s.dt))
 		pushed = pushed || b.motion != b.stopped()
 	}
-	if s.resting = fastest < s.restSpeed || !pushed && fastest < partingSpeed; s.resting {
+	s.resting = fastest < s.restSpeed || !pushed && fastest < partingSpeed
+	if s.resting {
 		for i := range s.before {
 			s.after[i] = s.before[i].stopped()
 		}
@@ -109,7 +111,8 @@ func (p *part) motion() motion {
 func (s *solver) start() {
 	creation.Lock()
 	defer creation.Unlock()
-	s.space, s.spare = cp.NewSpace(), map[form][]*part{}
+	s.spare = map[form][]*part{}
+	s.space = cp.NewSpace()
 	s.space.SetCollisionSlop(slop)
 	s.space.NewCollisionHandler(0, 0).PostSolveFunc = s.noteContact
 }
@@ -123,7 +126,8 @@ func (s *solver) noteContact(arbiter *cp.Arbiter, _ *cp.Space, _ any) {
 func (s *solver) load(b *state) {
 	shape := b.shape
 	p := s.take(form{shape.Width, shape.Height, shape.Radius, shape.Mass == 0})
-	if p.id = b.id; !p.massless {
+	p.id = b.id
+	if !p.massless {
 		p.body.SetMass(shape.Mass)
 		p.body.SetMoment(b.moment())
 	}

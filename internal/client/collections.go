@@ -27,10 +27,12 @@ type toldCollection struct {
 }
 
 // Watch starts w on the drawn state of an entity type, a single or a static.
-func (c *Client) Watch(d *proto.Decl, w *Watch) (err error) {
-	if w.collection, err = d.Layout.Collection(w.Type); err != nil {
+func (c *Client) Watch(d *proto.Decl, w *Watch) error {
+	collection, err := d.Layout.Collection(w.Type)
+	if err != nil {
 		return err
 	}
+	w.collection = collection
 	w.told = map[proto.ID]toldCollection{}
 	switch part := c.Part(d).(type) {
 	case *Table:

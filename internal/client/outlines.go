@@ -48,7 +48,8 @@ func (c *Client) takeOutlines() error {
 	if err := c.reader.Err(); err != nil {
 		return err
 	}
-	c.phase, c.patches = outlined, map[*proto.Decl]*patch{}
+	c.phase = outlined
+	c.patches = map[*proto.Decl]*patch{}
 	for i, d := range decls {
 		if outlines[i].Schemas == nil {
 			decls[i] = nil // so that the server too finds it over a limit
@@ -57,7 +58,8 @@ func (c *Client) takeOutlines() error {
 		if conflict != nil {
 			continue
 		}
-		if c.patches[d], err = newPatch(comparison); err != nil {
+		c.patches[d], err = newPatch(comparison)
+		if err != nil {
 			return err
 		}
 		if differences := strings.Join(comparison.Differences(), "; "); c.firstLog(d.Name + ": " + differences) {
@@ -92,7 +94,8 @@ func newPatch(c proto.Comparison) (*patch, error) {
 		p.up = proto.ToServer(remap(d.Layout.Schema(), theirs))
 		return p, err
 	}
-	if p.layout, err = d.Layout.Adapted(theirs); err != nil {
+	p.layout, err = d.Layout.Adapted(theirs)
+	if err != nil {
 		return nil, err
 	}
 	p.down = proto.ToClient(remap(theirs, p.layout.Schema()))

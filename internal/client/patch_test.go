@@ -79,9 +79,9 @@ type oldHero struct {
 }
 
 type newHero struct {
-	Items  []newItem `wire:"max=9"`
-	Ammo   uint8     `wire:"owner"`
-	Weapon uint16 `wire:"range=1..500"`
+	Items  []newItem                 `wire:"max=9"`
+	Ammo   uint8                     `wire:"owner"`
+	Weapon uint16                    `wire:"range=1..500"`
 	Pos    struct{ Z, Y, X float64 } `wire:"range=0..500,step=1/64,pos"`
 	Gold   uint32                    `wire:"server"`
 	Grudge string                    `wire:"server"`

@@ -139,7 +139,8 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	c.tap(false, d, body)
 	if d != nil && d.Kind == proto.KindStatic {
 		var err error
-		if body, err = c.Part(d).(*Static).expand(body); err != nil {
+		body, err = c.Part(d).(*Static).expand(body)
+		if err != nil {
 			return err
 		}
 	}
@@ -225,7 +226,8 @@ func (c *Client) takeWelcome() error {
 	for i, d := range c.table.Entities {
 		types[i] = d.SnapshotType()
 		if p := c.patches[d]; p != nil {
-			types[i].Schema, types[i].Mapping, types[i].OnMisfit = p.down.From(), p.down.Mapping, c.clampLog(d)
+			types[i].Schema, types[i].Mapping = p.down.From(), p.down.Mapping
+			types[i].OnMisfit = c.clampLog(d)
 		}
 		c.tables = append(c.tables, c.Part(d).(*Table))
 		c.tables[i].wireType = i

@@ -32,7 +32,8 @@ func (t *Table) captured(note *tickNote) *capture {
 	if note == nil || t.wireType < 0 {
 		return nil
 	}
-	if t.rulesSee = true; t.captures == nil {
+	t.rulesSee = true
+	if t.captures == nil {
 		t.captures = make([]capture, historyTicks)
 		t.captureSeen()
 	}
@@ -78,7 +79,8 @@ func (t *Table) SeenOne(id proto.ID) proto.Value {
 		return nil
 	}
 	seen := t.seenOne.Next(t.layout, c.ruleRun)
-	if t.layout.Copy(seen, value); !proto.Compose(t.layout, seen, c.stepLink) {
+	t.layout.Copy(seen, value)
+	if !proto.Compose(t.layout, seen, c.stepLink) {
 		return nil
 	}
 	return seen

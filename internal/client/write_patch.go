@@ -28,7 +28,8 @@ func (t *Table) usePatch(p *patch) {
 		t.limits = p.limits
 	}
 	if layout != t.layout {
-		t.layout, t.blender, t.free = layout, proto.NewBlender(layout), nil
+		t.layout, t.blender = layout, proto.NewBlender(layout)
+		t.free = nil
 	}
 }
 

@@ -33,7 +33,8 @@ func (in *Inspection) Pack(id uint64, layout *schema.Layout, v Value) schema.Row
 		p = &packedValue{value: layout.New()}
 		in.packed[id] = p
 	}
-	if p.used = true; !known || !layout.Equal(p.value, v) {
+	p.used = true
+	if !known || !layout.Equal(p.value, v) {
 		layout.Copy(p.value, v)
 		layout.Clamp(p.value)
 		layout.Pack(&p.row, p.value)

@@ -108,7 +108,8 @@ func NewGunners() *Gunners {
 		}
 	})
 	tickwire.Move(g.Pellets, func(s *tickwire.Step, p *Pellet) {
-		if p.X += 30 * s.Dt; p.Life == 0 {
+		p.X += 30 * s.Dt
+		if p.Life == 0 {
 			g.Pellets.Despawn(s, s.Entity())
 		}
 		p.Life--

@@ -73,7 +73,8 @@ func (c *compiler) addCollection(l *Layout, n node, t tags) error {
 	l.fields, l.blobs = l.fields[:len(l.fields)-1], l.blobs[:len(l.blobs)-1]
 	whole.element = element
 	if n.typ.Kind() == reflect.Map {
-		if whole.key, err = c.keyLayout(n, keyTags); err != nil {
+		whole.key, err = c.keyLayout(n, keyTags)
+		if err != nil {
 			return err
 		}
 		blob.Kind, blob.Key = MapBlob, whole.key.description
@@ -175,7 +176,8 @@ func (l *Layout) Collection(t reflect.Type) (*Collection, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f = alone.findCollection(t); f == nil {
+		f = alone.findCollection(t)
+		if f == nil {
 			return nil, fmt.Errorf("wire: %v writes its own bits, so its elements cannot be told apart", t)
 		}
 	}

@@ -95,7 +95,8 @@ func (b *field) encode(w *Writer, parent address, f form) (clamped int) {
 	if n > b.limit(f) {
 		n, clamped = b.limit(f), 1
 	}
-	if b.writeCount(w, n, f); b.coded.isBytes {
+	b.writeCount(w, n, f)
+	if b.coded.isBytes {
 		w.WriteRaw(first.bytes(uintptr(n)))
 		return clamped
 	}

@@ -129,7 +129,8 @@ func (b *field) settleMap(v address, quantize bool, report func(Misfit)) (clampe
 			clamped++
 			continue
 		}
-		if kept++; kept > b.Max {
+		kept++
+		if kept > b.Max {
 			e.remove(entry.at)
 			continue
 		}
@@ -186,7 +187,8 @@ func (c *comparison) mapsDiffer(f *field, a, b address, path string) (differ boo
 			differ = c.differ(f.element, x, y, entry) || differ
 			return c.listing || !differ
 		}
-		if differ = true; c.listing {
+		differ = true
+		if c.listing {
 			c.found = append(c.found, Difference{"has(" + entry + ")", strconv.FormatBool(x.p != nil), strconv.FormatBool(y.p != nil)})
 		}
 		return c.listing

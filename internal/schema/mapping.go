@@ -166,7 +166,8 @@ func (m *Mapping) Check(src Row, report func(Misfit)) {
 func (m *pairing) check(src record, report func(Misfit)) (fits bool) {
 	fits = true
 	m.eachMisfit(src, func(misfit Misfit) {
-		if fits = false; report != nil {
+		fits = false
+		if report != nil {
 			report(misfit)
 		}
 	})

@@ -123,7 +123,8 @@ func (m *matcher) pair(p *pairing, from, to level, target *member, prefix string
 	pair := blobPair{from: source.at, to: target.at, name: name}
 	pair.same = slices.EqualFunc(source.at, target.at, func(a, b ref) bool { return from.blob(a).codesAs(to.blob(b)) })
 	if target.blob.Key != nil {
-		if pair.key, conflict = m.matchKeys(source.blob.Key, target.blob.Key, name); conflict != nil {
+		pair.key, conflict = m.matchKeys(source.blob.Key, target.blob.Key, name)
+		if conflict != nil {
 			return conflict
 		}
 	}

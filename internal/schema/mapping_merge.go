@@ -83,7 +83,9 @@ const maxLikenessTests = 1 << 10
 // origins says which element of seen each of edited was, or -1 for a new one. Elements have no
 // identity, so one is an equal element, or else the most alike, or else what was in its place.
 func (m *pairing) origins(seen, edited []entry) []int {
-	origins, taken, found := slices.Repeat([]int{-1}, len(edited)), make([]bool, len(seen)), 0
+	origins := slices.Repeat([]int{-1}, len(edited))
+	taken := make([]bool, len(seen))
+	found := 0
 	// assign offers each element that has no origin to choose, which returns one or -1.
 	assign := func(choose func(i int) int) {
 		for i := range origins {

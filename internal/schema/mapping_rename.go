@@ -15,7 +15,8 @@ func findReshaped(these, those []member) (whole, part *member) {
 			unmatched[these[i].path] = &these[i]
 		}
 	}
-	if whole = unmatched[wholeValue]; whole != nil && len(these) == 1 && len(those) > 0 {
+	whole = unmatched[wholeValue]
+	if whole != nil && len(these) == 1 && len(those) > 0 {
 		return whole, &those[0]
 	}
 	for i := 0; i < len(those) && len(unmatched) > 0; i++ {

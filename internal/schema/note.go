@@ -32,7 +32,8 @@ func (l *Layout) noteCell(c *Cell, t tags, fixed bool) (err error) {
 	tag := t.use("default")
 	n := note{fixed: fixed, declared: tag != nil}
 	if tag != nil && tag.text != "" {
-		if n.exact, err = c.parseDefault(tag.text, fixed); err != nil {
+		n.exact, err = c.parseDefault(tag.text, fixed)
+		if err != nil {
 			return fmt.Errorf("tag default=%s: %w", tag.text, err)
 		}
 	}

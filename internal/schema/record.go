@@ -95,7 +95,8 @@ func (ps parts) setEntries(at pieces, r record, list []entry) {
 	defer s.release()
 	for i, piece := range at {
 		b := ps.blob(piece)
-		if s.w.Reset(); len(list) > 0 {
+		s.w.Reset()
+		if len(list) > 0 {
 			s.w.WriteBool(false)
 			b.writeCount(&s.w, len(list), bounded)
 		}

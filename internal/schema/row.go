@@ -137,7 +137,8 @@ func (s *Schema) QuantizeBlob(i int, blob string) string {
 	scratch := borrow()
 	defer scratch.release()
 	scratch.w.WriteBool(true)
-	if b.recode(&scratch.w, &r, bounded, quantised); r.Err() != nil {
+	b.recode(&scratch.w, &r, bounded, quantised)
+	if r.Err() != nil {
 		return ""
 	}
 	return string(scratch.w.Bytes())
