@@ -139,8 +139,9 @@ func (t *Table) adopt(e snapshot.Exact, row schema.Row, meta snapshot.Meta) {
 		return
 	}
 	r := t.startPredicting(proto.PublicID(e.ID, meta))
-	r.wireID, r.meta, r.adopted = e.ID, meta, true
-	r.sample = e.Sample
+	r.wireID, r.meta = e.ID, meta
+	r.sample, r.known = e.Sample, e.Known
+	r.adopted = true
 	t.layout.Detach(r.value)
 	t.layout.Unpack(r.value, row)
 	t.layout.Copy(r.previous, r.value)

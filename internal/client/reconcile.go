@@ -73,6 +73,9 @@ func (c *Client) datePredicted() {
 	replayable := min(c.tick+1-min(c.tick, historyTicks), c.settled)
 	for i := range c.exact {
 		e := &c.exact[i]
+		if e.Known != 0 && e.Known < c.settled {
+			e.Known = min(e.Known, c.tables[e.Type].lastCertain(e))
+		}
 		recent := e.Known >= replayable && e.Known+longestCatchUp >= c.settled
 		switch {
 		case e.Known == 0, recent:
@@ -82,6 +85,16 @@ func (c *Client) datePredicted() {
 			e.Known = 0
 		}
 	}
+}
+
+// lastCertain returns the last tick for which a state is sure to hold, if a later one is held back.
+// That may have changed before its own tick, in a snapshot that was lost.
+func (t *Table) lastCertain(e *snapshot.Exact) uint64 {
+	if t.isNews(e) {
+		tick, _ := t.client.receiver.LatestTick(e.ID)
+		return tick
+	}
+	return t.byID[proto.PublicID(e.ID, e.Meta)].known
 }
 
 func (t *Table) isNews(e *snapshot.Exact) bool {
@@ -104,7 +117,9 @@ func (c *Client) catchUp() {
 			start = min(start, e.Known)
 		}
 	}
-	c.catchingUp, c.terrain.replayFrom = true, start
+	c.terrain.replayFrom = start
+	c.terrain.rewind(start)
+	c.catchingUp = true
 	for tick := start; tick < c.settled; tick++ {
 		for _, e := range c.exact {
 			if e.Known != 0 && tick <= e.Known && (tick == start || tick == e.Known || c.receiver.SampledAt(e.ID, tick)) {

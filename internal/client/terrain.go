@@ -50,7 +50,9 @@ func (g *Grid) usePatch(p *patch) {
 	if p == nil {
 		return
 	}
-	sent, own, clampLog := p.down.From().NewRow(), schema.Row{}, g.client.clampLog(p.decl)
+	var own schema.Row
+	sent := p.down.From().NewRow()
+	clampLog := g.client.clampLog(p.decl)
 	store := func(tile proto.Value, report func(schema.Misfit)) {
 		p.down.Convert(&own, sent, report)
 		p.layout.Unpack(tile, own)
@@ -60,7 +62,7 @@ func (g *Grid) usePatch(p *patch) {
 		store(tile, clampLog)
 		return err
 	}
-	g.Convert(decode, func(tile proto.Value) { store(tile, nil) })
+	g.Convert(p.layout, decode, func(tile proto.Value) { store(tile, nil) })
 }
 
 // Grid implements proto.Side.
@@ -76,6 +78,9 @@ func (g *Grid) Get(at terrain.Point, inStep bool) proto.Value {
 
 // Set predicts an edit, in a rule. Anywhere else it reports false.
 func (g *Grid) Set(at terrain.Point, inStep bool) bool {
+	if !slices.Contains(g.client.terrain.grids, g) {
+		return inStep && g.Contains(at) // no answer will come, so nothing would ever undo the edit
+	}
 	return inStep && g.Predict(at, g.client.step.Tick)
 }
 
@@ -152,11 +157,11 @@ func (c *Client) noteAnswers() {
 	}
 }
 
-// rewind undoes the predicted edits that a replay from the settled tick replaces, and those that
+// rewind undoes the predicted edits that a replay from a tick replaces, and those that
 // the server has answered. One that it has run, and whose answer is late, stays.
-func (t *terrainState) rewind(settled uint64) {
+func (t *terrainState) rewind(from uint64) {
 	for _, g := range t.grids {
-		g.Rewind(t.answered, settled)
+		g.Rewind(t.answered, from)
 	}
 }
 

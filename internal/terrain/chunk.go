@@ -27,7 +27,8 @@ func (m *maker) check(base tiles) uint64 {
 	w.Reset()
 	for slot := range int32(m.slots()) {
 		repeats := slot > 0 && bytes.Equal(m.slot(base, slot), m.slot(base, slot-1))
-		if w.WriteBool(repeats); !repeats {
+		w.WriteBool(repeats)
+		if !repeats {
 			m.writeTile(w, m.load(base, slot))
 		}
 	}
@@ -163,7 +164,7 @@ func (r *Replica) readChunk(in *schema.Reader, chunk int32) (usable bool) {
 	if in.ReadBool() {
 		r.generate(r.arriving, chunk)
 		r.hideSecrets(r.arriving)
-		usable = in.ReadBits(checkBits) == r.check(r.arriving) && !r.converts
+		usable = in.ReadBits(checkBits) == r.check(r.arriving) && !r.converts()
 	} else if r.blank != (tile{}) {
 		for slot := range int32(r.slots()) {
 			r.put(r.arriving, slot, r.blank)

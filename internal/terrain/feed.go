@@ -104,7 +104,8 @@ func (f *Feed) SendWhole() {
 	if f.whole {
 		return
 	}
-	f.whole, f.ready, f.next = true, false, 0
+	f.whole, f.ready = true, false
+	f.next = 0
 	for number, h := range f.held {
 		h.stale, h.refusable = true, true
 		f.held[number] = h
@@ -161,7 +162,8 @@ func (f *Feed) writeEdits(w *schema.Writer, tick uint64, allowance Allowance) (w
 		case !ok || h.stale:
 		case changes.rewritten || len(w.Bytes()) > allowance.Edits || !fits(w, s.codedEdits(changes, tick), allowance.Most):
 			h.stale = true
-			f.held[number], f.next = h, 0
+			f.held[number] = h
+			f.next = 0
 		default:
 			f.writeItem(w, itemEdits, number)
 			w.WriteStream(s.codedEdits(changes, tick))
@@ -226,7 +228,8 @@ func (f *Feed) writeReady(w *schema.Writer) {
 			return
 		}
 	}
-	f.ready, f.next = true, 0
+	f.ready = true
+	f.next = 0
 	if f.whole {
 		w.WriteBits(itemReadyWhole, itemBits)
 	} else {

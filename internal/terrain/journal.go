@@ -23,8 +23,9 @@ type chunkChanges struct {
 	edits []edit
 	// rewritten says that there were so many that the chunk is sent again instead.
 	rewritten bool
-	// coded is the edits as all feeds send them, once one has asked.
-	coded schema.Writer
+	// coded is the edits as all feeds send them on the tick codedOn, once one has asked.
+	coded   schema.Writer
+	codedOn uint64
 }
 
 // edit is a tile's value from the end of a tick on.
@@ -50,6 +51,7 @@ func (s *Store) note(c *storedChunk, slot int32, tick uint64, t tile) {
 	}
 	changes := &s.changed[c.changes-1]
 	changes.chunk = c
+	changes.coded.Reset()
 	switch {
 	case changes.rewritten:
 	case len(changes.edits) == s.mostEdits():
@@ -63,9 +65,11 @@ func (s *Store) note(c *storedChunk, slot int32, tick uint64, t tile) {
 // codedEdits returns a chunk's edits, for a message of a tick.
 func (s *Store) codedEdits(changes *chunkChanges, tick uint64) *schema.Writer {
 	w := &changes.coded
-	if w.Len() > 0 {
+	if w.Len() > 0 && changes.codedOn == tick {
 		return w
 	}
+	changes.codedOn = tick
+	w.Reset()
 	w.WriteUvarint(uint64(len(changes.edits) - 1))
 	for _, e := range changes.edits {
 		w.WriteUvarint(tick - min(e.tick, tick))
@@ -82,10 +86,10 @@ func (s *Store) Flushed(tick uint64, watched bool) {
 		changes := &s.changed[i]
 		changes.chunk.changes = 0
 		changes.edits, changes.rewritten = changes.edits[:0], false
-		changes.coded.Reset()
 	}
-	if s.changed = s.changed[:0]; cap(s.changed) > keptChanges {
-		s.changed = nil
+	kept := s.changed[:0]
+	if cap(kept) > keptChanges {
+		kept = nil
 	}
-	s.flushed, s.watched, s.generatedFar = tick, watched, 0
+	s.journal = journal{watched: watched, changed: kept, flushed: tick}
 }

@@ -59,7 +59,7 @@ func (r *Replica) findOrAdd(a address) *recentTile {
 	} else {
 		t = &recentTile{}
 	}
-	t.address, t.own, t.drawn = a, false, r.base(a)
+	*t = recentTile{address: a, confirmed: t.confirmed, predicted: t.predicted, drawn: r.base(a)}
 	r.recent = append(r.recent, t)
 	r.byAddress[a] = t
 	r.inSlot[a.slot]++
@@ -145,11 +145,11 @@ func (r *Replica) Predict(p Point, tick uint64) bool {
 	return true
 }
 
-// Rewind undoes the predicted edits that are to be replayed, which are those after settled, and
+// Rewind undoes the predicted edits that are to be replayed, which are those after from, and
 // those up to answered, of which the server's own have all arrived.
-func (r *Replica) Rewind(answered, settled uint64) {
+func (r *Replica) Rewind(answered, from uint64) {
 	for _, t := range r.recent {
-		t.predicted = slices.DeleteFunc(t.predicted, func(e edit) bool { return e.tick <= answered || e.tick > settled })
+		t.predicted = slices.DeleteFunc(t.predicted, func(e edit) bool { return e.tick <= answered || e.tick > from })
 	}
 }
 
@@ -166,7 +166,7 @@ func (r *Replica) Predicting(tick uint64) bool {
 }
 
 func (r *Replica) confirm(a address, tick uint64, next tile) {
-	if _, inside := r.locate(r.point(a)); !inside {
+	if !r.Contains(r.point(a)) {
 		return
 	}
 	t := r.findOrAdd(a)

@@ -10,11 +10,10 @@ import (
 // Replica is a client's copy of the chunks in its view.
 type Replica struct {
 	maker
-	// decode reads a tile as the server's build wrote it. converts says that this has other fields,
-	// and blank is then what its zero tile becomes.
-	decode   func(*schema.Reader, schema.Value) error
-	converts bool
-	blank    tile
+	declared *Shape
+	// decode reads a tile as the server's build wrote it, and blank is what its zero tile becomes.
+	decode func(*schema.Reader, schema.Value) error
+	blank  tile
 	// Ready says that the chunks which the player needs to start are here. Differs says that the
 	// server must be asked to send chunks whole.
 	Ready, Differs bool
@@ -36,7 +35,7 @@ type replicaChunk struct{ tiles tiles }
 
 // NewReplica returns one that holds nothing.
 func NewReplica(shape *Shape, seed func() uint64) *Replica {
-	return &Replica{maker: newMaker(shape, seed), decode: shape.Layout.Decode}
+	return &Replica{maker: newMaker(shape, seed), declared: shape, decode: shape.Layout.Decode}
 }
 
 // Reset forgets a room. The next Present reports all that was drawn.
@@ -47,14 +46,21 @@ func (r *Replica) Reset() {
 	for _, t := range r.recent {
 		r.moved = append(r.moved, t.chunk)
 	}
-	*r = Replica{maker: r.maker, decode: r.Layout.Decode, moved: r.moved}
+	moved := r.moved
+	*r = *NewReplica(r.declared, r.seed)
+	r.moved = moved
 }
 
-// Convert is for a room whose build has other fields in a tile. zero sets what its zero tile becomes.
-func (r *Replica) Convert(decode func(*schema.Reader, schema.Value) error, zero func(schema.Value)) {
-	r.decode, r.converts = decode, true
+// Convert is for a room whose build has other fields in a tile. layout rounds as that build
+// does, and zero sets what its zero tile becomes.
+func (r *Replica) Convert(layout *schema.Layout, decode func(*schema.Reader, schema.Value) error, zero func(schema.Value)) {
+	r.Shape = new(*r.declared)
+	r.Layout = layout
+	r.decode = decode
 	zero(r.blank.value())
 }
+
+func (r *Replica) converts() bool { return r.Shape != r.declared }
 
 // Has reports whether the server has sent a tile.
 func (r *Replica) Has(p Point) bool {
@@ -92,7 +98,8 @@ func (r *Replica) Receive(in *schema.Reader) error {
 		case itemEdits:
 			r.receiveEdits(in)
 		case itemChunk:
-			if chunkTiles += r.slots(); chunkTiles > tilesPerMessage {
+			chunkTiles += r.slots()
+			if chunkTiles > tilesPerMessage {
 				return schema.ErrTooLong
 			}
 			r.receiveChunk(in)

@@ -120,12 +120,19 @@ func (s *Shape) locate(p Point) (a address, ok bool) {
 	return a, true
 }
 
+// Contains reports whether a point is in the grid.
+func (s *Shape) Contains(p Point) bool {
+	_, ok := s.locate(p)
+	return ok
+}
+
 // number names the chunk at a place that is counted in chunks.
 func (s *Shape) number(p Point) int32 { return int32(p[0] + s.chunks[0]*(p[1]+s.chunks[1]*p[2])) }
 
 // point undoes locate. In a chunk at the edge, the result may lie outside the grid.
 func (s *Shape) point(a address) Point {
-	n, slot, mask := int(a.chunk), int(a.slot), 1<<s.shift-1
+	n, slot := int(a.chunk), int(a.slot)
+	mask := 1<<s.shift - 1
 	return Point{
 		n%s.chunks[0]<<s.shift | slot&mask,
 		n/s.chunks[0]%s.chunks[1]<<s.shift | slot>>s.shift&mask,

@@ -53,12 +53,6 @@ func (s *Store) Get(p Point) schema.Value {
 	return s.found.value()
 }
 
-// Has reports whether a point is in the grid.
-func (s *Store) Has(p Point) bool {
-	_, ok := s.locate(p)
-	return ok
-}
-
 // Set replaces a tile with the value in Scratch, and reports false outside the grid.
 func (s *Store) Set(p Point, tick uint64, report func(schema.Misfit)) bool {
 	a, ok := s.locate(p)

@@ -1,6 +1,9 @@
 package terrain
 
 import (
+	"fmt"
+	"maps"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"testing"
@@ -152,5 +155,91 @@ func BenchmarkGet(b *testing.B) {
 	store.scribble(rand.New(rand.NewPCG(1, 1)), 1, 10_000, 9)
 	for i := 0; b.Loop(); i++ {
 		store.Get(Point{i & 1023, i >> 10 & 1023})
+	}
+}
+
+// A leaver's last message is made between two ticks that share a flush.
+func TestALeaversLastMessageCostsTheOthersNoEdit(t *testing.T) {
+	shape := newShape(t, false, 32, 32)
+	store, replica := NewStore(shape, seed), NewReplica(shape, seed)
+	stayer, leaver := store.NewFeed(), store.NewFeed()
+	var w schema.Writer
+	var r schema.Reader
+	send := func(feed *Feed, tick uint64) {
+		feed.Look(0, nil, 0)
+		feed.Write(&w, 0, tick, plenty)
+	}
+	flush := func(tick uint64) {
+		send(stayer, tick)
+		store.Flushed(tick, true)
+		r.Reset(w.Bytes())
+		if err := replica.Receive(&r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	set := func(x int, tick uint64) {
+		*(*sample)(store.Scratch()) = sample{Kind: 1}
+		store.Set(Point{x}, tick, nil)
+	}
+	kind := func(x int, tick uint64) uint8 { return (*sample)(replica.Get(Point{x}, tick)).Kind }
+	send(leaver, 1)
+	flush(1)
+	set(0, 2)
+	send(leaver, 2)
+	set(1, 3)
+	flush(3)
+	set(2, 4)
+	send(leaver, 4)
+	flush(6)
+	for x, tick := range []uint64{2, 3, 4} {
+		if kind(x, tick) != 0 || kind(x, tick+1) != 1 {
+			t.Errorf("the edit of tick %d is found as %d on that tick, and %d on the next", tick, kind(x, tick), kind(x, tick+1))
+		}
+	}
+}
+
+func TestAViewOfManyCentresHasEachChunkByItsNearest(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for n := range 40 {
+		shape := newShape(t, false, [][]int{{700, 500}, {150, 70, 90}}[n&1]...)
+		centres, radius := make([][3]float64, 1+rng.IntN(12)), 1+rng.Float64()*120
+		want := map[int32]float64{}
+		for i := range centres {
+			centres[i] = [3]float64{rng.Float64()*900 - 100, rng.Float64()*300 - 100, rng.Float64() * 100}
+			cell, half := shape.cellOf(centres[i]), 1<<(shape.shift-1)
+			(&Shape{Size: shape.chunks}).eachPoint(func(chunk Point) {
+				sum := 0
+				for axis := range shape.axes {
+					gap := half * max(2*chunk[axis]-cell[axis]-1, cell[axis]-2*chunk[axis]-2, 0)
+					sum += gap * gap
+				}
+				distance, number := math.Sqrt(float64(sum)), shape.number(chunk)
+				if other, ok := want[number]; distance <= radius+float64(2*half) && (!ok || distance < other) {
+					want[number] = distance
+				}
+			})
+		}
+		var v view
+		v.move(shape, centres, radius)
+		if !maps.Equal(v.distances, want) {
+			t.Fatalf("run %d: got %v, want %v", n, v.distances, want)
+		}
+	}
+}
+
+func BenchmarkRank(b *testing.B) {
+	shape, rng := newShape(b, false, 2048, 2048), rand.New(rand.NewPCG(1, 1))
+	for _, n := range []int{1, 500} {
+		centres := [][3]float64{{1024, 1024}}
+		for len(centres) < n {
+			centres = append(centres, [3]float64{rng.Float64() * 2048, rng.Float64() * 2048})
+		}
+		b.Run(fmt.Sprint(n, " centres"), func(b *testing.B) {
+			var v view
+			v.move(shape, centres, 0)
+			for b.Loop() {
+				v.rank(shape)
+			}
+		})
 	}
 }

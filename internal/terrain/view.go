@@ -19,7 +19,9 @@ type view struct {
 	chunks       []rankedChunk
 	near, wanted int
 	distances    map[int32]float64 // of each of chunks
-	nextCells    []Point
+
+	// Scratch space.
+	nextCells, candidates []Point
 }
 
 type rankedChunk struct {
@@ -69,10 +71,8 @@ func (v *view) rank(s *Shape) {
 		v.distances = map[int32]float64{}
 	}
 	clear(v.distances)
-	kept := v.radius + float64(int(1)<<s.shift)
-	for _, cell := range v.cells {
-		v.measure(s, cell, kept)
-	}
+	v.candidates = append(v.candidates[:0], v.cells...)
+	v.measure(s, box{high: s.chunks}, v.candidates)
 	v.chunks = v.chunks[:0]
 	for number, distance := range v.distances {
 		v.chunks = append(v.chunks, rankedChunk{number, distance})
@@ -92,23 +92,56 @@ func (v *view) within(distance float64) int {
 	return n
 }
 
-// measure takes in the chunks that come within a radius of any point of a cell.
-func (v *view) measure(s *Shape, cell Point, radius float64) {
-	var low, high Point
-	for axis, span := 0, int(radius)>>s.shift+1; axis < s.axes; axis++ {
-		low[axis] = max(cell[axis]>>1-span, 0)
-		high[axis] = min(cell[axis]>>1+span, s.chunks[axis]-1)
+// measure takes in the chunks of a box that are to be kept, each by its nearest cell. It halves the
+// box, and passes on only the cells that may be nearest to a part, so many centres cost little.
+func (v *view) measure(s *Shape, b box, cells []Point) {
+	kept := v.radius + float64(int(1)<<s.shift)
+	bound := kept * kept
+	for _, cell := range cells {
+		_, farthest := b.distances(s, cell)
+		bound = min(bound, farthest)
 	}
-	gap := func(axis, chunk int) int { return max(2*chunk-cell[axis]-1, cell[axis]-2*chunk-2, 0) << (s.shift - 1) }
-	for z := low[2]; z <= high[2]; z++ {
-		for y := low[1]; y <= high[1]; y++ {
-			for x := low[0]; x <= high[0]; x++ {
-				dx, dy, dz := gap(0, x), gap(1, y), gap(2, z)
-				distance, number := math.Sqrt(float64(dx*dx+dy*dy+dz*dz)), s.number(Point{x, y, z})
-				if other, ok := v.distances[number]; distance <= radius && (!ok || distance < other) {
-					v.distances[number] = distance
-				}
-			}
+	n := 0
+	for i, cell := range cells {
+		if nearest, _ := b.distances(s, cell); nearest <= bound {
+			cells[n], cells[i] = cell, cells[n]
+			n++
 		}
 	}
+	switch axis := b.longest(); {
+	case n == 0:
+	case b.high[axis]-b.low[axis] == 1:
+		v.distances[s.number(b.low)] = math.Sqrt(bound)
+	default:
+		first, second := b, b
+		middle := (b.low[axis] + b.high[axis]) / 2
+		first.high[axis], second.low[axis] = middle, middle
+		v.measure(s, first, cells[:n])
+		v.measure(s, second, cells[:n])
+	}
+}
+
+// box is the chunks from low up to but not including high.
+type box struct{ low, high Point }
+
+// distances returns the squares of those of the box's nearest and farthest chunks from a cell, in tiles.
+func (b *box) distances(s *Shape, cell Point) (nearest, farthest float64) {
+	for axis := range s.axes {
+		at, first, last := cell[axis], 2*b.low[axis], 2*b.high[axis]-2
+		near := float64(max(first-at-1, at-last-2, 0) << (s.shift - 1))
+		far := float64(max(last-at-1, at-first-2, 0) << (s.shift - 1))
+		nearest += near * near
+		farthest += far * far
+	}
+	return nearest, farthest
+}
+
+// longest returns the axis of its longest side.
+func (b *box) longest() (axis int) {
+	for other := range b.low {
+		if b.high[other]-b.low[other] > b.high[axis]-b.low[axis] {
+			axis = other
+		}
+	}
+	return axis
 }

@@ -28,5 +28,8 @@ func (w *World) newGrid(d *proto.Decl) *Grid {
 // Get implements proto.Grid.
 func (g *Grid) Get(at terrain.Point, _ bool) proto.Value { return g.Store.Get(at) }
 
+// Has implements proto.Grid.
+func (g *Grid) Has(at terrain.Point) bool { return g.Contains(at) }
+
 // Set implements proto.Grid.
 func (g *Grid) Set(at terrain.Point, _ bool) bool { return g.Store.Set(at, g.world.Tick, g.clamped) }
