@@ -12,7 +12,7 @@ import (
 
 // attachment is how an entity that can have a parent is drawn.
 type attachment struct {
-	// inWorld is the value that the game gets.
+	// inWorld is the value that the game gets. It shares the drawn value's slices and maps.
 	inWorld proto.Value
 	// present says that it would be shown if it had no parent.
 	present bool
@@ -128,14 +128,12 @@ func (t *Table) place(r *replica) bool {
 	if !a.present {
 		return false
 	}
-	local := t.drawLocal(r)
-	link := proto.LinkOf(t.layout, local)
+	link := proto.LinkOf(t.layout, t.drawLocal(r))
 	frame, ok := c.drawnFrame(link.Parent)
 	switch {
 	case !ok && was != unplaced && t.expectsParent(r, link.Parent):
 		c.stay(a)
 		a.phase = waiting
-		t.showAt(a, local)
 		return true
 	case !ok:
 		return false
@@ -148,17 +146,11 @@ func (t *Table) place(r *replica) bool {
 	if r.written {
 		a.glide = glide{} // a write starts from what was drawn
 	}
-	left := a.glide.left(c.now)
-	if left > 0 {
+	if left := a.glide.left(c.now); left > 0 {
 		link.Pose = link.Pose.Shift(a.glide.is, a.glide.was, left)
 	}
 	a.phase, a.epoch = placed, r.drawnEpoch
 	a.link, a.pose = link, frame.Times(link.Pose)
-	if link.Parent == 0 && left == 0 {
-		t.layout.Copy(a.inWorld, local)
-	} else {
-		t.showAt(a, local)
-	}
 	return true
 }
 
@@ -171,22 +163,31 @@ func (c *Client) stay(a *attachment) {
 	}
 }
 
-func (t *Table) showAt(a *attachment, local proto.Value) {
-	t.layout.Copy(a.inWorld, local)
-	t.layout.SetParent(a.inWorld, uint64(a.link.Parent))
-	t.layout.SetPose(a.inWorld, a.pose)
+// drawAttached is draw for an entity that can have a parent.
+func (t *Table) drawAttached(r *replica) proto.Value {
+	a := r.attachment
+	t.place(r)
+	t.layout.Assign(a.inWorld, r.drawn)
+	if proto.LinkOf(t.layout, r.drawn) != (proto.Link{Parent: a.link.Parent, Pose: a.pose}) {
+		t.layout.SetParent(a.inWorld, uint64(a.link.Parent))
+		t.layout.SetPose(a.inWorld, a.pose)
+	}
+	return a.inWorld
 }
 
 // expectsParent reports whether an entity whose parent is not drawn will soon have one that is,
-// or none: the newest snapshot holds a parent that the screen has yet to reach, or names another.
+// or none: the newest snapshot holds a parent that the screen has yet to reach, or names another,
+// or a rule has ended the parent here before the server has.
 func (t *Table) expectsParent(r *replica, parent proto.ID) bool {
 	c := t.client
 	cell, _ := t.layout.Schema().ParentCell()
 	if row, _, _, ok := c.receiver.Latest(r.wireID); ok && proto.ID(row.Cells[cell]) != parent {
 		return true
 	}
-	_, known := c.replicaOf(parent)
-	return known == nil && c.tableOf(parent) != nil
+	if _, known := c.replicaOf(parent); known != nil {
+		return known.predicted && !known.alive
+	}
+	return c.tableOf(parent) != nil
 }
 
 // Gliding reports whether an entity is drawn on its way from one parent to another.

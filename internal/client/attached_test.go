@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"testing"
@@ -8,7 +9,9 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/wire"
 )
 
 type boat struct {
@@ -278,4 +281,138 @@ func TestOneRewindDoesNotOverwriteAnother(t *testing.T) {
 	first, second = bags.Spawn(m.Room, []byte{1}), bags.Spawn(m.Room, []byte{2})
 	m.Play(sim.ClientConfig{})
 	roomtest.Equal(t, "on the client and the server", fmt.Sprint(found), "map[false:[1] [2] true:[1] [2]]")
+}
+
+func TestARiderStaysOnTheScreenWhenARuleEndsItsParent(t *testing.T) {
+	h := newHarbour(t, "rtt=120ms", []tickwire.Option{tickwire.Predicted()}, nil)
+	p := h.Play(sim.ClientConfig{})
+	id, me := h.sailors.Of(p.Peer())
+	*me = rider{On: h.boat, X: 1}
+	h.Run(2 * time.Second)
+	h.onFire = func(s *tickwire.Step) { h.boats.Despawn(s, h.boat) }
+	longest := h.longestStep(p, id)
+	h.pad.Set(p.Client, roomtest.Controls{Fire: true})
+	h.Run(time.Second)
+	drawn, _ := h.sailors.Drawn(p.Client, id)
+	roomtest.Equal(t, "the sailor ashore", drawn, *h.sailors.Get(h.Room, id))
+	roomtest.AtMost(t, "the longest step", *longest, 2.5*boatSpeed/60)
+}
+
+// satchel is a child with a collection.
+type satchel struct {
+	On    tickwire.ID `wire:"parent"`
+	X, Y  float32     `wire:"range=-512..512,step=1/64,pos"`
+	Items map[uint8]uint8
+}
+
+// porters is Walkers with satchels, which their owners write.
+type porters struct {
+	roomtest.Walkers
+	satchels *tickwire.EntityType[satchel]
+}
+
+func newPorters() porters {
+	g := roomtest.NewWalkers()
+	return porters{g, tickwire.Entity[satchel](g.Game, "satchel", tickwire.OwnerWritten())}
+}
+
+func TestAChildsElementsAreToldOnTheFrameThatDrawsThem(t *testing.T) {
+	g := newPorters()
+	m := g.Start(t, "rtt=60ms", tickwire.RoomConfig{})
+	p := m.Play(sim.ClientConfig{})
+	told := map[uint8]uint8{}
+	items := func(s *satchel) map[uint8]uint8 { return s.Items }
+	tickwire.OnMapChange(p.Client, g.satchels, items, func(_ tickwire.ID, c tickwire.Change[uint8, uint8]) { told[c.Key] = c.New })
+	p.Draw = func() {
+		for _, s := range g.satchels.Render(p.Client) {
+			shows(t, "what was told", told, fmt.Sprint(s.Items))
+		}
+	}
+	id := g.satchels.Spawn(m.Room, satchel{On: roomtest.Mine(g.Walkers, p), Items: map[uint8]uint8{1: 1}})
+	m.Run(time.Second)
+	g.satchels.Get(m.Room, id).Items[2] = 2
+	m.Run(time.Second)
+	shows(t, "what was told", told, "map[1:1 2:2]")
+}
+
+func TestAWriteToOneChildKeepsAnEditOfAnother(t *testing.T) {
+	g := newPorters()
+	m := g.Start(t, "rtt=60ms", tickwire.RoomConfig{})
+	p := m.Play(sim.ClientConfig{})
+	left, right := g.satchels.SpawnOwned(p.Peer(), satchel{Items: map[uint8]uint8{1: 9}}), g.satchels.SpawnOwned(p.Peer(), satchel{})
+	m.Run(time.Second)
+	from, _ := g.satchels.Drawn(p.Client, left)
+	to, _ := g.satchels.Drawn(p.Client, right)
+	to.Items[1] = from.Items[1]
+	delete(from.Items, 1)
+	roomtest.Must(t, g.satchels.Write(p.Client, left, from))
+	roomtest.Must(t, g.satchels.Write(p.Client, right, to))
+	m.Run(time.Second)
+	shows(t, "the server's", []any{g.satchels.Get(m.Room, left).Items, g.satchels.Get(m.Room, right).Items}, "[map[] map[1:9]]")
+}
+
+func TestAWrittenPlaceIsNeverTakenRelativeToAnotherParent(t *testing.T) {
+	for name, c := range map[string]struct {
+		server, owner func(s *satchel, walker tickwire.ID)
+		want          string
+	}{
+		"a push as the owner attaches": {
+			func(s *satchel, _ tickwire.ID) { s.X++ },
+			func(s *satchel, walker tickwire.ID) { s.On = walker },
+			"false 102 201",
+		},
+		"an attachment as the owner moves": {
+			func(s *satchel, walker tickwire.ID) { s.On = walker },
+			func(s *satchel, _ tickwire.ID) { s.Y++ },
+			"true 101 201",
+		},
+	} {
+		g := newPorters()
+		m := g.Start(t, "rtt=120ms", tickwire.RoomConfig{})
+		p := m.Play(sim.ClientConfig{})
+		walker := g.Players.Spawn(m.Room, roomtest.Walker{X: 100, Y: 200})
+		id := g.satchels.SpawnOwned(p.Peer(), satchel{X: 101, Y: 201})
+		m.Run(time.Second)
+		c.server(g.satchels.Get(m.Room, id), walker)
+		drawn, _ := g.satchels.Drawn(p.Client, id)
+		c.owner(&drawn, walker)
+		drawn.Items[1] = 1
+		roomtest.Must(t, g.satchels.Write(p.Client, id, drawn))
+		m.Run(time.Second)
+		s := g.satchels.Get(m.Room, id)
+		roomtest.Equal(t, name, fmt.Sprint(s.On != 0, s.X, s.Y, s.Items), c.want+" map[1:1]")
+		drawn, _ = g.satchels.Drawn(p.Client, id)
+		inWorld, _ := g.satchels.InWorld(m.Room, id)
+		shows(t, name+", as drawn", drawn, fmt.Sprintf("%+v", inWorld))
+	}
+}
+
+// Its view would follow that parent, and so show where it is.
+func TestAnOwnerCannotAttachToWhatItIsNotSent(t *testing.T) {
+	var file bytes.Buffer
+	g := newPorters()
+	var id, near, far tickwire.ID
+	setUp := func(room *tickwire.Room) {
+		near, far = g.Players.Spawn(room, roomtest.Walker{X: 5}), g.Players.Spawn(room, roomtest.Walker{X: 400})
+		room.OnJoin(func(p *tickwire.Peer) { id = g.satchels.SpawnOwned(p, satchel{}) })
+	}
+	m := roomtest.NewMatch(t, g.Game, "rtt=60ms", tickwire.RoomConfig{ViewRadius: 30, Record: &file})
+	setUp(m.Room)
+	p := m.Play(sim.ClientConfig{})
+	for i, parent := range []tickwire.ID{far, near} {
+		roomtest.Must(t, roomtest.ForgeWrite(p.Client, "satchel", id, uint64(i+1), func(w *wire.Writer) { w.WriteBits(uint64(parent), 64) }))
+		m.Run(time.Second)
+		_, seen := g.Players.Drawn(p.Client, far)
+		roomtest.Equal(t, "the far walker is drawn", seen, false)
+		roomtest.Equal(t, "attached", g.satchels.Get(m.Room, id).On != 0, parent == near)
+	}
+	m.Room.Close("")
+	m.Run(3 * time.Second)
+	recording, err := replay.NewReader(&file)
+	roomtest.Must(t, err)
+	playback, err := tickwire.NewPlayback(recording)
+	roomtest.Must(t, err)
+	room := roomtest.NewRoom(t, g.Game, playback.Config())
+	setUp(room)
+	roomtest.Must(t, playback.Verify(room))
 }

@@ -234,6 +234,9 @@ func (c *Client) play() {
 		table.present()
 	}
 	c.presentAttached()
+	for _, table := range c.tables {
+		table.runWatches()
+	}
 	c.reportCorrections()
 }
 

@@ -49,8 +49,7 @@ func (t *Table) Mine() (owned proto.ID) {
 // draw returns an entity as it looks on this frame.
 func (t *Table) draw(r *replica) proto.Value {
 	if r.attachment != nil {
-		t.place(r)
-		return r.attachment.inWorld
+		return t.drawAttached(r)
 	}
 	return t.drawLocal(r)
 }
@@ -160,7 +159,6 @@ func (t *Table) present() {
 	if t.rejected = t.rejected[:0]; t.untidy {
 		t.tidy()
 	}
-	t.runWatches()
 }
 
 // refresh brings an entity's presence up to date, and tells the game.

@@ -95,7 +95,8 @@ func (l *Layout) chooseRotation() {
 	}
 	r := l.candidates[max(i, 0)]
 	if r.axis == (vector{}) {
-		if r.axis = axes["z"]; len(l.position) == 3 {
+		r.axis = axes["z"]
+		if len(l.position) == 3 {
 			r.axis = axes["y"]
 		}
 	}
@@ -122,6 +123,14 @@ func (l *Layout) Parent(v Value) uint64 {
 		return 0
 	}
 	return addressOf(v).load(l.slots[l.parent.start])
+}
+
+// ParentField returns its number, as [Schema.Fields] counts them, if there is one.
+func (l *Layout) ParentField() (field int, ok bool) {
+	if !l.HasParent() {
+		return 0, false
+	}
+	return l.fieldOfCell(l.parent.start), true
 }
 
 // SetParent sets it.

@@ -104,6 +104,9 @@ func (l *Layout) CopyPose(dst, src Value) {
 	l.storeRun(to, l.rotation.run, l.loadRun(from, l.rotation.run))
 }
 
+// IsPose reports whether field i is part of the position or the rotation.
+func (l *Layout) IsPose(i int) bool { return i < len(l.sent) && l.inPose(l.sent[i].start) }
+
 // inPose reports whether a cell is part of the position or the rotation.
 func (l *Layout) inPose(cell int) bool {
 	return l.cells[cell].Pos != 0 || cell >= l.rotation.start && cell < l.rotation.end

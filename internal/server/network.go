@@ -31,6 +31,11 @@ func (network) Dismissed(p *world.Peer, why drive.Goodbye) {
 	}
 }
 
+func (network) Sees(p *world.Peer, e *world.Entity) bool {
+	c := ConnOf(p)
+	return c != nil && c.sees(e)
+}
+
 func (network) Transfer(p *world.Peer, room string) error {
 	if c := ConnOf(p); c != nil {
 		return c.transfer(room)

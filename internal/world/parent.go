@@ -49,7 +49,8 @@ func (e *Entity) Parent() *Entity {
 // ancestors yields an entity's parent, that one's parent, and so on. It ends even on a cycle.
 func (e *Entity) ancestors(yield func(*Entity) bool) {
 	for range proto.MaxAncestors {
-		if e = e.Parent(); e == nil || !yield(e) {
+		e = e.Parent()
+		if e == nil || !yield(e) {
 			return
 		}
 	}

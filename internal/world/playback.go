@@ -200,6 +200,9 @@ func (p *Playback) SeenOne(_ *Peer, t *Table, _ proto.ID, dst proto.Value) bool 
 // SeenTick implements Source.
 func (p *Playback) SeenTick(peer *Peer) uint64 { return peer.World.Tick<<8 - p.frame.ReadUvarint() }
 
+// Sees implements Source.
+func (p *Playback) Sees(*Peer, *Entity) bool { return p.frame.ReadBool() }
+
 // Transfer implements Source.
 func (p *Playback) Transfer(peer *Peer, _ string) error {
 	if peer.World.updating && p.frame.ReadBool() {

@@ -162,6 +162,12 @@ func (rec *recording) SeenTick(p *Peer) uint64 {
 	return at
 }
 
+func (rec *recording) Sees(p *Peer, e *Entity) bool {
+	sees := rec.live.Sees(p, e)
+	rec.frame.WriteBool(sees)
+	return sees
+}
+
 func (rec *recording) Transfer(p *Peer, room string) error {
 	err := rec.live.Transfer(p, room)
 	if p.World.updating {

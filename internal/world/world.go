@@ -45,6 +45,8 @@ type Source interface {
 	Seen(p *Peer, t *Table, into *proto.States)
 	SeenOne(p *Peer, t *Table, id proto.ID, dst proto.Value) bool
 	SeenTick(*Peer) uint64
+	// Sees reports whether a peer's client is being sent an entity.
+	Sees(*Peer, *Entity) bool
 	Transfer(p *Peer, room string) error
 }
 

@@ -152,12 +152,34 @@ func (t *ownerWrites) judge(e *Entity) {
 			changed = changed || !layout.FieldEqual(i, t.next, e.Value)
 		}
 	}
+	if !t.mayTakePlace(e) {
+		layout.CopyPose(t.next, e.Value)
+		layout.SetParent(t.next, layout.Parent(e.Value))
+	}
 	if changed && (t.Check == nil || t.Check(c.owner, e.ID, was, t.next)) {
 		layout.Assign(e.Value, t.next)
 	}
 	// The hook may have kept their slices, or put others in their place.
 	layout.Zero(t.next)
 	layout.Zero(t.was)
+}
+
+// mayTakePlace reports false for a write of another parent that cannot be taken with all of its
+// pose. It does too if the owner is not sent that parent, since their view would follow it.
+func (t *ownerWrites) mayTakePlace(e *Entity) bool {
+	c := e.writeLog
+	field, ok := t.Layout.ParentField()
+	id := proto.ID(t.Layout.Parent(c.sent))
+	if !ok || !c.fields[field].written || id == e.parentID() {
+		return true
+	}
+	for i := range c.fields {
+		if c.fields[i].overruled() && (i == field || t.Layout.IsPose(i)) {
+			return false
+		}
+	}
+	parent := t.world.byID[id]
+	return id == 0 || parent != nil && t.world.source.Sees(c.owner, parent)
 }
 
 // startOfTick returns an entity without what its owner has written on this tick. The hook
@@ -188,9 +210,11 @@ func (t *ownerWrites) findChanges(e *Entity) {
 	c := e.writeLog
 	teleported := c.epoch != e.Meta.Epoch
 	c.epoch = e.Meta.Epoch
+	reparented := t.Layout.Parent(c.expected) != t.Layout.Parent(e.Value)
 	_, placed := e.Position()
 	for i := range c.fields {
-		if !t.Layout.FieldEqual(i, c.expected, e.Value) || teleported && (!placed || t.Layout.Schema().IsPosition(i)) {
+		displaced := teleported && (!placed || t.Layout.Schema().IsPosition(i)) || reparented && t.Layout.IsPose(i)
+		if displaced || !t.Layout.FieldEqual(i, c.expected, e.Value) {
 			t.Layout.CopyField(i, c.expected, e.Value)
 			c.fields[i].change()
 		}
