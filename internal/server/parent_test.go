@@ -155,6 +155,23 @@ func TestAHiddenParentsChildrenAreNotSent(t *testing.T) {
 	d.expectSent("what the player holds", p, 3)
 }
 
+func TestATeamsMarkerGivesItsCarrierAwayToNobodyElse(t *testing.T) {
+	d := newDock(t)
+	walker := d.Players.Spawn(d.Room, roomtest.Walker{X: 200})
+	marker := d.spawn(cargo{On: walker})
+	d.Room.SetAlwaysVisible(marker, true)
+	p := d.Play(sim.ClientConfig{})
+	sent := func(change func()) bool {
+		d.do(change)
+		_, ok := d.Players.Drawn(p.Client, walker)
+		return ok
+	}
+	roomtest.Equal(t, "with a marker for a group", sent(func() { d.Room.SetGroup(marker, "red") }), false)
+	roomtest.Equal(t, "with one for all", sent(func() { d.Room.SetGroup(marker, "") }), true)
+	hide := func(*tickwire.Peer, tickwire.ID, *cargo) bool { return false }
+	roomtest.Equal(t, "with one that a rule hides", sent(func() { d.cargo.Visible(d.Room, hide) }), false)
+}
+
 func TestARidersViewIsWhereItIsInTheWorld(t *testing.T) {
 	d := newDock(t)
 	p := d.Play(sim.ClientConfig{})

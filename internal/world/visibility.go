@@ -67,10 +67,16 @@ func (e *Entity) publishedAnchor() *[3]float64 {
 func (w *World) exemptCarriers() {
 	w.carriers = w.carriers[:0]
 	for e := range w.children {
-		if e.always() {
-			for above := range e.ancestors {
-				w.carriers = append(w.carriers, above.ID)
+		if !e.always() {
+			continue
+		}
+		below := e
+		for above := range e.ancestors {
+			if below.mayHideFromViewersOf(above) {
+				break // it would give its carrier away to them
 			}
+			w.carriers = append(w.carriers, above.ID)
+			below = above
 		}
 	}
 	if !slices.Equal(w.carriers, w.exempted) {
@@ -78,6 +84,10 @@ func (w *World) exemptCarriers() {
 		w.setExempt(w.carriers, true)
 		w.exempted, w.carriers = w.carriers, w.exempted
 	}
+}
+
+func (e *Entity) mayHideFromViewersOf(parent *Entity) bool {
+	return !e.Table.Decl.Shared() || e.Table.Visible != nil || e.ViewGroup() != parent.ViewGroup()
 }
 
 func (w *World) setExempt(ids []proto.ID, exempt bool) {
