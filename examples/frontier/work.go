@@ -66,14 +66,14 @@ func dig(s *tickwire.Step, me *Settler, cell Cell) {
 
 const maxStock = 999
 
-// build fills a pit, bridges shallow water, or raises a wall of stone or else of wood.
+// build fills a pit, bridges water that the ferry does not need, or raises a wall of stone or else of wood.
 func build(s *tickwire.Step, me *Settler, cell Cell) {
 	var built Ground
 	debris := Splinters
 	switch ground := GroundAt(s, cell); {
 	case ground == Pit:
 		built, debris = Dirt, Earth
-	case ground == Water && me.Wood > 0:
+	case (ground == Water || ground == Deep && !Near(cell.Middle(), Lake, lakeRadius)) && me.Wood > 0:
 		built = Planks
 		me.Wood--
 	case ground.Solid() || ground == Planks || occupied(s, cell):

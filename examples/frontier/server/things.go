@@ -74,7 +74,7 @@ func hideEmbers(room *tickwire.Room) {
 		if n < isleEmbers {
 			place(room, frontier.Isle.Add(frontier.Toward(anyAngle(room)).Scale(2)), true)
 		} else {
-			place(room, openGround(room, 40, 56), true)
+			place(room, openGround(room, 70, 110), true)
 		}
 	}
 }
