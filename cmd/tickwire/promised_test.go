@@ -17,6 +17,7 @@ import (
 	"github.com/tickwire/tickwire/determinism"
 	arenaload "github.com/tickwire/tickwire/examples/arena/workload"
 	duelload "github.com/tickwire/tickwire/examples/duel/workload"
+	frontierload "github.com/tickwire/tickwire/examples/frontier/workload"
 	swarmload "github.com/tickwire/tickwire/examples/swarm/workload"
 	"github.com/tickwire/tickwire/token"
 )
@@ -27,7 +28,7 @@ var promise = flag.Bool("promise", false, "rewrite the list of promised flags an
 var reports = map[string]any{
 	"bots": botsReport{}, "keygen": keygenReport{}, "proxy": proxyTotals{}, "ratings": ratingsReport{},
 	"replay info": replayDescription{}, "replay verify": replayVerdict{},
-	"sim arena": arenaload.Report{}, "sim duel": duelload.Result{}, "sim faults": faultsReport{}, "sim queue": queueReport{}, "sim swarm": swarmload.Result{},
+	"sim arena": arenaload.Report{}, "sim duel": duelload.Result{}, "sim faults": faultsReport{}, "sim frontier": frontierload.Report{}, "sim queue": queueReport{}, "sim swarm": swarmload.Result{},
 	"token": token.Grant{}, "version": versionReport{}, "vet": determinism.Report{},
 }
 

@@ -81,6 +81,7 @@ func ride(s *tickwire.Step, me *Settler, in Controls) {
 		for id, boat := range Boats.Seen(s) {
 			if onDeck(Turn(me.At().Sub(boat.At()), -boat.Heading)) && Settlers.Attach(s, s.Entity(), id) == nil {
 				me.VX, me.VY = 0, 0
+				break
 			}
 		}
 		return

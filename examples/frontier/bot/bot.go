@@ -114,7 +114,7 @@ func (b *Bot) chooseSwing(in *frontier.Controls) bool {
 	}
 	in.Target, in.Aim = cell, behind
 	// It cannot dig afloat, and some swings hit a hare, so it makes up for that.
-	b.nextDig = b.now + b.about(b.DigEvery*3/5)
+	b.nextDig = b.now + b.about(b.DigEvery/3)
 	return true
 }
 

@@ -9,7 +9,7 @@ import (
 const (
 	hares, glooms = 430, 70
 	// rangeRadius is how far from the hearth creatures live.
-	rangeRadius = 60
+	rangeRadius = 55
 	hopSpeed    = 1.6
 	huntSpeed   = 2.6
 )

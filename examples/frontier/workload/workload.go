@@ -34,6 +34,7 @@ type Report struct {
 	DigDelayMs      float64 `json:"dig_delay_ms"`
 	ItemsMoved      int     `json:"items_moved"`
 	ItemMoveBytes   float64 `json:"item_move_bytes"`
+	MoverBytes      float64 `json:"item_move_bytes_for_the_mover"`
 	ItemsLost       int     `json:"items_lost"`
 	ItemsDuplicated int     `json:"items_duplicated"`
 	Boardings       int     `json:"boardings"`
@@ -112,26 +113,30 @@ func (r *run) runUntil(ctx context.Context, end time.Duration) {
 	}
 }
 
-// measureItemMoves compares what one player is sent while the world stands still, with what it is
-// sent in as long again while it moves items. The mover gets the most: its pack changes too.
+// measureItemMoves compares what the players are sent while the world stands still and all have
+// the chest open, with what they are sent in as long again while the first moves items.
 func (r *run) measureItemMoves(ctx context.Context) {
 	const moves, interval = 40, 250 * time.Millisecond
-	p := r.players[0]
-	var sent [2]float64
-	before := r.truth.itemsMoved
-	for i, moving := range []bool{false, true} {
-		start := p.Machine.Traffic().Down.Bytes
+	sentDuring := func(step func()) (all, mover float64) {
+		for _, p := range r.players {
+			p.Machine.ResetTraffic()
+		}
 		for range moves {
-			if moving {
-				p.MoveItem()
-			}
+			step()
 			r.runUntil(ctx, r.world.Now()+interval)
 		}
 		r.runUntil(ctx, r.world.Now()+settleTime/2)
-		sent[i] = float64(p.Machine.Traffic().Down.Bytes - start)
+		for _, p := range r.players {
+			all += float64(p.Machine.Traffic().Down.Bytes)
+		}
+		return all, float64(r.players[0].Machine.Traffic().Down.Bytes)
 	}
-	r.report.ItemsMoved = before
-	r.report.ItemMoveBytes = score.Ratio(sent[1]-sent[0], float64(r.truth.itemsMoved-before))
+	r.report.ItemsMoved = r.truth.itemsMoved
+	allIdle, moverIdle := sentDuring(func() {})
+	all, mover := sentDuring(r.players[0].MoveItem)
+	moved := float64(r.truth.itemsMoved - r.report.ItemsMoved)
+	r.report.ItemMoveBytes = score.Ratio(all-allIdle, moved*float64(len(r.players)))
+	r.report.MoverBytes = score.Ratio(mover-moverIdle, moved)
 }
 
 func (r *run) finish() {

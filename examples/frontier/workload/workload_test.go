@@ -26,23 +26,24 @@ func play(t *testing.T, config workload.Config) workload.Report {
 	return report
 }
 
-// Five bots start on the five errands, so a short game has some of each.
 func TestAGameOnAMobileLinkMeetsItsTargetsAndPlaysBack(t *testing.T) {
 	t.Parallel()
 	var recording bytes.Buffer
 	r := play(t, workload.Config{
-		Players: 6, Duration: 16 * time.Second, Seed: 1, Net: netsim.MustParse("mobile"), Room: tickwire.RoomConfig{Record: &recording},
+		Players: 8, Duration: time.Minute, Seed: 1, Net: netsim.MustParse("mobile"), Room: tickwire.RoomConfig{Record: &recording},
 	})
-	roomtest.Equal(t, "connected", r.Connected, 6)
+	roomtest.Equal(t, "connected", r.Connected, 8)
 	roomtest.Equal(t, "presses lost", r.PressesLost, 0)
 	roomtest.Equal(t, "items lost and duplicated", r.ItemsLost+r.ItemsDuplicated, 0)
 	roomtest.Equal(t, "wrong values", r.WrongValues, 0)
 	roomtest.Equal(t, "converged", r.Converged, true)
 	roomtest.AtMost(t, "dig delay", r.DigDelayMs, 17)
+	roomtest.AtMost(t, "bytes for a moved item", r.ItemMoveBytes, 60)
 	roomtest.AtMost(t, "rider error", r.RiderError, 0.05)
 	roomtest.AtMost(t, "join bytes", r.JoinBytes, 40_000)
 	roomtest.AtMost(t, "bytes a second", r.DownBytesPerSecond, 12_000)
 	roomtest.AtMost(t, "crate error", r.CrateErrorP99, 0.1)
+	roomtest.AtLeast(t, "creatures in view", r.CreaturesInView, 70)
 	for what, n := range map[string]int{
 		"digs": r.Digs, "items moved": r.ItemsMoved, "boardings": r.Boardings, "riders checked": r.RidersChecked,
 		"crate corrections": r.CrateErrors, "values checked": r.ValuesChecked, "join bytes": int(r.JoinBytes),
