@@ -17,6 +17,8 @@ import (
 	"runtime/debug"
 	"strings"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/wasm"
 )
 
 const (
@@ -144,11 +146,11 @@ func (p *Page) build(ctx context.Context, dir string, packages int) (program, er
 	if err := p.compile(goCommand(ctx, dir, "build", "-v", "-buildvcs=false", "-ldflags=-s -w", "-o", built, p.cfg.Package), packages); err != nil {
 		return program{}, err
 	}
-	wasm, err := os.ReadFile(built)
+	module, err := os.ReadFile(built)
 	if err != nil {
 		return program{}, err
 	}
-	if !bytes.HasPrefix(wasm, []byte("\x00asm")) {
+	if !bytes.HasPrefix(module, []byte("\x00asm")) {
 		return program{}, fmt.Errorf("page: %s is not a main package", p.cfg.Package)
 	}
 	root, err := goOutput(ctx, dir, "env", "GOROOT")
@@ -161,7 +163,7 @@ func (p *Page) build(ctx context.Context, dir string, packages int) (program, er
 	}
 	var gzipped bytes.Buffer
 	packer := gzip.NewWriter(&gzipped)
-	_, _ = packer.Write(wasm) // a buffer cannot fail
+	_, _ = packer.Write(wasm.JoinData(module)) // a buffer cannot fail
 	_ = packer.Close()
 	p.cfg.Log.Info("page built", "gzipped_bytes", gzipped.Len(), "took", time.Since(start).Round(100*time.Millisecond))
 	return newProgram(gzipped.Bytes(), support), nil
