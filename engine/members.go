@@ -149,9 +149,9 @@ func queueEntities(handlers *[]func(proto.ID, proto.Value), o *boundary.Object, 
 func (m member) render(c *boundary.Call) error {
 	table := m.table(c.Object)
 	rows := c.ReturnRows(table.MostDrawn())
-	for id := range table.Render {
-		rows.Add(drawnRow(table, id))
-	}
+	table.RenderOwned(func(id proto.ID, owner proto.PeerID, state proto.Value) {
+		rows.Add(boundary.Row{ID: uint64(id), Owner: uint32(owner), State: state})
+	})
 	return nil
 }
 

@@ -95,6 +95,9 @@ func Run(ctx context.Context, c Config) ([]string, error) {
 		return nil, err
 	}
 	defer b.close()
+	if err := b.prepare(); err != nil {
+		return nil, err
+	}
 	c.Log.Info("reading the declarations", "package", b.game.path)
 	m, err := b.describe()
 	if err != nil {

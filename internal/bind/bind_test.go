@@ -3,6 +3,7 @@
 package bind_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,6 +38,35 @@ func TestMistakesAreNamedWithTheirFix(t *testing.T) {
 		if _, err := os.Stat(c.Out); err == nil {
 			t.Errorf("%s: something was written", want)
 		}
+	}
+}
+
+// A tidy module lacks the sums of what only the library imports, and its internal package is out
+// of reach of a main package elsewhere.
+func TestAnInternalPackageOfATidyModuleIsRead(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the Go toolchain")
+	}
+	dir, root := t.TempDir(), testenv.Root(t)
+	for name, text := range map[string]string{
+		"go.mod": fmt.Sprintf("module example.com/tidy\ngo 1.26.0\nrequire github.com/tickwire/tickwire v0.0.0\nreplace github.com/tickwire/tickwire => %q\n", root),
+		"go.sum": string(must(os.ReadFile(filepath.Join(root, "go.sum")))(t)),
+		"internal/game/game.go": `package game
+			import "github.com/tickwire/tickwire"
+			var game = tickwire.NewGame("tidy")
+			var pad = tickwire.Input[int8](game, "pad")`,
+	} {
+		must(0, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))(t)
+		must(0, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))(t)
+	}
+	run(t, dir, "go", "list", "-mod=mod", "-deps", "./...") // requires only what the game imports
+	before := must(os.ReadFile(filepath.Join(dir, "go.mod")))(t)
+	_, err := bind.Run(t.Context(), bind.Config{Language: "ts", Dir: dir, Package: "./internal/game", Out: t.TempDir(), PlayerHosted: true})
+	if err == nil || !strings.Contains(err.Error(), `input "pad" has no rule`) {
+		t.Errorf("got %v", err)
+	}
+	if after := must(os.ReadFile(filepath.Join(dir, "go.mod")))(t); string(after) != string(before) {
+		t.Errorf("go.mod became:\n%s", after)
 	}
 }
 

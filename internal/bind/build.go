@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tickwire/tickwire/internal/boundary"
+	"github.com/tickwire/tickwire/internal/wasm"
 )
 
 // builder runs the go command on a game.
@@ -23,6 +24,7 @@ type builder struct {
 	game    *gamePackage
 	native  *toolchain // nil for wasm
 	scratch string
+	flags   []string
 }
 
 func newBuilder(ctx context.Context, c Config) (b *builder, err error) {
@@ -35,11 +37,45 @@ func newBuilder(ctx context.Context, c Config) (b *builder, err error) {
 			return nil, err
 		}
 	}
-	if b.game, err = findGame(ctx, c); err != nil {
-		return nil, err
-	}
 	b.scratch, err = os.MkdirTemp("", "tickwire-bind-")
 	return b, err
+}
+
+// prepare finds the game, and sets the flags of every go command.
+func (b *builder) prepare() (err error) {
+	if b.game, err = b.findGame(); err != nil {
+		return err
+	}
+	var without []string // a package that is imported is initialised, and so linked, even if it is not used
+	if b.game.rollback == "" && !b.PlayerHosted {
+		without = append(without, "tickwire_nopeers")
+	}
+	if !b.Matchmaker {
+		without = append(without, "tickwire_nomatchmaker")
+	}
+	b.flags = []string{"-buildvcs=false", "-tags=" + strings.Join(without, ",")}
+	return b.copyModule()
+}
+
+// copyModule has the go command work on a copy of go.mod and go.sum. A tidy game's lack what only
+// the library imports, and the copies may gain that.
+func (b *builder) copyModule() error {
+	paths, err := b.goCommand(nil, "env", "GOMOD", "GOWORK")
+	mod, work, _ := strings.Cut(paths, "\n")
+	if err != nil || work != "" && work != "off" { // a workspace takes no such flag
+		return err
+	}
+	library, err := b.goCommand(nil, "list", "-mod=readonly", "-m", "-f", "{{.Dir}}", boundary.Module)
+	if err != nil {
+		return err
+	}
+	requirements, err := os.ReadFile(mod)
+	sums, _ := os.ReadFile(strings.TrimSuffix(mod, "mod") + "sum") // it need not exist
+	librarySums, _ := os.ReadFile(filepath.Join(library, "go.sum"))
+	copied := filepath.Join(b.scratch, "go.mod")
+	b.flags = append(b.flags, "-mod=mod", "-modfile="+copied)
+	return errors.Join(err, os.WriteFile(copied, requirements, 0o600),
+		os.WriteFile(filepath.Join(b.scratch, "go.sum"), slices.Concat(sums, []byte("\n"), librarySums), 0o600))
 }
 
 func (b *builder) close() { _ = os.RemoveAll(b.scratch) }
@@ -76,7 +112,7 @@ func (b *builder) overlay(main ...string) ([]string, error) {
 	}
 	list, _ := json.Marshal(map[string]any{"Replace": replace}) // it has only strings
 	path := filepath.Join(b.scratch, "overlay.json")
-	return append([]string{"-overlay", path}, args...), os.WriteFile(path, list, 0o600)
+	return slices.Concat(b.flags, []string{"-overlay", path}, args), os.WriteFile(path, list, 0o600)
 }
 
 const describeMain = `import (
@@ -118,7 +154,7 @@ func (b *builder) describe() (*model, error) {
 	}
 	used := map[string]bool{b.game.path: true}
 	notePackages(&d, used)
-	loaded, err := load(b.ctx, b.Dir, slices.Sorted(maps.Keys(used))...)
+	loaded, err := b.load(slices.Sorted(maps.Keys(used))...)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +168,7 @@ func (b *builder) build(name string, env, flags []string, main ...string) ([]byt
 		return nil, err
 	}
 	path := filepath.Join(b.scratch, name)
-	if _, err := b.goCommand(env, slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, sources)...); err != nil {
+	if _, err := b.goCommand(env, slices.Concat([]string{"build", "-o", path}, flags, sources)...); err != nil {
 		return nil, fmt.Errorf("building the library: %w", err)
 	}
 	return os.ReadFile(path)
@@ -144,17 +180,9 @@ func main() { game.TickwireBindLibrary().Serve() }
 `
 
 // buildWasm also returns Go's own JavaScript, which must come from the same toolchain.
-func (b *builder) buildWasm() (wasm, support []byte, err error) {
-	var without []string // a package that is imported is initialised, and so linked, even if it is not used
-	if b.game.rollback == "" && !b.PlayerHosted {
-		without = append(without, "tickwire_nopeers")
-	}
-	if !b.Matchmaker {
-		without = append(without, "tickwire_nomatchmaker")
-	}
+func (b *builder) buildWasm() (module, support []byte, err error) {
 	env := []string{"GOOS=js", "GOARCH=wasm", "CGO_ENABLED=0"}
-	flags := []string{"-ldflags=-s -w", "-tags=" + strings.Join(without, ",")}
-	if wasm, err = b.build("game.wasm", env, flags, fmt.Sprintf(wasmMain, b.game.path)); err != nil {
+	if module, err = b.build("game.wasm", env, []string{"-ldflags=-s -w"}, fmt.Sprintf(wasmMain, b.game.path)); err != nil {
 		return nil, nil, err
 	}
 	root, err := b.goCommand(nil, "env", "GOROOT")
@@ -162,7 +190,7 @@ func (b *builder) buildWasm() (wasm, support []byte, err error) {
 		return nil, nil, err
 	}
 	support, err = os.ReadFile(filepath.Join(root, "lib", "wasm", "wasm_exec.js"))
-	return wasm, support, err
+	return wasm.JoinData(module), support, err
 }
 
 const nativeMain = `// #include <stdbool.h>

@@ -75,7 +75,7 @@ func isReference(t *boundary.Type) bool { return t.Elem != nil || t.Kind == boun
 
 func (g *cSharp) typeOf(t *boundary.Type) string {
 	switch {
-	case t.Kind == boundary.Array || isBytes(t):
+	case t.Kind == boundary.Array || g.isBytes(t):
 		return g.typeOf(t.Elem) + "[]"
 	case t.Kind == boundary.List:
 		return "List<" + g.typeOf(t.Elem) + ">"
@@ -101,7 +101,7 @@ func plainCodec(kind boundary.Kind) string {
 
 func (g *cSharp) codec(t *boundary.Type) string {
 	switch {
-	case isBytes(t):
+	case g.isBytes(t):
 		return "Codecs.Bytes"
 	case g.named[t.ID] != nil:
 		return "Layouts.Of" + g.nameOf(t)
@@ -176,7 +176,7 @@ func (g *cSharp) declareType(t *namedType) {
 
 func (g *cSharp) declareCodecs() {
 	for _, t := range g.types {
-		if !t.internal && !isBytes(t.Type) {
+		if !t.internal && !g.isBytes(t.Type) {
 			g.line("public static readonly Codec<%s> Of%s = %s;", g.typeOf(t.Type), t.name, g.newCodec(t))
 		}
 	}

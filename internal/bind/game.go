@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"go/types"
@@ -22,9 +21,9 @@ type gamePackage struct {
 	handles []string
 }
 
-func load(ctx context.Context, dir string, patterns ...string) ([]*packages.Package, error) {
+func (b *builder) load(patterns ...string) ([]*packages.Package, error) {
 	const mode = packages.NeedName | packages.NeedFiles | packages.NeedSyntax | packages.NeedTypes
-	loaded, err := packages.Load(&packages.Config{Context: ctx, Dir: dir, Mode: mode}, patterns...)
+	loaded, err := packages.Load(&packages.Config{Context: b.ctx, Dir: b.Dir, Mode: mode, BuildFlags: b.flags}, patterns...)
 	for _, p := range loaded {
 		for _, e := range p.Errors {
 			err = errors.Join(err, e)
@@ -33,8 +32,9 @@ func load(ctx context.Context, dir string, patterns ...string) ([]*packages.Pack
 	return loaded, err
 }
 
-func findGame(ctx context.Context, c Config) (*gamePackage, error) {
-	loaded, err := load(ctx, c.Dir, c.Package)
+func (b *builder) findGame() (*gamePackage, error) {
+	c := b.Config
+	loaded, err := b.load(c.Package)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("loading %s: %w\nRun this inside the game's module, and give a folder as ./game", c.Package, err)

@@ -173,7 +173,8 @@ func TestTheScriptFromCUnderTheSanitisers(t *testing.T) {
 }
 
 // BenchmarkRead1000 reads 1,000 moving entities on each of 600 frames, through a binding and then
-// from Go on the same platform. It reports the two medians, and their ratio.
+// from Go on the same platform. It reports the 10th percentile of each, which leaves out the frames
+// that the system interrupted, and their ratio.
 func BenchmarkRead1000(b *testing.B) {
 	s, dir := serve(b), b.TempDir()
 	native := func(testing.TB) player {

@@ -49,7 +49,7 @@ const (
 		Array Map Date Promise Partial Pick Uint8Array Object Symbol URL Action Task TimeSpan DateTimeOffset CancellationToken
 		IDisposable Exception Encoding Marshal BitConverter GC Interlocked IntPtr UIntPtr IEnumerator IEnumerable
 		Bool Int Uint Int8 Int16 Int32 Int64 Uint8 Uint16 Uint32 Uint64 Float32 Float64 Fixed Duration Time Error Bytes Load`
-	reservedMembers = "Client Session Matchmaker Buffer Link Dispose Constructor Then Equals GetHashCode GetType ToString"
+	reservedMembers = "Client Session Matchmaker Buffer Link Writer Codecs Layouts Dispose Constructor Then Equals GetHashCode GetType ToString"
 )
 
 // prefixes tell the library's types from a game's, which may well be named Status or Player.
@@ -175,8 +175,8 @@ func (m *model) nameOf(t *boundary.Type) string {
 	return title(string(t.Kind))
 }
 
-func isBytes(t *boundary.Type) bool {
-	return t.Kind == boundary.List && t.Elem.Kind == "uint8" && t.Elem.Package == ""
+func (m *model) isBytes(t *boundary.Type) bool {
+	return t.Kind == boundary.List && t.Elem.Kind == "uint8" && m.enumOf(t.Elem) == nil
 }
 
 // add names a type and those within it. hint is for a struct that has no name in Go.

@@ -25,7 +25,7 @@ const packageJSON = `{
 `
 
 func (b *builder) buildTypeScript(m *model) (files, error) {
-	wasm, support, err := b.buildWasm()
+	program, support, err := b.buildWasm()
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (b *builder) buildTypeScript(m *model) (files, error) {
 		"runtime.js":   []byte(banner + "\n" + runtimeFile("ts/compiled/runtime.js")),
 		"runtime.d.ts": []byte(banner + "\n" + runtimeFile("ts/compiled/runtime.d.ts")),
 		"wasm_exec.js": support,
-		"game.wasm":    wasm,
+		"game.wasm":    program,
 	}, nil
 }
 
@@ -134,7 +134,7 @@ func (g *typeScript) typeOf(t *boundary.Type) string {
 func (g *typeScript) arrayOf(t *boundary.Type) string {
 	const longestTuple = 4 // as for a vector or a rotation
 	switch element := g.typeOf(t.Elem); {
-	case isBytes(t):
+	case g.isBytes(t):
 		return "Uint8Array"
 	case t.Kind == boundary.Array && t.Len <= longestTuple:
 		return "[" + element + strings.Repeat(", "+element, t.Len-1) + "]"
@@ -149,7 +149,7 @@ func (g *typeScript) codec(t *boundary.Type) string {
 	switch {
 	case t == nil:
 		return "undefined"
-	case isBytes(t):
+	case g.isBytes(t):
 		return "tw.bytes"
 	case t.Kind == boundary.Struct || t.Elem != nil:
 		return camel(g.nameOf(t)) + "Codec"
@@ -162,7 +162,7 @@ func (g *typeScript) codec(t *boundary.Type) string {
 }
 
 func (g *typeScript) declareType(t *namedType) {
-	if isBytes(t.Type) {
+	if g.isBytes(t.Type) {
 		return
 	}
 	g.js.gap()

@@ -91,7 +91,7 @@ type Collection struct {
 
 // Collections lists those that lie in the value itself, and not in an array or in another.
 func (t *Type) Collections() (list []Collection) {
-	if t.Kind == Map || t.Kind == List && t.Elem.Kind != "uint8" {
+	if t.Kind == Map || t.Kind == List && t.Elem.goType != reflect.TypeFor[byte]() {
 		return []Collection{{Type: t, GoType: t.goType}}
 	}
 	for _, f := range t.Fields {

@@ -198,5 +198,15 @@ func (t *Table) announce(r *replica, show bool) {
 	}
 }
 
+// RenderOwned is Render, with each entity's owner.
+func (t *Table) RenderOwned(take func(proto.ID, proto.PeerID, proto.Value)) {
+	for _, r := range t.listed {
+		if r.shown {
+			drawn := t.draw(r)
+			take(r.id, proto.PeerID(r.meta.Owner), drawn)
+		}
+	}
+}
+
 // MostDrawn is at least the number of entities that Render yields.
 func (t *Table) MostDrawn() int { return len(t.listed) }

@@ -2,6 +2,8 @@
 // This is the part of the bindings that is the same for every game. It uses no reflection, no
 // unsafe code and no callback from native code, so it suits IL2CPP.
 
+#pragma warning disable 1591 // fields that are declared together share a comment
+
 using System;
 using System.Collections;
 using System.Collections.Generic;

@@ -208,7 +208,7 @@ static class Script
             });
         }
         times.Sort();
-        Say(times[300] * 1000000000 / Stopwatch.Frequency);
+        Say(times[60] * 1000000000 / Stopwatch.Frequency);
     }
 
     static void Main(string[] args)

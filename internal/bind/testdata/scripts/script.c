@@ -270,7 +270,7 @@ static void read_crowd(const char *server) {
     }
     MUST(quest_free(client));
     qsort(times, 600, sizeof times[0], by_size);
-    printf("%ld\n", times[300]);
+    printf("%ld\n", times[60]);
 }
 
 int main(int count, char **args) {

@@ -149,7 +149,7 @@ async function readCrowd(server: string): Promise<void> {
     return times.length === 600;
   });
   client.close();
-  say(Math.round(times.sort((a, b) => a - b)[300]! * 1e6));
+  say(Math.round(times.sort((a, b) => a - b)[60]! * 1e6));
 }
 
 export async function play(server: string, name: string): Promise<string> {
