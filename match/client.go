@@ -37,6 +37,17 @@ func (c *Client) Guest(ctx context.Context, name string) (Login, error) {
 	return login, err
 }
 
+// Rename gives a guest another name, and sets Token to a login that carries it. They keep
+// their id, ratings and history. It fails with ErrBusy in a queue, a lobby or a match, and
+// must not be called at the same time as another method.
+func (c *Client) Rename(ctx context.Context, name string) (Login, error) {
+	login, err := call[Login](ctx, c, "PUT", "/v1/me/name", map[string]string{"name": name})
+	if err == nil {
+		c.Token = login.Token
+	}
+	return login, err
+}
+
 // Info lists the modes and regions. It needs no login.
 func (c *Client) Info(ctx context.Context) (Info, error) {
 	return call[Info](ctx, c, "GET", "/v1/info", nil)

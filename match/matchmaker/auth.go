@@ -192,30 +192,3 @@ func (a *authenticator) studioPlayer(ctx context.Context, bearer string) (match.
 	})
 	return match.Player{ID: claims.Subject, Name: claims.Name}, err
 }
-
-type guestRequest struct {
-	Name string `json:"name,omitempty"`
-}
-
-func (s *Service) newGuest(_ context.Context, c *caller, request guestRequest) (match.Login, error) {
-	switch auth := &s.cfg.Auth; {
-	case !auth.takesGuests():
-		return match.Login{}, refuse(match.ErrForbidden, "this matchmaker takes no guests")
-	case !auth.Guests && !c.trusted && !isMachinesUser(c.request):
-		return match.Login{}, refuse(match.ErrForbidden, "guests are only for programs that the matchmaker's own user runs on its machine; "+
-			"for browsers and other people, start it with --guests, or set Auth.Guests")
-	}
-	if err := checkText("name", request.Name, maxLabel); err != nil {
-		return match.Login{}, err
-	}
-	if !c.trusted && !s.limiters.guests.allow(c.address, s.cfg.Now()) {
-		return match.Login{}, refuse(match.ErrRateLimited, "too many new guests from this address; keep a login and use it again")
-	}
-	id := rand.Text()
-	p := match.Player{ID: guestPrefix + id, Name: cmp.Or(displayName(request.Name), "Guest "+id[:4])}
-	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, loginClaims{Name: p.Name, RegisteredClaims: jwt.RegisteredClaims{
-		Issuer: guestIssuer, Subject: p.ID, ExpiresAt: jwt.NewNumericDate(s.cfg.Now().Add(guestLifetime)),
-	}}).SignedString(s.auth.guestKey)
-	s.stats.count("guest_created")
-	return match.Login{Player: p, Token: signed}, err
-}

@@ -162,7 +162,8 @@ func useEveryOperation(w *world, transport match.Transport) {
 	a, b, c := &match.Client{Transport: transport}, &match.Client{Transport: transport, Token: loginOf("b")}, &match.Client{Transport: transport, Token: loginOf("c")}
 	server := &match.ServerClient{ID: "s/1", Credential: credential, Transport: transport}
 	info := match.ServerInfo{Capacity: 2, Region: "eu", PingURL: "https://eu.test", Load: 0.5}
-	must(a.Guest(ctx, "A"))(w)
+	must(a.Guest(ctx, ""))(w)
+	must(a.Rename(ctx, "A"))(w)
 	must(server.Heartbeat(ctx, info))(w)
 	must(a.Info(ctx))(w)
 	l := must(a.CreateLobby(ctx, match.LobbySettings{Name: "Ours", Mode: "pairs"}))(w)

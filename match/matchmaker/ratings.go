@@ -1,6 +1,7 @@
 package matchmaker
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -76,7 +77,9 @@ func (t *txn) moveRating(modeName string, p *match.Participant, after rating.Rat
 		p.Change = 0 // and not minus zero
 		return
 	}
-	t.tx.PutStanding(modeName, &match.Standing{Player: p.Player, Rating: after})
+	// One who left the match may have been renamed since.
+	player := match.Player{ID: p.ID, Name: cmp.Or(t.player(p.ID).Name, p.Name)}
+	t.tx.PutStanding(modeName, &match.Standing{Player: player, Rating: after})
 }
 
 // credit adds a share to the points against each opponent, unless those have reached the

@@ -87,6 +87,7 @@ func routes() []route {
 
 		{"GET /v1/me", players, "getStatus", "Get your ticket, lobby and match, keep them from expiring, and resume a paused ticket.", nil, answers((*Service).touchedStatus)},
 		{"GET /v1/me/events", players, "watchStatus", "Follow your status. The stream ends every few seconds; opening it again keeps your ticket and lobby from expiring.", nil, streams((*txn).status)},
+		{"PUT /v1/me/name", players, "renameGuest", "As a guest who is in no queue, lobby or match, get a login with a new name and the same id.", nil, writes((*txn).renameGuest)},
 		{"PUT /v1/me/ticket", players, "queue", "Queue alone, or as a party if you own a lobby. A repeat returns the same ticket.", nil, writes((*txn).queue)},
 		{"DELETE /v1/me/ticket", players, "cancel", "Give up your ticket. After a success, no match comes of it.", nil, writes((*txn).cancel)},
 
