@@ -4,15 +4,13 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire/examples/arena/server"
+	demos "github.com/tickwire/tickwire/examples/demo"
 )
 
 // demoGames has what "tickwire demo" can serve. Each runs until its context ends.
@@ -45,12 +43,12 @@ func runDemo(ctx context.Context, in *invocation) error {
 	in.flags.StringVar(&d.listen, "listen", "localhost:7777", "the `address` for UDP and HTTP")
 	in.flags.StringVar(&d.webTransport, "webtransport", "", "the UDP `address` for WebTransport, or off; by default a free port on the same host")
 	in.flags.StringVar(&d.net, "net", "", "a simulated network for each player, as a `spec` such as mobile")
-	in.flags.IntVar(&d.bots, "bots", 7, "the `number` of bots")
+	in.flags.IntVar(&d.bots, "bots", demos.ArenaBots, "the `number` of bots")
 	in.flags.BoolVar(&d.open, "open", true, "open the page in a browser")
 	in.flags.BoolVar(&d.guests, "guests", false, "let in players from other machines too, with no login")
 	in.flags.IntVar(&d.arena.Room.TickRate, "tick-rate", 60, "a room's ticks a second, in `Hz`")
-	in.arenaFlags(&d.arena, 3*time.Minute)
-	in.flags.DurationVar(&d.matchRound, "match-round", time.Minute, "the `length` of a match from the front page")
+	in.arenaFlags(&d.arena, demos.ArenaRound)
+	in.flags.DurationVar(&d.matchRound, "match-round", demos.ArenaMatchRound, "the `length` of a match from the front page")
 	args, err := in.parse(0, 1)
 	if err != nil {
 		return err
@@ -72,25 +70,4 @@ func runDemo(ctx context.Context, in *invocation) error {
 	return demoGames[name](ctx, d)
 }
 
-// announce says where to play, and opens a link to that page unless told not to.
-func (d *demo) announce(url, link string) {
-	fmt.Fprintf(d.stderr, "\n  Play at %s\n\n", url)
-	if d.open {
-		d.openBrowser(link)
-	}
-}
-
-func (in *invocation) openBrowser(url string) {
-	browser := exec.Command("xdg-open", url)
-	switch runtime.GOOS {
-	case "darwin":
-		browser = exec.Command("open", url)
-	case "windows":
-		browser = exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
-	}
-	go func() {
-		if err := browser.Run(); err != nil {
-			in.log.Info("could not open a browser, so open the page yourself", "err", err)
-		}
-	}()
-}
+func (in *invocation) openBrowser(url string) { demos.OpenBrowser(url, in.log) }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -42,25 +41,6 @@ func TestBotsPlayTheDemoOverUDP(t *testing.T) {
 	}
 	if status := demo.Stop(syscall.SIGTERM); status != 0 {
 		t.Errorf("the demo stopped with status %d", status)
-	}
-}
-
-func TestTheDemosLobbyIsNotOpenedByAProxy(t *testing.T) {
-	for _, c := range []struct {
-		guests bool
-		header http.Header
-		want   int
-	}{
-		{false, http.Header{}, http.StatusNotFound},
-		{false, http.Header{"X-Forwarded-For": {"192.0.2.9"}}, http.StatusForbidden},
-		{true, http.Header{"X-Forwarded-For": {"192.0.2.9"}}, http.StatusNotFound},
-	} {
-		request, response := httptest.NewRequest("POST", "http://localhost:7777/bots", nil), httptest.NewRecorder()
-		request.RemoteAddr, request.Header = "127.0.0.1:5000", c.header
-		(&demo{guests: c.guests}).forVisitors(http.NotFoundHandler()).ServeHTTP(response, request)
-		if response.Code != c.want {
-			t.Errorf("%+v: status %d", c, response.Code)
-		}
 	}
 }
 

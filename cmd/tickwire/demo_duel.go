@@ -64,7 +64,10 @@ func serveDuel(ctx context.Context, d *demo) error {
 		hostname = "localhost"
 	}
 	link := "http://" + net.JoinHostPort(hostname, port) + "/" + start
-	d.announce(link, link)
+	fmt.Fprintf(d.stderr, "\n  Play at %s\n\n", link)
+	if d.open {
+		d.openBrowser(link)
+	}
 	return server.Serve(ctx)
 }
 

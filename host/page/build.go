@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,6 +39,9 @@ func newProgram(gzipped, support []byte) program {
 func (p *Page) load(ctx context.Context, callerDir string) (program, error) {
 	if p.cfg.Package == "" {
 		return program{}, errors.New("page: Config.Package is empty")
+	}
+	if p.cfg.After != nil {
+		_ = p.cfg.After.Wait(ctx) // its failure is its own
 	}
 	prebuilt := cmp.Or(p.cfg.Prebuilt, p.defaultPrebuilt())
 	if gzipped, err := os.ReadFile(filepath.Join(prebuilt, programFile)); err == nil {
@@ -104,7 +106,7 @@ func (p *Page) findSource(ctx context.Context, callerDir string) (dir string, pa
 		places = []func() string{fixed(p.cfg.Dir)}
 	case !filepath.IsAbs(callerDir): // built with -trimpath
 		places = places[1:]
-	case build.IsLocalImport(p.cfg.Package):
+	case strings.HasPrefix(p.cfg.Package, "."): // a folder
 		places[0], places[1] = places[1], places[0]
 	}
 	for _, place := range places {

@@ -14,7 +14,8 @@
 
   const built = async () => {
     for (;;) {
-      const build = await (await fetch(at("tickwire-build.json"))).json();
+      const unanswered = { text: "The server does not answer. Trying again…" };
+      const build = await fetch(at("tickwire-build.json")).then((answer) => answer.json(), () => unanswered);
       if (build.state === "ready") return;
       if (build.state === "failed") throw new Error(build.text);
       show(build.text);

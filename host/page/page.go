@@ -44,10 +44,14 @@ type Config struct {
 	Prebuilt string
 	// Files are the page's own files. Its index.html starts the program with
 	// <script src="tickwire.js"></script>, and gets progress in the element with the
-	// id "status". Without an index.html the page is a canvas with the id "game".
+	// id "status". Without an index.html the page is a canvas with the id "game", above
+	// a line for instructions with the id "hint".
 	Files fs.FS
 	// Title is that default page's title.
 	Title string
+	// After is a page to build first. Two builds at once would each compile the packages
+	// that they share.
+	After *Page
 	// Log gets progress. It is slog.Default by default.
 	Log *slog.Logger
 }
@@ -143,10 +147,15 @@ func (p *Page) status() status {
 		}
 		return status{State: "ready"}
 	default:
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return status{"building", p.progress}
 	}
+	if p.cfg.After != nil {
+		if first := p.cfg.After.status(); first.State == "building" {
+			return first
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return status{"building", p.progress}
 }
 
 func (p *Page) serveProgram(w http.ResponseWriter, r *http.Request, name string) {

@@ -74,6 +74,15 @@ func TestPrebuiltCopyNeedsNoToolchain(t *testing.T) {
 	}
 }
 
+func TestAPageWaitsForTheOneBeforeIt(t *testing.T) {
+	first := page.New(t.Context(), page.Config{Package: "./testdata/hello", Log: quiet})
+	// Alone, this one would fail at once.
+	second := page.New(t.Context(), page.Config{Package: "./testdata/none", After: first, Log: quiet})
+	if second.Wait(t.Context()) == nil || !strings.Contains(get(first, "/tickwire-build.json", "").Body.String(), "ready") {
+		t.Error("the second build ended before the first")
+	}
+}
+
 func TestOwnFilesAreServedButNotHiddenOnes(t *testing.T) {
 	files := fstest.MapFS{"style.css": {Data: []byte("body{}")}, ".env": {Data: []byte("secret")}}
 	served := page.New(t.Context(), page.Config{Files: files, Title: "<b>", Log: quiet})

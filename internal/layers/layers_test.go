@@ -188,6 +188,12 @@ func TestAGameLinksNoQUICOrSQLOrPrometheus(t *testing.T) {
 		"github.com/quic-go", "database/sql", "modernc.org", "github.com/jackc", "github.com/prometheus", "github.com/jakecoffman", "testing")
 }
 
+func TestTheQuickStartCompilesLittle(t *testing.T) {
+	expectWithout(t, "linux", []string{"examples/quickstart/server"},
+		"github.com/quic-go", "database/sql", "github.com/prometheus", "golang.org/x/tools", "go/")
+	expectWithout(t, "linux", []string{"examples/quickstart"}, "fmt", "reflect", "net", "github.com")
+}
+
 func TestTheBrowserClientLinksNoHTTP(t *testing.T) {
 	expectWithout(t, "js", []string{".", "host", "host/peer", "token", "transport/websocket", "transport/webtransport"},
 		"net/http", "crypto/tls", "github.com/quic-go", "github.com/coder/websocket")

@@ -3,10 +3,10 @@
 package lobby_test
 
 import (
-	"flag"
 	"fmt"
-	"path/filepath"
+	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -15,7 +15,8 @@ import (
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder in which to save each view")
+// guest is what a tab has stored of its login.
+const guest = `JSON.parse(localStorage[sessionStorage["arena guest"]])`
 
 // visitor is one window on the front page.
 type visitor struct {
@@ -23,13 +24,16 @@ type visitor struct {
 	t *testing.T
 }
 
-func visit(t *testing.T, tab *chromium.Tab, url, name string) visitor {
+func visit(t *testing.T, tab *chromium.Tab, url string) visitor {
 	v := visitor{tab, t}
 	v.Do(chromedp.Navigate(url))
 	v.sees("home")
-	v.enter("name", name)
-	v.WaitFor(fmt.Sprintf(`JSON.parse(atob(sessionStorage.token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).name === %q`, name))
 	return v
+}
+
+func (v visitor) rename(name string) {
+	v.enter("name", name)
+	v.WaitFor(fmt.Sprintf(`%s.name === %q`, guest, name))
 }
 
 func (v visitor) sees(view string) {
@@ -53,11 +57,7 @@ func (v visitor) enter(id, text string) {
 	v.WaitFor(fmt.Sprintf(`Object.assign(document.getElementById(%q), {value: %q}).dispatchEvent(new Event("change"))`, id, text))
 }
 
-func (v visitor) shoot(name string) {
-	if *screenshots != "" {
-		v.Screenshot(filepath.Join(*screenshots, name+".png"))
-	}
-}
+func (v visitor) shoot(name string) { v.Shoot("lobby-" + name) }
 
 // plays waits until the arena in the frame is live, with these players.
 func (v visitor) plays(names ...string) {
@@ -69,7 +69,7 @@ func (v visitor) plays(names ...string) {
 // ratedAsRecorded checks the result on the page against the matchmaker's own record.
 func (v visitor) ratedAsRecorded(games int) {
 	v.WaitFor(`document.getElementById("result").checkVisibility()`)
-	v.WaitFor(`void fetch("match/v1/standing", {headers: {Authorization: "Bearer " + sessionStorage.token}})
+	v.WaitFor(`void fetch("match/v1/standing", {headers: {Authorization: "Bearer " + ` + guest + `.token}})
 		.then(r => r.json()).then(s => window.standing = s) || window.standing?.games === ` + fmt.Sprint(games))
 	want := chromium.Eval[string](v.Tab, `String(Math.round(standing.rating))`)
 	v.reads("#after", want)
@@ -91,12 +91,32 @@ func (v visitor) meetsAPlayerWhoClosedTheTab() {
 	v.reads("#history", "Called off")
 }
 
+// seesTheLeadThatItGaveUp draws a result that no test could count on playing.
+func (v visitor) seesTheLeadThatItGaveUp() {
+	chromium.Eval[bool](v.Tab, `Boolean(import("./view.js").then((view) => view.showResult({
+		teams: [[{ id: "them" }], [{ id: "me", rating: 1500, change: -9 }]],
+		result: { scores: [1, 0], details: { forfeit: "1", points: "0,1" } },
+	}, "me")))`)
+	v.reads("#result", "Defeat You gave up at 1–0")
+}
+
 func TestFrontPageInChromium(t *testing.T) {
 	first := chromium.Launch(t, chromium.Options{})
-	demo := testenv.Start(t, "demo", "--listen", "localhost:0", "--bots", "0", "--open=false", "--match-round", "6s", "--tick-rate", "30")
-	url := "http://" + demo.Addr() + "/"
+	serve := func(addr string) *testenv.Process {
+		return testenv.Start(t, "demo", "--listen", addr, "--bots", "0", "--open=false", "--match-round", "6s", "--tick-rate", "30")
+	}
+	demo := serve("localhost:0")
+	url := "http://" + demo.Addr() + "/?net=lan"
+	built, err := http.Get("http://" + demo.Addr() + "/wasm_exec.js") // waits for both pages' builds
+	if err != nil {
+		t.Fatal(err)
+	}
+	built.Body.Close()
 	const markup = "<img src=x>Blue"
-	owner, friend := visit(t, first, url, "Red"), visit(t, first.NewWindow(), url, markup)
+	owner, friend := visit(t, first.NewWindow(), url), visit(t, first, url)
+	owner.BecomePhone()
+	owner.rename("Red")
+	friend.rename(markup)
 
 	owner.click("#create")
 	owner.sees("lobby")
@@ -122,6 +142,7 @@ func TestFrontPageInChromium(t *testing.T) {
 	owner.shoot("lobby")
 	owner.click("#start")
 	owner.plays("Red", "<img")
+	owner.WaitFor(`frames[0].arenaPage.settings().net === "lan"`)
 	owner.shoot("match")
 	for _, v := range []visitor{owner, friend} {
 		v.ratedAsRecorded(1)
@@ -132,22 +153,47 @@ func TestFrontPageInChromium(t *testing.T) {
 	friend.click("#bot")
 	friend.reads("#members", "Ready")
 
-	owner.click("#quick")
+	// A name is typed, and Quick match tapped with the name's box still in focus.
+	owner.sees("home")
+	chromium.Eval[bool](owner.Tab, `Boolean(document.getElementById("name").value = "Rose", quick.click())`)
 	owner.reads("#searching", "1v1")
+	owner.WaitFor(guest + `.name === "Rose"`)
 	owner.shoot("queue")
 	owner.click("#cancel")
 	owner.sees("home")
 	owner.meetsAPlayerWhoClosedTheTab()
-	owner.plays("Red", "Bot")
+	owner.plays("Rose", "Bot")
 	owner.click("#quit")
+	owner.click("#concede")
 	owner.ratedAsRecorded(2)
 	owner.reads("#outcome", "Defeat")
+	owner.reads("#final", "You gave up at")
 	owner.reads("#change", "−")
 	owner.reads("#history", "v Bot")
 	owner.shoot("result")
+	owner.seesTheLeadThatItGaveUp()
 	for _, v := range []visitor{owner, friend} {
 		if console := v.Console(); strings.Contains(console, "error:") {
 			t.Error(console)
 		}
 	}
+
+	rating := owner.text("#rating")
+	if err := chromedp.Cancel(owner.Context); err != nil {
+		t.Fatal(err)
+	}
+	friend.WaitFor(`void navigator.locks.query().then((locks) => window.held = locks.held.length) || window.held === 1`)
+	owner = visit(t, first.NewWindow(), url)
+	owner.reads("#rating", rating)
+	owner.reads("#leaders", "Rose")
+	owner.reads("#history", "v Bot")
+
+	demo.Stop(syscall.SIGINT)
+	owner.WaitFor(`offline.checkVisibility() && front.inert`)
+	owner.shoot("offline")
+	token := chromium.Eval[string](owner.Tab, guest+".token")
+	serve(demo.Addr())
+	owner.WaitFor(fmt.Sprintf(`offline.hidden && !front.inert && %s.token !== %q && %[1]s.name === "Rose"`, guest, token))
+	owner.click("#create")
+	owner.reads("#lobby-name", "Rose's lobby")
 }

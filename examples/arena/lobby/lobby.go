@@ -4,6 +4,7 @@ package lobby
 
 import (
 	"embed"
+	"fmt"
 	"io/fs"
 	"slices"
 	"time"
@@ -24,18 +25,21 @@ const Package = "github.com/tickwire/tickwire/examples/arena/lobby/web"
 var files embed.FS
 
 // Files returns the front page's files, for page.Config. The page expects the
-// matchmaker at "match/", the game at "play/", Bots at "bots", and at
-// "grant?match=ID" the grants for a match.
+// matchmaker at "match/", the game at "play/", Bots at "bots", the server's own
+// "healthz", and at "grant?match=ID" the grants for a match.
 func Files() fs.FS {
 	root, _ := fs.Sub(files, "files") // it fails only on an invalid name
 	return root
 }
 
+// arrivalTime allows for a slow phone, which must start the game before it can connect.
+const arrivalTime = 20 * time.Second
+
 // Modes returns the ways to play. With few players about, they accept wide gaps.
 func Modes() []matchmaker.Mode {
 	return []matchmaker.Mode{
-		{Name: "1v1", Rules: queue.Rules{TeamSize: 1, MaxGap: 2000, MaxWait: 5 * time.Second}, RateLobbies: true},
-		{Name: "3v3", Rules: queue.Rules{TeamSize: 3, MaxGap: 2000, MaxWait: 5 * time.Second}, RateLobbies: true},
+		{Name: "1v1", Rules: queue.Rules{TeamSize: 1, MaxGap: 2000, MaxWait: 5 * time.Second}, RateLobbies: true, ArrivalTime: arrivalTime},
+		{Name: "3v3", Rules: queue.Rules{TeamSize: 3, MaxGap: 2000, MaxWait: 5 * time.Second}, RateLobbies: true, ArrivalTime: arrivalTime},
 	}
 }
 
@@ -84,9 +88,16 @@ func reportForfeit(m *fleet.Match, room *tickwire.Room) {
 	for i, team := range info.Teams {
 		quit := len(team) > 0 && !slices.ContainsFunc(team, func(p match.Participant) bool { return !p.Left })
 		if quit && (round.Phase != arena.Waiting || present[1-i]) {
-			scores := make([]float64, 2)
-			scores[1-i] = float64(max(round.Points[1-i], 1))
-			m.Report(match.Result{Scores: scores})
+			m.Report(forfeit(i, *round))
 		}
 	}
+}
+
+// forfeit is a loss for a team whatever the points were, so those go in the details.
+func forfeit(team int, round arena.Round) match.Result {
+	scores := []float64{1, 1}
+	scores[team] = 0
+	return match.Result{Scores: scores, Details: map[string]string{
+		"forfeit": fmt.Sprint(team), "points": fmt.Sprintf("%d,%d", round.Points[0], round.Points[1]),
+	}}
 }

@@ -147,6 +147,7 @@ func TestInChromium(t *testing.T) {
 	r = newRig(t, game, webtransport.Config{}, host.Config{WebSocket: transport.Limits{Connections: -1}})
 	r.checkTwoTabs(tab)
 	r.checkPageReload(tab)
+	r.checkSmallScreens(tab)
 
 	if console := tab.Console(); strings.Contains(console, "exception") || strings.Contains(console, "panic") {
 		t.Error("the page threw")
@@ -155,7 +156,7 @@ func TestInChromium(t *testing.T) {
 
 func (r *rig) checkTwoTabs(first *chromium.Tab) {
 	const roundTrip = 800
-	body := r.join(first, fmt.Sprint("?rtt=", roundTrip), "WebTransport")
+	body := r.join(first, fmt.Sprintf("?net=rtt=%dms", roundTrip), "WebTransport")
 	predicted := stepRight(first)
 	first.Do(chromedp.Click("#prediction"))
 	first.WaitFor(`arenaPage.figures.rtt > 0.5 && !document.getElementById("prediction").checked`)
@@ -166,6 +167,7 @@ func (r *rig) checkTwoTabs(first *chromium.Tab) {
 		r.t.Error("the player should move before a round trip has passed with prediction, and only with it")
 	}
 	first.Do(chromedp.Click("#prediction"), chromedp.Click("#presets button"))
+	first.WaitFor(`arenaPage.settings().net === ""`)
 
 	second := first.NewWindow()
 	r.join(second, "", "WebTransport")
@@ -194,6 +196,40 @@ func (r *rig) checkPageReload(tab *chromium.Tab) {
 		r.t.Errorf("body %s became %s after a reload, with %d joins", before, after, r.joins.Load())
 	}
 	stepRight(tab)
+}
+
+func (r *rig) checkSmallScreens(tab *chromium.Tab) {
+	checkNames := func() {
+		if width := chromium.Eval[float64](tab, `document.querySelector("td").offsetWidth`); width < 80 {
+			r.t.Errorf("the scoreboard has %.0f pixels for a name", width)
+		}
+	}
+	tab.Do(chromedp.EmulateViewport(900, 700))
+	checkNames()
+	tab.Shoot("arena-900")
+	tab.Do(chromedp.EmulateViewport(800, 360, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	tab.ExpectVisible(".stick, #thumbs button")
+	tab.Shoot("arena-sideways")
+	tab.BecomePhone()
+	checkNames()
+	tab.ExpectVisible(".stick, #thumbs button, #field, #name")
+
+	const confirmed = `arenaPage.scene.ghosts.find((g) => g.id === arenaPage.scene.me.id)`
+	from := chromium.Eval[float64](tab, confirmed+".x")
+	release := tab.Drag("#move", -90, 0) // past its rim
+	tab.WaitFor(fmt.Sprintf(`%s.x < %f - 20`, confirmed, from))
+	release()
+	release = tab.Touch("#aim", 0, 50)
+	tab.WaitFor(`Math.abs(` + confirmed + `.aim - Math.PI / 2) < 0.1 && arenaPage.scene.me.ammo < 6`)
+	tab.Shoot("arena-390")
+	release()
+	testenv.Eventually(r.t, "a tap to launch a rocket", func() bool {
+		tab.Tap(`[data-key="KeyE"]`)
+		return chromium.Eval[bool](tab, `arenaPage.scene.me.rocket < 1`)
+	})
+	if !chromium.Eval[bool](tab, `(({ x, width }) => Math.abs(x + width * arenaPage.scene.me.x / 1280 - 195) < 190 && width > 600)(game.getBoundingClientRect())`) {
+		r.t.Error("the phone does not show the part of the map around its player")
+	}
 }
 
 // checkHiddenTab hides the page for longer than the timeout.

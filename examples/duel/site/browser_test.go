@@ -18,6 +18,7 @@ import (
 	"github.com/tickwire/tickwire/examples/duel/site"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
+	"github.com/tickwire/tickwire/invite"
 )
 
 func ExamplePage() {
@@ -162,8 +163,20 @@ func (r rig) reloads(t *testing.T) {
 	host := r.open(t, "bots=0&rtt=0&jitter=0")
 	host.WaitFor(`!invitation.hidden`)
 	link := chromium.Eval[string](host, "link.href")
+	inviting := fmt.Sprintf(`!invitation.hidden && link.href == %q`, link)
 	reload(host)
-	host.WaitFor(fmt.Sprintf(`!invitation.hidden && link.href == %q`, link))
+	host.WaitFor(inviting)
+
+	host.BecomePhone()
+	// A well-formed code fails only after the page's timeout, which is long here, so that failure is staged.
+	chromium.Eval[bool](host, `((game, real) => Boolean(game.figures = () => ({ ...real(), ...duelPage.showing.onRefused && { error: "no such match" } })))
+		(duelPage.showing.game, duelPage.showing.game.figures)`)
+	for _, wrong := range []string{"ABCD-EF", invite.NewCode().String()} {
+		chromium.Eval[bool](host, fmt.Sprintf(`Boolean(refusal.textContent = "", typed.value = %q, join.requestSubmit())`, wrong))
+		host.WaitFor(fmt.Sprintf(`%s && refusal.textContent && typed.value == %q`, inviting, wrong))
+	}
+	host.Shoot("duel-invitation")
+	host.ExpectVisible("#invitation")
 
 	// The friend has another browser, and so another identity.
 	browser := r.open(t, "drill")
@@ -175,6 +188,16 @@ func (r rig) reloads(t *testing.T) {
 	}
 	friend := follow()
 	playTogether(host, friend)
+	for _, restart := range []string{"#sudden", "#modes [value=drill]"} {
+		if !chromium.Eval[bool](host, fmt.Sprintf(`((match) => {
+			document.querySelector(%q).click();
+			const asked = leaving.open;
+			stay.click();
+			return asked && duelPage.showing === match && !sudden.checked && modes.querySelector("[aria-pressed=true]").value == "0";
+		})(duelPage.showing)`, restart)) {
+			t.Errorf("%s left a friend's match without asking", restart)
+		}
+	}
 	seat := chromium.Eval[int](friend, scene+".me")
 	fighter := fmt.Sprintf("%s.fighters[%d]", scene, seat)
 	backInSeat := func() {
@@ -203,6 +226,9 @@ func (r rig) reloads(t *testing.T) {
 	reload(host)
 	reload(friend)
 	playTogether(host, friend)
+
+	chromium.Eval[bool](host, `Boolean(sudden.click(), leave.click())`)
+	host.WaitFor(`!invitation.hidden && duelPage.showing.sudden && !leaving.open`)
 }
 
 func (r rig) browserAndProcess(t *testing.T) {
@@ -241,6 +267,28 @@ func (r rig) botAndBridge(t *testing.T) {
 	tab.WaitFor(`duelPage.showing.scene.tape.presses.some((p) => p.button == duelPage.showing.game.rules.buttons.attack)`)
 	tab.WaitFor(`duelPage.showing.scene.fighters.some((f) => f.damage > 0) && ` + figures + `.fired > 0`)
 
+	chromium.Eval[bool](tab, `Boolean(navigator.getGamepads = () => [])`)
+	tab.Do(chromedp.EmulateViewport(900, 700))
+	tab.Shoot("duel-900")
+	playByTouch(tab)
+
 	chromium.Eval[bool](tab, `Boolean(document.querySelector("[value=drill]").click())`)
 	tab.WaitFor(`duelPage.showing.tick > 12`)
+	tab.Shoot("duel-drill")
+	tab.ExpectVisible("#caption")
+	tab.WaitFor(`game.clientHeight > 600`) // the three tries are stacked
+}
+
+func playByTouch(tab *chromium.Tab) {
+	tab.BecomePhone()
+	tab.ExpectVisible("#stick, #thumbs button, #modes button")
+	tab.Tap(`[data-key="KeyK"]`)
+	tab.WaitFor(scene + `.tape.presses.some((p) => p.button == duelPage.showing.game.rules.buttons.special)`)
+	// The bot pushes the fighter about, so it is the pad that is watched, on its way to the game.
+	chromium.Eval[bool](tab, `((game, frame) => Boolean(game.frame = (pad) => frame(window.pad = pad)))(duelPage.showing.game, duelPage.showing.game.frame)`)
+	release := tab.Drag("#stick", 60, -60)
+	tab.WaitFor(`pad.x > 0.6 && pad.y > 0.6`)
+	tab.Shoot("duel-390")
+	release()
+	tab.WaitFor(`pad.x == 0 && pad.y == 0`)
 }

@@ -8,6 +8,7 @@ import (
 	"embed"
 	"io/fs"
 
+	"github.com/tickwire/tickwire/examples/internal/thumbs"
 	"github.com/tickwire/tickwire/host/page"
 )
 
@@ -17,5 +18,5 @@ var embedded embed.FS
 // Page describes the page, for page.New. It expects a relay on the server that serves it.
 func Page() page.Config {
 	files, _ := fs.Sub(embedded, "files") // the name is valid
-	return page.Config{Package: "github.com/tickwire/tickwire/examples/duel/web", Files: files}
+	return page.Config{Package: "github.com/tickwire/tickwire/examples/duel/web", Files: thumbs.Add(files)}
 }

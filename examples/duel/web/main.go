@@ -44,6 +44,10 @@ func main() {
 		})
 	}
 	always("drills", func(js.Value) (any, error) { return drills() })
+	always("checkCode", func(code js.Value) (any, error) {
+		_, err := invite.ParseCode(code.String())
+		return nil, err
+	})
 	always("leave", func(js.Value) (any, error) { leave(); return nil, nil })
 	always("connect", func(options js.Value) (_ any, err error) {
 		leave()

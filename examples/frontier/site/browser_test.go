@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -79,12 +77,6 @@ func press(tab *chromium.Tab, do func(), result string) {
 	}
 }
 
-func screenshot(tab *chromium.Tab, name string) {
-	if folder := os.Getenv("TICKWIRE_SCREENSHOTS"); folder != "" {
-		tab.Screenshot(filepath.Join(folder, "frontier-"+name+".png"))
-	}
-}
-
 func TestADeskAndAPhonePlayTogether(t *testing.T) {
 	const playing = `frontierPage.figures.state === "playing" && frontierPage.scene.me`
 	desk := chromium.Launch(t, chromium.Options{})
@@ -116,8 +108,8 @@ func TestADeskAndAPhonePlayTogether(t *testing.T) {
 	desk.WaitFor(fmt.Sprintf(rows, "pack", 4))
 	phone.Tap("#pack li button")
 	desk.WaitFor(fmt.Sprintf(rows, "chest", 300))
-	screenshot(desk, "desk")
-	screenshot(phone, "phone")
+	desk.Shoot("frontier-desk")
+	phone.Shoot("frontier-phone")
 
 	// The stick walks the phone away, which closes its chest.
 	id := chromium.Eval[int](phone, `frontierPage.scene.me.id`)

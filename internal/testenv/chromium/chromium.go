@@ -6,6 +6,7 @@ package chromium
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -142,5 +143,13 @@ func (tab *Tab) Screenshot(path string) {
 	tab.t.Helper()
 	if err := os.WriteFile(path, Run(tab, chromedp.CaptureScreenshot()), 0o644); err != nil {
 		tab.t.Fatal(err)
+	}
+}
+
+// Shoot saves a screenshot in the folder $TICKWIRE_SCREENSHOTS, if that is set.
+func (tab *Tab) Shoot(name string) {
+	tab.t.Helper()
+	if folder := os.Getenv("TICKWIRE_SCREENSHOTS"); folder != "" {
+		tab.Screenshot(filepath.Join(folder, name+".png"))
 	}
 }

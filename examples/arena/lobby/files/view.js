@@ -23,17 +23,20 @@ function summary(match, player) {
   const rivals = match.teams[1 - team].map((p) => p.name).join(", ");
   if (match.never_began) return { me, rivals, outcome: "Called off", score: "" };
   if (!match.result?.scores) return { me, rivals, outcome: match.state === "playing" ? "Still playing" : "No result", score: "" };
-  const [own, other] = [match.result.scores[team], match.result.scores[1 - team]];
-  return { me, rivals, outcome: ["Defeat", "Draw", "Victory"][Math.sign(own - other) + 1], score: `${own}–${other}` };
+  const { scores, details } = match.result;
+  const points = details?.points?.split(",") ?? scores;
+  const quitter = details?.forfeit && (Number(details.forfeit) === team ? "You" : "They");
+  const outcome = ["Defeat", "Draw", "Victory"][Math.sign(scores[team] - scores[1 - team]) + 1];
+  return { me, rivals, outcome, quitter, score: `${points[team]}–${points[1 - team]}` };
 }
 
 export function showResult(match, player) {
   $("result").hidden = !match;
   if (!match) return;
-  const { me, outcome, score } = summary(match, player);
+  const { me, outcome, quitter, score } = summary(match, player);
   const { before, after, text, tone } = ratings(me);
   $("outcome").textContent = outcome;
-  $("final").textContent = score;
+  $("final").textContent = quitter ? `${quitter} gave up at ${score}` : score;
   $("before").textContent = score && `${before} →`;
   $("after").textContent = after;
   Object.assign($("change"), { textContent: score && text, className: tone });
@@ -100,8 +103,8 @@ export function showRecords(mode, standing, leaders, history) {
     span("dim", s.rank), span(s.id === standing.id ? "grow good" : "grow", s.name), span("", Math.round(s.rating)),
   )));
   $("history").replaceChildren(...history.slice(0, 5).map((match) => {
-    const { me, rivals, outcome, score } = summary(match, standing.id);
+    const { me, rivals, outcome, quitter, score } = summary(match, standing.id);
     const { text, tone } = ratings(me);
-    return row(span("", score || outcome), span("grow dim", `v ${rivals}`), span(tone, score && text));
+    return row(span("", quitter ? `${quitter} gave up` : score || outcome), span("grow dim", `v ${rivals}`), span(tone, score && text));
   }));
 }

@@ -48,6 +48,8 @@ func (s *session) do(ctx context.Context, action, input string) (any, error) {
 	switch c := s.client; action {
 	case "login":
 		return s.login(ctx, a)
+	case "rename":
+		return s.rename(ctx, a.Name)
 	case "queue":
 		return c.Queue(ctx, match.Request{Mode: a.Mode})
 	case "cancel":
@@ -89,9 +91,24 @@ func (s *session) login(ctx context.Context, a arguments) (login match.Login, er
 	if a.Token == "" || errors.Is(err, match.ErrUnauthorized) {
 		login, err = c.Guest(ctx, a.Name)
 	}
-	if err != nil {
-		return login, err
+	if err == nil {
+		s.follow(ctx, c)
 	}
+	return login, err
+}
+
+// rename works on a copy, since other calls may be using the client.
+func (s *session) rename(ctx context.Context, name string) (match.Login, error) {
+	c := *s.client
+	login, err := c.Rename(ctx, name)
+	if err == nil {
+		s.follow(ctx, &c)
+	}
+	return login, err
+}
+
+// follow makes c the page's client, and sends the page its statuses.
+func (s *session) follow(ctx context.Context, c *match.Client) {
 	s.stopLast()
 	s.client = c
 	ctx, s.stopLast = context.WithCancel(ctx)
@@ -102,7 +119,6 @@ func (s *session) login(ctx context.Context, a arguments) (login match.Login, er
 			}
 		}
 	}()
-	return login, nil
 }
 
 func encode(v any) string {
@@ -113,6 +129,8 @@ func encode(v any) string {
 func describe(err error) string {
 	var refusal *match.Error
 	switch {
+	case errors.Is(err, match.ErrUnavailable):
+		return "the server did not answer"
 	case errors.As(err, &refusal):
 		return refusal.Message
 	case err != nil:

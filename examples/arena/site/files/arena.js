@@ -17,6 +17,8 @@ function grantURL() {
 
 // The front page, which shows a match in a frame, lends its login for the grant.
 const authorization = frameElement?.dataset.authorization ?? "";
+// A match takes its names from the matchmaker.
+if (authorization) $("name").style.visibility = "hidden";
 
 globalThis.arenaPage = {
   // What was last drawn, for the console and for tests.

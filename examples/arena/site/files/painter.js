@@ -36,6 +36,7 @@ export class Painter {
   paint(scene, now, { ghost, names }) {
     const { pen, rules } = this, { me } = scene;
     if (this.stale) this.prepare();
+    if (me) this.canvas.style.setProperty("--focus", me.x / rules.width);
     pen.resetTransform();
     pen.drawImage(this.floor, 0, 0);
     pen.scale(this.canvas.width / rules.width, this.canvas.width / rules.width);
@@ -79,7 +80,7 @@ export class Painter {
   prepare() {
     const { canvas, floor, rules: { width, height, cell } } = this;
     this.stale = false;
-    floor.width = canvas.width = Math.max(Math.round(canvas.clientWidth * devicePixelRatio), 1);
+    floor.width = canvas.width = Math.max(Math.round(canvas.clientWidth * Math.min(devicePixelRatio, 2)), 1);
     floor.height = canvas.height = Math.ceil(canvas.width * height / width);
     const pen = floor.getContext("2d");
     pen.scale(floor.width / width, floor.width / width);

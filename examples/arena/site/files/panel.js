@@ -9,6 +9,8 @@ export class Panel {
   history = [];
 
   constructor(query) {
+    // A whole spec, as in ?net=awful, stands until a slider moves.
+    this.spec = query.get("net") || null;
     for (const slider of sliders) slider.value = query.get(slider.id) ?? slider.value;
     this.label();
     // A click must not leave the space bar and the arrows with the panel.
@@ -16,18 +18,20 @@ export class Panel {
   }
 
   net() {
+    if (this.spec) return this.spec;
     const [rtt, jitter, loss] = sliders.map((slider) => +slider.value);
     return rtt || jitter || loss ? `rtt=${rtt}ms,jitter=${jitter}ms,loss=${loss}%` : "";
   }
 
   label() {
-    for (const slider of sliders) slider.previousElementSibling.value = slider.value + slider.dataset.unit;
-    const chosen = sliders.map((slider) => slider.value).join();
+    for (const slider of sliders) slider.previousElementSibling.value = this.spec ? "as ?net" : slider.value + slider.dataset.unit;
+    const chosen = this.spec ? "" : sliders.map((slider) => slider.value).join();
     for (const preset of presets) preset.classList.toggle("chosen", preset.dataset.net === chosen);
   }
 
   attach(game) {
     const apply = () => {
+      this.spec = null;
       this.label();
       game.setNet(this.net());
     };

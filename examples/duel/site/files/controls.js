@@ -1,4 +1,6 @@
-// Reads the keyboard and any gamepad. A tap between two frames is kept for the next.
+// Reads the keyboard, touches and any gamepad. A tap between two frames is kept for the next.
+import { watchButtons, watchStick } from "./thumbs.js";
+
 const keys = {
   KeyA: "left", ArrowLeft: "left", KeyD: "right", ArrowRight: "right", KeyW: "up", ArrowUp: "up", KeyS: "down", ArrowDown: "down",
   Space: "jump", KeyJ: "attack", KeyZ: "attack", KeyK: "special", KeyX: "special", KeyL: "dodge", KeyC: "dodge", KeyI: "shove", KeyV: "shove",
@@ -11,17 +13,22 @@ const padButtons = {
 export class Controls {
   #down = new Set();
   #sinceTaken = new Set();
+  #stick = [0, 0];
 
   constructor(bits, shortcuts) {
     this.bits = bits;
+    const press = (code) => {
+      shortcuts[code]?.();
+      this.#down.add(code);
+      this.#sinceTaken.add(code);
+    };
+    watchButtons(press, (code) => this.#down.delete(code));
+    watchStick(document.getElementById("stick"), (x, y) => this.#stick = [x, y]);
     addEventListener("keydown", (e) => {
       const typing = e.target.id === "typed", tabbedTo = e.target.matches?.("button, input, a") && !e.code.startsWith("Key");
       if (typing || tabbedTo || e.ctrlKey || e.metaKey || e.altKey) return;
-      if (!e.repeat) shortcuts[e.code]?.();
-      if (!keys[e.code]) return;
-      e.preventDefault();
-      this.#down.add(e.code);
-      this.#sinceTaken.add(e.code);
+      if (keys[e.code]) e.preventDefault();
+      if (!e.repeat || keys[e.code]) press(e.code);
     });
     addEventListener("keyup", (e) => this.#down.delete(e.code));
     addEventListener("blur", () => this.#down.clear());
@@ -30,7 +37,7 @@ export class Controls {
   take() {
     const on = new Set([...this.#down, ...this.#sinceTaken].map((code) => keys[code]));
     this.#sinceTaken.clear();
-    const axes = [0, 0, 0, 0];
+    const axes = [...this.#stick, 0, 0];
     // Without the focus, two windows side by side would both follow one gamepad.
     for (const pad of document.hasFocus() && navigator.getGamepads?.() || []) {
       pad?.buttons.forEach((button, i) => button.pressed && on.add(padButtons[i]));

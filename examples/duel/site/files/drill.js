@@ -1,11 +1,12 @@
-// Replays one ledge recovery through one freeze, in each of the bridge's modes side by side.
+// Replays one ledge recovery through one freeze, in each of the bridge's modes side by side,
+// or one above another on a phone.
 // The Go program played them all on real sessions.
 import { $, colours, line, surface, write } from "./page.js";
 import { Stage } from "./stage.js";
 import { paintTape } from "./tape.js";
 
 const titles = { off: "No bridge", fixed: "Fixed", settle: "Settle (the default)" };
-const top = 76, tapeHeight = 112;
+const narrow = matchMedia("(max-width: 600px)");
 
 // The ticks with the presses pass slowly. The pairs are [seconds, tick].
 const pace = [[0, 6], [0.9, 10], [4.6, 42], [6.2, 109], [7.6, 109]];
@@ -25,20 +26,23 @@ export class Drill {
   paint(now) {
     const length = pace.at(-1)[0], seconds = (now - (this.began ??= now)) / 1000;
     const number = Math.floor(seconds / length) % this.drills.length, { where, ticks, tries } = this.drills[number];
-    const { pen, width, height } = surface($("game")), column = width / tries.length;
+    const { pen, width, height } = surface($("game"));
     this.tick = tickAt(seconds % length);
-    write(pen, `The game freezes for ${ticks} frames, ${where}`, width / 2, 26, colours.text, "700 19px");
-    write(pen, `The same presses on all three, in slow motion: ▼ drop, ▲ jump, D dodge.  Case ${number + 1} of ${this.drills.length}.`, width / 2, 52, colours.dim, "13px");
+    const caption = `The game freezes for ${ticks} frames, ${where}. Case ${number + 1} of ${this.drills.length}.
+      The same presses on all three, in slow motion: ▼ drop, ▲ jump, D dodge.`;
+    if ($("caption").textContent !== caption) $("caption").textContent = caption;
+    const [across, down] = narrow.matches ? [width, height / tries.length] : [width / tries.length, height];
+    const tapeHeight = narrow.matches ? 84 : 112;
     tries.forEach((attempt, i) => {
       pen.save();
-      pen.translate(i * column, top);
-      this.paintTry(pen, column, height - top - tapeHeight, attempt, now);
-      line(pen, "#0a0d14", 4, 0, 0, 0, height);
+      pen.translate(...(narrow.matches ? [0, i * down] : [i * across, 0]));
+      this.paintTry(pen, across, down - tapeHeight, tapeHeight, attempt, now);
       pen.restore();
+      if (!narrow.matches) line(pen, "#0a0d14", 4, i * across, 0, i * across, height);
     });
   }
 
-  paintTry(pen, width, height, { mode, poses, tape, recovered }, now) {
+  paintTry(pen, width, height, tapeHeight, { mode, poses, tape, recovered }, now) {
     const whole = Math.floor(this.tick), part = this.tick - whole, was = poses[whole - 1], is = poses[whole];
     const fighter = { ...is, safe: false, x: was.x + (is.x - was.x) * part, y: was.y + (is.y - was.y) * part };
     const frozen = tape.freezes.some(({ from, to }) => from < this.tick && this.tick <= to);

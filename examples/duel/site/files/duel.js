@@ -15,6 +15,8 @@ class Match {
   nextFigures = 0;
   nextFreeze = 0;
   problem = "";
+  // onRefused, if set, hears why the match could not be joined.
+  onRefused = null;
 
   constructor(game, bots, code, reopen) {
     Object.assign(this, { game, bots, stage: new Stage(game.rules), effects: new Effects() });
@@ -22,6 +24,8 @@ class Match {
     this.check(game.connect({ bots, code, reopen, sudden: this.sudden, timeout: +query.get("timeout") || (bots ? 60 : 10) }));
     this.tune();
   }
+
+  get withFriend() { return !this.bots && this.scene?.fighters.length > 0 && !this.figures?.error; }
 
   check(result) {
     if (result instanceof Error) $("status").textContent = this.problem = `${result.message}\nChoose a match above to start again.`;
@@ -44,6 +48,7 @@ class Match {
       this.figures = this.game.figures();
       showFigures(this, now);
       if (this.figures.cutOff && !this.bots) duelPage.followLink();
+      else if (this.figures.error && !this.figures.frame) this.onRefused?.(this.figures.error);
     }
   }
 
@@ -67,24 +72,56 @@ globalThis.duelPage = {
       const drill = modes.value === "drill";
       game.leave();
       if (!reopen) history.replaceState(null, "", location.pathname + location.search);
-      for (const id of ["status", "banner", "cards", "figures", "transport", "ending"]) $(id).replaceChildren();
+      for (const id of ["status", "banner", "cards", "figures", "transport", "ending", "caption", "refusal"]) $(id).replaceChildren();
       $("invitation").hidden = true;
-      $("tape").hidden = drill;
+      $("leaving").close();
+      document.body.classList.toggle("drill", drill);
       this.showing = drill ? new Drill(game) : new Match(game, +modes.value, code, reopen);
     };
     const join = (code, reopen) => {
       modes.value = "0";
       begin(code, reopen);
     };
-    // Whoever opens a link first makes its match, so a link outlives any page. A typed code may be mistyped.
-    this.followLink = () => location.hash && join(location.hash.slice(1), true);
-    const modes = choice($("modes"), query.has("drill") ? "drill" : query.get("bots") ?? "1", () => begin());
+    const refuse = (why) => { $("refusal").textContent = `That code did not work: ${why}`; };
+    // Whoever opens a link first makes its match, so a link outlives any page.
+    this.followLink = () => {
+      const code = location.hash.slice(1), mistake = game.checkCode(code);
+      if (!code) return;
+      if (!mistake) return join(code, true);
+      join("", false);
+      refuse(mistake.message);
+    };
+    // The browser's own confirm() would stop the game, and the friend's with it.
+    const restart = (change, undo) => {
+      const go = () => {
+        change();
+        begin();
+      };
+      if (!this.showing.withFriend) return go();
+      undo();
+      $("leave").onclick = go;
+      $("leaving").showModal();
+    };
+    const modes = choice($("modes"), query.has("drill") ? "drill" : query.get("bots") ?? "1", () => {
+      const chosen = modes.value;
+      restart(() => modes.value = chosen, () => modes.value = "0");
+    });
+    $("sudden").onchange = () => {
+      const ticked = $("sudden").checked;
+      restart(() => $("sudden").checked = ticked, () => $("sudden").checked = !ticked);
+    };
     panel.onChange = () => this.showing.tune?.();
-    $("sudden").onchange = () => begin();
     $("freeze").onclick = () => game.freeze(+$("length").value);
     $("join").onsubmit = (e) => {
       e.preventDefault();
-      join($("typed").value);
+      const own = $("code").textContent, mistake = game.checkCode($("typed").value);
+      if (mistake) return refuse(mistake.message);
+      document.activeElement.blur();
+      join($("typed").value, false);
+      this.showing.onRefused = (why) => {
+        join(own, true);
+        refuse(why);
+      };
     };
     onhashchange = this.followLink;
     onpagehide = () => game.leave();

@@ -24,7 +24,7 @@ export class Panel {
       };
     }
     // After a click, the space bar and the arrows belong to the game again.
-    addEventListener("click", (e) => e.detail && e.target.id !== "typed" && setTimeout(() => document.activeElement.blur()));
+    addEventListener("click", (e) => e.detail && setTimeout(() => document.activeElement.closest("#join, dialog") || document.activeElement.blur()));
     this.label();
   }
 

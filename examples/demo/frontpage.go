@@ -1,6 +1,6 @@
 //go:build !js
 
-package main
+package demo
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tickwire/tickwire/examples/arena/lobby"
@@ -23,38 +22,39 @@ import (
 	"github.com/tickwire/tickwire/token"
 )
 
-// serveFrontPage mounts a matchmaker and its page on the demo's server, which is
-// also that matchmaker's whole fleet. It works until ctx ends, within running.
-func (d *demo) serveFrontPage(ctx context.Context, s *host.Server, running *sync.WaitGroup) (*matchmaker.Service, error) {
+// addFrontPage mounts a matchmaker and its page on the demo's server, which is
+// also that matchmaker's whole fleet. It works until ctx ends.
+func (a *Arena) addFrontPage(ctx context.Context, s *host.Server, game *page.Page) error {
 	service, err := matchmaker.New(ctx, matchmaker.Config{
-		Modes: lobby.Modes(), Auth: matchmaker.Auth{Guests: true}, Log: d.log,
+		Modes: lobby.Modes(), Auth: matchmaker.Auth{Guests: true}, Log: a.config.Log,
 		Limits: matchmaker.Limits{Tickets: 1000, Lobbies: 1000, Streams: 1000},
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	results, err := os.MkdirTemp("", "tickwire-demo-") // the matches that they belong to end with the demo
 	if err != nil {
-		return nil, err
+		return err
 	}
-	round := d.arena
-	round.Round = d.matchRound
-	running.Go(func() { service.Run(ctx) })
-	running.Go(func() {
+	round := a.config.Game
+	round.Round = a.config.MatchRound
+	a.running.Go(func() { service.Run(ctx) })
+	a.running.Go(func() {
 		defer os.RemoveAll(results)
 		err := fleet.Run(ctx, s, fleet.Config{
 			Matchmaker: *service.ServerClient("demo"), Open: lobby.Opener(round), ResultDir: results,
-			Linger: 4 * time.Second, DrainTime: time.Millisecond, Log: d.log,
+			Linger: 4 * time.Second, DrainTime: time.Millisecond, Log: a.config.Log,
 		})
 		if err != nil {
-			d.log.Warn("matchmaking has failed", "err", err)
+			a.config.Log.Warn("matchmaking has failed", "err", err)
 		}
 	})
-	s.Handle("/", page.New(ctx, page.Config{Package: lobby.Package, Files: lobby.Files(), Log: d.log}))
-	s.Handle("/match/", d.forVisitors(http.StripPrefix("/match", service)))
-	s.Handle("POST /bots", d.forVisitors(lobby.Bots(ctx, service, s)))
-	s.Handle("POST /grant", d.forVisitors(grantsAsReached(strings.TrimSuffix(s.URL(), "/")+"/match")))
-	return service, nil
+	s.Handle("/", page.New(ctx, page.Config{Package: lobby.Package, Files: lobby.Files(), After: game, Log: a.config.Log}))
+	s.Handle("/match/", a.forVisitors(http.StripPrefix("/match", service)))
+	s.Handle("POST /bots", a.forVisitors(lobby.Bots(ctx, service, s)))
+	s.Handle("POST /grant", a.forVisitors(grantsAsReached(strings.TrimSuffix(s.URL(), "/")+"/match")))
+	a.Matchmaker = service
+	return nil
 }
 
 // grantsAsReached gives the server the name by which the visitor reached it. A real
@@ -80,7 +80,7 @@ func grantsAsReached(matchmakerURL string) http.Handler {
 
 // forVisitors keeps other sites out, and unless --guests is set, other machines and the
 // proxies that own up. Any other proxy passes, so it guards only what a guest may do.
-func (d *demo) forVisitors(next http.Handler) http.Handler {
+func (a *Arena) forVisitors(next http.Handler) http.Handler {
 	isLocal := func(address string) bool {
 		hostname := (&url.URL{Host: address}).Hostname()
 		return hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
@@ -89,7 +89,7 @@ func (d *demo) forVisitors(next http.Handler) http.Handler {
 		proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool {
 			return r.Header.Get(name) != ""
 		})
-		if d.guests || !proxied && isLocal(r.RemoteAddr) && isLocal(r.Host) {
+		if a.config.Guests || !proxied && isLocal(r.RemoteAddr) && isLocal(r.Host) {
 			next.ServeHTTP(w, r)
 			return
 		}
