@@ -125,8 +125,15 @@ func (g Match[S, I]) play(run *Run) {
 	}
 	run.world.Every(pollEvery, m.poll)
 	whole := func() bool { return m.wholeAt > run.Now()-pollEvery && m.wholeAt > 0 }
-	if !run.await(patience, whole) {
+	started := func() bool {
+		return !slices.ContainsFunc(m.nodes, func(n *node[S, I]) bool { return n == nil || n.next == 0 })
+	}
+	if !run.await(patience, started) {
 		run.fail(Fairness, "the match did not start: %v", m.whole())
+	}
+	// Loss may have idled a player already.
+	if !run.await(healing-run.Now(), whole) {
+		run.fail(Fairness, "the match was never whole: %v", m.whole())
 	}
 	run.keep(dice.gap(), m.strike)
 	never := func() bool { return false }
