@@ -10,6 +10,10 @@ import (
 	"github.com/tickwire/tickwire/internal/bind"
 )
 
+type bindReport struct {
+	Files []string `json:"files"`
+}
+
 func init() {
 	register(&command{
 		name:    "bind",
@@ -44,9 +48,7 @@ func runBind(ctx context.Context, in *invocation) error {
 		return err
 	}
 	if *asJSON {
-		return in.report(struct {
-			Files []string `json:"files"`
-		}{paths}, true)
+		return in.report(bindReport{paths}, true)
 	}
 	_, err = fmt.Fprintln(in.stdout, strings.Join(paths, "\n"))
 	return err

@@ -26,7 +26,7 @@ var promise = flag.Bool("promise", false, "rewrite the list of promised flags an
 
 // reports has what each command prints with --json.
 var reports = map[string]any{
-	"bots": botsReport{}, "keygen": keygenReport{}, "proxy": proxyTotals{}, "ratings": ratingsReport{},
+	"bind": bindReport{}, "bots": botsReport{}, "keygen": keygenReport{}, "proxy": proxyTotals{}, "ratings": ratingsReport{},
 	"replay info": replayDescription{}, "replay verify": replayVerdict{},
 	"sim arena": arenaload.Report{}, "sim duel": duelload.Result{}, "sim faults": faultsReport{}, "sim frontier": frontierload.Report{}, "sim queue": queueReport{}, "sim swarm": swarmload.Result{},
 	"token": token.Grant{}, "version": versionReport{}, "vet": determinism.Report{},

@@ -65,6 +65,9 @@ func (b *builder) copyModule() error {
 	if err != nil || work != "" && work != "off" { // a workspace takes no such flag
 		return err
 	}
+	if _, err := os.Stat(filepath.Join(filepath.Dir(mod), "vendor", "modules.txt")); err == nil {
+		return nil // the library must be built from the same vendored rules as the server
+	}
 	library, err := b.goCommand(nil, "list", "-mod=readonly", "-m", "-f", "{{.Dir}}", boundary.Module)
 	if err != nil {
 		return err

@@ -187,7 +187,7 @@ func TestTheScriptFromGo(t *testing.T) {
 	var seen strings.Builder
 	say := func(words ...any) { fmt.Fprintln(&seen, words...) }
 	join := func(name string) (*tickwire.Client, error) {
-		dialer := host.Dialer{Client: tickwire.ClientConfig{Join: quest.Hello.Ask(quest.Knock{name})}}
+		dialer := host.Dialer{Client: tickwire.ClientConfig{Join: quest.Hello.Ask(quest.Knock{Name: name})}}
 		return dialer.Dial(t.Context(), quest.Game, host.Dev{Addr: s.URL(), Room: "go"})
 	}
 	_, err := join("")

@@ -6,7 +6,7 @@ import "github.com/tickwire/tickwire/report"
 func Describe(catalogue []*Decl) []report.TypeInfo {
 	types := make([]report.TypeInfo, len(catalogue))
 	for i, d := range catalogue {
-		types[i] = report.TypeInfo{d.Name, d.Kind.String(), d.Schemas}
+		types[i] = report.TypeInfo{Name: d.Name, Kind: d.Kind.String(), Schemas: d.Schemas}
 	}
 	return types
 }

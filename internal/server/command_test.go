@@ -31,7 +31,7 @@ func TestScenarioBlackout(t *testing.T) {
 		m.Every(10*time.Millisecond, func() {
 			if m.Now() < sendUntil {
 				sent++
-				roomtest.Must(t, g.Notes.Send(p.Client, roomtest.Note{sent, make([]byte, 46)}))
+				roomtest.Must(t, g.Notes.Send(p.Client, roomtest.Note{N: sent, Data: make([]byte, 46)}))
 			}
 		})
 		m.Run(5*time.Second - m.Now())
@@ -118,7 +118,7 @@ func TestScenarioSlowReader(t *testing.T) {
 	}
 	slow.Net.Freeze(stall)
 	offer := m.Room.Every(0, func() {
-		if err := g.Notes.SendTo(slow.Peer(), roomtest.Note{accepted + 1, make([]byte, 1_000_000/60)}); err == nil {
+		if err := g.Notes.SendTo(slow.Peer(), roomtest.Note{N: accepted + 1, Data: make([]byte, 1_000_000/60)}); err == nil {
 			accepted++
 		} else if refused++; !errors.Is(err, tickwire.ErrQueueFull) {
 			t.Fatal(err)

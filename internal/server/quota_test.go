@@ -60,7 +60,7 @@ func TestABacklogIsHandledWholeAtItsRateLimit(t *testing.T) {
 	c := newChatter(t, roomtest.NewWalkers())
 	for line := range 30 {
 		down := line >= 5 && line < 20
-		*c.cut = roomtest.Outage{down, down}
+		*c.cut = roomtest.Outage{Up: down, Down: down}
 		roomtest.Must(t, c.chat.Send(c.Client, line))
 		c.M.Run(time.Second)
 	}
@@ -255,7 +255,7 @@ func TestARequestOutlastsAnOutage(t *testing.T) {
 	buy := tickwire.Request[int, int](g.Game, "buy", tickwire.RateLimit(1, 1))
 	c, bought := newChatter(t, g), 0
 	buy.Handle(c.M.Room, func(_ *tickwire.Peer, n int) (int, error) { return n, nil })
-	*c.cut = roomtest.Outage{true, true}
+	*c.cut = roomtest.Outage{Up: true, Down: true}
 	for n := range 18 {
 		buy.Call(c.Client, n, func(_ int, err error) {
 			roomtest.Must(t, err)

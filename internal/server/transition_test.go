@@ -48,7 +48,7 @@ func TestATransferIsACleanCutAndIsRecorded(t *testing.T) {
 	p := m.Play(sim.ClientConfig{})
 	var echoes []uint32
 	g.Notes.Receive(p.Client, func(n roomtest.Note) { echoes = append(echoes, n.N) })
-	for _, n := range []roomtest.Note{{1, []byte("nowhere")}, {10, []byte("next")}, {100, nil}} {
+	for _, n := range []roomtest.Note{{N: 1, Data: []byte("nowhere")}, {N: 10, Data: []byte("next")}, {N: 100}} {
 		roomtest.Must(t, g.Notes.Send(p.Client, n))
 	}
 	m.Run(2 * time.Second)

@@ -24,7 +24,7 @@ type journal struct {
 }
 
 func longJournal(n int) journal {
-	return journal{make([]uint32, n), strings.Repeat("x", n), [][]byte{make([]byte, n)}, roomtest.Seal{uint16(n)}}
+	return journal{make([]uint32, n), strings.Repeat("x", n), [][]byte{make([]byte, n)}, roomtest.Seal{Size: uint16(n)}}
 }
 
 func (j journal) lengths() (lengths [4]int) {

@@ -69,7 +69,7 @@ func (r *Room) warn() {
 		atCap := c.inputs.view.Tick+r.HistoryTicks <= r.Tick && 2*c.Stats.ViewsClamped > c.Stats.Inputs
 		if !r.warned.history && r.Stats.Rewinds > 0 && settled && atCap {
 			r.warned.history = true
-			r.Log.Warn("a player lags by more than RoomConfig.History, so their shots are not judged by what they drew",
+			r.Log.Warn("a player lags by more than RoomConfig.History, so Seen gives a later moment than they drew; raise History to allow for such links",
 				"player", c.Who.Player, "history", r.Config.History)
 		}
 	}

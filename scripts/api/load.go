@@ -20,6 +20,8 @@ var (
 	mayRise = regexp.MustCompile(`^(Max|Version$)`)
 	// internalName is a type of an internal package, as spell first writes it.
 	internalName = regexp.MustCompile(`internal/\w+\.\w+`)
+	// typeName is any exported type.
+	typeName = regexp.MustCompile(`[\w/]+\.[A-Z]\w*`)
 	// unexportedName is a type that no user can name, wherever it is declared.
 	unexportedName = regexp.MustCompile(`[\w/]+\.[a-z]\w*`)
 )
@@ -28,7 +30,7 @@ var (
 type api struct {
 	root    string
 	names   map[string]string // the type of each pkg.Name and pkg.Type.Member
-	aliases map[string]string // the public name of each internal type that has one
+	aliases map[string]string // the public name of each internal type that has one, and the root package's name for any type
 	leaks   []string
 }
 
@@ -40,10 +42,11 @@ func load(dir string) (*api, error) {
 		return nil, err
 	}
 	a := &api{names: map[string]string{}, aliases: map[string]string{}}
+	var module string
 	var paths []string
 	for _, p := range all {
 		if p.Name != "main" && !private.MatchString(p.PkgPath) {
-			a.root = p.Module.Dir
+			a.root, module = p.Module.Dir, p.Module.Path
 			paths = append(paths, p.PkgPath)
 		}
 	}
@@ -61,8 +64,12 @@ func load(dir string) (*api, error) {
 		}
 	}
 	for _, object := range exported {
-		if alias, ok := object.Type().(*types.Alias); ok && alias.Obj() == object {
-			a.aliases[types.TypeString(types.Unalias(alias), qualify)] = types.TypeString(alias, qualify)
+		alias, ok := object.Type().(*types.Alias)
+		if !ok || alias.Obj() != object {
+			continue
+		}
+		if target := types.TypeString(types.Unalias(alias), qualify); internalName.MatchString(target) || object.Pkg().Path() == module {
+			a.aliases[target] = types.TypeString(alias, qualify)
 		}
 	}
 	for _, object := range exported {
@@ -160,7 +167,7 @@ func (a *api) spell(t types.Type) string {
 		return text
 	}
 	text := unexportedName.ReplaceAllString(types.TypeString(t, qualify), "_")
-	return internalName.ReplaceAllStringFunc(text, func(name string) string { return cmp.Or(a.aliases[name], name) })
+	return typeName.ReplaceAllStringFunc(text, func(name string) string { return cmp.Or(a.aliases[name], name) })
 }
 
 func (a *api) spellAll(list *types.Tuple) string {
