@@ -258,7 +258,7 @@ func TestSlicesAreNotShared(t *testing.T) {
 
 func TestBadConfig(t *testing.T) {
 	_, noStep := predict.New(config{})
-	_, noOps := predict.New(predict.Config[map[int]int, int, int]{Step: func(*map[int]int, int, int) {}})
+	_, noOps := predict.New(predict.Config[chan int, int, int]{Step: func(*chan int, int, int) {}})
 	_, noDistance := predict.NewHeld(config{Step: move, Ease: &predict.Ease{SnapOver: 1}, Ops: predict.Ops[body]{Copy: func(_, _ *body) {}}})
 	for hint, err := range map[string]error{"Config.Step": noStep, "Config.Ops": noOps, "Ops.Distance": noDistance} {
 		if err == nil || !strings.Contains(err.Error(), hint) {

@@ -104,12 +104,15 @@ func TestInstalledProgram(t *testing.T) {
 	files := map[string]string{"go.mod": goMod, "main.go": `package main
 import ("context"; "fmt"; "example.test/game/page")
 func main() { fmt.Println(page.New(context.Background(), page.Config{Package: "example.test/game/client"}).Wait(context.Background())) }`}
-	for to, from := range map[string]string{"client/main.go": "testdata/hello/main.go", "page/page.go": "page.go", "page/build.go": "build.go", "page/loader.js": "loader.js", "page/index.html": "index.html"} {
+	for to, from := range map[string]string{
+		"client/main.go": "testdata/hello/main.go", "page/page.go": "page.go", "page/build.go": "build.go", "page/loader.js": "loader.js", "page/index.html": "index.html",
+		"internal/wasm/wasm.go": "../../internal/wasm/wasm.go",
+	} {
 		text, err := os.ReadFile(from)
 		if err != nil {
 			t.Fatal(err)
 		}
-		files[to] = string(text)
+		files[to] = strings.ReplaceAll(string(text), "github.com/tickwire/tickwire/", module+"/")
 	}
 	var archive bytes.Buffer
 	packer := zip.NewWriter(&archive)

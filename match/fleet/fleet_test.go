@@ -130,6 +130,10 @@ func (r *rig) join(player, id string) (ended chan error) {
 
 func (r *rig) endsAs(id string, want match.State) {
 	r.Helper()
+	testenv.Eventually(r.T, "the match to be shown to its players", func() bool {
+		_, err := r.as("a").Match(r.Context(), id)
+		return err == nil
+	})
 	if m := must(r.as("a").WaitEnd(r.Context(), id)); m.State != want {
 		r.Errorf("the match is %s, want %s", m.State, want)
 	}
