@@ -23,7 +23,7 @@ linters:
     presets:
       - std-error-handling
     rules:
-      # This method is called through a generic interface, which the linter cannot follow.
+      # These methods are called through a generic interface, which the linter cannot follow.
       - linters: [unused]
-        path: internal/drive/handle\.go
-        text: heldCore
+        path: internal/drive/handle\.go|collection\.go
+        text: heldCore|\.declaration

@@ -20,9 +20,10 @@ func (s *session) arbiterFor(view *membership.View) uint64 {
 	var idle drive.ID
 	members := 0
 	for _, seat := range view.Seats[:view.Size] {
-		if seat.State == membership.Active {
+		switch seat.State {
+		case membership.Active:
 			members++
-		} else if seat.State == membership.Idle {
+		case membership.Idle:
 			idle = cmp.Or(idle, seat.Holder)
 		}
 	}

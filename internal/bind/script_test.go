@@ -298,7 +298,7 @@ func sayWorld(c *tickwire.Client, me tickwire.ID, say func(...any)) {
 		say("lamp", lamp.X, lamp.Y, quest.Boat(c, lamp.On).X, quest.Lamps.Gliding(c, id))
 	}
 	say("score", quest.Score.Render(c).Round, quest.Score.Render(c).Leader.Name)
-	say("map", quest.Map.Get(c).Name, strings.Trim(fmt.Sprint(quest.Map.Get(c).Rows), "[]"))
+	say("map", quest.Map.Get(c).Name, strings.Trim(fmt.Sprintf("%d", quest.Map.Get(c).Rows), "[]"))
 	width, _ := quest.Ground.Size()
 	depth := func(x, y int) uint8 { return quest.Ground.Render(c, x, y).Depth }
 	say("ground", width, depth(1, 0), depth(2, 0), depth(1, 1), depth(2, 1), depth(37, 20), quest.Ground.Has(c, 2, 1), quest.Ground.Has(c, -1, 0))

@@ -275,7 +275,7 @@ func TestOneRewindDoesNotOverwriteAnother(t *testing.T) {
 	tickwire.Control(g.Players, g.Pad, func(s *tickwire.Step, _ *roomtest.Walker, _ roomtest.Controls) {
 		a, _ := bags.SeenOne(s, first)
 		b, _ := bags.SeenOne(s, second)
-		found[s.Room() != nil] = fmt.Sprint(a, b)
+		found[s.Room() != nil] = fmt.Sprintf("%d %d", a, b)
 	})
 	m := g.Start(t, "rtt=60ms", tickwire.RoomConfig{})
 	first, second = bags.Spawn(m.Room, []byte{1}), bags.Spawn(m.Room, []byte{2})

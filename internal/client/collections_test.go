@@ -201,7 +201,7 @@ func (g *foragers) mirror(t *testing.T, p *roomtest.Player) (events *int) {
 	tickwire.OnMapChange(p.Client, g.players, func(f *forager) map[uint8][]uint8 { return f.Kits },
 		func(id tickwire.ID, c tickwire.Change[uint8, []uint8]) {
 			old, had := copies[id].Kits[c.Key]
-			roomtest.Equal(t, "the old entry", fmt.Sprint(c.Old, c.Kind != tickwire.Added), fmt.Sprint(old, had))
+			roomtest.Equal(t, "the old entry", fmt.Sprintf("%d %t", c.Old, c.Kind != tickwire.Added), fmt.Sprintf("%d %t", old, had))
 			if copies[id].Kits[c.Key] = c.New; c.Kind == tickwire.Removed {
 				delete(copies[id].Kits, c.Key)
 			}

@@ -37,9 +37,10 @@ func (c *Client) reconcile() {
 	c.catchUp()
 	c.terrain.rewind(settled)
 	for _, e := range c.exact {
-		if e.Known == settled {
+		switch e.Known {
+		case settled:
 			c.adopt(e, settled)
-		} else if e.Known == 0 {
+		case 0:
 			c.tables[e.Type].keep(e.ID, e.Meta)
 		}
 	}

@@ -94,7 +94,7 @@ func (l *Layout) blend(dst, a, b address, t float64) {
 		}
 	}
 	for i := range l.supplied {
-		if s := &l.supplied[i]; s.blend != nil && !(apart && s.positional) {
+		if s := &l.supplied[i]; s.blend != nil && (!apart || !s.positional) {
 			s.blend(dst.plus(s.offset), a.plus(s.offset), b.plus(s.offset), t)
 		}
 	}
@@ -160,7 +160,7 @@ func (l *Layout) shift(dst, from, to address, weight float64) {
 		}
 	}
 	for i := range l.supplied {
-		if s := &l.supplied[i]; s.shift != nil && !(apart && s.positional) {
+		if s := &l.supplied[i]; s.shift != nil && (!apart || !s.positional) {
 			s.shift(dst.plus(s.offset), from.plus(s.offset), to.plus(s.offset), weight)
 		}
 	}

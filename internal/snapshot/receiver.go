@@ -288,7 +288,8 @@ func (r *Receiver) passed(t *track, i int) bool {
 		return false
 	}
 	tick := t.samples[i].tick
-	return tick+reorderTicks < r.newest && !(t.exact && (tick > r.settled || tick+staleTicks >= r.newest)) && t.samples[i+1].reached() <= r.moment
+	forPrediction := t.exact && (tick > r.settled || tick+staleTicks >= r.newest)
+	return tick+reorderTicks < r.newest && !forPrediction && t.samples[i+1].reached() <= r.moment
 }
 
 func (r *Receiver) dropSamples(t *track, n int) {
