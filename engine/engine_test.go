@@ -148,7 +148,7 @@ func TestASteadyFrameAllocatesNothing(t *testing.T) {
 		c.do("player Render", nil)
 	}
 	testenv.Eventually(t, "the entity is drawn", func() bool { frame(); return (*[2]uint64)(c.out.Last)[1] == 1 })
-	if allocations := testing.AllocsPerRun(2000, frame); allocations != 0 {
+	if allocations := testing.AllocsPerRun(2000, frame); allocations != 0 && !testenv.Race() {
 		t.Errorf("a frame made %v allocations", allocations)
 	}
 	c.do("Free", nil)

@@ -40,7 +40,7 @@ func Step(script []byte, op byte, body ...byte) []byte {
 func AllocatesAtMost(t testing.TB, what string, limit uint64, f func()) {
 	t.Helper()
 	// The race detector's builds grow a slice through a temporary copy.
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if Race() {
 		limit *= 2
 	}
 	var before, after runtime.MemStats
@@ -50,4 +50,10 @@ func AllocatesAtMost(t testing.TB, what string, limit uint64, f func()) {
 	if spent := after.TotalAlloc - before.TotalAlloc; spent > limit {
 		t.Errorf("%s allocated %d bytes, and may take %d", what, spent, limit)
 	}
+}
+
+// Race reports whether this build has the race detector, with which Go allocates more.
+func Race() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
