@@ -84,6 +84,7 @@ type node[S, I any] struct {
 	checked     uint64 // the first that has not been held to the history
 	absent      uint64
 	watched     bool // it has been without a seat since its last frame
+	outvoted    bool // the others have gone on without it, and it has yet to hear
 	played      bool // it had a seat before its last Update
 
 	confirmedAt, strandedAt, stoppedUntil time.Duration

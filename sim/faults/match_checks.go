@@ -147,7 +147,11 @@ func (m *matchRun[S, I]) poll() {
 		if (n.spectator || m.company(n) > 0) && now >= n.stoppedUntil && now-n.confirmedAt <= time.Second && n.next > 0 {
 			run.report.Connected += pollEvery
 		}
-		if n.playing() && !m.quorate(n) {
+		goesOnWithout := func(other *node[S, I]) bool {
+			return other.playing() && other.history == n.history && !other.waitsFor(n)
+		}
+		n.outvoted = n.playing() && m.company(n) == 0 && (n.outvoted || slices.ContainsFunc(m.nodes, goesOnWithout))
+		if n.outvoted || n.playing() && !m.quorate(n) {
 			n.strandedAt = now
 			m.strandedAt = now
 		}
