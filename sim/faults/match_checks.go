@@ -14,6 +14,7 @@ import (
 type history struct {
 	agreed    []uint64                 // the mark of each frame, or zero
 	confirmed uint64                   // the most frames that a node has confirmed
+	absent    uint64                   // on the last of those
 	places    [rollback.MaxPlayers]int // by player: one more than the place that has the seat
 }
 
@@ -40,6 +41,7 @@ func (m *matchRun[S, I]) confirm(n *node[S, I], frame *rollback.Frame[I], hash u
 	}
 	if frame.Number == n.first {
 		n.checked = frame.Number
+		n.absent |= n.history.absent // those who left before its state
 	}
 	// A state need not show who is absent.
 	n.marks[frame.Number%keptMarks] = (hash ^ frame.Absent<<1) | 1
@@ -52,6 +54,7 @@ func (m *matchRun[S, I]) confirm(n *node[S, I], frame *rollback.Frame[I], hash u
 	}
 	if h := n.history; n.next > h.confirmed {
 		h.confirmed = n.next
+		h.absent = frame.Absent
 		for player := range frame.Inputs {
 			gone := (frame.Absent&^n.absent)>>player&1 == 1
 			if place := h.places[player] - 1; gone && place >= 0 && !m.places[place].mayLoseSeat(run.Now()) {
