@@ -64,11 +64,10 @@ func (r *Room) finishLeavers(all bool) {
 			}
 			r.amend()
 		}
-		if c.Peer != nil {
-			c.updateView()
-		}
+		// The game may have changed what a dismissed peer sees, later on its last tick.
+		c.updateView()
+		c.Viewer.SetGroups(c.player.groups)
 		c.finished = true
-		c.Viewer.SetBarriers(c.statics.barriers)
 		c.Viewer.Finish()
 		c.postStatics()
 		c.finishTerrain()

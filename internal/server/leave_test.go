@@ -109,3 +109,27 @@ func TestAClientThatLoadsAsItsRoomClosesIsSentNoState(t *testing.T) {
 	m.Within(5*time.Second, "the end", func() bool { return p.Err() != nil })
 	roomtest.Equal(t, "joined", joined, false)
 }
+
+func TestALastSnapshotHasTheViewAsItsTickLeftIt(t *testing.T) {
+	for name, hide := range map[string]func(*tickwire.Peer){
+		"radius": func(p *tickwire.Peer) { p.SetView(10) },
+		"group":  func(p *tickwire.Peer) { p.Unsubscribe("red") },
+	} {
+		g := roomtest.NewWalkers()
+		m := g.Start(t, "rtt=40ms", tickwire.RoomConfig{ViewRadius: 100})
+		p := m.Play(sim.ClientConfig{})
+		peer := p.Peer()
+		peer.Subscribe("red")
+		var secret tickwire.ID
+		m.OnNextTick(func() {
+			peer.Kick("")
+			hide(peer)
+			secret = g.Players.Spawn(m.Room, roomtest.Walker{X: 50})
+			m.Room.SetGroup(secret, "red")
+		})
+		sent := false
+		p.Draw = func() { sent = sent || secret != 0 && g.Players.Get(p.Client, secret) != nil }
+		m.Within(5*time.Second, "the end", func() bool { return p.Err() != nil })
+		roomtest.Equal(t, name+": it was sent", sent, false)
+	}
+}

@@ -208,7 +208,7 @@ func (c *Conn) updateView() {
 	c.Viewer.SetBarriers(c.statics.barriers)
 	if c.rules != r.visibilityRules {
 		c.rules = r.visibilityRules
-		c.Viewer.SetRule(r.ruleFor(c.Peer))
+		c.Viewer.SetRule(r.ruleFor(p.peer))
 	}
 }
 

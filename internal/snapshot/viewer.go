@@ -175,6 +175,14 @@ func (v *Viewer) Subscribe(group uint32, on bool) {
 	}
 }
 
+// SetGroups subscribes to these groups and no others.
+func (v *Viewer) SetGroups(groups []uint32) {
+	v.groups, v.surveyed = v.groups[:1], 0
+	for _, group := range groups {
+		v.Subscribe(group, true)
+	}
+}
+
 // SetRule hides each entity for which rule returns false. It is asked at each snapshot
 // about entities of the ruled types that pass the other tests and that this client does
 // not own. It must not call the Viewers of this world. Nil removes it.
