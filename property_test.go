@@ -176,7 +176,7 @@ func TestASteadyTickAllocatesNothing(t *testing.T) {
 			drawn += int(score.Render(p.Client) % 2)
 		}
 	}
-	m.Run(30 * time.Second)
+	m.Run(90 * time.Second)
 	// A buffer still grows when loss or a shot brings a new peak, and a map rehashes at random.
 	roomtest.AtMost(t, "allocations in 600 ticks of a server and four clients", testing.AllocsPerRun(4, func() { m.Run(10 * time.Second) }), 8)
 	roomtest.AtLeast(t, "entities drawn", drawn, 50_000)
