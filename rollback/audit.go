@@ -49,7 +49,7 @@ func (s *session) sendHashes(p *peer, channel int, first, until int64) {
 
 func (s *session) readHashes(p *peer, r *wire.Reader) {
 	a := &p.audit
-	first, count := readNumber(r, maxFrame), readNumber(r, ringSize)
+	first, count := r.ReadUpTo(maxFrame), r.ReadUpTo(ringSize)
 	if r.Err() != nil || !s.audits(p) {
 		return
 	}
@@ -125,7 +125,7 @@ func (s *session) askForState(p *peer, frame int64) {
 
 func (s *session) readAskState(p *peer, r *wire.Reader) {
 	t := &s.timeline
-	frame := readNumber(r, maxFrame)
+	frame := r.ReadUpTo(maxFrame)
 	if r.Err() != nil || !s.playing(p) && !p.feed.active || p.audit.answers >= maxStateAsks {
 		return
 	}
@@ -139,7 +139,7 @@ func (s *session) readAskState(p *peer, r *wire.Reader) {
 }
 
 func (s *session) readState(p *peer, r *wire.Reader) {
-	state := &encodedState{readNumber(r, maxFrame), r.ReadBytes(nil, s.timeline.maxState)}
+	state := &encodedState{r.ReadUpTo(maxFrame), r.ReadBytes(nil, s.timeline.maxState)}
 	if a := &p.audit; r.Err() == nil && a.found != nil && !a.reported {
 		a.state = state
 	}

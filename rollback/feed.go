@@ -32,7 +32,7 @@ type feed struct {
 
 func (s *session) readWatch(p *peer, r *wire.Reader) {
 	view := r.ReadUvarint()
-	from := readNumber(r, maxFrame)
+	from := r.ReadUpTo(maxFrame)
 	resume := r.ReadBool()
 	// A player may hear that it was dropped before this node does, and asks only once.
 	if r.Err() == nil && s.members.seated() && !p.unwanted {

@@ -169,10 +169,10 @@ func (s *session) readReport(p *peer, r *wire.Reader) {
 	got.match = r.ReadBits(64)
 	got.history = r.ReadBool()
 	got.final = r.ReadBool()
-	p.lead = max(p.lead, readNumber(r, maxPlayerLead))
+	p.lead = max(p.lead, r.ReadUpTo(maxPlayerLead))
 	for i := range MaxPlayers {
-		got.reach[i] = readNumber(r, maxFrame)
-		got.fillFrom[i] = readNumber(r, maxFrame)
+		got.reach[i] = r.ReadUpTo(maxFrame)
+		got.fillFrom[i] = r.ReadUpTo(maxFrame)
 	}
 	got.tails = r.ReadBytes(p.report.tails[:0], messageRoom)
 	if r.Err() == nil {
@@ -322,8 +322,8 @@ func (t *timeline) writeTail(w *wire.Writer, track *track, start, end int64) {
 
 // readTail returns the frames that a tail spans, up to its limit. With a nil track it only skips.
 func (t *timeline) readTail(r *wire.Reader, track *track, limit tailLimit) (start, end int64) {
-	start = readNumber(r, maxFrame)
-	end = start + readNumber(r, ringSize)
+	start = r.ReadUpTo(maxFrame)
+	end = start + r.ReadUpTo(ringSize)
 	t.inputs.Copy(t.decoded, t.inputs.zero)
 	for frame := start; frame < end && r.Err() == nil; frame++ {
 		var input value

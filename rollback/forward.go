@@ -120,7 +120,7 @@ func (s *session) askForInputs(seat int) {
 
 func (s *session) readLack(p *peer, r *wire.Reader) {
 	m := &s.members
-	seat, from := int(readNumber(r, MaxPlayers-1)), readNumber(r, maxFrame)
+	seat, from := int(r.ReadUpTo(MaxPlayers-1)), r.ReadUpTo(maxFrame)
 	if r.Err() != nil || !s.playing(p) {
 		return
 	}
@@ -158,7 +158,7 @@ func (s *session) signInputs() {
 // readSigned blames nobody for a message that is false, since it may only be from an earlier stay.
 func (s *session) readSigned(p *peer, r *wire.Reader) {
 	m, t := &s.members, &s.timeline
-	seat := int(readNumber(r, MaxPlayers-1))
+	seat := int(r.ReadUpTo(MaxPlayers - 1))
 	message := r.ReadBytes(nil, messageRoom)
 	if len(message) < ed25519.SignatureSize || !s.playing(p) || seat >= len(m.roster) || seat == m.seat || !m.active(seat) || !m.decided(seat) {
 		return

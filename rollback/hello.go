@@ -79,9 +79,9 @@ func (s *session) readBuild(p *peer, r *wire.Reader) string {
 	p.first = r.ReadBool()
 	game := r.ReadString(maxName)
 	p.name = r.ReadString(maxName)
-	tickRate := readNumber(r, MaxTickRate)
-	p.wants = int(readNumber(r, MaxPlayers))
-	maxState := readNumber(r, maxStateBytes)
+	tickRate := r.ReadUpTo(MaxTickRate)
+	p.wants = int(r.ReadUpTo(MaxPlayers))
+	maxState := r.ReadUpTo(maxStateBytes)
 	switch input, state, lockstep := r.ReadBits(64), r.ReadBits(64), r.ReadBool(); {
 	case game != t.name:
 		return fmt.Sprintf("the match is of %q, and this is %q", game, t.name)

@@ -143,7 +143,7 @@ func (s *session) sendLobby(p *peer) {
 }
 
 func (s *session) readLobby(p *peer, r *wire.Reader) {
-	players := readNumber(r, MaxPlayers)
+	players := r.ReadUpTo(MaxPlayers)
 	seats := readRoster(r)
 	if r.Err() == nil && s.waitsFor(p) {
 		s.lobby.seats, s.match.Players = seats, int(players)

@@ -55,12 +55,12 @@ func (r roster) write(w *wire.Writer) {
 }
 
 func readRoster(r *wire.Reader) (seats roster) {
-	for range readNumber(r, MaxPlayers) {
+	for range r.ReadUpTo(MaxPlayers) {
 		next := seat{first: seats.players()}
 		next.key = r.ReadString(maxName)
 		r.ReadRaw(next.signer[:])
 		next.name = r.ReadString(maxName)
-		next.count = int(readNumber(r, int64(MaxPlayers-next.first)))
+		next.count = int(r.ReadUpTo(int64(MaxPlayers - next.first)))
 		next.node = drive.ID(r.ReadBits(64))
 		if next.count == 0 {
 			r.Fail(wire.ErrInvalid)

@@ -118,10 +118,10 @@ func (s *session) readStatus(p *peer, packet []byte) bool {
 	if r.ReadBool() {
 		got.match = r.ReadBits(64)
 		got.settled = r.ReadUvarint()
-		got.claim = int(readNumber(r, MaxPlayers))
-		got.lead = readNumber(r, maxPlayerLead)
-		got.confirmed = readNumber(r, maxFrame)
-		got.agreed = got.confirmed - readNumber(r, got.confirmed)
+		got.claim = int(r.ReadUpTo(MaxPlayers))
+		got.lead = r.ReadUpTo(maxPlayerLead)
+		got.confirmed = r.ReadUpTo(maxFrame)
+		got.agreed = got.confirmed - r.ReadUpTo(got.confirmed)
 		got.Status = membership.ReadStatus(r)
 	}
 	if kind != statusPacket || r.Err() != nil {

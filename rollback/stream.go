@@ -132,9 +132,9 @@ func writeRunHeader(w *wire.Writer, short bool, start, count int64) {
 func readRunHeader(r *wire.Reader, have int64) (short bool, start, count int64) {
 	switch count = int64(r.ReadBits(4)); count {
 	case longForm:
-		return false, readNumber(r, maxFrame), readNumber(r, ringSize)
+		return false, r.ReadUpTo(maxFrame), r.ReadUpTo(ringSize)
 	case countFollows:
-		count += readNumber(r, ringSize)
+		count += r.ReadUpTo(ringSize)
 	}
 	size := bits.Len64(uint64(count))
 	return true, have - (have-int64(r.ReadBits(size)))&(1<<size-1), count
@@ -169,7 +169,7 @@ func (s *session) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
 
 func (s *session) readLargeInput(p *peer, r *wire.Reader) {
 	t := &s.timeline
-	local, frame := int(readNumber(r, MaxPlayers-1)), readNumber(r, maxFrame)
+	local, frame := int(r.ReadUpTo(MaxPlayers-1)), r.ReadUpTo(maxFrame)
 	if t.inputs.Decode(r, t.decoded) != nil || !s.exchanging(p) || !s.caughtUpTo(p, s.reported(p)) {
 		return
 	}

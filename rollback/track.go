@@ -129,16 +129,6 @@ func (t *timeline) readRun(r *wire.Reader, track *track, base value, start, coun
 	return track.have >= start+count
 }
 
-// readNumber fails r if the number is over the limit.
-func readNumber(r *wire.Reader, limit int64) int64 {
-	n := r.ReadUvarint()
-	if n > uint64(limit) {
-		r.Fail(wire.ErrInvalid)
-		return 0
-	}
-	return int64(n)
-}
-
 func writeNumbers(w *wire.Writer, numbers ...int64) {
 	for _, n := range numbers {
 		w.WriteUvarint(uint64(n))

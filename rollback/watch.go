@@ -181,14 +181,14 @@ func (s *session) readSnapshot(p *peer, r *wire.Reader) {
 	}
 	r.Reset(body)
 	view := r.ReadUvarint()
-	frame := readNumber(r, maxFrame)
-	absent := uint64(readNumber(r, math.MaxUint8))
+	frame := r.ReadUpTo(maxFrame)
+	absent := uint64(r.ReadUpTo(math.MaxUint8))
 	var ends, changedAt [MaxPlayers]int64
 	var whyLeft [MaxPlayers]drive.Reason
 	for player := range s.match.Players {
-		ends[player] = readNumber(r, frame)
-		changedAt[player] = readNumber(r, frame)
-		whyLeft[player] = drive.Reason(readNumber(r, math.MaxUint8))
+		ends[player] = r.ReadUpTo(frame)
+		changedAt[player] = r.ReadUpTo(frame)
+		whyLeft[player] = drive.Reason(r.ReadUpTo(math.MaxUint8))
 	}
 	state := t.states.new()
 	r.Fail(t.states.decode(state, r.ReadBytes(nil, t.maxState)))
@@ -223,7 +223,7 @@ func (s *session) readSnapshot(p *peer, r *wire.Reader) {
 
 func (s *session) readFrames(p *peer, r *wire.Reader) {
 	w, t := &s.watcher, &s.timeline
-	first, count := readNumber(r, maxFrame), readNumber(r, feedBatch)
+	first, count := r.ReadUpTo(maxFrame), r.ReadUpTo(feedBatch)
 	if p.id != w.source || !w.loaded || w.overrun {
 		return
 	}

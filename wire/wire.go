@@ -9,8 +9,8 @@ import "github.com/tickwire/tickwire/internal/schema"
 type Writer = schema.Writer
 
 // Reader reads what a [Writer] wrote. Reset starts it on some bytes, and each Write
-// method has a Read to match. After the first error every read returns zero, so a parser
-// may check Err once, at its end.
+// method has a Read to match. ReadUpTo is ReadUvarint with a limit. After the first error
+// every read returns zero, so a parser may check Err once, at its end.
 type Reader = schema.Reader
 
 // The ways in which reading fails.

@@ -25,10 +25,10 @@ func (s *Status) Write(w *wire.Writer) {
 
 // ReadStatus fails r for a status that no node could have.
 func ReadStatus(r *wire.Reader) (s Status) {
-	s.View = readView(r, View{Size: int(readNumber(r, MaxSeats))})
+	s.View = readView(r, View{Size: int(r.ReadUpTo(MaxSeats))})
 	s.Wish = readView(r, s.View)
-	s.Promised = Ballot(readNumber(r, maxNumber))
-	s.Accepted = Ballot(readNumber(r, uint64(s.Promised)))
+	s.Promised = Ballot(r.ReadUpTo(maxNumber))
+	s.Accepted = Ballot(r.ReadUpTo(int64(s.Promised)))
 	if s.Accepted != 0 {
 		s.Value = readView(r, s.View)
 	}
@@ -54,15 +54,15 @@ func (v *View) write(w *wire.Writer, base *View) {
 }
 
 func readView(r *wire.Reader, v View) View {
-	v.Number = readNumber(r, maxNumber)
+	v.Number = uint64(r.ReadUpTo(maxNumber))
 	v.Arbiter = r.ReadBits(64)
 	for i := range v.Size {
 		if r.ReadBool() {
 			v.Seats[i] = Seat{
 				Holder: drive.ID(r.ReadBits(64)),
-				State:  State(readNumber(r, uint64(Vacant))),
+				State:  State(r.ReadUpTo(int64(Vacant))),
 				Reason: drive.Reason(r.ReadBits(8)),
-				Since:  readNumber(r, v.Number),
+				Since:  uint64(r.ReadUpTo(int64(v.Number))),
 			}
 		}
 	}
@@ -77,15 +77,6 @@ func (v *View) valid() bool {
 		}
 	}
 	return v.members() != 0
-}
-
-func readNumber(r *wire.Reader, limit uint64) uint64 {
-	n := r.ReadUvarint()
-	if n > limit {
-		r.Fail(wire.ErrInvalid)
-		return 0
-	}
-	return n
 }
 
 const (

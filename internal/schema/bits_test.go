@@ -107,3 +107,15 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestReadUpToRefusesANumberOverItsLimit(t *testing.T) {
+	var w wire.Writer
+	w.WriteUvarint(7)
+	for limit, want := range map[int64]error{8: nil, 7: nil, 6: wire.ErrInvalid, -1: wire.ErrInvalid} {
+		var r wire.Reader
+		r.Reset(w.Bytes())
+		if n := r.ReadUpTo(limit); !errors.Is(r.Err(), want) || (n == 7) != (want == nil) {
+			t.Errorf("up to %d it read %d, with %v", limit, n, r.Err())
+		}
+	}
+}

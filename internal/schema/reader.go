@@ -93,6 +93,16 @@ func (r *Reader) ReadUvarint() uint64 {
 	return v
 }
 
+// ReadUpTo reads what WriteUvarint wrote, failing with [ErrInvalid] if that is over limit.
+func (r *Reader) ReadUpTo(limit int64) int64 {
+	n := r.ReadUvarint()
+	if n > uint64(max(limit, 0)) {
+		r.Fail(ErrInvalid)
+		return 0
+	}
+	return int64(n)
+}
+
 // ReadVarint reads what WriteVarint wrote.
 func (r *Reader) ReadVarint() int64 {
 	v := r.ReadUvarint()

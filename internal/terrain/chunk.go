@@ -171,7 +171,7 @@ func (r *Replica) readChunk(in *schema.Reader, chunk int32) (usable bool) {
 		}
 	}
 	r.palette = r.palette[:0]
-	for n := readAtMost(in, r.slots()); n > 0 && in.Err() == nil; n-- {
+	for n := in.ReadUpTo(int64(r.slots())); n > 0 && in.Err() == nil; n-- {
 		r.palette = append(r.palette, r.readTile(in))
 	}
 	if len(r.palette) == 0 {
@@ -181,7 +181,7 @@ func (r *Replica) readChunk(in *schema.Reader, chunk int32) (usable bool) {
 	for slot := 0; slot < r.slots() && in.Err() == nil; {
 		symbol, end := int(in.ReadBits(width)), slot+1
 		if asRuns {
-			end += readAtMost(in, r.slots()-end)
+			end += int(in.ReadUpTo(int64(r.slots() - end)))
 		}
 		if symbol > len(r.palette) {
 			in.Fail(schema.ErrInvalid)
@@ -193,13 +193,4 @@ func (r *Replica) readChunk(in *schema.Reader, chunk int32) (usable bool) {
 		slot = end
 	}
 	return usable
-}
-
-func readAtMost(in *schema.Reader, most int) int {
-	n := in.ReadUvarint()
-	if n > uint64(most) {
-		in.Fail(schema.ErrTooLong)
-		return 0
-	}
-	return int(n)
 }

@@ -131,7 +131,7 @@ func (r *Replica) readTile(in *schema.Reader) tile {
 
 func (r *Replica) receiveEdits(in *schema.Reader) {
 	number := r.readNumber(in)
-	for n := 1 + readAtMost(in, r.mostEdits()-1); n > 0 && in.Err() == nil; n-- {
+	for n := 1 + in.ReadUpTo(int64(r.mostEdits()-1)); n > 0 && in.Err() == nil; n-- {
 		tick := r.tick - min(in.ReadUvarint(), r.tick)
 		a := address{number, int32(in.ReadBits(r.slotBits))}
 		t := r.readTile(in)
