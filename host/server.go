@@ -29,6 +29,7 @@ type Server struct {
 	keys       keyRing
 	advertised []token.Endpoint
 	network    shaped.Network
+	simulated  atomic.Bool // network has been set, and so queues what it reads
 	sockets    []*socket
 	memory     transport.Memory
 	local      *transport.MemoryEnd
@@ -132,7 +133,13 @@ func closeAll(transports []transport.Transport) {
 }
 
 // SetNet changes the simulated network before each client, as in Config.Net.
-func (s *Server) SetNet(spec string) error { return setNet(&s.network, spec) }
+func (s *Server) SetNet(spec string) error {
+	err := setNet(&s.network, spec)
+	if !s.network.Spec().IsZero() {
+		s.simulated.Store(true)
+	}
+	return err
+}
 
 func setNet(network *shaped.Network, text string) error {
 	spec, err := netsim.Parse(text)

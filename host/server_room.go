@@ -140,12 +140,12 @@ func (s *Server) launch(room *session.Room) (wake func()) {
 	go func() {
 		defer s.retire(r)
 		<-s.started
-		r.run()
+		r.run(s.catchUp)
 	}()
 	return r.wake.Raise
 }
 
-func (r *runner) run() {
+func (r *runner) run(catchUp func(due time.Duration)) {
 	var out outbox
 	r.room.SetOutput(out.add)
 	timer := time.NewTimer(time.Hour)
@@ -172,6 +172,7 @@ func (r *runner) run() {
 		case <-timer.C:
 		case <-r.wake:
 		}
+		catchUp(wake)
 	}
 }
 

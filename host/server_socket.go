@@ -69,7 +69,7 @@ func (k *socket) pump(gate *session.Gate) error {
 		at, bytes := platform.Now(), 0
 		for _, d := range batch {
 			bytes += len(d.Data)
-			gate.Receive(at, session.Remote{Socket: k, Addr: d.Addr.AddrPort(), Peer: d.Addr.ID()}, d.Data)
+			gate.Receive(at-d.Age, session.Remote{Socket: k, Addr: d.Addr.AddrPort(), Peer: d.Addr.ID()}, d.Data)
 		}
 		k.packetsIn.Add(uint64(len(batch)))
 		k.bytesIn.Add(uint64(bytes))
@@ -77,6 +77,24 @@ func (k *socket) pump(gate *session.Gate) error {
 		k.readErrors.Add(1)
 		k.complain(err)
 	})
+}
+
+// gatherer is a transport that lets datagrams gather until they are needed.
+type gatherer interface{ CatchUp(before time.Time) }
+
+// catchUp waits until the rooms have the packets that came before a step was due.
+func (s *Server) catchUp(due time.Duration) {
+	if s.simulated.Load() || s.gate.Shaping() {
+		return // a simulated network takes each packet as it comes
+	}
+	// Rooms that were due together share one read, unless they are running well behind.
+	const maxShared = 2 * time.Millisecond
+	before := time.Now().Add(-min(max(platform.Now()-due, 0), maxShared))
+	for _, k := range s.sockets {
+		if g, ok := k.bare.(gatherer); ok {
+			g.CatchUp(before)
+		}
+	}
 }
 
 func (k *socket) complain(err error) {

@@ -49,7 +49,7 @@ func (q *Queue) Push(addr Addr, data []byte) error {
 	} else {
 		buffer = make([]byte, 0, MaxDatagram)
 	}
-	q.waiting.Push(Datagram{addr, append(buffer, data...)})
+	q.waiting.Push(Datagram{Addr: addr, Data: append(buffer, data...)})
 	q.filled.Signal()
 	return nil
 }
@@ -68,7 +68,7 @@ func (q *Queue) Read(batch []Datagram) (n int, err error) {
 	}
 	for ; n < len(batch) && q.waiting.Len() > 0; n++ {
 		oldest := q.waiting.Front()
-		batch[n] = Datagram{oldest.Addr, append(batch[n].Data[:0], oldest.Data...)}
+		batch[n] = Datagram{Addr: oldest.Addr, Data: append(batch[n].Data[:0], oldest.Data...)}
 		q.release()
 	}
 	return n, nil

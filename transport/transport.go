@@ -11,6 +11,7 @@ import (
 	"errors"
 	"net/netip"
 	"strconv"
+	"time"
 )
 
 // MaxDatagram is the size of a receive buffer. Tickwire itself never sends more
@@ -54,6 +55,8 @@ type Hanger interface {
 type Datagram struct {
 	Addr Addr
 	Data []byte
+	// Age is how long it had waited when Read returned it, if the transport knows.
+	Age time.Duration
 }
 
 // NewBatch returns n datagrams with buffers to read into.

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -46,7 +47,7 @@ type Gate struct {
 	departed  farewells
 
 	lastID                drive.ID
-	shaped                int
+	shaped                atomic.Int32 // sessions behind a simulated network
 	draining              bool
 	workTime              time.Duration
 	nextSweep, nextExpiry time.Duration
@@ -153,7 +154,7 @@ func (g *Gate) Hangup(from Remote) {
 func (g *Gate) Advance() (wake time.Duration) {
 	g.lock()
 	defer g.mu.Unlock()
-	if g.shaped > 0 {
+	if g.Shaping() {
 		for _, s := range g.sessions {
 			g.releaseDelayed(s)
 		}
@@ -162,7 +163,7 @@ func (g *Gate) Advance() (wake time.Duration) {
 		g.nextSweep = g.now + sweepInterval
 		g.sweep()
 	}
-	if g.shaped > 0 {
+	if g.Shaping() {
 		return min(g.nextSweep, g.now+shapeInterval)
 	}
 	return g.nextSweep

@@ -39,17 +39,20 @@ func (s *shape) dark(now time.Duration) bool {
 	return s != nil && (s.upSpec.Dark(now-s.start) || s.downSpec.Dark(now-s.start))
 }
 
+// Shaping reports whether any session is behind a simulated network. It takes no lock.
+func (g *Gate) Shaping() bool { return g.shaped.Load() > 0 }
+
 func (g *Gate) setShape(s *session, up, down netsim.Spec) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.shape != nil {
 		s.shape = nil
-		g.shaped--
+		g.shaped.Add(-1)
 	}
 	if !up.IsZero() || !down.IsZero() {
 		s.shape = &shape{upSpec: up, downSpec: down, seed: randomID(g.cfg.Rand), start: g.now, now: g.now}
 		s.shape.reset()
-		g.shaped++
+		g.shaped.Add(1)
 	}
 }
 

@@ -20,12 +20,19 @@ type mmsghdr struct {
 	length uint32
 }
 
+// timestamp is the control message of SO_TIMESTAMP.
+type timestamp struct {
+	header unix.Cmsghdr
+	at     unix.Timeval
+}
+
 // call holds the arguments and result of one recvmmsg or sendmmsg. Its function values
 // are made once, as a closure for each call would allocate.
 type call struct {
 	headers []mmsghdr
 	vectors []unix.Iovec
 	names   []unix.RawSockaddrInet6
+	stamps  []timestamp // for a reader that asks for them
 	count   int
 	done    int
 	errno   syscall.Errno
@@ -54,6 +61,23 @@ func (c *call) point(i int, data []byte, nameLength uint32) {
 	c.vectors[i].Base = unsafe.SliceData(data)
 	c.vectors[i].SetLen(len(data))
 	c.headers[i].header = unix.Msghdr{Name: (*byte)(unsafe.Pointer(&c.names[i])), Namelen: nameLength, Iov: &c.vectors[i], Iovlen: 1}
+}
+
+// askForTimestamps follows point.
+func (c *call) askForTimestamps() {
+	if len(c.stamps) < c.count {
+		c.stamps = make([]timestamp, len(c.headers))
+	}
+	for i := range c.count {
+		c.headers[i].header.Control = (*byte)(unsafe.Pointer(&c.stamps[i]))
+		c.headers[i].header.SetControllen(int(unsafe.Sizeof(timestamp{})))
+	}
+}
+
+// arrival is when the kernel got a datagram, in Unix nanoseconds.
+func (c *call) arrival(i int) (at int64, ok bool) {
+	s := &c.stamps[i]
+	return s.at.Nano(), c.headers[i].header.Controllen != 0 && s.header.Level == unix.SOL_SOCKET && s.header.Type == unix.SCM_TIMESTAMP
 }
 
 // invoke never waits, so it can skip the scheduler's bookkeeping for system calls.
@@ -106,11 +130,15 @@ func (m *mmsgConn) read(batch []transport.Datagram) (int, error) {
 	for i := range c.done {
 		batch[i] = transport.Datagram{Addr: transport.IPAddr(decodeName(&c.names[i])), Data: batch[i].Data[:c.headers[i].length]}
 	}
+	if m.busy != nil {
+		m.busy.date(batch[:c.done])
+	}
 	return c.done, nil
 }
 
 func (m *mmsgConn) receive() error {
 	if m.busy != nil {
+		m.reader.askForTimestamps()
 		return m.busy.receive()
 	}
 	return m.raw.Read(m.reader.receive)

@@ -17,16 +17,21 @@ import (
 type busySocket struct {
 	socket, bell       *os.File
 	socketRaw, bellRaw syscall.RawConn
+	backlog            *backlog
 
 	// The rest is the reader's. The function values are made once, as in call.
-	pace    pace
-	epoch   time.Time
-	reader  *call
-	watched bool
-	bellFD  int
-	failure error
-	try     func(socketFD uintptr)
-	await   func(bellFD uintptr) bool
+	pace             pace
+	epoch            time.Time
+	reader           *call
+	resting, watched bool
+	// emptied says that the last call left nothing, as was last so at emptyAt. What that
+	// call got came after oldest.
+	emptied         bool
+	emptyAt, oldest time.Time
+	bellFD          int
+	failure         error
+	try             func(socketFD uintptr)
+	await           func(bellFD uintptr) bool
 }
 
 // coalesce moves m to a copy of its socket. It changes nothing if it fails.
@@ -44,9 +49,13 @@ func (m *mmsgConn) coalesce() bool {
 	// NewFile gives the poller only what does not block. Each call on the socket says
 	// for itself not to wait. Nothing here fails on a descriptor that is open.
 	_, _ = unix.SetNonblock(socketFD, false), unix.SetNonblock(bellFD, true)
+	// Without timestamps datagrams have no age, and without a size rests are short.
+	_ = unix.SetsockoptInt(socketFD, unix.SOL_SOCKET, unix.SO_TIMESTAMP, 1)
+	bufferBytes, _ := unix.GetsockoptInt(socketFD, unix.SOL_SOCKET, unix.SO_RCVBUF)
+	now := time.Now()
 	b := &busySocket{
 		socket: os.NewFile(uintptr(socketFD), "udp"), bell: os.NewFile(uintptr(bellFD), "udp bell"),
-		epoch: time.Now(), reader: m.reader, bellFD: bellFD,
+		backlog: newBacklog(), pace: newPace(bufferBytes), epoch: now, emptyAt: now, reader: m.reader, bellFD: bellFD,
 	}
 	b.socketRaw, _ = b.socket.SyscallConn()
 	b.bellRaw, _ = b.bell.SyscallConn()
@@ -57,27 +66,44 @@ func (m *mmsgConn) coalesce() bool {
 
 // receive waits until the reader's call has datagrams or an error.
 func (b *busySocket) receive() error {
-	if b.pace.shouldRest(time.Since(b.epoch)) {
-		time.Sleep(restTime)
+	for {
+		now := time.Now()
+		rest := b.pace.rest(now.Sub(b.epoch), b.backlog.isPrompted(now))
+		b.resting = rest > 0
+		if !b.resting {
+			b.backlog.release()
+		} else if b.emptied {
+			b.backlog.rest(b.emptyAt, rest)
+		}
+		if err := b.bellRaw.Read(b.await); err != nil {
+			b.backlog.release()
+			return transport.ErrClosed
+		}
+		b.pace.count += max(b.reader.done, 0)
+		if b.failure != nil || b.reader.errno != unix.EAGAIN {
+			return b.failure
+		}
 	}
-	if err := b.bellRaw.Read(b.await); err != nil {
-		return transport.ErrClosed
-	}
-	b.pace.note(max(b.reader.done, 0), b.reader.done < b.reader.count)
-	return b.failure
 }
 
 func (b *busySocket) awaitBell(uintptr) (done bool) {
 	if b.socketRaw.Control(b.try) != nil {
 		b.failure = transport.ErrClosed
 	}
-	return b.failure != nil || b.reader.errno != unix.EAGAIN
+	return b.resting || b.failure != nil || b.reader.errno != unix.EAGAIN
 }
 
 // tryReading runs while both descriptors are held open.
 func (b *busySocket) tryReading(socketFD uintptr) {
 	b.failure = nil
-	watch := !b.reader.receive(socketFD) || !b.pace.busy
+	c, began := b.reader, time.Now()
+	c.receive(socketFD)
+	b.oldest = b.emptyAt
+	b.emptied = c.errno == unix.EAGAIN || c.errno == 0 && c.done < c.count
+	if b.emptied {
+		b.emptyAt = began
+	}
+	watch := !b.resting
 	if watch == b.watched {
 		return
 	}
@@ -92,10 +118,29 @@ func (b *busySocket) tryReading(socketFD uintptr) {
 	}
 }
 
+// date gives each datagram that was just read its age. The kernel stamps them by the wall
+// clock, which can jump, so the steady clock bounds the result.
+func (b *busySocket) date(batch []transport.Datagram) {
+	now := time.Now()
+	wall, most := now.UnixNano(), now.Sub(b.oldest)
+	for i := range batch {
+		if arrived, ok := b.reader.arrival(i); ok {
+			batch[i].Age = min(max(time.Duration(wall-arrived), 0), most)
+		}
+	}
+}
+
+func (m *mmsgConn) catchUp(before time.Time) {
+	if m.busy != nil {
+		m.busy.backlog.await(before)
+	}
+}
+
 func (m *mmsgConn) close() error {
 	if m.busy == nil {
 		return nil
 	}
+	defer m.busy.backlog.wakeReader()
 	if err := errors.Join(m.busy.bell.Close(), m.busy.socket.Close()); !errors.Is(err, os.ErrClosed) {
 		return err
 	}

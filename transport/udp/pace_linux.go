@@ -3,27 +3,46 @@ package udp
 import "time"
 
 const (
-	// restTime is how long a busy reader lets datagrams gather.
-	restTime = time.Millisecond
-	// A socket is busy between these rates, in datagrams a second. Below them a rest
-	// saves little. Above them batches fill anyway, and a rest could overrun the buffer.
-	busyRate, floodRate = 4_000, 100_000
-	rateWindow          = 50 * time.Millisecond
+	// shortRest is how long a busy reader lets datagrams gather. It rests for up to longRest
+	// while its owner says when it needs them, which is more than a tick at 60 Hz.
+	shortRest, longRest = time.Millisecond, 20 * time.Millisecond
+	// A reader rests between these rates, in datagrams a second. Below them a rest saves
+	// little. Above them batches fill anyway, and a rest could overrun the buffer.
+	longRestRate, shortRestRate, floodRate = 400, 4_000, 100_000
+	rateWindow                             = 50 * time.Millisecond
+
+	// The kernel charges a buffer for a datagram's whole allocation, which can be a page.
+	// bufferShare leaves as much again for bursts.
+	bufferShare = 8 << 10
+	// maxGathered keeps the wait for CatchUp to about a millisecond.
+	maxGathered = 512
 )
 
-// pace decides when a reader rests.
+// pace decides how long a reader rests.
 type pace struct {
-	busy, drained bool
-	since         time.Duration
-	count         int
+	gathered float64 // the most datagrams that a long rest should leave waiting
+	rate     float64
+	since    time.Duration
+	count    int
 }
 
-func (p *pace) note(datagrams int, drained bool) { p.count, p.drained = p.count+datagrams, drained }
+func newPace(bufferBytes int) pace {
+	return pace{gathered: float64(min(bufferBytes/bufferShare, maxGathered))}
+}
 
-func (p *pace) shouldRest(now time.Duration) bool {
+// rest is zero if each datagram should be read as it comes.
+func (p *pace) rest(now time.Duration, prompted bool) time.Duration {
 	if elapsed := now - p.since; elapsed >= rateWindow {
-		rate := float64(p.count) / elapsed.Seconds()
-		p.busy, p.since, p.count = rate >= busyRate && rate < floodRate, now, 0
+		p.rate = float64(p.count) / elapsed.Seconds()
+		p.since, p.count = now, 0
 	}
-	return p.busy && p.drained
+	switch {
+	case p.rate >= floodRate:
+		return 0
+	case prompted && p.rate >= longRestRate:
+		return min(max(time.Duration(p.gathered/p.rate*float64(time.Second)), shortRest), longRest)
+	case p.rate >= shortRestRate:
+		return shortRest
+	}
+	return 0
 }

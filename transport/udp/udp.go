@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"sync/atomic"
+	"time"
 
 	"github.com/tickwire/tickwire/transport"
 )
@@ -17,6 +18,7 @@ type batcher interface {
 	write(batch []transport.Datagram) (int, error)
 	// coalesce reports whether the batcher now has a copy of the socket, which close frees.
 	coalesce() bool
+	catchUp(before time.Time)
 	close() error
 }
 
@@ -50,11 +52,24 @@ func Wrap(conn net.PacketConn) *Conn {
 }
 
 // Coalesce suits a server's socket, and on Linux cuts the time spent waking threads.
-// While over 4,000 datagrams arrive a second, Read lets them gather for about 1 ms. Call
-// it before any Read or Write, and do not use the wrapped socket afterwards.
+// While over 4,000 datagrams arrive a second, Read lets them gather for about 1 ms, and
+// each has its Age. Call it before any Read or Write, and do not use the wrapped socket
+// afterwards.
 func (c *Conn) Coalesce() {
 	if c.batch != nil && c.batch.coalesce() {
 		_ = c.conn.Close() // which takes it off Go's poller
+	}
+}
+
+// CatchUp waits until the reader has taken the datagrams that Coalesce let gather before a
+// time, which must be past, and has come back to Read for more. It waits at most 5 ms, and
+// is safe for concurrent use.
+//
+// A server that calls it before each tick needs no datagram in between. So while it is
+// being called, and over 400 arrive a second, Read lets them gather for up to 20 ms.
+func (c *Conn) CatchUp(before time.Time) {
+	if c.batch != nil {
+		c.batch.catchUp(before)
 	}
 }
 

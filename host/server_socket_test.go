@@ -1,0 +1,48 @@
+//go:build !js
+
+package host_test
+
+import (
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/transport"
+)
+
+// gathering notes what a server asks of a transport that lets datagrams gather.
+type gathering struct {
+	transport.Transport
+	before atomic.Pointer[time.Time]
+}
+
+func (g *gathering) CatchUp(before time.Time) { g.before.Store(&before) }
+
+func TestATickFirstCatchesUpWithItsSockets(t *testing.T) {
+	for net, want := range map[string]int64{"": 60, "rtt=50ms": 0} {
+		synctest.Test(t, func(t *testing.T) {
+			socket := &gathering{Transport: new(transport.Memory).Listen()}
+			r := newRig(t, host.NewServer, host.Config{Net: net, Transports: []transport.Transport{socket}})
+			room, err := r.newRoom(tickwire.RoomConfig{TickRate: 60})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var caughtUp atomic.Int64
+			room.OnTick(func(*tickwire.Step) {
+				if before := socket.before.Load(); before != nil && before.Equal(time.Now()) {
+					caughtUp.Add(1)
+				}
+			})
+			if err := r.AddRoom("", room); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(time.Second + time.Millisecond)
+			if got := caughtUp.Load(); got != want {
+				t.Errorf("with the network %q, %d ticks had caught up, want %d", net, got, want)
+			}
+		})
+	}
+}
