@@ -15,6 +15,9 @@ import (
 
 const (
 	batchSize = 64
+	// maxHold is how long a step keeps packets back. Going between coding and sending costs
+	// each its caches, so a large room does that seldom.
+	maxHold = time.Millisecond
 	// complainEvery spaces out the log lines about one socket's errors.
 	complainEvery = 5 * time.Second
 )
@@ -65,11 +68,17 @@ func (s *Server) startSockets(pumps *sync.WaitGroup) {
 }
 
 func (k *socket) pump(gate *session.Gate) error {
+	senders := make([]session.Remote, 0, batchSize)
 	return transport.Pump(k.carrier, batchSize, func(batch []transport.Datagram) {
 		at, bytes := platform.Now(), 0
+		senders = senders[:0]
 		for _, d := range batch {
+			senders = append(senders, session.Remote{Socket: k, Addr: d.Addr.AddrPort(), Peer: d.Addr.ID()})
+		}
+		gate.Expect(senders)
+		for i, d := range batch {
 			bytes += len(d.Data)
-			gate.Receive(at-d.Age, session.Remote{Socket: k, Addr: d.Addr.AddrPort(), Peer: d.Addr.ID()}, d.Data)
+			gate.Receive(at-d.Age, senders[i], d.Data)
 		}
 		k.packetsIn.Add(uint64(len(batch)))
 		k.bytesIn.Add(uint64(bytes))
@@ -150,6 +159,7 @@ type outbox struct {
 	batches []socketBatch
 	memory  []byte
 	count   int
+	since time.Duration // when the first was added
 }
 
 type socketBatch struct {
@@ -169,7 +179,11 @@ func (o *outbox) add(packet []byte, to session.Remote) {
 	o.memory = append(o.memory, packet...)
 	b := &o.batches[i]
 	b.datagrams = append(b.datagrams, transport.Datagram{Addr: addrOf(to), Data: o.memory[len(o.memory)-len(packet):]})
-	if o.count++; o.count == batchSize {
+	if o.count == 0 {
+		o.since = platform.Now()
+	}
+	o.count++
+	if o.count%batchSize == 0 && platform.Now()-o.since >= maxHold {
 		o.flush()
 	}
 }

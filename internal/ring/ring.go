@@ -2,7 +2,12 @@
 // and a replay window of bits.
 package ring
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // Ring is a queue that grows as needed. The zero value is empty.
 type Ring[T any] struct {
@@ -85,6 +90,16 @@ func (r *Ring[T]) Trim() {
 		r.resize(2 * r.peak)
 	}
 	r.peak = r.Len()
+}
+
+// Prefetch asks for the items at both ends, which is where a queue is used.
+func (r *Ring[T]) Prefetch() {
+	if len(r.items) == 0 {
+		return
+	}
+	size := max(unsafe.Sizeof(r.items[0]), 32)
+	prefetch.Bytes(unsafe.Pointer(r.Front()), 2*size)
+	prefetch.Bytes(unsafe.Pointer(r.At(r.End-2)), 3*size)
 }
 
 func (r *Ring[T]) resize(least int) {

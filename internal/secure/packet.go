@@ -3,9 +3,11 @@ package secure
 import (
 	"crypto/cipher"
 	"math/bits"
+	"reflect"
 
 	"golang.org/x/crypto/chacha20poly1305"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/ring"
 )
 
@@ -62,6 +64,11 @@ func newDirection(protocol uint64, key Key) direction {
 	return d
 }
 
+// Prefetch asks for the key, which the cipher keeps.
+func (d *direction) Prefetch() {
+	prefetch.Bytes(reflect.ValueOf(d.aead).UnsafePointer(), chacha20poly1305.KeySize)
+}
+
 func (d *direction) prepare(prefix byte, sequence uint64) {
 	d.extra[len(d.extra)-1] = prefix
 	le.PutUint64(d.nonce[4:], sequence)
@@ -114,6 +121,9 @@ func NewOpener(protocol uint64, key Key) *Opener {
 	d := newDirection(protocol, key)
 	return &Opener{handshake: d, connection: d}
 }
+
+// Prefetch asks for the key of the connection.
+func (o *Opener) Prefetch() { o.connection.Prefetch() }
 
 // Open decrypts a packet in place, and may spoil it on failure.
 func (o *Opener) Open(packet []byte) (Packet, error) {

@@ -42,6 +42,10 @@ func (c Core) Start(now time.Duration, host drive.Host) {
 func (c Core) Handle(ev drive.Event) {
 	r := c.r
 	r.Now = max(r.Now, ev.At)
+	if ev.Kind == drive.Packet && r.prefetchedAt != r.lastUpdate {
+		r.prefetchedAt = r.lastUpdate
+		r.prefetch()
+	}
 	switch conn := r.bySession[ev.From]; {
 	case ev.Kind == drive.Call:
 		ev.Func()

@@ -52,7 +52,8 @@ type Room struct {
 	closedAt  time.Duration
 
 	lastUpdate      time.Duration
-	fastestScale    float64 // so far, and at least 1
+	prefetchedAt    time.Duration // lastUpdate, as of the last prefetch
+	fastestScale    float64       // so far, and at least 1
 	timeline        clock.Timeline
 	timelineVersion int
 
