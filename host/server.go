@@ -189,6 +189,7 @@ func (s *Server) advanceUntil(a, b <-chan struct{}, done func() bool) {
 			timer.Reset(s.gate.Advance() - platform.Now())
 		case <-chores.C:
 			s.reloadKeys()
+			s.placeRooms()
 			s.reportStuckRooms()
 			s.reportStrayTokens()
 		}

@@ -34,7 +34,8 @@ type runner struct {
 	// stepSince is when the running step began, or zero.
 	stepSince atomic.Int64
 	tick      atomic.Uint64 // as of the last step
-	reported  int64         // the stepSince last reported as stuck
+	placement placement
+	reported  int64 // the stepSince last reported as stuck
 }
 
 // AddRoom serves a room under a name until it is closed, even while it is empty. From
@@ -154,7 +155,8 @@ func (r *runner) run(catchUp func(due time.Duration)) {
 	fence := new(drive.Fence) // until the room is open
 	for {
 		fence.Lower()
-		r.stepSince.Store(int64(platform.Now()))
+		began := platform.Now()
+		r.stepSince.Store(int64(began))
 		wake, alive := r.room.Step()
 		r.stepSince.Store(0)
 		out.flush()
@@ -165,7 +167,10 @@ func (r *runner) run(catchUp func(due time.Duration)) {
 			core = r.room.Core()
 			fence = drive.FenceOf(core.(roomCore).public)
 		}
-		r.tick.Store(core.Tick())
+		if tick := core.Tick(); r.tick.Swap(tick) != tick {
+			r.placement.noteTick(platform.Now() - began)
+			r.placement.align(core.(roomCore).Room)
+		}
 		fence.Raise()
 		timer.Reset(wake - platform.Now())
 		select {

@@ -159,7 +159,7 @@ type outbox struct {
 	batches []socketBatch
 	memory  []byte
 	count   int
-	since time.Duration // when the first was added
+	since   time.Duration // when the first was added
 }
 
 type socketBatch struct {

@@ -3,6 +3,7 @@
 package host_test
 
 import (
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -45,4 +46,26 @@ func TestATickFirstCatchesUpWithItsSockets(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLightRoomsComeToTickTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, host.NewServer, host.Config{})
+		var ticked [2]atomic.Int64
+		for i := range ticked {
+			time.Sleep(7 * time.Millisecond)
+			room, err := r.newRoom(tickwire.RoomConfig{TickRate: 60})
+			if err != nil {
+				t.Fatal(err)
+			}
+			room.OnTick(func(*tickwire.Step) { ticked[i].Store(time.Now().UnixMicro()) })
+			if err := r.AddRoom(strconv.Itoa(i), room); err != nil {
+				t.Fatal(err)
+			}
+		}
+		time.Sleep(8 * time.Second)
+		if apart := time.Duration(ticked[0].Load()-ticked[1].Load()) * time.Microsecond; apart.Abs() > 50*time.Microsecond {
+			t.Errorf("the rooms tick %v apart", apart)
+		}
+	})
 }

@@ -47,6 +47,12 @@ func (t *Timeline) Trim(now time.Duration) {
 	}
 }
 
+// Straight reports that no change of speed is recent or planned.
+func (t *Timeline) Straight() bool { return len(t.segments) == 1 }
+
+// Delay makes each tick of a Straight timeline come later.
+func (t *Timeline) Delay(d time.Duration) { t.segments[0].from += d }
+
 // Full reports whether planning two more segments would push out a live one.
 func (t *Timeline) Full() bool { return len(t.segments) > maxSegments-2 }
 

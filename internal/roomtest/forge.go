@@ -3,6 +3,7 @@ package roomtest
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/guard"
@@ -83,6 +84,9 @@ func WithholdTimeline(r *tickwire.Room) {
 		*(*int)(inside(c, "timelineVersion").Addr().UnsafePointer()) = int(inside(roomCore(r), "timelineVersion").Int())
 	}
 }
+
+// RoomClock is the time of a room's last step.
+func RoomClock(r *tickwire.Room) time.Duration { return roomCore(r).Now }
 
 // ForgeWorldSeed changes a room's public seed, and not its secret one.
 func ForgeWorldSeed(r *tickwire.Room, seed uint64) { roomCore(r).Seed = seed }

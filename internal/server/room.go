@@ -56,6 +56,7 @@ type Room struct {
 	fastestScale    float64       // so far, and at least 1
 	timeline        clock.Timeline
 	timelineVersion int
+	alignAt         time.Duration // when its phase may next move
 
 	// visibilityRules counts the game's changes to them.
 	visibilityRules int
