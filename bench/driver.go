@@ -68,7 +68,7 @@ type client struct {
 var libraries = []library{
 	{ours, serveTickwire, dialTickwire},
 	{"bare socket", serveBare, dialBare},
-	{"bare socket, batched", serveBatched, dialBare},
+	{batchedSocket, serveBatched, dialBare},
 	{"quic-go", serveQUIC, dialQUIC},
 	{"kcp-go", serveKCP, dialKCP},
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/tickwire/tickwire/transport/udp"
 )
 
+const batchedSocket = "bare socket, batched"
+
 // socketBuffer is what Tickwire asks for, so every server gets it.
 const socketBuffer = 4 << 20
 

@@ -37,14 +37,19 @@ func init() {
 
 func serverCPU(ctx context.Context, s settings) ([]*figure, error) {
 	cpu := &figure{Name: "a whole server with 16 rooms of 8 at 60 Hz: CPU for a player's tick, µs"}
-	all, err := contenders(ctx, s, []string{ours, colyseus}, cpu)
+	all, err := contenders(ctx, s, []string{ours, colyseus, batchedSocket}, cpu)
 	if err != nil {
 		return nil, err
 	}
 	// The warm-up is long enough for Node.js to compile what is hot.
-	t := trial{mode: playMode, clients: max(16/s.shrink, 1) * roomSize, warmUp: 2 * s.window, window: s.window, least: 0.8}
+	play := trial{mode: playMode, clients: max(16/s.shrink, 1) * roomSize, warmUp: 2 * s.window, window: s.window, least: 0.8}
 	for range s.turns {
 		for _, c := range all {
+			t := play
+			if c.name == batchedSocket {
+				// This is the floor: a packet each way for each player's tick, and no game.
+				t.mode, t.warmUp = echoMode, s.window/3
+			}
 			o, err := t.run(ctx, c)
 			if err == nil {
 				cpu.add(c.name, o.micros*o.share)

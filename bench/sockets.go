@@ -82,7 +82,7 @@ func (t trial) run(ctx context.Context, c contender) (o outcome, err error) {
 func echoCPU(ctx context.Context, s settings) ([]*figure, error) {
 	cpu := &figure{Name: "256 clients, 100 bytes each way at 60 Hz: server CPU a message echoed, µs"}
 	memory := &figure{Name: "server memory for a connection that has gone idle, KiB"}
-	all, err := contenders(ctx, s, []string{ours, "bare socket", "bare socket, batched", "quic-go", "kcp-go", enet}, cpu)
+	all, err := contenders(ctx, s, []string{ours, "bare socket", batchedSocket, "quic-go", "kcp-go", enet}, cpu)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 // The game of server.go on a Colyseus server, with Colyseus's SDK as its clients. It uses the
 // default transport, and the input buffers and fixed timestep that the Colyseus docs advise for
-// server-authoritative movement. It speaks the lines that driver.go describes.
+// server-authoritative movement. For production they advise the uWebSockets.js transport, which is
+// not on npm and is not measured here. It speaks the lines that driver.go describes.
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { schema, t } from "@colyseus/schema";
