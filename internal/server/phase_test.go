@@ -21,6 +21,12 @@ func TestPlayersFeelNothingOfARoomChangingItsPhase(t *testing.T) {
 		m.Run(5 * time.Second)
 		core := drive.Core[drive.Room](m.Room).(server.Core)
 		client, room, tick := p.Stats(), m.Room.Stats(), m.Room.Tick()
+		last, longest := roomtest.RoomClock(m.Room), time.Duration(0)
+		m.Room.OnTick(func(*tickwire.Step) {
+			now := roomtest.RoomClock(m.Room)
+			longest = max(longest, now-last)
+			last = now
+		})
 		const seconds = 10
 		for _, phase := range []float64{0.9, 0.8} {
 			for range seconds / 2 * 100 {
@@ -30,6 +36,7 @@ func TestPlayersFeelNothingOfARoomChangingItsPhase(t *testing.T) {
 			_, got := math.Modf(core.Advance(roomtest.RoomClock(m.Room)).Seconds() * 60)
 			roomtest.AtMost(t, "error of the phase", math.Abs(got-phase), 0.002)
 		}
+		roomtest.AtMost(t, "time between ticks", longest, 18*time.Millisecond)
 		roomtest.AtLeast(t, "ticks", m.Room.Tick()-tick, seconds*60-2)
 		roomtest.Equal(t, "missed inputs", m.Room.Stats().InputsMissed, room.InputsMissed)
 		roomtest.Equal(t, "corrections", p.Stats().Corrections, client.Corrections)
