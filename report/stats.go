@@ -120,7 +120,11 @@ type ClientStats struct {
 	// Clamped counts values that were out of range or NaN.
 	Clamped uint64
 	// PartsRefused were late, malformed or over the limit on entities.
-	PartsRefused, Malformed, EffectsDropped uint64
+	PartsRefused uint64
+	// Malformed counts packets and messages that could not be read.
+	Malformed uint64
+	// EffectsDropped counts effects that were never shown.
+	EffectsDropped uint64
 }
 
 // Correction describes a prediction that the server proved wrong.

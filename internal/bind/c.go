@@ -52,7 +52,7 @@ func generateC(m *model) (header, definitions string) {
 	return header, m.fillIn(runtimeFile("c/runtime.c")) + g.definitions.String()
 }
 
-func (g *cLanguage) doc(text string) { g.comment("/// ", text) }
+func (g *cLanguage) doc(text string) { g.comment("/// ", g.restyle(text, snake)) }
 
 func (g *cLanguage) typeName(name string) string { return pascal(g.name) + name }
 

@@ -56,7 +56,7 @@ func generateCSharp(m *model) string {
 func (g *cSharp) braces(first string, body func()) { g.block(first+"\n{", "}", body) }
 
 func (g *cSharp) doc(text string) {
-	text = strings.NewReplacer("&#39;", "'", "&#34;", `"`).Replace(html.EscapeString(text))
+	text = strings.NewReplacer("&#39;", "'", "&#34;", `"`).Replace(html.EscapeString(g.restyle(text, pascal)))
 	if strings.Contains(text, "\n") {
 		g.comment("/// ", "<summary>\n"+text+"\n</summary>")
 	} else if text != "" {

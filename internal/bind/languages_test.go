@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -74,6 +75,10 @@ func node(t testing.TB) []string {
 func typeScriptPlayer(t testing.TB) player {
 	tsc, command := testenv.Program(t, "tsc"), node(t)
 	dir := prepare(t, "ts", "script.ts")
+	declarations := must(os.ReadFile(filepath.Join(dir, "quest", "index.d.ts")))(t)
+	if left := regexp.MustCompile(`.*\b(nil|ctx|slices?|zero value|Err|Err[A-Z]\w*|Config\.\w+|DevServer)\b.*`).FindAll(declarations, -1); left != nil {
+		t.Errorf("the declarations speak Go: %q", left)
+	}
 	must(0, os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"type": "module"}`), 0o644))(t)
 	run(t, dir, tsc, "--strict", "--exactOptionalPropertyTypes", "--target", "es2022", "--module", "nodenext", "script.ts")
 	return player{dir, append(command, "--input-type=module", "-e", `import { play } from "./script.js"; console.log(await play(...process.argv.slice(1)))`)}
@@ -128,6 +133,7 @@ func cPlayer(t testing.TB, flags ...string) player {
 }
 
 func TestTheScriptFromTypeScript(t *testing.T) {
+	t.Parallel()
 	s, p := serve(t), typeScriptPlayer(t)
 	t.Run("Node", func(t *testing.T) { s.expectScript(t, "node", func() string { return p.play(t, s, "node") }) })
 
@@ -157,6 +163,7 @@ func TestTheScriptFromTypeScript(t *testing.T) {
 }
 
 func TestTheScriptFromCSharpOnMono(t *testing.T) {
+	t.Parallel()
 	s, p := serve(t), monoPlayer(t)
 	s.expectScript(t, "mono", func() string { return p.play(t, s, "mono") })
 }
@@ -166,6 +173,7 @@ func TestTheScriptFromCSharpOnDotNet(t *testing.T) {
 	s.expectScript(t, "dotnet", func() string { return p.play(t, s, "dotnet") })
 }
 
+// This one is not parallel, so that those for C# find its library's packages in Go's cache.
 func TestTheScriptFromCUnderTheSanitisers(t *testing.T) {
 	s, p := serve(t), cPlayer(t, "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 	s.expectScript(t, "c", func() string { return p.play(t, s, "c") })

@@ -25,6 +25,7 @@ type model struct {
 
 	memberNames map[*boundary.Member]string
 	values      []namedValue
+	mentionable map[string]bool
 }
 
 type namedType struct {
@@ -76,6 +77,7 @@ func newModel(d *boundary.Description, s *source, game *gamePackage, name string
 		value.name = m.taken.take(value.name, value.name+"Value")
 		m.values = append(m.values, value)
 	}
+	m.noteNames()
 	return m
 }
 
@@ -149,7 +151,7 @@ func (m *model) addWatch(c *boundary.Class, member *boundary.Member, watch *boun
 	watch.Name = strings.TrimPrefix(taken.take("On"+m.memberNames[member]+pascal(field)+"Change"), "On")
 	c.Events = append(c.Events, watch)
 	m.docs[ownName(c.GoTypes[0])+".On"+watch.Name] = fmt.Sprintf("On%s adds a handler for each element of %s that is added, changed or removed\n"+
-		"in the %s %q, as it is drawn. The key of a slice's element is its index.", watch.Name, field, member.Kind, member.Name)
+		"in the %s %q, as it is drawn. The key of a list's element is its index.", watch.Name, field, member.Kind, member.Name)
 }
 
 // params returns the parameters of a class's method.

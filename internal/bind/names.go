@@ -120,11 +120,3 @@ func (p *printer) comment(prefix, text string) {
 		p.line("%s", strings.TrimRight(prefix+line, " \n\\")) // in C, a last backslash would swallow the next line
 	}
 }
-
-// renamed changes the Go name that a doc comment starts with.
-func renamed(doc, goName, name string) string {
-	if rest, ok := strings.CutPrefix(doc, goName+" "); ok {
-		return name + " " + rest
-	}
-	return doc
-}

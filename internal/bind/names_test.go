@@ -27,6 +27,17 @@ func TestNamesTakeEachLanguagesStyle(t *testing.T) {
 	}
 }
 
+func TestCommentsSpellNamesAsTheLanguageDoes(t *testing.T) {
+	m := &model{mentionable: map[string]bool{"Call": true, "Frames": true, "ManualLoad": true, "Loaded": true, "OnLost": true}}
+	const (
+		doc  = "Frames counts calls of Loaded. Call it with ManualLoad, or get ErrNoReply; see Client.OnLost. Elo is not a name."
+		want = "frames counts calls of loaded. Call it with manualLoad, or get the error noReply; see Client.onLost. Elo is not a name."
+	)
+	if got := m.restyle(doc, camel); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAUsersFileIsNotOverwritten(t *testing.T) {
 	dir := t.TempDir()
 	out := files{"index.js": []byte(banner), "package.json": []byte(packageJSON)}

@@ -183,6 +183,7 @@ func (s services) oppose(ctx context.Context, pool string, hash *uint64) error {
 }
 
 func TestTheScriptFromGo(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	var seen strings.Builder
 	say := func(words ...any) { fmt.Fprintln(&seen, words...) }

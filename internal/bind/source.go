@@ -115,7 +115,7 @@ func readSource(loaded []*packages.Package) *source {
 func (s *source) readMethod(p *packages.Package, f *ast.FuncDecl) {
 	if f.Recv != nil && len(f.Recv.List) == 1 {
 		_, receiver := splitName(strings.TrimPrefix(types.ExprString(f.Recv.List[0].Type), "*"))
-		s.docs[p.PkgPath+"."+receiver+"."+f.Name.Name] = docText(f.Doc)
+		s.docs[p.PkgPath+"."+receiver+"."+f.Name.Name] = docText(p, f.Doc)
 	}
 }
 
@@ -128,13 +128,13 @@ func (s *source) readDeclaration(p *packages.Package, decl *ast.GenDecl) {
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
 			key := p.PkgPath + "." + spec.Name.Name
-			s.docs[key] = docText(cmp.Or(spec.Doc, shared, spec.Comment))
+			s.docs[key] = docText(p, cmp.Or(spec.Doc, shared, spec.Comment))
 			if fields, ok := spec.Type.(*ast.StructType); ok {
-				s.readFields(key, fields)
+				s.readFields(p, key, fields)
 			}
 		case *ast.ValueSpec:
 			for _, name := range spec.Names {
-				doc := docText(cmp.Or(spec.Doc, shared, spec.Comment))
+				doc := docText(p, cmp.Or(spec.Doc, shared, spec.Comment))
 				s.docs[p.PkgPath+"."+name.Name] = doc
 				if c, ok := p.Types.Scope().Lookup(name.Name).(*types.Const); ok && decl.Tok == token.CONST && c.Exported() {
 					s.readConstant(c, doc, usesIota(decl))
@@ -144,10 +144,10 @@ func (s *source) readDeclaration(p *packages.Package, decl *ast.GenDecl) {
 	}
 }
 
-func (s *source) readFields(key string, fields *ast.StructType) {
+func (s *source) readFields(p *packages.Package, key string, fields *ast.StructType) {
 	for _, field := range fields.Fields.List {
 		for _, name := range field.Names {
-			s.docs[key+"."+name.Name] = docText(cmp.Or(field.Doc, field.Comment))
+			s.docs[key+"."+name.Name] = docText(p, cmp.Or(field.Doc, field.Comment))
 		}
 	}
 }
@@ -177,6 +177,10 @@ func usesIota(decl *ast.GenDecl) bool {
 
 var docLink = regexp.MustCompile(`(^|[\s(])\[\*?(?:\w+\.)*([A-Z]\w*)\]`)
 
-func docText(comment *ast.CommentGroup) string {
-	return docLink.ReplaceAllString(strings.TrimSpace(comment.Text()), "$1$2")
+func docText(p *packages.Package, comment *ast.CommentGroup) string {
+	text := docLink.ReplaceAllString(strings.TrimSpace(comment.Text()), "$1$2")
+	if boundary.OwnPackage(p.PkgPath) == "" {
+		return text
+	}
+	return withoutGo.Replace(text)
 }

@@ -81,7 +81,8 @@ func (g *typeScript) gap() {
 }
 
 func (g *typeScript) doc(text string) {
-	switch text = strings.ReplaceAll(text, "*/", "*\\/"); {
+	text = strings.ReplaceAll(g.restyle(text, camel), "*/", "*\\/")
+	switch {
 	case strings.Contains(text, "\n"):
 		g.dts.line("/**")
 		g.dts.comment(" * ", text)
