@@ -4,6 +4,8 @@ package main
 
 import (
 	"bytes"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,35 +13,76 @@ import (
 	"testing"
 
 	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/internal/testenv/chromium"
 )
 
-func TestNewWritesGamesThatBuildAndPass(t *testing.T) {
+// starter is the folder of a game that "tickwire new" wrote.
+type starter struct {
+	t   *testing.T
+	dir string
+}
+
+func newStarter(t *testing.T, kind, client string) starter {
 	if testing.Short() {
 		t.Skip("runs the Go toolchain")
 	}
 	testenv.DependOnSource(t)
-	for _, kind := range []string{"server", "rollback"} {
-		t.Run(kind, func(t *testing.T) {
-			dir := filepath.Join(t.TempDir(), "my games", "coin-race")
-			var out bytes.Buffer
-			if status := run(t.Context(), []string{"new", dir, "--kind", kind}, &out, &out); status != 0 || !strings.Contains(out.String(), "go run ./server") {
-				t.Fatalf("status %d: %s", status, &out)
-			}
-			goCommand := func(env []string, args ...string) string {
-				cmd := exec.Command("go", args...)
-				cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
-				text, err := cmd.CombinedOutput()
-				if err != nil {
-					t.Errorf("go %s: %v\n%s", args, err, text)
-				}
-				return string(text)
-			}
-			if text := goCommand(nil, "test", "-v", "./..."); !strings.Contains(text, "--- PASS: Test") || !strings.Contains(text, "OnABadNetwork") {
-				t.Errorf("the game's tests did not run:\n%s", text)
-			}
-			goCommand([]string{"GOOS=js", "GOARCH=wasm"}, "build", "-o", os.DevNull, "./client")
-		})
+	s := starter{t, filepath.Join(t.TempDir(), "my games", "coin-race")}
+	var out bytes.Buffer
+	if status := run(t.Context(), []string{"new", s.dir, "--kind", kind, "--client", client}, &out, &out); status != 0 || !strings.Contains(out.String(), "go run ./server") {
+		t.Fatalf("status %d: %s", status, &out)
 	}
+	return s
+}
+
+func (s starter) command(words ...string) *exec.Cmd {
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir = s.dir
+	return cmd
+}
+
+func (s starter) do(words ...string) string {
+	s.t.Helper()
+	text, err := s.command(words...).CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%v: %v\n%s", words, err, text)
+	}
+	return string(text)
+}
+
+func (s starter) serve() *testenv.Process {
+	s.do("go", "build", "-o", "server.exe", "./server")
+	return testenv.StartCommand(s.t, s.command(filepath.Join(s.dir, "server.exe"), "--listen", "127.0.0.1:0"))
+}
+
+// testAndServe writes a game in Go, runs its tests and serves it. It returns once the page is built.
+func testAndServe(t *testing.T, kind string) (server *testenv.Process, address string) {
+	s := newStarter(t, kind, "go")
+	if text := s.do("go", "test", "-v", "./..."); !strings.Contains(text, "--- PASS: Test") || !strings.Contains(text, "OnABadNetwork") {
+		t.Errorf("the game's tests did not run:\n%s", text)
+	}
+	server = s.serve()
+	address = server.Match(`play at (\S+)\n`)
+	built, err := http.Get(address + "wasm_exec.js")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer built.Body.Close()
+	if text, _ := io.ReadAll(built.Body); built.StatusCode != http.StatusOK {
+		t.Fatalf("%s", text)
+	}
+	return server, address
+}
+
+func TestNewWritesGamesThatPassAndPlay(t *testing.T) {
+	t.Parallel()
+	server, roomPage := testAndServe(t, "server")
+	_, rollbackPage := testAndServe(t, "rollback")
+	t.Run("in a browser", func(t *testing.T) {
+		tab := chromium.Launch(t, chromium.Options{Flags: map[string]any{"window-size": "400,400"}})
+		checkServerStarter(tab, server, roomPage)
+		checkRollbackStarter(t, tab, rollbackPage)
+	})
 }
 
 func TestNewRefusesAndWritesNothing(t *testing.T) {
