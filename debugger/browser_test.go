@@ -28,6 +28,7 @@ var withControls = tickwire.RoomConfig{DebugControls: true}
 
 // The steps share a browser, as starting one costs more than any of them.
 func TestThePageInABrowser(t *testing.T) {
+	t.Parallel()
 	tab := launch(t)
 	server := serveKites(t, withControls, "ada", otherPilot)
 	page := debug(t, server, token.Admin)

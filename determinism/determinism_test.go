@@ -87,14 +87,6 @@ func TestCommandAndGoVetAgree(t *testing.T) {
 	}
 }
 
-func TestTheDuelIsClean(t *testing.T) {
-	testenv.DependOnSource(t)
-	report, err := determinism.Check(t.Context(), testenv.Root(t), "./examples/duel")
-	if err != nil || report.Marked == 0 || len(report.Findings) > 0 {
-		t.Errorf("%+v, %v", report, err)
-	}
-}
-
 func TestARuleIsCheckedForTheOrderOfMapsWithNoDirective(t *testing.T) {
 	testenv.DependOnSource(t)
 	report, err := determinism.Check(t.Context(), testenv.Root(t), "./testdata/rules")

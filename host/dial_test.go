@@ -47,6 +47,7 @@ func blackHole(t *testing.T) string {
 }
 
 func TestFallsBackToSecureWebSocketWhenUDPIsSilent(t *testing.T) {
+	t.Parallel()
 	issuer := httptest.NewTLSServer(nil)
 	defer issuer.Close()
 	key := token.NewKey()
@@ -64,6 +65,7 @@ func TestFallsBackToSecureWebSocketWhenUDPIsSilent(t *testing.T) {
 }
 
 func TestATokenForAnotherServerIsRefused(t *testing.T) {
+	t.Parallel()
 	key := token.NewKey()
 	r := newRig(t, listenOn("127.0.0.1:0"), host.Config{Keys: token.Keys{key}, Advertise: []string{"game.example:7777"}})
 	dial := func(mintedFor string) (*tickwire.Client, error) {
@@ -82,6 +84,7 @@ func TestATokenForAnotherServerIsRefused(t *testing.T) {
 }
 
 func TestServersThatShareAKeyRefuseEachOthersTokensByDefault(t *testing.T) {
+	t.Parallel()
 	cfg := host.Config{Keys: token.Keys{token.NewKey()}}
 	r, other := newRig(t, onLocalhost, cfg), newRig(t, onLocalhost, cfg)
 	dial := func(minter token.Minter, mintedFor string) *player {

@@ -144,6 +144,7 @@ func TestAsAServerProcess(t *testing.T) {
 }
 
 func TestSignals(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot send these signals")
 	}

@@ -36,6 +36,7 @@ func (r *rig) only(index int) host.Source {
 }
 
 func TestEveryTransportReachesOneRoom(t *testing.T) {
+	t.Parallel()
 	quic, err := webtransport.Listen(t.Context(), "localhost:0", webtransport.Config{})
 	if err != nil {
 		t.Fatal(err)
@@ -144,6 +145,7 @@ func get(t *testing.T, url string) (int, string) {
 }
 
 func TestDrain(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, onLocalhost, host.Config{DrainTime: time.Hour})
 	var recording testenv.Output
 	room, _ := r.newRoom(tickwire.RoomConfig{Record: &recording})
@@ -217,6 +219,7 @@ func TestALostRecordingFailsServe(t *testing.T) {
 }
 
 func TestKeysRotateFromTheirFileAndDropNobody(t *testing.T) {
+	t.Parallel()
 	old, next, file := token.NewKey(), token.NewKey(), filepath.Join(t.TempDir(), "server.keys")
 	if err := (token.Keys{old}).Save(file); err != nil {
 		t.Fatal(err)

@@ -21,6 +21,7 @@ import (
 )
 
 func TestBrowserPlaysByWebTransportAndThenByWebSocket(t *testing.T) {
+	t.Parallel()
 	must := func(err error) {
 		t.Helper()
 		if err != nil {

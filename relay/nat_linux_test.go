@@ -26,6 +26,7 @@ const natRelay = "198.18.0.100:7778"
 //
 //	home1 ── router1 ── internet (the relay) ── router2 ── home2
 func TestRealNAT(t *testing.T) {
+	t.Parallel()
 	const keepsPorts, randomPorts = "masquerade", "masquerade fully-random"
 	t.Run("direct, then cut", func(t *testing.T) {
 		lab := newLab(t, keepsPorts, keepsPorts)

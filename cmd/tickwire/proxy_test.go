@@ -105,6 +105,7 @@ func TestProxyShowsTheDelayAndLossAskedFor(t *testing.T) {
 }
 
 func TestProxyLimitsAndForgetsClients(t *testing.T) {
+	t.Parallel()
 	addr, log, stop := proxyToEcho(t, "--net", "lan", "--max-clients", "1", "--idle", "300ms")
 	first, second := dialProxy(t, addr), dialProxy(t, addr)
 	echoes := func(conn net.Conn) bool {

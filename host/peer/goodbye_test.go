@@ -35,6 +35,7 @@ func (e *earplugs) Poll() (drive.Event, bool) {
 }
 
 func TestClosingAMatchIsNoForfeitToAPlayerWhoWasDropped(t *testing.T) {
+	t.Parallel()
 	game := rollback.Game[int32, bool]{Step: func(n *int32, _ *rollback.Frame[bool]) { *n++ }}
 	winner, err := rollback.New(game, rollback.Config{InputTimeout: 300 * time.Millisecond})
 	if err != nil {
@@ -71,6 +72,7 @@ func TestClosingAMatchIsNoForfeitToAPlayerWhoWasDropped(t *testing.T) {
 }
 
 func TestANewSessionOfTheSameProcessGetsItsSeatBack(t *testing.T) {
+	t.Parallel()
 	game := rollback.Game[int32, bool]{Step: func(n *int32, _ *rollback.Frame[bool]) { *n++ }}
 	host, err := rollback.New(game, rollback.Config{InputTimeout: time.Hour})
 	if err != nil {

@@ -114,6 +114,7 @@ func startRelay(t *testing.T, cfg relay.ServerConfig) *relay.Server {
 }
 
 func TestPeersMeetAtARelayAndGoDirect(t *testing.T) {
+	t.Parallel()
 	server := startRelay(t, relay.ServerConfig{})
 	cfg := peer.Config{Relay: server.Addr()}
 	a := greet(t, "", cfg)
@@ -127,6 +128,7 @@ func TestPeersMeetAtARelayAndGoDirect(t *testing.T) {
 }
 
 func TestEveryFormOfARelaysAddress(t *testing.T) {
+	t.Parallel()
 	server := startRelay(t, relay.ServerConfig{})
 	a := greet(t, "", peer.Config{Relay: "udp://" + server.Addr(), RelayOnly: true})
 	all := []*greeter{a}
@@ -144,6 +146,7 @@ func TestEveryFormOfARelaysAddress(t *testing.T) {
 }
 
 func TestPeersFallBackToAWebSocketWhenUDPIsSilent(t *testing.T) {
+	t.Parallel()
 	deaf, err := udp.Listen(anyLoopbackPort)
 	if err != nil {
 		t.Fatal(err)
@@ -171,6 +174,7 @@ func TestPeersFallBackToAWebSocketWhenUDPIsSilent(t *testing.T) {
 }
 
 func TestTLSCoversTheRelaysListOfEndpoints(t *testing.T) {
+	t.Parallel()
 	r, _ := relay.New(relay.Config{})
 	socket, err := udp.Listen(anyLoopbackPort)
 	if err != nil {
@@ -192,6 +196,7 @@ func TestTLSCoversTheRelaysListOfEndpoints(t *testing.T) {
 }
 
 func TestASilentWebSocketIsDialledAgain(t *testing.T) {
+	t.Parallel()
 	r, _ := relay.New(relay.Config{})
 	handler, mute := r.Handler(relay.HandlerConfig{}), websocket.NewListener(websocket.Config{Limits: transport.Limits{Idle: time.Hour}})
 	var first sync.Once
@@ -211,12 +216,14 @@ func TestASilentWebSocketIsDialledAgain(t *testing.T) {
 }
 
 func TestPeersPlayWithNoRelay(t *testing.T) {
+	t.Parallel()
 	a := greet(t, "", peer.Config{})
 	cfg := peer.Config{Peer: a.Addr().String()}
 	allGreeted(t, "direct", a, greet(t, a.Code().String(), cfg), greet(t, a.Code().String(), cfg))
 }
 
 func TestKeyedRelayAdmitsOnlyTickets(t *testing.T) {
+	t.Parallel()
 	key, code := token.NewKey(), invite.NewCode()
 	server := startRelay(t, relay.ServerConfig{Config: relay.Config{Keys: token.Keys{key}}})
 	soon := time.Now().Add(time.Hour)
@@ -239,6 +246,7 @@ func TestKeyedRelayAdmitsOnlyTickets(t *testing.T) {
 }
 
 func TestPeerNetChangesInPlay(t *testing.T) {
+	t.Parallel()
 	a := greet(t, "", peer.Config{})
 	b := greet(t, a.Code().String(), peer.Config{Peer: a.Addr().String()})
 	allGreeted(t, "direct", a, b)
@@ -249,6 +257,7 @@ func TestPeerNetChangesInPlay(t *testing.T) {
 }
 
 func TestMeasureRelaysPutsTheNearestFirst(t *testing.T) {
+	t.Parallel()
 	var addrs []string
 	for _, spec := range []string{"loss=100%", "rtt=900ms", ""} {
 		socket, err := udp.Listen(anyLoopbackPort)
@@ -270,6 +279,7 @@ func TestMeasureRelaysPutsTheNearestFirst(t *testing.T) {
 }
 
 func TestPeerMistakesNameTheirCause(t *testing.T) {
+	t.Parallel()
 	const relayAddr = "localhost:7778" // never contacted
 	code := invite.NewCode().String()
 	for _, c := range []struct {

@@ -16,6 +16,7 @@ import (
 )
 
 func TestARoomRunsWhileItsRelayIsDownAndIsFoundOnceItIsBack(t *testing.T) {
+	t.Parallel()
 	r, _ := relay.New(relay.Config{})
 	var up atomic.Bool
 	handler := r.Handler(relay.HandlerConfig{})

@@ -17,6 +17,7 @@ import (
 )
 
 func TestAPlayerHostsARoomThroughTheRelay(t *testing.T) {
+	t.Parallel()
 	type marker struct{ N uint8 }
 	game := tickwire.NewGame("co-op")
 	markers := tickwire.Entity[marker](game, "marker")
@@ -81,6 +82,7 @@ func TestAPlayerHostsARoomThroughTheRelay(t *testing.T) {
 }
 
 func TestAHostWithARelayAlsoAnswersAtItsAddress(t *testing.T) {
+	t.Parallel()
 	game := tickwire.NewGame("co-op")
 	room, err := tickwire.NewRoom(game, tickwire.RoomConfig{})
 	if err != nil {
@@ -108,6 +110,7 @@ func TestAHostWithARelayAlsoAnswersAtItsAddress(t *testing.T) {
 }
 
 func TestTheGamesLoopCannotTouchAHostedRoom(t *testing.T) {
+	t.Parallel()
 	room, err := tickwire.NewRoom(tickwire.NewGame("co-op"), tickwire.RoomConfig{})
 	if err != nil {
 		t.Fatal(err)
@@ -125,6 +128,7 @@ func TestTheGamesLoopCannotTouchAHostedRoom(t *testing.T) {
 }
 
 func TestClosingAHostedRoomWaitsForSlowWork(t *testing.T) {
+	t.Parallel()
 	room, err := tickwire.NewRoom(tickwire.NewGame("co-op"), tickwire.RoomConfig{})
 	if err != nil {
 		t.Fatal(err)

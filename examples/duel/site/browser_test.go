@@ -51,18 +51,9 @@ func TestDuel(t *testing.T) {
 	}
 	r := rig{demo.Addr(), peer}
 
-	t.Run("two processes directly", func(t *testing.T) {
-		first := r.native(t, "--listen", "127.0.0.1:0", "--net", "rtt=60ms,loss=5%")
-		finish(t, "direct", first, r.native(t, "--peer", first.Addr(), first.Match(`code is (\S+)\n`)))
-	})
-	t.Run("two processes by relay", func(t *testing.T) {
-		first := r.native(t, "--relay", r.addr, "--relay-only", "--net", "rtt=60ms,loss=5%")
-		finish(t, "relayed", first, r.native(t, "--relay", r.addr, first.Match(`code is (\S+)\n`)))
-		for path, want := range map[string]string{"/healthz": "ok", "/metrics": "tickwire_relay_joins_total 2"} {
-			if body := r.get(t, path); !strings.Contains(body, want) {
-				t.Errorf("%s lacks %q:\n%s", path, want, body)
-			}
-		}
+	t.Run("two processes", func(t *testing.T) {
+		t.Run("directly", r.directly)
+		t.Run("by relay", r.byRelay)
 	})
 	t.Run("two tabs", r.twoTabs)
 	t.Run("reloads and a closed tab", r.reloads)
@@ -77,6 +68,23 @@ type rig struct{ addr, peer string }
 
 func (r rig) native(t *testing.T, args ...string) *testenv.Process {
 	return testenv.StartCommand(t, exec.Command(r.peer, append([]string{"--sudden-death", "--identity=", "--timeout", "2m"}, args...)...))
+}
+
+func (r rig) directly(t *testing.T) {
+	t.Parallel()
+	first := r.native(t, "--listen", "127.0.0.1:0", "--net", "rtt=60ms,loss=5%")
+	finish(t, "direct", first, r.native(t, "--peer", first.Addr(), first.Match(`code is (\S+)\n`)))
+}
+
+func (r rig) byRelay(t *testing.T) {
+	t.Parallel()
+	first := r.native(t, "--relay", r.addr, "--relay-only", "--net", "rtt=60ms,loss=5%")
+	finish(t, "relayed", first, r.native(t, "--relay", r.addr, first.Match(`code is (\S+)\n`)))
+	for path, want := range map[string]string{"/healthz": "ok", "/metrics": "tickwire_relay_joins_total 2"} {
+		if body := r.get(t, path); !strings.Contains(body, want) {
+			t.Errorf("%s lacks %q:\n%s", path, want, body)
+		}
+	}
 }
 
 func finish(t *testing.T, path string, peers ...*testenv.Process) {
