@@ -15,7 +15,7 @@ import (
 
 // demoGames has what "tickwire demo" can serve. Each runs until its context ends.
 var demoGames = map[string]func(context.Context, *demo) error{
-	"arena": serveArena,
+	"arena": serveArena, "duel": serveDuel, "frontier": serveFrontier,
 }
 
 func init() {

@@ -23,8 +23,6 @@ import (
 	"github.com/tickwire/tickwire/transport/webtransport"
 )
 
-func init() { demoGames["duel"] = serveDuel }
-
 // serveDuel runs a relay and serves the page. The game itself runs only on the peers.
 func serveDuel(ctx context.Context, d *demo) error {
 	start, err := d.duelPath()

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -22,23 +21,18 @@ import (
 	"github.com/tickwire/tickwire/token"
 )
 
-func init() { demoGames["frontier"] = serveFrontier }
-
 // frontierBots is few enough to leave a player something to do.
 const frontierBots = 3
 
-func serveFrontier(ctx context.Context, d *demo) (err error) {
+func serveFrontier(ctx context.Context, d *demo) error {
 	count := frontierBots
-	d.flags.Visit(func(f *flag.Flag) {
-		switch f.Name {
-		case "bots":
-			count = d.bots
-		case "round", "map", "match-round":
-			err = usagef("--%s is for the arena, not the frontier", f.Name)
+	if d.given("bots") {
+		count = d.bots
+	}
+	for _, name := range []string{"round", "map", "match-round"} {
+		if d.given(name) {
+			return usagef("--%s is for the arena, not the frontier", name)
 		}
-	})
-	if err != nil {
-		return err
 	}
 	config := d.arena.Room
 	config.Log, config.DebugControls = d.log, true

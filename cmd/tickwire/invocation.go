@@ -65,6 +65,12 @@ func (in *invocation) parse(least, most int) ([]string, error) {
 	return positional, nil
 }
 
+// given reports whether the command line named a flag.
+func (in *invocation) given(name string) (found bool) {
+	in.flags.Visit(func(f *flag.Flag) { found = found || f.Name == name })
+	return found
+}
+
 func (in *invocation) printHelp() {
 	usage := strings.TrimSpace(in.cmd.name + " " + in.cmd.args)
 	fmt.Fprintf(in.stdout, "Usage: tickwire %s [flags]\n\n%s\n\nFlags:\n", usage, in.cmd.summary)

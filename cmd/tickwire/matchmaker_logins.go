@@ -6,13 +6,12 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
-	"flag"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/origin"
 	"github.com/tickwire/tickwire/internal/private"
 	"github.com/tickwire/tickwire/internal/text"
 	"github.com/tickwire/tickwire/match/matchmaker"
@@ -75,9 +74,7 @@ func (l *matchmakerLogins) resolve(addr string) error {
 	if l.auth.Guests || l.auth.Secret != nil || l.auth.JWKS != "" {
 		return nil
 	}
-	hostname, _, _ := net.SplitHostPort(addr)
-	l.auth.DevGuests = hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
-	l.in.flags.Visit(func(f *flag.Flag) { l.auth.DevGuests = l.auth.DevGuests && f.Name != "guests" })
+	l.auth.DevGuests = origin.IsLoopback(addr) && !l.in.given("guests")
 	if !l.auth.DevGuests {
 		return usagef("no player could log in; give --guests, --jwt-secret-file or --jwks")
 	}

@@ -54,7 +54,7 @@ func simDuel(ctx context.Context, in *invocation) (err error) {
 		if config.Inputs, err = readDuelInputs(*inputs); err != nil {
 			return err
 		}
-		if common.given("players") && config.Players != len(config.Inputs) {
+		if in.given("players") && config.Players != len(config.Inputs) {
 			return usagef("--players is %d, but %s has %d", config.Players, *inputs, len(config.Inputs))
 		}
 	}

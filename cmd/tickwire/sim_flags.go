@@ -1,7 +1,6 @@
 package main
 
 import (
-	"flag"
 	"os"
 	"time"
 
@@ -47,12 +46,6 @@ func (f *simFlags) parse() (err error) {
 		return usagef("--net: %w", err)
 	}
 	return nil
-}
-
-// given reports whether the command line named a flag.
-func (f *simFlags) given(name string) (found bool) {
-	f.in.flags.Visit(func(each *flag.Flag) { found = found || each.Name == name })
-	return found
 }
 
 // recordFlag declares --record. Its result creates that file for a room, which closes it.
