@@ -31,7 +31,8 @@ var (
 func main() {
 	// The one rule: the server runs it, and each client predicts with it.
 	tickwire.Control(players, pad, func(s *tickwire.Step, p *player, in controls) {
-		p.X, p.Y = p.X+in.X*20*s.Dt, p.Y+in.Y*20*s.Dt
+		p.X = min(max(p.X+in.X*20*s.Dt, 0), 1024)
+		p.Y = min(max(p.Y+in.Y*20*s.Dt, 0), 1024)
 	})
 	if len(os.Args) > 1 && runtime.GOOS != "js" { // a browser build leaves the server out
 		room, err := tickwire.NewRoom(game, tickwire.RoomConfig{TickRate: 60})

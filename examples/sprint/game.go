@@ -29,7 +29,7 @@ var (
 
 func init() {
 	tickwire.Control(runners, strides, func(s *tickwire.Step, r *Runner, in Stride) {
-		r.Distance += in.Effort * 50 * s.Dt
+		r.Distance = min(r.Distance+in.Effort*50*s.Dt, 100)
 	})
 }
 

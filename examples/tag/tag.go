@@ -40,8 +40,8 @@ var (
 
 func init() {
 	tickwire.Control(runners, pad, func(s *tickwire.Step, r *Runner, in Controls) {
-		r.X += float32(in.X) * speed * s.Dt
-		r.Y += float32(in.Y) * speed * s.Dt
+		r.X = min(max(r.X+float32(in.X)*speed*s.Dt, 0), Width)
+		r.Y = min(max(r.Y+float32(in.Y)*speed*s.Dt, 0), Height)
 	})
 }
 

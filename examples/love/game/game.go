@@ -8,7 +8,7 @@ type Controls struct {
 	X, Y int8 `wire:"range=-1..1"`
 }
 
-// Player is kept within its ranges after each step.
+// Player is what each player controls.
 type Player struct {
 	X float32 `wire:"range=0..800,step=1/16,lerp"`
 	Y float32 `wire:"range=0..600,step=1/16,lerp"`
@@ -24,7 +24,7 @@ var (
 func init() {
 	const speed = 240
 	tickwire.Control(Players, Pad, func(s *tickwire.Step, p *Player, in Controls) {
-		p.X += float32(in.X) * speed * s.Dt
-		p.Y += float32(in.Y) * speed * s.Dt
+		p.X = min(max(p.X+float32(in.X)*speed*s.Dt, 0), 800)
+		p.Y = min(max(p.Y+float32(in.Y)*speed*s.Dt, 0), 600)
 	})
 }
