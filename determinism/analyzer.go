@@ -5,6 +5,35 @@
 // all that the function can call, in any package. A line or function marked
 // //tickwire:allow is left out. "tickwire vet" runs it. [Check] does so from a test,
 // and [Analyzer] is for building into other tools.
+//
+// # Directives
+//
+// Above a statement, //tickwire:deterministic marks the function literals in it and the
+// functions that it passes as values. Above the package clause, it marks every function in
+// the file. "//tickwire:allow REASON" stands above or after a statement, or above a
+// function: nothing in that is reported, and its calls are not followed. A misspelt
+// directive, or one that applies to nothing, is a finding. The command warns if it checked
+// nothing.
+//
+// # What is followed
+//
+//   - Every function that is called or named, in any package. A fault in another package is
+//     reported at the call in yours, with its own position in the message, and one call
+//     reports at most 64.
+//   - Calls through your own interfaces and type parameters, to each method in the package
+//     or its imports that could match.
+//   - Functions stored in fields and package variables.
+//   - The starting values of package variables, such as a table that init fills with math.Sin.
+//
+// # What is reported
+//
+// docs/vet.md lists the kinds of fault. A loop over a map is none if it only collects into a
+// slice that the next statement sorts, and nor are exact functions such as math.Sqrt and Floor.
+//
+// Any float product that can reach a sum is one, even where today's compiler does not fuse
+// the two. That includes x*0.5 + z, which differs near zero, and a product that is returned
+// or passed to an interface or a function value. A complex product or quotient has sums
+// inside it, so work out its two parts yourself.
 package determinism
 
 import (
