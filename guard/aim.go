@@ -218,7 +218,9 @@ type Suspicion struct {
 }
 
 // Suspicion returns the score so far. It stays low until there are enough
-// encounters to rule out luck.
+// encounters to rule out luck: a measure counts from its tenth. Coarse samples count in the player's
+// favour. A reaction is timed from the last sample without the target, a turn is not judged
+// if samples are over 75 ms apart, and nor is a track of fewer than ten samples.
 func (a *Aim) Suspicion() (s Suspicion) {
 	// The share of encounters in which a person may pass each limit, by luck or
 	// by anticipation. The score runs from there to a share this much higher.

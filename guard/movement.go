@@ -53,6 +53,10 @@ const placeGrace = 2 * time.Second
 
 // Mover checks the movement of one entity whose client reports its position.
 // Its Rules may be changed at any time, as for a sprint.
+//
+// Over any period, it lets a player cover what Speed and its Tolerance would in that period
+// plus one Backlog, with 0.1% more for clock drift. Unlike a room, it reports whatever is
+// delayed by more than that.
 type Mover struct {
 	Rules MoveRules
 
