@@ -33,6 +33,8 @@ type messageQueue struct {
 	bodies  []byte
 	// blocked says that its next message must wait on this update.
 	blocked bool
+	// fence is that of its next message, if that is a write which has had to wait.
+	fence uint64
 }
 
 type waitingMessage struct {
@@ -94,7 +96,15 @@ func (b *backlog) admitsWrite(q *messageQueue, r *schema.Reader) bool {
 	if header.Ordered {
 		b.fence = header.Fence
 	}
+	q.fence = header.Fence
 	return q.key.decl != nil || header.Fence <= b.fence || b.full()
+}
+
+// canAdvance reports whether some message waits only for time, and not for one that has yet to arrive.
+func (b *backlog) canAdvance() bool {
+	return slices.ContainsFunc(b.queues, func(q *messageQueue) bool {
+		return q.first < len(q.waiting) && (q.fence <= b.fence || q.key.decl != nil)
+	})
 }
 
 func (b *backlog) unblock() {
@@ -108,6 +118,7 @@ func (b *backlog) take(q *messageQueue) (body []byte) {
 	m := q.next()
 	body = q.bodies[m.start:m.end]
 	q.first++
+	q.fence = 0
 	b.messages--
 	if m.flooding {
 		b.flooding--

@@ -22,6 +22,7 @@ type drain struct {
 // closedByClient forgets a session that is over, and keeps its peer while commands wait.
 func (c *Conn) closedByClient(why drive.Goodbye) {
 	if c.Phase != Playing || c.Tool || !c.hasCommands() {
+		c.dropBacklog()
 		c.forget(why)
 		return
 	}
@@ -32,9 +33,10 @@ func (c *Conn) closedByClient(why drive.Goodbye) {
 	c.Room.drains = append(c.Room.drains, drain{c, why, c.Room.Now + max(c.Room.Config.ResumeWindow, 0) + drainMargin})
 }
 
+// hasCommands leaves out those behind a message that went with the client.
 func (c *Conn) hasCommands() bool {
 	unread, _ := c.Link.Waiting()
-	return c.backlog.messages+unread > 0
+	return unread > 0 || c.backlog.canAdvance()
 }
 
 // tendDrains takes the commands that are due from closed connections.

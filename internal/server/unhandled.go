@@ -30,7 +30,7 @@ func (c *Conn) dropBacklog() {
 	}
 	c.backlog = backlog{}
 	for _, u := range c.unhandled[known:] {
-		c.Room.Log.Warn("a client went while its commands waited for their limits", "player", c.Who.Player, "command", u.decl.Name, "count", u.count)
+		c.Room.Log.Warn("a client went while its commands waited for their limits, or for earlier ones", "player", c.Who.Player, "command", u.decl.Name, "count", u.count)
 	}
 }
 

@@ -109,3 +109,28 @@ func TestAChangeInAPauseOverrulesOnlyAnOwnerWhoHadNotSeenIt(t *testing.T) {
 		roomtest.Equal(t, "on the client", a.drawn().X, want)
 	}
 }
+
+func TestAPeerDoesNotStayForACommandThatWentWithItsClient(t *testing.T) {
+	game := tickwire.NewGame("lanes")
+	first, other := tickwire.Command[bool](game, "first"), tickwire.Command[bool](game, "other", tickwire.Lane(3))
+	a := startAvatars(t, game, "rtt=200ms", tickwire.RoomConfig{ResumeWindow: time.Second})
+	var outage roomtest.Outage
+	a.owner = a.Play(sim.ClientConfig{Filter: outage.Passes})
+	a.Room.SetOwner(a.id, a.owner.Peer())
+	a.awaitOwnership()
+	other.Handle(a.Room, func(*tickwire.Peer, bool) { t.Error("a command passed the write before it") })
+	left := false
+	a.Room.OnLeave(func(*tickwire.Peer, error) { left = true })
+	outage.Up = true
+	roomtest.Must(t, first.Send(a.owner.Client, true))
+	a.place(t, a.owner, 5)
+	a.Run(40 * time.Millisecond)
+	outage.Up = false
+	roomtest.Must(t, other.Send(a.owner.Client, true))
+	a.Run(20 * time.Millisecond)
+	outage.Up = true
+	a.Run(time.Second)
+	a.owner.Net.Kill()
+	a.Within(7*time.Second, "the peer to leave", func() bool { return left })
+	roomtest.Equal(t, "commands reported as dropped", a.Room.Stats().CommandsDropped, 1)
+}
