@@ -26,8 +26,10 @@ type inputWindow struct {
 	view snapshot.View
 	// lastAt is when the last input to run had arrived.
 	lastAt time.Duration
-	// started says that an input has arrived in time, so that a lack of one is a miss.
+	// started says that an input has been due, so that a lack of one is a miss. idle counts the
+	// ticks that ran before that was known.
 	started bool
+	idle    uint64
 	// report is for the next snapshot.
 	report   proto.Feedback
 	sequence uint64
@@ -110,6 +112,10 @@ func (c *Conn) readInputs(at time.Duration, sequence uint64) {
 		w.received = min(w.received, room.Tick)
 	}
 	w.received = max(w.received, newest)
+	if !w.started && first <= room.Tick {
+		w.started = true
+		c.countMissed(min(room.Tick-first+1, w.idle))
+	}
 	worthDecoding := sequence >= w.wentBack && w.worthDecoding(max(first, room.Tick+1), min(newest, horizon), room.Updates)
 	for tick := first; worthDecoding && tick <= newest; tick++ {
 		c.decodeInputs(r, tick == first)
@@ -233,9 +239,15 @@ func (c *Conn) inputFor(tick uint64) (from inputSource) {
 		c.Stats.Inputs++
 		c.Room.Stats.Inputs++
 	case w.started:
-		w.report.Missed++
-		c.Stats.InputsMissed++
-		c.Room.Stats.InputsMissed++
+		c.countMissed(1)
+	default:
+		w.idle++
 	}
 	return from
+}
+
+func (c *Conn) countMissed(ticks uint64) {
+	c.inputs.report.Missed += uint8(ticks)
+	c.Stats.InputsMissed += ticks
+	c.Room.Stats.InputsMissed += ticks
 }
