@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/ray"
 )
 
 // This file is for entities that have a field of type ID tagged parent. While that is not zero,
@@ -53,3 +55,45 @@ func (e *EntityType[T]) InWorld(w World, id ID) (state T, ok bool) {
 // Gliding reports that an entity has just changed parent, and is drawn on its way to its new
 // place. That takes about a round trip, and from 0.2 to 1 s.
 func (e *EntityType[T]) Gliding(c *Client, id ID) bool { return e.client(c).Gliding(id) }
+
+// Pose is an entity's position and rotation. It converts between the world's coordinates and
+// those of a child of that entity. The methods for 2D use the first two axes.
+type Pose struct{ pose schema.Pose }
+
+// Pose returns that of a state which is in the world, such as one from [EntityType.Seen] or
+// [EntityType.Render].
+func (e *EntityType[T]) Pose(state T) Pose { return Pose{e.decl.Layout.Pose(proto.Value(&state))} }
+
+// ToWorld3 returns where a point on the entity is in the world.
+func (p Pose) ToWorld3(local ray.Vec3) ray.Vec3 { return pointOf(p.pose.Times(poseAt(local))) }
+
+// ToLocal3 returns where a point in the world is on the entity.
+func (p Pose) ToLocal3(world ray.Vec3) ray.Vec3 { return pointOf(poseAt(world).Within(p.pose)) }
+
+// ToWorld2 is ToWorld3 in 2D.
+func (p Pose) ToWorld2(local ray.Vec2) ray.Vec2 {
+	at := p.ToWorld3(ray.Vec3{X: local.X, Y: local.Y})
+	return ray.Vec2{X: at.X, Y: at.Y}
+}
+
+// ToLocal2 is ToLocal3 in 2D.
+func (p Pose) ToLocal2(world ray.Vec2) ray.Vec2 {
+	at := p.ToLocal3(ray.Vec3{X: world.X, Y: world.Y})
+	return ray.Vec2{X: at.X, Y: at.Y}
+}
+
+// Rotation returns the pose without its position. That converts directions and velocities.
+func (p Pose) Rotation() Pose {
+	p.pose.Position = [3]float64{}
+	return p
+}
+
+func poseAt(point ray.Vec3) schema.Pose {
+	pose := schema.Identity()
+	pose.Position = [3]float64{point.X, point.Y, point.Z}
+	return pose
+}
+
+func pointOf(pose schema.Pose) ray.Vec3 {
+	return ray.Vec3{X: pose.Position[0], Y: pose.Position[1], Z: pose.Position[2]}
+}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ray"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -68,4 +69,20 @@ func ExampleSimulate() {
 	world.Run(2 * time.Second)
 	fmt.Printf("%.1f\n", magnets.Get(room, left).X)
 	// Output: 5.0
+}
+
+func ExampleEntityType_Pose() {
+	type Boat struct {
+		X, Y    float32 `wire:"pos"`
+		Heading float32 `wire:"angle,range=0..360"`
+	}
+	boats := tickwire.Entity[Boat](tickwire.NewGame("harbour"), "boat")
+	deck := boats.Pose(Boat{X: 100, Y: 20, Heading: 90})
+	fmt.Printf("the bow is at %.0f\n", deck.ToWorld2(ray.Vec2{X: 3, Y: 1}))
+	fmt.Printf("the buoy is at %.0f\n", deck.ToLocal2(ray.Vec2{X: 95, Y: 22}))
+	fmt.Printf("the wind blows to %.0f\n", deck.Rotation().ToLocal2(ray.Vec2{X: 1, Y: 2}))
+	// Output:
+	// the bow is at {99 23}
+	// the buoy is at {2 5}
+	// the wind blows to {2 -1}
 }

@@ -79,7 +79,7 @@ func ride(s *tickwire.Step, me *Settler, in Controls) {
 			return
 		}
 		for id, boat := range Boats.Seen(s) {
-			if onDeck(Turn(me.At().Sub(boat.At()), -boat.Heading)) && Settlers.Attach(s, s.Entity(), id) == nil {
+			if onDeck(Boats.Pose(boat).ToLocal2(me.At())) && Settlers.Attach(s, s.Entity(), id) == nil {
 				me.VX, me.VY = 0, 0
 				break
 			}
@@ -91,8 +91,9 @@ func ride(s *tickwire.Step, me *Settler, in Controls) {
 		return
 	}
 	me.Aim = in.Aim - boat.Heading
-	next := me.At().Add(Turn(me.wished(), -boat.Heading).Scale(float64(s.Dt)))
-	if onDeck(next) || GroundAt(s, CellAt(boat.At().Add(Turn(next, boat.Heading)))).Solid() {
+	deck := Boats.Pose(boat)
+	next := me.At().Add(deck.Rotation().ToLocal2(me.wished()).Scale(float64(s.Dt)))
+	if onDeck(next) || GroundAt(s, CellAt(deck.ToWorld2(next))).Solid() {
 		me.X = float32(min(max(next.X, -Deck.X), Deck.X))
 		me.Y = float32(min(max(next.Y, -Deck.Y), Deck.Y))
 		return

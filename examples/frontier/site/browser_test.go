@@ -101,7 +101,7 @@ func TestADeskAndAPhonePlayTogether(t *testing.T) {
 	// What the desk takes from the chest leaves the phone's list too.
 	const rows = `document.querySelectorAll("#%s li").length === %d && !document.getElementById("items").hidden`
 	press(desk, func() { desk.Do(chromedp.KeyEvent("e")) }, fmt.Sprintf(rows, "chest", 300))
-	press(phone, func() { phone.Tap(`[data-action="use"]`) }, fmt.Sprintf(rows, "chest", 300))
+	press(phone, func() { phone.Tap(`[data-key="KeyE"]`) }, fmt.Sprintf(rows, "chest", 300))
 	t.Log(chromium.Eval[int](desk, `frontierPage.figures.stale`), "presses went stale")
 	desk.Do(chromedp.Click("#chest li button"))
 	phone.WaitFor(fmt.Sprintf(rows, "chest", 299))

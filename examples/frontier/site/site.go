@@ -5,6 +5,8 @@ package site
 import (
 	"embed"
 	"io/fs"
+
+	"github.com/tickwire/tickwire/examples/internal/thumbs"
 )
 
 // Package is the import path of the program that the page runs.
@@ -16,5 +18,5 @@ var files embed.FS
 // Files returns the page's files, for page.Config.
 func Files() fs.FS {
 	root, _ := fs.Sub(files, "files") // it fails only on an invalid name
-	return root
+	return thumbs.Add(root)
 }

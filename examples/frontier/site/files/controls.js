@@ -1,6 +1,7 @@
 // Reads the keyboard, the mouse and touches. A press between two frames is kept for the next.
 /** @import { Keys, Point } from "./types.js" */
 import { $ } from "./dom.js";
+import { watchButtons, watchStick } from "./thumbs.js";
 
 /** @type {Record<string, string>} */
 const bindings = {
@@ -57,27 +58,11 @@ export class Controls {
   watchThumbs() {
     document.body.classList.toggle("touch", matchMedia("(pointer: coarse)").matches);
     addEventListener("pointerdown", (e) => document.body.classList.toggle("touch", e.pointerType === "touch"));
-    for (const button of $("thumbs").querySelectorAll("button")) {
-      const action = button.dataset.action ?? "";
-      button.addEventListener("pointerdown", () => this.press(action));
-      button.addEventListener("pointerleave", () => this.held.delete(action));
-    }
-    const pad = $("stick");
-    /** @param {number} x @param {number} y */
-    const lean = (x, y) => {
-      const over = Math.max(1, Math.hypot(x, y));
-      this.stick = { x: x / over, y: y / over };
+    watchButtons((code) => this.press(bindings[code]), (code) => this.held.delete(bindings[code]));
+    watchStick($("stick"), (x, y) => {
+      this.stick = { x, y };
       this.pointer = undefined;
-      $("knob").style.translate = `${40 * this.stick.x}px ${40 * this.stick.y}px`;
-    };
-    /** @param {PointerEvent} e */
-    const follow = (e) => {
-      const box = pad.getBoundingClientRect();
-      lean((e.clientX - box.left - box.width / 2) / 40, (e.clientY - box.top - box.height / 2) / 40);
-    };
-    pad.addEventListener("pointerdown", follow);
-    pad.addEventListener("pointermove", follow);
-    pad.addEventListener("pointerleave", () => lean(0, 0));
+    });
   }
 
   /** @param {number} tileSize in pixels @returns {Keys} */
