@@ -84,6 +84,11 @@ func (p *Player) settlePresses() {
 		return
 	}
 	p.match.pressesLost += ran
+	for _, lost := range p.presses[:ran] {
+		if lost.shown && p.match.board.Scoring {
+			p.match.shots++ // or dropping a late shot would score better than running it
+		}
+	}
 	p.presses = slices.Delete(p.presses, 0, ran+1)
 }
 
