@@ -27,6 +27,9 @@ func Grid[T any](g *Game, name string, width, height int, opts ...Option) *GridT
 // and may be called by several rooms at once. A client whose build generates other tiles, or none,
 // downloads them instead.
 //
+// If T has a server field, only the server runs it, with a seed that no client is told, and clients
+// download the tiles.
+//
 // Call it before the game's first room or client: it panics after that.
 func (g *GridType[T]) Generate(tile func(seed uint64, x, y int) T) {
 	g.grid.generate(tile == nil, func(seed uint64, at terrain.Point, into proto.Value) { store(into, tile(seed, at[0], at[1])) })

@@ -18,7 +18,7 @@ type tile struct {
 	Serial uint32 `wire:"range=0..1000000"`
 	Seal   uint8
 	Dug    bool
-	Key    uint8 `wire:"server"`
+	Key    uint8 // a server field, or else zero
 }
 
 func sealTile(serial uint32) uint8 { return uint8(serial * 31) }
@@ -30,6 +30,7 @@ type terrain struct {
 	perUnit  int // tiles
 	editRate float64
 	serial   uint32
+	key      uint8
 }
 
 // declareTerrain gives one game in three a grid.
@@ -43,9 +44,14 @@ func (g *roomGame) declareTerrain() {
 	if rng.IntN(2) == 0 {
 		options = append(options, tickwire.Reach(5))
 	}
+	// Clients generate the tiles only of a grid that has no server field.
+	if g.run.Seed()%3 == 0 {
+		t.key = 1
+		options = append(options, tickwire.Tag("Key", "server"))
+	}
 	t.tiles = tickwire.Grid[tile](g.Game, "tiles", side*t.perUnit+1, side*t.perUnit+1, options...)
 	if rng.IntN(2) == 0 {
-		t.tiles.Generate(func(seed uint64, x, y int) tile { return tile{Dug: (seed+uint64(x*y))%3 == 0, Key: 1} })
+		t.tiles.Generate(func(seed uint64, x, y int) tile { return tile{Dug: (seed+uint64(x*y))%3 == 0, Key: t.key} })
 	}
 	tickwire.Control(g.pawns, g.pad, func(s *tickwire.Step, p *pawn, in controls) {
 		// The server refuses a third of the digs.
@@ -83,7 +89,7 @@ func (r *roomServer) changeTerrain() {
 		size = min(size, 2) // a joiner must get its ground within the run's patience
 	}
 	for x, y := range tilesOf(tickwire.Region{X: left, Y: top, Width: size, Height: size}) {
-		t.tiles.Set(r.room, x, y, tile{Serial: t.serial, Seal: sealTile(t.serial), Key: 2})
+		t.tiles.Set(r.room, x, y, tile{Serial: t.serial, Seal: sealTile(t.serial), Key: 2 * t.key})
 	}
 }
 

@@ -149,8 +149,10 @@ func (t *Table) place(r *replica) bool {
 	if left := a.glide.left(c.now); left > 0 {
 		link.Pose = link.Pose.Shift(a.glide.is, a.glide.was, left)
 	}
+	pose := frame.Times(link.Pose)
+	r.changed = r.changed || pose != a.pose && t.gameLacksParent() // to that game, it has moved
 	a.phase, a.epoch = placed, r.drawnEpoch
-	a.link, a.pose = link, frame.Times(link.Pose)
+	a.link, a.pose = link, pose
 	return true
 }
 
@@ -211,7 +213,11 @@ func (t *Table) makeRelative(r *replica, state proto.Value) error {
 	if r.attachment == nil {
 		return nil
 	}
-	link, drawn := proto.LinkOf(t.layout, state), t.draw(r)
+	drawn := t.draw(r)
+	if t.gameLacksParent() {
+		t.layout.SetParent(state, t.layout.Parent(drawn))
+	}
+	link := proto.LinkOf(t.layout, state)
 	if link == proto.LinkOf(t.layout, drawn) {
 		// It has not been moved, so it keeps its exact bits, and the parent that the server gave it.
 		t.layout.CopyPose(state, r.value)
@@ -220,6 +226,9 @@ func (t *Table) makeRelative(r *replica, state proto.Value) error {
 	}
 	if link.Parent == 0 {
 		return nil
+	}
+	if t.serverLacksParent {
+		return fmt.Errorf("%w: the server's build has no parent field", proto.ErrBadParent)
 	}
 	if link.Parent != proto.ID(t.layout.Parent(r.value)) {
 		if err := proto.CheckParent(t.client.Find, t.decl, r.id, link.Parent); err != nil {
@@ -232,4 +241,27 @@ func (t *Table) makeRelative(r *replica, state proto.Value) error {
 	}
 	t.layout.SetPose(state, link.Pose.Within(frame))
 	return nil
+}
+
+// gameLacksParent reports that only the server's build has a parent field. The table then keeps it
+// after each value, where the game does not look.
+func (t *Table) gameLacksParent() bool { return t.layout.HasParent() && !t.decl.Layout.HasParent() }
+
+// unpackLatest sets a value from the server's newest state. For a game that knows of no parent, it
+// gives the place in the world.
+func (t *Table) unpackLatest(value proto.Value, row schema.Row) {
+	t.layout.Unpack(value, row)
+	if t.gameLacksParent() && proto.Compose(t.layout, value, t.client.latestLink) {
+		t.layout.SetParent(value, 0)
+	}
+}
+
+// latestLink is a proto.Lookup of what Get gives.
+func (c *Client) latestLink(id proto.ID) (proto.Link, bool) {
+	if t := c.tableOf(id); t != nil {
+		if value := t.Get(id, false); value != nil {
+			return proto.LinkOf(t.layout, value), true
+		}
+	}
+	return proto.Link{}, false
 }

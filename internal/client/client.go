@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/snapshot"
+	"github.com/tickwire/tickwire/internal/terrain"
 	"github.com/tickwire/tickwire/predict"
 	"github.com/tickwire/tickwire/report"
 )
@@ -61,6 +62,8 @@ type Client struct {
 	err       error
 	stats     report.ClientStats
 	logged    map[string]bool
+
+	tileBudget terrain.Budget
 
 	allTables []*Table
 	allInputs []*Input
@@ -123,7 +126,7 @@ type roomSession struct {
 
 // New returns a client that is not connected.
 func New(game *proto.Game, config Config) *Client {
-	c := &Client{game: game, config: config, catalogue: game.Catalogue()}
+	c := &Client{game: game, config: config, catalogue: game.Catalogue(), tileBudget: terrain.MaxMemory}
 	c.parts = proto.NewParts(game, c.newPart)
 	return c
 }
@@ -190,6 +193,7 @@ func (c *Client) Update() {
 		c.captureView()
 		c.poll()
 		c.readMessages()
+		c.checkMemory()
 		c.takeTimes()
 		c.noteNews()
 		c.frame++
@@ -221,6 +225,9 @@ func (c *Client) play() {
 	stats := c.link.Stats()
 	c.runTicks(stats.LossOut)
 	c.seek(stats.LossIn)
+	if !c.checkMemory() {
+		return
+	}
 	c.takeStatics()
 	c.noteNews()
 	c.noteAnswers()

@@ -306,3 +306,27 @@ func TestAStaticChangesByTheElement(t *testing.T) {
 		roomtest.Equal(t, "the wares are the server's", maps.Equal(wares.Get(p.Client).Items, stock.Items), true)
 	}
 }
+
+func TestAMapOverItsTagsLosesNoEntry(t *testing.T) {
+	type chest struct {
+		Items map[uint8]uint8 `wire:"max=2"`
+	}
+	game := tickwire.NewGame("chests")
+	chests := tickwire.Entity[chest](game, "chest", tickwire.OwnerWritten(), tickwire.Tag("Items[key]", "range=0..9"))
+	var log bytes.Buffer
+	m := roomtest.NewMatch(t, game, "rtt=60ms", tickwire.RoomConfig{Log: logTo(&log)})
+	p := m.Play(sim.ClientConfig{})
+	id := chests.SpawnOwned(p.Peer(), chest{map[uint8]uint8{8: 1, 9: 1}})
+	m.Run(time.Second)
+	items := chests.Get(m.Room, id).Items
+	items[1], items[2], items[77] = 1, 1, 1
+	m.Run(time.Second)
+	shows(t, "the server's", chests.Get(m.Room, id).Items, "map[1:1 2:1 8:1 9:1 77:1]")
+	drawn, _ := chests.Drawn(p.Client, id)
+	shows(t, "the client's", drawn.Items, "map[1:1 2:1 8:1 9:1]")
+	roomtest.Mentions(t, &log, "field Items has 5 entries, and its max tag allows 2", "its entry cannot be sent")
+	fails(t, chests.Write(p.Client, id, chest{map[uint8]uint8{1: 1, 2: 1, 3: 1}}), tickwire.ErrTooLarge, "field Items")
+	roomtest.Must(t, chests.Write(p.Client, id, chest{map[uint8]uint8{1: 5, 2: 5}}))
+	m.Run(time.Second)
+	shows(t, "after a write", chests.Get(m.Room, id).Items, "map[1:5 2:5]")
+}

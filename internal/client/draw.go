@@ -116,7 +116,7 @@ func (t *Table) drawPredicted(dst proto.Value, r *replica, previous, value proto
 func (t *Table) drawInterpolated(dst proto.Value, r *replica) (snapshot.Meta, bool) {
 	pair, ok := t.client.receiver.DrawnOne(r.wireID)
 	if ok {
-		t.blender.Blend(dst, &pair)
+		t.blender.Redraw(dst, &pair, &r.decoded)
 	}
 	return pair.Meta, ok
 }

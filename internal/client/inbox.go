@@ -49,6 +49,18 @@ func (c *Client) refuseState(err error) {
 	c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's large state: " + err.Error()})
 }
 
+// checkMemory ends a client whose entities would take too much memory, before it decodes them.
+func (c *Client) checkMemory() (ok bool) {
+	if c.receiver == nil || !c.receiver.Exhausted() {
+		return true
+	}
+	c.refuseState(snapshot.ErrMemory)
+	for _, table := range c.tables {
+		table.clear()
+	}
+	return false
+}
+
 // openMessage returns a message without its header, unless it must wait.
 func (c *Client) openMessage(m *proto.HeldMessage) (id int, body []byte, ok bool) {
 	after, message := proto.SplitWaitHeader(m.Body)

@@ -22,7 +22,8 @@ type patch struct {
 	limits   *schema.Layout
 	accepted *proto.Converter
 	// down is for the value or the answer, and up for the value or the question.
-	down, up *proto.Converter
+	down, up          *proto.Converter
+	serverLacksParent bool
 }
 
 func (p *patch) converters() (up, down *proto.Converter) {
@@ -94,7 +95,13 @@ func newPatch(c proto.Comparison) (*patch, error) {
 		p.up = proto.ToServer(remap(d.Layout.Schema(), theirs))
 		return p, err
 	}
-	p.layout, err = d.Layout.Adapted(theirs)
+	var addedParent string
+	if d.Layout.HasParent() {
+		p.serverLacksParent = c.ServerParent == ""
+	} else if d.Kind == proto.KindEntity {
+		addedParent = c.ServerParent
+	}
+	p.layout, err = d.Layout.Adapted(theirs, addedParent)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +111,7 @@ func newPatch(c proto.Comparison) (*patch, error) {
 		return p, err
 	}
 	limited := theirs.SentByClient()
-	p.limits, err = d.FromClient.Adapted(limited)
+	p.limits, err = d.FromClient.Adapted(limited, addedParent)
 	p.accepted = proto.ToServer(remap(theirs, limited))
 	return p, err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -197,12 +198,14 @@ func TestADifferenceThatCannotBeBridgedIsRefused(t *testing.T) {
 	refusal[struct{ Kind, Amount uint8 }, oldItem](t, "field Amount (integer) of the server looks renamed to field Count")
 	type loose struct {
 		X, Y float32 `wire:"pos"`
+		Boat tickwire.ID
 	}
 	type attached struct {
 		X, Y float32     `wire:"pos"`
 		Boat tickwire.ID `wire:"parent"`
 	}
 	refusal[attached, loose](t, "only one of them has field Boat as its parent")
+	refusal[attached, struct{ X, Y float32 }](t, "field X is relative to the server's parent field Boat")
 	refusal[oldItem, oldItem](t, "only one of them declares it Predicted", tickwire.Predicted())
 	refusal[struct{ Kind, Count uint8 }, struct {
 		Kind, Count uint8
@@ -431,7 +434,14 @@ func TestAnOldClientsWriteKeepsWhatItLacks(t *testing.T) {
 	want := sampleHero()
 	want.Pos.X, want.Ammo = want.Pos.X+1.0/64, 4
 	shows(t, "after a move", got, fmt.Sprintf("%+v", want))
-	got = write(func(h *oldHero) { h.Items[0], h.Items[1] = h.Items[1], h.Items[0]; h.Items[1].Count++ })
+	_, both, _ := oldHeroes.Mine(p.Client)
+	swapped := []oldItem{both.Items[1], both.Items[0], both.Items[2]}
+	both.Items = slices.Clone(swapped)
+	both.Items[1].Count++
+	fails(t, oldHeroes.Write(p.Client, id, both), tickwire.ErrVersionMismatch, "field Items")
+	both.Items = swapped
+	roomtest.Must(t, oldHeroes.Write(p.Client, id, both))
+	got = write(func(h *oldHero) { h.Items[1].Count++ }) // on the same frame
 	shows(t, "after a swap and a change", got.Items, "[{Wear:0 Count:300 Kind:2} {Wear:0.5 Count:3 Kind:1} {Wear:1 Count:1 Kind:3} {Wear:1 Count:1 Kind:4}]")
 	got = write(func(h *oldHero) { h.Items = h.Items[1:2] })
 	shows(t, "after two removals", got.Items, "[{Wear:0.5 Count:3 Kind:1} {Wear:1 Count:1 Kind:4}]")
@@ -575,6 +585,10 @@ func TestARunOfWritesKeepsWhatComesIntoViewMeanwhile(t *testing.T) {
 	b.Run(time.Second)
 	for count := range uint8(30) {
 		_, h, _ := oldHeroes.Mine(p.Client)
+		if count == 0 {
+			h.Items = h.Items[:2]
+			roomtest.Must(t, oldHeroes.Write(p.Client, id, h))
+		}
 		h.Items = []oldItem{{1, count}, h.Items[1]}
 		roomtest.Must(t, oldHeroes.Write(p.Client, id, h))
 		b.Run(20 * time.Millisecond)

@@ -181,8 +181,10 @@ func (c *Client) simulate(tick uint64, replaying bool) {
 	}
 	c.step.Tick, c.step.Replaying, c.spawned = tick, replaying, [proto.MaxSeats]int{}
 	c.chooseInput()
-	for _, table := range c.tables {
-		table.beginTick()
+	if tick >= c.tick { // only the newest tick is drawn
+		for _, table := range c.tables {
+			table.beginTick()
+		}
 	}
 	for _, rule := range c.game.Rules {
 		c.ruleRun++

@@ -231,6 +231,9 @@ func (c *Client) takeWelcome() error {
 		}
 		c.tables = append(c.tables, c.Part(d).(*Table))
 		c.tables[i].wireType = i
+		if layout := c.tables[i].layout; !layout.Shallow() {
+			types[i].Footprint = layout.Footprint
+		}
 	}
 	for _, d := range c.table.Grids {
 		c.terrain.grids = append(c.terrain.grids, c.Part(d).(*Grid))
@@ -244,6 +247,6 @@ func (c *Client) takeWelcome() error {
 		}
 	}
 	controlled := func(meta snapshot.Meta) bool { return proto.Controls(m.ID, &meta) }
-	c.receiver = snapshot.NewReceiver(snapshot.ReceiverConfig{Types: types, Controls: controlled, TickRate: m.TickRate})
+	c.receiver = snapshot.NewReceiver(snapshot.ReceiverConfig{Types: types, Controls: controlled, TickRate: m.TickRate, Kept: c.capturedBlobs})
 	return nil
 }

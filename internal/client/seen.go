@@ -2,6 +2,8 @@ package client
 
 import (
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/snapshot"
 )
 
 // This file gives a rule the other entities as they were drawn for its input.
@@ -10,6 +12,47 @@ import (
 type capture struct {
 	number uint64
 	seen   proto.States
+	// rows takes seen's place for a type with slices or maps, which are decoded only if a rule looks.
+	rows []capturedRows
+}
+
+type capturedRows struct {
+	id   proto.ID
+	pair snapshot.Pair
+}
+
+func (c *capture) keep(id proto.ID, pair *snapshot.Pair) {
+	kept := proto.Extend(&c.rows)
+	kept.id, kept.pair.T = id, pair.T
+	copyRow(&kept.pair.A, pair.A)
+	copyRow(&kept.pair.B, pair.B)
+}
+
+func copyRow(dst *schema.Row, src schema.Row) {
+	dst.Cells = append(dst.Cells[:0], src.Cells...)
+	dst.Blobs = append(dst.Blobs[:0], src.Blobs...)
+}
+
+// reset lets go of the blobs, and keeps the rest of the storage.
+func (c *capture) reset(number uint64) {
+	for i := range c.rows {
+		clear(c.rows[i].pair.A.Blobs)
+		clear(c.rows[i].pair.B.Blobs)
+	}
+	c.number = number
+	c.seen, c.rows = c.seen[:0], c.rows[:0]
+}
+
+// capturedBlobs yields those that the captures keep in memory.
+func (c *Client) capturedBlobs(visit func([]string)) {
+	for _, t := range c.tables {
+		for i := range t.captures {
+			for _, kept := range t.captures[i].rows {
+				visit(kept.pair.A.Blobs)
+				visit(kept.pair.B.Blobs)
+			}
+		}
+	}
 }
 
 // captureSeen makes one for the next tick.
@@ -19,10 +62,14 @@ func (t *Table) captureSeen() {
 	}
 	c := t.client
 	into := &t.captures[c.capture%historyTicks]
-	into.number, into.seen = c.capture, into.seen[:0]
+	into.reset(c.capture)
 	for wireID, pair := range c.receiver.Drawn(t.wireType) {
-		if !t.predictsAs(pair.Meta) {
-			t.blender.Blend(into.seen.Add(t.layout, proto.PublicID(wireID, pair.Meta)), &pair)
+		switch id := proto.PublicID(wireID, pair.Meta); {
+		case t.predictsAs(pair.Meta):
+		case t.layout.Shallow():
+			t.blender.Blend(into.seen.Add(t.layout, id), &pair)
+		default:
+			into.keep(id, &pair)
 		}
 	}
 }
@@ -57,6 +104,11 @@ func (t *Table) Seen() []proto.State {
 		for _, s := range then.seen {
 			add(s.ID, s.Value)
 		}
+		for i := range then.rows {
+			if kept := &then.rows[i]; kept.id != c.step.Entity {
+				t.blender.Blend(t.seen.Add(t.layout, kept.id), &kept.pair)
+			}
+		}
 		for _, r := range t.predicted {
 			if r.alive {
 				add(r.id, r.value)
@@ -87,6 +139,7 @@ func (t *Table) SeenOne(id proto.ID) proto.Value {
 }
 
 // seenLocal returns an entity as it was drawn for a tick's input, relative to any parent, or nil.
+// It is valid until the next call.
 func (t *Table) seenLocal(id proto.ID, note *tickNote) proto.Value {
 	then := t.captured(note)
 	if then == nil {
@@ -95,6 +148,12 @@ func (t *Table) seenLocal(id proto.ID, note *tickNote) proto.Value {
 	for _, s := range then.seen {
 		if s.ID == id {
 			return s.Value
+		}
+	}
+	for i := range then.rows {
+		if kept := &then.rows[i]; kept.id == id {
+			t.blender.Blend(t.blender.Result, &kept.pair)
+			return t.blender.Result
 		}
 	}
 	if r := t.byID[id]; r != nil && r.predicted && r.alive {

@@ -27,7 +27,7 @@ func (t *Table) eachLatest(visit func(proto.ID, snapshot.ID, schema.Row) bool) {
 // Latest yields each entity as the server last described it, in a value that is used again.
 func (t *Table) Latest(yield func(proto.ID, proto.Value) bool) {
 	t.eachLatest(func(id proto.ID, _ snapshot.ID, row schema.Row) bool {
-		t.layout.Unpack(t.scratch, row)
+		t.unpackLatest(t.scratch, row)
 		return yield(id, t.scratch)
 	})
 }
@@ -71,7 +71,7 @@ func (t *Table) remoteAt(i int) proto.State {
 		if !t.layout.Shallow() {
 			t.layout.Zero(s.Value) // a rule may have shared its slices and maps
 		}
-		t.layout.Unpack(s.Value, row)
+		t.unpackLatest(s.Value, row)
 	}
 	return s
 }

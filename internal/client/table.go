@@ -33,6 +33,8 @@ type Table struct {
 	// limits codes what an owner writes. writePatch is nil unless the server's build has other fields.
 	limits     *schema.Layout
 	writePatch *writePatch
+	// serverLacksParent says that only this build has the type's parent field.
+	serverLacksParent bool
 
 	// remote is the unpredicted entities, as rules see them, and remoteIDs their wire ids.
 	remote        proto.States
@@ -71,6 +73,7 @@ type replica struct {
 	// For drawing.
 	onTimeline, shown, changed bool
 	drawn                      proto.Value
+	decoded                    schema.Decoded // of drawn
 	drawnFrame                 uint64
 	drawnEpoch                 uint8
 	source                     drawSource
@@ -84,10 +87,9 @@ type replica struct {
 	hiddenUntil uint64
 
 	// For an OwnerWritten entity that was written, value is the server's with the edits over it.
-	written bool
-	edits   editLog
-	// editedFrom is what the edits began from, in the schema of a server of another build.
-	editedFrom schema.Row
+	written    bool
+	edits      editLog
+	editedFrom editOrigin
 
 	predicted bool
 	predictedState

@@ -43,7 +43,7 @@ type awaitedEdits struct {
 }
 
 func (c *Client) newGrid(d *proto.Decl) *Grid {
-	return &Grid{Replica: terrain.NewReplica(d.Shape, c.WorldSeed), client: c}
+	return &Grid{Replica: terrain.NewReplica(d.Shape, c.WorldSeed, &c.tileBudget), client: c}
 }
 
 func (g *Grid) usePatch(p *patch) {
@@ -95,8 +95,12 @@ func (c *Client) takeTerrain(message []byte) {
 	d := c.table.Find(id)
 	c.tap(false, d, body)
 	c.reader.Reset(body)
-	if d == nil || d.Kind != proto.KindGrid || c.Part(d).(*Grid).Receive(&c.reader) != nil {
-		c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's terrain is malformed"})
+	err := proto.ErrMalformed
+	if d != nil && d.Kind == proto.KindGrid {
+		err = c.Part(d).(*Grid).Receive(&c.reader)
+	}
+	if err != nil {
+		c.Fail(drive.Goodbye{Reason: drive.ProtocolError, Text: "the server's terrain: " + err.Error()})
 		return
 	}
 	c.terrain.received++

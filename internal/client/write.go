@@ -109,6 +109,9 @@ func (t *Table) write(r *replica, state proto.Value) error {
 	if err := t.checkWrite(r, state); err != nil {
 		return err
 	}
+	if t.writePatch != nil {
+		t.writePatch.advance(r)
+	}
 	if !r.written {
 		r.written = true
 		r.edits.reset(fields)

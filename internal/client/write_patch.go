@@ -1,8 +1,10 @@
 package client
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 )
@@ -20,6 +22,7 @@ type writePatch struct {
 func (t *Table) usePatch(p *patch) {
 	layout := t.decl.Layout
 	t.writePatch, t.limits = nil, t.decl.FromClient
+	t.serverLacksParent = p != nil && p.serverLacksParent
 	if p != nil {
 		layout = p.layout
 	}
@@ -29,32 +32,53 @@ func (t *Table) usePatch(p *patch) {
 	}
 	if layout != t.layout {
 		t.layout, t.blender = layout, proto.NewBlender(layout)
-		t.free = nil
+		proto.Allocate(layout, &t.scratch, &t.incoming)
+		t.free, t.seen, t.seenOne = nil, nil, proto.Results{}
 	}
+}
+
+// editOrigin is what an owner's next write begins from, in the schema of a server of another build.
+type editOrigin struct {
+	// whole is the entity with the parts that this build cannot see, and seen is what it can.
+	whole, seen schema.Row
 }
 
 // startFrom notes the server's newest state as the origin of the edits to come, except in the
 // fields whose edits are under way. A later state has elements that those were made without.
 func (p *writePatch) startFrom(r *replica, newest schema.Row, underWay func(field int) bool) {
+	p.down.Convert(&p.own, newest, nil)
+	p.up.Convert(&p.seen, p.own, nil)
 	for index, sources := range p.sources {
 		if !slices.ContainsFunc(sources, underWay) {
-			p.up.To().CopyField(index, &r.editedFrom, newest)
+			p.up.To().CopyField(index, &r.editedFrom.whole, newest)
+			p.up.To().CopyField(index, &r.editedFrom.seen, p.seen)
 		}
 	}
 }
 
-// merge sets p.merged to a state of the server's with the changes in a value that was made from it.
-func (p *writePatch) merge(origin schema.Row, value proto.Value) {
-	p.down.Convert(&p.own, origin, nil)
-	p.up.Convert(&p.seen, p.own, nil)
-	p.layout.Pack(&p.own, value)
-	p.up.Convert(&p.edited, p.own, nil)
-	p.up.Merge(&p.merged, origin, p.seen, p.edited)
+// advance makes the write that was just checked the origin of the next. So elements are followed
+// one write at a time, however many the server has yet to see.
+func (p *writePatch) advance(r *replica) {
+	for index := range p.sources {
+		p.up.To().CopyField(index, &r.editedFrom.whole, p.merged)
+		p.up.To().CopyField(index, &r.editedFrom.seen, p.edited)
+	}
 }
 
-// check refuses a write that the parts which this build cannot see would make too long.
+// merge sets p.merged to a state of the server's with the changes in a value that was made from it.
+func (p *writePatch) merge(origin editOrigin, value proto.Value) (unclear string) {
+	p.layout.Pack(&p.own, value)
+	p.up.Convert(&p.edited, p.own, nil)
+	return p.up.Merge(&p.merged, origin.whole, origin.seen, p.edited)
+}
+
+// check refuses a write that the parts which this build cannot see would make too long, or that
+// could give those parts to the wrong element.
 func (p *writePatch) check(w *schema.Writer, r *replica, next proto.Value, sent func(field int) bool) error {
-	p.merge(r.editedFrom, next)
+	if path := p.merge(r.editedFrom, next); path != "" {
+		return fmt.Errorf("%w: the elements of field %s have parts that only the server's build has, and this write leaves unclear which element is which; "+
+			"change elements in one write, and add, remove or move them in another", drive.VersionMismatch, path)
+	}
 	w.Reset()
 	for index, sources := range p.sources {
 		if !slices.ContainsFunc(sources, sent) {

@@ -140,7 +140,11 @@ func (d *Decl) compile(types []reflect.Type) (err error) {
 	if d.Kind == KindInput { // it needs no default length, since a packet bounds it
 		tags = append(tags, schema.Finite())
 	}
-	if d.Layout, err = d.add(types[0], tags); err != nil {
+	kept := tags
+	if d.Kind == KindEntity || d.Kind == KindSingle {
+		kept = append(kept, schema.KeepEntries())
+	}
+	if d.Layout, err = d.add(types[0], kept); err != nil {
 		return err
 	}
 	if d.OwnerWritten || d.Kind == KindCommand || len(types) > 1 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/terrain"
@@ -106,6 +107,8 @@ type Comparison struct {
 	Decl *Decl
 	// Mappings has one for each schema, from the server's to the client's.
 	Mappings []*schema.Mapping
+	// ServerParent is the Parent of the server's outline.
+	ServerParent string
 }
 
 // Compare fails if the two builds cannot share a declaration. Both sides get the same result.
@@ -120,9 +123,11 @@ func Compare(d *Decl, server, client Outline) (Comparison, error) {
 		return c, errors.New("only one of them declares it OwnerWritten")
 	case server.Size != client.Size:
 		return c, fmt.Errorf("its size is %v on the server and %v on the client", server.Size, client.Size)
-	case server.Parent != client.Parent: // the other would take a place on a parent for one in the world
-		return c, fmt.Errorf("only one of them has field %s as its parent", cmp.Or(server.Parent, client.Parent))
 	}
+	if err := compareParents(server, client); err != nil {
+		return c, err
+	}
+	c.ServerParent = server.Parent
 	for i := range d.Schemas {
 		m, err := schema.NewMapping(server.Schemas[i], client.Schemas[i], schema.SentFields)
 		if conflict, ok := errors.AsType[*schema.Conflict](err); ok {
@@ -131,6 +136,30 @@ func Compare(d *Decl, server, client Outline) (Comparison, error) {
 		c.Mappings = append(c.Mappings, m)
 	}
 	return c, nil
+}
+
+// compareParents lets one build have a parent field that the other lacks altogether. A client
+// without it must still place the child, and so needs the same position, with room below zero.
+func compareParents(server, client Outline) error {
+	theirs, own := server.Schemas[0].Cells(), client.Schemas[0].Cells()
+	has := func(cells []schema.Cell, path string) bool {
+		return slices.ContainsFunc(cells, func(c schema.Cell) bool { return c.Path == path })
+	}
+	switch {
+	case server.Parent == client.Parent:
+		return nil
+	case server.Parent != "" && client.Parent != "", has(own, server.Parent), has(theirs, client.Parent):
+		return fmt.Errorf("only one of them has field %s as its parent", cmp.Or(server.Parent, client.Parent))
+	case server.Parent == "":
+		return nil
+	}
+	for _, c := range theirs {
+		holds := func(o schema.Cell) bool { return o.Path == c.Path && o.Pos == c.Pos && o.Kind != schema.Uint }
+		if c.Pos != 0 && !slices.ContainsFunc(own, holds) {
+			return fmt.Errorf("field %s is relative to the server's parent field %s, and the client does not have it as the same signed number of its position", c.Path, server.Parent)
+		}
+	}
+	return nil
 }
 
 // What both sides log of a Comparison, and of a value that does not fit the other's tags.

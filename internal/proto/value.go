@@ -122,3 +122,17 @@ func (b *Blender) Blend(dst Value, pair *snapshot.Pair) {
 	b.layout.Unpack(b.B, pair.B)
 	b.layout.Blend(dst, b.A, b.B, pair.T)
 }
+
+// Redraw is Blend for a dst that is kept from frame to frame, and that last describes.
+func (b *Blender) Redraw(dst Value, pair *snapshot.Pair, last *schema.Decoded) {
+	if b.layout.Shallow() || pair.T != 0 && !b.layout.BlendsOnlyCells(pair.A, pair.B) {
+		b.Blend(dst, pair)
+		return
+	}
+	held := pair.A
+	if pair.T >= 1 {
+		held = pair.B
+	}
+	b.layout.Refresh(dst, held, last)
+	b.layout.BlendCells(dst, b.A, b.B, pair.A, pair.B, pair.T)
+}

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"math"
+	"reflect"
 	"slices"
 )
 
@@ -12,10 +13,21 @@ import (
 //     range and step.
 //   - Any other integer, and a length, stays within both builds' tags, as code may index by it.
 //   - A field that the other lacks never differs.
-func (l *Layout) Adapted(theirs *Schema) (*Layout, error) {
+//
+// If parent is not empty, it is the path of the other's parent field, which the type lacks. A value
+// of the result is then the type followed by that field, so only the result may allocate one.
+func (l *Layout) Adapted(theirs *Schema, parent string) (*Layout, error) {
 	others := map[string]counterparts{}
 	l.findCounterparts(others, level{parts: parts{theirs}})
-	return Compile(l.typ, append(slices.Clip(l.options), func(c *compiler) { c.others = others })...)
+	return Compile(l.typ, append(slices.Clip(l.options), func(c *compiler) { c.others, c.addedParent = others, parent })...)
+}
+
+// addParent puts a parent field after the whole of a layout's type.
+func (c *compiler) addParent(l *Layout) error {
+	l.typ = reflect.StructOf([]reflect.StructField{{Name: "Value", Type: l.typ}, {Name: "Parent", Type: reflect.TypeFor[uint64]()}})
+	l.size = l.typ.Size()
+	field := l.typ.Field(1)
+	return c.walk(l, node{typ: field.Type, offset: field.Offset, path: c.addedParent, goPath: c.addedParent, tag: "parent"}, tags{})
 }
 
 // counterparts has the other build's fields of one level, by path.
@@ -46,6 +58,7 @@ func (l *Layout) adapt(others counterparts) {
 	if others == nil {
 		return
 	}
+	l.adapted = true
 	for i := range l.cells {
 		c := &l.cells[i]
 		switch theirs := others[c.Path].cell; {

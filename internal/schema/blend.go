@@ -64,6 +64,20 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // blend sets the fields of dst that blend. dst already holds a copy of a or b.
 func (l *Layout) blend(dst, a, b address, t float64) {
+	l.blendCells(dst, a, b, t)
+	for i := range l.supplied {
+		if s := &l.supplied[i]; s.blend != nil && (!s.positional || !l.reparented(a, b)) {
+			s.blend(dst.plus(s.offset), a.plus(s.offset), b.plus(s.offset), t)
+		}
+	}
+	for i := range l.fields {
+		if f := &l.fields[i]; f.blends() && !f.hold.blend {
+			f.mix(dst, a, b, func(dst, a, b address) { f.element.blend(dst, a, b, t) })
+		}
+	}
+}
+
+func (l *Layout) blendCells(dst, a, b address, t float64) {
 	apart := l.reparented(a, b)
 	for i := range l.blended {
 		e := &l.blended[i]
@@ -91,16 +105,6 @@ func (l *Layout) blend(dst, a, b address, t float64) {
 				v, _ = l.grids[e.start].clamp(v)
 			}
 			dst.store(s, v)
-		}
-	}
-	for i := range l.supplied {
-		if s := &l.supplied[i]; s.blend != nil && (!apart || !s.positional) {
-			s.blend(dst.plus(s.offset), a.plus(s.offset), b.plus(s.offset), t)
-		}
-	}
-	for i := range l.fields {
-		if f := &l.fields[i]; f.blends() && !f.hold.blend {
-			f.mix(dst, a, b, func(dst, a, b address) { f.element.blend(dst, a, b, t) })
 		}
 	}
 }

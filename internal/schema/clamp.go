@@ -14,6 +14,15 @@ const (
 	NotFinite                        // NaN or a forbidden infinity, with no range tag
 )
 
+// The problems that Clamp only reports, with [KeepEntries].
+const (
+	Overfull  = NotFinite + 1 + iota // a map with more entries than its max tag
+	KeyUnsent                        // a key outside its tags
+)
+
+// Corrected reports whether Clamp changes a value that has the problem.
+func (p Problem) Corrected() bool { return p < Overfull }
+
 // Misfit is a value that does not fit its field.
 type Misfit struct {
 	// Path names the field as [Tag] does, such as "Items[].Count".
@@ -28,6 +37,10 @@ func (m Misfit) String() string {
 	switch m.Problem {
 	case OverMax:
 		return fmt.Sprintf("field %s has length %.0f, and only %.0f fit; shorten it or raise its max tag", m.Path, m.Value, m.Nearest)
+	case Overfull:
+		return fmt.Sprintf("field %s has %.0f entries, and its max tag allows %.0f; test its length before adding one, or raise the tag", m.Path, m.Value, m.Nearest)
+	case KeyUnsent:
+		return fmt.Sprintf("field %s is outside its range or max tag, so its entry cannot be sent; widen the tag", m.Path)
 	case OverLimit:
 		return fmt.Sprintf("field %s has length %.0f, and only %.0f fit; shorten it or give it a max tag", m.Path, m.Value, m.Nearest)
 	case IntegerOutOfRange:

@@ -79,6 +79,10 @@ func (c *compiler) addCollection(l *Layout, n node, t tags) error {
 		}
 		blob.Kind, blob.Key = MapBlob, whole.key.description
 		whole.entries = newEntryPool(whole.key, element)
+		whole.keepsEntries = c.keepsEntries
+		if c.keepsEntries && whole.tagged {
+			blob.Max, blob.WriteMax = NoMax, blob.Max
+		}
 	}
 	return l.addByAudience(whole, blob)
 }

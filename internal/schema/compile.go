@@ -15,12 +15,15 @@ const wholeValue = "Value"
 
 // compiler walks a type once, flattening it into layouts.
 type compiler struct {
-	inCode map[string][]string // tags set with Tag, by path
-	found  map[string]bool
-	within []reflect.Type // the slices and maps being walked
-	limit  int
-	finite bool
-	others map[string]counterparts // see Adapted
+	inCode       map[string][]string // tags set with Tag, by path
+	found        map[string]bool
+	within       []reflect.Type // the slices and maps being walked
+	limit        int
+	finite       bool
+	keepsEntries bool
+	// These are for Adapted.
+	others      map[string]counterparts
+	addedParent string
 }
 
 // node is a place in the type being walked.
@@ -90,6 +93,11 @@ func (c *compiler) layout(n node, outer tags) (*Layout, error) {
 	l := &Layout{typ: n.typ, size: n.typ.Size(), goPath: n.goPath, pointers: appendPointers(nil, n.typ, 0)}
 	if err := c.walk(l, n, outer); err != nil {
 		return nil, err
+	}
+	if c.addedParent != "" && len(c.within) == 0 {
+		if err := c.addParent(l); err != nil {
+			return nil, err
+		}
 	}
 	if err := l.checkDefaults(); err != nil {
 		return nil, err

@@ -55,6 +55,7 @@ func (s *Schema) describe(w *Writer) {
 		w.WriteBool(b.Server)
 		w.WriteUvarint(uint64(b.Max % NoMax))
 		if b.Kind == MapBlob {
+			w.WriteUvarint(uint64(b.WriteMax))
 			b.Key.describe(w)
 		}
 		if b.IsCollection() {
@@ -99,6 +100,7 @@ func parseSchema(r *Reader, depth int) *Schema {
 			r.Fail(ErrInvalid)
 		} else if b.IsCollection() {
 			if b.Kind == MapBlob {
+				b.WriteMax = int(min(r.ReadUvarint(), MaxLength))
 				b.Key = parseSchema(r, MaxDepth) // a key holds no collection
 			}
 			b.Element = parseSchema(r, depth+1)

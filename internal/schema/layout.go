@@ -40,7 +40,9 @@ type Layout struct {
 	blends          bool // something in it blends
 	clamps          bool // Clamp or Quantize can change something in it
 	rounds          bool // Quantize can change a number in it
+	holdsMap        bool // at any depth
 	finite          bool
+	adapted         bool // its ranges are another build's
 	isBytes         bool // a byte with no tags
 }
 
@@ -66,12 +68,13 @@ type field struct {
 	key            *Layout // of a map
 	entries        *entryPool
 	// An extension only codes. The collection before it does all else, to whole elements.
-	extension bool
-	custom    *custom
-	hold      overrides
-	name      string // as a Misfit gives it
-	tagged    bool   // its Max is from a tag
-	ignored   bool   // by Differs, as the other build lacks it
+	extension    bool
+	custom       *custom
+	hold         overrides
+	name         string // as a Misfit gives it
+	tagged       bool   // its Max is from a tag
+	keepsEntries bool   // see KeepEntries
+	ignored      bool   // by Differs, as the other build lacks it
 }
 
 func (l *Layout) addCell(n node, t tags) (err error) {
@@ -175,6 +178,7 @@ func (l *Layout) finish(isElement bool) (err error) {
 		f.Blob = &l.blobs[i]
 		l.shallow = l.shallow && (f.Kind == StringBlob || f.Kind == CustomBlob && f.custom.shallow)
 		l.blends = l.blends || f.IsCollection() && f.element.blends
+		l.holdsMap = l.holdsMap || f.Kind == MapBlob || f.IsCollection() && f.element.holdsMap
 		l.rounds = l.rounds || f.IsCollection() && f.coded.rounds
 		l.clamps = l.clamps || f.Max != NoMax || f.Kind == MapBlob || f.Kind == CustomBlob || f.Kind == SliceBlob && f.element.clamps
 	}

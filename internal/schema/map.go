@@ -111,9 +111,19 @@ func (b *field) copyMap(dst, src address) {
 }
 
 // settleMap drops the entries whose keys do not fit, and then those with the highest keys if
-// there are too many.
+// there are too many. One that keeps its entries only reports those.
 func (b *field) settleMap(v address, quantize bool, report func(Misfit)) (clamped int) {
 	m := b.ready(v, 0)
+	if b.WriteMax != 0 && m.Len() > b.WriteMax && report != nil {
+		report(Misfit{Path: b.name, Problem: Overfull, Value: float64(m.Len()), Nearest: float64(b.WriteMax)})
+	}
+	keepsKeys, reportKey := b.keepsEntries && !quantize, report
+	if keepsKeys && report != nil {
+		reportKey = func(m Misfit) {
+			m.Problem = KeyUnsent
+			report(m)
+		}
+	}
 	if m.Len() <= b.Max && !b.key.clamps && !b.element.clamps {
 		return 0
 	}
@@ -124,7 +134,7 @@ func (b *field) settleMap(v address, quantize bool, report func(Misfit)) (clampe
 	}
 	kept := 0
 	for _, entry := range e.order {
-		if !e.keyFits(entry.at, report) {
+		if !e.keyFits(entry.at, reportKey) && !keepsKeys {
 			e.remove(entry.at)
 			clamped++
 			continue
@@ -135,7 +145,7 @@ func (b *field) settleMap(v address, quantize bool, report func(Misfit)) (clampe
 			continue
 		}
 		n := b.element.settle(e.value(entry.at), quantize, report)
-		if n > 0 || quantize || !b.element.shallow {
+		if n > 0 || quantize || b.element.holdsMap { // a nil one has been made
 			e.store(m, entry.at, entry.at)
 		}
 		clamped += n

@@ -1,17 +1,23 @@
 package schema
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Merge applies an edit that was made by a build with the source's fields. All of the rows are
-// of the target. base is the true value, seen is that after a trip to the source and back, and
-// edited is seen with the edit. Whatever the edit left alone keeps its value in base: a field
-// that the source lacks, a number that did not fit it, and elements beyond its max.
-func (m *Mapping) Merge(dst *Row, base, seen, edited Row) {
+// of the target. base is the true value, seen is that as the source has it, and edited is seen
+// with the edit. Whatever the edit left alone keeps its value in base: a field that the source
+// lacks, a number that did not fit it, and elements beyond its max.
+//
+// If it cannot tell which of a slice's elements is which, that slice stays as in base, and Merge
+// returns its path.
+func (m *Mapping) Merge(dst *Row, base, seen, edited Row) (unclear string) {
 	m.To().fit(dst)
-	m.root.merge(record{*dst}, record{base}, record{seen}, record{edited})
+	return m.root.merge(record{*dst}, record{base}, record{seen}, record{edited})
 }
 
-func (m *pairing) merge(dst, base, seen, edited record) {
+func (m *pairing) merge(dst, base, seen, edited record) (unclear string) {
 	dst.set(base)
 	for _, p := range m.cells {
 		if !m.to.roundAlike(p.to, seen, edited) {
@@ -26,13 +32,18 @@ func (m *pairing) merge(dst, base, seen, edited record) {
 				*dst.blob(piece) = *edited.blob(piece)
 			}
 		default:
-			merge := p.element.mergeSlice
+			merge := p.mergeSlice
 			if p.key != nil {
 				merge = p.mergeMap
 			}
-			m.to.setEntries(p.to, dst, merge(m.to.entries(p.to, base), m.to.entries(p.to, seen), m.to.entries(p.to, edited)))
+			list, path := merge(m.to.entries(p.to, base), m.to.entries(p.to, seen), m.to.entries(p.to, edited))
+			if path == "" {
+				m.to.setEntries(p.to, dst, list)
+			}
+			unclear = cmp.Or(unclear, path)
 		}
 	}
+	return unclear
 }
 
 // roundAlike reports whether a cell, with the rest of its group, is sent the same from two records.
@@ -43,14 +54,16 @@ func (ps parts) roundAlike(at ref, a, b record) bool {
 	return s.quantizeInRow(a[at.part], r) == s.quantizeInRow(b[at.part], r)
 }
 
-func (m *pairing) merged(base, seen, edited entry) entry {
-	e := entry{edited.key, m.to.newRecord()}
-	m.merge(e.element, base.element, seen.element, edited.element)
-	return e
+// mergeEntry gives an edited entry what its editor could not see of it.
+func (m *pairing) mergeEntry(base, seen entry, edited *entry) (unclear string) {
+	merged := m.to.newRecord()
+	unclear = m.merge(merged, base.element, seen.element, edited.element)
+	edited.element = merged
+	return unclear
 }
 
 // mergeMap takes lists that are in the order of their keys.
-func (p *blobPair) mergeMap(base, seen, edited []entry) []entry {
+func (p *blobPair) mergeMap(base, seen, edited []entry) (_ []entry, unclear string) {
 	find := func(list []entry, e entry) (int, bool) {
 		return slices.BinarySearchFunc(list, e, func(a, b entry) int { return p.key.to[0].compareKeyRows(a.key, b.key) })
 	}
@@ -59,110 +72,24 @@ func (p *blobPair) mergeMap(base, seen, edited []entry) []entry {
 		before, wasSeen := find(seen, e)
 		switch after, stays := find(edited, e); {
 		case wasSeen && stays:
-			edited[after] = p.element.merged(e, seen[before], edited[after])
+			unclear = cmp.Or(unclear, p.element.mergeEntry(e, seen[before], &edited[after]))
 		case !wasSeen && !stays:
 			unseen = append(unseen, e)
 		}
 	}
-	return append(edited, unseen...)
+	return append(edited, unseen...), unclear
 }
 
-func (m *pairing) mergeSlice(base, seen, edited []entry) []entry {
+func (p *blobPair) mergeSlice(base, seen, edited []entry) (_ []entry, unclear string) {
 	seen = seen[:min(len(seen), len(base))]
-	for i, origin := range m.origins(seen, edited) {
-		if origin >= 0 {
-			edited[i] = m.merged(base[origin], seen[origin], edited[i])
+	origins, ok := p.element.origins(base[:len(seen)], seen, edited)
+	if !ok {
+		return nil, p.name
+	}
+	for i, origin := range origins {
+		if origin != added {
+			unclear = cmp.Or(unclear, p.element.mergeEntry(base[origin], seen[origin], &edited[i]))
 		}
 	}
-	return append(edited, base[len(seen):]...)
-}
-
-// maxLikenessTests bounds the search for elements that were both moved and changed.
-const maxLikenessTests = 1 << 10
-
-// origins says which element of seen each of edited was, or -1 for a new one. Elements have no
-// identity, so one is an equal element, or else the most alike, or else what was in its place.
-func (m *pairing) origins(seen, edited []entry) []int {
-	origins := slices.Repeat([]int{-1}, len(edited))
-	taken := make([]bool, len(seen))
-	found := 0
-	// assign offers each element that has no origin to choose, which returns one or -1.
-	assign := func(choose func(i int) int) {
-		for i := range origins {
-			if origins[i] >= 0 {
-				continue
-			}
-			if j := choose(i); j >= 0 && j < len(seen) && !taken[j] {
-				origins[i], taken[j] = j, true
-				found++
-			}
-		}
-	}
-	seenKeys, editedKeys := m.to.encodeEach(seen), m.to.encodeEach(edited)
-	assign(func(i int) int {
-		if item(seenKeys, i) != editedKeys[i] {
-			return -1
-		}
-		return i
-	})
-	equal := map[string][]int{}
-	for j, key := range seenKeys {
-		if !taken[j] {
-			equal[key] = append(equal[key], j)
-		}
-	}
-	assign(func(i int) int {
-		candidates := equal[editedKeys[i]]
-		if len(candidates) == 0 {
-			return -1
-		}
-		equal[editedKeys[i]] = candidates[1:]
-		return candidates[0]
-	})
-	if (len(seen)-found)*(len(edited)-found) <= maxLikenessTests {
-		assign(func(i int) int { return m.mostAlike(seen, taken, edited[i].element, i) })
-	}
-	assign(func(i int) int { return i })
-	return origins
-}
-
-func (ps parts) encodeEach(list []entry) (encoded []string) {
-	var w Writer
-	for _, e := range list {
-		w.Reset()
-		for i, s := range ps {
-			s.Encode(&w, e.element[i])
-		}
-		encoded = append(encoded, string(w.Bytes()))
-	}
-	return encoded
-}
-
-// mostAlike returns the free element that agrees with another in the most shared fields, and in at
-// least half of them, or -1. The one at place wins a tie.
-func (m *pairing) mostAlike(seen []entry, taken []bool, element record, place int) int {
-	best, most := -1, (len(m.cells)+len(m.blobs)-1)/2
-	for j := range seen {
-		if taken[j] {
-			continue
-		}
-		if n := m.agreement(seen[j].element, element); n > most || n == most && best >= 0 && j == place {
-			best, most = j, n
-		}
-	}
-	return best
-}
-
-func (m *pairing) agreement(a, b record) (n int) {
-	for _, p := range m.cells {
-		if m.to.roundAlike(p.to, a, b) {
-			n++
-		}
-	}
-	for _, p := range m.blobs {
-		if p.to.equalIn(a, b) {
-			n++
-		}
-	}
-	return n
+	return append(edited, base[len(seen):]...), unclear
 }

@@ -251,7 +251,7 @@ func FuzzOutline(f *testing.F) {
 		if (down == nil) != (up == nil) {
 			t.Fatalf("one way gave %v, and the other %v", down, up)
 		}
-		adapted, err := own.Adapted(theirs)
+		adapted, err := own.Adapted(theirs, "")
 		if up != nil || err != nil {
 			return
 		}

@@ -117,6 +117,7 @@ func (f *member) String() string {
 	}
 	if b := f.blob; b != nil {
 		add(b.Max != NoMax, fmt.Sprint("max=", b.Max))
+		add(b.WriteMax != 0, fmt.Sprint("max=", b.WriteMax))
 		add(f.owner, "owner")
 		return strings.Join(words, " ")
 	}

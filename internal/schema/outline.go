@@ -1,6 +1,9 @@
 package schema
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // An outline is what one build tells another of a type: its description without the fields
 // that are tagged server, and then the notes of the rest.
@@ -16,8 +19,8 @@ func (s *Schema) sentWithin(limit int) *Schema {
 	blobs := slices.DeleteFunc(slices.Clone(s.blobs), func(b Blob) bool { return b.Server })
 	for i := range blobs {
 		b := &blobs[i]
-		if b.Max == NoMax {
-			b.Max = limit
+		if b.Max == NoMax && limit != NoMax {
+			b.Max, b.WriteMax = cmp.Or(b.WriteMax, limit), 0
 		}
 		if b.Element != nil {
 			b.Element = b.Element.sentWithin(limit)

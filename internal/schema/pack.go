@@ -13,10 +13,14 @@ func (l *Layout) pack(dst *Row, v address) {
 	}
 }
 
-func (l *Layout) unpack(v address, src Row) {
+func (l *Layout) unpackCells(v address, src Row) {
 	for i, s := range l.slots {
 		v.store(s, item(src.Cells, i))
 	}
+}
+
+func (l *Layout) unpack(v address, src Row) {
+	l.unpackCells(v, src)
 	for i := range l.fields {
 		l.fields[i].unpack(v, item(src.Blobs, i))
 	}

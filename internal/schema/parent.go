@@ -75,7 +75,7 @@ func (l *Layout) finishAttachment(inSlice bool) error {
 		return fmt.Errorf("field %s: an entity with a parent needs a position; tag 2 or 3 numbers pos", path)
 	}
 	for _, i := range l.position {
-		if c := &l.cells[i]; c.Kind == Uint || c.Ranged && c.Min >= 0 {
+		if c := &l.cells[i]; c.Kind == Uint || c.Ranged && c.Min >= 0 && !l.adapted {
 			return fmt.Errorf("field %s: it is relative to the parent, and so can be negative; give it a range that starts below zero", c.Path)
 		}
 	}

@@ -31,9 +31,11 @@ const (
 // Blob describes a field whose size varies. In a [Row] a string is itself, the
 // other kinds are encoded, and "" is the zero value of all three.
 type Blob struct {
-	Path     string
-	Kind     BlobKind
-	Max      int     // elements of a slice or a map; otherwise bytes; or NoMax
+	Path string
+	Kind BlobKind
+	Max  int // elements of a slice or a map; otherwise bytes; or NoMax
+	// WriteMax is the max tag of a map that keeps all its entries. It limits only what a client writes.
+	WriteMax int
 	MaxBytes int     // the longest that it can be in a Row
 	Key      *Schema // of a map
 	Element  *Schema // of a slice, or the value of a map
@@ -267,9 +269,9 @@ func (b *Blob) limit(f form) int {
 }
 
 // fixedCount reports whether the count has a fixed width, which is shorter
-// than a varint when the limit is small.
+// than a varint when the limit is small. A map's is the same whatever its limit.
 func (b *Blob) fixedCount(f form) bool {
-	return f == quantised && b.Kind != CustomBlob && b.Max <= 255
+	return f == quantised && b.Kind != CustomBlob && b.Kind != MapBlob && b.Max <= 255
 }
 
 func (b *Blob) countBits(n int, f form) int {

@@ -26,6 +26,10 @@ func Limit(n int) Option { return func(c *compiler) { c.limit = n } }
 // that clamps or decodes turns it into zero. It is not part of the [Schema]'s description.
 func Finite() Option { return func(c *compiler) { c.finite = true } }
 
+// KeepEntries is for state. Clamp then reports a map that is over its max, or has a key outside its
+// tags, and removes nothing: a map has no end at which to cut off what came last.
+func KeepEntries() Option { return func(c *compiler) { c.keepsEntries = true } }
+
 // setting is one item of a tag. The fields inside a struct or array share its
 // settings, so that one which suits none of them can be reported.
 type setting struct {

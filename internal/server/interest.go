@@ -59,7 +59,7 @@ func (p *Player) followEntities() {
 			if !controlled {
 				counts = e.Owner == p.peer && e.Meta.Origin == 0 // a projectile is no scout
 			}
-			if place, ok := e.Position(); counts && ok {
+			if place, ok := e.Position(); counts && ok && !e.RidesHidden(p.peer, p.groups) {
 				p.centres = append(p.centres[:found], place)
 				found++
 				if anchor, ok := e.Placed(); ok && anchor != place && !p.within(p.radius, anchor) {

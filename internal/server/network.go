@@ -36,6 +36,10 @@ func (network) Sees(p *world.Peer, e *world.Entity) bool {
 	return c != nil && c.sees(e)
 }
 
+func (n network) RidesHidden(p *world.Peer, e *world.Entity) bool {
+	return e.RidesHidden(p, n.r.Player(p).groups)
+}
+
 func (network) Transfer(p *world.Peer, room string) error {
 	if c := ConnOf(p); c != nil {
 		return c.transfer(room)

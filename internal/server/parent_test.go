@@ -200,3 +200,30 @@ func TestAParentFieldIsCheckedWhenDeclared(t *testing.T) {
 	_, err := tickwire.NewRoom(g, tickwire.RoomConfig{})
 	roomtest.Mentions(t, err, "its type must be tickwire.ID", "only an entity can be attached")
 }
+
+func TestAChildDoesNotFollowAParentThatHides(t *testing.T) {
+	for _, byGroup := range []bool{false, true} {
+		for _, options := range [][]tickwire.Option{nil, {tickwire.OwnerWritten()}} {
+			game := tickwire.NewGame("limpets")
+			limpets, others := tickwire.Entity[cargo](game, "limpet", options...), tickwire.Entity[cargo](game, "other")
+			m := roomtest.NewMatch(t, game, "rtt=60ms", tickwire.RoomConfig{ViewRadius: 50})
+			enemy, landmark := others.Spawn(m.Room, cargo{X: 10}), others.Spawn(m.Room, cargo{X: 900})
+			others.Visible(m.Room, func(_ *tickwire.Peer, id tickwire.ID, c *cargo) bool { return byGroup || id != enemy || c.X < 100 })
+			p := m.Play(sim.ClientConfig{})
+			limpet := limpets.SpawnOwned(p.Peer(), cargo{On: enemy, X: 1})
+			m.Run(time.Second)
+			m.OnNextTick(func() {
+				others.Get(m.Room, enemy).X = 900
+				if byGroup {
+					m.Room.SetGroup(enemy, "hidden")
+				}
+			})
+			m.Run(time.Second)
+			roomtest.Equal(t, "is sent what lies near the hidden enemy", others.Get(p.Client, landmark) != nil, false)
+			if options != nil {
+				drawn, _ := limpets.Drawn(p.Client, limpet)
+				roomtest.Equal(t, "what its owner can go on writing", drawn, cargo{X: 11})
+			}
+		}
+	}
+}

@@ -25,6 +25,8 @@ type sentTerrain struct {
 	chunksDue time.Duration
 	// lastEdit counts the channel's messages up to the last that had edits.
 	lastEdit uint64
+	// sinceChunks is the bytes of the messages after the last that had chunks.
+	sinceChunks int
 }
 
 type gridFeed struct {
@@ -91,13 +93,17 @@ func (c *Conn) postTerrain() {
 		t.window.Gentle = f.Ready()
 		window := min(t.window.Size(c.Link, proto.ChannelTerrain), maxTerrainQueued/2)
 		allowance := c.terrainAllowance(window)
-		edited := f.Write(&r.outgoing, r.Now, r.Tick, allowance)
+		edited, chunks := f.Write(&r.outgoing, r.Now, r.Tick, allowance)
 		if size := len(r.outgoing.Bytes()); size > 0 {
 			share := c.roundTrip * time.Duration(min(size, window)) / time.Duration(window)
 			if allowance.Chunks > 0 {
 				t.chunksDue = max(t.chunksDue, r.Now) + share
 			}
+			t.sinceChunks = min(t.sinceChunks+size+1, maxTerrainQueued)
 			_ = c.Post(proto.ChannelTerrain, c.Table.MessageID(f.decl), r.outgoing.Bytes()) // there is room
+		}
+		if chunks {
+			t.sinceChunks = 0
 		}
 		if edited {
 			t.lastEdit = c.Link.Backlog(proto.ChannelTerrain).Sent
@@ -115,7 +121,8 @@ func (c *Conn) terrainAllowance(window int) (a terrain.Allowance) {
 	}
 	bytesIn := func(d time.Duration) int { return int(float64(c.Link.Rate()) * d.Seconds()) }
 	a.Most = min(c.Link.Room(proto.ChannelTerrain, 0), proto.MaxMessage) - proto.MaxMessageHeader
-	a.Edits = min(max(bytesIn(editBacklog), minEditBytes), maxTerrainQueued/2) - backlog.Unsent
+	// A chunk takes no edit's place. That edit's chunk would have to go again, and so on without end.
+	a.Edits = min(max(bytesIn(editBacklog), minEditBytes), maxTerrainQueued/2) - min(backlog.Unsent, c.terrain.sinceChunks)
 	if !c.finished {
 		ahead := bytesIn(max(streamBacklog, r.Interval()))
 		turn := r.Now + r.Interval() - max(c.terrain.chunksDue, r.Now)

@@ -22,6 +22,8 @@ type ReceiverConfig struct {
 	// MaxMemory bounds the bytes held of strings, slices and arrays, in all their recent
 	// versions. The default is 512 MiB.
 	MaxMemory int
+	// Kept, if set, visits the blobs that the caller keeps, which count towards that.
+	Kept func(visit func(blobs []string))
 	// ExtrapolationTicks is how far past its newest sample an entity may be
 	// drawn. The default is a fifth of a second, and a negative number is none.
 	ExtrapolationTicks int
@@ -90,6 +92,8 @@ type sample struct {
 	// bulkAt is the version that it names if it is split, and partial says that this is missing.
 	bulkAt  uint64
 	partial bool
+	// footprint is its type's Footprint, in KiB.
+	footprint uint32
 	// usedAfter is how many ticks later a part had it as a baseline, or 0. The server
 	// has no use for older samples from then on.
 	usedAfter uint32
@@ -111,7 +115,7 @@ func NewReceiver(cfg ReceiverConfig) *Receiver {
 		maxEntities:   cmp.Or(max(cfg.MaxEntities, 0), 2*MaxVisible+MaxVisible/2),
 		tickRate:      uint64(rate),
 		controls:      cfg.Controls,
-		memory:        memory{limit: cmp.Or(cfg.MaxMemory, defaultMaxMemory)},
+		memory:        memory{limit: cmp.Or(cfg.MaxMemory, defaultMaxMemory), kept: cfg.Kept},
 		extrapolation: moment(extrapolationTicks(cfg.ExtrapolationTicks, rate)) * tickMoments,
 		tracks:        map[ID]*track{},
 		byType:        make([]trackList, len(cfg.Types)),
@@ -229,10 +233,16 @@ func (r *Receiver) insert(id ID, typ int, s *sample) {
 		r.spareSamples[typ].put(s) // the last snapshot may repeat the one before
 		return
 	}
-	if s.mapped != nil && !s.gone {
+	if s.mapped != nil && !s.gone && !r.memory.over {
 		r.layouts[typ].convert(s, t.by(s.tick))
 	}
+	if r.layouts[typ].Footprint != nil {
+		r.weigh(t, s)
+	}
 	t.samples = slices.Insert(t.samples, i, s)
+	if s.footprint != 0 {
+		r.spend(0)
+	}
 	if !t.active {
 		t.active = true
 		r.active = append(r.active, t)

@@ -36,6 +36,8 @@ type Type struct {
 	// Mapping, if set, converts the rows that a Receiver gives. OnMisfit hears of what it clamps.
 	Mapping  *schema.Mapping
 	OnMisfit func(schema.Misfit)
+	// Footprint, if set, is the memory that a Receiver's caller takes to decode a row.
+	Footprint func(wire.Row) int64
 }
 
 // Prediction is what a client does with an entity ahead of the server.

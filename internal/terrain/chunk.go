@@ -89,7 +89,6 @@ func (s *Store) writeChunk(w *schema.Writer, key codedKey) {
 	w.WriteBool(key.generated)
 	if key.generated {
 		s.generate(c.base, key.chunk)
-		s.hideSecrets(c.base)
 		w.WriteBits(s.check(c.base), checkBits)
 	}
 	switch stored := s.stored.get(key.chunk); {

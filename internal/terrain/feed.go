@@ -28,8 +28,6 @@ const (
 	dropsPerMessage  = 256
 	// dropDelay lets a client draw the place that it has left until it hears that it has.
 	dropDelay = 2 * time.Second
-	// maxHeld is the most chunks that a client holds.
-	maxHeld = 2 * maxInView
 	// framingBytes is enough for a message's tick, its drops and its last items.
 	framingBytes = 32 + 5*dropsPerMessage
 )
@@ -123,8 +121,9 @@ func (f *Feed) Behind() bool {
 type Allowance struct{ Most, Edits, Chunks int }
 
 // Write makes the next message, or leaves w empty. It must be called once before each Flushed of
-// the store. edited says that the message changes tiles that the client has.
-func (f *Feed) Write(w *schema.Writer, now time.Duration, tick uint64, allowance Allowance) (edited bool) {
+// the store. edited says that the message changes tiles that the client has, and chunks that it
+// has a chunk.
+func (f *Feed) Write(w *schema.Writer, now time.Duration, tick uint64, allowance Allowance) (edited, chunks bool) {
 	w.Reset()
 	w.WriteUvarint(tick - f.tick)
 	empty := w.Len()
@@ -132,16 +131,18 @@ func (f *Feed) Write(w *schema.Writer, now time.Duration, tick uint64, allowance
 	edited = f.writeEdits(w, tick, allowance)
 	if allowance.Most > 0 {
 		f.writeDrops(w, now)
+		before := w.Len()
 		edited = f.writeChunks(w, allowance) || edited
+		chunks = w.Len() > before
 		f.writeReady(w)
 	}
 	if w.Len() == empty {
 		w.Reset()
-		return false
+		return false, false
 	}
 	w.WriteBits(itemEnd, itemBits)
 	f.tick = tick
-	return edited
+	return edited, chunks
 }
 
 func (f *Feed) writeItem(w *schema.Writer, item uint64, chunk int32) {
@@ -176,7 +177,7 @@ func (f *Feed) writeEdits(w *schema.Writer, tick uint64, allowance Allowance) (w
 func (f *Feed) writeDrops(w *schema.Writer, now time.Duration) {
 	n := 0
 	for _, c := range f.leaving[:min(len(f.leaving), dropsPerMessage)] {
-		if now-c.at < dropDelay && len(f.leaving)-n < maxHeld-maxInView {
+		if now-c.at < dropDelay && len(f.leaving)-n < f.store.mostHeld()-f.store.mostInView() {
 			break
 		}
 		f.writeItem(w, itemDrop, c.number)
@@ -190,13 +191,13 @@ func (f *Feed) writeDrops(w *schema.Writer, now time.Duration) {
 func (f *Feed) writeChunks(w *schema.Writer, allowance Allowance) (mended bool) {
 	s, start := f.store, len(w.Bytes())
 	for sent := 0; f.next < len(f.view.chunks); f.next++ {
-		key := codedKey{f.view.chunks[f.next].number, s.Generate != nil && !f.whole}
+		key := codedKey{f.view.chunks[f.next].number, s.sharesGenerator() && !f.whole}
 		h, held := f.held[key.chunk]
 		// Until the client can start, what it lacks goes before what is stale.
 		if held && (!h.stale || !f.ready && !h.refusable) || !held && f.next >= f.view.wanted {
 			continue
 		}
-		if len(w.Bytes())-start >= allowance.Chunks || sent == tilesPerMessage || !held && len(f.held) == maxHeld {
+		if len(w.Bytes())-start >= allowance.Chunks || sent == tilesPerMessage || !held && len(f.held) == s.mostHeld() {
 			break
 		}
 		if f.next >= f.view.near && s.coder.coded[key] == nil {

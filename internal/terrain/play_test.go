@@ -20,7 +20,7 @@ const ms = time.Millisecond
 
 type tile struct {
 	Kind uint8  `wire:"range=0..7"`
-	Loot uint32 `wire:"server"`
+	Loot uint32 // see newMine
 }
 
 // rock is never air, and compresses badly.
@@ -34,12 +34,21 @@ type mine struct {
 	roomtest.Walkers
 	tiles *tickwire.GridType[tile]
 	// guarded makes the server refuse digs.
-	guarded bool
+	guarded   bool
+	hidesLoot bool
 }
 
+// newMine makes a tile's Loot a server field, unless clients are to run the generator.
 func newMine(side int, generate func(uint64, int, int) tile) *mine {
-	g := &mine{Walkers: roomtest.NewWalkers()}
-	g.tiles = tickwire.Grid[tile](g.Game, "tiles", side, side)
+	if generate != nil {
+		return newMineWith(side, generate, "range=0..9")
+	}
+	return newMineWith(side, nil, "server")
+}
+
+func newMineWith(side int, generate func(uint64, int, int) tile, loot string) *mine {
+	g := &mine{Walkers: roomtest.NewWalkers(), hidesLoot: loot == "server"}
+	g.tiles = tickwire.Grid[tile](g.Game, "tiles", side, side, tickwire.Tag("Loot", loot))
 	if generate != nil {
 		g.tiles.Generate(generate)
 	}
@@ -81,7 +90,10 @@ func (g *mine) teleport(p *roomtest.Player, x, y float32) {
 func (g *mine) wrong(p *roomtest.Player, drawn *tickwire.GridType[tile], cx, cy, radius int) (n int) {
 	for y := cy - radius; y <= cy+radius; y++ {
 		for x := cx - radius; x <= cx+radius; x++ {
-			want := tile{Kind: g.tiles.Get(p.M.Room, x, y).Kind}
+			want := g.tiles.Get(p.M.Room, x, y)
+			if g.hidesLoot {
+				want.Loot = 0
+			}
 			if (x-cx)*(x-cx)+(y-cy)*(y-cy) <= radius*radius && (!drawn.Has(p.Client, x, y) || drawn.Render(p.Client, x, y) != want) {
 				n++
 			}
@@ -311,7 +323,7 @@ func TestAClientWithAnotherGeneratorDownloadsTheTiles(t *testing.T) {
 		return rock(seed, x, y)
 	}
 	for _, generate := range []func(uint64, int, int) tile{nil, nearlyRock} {
-		g, other := newMine(1024, rock), newMine(1024, generate)
+		g, other := newMine(1024, rock), newMineWith(1024, generate, "range=0..9")
 		m := g.start(t, roomtest.Reference, tickwire.RoomConfig{ViewRadius: 60})
 		p := m.AddWith(other.Game, tickwire.ClientConfig{}, sim.ClientConfig{})
 		p.AwaitPlaying()
@@ -324,7 +336,7 @@ func TestAClientWithAnotherGeneratorDownloadsTheTiles(t *testing.T) {
 
 func TestServerFieldsChangeNoByteThatIsSent(t *testing.T) {
 	sent := func(loot uint32) (payloads []byte) {
-		g := newMine(1024, rock)
+		g := newMineWith(1024, rock, "server")
 		m := g.start(t, "rtt=50ms", tickwire.RoomConfig{ViewRadius: 60, Seed: 1})
 		hide := func(x int) { g.tiles.Set(m.Room, x, 500, tile{g.tiles.Get(m.Room, x, 500).Kind, loot}) }
 		hide(501)
@@ -438,17 +450,17 @@ func TestAVoxelWorldIsSentAroundThePlayersPlace(t *testing.T) {
 }
 
 func TestTheDebuggerShowsTilesAndTheirBytes(t *testing.T) {
-	g := newMine(1024, rock)
+	g := newMine(1024, nil)
 	m := g.start(t, "rtt=50ms", tickwire.RoomConfig{ViewRadius: 60})
 	p := m.Play(sim.ClientConfig{})
 	tool := m.Attach(report.Query{EntityType: "tiles", Peer: p.ID(), Bytes: true})
 	m.Run(time.Second)
-	g.tiles.Set(m.Room, 501, 502, tile{0, 77})
-	g.tiles.Set(m.Room, 900, 900, tile{})
+	g.tiles.Set(m.Room, 501, 502, tile{1, 77})
+	g.tiles.Set(m.Room, 900, 900, tile{Kind: 1})
 	m.Run(time.Second)
 	last, sent := tool.Reports[len(tool.Reports)-1], 0.0
 	roomtest.Equal(t, "edited tiles", last.Census["tiles"], 2)
-	roomtest.Mentions(t, last.Entities[0].Values, "[501 502] 0 77")
+	roomtest.Mentions(t, last.Entities[0].Values, "[501 502] 1 77")
 	roomtest.Equal(t, "which are sent", [2]bool{last.Entities[0].InView, last.Entities[1].InView}, [2]bool{true, false})
 	for _, r := range tool.Reports {
 		for _, b := range r.Bytes {
@@ -485,4 +497,50 @@ func TestABadGridIsRefusedWithItsCause(t *testing.T) {
 		_, err := tickwire.NewRoom(game, tickwire.RoomConfig{})
 		roomtest.Mentions(t, err, `grid "t"`, want)
 	}
+}
+
+func TestNoClientCanWorkOutAGeneratedServerField(t *testing.T) {
+	treasure := func(seed uint64, x, y int) tile {
+		made := rock(seed, x, y)
+		made.Loot = uint32(seed>>8) + uint32(made.Kind)
+		return made
+	}
+	g := newMineWith(1024, treasure, "server")
+	m := g.start(t, "rtt=60ms", tickwire.RoomConfig{ViewRadius: 40})
+	p := m.Play(sim.ClientConfig{})
+	got := g.tiles.Get(m.Room, 500, 500)
+	if got.Loot == 0 || got.Loot == treasure(p.WorldSeed(), 500, 500).Loot {
+		t.Errorf("the loot is %d, and the client works out %d", got.Loot, treasure(p.WorldSeed(), 500, 500).Loot)
+	}
+	other := g.tiles.Get(m.Room, 9, 9)
+	roomtest.Equal(t, "the seed behind both parts of two tiles", other.Loot-uint32(other.Kind), got.Loot-uint32(got.Kind))
+	roomtest.Equal(t, "wrong tiles", g.wrong(p, g.tiles, 500, 500, 40), 0)
+	roomtest.Equal(t, "a tile that has not arrived", g.tiles.Render(p.Client, 9, 9), tile{})
+}
+
+// Each chunk takes over half a second of this budget, and the edits a tenth of it.
+func TestEditsKeepUpBehindChunksOnASmallBudget(t *testing.T) {
+	g := newMine(1024, nil)
+	m := g.start(t, "rtt=60ms", tickwire.RoomConfig{ViewRadius: 20, TickRate: 10, Budget: tickwire.BudgetTurnBased})
+	for y := 448; y < 544; y++ {
+		for x := 448; x < 544; x++ {
+			g.tiles.Set(m.Room, x, y, tile{Kind: uint8(roomtest.Noise(byte(x*7+y*y), 1)[0] % 8)})
+		}
+	}
+	rng := rand.New(rand.NewPCG(1, 1))
+	stop := m.Every(200*ms, func() {
+		x, y := 490+rng.IntN(30), 490+rng.IntN(30)
+		g.tiles.Set(m.Room, x, y, tile{Kind: (g.tiles.Get(m.Room, x, y).Kind + 1) % 8})
+	})
+	p := m.Add(sim.ClientConfig{})
+	m.Within(20*time.Second, "the ground", func() bool { return p.Status() == tickwire.Playing })
+	worst := 0
+	for range 100 {
+		m.Run(100 * ms)
+		worst = max(worst, g.wrong(p, g.tiles, 500, 500, 19))
+	}
+	roomtest.AtMost(t, "tiles that are behind at once", worst, 3)
+	stop()
+	m.Run(time.Second)
+	roomtest.Equal(t, "wrong tiles", g.wrong(p, g.tiles, 500, 500, 19), 0)
 }

@@ -18,8 +18,9 @@ type Replica struct {
 	// server must be asked to send chunks whole.
 	Ready, Differs bool
 
-	held chunkMap[replicaChunk]
-	tick uint64 // of the last message
+	held   chunkMap[replicaChunk]
+	budget *Budget
+	tick   uint64 // of the last message
 	// moved is the chunks that have come or gone since Present.
 	moved []int32
 	recentTiles
@@ -34,20 +35,21 @@ type Replica struct {
 type replicaChunk struct{ tiles tiles }
 
 // NewReplica returns one that holds nothing.
-func NewReplica(shape *Shape, seed func() uint64) *Replica {
-	return &Replica{maker: newMaker(shape, seed), declared: shape, decode: shape.Layout.Decode}
+func NewReplica(shape *Shape, seed func() uint64, budget *Budget) *Replica {
+	return &Replica{maker: newMaker(shape, seed), declared: shape, decode: shape.Layout.Decode, budget: budget}
 }
 
 // Reset forgets a room. The next Present reports all that was drawn.
 func (r *Replica) Reset() {
 	for number := range r.held.all {
 		r.moved = append(r.moved, number)
+		r.budget.giveBack(r.Shape)
 	}
 	for _, t := range r.recent {
 		r.moved = append(r.moved, t.chunk)
 	}
 	moved := r.moved
-	*r = *NewReplica(r.declared, r.seed)
+	*r = *NewReplica(r.declared, r.seed, r.budget)
 	r.moved = moved
 }
 
@@ -71,9 +73,9 @@ func (r *Replica) Has(p Point) bool {
 // base returns a tile without its recent edits. For one that is not held, that is a guess.
 func (r *Replica) base(a address) tile {
 	switch c := r.held.get(a.chunk); {
-	case c == nil:
-		return r.public(r.generated(r.point(a)))
-	case c.tiles == nil:
+	case c == nil && r.sharesGenerator():
+		return r.generated(r.point(a))
+	case c == nil, c.tiles == nil:
 		return tile{}
 	default:
 		return r.load(c.tiles, a.slot)
@@ -158,6 +160,8 @@ func (r *Replica) receiveChunk(in *schema.Reader) {
 		}
 	case len(r.held.all) == maxHeld:
 		in.Fail(schema.ErrTooLong)
+	case !r.budget.take(r.Shape):
+		in.Fail(ErrMemory)
 	default:
 		c := &replicaChunk{}
 		if bytes.Count(r.arriving, []byte{0}) < len(r.arriving) {
@@ -172,6 +176,7 @@ func (r *Replica) drop(number int32) {
 	if r.held.get(number) != nil {
 		r.forgetConfirmed(number)
 		r.held.remove(number)
+		r.budget.giveBack(r.Shape)
 		r.noteMoved(number)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/tickwire/tickwire/internal/schema"
 )
@@ -51,6 +52,8 @@ type Shape struct {
 	chunks    Point // along each axis
 	chunkBits int   // of a chunk's number
 	tileBytes int
+	// hasSecrets says that a tile has server fields.
+	hasSecrets bool
 }
 
 // geometry is what depends on the number of dimensions.
@@ -76,6 +79,7 @@ func NewShape(name string, size []int, layout *schema.Layout, place Placement) (
 	if s.TileSize == 0 {
 		s.TileSize = 1
 	}
+	s.hasSecrets = slices.ContainsFunc(layout.Schema().Cells(), func(c schema.Cell) bool { return c.Server })
 	copy(s.Size[:], size)
 	total := uint64(1)
 	for axis, side := range s.Size {
@@ -103,6 +107,14 @@ func NewShape(name string, size []int, layout *schema.Layout, place Placement) (
 
 // Axes is 2 or 3.
 func (s *Shape) Axes() int { return s.axes }
+
+// HasSecrets reports whether a tile has server fields. Its generator must then be given a seed
+// that no client is told, since a client could run it too.
+func (s *Shape) HasSecrets() bool { return s.hasSecrets }
+
+func (s *Shape) sharesGenerator() bool { return s.Generate != nil && !s.hasSecrets }
+
+func (s *Shape) chunkBytes() int { return s.tileBytes << s.slotBits }
 
 func (s *Shape) slots() int { return 1 << s.slotBits }
 

@@ -57,7 +57,7 @@ func TestAScreenComesToMatchItsStoreWhateverTheAllowance(t *testing.T) {
 	for n := range uint64(8) {
 		rng := rand.New(rand.NewPCG(n, 1))
 		shape := newShape(t, n&1 == 0, [][]int{{150, 70}, {40, 17, 20}}[n>>1&1]...)
-		store, replica := NewStore(shape, seed), NewReplica(shape, seed)
+		store, replica := NewStore(shape, seed), NewReplica(shape, seed, new(Budget(MaxMemory)))
 		feed, screen := store.NewFeed(), map[Point]sample{}
 		var w schema.Writer
 		var r schema.Reader
@@ -134,7 +134,7 @@ func FuzzReceive(f *testing.F) {
 		f.Add(uint8(i), messages[0], messages[1])
 	}
 	f.Fuzz(func(t *testing.T, which uint8, first, second []byte) {
-		replica := NewReplica(shapes[which%2], seed)
+		replica := NewReplica(shapes[which%2], seed, new(Budget(MaxMemory)))
 		var r schema.Reader
 		for _, message := range [][]byte{first, second, first} {
 			if r.Reset(message); replica.Receive(&r) != nil {
@@ -161,7 +161,7 @@ func BenchmarkGet(b *testing.B) {
 // A leaver's last message is made between two ticks that share a flush.
 func TestALeaversLastMessageCostsTheOthersNoEdit(t *testing.T) {
 	shape := newShape(t, false, 32, 32)
-	store, replica := NewStore(shape, seed), NewReplica(shape, seed)
+	store, replica := NewStore(shape, seed), NewReplica(shape, seed, new(Budget(MaxMemory)))
 	stayer, leaver := store.NewFeed(), store.NewFeed()
 	var w schema.Writer
 	var r schema.Reader

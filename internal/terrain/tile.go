@@ -1,7 +1,6 @@
 package terrain
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/schema"
@@ -18,7 +17,7 @@ func (t *tile) bytes() []byte { return (*[MaxTileBytes]byte)(t.value())[:] }
 // tiles is the memory of a chunk's tiles, side by side.
 type tiles []byte
 
-func (s *Shape) newTiles() tiles { return make(tiles, s.tileBytes<<s.slotBits) }
+func (s *Shape) newTiles() tiles { return make(tiles, s.chunkBytes()) }
 
 func (s *Shape) slot(in tiles, slot int32) []byte { return in[int(slot)*s.tileBytes:][:s.tileBytes] }
 
@@ -34,18 +33,13 @@ type maker struct {
 	*Shape
 	// seed is asked only if there is a generator.
 	seed func() uint64
-	// hasSecrets says that the type has server fields.
-	hasSecrets bool
 
 	// Scratch space, as what is handed to the layout or the game would escape to the heap.
 	incoming, raw, made, zero tile
 	checked                   schema.Writer
 }
 
-func newMaker(s *Shape, seed func() uint64) maker {
-	secret := func(c schema.Cell) bool { return c.Server }
-	return maker{Shape: s, seed: seed, hasSecrets: slices.ContainsFunc(s.Layout.Schema().Cells(), secret)}
-}
+func newMaker(s *Shape, seed func() uint64) maker { return maker{Shape: s, seed: seed} }
 
 // Scratch returns the value that Set takes.
 func (m *maker) Scratch() schema.Value { return m.incoming.value() }

@@ -6,9 +6,6 @@ import (
 	"slices"
 )
 
-// maxInView is the most chunks in one player's view, however many centres it has.
-const maxInView = 8192
-
 // view is the chunks around a player. It is worked out from cells of half a chunk's side, so
 // only when a centre moves to another cell.
 type view struct {
@@ -80,7 +77,7 @@ func (v *view) rank(s *Shape) {
 	slices.SortFunc(v.chunks, func(a, b rankedChunk) int {
 		return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.number, b.number))
 	})
-	for len(v.chunks) > maxInView {
+	for len(v.chunks) > s.mostInView() {
 		delete(v.distances, v.chunks[len(v.chunks)-1].number)
 		v.chunks = v.chunks[:len(v.chunks)-1]
 	}

@@ -16,7 +16,11 @@ type Grid struct {
 
 func (w *World) newGrid(d *proto.Decl) *Grid {
 	log := w.clampLog(d)
-	g := &Grid{Store: terrain.NewStore(d.Shape, w.WorldSeed), Decl: d, world: w}
+	seed := w.WorldSeed
+	if d.Shape.HasSecrets() {
+		seed = w.hiddenSeed
+	}
+	g := &Grid{Store: terrain.NewStore(d.Shape, seed), Decl: d, world: w}
 	g.clamped = func(m schema.Misfit) {
 		w.Stats.Clamped++
 		log(m)

@@ -152,6 +152,12 @@ func (w *World) settleParents() {
 			w.checkLink(e)
 		}
 	}
+	for e := range w.children {
+		// Its owner could neither draw it nor write it, and would learn where the parent went.
+		if e.Table.Decl.OwnerWritten && e.Owner != nil && !e.Owner.Bot && e.parentID() != 0 && w.source.RidesHidden(e.Owner, e) {
+			w.detach(e, e.lastInWorld())
+		}
+	}
 	clear(w.vanished)
 	w.exemptCarriers()
 	for e := range w.children {
@@ -173,8 +179,12 @@ func (w *World) checkLink(e *Entity) {
 		w.Log.Warn("an entity was detached, and stays where it was; this is logged once for each type and reason",
 			"type", t.Decl.Name, "entity", e.ID, "parent", parent, "why", err)
 	}
-	t.Layout.SetPose(e.Value, pose)
-	t.Layout.SetParent(e.Value, 0)
+	w.detach(e, pose)
+}
+
+func (w *World) detach(e *Entity, at schema.Pose) {
+	e.Table.Layout.SetPose(e.Value, at)
+	e.Table.Layout.SetParent(e.Value, 0)
 	w.touch(e)
 }
 

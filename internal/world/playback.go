@@ -203,6 +203,9 @@ func (p *Playback) SeenTick(peer *Peer) uint64 { return peer.World.Tick<<8 - p.f
 // Sees implements Source.
 func (p *Playback) Sees(*Peer, *Entity) bool { return p.frame.ReadBool() }
 
+// RidesHidden implements Source.
+func (p *Playback) RidesHidden(*Peer, *Entity) bool { return p.frame.ReadBool() }
+
 // Transfer implements Source.
 func (p *Playback) Transfer(peer *Peer, _ string) error {
 	if peer.World.updating && p.frame.ReadBool() {

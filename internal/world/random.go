@@ -15,6 +15,7 @@ type random struct {
 	// Seed is the one that every client is told.
 	Seed       uint64
 	tieSalt    uint64
+	gridSeed   uint64
 	seedsInUse bool
 }
 
@@ -34,7 +35,9 @@ func (w *World) seed(fixed uint64) {
 	// A client that knew the salt could save its commands for the ticks on which it wins.
 	other := w.secret
 	other[len(other)-1] ^= 1
-	w.tieSalt = rand.NewChaCha8(other).Uint64()
+	hidden := rand.NewChaCha8(other)
+	w.tieSalt = hidden.Uint64()
+	w.gridSeed = hidden.Uint64()
 }
 
 // OfferSeed replaces a random seed that the game has not used yet, as virtual time does.
@@ -55,4 +58,10 @@ func (w *World) WorldSeed() uint64 {
 	w.Fence.Check()
 	w.seedsInUse = true
 	return w.Seed
+}
+
+// hiddenSeed is WorldSeed for a grid with server fields. No client is told it.
+func (w *World) hiddenSeed() uint64 {
+	w.seedsInUse = true
+	return w.gridSeed
 }

@@ -168,6 +168,12 @@ func (rec *recording) Sees(p *Peer, e *Entity) bool {
 	return sees
 }
 
+func (rec *recording) RidesHidden(p *Peer, e *Entity) bool {
+	hidden := rec.live.RidesHidden(p, e)
+	rec.frame.WriteBool(hidden)
+	return hidden
+}
+
 func (rec *recording) Transfer(p *Peer, room string) error {
 	err := rec.live.Transfer(p, room)
 	if p.World.updating {

@@ -22,6 +22,21 @@ func (e *Entity) VisibleTo(p *Peer) bool {
 	return true
 }
 
+// RidesHidden reports whether a rule or a group hides one of the entity's ancestors from a peer.
+// The entity's place in the world would then give that one's away.
+func (e *Entity) RidesHidden(p *Peer, groups []uint32) bool {
+	for above := range e.ancestors {
+		if above.Owner == p {
+			continue
+		}
+		group := above.ViewGroup()
+		if group != 0 && !slices.Contains(groups, group) || !proto.Controls(p.ID, &above.Meta) && !above.passesRule(p) {
+			return true
+		}
+	}
+	return false
+}
+
 func (e *Entity) passesRule(p *Peer) bool {
 	return e.Table.Visible == nil || e.Alive && e.Table.Visible(p, e.ID, e.Value)
 }

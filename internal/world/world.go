@@ -47,6 +47,8 @@ type Source interface {
 	SeenTick(*Peer) uint64
 	// Sees reports whether a peer's client is being sent an entity.
 	Sees(*Peer, *Entity) bool
+	// RidesHidden is the entity's own, given the peer's groups.
+	RidesHidden(*Peer, *Entity) bool
 	Transfer(p *Peer, room string) error
 }
 
@@ -221,7 +223,10 @@ func (w *World) clampLog(d *proto.Decl) func(schema.Misfit) {
 			logged = nameSet{}
 		}
 		logged[m.Path] = true
-		w.Log.Warn("a value did not fit its field and was clamped; this is logged once for each field",
-			"type", d.Name, "field", m.Path, "detail", m.String())
+		what := "a value did not fit its field and was clamped"
+		if !m.Problem.Corrected() {
+			what = "a map does not fit its tags, and keeps its entries"
+		}
+		w.Log.Warn(what+"; this is logged once for each field", "type", d.Name, "field", m.Path, "detail", m.String())
 	}
 }

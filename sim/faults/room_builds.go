@@ -30,13 +30,35 @@ func (v *visit) holder(l *life, e *inspect.Entity) holder {
 	return h
 }
 
+// conversion is the last row that was converted, since the next mostly has the same blobs.
+type conversion struct {
+	from []string
+	to   wire.Row
+}
+
+func (c *conversion) convert(m *schema.Mapping, row wire.Row) wire.Row {
+	if c.from != nil && slices.Equal(c.from, row.Blobs) {
+		m.Update(&c.to, row, c.from, nil)
+	} else {
+		m.Convert(&c.to, row, nil)
+	}
+	c.from = row.Blobs
+	return c.to
+}
+
 // compareMapped is compare for a client of another build.
 func (l *life) compareMapped(s *state, row wire.Row, h holder) (broken Invariant, field string) {
 	from, to := l.typ.Schema, h.mapping.To()
 	n := len(from.Cells())
-	var exact, quantised wire.Row
-	h.mapping.Convert(&exact, l.sentTo(h, s, s.cells[:n], false), nil)
-	h.mapping.Convert(&quantised, l.sentTo(h, s, s.cells[n:], true), nil)
+	if l.converted == nil {
+		l.converted = map[*schema.Mapping]*[2]conversion{}
+	}
+	if l.converted[h.mapping] == nil {
+		l.converted[h.mapping] = new([2]conversion)
+	}
+	last := l.converted[h.mapping]
+	exact := last[0].convert(h.mapping, l.sentTo(h, s, s.cells[:n], false))
+	quantised := last[1].convert(h.mapping, l.sentTo(h, s, s.cells[n:], true))
 	for i, got := range row.Cells {
 		if got != exact.Cells[i] && got != quantised.Cells[i] {
 			return Truth, to.Cells()[i].Path

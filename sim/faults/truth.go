@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/inspect"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -33,6 +34,8 @@ type life struct {
 	round  uint64   // the last in which it was found
 	// checked is the tick of the last state that was verified, for each viewer.
 	checked []uint64
+	// converted has its last exact and quantised rows, for each other build.
+	converted map[*schema.Mapping]*[2]conversion
 }
 
 // span is when a state or a sight began. It lasts until the next.
@@ -186,8 +189,8 @@ func (l *life) compare(s *state, row wire.Row, h holder) (broken Invariant, fiel
 	if h.mapping != nil {
 		return l.compareMapped(s, row, h)
 	}
-	schema, stranger := l.typ.Schema, s.owner != h.peer
-	cells, blobs := schema.Cells(), schema.Blobs()
+	own, stranger := l.typ.Schema, s.owner != h.peer
+	cells, blobs := own.Cells(), own.Blobs()
 	for i, got := range row.Cells {
 		if cell := &cells[i]; cell.Server || cell.Owner && stranger {
 			if got != 0 {
@@ -202,7 +205,7 @@ func (l *life) compare(s *state, row wire.Row, h holder) (broken Invariant, fiel
 			if got != "" {
 				return Secrecy, blob.Path
 			}
-		} else if got != s.blobs[i] && got != schema.QuantizeBlob(i, s.blobs[i]) {
+		} else if got != s.blobs[i] && got != own.QuantizeBlob(i, s.blobs[i]) {
 			broken, field = Truth, blob.Path
 		}
 	}
