@@ -73,6 +73,16 @@ var (
 	ErrRejected = proto.ErrRejected
 )
 
+// Errors of saved rooms.
+var (
+	// ErrOutcomeUnknown is the outcome of a [Job] that was unfinished when its room stopped. Its work
+	// may have been done, so try it again with the same key.
+	ErrOutcomeUnknown = proto.ErrOutcomeUnknown
+	// ErrNeedsMigration means that a save has data for which this build has no place. The text names
+	// it; see [MigrateFrom] and [Game.Retire].
+	ErrNeedsMigration = proto.ErrNeedsMigration
+)
+
 // ErrBadParent means that one entity could not be attached to another. The text says why.
 var ErrBadParent = proto.ErrBadParent
 

@@ -1,10 +1,10 @@
 package tickwire
 
 import (
-	"context"
+	"reflect"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/proto"
-	"github.com/tickwire/tickwire/internal/world"
 )
 
 // EventType is the handle on something that one part of a server tells the others.
@@ -14,6 +14,7 @@ type EventType[T any] struct{ decl *proto.Decl }
 // Events let subsystems work together without importing each other.
 func Event[T any](g *Game, name string) *EventType[T] {
 	d := g.declare(proto.KindEvent, name, nil)
+	d.Payload = reflect.TypeFor[T]()
 	d.NewQueue = func() proto.EventQueue { return new(eventQueue[T]) }
 	return &EventType[T]{d}
 }
@@ -38,6 +39,27 @@ func (e *EventType[T]) Emit(w World, event T) {
 		typed.pending = append(typed.pending, event)
 	}
 }
+
+// After emits a copy of an event on the first tick at least d from now. Unlike [Room.After] it can
+// be saved, so the event must be plain data. That may hold a *Peer, a *Seat, a *Timer or a [Reply].
+func (e *EventType[T]) After(r *Room, d time.Duration, event T) *Timer {
+	return asTimer(r.live().NewEventTimer(e.decl, &event).After(d, false))
+}
+
+// Every is After, and again each d.
+func (e *EventType[T]) Every(r *Room, d time.Duration, event T) *Timer {
+	return asTimer(r.live().NewEventTimer(e.decl, &event).After(d, true))
+}
+
+// At is After for a tick, or for the next if that is not in the future.
+func (e *EventType[T]) At(r *Room, tick uint64, event T) *Timer {
+	return asTimer(r.live().NewEventTimer(e.decl, &event).At(tick))
+}
+
+// WhenDurable emits a copy of an event once no crash can undo what the room has done so far, as for
+// confirming a purchase. On a server with no store, that is in the next update. The event must be
+// plain data, as for After.
+func (e *EventType[T]) WhenDurable(r *Room, event T) { r.live().EmitWhenDurable(e.decl, &event) }
 
 // post is apart from Emit so that only an event from outside is moved to the heap.
 func (e *EventType[T]) post(w World, event T) {
@@ -73,26 +95,4 @@ func (q *eventQueue[T]) Replay(decode func(pointer any) error) error {
 		q.pending = append(q.pending, event)
 	}
 	return err
-}
-
-// Go runs slow work, such as a database call, off the tick, and then runs done on
-// the room's goroutine at the start of a later tick. The work must not touch the
-// room. A server waits for it before it stops the room. Its context ends 10 s after the
-// room does.
-//
-// A recording keeps the result and the error, and playing it back calls done with
-// those instead of running the work. The result keeps its unexported fields and any *Peer,
-// but not a field tagged json:"-". What is not data, such as a connection or an any that
-// holds a struct, comes back as zero, and the room logs it. An exported function or channel
-// fails the recording. The error keeps its text but not its type, so test it with errors.Is.
-func Go[T any](r *Room, work func(context.Context) (T, error), done func(T, error)) {
-	outcome := new(struct {
-		Result T
-		Err    error
-	})
-	r.live().Go(world.Job{
-		Outcome: outcome, Result: &outcome.Result, Err: &outcome.Err,
-		Work: func(ctx context.Context) { outcome.Result, outcome.Err = work(ctx) },
-		Done: func() { done(outcome.Result, outcome.Err) },
-	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/client"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/world"
 )
 
 // InputType is the handle on what a seat does on each tick.
@@ -48,13 +49,28 @@ func (in *InputType[T]) Get(seat *Seat) T {
 }
 
 // Supply makes the server produce a seat's input on each tick, as for a bot or a
-// player who is away. Nil gives the seat back to its client.
+// player who is away. Nil gives the seat back to its client. It panics in a room with
+// RoomConfig.Saving, which needs [InputType.Autopilot].
 func (in *InputType[T]) Supply(seat *Seat, next func(*Step) T) {
 	if seat == nil {
 		return
 	}
 	input := seat.core.Input(in.decl)
 	if input.Supply = nil; next != nil {
+		seat.core.Peer.World.RefuseClosure("the function given to Supply", "use Autopilot and SetAutopilot")
 		input.Supply = func(s *proto.Step, into proto.Value) { store(into, next(asStep(s))) }
+	}
+}
+
+// Autopilot sets, for a whole room, what makes the input of the seats that are on autopilot.
+// Unlike Supply it can be saved.
+func (in *InputType[T]) Autopilot(r *Room, next func(*Step, *Seat) T) {
+	r.live().SetAutopilot(in.decl, func(s *proto.Step, seat *world.Seat, into proto.Value) { store(into, next(asStep(s), asSeat(seat))) })
+}
+
+// SetAutopilot puts a seat on autopilot, or gives it back to its client.
+func (in *InputType[T]) SetAutopilot(seat *Seat, on bool) {
+	if seat != nil {
+		seat.core.Input(in.decl).Autopilot = on
 	}
 }

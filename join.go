@@ -21,12 +21,18 @@ func Join[Q, A any](g *Game, name string, opts ...Option) *JoinType[Q, A] {
 // error whose text goes to the player. The peer has not joined yet: spawn its
 // entities in [Room.OnJoin].
 func (j *JoinType[Q, A]) Handle(r *Room, handle func(p *Peer, question Q) (A, error)) {
-	j.HandleLater(r, func(p *Peer, question Q, reply func(A, error)) { reply(handle(p, question)) })
+	answerNow(r, j.decl, handle)
 }
 
 // HandleLater sets a handler that may answer on a later tick, as after [Go]. Call
-// reply on the room's goroutine; only the first call counts.
+// reply on the room's goroutine; only the first call counts. It panics in a room
+// with RoomConfig.Saving, which needs HandleDeferred.
 func (j *JoinType[Q, A]) HandleLater(r *Room, handle func(p *Peer, question Q, reply func(A, error))) {
+	answerLater(r, j.decl, handle)
+}
+
+// HandleDeferred is HandleLater with a reply that can be saved.
+func (j *JoinType[Q, A]) HandleDeferred(r *Room, handle func(p *Peer, question Q, reply Reply[A])) {
 	answerWith(r, j.decl, handle)
 }
 

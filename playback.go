@@ -28,7 +28,7 @@ func NewPlayback(file *replay.Reader) (*Playback, error) {
 // tick rate, policy and Meta.
 func (p *Playback) Config() RoomConfig {
 	recorded, meta := p.core.Config()
-	return RoomConfig{TickRate: recorded.TickRate, FirstTick: recorded.FirstTick, Policy: recorded.Policy, Meta: meta, playback: p.core}
+	return RoomConfig{TickRate: recorded.TickRate, FirstTick: recorded.FirstTick, Policy: recorded.Policy, Saving: recorded.Saving, Meta: meta, playback: p.core}
 }
 
 // Step runs the next recorded tick, or a moment between ticks, and checks the state's

@@ -61,8 +61,8 @@ func (r *Room) Rand() *rand.Rand { return r.live().Rand() }
 // WorldSeed returns the seed that every client is told, as for generating terrain.
 func (r *Room) WorldSeed() uint64 { return r.live().WorldSeed() }
 
-// Hash returns a hash of the room's state: its tick, its generator, its statics, its grids
-// and every entity, server-only fields included. It takes time in proportion to the entities. In a
+// Hash returns a hash of the room's state: its tick, its generator, its statics, its grids, its peers,
+// the timers of its events, and every entity, server-only fields included. In a
 // playback it is the hash that the recording's version used.
 func (r *Room) Hash() uint64 { return r.live().Hash() }
 

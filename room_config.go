@@ -83,6 +83,9 @@ type RoomConfig struct {
 	Seed uint64
 	// FirstTick is the tick before the first to run. Tests set it just short of a wrap.
 	FirstTick uint64
+	// Saving lets the room be saved, restored after a crash, handed to another process, and sought
+	// in its recording. Its game must then keep no closure past set-up; see docs/saving.md.
+	Saving bool
 	// Record receives a recording of the match, for [Playback]. The room writes to it
 	// about once a second, and at the end closes it if it is an io.Closer.
 	Record io.Writer
@@ -134,7 +137,8 @@ func (c RoomConfig) forServer(fence *drive.Fence) server.Config {
 	return server.Config{
 		Config: world.Config{
 			TickRate: c.TickRate, FirstTick: c.FirstTick, HistoryTicks: uint64(math.Ceil(c.History.Seconds() * float64(c.TickRate))),
-			FixedSeed: c.Seed, Policy: c.Policy, Log: c.Log, Playback: c.playback, PeerType: reflect.TypeFor[*Peer](), Fence: fence,
+			FixedSeed: c.Seed, Policy: c.Policy, Log: c.Log, Playback: c.playback, Saving: c.Saving, Fence: fence,
+			PeerType: reflect.TypeFor[*Peer](), SeatType: reflect.TypeFor[*Seat](), TimerType: reflect.TypeFor[*Timer](),
 		},
 		SnapshotRate: c.SnapshotRate, MaxPlayers: c.MaxPlayers, MaxSpectators: c.MaxSpectators, MaxSeats: c.MaxSeats,
 		OldestBuild: c.OldestBuild, ViewRadius: c.ViewRadius, Budget: c.Budget, FullState: c.FullState,

@@ -36,21 +36,24 @@ func (r *Room) StepOnce() bool { return r.live().StepOnce() }
 
 // Timer is a function that a room will run. Timers count ticks, so they obey the
 // time scale and stand still in a pause.
+//
+// A room with RoomConfig.Saving takes functions only in set-up, and panics on a later one.
+// Use [EventType.After] there.
 type Timer struct{ core world.Timer }
 
 // After runs a function once, on the first tick at least d from now.
 func (r *Room) After(d time.Duration, run func()) *Timer {
-	return asTimer(r.live().After(d, false, run))
+	return asTimer(r.live().NewTimer(run).After(d, false))
 }
 
 // Every runs a function each d, and at most once a tick.
 func (r *Room) Every(d time.Duration, run func()) *Timer {
-	return asTimer(r.live().After(d, true, run))
+	return asTimer(r.live().NewTimer(run).After(d, true))
 }
 
 // At runs a function once, on the given tick, or on the next if that is not in the
 // future. It follows any change of control that was set for the same tick.
-func (r *Room) At(tick uint64, run func()) *Timer { return asTimer(r.live().At(tick, run)) }
+func (r *Room) At(tick uint64, run func()) *Timer { return asTimer(r.live().NewTimer(run).At(tick)) }
 
 // Due returns the tick on which the timer next runs, or last ran. To show a countdown,
 // replicate it and give it to [Client.Until].

@@ -104,6 +104,7 @@ func NewServer(cfg Config) (*Server, error) {
 		Now: platform.Now, Wall: time.Now, Rand: rand.Reader, Log: s.log,
 		Keys: s.keys.current(), ProtocolID: cfg.ProtocolID, Audience: s.audience(), Decoder: cfg.Decoder,
 		Launch: s.launch, Go: func(work func(context.Context)) { go work(s.life) },
+		Store: cfg.Store, GoStore: func(write func()) { go write() },
 		MaxSessions: cfg.MaxSessions, MaxRooms: cfg.MaxRooms, HandshakeRate: cfg.HandshakeRate,
 		EmptyRoomGrace: cfg.EmptyRoomGrace, Timeout: cfg.Timeout,
 	}
@@ -158,6 +159,9 @@ func (s *Server) Serve(ctx context.Context) error {
 		return errors.New("host: a server can be served only once, and not after Close")
 	}
 	defer s.end()
+	if err := s.gate.Reopen(); err != nil {
+		s.log.Error("some stored rooms were not opened", "err", err)
+	}
 	close(s.started)
 	var pumps sync.WaitGroup
 	s.startSockets(&pumps)

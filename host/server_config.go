@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
 )
@@ -16,6 +17,11 @@ type Config struct {
 	// own goroutine, and so at the same time as other rooms' code. Its error refuses
 	// the player. Without it, only the rooms given to AddRoom exist.
 	Open func(name string) (*tickwire.Room, error)
+
+	// Store keeps each room that has RoomConfig.Saving, as in save.Folder("state"). After a crash or
+	// a stop, such a room goes on once it is added or opened again, and its clients come back by
+	// themselves. Serve opens those that were running. A room that is closed is deleted.
+	Store save.Store
 
 	// KeyFile is a file from "tickwire keygen". It is read again when it changes.
 	KeyFile string
@@ -52,7 +58,8 @@ type Config struct {
 	Timeout time.Duration
 	// EmptyRoomGrace is how long a room from Open outlives its last player.
 	EmptyRoomGrace time.Duration
-	// DrainTime is how long matches may go on once the server has been told to stop.
+	// DrainTime is how long matches may go on once the server has been told to stop. Those in
+	// the Store do not wait for it.
 	// By default it is 8 s, but a development server waits only on SIGTERM. Negative
 	// is no time.
 	DrainTime time.Duration

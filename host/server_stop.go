@@ -44,9 +44,9 @@ func (s *Server) windDown(request stopRequest) {
 		defer onSignal(s.abort)()
 	}
 	if drainTime > 0 && s.hurry.Err() == nil {
-		s.log.Info("draining", "sessions", s.gate.Stats().Sessions, "at_most", drainTime)
+		s.log.Info("draining", "sessions", s.gate.Unstored(), "at_most", drainTime)
 		deadline := platform.Now() + drainTime
-		s.advanceUntil(nil, s.hurry.Done(), func() bool { return platform.Now() > deadline || s.gate.Stats().Sessions == 0 })
+		s.advanceUntil(nil, s.hurry.Done(), func() bool { return platform.Now() > deadline || s.gate.Unstored() == 0 })
 	}
 	s.gate.Shutdown("")
 	deadline := platform.Now() + stopTimeout

@@ -24,9 +24,11 @@ type Room = drive.Holder[drive.Room]
 type server struct {
 	gate      *session.Gate
 	gateTimer timer
-	key       token.Key
-	runners   []*runner
-	failures  []error
+	// dead says that the gate's process has crashed.
+	dead     *bool
+	key      token.Key
+	runners  []*runner
+	failures []error
 
 	udp, stream socket
 	// paths holds the clients' open sockets, by the number that the gate knows.
@@ -38,17 +40,29 @@ type server struct {
 // runner steps one room.
 type runner struct{ timer timer }
 
-func (w *World) startServer() {
+func (w *World) openPorts() {
 	secure.Fill(w.entropy, w.key[:])
 	w.paths = map[uint64]*path{}
 	w.udp, w.stream = socket{w, token.UDP}, socket{w, token.WebSocket}
+}
+
+// startServer starts a process.
+func (w *World) startServer() {
+	process := new(bool)
+	w.dead = process
+	later := func(delay time.Duration, f func()) {
+		w.At(w.Now()+delay, func() {
+			if !*process {
+				f()
+			}
+		})
+	}
 	cfg := session.GateConfig{
 		Now: w.Now, Wall: w.Wall, Rand: w.entropy, Log: w.cfg.Log,
 		Keys: token.Keys{w.key}, Audience: audience(), Decoder: w.cfg.Decoder,
 		Launch: w.launch, Seed: w.roomSeed,
-		Go: func(work func(context.Context)) {
-			w.At(w.Now()+w.cfg.WorkDelay, func() { work(context.Background()) })
-		},
+		Go:    func(work func(context.Context)) { later(w.cfg.WorkDelay, func() { work(context.Background()) }) },
+		Store: w.cfg.Store, GoStore: func(write func()) { later(w.cfg.StoreDelay, write) },
 		MaxSessions: w.cfg.MaxSessions, MaxRooms: w.cfg.MaxRooms,
 		HandshakeRate: w.cfg.HandshakeRate, EmptyRoomGrace: w.cfg.EmptyRoomGrace,
 	}
@@ -58,6 +72,9 @@ func (w *World) startServer() {
 	w.gate = session.NewGate(cfg)
 	w.gateTimer.run = func() { w.clock.set(&w.gateTimer, w.gate.Advance()) }
 	w.clock.set(&w.gateTimer, 0)
+	if w.cfg.Store != nil {
+		later(0, func() { w.failures = append(w.failures, w.gate.Reopen()) })
+	}
 }
 
 func audience() (all []netip.AddrPort) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -32,6 +33,10 @@ type Config struct {
 	// WorkDelay is how long a room's slow work takes. The work itself runs on the
 	// world's goroutine, so it must not wait for the world.
 	WorkDelay time.Duration
+	// Store keeps the rooms that have RoomConfig.Saving, as on a real server; see [World.Crash].
+	// Each write to it takes StoreDelay.
+	Store      save.Store
+	StoreDelay time.Duration
 	// Wall is the server's wall clock at the start, by default 1 January 2030.
 	Wall time.Time
 	// TokenLifetime is token.DefaultLifetime by default.
@@ -64,6 +69,7 @@ func New(cfg Config) *World {
 	var seed [32]byte
 	binary.LittleEndian.PutUint64(seed[:], cfg.Seed)
 	w := &World{cfg: cfg, entropy: rand.NewChaCha8(seed), chance: rand.New(rand.NewPCG(cfg.Seed, 0))}
+	w.openPorts()
 	w.startServer()
 	return w
 }
@@ -138,8 +144,8 @@ func (w *World) Clients() []*Client { return w.clients[:len(w.clients):len(w.cli
 // Err reports the rooms that have panicked, or failed to stop cleanly.
 func (w *World) Err() error { return errors.Join(w.failures...) }
 
-// Close stops every room, which flushes their recordings, and returns Err. No
-// time passes and no client runs.
+// Close stops every room, which flushes their recordings, and returns Err. Time
+// passes only for slow work and for the Store.
 func (w *World) Close() error {
 	w.Shutdown("")
 	for w.gate.AwaitsWork() {
@@ -148,6 +154,9 @@ func (w *World) Close() error {
 	w.gate.Abort()
 	for len(w.runners) > 0 {
 		w.runners[0].timer.run()
+		if w.cfg.Store != nil {
+			w.Run(time.Millisecond)
+		}
 	}
 	return w.Err()
 }

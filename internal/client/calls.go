@@ -32,7 +32,7 @@ func (r *Request) Call(done func(answer proto.Value, err error)) {
 		err = proto.ErrQueueFull
 	}
 	if err == nil {
-		err = c.sendMessage(r.Decl, c.outgoing.Bytes())
+		err = c.sendMessage(&r.Encoder, c.lastCall, c.outgoing.Bytes())
 	}
 	pending := call{number: c.lastCall, decl: r.Decl, err: r.Decl.SendError(err), done: done}
 	if err == nil {
@@ -49,22 +49,30 @@ func (r *Request) receive(body *schema.Reader) error {
 	if !body.ReadBool() {
 		failure = proto.Rejection(body.ReadString(drive.MaxGoodbyeText))
 	}
-	i := slices.IndexFunc(c.calls, func(pending call) bool { return pending.number == number && pending.decl == r.Decl })
+	i := c.findCall(r.Decl, number)
 	if body.Err() != nil || i < 0 {
 		return body.Err()
 	}
 	done := c.calls[i].done
 	c.calls = slices.Delete(c.calls, i, i+1)
-	if failure == nil {
-		failure = r.answer.Decode(body, func(answer proto.Value) { done(answer, nil) })
+	if size := body.Remaining() / 8; failure == nil {
+		failure = r.answer.Decode(body, func(answer proto.Value) {
+			c.keepReceived(r.Decl, r.Decl.Answer, answer, size)
+			done(answer, nil)
+		})
 	}
 	if c.noteUnfit(r.Decl, failure) {
 		failure = fmt.Errorf("tickwire: the reply to %v: %w", r.Decl, failure)
 	}
 	if failure != nil {
+		c.keepReceived(r.Decl, nil, nil, 0)
 		done(nil, failure)
 	}
 	return nil
+}
+
+func (c *Client) findCall(d *proto.Decl, number uint64) int {
+	return slices.IndexFunc(c.calls, func(pending call) bool { return pending.number == number && pending.decl == d })
 }
 
 // call is a request that a client is waiting on.

@@ -44,6 +44,7 @@ type Client struct {
 	OnCorrection []func(report.Correction)
 	OnLost       []func(name string, count int)
 	OnResync     []func()
+	OnRestore    []func(Restore)
 	OnWarning    []func(kind string)
 	// Tool is nil until a tool watches.
 	Tool Tool
@@ -69,6 +70,9 @@ type Client struct {
 	allInputs []*Input
 	calls     []call
 	lastCall  uint64
+	mail      mail
+	// arriving is the serial of the message that is being handled, or zero.
+	arriving uint64
 
 	effects          effectQueue
 	predictedEffects effectMatcher
@@ -104,17 +108,19 @@ const (
 type roomSession struct {
 	link *link.Link
 	proto.Welcome
-	phase    phase
-	ending   bool // the server has ended the session
-	table    proto.TypeTable
-	patches  map[*proto.Decl]*patch
-	tables   []*Table // by wire order
-	inputs   []*Input
-	statics  []*Static
-	inbox    inbox
-	parting  parting
-	receiver *snapshot.Receiver
-	pace     pacing
+	phase  phase
+	ending bool // the server has ended the session
+	// continued says that it carries on the last one, whose room was restored.
+	continued bool
+	table     proto.TypeTable
+	patches   map[*proto.Decl]*patch
+	tables    []*Table // by wire order
+	inputs    []*Input
+	statics   []*Static
+	inbox     inbox
+	parting   parting
+	receiver  *snapshot.Receiver
+	pace      pacing
 	prediction
 	uplink        uplink
 	writes        writeOrder
@@ -197,7 +203,7 @@ func (c *Client) Update() {
 		c.takeTimes()
 		c.noteNews()
 		c.frame++
-		if !c.config.ManualLoad {
+		if !c.config.ManualLoad || c.continued {
 			c.Loaded()
 		}
 		if c.replicating() && c.err == nil {
@@ -210,6 +216,7 @@ func (c *Client) Update() {
 		c.askForWholeChunks()
 		c.updateDebug()
 	}
+	c.postWaiting()
 	c.expireCalls()
 	c.send()
 }
@@ -287,7 +294,7 @@ func (c *Client) Status() Status {
 	switch {
 	case c.err != nil:
 		return Closed
-	case c.away:
+	case c.away, c.continued && (c.tick == 0 || !c.terrain.hasGround()):
 		return Reconnecting
 	case c.phase < admitted:
 		return Connecting

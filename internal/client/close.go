@@ -23,8 +23,8 @@ func (c *Client) Close() {
 	c.send()
 	why := drive.Goodbye{Reason: drive.Left}
 	line, patient := c.line.(drive.Lingerer)
-	owing := c.err == nil && c.phase >= admitted && c.link.Unacked() > 0
-	if !owing || !patient || c.away || c.ending {
+	owing := c.err == nil && (c.phase >= admitted && c.link.Unacked() > 0 || c.mail.unposted > 0)
+	if !owing || !patient || c.away || c.ending || c.mail.unposted > 0 {
 		c.Fail(why)
 		if owing {
 			c.noteUndelivered()
@@ -52,8 +52,9 @@ func (c *Client) Close() {
 }
 
 func (c *Client) noteUndelivered() {
-	c.err = fmt.Errorf("%w: %d %w", c.err, c.link.Unacked(), proto.ErrUndelivered)
-	c.config.Log.Warn("the client closed before the server had acknowledged its messages", "count", c.link.Unacked())
+	count := c.link.Unacked() + c.mail.unposted
+	c.err = fmt.Errorf("%w: %d %w", c.err, count, proto.ErrUndelivered)
+	c.config.Log.Warn("the client closed before the server had acknowledged its messages", "count", count)
 }
 
 // deliverLast serves the link alone, and reports whether a packet came or the session ended.

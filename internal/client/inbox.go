@@ -129,6 +129,7 @@ func (c *Client) deliverMessages() {
 	if c.takeStatics(); c.phase < admitted {
 		return
 	}
+	c.announceRestore()
 	c.announceStatics()
 	c.deliver(func(channel int) bool { return channel != proto.ChannelStatics })
 	c.inbox.offered = c.inbox.ordered

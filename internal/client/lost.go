@@ -12,6 +12,12 @@ import (
 // reportOvertaken is for the commands that a transfer has overtaken.
 func (c *Client) reportOvertaken() {
 	c.phase = min(c.phase, welcomed) // so that a handler cannot send on the old link
+	for _, kept := range c.mail.sent[len(c.mail.sent)-c.mail.unposted:] {
+		if kept.decl.Kind == proto.KindCommand {
+			c.reportLostCommands("a transfer overtook commands, which no room will handle", kept.decl.Name, 1)
+		}
+	}
+	c.mail = mail{}
 	for wireID, sent := range c.sent {
 		lost := sent - min(c.handled.Of(wireID), sent)
 		if c.handled == nil {

@@ -34,7 +34,11 @@ func (m *Messages) usePatch(p *patch) {
 }
 
 func (m *Messages) receive(body *schema.Reader) error {
+	size := body.Remaining() / 8
 	return m.decoder.Decode(body, func(message proto.Value) {
+		if m.client.mail.numbers(m.Decl) {
+			m.client.keepReceived(m.Decl, m.Decl.Layout, message, size)
+		}
 		for _, handle := range m.Handlers {
 			handle(message)
 		}
@@ -44,13 +48,14 @@ func (m *Messages) receive(body *schema.Reader) error {
 // Send queues a command for the server.
 func (m *Messages) Send() error {
 	c := m.client
+	defer m.Layout.Zero(m.Scratch)
 	if !m.Decl.ToServer {
-		m.Layout.Zero(m.Scratch)
 		return m.Decl.SendError(fmt.Errorf("%w: it is declared ToClients", proto.ErrForbidden))
 	}
-	err := m.Flush(&c.outgoing)
+	c.outgoing.Reset()
+	err := m.Append(&c.outgoing, m.Scratch)
 	if err == nil {
-		err = c.sendMessage(m.Decl, c.outgoing.Bytes())
+		err = c.sendMessage(&m.Encoder, 0, c.outgoing.Bytes())
 	}
 	return m.Decl.SendError(err)
 }

@@ -89,7 +89,7 @@ func (t *Table) Spawn(inStep bool) proto.ID {
 	if *count++; *count > proto.MaxPredictedSpawns {
 		return 0
 	}
-	meta := snapshot.Meta{Owner: uint32(c.ID), Origin: proto.Origin(c.inputTick(), seat, *count)}
+	meta := snapshot.Meta{Owner: uint32(c.ID), Origin: proto.Origin(c.inputTick(), seat+c.OriginSalt, *count)}
 	id := proto.PublicID(0, meta)
 	if t.wireType < 0 || c.catchingUp || !t.predictsAs(meta) {
 		return id

@@ -59,23 +59,35 @@ func (c *Client) poll() {
 
 // endSession takes a goodbye, or the start of another room session.
 func (c *Client) endSession(ev drive.Event) {
+	continues := ev.Restored && c.mail.next != 0 && !c.config.Tool
+	if continues {
+		c.suspendMail() // first, so that the last handlers can still send
+	}
 	if c.link != nil {
 		c.deliverLastMessages()
 	}
 	if ev.Kind == drive.Opened {
-		c.open()
+		c.open(continues)
 	} else {
 		c.Fail(ev.Goodbye)
 	}
 }
 
 // open starts a session with a room, ending any before it.
-func (c *Client) open() {
+func (c *Client) open(continues bool) {
+	next := roomSession{link: proto.NewLink(0, c.firstSequence), continued: continues}
+	if continues {
+		next.Welcome = c.Welcome
+	} else if c.link != nil {
+		c.failCalls(drive.Transferred)
+		c.reportOvertaken()
+	}
 	if c.link != nil {
 		c.closeSession()
 	}
-	c.away, c.roomSession = false, roomSession{link: proto.NewLink(0, c.firstSequence)}
+	c.away, c.roomSession = false, next
 	h := proto.Hello{Game: c.game.Name, Build: c.config.Build, Seats: c.config.Seats, Tool: c.config.Tool, Question: c.config.Question}
+	h.Continues, h.Received = continues, c.mail.arrived
 	for _, d := range c.catalogue {
 		h.Types = append(h.Types, proto.TypeOffer{Name: d.Name, Kind: d.Kind, Optional: d.Optional, Hash: d.Hash()})
 	}
@@ -85,9 +97,8 @@ func (c *Client) open() {
 }
 
 func (c *Client) closeSession() {
-	c.failCalls(drive.Transferred)
+	c.phase = min(c.phase, welcomed) // so that a handler cannot send on the old link
 	c.dropEffects()
-	c.reportOvertaken()
 	for _, table := range c.allTables {
 		table.clear()
 	}
@@ -136,6 +147,7 @@ func (c *Client) receive(at time.Duration, payload []byte) {
 
 func (c *Client) takeMessage(id int, body []byte) error {
 	d := c.table.Find(id)
+	body = c.takeSerial(d, body)
 	c.tap(false, d, body)
 	if d != nil && d.Kind == proto.KindStatic {
 		var err error
@@ -161,6 +173,8 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	case id == proto.MessageTally:
 		c.handled = proto.ReadTally(&c.reader)
 		return c.reader.Err()
+	case id == proto.MessageDurable:
+		return c.takeDurable()
 	case id == proto.MessageStalePresses:
 		return c.takeStalePresses()
 	case id == proto.MessageLostCommands:
@@ -221,6 +235,8 @@ func (c *Client) takeWelcome() error {
 		c.config.Log.Warn(proto.MismatchWarning, "why", mismatch.String())
 	}
 	c.Welcome, c.phase, c.table = m, welcomed, proto.NewTypeTable(c.game, agreed)
+	c.continued = c.continued && m.Continuation != nil
+	c.startMail(&m)
 	c.step = proto.Step{Dt: 1 / float32(m.TickRate), StepState: proto.StepState{Side: c}}
 	types := make([]snapshot.Type, len(c.table.Entities))
 	for i, d := range c.table.Entities {

@@ -24,17 +24,28 @@ type uplink struct {
 	baseView         snapshot.View
 }
 
-func (c *Client) sendMessage(d *proto.Decl, body []byte) error {
+// sendMessage sends the value in an encoder's Scratch, which body holds with any call's number.
+func (c *Client) sendMessage(e *proto.Encoder, call uint64, body []byte) error {
+	d, table := e.Decl, &c.table
+	if c.mail.continuing {
+		table = &c.mail.table
+	}
+	offline := c.phase < admitted || c.ending
+	followsRoom := c.mail.continuing || c.continued && !c.ending
 	switch {
 	case c.err != nil:
 		return fmt.Errorf("%w: %w", proto.ErrNotConnected, c.err)
-	case c.phase < admitted, c.ending:
+	case offline && !followsRoom:
 		return proto.ErrNotConnected
-	case !c.table.Has(d):
+	case !table.Has(d):
 		return proto.ErrUnsupported
 	case token.Role(c.Roles)&d.Roles == 0:
 		// The server would drop it without a reply, and count it towards a kick.
 		return fmt.Errorf("%w: it needs one of the roles %v, and this client has %v", proto.ErrForbidden, d.Roles, token.Role(c.Roles))
+	case c.mail.numbers(d):
+		return c.sendNumbered(e, call, len(body), table)
+	case offline:
+		return nil // lost, as an unreliable one may be
 	}
 	channel, err := c.channelAfterWrites(d)
 	if err != nil {

@@ -56,6 +56,8 @@ type Event struct {
 	Fresh bool
 	// Transferred marks an Opened on a server whose client comes from another room.
 	Transferred bool
+	// Restored marks an Opened on a Line whose room goes on in another process.
+	Restored bool
 	// Goodbye is set for Closed.
 	Goodbye Goodbye
 	// Func is set for Call.

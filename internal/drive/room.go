@@ -42,6 +42,8 @@ type RoomSettings struct {
 	TickInterval time.Duration
 	// ResumeWindow is how long an away session is held; zero closes it at once.
 	ResumeWindow time.Duration
+	// Savable is nil unless the game asked for saving.
+	Savable Savable
 }
 
 // Host is what a driver does for one room. The room calls it from its own

@@ -36,7 +36,7 @@ var layers = map[string]int{
 	"internal": protocol,
 
 	"predict": parts, "bridge": parts, "guard": parts, "fixed": parts, "rating": parts,
-	"report": parts, "replay": parts, "token": parts, "netsim": parts, "invite": parts, "ray": parts, "physics": parts,
+	"report": parts, "replay": parts, "token": parts, "netsim": parts, "invite": parts, "ray": parts, "physics": parts, "save": parts,
 
 	"internal/proto": models, "internal/world": models, "internal/server": models, "internal/client": models, "internal/debug": models,
 	".": models, "rollback": models,

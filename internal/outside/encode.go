@@ -39,8 +39,8 @@ func (e *encoder) tree(v reflect.Value, name string, depth int) any {
 	switch t := v.Type(); {
 	case e.err != nil, !v.CanFloat() && t.Kind() != reflect.Struct && t.Kind() != reflect.Array && v.IsZero():
 		return nil
-	case t == e.Type:
-		return strconv.FormatUint(e.ID(v.Interface()), 10)
+	case e.Handles[t] != nil:
+		return strconv.FormatUint(e.Handles[t].ID(v.Interface()), 10)
 	case isBinary(t):
 		data, err := v.Addr().Interface().(binaryValue).MarshalBinary()
 		e.err = err

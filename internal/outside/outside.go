@@ -16,9 +16,11 @@ import (
 // maxDepth stops a value that contains itself.
 const maxDepth = 1000
 
-// Handles stands in for the pointers of one type that mean something only by their identity.
-type Handles struct {
-	Type reflect.Type
+// Handles has the types of pointer that mean something only by their identity.
+type Handles map[reflect.Type]*Handle
+
+// Handle stands in for the pointers of one such type.
+type Handle struct {
 	// ID names a pointer that is not nil, and Find returns the one with a name.
 	ID   func(pointer any) uint64
 	Find func(id uint64) any
@@ -59,7 +61,7 @@ func isLock(t reflect.Type) bool { return t.PkgPath() == "sync" || t.PkgPath() =
 // isData reports whether nothing that a t can reach is a live thing, such as a connection,
 // which another goroutine may be using.
 func (h Handles) isData(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] || t == h.Type || isBinary(t) {
+	if seen[t] || h[t] != nil || isBinary(t) {
 		return true
 	}
 	seen[t] = true

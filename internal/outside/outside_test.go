@@ -23,7 +23,7 @@ func roundTrip[T any](t *testing.T, value T) (back T, leftOut []string) {
 	t.Helper()
 	encoded, leftOut, err := outside.Handles{}.Encode(&value)
 	if err == nil {
-		err = outside.Handles{}.Decode(encoded, &back)
+		_, err = outside.Handles{}.Decode(encoded, &back)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -110,7 +110,7 @@ func TestDamageIsAnError(t *testing.T) {
 			M map[any]int
 			S fmt.Stringer
 		}
-		if err := (outside.Handles{}).Decode([]byte(encoded), &target); err == nil {
+		if _, err := (outside.Handles{}).Decode([]byte(encoded), &target); err == nil {
 			t.Errorf("%s gave %+v", encoded, target)
 		}
 	}

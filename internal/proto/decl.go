@@ -28,9 +28,10 @@ const (
 	KindEffect
 	KindEvent
 	KindGrid
+	KindJob
 )
 
-var kindNames = [...]string{"input", "entity", "single", "static", "command", "request", "join", "effect", "event", "grid"}
+var kindNames = [...]string{"input", "entity", "single", "static", "command", "request", "join", "effect", "event", "grid", "job"}
 
 func (k Kind) String() string {
 	if int(k) >= len(kindNames) {
@@ -67,6 +68,14 @@ type Options struct {
 	Burst               int
 	Timeout             time.Duration
 	Placement           terrain.Placement
+	Migrations          []Migration
+}
+
+// Migration turns a value that an earlier build saved into one of this build's.
+type Migration struct {
+	From    *schema.Layout
+	To      reflect.Type
+	Convert func(from, to Value)
 }
 
 // Decl is a declaration. It holds nothing about any one room or client: those keep their
@@ -92,6 +101,8 @@ type Decl struct {
 	HasRefs bool
 	// NewQueue is for an event, whose type only the game's own code can hold.
 	NewQueue func() EventQueue
+	// Payload is the type of an event, or of a job's input.
+	Payload reflect.Type
 	// Shape is for a grid.
 	Shape *terrain.Shape
 }
@@ -123,7 +134,7 @@ func (d *Decl) check() error {
 	switch {
 	case d.Name == "" || len(d.Name) > MaxNameBytes:
 		return fmt.Errorf("a name takes 1 to %d bytes", MaxNameBytes)
-	case slices.ContainsFunc(d.Game.Decls, func(other *Decl) bool { return other.Name == d.Name }):
+	case d.Game.Named(d.Name) != nil:
 		return errors.New("the name is taken; give each declaration its own")
 	case d.Index == maxDeclarations:
 		return fmt.Errorf("a game has at most %d declarations", maxDeclarations)
@@ -146,6 +157,11 @@ func (d *Decl) compile(types []reflect.Type) (err error) {
 	}
 	if d.Layout, err = d.add(types[0], kept); err != nil {
 		return err
+	}
+	for _, m := range d.Migrations {
+		if m.To != types[0] {
+			return fmt.Errorf("its migration returns %v, and must return %v", m.To, types[0])
+		}
 	}
 	if d.OwnerWritten || d.Kind == KindCommand || len(types) > 1 {
 		if d.FromClient, err = schema.Compile(types[0], append(tags, schema.Limit(schema.DefaultMax), schema.Finite())...); err != nil {
@@ -217,7 +233,7 @@ func (d *Decl) SendError(err error) error {
 }
 
 // Shared reports whether the declaration ever crosses the network.
-func (d *Decl) Shared() bool { return d.Kind != KindEvent && !d.ServerOnly }
+func (d *Decl) Shared() bool { return d.Kind != KindEvent && d.Kind != KindJob && !d.ServerOnly }
 
 // Reliable reports whether its messages always arrive.
 func (d *Decl) Reliable() bool { return d.Mode <= ReliableUnordered && d.Channel != ChannelUnreliable }

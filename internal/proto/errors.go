@@ -20,6 +20,12 @@ var (
 	ErrRejected     = errors.New("request rejected")
 )
 
+// Errors of saved rooms, which package tickwire describes too.
+var (
+	ErrOutcomeUnknown = errors.New("the room stopped before the work finished, so its outcome is unknown")
+	ErrNeedsMigration = errors.New("the saved room has data that this build would lose")
+)
+
 // Rejection is the words of a request handler's error.
 type Rejection string
 

@@ -22,7 +22,9 @@ type Game struct {
 	Rules []Rule
 	// Simulations counts the rules that are one.
 	Simulations int
-	errs        []error
+	// Retired has the names of types, and of their fields, that a saved room may lose.
+	Retired map[string]bool
+	errs    []error
 	// inUse is set by the first room or client, after which a new rule would change
 	// matches that are under way.
 	inUse atomic.Bool
@@ -39,7 +41,7 @@ type Rule struct {
 
 // NewGame returns an empty game.
 func NewGame(name string) *Game {
-	g := &Game{Name: name}
+	g := &Game{Name: name, Retired: map[string]bool{}}
 	if len(name) > MaxNameBytes {
 		g.errs = append(g.errs, fmt.Errorf("the game's name is over %d bytes", MaxNameBytes))
 	}
@@ -67,6 +69,14 @@ func (g *Game) Use() error {
 		return fmt.Errorf("tickwire: game %q: %w", g.Name, err)
 	}
 	g.inUse.Store(true)
+	return nil
+}
+
+// Named returns the declaration with a name, or nil.
+func (g *Game) Named(name string) *Decl {
+	if i := slices.IndexFunc(g.Decls, func(d *Decl) bool { return d.Name == name }); i >= 0 {
+		return g.Decls[i]
+	}
 	return nil
 }
 

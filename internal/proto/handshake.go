@@ -19,6 +19,10 @@ type Hello struct {
 	Tool     bool
 	Types    []TypeOffer // in the order of the client's catalogue
 	Question []byte
+	// Continues says that the client was in this room before it was restored, and Received is the
+	// messages that it had by then.
+	Continues bool
+	Received  Serials
 }
 
 // TypeOffer is a declaration that a client has.
@@ -44,6 +48,10 @@ func (h *Hello) Write(w *schema.Writer) {
 		w.WriteBits(t.Hash, 64)
 	}
 	w.WriteBytes(h.Question)
+	w.WriteBool(h.Continues)
+	if h.Continues {
+		h.Received.Write(w)
+	}
 }
 
 // ParseHello reads one.
@@ -64,6 +72,10 @@ func ParseHello(r *schema.Reader) (h Hello, err error) {
 		h.Types = append(h.Types, t)
 	}
 	h.Question = r.ReadBytes(nil, MaxQuestionBytes)
+	h.Continues = r.ReadBool()
+	if h.Continues {
+		h.Received = ReadSerials(r)
+	}
 	return h, r.Err()
 }
 
@@ -79,6 +91,12 @@ type Welcome struct {
 	Mismatches    []report.Mismatch
 	Quota         Quota
 	Answer        []byte
+	// FirstSerial numbers the client's next message. It is zero unless the room can be saved.
+	FirstSerial uint64
+	// OriginSalt is added to a seat in the ids of its predicted spawns.
+	OriginSalt uint32
+	// Continuation is nil unless the client goes on as before.
+	Continuation *Continuation
 	// Game and Types describe the room to a tool.
 	Game  string
 	Types []report.TypeInfo
@@ -98,6 +116,12 @@ func (m *Welcome) Write(w *schema.Writer) {
 	writeMismatches(w, m.Mismatches)
 	m.Quota.write(w)
 	w.WriteBytes(m.Answer)
+	w.WriteUvarint(m.FirstSerial)
+	w.WriteUvarint(uint64(m.OriginSalt))
+	w.WriteBool(m.Continuation != nil)
+	if m.Continuation != nil {
+		m.Continuation.write(w)
+	}
 	w.WriteString(m.Game)
 	w.WriteUvarint(uint64(len(m.Types)))
 	for _, t := range m.Types {
@@ -134,6 +158,11 @@ func ParseWelcome(r *schema.Reader) (m Welcome, err error) {
 	m.Mismatches = readMismatches(r)
 	m.Quota = readQuota(r)
 	m.Answer = r.ReadBytes(nil, MaxMessage)
+	m.FirstSerial = r.ReadUvarint()
+	m.OriginSalt = uint32(number(0, 1<<32-1))
+	if r.ReadBool() {
+		m.Continuation = readContinuation(r)
+	}
 	m.Game = r.ReadString(MaxNameBytes)
 	for range number(0, maxDeclarations) {
 		t := report.TypeInfo{Name: r.ReadString(MaxNameBytes), Kind: r.ReadString(MaxNameBytes)}

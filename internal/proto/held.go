@@ -13,8 +13,9 @@ type HeldMessage struct {
 	Channel int
 	Body    []byte
 	// These are for the server.
-	Decl *Decl
-	Refs []uint64
+	Decl   *Decl
+	Refs   []uint64
+	Serial uint64
 }
 
 const (

@@ -33,6 +33,8 @@ const (
 	MessageLostCommands
 	MessageSkippedEffects
 	MessageOutlines
+	MessageDurable
+	MessageUndone
 	FirstTypeID = 16
 )
 

@@ -65,10 +65,21 @@ func (s *Schema) writeNotes(w *Writer) {
 
 // ReadOutline returns nil if r fails. The data may be hostile: the time and memory that it
 // takes are in proportion to its length.
-func ReadOutline(r *Reader) *Schema {
+func ReadOutline(r *Reader) *Schema { return readOutline(r, SentFields) }
+
+// WriteStored is WriteOutline with the server fields too, for [ReadStored].
+func (s *Schema) WriteStored(w *Writer) {
+	s.describe(w)
+	s.writeNotes(w)
+}
+
+// ReadStored is ReadOutline for what WriteStored wrote.
+func ReadStored(r *Reader) *Schema { return readOutline(r, AllFields) }
+
+func readOutline(r *Reader, scope Scope) *Schema {
 	s := parseSchema(r, 0)
 	if r.Err() == nil {
-		s.readNotes(r)
+		s.readNotes(r, scope)
 	}
 	if r.Err() != nil {
 		return nil
@@ -76,10 +87,10 @@ func ReadOutline(r *Reader) *Schema {
 	return s
 }
 
-func (s *Schema) readNotes(r *Reader) {
+func (s *Schema) readNotes(r *Reader, scope Scope) {
 	s.notes = make(map[string]note, len(s.cells)+len(s.blobs))
 	add := func(path string, server bool, n note) {
-		if _, twice := s.notes[path]; twice || server || path == "" {
+		if _, twice := s.notes[path]; twice || server && scope == SentFields || path == "" {
 			r.Fail(ErrInvalid)
 		}
 		s.notes[path] = n
@@ -99,10 +110,10 @@ func (s *Schema) readNotes(r *Reader) {
 		}
 		add(b.Path, b.Server, n)
 		if b.Key != nil {
-			b.Key.readNotes(r)
+			b.Key.readNotes(r, scope)
 		}
 		if b.Element != nil {
-			b.Element.readNotes(r)
+			b.Element.readNotes(r, scope)
 		}
 	}
 }

@@ -45,7 +45,7 @@ type Pass struct {
 	expires uint64
 }
 
-// Verifier checks connection requests. It keeps nothing about any client.
+// Verifier checks connection requests. It keeps nothing about the clients that it minted tickets for.
 type Verifier struct {
 	// Audience holds the server's public addresses. If it has any, a token must
 	// list one of them.
@@ -55,12 +55,14 @@ type Verifier struct {
 	ciphers  []cipher.AEAD
 	own      []cipher.AEAD
 	secret   Key
-	plain    [privateBytes]byte
+	// adopted has the keys of tickets that another process minted.
+	adopted map[uint64]Key
+	plain   [privateBytes]byte
 }
 
 // NewVerifier returns a Verifier with no keys yet.
 func NewVerifier(protocol uint64, entropy io.Reader) *Verifier {
-	v := &Verifier{protocol: protocol}
+	v := &Verifier{protocol: protocol, adopted: map[uint64]Key{}}
 	Fill(entropy, v.secret[:])
 	return v
 }
@@ -80,10 +82,19 @@ func tokenCiphers(keys []Key) (ciphers []cipher.AEAD) {
 
 // Ticket mints the ticket for a handle, which must not be zero.
 func (v *Verifier) Ticket(handle uint64) Ticket {
+	if key, ok := v.adopted[handle]; ok {
+		return Ticket{handle, key}
+	}
 	mac := hmac.New(sha256.New, v.secret[:])
 	mac.Write(le.AppendUint64(nil, handle))
 	return Ticket{Handle: handle, Key: Key(mac.Sum(nil))}
 }
+
+// Adopt honours a ticket that another process minted, until Disown.
+func (v *Verifier) Adopt(t Ticket) { v.adopted[t.Handle] = t.Key }
+
+// Disown forgets such a ticket.
+func (v *Verifier) Disown(handle uint64) { delete(v.adopted, handle) }
 
 // Verify checks a request at a time in Unix seconds.
 func (v *Verifier) Verify(unix uint64, request []byte) (*Pass, error) {

@@ -114,8 +114,12 @@ func (c *Conn) takeOldest() bool {
 // it was free of the overall rate.
 func (c *Conn) takeMessage(id int, body []byte) (free bool) {
 	d := c.Table.Find(id)
+	numbered, body := body, c.withoutSerial(d, body)
 	c.countMessage(true, id, body)
 	switch {
+	case id == proto.MessageUndone && c.Peer.Mail.WentBack && len(body) <= proto.MaxUndoneBytes:
+		c.Room.Enqueue(world.SimUndone, c.id, 0, body)
+	case id == proto.MessageUndone:
 	case id == proto.MessageDebug:
 		return c.Room.Debugger.Take(c, body)
 	case id == proto.MessageSkippedEffects:
@@ -135,7 +139,7 @@ func (c *Conn) takeMessage(id int, body []byte) (free bool) {
 		c.Violate(guard.Malformed, d.Name)
 	default:
 		c.Room.Debugger.Command(c.Peer, d, body, "")
-		c.Room.Enqueue(world.SimMessage, c.id, uint64(d.Index), body)
+		c.Room.Enqueue(world.SimMessage, c.id, uint64(d.Index), numbered)
 		return proto.FreeOfRate(d, body)
 	}
 	return false

@@ -87,6 +87,9 @@ type clientState struct {
 	behind, finished bool
 
 	departure departure
+	numbering
+	// reloading says that the game has yet to hear of a reload from before the room was restored.
+	reloading bool
 
 	// The link's estimates, refreshed now and then.
 	roundTrip, jitter time.Duration
@@ -117,6 +120,9 @@ func (c *Conn) restart() {
 
 // undelivered counts the reliable messages that the client has not acknowledged.
 func (c *Conn) undelivered() int {
+	if c.continuing {
+		return c.lost + len(c.Peer.Mail.Kept)
+	}
 	if c.Phase != Playing {
 		return c.lost
 	}
@@ -201,7 +207,7 @@ func (c *Conn) endPeer(why drive.Goodbye) {
 	if c.Peer != nil {
 		c.player.conn = nil
 	}
-	c.id, c.Peer = 0, nil
+	c.id, c.Peer, c.continuing = 0, nil, false
 }
 
 func (c *Conn) refuse(reason drive.Reason, text string) {

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,19 +19,30 @@ func (r *Room) Core() Core { return Core{r} }
 
 // Settings implements drive.Room.
 func (c Core) Settings() drive.RoomSettings {
-	return drive.RoomSettings{Game: c.r.Game.Name, TickInterval: c.r.Interval(), ResumeWindow: c.r.Config.ResumeWindow}
+	settings := drive.RoomSettings{Game: c.r.Game.Name, TickInterval: c.r.Interval(), ResumeWindow: c.r.Config.ResumeWindow}
+	if c.r.Saving {
+		settings.Savable = c
+	}
+	return settings
 }
 
 // Start implements drive.Room.
 func (c Core) Start(now time.Duration, host drive.Host) {
 	r := c.r
+	if r.Spoilt != nil {
+		panic(fmt.Sprintf("tickwire: the room was served though it had failed to load: %v", r.Spoilt))
+	}
 	if seed, ok := host.Seed(); ok {
 		r.OfferSeed(seed)
 	}
 	r.Host, r.Now, r.lastUpdate, r.Served = host, now, now, true
 	r.Log = r.Log.With("room", host.Name())
-	if r.plan(now, float64(r.Tick), r.Scale); r.Scale == 0 {
+	if r.plan(now, float64(r.Tick), r.Scale); r.Scale == 0 && r.Tick == r.FirstTick {
 		r.StepOnce() // clients need one tick's snapshot to start from
+	}
+	if r.restored != nil {
+		r.goOn(r.restored)
+		r.restored = nil
 	}
 	r.Record(host.Name(), r.Config.Meta)
 	for _, start := range r.atStart {
@@ -46,9 +59,16 @@ func (c Core) Handle(ev drive.Event) {
 		r.prefetchedAt = r.lastUpdate
 		r.prefetch()
 	}
-	switch conn := r.bySession[ev.From]; {
-	case ev.Kind == drive.Call:
+	if ev.Kind == drive.Call {
+		if r.KeepsState() {
+			r.Fence.Check() // the call may change that state before it uses the room
+		}
 		ev.Func()
+		return
+	}
+	r.StopWatching()
+	defer r.WatchOutside()
+	switch conn := r.bySession[ev.From]; {
 	case ev.Kind == drive.Opened:
 		r.open(ev)
 	case conn == nil: // the room closed it first
@@ -67,6 +87,14 @@ func (c Core) Handle(ev drive.Event) {
 func (c Core) Advance(now time.Duration) time.Duration {
 	r := c.r
 	r.Now = now
+	r.ReportOutsideChanges()
+	defer r.WatchOutside()
+	if r.journal.holds() && !r.suspended {
+		r.journal.pump()
+	}
+	if r.suspended || r.journal.holds() && !r.closed {
+		return now + r.Interval()
+	}
 	due := clock.Whole(r.timeline.Position(now))
 	if due <= r.Tick && now < r.wake() && r.closed == (r.Closing != nil) {
 		return r.wake()
@@ -79,7 +107,7 @@ func (c Core) Advance(now time.Duration) time.Duration {
 	r.finishLeavers(false)
 	for first := true; r.Closing == nil; first = false {
 		ticking := clock.Whole(r.timeline.Position(now)) > r.Tick
-		if !ticking && !first {
+		if !first && (!ticking || r.journal.holds()) {
 			break
 		}
 		r.listen()
@@ -99,6 +127,7 @@ func (c Core) Advance(now time.Duration) time.Duration {
 	r.lastUpdate = now
 	r.timeline.Trim(now)
 	r.Debugger.Advanced()
+	r.persist()
 	r.flush()
 	return r.wake()
 }
@@ -133,13 +162,27 @@ const jobLinger = 2 * time.Second
 func (c Core) Done() bool {
 	r := c.r
 	waiting := func(conn *Conn) bool { return conn.worthWaitingFor(r.closedAt) }
-	return r.closed && (!r.Working() || r.Now-r.closedAt > jobLinger) && !slices.ContainsFunc(r.Conns, waiting)
+	working := r.Working() || r.saves.running > 0
+	return r.failure != nil || r.closed && (!working || r.Now-r.closedAt > jobLinger) && !slices.ContainsFunc(r.Conns, waiting)
 }
 
 // Stop implements drive.Room.
 func (c Core) Stop(now time.Duration, why drive.Goodbye) (err error) {
 	r := c.r
 	r.Now = now
+	r.StopWatching()
+	r.Core().Keep(nil)
+	defer func() { r.stopped = true }()
+	if r.suspended {
+		defer func() { err = r.StopRecording() }()
+		for _, handle := range r.Hooks.Suspend {
+			handle()
+		}
+		return nil
+	}
+	if r.failure != nil {
+		why = drive.Goodbye{Reason: drive.RoomFailed, Text: "the server could not save it"}
+	}
 	if r.Closing != nil && why.Reason != drive.RoomFailed {
 		why = *r.Closing
 	}
@@ -148,10 +191,11 @@ func (c Core) Stop(now time.Duration, why drive.Goodbye) (err error) {
 		for _, conn := range slices.Clone(r.Conns) {
 			conn.close(why)
 		}
-		err = r.StopRecording()
+		err = errors.Join(r.failure, r.StopRecording())
 	}()
 	if why.Reason != drive.RoomFailed && !r.closed {
 		r.runCloseHandlers()
+		r.persist()
 		r.finishLeavers(true)
 	}
 	return nil

@@ -55,7 +55,7 @@ func (c *Conn) sendEffect(e *world.Effect, source *world.Entity, simulated bool)
 	r.outgoing.Reset()
 	header.Write(&r.outgoing)
 	err := e.Append(&r.outgoing, e.Scratch)
-	if c.Table.Has(e.Decl) && (err != nil || network{r}.Send(c.Peer, e.Decl, r.outgoing.Bytes(), e.Refs) != nil) {
+	if c.Table.Has(e.Decl) && (err != nil || network{r}.Send(c.Peer, world.Message{Decl: e.Decl, Body: r.outgoing.Bytes(), Names: e.Refs}) != nil) {
 		r.Stats.EffectsDropped++
 	}
 }

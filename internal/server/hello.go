@@ -58,7 +58,7 @@ func (c *Conn) admit(h *proto.Hello) {
 		c.takeOver()
 	}
 	if c.id != 0 {
-		c.welcome()
+		c.rejoin(h)
 		return
 	}
 	if c.full() {
@@ -71,6 +71,19 @@ func (c *Conn) admit(h *proto.Hello) {
 		return
 	}
 	c.announce(h)
+}
+
+// rejoin is for a client that has a peer already.
+func (c *Conn) rejoin(h *proto.Hello) {
+	if c.continuing && h.Continues {
+		c.received = h.Received
+	} else {
+		c.startAfresh()
+	}
+	c.Phase = Asking
+	if c.Peer.Phase != world.PeerAsking { // a restored room may still be deciding
+		c.welcome()
+	}
 }
 
 // checkHello returns why the client cannot play here, whatever its types, or zero.
@@ -121,6 +134,9 @@ func (c *Conn) takeOver() {
 			old.id, old.Peer = 0, nil
 		}
 		old.close(drive.Goodbye{Reason: drive.Superseded})
+	}
+	if c.id == 0 {
+		c.claimAbsent()
 	}
 }
 
@@ -176,8 +192,18 @@ func (c *Conn) admitTool() {
 	c.welcome()
 }
 
+// welcome waits for a journal to have the session, or a crash would leave the client no way back.
 func (c *Conn) welcome() {
+	if j := c.Room.journal; j != nil && !c.continuing && !c.Tool {
+		c.awaitsRecord, j.wanted = true, true
+	} else {
+		c.sendWelcome()
+	}
+}
+
+func (c *Conn) sendWelcome() {
 	r, p := c.Room, c.Peer
+	c.awaitsRecord = false
 	m := proto.Welcome{
 		ID:            p.ID,
 		TickRate:      r.Config.TickRate,
@@ -190,6 +216,15 @@ func (c *Conn) welcome() {
 		Quota:         proto.NewQuota(r.Config.CommandRate, c.Table.ByWire),
 		Answer:        p.Answer,
 		Game:          r.Game.Name,
+	}
+	if r.Saving {
+		m.FirstSerial, m.OriginSalt = p.Mail.Handled.Last()+1, r.OriginSalt
+	}
+	if mail := &p.Mail; c.continuing {
+		m.Continuation = &proto.Continuation{Tick: r.restoredAt, WentBack: mail.WentBack, Handled: mail.Handled, Sent: mail.Sent}
+		if mail.WentBack {
+			m.Continuation.Tick = mail.WentBackTo
+		}
 	}
 	if c.Tool {
 		m.Types = proto.Describe(r.catalogue)
@@ -216,11 +251,17 @@ func (c *Conn) startPlaying() {
 	r.Debugger.Playing(c)
 	c.startTerrain()
 	c.postUnhandled()
-	if c.joined() {
+	switch {
+	case !c.joined():
+		r.Enqueue(world.SimLoad, c.id, 0, nil)
+	case c.continuing && !c.reloading:
+		r.Enqueue(world.SimContinue, c.id, 0, nil)
+	default:
 		r.Enqueue(world.SimBack, c.id, uint64(1+c.lost), nil)
 		c.lost = 0
-	} else {
-		r.Enqueue(world.SimLoad, c.id, 0, nil)
+	}
+	if c.continuing {
+		c.sendKept()
 	}
 	types := make([]int, len(c.Table.Entities))
 	byWorldType := make([]*proto.Decl, len(r.Tables))

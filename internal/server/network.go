@@ -20,14 +20,16 @@ func (n network) Arrived(p *world.Peer) {
 }
 
 func (network) Admitted(p *world.Peer) {
-	if c := ConnOf(p); c != nil {
+	if c := ConnOf(p); c != nil && c.Phase == Asking {
 		c.welcome()
 	}
 }
 
-func (network) Dismissed(p *world.Peer, why drive.Goodbye) {
+func (n network) Dismissed(p *world.Peer, why drive.Goodbye) {
 	if c := ConnOf(p); c != nil {
 		c.leave(why)
+	} else if p.Absent {
+		n.r.Enqueue(world.SimLeave, p.Connection, uint64(why.Reason), []byte(why.Text))
 	}
 }
 
@@ -47,13 +49,15 @@ func (network) Transfer(p *world.Peer, room string) error {
 	return proto.ErrNotConnected
 }
 
-func (n network) Send(p *world.Peer, d *proto.Decl, body []byte, names []uint64) error {
-	c := ConnOf(p)
+func (n network) Send(p *world.Peer, m world.Message) error {
+	c, d, body := ConnOf(p), m.Decl, m.Body
 	switch {
 	case p.Bot, n.r.Playback != nil:
 		return nil
 	case c == nil || p.Phase != world.PeerJoined:
 		return proto.ErrNotConnected
+	case c.continuing:
+		return c.holdForClient(m)
 	case c.Phase != Playing:
 		if d.Mode <= proto.ReliableUnordered {
 			c.lost++
@@ -66,7 +70,7 @@ func (n network) Send(p *world.Peer, d *proto.Decl, body []byte, names []uint64)
 		return err
 	}
 	if d.Reliable() {
-		return c.enqueue(d, body, names)
+		return c.enqueue(m)
 	}
 	return c.Post(d.Channel, c.Table.MessageID(d), body)
 }

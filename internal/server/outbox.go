@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/world"
 )
 
 // A reliable message waits in the outbox until its tick is committed. Only then is it known
@@ -20,8 +21,8 @@ type outbox struct {
 
 // enqueue takes a message that names some entities. A reply is taken even if the link is
 // full, since a handler cannot try again as the sender of a command can.
-func (c *Conn) enqueue(d *proto.Decl, body []byte, names []uint64) error {
-	o := &c.outbox
+func (c *Conn) enqueue(m world.Message) error {
+	o, d, body := &c.outbox, m.Decl, m.Body
 	size := len(body) + proto.QueuedOverhead
 	switch {
 	case len(body) > proto.MaxMessage+proto.MaxMessageHeader:
@@ -32,11 +33,16 @@ func (c *Conn) enqueue(d *proto.Decl, body []byte, names []uint64) error {
 		c.close(drive.Goodbye{Reason: drive.Kicked, Text: "the client asks for replies faster than its link carries them"})
 		return proto.ErrNotConnected
 	}
-	m := o.Add(d.Channel, body)
-	m.Decl, m.Refs = d, c.Room.AppendWireIDs(m.Refs[:0], names)
-	o.byChannel[d.Channel] += size
-	c.countMessage(false, c.Table.MessageID(d), body)
+	c.addToOutbox(m)
 	return nil
+}
+
+func (c *Conn) addToOutbox(m world.Message) {
+	held := c.outbox.Add(m.Decl.Channel, m.Body)
+	held.Decl, held.Serial = m.Decl, m.Serial
+	held.Refs = c.Room.AppendWireIDs(held.Refs[:0], m.Names)
+	c.outbox.byChannel[held.Channel] += len(m.Body) + proto.QueuedOverhead
+	c.countMessage(false, c.Table.MessageID(m.Decl), m.Body)
 }
 
 // postOutbox hands the link as many messages as it has room for.
@@ -60,8 +66,11 @@ func (c *Conn) postOutbox() {
 		if after.Needs = needs; m.Channel == proto.ChannelOrdered {
 			after.Barrier = c.statics.newestBarrier()
 		}
-		if c.postAfter(m.Channel, after, c.Table.MessageID(m.Decl), m.Body) != nil {
+		if c.postAfter(m.Channel, after, c.Table.MessageID(m.Decl), m.Serial, m.Body) != nil {
 			return false
+		}
+		if m.Serial != 0 {
+			c.posted = append(c.posted, postedMessage{m.Serial, c.Link.Backlog(m.Channel).Sent, m.Channel})
 		}
 		c.outbox.byChannel[m.Channel] -= size
 		return true
@@ -95,9 +104,13 @@ func (c *Conn) appendNeeds(dst []byte, m *proto.HeldMessage) []byte {
 }
 
 // postAfter queues a message that the client handles only once it has what the header asks for.
-func (c *Conn) postAfter(channel int, after proto.WaitHeader, id int, body []byte) error {
+func (c *Conn) postAfter(channel int, after proto.WaitHeader, id int, serial uint64, body []byte) error {
 	scratch := &c.Room.message
-	message := append(binary.AppendUvarint(after.Append((*scratch)[:0]), uint64(id)), body...)
+	message := binary.AppendUvarint(after.Append((*scratch)[:0]), uint64(id))
+	if serial != 0 {
+		message = binary.AppendUvarint(message, serial)
+	}
+	message = append(message, body...)
 	if len(message) <= proto.KeptBytes {
 		*scratch = message
 	}

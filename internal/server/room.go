@@ -51,6 +51,16 @@ type Room struct {
 	closed    bool // the close hooks have run
 	closedAt  time.Duration
 
+	// journal is nil unless a driver keeps the room. markedAt is the update of the last marks without one.
+	journal  *journalWriter
+	markedAt uint64
+	saves    saves
+	// restored is set from a load until the start, and restoring from then until that is durable.
+	restored                      *restoration
+	restoring, suspended, stopped bool
+	failure                       error
+	restoredAt                    uint64 // a tick
+
 	lastUpdate      time.Duration
 	prefetchedAt    time.Duration // lastUpdate, as of the last prefetch
 	fastestScale    float64       // so far, and at least 1

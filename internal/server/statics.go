@@ -132,7 +132,7 @@ func (c *Conn) postReady() {
 		after.Needs, ready.floor = r.needs, needs.Number()
 	}
 	var body [binary.MaxVarintLen64]byte
-	_ = c.postAfter(proto.ChannelStatics, after, proto.MessageReady, binary.AppendUvarint(body[:0], uint64(ready.barrier))) // there is room
+	_ = c.postAfter(proto.ChannelStatics, after, proto.MessageReady, 0, binary.AppendUvarint(body[:0], uint64(ready.barrier))) // there is room
 	ready.message = c.Link.Backlog(proto.ChannelStatics).Sent
 	s.readies = append(s.readies, ready)
 	s.owesReady, s.admitted = false, true

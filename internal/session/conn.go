@@ -42,6 +42,9 @@ func (g *Gate) request(from Remote, current *conn, packet []byte) error {
 	if err != nil {
 		return err
 	}
+	if _, parked := g.parked[pass.Resumes]; parked {
+		return secure.ErrStray // an answer would tell the client that its session is over
+	}
 	// Some transports give a returning client the address that it had before.
 	if current != nil && current.goodbye == nil && !current.session.yieldsTo(pass) {
 		return secure.ErrStray

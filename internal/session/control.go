@@ -53,23 +53,26 @@ func parseHello(b []byte) (hello, bool) {
 type welcome struct {
 	revision uint32
 	// stay counts the transfers from room to room.
-	stay   uint32
-	window time.Duration
-	ticket secure.Ticket
+	stay uint32
+	// restores counts the processes that have taken the session from another.
+	restores uint32
+	window   time.Duration
+	ticket   secure.Ticket
 }
 
 func (w *welcome) append(b []byte) []byte {
 	b = le.AppendUint32(le.AppendUint32(append(b, kindWelcome), w.revision), w.stay)
 	b = le.AppendUint32(b, uint32(min(w.window.Milliseconds(), math.MaxUint32)))
-	return append(le.AppendUint64(b, w.ticket.Handle), w.ticket.Key[:]...)
+	b = append(le.AppendUint64(b, w.ticket.Handle), w.ticket.Key[:]...)
+	return le.AppendUint32(b, w.restores)
 }
 
 func parseWelcome(b []byte) (welcome, bool) {
-	if len(b) < 53 {
+	if len(b) < 57 {
 		return welcome{}, false
 	}
 	return welcome{
-		revision: le.Uint32(b[1:]), stay: le.Uint32(b[5:]),
+		revision: le.Uint32(b[1:]), stay: le.Uint32(b[5:]), restores: le.Uint32(b[53:]),
 		window: time.Duration(le.Uint32(b[9:])) * time.Millisecond,
 		ticket: secure.Ticket{Handle: le.Uint64(b[13:]), Key: secure.Key(b[21:])},
 	}, true

@@ -295,6 +295,7 @@ func (d *Dialer) control(p *path, in secure.Packet) error {
 func (d *Dialer) welcomed(p *path, w welcome, sequence uint64) {
 	first, moved := d.phase != inSession, p != d.current
 	transferred := !first && w.revision > d.session.revision && w.stay != d.session.stay
+	restored := !first && !transferred && w.revision > d.session.revision && w.restores != d.session.restores
 	if first || w.revision > d.session.revision {
 		d.session = w
 	}
@@ -304,21 +305,22 @@ func (d *Dialer) welcomed(p *path, w welcome, sequence uint64) {
 	d.send(p, secure.Payload, appendAck(d.message, d.session.revision))
 	if moved && !first {
 		d.stats.Resumes++
-		d.announce(drive.Back)
+		d.announce(drive.Event{Kind: drive.Back})
 	}
-	if first || transferred {
+	if first || transferred || restored {
 		d.floor = sequence
 		d.unseenRooms++
-		d.announce(drive.Opened)
+		d.announce(drive.Event{Kind: drive.Opened, Restored: restored})
 	}
 }
 
-func (d *Dialer) announce(kind drive.Kind) {
+func (d *Dialer) announce(ev drive.Event) {
 	if d.inbox.Notices() >= inboxNotices {
 		d.finish(drive.Goodbye{Reason: drive.TimedOut, Text: "the game stopped reading its connection"})
 	}
 	if d.phase != closed {
-		d.inbox.PushNotice(drive.Event{Kind: kind, From: serverID, At: d.now})
+		ev.From, ev.At = serverID, d.now
+		d.inbox.PushNotice(ev)
 		d.cfg.Notify()
 	}
 }

@@ -67,7 +67,7 @@ func (d *Dialer) hear() {
 	d.keepAlive()
 	if d.away {
 		d.away = false
-		d.announce(drive.Back)
+		d.announce(drive.Event{Kind: drive.Back})
 	}
 }
 
@@ -154,6 +154,6 @@ func (d *Dialer) watch() {
 	case silence >= d.cfg.Timeout && !d.away:
 		d.away = true
 		d.stats.Timeouts++
-		d.announce(drive.Away)
+		d.announce(drive.Event{Kind: drive.Away})
 	}
 }

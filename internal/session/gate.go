@@ -1,6 +1,7 @@
 package session
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
 	"sync"
@@ -45,6 +46,9 @@ type Gate struct {
 	byName    map[string]*Room
 	players   map[string]int // sessions, by player
 	departed  farewells
+	// parked has the handles of sessions that another process is to have, and until when.
+	parked      map[uint64]time.Duration
+	warnUnsaved sync.Once
 
 	lastID                drive.ID
 	shaped                atomic.Int32 // sessions behind a simulated network
@@ -67,7 +71,7 @@ func NewGate(cfg GateConfig) *Gate {
 		verifier: secure.NewVerifier(cfg.ProtocolID, cfg.Rand),
 		listener: secure.NewListener[Remote](cfg.ProtocolID, cfg.Rand),
 		limiter:  newLimiter(cfg.HandshakeRate),
-		byRemote: map[Remote]*conn{}, clientIDs: map[uint64]bool{}, players: map[string]int{},
+		byRemote: map[Remote]*conn{}, clientIDs: map[uint64]bool{}, players: map[string]int{}, parked: map[uint64]time.Duration{},
 		byHandle: map[uint64]*session{}, byOrigin: map[origin]*session{}, byName: map[string]*Room{},
 		packet: make([]byte, 0, secure.MaxPacket), message: make([]byte, 0, secure.MaxPayload),
 	}
@@ -186,7 +190,8 @@ func (g *Gate) sweep() {
 		g.nextExpiry = g.now + expiryInterval
 		g.listener.Expire(g.now, g.unix())
 		g.limiter.expire(g.now)
-		g.departed.expire(g.now)
+		g.departed.expire(g.now, g.verifier.Disown)
+		maps.DeleteFunc(g.parked, func(_ uint64, until time.Duration) bool { return until <= g.now })
 	}
 }
 
@@ -198,14 +203,26 @@ func (g *Gate) Drain() {
 }
 
 // Shutdown drains the gate and stops every room, giving each client the text.
-// The driver should carry on until Idle.
+// A stored room is saved instead, for the next process. The driver should carry on until Idle.
 func (g *Gate) Shutdown(text string) {
 	g.lock()
 	defer g.mu.Unlock()
 	g.draining = true
 	for _, r := range g.rooms {
-		g.retire(r, drive.Goodbye{Reason: drive.Shutdown, Text: text})
+		g.retireAs(r, interrupted, drive.Goodbye{Reason: drive.Shutdown, Text: text})
 	}
+}
+
+// Unstored counts the sessions whose rooms would end with this process.
+func (g *Gate) Unstored() (sessions int) {
+	g.lock()
+	defer g.mu.Unlock()
+	for _, r := range g.rooms {
+		if r.journal == nil {
+			sessions += r.members
+		}
+	}
+	return sessions
 }
 
 // Idle reports that every room has stopped, and no slow work or goodbye is still under way.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -68,6 +69,9 @@ type GateConfig struct {
 	Launch func(*Room) (wake func())
 	// Go runs a room's slow work. By default that happens on the spot.
 	Go func(work func(context.Context))
+	// Store, if set, keeps the rooms that can be saved. GoStore runs each write, by default on the spot.
+	Store   save.Store
+	GoStore func(write func())
 	// Seed, if set, replaces the random seed of each room.
 	Seed func(room string) uint64
 
@@ -93,6 +97,9 @@ func (c GateConfig) withDefaults() GateConfig {
 	}
 	if c.Go == nil {
 		c.Go = func(work func(context.Context)) { work(context.Background()) }
+	}
+	if c.GoStore == nil {
+		c.GoStore = func(write func()) { write() }
 	}
 	c.Log = cmp.Or(c.Log, slog.Default())
 	c.ProtocolID = cmp.Or(c.ProtocolID, token.DefaultProtocolID)

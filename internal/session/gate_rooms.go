@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,16 +22,30 @@ func (g *Gate) AddPrivateRoom(name string, core drive.Room) (*Room, error) {
 }
 
 func (g *Gate) addRoom(name string, core drive.Room, private bool) (*Room, error) {
-	window := core.Settings().ResumeWindow
+	r := &Room{name: name, core: core, private: private, window: max(0, core.Settings().ResumeWindow)}
 	g.lock()
 	defer g.mu.Unlock()
-	if g.byName[name] != nil {
-		return nil, fmt.Errorf("there is already a room named %q", name)
-	}
-	if err := g.checkSpace(); err != nil {
+	if err := g.checkName(name); err != nil {
 		return nil, err
 	}
-	return g.launch(&Room{name: name, core: core, private: private, window: max(0, window)}), nil
+	// A room that cannot be loaded is its caller's error, unless it must wait for its namesake to stop.
+	if g.cfg.Store != nil && !slices.ContainsFunc(g.rooms, func(other *Room) bool { return other.name == name }) {
+		g.mu.Unlock()
+		journal, err := g.claim(name, core)
+		g.lock()
+		if err = cmp.Or(err, g.checkName(name)); err != nil {
+			return nil, err
+		}
+		r.journal = journal
+	}
+	return g.launch(r), nil
+}
+
+func (g *Gate) checkName(name string) error {
+	if g.byName[name] != nil {
+		return fmt.Errorf("there is already a room named %q", name)
+	}
+	return g.checkSpace()
 }
 
 // CloseRoom stops a room, and reports whether there was one of that name.
@@ -104,9 +119,12 @@ func (g *Gate) launch(r *Room) *Room {
 
 // retire takes a room's name away, so that nobody else joins, and has it stop once its
 // slow work has settled.
-func (g *Gate) retire(r *Room, why drive.Goodbye) {
+func (g *Gate) retire(r *Room, why drive.Goodbye) { g.retireAs(r, ended, why) }
+
+func (g *Gate) retireAs(r *Room, fate fate, why drive.Goodbye) {
 	if g.byName[r.name] == r {
 		delete(g.byName, r.name)
+		r.fate = fate
 		r.why, r.workDeadline = why, g.now+g.workTime
 	}
 	if !g.awaitsWork(r) {
@@ -125,7 +143,7 @@ func (g *Gate) tendRoom(r *Room) {
 		grace += g.workTime
 	}
 	if r.onDemand && r.members == 0 && g.now-r.emptySince >= grace {
-		g.retire(r, drive.Goodbye{Reason: drive.Shutdown, Text: "the room was empty"})
+		g.retireAs(r, emptied, drive.Goodbye{Reason: drive.Shutdown, Text: "the room was empty"})
 		r.inbox.requestStop(r.why)
 	}
 }
@@ -147,7 +165,11 @@ func (g *Gate) roomStopped(r *Room, why drive.Goodbye, err, stopErr error) {
 	g.lock()
 	defer g.mu.Unlock()
 	for _, s := range g.sessions {
-		if s.room == r && !s.ended {
+		switch {
+		case s.room != r || s.ended:
+		case r.parting.suspended:
+			g.park(s)
+		default:
 			g.end(s, why)
 		}
 	}

@@ -49,6 +49,8 @@ type session struct {
 	heard, welcomed, warned, transferred time.Duration
 	quota                                quota
 	ended                                bool
+	// unclaimed says that it was restored, and its client has yet to come.
+	unclaimed bool
 }
 
 // yieldsTo reports whether a new handshake may take this session's address.
@@ -61,6 +63,10 @@ func (g *Gate) greet(c *conn, h hello) error {
 	if c.resumes != 0 {
 		if s := g.byHandle[c.resumes]; s != nil {
 			return g.move(s, c, h)
+		}
+		if _, parked := g.parked[c.resumes]; parked {
+			g.hangUp(c)
+			return nil
 		}
 		g.sayGoodbye(c, g.departed.find(c.resumes))
 		return nil
@@ -99,13 +105,22 @@ func (g *Gate) greet(c *conn, h hello) error {
 	}
 	s := &session{claims: claims, origin: from, client: h, heard: g.now}
 	s.welcome.ticket = g.verifier.Ticket(randomID(g.cfg.Rand))
-	g.byHandle[s.welcome.ticket.Handle], g.byOrigin[from], g.sessions = s, s, append(g.sessions, s)
-	g.players[claims.Player]++
+	g.register(s)
 	g.stats.Opened++
 	s.attach(c)
 	g.assign(s, room)
 	g.announce(s, drive.Event{Kind: drive.Opened})
 	return nil
+}
+
+func (g *Gate) register(s *session) {
+	g.byHandle[s.welcome.ticket.Handle], g.byOrigin[s.origin] = s, s
+	g.sessions = append(g.sessions, s)
+	g.players[s.claims.Player]++
+}
+
+func (s *session) who() drive.Who {
+	return drive.Who{Player: s.claims.Player, Roles: uint32(s.claims.Roles), Data: s.claims.Data}
 }
 
 // HasPlayer reports whether a session, in any room and away or not, has this name.
@@ -148,7 +163,8 @@ func (g *Gate) announce(s *session, ev drive.Event) {
 	}
 	ev.From, ev.At = s.id, g.now
 	if ev.Kind == drive.Opened || ev.Kind == drive.Back {
-		ev.Who = drive.Who{Player: s.claims.Player, Roles: uint32(s.claims.Roles), Data: s.claims.Data, Transport: s.conn.remote.Socket.Transport()}
+		ev.Who = s.who()
+		ev.Who.Transport = s.conn.remote.Socket.Transport()
 		if addr := s.conn.remote.Addr; addr.IsValid() {
 			ev.Who.Addr = addr.String()
 		}
@@ -160,7 +176,7 @@ func (g *Gate) announce(s *session, ev drive.Event) {
 func (g *Gate) move(s *session, c *conn, h hello) error {
 	fresh := h.process != s.client.process
 	switch {
-	case fresh && !h.fresh:
+	case fresh && !h.fresh && !s.unclaimed:
 		g.sayGoodbye(c, drive.Goodbye{Reason: drive.Superseded})
 		return nil
 	case !fresh && h.move <= s.client.move:
@@ -179,6 +195,7 @@ func (g *Gate) move(s *session, c *conn, h hello) error {
 		g.hangUp(old)
 	}
 	s.client, s.heard = h, g.now
+	s.unclaimed = false
 	s.setAway(false)
 	g.stats.Resumed++
 	g.sendWelcome(s)
@@ -271,6 +288,8 @@ func (g *Gate) end(s *session, why drive.Goodbye) {
 	}
 	if why.Reason != drive.TimedOut && why.Reason != drive.Left {
 		g.departed.add(handle, why, g.now+g.cfg.Timeout+s.room.window)
+	} else {
+		g.verifier.Disown(handle)
 	}
 	if c := s.attach(nil); c != nil {
 		g.sayGoodbye(c, why)

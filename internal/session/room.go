@@ -23,14 +23,17 @@ type Room struct {
 	inbox    roomInbox
 	work     work
 
-	// Guarded by the gate's lock. Only Step writes core.
+	// Guarded by the gate's lock. Only Step writes core and journal.
 	core         drive.Room
 	window       time.Duration
 	members      int
 	emptySince   time.Duration
 	err, stopErr error
-	// why and workDeadline are set once the room has lost its name.
+	// journal is nil unless the room is stored.
+	journal *storedJournal
+	// why, fate and workDeadline are set once the room has lost its name.
 	why          drive.Goodbye
+	fate         fate
 	workDeadline time.Duration
 
 	// These belong to Step.
@@ -40,6 +43,10 @@ type Room struct {
 	output                     func(packet []byte, to Remote)
 	now, interval, nextWarning time.Duration
 	started, stopped, panicked bool
+	parting                    parting
+	// coreErr is from the core's Stop, which coreStopped says has come.
+	coreErr     error
+	coreStopped bool
 
 	steps, overruns, unsendable atomic.Uint64
 	busy                        atomic.Int64
@@ -75,8 +82,8 @@ func (r *Room) Err() error {
 	return errors.Join(r.err, r.stopErr)
 }
 
-// StopErr is the part of Err that means lost data: a recording that is not whole, or a
-// panic in a close handler.
+// StopErr is the part of Err that means lost data: a recording that is not whole, a failed
+// save, or a panic in a close handler.
 func (r *Room) StopErr() error {
 	r.gate.lock()
 	defer r.gate.mu.Unlock()
@@ -126,7 +133,13 @@ func (r *Room) Step() (wake time.Duration, alive bool) {
 }
 
 func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
+	if r.parting.phase != running {
+		return r.stepParting()
+	}
 	if !r.started {
+		if r.awaitsNamesake() {
+			return r.gate.cfg.Now() + storePoll, nil, nil
+		}
 		if err := r.start(); err != nil {
 			r.gate.cfg.Log.Warn("cannot open a room", "room", r.name, "err", err)
 			return 0, new(goodbyeFor(err, noSuchRoom(r.name))), err
@@ -136,16 +149,41 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 	clock := r.gate.cfg.Now
 	r.now = clock()
 	r.handleBatch()
+	if err := r.lostClaim(); err != nil {
+		r.gate.cfg.Log.Error("stopping a room that another server has claimed", "room", r.name)
+		return 0, &drive.Goodbye{Reason: drive.RoomFailed, Text: err.Error()}, err
+	}
 	if stop != nil {
-		return 0, stop, nil
+		return r.stopFor(*stop)
 	}
 	wake = r.core.Advance(r.now)
 	r.account(clock() - r.now)
 	r.work.settle(r.now)
 	if r.core.Done() {
-		stop = &drive.Goodbye{Reason: drive.Shutdown, Text: "the room has closed"}
+		return r.stopFor(drive.Goodbye{Reason: drive.Shutdown, Text: "the room has closed"})
 	}
-	return wake, stop, nil
+	return wake, nil, nil
+}
+
+// stopFor ends a step, and the room with it unless that has a last record to write.
+func (r *Room) stopFor(why drive.Goodbye) (wake time.Duration, stop *drive.Goodbye, err error) {
+	if r.journal == nil {
+		return 0, &why, nil
+	}
+	r.startParting(why)
+	return r.stepParting()
+}
+
+func (r *Room) stepParting() (wake time.Duration, stop *drive.Goodbye, err error) {
+	done, err := r.part()
+	if !done {
+		return r.gate.cfg.Now() + storePoll, nil, nil
+	}
+	if err != nil {
+		r.gate.cfg.Log.Error("the room's last save failed", "room", r.name, "err", err)
+		r.coreErr = errors.Join(r.coreErr, fmt.Errorf("its last save failed: %w", err))
+	}
+	return 0, &r.parting.why, nil
 }
 
 func (r *Room) start() error {
@@ -159,8 +197,21 @@ func (r *Room) start() error {
 		}
 		r.gate.roomOpened(r, core, core.Settings().ResumeWindow)
 	}
+	if r.journal == nil {
+		journal, err := r.gate.claim(r.name, r.core)
+		if err != nil {
+			r.gate.cfg.Log.Error("cannot load a room, so its save is left as it is", "room", r.name, "err", err)
+			return errors.Join(drive.Goodbye{Reason: drive.RoomFailed, Text: "the server cannot load it"}, err)
+		}
+		r.gate.lock()
+		r.journal = journal
+		r.gate.mu.Unlock()
+	}
 	r.started, r.interval, r.now = true, r.core.Settings().TickInterval, r.gate.cfg.Now()
 	r.core.Start(r.now, roomHost{r})
+	if r.journal != nil {
+		r.core.Settings().Savable.Keep(r.journal)
+	}
 	return nil
 }
 
@@ -214,18 +265,24 @@ func (r *Room) stop(why drive.Goodbye, err error) {
 	g.retire(r, why)
 	g.mu.Unlock()
 	r.inbox.requestStop(why)
-	var stopErr error
-	if r.started {
-		stopErr = r.guard(func() error {
-			err := r.core.Stop(g.cfg.Now(), why)
-			if err != nil {
-				g.cfg.Log.Error("room did not stop cleanly", "room", r.name, "err", err)
-			}
-			return err
-		})
-	}
+	r.stopCore(why)
 	r.stopped, r.seats, r.batch = true, nil, batch{}
-	g.roomStopped(r, why, err, stopErr)
+	g.roomStopped(r, why, err, r.coreErr)
+}
+
+func (r *Room) stopCore(why drive.Goodbye) {
+	if !r.started || r.coreStopped {
+		return
+	}
+	r.coreStopped = true
+	err := r.guard(func() error {
+		err := r.core.Stop(r.gate.cfg.Now(), why)
+		if err != nil {
+			r.gate.cfg.Log.Error("room did not stop cleanly", "room", r.name, "err", err)
+		}
+		return err
+	})
+	r.coreErr = errors.Join(r.coreErr, err)
 }
 
 // guard turns a panic into an error, and logs it.

@@ -17,6 +17,7 @@ type Store struct {
 	maker
 	stored  chunkMap[storedChunk]
 	edited  int
+	edits   uint64
 	hash    uint64
 	salt    uint64
 	hashing schema.Writer
@@ -31,6 +32,8 @@ type storedChunk struct {
 	tiles  tiles
 	// edited counts the tiles that are not as generated.
 	edited int
+	// version is the store's count of edits at its last.
+	version uint64
 	// changes is its place in the journal's list, counted from 1, or 0.
 	changes int
 }
@@ -74,6 +77,8 @@ func (s *Store) Set(p Point, tick uint64, report func(schema.Misfit)) bool {
 		return true
 	}
 	s.put(c.tiles, a.slot, next)
+	s.edits++
+	c.version = s.edits
 	s.hash ^= s.hashOf(p, was) ^ s.hashOf(p, next)
 	switch first {
 	case was:
@@ -112,24 +117,50 @@ func (s *Store) EditedCount() int { return s.edited }
 // Edited yields them in a fixed order, after the first skip. Each value is valid until the next.
 func (s *Store) Edited(skip int) iter.Seq2[Point, schema.Value] {
 	return func(yield func(Point, schema.Value) bool) {
-		first, left := s.newTiles(), skip
-		for _, number := range slices.Sorted(maps.Keys(s.stored.all)) {
-			c := s.stored.all[number]
-			if left >= c.edited {
-				left -= c.edited
+		left := skip
+		for c := range s.EditedChunks {
+			if left >= c.Len() {
+				left -= c.Len()
 				continue
 			}
-			s.generate(first, number)
-			for slot := range int32(s.slots()) {
-				s.found = s.load(c.tiles, slot)
-				switch {
-				case s.found == s.load(first, slot):
-				case left > 0:
-					left--
-				case !yield(s.point(address{number, slot}), s.found.value()):
+			for at, value := range c.Tiles {
+				if left--; left < 0 && !yield(at, value) {
 					return
 				}
 			}
+		}
+	}
+}
+
+// EditedChunk is one chunk's share of those tiles.
+type EditedChunk struct {
+	store *Store
+	chunk *storedChunk
+}
+
+// EditedChunks yields the chunks that have any, in a fixed order.
+func (s *Store) EditedChunks(yield func(EditedChunk) bool) {
+	for _, number := range slices.Sorted(maps.Keys(s.stored.all)) {
+		if c := s.stored.all[number]; c.edited > 0 && !yield(EditedChunk{s, c}) {
+			return
+		}
+	}
+}
+
+// Len counts its edited tiles.
+func (c EditedChunk) Len() int { return c.chunk.edited }
+
+// Version is new after each edit, and no other chunk of the store has it.
+func (c EditedChunk) Version() uint64 { return c.chunk.version }
+
+// Tiles yields them. Each value is valid until the next.
+func (c EditedChunk) Tiles(yield func(Point, schema.Value) bool) {
+	s, first := c.store, c.store.newTiles()
+	s.generate(first, c.chunk.number)
+	for slot := range int32(s.slots()) {
+		s.found = s.load(c.chunk.tiles, slot)
+		if s.found != s.load(first, slot) && !yield(s.point(address{c.chunk.number, slot}), s.found.value()) {
+			return
 		}
 	}
 }

@@ -27,8 +27,10 @@ type Entity struct {
 	// whoever controls it.
 	switching, lent bool
 	published       bool
-	exempt          bool  // from the view radius, since it carries something that is
-	index           int32 // in its page
+	exempt          bool   // from the view radius, since it carries something that is
+	summed          bool   // sum holds for as long as it matches its last copy
+	index           int32  // in its page
+	sum             uint64 // its hash
 	page            *page
 	handle          snapshot.Handle // once published
 	ownedSince      uint64          // a tick
@@ -73,6 +75,7 @@ func (w *World) Change(id proto.ID) *Entity {
 func (w *World) touch(e *Entity) {
 	if !e.touched {
 		e.touched, e.page.remembered[e.index] = true, false
+		e.page.summed = false
 		w.touched = append(w.touched, e)
 	}
 }

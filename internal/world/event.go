@@ -30,6 +30,14 @@ func (w *World) Post(d *proto.Decl, event any, emit func()) {
 	w.enqueueOutside(simOutsideEvent, uint64(d.Index), event, emit)
 }
 
+// emitPacked queues an event that pack encoded, or that a load has checked.
+func (w *World) emitPacked(d *proto.Decl, payload []byte) {
+	queue := w.parts.Of(d).(proto.EventQueue)
+	if queue.Replay(func(pointer any) error { return w.unpack(d.Name, payload, pointer) }) == nil {
+		w.events = append(w.events, queue)
+	}
+}
+
 // deliverEvents handles the queued events, and those that their handlers emit.
 func (w *World) deliverEvents() {
 	limit := w.eventLimit()

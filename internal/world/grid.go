@@ -16,17 +16,23 @@ type Grid struct {
 
 func (w *World) newGrid(d *proto.Decl) *Grid {
 	log := w.clampLog(d)
-	seed := w.WorldSeed
-	if d.Shape.HasSecrets() {
-		seed = w.hiddenSeed
-	}
-	g := &Grid{Store: terrain.NewStore(d.Shape, seed), Decl: d, world: w}
+	g := &Grid{Decl: d, world: w}
+	g.regenerate()
 	g.clamped = func(m schema.Misfit) {
 		w.Stats.Clamped++
 		log(m)
 	}
 	w.Grids = append(w.Grids, g)
 	return g
+}
+
+// regenerate forgets every edit.
+func (g *Grid) regenerate() {
+	seed := g.world.WorldSeed
+	if g.Decl.Shape.HasSecrets() {
+		seed = g.world.hiddenSeed
+	}
+	g.Store = terrain.NewStore(g.Decl.Shape, seed)
 }
 
 // Get implements proto.Grid.

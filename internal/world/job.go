@@ -1,8 +1,13 @@
 package world
 
 import (
+	"cmp"
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
 )
@@ -22,33 +27,141 @@ type Job struct {
 	Done func()
 }
 
-type jobs struct {
-	last    uint64
-	running int
+// JobHandler is a world's part of a declared job.
+type JobHandler struct {
+	// Make returns the job with a key. input stores its input through a pointer.
+	Make func(key string, input func(pointer any)) Job
 }
 
-// Working reports whether any job is unfinished.
+// task is a job that has no result yet, or an event that waits for its tick to be durable.
+type task struct {
+	number uint64
+	// decl, key and payload describe it, unless it is the closures in job.
+	decl    *proto.Decl
+	key     string
+	payload []byte
+	job     *Job
+	started bool
+}
+
+type jobs struct {
+	last  uint64
+	tasks []*task // by number
+	// Those up to released have been started, and running of them have not returned.
+	released uint64
+	running  int
+	// keyPrefix is another in each process that runs the world, once it has been loaded.
+	keyPrefix string
+}
+
+// Working reports whether any job is running.
 func (w *World) Working() bool { return w.jobs.running > 0 }
+
+func (w *World) addTask(t *task) {
+	w.jobs.last++
+	t.number = w.jobs.last
+	w.jobs.tasks = append(w.jobs.tasks, t)
+}
 
 // Go starts a job. A playback takes its outcome from the recording instead.
 func (w *World) Go(job Job) {
-	w.jobs.last++
-	number := w.jobs.last
+	w.RefuseClosure("the functions given to Go", "declare a Job")
+	t := &task{job: &job}
+	w.addTask(t)
+	if w.Playback == nil {
+		w.launch(t)
+	}
+}
+
+// StartJob starts a declared job once this update is durable. An empty key asks for a new one.
+func (w *World) StartJob(d *proto.Decl, key string, input any) {
+	w.Part(d)
+	if key == "" {
+		key = fmt.Sprintf("%s-%d", w.keyPrefix(), w.jobs.last+1)
+	}
+	w.addTask(&task{decl: d, key: key, payload: w.pack(d.Name, input)})
+}
+
+func (w *World) keyPrefix() string {
+	if w.jobs.keyPrefix == "" {
+		w.seedsInUse = true
+		w.jobs.keyPrefix = w.derivePrefix(nil)
+	}
+	return w.jobs.keyPrefix
+}
+
+func (w *World) derivePrefix(entropy []byte) string {
+	mac := hmac.New(sha256.New, w.secret[:])
+	mac.Write(append([]byte("job keys"+w.jobs.keyPrefix), entropy...))
+	return hex.EncodeToString(mac.Sum(nil)[:12])
+}
+
+// EmitWhenDurable emits a copy of the event that a pointer points at, once this update is durable.
+func (w *World) EmitWhenDurable(d *proto.Decl, pointer any) {
+	w.Part(d)
+	w.addTask(&task{decl: d, payload: w.pack(d.Name, pointer)})
+}
+
+// Release starts the tasks up to a Progress, which is durable.
+func (w *World) Release(durable Progress) {
+	if durable.Tasks <= w.jobs.released || w.Playback != nil {
+		return
+	}
+	w.jobs.released = durable.Tasks
+	for _, t := range w.jobs.tasks {
+		if !t.started && t.number <= durable.Tasks {
+			w.launch(t)
+		}
+	}
+}
+
+func (w *World) jobOf(t *task) *Job {
 	switch {
-	case w.Playback != nil:
-		w.Playback.jobs[number] = job
+	case t.job != nil:
+	case t.decl.Kind == proto.KindEvent:
+		t.job = &Job{Outcome: new(struct{}), Done: func() { w.emitPacked(t.decl, t.payload) }}
+	case w.parts.Of(t.decl).(*JobHandler).Make == nil:
+		panic(fmt.Sprintf("tickwire: %v was started in a room that does not handle it; call its Handle in set-up", t.decl))
+	default:
+		input := func(pointer any) { _ = w.unpack(t.decl.Name, t.payload, pointer) } // a load has checked it
+		t.job = new(w.parts.Of(t.decl).(*JobHandler).Make(t.key, input))
+	}
+	return t.job
+}
+
+func (w *World) launch(t *task) {
+	t.started = true
+	switch job := w.jobOf(t); {
+	case job.Work == nil:
+		w.finish(t)
 	case w.jobs.running >= maxJobs:
 		w.Stats.JobsRefused++
 		*job.Err = errTooManyJobs
-		w.enqueueOutside(simResult, number, job.Outcome, job.Done)
+		w.finish(t)
 	default:
 		w.jobs.running++
 		w.outbox.Go(func(ctx context.Context) func() {
 			job.Work(ctx)
 			return func() {
 				w.jobs.running--
-				w.enqueueOutside(simResult, number, job.Outcome, job.Done)
+				w.finish(t)
 			}
 		})
 	}
+}
+
+// finish hands a task's outcome to the next update.
+func (w *World) finish(t *task) {
+	w.enqueueOutside(simResult, t.number, t.job.Outcome, func() { w.takeTask(t.number).job.Done() })
+}
+
+// takeTask removes the task with a number and returns it, or nil.
+func (w *World) takeTask(number uint64) *task {
+	i, found := slices.BinarySearchFunc(w.jobs.tasks, number, func(t *task, n uint64) int { return cmp.Compare(t.number, n) })
+	if !found {
+		return nil
+	}
+	t := w.jobs.tasks[i]
+	w.jobs.tasks = slices.Delete(w.jobs.tasks, i, i+1)
+	return t
 }

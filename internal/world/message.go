@@ -56,7 +56,7 @@ func (c *Command) encode() error {
 func (c *Command) SendTo(p *Peer) error {
 	w, err := c.world, c.encode()
 	if err == nil {
-		err = w.outbox.Send(p, c.Decl, w.outgoing.Bytes(), c.Refs)
+		err = w.send(p, c.Decl, w.outgoing.Bytes(), c.Refs)
 	}
 	return c.Decl.SendError(err)
 }
@@ -69,7 +69,7 @@ func (c *Command) Broadcast() error {
 	w := c.world
 	var failures []error
 	for p := range w.Peers {
-		if err := w.outbox.Send(p, c.Decl, w.outgoing.Bytes(), c.Refs); err != nil && !errors.Is(err, proto.ErrUnsupported) {
+		if err := w.send(p, c.Decl, w.outgoing.Bytes(), c.Refs); err != nil && !errors.Is(err, proto.ErrUnsupported) {
 			failures = append(failures, fmt.Errorf("peer %d: %w", p.ID, err))
 		}
 	}
@@ -78,11 +78,18 @@ func (c *Command) Broadcast() error {
 
 // Exchange is a world's part of a request or of the join.
 type Exchange struct {
-	// Handler may call reply later, and only the first call counts.
-	Handler  func(from *Peer, question proto.Value, reply func(answer proto.Value, err error))
+	// Handler answers through Answer, now or later.
+	Handler  func(call Call, question proto.Value)
 	world    *World
 	question *schema.Layout
 	answer   proto.Encoder
+}
+
+// Call names a question that a peer has asked. It is plain data but for the peer.
+type Call struct {
+	From    *Peer
+	Number  uint64
+	Reloads int
 }
 
 func (w *World) newExchange(d *proto.Decl) *Exchange {
@@ -106,14 +113,20 @@ func (x *Exchange) consider(p *Peer) {
 		p.decide(nil, err)
 		return
 	}
-	x.Handler(p, question, func(answer proto.Value, refusal error) {
-		x.world.Fence.Check()
+	x.Handler(Call{From: p}, question)
+}
+
+// Answer replies to a call. Its peer, or else its client, ignores all but the first.
+func (x *Exchange) Answer(call Call, answer proto.Value, failure error) {
+	if x.answer.Decl.Kind == proto.KindJoin {
 		var w schema.Writer
-		if err := x.answer.Append(&w, answer); err != nil && refusal == nil {
-			refusal = fmt.Errorf("the server's welcome: %w", err)
+		if err := x.answer.Append(&w, answer); err != nil && failure == nil {
+			failure = fmt.Errorf("the server's welcome: %w", err)
 		}
-		p.decide(w.Bytes(), refusal)
-	})
+		call.From.decide(w.Bytes(), failure)
+	} else if call.From.reloads == call.Reloads { // a reloaded client numbers its calls afresh
+		x.reply(call.From, call.Number, answer, failure)
+	}
 }
 
 func (x *Exchange) receive(from *Peer, body *schema.Reader) error {
@@ -125,15 +138,7 @@ func (x *Exchange) receive(from *Peer, body *schema.Reader) error {
 		x.reply(from, number, nil, errors.New("this room does not handle "+x.answer.Decl.Name))
 		return nil
 	}
-	// A reloaded client numbers its calls afresh, and must not get this answer.
-	reloads, answered := from.reloads, false
-	x.Handler(from, question, func(answer proto.Value, err error) {
-		x.world.Fence.Check()
-		if !answered && from.reloads == reloads {
-			answered = true
-			x.reply(from, number, answer, err)
-		}
-	})
+	x.Handler(Call{from, number, from.reloads}, question)
 	return nil
 }
 
@@ -150,5 +155,5 @@ func (x *Exchange) reply(to *Peer, number uint64, answer proto.Value, failure er
 	} else {
 		names = x.answer.Refs
 	}
-	_ = x.world.outbox.Send(to, x.answer.Decl, w.Bytes(), names) // a client that has gone fails its own calls
+	_ = x.world.send(to, x.answer.Decl, w.Bytes(), names) // a client that has gone fails its own calls
 }

@@ -154,7 +154,8 @@ func (w *World) settleParents() {
 	}
 	for e := range w.children {
 		// Its owner could neither draw it nor write it, and would learn where the parent went.
-		if e.Table.Decl.OwnerWritten && e.Owner != nil && !e.Owner.Bot && e.parentID() != 0 && w.source.RidesHidden(e.Owner, e) {
+		written := e.Table.Decl.OwnerWritten && e.Owner != nil && !e.Owner.Bot
+		if w.updating && written && e.parentID() != 0 && w.source.RidesHidden(e.Owner, e) {
 			w.detach(e, e.lastInWorld())
 		}
 	}

@@ -58,6 +58,9 @@ type Peer struct {
 	Connection ConnectionID
 	Phase      PeerPhase
 	Bot, Away  bool
+	// Absent says that it came with a saved game, and is held until its player returns.
+	Absent bool
+	Mail   Mail
 	// Dismissed is set from a kick or a transfer until the leave that follows it.
 	Dismissed bool
 	Dismissal drive.Goodbye
@@ -71,9 +74,11 @@ type Peer struct {
 
 	// joining is set while a bot's join handlers run, and a kick then waits for them.
 	joining bool
-	reloads int
-	writes  peerWrites
-	strikes guard.Strikes
+	// reloads counts its new clients, and links also the times that one followed the room to a new process.
+	reloads, links int
+	writes         peerWrites
+	strikes        guard.Strikes
+	struck         bool
 }
 
 type peerIndex struct {
@@ -99,6 +104,21 @@ func (w *World) AdmittedPeers(yield func(*Peer) bool) {
 		}
 	}
 }
+
+// AllPeers also yields those that are waiting to be admitted.
+func (w *World) AllPeers(yield func(*Peer) bool) {
+	for _, p := range w.peers {
+		if p.Phase != PeerGone && !yield(p) {
+			return
+		}
+	}
+}
+
+// Connected returns a connection's peer, or nil.
+func (w *World) Connected(id ConnectionID) *Peer { return w.byConnection[id] }
+
+// Reloads counts the times that the peer has come back as a new process.
+func (p *Peer) Reloads() int { return p.reloads }
 
 // Peer returns the peer with an id, or nil once it has left.
 func (w *World) Peer(id proto.PeerID) *Peer {
@@ -195,10 +215,12 @@ func (p *Peer) goAway() {
 func (p *Peer) comeBack(reloaded bool, lost int) {
 	if reloaded {
 		p.reloads++
+		p.links++
+		p.Mail.WentBack = false
 	} else if !p.Away {
 		return
 	}
-	p.Away = false
+	p.Away, p.Absent = false, false
 	p.World.Stats.Resumes++
 	for _, handle := range p.World.Hooks.Back {
 		handle(p, reloaded, lost)
@@ -234,6 +256,7 @@ func (p *Peer) Report(v guard.Violation) {
 		return
 	}
 	w.Stats.Violations++
+	p.struck = true
 	action := p.strikes.Add(w.Duration(w.Updates), v)
 	w.outbox.Violated(p, v, action)
 	for _, handle := range w.Hooks.Violation {

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
-	"slices"
 
+	"github.com/tickwire/tickwire/internal/cursor"
+	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/replay"
@@ -23,9 +25,10 @@ type Playback struct {
 	secret [32]byte
 	frame  schema.Reader
 	body   []byte
-	jobs   map[uint64]Job
-	types  []*proto.Decl          // by their recorded index
-	peers  map[proto.PeerID]*Peer // those that have left too, as a late result may name one
+	// base is the last state that the file held whole.
+	base  *journal.Checkpoint
+	types []*proto.Decl          // by their recorded index
+	peers map[proto.PeerID]*Peer // those that have left too, as a late result may name one
 }
 
 // NewPlayback starts on a room's recording.
@@ -34,7 +37,7 @@ func NewPlayback(file *replay.Reader) (*Playback, error) {
 	if header.Kind != replay.KindRoom {
 		return nil, fmt.Errorf("tickwire: this is a %q recording, not a room's", header.Kind)
 	}
-	p := &Playback{file: file, jobs: map[uint64]Job{}, peers: map[proto.PeerID]*Peer{}}
+	p := &Playback{file: file, peers: map[proto.PeerID]*Peer{}}
 	err := json.Unmarshal([]byte(header.Meta[SetupKey]), &p.setup)
 	if err == nil && (p.setup.Version < 1 || p.setup.Version > recordingVersion) {
 		return nil, fmt.Errorf("tickwire: room recording version %d needs a newer release: %w", p.setup.Version, replay.ErrVersion)
@@ -55,7 +58,7 @@ func (p *Playback) Config() (Config, map[string]string) {
 	header := p.file.Header()
 	meta := maps.Clone(header.Meta)
 	delete(meta, SetupKey)
-	return Config{TickRate: header.TickRate, FirstTick: p.setup.FirstTick, Policy: p.setup.Policy}, meta
+	return Config{TickRate: header.TickRate, FirstTick: p.setup.FirstTick, Policy: p.setup.Policy, Saving: p.setup.Saving}, meta
 }
 
 // Step runs the next recorded update, and checks the hash. It returns io.EOF after the last.
@@ -69,7 +72,53 @@ func (p *Playback) Step(w *World) error {
 	if err != nil {
 		return err
 	}
-	p.frame.Reset(frame.Record)
+	if frame.State != nil {
+		if err := p.takeState(w, frame); err != nil {
+			return fmt.Errorf("tickwire: after tick %d: %w", w.Tick, err)
+		}
+	}
+	return p.run(w, journal.Frame{Data: frame.Record, Hash: frame.Hash, Hashed: frame.Hashed})
+}
+
+// takeState reads the checkpoint before a frame, and loads it if it is a jump.
+func (p *Playback) takeState(w *World, frame replay.Frame) error {
+	in := cursor.Cursor{Rest: frame.State}
+	whole := in.Uvarint() == 0
+	state, err := journal.ReadCheckpoint(in.Rest, p.base)
+	if err != nil {
+		return replay.ErrDamaged
+	}
+	if whole {
+		p.base = state
+	}
+	if frame.Jump {
+		return w.Load(state)
+	}
+	return nil
+}
+
+// Replay runs an update of a journal again, in a world that is not served, and checks its hash.
+// The world must have the types of the checkpoint that it last loaded.
+func (w *World) Replay(name string, frame journal.Frame) error {
+	if !w.sameTypes {
+		return fmt.Errorf("tickwire: %w: the game's types have changed", ErrDiverged)
+	}
+	if w.replayer == nil {
+		setup := recordedSetup{Version: recordingVersion, Name: name}
+		w.replayer = &Playback{setup: setup, types: w.Game.Decls, peers: map[proto.PeerID]*Peer{}}
+	}
+	live, log := w.log.source, w.Log
+	defer func() {
+		w.Playback, w.Log = nil, log
+		w.setSource(live)
+	}()
+	w.Playback, w.Log = w.replayer, slog.New(slog.DiscardHandler) // it was all logged the first time
+	w.setSource(w.replayer)
+	return w.replayer.run(w, frame)
+}
+
+func (p *Playback) run(w *World, frame journal.Frame) error {
+	p.frame.Reset(frame.Data)
 	ticking := p.frame.ReadBool()
 	if p.readBatch(w); p.frame.Err() != nil {
 		return fmt.Errorf("tickwire: after tick %d: %w: %w", w.Tick, replay.ErrDamaged, p.frame.Err())
@@ -81,7 +130,10 @@ func (p *Playback) Step(w *World) error {
 	if err := p.frame.Err(); err != nil {
 		return fmt.Errorf("tickwire: tick %d: %w: %w", w.Tick, ErrDiverged, err)
 	}
-	if hash := w.Hash(); frame.Hashed && hash != frame.Hash {
+	if !frame.Hashed {
+		return nil
+	}
+	if hash := w.Hash(); hash != frame.Hash {
 		return fmt.Errorf("tickwire: tick %d: %w: hash %016x, recorded %016x; the rules have changed, or depend on something that is not recorded",
 			w.Tick, ErrDiverged, hash, frame.Hash)
 	}
@@ -99,11 +151,10 @@ func (p *Playback) bind(w *World) error {
 	}
 	types := make([]*proto.Decl, len(p.setup.Types))
 	for i, name := range p.setup.Types {
-		at := slices.IndexFunc(w.Game.Decls, func(d *proto.Decl) bool { return d.Name == name })
-		if at < 0 {
+		types[i] = w.Game.Named(name)
+		if types[i] == nil {
 			return fmt.Errorf("tickwire: the recording has a type %q that the game lacks; use the build that recorded it", name)
 		}
-		types[i] = w.Game.Decls[at]
 		if recorded := header.Schemas[name]; recorded != nil && len(types[i].Schemas) > 0 && !w.matches(recorded, types[i].Schemas[0]) {
 			return fmt.Errorf("tickwire: %v has changed since the recording; use the build that recorded it", types[i])
 		}
@@ -151,8 +202,8 @@ func (p *Playback) replayOutside(w *World, e *simEvent, body []byte) {
 		if err = queue.Replay(func(pointer any) error { return w.decodeEvent(body, pointer) }); err == nil {
 			w.events = append(w.events, queue)
 		}
-	} else if job, ok := p.jobs[e.number]; ok {
-		delete(p.jobs, e.number)
+	} else if t := w.takeTask(e.number); t != nil {
+		job := *w.jobOf(t)
 		if err = w.decodeOutcome(body, job); err == nil {
 			job.Done()
 		}
@@ -212,4 +263,12 @@ func (p *Playback) Transfer(peer *Peer, _ string) error {
 		return nil
 	}
 	return proto.ErrNotConnected
+}
+
+// Send implements Source.
+func (p *Playback) Send(to *Peer, _ Message) error {
+	if w := to.World; w.playsVersion1() || !w.updating || !p.frame.ReadBool() {
+		return nil
+	}
+	return sendErrors[min(p.frame.ReadUvarint(), uint64(len(sendErrors)-1))]
 }

@@ -67,17 +67,28 @@ func (w *World) matches(recorded, current *schema.Schema) bool {
 	return slices.Equal(recorded.Cells(), current.Cells()) && slices.EqualFunc(recorded.Blobs(), current.Blobs(), sameBlob)
 }
 
-// writeHeaderVersion1 leaves out loans, and changes of control that are waiting.
-func writeHeaderVersion1(e *Entity, w *schema.Writer) {
-	w.WriteBits(uint64(e.ID), 64)
-	w.WriteBits(uint64(e.Meta.Owner)<<32|uint64(e.Meta.Seat), 64)
-	w.WriteBool(e.Meta.Frozen)
+// hashEntitiesVersion1 leaves out loans, and changes of control that are waiting.
+func (w *World) hashEntitiesVersion1(hash uint64) uint64 {
+	out := &w.hashing
+	for _, t := range w.Tables {
+		out.Reset()
+		for _, e := range t.Entities {
+			if e.Alive {
+				out.WriteBits(uint64(e.ID), 64)
+				out.WriteBits(uint64(e.Meta.Owner)<<32|uint64(e.Meta.Seat), 64)
+				out.WriteBool(e.Meta.Frozen)
+				t.Layout.EncodeExact(out, e.Value)
+			}
+		}
+		hash = hashBytes(hash, out.Bytes())
+	}
+	return hash
 }
 
 // decodeOutcome reads a job's. Version 1 has a result as JSON, and an error as its text.
 func (w *World) decodeOutcome(encoded []byte, job Job) error {
 	if !w.playsVersion1() {
-		return w.handles().Decode(encoded, job.Outcome)
+		return w.decodeEvent(encoded, job.Outcome)
 	}
 	record := struct {
 		Result any
@@ -95,7 +106,8 @@ func (w *World) decodeEvent(encoded []byte, pointer any) error {
 	if w.playsVersion1() {
 		return json.Unmarshal(encoded, pointer)
 	}
-	return w.handles().Decode(encoded, pointer)
+	_, err := w.handles(w.Playback.peers).Decode(encoded, pointer)
+	return err
 }
 
 func (w *World) newWriteRules(t *Table) writeRules {

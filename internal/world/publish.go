@@ -8,20 +8,28 @@ import (
 
 // This file hands the entities to the History, which clients are sent.
 
-func (w *World) startHistory() {
+func (w *World) spawnSingles() {
 	w.byID, w.endedSpawns, w.groups = map[proto.ID]*Entity{}, map[proto.ID]snapshot.ID{}, map[string]uint32{}
+	for _, t := range w.Tables {
+		if t.Decl.Kind == proto.KindSingle {
+			t.Layout.Clamp(w.byID[t.Spawn(false)].Value)
+		}
+	}
+}
+
+// startHistory makes an empty one, for the ticks after the given one.
+func (w *World) startHistory(tick uint64) {
 	var types []snapshot.Type
+	w.Singles, w.bySlot = nil, nil
 	for _, t := range w.Tables {
 		if t.HistoryType = len(types); t.Decl.Shared() {
 			types = append(types, t.Decl.SnapshotType())
 		}
 		if t.Decl.Kind == proto.KindSingle {
-			single := w.byID[t.Spawn(false)]
-			t.Layout.Clamp(single.Value)
-			w.Singles = append(w.Singles, single.WireID)
+			w.Singles = append(w.Singles, t.Entities[0].WireID)
 		}
 	}
-	w.History = snapshot.NewWorld(snapshot.WorldConfig{Types: types, TickRate: w.TickRate, HistoryTicks: int(w.HistoryTicks), FirstTick: w.Tick})
+	w.History = snapshot.NewWorld(snapshot.WorldConfig{Types: types, TickRate: w.TickRate, HistoryTicks: int(w.HistoryTicks), FirstTick: tick})
 }
 
 // commit ends a tick.
@@ -40,6 +48,7 @@ func (w *World) commit() {
 		}
 		w.publish(e, e.Value)
 	}
+	w.log.credit += creditPerChange * len(w.touched)
 	w.touched = w.touched[:0]
 	clear(w.endedSpawns)
 	for _, t := range w.Tables {

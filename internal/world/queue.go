@@ -21,12 +21,24 @@ const (
 	SimMessage                     // number: the declaration; body: the message
 	SimViolation                   // number: the kind; body: the detail
 	SimLeave                       // number: the reason; body: its text
+	simRestored                    // number: twice the tick, plus 1 if the room went back to it
+	simSaved                       // body: the save's name, and any error
+	SimContinue                    // its client has followed the room to this process
+	SimUndone                      // body: the messages that its client found undone
 	simKinds
 )
 
 // phase orders the kinds within an update. A peer's comings and goings share one, so
 // that they stay in the order in which they happened.
-func (k SimKind) phase() SimKind { return max(k, SimBack) }
+func (k SimKind) phase() int {
+	switch k {
+	case simRestored:
+		return -1
+	case simSaved, SimContinue, SimUndone:
+		return int(SimBack)
+	}
+	return int(max(k, SimBack))
+}
 
 // ConnectionID numbers a player's time in the room from its first hello, before the
 // simulation has heard of it and given it a PeerID.

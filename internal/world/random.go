@@ -29,8 +29,16 @@ func (w *World) seed(fixed uint64) {
 	default:
 		_, _ = crand.Read(w.secret[:]) // it never fails
 	}
-	w.generator = rand.NewChaCha8(w.secret)
-	w.rand = rand.New(w.generator)
+	w.derive()
+}
+
+// derive starts all that follows from the secret. The generator stays the one that the game may hold.
+func (w *World) derive() {
+	if w.generator == nil {
+		w.generator = new(rand.ChaCha8)
+		w.rand = rand.New(w.generator)
+	}
+	w.generator.Seed(w.secret)
 	w.Seed = w.rand.Uint64()
 	// A client that knew the salt could save its commands for the ticks on which it wins.
 	other := w.secret

@@ -2,18 +2,17 @@ package world
 
 import (
 	"cmp"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"reflect"
-	"unsafe"
+	"time"
 
 	"github.com/tickwire/tickwire/guard"
-	"github.com/tickwire/tickwire/internal/outside"
-	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/replay"
 )
@@ -31,18 +30,28 @@ type recordedSetup struct {
 	FirstTick uint64
 	Policy    guard.Policy
 	// Types names every declaration, in the order by which records refer to them.
-	Types []string
+	Types  []string
+	Saving bool
 }
 
-// recording writes one frame for each update: whether it ticked, its simulation events, what
-// the Source answered, and the hash of the state. While it is on, it is the world's Source.
+// stateEvery is how often the recording of a room that can be saved has a checkpoint, to seek to.
+const stateEvery = 10 * time.Second
+
+// recording is the Follower that writes a replay file.
 type recording struct {
+	world *World
 	// to is where the game wants it. file is nil before it starts, and once it has failed.
-	to    io.Writer
-	file  *replay.Writer
-	err   error // the first thing that spoilt it
-	live  Source
-	frame schema.Writer
+	to   io.Writer
+	file *replay.Writer
+	err  error // the first thing that spoilt it
+
+	// state goes before the next frame, unless it is nil. jump says that it must be loaded.
+	state   *journal.Checkpoint
+	jump    bool
+	stateAt uint64 // an update
+	// base is the last state that was written whole, before the frame baseFrame.
+	base      *journal.Checkpoint
+	baseFrame uint64
 }
 
 // WillRecord says where Record will write, so that what comes from outside before then is kept.
@@ -54,7 +63,7 @@ func (w *World) Record(name string, meta map[string]string) {
 	if rec.to == nil {
 		return
 	}
-	setup := recordedSetup{recordingVersion, name, hex.EncodeToString(w.secret[:]), w.FirstTick, w.Policy, nil}
+	setup := recordedSetup{recordingVersion, name, hex.EncodeToString(w.secret[:]), w.FirstTick, w.Policy, nil, w.Saving}
 	header := replay.Header{
 		Kind: replay.KindRoom, Game: w.Game.Name, Seed: w.Seed, TickRate: w.TickRate, FirstFrame: 1,
 		Schemas: map[string]*schema.Schema{}, Meta: map[string]string{},
@@ -75,35 +84,54 @@ func (w *World) Record(name string, meta map[string]string) {
 		rec.file, rec.err = nil, err
 		return
 	}
-	rec.live, w.source = w.source, rec
-}
-
-func (rec *recording) begin(ticking bool, b *batch) {
-	if rec.file == nil {
-		return
-	}
-	w := &rec.frame
-	w.Reset()
-	w.WriteBool(ticking)
-	w.WriteUvarint(uint64(len(b.list)))
-	for i := range b.list {
-		e := &b.list[i]
-		w.WriteUvarint(uint64(e.kind))
-		w.WriteUvarint(uint64(e.from))
-		w.WriteUvarint(e.number)
-		w.WriteBytes(b.body(e))
+	rec.world = w
+	w.Follow(rec)
+	if w.loaded {
+		rec.Jumped()
 	}
 }
 
-func (w *World) recordFrame() {
-	rec := &w.recording
-	if rec.file == nil {
-		return
-	}
-	if err := rec.file.HashedFrame(rec.frame.Bytes(), w.Hash()); err != nil {
+func (rec *recording) Jumped() {
+	rec.state, rec.jump = rec.world.Checkpoint(), true
+	rec.stateAt = rec.world.Updates
+}
+
+func (rec *recording) Updated(f journal.Frame) {
+	w := rec.world
+	if err := rec.write(f); err != nil {
 		w.Log.Error("the recording has stopped; the match goes on", "tick", w.Tick, "err", err)
-		rec.file, rec.err, w.source = nil, cmp.Or(rec.err, err), rec.live
+		rec.file, rec.err = nil, cmp.Or(rec.err, err)
+		w.Unfollow(rec)
+	} else if w.Saving && (rec.base == nil || w.Duration(w.Updates-rec.stateAt) >= stateEvery) {
+		rec.state, rec.stateAt = w.Checkpoint(), w.Updates
 	}
+}
+
+func (rec *recording) write(f journal.Frame) error {
+	if rec.state != nil {
+		rec.writeState()
+	}
+	if f.Hashed {
+		return rec.file.HashedFrame(f.Data, f.Hash)
+	}
+	return rec.file.Frame(f.Data)
+}
+
+// writeState writes the frame of a state's base, or zero, and then the checkpoint. The file
+// keeps any error for the frame that follows.
+func (rec *recording) writeState() {
+	frame := rec.file.NextFrame()
+	state := rec.state.Append(binary.AppendUvarint(nil, rec.baseFrame), rec.base)
+	if rec.base == nil || len(state) > rec.state.Size()/2 {
+		state = rec.state.Append([]byte{0}, nil)
+		rec.base, rec.baseFrame = rec.state, frame
+	}
+	if rec.jump {
+		_ = rec.file.Jump(frame, state)
+	} else {
+		_ = rec.file.State(state)
+	}
+	rec.state, rec.jump = nil, false
 }
 
 // StopRecording closes the recording, and reports anything that spoilt it.
@@ -111,7 +139,8 @@ func (w *World) StopRecording() error {
 	rec := &w.recording
 	err := rec.err
 	if rec.file != nil {
-		err, w.source = errors.Join(err, rec.file.Close()), rec.live
+		err = errors.Join(err, rec.file.Close())
+		w.Unfollow(rec)
 	}
 	if closer, ok := rec.to.(io.Closer); ok {
 		err = errors.Join(err, closer.Close())
@@ -120,95 +149,4 @@ func (w *World) StopRecording() error {
 		return fmt.Errorf("tickwire: the recording is not whole: %w", err)
 	}
 	return nil
-}
-
-func (rec *recording) Inputs(p *Peer) {
-	rec.live.Inputs(p)
-	w := &rec.frame
-	w.WriteBool(p.Input.Guessed)
-	w.WriteBool(p.Input.HasView)
-	if w.WriteBool(p.Input.LateTicks > 0); p.Input.LateTicks > 0 {
-		w.WriteUvarint(p.Input.LateTicks)
-	}
-	for _, seat := range p.Seats {
-		for _, in := range seat.Inputs {
-			in.Layout.EncodeDelta(w, in.recorded, in.Received)
-			in.Layout.Copy(in.recorded, in.Received)
-		}
-	}
-}
-
-// Seen records what the rewind found, since that depends on which packets the client had.
-func (rec *recording) Seen(p *Peer, t *Table, into *proto.States) {
-	rec.live.Seen(p, t, into)
-	rec.frame.WriteUvarint(uint64(len(*into)))
-	for _, state := range *into {
-		rec.frame.WriteUvarint(uint64(state.ID))
-		t.Layout.EncodeExact(&rec.frame, state.Value)
-	}
-}
-
-func (rec *recording) SeenOne(p *Peer, t *Table, id proto.ID, dst proto.Value) bool {
-	ok := rec.live.SeenOne(p, t, id, dst)
-	if rec.frame.WriteBool(ok); ok {
-		t.Layout.EncodeExact(&rec.frame, dst)
-	}
-	return ok
-}
-
-func (rec *recording) SeenTick(p *Peer) uint64 {
-	at := rec.live.SeenTick(p)
-	rec.frame.WriteUvarint(p.World.Tick<<8 - at)
-	return at
-}
-
-func (rec *recording) Sees(p *Peer, e *Entity) bool {
-	sees := rec.live.Sees(p, e)
-	rec.frame.WriteBool(sees)
-	return sees
-}
-
-func (rec *recording) RidesHidden(p *Peer, e *Entity) bool {
-	hidden := rec.live.RidesHidden(p, e)
-	rec.frame.WriteBool(hidden)
-	return hidden
-}
-
-func (rec *recording) Transfer(p *Peer, room string) error {
-	err := rec.live.Transfer(p, room)
-	if p.World.updating {
-		rec.frame.WriteBool(err == nil)
-	}
-	return err
-}
-
-// handles lets a result or an event name a peer.
-func (w *World) handles() outside.Handles {
-	return outside.Handles{
-		Type: w.PeerType,
-		ID:   func(p any) uint64 { return uint64((*Peer)(reflect.ValueOf(p).UnsafePointer()).ID) },
-		Find: func(number uint64) any {
-			id := proto.PeerID(number)
-			p := cmp.Or(w.Peer(id), w.Playback.peers[id], &Peer{World: w, ID: id, Phase: PeerGone})
-			return reflect.NewAt(w.PeerType.Elem(), unsafe.Pointer(p)).Interface()
-		},
-	}
-}
-
-// recordable encodes what a pointer points at for the recording, if there is one.
-func (w *World) recordable(pointer any) []byte {
-	if w.recording.to == nil {
-		return nil
-	}
-	encoded, leftOut, err := w.handles().Encode(pointer)
-	if err != nil {
-		w.Log.Error("an outside result cannot be recorded, so the recording will not verify", "tick", w.Tick, "err", err)
-		w.recording.err = cmp.Or(w.recording.err, err)
-	}
-	for _, field := range leftOut {
-		if w.FirstWarning("left out " + field) {
-			w.Log.Warn("a field of an outside result is not plain data, so it will be zero in a playback", "field", field)
-		}
-	}
-	return encoded
 }

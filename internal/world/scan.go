@@ -25,7 +25,7 @@ func (w *World) scan() {
 
 func (t *Table) scan(p *page) {
 	n := len(p.entities)
-	same := bytes.Equal(p.values.Bytes(0, n), p.lastCopy.Bytes(0, n))
+	same := p.sameBytes()
 	if same && p.digests == nil {
 		return
 	}
@@ -33,11 +33,7 @@ func (t *Table) scan(p *page) {
 		if !p.remembered[i] {
 			continue
 		}
-		changed := !same && !bytes.Equal(p.values.Bytes(i, 1), p.lastCopy.Bytes(i, 1))
-		if !changed && p.digests != nil {
-			changed = p.digests[i] != t.Layout.Digest(p.values.At(i))
-		}
-		if e := &p.entities[i]; changed {
+		if e := &p.entities[i]; t.differs(p, i, same) {
 			t.Layout.Copy(t.staged, e.Value)
 			t.clamp(t.staged)
 			t.world.publish(e, t.staged)
@@ -46,12 +42,22 @@ func (t *Table) scan(p *page) {
 	}
 }
 
+func (p *page) sameBytes() bool {
+	return bytes.Equal(p.values.Bytes(0, len(p.entities)), p.lastCopy.Bytes(0, len(p.entities)))
+}
+
+// differs compares an entity with its last copy. same is the page's sameBytes.
+func (t *Table) differs(p *page, i int, same bool) bool {
+	if !same && !bytes.Equal(p.values.Bytes(i, 1), p.lastCopy.Bytes(i, 1)) {
+		return true
+	}
+	return p.digests != nil && p.digests[i] != t.Layout.Digest(p.values.At(i))
+}
+
 // remember notes an entity as it is published.
 func (e *Entity) remember() {
 	t, p := e.Table, e.page
-	if !t.Decl.Shared() {
-		return
-	}
+	e.summed, p.summed = false, false
 	t.Layout.Assign(p.lastCopy.At(int(e.index)), e.Value)
 	if p.remembered[e.index] = true; p.digests != nil {
 		p.digests[e.index] = t.Layout.Digest(e.Value)

@@ -31,6 +31,8 @@ type SeatInput struct {
 	Neutral, Received proto.Value
 	// Supply, unless it is nil, stores the input in place of the client.
 	Supply func(step *proto.Step, into proto.Value)
+	// Autopilot has the world's function for the type do that.
+	Autopilot bool
 
 	recorded, current, guess, scratch proto.Value
 }
@@ -89,7 +91,7 @@ func (s *Seat) Holder() *Peer {
 // nextOrigin names the spawn that the seat has just counted.
 func (s *Seat) nextOrigin() uint64 {
 	s.lastOrigin = s.inputTick
-	return proto.Origin(s.inputTick, s.id(), s.spawned)
+	return proto.Origin(s.inputTick, s.id()+s.Peer.World.OriginSalt, s.spawned)
 }
 
 // hasView reports whether this tick's input came from someone who was looking at a screen.
@@ -104,7 +106,7 @@ func (p *Peer) takeInputs() {
 	for _, seat := range p.Seats {
 		seat.spawned, seat.supplied = 0, false
 		for i := range seat.Inputs {
-			seat.supplied = seat.Inputs[i].settle(&w.Step) || seat.supplied
+			seat.supplied = seat.settle(i) || seat.supplied
 		}
 		seat.inputTick = w.Tick - p.Input.LateTicks
 		if seat.supplied || seat.inputTick <= seat.lastOrigin { // a guess has spawned since
@@ -113,13 +115,26 @@ func (p *Peer) takeInputs() {
 	}
 }
 
-// settle makes the input current, and reports whether the server supplied it.
-func (in *SeatInput) settle(step *proto.Step) bool {
-	if in.Supply == nil {
+type autopilot = func(step *proto.Step, seat *Seat, into proto.Value)
+
+// SetAutopilot sets what makes one type of input for the seats that ask.
+func (w *World) SetAutopilot(d *proto.Decl, supply autopilot) {
+	w.Part(d)
+	w.autopilots[d.Ordinal] = supply
+}
+
+// settle makes an input current, and reports whether the server supplied it.
+func (s *Seat) settle(ordinal int) bool {
+	w, in := s.Peer.World, &s.Inputs[ordinal]
+	switch {
+	case in.Supply != nil:
+		in.Supply(&w.Step, in.scratch)
+	case in.Autopilot && w.autopilots[ordinal] != nil:
+		w.autopilots[ordinal](&w.Step, s, in.scratch)
+	default:
 		in.Layout.Copy(in.current, in.Received)
 		return false
 	}
-	in.Supply(step, in.scratch)
 	in.Layout.Copy(in.current, in.scratch)
 	in.Layout.Zero(in.scratch)
 	in.Layout.Quantize(in.current)

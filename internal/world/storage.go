@@ -22,6 +22,9 @@ type page struct {
 	scanPhase uint64
 	// remembered says of each entity that it is alive and untouched since that copy.
 	remembered []bool
+	// sum is that of its entities' hashes. summed says that it holds for as long as they match that copy.
+	sum    uint64
+	summed bool
 }
 
 const (
@@ -39,11 +42,17 @@ func (s *storage) alloc(t *Table) *Entity {
 	last := len(s.free) - 1
 	e := s.free[last]
 	s.free = s.free[:last]
-	*e = Entity{Table: t, Value: e.Value, page: e.page, index: e.index, attachment: e.attachment}
-	e.resetAttachment()
+	e.reset(t)
 	t.Layout.Zero(e.Value) // in case the game wrote through a pointer that it kept
 	e.page.used++
 	return e
+}
+
+// reset leaves an entity only its place and its value.
+func (e *Entity) reset(t *Table) {
+	*e = Entity{Table: t, Value: e.Value, page: e.page, index: e.index, attachment: e.attachment}
+	e.page.remembered[e.index], e.page.summed = false, false
+	e.resetAttachment()
 }
 
 func (s *storage) grow(t *Table) {

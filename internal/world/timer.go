@@ -4,36 +4,63 @@ import (
 	"container/heap"
 	"math"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/proto"
 )
 
-// Timer is a function that a world will run.
+// Timer is a function that a world will run, or an event that it will emit.
 type Timer struct {
-	World  *World
-	run    func()
-	due    float64
-	period float64
-	order  uint64
-	index  int // in the heap, or -1
+	World *World
+	run   func()
+	// event and payload take the place of run, and sum is their hash.
+	event   *proto.Decl
+	payload []byte
+	sum     uint64
+	// delay is the ticks that it was set for, or minus the tick.
+	delay, due, period float64
+	order              uint64
+	index              int // in the heap, or -1
+	fromSetUp          bool
 }
 
 type timers struct {
 	heap timerHeap
 	made uint64
+	// setUp has those that set-up made, in order, if the world can be saved.
+	setUp []*Timer
 }
 
-// After runs a function on the first tick at least d from now, and with repeat each d after.
-func (w *World) After(d time.Duration, repeat bool, run func()) *Timer {
-	ticks := max(d.Seconds()*float64(w.TickRate), 1)
-	t := &Timer{run: run, due: float64(w.Tick) + ticks}
-	if repeat {
-		t.period = ticks
+// NewTimer returns a timer for a function. After or At must follow.
+func (w *World) NewTimer(run func()) *Timer {
+	if !w.settingUp() {
+		w.RefuseClosure("a timer's function", "use the After, Every or At of an Event, or make the timer in set-up")
 	}
-	return w.schedule(t)
+	return &Timer{World: w, run: run}
 }
 
-// At runs a function on a tick, or on the next if that is not in the future.
-func (w *World) At(tick uint64, run func()) *Timer {
-	return w.schedule(&Timer{run: run, due: float64(max(tick, w.Tick+1))})
+// NewEventTimer is NewTimer for a copy of the event that a pointer points at.
+func (w *World) NewEventTimer(d *proto.Decl, pointer any) *Timer {
+	w.Part(d)
+	return w.eventTimer(d, w.pack(d.Name, pointer))
+}
+
+func (w *World) eventTimer(d *proto.Decl, payload []byte) *Timer {
+	return &Timer{World: w, event: d, payload: payload, sum: hashBytes(0, append([]byte(d.Name), payload...))}
+}
+
+// After sets it for the first tick at least d from now, and with repeat each d after.
+func (t *Timer) After(d time.Duration, repeat bool) *Timer {
+	t.delay = max(d.Seconds()*float64(t.World.TickRate), 1)
+	if repeat {
+		t.period = t.delay
+	}
+	return t.World.schedule(t)
+}
+
+// At sets it for a tick, or for the next if that is not in the future.
+func (t *Timer) At(tick uint64) *Timer {
+	t.delay = -float64(tick)
+	return t.World.schedule(t)
 }
 
 // Due returns the tick on which the timer next runs, or last ran.
@@ -48,10 +75,21 @@ func (t *Timer) Stop() {
 }
 
 func (w *World) schedule(t *Timer) *Timer {
-	w.timers.made++
-	t.World, t.order = w, w.timers.made
-	heap.Push(&w.timers.heap, t)
+	if w.Saving && w.settingUp() {
+		t.fromSetUp, w.timers.setUp = true, append(w.timers.setUp, t)
+	}
+	w.start(t)
 	return t
+}
+
+func (w *World) start(t *Timer) {
+	t.due = float64(w.Tick) + t.delay
+	if t.delay <= 0 {
+		t.due = max(-t.delay, float64(w.Tick+1))
+	}
+	w.timers.made++
+	t.order = w.timers.made
+	heap.Push(&w.timers.heap, t)
 }
 
 func (w *World) runTimers() {
@@ -63,7 +101,11 @@ func (w *World) runTimers() {
 			t.due += t.period
 			heap.Fix(queue, 0)
 		}
-		t.run()
+		if t.event != nil {
+			w.emitPacked(t.event, t.payload)
+		} else {
+			t.run()
+		}
 		w.deliverEvents()
 	}
 }

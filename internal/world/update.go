@@ -20,7 +20,7 @@ func (w *World) Update(ticking bool) {
 	}
 	w.updating = true
 	batch := w.queue.take(proto.Mix(w.Updates ^ w.tieSalt))
-	w.recording.begin(ticking, batch)
+	w.log.begin(ticking, batch)
 	w.deliverEvents()
 	for i := range batch.list {
 		w.dispatch(&batch.list[i], batch.body(&batch.list[i]))
@@ -34,7 +34,7 @@ func (w *World) Update(ticking bool) {
 	}
 	w.updating = false
 	w.peers = slices.DeleteFunc(w.peers, func(p *Peer) bool { return p.Phase == PeerGone })
-	w.recordFrame()
+	w.endFrame()
 }
 
 func (w *World) simulate() {
@@ -93,6 +93,12 @@ func (w *World) dispatch(e *simEvent, body []byte) {
 	switch e.kind {
 	case SimArrival:
 		w.arrive(e.from)
+	case simRestored:
+		for _, handle := range w.Hooks.Restore {
+			handle(e.number>>1, e.number&1 == 1)
+		}
+	case simSaved:
+		w.reportSave(body)
 	case simResult, simOutsideEvent:
 		if e.run != nil {
 			e.run()
@@ -117,7 +123,12 @@ func (p *Peer) dispatch(e *simEvent, body []byte) {
 	case p.Dismissed:
 	case e.kind == SimLoad:
 		p.join()
+	case e.kind == SimUndone:
+		p.reportUndone()
 	case p.Phase != PeerJoined:
+	case e.kind == SimContinue:
+		p.links++
+		p.comeBack(false, 0)
 	case e.kind == SimViolation:
 		p.Report(guard.Violation{Kind: guard.Kind(e.number), Detail: string(body)})
 	case e.kind == SimAway:
@@ -128,6 +139,9 @@ func (p *Peer) dispatch(e *simEvent, body []byte) {
 		w.Stats.Commands++
 		d := w.Game.Decls[e.number]
 		w.outbox.Handled(p, d)
+		if w.Saving && d.Numbered() {
+			p.Mail.Handled.Add(w.reader.ReadUvarint())
+		}
 		if err := w.parts.Of(d).(receiver).receive(p, &w.reader); err != nil {
 			w.Stats.Malformed++
 			p.Report(guard.Violation{Kind: guard.Malformed, Detail: fmt.Sprintf("%v: %v", d, err)})

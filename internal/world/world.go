@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/report"
@@ -23,8 +24,6 @@ type Outbox interface {
 	Arrived(*Peer)
 	Admitted(*Peer)
 	Dismissed(*Peer, drive.Goodbye)
-	// Send queues a message that holds the IDs in names.
-	Send(to *Peer, d *proto.Decl, body []byte, names []uint64) error
 	// Handled reports that a peer's message has reached the game.
 	Handled(*Peer, *proto.Decl)
 	Violated(*Peer, guard.Violation, guard.Action)
@@ -33,6 +32,10 @@ type Outbox interface {
 	Despawned(*Entity)
 	// Go runs work off the tick, and what it returns on the room's goroutine.
 	Go(work func(context.Context) (then func()))
+	// Save writes what the game has told the network, such as who sees what, for a checkpoint.
+	// Load reads that, once the world has loaded the rest.
+	Save(*schema.Writer)
+	Load(*schema.Reader)
 }
 
 // Source is what a tick asks of the network. A recording keeps each answer, and a playback is
@@ -50,6 +53,7 @@ type Source interface {
 	// RidesHidden is the entity's own, given the peer's groups.
 	RidesHidden(*Peer, *Entity) bool
 	Transfer(p *Peer, room string) error
+	Send(to *Peer, m Message) error
 }
 
 // Config sets up a World.
@@ -62,9 +66,11 @@ type Config struct {
 	Policy    guard.Policy
 	Log       *slog.Logger
 	Playback  *Playback
-	// PeerType is the public pointer type that results and events use for a Peer.
-	PeerType reflect.Type
-	Fence    *drive.Fence
+	// Saving keeps all of the game's state in a form that a checkpoint can hold.
+	Saving bool
+	// These are the public pointer types, which results and events use.
+	PeerType, SeatType, TimerType reflect.Type
+	Fence                         *drive.Fence
 }
 
 // Hooks are the game's handlers that belong to no declaration.
@@ -77,6 +83,11 @@ type Hooks struct {
 	Tick      []func(*proto.Step)
 	Violation []func(*Peer, guard.Violation, guard.Action)
 	Close     []func()
+	Suspend   []func()
+	Load      []func()
+	Restore   []func(tick uint64, wentBack bool)
+	Undone    []func(*Peer, []proto.Undone)
+	Saved     []func(name string, err error)
 }
 
 // World is one room's simulation.
@@ -97,7 +108,8 @@ type World struct {
 	// Served says that a driver runs the room, so that its code is in an update or is from outside.
 	Served bool
 
-	outbox   Outbox
+	outbox Outbox
+	// source is the log while that has followers, and otherwise the log's own.
 	source   Source
 	parts    proto.Parts
 	updating bool
@@ -116,6 +128,11 @@ type World struct {
 	timers  timers
 	jobs    jobs
 
+	// autopilots is by the input's ordinal.
+	autopilots []autopilot
+	saving
+
+	log       updateLog
 	recording recording
 	warned    nameSet
 
@@ -128,15 +145,18 @@ type World struct {
 
 // New returns a world before its first tick. In a playback it takes nothing from live.
 func New(game *proto.Game, config Config, outbox Outbox, live Source) *World {
-	w := &World{Config: config, Game: game, Tick: config.FirstTick, outbox: outbox, source: live}
+	w := &World{Config: config, Game: game, Tick: config.FirstTick, outbox: outbox}
 	if w.Playback != nil {
-		w.source = w.Playback
+		live, w.Saving = w.Playback, w.Playback.setup.Saving
 	}
+	w.setSource(live)
+	w.Structs = journal.Structs{}
 	w.Step = proto.Step{Dt: 1 / float32(config.TickRate), Tick: w.Tick}
 	w.byConnection = map[ConnectionID]*Peer{}
 	w.seed(config.FixedSeed)
 	w.parts = proto.NewParts(game, w.newPart)
-	w.startHistory()
+	w.spawnSingles()
+	w.startHistory(w.Tick)
 	return w
 }
 
@@ -144,6 +164,9 @@ func (w *World) newPart(d *proto.Decl) any {
 	switch d.Kind {
 	case proto.KindInput:
 		w.inputs = append(w.inputs, w.asRecorded(d.Layout, d.Tags))
+		w.autopilots = append(w.autopilots, nil)
+	case proto.KindJob:
+		return new(JobHandler)
 	case proto.KindEntity, proto.KindSingle:
 		return w.newTable(d)
 	case proto.KindStatic:
@@ -166,7 +189,7 @@ func (w *World) newPart(d *proto.Decl) any {
 }
 
 // Part returns the world's state for a declaration: a *Table, *Static, *Grid, *Command, *Exchange,
-// *Effect or proto.EventQueue.
+// *Effect, *JobHandler or proto.EventQueue.
 func (w *World) Part(d *proto.Decl) any {
 	w.Fence.Check()
 	return w.parts.Of(d)

@@ -39,7 +39,7 @@ func (w *World) judge(list *[]*Entity) {
 
 // peerWrites is how far a peer's writes have got.
 type peerWrites struct {
-	reloads int
+	links   int
 	fence   uint64
 	pending []*Entity
 	// lostBefore is the tick after the last on which it lost an OwnerWritten entity, or 0.
@@ -50,8 +50,8 @@ type peerWrites struct {
 // One that comes early is dropped, and the client repeats it.
 func (p *Peer) inTurn(h proto.WriteHeader) bool {
 	w := &p.writes
-	if w.reloads != p.reloads {
-		w.reloads, w.fence = p.reloads, 0
+	if w.links != p.links {
+		w.links, w.fence = p.links, 0
 	}
 	if h.Ordered {
 		w.fence = h.Fence
@@ -118,9 +118,9 @@ func (t *ownerWrites) readFields(body *schema.Reader) error {
 func (t *ownerWrites) hold(e *Entity) {
 	c, w := e.writeLog, t.world
 	for _, f := range t.fields {
-		c.fields[f.Index].written = true
-		c.fields[f.Index].base = min(f.Base, w.Tick)
-		c.fields[f.Index].seen = f.Seen
+		c.fields[f.Index].Written = true
+		c.fields[f.Index].Base = min(f.Base, w.Tick)
+		c.fields[f.Index].Seen = f.Seen
 		t.Layout.CopyField(f.Index, c.sent, t.decoded)
 	}
 	if !c.pending {
@@ -145,10 +145,10 @@ func (t *ownerWrites) judge(e *Entity) {
 	was, changed := t.startOfTick(e), false
 	layout.Copy(t.next, e.Value)
 	for i := range c.fields {
-		if f := &c.fields[i]; f.written && !f.overruled() {
+		if f := &c.fields[i]; f.Written && !f.overruled() {
 			layout.CopyField(i, t.next, c.sent)
 			layout.CopyField(i, c.expected, c.sent)
-			f.taken = true
+			f.Taken = true
 			changed = changed || !layout.FieldEqual(i, t.next, e.Value)
 		}
 	}
@@ -170,7 +170,7 @@ func (t *ownerWrites) mayTakePlace(e *Entity) bool {
 	c := e.writeLog
 	field, ok := t.Layout.ParentField()
 	id := proto.ID(t.Layout.Parent(c.sent))
-	if !ok || !c.fields[field].written || id == e.parentID() {
+	if !ok || !c.fields[field].Written || id == e.parentID() {
 		return true
 	}
 	for i := range c.fields {
@@ -190,13 +190,13 @@ func (t *ownerWrites) startOfTick(e *Entity) proto.Value {
 		c.judgedOn = t.world.Tick
 		t.Layout.Copy(c.before, e.Value)
 		for i := range c.fields {
-			c.fields[i].taken = false
+			c.fields[i].Taken = false
 		}
 		return e.Value
 	}
 	t.Layout.Copy(t.was, e.Value)
 	for i, f := range c.fields {
-		if f.taken {
+		if f.Taken {
 			t.Layout.CopyField(i, t.was, c.before)
 		} else {
 			t.Layout.CopyField(i, c.before, e.Value)
@@ -226,9 +226,9 @@ func (t *ownerWrites) backdateSeenChanges(e *Entity) {
 	w := t.world
 	for i := range e.writeLog.fields {
 		f := &e.writeLog.fields[i]
-		inPause := f.seen != 0 && min(f.changedAt, w.Tick) <= f.base+1
-		if inPause && f.overruled() && f.seen == proto.FieldSum(t.Layout, i, e.Value, &w.outgoing) {
-			f.changedAt = f.base
+		inPause := f.Seen != 0 && min(f.ChangedAt, w.Tick) <= f.Base+1
+		if inPause && f.overruled() && f.Seen == proto.FieldSum(t.Layout, i, e.Value, &w.outgoing) {
+			f.ChangedAt = f.Base
 		}
 	}
 }

@@ -13,11 +13,11 @@ const uncommitted = math.MaxUint64
 // writeLog is the record of one owner's writes to one entity.
 type writeLog struct {
 	owner *Peer
-	// number is that of the newest write since the owner's client had reloaded so many times.
-	number  uint64
-	reloads int
-	fields  []loggedField
-	epoch   uint8
+	// number is that of the newest write on the owner's link with this count.
+	number uint64
+	links  int
+	fields []loggedField
+	epoch  uint8
 
 	// pending says that a write is waiting to be judged, and asked that a verdict is owed.
 	pending, asked bool
@@ -29,26 +29,27 @@ type writeLog struct {
 	expected, sent, before proto.Value
 }
 
+// loggedField is stored in checkpoints as it is.
 type loggedField struct {
-	// changedAt is the tick on which anyone but the owner last changed the field.
-	changedAt uint64
-	// written says that the newest write holds the field, and base and seen are as in proto.WrittenField.
-	written bool
-	base    uint64
-	seen    uint32
-	// taken says that the value is one that the owner wrote on the tick judgedOn.
-	taken bool
+	// ChangedAt is the tick on which anyone but the owner last changed the field.
+	ChangedAt uint64
+	// Written says that the newest write holds the field, and Base and Seen are as in proto.WrittenField.
+	Written bool
+	Base    uint64
+	Seen    uint32
+	// Taken says that the value is one that the owner wrote on the tick judgedOn.
+	Taken bool
 }
 
 // overruled reports whether the owner wrote the field without knowing of its last change.
-func (f *loggedField) overruled() bool { return f.written && f.base < f.changedAt }
+func (f *loggedField) overruled() bool { return f.Written && f.Base < f.ChangedAt }
 
-func (f *loggedField) change() { f.changedAt, f.taken = uncommitted, false }
+func (f *loggedField) change() { f.ChangedAt, f.Taken = uncommitted, false }
 
 // newWriteLog is for an entity's new owner, who must start from a state that shows that.
 func newWriteLog(e *Entity) *writeLog {
 	layout := e.Table.Layout
-	c := &writeLog{owner: e.Owner, epoch: e.Meta.Epoch, fields: slices.Repeat([]loggedField{{changedAt: e.ownedSince}}, layout.Schema().Fields())}
+	c := &writeLog{owner: e.Owner, epoch: e.Meta.Epoch, fields: slices.Repeat([]loggedField{{ChangedAt: e.ownedSince}}, layout.Schema().Fields())}
 	proto.Allocate(layout, &c.expected, &c.sent, &c.before)
 	layout.Copy(c.expected, e.Value)
 	return c
@@ -58,15 +59,15 @@ func newWriteLog(e *Entity) *writeLog {
 // write that is still pending, or replace those of one that is not.
 func (c *writeLog) admit(number uint64) bool {
 	c.asked = true
-	if c.reloads != c.owner.reloads {
-		c.reloads, c.number = c.owner.reloads, 0
+	if c.links != c.owner.links {
+		c.links, c.number = c.owner.links, 0
 	}
 	if number <= c.number {
 		return false
 	}
 	c.number = number
 	for i := 0; !c.pending && i < len(c.fields); i++ {
-		c.fields[i].written = false
+		c.fields[i].Written = false
 	}
 	return true
 }
@@ -78,7 +79,7 @@ func (c *writeLog) commit(e *Entity) {
 	*v = proto.Verdict{ID: e.ID, Number: c.number, Tick: w.Tick, Overruled: v.Overruled[:0]}
 	for i := range c.fields {
 		f := &c.fields[i]
-		f.changedAt = min(f.changedAt, w.Tick)
+		f.ChangedAt = min(f.ChangedAt, w.Tick)
 		if f.overruled() {
 			v.Overruled = append(v.Overruled, i)
 		}
@@ -87,6 +88,6 @@ func (c *writeLog) commit(e *Entity) {
 		c.asked = false
 		w.outgoing.Reset()
 		v.Write(&w.outgoing)
-		_ = w.outbox.Send(c.owner, e.Table.Decl, w.outgoing.Bytes(), nil) // the owner asks until it hears
+		_ = w.send(c.owner, e.Table.Decl, w.outgoing.Bytes(), nil) // the owner asks until it hears
 	}
 }

@@ -1,0 +1,131 @@
+package journal
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/tickwire/tickwire/internal/cursor"
+)
+
+// Version is that of the records, and of all that is in them.
+const Version = 1
+
+// Frame is one update: all that reached the simulation in it.
+type Frame struct {
+	Data []byte
+	// Hash, if Hashed, is that of the state after it.
+	Hash   uint64
+	Hashed bool
+}
+
+// Record is one write to a journal: perhaps a checkpoint, and then the updates that followed.
+type Record struct {
+	// Checkpoint is never nil in a journal's first record.
+	Checkpoint *Checkpoint
+	// Sessions lets the clients of that moment come back. It holds their keys.
+	Sessions []byte
+	Frames   []Frame
+	// Final says that the room stopped here, so nothing that followed was undone.
+	Final bool
+}
+
+const (
+	flagCheckpoint = 1 << iota
+	flagFinal
+)
+
+// Position is how far a writer or a reader has got. The zero value is at a journal's start.
+type Position struct {
+	number uint64
+	base   *Checkpoint
+}
+
+// AtStart reports whether the next record is a journal's first.
+func (p *Position) AtStart() bool { return p.number == 0 }
+
+// Write returns the next record's bytes.
+func (p *Position) Write(r Record) []byte {
+	var flags uint64
+	if r.Checkpoint != nil {
+		flags |= flagCheckpoint
+	}
+	if r.Final {
+		flags |= flagFinal
+	}
+	b := cursor.AppendUvarints(nil, Version, p.number, flags, uint64(len(r.Sessions)))
+	b = binary.AppendUvarint(append(b, r.Sessions...), uint64(len(r.Frames)))
+	for _, f := range r.Frames {
+		b = f.append(b)
+	}
+	if r.Checkpoint != nil {
+		b = r.Checkpoint.Append(b, p.base)
+		p.base = r.Checkpoint
+	}
+	p.number++
+	return binary.LittleEndian.AppendUint32(b, crc32.ChecksumIEEE(b))
+}
+
+func (f Frame) append(b []byte) []byte {
+	size := uint64(len(f.Data)) << 1
+	if !f.Hashed {
+		return append(binary.AppendUvarint(b, size), f.Data...)
+	}
+	return binary.LittleEndian.AppendUint64(append(binary.AppendUvarint(b, size|1), f.Data...), f.Hash)
+}
+
+// Read takes the next record, or the first of a new journal. The result shares data's bytes.
+func (p *Position) Read(data []byte) (r Record, err error) {
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return r, fmt.Errorf("%w: the checksum of record %d does not match", ErrDamaged, p.number)
+	}
+	in := cursor.Cursor{Rest: data[:end]}
+	if version := in.Uvarint(); version > Version {
+		return r, fmt.Errorf("%w: it has version %d, and this build reads %d", ErrVersion, version, Version)
+	}
+	number, flags := in.Uvarint(), in.Uvarint()
+	if number != 0 && number != p.number || number == 0 && flags&flagCheckpoint == 0 {
+		return r, fmt.Errorf("%w: record %d is missing", ErrDamaged, p.number)
+	}
+	r.Final, r.Sessions = flags&flagFinal != 0, in.Bytes(in.Uvarint())
+	for n := in.Uvarint(); n > 0 && !in.Failed; n-- {
+		size := in.Uvarint()
+		f := Frame{Data: in.Bytes(size >> 1), Hashed: size&1 == 1}
+		f.Hash = in.Uint(8 * (size & 1))
+		r.Frames = append(r.Frames, f)
+	}
+	base := p.base
+	if number == 0 {
+		base = nil
+	}
+	if flags&flagCheckpoint != 0 {
+		r.Checkpoint, err = ReadCheckpoint(in.Rest, base)
+		base = r.Checkpoint
+	}
+	if err != nil || in.Failed {
+		return r, fmt.Errorf("%w: record %d is malformed", ErrDamaged, number)
+	}
+	*p = Position{number + 1, base}
+	return r, nil
+}
+
+// Merge returns a whole journal as one record: its last checkpoint, and the updates since.
+func Merge(records [][]byte) (all Record, err error) {
+	if len(records) == 0 {
+		return all, fmt.Errorf("%w: it is empty", ErrDamaged)
+	}
+	var p Position
+	for _, data := range records {
+		r, err := p.Read(data)
+		if err != nil {
+			return all, err
+		}
+		if r.Checkpoint != nil {
+			all = r
+		} else {
+			all.Frames, all.Final = append(all.Frames, r.Frames...), r.Final
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,206 @@
+package server
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/journal"
+	"github.com/tickwire/tickwire/internal/world"
+)
+
+// This file writes a room's journal, and keeps the room from getting far ahead of it.
+
+const (
+	// Updates are written recordsPerSecond times a second. A checkpoint that something is
+	// waiting for comes after at most 1/wantedPerSecond.
+	recordsPerSecond, wantedPerSecond = 4, 20
+	// Checkpoints come each second, or less often if they would take over checkpointRate bytes a second.
+	checkpointRate   = 64 << 10
+	longestWithout   = 10 // seconds
+	minJournalLength = 256 << 10
+	// journalGrowth is how many times its first record a journal grows before another replaces it.
+	journalGrowth = 8
+	retryAfter    = 250 * time.Millisecond
+	// journalPatience is how long a room waits for a journal that takes nothing, before it fails.
+	journalPatience = 20 * time.Second
+)
+
+// journalWriter is the world's Follower for a drive.Journal.
+type journalWriter struct {
+	room     *Room
+	to       drive.Journal
+	position journal.Position
+	// length counts the journal's bytes, and firstLength those of its first record.
+	length, firstLength int
+
+	next    pendingRecord
+	writing *pendingRecord
+	// durable is the update that the journal has, and checkpoint how far its last checkpoint had got.
+	durable    uint64
+	checkpoint world.Progress
+	// wanted says that something is waiting for a checkpoint. taken is the Progress of the last, and
+	// interval the updates until the next.
+	wanted   bool
+	taken    world.Progress
+	interval uint64
+
+	err               error
+	retryAt, lastGood time.Duration
+}
+
+// pendingRecord is a record that is not durable yet, with what waits for that.
+type pendingRecord struct {
+	journal.Record
+	update   uint64
+	progress world.Progress // at its checkpoint
+	marks    []durableMark
+}
+
+// Keep implements drive.Savable.
+func (c Core) Keep(to drive.Journal) {
+	r := c.r
+	if r.journal != nil {
+		r.Unfollow(r.journal)
+		r.journal = nil
+	}
+	if to != nil {
+		r.journal = &journalWriter{room: r, to: to, durable: r.Updates, checkpoint: r.Progress(), lastGood: r.Now}
+		r.Follow(r.journal)
+	}
+}
+
+func (j *journalWriter) Updated(f journal.Frame) {
+	f.Data = bytes.Clone(f.Data)
+	j.next.Frames = append(j.next.Frames, f)
+}
+
+func (j *journalWriter) Jumped() { j.takeCheckpoint() }
+
+// takeCheckpoint replaces what is waiting to be written.
+func (j *journalWriter) takeCheckpoint() {
+	r := j.room
+	j.taken, j.wanted = r.Progress(), false
+	j.next = pendingRecord{Record: r.record(), progress: j.taken, marks: r.marks()}
+}
+
+// holds reports whether the room must not update. A restored one waits for its first record, as
+// ids that it skipped would otherwise be used twice after a second crash.
+func (j *journalWriter) holds() bool {
+	if j == nil {
+		return false
+	}
+	r := j.room
+	return r.Updates-j.durable >= uint64(r.TickRate) || r.Outruns(j.checkpoint) || r.restoring
+}
+
+// pump moves the journal on. It comes between updates.
+func (j *journalWriter) pump() {
+	r := j.room
+	if j.writing != nil {
+		ended, err := j.to.Poll()
+		if ended {
+			j.endWrite(err)
+		}
+	}
+	if j.writing == nil && r.Now >= j.retryAt && (r.Updates > 0 || r.restoring) {
+		j.startWrite()
+	}
+	if !j.holds() {
+		j.lastGood = r.Now
+	} else if r.Now-j.lastGood > journalPatience {
+		r.fail(fmt.Errorf("the room could not be saved for %v: %w", journalPatience, j.cause()))
+	}
+}
+
+func (j *journalWriter) cause() error {
+	if j.err != nil {
+		return j.err
+	}
+	return drive.TimedOut
+}
+
+func (j *journalWriter) endWrite(err error) {
+	r, written := j.room, j.writing
+	if err != nil && j.err == nil {
+		r.Log.Error("the room cannot be saved, and runs no tick once it is a second ahead of its last save", "tick", r.Tick, "err", err)
+	}
+	j.writing, j.err = nil, err
+	if err != nil {
+		j.position, j.retryAt = journal.Position{}, r.Now+retryAfter
+		return
+	}
+	j.durable = written.update
+	if written.Checkpoint != nil {
+		j.checkpoint, r.restoring = written.progress, false
+		r.release(written.progress, written.marks)
+	}
+}
+
+func (j *journalWriter) startWrite() {
+	r, rate := j.room, uint64(j.room.TickRate)
+	progress := r.Progress()
+	since := progress.Updates - j.taken.Updates
+	// A task waits for a checkpoint, since a game's updates may not replay: it may not be
+	// deterministic, or the next process may be of another build.
+	wanted := j.wanted || progress.Tasks > j.taken.Tasks
+	if j.position.AtStart() || since >= j.interval || wanted && since >= rate/wantedPerSecond || r.Outruns(j.taken) {
+		j.takeCheckpoint()
+	}
+	record := &j.next.Record
+	if record.Checkpoint == nil && uint64(len(record.Frames)) < max(rate/recordsPerSecond, 1) {
+		return
+	}
+	if last := len(record.Frames) - 1; last >= 0 && !record.Frames[last].Hashed {
+		record.Frames[last].Hash, record.Frames[last].Hashed = r.Hash(), true
+	}
+	if record.Checkpoint != nil && j.length > max(journalGrowth*j.firstLength, minJournalLength) {
+		j.position = journal.Position{}
+	}
+	first := j.position.AtStart()
+	data := j.position.Write(*record)
+	if first {
+		j.length, j.firstLength = 0, len(data)
+	}
+	j.length += len(data)
+	if record.Checkpoint != nil {
+		j.interval = rate * uint64(min(max(len(data)/checkpointRate, 1), longestWithout))
+	}
+	j.next.update = r.Updates
+	j.writing, j.next = new(j.next), pendingRecord{}
+	j.to.Write(data, first)
+}
+
+// persist follows the updates of each Advance.
+func (r *Room) persist() {
+	r.takeSaves()
+	switch {
+	case r.closed:
+		r.Release(r.Progress())
+	case r.journal != nil:
+		r.journal.pump()
+	case r.Saving && r.Updates-r.markedAt >= uint64(r.TickRate/recordsPerSecond):
+		r.markedAt, r.restoring = r.Updates, false
+		r.release(r.Progress(), r.marks())
+	default:
+		r.restoring = false
+		r.Release(r.Progress())
+	}
+}
+
+// release lets go all that waited for a checkpoint.
+func (r *Room) release(durable world.Progress, marks []durableMark) {
+	r.Release(durable)
+	for _, mark := range marks {
+		mark.apply()
+	}
+}
+
+// fail ends a room that cannot go on, through no fault of the game's.
+func (r *Room) fail(err error) {
+	if r.failure == nil {
+		r.failure = fmt.Errorf("%w: %w", drive.RoomFailed, err)
+		r.Log.Error("stopping the room", "tick", r.Tick, "err", err)
+	}
+}

@@ -1,0 +1,259 @@
+package server
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/journal"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/world"
+)
+
+// This file stops a room in one process, and has it go on in another.
+
+// savedSession is one connection, in a record's Sessions.
+type savedSession struct {
+	Session    string
+	Connection uint32
+	// Reloading says that its client is a new process, unless the peer's reloads have passed Reloads.
+	Reloading bool
+	Reloads   uint32
+}
+
+// restoration is what a loaded room needs at its start.
+type restoration struct {
+	ending   world.Ending
+	sessions []savedSession
+}
+
+// record returns the present, for a journal.
+func (r *Room) record() journal.Record {
+	keeper, _ := r.Host.(drive.SessionKeeper)
+	var list struct{ Sessions []savedSession }
+	for _, c := range r.Conns {
+		if keeper == nil || c.Phase >= Leaving {
+			continue
+		}
+		saved := savedSession{Session: string(keeper.SaveSession(c.Session))}
+		if c.Peer != nil && !c.Tool {
+			c.forgetDelivered()
+			saved.Connection, saved.Reloads = uint32(c.id), uint32(c.Peer.Reloads())
+			saved.Reloading = c.joined() && c.Phase != Playing && !c.continuing
+		}
+		list.Sessions = append(list.Sessions, saved)
+	}
+	var w schema.Writer
+	r.Structs.Write(&w, &list)
+	return journal.Record{Checkpoint: r.Checkpoint(), Sessions: w.Bytes()}
+}
+
+// Restore implements drive.Savable.
+func (c Core) Restore(name string, records [][]byte) error {
+	all, err := journal.Merge(records)
+	if err == nil {
+		err = c.r.restore(name, all)
+	}
+	if err != nil {
+		c.r.Spoilt = fmt.Errorf("loading room %q: %w", name, err)
+	}
+	return c.r.Spoilt
+}
+
+func (r *Room) restore(name string, all journal.Record) error {
+	var list struct{ Sessions []savedSession }
+	r.restored = &restoration{ending: world.Copied}
+	if len(all.Sessions) > 0 {
+		r.reader.Reset(all.Sessions)
+		if r.Structs.Read(&r.reader, &list); r.reader.Err() != nil {
+			return journal.ErrDamaged
+		}
+		r.restored = &restoration{world.Undone, list.Sessions}
+	}
+	if all.Final {
+		r.restored.ending = world.Stopped
+	}
+	verified, err := r.replay(name, all.Checkpoint, all.Frames)
+	if !errors.Is(err, world.ErrDiverged) {
+		return err
+	}
+	// A world that never was is worse than an older one.
+	_, again := r.replay(name, all.Checkpoint, all.Frames[:verified])
+	if again != nil {
+		_, again = r.replay(name, all.Checkpoint, nil)
+	}
+	r.Log.Warn("the room's last updates do not play again as they did, so it goes on from before them",
+		"room", name, "tick", r.Tick, "updates", len(all.Frames)-verified, "why", err)
+	return again
+}
+
+// replay loads a checkpoint and runs the frames after it. It counts those that a hash vouches for.
+func (r *Room) replay(name string, checkpoint *journal.Checkpoint, frames []journal.Frame) (verified int, err error) {
+	if err := r.Load(checkpoint); err != nil {
+		return 0, err
+	}
+	for i, f := range frames {
+		if err := r.Replay(name, f); err != nil {
+			return verified, err
+		}
+		r.noteStatics()
+		if f.Hashed {
+			verified = i + 1
+		}
+	}
+	return verified, nil
+}
+
+// goOn starts a loaded room.
+func (r *Room) goOn(restored *restoration) {
+	entropy := []byte(rand.Text())
+	if seed, ok := r.Host.Seed(); ok {
+		entropy = binary.LittleEndian.AppendUint64(nil, seed+uint64(r.Now))
+	}
+	r.World.Resume(restored.ending, entropy)
+	if restored.ending == world.Copied {
+		r.Closing = nil // it may have been saved as it closed
+	}
+	r.restoring, r.restoredAt = true, r.Tick
+	for _, saved := range restored.sessions {
+		r.restoreSession(saved)
+	}
+	for p := range r.AllPeers {
+		r.lastID = max(r.lastID, p.Connection)
+		switch returns := p.Phase == world.PeerJoined && p.Player != "" && !p.Dismissed; {
+		case p.Bot || ConnOf(p) != nil:
+		case returns && (p.Absent || restored.ending == world.Copied):
+			p.Absent = true
+			r.Enqueue(world.SimAway, p.Connection, 0, nil)
+		case p.Dismissed:
+			r.Enqueue(world.SimLeave, p.Connection, uint64(p.Dismissal.Reason), []byte(p.Dismissal.Text))
+		default:
+			r.Enqueue(world.SimLeave, p.Connection, uint64(drive.TimedOut), nil)
+		}
+	}
+}
+
+func (r *Room) restoreSession(saved savedSession) {
+	keeper, ok := r.Host.(drive.SessionKeeper)
+	if !ok {
+		return
+	}
+	id, who, ok := keeper.RestoreSession([]byte(saved.Session))
+	if !ok {
+		return
+	}
+	r.open(drive.Event{From: id, Who: who, Transferred: true})
+	c, p := r.bySession[id], r.Connected(world.ConnectionID(saved.Connection))
+	switch {
+	case p == nil && saved.Connection != 0: // it left after the checkpoint
+		c.close(drive.Goodbye{Reason: drive.Left})
+	case p == nil:
+	case p.Dismissed:
+		c.close(p.Dismissal)
+	default:
+		c.id, c.Away = p.Connection, p.Away
+		c.bind(p)
+		c.reloading = saved.Reloading && p.Reloads() == int(saved.Reloads)
+		c.continuing = true
+	}
+}
+
+// claimAbsent gives a connection the peer that a saved game holds for its player.
+func (c *Conn) claimAbsent() {
+	for p := range c.Room.Peers {
+		if p.Absent && p.Player == c.Who.Player && p.Roles == c.Roles() && !p.Dismissed && ConnOf(p) == nil {
+			c.id = p.Connection
+			c.bind(p)
+			return
+		}
+	}
+}
+
+// Suspend implements drive.Savable.
+func (c Core) Suspend() []byte {
+	r := c.r
+	r.ReportOutsideChanges()
+	if r.Closing != nil {
+		return nil
+	}
+	for _, d := range r.drains { // nobody else has their commands
+		d.conn.pacer = commandPacer{byType: make([]guard.Limiter, len(r.Game.Decls))}
+	}
+	for len(r.drains) > 0 {
+		r.tendDrains()
+	}
+	for _, conn := range slices.Clone(r.Conns) {
+		if conn.Phase == Leaving {
+			conn.depart()
+		}
+	}
+	r.Update(false)
+	r.takeSaves()
+	r.suspended = true
+	record := r.record()
+	record.Final = true
+	return new(journal.Position).Write(record)
+}
+
+// Resume implements drive.Savable.
+func (c Core) Resume() {
+	r := c.r
+	r.suspended = false
+	if r.journal != nil {
+		c.Keep(r.journal.to) // the driver may have written that record to it
+	}
+}
+
+// savedPlayers is the Outbox's part of a checkpoint.
+type savedPlayers struct {
+	Scale   float64
+	LastID  uint32
+	Players []savedPlayer
+}
+
+type savedPlayer struct {
+	Peer        uint32
+	Budget      int64
+	SilentTicks int64
+	Radius      float64
+	Fixed       bool
+	Centres     [][3]float64
+	Groups      []uint32
+}
+
+func (n network) Save(w *schema.Writer) {
+	r := n.r
+	saved := savedPlayers{Scale: r.Scale, LastID: uint32(r.lastID)}
+	for peer := range r.AllPeers {
+		p := r.Player(peer)
+		saved.Players = append(saved.Players, savedPlayer{uint32(peer.ID), int64(p.budget), int64(p.silentTicks), p.radius, p.fixed, p.centres, p.groups})
+	}
+	r.Structs.Write(w, &saved)
+}
+
+func (n network) Load(in *schema.Reader) {
+	r := n.r
+	var saved savedPlayers
+	r.Structs.Read(in, &saved)
+	r.Config.FirstTick, r.lastID = r.FirstTick, world.ConnectionID(saved.LastID)
+	r.Scale = 0
+	if saved.Scale > 0 {
+		r.Scale = min(max(saved.Scale, minTimeScale), maxTimeScale)
+	}
+	r.fastestScale = max(r.fastestScale, r.Scale)
+	for _, s := range saved.Players {
+		if peer := r.Peer(proto.PeerID(s.Peer)); peer != nil {
+			p := r.Player(peer)
+			p.SetBudget(int(s.Budget))
+			p.silentTicks = int(s.SilentTicks)
+			p.interest = interest{s.Radius, s.Fixed, s.Centres, s.Groups}
+		}
+	}
+	r.atStart = nil
+	r.noteStatics()
+}

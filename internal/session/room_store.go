@@ -1,0 +1,200 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/save"
+)
+
+// This file keeps rooms in the gate's store.
+
+const (
+	// storeTimeout bounds each call of the store.
+	storeTimeout = 10 * time.Second
+	// storePoll is how often a room that runs no ticks looks whether its store has finished.
+	storePoll = 2 * time.Millisecond
+)
+
+// fate is what becomes of a stored room when it stops.
+type fate uint8
+
+const (
+	// ended deletes it.
+	ended fate = iota
+	// emptied keeps it until someone asks for it again.
+	emptied
+	// interrupted keeps it for the next process to open at once.
+	interrupted
+)
+
+// storedJournal is a drive.Journal on a claim. It runs one operation at a time, off the room's goroutine.
+type storedJournal struct {
+	claim save.Claim
+	start func(func())
+
+	mu      sync.Mutex
+	writing bool
+	err     error
+}
+
+func (j *storedJournal) run(operation func(context.Context) error) {
+	j.mu.Lock()
+	j.writing = true
+	j.mu.Unlock()
+	j.start(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+		defer cancel()
+		err := operation(ctx)
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.writing, j.err = false, err
+	})
+}
+
+func (j *storedJournal) Write(record []byte, first bool) {
+	j.run(func(ctx context.Context) error {
+		if first {
+			return j.claim.Replace(ctx, record)
+		}
+		return j.claim.Append(ctx, record)
+	})
+}
+
+func (j *storedJournal) Poll() (ended bool, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return !j.writing, j.err
+}
+
+// claim takes a room from the store, and loads what that has of it. It blocks. The result is nil
+// for a room that is not to be stored.
+func (g *Gate) claim(name string, core drive.Room) (*storedJournal, error) {
+	store, savable := g.cfg.Store, core.Settings().Savable
+	if store == nil {
+		return nil, nil
+	}
+	if savable == nil {
+		g.warnUnsaved.Do(func() {
+			g.cfg.Log.Warn("a room without RoomConfig.Saving is not kept in the store; this is logged once", "room", name)
+		})
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	claim, err := store.Claim(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("claiming room %q: %w", name, err)
+	}
+	records, err := store.Read(ctx, name)
+	if err == nil {
+		err = savable.Restore(name, records)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return &storedJournal{claim: claim, start: g.cfg.GoStore}, nil
+}
+
+// Reopen opens the rooms that the store says this server was running, and that are not open. It blocks.
+func (g *Gate) Reopen() error {
+	if g.cfg.Store == nil || g.cfg.Open == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	names, err := g.cfg.Store.Claimed(ctx)
+	g.lock()
+	defer g.mu.Unlock()
+	for _, name := range names {
+		if _, failure := g.findRoom(name); failure != nil {
+			err = errors.Join(err, fmt.Errorf("room %q: %w", name, failure))
+		}
+	}
+	return err
+}
+
+// awaitsNamesake reports that an earlier room of the same name has yet to write its last record.
+func (r *Room) awaitsNamesake() bool {
+	g := r.gate
+	if g.cfg.Store == nil {
+		return false
+	}
+	g.lock()
+	defer g.mu.Unlock()
+	return g.rooms[slices.IndexFunc(g.rooms, func(other *Room) bool { return other.name == r.name })] != r
+}
+
+// lostClaim returns the error if another server has taken the room.
+func (r *Room) lostClaim() error {
+	if r.journal == nil {
+		return nil
+	}
+	if _, err := r.journal.Poll(); errors.Is(err, save.ErrClaimed) {
+		return err
+	}
+	return nil
+}
+
+// parting is how far a stored room has got with its last write.
+type parting struct {
+	phase partingPhase
+	why   drive.Goodbye
+	last  func(context.Context) error
+	// suspended says that the room will go on, so its clients get no goodbye.
+	suspended bool
+}
+
+type partingPhase uint8
+
+const (
+	running partingPhase = iota
+	awaitingStore
+	writingLast
+)
+
+// startParting stops the ticks of a room that is to be kept, or else ends its game.
+func (r *Room) startParting(why drive.Goodbye) {
+	g, claim := r.gate, r.journal.claim
+	g.lock()
+	g.retire(r, why)
+	fate := r.fate
+	g.mu.Unlock()
+	var record []byte
+	if fate != ended {
+		record = r.core.Settings().Savable.Suspend()
+	}
+	r.parting = parting{phase: awaitingStore, why: why, suspended: record != nil}
+	r.parting.last = func(ctx context.Context) error {
+		if record == nil {
+			return claim.Delete(ctx)
+		}
+		if err := claim.Replace(ctx, record); err != nil || fate == interrupted {
+			return err
+		}
+		return claim.Release(ctx)
+	}
+	if record != nil {
+		return
+	}
+	if r.stopCore(why); r.panicked || errors.Is(r.coreErr, drive.RoomFailed) {
+		r.parting.last = func(context.Context) error { return nil } // so that its last save stays
+	}
+}
+
+// part reports whether the last write has ended, and how.
+func (r *Room) part() (done bool, err error) {
+	idle, err := r.journal.Poll()
+	if idle && r.parting.phase == awaitingStore {
+		r.parting.phase = writingLast
+		r.journal.run(r.parting.last)
+		return false, nil
+	}
+	return idle, err
+}
