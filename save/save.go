@@ -1,5 +1,5 @@
 // Package save keeps rooms, for saved games and for servers that go on after a restart.
-// [Folder] keeps them in files, and package sqlsave in a database that a fleet can share.
+// [Folder] keeps them in files, and package sqlstore in a database that a fleet can share.
 package save
 
 import (

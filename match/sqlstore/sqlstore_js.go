@@ -12,3 +12,9 @@ import (
 func Open(context.Context, string) (matchmaker.Store, error) {
 	return nil, fmt.Errorf("opening the database in a browser: %w", errors.ErrUnsupported)
 }
+
+// OpenSaves fails as Open does.
+func OpenSaves(ctx context.Context, source, _ string) (Saves, error) {
+	_, err := Open(ctx, source)
+	return nil, err
+}
