@@ -10,7 +10,10 @@ import (
 // body is one for the length of a step.
 type body struct {
 	state
+	// from and bounds are as of the step's start, and reach is how much of its move it may make.
+	from   motion
 	bounds bounds
+	reach  float64
 	fields int // its place among the Space's, or -1 for a wall
 }
 

@@ -57,6 +57,7 @@ type Space[F Float] struct {
 
 	bodies   []body
 	fields   []Body[F]
+	grids    []grid
 	islands  islands
 	solver   solver
 	contacts []Contact
@@ -86,7 +87,8 @@ func (s *Space[F]) add(b body) {
 	if !box && !circle || !(shape.Radius >= 0 && shape.Mass >= 0) {
 		panic(fmt.Sprintf("physics: body %d needs a Width and a Height or a Radius, and no negative Mass; it has %+v", b.id, shape))
 	}
-	b.bounds = b.measure()
+	b.from, b.bounds = b.motion, b.measure()
+	b.reach = 1
 	s.bodies = append(s.bodies, b)
 }
 
@@ -117,13 +119,18 @@ func (s *Space[F]) Step(dt float32) {
 		s.contacts = append(s.contacts, solved.contacts...)
 	}
 	for i := range s.bodies {
+		if b := &s.bodies[i]; b.fields >= 0 && !s.islands.solved(i) {
+			b.coast(seconds)
+		}
+	}
+	s.sweep()
+	for i := range s.bodies {
 		if b := &s.bodies[i]; b.fields >= 0 {
-			if !s.islands.solved(i) {
-				b.coast(seconds)
-			}
 			s.fields[b.fields].write(b.motion)
 		}
 	}
+	clear(s.grids)
+	s.grids = s.grids[:0]
 	clear(s.fields)
 	s.bodies, s.fields = s.bodies[:0], s.fields[:0]
 }

@@ -159,3 +159,37 @@ func BenchmarkStep(b *testing.B) {
 		})
 	}
 }
+
+func TestAFastBodyPassesThroughNothing(t *testing.T) {
+	ball := physics.Shape{Radius: 0.1, Mass: 1}
+	obstacles := map[string]func(*space, *crate){
+		"a thin wall": func(s *space, _ *crate) { s.AddWall(10, -50, 10.01, 50) },
+		"a tile":      func(s *space, _ *crate) { s.AddTiles(1, func(x, _ int) bool { return x == 10 }) },
+		"a body":      func(s *space, other *crate) { s.Add(other.body(1, physics.Shape{Width: 0.2, Height: 9, Mass: 50})) },
+	}
+	for name, add := range obstacles {
+		for _, shape := range []physics.Shape{ball, box} {
+			for speed := float32(20); speed < 5000; speed *= 1.37 {
+				s, fast, other := &space{}, crate{Y: 0.5, VX: speed}, crate{X: 10, Y: 0.5}
+				for range 40 {
+					s.Add(fast.body(0, shape))
+					add(s, &other)
+					s.Step(dt)
+				}
+				if fast.X > other.X || fast.X < 8 {
+					t.Errorf("at %.0f a second, %+v ended at %v, and %s at %v", speed, shape, fast.X, name, other.X)
+				}
+			}
+		}
+	}
+}
+
+func TestAFastBodyLosesNothingToWhatItOnlyPasses(t *testing.T) {
+	s, c := &space{GravityY: -10}, crate{Y: 0.498, VX: 300}
+	for range 10 {
+		s.Add(c.body(0, physics.Shape{Width: 1, Height: 1, Mass: 1}))
+		s.AddTiles(1, func(_, y int) bool { return y < 0 || y > 1 })
+		s.Step(dt)
+	}
+	roomtest.AtLeast(t, "the distance along a tunnel", c.X, 49.9)
+}

@@ -103,6 +103,21 @@ func (s *solution) rest() {
 	}
 }
 
+// overlap returns how deep two bodies are in each other, or zero.
+func (s *solver) overlap(a, b state) (depth float64) {
+	if s.space == nil {
+		s.start()
+	}
+	s.load(&a)
+	s.load(&b)
+	set := cp.ShapesCollide(s.loaded[0].shape, s.loaded[1].shape)
+	for _, point := range set.Points[:set.Count] {
+		depth = max(depth, math.Abs(point.Distance)) // its sign depends on the order of the shapes
+	}
+	s.unload()
+	return depth
+}
+
 func (p *part) motion() motion {
 	at, v := p.body.Position(), p.body.Velocity()
 	return motion{at.X, at.Y, p.body.Angle(), v.X, v.Y, p.body.AngularVelocity()}

@@ -4,24 +4,33 @@ import "math"
 
 // AddTiles adds walls for the solid tiles that the bodies added so far touch. Tile (x, y) is the
 // square from (x, y) * size to (x+1, y+1) * size. solid is asked only about tiles near a body
-// that has mass, so the terrain's size costs nothing.
+// that has mass or on its path, until the step ends, so the terrain's size costs nothing.
 func (s *Space[F]) AddTiles(size float64, solid func(x, y int) bool) {
 	if !(size > 0) {
 		panic("physics: a tile's size must be above zero")
 	}
+	s.grids = append(s.grids, grid{size, solid})
+	for i := range len(s.bodies) {
+		if s.bodies[i].shape.Mass > 0 {
+			s.addTilesIn(s.bodies[i].bounds, grid{size, solid})
+		}
+	}
+}
+
+// grid is what AddTiles was given.
+type grid struct {
+	size  float64
+	solid func(x, y int) bool
+}
+
+func (s *Space[F]) addTilesIn(near bounds, g grid) {
 	// Past this, tiles' numbers would not fit an int on every processor.
 	const far = 1 << 30
-	tile := func(at float64) int { return int(min(max(math.Floor(at/size), -far), far)) }
-	for i := range len(s.bodies) {
-		if s.bodies[i].shape.Mass == 0 {
-			continue
-		}
-		near := s.bodies[i].bounds
-		for y := tile(near.bottom); y <= tile(near.top); y++ {
-			for x := tile(near.left); x <= tile(near.right); x++ {
-				if solid(x, y) {
-					s.addTile(x, y, size, solid)
-				}
+	tile := func(at float64) int { return int(min(max(math.Floor(at/g.size), -far), far)) }
+	for y := tile(near.bottom); y <= tile(near.top); y++ {
+		for x := tile(near.left); x <= tile(near.right); x++ {
+			if g.solid(x, y) {
+				s.addTile(x, y, g.size, g.solid)
 			}
 		}
 	}
