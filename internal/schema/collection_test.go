@@ -406,6 +406,7 @@ func FuzzCollections(f *testing.F) {
 		c.Unpack(&h, row)
 		row.Blobs[i] = string(data)
 		c.Unpack(&h, row)
+		c.Clamp(&h) // Decode leaves the server's fields as they are
 		r.Reset(data)
 		if c.Decode(&r, &h) == nil {
 			want(t, "values out of range", c.Clamp(&h), 0)
