@@ -82,8 +82,12 @@ func (l *matchmakerLogins) resolve(addr string) error {
 	return nil
 }
 
-// guardMetrics lets a scraper in by a credential of its own, or by a game server's.
+// guardMetrics lets a scraper in by a credential of its own, or by a game server's. A matchmaker
+// that no player can log in to counts only its developer's own programs, and so has nothing to hide.
 func (l *matchmakerLogins) guardMetrics(next http.Handler) http.Handler {
+	if l.auth.DevGuests && len(l.metricsCredentials) == 0 {
+		return next
+	}
 	credentials := slices.Concat(l.metricsCredentials, l.auth.ServerCredentials)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		offered := []byte(r.Header.Get("Authorization"))

@@ -75,6 +75,9 @@ func TestMatchmakerClosesItsQuietestConnectionForANewOne(t *testing.T) {
 		}
 		defer silent[i].Close()
 	}
+	if status, _ := scrapeMatchmaker(t, address, ""); status != http.StatusUnauthorized {
+		t.Errorf("with a credential set, the metrics gave a stranger status %d", status)
+	}
 	if _, text := scrapeMatchmaker(t, address, "a credential for metrics"); !strings.Contains(text, "\ntickwire_match_http_connections_evicted_total 1\n") {
 		t.Fatalf("the metrics are\n%s", text)
 	}
@@ -116,7 +119,8 @@ func TestMatchmakerTrustsNobodyForComingFromLoopback(t *testing.T) {
 			t.Errorf("%s: the machine's user got %v", flag, err)
 		}
 		for _, credential := range []string{"", user.Token} {
-			if status, _ := scrapeMatchmaker(t, address, credential); status != http.StatusUnauthorized {
+			// Where strangers cannot play, there are no players to count.
+			if status, _ := scrapeMatchmaker(t, address, credential); (status == http.StatusUnauthorized) != strangersMay {
 				t.Errorf("%s: the metrics gave a stranger status %d", flag, status)
 			}
 		}
