@@ -27,7 +27,19 @@ var (
 	RoundBegan = tickwire.Event[struct{}](Game, "round_began")
 	// RoundEnded is the hook for results: a timed round has run out.
 	RoundEnded = tickwire.Event[Result](Game, "round_ended")
+
+	// These are timers, which as events can be saved. RespawnDue ends a death, KickOffDue the
+	// pause after a goal, and PhaseDue the phase that was to end on the tick that it carries.
+	RespawnDue = tickwire.Event[Death](Game, "respawn_due")
+	KickOffDue = tickwire.Event[struct{}](Game, "kick_off_due")
+	PhaseDue   = tickwire.Event[uint64](Game, "phase_due")
 )
+
+// Death is who died, and on which tick.
+type Death struct {
+	Victim tickwire.PeerID
+	Tick   uint64
+}
 
 // Aiming is a sample of one player's aim, in the world as they drew it.
 type Aiming struct {

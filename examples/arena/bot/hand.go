@@ -29,8 +29,7 @@ const handStep = 0.02
 
 // hand moves a bot's crosshair.
 type hand struct {
-	random *rand.Rand
-	style  Style
+	style Style
 	// reaction is in seconds, agility is how many times a second the gap to the target
 	// would be closed, and tremor is in radians.
 	reaction, agility, tremor float64
@@ -46,7 +45,7 @@ type hand struct {
 
 func newHand(random *rand.Rand, style Style) hand {
 	h := hand{
-		random: random, style: style,
+		style:    style,
 		reaction: between(random, 0.18, 0.35), agility: between(random, 7, 16), tremor: between(random, 0.025, 0.07),
 	}
 	if style == Assisted {
@@ -57,7 +56,7 @@ func newHand(random *rand.Rand, style Style) hand {
 
 // aim moves the crosshair, towards the idle angle if there is no enemy in sight, and
 // reports whether it is time to shoot.
-func (h *hand) aim(dt float64, v *View, idle float64) bool {
+func (h *hand) aim(random *rand.Rand, dt float64, v *View, idle float64) bool {
 	enemy := h.choose(v)
 	if enemy == nil {
 		h.target = 0
@@ -80,7 +79,7 @@ func (h *hand) aim(dt float64, v *View, idle float64) bool {
 	}
 	dt = min(dt, h.watched-h.reaction+handStep)
 	const steadying = 4 // a second
-	h.waver += h.tremor*math.Sqrt(2*steadying*dt)*h.random.NormFloat64() - h.waver*min(steadying*dt, 1)
+	h.waver += h.tremor*math.Sqrt(2*steadying*dt)*random.NormFloat64() - h.waver*min(steadying*dt, 1)
 	h.angle += h.drift * dt
 	h.swing(bearing+h.waver, h.agility, dt)
 	off := math.Abs(turnTo(h.angle, bearing))

@@ -42,7 +42,7 @@ type Config struct {
 	Prepare func(*tickwire.Room)
 }
 
-// NewRoom returns a room with no players.
+// NewRoom returns a room with no players. It can be saved, if Config.Room asks for that.
 func NewRoom(config Config) (*tickwire.Room, error) {
 	config.Map = cmp.Or(config.Map, arena.Maps[0].Name)
 	if arena.MapIndex(config.Map) < 0 {

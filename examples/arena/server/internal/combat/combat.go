@@ -23,6 +23,7 @@ const (
 // Attach adds the subsystem to a room.
 func Attach(room *tickwire.Room) {
 	arena.Entered.Handle(room, spawn)
+	arena.RespawnDue.Handle(room, func(d arena.Death) { respawn(room, d) })
 	arena.RoundBegan.Handle(room, func(struct{}) {
 		for p := range room.Peers() {
 			spawn(p)
@@ -65,13 +66,18 @@ func hurt(room *tickwire.Room, id tickwire.ID, damage uint8, by *tickwire.Peer) 
 	}
 	room.SetFrozen(id, true)
 	arena.Killed.Emit(room, arena.Kill{By: by, Victim: victim})
-	died := room.Tick()
-	room.After(respawnTime, func() {
-		// A new round may have brought the player back already.
-		if _, card := arena.Cards.Of(victim); card != nil && card.HurtAt == died {
-			spawn(victim)
-		}
-	})
+	arena.RespawnDue.After(room, respawnTime, arena.Death{Victim: victim.ID(), Tick: room.Tick()})
+}
+
+func respawn(room *tickwire.Room, death arena.Death) {
+	victim := room.Peer(death.Victim)
+	if victim == nil {
+		return
+	}
+	// A new round may have brought the player back already.
+	if _, card := arena.Cards.Of(victim); card != nil && card.HurtAt == death.Tick {
+		spawn(victim)
+	}
 }
 
 func spawn(peer *tickwire.Peer) {

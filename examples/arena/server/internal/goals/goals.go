@@ -19,11 +19,10 @@ func Attach(room *tickwire.Room) {
 		room.Teleport(id)
 	}
 	arena.RoundBegan.Handle(room, func(struct{}) { kickOff() })
-	arena.Scored.Handle(room, func(arena.Goal) {
-		room.After(celebration, func() {
-			if arena.Balls.Get(room, id).Netted {
-				kickOff()
-			}
-		})
+	arena.Scored.Handle(room, func(arena.Goal) { arena.KickOffDue.After(room, celebration, struct{}{}) })
+	arena.KickOffDue.Handle(room, func(struct{}) {
+		if arena.Balls.Get(room, id).Netted {
+			kickOff()
+		}
 	})
 }

@@ -14,17 +14,18 @@ const reviewTime = 30 * time.Second
 
 // Attach adds the subsystem to a room.
 func Attach(room *tickwire.Room) {
-	aims := map[*tickwire.Peer]*guard.Aim{}
-	arena.Entered.Handle(room, func(p *tickwire.Peer) { aims[p] = new(guard.Aim) })
-	room.OnLeave(func(p *tickwire.Peer, _ error) { delete(aims, p) })
+	aims := map[tickwire.PeerID]*guard.Aim{}
+	room.Keep("aims", &aims)
+	arena.Entered.Handle(room, func(p *tickwire.Peer) { aims[p.ID()] = new(guard.Aim) })
+	room.OnLeave(func(p *tickwire.Peer, _ error) { delete(aims, p.ID()) })
 	arena.Aimed.Handle(room, func(a arena.Aiming) {
-		if aim := aims[a.Peer]; aim != nil && !a.Peer.Away() {
+		if aim := aims[a.Peer.ID()]; aim != nil && !a.Peer.Away() {
 			aim.Observe(room.Time(), a.Sample)
 		}
 	})
 	room.Every(reviewTime, func() {
 		for p := range room.Peers() {
-			if aim := aims[p]; aim != nil {
+			if aim := aims[p.ID()]; aim != nil {
 				if violation, suspect := aim.Suspicion().Violation(); suspect {
 					p.Report(violation)
 				}

@@ -26,6 +26,7 @@ func Attach(room *tickwire.Room, firstMap string, length time.Duration, minPlaye
 	})
 	arena.ChangeMap.Handle(room, func(_ *tickwire.Peer, name arena.Words) { arena.MapChosen.Emit(room, name.Text) })
 	arena.MapChosen.Handle(room, r.begin)
+	arena.PhaseDue.Handle(room, r.endPhase)
 	arena.Killed.Handle(room, r.countKill)
 	arena.Scored.Handle(room, r.countGoal)
 	return arena.Level.Set(room, arena.Maps[arena.MapIndex(firstMap)])
@@ -41,25 +42,28 @@ func (r rounds) begin(name string) {
 	}
 	*arena.Match.Get(r.room) = arena.Round{Phase: arena.Live}
 	arena.RoundBegan.Emit(r.room, struct{}{})
-	if r.length <= 0 {
-		return
+	if r.length > 0 {
+		r.limitPhase(r.length)
 	}
-	r.phaseEnds(r.length, func() {
-		arena.Match.Get(r.room).Phase = arena.Over
-		arena.RoundEnded.Emit(r.room, arena.Standings(r.room))
-		r.phaseEnds(Break, func() { r.begin(arena.Maps[(index+1)%len(arena.Maps)].Name) })
-	})
 }
 
-// phaseEnds runs next after a time, unless another round has begun by then.
-func (r rounds) phaseEnds(after time.Duration, next func()) {
-	ends := r.room.Tick() + uint64(after.Seconds()*float64(r.room.TickRate()))
+func (r rounds) limitPhase(length time.Duration) {
+	ends := r.room.Tick() + uint64(length.Seconds()*float64(r.room.TickRate()))
 	arena.Match.Get(r.room).Ends = ends
-	r.room.After(after, func() {
-		if arena.Match.Get(r.room).Ends == ends {
-			next()
-		}
-	})
+	arena.PhaseDue.After(r.room, length, ends)
+}
+
+func (r rounds) endPhase(ends uint64) {
+	switch match := arena.Match.Get(r.room); {
+	case match.Ends != ends: // another round has begun
+	case match.Phase == arena.Live:
+		match.Phase = arena.Over
+		arena.RoundEnded.Emit(r.room, arena.Standings(r.room))
+		r.limitPhase(Break)
+	default:
+		next := arena.MapIndex(arena.Level.Get(r.room).Name) + 1
+		r.begin(arena.Maps[next%len(arena.Maps)].Name)
+	}
 }
 
 func (r rounds) countKill(k arena.Kill) {

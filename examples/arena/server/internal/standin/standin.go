@@ -9,20 +9,27 @@ import (
 
 // Attach adds the subsystem to a room.
 func Attach(room *tickwire.Room) {
-	room.OnAway(func(p *tickwire.Peer) {
-		brain := bot.NewBrain(room.Rand().Uint64(), bot.Honest)
-		var view bot.View
-		supply(p, func(s *tickwire.Step) arena.Controls {
-			view.OfPeer(p)
-			return brain.Think(float64(s.Dt), &view)
-		})
+	brains := map[tickwire.PeerID]*bot.Brain{}
+	room.Keep("stand_ins", &brains)
+	var view bot.View
+	arena.Pad.Autopilot(room, func(s *tickwire.Step, seat *tickwire.Seat) arena.Controls {
+		view.OfPeer(seat.Peer())
+		return brains[seat.Peer().ID()].Think(float64(s.Dt), &view)
 	})
-	room.OnBack(func(p *tickwire.Peer, _ tickwire.Return) { supply(p, nil) })
+	room.OnAway(func(p *tickwire.Peer) {
+		brains[p.ID()] = bot.NewBrain(room.Rand().Uint64(), bot.Honest)
+		setAway(p, true)
+	})
+	room.OnBack(func(p *tickwire.Peer, _ tickwire.Return) {
+		delete(brains, p.ID())
+		setAway(p, false)
+	})
+	room.OnLeave(func(p *tickwire.Peer, _ error) { delete(brains, p.ID()) })
 }
 
-func supply(p *tickwire.Peer, input func(*tickwire.Step) arena.Controls) {
+func setAway(p *tickwire.Peer, away bool) {
 	if _, card := arena.Cards.Of(p); card != nil {
-		card.Away = input != nil
-		arena.Pad.Supply(p.Seat(0), input)
+		card.Away = away
+		arena.Pad.SetAutopilot(p.Seat(0), away)
 	}
 }
