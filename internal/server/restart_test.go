@@ -331,6 +331,28 @@ func TestARoomWaitsForAFullDiskAndNeverRunsASecondAhead(t *testing.T) {
 	settle(t, b, c)
 }
 
+func TestNothingIsChargedOrConfirmedWhileItCouldBeUndone(t *testing.T) {
+	store := &flakyStore{Store: save.Memory()}
+	b := roomtest.NewShop().Open(t, "rtt=0ms", sim.Config{Seed: 1, Store: store, WorkDelay: 100 * time.Millisecond})
+	p := b.Play(sim.ClientConfig{})
+	confirmed := false
+	store.full = true
+	b.Buy.Call(p.Client, 7, func(uint32, error) { confirmed = true })
+	b.Run(500 * time.Millisecond)
+	if len(b.Bank.Tries) > 0 {
+		t.Fatal("the card was charged for an order that was not stored")
+	}
+	store.full = false
+	b.Within(time.Second, "the order to be stored", func() bool { return len(b.Bank.Tries) > 0 })
+	store.full = true
+	b.Run(500 * time.Millisecond)
+	if b.Till().Sold[7] != 1 || confirmed {
+		t.Fatalf("with the sale not stored, the till has %v and confirmed is %v", b.Till().Sold, confirmed)
+	}
+	store.full = false
+	b.Within(time.Second, "the confirmation", func() bool { return confirmed })
+}
+
 func newFailingWorld(t *testing.T, store save.Store) (*sim.World, *roomtest.Shop, *tickwire.Room) {
 	g, w := roomtest.NewShop(), sim.New(sim.Config{Seed: 1, Store: store, Log: roomtest.Quiet})
 	room, err := g.NewRoom(tickwire.RoomConfig{}, nil)
