@@ -15,9 +15,10 @@ import (
 // ViewRadius covers the corners of the page's screen.
 const ViewRadius = 24
 
-// NewRoom returns a room with no players.
+// NewRoom returns a room with no players. All of the game is in it, so it can be saved as it is.
 func NewRoom(config tickwire.RoomConfig) (*tickwire.Room, error) {
 	config.ViewRadius = cmp.Or(config.ViewRadius, ViewRadius)
+	config.Saving = true
 	room, err := tickwire.NewRoom(frontier.Game, config)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/frontier"
+	"github.com/tickwire/tickwire/examples/frontier/bot"
 	"github.com/tickwire/tickwire/examples/frontier/server"
 	"github.com/tickwire/tickwire/internal/roomtest"
 	"github.com/tickwire/tickwire/ray"
@@ -67,4 +68,45 @@ func TestALeaversItemsGoToTheChest(t *testing.T) {
 		items += len(chest.Items)
 	}
 	roomtest.Equal(t, "items in the chest", items, 303)
+}
+
+func TestALoadedGameGoesOnAsIfItHadNotStopped(t *testing.T) {
+	t.Parallel()
+	const frameRate = 20
+	m := start(t)
+	var pushed, aboard, browsing, night int
+	m.CheckSaves(m.Room, func() (*tickwire.Room, error) {
+		twin, err := server.NewRoom(tickwire.RoomConfig{TickRate: m.Room.TickRate(), Log: roomtest.Quiet})
+		if err != nil {
+			return nil, err
+		}
+		twin.OnLoad(func() {
+			for _, me := range frontier.Settlers.PeekAll(twin) {
+				for _, crate := range frontier.Crates.PeekAll(twin) {
+					pushed += count(crate.VX != 0 && frontier.Near(crate.At(), me.At(), 0.9))
+				}
+				aboard += count(me.On != 0)
+				browsing += count(me.Browsing)
+			}
+			night += count(frontier.Camp.Get(twin).Night)
+		})
+		return twin, nil
+	})
+	for errand := range 5 {
+		p := m.AddWith(frontier.Game, bot.Config(errand), sim.ClientConfig{FrameRate: frameRate})
+		b := bot.New(p.Client, uint64(errand))
+		p.Frame = func() { b.Frame(time.Second / frameRate) }
+	}
+	m.Run(50 * time.Second)
+	roomtest.Must(t, m.Err())
+	for what, loads := range map[string]int{"in a collision": pushed, "with a rider": aboard, "with the chest open": browsing, "at night": night} {
+		roomtest.AtLeast(t, "loads "+what, loads, 1)
+	}
+}
+
+func count(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
 }
