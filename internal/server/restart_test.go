@@ -201,7 +201,8 @@ func TestIDsThatWereUndoneAreNeverUsedAgain(t *testing.T) {
 			room.SetTimeScale(0) // until the player is back to fire on the ticks that were undone
 		})
 		room.OnTick(func(s *tickwire.Step) {
-			born := []tickwire.ID{b.Flags.Spawn(room, roomtest.Flag{})}
+			// With two, a reused number cannot always fall to a pellet, whose ID hides it.
+			born := []tickwire.ID{b.Flags.Spawn(room, roomtest.Flag{}), b.Flags.Spawn(room, roomtest.Flag{})}
 			for id, pellet := range b.Pellets.All(room) {
 				if live && pellet.Shot>>2 == s.Tick {
 					born = append(born, id)
