@@ -89,19 +89,20 @@ func (k *socket) pump(gate *session.Gate) error {
 }
 
 // gatherer is a transport that lets datagrams gather until they are needed.
-type gatherer interface{ CatchUp(before time.Time) }
+type gatherer interface {
+	CatchUp(before time.Time, gather bool)
+}
 
 // catchUp waits until the rooms have the packets that came before a step was due.
 func (s *Server) catchUp(due time.Duration) {
-	if s.simulated.Load() || s.gate.Shaping() {
-		return // a simulated network takes each packet as it comes
-	}
+	// A simulated network takes each packet as it comes.
+	gather := !s.simulated.Load() && !s.gate.Shaping()
 	// Rooms that were due together share one read, unless they are running well behind.
 	const maxShared = 2 * time.Millisecond
 	before := time.Now().Add(-min(max(platform.Now()-due, 0), maxShared))
 	for _, k := range s.sockets {
 		if g, ok := k.bare.(gatherer); ok {
-			g.CatchUp(before)
+			g.CatchUp(before, gather)
 		}
 	}
 }

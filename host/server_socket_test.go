@@ -18,12 +18,16 @@ import (
 type gathering struct {
 	transport.Transport
 	before atomic.Pointer[time.Time]
+	gather atomic.Bool
 }
 
-func (g *gathering) CatchUp(before time.Time) { g.before.Store(&before) }
+func (g *gathering) CatchUp(before time.Time, gather bool) {
+	g.before.Store(&before)
+	g.gather.Store(gather)
+}
 
 func TestATickFirstCatchesUpWithItsSockets(t *testing.T) {
-	for net, want := range map[string]int64{"": 60, "rtt=50ms": 0} {
+	for net, gather := range map[string]bool{"": true, "rtt=50ms": false} {
 		synctest.Test(t, func(t *testing.T) {
 			socket := &gathering{Transport: new(transport.Memory).Listen()}
 			r := newRig(t, host.NewServer, host.Config{Net: net, Transports: []transport.Transport{socket}})
@@ -41,8 +45,8 @@ func TestATickFirstCatchesUpWithItsSockets(t *testing.T) {
 				t.Fatal(err)
 			}
 			time.Sleep(time.Second + time.Millisecond)
-			if got := caughtUp.Load(); got != want {
-				t.Errorf("with the network %q, %d ticks had caught up, want %d", net, got, want)
+			if got := caughtUp.Load(); got != 60 || socket.gather.Load() != gather {
+				t.Errorf("with the network %q, %d of 60 ticks had caught up, and gather is %v", net, got, socket.gather.Load())
 			}
 		})
 	}

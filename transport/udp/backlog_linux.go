@@ -34,11 +34,14 @@ func newBacklog() *backlog {
 	return b
 }
 
-// await returns once the reader has dealt with all that came before a time.
-func (b *backlog) await(before time.Time) {
+// await returns once the reader has dealt with all that came before a time. Without gather it
+// also ends the long rests.
+func (b *backlog) await(before time.Time, gather bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if before.After(b.prompted) {
+	if !gather {
+		b.prompted = time.Time{}
+	} else if before.After(b.prompted) {
 		b.prompted = before
 	}
 	for b.lagging && b.handled.Before(before) {

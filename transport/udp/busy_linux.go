@@ -130,9 +130,9 @@ func (b *busySocket) date(batch []transport.Datagram) {
 	}
 }
 
-func (m *mmsgConn) catchUp(before time.Time) {
+func (m *mmsgConn) catchUp(before time.Time, gather bool) {
 	if m.busy != nil {
-		m.busy.backlog.await(before)
+		m.busy.backlog.await(before, gather)
 	}
 }
 

@@ -58,13 +58,13 @@ func TestCatchUpEndsARestAndWaitsForTheReader(t *testing.T) {
 		var rooms sync.WaitGroup
 		for range 3 {
 			rooms.Go(func() {
-				if b.await(due); reads.Load() != 1 || time.Since(due) != handling {
+				if b.await(due, true); reads.Load() != 1 || time.Since(due) != handling {
 					t.Errorf("a room went on after %v and %d reads", time.Since(due), reads.Load())
 				}
 			})
 		}
 		rooms.Wait()
-		b.await(due)
+		b.await(due, true)
 		if synctest.Wait(); reads.Load() != 1 {
 			t.Error("a room that had its packets woke the reader")
 		}
@@ -77,12 +77,24 @@ func TestAReaderThatIsHeldUpDelaysOneTickBriefly(t *testing.T) {
 		b := newBacklog()
 		b.rest(time.Now(), longRest)
 		start := time.Now()
-		b.await(time.Now())
-		b.await(time.Now())
+		b.await(time.Now(), true)
+		b.await(time.Now(), true)
 		if waited := time.Since(start); waited != patience {
 			t.Errorf("waited for %v", waited)
 		}
 	})
+}
+
+func TestLongRestsEndWithTheCallsThatAllowThem(t *testing.T) {
+	b, now := newBacklog(), time.Now()
+	b.await(now, true)
+	if !b.isPrompted(now.Add(promptLife/2)) || b.isPrompted(now.Add(promptLife)) {
+		t.Errorf("a call does not allow them for %v", promptLife)
+	}
+	b.await(now, false)
+	if b.isPrompted(now) {
+		t.Error("they go on after a call that forbids them")
+	}
 }
 
 func TestADatagramThatWaitedHasItsAge(t *testing.T) {

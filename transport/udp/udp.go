@@ -18,7 +18,7 @@ type batcher interface {
 	write(batch []transport.Datagram) (int, error)
 	// coalesce reports whether the batcher now has a copy of the socket, which close frees.
 	coalesce() bool
-	catchUp(before time.Time)
+	catchUp(before time.Time, gather bool)
 	close() error
 }
 
@@ -65,11 +65,11 @@ func (c *Conn) Coalesce() {
 // time, which must be past, and has come back to Read for more. It waits at most 5 ms, and
 // is safe for concurrent use.
 //
-// A server that calls it before each tick needs no datagram in between. So while it is
-// being called, and over 400 arrive a second, Read lets them gather for up to 20 ms.
-func (c *Conn) CatchUp(before time.Time) {
+// A server that calls it before each tick may need no datagram in between, and says so with
+// gather. While such calls go on, and over 400 arrive a second, Read lets them gather for up to 20 ms.
+func (c *Conn) CatchUp(before time.Time, gather bool) {
 	if c.batch != nil {
-		c.batch.catchUp(before)
+		c.batch.catchUp(before, gather)
 	}
 }
 
