@@ -25,14 +25,13 @@ type placement struct {
 	place atomic.Int32 // one more than its index in phases, or zero for none
 }
 
-// noteTick follows the median, which the system's pausing the room now and then does not move.
+// noteTick keeps a mean, since by a coarse clock, as on Windows, most light ticks take no time.
+// The limit is for the system's pausing the room now and then.
 func (p *placement) noteTick(took time.Duration) {
-	cost := p.cost.Load()
-	if step := cost/16 + int64(time.Microsecond); int64(took) > cost {
-		p.cost.Store(min(cost+step, int64(took)))
-	} else {
-		p.cost.Store(max(cost-step, int64(took)))
-	}
+	const memory = 64 // ticks
+	cost := time.Duration(p.cost.Load())
+	took = min(took, 2*cost+phaseBudget)
+	p.cost.Store(int64(cost + (took-cost)/memory))
 }
 
 func (p *placement) phase() (phase float64, ok bool) {

@@ -17,7 +17,7 @@ func TestLightRoomsShareAPhaseAndHeavyOnesDoNot(t *testing.T) {
 		counts := map[float64]int{}
 		for range 3 {
 			for _, room := range rooms {
-				for range 60 {
+				for range 400 {
 					room.noteTick(cost)
 				}
 				room.noteTick(time.Second) // a pause of the machine
@@ -50,5 +50,16 @@ func TestLightRoomsShareAPhaseAndHeavyOnesDoNot(t *testing.T) {
 	counts := slices.Sorted(maps.Values(settle(500 * time.Microsecond)))
 	if len(counts) != phaseCount || counts[phaseCount-1] > 15 {
 		t.Errorf("a full server has so many rooms in each phase: %v", counts)
+	}
+}
+
+func TestACoarseClockStillShowsARoomsCost(t *testing.T) {
+	const cost, grain = 200 * time.Microsecond, time.Millisecond
+	var room placement
+	for now := time.Duration(0); now < 300*cost; now += cost {
+		room.noteTick((now + cost).Truncate(grain) - now.Truncate(grain))
+	}
+	if got := time.Duration(room.cost.Load()); (got - cost).Abs() > cost/10 {
+		t.Errorf("ticks of %v seem to cost %v", cost, got)
 	}
 }
