@@ -66,7 +66,10 @@ func newDirection(protocol uint64, key Key) direction {
 
 // Prefetch asks for the key, which the cipher keeps.
 func (d *direction) Prefetch() {
-	prefetch.Bytes(reflect.ValueOf(d.aead).UnsafePointer(), chacha20poly1305.KeySize)
+	// A game may build with a later x/crypto, whose cipher need not be a pointer.
+	if aead := reflect.ValueOf(d.aead); aead.Kind() == reflect.Pointer {
+		prefetch.Bytes(aead.UnsafePointer(), chacha20poly1305.KeySize)
+	}
 }
 
 func (d *direction) prepare(prefix byte, sequence uint64) {
