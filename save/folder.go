@@ -119,7 +119,7 @@ func (f folder) Read(_ context.Context, room string) ([][]byte, error) {
 func (f folder) Write(_ context.Context, room string, record []byte) error {
 	d := f.dirOf(room)
 	rooms, claims, err := d.list()
-	if err = errors.Join(err, os.MkdirAll(string(d), 0o700)); err != nil {
+	if err = errors.Join(err, private.MakeDir(string(d))); err != nil {
 		return err
 	}
 	if len(claims) > 0 {
@@ -131,7 +131,7 @@ func (f folder) Write(_ context.Context, room string, record []byte) error {
 func (f folder) Claim(_ context.Context, room string) (Claim, error) {
 	d := f.dirOf(room)
 	rooms, claims, err := d.list()
-	if err = errors.Join(err, os.MkdirAll(string(d), 0o700)); err != nil {
+	if err = errors.Join(err, private.MakeDir(string(d))); err != nil {
 		return nil, err
 	}
 	c := &folderClaim{dir: d, generation: max(newest(rooms), newest(claims)) + 1, text: rand.Text() + "\n" + room}

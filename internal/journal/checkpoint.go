@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -49,6 +50,14 @@ func (c *Checkpoint) Size() (size int) {
 	return size
 }
 
+// CheckSize fails for one that could be written but never read. It is nil for a nil one.
+func (c *Checkpoint) CheckSize() error {
+	if c != nil && c.Size() > MaxBytes {
+		return fmt.Errorf("the room's state takes %d bytes, and a save holds at most %d", c.Size(), MaxBytes)
+	}
+	return nil
+}
+
 // Append appends the checkpoint. It only refers to the blocks that base has too, unless that is nil.
 func (c *Checkpoint) Append(dst []byte, base *Checkpoint) []byte {
 	places := map[uint64]int{}
@@ -79,7 +88,7 @@ func ReadCheckpoint(data []byte, base *Checkpoint) (*Checkpoint, error) {
 			c.Blocks = append(c.Blocks, base.Blocks[word>>1])
 		}
 	}
-	if in.Failed || len(in.Rest) > 0 || c.Size() > MaxBytes {
+	if in.Failed || len(in.Rest) > 0 || c.CheckSize() != nil {
 		return nil, ErrDamaged
 	}
 	return c, nil

@@ -17,6 +17,8 @@ type Frame struct {
 	// Hash, if Hashed, is that of the state after it.
 	Hash   uint64
 	Hashed bool
+	// Kept, unless it is zero, is the hash of the game's registered state, which is too costly for every frame.
+	Kept uint64
 }
 
 // Record is one write to a journal: perhaps a checkpoint, and then the updates that followed.
@@ -67,11 +69,14 @@ func (p *Position) Write(r Record) []byte {
 }
 
 func (f Frame) append(b []byte) []byte {
-	size := uint64(len(f.Data)) << 1
-	if !f.Hashed {
-		return append(binary.AppendUvarint(b, size), f.Data...)
+	size, hashes := uint64(len(f.Data))<<2, make([]byte, 0, 16)
+	if f.Hashed {
+		size, hashes = size|1, binary.LittleEndian.AppendUint64(hashes, f.Hash)
 	}
-	return binary.LittleEndian.AppendUint64(append(binary.AppendUvarint(b, size|1), f.Data...), f.Hash)
+	if f.Kept != 0 {
+		size, hashes = size|2, binary.LittleEndian.AppendUint64(hashes, f.Kept)
+	}
+	return append(append(binary.AppendUvarint(b, size), f.Data...), hashes...)
 }
 
 // Read takes the next record, or the first of a new journal. The result shares data's bytes.
@@ -91,8 +96,9 @@ func (p *Position) Read(data []byte) (r Record, err error) {
 	r.Final, r.Sessions = flags&flagFinal != 0, in.Bytes(in.Uvarint())
 	for n := in.Uvarint(); n > 0 && !in.Failed; n-- {
 		size := in.Uvarint()
-		f := Frame{Data: in.Bytes(size >> 1), Hashed: size&1 == 1}
+		f := Frame{Data: in.Bytes(size >> 2), Hashed: size&1 == 1}
 		f.Hash = in.Uint(8 * (size & 1))
+		f.Kept = in.Uint(4 * (size & 2))
 		r.Frames = append(r.Frames, f)
 	}
 	base := p.base

@@ -70,9 +70,26 @@ func save(path string, data []byte, start func(name, path string) (*os.File, err
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
+	syncEntry(path)
+	return nil
+}
+
+// MakeDir makes a folder and any above it, so that they survive a loss of power.
+func MakeDir(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+		return err
+	}
+	if err := errors.Join(MakeDir(filepath.Dir(path)), os.MkdirAll(path, 0o700)); err != nil {
+		return err
+	}
+	syncEntry(path)
+	return nil
+}
+
+// syncEntry writes out the folder that holds a path.
+func syncEntry(path string) {
 	if dir, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = dir.Sync() // Windows cannot
 		_ = dir.Close()
 	}
-	return nil
 }

@@ -182,6 +182,7 @@ func (c *Conn) goAway() {
 
 func (c *Conn) comeBack(ev drive.Event) {
 	c.Who.Transport, c.Who.Addr, c.Away = ev.Who.Transport, ev.Who.Addr, false
+	c.departure.awaitsClient = false
 	switch {
 	case !ev.Fresh:
 		if c.Phase == Playing && !c.Tool {

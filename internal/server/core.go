@@ -1,6 +1,8 @@
 package server
 
 import (
+	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,9 +34,12 @@ func (c Core) Start(now time.Duration, host drive.Host) {
 	if r.Spoilt != nil {
 		panic(fmt.Sprintf("tickwire: the room was served though it had failed to load: %v", r.Spoilt))
 	}
+	entropy := []byte(rand.Text())
 	if seed, ok := host.Seed(); ok {
 		r.OfferSeed(seed)
+		entropy = binary.LittleEndian.AppendUint64(nil, seed+uint64(now))
 	}
+	r.ChooseKeys(entropy)
 	r.Host, r.Now, r.lastUpdate, r.Served = host, now, now, true
 	r.Log = r.Log.With("room", host.Name())
 	if r.plan(now, float64(r.Tick), r.Scale); r.Scale == 0 && r.Tick == r.FirstTick {
@@ -163,7 +168,7 @@ func (c Core) Done() bool {
 	r := c.r
 	waiting := func(conn *Conn) bool { return conn.worthWaitingFor(r.closedAt) }
 	working := r.Working() || r.saves.running > 0
-	return r.failure != nil || r.closed && (!working || r.Now-r.closedAt > jobLinger) && !slices.ContainsFunc(r.Conns, waiting)
+	return r.failure != nil || r.closed && !r.journal.holds() && (!working || r.Now-r.closedAt > jobLinger) && !slices.ContainsFunc(r.Conns, waiting)
 }
 
 // Stop implements drive.Room.
@@ -175,9 +180,12 @@ func (c Core) Stop(now time.Duration, why drive.Goodbye) (err error) {
 	defer func() { r.stopped = true }()
 	if r.suspended {
 		defer func() { err = r.StopRecording() }()
+		r.Abandon()
 		for _, handle := range r.Hooks.Suspend {
 			handle()
 		}
+		r.takeSaves()
+		r.Release(r.Progress())
 		return nil
 	}
 	if r.failure != nil {
@@ -191,6 +199,7 @@ func (c Core) Stop(now time.Duration, why drive.Goodbye) (err error) {
 		for _, conn := range slices.Clone(r.Conns) {
 			conn.close(why)
 		}
+		r.refuseSaves(why)
 		err = errors.Join(r.failure, r.StopRecording())
 	}()
 	if why.Reason != drive.RoomFailed && !r.closed {
@@ -202,6 +211,10 @@ func (c Core) Stop(now time.Duration, why drive.Goodbye) (err error) {
 }
 
 func (r *Room) runCloseHandlers() {
+	if r.Resuming() { // it was restored as it closed, and its jobs may need another try
+		r.Update(false)
+	}
 	r.closed, r.closedAt = true, r.Now
 	r.RunCloseHooks()
+	r.journal.demandCheckpoint()
 }

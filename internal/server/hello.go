@@ -218,7 +218,7 @@ func (c *Conn) sendWelcome() {
 		Game:          r.Game.Name,
 	}
 	if r.Saving {
-		m.FirstSerial, m.OriginSalt = p.Mail.Handled.Last()+1, r.OriginSalt
+		m.FirstSerial, m.OriginSalt = max(p.Mail.Handled.Last(), c.player.lastSerial)+1, r.OriginSalt
 	}
 	if mail := &p.Mail; c.continuing {
 		m.Continuation = &proto.Continuation{Tick: r.restoredAt, WentBack: mail.WentBack, Handled: mail.Handled, Sent: mail.Sent}

@@ -40,6 +40,8 @@ type journalWriter struct {
 	// durable is the update that the journal has, and checkpoint how far its last checkpoint had got.
 	durable    uint64
 	checkpoint world.Progress
+	// hasClose says that it has what the room's close handlers did.
+	hasClose bool
 	// wanted says that something is waiting for a checkpoint. taken is the Progress of the last, and
 	// interval the updates until the next.
 	wanted   bool
@@ -56,6 +58,7 @@ type pendingRecord struct {
 	update   uint64
 	progress world.Progress // at its checkpoint
 	marks    []durableMark
+	closed   bool
 }
 
 // Keep implements drive.Savable.
@@ -82,17 +85,24 @@ func (j *journalWriter) Jumped() { j.takeCheckpoint() }
 func (j *journalWriter) takeCheckpoint() {
 	r := j.room
 	j.taken, j.wanted = r.Progress(), false
-	j.next = pendingRecord{Record: r.record(), progress: j.taken, marks: r.marks()}
+	j.next = pendingRecord{Record: r.record(), progress: j.taken, marks: r.marks(), closed: r.closed}
 }
 
-// holds reports whether the room must not update. A restored one waits for its first record, as
-// ids that it skipped would otherwise be used twice after a second crash.
+// demandCheckpoint is for a change to the sessions, which no frame holds. The next record will have it.
+func (j *journalWriter) demandCheckpoint() {
+	if j != nil {
+		j.interval = 0
+	}
+}
+
+// holds reports whether the room must neither update nor end. A restored one waits for its first
+// record, as ids that it skipped would otherwise be used twice after a second crash.
 func (j *journalWriter) holds() bool {
 	if j == nil {
 		return false
 	}
 	r := j.room
-	return r.Updates-j.durable >= uint64(r.TickRate) || r.Outruns(j.checkpoint) || r.restoring
+	return r.Updates-j.durable >= uint64(r.TickRate) || r.Outruns(j.checkpoint) || r.restoring || r.closed && !j.hasClose
 }
 
 // pump moves the journal on. It comes between updates.
@@ -104,7 +114,7 @@ func (j *journalWriter) pump() {
 			j.endWrite(err)
 		}
 	}
-	if j.writing == nil && r.Now >= j.retryAt && (r.Updates > 0 || r.restoring) {
+	if j.writing == nil && r.Now >= j.retryAt && (r.Updates > 0 || r.restoring || r.closed) {
 		j.startWrite()
 	}
 	if !j.holds() {
@@ -136,6 +146,9 @@ func (j *journalWriter) endWrite(err error) {
 		j.checkpoint, r.restoring = written.progress, false
 		r.release(written.progress, written.marks)
 	}
+	if written.closed && !j.hasClose {
+		j.hasClose, r.closedAt = true, r.Now // its last work starts only now
+	}
 }
 
 func (j *journalWriter) startWrite() {
@@ -152,8 +165,16 @@ func (j *journalWriter) startWrite() {
 	if record.Checkpoint == nil && uint64(len(record.Frames)) < max(rate/recordsPerSecond, 1) {
 		return
 	}
-	if last := len(record.Frames) - 1; last >= 0 && !record.Frames[last].Hashed {
-		record.Frames[last].Hash, record.Frames[last].Hashed = r.Hash(), true
+	if err := record.Checkpoint.CheckSize(); err != nil {
+		r.fail(err)
+		return
+	}
+	if n := len(record.Frames); n > 0 {
+		last := &record.Frames[n-1]
+		if !last.Hashed {
+			last.Hash, last.Hashed = r.Hash(), true
+		}
+		last.Kept = r.KeptHash()
 	}
 	if record.Checkpoint != nil && j.length > max(journalGrowth*j.firstLength, minJournalLength) {
 		j.position = journal.Position{}
@@ -176,10 +197,10 @@ func (j *journalWriter) startWrite() {
 func (r *Room) persist() {
 	r.takeSaves()
 	switch {
-	case r.closed:
-		r.Release(r.Progress())
 	case r.journal != nil:
 		r.journal.pump()
+	case r.closed:
+		r.Release(r.Progress())
 	case r.Saving && r.Updates-r.markedAt >= uint64(r.TickRate/recordsPerSecond):
 		r.markedAt, r.restoring = r.Updates, false
 		r.release(r.Progress(), r.marks())

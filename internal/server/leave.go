@@ -25,6 +25,8 @@ type departure struct {
 	transfer bool
 	since    time.Duration
 	tick     uint64
+	// awaitsClient says that the room was restored, and the client has yet to find it.
+	awaitsClient bool
 }
 
 // owed reports whether a client that can be reached lacks a reliable message, or the last
@@ -97,11 +99,14 @@ func (c *Conn) sendLast() {
 
 // leave removes the peer now, and the session when nothing more is owed to it.
 func (c *Conn) leave(why drive.Goodbye) {
+	why.Text = proto.ClipText(why.Text, drive.MaxGoodbyeText)
+	if c.joined() {
+		c.Room.noteSentAway(c.sessionToSendAway(), why)
+	}
 	if !c.owed() {
 		c.close(why)
 		return
 	}
-	why.Text = proto.ClipText(why.Text, drive.MaxGoodbyeText)
 	c.linger(departure{why: why})
 }
 
@@ -112,13 +117,16 @@ func (c *Conn) transfer(room string) (err error) {
 		c.reportStale(0)
 		c.postTally()
 	}
-	if c.owed() {
-		if err = c.Room.Host.PrepareTransfer(c.Session, room); err == nil {
-			c.linger(departure{why: why, transfer: true})
-		}
-		return err
+	session := c.sessionToSendAway()
+	if !c.owed() {
+		err = c.handOver(why)
+	} else if err = c.Room.Host.PrepareTransfer(c.Session, room); err == nil {
+		c.linger(departure{why: why, transfer: true})
 	}
-	return c.handOver(why)
+	if err == nil {
+		c.Room.noteSentAway(session, why)
+	}
+	return err
 }
 
 func (c *Conn) handOver(why drive.Goodbye) error {
@@ -153,7 +161,7 @@ func (c *Conn) linger(d departure) {
 }
 
 func (c *Conn) tendDeparture() {
-	if !c.worthWaitingFor(c.departure.since) {
+	if !c.departure.awaitsClient && !c.worthWaitingFor(c.departure.since) {
 		c.depart()
 	}
 	for _, _, more := c.Link.Next(); more; _, _, more = c.Link.Next() {

@@ -118,6 +118,7 @@ func (c *Conn) withoutSerial(d *proto.Decl, body []byte) []byte {
 	if !c.Room.Saving || d == nil || !d.Numbered() {
 		return body
 	}
-	_, n := binary.Uvarint(body)
+	serial, n := binary.Uvarint(body)
+	c.player.lastSerial = max(c.player.lastSerial, serial)
 	return body[max(n, 0):]
 }

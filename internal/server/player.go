@@ -17,6 +17,8 @@ type Player struct {
 	budget int
 	// silentTicks counts the ticks since one had an input.
 	silentTicks int
+	// lastSerial is the highest that its clients have sent, which the world may have yet to handle.
+	lastSerial uint64
 	interest
 }
 

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +22,9 @@ type savedSession struct {
 	// Reloading says that its client is a new process, unless the peer's reloads have passed Reloads.
 	Reloading bool
 	Reloads   uint32
+	// Reason, unless it is zero, is why the game has sent it away. For a transfer the text is the room.
+	Reason uint8
+	Text   string
 }
 
 // restoration is what a loaded room needs at its start.
@@ -47,6 +48,9 @@ func (r *Room) record() journal.Record {
 			saved.Reloading = c.joined() && c.Phase != Playing && !c.continuing
 		}
 		list.Sessions = append(list.Sessions, saved)
+	}
+	for _, sent := range slices.Backward(r.recentlySentAway()) {
+		list.Sessions = append(list.Sessions, sent.savedSession)
 	}
 	var w schema.Writer
 	r.Structs.Write(&w, &list)
@@ -97,12 +101,20 @@ func (r *Room) replay(name string, checkpoint *journal.Checkpoint, frames []jour
 	if err := r.Load(checkpoint); err != nil {
 		return 0, err
 	}
+	defer func() {
+		if cause := recover(); cause != nil { // the first time, it did not
+			err = fmt.Errorf("%w: tick %d panics: %v", world.ErrDiverged, r.Tick, cause)
+		}
+	}()
 	for i, f := range frames {
 		if err := r.Replay(name, f); err != nil {
 			return verified, err
 		}
 		r.noteStatics()
-		if f.Hashed {
+		if f.Kept != 0 && f.Kept != r.KeptHash() {
+			return verified, fmt.Errorf("tick %d: %w, in the registered state", r.Tick, world.ErrDiverged)
+		}
+		if f.Hashed && (f.Kept != 0 || !r.KeepsState()) {
 			verified = i + 1
 		}
 	}
@@ -111,14 +123,7 @@ func (r *Room) replay(name string, checkpoint *journal.Checkpoint, frames []jour
 
 // goOn starts a loaded room.
 func (r *Room) goOn(restored *restoration) {
-	entropy := []byte(rand.Text())
-	if seed, ok := r.Host.Seed(); ok {
-		entropy = binary.LittleEndian.AppendUint64(nil, seed+uint64(r.Now))
-	}
-	r.World.Resume(restored.ending, entropy)
-	if restored.ending == world.Copied {
-		r.Closing = nil // it may have been saved as it closed
-	}
+	r.World.Resume(restored.ending)
 	r.restoring, r.restoredAt = true, r.Tick
 	for _, saved := range restored.sessions {
 		r.restoreSession(saved)
@@ -149,7 +154,9 @@ func (r *Room) restoreSession(saved savedSession) {
 	}
 	r.open(drive.Event{From: id, Who: who, Transferred: true})
 	c, p := r.bySession[id], r.Connected(world.ConnectionID(saved.Connection))
-	switch {
+	switch why := (drive.Goodbye{Reason: drive.Reason(saved.Reason), Text: saved.Text}); {
+	case why.Reason != 0:
+		c.awaitDeparture(why)
 	case p == nil && saved.Connection != 0: // it left after the checkpoint
 		c.close(drive.Goodbye{Reason: drive.Left})
 	case p == nil:
@@ -187,15 +194,14 @@ func (c Core) Suspend() []byte {
 	for len(r.drains) > 0 {
 		r.tendDrains()
 	}
-	for _, conn := range slices.Clone(r.Conns) {
-		if conn.Phase == Leaving {
-			conn.depart()
-		}
-	}
 	r.Update(false)
 	r.takeSaves()
-	r.suspended = true
 	record := r.record()
+	if err := record.Checkpoint.CheckSize(); err != nil {
+		r.fail(err)
+		return nil
+	}
+	r.suspended = true
 	record.Final = true
 	return new(journal.Position).Write(record)
 }

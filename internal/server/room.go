@@ -55,6 +55,7 @@ type Room struct {
 	journal  *journalWriter
 	markedAt uint64
 	saves    saves
+	sentAway []sentAway
 	// restored is set from a load until the start, and restoring from then until that is durable.
 	restored                      *restoration
 	restoring, suspended, stopped bool

@@ -78,12 +78,23 @@ func (r *Room) takeSaves() {
 	r.saves.asked = nil
 }
 
+// refuseSaves ends those that a stopping room has not taken.
+func (r *Room) refuseSaves(why error) {
+	for _, s := range r.saves.asked {
+		r.reportSave(s, s.end(why))
+	}
+	r.saves.asked = nil
+}
+
 func (r *Room) reportSave(s askedSave, err error) {
 	r.Log.Error(saveFailure, "err", err)
 	r.NoteSave(s.name, err)
 }
 
 func (s askedSave) write(ctx context.Context, checkpoint *journal.Checkpoint) error {
+	if err := checkpoint.CheckSize(); err != nil {
+		return err
+	}
 	old, err := s.store.Read(ctx, s.name)
 	if err == nil {
 		_, err = journal.Merge(old)
@@ -104,6 +115,7 @@ func (s askedSave) end(err error) error {
 
 // LoadGame loads a saved game into a room that is set up and not served.
 func (r *Room) LoadGame(store save.Store, name string) error {
+	r.PastSetUp = true // or a game would work until its first save
 	switch {
 	case !r.Saving:
 		return errNotSaving

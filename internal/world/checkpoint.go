@@ -41,7 +41,7 @@ type savedHead struct {
 	LastTimer, LastTask      uint64
 	KeyPrefix                string
 	Groups                   []string
-	Closing                  bool
+	Closing, Closed          bool
 	ClosingText              string
 }
 
@@ -139,7 +139,7 @@ func (s *saver) head() {
 		Groups: slices.SortedFunc(maps.Keys(s.groups), func(a, b string) int { return cmp.Compare(s.groups[a], s.groups[b]) }),
 	}
 	if s.Closing != nil {
-		h.Closing, h.ClosingText = true, s.Closing.Text
+		h.Closing, h.Closed, h.ClosingText = true, s.closed, s.Closing.Text
 	}
 	s.Structs.Write(&s.out, &h)
 }

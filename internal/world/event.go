@@ -48,7 +48,9 @@ func (w *World) deliverEvents() {
 		if i >= limit {
 			w.Stats.EventsDropped++
 		}
-		w.events[i].DeliverOne(i >= limit)
+		queue := w.events[i]
+		w.events[i] = nil // for a load that follows a panic
+		queue.DeliverOne(i >= limit)
 	}
 	w.events = w.events[:0]
 }

@@ -3,7 +3,6 @@ package world
 import (
 	"cmp"
 	"context"
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -50,7 +49,7 @@ type jobs struct {
 	// Those up to released have been started, and running of them have not returned.
 	released uint64
 	running  int
-	// keyPrefix is another in each process that runs the world, once it has been loaded.
+	// keyPrefix is another in each process that runs the world, and empty in set-up.
 	keyPrefix string
 }
 
@@ -76,24 +75,29 @@ func (w *World) Go(job Job) {
 // StartJob starts a declared job once this update is durable. An empty key asks for a new one.
 func (w *World) StartJob(d *proto.Decl, key string, input any) {
 	w.Part(d)
-	if key == "" {
-		key = fmt.Sprintf("%s-%d", w.keyPrefix(), w.jobs.last+1)
-	}
-	w.addTask(&task{decl: d, key: key, payload: w.pack(d.Name, input)})
+	t := &task{decl: d, key: key, payload: w.pack(d.Name, input)}
+	w.addTask(t)
+	w.giveKey(t)
 }
 
-func (w *World) keyPrefix() string {
-	if w.jobs.keyPrefix == "" {
-		w.seedsInUse = true
-		w.jobs.keyPrefix = w.derivePrefix(nil)
+// giveKey leaves a task from set-up to ChooseKeys.
+func (w *World) giveKey(t *task) {
+	if t.key == "" && w.jobs.keyPrefix != "" && t.decl != nil && t.decl.Kind == proto.KindJob {
+		t.key = fmt.Sprintf("%s-%d", w.jobs.keyPrefix, t.number)
 	}
-	return w.jobs.keyPrefix
 }
 
-func (w *World) derivePrefix(entropy []byte) string {
-	mac := hmac.New(sha256.New, w.secret[:])
-	mac.Write(append([]byte("job keys"+w.jobs.keyPrefix), entropy...))
-	return hex.EncodeToString(mac.Sum(nil)[:12])
+// ChooseKeys makes the keys of new jobs unlike those of any other world, even one with the same
+// seed or from the same save. A playback keeps those that were recorded.
+func (w *World) ChooseKeys(entropy []byte) {
+	if w.Playback != nil {
+		return
+	}
+	sum := sha256.Sum256(append([]byte(w.jobs.keyPrefix), entropy...))
+	w.jobs.keyPrefix = hex.EncodeToString(sum[:12])
+	for _, t := range w.jobs.tasks {
+		w.giveKey(t)
+	}
 }
 
 // EmitWhenDurable emits a copy of the event that a pointer points at, once this update is durable.
@@ -114,6 +118,9 @@ func (w *World) Release(durable Progress) {
 		}
 	}
 }
+
+// Abandon forgets the tasks, which a checkpoint has handed to the next process.
+func (w *World) Abandon() { w.jobs.tasks = nil }
 
 func (w *World) jobOf(t *task) *Job {
 	switch {

@@ -135,8 +135,12 @@ func (l *loader) clear() {
 		t.Entities, t.live = nil, 0
 	}
 	for _, queue := range l.events {
-		queue.DeliverOne(true)
+		if queue != nil {
+			queue.DeliverOne(true)
+		}
 	}
+	l.updating, l.Simulating, l.Stepping = false, false, nil // an update may have panicked
+	l.Step.Leave()
 	clear(l.byConnection)
 	clear(l.byID)
 	clear(l.endedSpawns)
@@ -170,7 +174,7 @@ func (l *loader) head() {
 	for _, name := range h.Groups {
 		l.Group(name)
 	}
-	l.Closing = nil
+	l.Closing, l.closed = nil, h.Closed
 	if h.Closing {
 		l.Closing = &drive.Goodbye{Reason: drive.Shutdown, Text: h.ClosingText}
 	}

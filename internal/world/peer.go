@@ -245,7 +245,7 @@ func (p *Peer) Transfer(room string) error {
 	if err := p.World.source.Transfer(p, room); err != nil {
 		return fmt.Errorf("tickwire: transferring peer %d: %w", p.ID, err)
 	}
-	p.Dismissed = true
+	p.Dismissed, p.Dismissal = true, drive.Goodbye{Reason: drive.Transferred, Text: room}
 	return nil
 }
 

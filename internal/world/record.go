@@ -32,6 +32,8 @@ type recordedSetup struct {
 	// Types names every declaration, in the order by which records refer to them.
 	Types  []string
 	Saving bool
+	// KeyPrefix starts the keys of its jobs.
+	KeyPrefix string
 }
 
 // stateEvery is how often the recording of a room that can be saved has a checkpoint, to seek to.
@@ -63,7 +65,7 @@ func (w *World) Record(name string, meta map[string]string) {
 	if rec.to == nil {
 		return
 	}
-	setup := recordedSetup{recordingVersion, name, hex.EncodeToString(w.secret[:]), w.FirstTick, w.Policy, nil, w.Saving}
+	setup := recordedSetup{recordingVersion, name, hex.EncodeToString(w.secret[:]), w.FirstTick, w.Policy, nil, w.Saving, w.jobs.keyPrefix}
 	header := replay.Header{
 		Kind: replay.KindRoom, Game: w.Game.Name, Seed: w.Seed, TickRate: w.TickRate, FirstFrame: 1,
 		Schemas: map[string]*schema.Schema{}, Meta: map[string]string{},

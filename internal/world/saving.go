@@ -18,6 +18,8 @@ type saving struct {
 	OriginSalt uint32
 	// Spoilt is why a load failed, which leaves the world unfit to run.
 	Spoilt error
+	// PastSetUp says that the game has asked for a load, whether or not there was anything to load.
+	PastSetUp bool
 
 	kept []keptState
 	// loaded says that a checkpoint has been, and sameTypes that its build had this one's types.
@@ -37,7 +39,7 @@ type keptState struct {
 	pointer any
 }
 
-func (w *World) settingUp() bool { return w.Updates == 0 && !w.Served && !w.loaded }
+func (w *World) settingUp() bool { return w.Updates == 0 && !w.Served && !w.loaded && !w.PastSetUp }
 
 // RefuseClosure panics in a world that can be saved.
 func (w *World) RefuseClosure(what, remedy string) {
@@ -60,6 +62,14 @@ func (w *World) Keep(name string, pointer any) {
 
 // KeepsState reports whether the game has registered any.
 func (w *World) KeepsState() bool { return len(w.kept) > 0 }
+
+// KeptHash covers the registered state. It is zero only if there is none.
+func (w *World) KeptHash() (hash uint64) {
+	for _, k := range w.kept {
+		hash = hashBytes(hash, w.pack(k.name, k.pointer)) | 1
+	}
+	return hash
+}
 
 // Progress is how many of each numbered thing a world has made.
 type Progress struct{ Updates, Entities, Peers, Tasks uint64 }
@@ -94,10 +104,12 @@ const (
 	Undone
 )
 
-// Resume readies a loaded world to run live. The entropy makes the keys of its jobs its own.
-func (w *World) Resume(ending Ending, entropy []byte) {
+// Resume readies a loaded world to run live.
+func (w *World) Resume(ending Ending) {
 	w.replayer = nil
-	w.jobs.keyPrefix = w.derivePrefix(entropy)
+	if ending == Copied { // it may have been saved as it closed
+		w.Closing, w.closed = nil, false
+	}
 	restored := w.Tick << 1
 	if ending == Undone {
 		restored++
@@ -113,6 +125,11 @@ func (w *World) Resume(ending Ending, entropy []byte) {
 			w.finish(t)
 		}
 	}
+}
+
+// Resuming reports that the game has yet to hear of a Resume.
+func (w *World) Resuming() bool {
+	return slices.ContainsFunc(w.queue.next.list, func(e simEvent) bool { return e.kind == simRestored })
 }
 
 func (w *World) skipUndoneIDs() {

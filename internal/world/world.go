@@ -113,6 +113,8 @@ type World struct {
 	source   Source
 	parts    proto.Parts
 	updating bool
+	// closed says that the close hooks have run, perhaps in an earlier process.
+	closed bool
 	random
 	entityIndex
 	families
@@ -148,6 +150,7 @@ func New(game *proto.Game, config Config, outbox Outbox, live Source) *World {
 	w := &World{Config: config, Game: game, Tick: config.FirstTick, outbox: outbox}
 	if w.Playback != nil {
 		live, w.Saving = w.Playback, w.Playback.setup.Saving
+		w.jobs.keyPrefix = w.Playback.setup.KeyPrefix
 	}
 	w.setSource(live)
 	w.Structs = journal.Structs{}
@@ -213,6 +216,10 @@ func (w *World) Duration(ticks uint64) time.Duration {
 
 // RunCloseHooks is the last of the game's code to run.
 func (w *World) RunCloseHooks() {
+	if w.closed {
+		return
+	}
+	w.closed = true
 	w.updating = true // no update follows, so events cannot wait for one
 	for _, handle := range w.Hooks.Close {
 		handle()
