@@ -66,7 +66,7 @@ func (s *session) readHashes(p *peer, r *wire.Reader) {
 }
 
 func (s *session) audits(p *peer) bool {
-	return s.caughtUpTo(p, s.reported(p)) || !s.members.seated() && p.seat >= 0 && p.id == s.watcher.source && s.watcher.loaded
+	return s.caughtUpTo(p, s.briefedIn(p)) || !s.members.seated() && p.seat >= 0 && p.id == s.watcher.source && s.watcher.loaded
 }
 
 func (s *session) checkHashes() {

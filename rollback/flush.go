@@ -24,7 +24,7 @@ const maxLead = keptBehind / 2
 
 // report is a member's latest. Its tails are the inputs that this node may lack.
 type report struct {
-	match, view uint64
+	briefing
 	// history says that the member has all that was ever agreed.
 	history bool
 	// final says that it has settled the view, so that its tails stand for every member's.
@@ -32,6 +32,9 @@ type report struct {
 	bounds
 	tails []byte
 }
+
+// briefing names the view that a report is of.
+type briefing struct{ match, view uint64 }
 
 // bounds hold for every true tail in a view. Each is zero where a member cannot say.
 type bounds struct {
@@ -161,11 +164,21 @@ func (s *session) sendReport(p *peer) {
 		writeNumbers(w, m.bounds.reach[i], m.bounds.fillFrom[i])
 	}
 	w.WriteBytes(s.section.Bytes())
+	p.gossip.report = slices.Clone(w.Bytes()[1:])
 	s.post(p, controlChannel)
 }
 
-func (s *session) readReport(p *peer, r *wire.Reader) {
-	got := report{view: r.ReadUvarint()}
+// readBriefing reads a report from the link. What follows it there is of the sender's stay in that view.
+func (s *session) readBriefing(p *peer, r *wire.Reader) {
+	if got := readReport(p, r); r.Err() == nil {
+		p.briefed = got.briefing
+		// At once, so that the inputs which follow it are taken.
+		s.takeReport(p, got)
+	}
+}
+
+func readReport(p *peer, r *wire.Reader) (got report) {
+	got.view = r.ReadUvarint()
 	got.match = r.ReadBits(64)
 	got.history = r.ReadBool()
 	got.final = r.ReadBool()
@@ -174,13 +187,25 @@ func (s *session) readReport(p *peer, r *wire.Reader) {
 		got.reach[i] = r.ReadUpTo(maxFrame)
 		got.fillFrom[i] = r.ReadUpTo(maxFrame)
 	}
-	got.tails = r.ReadBytes(p.report.tails[:0], messageRoom)
-	if r.Err() == nil {
-		p.report = got
-		s.takeOffers()
-		// At once, so that the inputs which follow it are taken.
-		s.settle()
+	got.tails = r.ReadBytes(nil, messageRoom)
+	return got
+}
+
+// takeReport keeps a report, unless a later one has overtaken it.
+func (s *session) takeReport(p *peer, got report) {
+	if held := &p.report; got.match != held.match || got.view > held.view || got.view == held.view && got.final {
+		*held = got
 	}
+	s.takeOffers()
+	s.settle()
+}
+
+// briefedIn is as reported, for the reports that came in order on the link.
+func (s *session) briefedIn(p *peer) uint64 {
+	if p.briefed.match != s.members.id {
+		return 0
+	}
+	return p.briefed.view
 }
 
 // reported returns the view of a peer's latest report in this match, or zero.

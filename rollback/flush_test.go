@@ -2,8 +2,11 @@ package rollback
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/membership"
 )
 
 // A cheat makes up ten seconds of inputs, or of absences, for a player who has a hiccup.
@@ -91,6 +94,60 @@ func TestAForgedTailGivesAReturningPlayerOnlyFiller(t *testing.T) {
 				t.Errorf("%d forged inputs ran, and an honest player saw %q", forged, honest.changes)
 			}
 			agree(t, honest.Confirmed()-30, victim, honest)
+		})
+	}
+}
+
+// On the link, a lost report or a lost message ahead of it would cost a round trip.
+func TestAFlushDoesNotWaitForTheLink(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 3, Config{})
+	n.run(time.Second)
+	nodes[2].pause(time.Minute)
+	n.run(300 * time.Millisecond)
+	nodes[0].linkMuted, nodes[1].linkMuted = nodes[1].id, nodes[0].id
+	n.until(700*time.Millisecond, "the flush", func() bool { return nodes[0].members.settled == 2 && nodes[1].members.settled == 2 })
+	nodes[0].linkMuted, nodes[1].linkMuted = 0, 0
+	n.run(2 * time.Second)
+	agree(t, 120, nodes[:2]...)
+}
+
+func TestAMemberJoinsAWishOnlyAgainstOneThatItDoesNotHear(t *testing.T) {
+	for _, silent := range []bool{true, false} {
+		n := newNetwork(t, "rtt=10ms")
+		nodes := startRace(n, 3, Config{})
+		n.run(time.Second)
+		nodes[1].after(func() {
+			early := nodes[1].status
+			early.Wish.Seats[2].State = membership.Idle
+			nodes[1].pretend(early)
+		})
+		if silent {
+			nodes[2].pause(time.Minute)
+		}
+		n.run(shortestSilence + 3*tick)
+		if own := nodes[0].status; (own.Wish.Seats[2].State == membership.Idle) != silent {
+			t.Errorf("when the silence is %v it wishes %+v", silent, own.Wish.Seats[2])
+		}
+	}
+}
+
+// Each loss would cost a whole frame, were a status sent only once in each.
+func TestScenarioSlowGamesOnALossyLinkGoOnWithinASecond(t *testing.T) {
+	game := race
+	game.TickRate = 15
+	for seed := range uint64(40) {
+		n := newNetwork(t, "rtt=40ms,jitter=10ms,loss=15%")
+		n.seed = seed + 1
+		var nodes []*racer
+		for i := range 6 {
+			nodes = append(nodes, join(n, game, Config{Players: 6, Name: fmt.Sprint(i), Window: new(0)}, restless(uint64(i))))
+			nodes[i].period = 125 * time.Millisecond
+		}
+		n.run(4 * time.Second)
+		nodes[5].pause(time.Minute)
+		n.until(time.Second+nodes[5].period, "the flush", func() bool {
+			return !slices.ContainsFunc(nodes[:5], func(p *racer) bool { return p.members.active(5) || !p.members.decided(5) })
 		})
 	}
 }

@@ -108,9 +108,8 @@ func (s *session) observe() {
 	}
 	// A member must not be able to stall the game with a stream of needless views.
 	in.Abstain = in.Wish == m.view && (m.settled < m.view.Number || s.now-m.viewAt < regroupTime)
-	if in.Wish != m.view || m.node.Status().Promised != 0 {
-		in.Retry = 2*s.roundTrip() + 100*time.Millisecond
-	}
+	// A ballot takes four trips, and each waits for a frame.
+	in.Retry = 2*s.roundTrip() + 100*time.Millisecond + min(8*s.timeline.interval, 400*time.Millisecond)
 	in.Peers = in.Peers[:0]
 	for _, p := range s.peers {
 		if m.roster.has(p.key) {
@@ -135,6 +134,7 @@ func (s *session) install(view membership.View) {
 	}
 	for _, p := range s.peers {
 		p.seat = -1
+		p.gossip.report = nil
 	}
 	for i := range m.roster {
 		if view.Seats[i].Holder == s.mesh.Self() {

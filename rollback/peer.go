@@ -89,6 +89,7 @@ type peer struct {
 	lead        int64 // the longest that it has announced
 	gossip      gossip
 	report      report
+	briefed     briefing            // by its latest report on the link
 	finalReport uint64              // the last view for which it was sent a settled report
 	lacks       [MaxPlayers]request // by seat
 	stream      stream
@@ -276,7 +277,7 @@ func (s *session) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 		s.readHello(p, r)
 	case reportMessage:
 		p.stream.newest = max(p.stream.newest, sequence)
-		s.readReport(p, r)
+		s.readBriefing(p, r)
 	case hashesMessage:
 		s.readHashes(p, r)
 	case offerMessage:
@@ -329,10 +330,11 @@ func (s *session) disconnect(p *peer) {
 		p.contact = broken
 		p.why = drive.ProtocolError
 		p.report = report{}
+		p.briefed = briefing{}
 	}
 }
 
-func (s *session) send() {
+func (s *session) send(elapsed time.Duration) {
 	if s.err != nil {
 		return
 	}
@@ -349,7 +351,7 @@ func (s *session) send() {
 			s.transmit(p, nil)
 		}
 		if p.greeted {
-			s.sendStatus(p)
+			s.sendStatus(p, elapsed)
 		}
 	}
 	s.pacer.fresh = false

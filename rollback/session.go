@@ -158,7 +158,7 @@ func (s *session) update(inputs int) error {
 		s.recordUntil(s.lastAgreed)
 	}
 	s.upkeep(elapsed)
-	s.send()
+	s.send(elapsed)
 	deliver(&s.timeline.effects.cancelled, s.hooks.cancel)
 	deliver(&s.timeline.effects.fired, s.hooks.effect)
 	if s.fail(s.timeline.err); s.err != nil {

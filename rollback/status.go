@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/membership"
 )
 
@@ -13,11 +14,16 @@ const (
 	statusPacket = 0xE0
 
 	heartbeatEvery = 100 * time.Millisecond
+	// repeatEvery is how often news is sent until it is echoed, and maxCopies the most in one Update.
+	repeatEvery = 15 * time.Millisecond
+	maxCopies   = 8
 	// A status is repeated slowly to a peer that has been silent this long.
 	quickRepeatsFor = time.Second
 	slowRepeat      = 250 * time.Millisecond
 	// With more messages than this waiting on a link, statuses tell how far a member has confirmed.
 	hashBacklog = 15
+	// reportFraming is more than the bytes of a report's length.
+	reportFraming = 4
 )
 
 // status is what a node says of itself. A goodbye carries the last one, as its will.
@@ -41,6 +47,9 @@ type gossip struct {
 	warn   bool   // the peer lags
 	owed   bool   // the peer waits for an echo
 	sent   uint64 // the serial last sent
+	// report is this node's latest for the peer. On the link a loss holds it up for a round trip,
+	// so it also goes with each status until the peer has one.
+	report []byte
 }
 
 var noStatus status
@@ -102,6 +111,11 @@ func (s *session) writeStatus(g *gossip) []byte {
 		writeNumbers(w, int64(own.settled), int64(own.claim), own.lead, own.confirmed, own.confirmed-own.agreed)
 		own.Write(w)
 	}
+	var report []byte
+	if len(w.Bytes())+len(g.report)+reportFraming <= drive.MaxPayload {
+		report = g.report
+	}
+	w.WriteBytes(report)
 	return w.Bytes()
 }
 
@@ -124,6 +138,7 @@ func (s *session) readStatus(p *peer, packet []byte) bool {
 		got.agreed = got.confirmed - r.ReadUpTo(got.confirmed)
 		got.Status = membership.ReadStatus(r)
 	}
+	carried := r.ReadBytes(nil, drive.MaxPayload)
 	if kind != statusPacket || r.Err() != nil {
 		return false
 	}
@@ -145,13 +160,25 @@ func (s *session) readStatus(p *peer, packet []byte) bool {
 	p.lead = max(p.lead, got.lead)
 	g.echoed = max(g.echoed, echoed)
 	g.owed = g.owed || asks
+	if len(carried) == 0 || serial < g.serial || !p.greeted {
+		return true
+	}
+	r.Reset(carried)
+	report := readReport(p, r)
+	if r.Err() != nil {
+		return false
+	}
+	s.takeReport(p, report)
 	return true
 }
 
 // sendStatus repeats news until it is echoed. Between players it also fills any silence.
-func (s *session) sendStatus(p *peer) {
+func (s *session) sendStatus(p *peer, elapsed time.Duration) {
 	g := &p.gossip
 	g.warn = s.lagging(p)
+	if g.echoed == s.serial {
+		g.report = nil
+	}
 	gap := s.now - p.sentAt
 	var due bool
 	switch {
@@ -160,7 +187,7 @@ func (s *session) sendStatus(p *peer) {
 	case s.now-p.heardAt > quickRepeatsFor:
 		due = (g.echoed != s.serial || s.fellow(p)) && s.now-p.statusAt >= slowRepeat
 	case g.echoed != s.serial:
-		due = s.now-p.statusAt >= resendAfter/2
+		due = s.now-p.statusAt >= repeatEvery
 	case s.playing(p):
 		due = gap >= resendAfter || (g.warn || p.link.Unacked() > hashBacklog) && s.now-p.statusAt >= slowRepeat
 	default:
@@ -173,7 +200,15 @@ func (s *session) sendStatus(p *peer) {
 	g.sent = s.serial
 	p.statusAt = s.now
 	p.sentAt = s.now
-	s.mesh.Send(p.id, s.writeStatus(g))
+	// A game with long frames sends a frame's repeats together, or each loss would cost it a frame.
+	copies := time.Duration(1)
+	if g.echoed != s.serial && s.playing(p) && s.hears(p) {
+		copies = min(max(elapsed/repeatEvery, 1), maxCopies)
+	}
+	packet := s.writeStatus(g)
+	for range copies {
+		s.mesh.Send(p.id, packet)
+	}
 }
 
 // fellow reports whether a peer and this node both own seats.

@@ -142,7 +142,7 @@ func readRunHeader(r *wire.Reader, have int64) (short bool, start, count int64) 
 
 // readInputs reports whether the packet may be acknowledged.
 func (s *session) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
-	if in.Sequence < p.stream.newest || !s.exchanging(p) || !s.caughtUpTo(p, s.reported(p)) {
+	if in.Sequence < p.stream.newest || !s.exchanging(p) || !s.caughtUpTo(p, s.briefedIn(p)) {
 		return false
 	}
 	p.stream.newest = in.Sequence
@@ -170,7 +170,7 @@ func (s *session) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
 func (s *session) readLargeInput(p *peer, r *wire.Reader) {
 	t := &s.timeline
 	local, frame := int(r.ReadUpTo(MaxPlayers-1)), r.ReadUpTo(maxFrame)
-	if t.inputs.Decode(r, t.decoded) != nil || !s.exchanging(p) || !s.caughtUpTo(p, s.reported(p)) {
+	if t.inputs.Decode(r, t.decoded) != nil || !s.exchanging(p) || !s.caughtUpTo(p, s.briefedIn(p)) {
 		return
 	}
 	if tracks := s.tracksOf(p.seat); local < len(tracks) && frame == tracks[local].have && frame < t.newest() {

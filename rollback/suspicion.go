@@ -28,6 +28,8 @@ const (
 	slowestLink = 500 * time.Millisecond
 	// shortestSilence is the least that idles a player, however long the vote takes.
 	shortestSilence = 300 * time.Millisecond
+	// lossAllowance is the time that a vote has to send again what is lost.
+	lossAllowance = 150 * time.Millisecond
 	// idleMargin is how much longer than MaxStall a member that is heard may hold up the game.
 	idleMargin = time.Second
 
@@ -333,8 +335,22 @@ func (s *session) shouldIdle(seat int) bool {
 	if silence < max(min(t.maxStall, shortestSilence), 3*t.interval) {
 		return false
 	}
-	// The vote and the flush take two round trips, a frame at each step, and more with loss.
-	return silence >= t.maxStall-2*s.roundTrip()-5*t.interval-150*time.Millisecond
+	// A member with slower links starts sooner, and cannot go on alone.
+	return silence >= t.maxStall-s.timeToIdle() || s.wishedOut(seat)
+}
+
+// timeToIdle allows for five trips: the wish, the proposal, its acceptance, the reports, and an
+// input that waited for those. Each then waits for an Update, which may come every other frame.
+func (s *session) timeToIdle() time.Duration {
+	return 5*(s.roundTrip()/2+2*s.timeline.interval) + lossAllowance
+}
+
+// wishedOut reports whether a member that is heard wishes to go on without a seat's holder.
+func (s *session) wishedOut(seat int) bool {
+	return slices.ContainsFunc(s.peers, func(p *peer) bool {
+		theirs := s.statusOf(p)
+		return p.seat >= 0 && s.hears(p) && theirs.View.Number == s.members.view.Number && theirs.Wish.Seats[seat].State != membership.Active
+	})
 }
 
 // claimant returns the peer to admit to a seat, if one is ready.

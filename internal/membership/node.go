@@ -83,6 +83,7 @@ func (n *Node) Step(in *Input) (moved bool) {
 
 // vote is a member's step. It returns the next view once that is chosen.
 func (n *Node) vote(in *Input, t *tally) *View {
+	newWish := in.Wish != n.status.Wish
 	n.wish(in.Wish)
 	if chosen := t.chosen(); chosen != nil {
 		return chosen
@@ -99,7 +100,9 @@ func (n *Node) vote(in *Input, t *tally) *View {
 	proposal := n.proposal(t, t.casting)
 	// A claim may have won the casting vote unheard, and only a new view frees that.
 	needed := proposal != nil || n.status.Accepted != 0 || n.tie.claimed && !t.tied()
-	if n.status.Promised == 0 && t.side.has(t.self) && (needed || n.status.Wish != n.status.View) {
+	// An earlier wish may have left a ballot to the very member that this one is against.
+	unled := n.status.Promised == 0 || newWish && !t.side.has(n.status.Promised.owner())
+	if unled && t.side.has(t.self) && (needed || n.status.Wish != n.status.View) {
 		// A promise needs no request. Sent with the wish, it saves a round trip.
 		n.startBallot(t.side.first())
 	}
@@ -126,7 +129,9 @@ func (n *Node) ballotDue(in *Input, t *tally, needed, overtaken bool) bool {
 		return false
 	case !needed:
 		return false
-	case p.attempts == 0 && owner != t.self && (!t.side.has(owner) || !t.wishing(owner)):
+	case p.attempts == 0 && !t.side.has(owner):
+	// An owner that wishes nothing may only be a little later than the rest.
+	case p.attempts == 0 && owner != t.self && !t.wishing(owner) && in.Now-p.since >= in.Retry/2:
 	case in.Now-p.since < in.Retry*time.Duration(1+t.side.below(t.self)+min(p.attempts, 4)):
 		return false
 	}

@@ -1,0 +1,84 @@
+package membership
+
+import (
+	"testing"
+	"time"
+)
+
+// group steps its nodes together, so that each round is one trip.
+type group struct {
+	nodes []*Node
+	now   time.Duration
+}
+
+func newGroup(size int) *group {
+	g, view := new(group), newExplorer(size, "").firstView()
+	for i := range size {
+		g.nodes = append(g.nodes, New(idOf(i), 0, view))
+	}
+	return g
+}
+
+// round has each node wish a seat idle, or none for -1, and hear all the others.
+func (g *group) round(wishes ...int) (moved int) {
+	g.now += 50 * time.Millisecond
+	var peers []Peer
+	for _, n := range g.nodes {
+		peers = append(peers, Peer{ID: n.self, Status: new(n.status), Heard: true})
+	}
+	for i, n := range g.nodes {
+		in := Input{Now: g.now, Retry: 300 * time.Millisecond, Wish: n.status.View}
+		for j, p := range peers {
+			if j != i {
+				in.Peers = append(in.Peers, p)
+			}
+		}
+		if seat := wishes[i]; seat >= 0 {
+			in.Wish.Seats[seat].State = Idle
+		}
+		if n.status.View.Number == 1 {
+			n.Step(&in)
+		}
+		if n.status.View.Number > 1 {
+			moved++
+		}
+	}
+	return moved
+}
+
+// trips repeats a round until a quorum has the next view, and counts those after the first.
+func (g *group) trips(wishes ...int) (trips int) {
+	for trips < 20 && 2*g.round(wishes...) <= len(g.nodes) {
+		trips++
+	}
+	return trips
+}
+
+func TestAVoteTakesThreeTrips(t *testing.T) {
+	if trips := newGroup(5).trips(4, 4, 4, 4, -1); trips != 3 {
+		t.Errorf("it took %d", trips)
+	}
+}
+
+func TestABallotLeftToTheSuspectCostsNoTrip(t *testing.T) {
+	g := newGroup(5)
+	g.round(-1, 2, -1, -1, -1)
+	g.round(-1, -1, -1, -1, -1)
+	if trips := g.trips(-1, 0, 0, 0, 0); trips != 3 {
+		t.Errorf("it took %d", trips)
+	}
+}
+
+func TestAnOwnerThatIsLateKeepsItsBallot(t *testing.T) {
+	g := newGroup(5)
+	g.round(-1, 4, 4, 4, -1)
+	if trips := 1 + g.trips(4, 4, 4, 4, -1); trips != 3 {
+		t.Errorf("it took %d", trips)
+	}
+}
+
+func TestAnOwnerThatDissentsIsPassedOver(t *testing.T) {
+	if trips := newGroup(5).trips(-1, 4, 4, 4, -1); trips > 8 {
+		t.Errorf("it took %d", trips)
+	}
+}
