@@ -53,10 +53,11 @@ type Peer struct {
 	member *member.Member
 	room   *member.Room
 
-	addr    netip.AddrPort
-	seed    uint64
-	traffic Traffic
-	dials   int
+	addr        netip.AddrPort
+	seed        uint64
+	traffic     Traffic
+	dials       int
+	streamDelay time.Duration
 
 	origin              time.Duration // its clock at the world's time zero
 	netTimer, roomTimer timer
@@ -297,4 +298,4 @@ func (p *Peer) Relay() (index int, transport string) {
 func (p *Peer) Traffic() Traffic { return p.traffic }
 
 // ResetTraffic starts the counts again, as after a warm-up.
-func (p *Peer) ResetTraffic() { p.traffic = Traffic{} }
+func (p *Peer) ResetTraffic() { p.traffic, p.streamDelay = Traffic{}, 0 }

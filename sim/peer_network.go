@@ -15,8 +15,9 @@ type hop struct {
 	relay          *relay
 	source, target netip.AddrPort // as seen between the routers
 	lan            bool
-	stream         *stream // nil for a datagram
-	opening        bool    // a stream's handshake
+	stream         *stream       // nil for a datagram
+	opening        bool          // a stream's handshake
+	sent           time.Duration // into a stream
 }
 
 // linkKey names a pair of peers, earlier first, or a peer and a relay.
@@ -194,6 +195,7 @@ func (m *Match) carry(h hop, datagram []byte) {
 		direction = netsim.Up
 	}
 	if h.stream != nil {
+		h.sent = m.world.Now()
 		h.stream.pipes[direction].send(h, datagram)
 	} else {
 		m.link(key).pipes[direction].send(h, datagram)

@@ -64,6 +64,10 @@ func (p wiring) Redial(to route.Addr) {
 // another when its relay has not answered for 2 s.
 func (p *Peer) Dials() int { return p.dials }
 
+// StreamDelay is the longest that a message has taken on the peer's WebSockets, either way, since
+// it joined or since ResetTraffic. A lost segment holds up all that follow it.
+func (p *Peer) StreamDelay() time.Duration { return p.streamDelay }
+
 func (s *stream) close() { delete(s.peer.match.streams, s.conn) }
 
 func (s *stream) write(datagram []byte) {
@@ -89,6 +93,7 @@ func (s *stream) carries(h hop) bool {
 	switch {
 	case m.streams[s.conn] == nil:
 	case !h.opening:
+		s.peer.streamDelay = max(s.peer.streamDelay, m.world.Now()-h.sent)
 		return true
 	case h.to == nil:
 		s.shake(netsim.Down)

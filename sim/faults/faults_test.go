@@ -2,6 +2,8 @@ package faults_test
 
 import (
 	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -114,5 +116,36 @@ func TestAMaxStallDoesNotHideAFault(t *testing.T) {
 		if t.Log(name, failures); failures == nil || failures[0].Invariant != faults.Fairness {
 			t.Errorf("%s: got %v, want a failure of fairness", name, failures)
 		}
+	}
+}
+
+func TestALongFreezeFailsWhateverTheLink(t *testing.T) {
+	game := faults.Match[Rope, bool]{
+		Game:    rollback.Game[Rope, bool]{TickRate: 20, Step: func(*Rope, *rollback.Frame[bool]) {}},
+		Players: 4,
+		Play: func(_ *faults.Run, session *rollback.Session[Rope, bool]) func() bool {
+			var idle bool
+			return func() bool {
+				before := idle
+				idle = slices.ContainsFunc(session.Players(nil), func(p rollback.PlayerInfo) bool { return p.Idle && !p.Local })
+				if idle && !before {
+					session.Freeze(20)
+				}
+				return false
+			}
+		},
+	}
+	missing := map[bool]bool{true: true, false: true} // by whether the link has loss
+	for seed := uint64(0); seed < 200 && len(missing) > 0; seed++ {
+		var log strings.Builder
+		config := faults.Config{Seed: seed, Length: 20 * time.Second, Log: slog.New(slog.NewTextHandler(&log, nil))}
+		failures := faults.Hunt(t.Context(), game, config).Failures
+		if failures != nil && strings.Contains(failures[0].Detail, "froze another") && !strings.Contains(log.String(), "new link") {
+			t.Log(failures[0])
+			delete(missing, !strings.Contains(log.String(), "loss=0%") && strings.Contains(log.String(), "loss="))
+		}
+	}
+	if len(missing) > 0 {
+		t.Errorf("no freeze failed where loss is %v", missing)
 	}
 }

@@ -53,7 +53,7 @@ type matchRun[S, I any] struct {
 	faultsUntil time.Duration
 	// listenerOutUntil is the end of the last fault in the network of the node that listens.
 	listenerOutUntil time.Duration
-	silence          silence
+	silence          *silence
 	// retriesUntil is when streams will have sent again what the last outage lost.
 	retriesUntil time.Duration
 
@@ -82,10 +82,9 @@ type node[S, I any] struct {
 	marks       [keptMarks]uint64
 	first, next uint64
 	checked     uint64 // the first that has not been held to the history
-	absent      uint64
-	watched     bool // it has been without a seat since its last frame
-	outvoted    bool // the others have gone on without it, and it has yet to hear
-	played      bool // it had a seat before its last Update
+	watched     bool   // it has been without a seat since its last frame
+	outvoted    bool   // the others have gone on without it, and it has yet to hear
+	played      bool   // it had a seat before its last Update
 
 	confirmedAt, strandedAt, stoppedUntil time.Duration
 	frame                                 uint64
@@ -125,27 +124,17 @@ func (g Match[S, I]) play(run *Run) {
 		}
 	}
 	run.world.Every(pollEvery, m.poll)
-	whole := func() bool { return m.wholeAt > run.Now()-pollEvery && m.wholeAt > 0 }
-	started := func() bool {
-		return !slices.ContainsFunc(m.nodes, func(n *node[S, I]) bool { return n == nil || n.next == 0 })
-	}
-	if !run.await(patience, started) {
-		run.fail(Fairness, "the match did not start: %v", m.whole())
-	}
-	// Loss may have idled a player already.
-	if !run.await(healing-run.Now(), whole) {
-		run.fail(Fairness, "the match was never whole: %v", m.whole())
-	}
+	m.awaitStart()
 	run.keep(dice.gap(), m.strike)
 	never := func() bool { return false }
 	run.await(run.length, never)
 
 	run.calm = true
 	run.trace("calm")
-	m.silence = silence{}
+	m.stopTiming()
 	m.heal()
 	run.await(max(m.faultsUntil-run.Now(), 0)+recovery, never)
-	if !run.await(healing, whole) {
+	if !run.await(healing, m.isWhole) {
 		run.fail(Fairness, "%v after the last fault, %v", healing, m.whole())
 		return
 	}
@@ -158,6 +147,23 @@ func (g Match[S, I]) play(run *Run) {
 	}
 	run.report.Events["frames checked"] += m.frames
 }
+
+// awaitStart wants all to play together soon. A browser whose stream stalls is silent, and is
+// rightly idled, so with one of those it is enough that each node has been in the match.
+func (m *matchRun[S, I]) awaitStart() {
+	run := m.run
+	if run.await(patience, m.isWhole) {
+		return
+	}
+	missing := slices.ContainsFunc(m.nodes, func(n *node[S, I]) bool { return n == nil || n.next == 0 })
+	stalled := !missing && m.lossy && slices.ContainsFunc(m.nodes, func(n *node[S, I]) bool { return n.machine.StreamDelay() > slowestStep })
+	if !stalled || !run.await(healing-patience, m.isWhole) {
+		run.fail(Fairness, "the match did not start: %v", m.whole())
+	}
+}
+
+// isWhole reports whether the last poll found everyone playing together.
+func (m *matchRun[S, I]) isWhole() bool { return m.wholeAt > 0 && m.wholeAt > m.run.Now()-pollEvery }
 
 // peerLink is a network that two hops through a relay, or a stream, can still bear.
 func peerLink(dice dice) string {
@@ -222,7 +228,7 @@ func (m *matchRun[S, I]) start(place int, how string) {
 		}
 		m.checkAgreed(n)
 		m.checkSeat(n)
-		m.checkFreeze(n)
+		m.timeFreeze(n)
 		if n.played && !n.playing() {
 			run.trace("node dropped", "node", n.name)
 			// The others went on without it, and perhaps without its last inputs.

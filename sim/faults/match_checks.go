@@ -41,7 +41,6 @@ func (m *matchRun[S, I]) confirm(n *node[S, I], frame *rollback.Frame[I], hash u
 	}
 	if frame.Number == n.first {
 		n.checked = frame.Number
-		n.absent |= n.history.absent // those who left before its state
 	}
 	// A state need not show who is absent.
 	n.marks[frame.Number%keptMarks] = (hash ^ frame.Absent<<1) | 1
@@ -54,15 +53,14 @@ func (m *matchRun[S, I]) confirm(n *node[S, I], frame *rollback.Frame[I], hash u
 	}
 	if h := n.history; n.next > h.confirmed {
 		h.confirmed = n.next
-		h.absent = frame.Absent
 		for player := range frame.Inputs {
-			gone := (frame.Absent&^n.absent)>>player&1 == 1
+			gone := (frame.Absent&^h.absent)>>player&1 == 1
 			if place := h.places[player] - 1; gone && place >= 0 && !m.places[place].mayLoseSeat(run.Now()) {
 				run.fail(Fairness, "%s went on without node%d at frame %d, and no fault explains it", n.name, place, frame.Number)
 			}
 		}
+		h.absent = frame.Absent
 	}
-	n.absent = frame.Absent
 }
 
 // checkAgreed holds a node to every frame that any has called agreed, even if the two are apart.
@@ -150,11 +148,7 @@ func (m *matchRun[S, I]) poll() {
 		if (n.spectator || m.company(n) > 0) && now >= n.stoppedUntil && now-n.confirmedAt <= time.Second && n.next > 0 {
 			run.report.Connected += pollEvery
 		}
-		goesOnWithout := func(other *node[S, I]) bool {
-			return other.playing() && other.history == n.history && !other.waitsFor(n)
-		}
-		n.outvoted = n.playing() && m.company(n) == 0 && (n.outvoted || slices.ContainsFunc(m.nodes, goesOnWithout))
-		if n.outvoted || n.playing() && !m.quorate(n) {
+		if m.orphaned(n) || n.playing() && !m.quorate(n) {
 			n.strandedAt = now
 			m.strandedAt = now
 		}
@@ -180,6 +174,20 @@ func (m *matchRun[S, I]) compare(a, b *node[S, I]) {
 	if at := (next - 1) % keptMarks; a.marks[at] != b.marks[at] {
 		m.run.fail(Agreement, "%s and %s confirmed different states after frame %d", a.name, b.name, next-1)
 	}
+}
+
+// orphaned reports whether others went on without a node, and were lost before it heard. They
+// may have agreed frames that it lacks, so it must not go on.
+func (m *matchRun[S, I]) orphaned(n *node[S, I]) bool {
+	var outvoted, reachable bool
+	for _, other := range m.nodes {
+		if other != n && other.playing() && other.history == n.history && !other.waitsFor(n) {
+			outvoted = true
+			reachable = reachable || m.fit(other.place)
+		}
+	}
+	n.outvoted = n.playing() && m.company(n) == 0 && (n.outvoted || outvoted)
+	return n.outvoted && !reachable
 }
 
 // quorate reports whether enough of those that a node waits for are fit to go on with it.

@@ -93,7 +93,7 @@ func (m *matchRun[S, I]) strike() {
 	if n == nil || now < n.stoppedUntil {
 		return
 	}
-	m.silence = silence{}
+	m.stopTiming()
 	d := dice.outage()
 	if dice.oneIn(2) {
 		d = min(d, brief)
@@ -101,7 +101,7 @@ func (m *matchRun[S, I]) strike() {
 	inject := func(fault string, details ...any) { run.inject(fault, append([]any{"node", n.name}, details...)...) }
 	stop := func(fault string, how func(time.Duration)) {
 		inject(fault, "for", d)
-		m.fallSilent(n)
+		m.fallSilent(n, d)
 		how(d)
 		n.stoppedUntil = now + d
 	}
@@ -160,7 +160,7 @@ func (m *matchRun[S, I]) strike() {
 		m.restart(at, d)
 	case choice < 20:
 		inject("kill", "for", d)
-		m.fallSilent(n)
+		m.fallSilent(n, d)
 		n.machine.Kill()
 		m.restart(at, d)
 	case m.drops == nil:
@@ -189,7 +189,7 @@ func (m *matchRun[S, I]) split(n *node[S, I], d time.Duration) {
 	switch dice.IntN(5) {
 	case 0:
 		run.inject("lost uplink", "node", n.name, "for", d)
-		m.fallSilent(n)
+		m.fallSilent(n, d)
 		m.drops = func(from, _ int, _ []byte) bool { return from == n.place }
 		m.offline(m.outage, n.place, d)
 	case 1:
