@@ -39,7 +39,8 @@ var (
 	ErrEnded = errors.New("the match has ended")
 	// ErrVersionMismatch comes with text that names what differs.
 	ErrVersionMismatch error = drive.VersionMismatch
-	// ErrTimeout means that this node is cut off from the players, who may have played on.
+	// ErrTimeout means that this node is cut off from the players, who may have played on, or
+	// that one whom it cannot outvote holds up the match.
 	ErrTimeout error = drive.TimedOut
 	// ErrFull means that the match has no seat for this node, or no room for a spectator.
 	ErrFull error = drive.Full

@@ -2,6 +2,7 @@ package rollback
 
 import (
 	"crypto/ed25519"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -131,25 +132,67 @@ func TestTwoWhoLoseEachOtherPlayOnThroughAThird(t *testing.T) {
 	agree(t, 1100, nodes...)
 }
 
-func TestAPlayerWhoHoldsAMatchUnderHalfSpeedIsDropped(t *testing.T) {
+func TestNobodyHoldsAMatchUnderHalfSpeed(t *testing.T) {
+	atRate := func(rate time.Duration) func(*racer) {
+		return func(slow *racer) {
+			due := slow.net.now
+			slow.after(func() {
+				if slow.withhold(); slow.net.now >= due {
+					due += time.Second / rate
+					slow.pacer.frameTime = tick
+				}
+			})
+		}
+	}
+	// No one silence is long enough to cost the seat, and the play between makes up for being late.
+	inBursts := func(play time.Duration) func(*racer) {
+		return func(slow *racer) {
+			const silence = 1200 * time.Millisecond
+			due := slow.net.now
+			slow.after(func() {
+				if slow.net.now >= due {
+					slow.pause(silence)
+					due = slow.net.now + silence + play
+				}
+			})
+		}
+	}
 	for _, c := range []struct {
-		rate    time.Duration // of its frames
-		dropped bool
-	}{{5, true}, {20, true}, {40, false}} {
-		n := newNetwork(t, "rtt=40ms")
-		nodes := startRace(n, 3, Config{InputTimeout: 2 * time.Second})
-		n.run(time.Second)
-		slow, due := nodes[2], n.now
-		slow.after(func() {
-			if slow.withhold(); n.now >= due {
-				due += time.Second / c.rate
-				slow.pacer.frameTime = tick
-			}
-		})
-		n.run(20 * time.Second)
-		undisturbed(t, nodes[:2]...)
-		if dropped := slices.ContainsFunc(nodes[0].changes, func(s string) bool { return strings.HasPrefix(s, "2 left") }); dropped != c.dropped {
-			t.Errorf("at %d frames a second the others saw %q", c.rate, nodes[0].changes)
+		name            string
+		slowDown        func(*racer)
+		lockstep, borne bool
+	}{
+		{"5 frames a second", atRate(5), false, false},
+		{"20 frames a second", atRate(20), false, false},
+		{"40 frames a second", atRate(40), false, true},
+		{"short bursts", inBursts(300 * time.Millisecond), true, false},
+		{"long bursts", inBursts(2 * time.Second), true, true},
+	} {
+		for players := 2; players <= 3; players++ {
+			t.Run(fmt.Sprint(c.name, " among ", players), func(t *testing.T) {
+				n, game := newNetwork(t, "rtt=40ms"), race
+				game.Lockstep = c.lockstep
+				var nodes []*racer
+				for i := range players {
+					config := Config{Players: players, Name: fmt.Sprint(i), InputTimeout: 2 * time.Second, ResumeWindow: time.Second}
+					nodes = append(nodes, join(n, game, config, restless(uint64(i))))
+				}
+				n.run(time.Second)
+				honest := nodes[:players-1]
+				c.slowDown(nodes[players-1])
+				if players == 2 {
+					n.run(time.Minute)
+					if err := honest[0].Err(); (err == nil) != c.borne || err != nil && !errors.Is(err, ErrTimeout) {
+						t.Errorf("after %d frames it has %v", honest[0].Frame(), err)
+					}
+					return
+				}
+				n.run(20 * time.Second)
+				undisturbed(t, honest...)
+				if dropped := slices.ContainsFunc(honest[0].changes, func(s string) bool { return strings.HasPrefix(s, "2 left") }); dropped == c.borne {
+					t.Errorf("the others saw %q", honest[0].changes)
+				}
+			})
 		}
 	}
 }

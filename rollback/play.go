@@ -16,6 +16,7 @@ type pacer struct {
 	frozen              time.Duration // left of a Freeze
 	blocked             bool          // a frame is due, and cannot run
 	stalled             time.Duration // since a frame last could
+	overdue             time.Duration // spent blocked, less the time that frames have let run
 	fresh               bool          // an input has not been sent yet
 
 	drift, slowdown float64 // see timesync.go
@@ -50,6 +51,7 @@ func (s *session) play(elapsed time.Duration) {
 		}
 	}
 
+	from := t.frame
 	held := min(elapsed, p.frozen)
 	p.frozen -= held
 	if held == 0 || held < elapsed {
@@ -58,6 +60,7 @@ func (s *session) play(elapsed time.Duration) {
 	if p.blocked {
 		p.stalled += elapsed
 	}
+	s.judgePace(elapsed, t.frame-from)
 	if (p.blocked || held > 0) && !arriving {
 		s.stats.Stalled += uint64(ticks)
 	}

@@ -26,6 +26,8 @@ const (
 	// A member lags by the time that it holds up the game, less the time that its inputs let run. So
 	// it gains on that above half speed. A round trip of up to slowestLink excuses a lower one.
 	slowestLink = 500 * time.Millisecond
+	// waitsBorne is how many of the longest waits a match may fall behind by, before it ends.
+	waitsBorne = 3
 	// shortestSilence is the least that idles a player, however long the vote takes.
 	shortestSilence = 300 * time.Millisecond
 	// lossAllowance is the time that a vote has to send again what is lost.
@@ -39,7 +41,10 @@ const (
 	dropForgotten = 20 * time.Second
 )
 
-var errCutOff = drive.Goodbye{Reason: drive.TimedOut, Text: "the other players cannot be reached, and may have played on; join again with a new session"}
+var (
+	errCutOff  = drive.Goodbye{Reason: drive.TimedOut, Text: "the other players cannot be reached, and may have played on; join again with a new session"}
+	errTooSlow = drive.Goodbye{Reason: drive.TimedOut, Text: "another player has long held the match under half speed; a longer Config.InputTimeout bears more"}
+)
 
 // conduct is how one seat has kept up, whichever process held it.
 type conduct struct {
@@ -134,24 +139,14 @@ func (s *session) judge(elapsed time.Duration) {
 	if !m.seated() {
 		return
 	}
-	counted, heard, lost := 1, 1, 0
+	counted, heard, lost := s.attendance()
 	var late, reachable bool
 	for i := range m.roster {
 		if i == m.seat {
 			continue
 		}
-		p := s.holder(i)
-		s.judgeSeat(i, p, elapsed)
-		if !m.active(i) || p != nil && p.contact == left {
-			continue
-		}
-		counted++
-		if s.hears(p) {
-			heard++
-		} else if p != nil && p.contact == timedOut && p.closedFor > regroupTime {
-			lost++
-		}
-		if m.conduct[i].late {
+		s.judgeSeat(i, elapsed, 2*heard > counted)
+		if s.counts(i) && m.conduct[i].late {
 			late = true
 			reachable = reachable || s.mesh.Unanswered(m.view.Seats[i].Holder) < regroupTime
 		}
@@ -161,7 +156,7 @@ func (s *session) judge(elapsed time.Duration) {
 		m.quorate = 0
 	}
 	// The mesh bounds an outage. This bounds a wait for members who are there, and whom no quorum will drop.
-	limit := 2*s.config.InputTimeout + s.config.ResumeWindow
+	limit := s.longestWait()
 	if !late {
 		m.stuck = max(m.stuck-elapsed, 0)
 	} else if reachable || m.stuck < limit/2 {
@@ -172,8 +167,50 @@ func (s *session) judge(elapsed time.Duration) {
 	}
 }
 
-func (s *session) judgeSeat(seat int, p *peer, elapsed time.Duration) {
-	m, t := &s.members, &s.timeline
+func (s *session) longestWait() time.Duration { return 2*s.config.InputTimeout + s.config.ResumeWindow }
+
+// counts reports whether a seat's holder is a member that has not said goodbye.
+func (s *session) counts(seat int) bool {
+	p := s.holder(seat)
+	return s.members.active(seat) && (p == nil || p.contact != left)
+}
+
+// attendance returns how many members count, this node among them, and how many of those it
+// hears and has lost for good.
+func (s *session) attendance() (counted, heard, lost int) {
+	for i := range s.members.roster {
+		if !s.counts(i) {
+			continue
+		}
+		counted++
+		if p := s.holder(i); i == s.members.seat || s.hears(p) {
+			heard++
+		} else if p != nil && p.contact == timedOut && p.closedFor > regroupTime {
+			lost++
+		}
+	}
+	return counted, heard, lost
+}
+
+// judgePace ends a match that stays under half speed, whoever is to blame. In a tie no quorum
+// will drop a member who trickles inputs, or who comes and goes.
+func (s *session) judgePace(elapsed time.Duration, frames int64) {
+	p, ran := &s.pacer, time.Duration(frames)
+	// One outage, however long, is the mesh's to judge.
+	if p.blocked && p.stalled < s.longestWait() {
+		p.overdue += max(elapsed-ran*s.timeline.interval, 0)
+	}
+	if p.overdue > 0 {
+		p.overdue = max(p.overdue-ran*s.timeForFrame(), 0)
+	}
+	if p.overdue > waitsBorne*s.longestWait() {
+		s.fail(errTooSlow)
+	}
+}
+
+// judgeSeat is told whether this node hears a majority. If not, a silence may be its own fault.
+func (s *session) judgeSeat(seat int, elapsed time.Duration, majority bool) {
+	m, t, p := &s.members, &s.timeline, s.holder(seat)
 	c := &m.conduct[seat]
 	have, awaited := s.delivered(seat), s.awaits(seat)
 	var gained, held time.Duration // the one in frames
@@ -186,7 +223,7 @@ func (s *session) judgeSeat(seat int, p *peer, elapsed time.Duration) {
 		change = elapsed
 	}
 	c.stall = min(max(c.stall+change-gained*(frameAllowance+t.interval), 0), t.maxStall+idleMargin+lateAfter)
-	if awaited && m.quorate > 0 && s.hears(p) {
+	if awaited && m.quorate > 0 && (majority || s.hears(p)) {
 		held = elapsed
 	}
 	if c.lag+held > 0 {

@@ -205,6 +205,9 @@ func (m *matchRun[S, I]) split(n *node[S, I], d time.Duration) {
 		m.everywhere(m.outage, d)
 	default:
 		run.inject("partition", "side", fmt.Sprintf("%b", side), "for", d)
+		if side == 1<<n.place {
+			m.fallSilent(n, d)
+		}
 		m.drops = func(from, to int, _ []byte) bool { return inside(from) != inside(to) }
 		m.partition(side, d)
 	}

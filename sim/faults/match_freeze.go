@@ -113,6 +113,9 @@ func (m *matchRun[S, I]) judgeSilence() {
 	if limit == longestFreeze {
 		m.run.Count("silences held to a second")
 	}
+	if s.worst > longestFreeze {
+		m.run.Count("freezes over a second")
+	}
 	if s.worst > limit {
 		m.run.fail(Fairness, "the silence of node%d at %v froze another for %v, and the limit is %v", s.place, s.from, s.worst, limit)
 	}
