@@ -154,6 +154,7 @@ func (s *session) sendReport(p *peer) {
 	}
 	w := s.compose(reportMessage, int64(m.view.Number))
 	w.WriteBits(m.id, 64)
+	w.WriteUvarint(p.link.NextSequence())
 	w.WriteBool(m.hasHistory(m.seat, m.settled))
 	w.WriteBool(m.settled == m.view.Number)
 	if m.settled == m.view.Number {
@@ -168,11 +169,11 @@ func (s *session) sendReport(p *peer) {
 	s.post(p, controlChannel)
 }
 
-// readBriefing reads a report from the link. What follows it there is of the sender's stay in that view.
+// readBriefing reads a report from the link. The messages after it are of the sender's stay in that view.
 func (s *session) readBriefing(p *peer, r *wire.Reader) {
 	if got := readReport(p, r); r.Err() == nil {
 		p.briefed = got.briefing
-		// At once, so that the inputs which follow it are taken.
+		// At once, so that the large inputs which follow it are taken.
 		s.takeReport(p, got)
 	}
 }
@@ -180,6 +181,8 @@ func (s *session) readBriefing(p *peer, r *wire.Reader) {
 func readReport(p *peer, r *wire.Reader) (got report) {
 	got.view = r.ReadUvarint()
 	got.match = r.ReadBits(64)
+	// Packets from before a report may have the inputs of an earlier stay.
+	p.stream.newest = max(p.stream.newest, r.ReadUvarint())
 	got.history = r.ReadBool()
 	got.final = r.ReadBool()
 	p.lead = max(p.lead, r.ReadUpTo(maxPlayerLead))

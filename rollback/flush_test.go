@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"testing"
@@ -110,6 +111,37 @@ func TestAFlushDoesNotWaitForTheLink(t *testing.T) {
 	nodes[0].linkMuted, nodes[1].linkMuted = 0, 0
 	n.run(2 * time.Second)
 	agree(t, 120, nodes[:2]...)
+}
+
+// The others wait for a returning player, who must not wait for a report that the link has lost.
+func TestAReturnDoesNotWaitForTheLinksReports(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 3, Config{})
+	n.run(time.Second)
+	back := nodes[2]
+	back.pause(1500 * time.Millisecond)
+	n.until(3*time.Second, "the claim", func() bool { return back.status.claim > 0 })
+	var report []byte
+	nodes[0].tamper = func(packet []byte) []byte {
+		if report == nil {
+			report = nodes[0].peerOf(back.id).gossip.report
+		}
+		if report != nil && packet[0] != statusPacket && bytes.Contains(packet, report) {
+			return packet[:1]
+		}
+		return packet
+	}
+	n.until(time.Second, "the return", func() bool { return back.Status() == Playing })
+	n.run(time.Second)
+	if played := back.timeline.confirmed - back.members.from; played < 30 {
+		t.Errorf("it has confirmed %d frames with its own inputs", played)
+	}
+	if back.briefedIn(back.peerOf(nodes[0].id)) == back.members.view.Number {
+		t.Error("the report came on the link, so nothing was tested")
+	}
+	nodes[0].tamper = nil
+	n.run(10 * time.Second)
+	agree(t, 600, nodes...)
 }
 
 func TestAMemberJoinsAWishOnlyAgainstOneThatItDoesNotHear(t *testing.T) {

@@ -130,7 +130,7 @@ func FuzzPeer(f *testing.F) {
 					s.readInputs(p, d.now, link.Incoming{Sequence: p.stream.newest, State: body})
 				default:
 					s.in.Reset(body)
-					if s.readMessage(p, &s.in, p.stream.newest); s.in.Err() != nil {
+					if s.readMessage(p, &s.in); s.in.Err() != nil {
 						s.disconnect(p)
 					}
 				}

@@ -50,6 +50,7 @@ func (p *node[S, I]) forge(r *rand.Rand) {
 	case kind == reportMessage || kind > signedMessage:
 		w = p.compose(reportMessage, near(int64(p.members.view.Number)))
 		w.WriteBits(p.members.id, 64)
+		w.WriteUvarint(0)
 		w.WriteBits(r.Uint64(), 2)
 		writeNumbers(w, near(12))
 		for range 2 * MaxPlayers {

@@ -254,7 +254,7 @@ func (s *session) receiveOnLink(p *peer, at time.Duration, packet []byte) {
 			continue
 		}
 		s.in.Reset(message)
-		if s.readMessage(p, &s.in, in.Sequence); s.in.Err() != nil {
+		if s.readMessage(p, &s.in); s.in.Err() != nil {
 			s.stats.Malformed++
 			s.disconnect(p)
 		}
@@ -262,7 +262,7 @@ func (s *session) receiveOnLink(p *peer, at time.Duration, packet []byte) {
 }
 
 // readMessage fails r if the message breaks the protocol.
-func (s *session) readMessage(p *peer, r *wire.Reader, sequence uint64) {
+func (s *session) readMessage(p *peer, r *wire.Reader) {
 	kind := r.ReadBits(8)
 	// These are repeated, and may overtake the hello on its channel.
 	if !p.greeted && (kind == lackMessage || kind == signedMessage) {
@@ -276,7 +276,6 @@ func (s *session) readMessage(p *peer, r *wire.Reader, sequence uint64) {
 	case helloMessage:
 		s.readHello(p, r)
 	case reportMessage:
-		p.stream.newest = max(p.stream.newest, sequence)
 		s.readBriefing(p, r)
 	case hashesMessage:
 		s.readHashes(p, r)

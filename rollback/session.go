@@ -105,6 +105,8 @@ func (s *session) init(rules *rules, config Config) (err error) {
 		rules: rules, onConfirm: s.confirmed, maxState: config.MaxState, keepHistory: *config.Window > 0,
 		state: rules.states.new(), lastSaved: noFrame, decoded: rules.inputs.New(),
 	}
+	// The first Update that catches up may come long after the start.
+	t.effects.fired = make([]Effect, 0, maxCatchUp)
 	for range *config.Window + 1 {
 		t.saved = append(t.saved, rules.states.new())
 	}

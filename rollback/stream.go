@@ -24,7 +24,7 @@ type stream struct {
 	based    [MaxPlayers]bool
 	sent     []sentPacket
 	lastSent time.Duration
-	newest   uint64 // the sequence of the newest packet with inputs from the peer
+	newest   uint64 // the sequence of the peer's newest packet with inputs, or its first after a report
 }
 
 type sentPacket struct {
@@ -142,7 +142,7 @@ func readRunHeader(r *wire.Reader, have int64) (short bool, start, count int64) 
 
 // readInputs reports whether the packet may be acknowledged.
 func (s *session) readInputs(p *peer, at time.Duration, in link.Incoming) bool {
-	if in.Sequence < p.stream.newest || !s.exchanging(p) || !s.caughtUpTo(p, s.briefedIn(p)) {
+	if in.Sequence < p.stream.newest || !s.exchanging(p) || !s.caughtUpTo(p, s.reported(p)) {
 		return false
 	}
 	p.stream.newest = in.Sequence
