@@ -13,8 +13,8 @@ import (
 
 const (
 	longestFreeze = time.Second
-	// A step is a packet's trip, and the wait for the frame that reads it. It takes three to tell
-	// a silence from a gap between packets, three to vote, and one to flush.
+	// A step is a packet's trip, and the wait for the frame that reads it. It takes three to vote, one
+	// to flush and one for an input. Two more stand for telling a silence from a gap between packets.
 	stepsToIdle = 7
 	// slowestStep is the longest with which those fit in longestFreeze.
 	slowestStep = 150 * time.Millisecond
