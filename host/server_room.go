@@ -163,11 +163,11 @@ func (r *runner) run(catchUp func(due time.Duration)) {
 		if !alive {
 			return
 		}
-		if core == nil {
+		if core == nil && r.room.Started() {
 			core = r.room.Core()
 			fence = drive.FenceOf(core.(roomCore).public)
 		}
-		if tick := core.Tick(); r.tick.Swap(tick) != tick {
+		if core != nil && r.tick.Swap(core.Tick()) != core.Tick() {
 			r.placement.noteTick(platform.Now() - began)
 			r.placement.align(core.(roomCore).Room)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/session"
@@ -26,11 +27,29 @@ const (
 	UDP = UDP6 | UDP4
 )
 
-// advertised holds the server's endpoint for each bit of a Path.
-var advertised = [...]token.Endpoint{
-	{Transport: token.UDP, Address: "[2001:db8::1]:7777"},
-	{Transport: token.UDP, Address: "192.0.2.1:7777"},
-	{Transport: token.WebSocket, Address: "wss://game.example/play"},
+// advertised returns a server's endpoint for each bit of a Path. Each new address has the next port.
+func advertised(site int) []token.Endpoint {
+	port, host := strconv.Itoa(7777+site), "game.example"
+	if site > 0 {
+		host += ":" + port
+	}
+	return []token.Endpoint{
+		{Transport: token.UDP, Address: "[2001:db8::1]:" + port},
+		{Transport: token.UDP, Address: "192.0.2.1:" + port},
+		{Transport: token.WebSocket, Address: "wss://" + host + "/play"},
+	}
+}
+
+// locate finds an endpoint among those of every address.
+func (w *World) locate(e token.Endpoint) (site int, kind Path, ok bool) {
+	for site := range slices.Backward(w.sites) {
+		for i, own := range advertised(site) {
+			if own.Transport == e.Transport && own.Address == e.Address {
+				return site, 1 << i, true
+			}
+		}
+	}
+	return 0, 0, false
 }
 
 const streamRoundTrips = 2
@@ -60,6 +79,7 @@ type duplex [2]*pipe[envelope]
 type path struct {
 	client *Client
 	id     session.PathID
+	site   int
 	kind   Path
 	pipes  duplex
 	// remote is how the server sees it now. Packets for former still get through.
@@ -185,13 +205,14 @@ func (p *path) carry(direction netsim.Direction, e envelope, packet []byte) {
 func (c *Client) reachServer(e envelope, packet []byte) {
 	from := e.path.remote
 	from.Addr = e.addr
+	gate := c.world.sites[e.path.site].gate
 	switch e.signal {
 	case data:
-		c.world.gate.Receive(c.world.Now(), from, packet)
+		gate.Receive(c.world.Now(), from, packet)
 	case opening:
 		e.path.signal(netsim.Down, opening)
 	case closing:
-		c.world.gate.Hangup(from)
+		gate.Hangup(from)
 	}
 }
 
@@ -250,14 +271,12 @@ func (c dialling) Fetch() {
 }
 
 func (c dialling) Dial(id session.PathID, e token.Endpoint) bool {
-	i := slices.IndexFunc(advertised[:], func(own token.Endpoint) bool {
-		return own.Transport == e.Transport && own.Address == e.Address
-	})
-	if i < 0 {
+	w := c.world
+	site, kind, ok := w.locate(e)
+	if !ok || c.cfg.Grant == nil && c.cfg.Paths&kind == 0 {
 		return false
 	}
-	w := c.world
-	p := &path{client: c.Client, id: id, kind: 1 << i, pipes: c.datagrams}
+	p := &path{client: c.Client, id: id, site: site, kind: kind, pipes: c.datagrams}
 	p.remote = session.Remote{Socket: &w.udp, Addr: c.newAddr(p.kind)}
 	p.remote.Peer = w.lastPath
 	w.paths[p.remote.Peer], c.sockets = p, append(c.sockets, p)

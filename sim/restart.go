@@ -13,17 +13,27 @@ import (
 
 // Crash kills the server's process, as kill -9 does. Its rooms run no more code, its slow work and
 // its unfinished writes are lost, and nothing answers until Restart.
-func (w *World) Crash() {
-	*w.dead = true
-	w.clock.cancel(&w.gateTimer)
-	for _, r := range w.runners {
+func (w *World) Crash() { w.kill(w.process) }
+
+func (w *World) kill(p *process) {
+	p.dead = true
+	w.clock.cancel(&p.gateTimer)
+	for _, r := range p.runners {
 		w.clock.cancel(&r.timer)
 	}
-	w.runners = nil
-	w.gate = session.NewGate(session.GateConfig{Now: w.Now, Rand: w.entropy, Log: w.cfg.Log})
-	w.gate.Drain()
+	p.runners = nil
+	p.gate = session.NewGate(session.GateConfig{Now: w.Now, Rand: w.entropy, Log: w.cfg.Log})
+	p.gate.Drain()
+	w.processes = slices.DeleteFunc(w.processes, func(other *process) bool { return other == p })
+	if w.sites[p.site] == p {
+		w.closeStreams(p.site)
+	}
+	w.upgrade.died(p)
+}
+
+func (w *World) closeStreams(site int) {
 	for _, number := range slices.Sorted(maps.Keys(w.paths)) {
-		if p := w.paths[number]; p.kind == WebSocket {
+		if p := w.paths[number]; p.kind == WebSocket && p.site == site {
 			p.signal(netsim.Down, closing)
 		}
 	}
@@ -31,8 +41,11 @@ func (w *World) Crash() {
 
 // Restart starts the server's next process, after a Crash or once a Shutdown has ended the rooms.
 // Those that Config.Store has as running are opened through Config.Open, unless AddRoom adds them
-// first. Either way they go on from the store.
+// first. Either way they go on from the store. An Upgrade that is under way is killed.
 func (w *World) Restart() {
+	if u := w.upgrade; u != nil && !u.Done() {
+		u.Kill()
+	}
 	w.Crash()
 	w.startServer()
 }

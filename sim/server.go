@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/secure"
 	"github.com/tickwire/tickwire/internal/session"
@@ -22,19 +23,28 @@ const shortestSleep = 100 * time.Microsecond
 type Room = drive.Holder[drive.Room]
 
 type server struct {
-	gate      *session.Gate
-	gateTimer timer
-	// dead says that the gate's process has crashed.
-	dead     *bool
-	key      token.Key
-	runners  []*runner
-	failures []error
+	// process is the one that new players are sent to. sites has the one at each address, and
+	// processes all that may still be running.
+	*process
+	sites, processes []*process
+	upgrade          *Upgrade
+	key              token.Key
+	failures         []error
 
 	udp, stream socket
 	// paths holds the clients' open sockets, by the number that the gate knows.
 	paths    map[uint64]*path
 	lastPath uint64
 	lastHost uint32
+}
+
+// process is one run of the server's program.
+type process struct {
+	gate      *session.Gate
+	gateTimer timer
+	runners   []*runner
+	site      int
+	dead      bool
 }
 
 // runner steps one room.
@@ -46,51 +56,64 @@ func (w *World) openPorts() {
 	w.udp, w.stream = socket{w, token.UDP}, socket{w, token.WebSocket}
 }
 
-// startServer starts a process.
+// startServer starts the next process, at the last one's address.
 func (w *World) startServer() {
-	process := new(bool)
-	w.dead = process
-	later := func(delay time.Duration, f func()) {
-		w.At(w.Now()+delay, func() {
-			if !*process {
-				f()
-			}
-		})
+	if w.process == nil {
+		w.process, w.sites = new(process), make([]*process, 1)
 	}
+	p := w.newProcess(w.site, w.cfg.Open)
+	w.process, w.sites[p.site] = p, p
+	if w.cfg.Store != nil {
+		w.reopen(p)
+	}
+}
+
+func (w *World) reopen(p *process) {
+	w.later(p, 0, func() { w.failures = append(w.failures, p.gate.Reopen()) })
+}
+
+// later runs f after a delay, unless the process has died.
+func (w *World) later(p *process, delay time.Duration, f func()) {
+	w.At(w.Now()+delay, func() {
+		if !p.dead {
+			f()
+		}
+	})
+}
+
+func (w *World) newProcess(site int, open func(string) (*tickwire.Room, error)) *process {
+	p := &process{site: site}
 	cfg := session.GateConfig{
 		Now: w.Now, Wall: w.Wall, Rand: w.entropy, Log: w.cfg.Log,
-		Keys: token.Keys{w.key}, Audience: audience(), Decoder: w.cfg.Decoder,
-		Launch: w.launch, Seed: w.roomSeed,
-		Go:    func(work func(context.Context)) { later(w.cfg.WorkDelay, func() { work(context.Background()) }) },
-		Store: w.cfg.Store, GoStore: func(write func()) { later(w.cfg.StoreDelay, write) },
+		Keys: token.Keys{w.key}, Audience: audience(site), Decoder: w.cfg.Decoder,
+		Launch: func(room *session.Room) func() { return w.launch(p, room) }, Seed: w.roomSeed,
+		Go:    func(work func(context.Context)) { w.later(p, w.cfg.WorkDelay, func() { work(context.Background()) }) },
+		Store: w.cfg.Store, GoStore: func(write func()) { w.later(p, w.cfg.StoreDelay, write) },
 		MaxSessions: w.cfg.MaxSessions, MaxRooms: w.cfg.MaxRooms,
 		HandshakeRate: w.cfg.HandshakeRate, EmptyRoomGrace: w.cfg.EmptyRoomGrace,
 	}
-	if w.cfg.Open != nil {
-		cfg.Open = w.open
+	if open != nil {
+		cfg.Open = func(name string) (drive.Room, error) {
+			room, err := open(name)
+			if err != nil || room == nil {
+				return nil, err
+			}
+			return drive.Core[drive.Room](room), nil
+		}
 	}
-	w.gate = session.NewGate(cfg)
-	w.gateTimer.run = func() { w.clock.set(&w.gateTimer, w.gate.Advance()) }
-	w.clock.set(&w.gateTimer, 0)
-	if w.cfg.Store != nil {
-		later(0, func() { w.failures = append(w.failures, w.gate.Reopen()) })
-	}
+	p.gate = session.NewGate(cfg)
+	p.gateTimer.run = func() { w.clock.set(&p.gateTimer, p.gate.Advance()) }
+	w.clock.set(&p.gateTimer, 0)
+	w.processes = append(w.processes, p)
+	return p
 }
 
-func audience() (all []netip.AddrPort) {
-	for _, e := range advertised {
-		addr, _ := e.Audience() // they are constants
+func audience(site int) (all []netip.AddrPort) {
+	for _, e := range advertised(site) {
+		addr, _ := e.Audience() // they are well formed
 		all = append(all, addr)
 	}
 	return all
-}
-
-func (w *World) open(name string) (drive.Room, error) {
-	room, err := w.cfg.Open(name)
-	if err != nil || room == nil {
-		return nil, err
-	}
-	return drive.Core[drive.Room](room), nil
 }
 
 // roomSeed does not depend on the order in which rooms open.
@@ -100,7 +123,7 @@ func (w *World) roomSeed(name string) uint64 {
 	return rand.NewPCG(w.cfg.Seed, h.Sum64()).Uint64()
 }
 
-func (w *World) launch(room *session.Room) (wake func()) {
+func (w *World) launch(p *process, room *session.Room) (wake func()) {
 	r := new(runner)
 	r.timer.run = func() {
 		next, alive := room.Step()
@@ -112,13 +135,13 @@ func (w *World) launch(room *session.Room) (wake func()) {
 			return
 		}
 		w.clock.cancel(&r.timer)
-		w.runners = slices.DeleteFunc(w.runners, func(other *runner) bool { return other == r })
+		p.runners = slices.DeleteFunc(p.runners, func(other *runner) bool { return other == r })
 		// An Open that turns a name down is no failure.
 		if err := room.Err(); err != nil && (room.Core() != nil || errors.Is(err, drive.RoomFailed)) {
 			w.failures = append(w.failures, err)
 		}
 	}
-	w.runners = append(w.runners, r)
+	p.runners = append(p.runners, r)
 	wake = func() { w.clock.hasten(&r.timer, w.Now()) }
 	wake()
 	return wake
@@ -162,7 +185,7 @@ func (w *World) SetKeys(first token.Key, others ...token.Key) {
 // Grant mints a grant for this world's server, as a back end would now.
 func (w *World) Grant(claims token.Claims, paths Path) (token.Grant, error) {
 	m := token.Minter{Key: w.key, Lifetime: w.cfg.TokenLifetime, Now: w.Wall, Rand: w.entropy}
-	for i, e := range advertised {
+	for i, e := range advertised(w.site) {
 		if paths&(1<<i) != 0 {
 			m.Endpoints = append(m.Endpoints, e)
 		}

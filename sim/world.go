@@ -11,6 +11,7 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -147,16 +148,22 @@ func (w *World) Err() error { return errors.Join(w.failures...) }
 // Close stops every room, which flushes their recordings, and returns Err. Time
 // passes only for slow work and for the Store.
 func (w *World) Close() error {
-	w.Shutdown("")
-	for w.gate.AwaitsWork() {
+	for _, p := range slices.Clone(w.processes) {
+		w.stop(p)
+	}
+	return w.Err()
+}
+
+func (w *World) stop(p *process) {
+	p.gate.Shutdown("")
+	for p.gate.AwaitsWork() {
 		w.Run(10 * time.Millisecond)
 	}
-	w.gate.Abort()
-	for len(w.runners) > 0 {
-		w.runners[0].timer.run()
+	p.gate.Abort()
+	for len(p.runners) > 0 {
+		p.runners[0].timer.run()
 		if w.cfg.Store != nil {
 			w.Run(time.Millisecond)
 		}
 	}
-	return w.Err()
 }

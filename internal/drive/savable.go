@@ -5,6 +5,8 @@ package drive
 type Savable interface {
 	// Restore loads a journal's records. It comes before Start, and may come again until then.
 	Restore(name string, records [][]byte) error
+	// Kept returns what a SessionKeeper had saved in those records.
+	Kept() (room []byte, sessions [][]byte)
 	// Keep has the room write a new journal, from its next Advance. Nil ends that.
 	Keep(Journal)
 	// Suspend stops the room between two ticks, and returns a record that is a whole journal. It
@@ -29,6 +31,8 @@ type Journal interface {
 
 // SessionKeeper is a Host whose sessions can move to another process.
 type SessionKeeper interface {
+	// SaveRoom returns what the driver itself knows of the room.
+	SaveRoom() []byte
 	// SaveSession returns what that takes, or nil if the session is over.
 	SaveSession(ID) []byte
 	// RestoreSession holds such a session for its client, who then comes as a Back.

@@ -61,7 +61,7 @@ func (c *Client) Receive(packet []byte) (Packet, error) {
 		c.challenge = bytes.Clone(p.Body)
 		c.Sealer = derivedSealer(c.token.Protocol, c.token.Up, c.challenge)
 		c.opener = derivedOpener(c.token.Protocol, c.token.Down, c.challenge)
-	case c.stage == Responding && p.Kind == KeepAlive:
+	case c.stage == Responding && (p.Kind == KeepAlive || p.Kind == Payload): // the answer to an early hello
 		c.stage = Connected
 		c.token, c.challenge = nil, nil
 	default:

@@ -27,16 +27,25 @@ type savedSession struct {
 	Text   string
 }
 
+// savedSessions is a record's Sessions. Room is the driver's own.
+type savedSessions struct {
+	Room     string
+	Sessions []savedSession
+}
+
 // restoration is what a loaded room needs at its start.
 type restoration struct {
-	ending   world.Ending
-	sessions []savedSession
+	ending world.Ending
+	savedSessions
 }
 
 // record returns the present, for a journal.
 func (r *Room) record() journal.Record {
 	keeper, _ := r.Host.(drive.SessionKeeper)
-	var list struct{ Sessions []savedSession }
+	var list savedSessions
+	if keeper != nil {
+		list.Room = string(keeper.SaveRoom())
+	}
 	for _, c := range r.Conns {
 		if keeper == nil || c.Phase >= Leaving {
 			continue
@@ -69,15 +78,23 @@ func (c Core) Restore(name string, records [][]byte) error {
 	return c.r.Spoilt
 }
 
+// Kept implements drive.Savable.
+func (c Core) Kept() (room []byte, sessions [][]byte) {
+	for _, saved := range c.r.restored.Sessions {
+		sessions = append(sessions, []byte(saved.Session))
+	}
+	return []byte(c.r.restored.Room), sessions
+}
+
 func (r *Room) restore(name string, all journal.Record) error {
-	var list struct{ Sessions []savedSession }
+	var list savedSessions
 	r.restored = &restoration{ending: world.Copied}
 	if len(all.Sessions) > 0 {
 		r.reader.Reset(all.Sessions)
 		if r.Structs.Read(&r.reader, &list); r.reader.Err() != nil {
 			return journal.ErrDamaged
 		}
-		r.restored = &restoration{world.Undone, list.Sessions}
+		r.restored = &restoration{world.Undone, list}
 	}
 	if all.Final {
 		r.restored.ending = world.Stopped
@@ -125,7 +142,7 @@ func (r *Room) replay(name string, checkpoint *journal.Checkpoint, frames []jour
 func (r *Room) goOn(restored *restoration) {
 	r.World.Resume(restored.ending)
 	r.restoring, r.restoredAt = true, r.Tick
-	for _, saved := range restored.sessions {
+	for _, saved := range restored.Sessions {
 		r.restoreSession(saved)
 	}
 	for p := range r.AllPeers {
@@ -212,6 +229,7 @@ func (c Core) Resume() {
 	r.suspended = false
 	if r.journal != nil {
 		c.Keep(r.journal.to) // the driver may have written that record to it
+		r.restoring = true   // and a crash must not find a record there that says no tick followed
 	}
 }
 

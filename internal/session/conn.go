@@ -33,6 +33,7 @@ type conn struct {
 
 	session  *session
 	goodbye  []byte
+	forwards *parking      // if that says where its session has gone
 	deadline time.Duration // applies while there is no session
 	gone     bool
 }
@@ -42,7 +43,7 @@ func (g *Gate) request(from Remote, current *conn, packet []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, parked := g.parked[pass.Resumes]; parked {
+	if p := g.parked[pass.Resumes]; p != nil && p.notice == nil {
 		return secure.ErrStray // an answer would tell the client that its session is over
 	}
 	// Some transports give a returning client the address that it had before.
@@ -109,6 +110,8 @@ func (g *Gate) open(at time.Duration, c *conn, packet []byte) error {
 	}
 	s := c.session
 	switch {
+	case p.Kind == secure.Response && s != nil && s.welcome.restorable: // its hello did not wait
+		return nil
 	case p.Kind == secure.Response && s == nil && c.goodbye == nil:
 		g.send(c, secure.KeepAlive, nil) // the first one was lost
 		return nil
@@ -118,6 +121,8 @@ func (g *Gate) open(at time.Duration, c *conn, packet []byte) error {
 		g.hangUp(c)
 		if s != nil {
 			g.lose(s, drive.Goodbye{Reason: drive.Left})
+		} else if c.forwards != nil {
+			c.forwards.told = true
 		}
 		return nil
 	case s != nil:
@@ -169,7 +174,11 @@ func (g *Gate) write(packet []byte, to Remote) {
 // sayGoodbye repeats a reason on a connection that has no session, until the
 // client disconnects. netcode's own denial and disconnect cannot carry one.
 func (g *Gate) sayGoodbye(c *conn, why drive.Goodbye) {
-	c.goodbye, c.deadline = appendGoodbye(nil, why), g.now+goodbyeTimeout
+	g.repeat(c, appendGoodbye(nil, why))
+}
+
+func (g *Gate) repeat(c *conn, goodbye []byte) {
+	c.goodbye, c.deadline = goodbye, g.now+goodbyeTimeout
 	g.send(c, secure.Payload, c.goodbye)
 }
 
@@ -180,15 +189,19 @@ func (g *Gate) tendConn(c *conn) {
 		if c.goodbye == nil {
 			g.stats.HelloTimeouts++
 		}
-		for range disconnectRepeats {
-			g.send(c, secure.Disconnect, nil)
-		}
-		g.hangUp(c)
+		g.disconnect(c)
 	case c.goodbye != nil && g.now-c.sent >= repeatInterval:
 		g.send(c, secure.Payload, c.goodbye)
 	case g.now-c.sent >= keepAliveInterval:
 		g.send(c, secure.KeepAlive, nil)
 	}
+}
+
+func (g *Gate) disconnect(c *conn) {
+	for range disconnectRepeats {
+		g.send(c, secure.Disconnect, nil)
+	}
+	g.hangUp(c)
 }
 
 func (g *Gate) hangUp(c *conn) {

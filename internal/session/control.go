@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"strings"
@@ -20,7 +21,15 @@ const (
 	kindAck
 	kindGoodbye
 	kindUnheard
+	kindMoved
 )
+
+func flag(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
+}
 
 // hello asks that this connection carry the client's session. A client may race
 // several handshakes, but greets on one at a time.
@@ -32,21 +41,20 @@ type hello struct {
 	move uint32
 	// fresh is set until the process has been welcomed once.
 	fresh bool
+	// standby asks for the session only if it has been restored, and has had no connection since.
+	standby bool
 }
 
 func (h hello) append(b []byte) []byte {
 	b = le.AppendUint32(le.AppendUint64(append(b, kindHello), h.process), h.move)
-	if h.fresh {
-		return append(b, 1)
-	}
-	return append(b, 0)
+	return append(b, flag(h.fresh)|flag(h.standby)<<1)
 }
 
 func parseHello(b []byte) (hello, bool) {
 	if len(b) < 14 {
 		return hello{}, false
 	}
-	return hello{process: le.Uint64(b[1:]), move: le.Uint32(b[9:]), fresh: b[13]&1 != 0}, true
+	return hello{process: le.Uint64(b[1:]), move: le.Uint32(b[9:]), fresh: b[13]&1 != 0, standby: b[13]&2 != 0}, true
 }
 
 // welcome is the state of a session, repeated until its revision is acknowledged.
@@ -54,39 +62,54 @@ type welcome struct {
 	revision uint32
 	// stay counts the transfers from room to room.
 	stay uint32
-	// restores counts the processes that have taken the session from another.
-	restores uint32
+	// restored is drawn at random each time that a process takes the session from another.
+	restored uint32
 	window   time.Duration
 	ticket   secure.Ticket
+	// restorable says that the room is stored, and next is the destination that it may move to.
+	restorable bool
+	next       []byte
 }
 
 func (w *welcome) append(b []byte) []byte {
 	b = le.AppendUint32(le.AppendUint32(append(b, kindWelcome), w.revision), w.stay)
 	b = le.AppendUint32(b, uint32(min(w.window.Milliseconds(), math.MaxUint32)))
 	b = append(le.AppendUint64(b, w.ticket.Handle), w.ticket.Key[:]...)
-	return le.AppendUint32(b, w.restores)
+	return append(append(le.AppendUint32(b, w.restored), flag(w.restorable)), w.next...)
 }
 
 func parseWelcome(b []byte) (welcome, bool) {
-	if len(b) < 57 {
+	if len(b) < 58 {
 		return welcome{}, false
 	}
 	return welcome{
-		revision: le.Uint32(b[1:]), stay: le.Uint32(b[5:]), restores: le.Uint32(b[53:]),
+		revision: le.Uint32(b[1:]), stay: le.Uint32(b[5:]), restored: le.Uint32(b[53:]),
+		restorable: b[57]&1 != 0, next: bytes.Clone(b[58:]),
 		window: time.Duration(le.Uint32(b[9:])) * time.Millisecond,
 		ticket: secure.Ticket{Handle: le.Uint64(b[13:]), Key: secure.Key(b[21:])},
 	}, true
 }
 
-func appendAck(b []byte, revision uint32) []byte {
-	return le.AppendUint32(append(b, kindAck), revision)
+// ack answers a welcome.
+type ack struct {
+	revision uint32
+	// standingBy says that the client has a connection to that welcome's destination.
+	standingBy bool
 }
 
-func parseAck(b []byte) (revision uint32, ok bool) {
-	if len(b) < 5 {
-		return 0, false
+func (a ack) append(b []byte) []byte {
+	b = le.AppendUint32(append(b, kindAck), a.revision)
+	if a.standingBy {
+		return append(b, 1)
 	}
-	return le.Uint32(b[1:]), true
+	return b
+}
+
+func parseAck(b []byte) (ack, bool) {
+	if len(b) < 5 {
+		return ack{}, false
+	}
+	return ack{le.Uint32(b[1:]), len(b) > 5 && b[5]&1 != 0}, true
 }
 
 func appendGoodbye(b []byte, why drive.Goodbye) []byte {

@@ -240,7 +240,9 @@ func (d *Dialer) receive(at time.Duration, p *path, packet []byte) error {
 	}
 	if before != secure.Connected {
 		d.progress(p)
-		return nil
+		if in.Kind != secure.Payload {
+			return nil
+		}
 	}
 	if in.Kind == secure.Disconnect {
 		// If the session is over too, resuming it will bring the reason.
@@ -249,6 +251,8 @@ func (d *Dialer) receive(at time.Duration, p *path, packet []byte) error {
 	}
 	if p == d.current {
 		d.hear()
+	} else if p.route.next {
+		d.extend(p)
 	}
 	switch {
 	case in.Kind == secure.KeepAlive || d.phase == closed:
@@ -283,6 +287,14 @@ func (d *Dialer) control(p *path, in secure.Packet) error {
 			}
 			return nil
 		}
+	case kindMoved:
+		if to, ok := parseDestination(in.Body[1:]); ok && d.phase != joining {
+			d.moved(p, to)
+			return nil
+		} else if ok { // its welcome was lost, so it has no ticket
+			d.fail(p, errHungUp)
+			return nil
+		}
 	case kindUnheard:
 		if p == d.current {
 			d.warned()
@@ -294,15 +306,27 @@ func (d *Dialer) control(p *path, in secure.Packet) error {
 
 func (d *Dialer) welcomed(p *path, w welcome, sequence uint64) {
 	first, moved := d.phase != inSession, p != d.current
-	transferred := !first && w.revision > d.session.revision && w.stay != d.session.stay
-	restored := !first && !transferred && w.revision > d.session.revision && w.restores != d.session.restores
-	if first || w.revision > d.session.revision {
+	// Revisions are in order only within one process, and a new connection has the last word.
+	newer := first || w.revision > d.session.revision || moved && w.restored != d.session.restored
+	transferred := !first && newer && w.stay != d.session.stay
+	restored := !first && newer && !transferred && w.restored != d.session.restored
+	if newer && w.restored != d.session.restored {
+		d.diedYoung, d.session.next = false, nil // it was no firewall
+		d.settleRoutes(p.route.next)
+	}
+	announced := newer && string(w.next) != string(d.session.next)
+	if newer {
 		d.session = w
 	}
 	if moved {
 		d.adopt(p)
 	}
-	d.send(p, secure.Payload, appendAck(d.message, d.session.revision))
+	if announced {
+		next, _ := parseDestination(w.next)
+		d.expect(next)
+		d.pursue()
+	}
+	d.send(p, secure.Payload, ack{revision: d.session.revision}.append(d.message))
 	if moved && !first {
 		d.stats.Resumes++
 		d.announce(drive.Event{Kind: drive.Back})

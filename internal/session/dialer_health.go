@@ -105,7 +105,7 @@ func (d *Dialer) tryUpgrade() {
 		return
 	}
 	d.lastUpgrade = d.now
-	for _, r := range d.routes[:slices.Index(d.routes, d.via)] {
+	for _, r := range d.routes[:max(slices.Index(d.routes, d.via), 0)] {
 		if r.proven && r.attempt == nil && r.endpoint.Transport != d.transport {
 			d.upgrades++
 			if d.dial(r); r.attempt != nil {
@@ -122,11 +122,12 @@ func (d *Dialer) watch() {
 	step := min(d.now-d.watched, longestStep)
 	d.watched = d.now
 	d.keepAlive()
-	if !d.silent() && !d.unheard() {
+	if !d.silent() && !d.unheard() && !d.doubtful() {
 		if d.searching {
 			d.via.suspect, d.diedYoung, d.tried = false, false, 0
 			d.stopSearch()
 		}
+		d.standBy()
 		d.tryUpgrade()
 		return
 	}
@@ -138,7 +139,8 @@ func (d *Dialer) watch() {
 			lastWell = d.firstWarning
 		}
 		d.diedYoung = lastWell-d.adopted < infancy
-		d.via.suspect = d.diedYoung
+		// Where the room is stored, the first such death is more likely the server's.
+		d.via.suspect = d.diedYoung && (!d.session.restorable || d.infantDeaths > 0)
 		if d.diedYoung {
 			d.startSearch(backoff(d.infantDeaths) - backoff(0))
 		} else {

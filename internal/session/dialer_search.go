@@ -45,6 +45,8 @@ type route struct {
 	suspect  bool
 	// proven is set once a connection on it has outlived infancy.
 	proven bool
+	// next marks a route to the server that the room may move to.
+	next bool
 }
 
 // path is one socket or stream, and the netcode connection over it.
@@ -58,7 +60,9 @@ type path struct {
 	tended                  time.Duration
 	challenged              time.Duration
 	// upgrade marks an attempt to leave a working path for a better one.
-	upgrade  bool
+	upgrade bool
+	// standby marks a candidate whose hello takes only a session that has been restored.
+	standby  bool
 	patience time.Duration // when a greeted path may be replaced
 }
 
@@ -109,7 +113,7 @@ func (d *Dialer) stopSearch() {
 
 // pursue moves every attempt on, and returns when it next needs to.
 func (d *Dialer) pursue() (wake time.Duration) {
-	if !d.searching && !slices.ContainsFunc(d.routes, func(r *route) bool { return r.attempt != nil }) {
+	if !d.searching && !slices.ContainsFunc(d.routes, func(r *route) bool { return r.waiting || r.attempt != nil }) {
 		return d.now + repeatInterval
 	}
 	d.chooseCandidate()
@@ -184,7 +188,7 @@ func (d *Dialer) tend(p *path) {
 	case d.now >= p.deadline && p.Stage() == secure.Requesting:
 		d.fail(p, errSilent)
 	case d.now >= p.deadline:
-		r.suspect = true
+		r.suspect = r.suspect || !p.standby
 		d.fail(p, errWentQuiet)
 	case p.ready && d.now-p.sent >= interval:
 		d.prompt(p)
@@ -193,7 +197,7 @@ func (d *Dialer) tend(p *path) {
 
 func (d *Dialer) prompt(p *path) {
 	if p == d.candidate {
-		d.send(p, secure.Payload, d.client.append(d.message))
+		d.greetAgain(p)
 	} else {
 		d.write(p, p.Prompt(d.packet))
 	}
@@ -207,8 +211,13 @@ func (d *Dialer) progress(p *path) {
 		d.fail(p, errDenied)
 	case secure.Responding:
 		p.challenged = d.now
-		d.prompt(p)
+		if d.chooseCandidate(); p != d.candidate {
+			d.prompt(p)
+		}
 	case secure.Connected:
+		if p == d.candidate && p.route.next {
+			d.prompt(p)
+		}
 		d.chooseCandidate()
 	}
 }
@@ -216,12 +225,15 @@ func (d *Dialer) progress(p *path) {
 // chooseCandidate greets on the best finished handshake, unless another path
 // still has time to answer.
 func (d *Dialer) chooseCandidate() {
-	if d.candidate != nil && d.now < d.candidate.patience {
+	if p := d.candidate; p != nil && p.standby && d.wants(p) {
+		d.greet(p)
+	}
+	if p := d.candidate; p != nil && (p.standby || d.now < p.patience) {
 		return
 	}
 	for _, r := range d.routes {
 		p := r.attempt
-		if p == nil || p == d.candidate || p.Stage() != secure.Connected || !d.wants(p) {
+		if p == nil || p == d.candidate || !d.mayGreet(p) {
 			continue
 		}
 		if d.candidate != nil {
@@ -229,11 +241,22 @@ func (d *Dialer) chooseCandidate() {
 			d.fail(d.candidate, errWentQuiet)
 		}
 		d.client.move++
-		d.candidate, p.patience = p, d.now+helloPatience
-		d.extend(p)
-		d.prompt(p)
+		d.greet(p)
 		return
 	}
+}
+
+func (d *Dialer) mayGreet(p *path) bool {
+	if !d.session.restorable {
+		return p.Stage() == secure.Connected && d.wants(p)
+	}
+	return p.Stage() != secure.Requesting && (d.wants(p) || d.candidate == nil && (p.route.next || d.doubtful()))
+}
+
+func (d *Dialer) greet(p *path) {
+	d.candidate, p.patience, p.standby = p, d.now+helloPatience, !d.wants(p)
+	d.extend(p)
+	d.prompt(p)
 }
 
 // Ready reports that a path can carry packets.
@@ -243,7 +266,9 @@ func (d *Dialer) Ready(id PathID) {
 	if p := d.findPath(id); p != nil && !p.ready {
 		p.ready = true
 		d.extend(p)
-		d.prompt(p)
+		for range d.copies() {
+			d.prompt(p)
+		}
 	}
 }
 
@@ -270,7 +295,7 @@ func (d *Dialer) fail(p *path, err error) {
 	}
 	r.failure = err
 	r.failures++
-	if d.searching && d.phase == inSession && r.attempt == nil {
+	if (d.searching || r.next) && d.phase == inSession && r.attempt == nil {
 		r.waiting, r.startAt = true, p.dialled+backoff(r.failures)
 	}
 }

@@ -16,7 +16,7 @@ import (
 func seedScripts(f *testing.F) {
 	var all []byte
 	for _, message := range [][]byte{
-		hello{1, 2, true}.append(nil), (&welcome{revision: 2, stay: 1}).append(nil), appendAck(nil, 1),
+		hello{1, 2, true, false}.append(nil), (&welcome{revision: 2, stay: 1}).append(nil), ack{revision: 1}.append(nil),
 		{kindUnheard}, {1, 2, 3}, appendGoodbye(nil, drive.Goodbye{Reason: drive.Kicked, Text: "bye"}),
 	} {
 		for op := range byte(6) {

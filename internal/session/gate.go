@@ -46,9 +46,17 @@ type Gate struct {
 	byName    map[string]*Room
 	players   map[string]int // sessions, by player
 	departed  farewells
-	// parked has the handles of sessions that another process is to have, and until when.
-	parked      map[uint64]time.Duration
+	// parked has the sessions that another process is to have, and expected those that this one is.
+	parked      map[uint64]*parking
+	expected    map[uint64]*expectation
 	warnUnsaved sync.Once
+
+	// giver and taker are set while the whole server is moving.
+	handovers []tender
+	giver     *Giver
+	taker     *Taker
+	// given has the rooms that have moved away, and until when that is remembered.
+	given map[string]time.Duration
 
 	lastID                drive.ID
 	shaped                atomic.Int32 // sessions behind a simulated network
@@ -71,7 +79,8 @@ func NewGate(cfg GateConfig) *Gate {
 		verifier: secure.NewVerifier(cfg.ProtocolID, cfg.Rand),
 		listener: secure.NewListener[Remote](cfg.ProtocolID, cfg.Rand),
 		limiter:  newLimiter(cfg.HandshakeRate),
-		byRemote: map[Remote]*conn{}, clientIDs: map[uint64]bool{}, players: map[string]int{}, parked: map[uint64]time.Duration{},
+		byRemote: map[Remote]*conn{}, clientIDs: map[uint64]bool{}, players: map[string]int{},
+		parked: map[uint64]*parking{}, expected: map[uint64]*expectation{}, given: map[string]time.Duration{},
 		byHandle: map[uint64]*session{}, byOrigin: map[origin]*session{}, byName: map[string]*Room{},
 		packet: make([]byte, 0, secure.MaxPacket), message: make([]byte, 0, secure.MaxPayload),
 	}
@@ -183,6 +192,7 @@ func (g *Gate) sweep() {
 	for _, r := range g.rooms {
 		g.tendRoom(r)
 	}
+	g.tendHandovers()
 	g.finishing = slices.DeleteFunc(g.finishing, g.finishWork)
 	g.sessions = slices.DeleteFunc(g.sessions, func(s *session) bool { return s.ended })
 	g.conns = slices.DeleteFunc(g.conns, func(c *conn) bool { return c.gone })
@@ -191,7 +201,8 @@ func (g *Gate) sweep() {
 		g.listener.Expire(g.now, g.unix())
 		g.limiter.expire(g.now)
 		g.departed.expire(g.now, g.verifier.Disown)
-		maps.DeleteFunc(g.parked, func(_ uint64, until time.Duration) bool { return until <= g.now })
+		g.expireParked()
+		maps.DeleteFunc(g.given, func(_ string, until time.Duration) bool { return until <= g.now })
 	}
 }
 
@@ -208,6 +219,9 @@ func (g *Gate) Shutdown(text string) {
 	g.lock()
 	defer g.mu.Unlock()
 	g.draining = true
+	for _, h := range g.handovers {
+		h.callOff(errStopping)
+	}
 	for _, r := range g.rooms {
 		g.retireAs(r, interrupted, drive.Goodbye{Reason: drive.Shutdown, Text: text})
 	}
@@ -229,7 +243,7 @@ func (g *Gate) Unstored() (sessions int) {
 func (g *Gate) Idle() bool {
 	g.lock()
 	defer g.mu.Unlock()
-	return len(g.rooms)+len(g.finishing) == 0 && !slices.ContainsFunc(g.conns, func(c *conn) bool { return !c.gone && c.goodbye != nil })
+	return len(g.rooms)+len(g.finishing)+len(g.handovers) == 0 && !slices.ContainsFunc(g.conns, func(c *conn) bool { return !c.gone && c.goodbye != nil })
 }
 
 // Stats returns the counters. It visits every session.

@@ -69,7 +69,8 @@ type GateConfig struct {
 	Launch func(*Room) (wake func())
 	// Go runs a room's slow work. By default that happens on the spot.
 	Go func(work func(context.Context))
-	// Store, if set, keeps the rooms that can be saved. GoStore runs each write, by default on the spot.
+	// Store, if set, keeps the rooms that can be saved. GoStore runs each write, by default on the spot,
+	// though a handover needs it to return first.
 	Store   save.Store
 	GoStore func(write func())
 	// Seed, if set, replaces the random seed of each room.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/secure"
@@ -22,16 +21,16 @@ func (g *Gate) AddPrivateRoom(name string, core drive.Room) (*Room, error) {
 }
 
 func (g *Gate) addRoom(name string, core drive.Room, private bool) (*Room, error) {
-	r := &Room{name: name, core: core, private: private, window: max(0, core.Settings().ResumeWindow)}
+	r := g.newRoom(name, core, private)
 	g.lock()
 	defer g.mu.Unlock()
 	if err := g.checkName(name); err != nil {
 		return nil, err
 	}
 	// A room that cannot be loaded is its caller's error, unless it must wait for its namesake to stop.
-	if g.cfg.Store != nil && !slices.ContainsFunc(g.rooms, func(other *Room) bool { return other.name == name }) {
+	if g.cfg.Store != nil && g.taker == nil && !slices.ContainsFunc(g.rooms, func(other *Room) bool { return other.name == name }) {
 		g.mu.Unlock()
-		journal, err := g.claim(name, core)
+		journal, err := r.claim()
 		g.lock()
 		if err = cmp.Or(err, g.checkName(name)); err != nil {
 			return nil, err
@@ -41,7 +40,24 @@ func (g *Gate) addRoom(name string, core drive.Room, private bool) (*Room, error
 	return g.launch(r), nil
 }
 
+func (g *Gate) newRoom(name string, core drive.Room, private bool) *Room {
+	r := &Room{gate: g, name: name, private: private}
+	r.setCore(core)
+	return r
+}
+
+func (r *Room) setCore(core drive.Room) {
+	settings := core.Settings()
+	r.core, r.window = core, max(0, settings.ResumeWindow)
+	r.restorable = settings.Savable != nil && r.gate.cfg.Store != nil
+}
+
+func (g *Gate) isOpen(r *Room) bool { return g.byName[r.name] == r }
+
 func (g *Gate) checkName(name string) error {
+	if g.shuts(name) {
+		return errRoomMoved
+	}
 	if g.byName[name] != nil {
 		return fmt.Errorf("there is already a room named %q", name)
 	}
@@ -70,7 +86,7 @@ func (g *Gate) Room(name string) *Room {
 func (g *Gate) Rooms() []*Room {
 	g.lock()
 	defer g.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(g.rooms), func(r *Room) bool { return g.byName[r.name] != r })
+	return slices.DeleteFunc(slices.Clone(g.rooms), func(r *Room) bool { return !g.isOpen(r) })
 }
 
 // findRoom returns the room that a new session should join, making it if need be.
@@ -79,11 +95,13 @@ func (g *Gate) findRoom(name string) (*Room, error) {
 	switch {
 	case g.draining:
 		return nil, errDraining
+	case g.shuts(name), r == nil && g.given[name] > 0:
+		return nil, errRoomMoved
 	case r != nil && r.inbox.backlogged():
 		return nil, drive.Goodbye{Reason: drive.Full, Text: "the room is not keeping up"}
 	case r != nil:
 		return r, nil
-	case g.cfg.Open == nil:
+	case g.cfg.Open == nil || isReserved(name):
 		return nil, noSuchRoom(name)
 	}
 	if err := g.checkSpace(); err != nil {
@@ -113,6 +131,12 @@ func (g *Gate) launch(r *Room) *Room {
 	r.work.life, r.work.end = context.WithCancel(context.Background())
 	r.seats, r.packet = map[drive.ID]seat{}, make([]byte, 0, secure.MaxPacket)
 	g.byName[r.name], g.rooms = r, append(g.rooms, r)
+	delete(g.given, r.name)
+	if g.giver != nil {
+		g.giver.add(r)
+	} else if g.taker != nil && r.taker == nil {
+		g.taker.hold(r)
+	}
 	r.inbox.setWake(g.cfg.Launch(r))
 	return r
 }
@@ -122,10 +146,13 @@ func (g *Gate) launch(r *Room) *Room {
 func (g *Gate) retire(r *Room, why drive.Goodbye) { g.retireAs(r, ended, why) }
 
 func (g *Gate) retireAs(r *Room, fate fate, why drive.Goodbye) {
-	if g.byName[r.name] == r {
+	if g.isOpen(r) {
 		delete(g.byName, r.name)
 		r.fate = fate
 		r.why, r.workDeadline = why, g.now+g.workTime
+	}
+	if r.taker != nil && r.taker.phase < deciding {
+		r.taker.callOff(fmt.Errorf("room %q was closed", r.name))
 	}
 	if !g.awaitsWork(r) {
 		r.inbox.requestStop(r.why)
@@ -133,7 +160,7 @@ func (g *Gate) retireAs(r *Room, fate fate, why drive.Goodbye) {
 }
 
 func (g *Gate) tendRoom(r *Room) {
-	if g.byName[r.name] != r {
+	if !g.isOpen(r) {
 		g.retire(r, r.why)
 		return
 	}
@@ -142,17 +169,17 @@ func (g *Gate) tendRoom(r *Room) {
 	if r.work.busy() {
 		grace += g.workTime
 	}
-	if r.onDemand && r.members == 0 && g.now-r.emptySince >= grace {
+	if r.onDemand && !r.kept && r.stage() == staying && r.members == 0 && g.now-r.emptySince >= grace {
 		g.retireAs(r, emptied, drive.Goodbye{Reason: drive.Shutdown, Text: "the room was empty"})
 		r.inbox.requestStop(r.why)
 	}
 }
 
 // roomOpened records the resume window of a room that was made on demand.
-func (g *Gate) roomOpened(r *Room, core drive.Room, window time.Duration) {
+func (g *Gate) roomOpened(r *Room, core drive.Room) {
 	g.lock()
 	defer g.mu.Unlock()
-	r.core, r.window = core, max(0, window)
+	r.setCore(core)
 	for _, s := range g.sessions {
 		if s.room == r && !s.ended {
 			g.revise(s)
@@ -168,12 +195,13 @@ func (g *Gate) roomStopped(r *Room, why drive.Goodbye, err, stopErr error) {
 		switch {
 		case s.room != r || s.ended:
 		case r.parting.suspended:
-			g.park(s)
+			g.park(s, nil)
 		default:
 			g.end(s, why)
 		}
 	}
 	r.err, r.stopErr = err, stopErr
+	r.leaveHandover(err)
 	if r.panicked {
 		g.stats.RoomPanics++
 	}

@@ -51,7 +51,13 @@ type session struct {
 	ended                                bool
 	// unclaimed says that it was restored, and its client has yet to come.
 	unclaimed bool
+	// standingBy says that its client has connected to the welcome's destination.
+	standingBy bool
+	unverified bool
 }
+
+// local reports whether its client is in this process, and so can follow the room nowhere.
+func (s *session) local() bool { return !s.conn.remote.Addr.IsValid() }
 
 // yieldsTo reports whether a new handshake may take this session's address.
 func (s *session) yieldsTo(pass *secure.Pass) bool {
@@ -61,15 +67,7 @@ func (s *session) yieldsTo(pass *secure.Pass) bool {
 // greet answers the first hello on a connection.
 func (g *Gate) greet(c *conn, h hello) error {
 	if c.resumes != 0 {
-		if s := g.byHandle[c.resumes]; s != nil {
-			return g.move(s, c, h)
-		}
-		if _, parked := g.parked[c.resumes]; parked {
-			g.hangUp(c)
-			return nil
-		}
-		g.sayGoodbye(c, g.departed.find(c.resumes))
-		return nil
+		return g.resume(c, h)
 	}
 	claims, err := g.claims(c)
 	if err != nil {
@@ -94,6 +92,10 @@ func (g *Gate) greet(c *conn, h hello) error {
 		g.refuse(c, drive.Goodbye{Reason: drive.Full})
 		return nil
 	}
+	if g.shuts(claims.Room) {
+		g.disconnect(c) // so that it asks for another grant
+		return nil
+	}
 	room, err := g.findRoom(claims.Room)
 	if err != nil {
 		g.refuse(c, goodbyeFor(err, drive.Goodbye{Reason: drive.NoSuchRoom}))
@@ -103,13 +105,32 @@ func (g *Gate) greet(c *conn, h hello) error {
 		g.refuse(c, errPrivate)
 		return nil
 	}
-	s := &session{claims: claims, origin: from, client: h, heard: g.now}
+	s := &session{claims: claims, origin: from, client: h, heard: g.now, unverified: unverified}
 	s.welcome.ticket = g.verifier.Ticket(randomID(g.cfg.Rand))
 	g.register(s)
 	g.stats.Opened++
 	s.attach(c)
 	g.assign(s, room)
 	g.announce(s, drive.Event{Kind: drive.Opened})
+	return nil
+}
+
+// resume answers the hello of a client that has a ticket.
+func (g *Gate) resume(c *conn, h hello) error {
+	s, expected, parked := g.byHandle[c.resumes], g.expected[c.resumes], g.parked[c.resumes]
+	switch {
+	case s != nil && (s.unclaimed || !h.standby):
+		return g.move(s, c, h)
+	case s != nil:
+	case expected != nil:
+		expected.conn, expected.hello, c.deadline = c, h, g.now+helloTimeout
+	case parked != nil:
+		g.forward(c, parked)
+	case h.standby: // the session may be well, on a server that it has not left
+		g.disconnect(c)
+	default:
+		g.sayGoodbye(c, g.departed.find(c.resumes))
+	}
 	return nil
 }
 
@@ -145,7 +166,8 @@ func (g *Gate) assign(s *session, room *Room) {
 
 func (g *Gate) revise(s *session) {
 	s.welcome.revision++
-	s.welcome.window = s.room.window
+	s.welcome.window, s.welcome.restorable = s.room.window, s.room.restorable
+	s.welcome.next = s.room.giver.announcement()
 	g.sendWelcome(s)
 }
 
@@ -187,7 +209,7 @@ func (g *Gate) move(s *session, c *conn, h hello) error {
 	}
 	if fresh {
 		s.endTenure()
-		s.acked = 0
+		s.acked, s.standingBy = 0, false
 	}
 	if old := s.attach(c); old != nil && fresh {
 		g.sayGoodbye(old, drive.Goodbye{Reason: drive.Superseded})
@@ -195,10 +217,14 @@ func (g *Gate) move(s *session, c *conn, h hello) error {
 		g.hangUp(old)
 	}
 	s.client, s.heard = h, g.now
-	s.unclaimed = false
 	s.setAway(false)
 	g.stats.Resumed++
 	g.sendWelcome(s)
+	if s.unclaimed {
+		s.unclaimed = false
+		g.sendWelcome(s) // its player is waiting, so a loss should cost no timer
+		g.sendWelcome(s)
+	}
 	g.announce(s, drive.Event{Kind: drive.Back, Fresh: fresh})
 	return nil
 }
@@ -228,11 +254,12 @@ func (g *Gate) deliver(at time.Duration, s *session, p secure.Packet) error {
 }
 
 func (g *Gate) acknowledged(s *session, p secure.Packet) error {
-	revision, ok := parseAck(p.Body)
-	if !ok || revision > s.welcome.revision {
+	a, ok := parseAck(p.Body)
+	if !ok || a.revision > s.welcome.revision {
 		return secure.ErrMalformed
 	}
-	s.acked = max(s.acked, revision)
+	s.acked = max(s.acked, a.revision)
+	s.standingBy = s.standingBy || a.standingBy && a.revision == s.welcome.revision
 	if s.entersAt != 0 && s.acked >= s.entersAt {
 		s.entersAt, s.floor = 0, p.Sequence
 		g.announce(s, drive.Event{Kind: drive.Opened, Transferred: true})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/secure"
 )
 
 // warnInterval is the least time between a room's warnings of overlong ticks.
@@ -19,7 +20,7 @@ type Room struct {
 	gate     *Gate
 	name     string
 	onDemand bool
-	private  bool
+	staged   atomic.Uint32
 	inbox    roomInbox
 	work     work
 
@@ -29,6 +30,12 @@ type Room struct {
 	members      int
 	emptySince   time.Duration
 	err, stopErr error
+	// kept says that it was added to an earlier process, and so stays open when it is empty.
+	private, kept, restorable bool
+	// giver or taker is set during a handover. tickets is not nil once the taker has loaded it.
+	giver   *Giver
+	taker   *Taker
+	tickets []secure.Ticket
 	// journal is nil unless the room is stored.
 	journal *storedJournal
 	// why, fate and workDeadline are set once the room has lost its name.
@@ -44,6 +51,8 @@ type Room struct {
 	now, interval, nextWarning time.Duration
 	started, stopped, panicked bool
 	parting                    parting
+	// loaded is the records that the core has, until it starts.
+	loaded [][]byte
 	// coreErr is from the core's Stop, which coreStopped says has come.
 	coreErr     error
 	coreStopped bool
@@ -136,6 +145,11 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 	if r.parting.phase != running {
 		return r.stepParting()
 	}
+	// It comes before the batch, which then has each session that entered in time.
+	order := r.stage()
+	if order >= held && order <= dropped {
+		return r.stepHeld(order)
+	}
 	if !r.started {
 		if r.awaitsNamesake() {
 			return r.gate.cfg.Now() + storePoll, nil, nil
@@ -155,6 +169,9 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 	}
 	if stop != nil {
 		return r.stopFor(*stop)
+	}
+	if order == stopOrdered && r.suspendForGiver() {
+		return r.stepParting()
 	}
 	wake = r.core.Advance(r.now)
 	r.account(clock() - r.now)
@@ -179,6 +196,9 @@ func (r *Room) stepParting() (wake time.Duration, stop *drive.Goodbye, err error
 	if !done {
 		return r.gate.cfg.Now() + storePoll, nil, nil
 	}
+	if r.parting.offered {
+		return r.awaitVerdict(err)
+	}
 	if err != nil {
 		r.gate.cfg.Log.Error("the room's last save failed", "room", r.name, "err", err)
 		r.coreErr = errors.Join(r.coreErr, fmt.Errorf("its last save failed: %w", err))
@@ -186,19 +206,31 @@ func (r *Room) stepParting() (wake time.Duration, stop *drive.Goodbye, err error
 	return 0, &r.parting.why, nil
 }
 
+// open makes the core of a room on demand.
+func (r *Room) open() error {
+	if r.core != nil {
+		return nil
+	}
+	core, err := r.gate.cfg.Open(r.name)
+	if err != nil {
+		return err
+	}
+	if core == nil {
+		return noSuchRoom(r.name)
+	}
+	r.gate.roomOpened(r, core)
+	return nil
+}
+
+// Started reports whether the core has been. It is for the goroutine that calls Step.
+func (r *Room) Started() bool { return r.started }
+
 func (r *Room) start() error {
-	if r.onDemand {
-		core, err := r.gate.cfg.Open(r.name)
-		if err != nil {
-			return err
-		}
-		if core == nil {
-			return noSuchRoom(r.name)
-		}
-		r.gate.roomOpened(r, core, core.Settings().ResumeWindow)
+	if err := r.open(); err != nil {
+		return err
 	}
 	if r.journal == nil {
-		journal, err := r.gate.claim(r.name, r.core)
+		journal, err := r.claim()
 		if err != nil {
 			r.gate.cfg.Log.Error("cannot load a room, so its save is left as it is", "room", r.name, "err", err)
 			return errors.Join(drive.Goodbye{Reason: drive.RoomFailed, Text: "the server cannot load it"}, err)
@@ -211,6 +243,10 @@ func (r *Room) start() error {
 	r.core.Start(r.now, roomHost{r})
 	if r.journal != nil {
 		r.core.Settings().Savable.Keep(r.journal)
+		r.gate.lock()
+		r.gate.expect(r, nil)
+		r.gate.mu.Unlock()
+		r.loaded = nil
 	}
 	return nil
 }

@@ -80,6 +80,12 @@ func (in *roomInbox) wakeRoom() {
 	}
 }
 
+func (in *roomInbox) nudge() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.wakeRoom()
+}
+
 func (in *roomInbox) post(n notice) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -75,8 +76,9 @@ func (j *storedJournal) Poll() (ended bool, err error) {
 
 // claim takes a room from the store, and loads what that has of it. It blocks. The result is nil
 // for a room that is not to be stored.
-func (g *Gate) claim(name string, core drive.Room) (*storedJournal, error) {
-	store, savable := g.cfg.Store, core.Settings().Savable
+func (r *Room) claim() (*storedJournal, error) {
+	g, name := r.gate, r.name
+	store, savable := g.cfg.Store, r.core.Settings().Savable
 	if store == nil {
 		return nil, nil
 	}
@@ -92,14 +94,47 @@ func (g *Gate) claim(name string, core drive.Room) (*storedJournal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("claiming room %q: %w", name, err)
 	}
-	records, err := store.Read(ctx, name)
-	if err == nil {
-		err = savable.Restore(name, records)
+	records, err := g.read(name)
+	switch {
+	case err == nil:
+		err = r.restore(records)
+	case errors.Is(err, fs.ErrNotExist) && r.loaded == nil:
+		err = nil
+	case errors.Is(err, fs.ErrNotExist): // it has closed since its trial
+		err = errors.Join(err, claim.Delete(ctx))
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil, err
 	}
 	return &storedJournal{claim: claim, start: g.cfg.GoStore}, nil
+}
+
+// read tries again if the room's writer replaced the records meanwhile.
+func (g *Gate) read(name string) (records [][]byte, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	for range 3 {
+		if records, err = g.cfg.Store.Read(ctx, name); !errors.Is(err, save.ErrClaimed) {
+			break
+		}
+	}
+	return records, err
+}
+
+// restore loads records, unless the core has just those.
+func (r *Room) restore(records [][]byte) error {
+	if r.loaded != nil && slices.EqualFunc(records, r.loaded, bytes.Equal) {
+		return nil
+	}
+	savable := r.core.Settings().Savable
+	r.loaded = nil
+	if err := savable.Restore(r.name, records); err != nil {
+		return err
+	}
+	r.loaded = records
+	saved, _ := savable.Kept()
+	r.gate.roomRestored(r, saved)
+	return nil
 }
 
 // Reopen opens the rooms that the store says this server was running, and that are not open. It blocks.
@@ -112,7 +147,7 @@ func (g *Gate) Reopen() error {
 	names, err := g.cfg.Store.Claimed(ctx)
 	g.lock()
 	defer g.mu.Unlock()
-	for _, name := range names {
+	for _, name := range slices.DeleteFunc(names, isReserved) {
 		if _, failure := g.findRoom(name); failure != nil {
 			err = errors.Join(err, fmt.Errorf("room %q: %w", name, failure))
 		}
@@ -149,6 +184,8 @@ type parting struct {
 	last  func(context.Context) error
 	// suspended says that the room will go on, so its clients get no goodbye.
 	suspended bool
+	// offered says that it goes on here, unless its giver gives it.
+	offered bool
 }
 
 type partingPhase uint8

@@ -1,0 +1,256 @@
+package server_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/sim"
+)
+
+// upgraded is a shop whose Room is the one that is running, and not one that is only on trial.
+type upgraded struct {
+	*roomtest.Business
+	customers []*customer
+	// ran has the room that ran each tick, and outage is the longest that a client went without a snapshot.
+	ran    map[uint64]*tickwire.Room
+	twice  int
+	outage time.Duration
+}
+
+func newUpgraded(t *testing.T, seed uint64, players int) *upgraded {
+	b := &upgraded{ran: map[uint64]*tickwire.Room{}}
+	b.Business = roomtest.NewShop().Open(t, roomtest.Reference, sim.Config{Seed: seed, StoreDelay: 10 * time.Millisecond, WorkDelay: 300 * time.Millisecond})
+	var running *tickwire.Room
+	b.SetUp = func(room *tickwire.Room) {
+		if running != nil {
+			b.Room = running
+		}
+		room.OnTick(func(s *tickwire.Step) {
+			if b.ran[s.Tick] != nil {
+				b.twice++
+			}
+			b.ran[s.Tick], b.Room, running = room, room, room
+		})
+	}
+	for i := range uint32(players) {
+		b.customers = append(b.customers, addCustomer(b.Business, (i+1)*1e6))
+	}
+	for _, c := range b.customers {
+		count, at := c.Stats().Snapshots, b.Now()
+		b.Every(5*time.Millisecond, func() {
+			if now := c.Stats().Snapshots; now != count {
+				count, at = now, b.Now()
+			}
+			b.outage = max(b.outage, b.Now()-at)
+		})
+	}
+	return b
+}
+
+func (b *upgraded) upgrade(cfg sim.UpgradeConfig) error {
+	u := b.Upgrade(cfg)
+	b.Within(20*time.Second, "the upgrade's end", u.Done)
+	return u.Err()
+}
+
+// check is for a room that has lost nothing, and has moved so many times.
+func (b *upgraded) check(t *testing.T, moves int) {
+	t.Helper()
+	settle(t, b.Business, b.customers...)
+	if b.twice > 0 {
+		t.Errorf("%d ticks ran twice", b.twice)
+	}
+	for _, c := range b.customers {
+		if len(c.restores) != moves || slices.ContainsFunc(c.restores, func(r tickwire.Restore) bool { return r.WentBack }) {
+			t.Errorf("a client heard %v, want %d moves", c.restores, moves)
+		}
+	}
+}
+
+func TestAnUpgradeLosesNothingAndIsShort(t *testing.T) {
+	for seed := range uint64(8) {
+		b := newUpgraded(t, seed, 8)
+		cfg := sim.UpgradeConfig{SamePort: seed%2 == 1}
+		for range 2 {
+			roomtest.Must(t, b.upgrade(cfg))
+			b.Run(time.Second)
+		}
+		b.check(t, 2)
+		t.Logf("seed %d, same port %v: %v", seed, cfg.SamePort, b.outage)
+		if claimed, _ := b.Store.Claimed(t.Context()); len(claimed) != 1 {
+			t.Errorf("seed %d: the store has %q", seed, claimed)
+		}
+	}
+}
+
+func TestClientsAreBackSoonAfterACrash(t *testing.T) {
+	for seed := range uint64(4) {
+		b := newUpgraded(t, seed, 8)
+		b.Crash()
+		b.Run(500 * time.Millisecond)
+		b.Restart()
+		b.Run(2 * time.Second)
+		settle(t, b.Business, b.customers...)
+		t.Logf("seed %d: %v", seed, b.outage)
+		if b.outage > 2*time.Second {
+			t.Errorf("seed %d: a client had no snapshot for %v", seed, b.outage)
+		}
+	}
+}
+
+func TestARoomPlaysOnIfTheNewBuildCannotLoadIt(t *testing.T) {
+	builds := map[string]func(string) (*tickwire.Room, error){
+		"till": func(string) (*tickwire.Room, error) {
+			return tickwire.NewRoom(roomtest.NewGunners().Game, tickwire.RoomConfig{Saving: true})
+		},
+		"RoomConfig.Saving": func(string) (*tickwire.Room, error) {
+			return tickwire.NewRoom(roomtest.NewShop().Game, tickwire.RoomConfig{})
+		},
+		"no map": func(string) (*tickwire.Room, error) { return nil, errors.New("no map") },
+		"a bug":  func(string) (*tickwire.Room, error) { panic("a bug") },
+	}
+	b := newUpgraded(t, 1, 2)
+	first := b.Room
+	for want, open := range builds {
+		if err := b.upgrade(sim.UpgradeConfig{Open: open}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want it to name %q", err, want)
+		}
+		b.Run(10 * time.Millisecond)
+	}
+	if b.check(t, 0); b.Room != first || b.outage > 250*time.Millisecond {
+		t.Errorf("the room was disturbed, for %v", b.outage)
+	}
+}
+
+func TestOneProcessHasTheRoomWhateverFailsAndWhenever(t *testing.T) {
+	faults := map[string]func(*upgraded, *sim.Upgrade){
+		"the new dies": func(b *upgraded, u *sim.Upgrade) {
+			taken := u.Done()
+			if u.Kill(); taken {
+				b.Run(200 * time.Millisecond)
+				b.Restart()
+			}
+		},
+		"the old dies": func(b *upgraded, u *sim.Upgrade) {
+			if !u.Done() {
+				b.Crash()
+			}
+		},
+		"both die":        func(b *upgraded, _ *sim.Upgrade) { b.Restart() },
+		"the link is cut": func(_ *upgraded, u *sim.Upgrade) { u.CutLink() },
+	}
+	for name, fault := range faults {
+		for _, samePort := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", same port ", samePort), func(t *testing.T) {
+				t.Parallel()
+				cfg := sim.UpgradeConfig{SamePort: samePort, Delay: 8 * time.Millisecond}
+				trial := newUpgraded(t, 1, 1)
+				began := trial.Now()
+				roomtest.Must(t, trial.upgrade(cfg))
+				took, outcomes := trial.Now()-began, map[bool]int{}
+				for after := time.Duration(0); after < took+30*time.Millisecond; after += 7 * time.Millisecond {
+					if after > 40*time.Millisecond && after < took-70*time.Millisecond {
+						after += 70 * time.Millisecond // the client is connecting
+					}
+					b := newUpgraded(t, 1, 1)
+					u := b.Upgrade(cfg)
+					b.Run(after)
+					fault(b, u)
+					b.Run(3 * time.Second)
+					outcomes[u.Done() && u.Err() == nil]++
+					if name == "the link is cut" || name == "the new dies" && u.Err() != nil {
+						b.check(t, len(b.customers[0].restores))
+					} else {
+						settle(t, b.Business, b.customers...)
+					}
+					if t.Failed() {
+						t.Fatalf("that was %v into an upgrade of %v, which has %v", after, took, u.Err())
+					}
+				}
+				if len(outcomes) < 2 && name != "the old dies" {
+					t.Errorf("each upgrade ended alike: %v", outcomes)
+				}
+			})
+		}
+	}
+}
+
+func TestAnUpgradeWaitsForAJob(t *testing.T) {
+	b := newUpgraded(t, 1, 1)
+	var receipts []error
+	b.Buy.Call(b.customers[0].Client, 7, func(_ uint32, err error) { receipts = append(receipts, err) })
+	b.Run(200 * time.Millisecond)
+	roomtest.Must(t, b.upgrade(sim.UpgradeConfig{SamePort: true}))
+	b.check(t, 1)
+	for _, tries := range b.Bank.Tries {
+		if tries != 1 {
+			t.Errorf("the work ran %d times", tries)
+		}
+	}
+	if len(receipts) != 1 || receipts[0] != nil || b.Till().Sold[7] != 1 {
+		t.Errorf("receipts %v, sold %v", receipts, b.Till().Sold)
+	}
+}
+
+func TestAPlayerWhoIsAwayFollowsTheRoom(t *testing.T) {
+	for _, samePort := range []bool{false, true} {
+		b := newUpgraded(t, 1, 2)
+		absent := b.customers[0]
+		absent.Net.Block(sim.UDP)
+		b.Run(6 * time.Second)
+		for range 2 {
+			roomtest.Must(t, b.upgrade(sim.UpgradeConfig{SamePort: samePort}))
+			b.Run(3 * time.Second)
+		}
+		if !absent.Peer().Away() {
+			t.Error("the new room does not have the player as away")
+		}
+		absent.Net.Block(0)
+		b.Run(3 * time.Second)
+		if settle(t, b.Business, b.customers...); absent.Peer().Away() {
+			t.Error("the player is still away")
+		}
+	}
+}
+
+func TestAnUpgradeIsCalledOffIfClientsCannotReachTheNewServer(t *testing.T) {
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1})
+	var first sim.Datagram
+	p := b.Play(sim.ClientConfig{Filter: func(d sim.Datagram) bool {
+		if !first.Addr.IsValid() {
+			first = d
+		}
+		return d.Addr == first.Addr || d.Direction == netsim.Down
+	}})
+	u := b.Upgrade(sim.UpgradeConfig{})
+	b.Run(4 * time.Second)
+	if !strings.Contains(fmt.Sprint(u.Err()), "only 0 of 1 clients") || p.Status() != tickwire.Playing {
+		t.Errorf("the upgrade has %v, and the player is %v", u.Err(), p.Status())
+	}
+}
+
+func TestClientsOnStreamsAndNewPlayersFollowAnUpgrade(t *testing.T) {
+	for seed := range uint64(8) {
+		b := newUpgraded(t, seed, 1)
+		players := []*roomtest.Player{b.Play(sim.ClientConfig{Paths: sim.WebSocket})}
+		u := b.Upgrade(sim.UpgradeConfig{SamePort: seed%2 == 1})
+		for range 12 {
+			players = append(players, b.Add(sim.ClientConfig{}))
+			b.Run(70 * time.Millisecond)
+		}
+		b.Run(5 * time.Second)
+		roomtest.Must(t, u.Err())
+		for i, p := range players {
+			if p.Status() != tickwire.Playing {
+				t.Errorf("seed %d: player %d is %v: %v", seed, i, p.Status(), p.Net.Err())
+			}
+		}
+	}
+}

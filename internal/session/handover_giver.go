@@ -1,0 +1,333 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+)
+
+const (
+	// connectTime is how long clients have to connect to the taker.
+	connectTime = 2 * time.Second
+	// Rooms that have stopped wait for the taker for cutPatience, and patiencePerRoom for each.
+	cutPatience, patiencePerRoom = 2 * time.Second, 10 * time.Millisecond
+	// givenFor outlasts the tokens that send players here for a room that has moved.
+	givenFor = 10 * time.Minute
+)
+
+var errRoomMoved = drive.Goodbye{Reason: drive.Shutdown, Text: "the room is moving to another server"}
+
+type giverPhase uint8
+
+const (
+	awaitingAsk giverPhase = iota
+	offered
+	announced // clients are connecting to the taker
+	stopping  // rooms are writing their last records
+	cut       // the taker may decide
+	reclaimed // so may this side, which has lost patience
+	gave      // or kept; only the register is left to remove
+)
+
+// Giver is the side of a handover that has the rooms.
+type Giver struct {
+	gate  *Gate
+	link  Link
+	phase giverPhase
+	since time.Duration
+	// all says that the whole server is moving, with any room that opens before the cut.
+	all   bool
+	rooms []*Room
+	// next is where the clients are to go.
+	next     destination
+	register register
+	cause    error
+}
+
+// Give answers a Taker.
+func (g *Gate) Give(link Link) *Giver {
+	g.lock()
+	defer g.mu.Unlock()
+	v := &Giver{gate: g, link: link, since: g.now, register: register{gate: g}}
+	g.handovers = append(g.handovers, v)
+	return v
+}
+
+// Receive implements Side.
+func (v *Giver) Receive(s Signal) {
+	g := v.gate
+	g.lock()
+	defer g.mu.Unlock()
+	switch {
+	case s.Step == stepAsk && v.phase == awaitingAsk:
+		v.offer(s.Rooms)
+	case s.Step == stepReady && v.phase == offered:
+		v.announce(s)
+	case s.Step == stepTaken && v.phase == cut:
+		v.give()
+		v.register.remove()
+	case s.Step == stepFailed && v.phase <= cut:
+		wasCut := v.phase == cut
+		v.keep(errors.New(s.Failure))
+		if wasCut {
+			v.register.remove()
+		}
+	}
+	g.tendHandovers()
+}
+
+// Fail implements Side.
+func (v *Giver) Fail(err error) {
+	v.gate.lock()
+	defer v.gate.mu.Unlock()
+	v.callOff(err)
+	v.gate.tendHandovers()
+}
+
+func (v *Giver) enter(phase giverPhase) { v.phase, v.since = phase, v.gate.now }
+
+func (v *Giver) offer(names []string) {
+	g := v.gate
+	v.all = len(names) == 0
+	if err := v.check(names); err != nil {
+		v.callOff(err)
+		return
+	}
+	if v.all {
+		g.giver = v
+	}
+	for _, r := range g.rooms {
+		if g.isOpen(r) && (v.all || slices.Contains(names, r.name)) {
+			v.add(r)
+		}
+	}
+	v.enter(offered)
+	v.link.Send(Signal{Step: stepOffer, Rooms: namesOf(v.rooms)})
+}
+
+func (v *Giver) check(names []string) error {
+	g := v.gate
+	switch {
+	case g.cfg.Store == nil:
+		return errNoStore
+	case g.giver != nil || g.taker != nil:
+		return errors.New("another handover is under way")
+	}
+	if v.all {
+		names = namesOf(slices.DeleteFunc(slices.Clone(g.rooms), func(r *Room) bool { return !g.isOpen(r) }))
+	}
+	for _, name := range names {
+		switch r := g.byName[name]; {
+		case r == nil:
+			return noSuchRoom(name)
+		case r.giver != nil || r.stage() != staying:
+			return fmt.Errorf("room %q is already being handed over", name)
+		case r.core != nil && !r.restorable:
+			return errCannotSave(name)
+		}
+	}
+	return nil
+}
+
+func errCannotSave(room string) error {
+	return fmt.Errorf("room %q cannot be handed over, as it was made without RoomConfig.Saving", room)
+}
+
+func (v *Giver) add(r *Room) { r.giver, v.rooms = v, append(v.rooms, r) }
+
+func namesOf(rooms []*Room) (names []string) {
+	for _, r := range rooms {
+		names = append(names, r.name)
+	}
+	return names
+}
+
+func (v *Giver) announce(s Signal) {
+	v.next, v.register.name = destination{s.Endpoints, s.SamePort}, s.Register
+	if err := v.next.check(); err != nil || !isReserved(s.Register) {
+		v.callOff(errors.Join(errors.New("the new server's terms are not valid"), err))
+		return
+	}
+	v.enter(announced)
+	v.tellClients()
+}
+
+// announcement is what the welcomes of its rooms' sessions say.
+func (v *Giver) announcement() []byte {
+	if v == nil || v.phase < announced || v.next.samePort {
+		return nil
+	}
+	return v.next.append(nil)
+}
+
+func (v *Giver) tellClients() {
+	for _, s := range v.gate.sessions {
+		if !s.ended && string(s.welcome.next) != string(s.room.giver.announcement()) {
+			s.standingBy = false
+			v.gate.revise(s)
+		}
+	}
+}
+
+func (v *Giver) tend() (over bool) {
+	waited := v.gate.now - v.since
+	switch v.phase {
+	case awaitingAsk, offered:
+		if waited > stepTimeout {
+			v.callOff(errors.New("the new server did not get ready in time"))
+		}
+	case announced:
+		v.awaitClients(waited)
+	case stopping:
+		v.awaitRooms()
+	case cut:
+		if waited > cutPatience+patiencePerRoom*time.Duration(len(v.rooms)) {
+			v.callOff(errors.New("the new server did not take the rooms in time"))
+		}
+		if i := slices.IndexFunc(v.rooms, func(r *Room) bool { return !v.gate.isOpen(r) }); i >= 0 {
+			v.callOff(fmt.Errorf("room %q was closed", v.rooms[i].name))
+		}
+	}
+	switch {
+	case v.phase != reclaimed:
+	case v.register.verdict == "":
+		v.register.propose(stepFailed)
+	case v.register.verdict == stepTaken:
+		v.give()
+	default:
+		v.keep(v.cause)
+	}
+	return v.phase == gave && !v.register.busy
+}
+
+// awaitClients picks the moment: one at which no client is between two rooms, and no job is running.
+func (v *Giver) awaitClients(waited time.Duration) {
+	g := v.gate
+	var present, connected, entering int
+	for _, s := range g.sessions {
+		if s.ended || s.room.giver != v {
+			continue
+		}
+		if s.entersAt != 0 {
+			entering++
+		}
+		if s.conn != nil && g.now-s.heard < suspectAfter && !s.local() {
+			present++
+			if s.standingBy || v.next.samePort {
+				connected++
+			}
+		}
+	}
+	working := slices.ContainsFunc(v.rooms, func(r *Room) bool { return r.work.running.Load() > 0 })
+	switch {
+	case waited < connectTime && (connected < present || entering > 0):
+	case 2*connected < present:
+		v.callOff(fmt.Errorf("only %d of %d clients could reach the new server at %v; check its Config.Advertise and the firewall", connected, present, v.next.endpoints))
+	case working && waited < g.workTime:
+	default:
+		v.enter(stopping)
+		for _, r := range v.rooms {
+			r.setStage(stopOrdered)
+		}
+	}
+}
+
+func (v *Giver) awaitRooms() {
+	g := v.gate
+	v.rooms = slices.DeleteFunc(v.rooms, func(r *Room) bool {
+		closed := r.stage() == staying || r.stage() == stopOrdered && !g.isOpen(r)
+		if closed {
+			r.giver = nil
+			r.setStage(staying)
+		}
+		return closed
+	})
+	if slices.ContainsFunc(v.rooms, func(r *Room) bool { return r.stage() != recorded }) {
+		return
+	}
+	if !v.all && len(v.rooms) == 0 {
+		v.callOff(errors.New("the room has closed"))
+		return
+	}
+	v.enter(cut)
+	v.link.Send(Signal{Step: stepCut, Rooms: namesOf(v.rooms)})
+}
+
+func (v *Giver) callOff(cause error) {
+	switch {
+	case v.phase < cut:
+		v.link.Send(Signal{Step: stepFailed, Failure: cause.Error()})
+		v.keep(cause)
+	case v.phase == cut:
+		v.cause = cause
+		v.enter(reclaimed)
+	}
+}
+
+func (v *Giver) keep(cause error) {
+	for _, r := range v.rooms {
+		r.giver = nil
+		if r.stage() >= suspended {
+			r.setStage(resuming)
+		} else {
+			r.setStage(staying)
+		}
+	}
+	v.tellClients()
+	v.end(cause)
+}
+
+func (v *Giver) give() {
+	g := v.gate
+	notice := v.next.append([]byte{kindMoved})
+	for _, s := range g.sessions {
+		if !s.ended && s.room.giver == v {
+			g.park(s, notice)
+		}
+	}
+	for _, r := range v.rooms {
+		g.given[r.name] = g.now + givenFor
+		r.setStage(given)
+		g.retireAs(r, interrupted, errRoomMoved)
+	}
+	if v.all {
+		g.draining = true
+		for _, c := range g.conns {
+			if !c.gone && c.session == nil && c.goodbye == nil {
+				g.disconnect(c) // so that it asks for another grant
+			}
+		}
+	}
+	v.end(nil)
+}
+
+func (v *Giver) end(err error) {
+	if v.gate.giver == v {
+		v.gate.giver = nil
+	}
+	v.enter(gave)
+	v.link.End(err)
+}
+
+// All reports whether the taker asked for the whole server, and SamePort whether for its port too.
+// They are for Link.End, and after it.
+func (v *Giver) All() bool { return v.all }
+
+// SamePort is described under All.
+func (v *Giver) SamePort() bool { return v.next.samePort }
+
+// Rooms is those that moved, for Link.End.
+func (v *Giver) Rooms() []string { return namesOf(v.rooms) }
+
+// shuts reports that no session may enter a room of this name, nor such a room open, until the handover ends.
+func (g *Gate) shuts(name string) bool {
+	if r := g.byName[name]; r != nil {
+		return r.giver != nil && r.giver.phase >= stopping
+	}
+	return g.giver != nil && g.giver.phase >= stopping
+}
+
+func (g *Gate) tendHandovers() { g.handovers = slices.DeleteFunc(g.handovers, tender.tend) }

@@ -1,0 +1,249 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/token"
+)
+
+type takerPhase uint8
+
+const (
+	awaitingLink takerPhase = iota
+	asking
+	trying // rooms are loading on trial
+	standingBy
+	loading // their last records
+	deciding
+	took // or did not; only the register is left to remove
+)
+
+// Taker is the side of a handover that is to have the rooms. It holds them back until then.
+type Taker struct {
+	gate  *Gate
+	link  Link
+	phase takerPhase
+	since time.Duration
+	// held is every room that waits, and rooms those of them that the giver has.
+	held, rooms []*Room
+	next        destination
+	register    register
+	alone       bool
+	cause       error
+}
+
+// TakeAll holds back each room that is added or opened from now on, until the taker has ended.
+func (g *Gate) TakeAll() (*Taker, error) {
+	g.lock()
+	defer g.mu.Unlock()
+	if g.cfg.Store == nil {
+		return nil, errNoStore
+	}
+	g.taker = g.newTaker()
+	return g.taker, nil
+}
+
+// TakeRoom adds one room, which waits for the taker to end.
+func (g *Gate) TakeRoom(name string, core drive.Room) (*Taker, *Room, error) {
+	g.lock()
+	defer g.mu.Unlock()
+	if g.cfg.Store == nil {
+		return nil, nil, errNoStore
+	}
+	if err := g.checkName(name); err != nil {
+		return nil, nil, err
+	}
+	t, r := g.newTaker(), g.newRoom(name, core, true)
+	t.hold(r)
+	return t, g.launch(r), nil
+}
+
+func (g *Gate) newTaker() *Taker {
+	t := &Taker{gate: g, register: register{gate: g, name: fmt.Sprintf("%s%016x", registerPrefix, randomID(g.cfg.Rand))}}
+	g.handovers = append(g.handovers, t)
+	return t
+}
+
+func (t *Taker) hold(r *Room) {
+	r.taker, t.held = t, append(t.held, r)
+	r.setStage(held)
+}
+
+// Ask starts the handover. The endpoints are this server's. If it is to have the giver's port, they
+// are only those on other ports.
+func (t *Taker) Ask(link Link, endpoints []token.Endpoint, samePort bool) {
+	t.gate.lock()
+	defer t.gate.mu.Unlock()
+	if t.phase != awaitingLink {
+		link.End(t.cause)
+		return
+	}
+	t.link, t.next = link, destination{endpoints, samePort}
+	t.enter(asking)
+	ask := Signal{Step: stepAsk}
+	if t.gate.taker != t {
+		ask.Rooms = namesOf(t.held)
+	}
+	link.Send(ask)
+}
+
+func (t *Taker) enter(phase takerPhase) { t.phase, t.since = phase, t.gate.now }
+
+// Receive implements Side.
+func (t *Taker) Receive(s Signal) {
+	t.gate.lock()
+	defer t.gate.mu.Unlock()
+	switch {
+	case s.Step == stepOffer && t.phase == asking:
+		t.enter(trying)
+		t.register.run(func(ctx context.Context) (err error) {
+			t.register.claim, err = t.gate.cfg.Store.Claim(ctx, t.register.name)
+			return err
+		}, t.claimed)
+		t.load(s.Rooms, trialOrdered)
+	case s.Step == stepCut && t.phase == standingBy:
+		t.enter(loading)
+		t.load(s.Rooms, loadOrdered)
+	case s.Step == stepFailed:
+		t.callOff(errors.New(s.Failure))
+	}
+	t.gate.tendHandovers()
+}
+
+func (t *Taker) claimed(err error) {
+	if t.phase == took {
+		t.register.remove()
+	} else if err != nil {
+		t.callOff(err)
+	}
+}
+
+// Fail implements Side. Once the giver has stopped its rooms, the register alone decides.
+func (t *Taker) Fail(err error) {
+	t.gate.lock()
+	defer t.gate.mu.Unlock()
+	if t.phase < loading {
+		t.callOff(err)
+	}
+}
+
+// GoAlone says that the giver's process is gone, so the rooms go on from the store as after a crash.
+func (t *Taker) GoAlone() {
+	t.gate.lock()
+	defer t.gate.mu.Unlock()
+	if t.phase < loading {
+		t.removeRegister()
+		t.rooms, t.alone = t.held, true
+		t.release()
+	}
+}
+
+func (t *Taker) load(names []string, order stage) {
+	g := t.gate
+	t.rooms = nil
+	for _, name := range names {
+		r, err := g.findRoom(name)
+		if errors.Is(err, drive.NoSuchRoom) || err == nil && r.taker != t {
+			err = errors.New("the new server has no such room; add it before Serve, or set Config.Open")
+		}
+		if err != nil {
+			t.callOff(fmt.Errorf("room %q: %w", name, err))
+			return
+		}
+		t.rooms = append(t.rooms, r)
+		r.setStage(order)
+	}
+}
+
+func (t *Taker) tend() (over bool) {
+	allLoaded := !slices.ContainsFunc(t.rooms, func(r *Room) bool { return r.stage() != held })
+	switch {
+	case t.phase == awaitingLink || t.phase == took:
+	case t.phase == deciding:
+		t.decide()
+	case t.gate.now-t.since > stepTimeout:
+		t.callOff(errors.New("the handover took too long"))
+	case t.phase == trying && allLoaded && !t.register.busy:
+		t.enter(standingBy)
+		t.link.Send(Signal{Step: stepReady, Endpoints: t.next.endpoints, SamePort: t.next.samePort, Register: t.register.name})
+	case t.phase == loading && allLoaded:
+		t.enter(deciding)
+		t.register.propose(stepTaken)
+	}
+	return t.phase == took && !t.register.busy
+}
+
+func (t *Taker) decide() {
+	switch t.register.verdict {
+	case "": // a write that failed may have taken effect
+		t.register.propose(stepFailed)
+	case stepTaken:
+		t.link.Send(Signal{Step: stepTaken})
+		t.release()
+	default:
+		t.drop(errors.New("the old server stopped waiting, and plays on"))
+	}
+}
+
+func (t *Taker) callOff(cause error) {
+	if t.phase < deciding {
+		t.removeRegister()
+		t.drop(cause)
+	}
+}
+
+// removeRegister is for a side that will never propose to take the rooms.
+func (t *Taker) removeRegister() {
+	if t.phase >= trying && !t.register.busy {
+		t.register.remove()
+	}
+}
+
+// release starts the rooms, but for any that the giver has closed since its trial.
+func (t *Taker) release() {
+	for _, r := range t.held {
+		if r.taker = nil; r.tickets != nil && !slices.Contains(t.rooms, r) {
+			t.gate.dropHeld(r)
+		} else {
+			r.emptySince = t.gate.now
+			r.setStage(staying)
+		}
+	}
+	t.end(nil)
+}
+
+func (t *Taker) drop(cause error) {
+	if t.link != nil {
+		t.link.Send(Signal{Step: stepFailed, Failure: cause.Error()})
+	}
+	for _, r := range t.held {
+		t.gate.dropHeld(r)
+	}
+	t.gate.draining = t.gate.draining || t.gate.taker == t // the rooms are still another's
+	t.end(cause)
+}
+
+func (t *Taker) end(err error) {
+	if t.gate.taker == t {
+		t.gate.taker = nil
+	}
+	t.cause = err
+	t.enter(took)
+	if t.link != nil {
+		t.link.End(err)
+	}
+}
+
+// Alone reports whether the taker ended through GoAlone. It is for Link.End, and after it.
+func (t *Taker) Alone() bool { return t.alone }
+
+func (g *Gate) dropHeld(r *Room) {
+	r.taker = nil
+	r.setStage(dropped)
+	g.retire(r, errRoomMoved)
+}
