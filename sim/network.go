@@ -273,7 +273,8 @@ func (c dialling) Fetch() {
 func (c dialling) Dial(id session.PathID, e token.Endpoint) bool {
 	w := c.world
 	site, kind, ok := w.locate(e)
-	if !ok || c.cfg.Grant == nil && c.cfg.Paths&kind == 0 {
+	// A server that the room has moved to lists every path.
+	if !ok || site > 0 && c.cfg.Resume == nil && c.cfg.Paths&kind == 0 {
 		return false
 	}
 	p := &path{client: c.Client, id: id, site: site, kind: kind, pipes: c.datagrams}

@@ -84,7 +84,9 @@ func (w *World) Upgrade(cfg UpgradeConfig) *Upgrade {
 	w.upgrade = u
 	u.old.side, u.new.side = w.gate.Give(&u.old), u.taker
 	u.taker.Ask(&u.new, endpoints, cfg.SamePort)
-	u.died(w.process)
+	if w.dead {
+		u.died(w.process)
+	}
 	return u
 }
 
@@ -107,7 +109,7 @@ func (u *Upgrade) CutLink() { u.cut = true }
 // died tells the other process, as the closing of a connection does.
 func (u *Upgrade) died(p *process) {
 	switch {
-	case u == nil || !p.dead:
+	case u == nil:
 	case p == u.new.process:
 		if !u.done {
 			u.done, u.err = true, errKilled

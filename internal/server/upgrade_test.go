@@ -27,22 +27,24 @@ type upgraded struct {
 func newUpgraded(t *testing.T, seed uint64, players int) *upgraded {
 	b := &upgraded{ran: map[uint64]*tickwire.Room{}}
 	b.Business = roomtest.NewShop().Open(t, roomtest.Reference, sim.Config{Seed: seed, StoreDelay: 10 * time.Millisecond, WorkDelay: 300 * time.Millisecond})
-	var running *tickwire.Room
 	b.SetUp = func(room *tickwire.Room) {
-		if running != nil {
-			b.Room = running
-		}
 		room.OnTick(func(s *tickwire.Step) {
 			if b.ran[s.Tick] != nil {
 				b.twice++
 			}
-			b.ran[s.Tick], b.Room, running = room, room, room
+			b.ran[s.Tick], b.Room = room, room
 		})
 	}
-	for i := range uint32(players) {
-		b.customers = append(b.customers, addCustomer(b.Business, (i+1)*1e6))
+	var all []*roomtest.Player
+	for range players - 2 {
+		all = append(all, b.Play(sim.ClientConfig{}))
 	}
-	for _, c := range b.customers {
+	for i := range uint32(min(players, 2)) {
+		b.customers = append(b.customers, addCustomer(b.Business, (i+1)*1e6))
+		all = append(all, b.customers[i].Player)
+	}
+	b.Run(100 * time.Millisecond)
+	for _, c := range all {
 		count, at := c.Stats().Snapshots, b.Now()
 		b.Every(5*time.Millisecond, func() {
 			if now := c.Stats().Snapshots; now != count {
@@ -141,6 +143,9 @@ func TestOneProcessHasTheRoomWhateverFailsAndWhenever(t *testing.T) {
 		"the old dies": func(b *upgraded, u *sim.Upgrade) {
 			if !u.Done() {
 				b.Crash()
+			}
+			if b.Run(100 * time.Millisecond); u.Err() != nil {
+				b.Restart()
 			}
 		},
 		"both die":        func(b *upgraded, _ *sim.Upgrade) { b.Restart() },

@@ -51,6 +51,8 @@ type Signal struct {
 	Endpoints []token.Endpoint `json:"endpoints,omitempty"`
 	SamePort  bool             `json:"same_port,omitempty"`
 	Register  string           `json:"register,omitempty"`
+	// Sessions is for ready too. It has the handles of those that can connect in advance.
+	Sessions []uint64 `json:"sessions,omitempty"`
 	// Failure is why, for failed.
 	Failure string `json:"failure,omitempty"`
 }

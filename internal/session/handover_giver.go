@@ -42,7 +42,9 @@ type Giver struct {
 	all   bool
 	rooms []*Room
 	// next is where the clients are to go.
-	next     destination
+	next destination
+	// awaited has the sessions that the taker knows of, which a newcomer's is not.
+	awaited  map[uint64]bool
 	register register
 	cause    error
 }
@@ -151,6 +153,10 @@ func (v *Giver) announce(s Signal) {
 		v.callOff(errors.Join(errors.New("the new server's terms are not valid"), err))
 		return
 	}
+	v.awaited = map[uint64]bool{}
+	for _, handle := range s.Sessions {
+		v.awaited[handle] = true
+	}
 	v.enter(announced)
 	v.tellClients()
 }
@@ -214,7 +220,7 @@ func (v *Giver) awaitClients(waited time.Duration) {
 		if s.entersAt != 0 {
 			entering++
 		}
-		if s.conn != nil && g.now-s.heard < suspectAfter && !s.local() {
+		if v.awaited[s.welcome.ticket.Handle] && s.conn != nil && g.now-s.heard < suspectAfter && !s.local() {
 			present++
 			if s.standingBy || v.next.samePort {
 				connected++

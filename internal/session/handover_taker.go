@@ -133,13 +133,20 @@ func (t *Taker) Fail(err error) {
 }
 
 // GoAlone says that the giver's process is gone, so the rooms go on from the store as after a crash.
+// If it died before its clients had learnt of this address, they are left for its restart.
 func (t *Taker) GoAlone() {
-	t.gate.lock()
-	defer t.gate.mu.Unlock()
-	if t.phase < loading {
+	g := t.gate
+	g.lock()
+	defer g.mu.Unlock()
+	reached := slices.ContainsFunc(t.handles(), func(handle uint64) bool { return g.expected[handle] != nil && g.expected[handle].conn != nil })
+	switch {
+	case t.phase >= loading:
+	case t.phase == awaitingLink || t.next.samePort || reached:
 		t.removeRegister()
 		t.rooms, t.alone = t.held, true
 		t.release()
+	default:
+		t.callOff(errors.New("the old server died before its clients had the new address"))
 	}
 }
 
@@ -170,12 +177,21 @@ func (t *Taker) tend() (over bool) {
 		t.callOff(errors.New("the handover took too long"))
 	case t.phase == trying && allLoaded && !t.register.busy:
 		t.enter(standingBy)
-		t.link.Send(Signal{Step: stepReady, Endpoints: t.next.endpoints, SamePort: t.next.samePort, Register: t.register.name})
+		t.link.Send(Signal{Step: stepReady, Endpoints: t.next.endpoints, SamePort: t.next.samePort, Register: t.register.name, Sessions: t.handles()})
 	case t.phase == loading && allLoaded:
 		t.enter(deciding)
 		t.register.propose(stepTaken)
 	}
 	return t.phase == took && !t.register.busy
+}
+
+func (t *Taker) handles() (all []uint64) {
+	for _, r := range t.rooms {
+		for _, ticket := range r.tickets {
+			all = append(all, ticket.Handle)
+		}
+	}
+	return all
 }
 
 func (t *Taker) decide() {
