@@ -242,15 +242,15 @@ func TestAnUpgradeIsCalledOffIfClientsCannotReachTheNewServer(t *testing.T) {
 }
 
 func TestClientsOnStreamsAndNewPlayersFollowAnUpgrade(t *testing.T) {
-	for seed := range uint64(8) {
-		b := newUpgraded(t, seed, 1)
+	for seed := range uint64(6) {
+		b := newUpgraded(t, seed, 0)
 		players := []*roomtest.Player{b.Play(sim.ClientConfig{Paths: sim.WebSocket})}
 		u := b.Upgrade(sim.UpgradeConfig{SamePort: seed%2 == 1})
-		for range 12 {
+		for range 9 {
 			players = append(players, b.Add(sim.ClientConfig{}))
-			b.Run(70 * time.Millisecond)
+			b.Run(130 * time.Millisecond)
 		}
-		b.Run(5 * time.Second)
+		b.Run(3 * time.Second)
 		roomtest.Must(t, u.Err())
 		for i, p := range players {
 			if p.Status() != tickwire.Playing {

@@ -53,6 +53,12 @@ func (g *Gate) request(from Remote, current *conn, packet []byte) error {
 	if pass.Resumes == 0 && g.clientIDs[pass.ClientID] {
 		return secure.ErrSpent
 	}
+	if pass.Resumes == 0 {
+		if g.defersJoins() {
+			return secure.ErrLimited
+		}
+		g.joiningUntil = g.now + joinTime
+	}
 	reply, err := g.listener.Challenge(g.packet, g.now, from, pass, func() bool { return g.limiter.allow(g.now, from) })
 	if err != nil {
 		return err

@@ -56,7 +56,10 @@ type Gate struct {
 	giver     *Giver
 	taker     *Taker
 	// given has the rooms that have moved away, and until when that is remembered.
-	given map[string]time.Duration
+	given   map[string]time.Duration
+	gaveAll bool
+	// joiningUntil is when the last new player who may be on the way here has arrived.
+	joiningUntil time.Duration
 
 	lastID                drive.ID
 	shaped                atomic.Int32 // sessions behind a simulated network

@@ -175,5 +175,5 @@ func (g *Gate) Forwarding() bool {
 			return true
 		}
 	}
-	return false
+	return g.gaveAll && g.now < g.joiningUntil
 }

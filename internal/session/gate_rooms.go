@@ -55,7 +55,7 @@ func (r *Room) setCore(core drive.Room) {
 func (g *Gate) isOpen(r *Room) bool { return g.byName[r.name] == r }
 
 func (g *Gate) checkName(name string) error {
-	if g.shuts(name) {
+	if g.giver != nil && g.shuts(name) {
 		return errRoomMoved
 	}
 	if g.byName[name] != nil {
@@ -95,7 +95,7 @@ func (g *Gate) findRoom(name string) (*Room, error) {
 	switch {
 	case g.draining:
 		return nil, errDraining
-	case g.shuts(name), r == nil && g.given[name] > 0:
+	case g.shuts(name):
 		return nil, errRoomMoved
 	case r != nil && r.inbox.backlogged():
 		return nil, drive.Goodbye{Reason: drive.Full, Text: "the room is not keeping up"}

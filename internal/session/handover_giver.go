@@ -14,6 +14,8 @@ const (
 	connectTime = 2 * time.Second
 	// Rooms that have stopped wait for the taker for cutPatience, and patiencePerRoom for each.
 	cutPatience, patiencePerRoom = 2 * time.Second, 10 * time.Millisecond
+	// joinTime is how long a player who has been sent to the giver takes to arrive.
+	joinTime = time.Second
 	// givenFor outlasts the tokens that send players here for a room that has moved.
 	givenFor = 10 * time.Minute
 )
@@ -228,8 +230,9 @@ func (v *Giver) awaitClients(waited time.Duration) {
 		}
 	}
 	working := slices.ContainsFunc(v.rooms, func(r *Room) bool { return r.work.running.Load() > 0 })
+	joining := v.next.samePort && g.now < g.joiningUntil
 	switch {
-	case waited < connectTime && (connected < present || entering > 0):
+	case waited < connectTime && (connected < present || entering > 0 || joining):
 	case 2*connected < present:
 		v.callOff(fmt.Errorf("only %d of %d clients could reach the new server at %v; check its Config.Advertise and the firewall", connected, present, v.next.endpoints))
 	case working && waited < g.workTime:
@@ -300,13 +303,14 @@ func (v *Giver) give() {
 		g.retireAs(r, interrupted, errRoomMoved)
 	}
 	if v.all {
-		g.draining = true
+		g.draining, g.gaveAll = true, true
 		for _, c := range g.conns {
 			if !c.gone && c.session == nil && c.goodbye == nil {
 				g.disconnect(c) // so that it asks for another grant
 			}
 		}
 	}
+	g.joiningUntil = g.now + joinTime
 	v.end(nil)
 }
 
@@ -328,12 +332,18 @@ func (v *Giver) SamePort() bool { return v.next.samePort }
 // Rooms is those that moved, for Link.End.
 func (v *Giver) Rooms() []string { return namesOf(v.rooms) }
 
-// shuts reports that no session may enter a room of this name, nor such a room open, until the handover ends.
+// shuts reports that no session may enter a room of this name, nor such a room open, because of a handover.
 func (g *Gate) shuts(name string) bool {
 	if r := g.byName[name]; r != nil {
 		return r.giver != nil && r.giver.phase >= stopping
 	}
-	return g.giver != nil && g.giver.phase >= stopping
+	return g.giver != nil && g.giver.phase >= stopping || g.gaveAll || g.given[name] > 0
+}
+
+// defersJoins reports that a new player's request is best left for the port's next owner.
+func (g *Gate) defersJoins() bool {
+	v := g.giver
+	return v != nil && v.next.samePort && (v.phase >= stopping || v.phase == announced && g.now-v.since < connectTime)
 }
 
 func (g *Gate) tendHandovers() { g.handovers = slices.DeleteFunc(g.handovers, tender.tend) }
