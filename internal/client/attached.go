@@ -182,6 +182,9 @@ func (t *Table) drawAttached(r *replica) proto.Value {
 // or a rule has ended the parent here before the server has.
 func (t *Table) expectsParent(r *replica, parent proto.ID) bool {
 	c := t.client
+	if r.source == fromCarried {
+		return true
+	}
 	cell, _ := t.layout.Schema().ParentCell()
 	if row, _, _, ok := c.receiver.Latest(r.wireID); ok && proto.ID(row.Cells[cell]) != parent {
 		return true

@@ -3,6 +3,7 @@
 package client
 
 import (
+	"cmp"
 	"log/slog"
 	"time"
 
@@ -68,6 +69,7 @@ type Client struct {
 
 	allTables []*Table
 	allInputs []*Input
+	allGrids  []*Grid
 	calls     []call
 	lastCall  uint64
 	mail      mail
@@ -112,6 +114,7 @@ type roomSession struct {
 	ending bool // the server has ended the session
 	// continued says that it carries on the last one, whose room was restored.
 	continued bool
+	carry     carryOver
 	table     proto.TypeTable
 	patches   map[*proto.Decl]*patch
 	tables    []*Table // by wire order
@@ -182,9 +185,9 @@ func (c *Client) IsTool() bool { return c.config.Tool }
 // SnapshotTick is the tick of the newest snapshot, or zero.
 func (c *Client) SnapshotTick() uint64 {
 	if c.receiver == nil {
-		return 0
+		return c.carry.snapshotTick
 	}
-	return c.receiver.Newest()
+	return cmp.Or(c.receiver.Newest(), c.carry.snapshotTick)
 }
 
 // Update is one frame: it receives, runs ticks, reconciles, runs the handlers and sends.
@@ -198,12 +201,12 @@ func (c *Client) Update() {
 	if c.err == nil {
 		c.captureView()
 		c.poll()
-		c.readMessages()
+		c.readOpening()
 		c.checkMemory()
 		c.takeTimes()
 		c.noteNews()
 		c.frame++
-		if !c.config.ManualLoad || c.continued {
+		if !c.config.ManualLoad || c.carry.loaded {
 			c.Loaded()
 		}
 		if c.replicating() && c.err == nil {
@@ -269,6 +272,7 @@ func (c *Client) noteNews() {
 
 // Loaded ends a ManualLoad.
 func (c *Client) Loaded() {
+	c.carry.loaded = c.carry.loaded || c.continued
 	if c.phase == admitted {
 		c.phase = loaded
 	}
@@ -294,9 +298,11 @@ func (c *Client) Status() Status {
 	switch {
 	case c.err != nil:
 		return Closed
-	case c.away, c.continued && (c.tick == 0 || !c.terrain.hasGround()):
+	case c.away, c.resuming() && c.now-c.carry.since > resumePatience:
 		return Reconnecting
-	case c.phase < admitted:
+	case c.resuming():
+		return Playing
+	case c.phase < admitted && !c.continued:
 		return Connecting
 	case c.tick == 0 && (!c.config.Tool || c.phase < loaded), !c.terrain.hasGround():
 		return Loading
@@ -305,30 +311,32 @@ func (c *Client) Status() Status {
 }
 
 // Tick is the newest that has been predicted.
-func (c *Client) Tick() uint64 { return c.tick }
+func (c *Client) Tick() uint64 { return cmp.Or(c.tick, c.carry.tick) }
 
 // DrawnTick returns the moment, in ticks, at which others are drawn on this frame.
-func (c *Client) DrawnTick() float64 { return c.drawnTick }
+func (c *Client) DrawnTick() float64 { return cmp.Or(c.drawnTick, c.carry.drawnTick) }
 
 // ServerClock estimates the room's clock at the start of this frame.
-func (c *Client) ServerClock() time.Duration { return c.now + c.pace.sync.Offset() }
+func (c *Client) ServerClock() time.Duration { return c.now + c.knownPace().sync.Offset() }
 
 // Until estimates the game time left before the server runs a tick.
 func (c *Client) Until(tick uint64) time.Duration {
-	if !c.pace.ready() {
+	pace := c.knownPace()
+	if !pace.ready() {
 		return 0
 	}
 	const longest = 1 << 32 // seconds, which a Duration holds
-	seconds := (float64(tick) - c.pace.timeline.Position(c.ServerClock())) / float64(c.TickRate)
+	seconds := (float64(tick) - pace.timeline.Position(c.ServerClock())) / float64(c.TickRate)
 	return time.Duration(min(max(seconds, 0), longest) * float64(time.Second))
 }
 
 // TimeScale returns how fast the room's ticks are running: 1 as a rule, 0 in a pause.
 func (c *Client) TimeScale() float64 {
-	if !c.pace.ready() {
+	pace := c.knownPace()
+	if !pace.ready() {
 		return 1
 	}
-	return c.pace.timeline.Rate(c.ServerClock()) / float64(c.TickRate)
+	return pace.timeline.Rate(c.ServerClock()) / float64(c.TickRate)
 }
 
 // ResumeToken returns what a new process needs to take over the session, or nil.

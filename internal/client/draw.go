@@ -79,6 +79,10 @@ func (t *Table) redraw(r *replica) bool {
 		meta = r.meta
 	case fromArriving:
 		meta, ok = t.drawArriving(r)
+	case fromCarried:
+		if r.written {
+			t.layout.Copy(r.drawn, r.value)
+		}
 	}
 	if !ok {
 		return false
@@ -168,7 +172,7 @@ func (t *Table) refresh(r *replica) {
 	}
 	show := r.alive
 	if !r.predicted {
-		show = (r.onTimeline || r.source == fromCoasting) && r.hiddenUntil == 0
+		show = (r.onTimeline || r.source == fromCoasting || r.source == fromCarried) && r.hiddenUntil == 0
 		t.untidy = t.untidy || !show
 	}
 	if r.attachment != nil {

@@ -33,6 +33,16 @@ func (l *editLog) reset(fields int) {
 	clear(l.fields)
 }
 
+// restart is for a new link, on which no write has gone.
+func (l *editLog) restart() { l.queued, l.judged, l.waiting.Number = 0, 0, 0 }
+
+// goBack dates to a restored room's tick the edits that began from a state which it has undone.
+func (l *editLog) goBack(tick uint64) {
+	for i := range l.fields {
+		l.fields[i].base = min(l.fields[i].base, tick)
+	}
+}
+
 func (l *editLog) edited(field int) bool { return l.fields[field].last != 0 }
 
 // open reports whether the server's word on any edit is still to come.

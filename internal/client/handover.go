@@ -26,6 +26,8 @@ const (
 	// fromArriving is such an entity that was moving when this client was given it. It
 	// finishes that move first, or the client's writes would set it back for everyone.
 	fromArriving
+	// fromCarried stays as the last session drew it, until this one brings it.
+	fromCarried
 )
 
 // handoverEase hides the gap between the predicted and the interpolated moment when
@@ -61,6 +63,9 @@ func (c *Client) steers(d *proto.Decl, meta *snapshot.Meta) bool {
 
 func (t *Table) sourceOf(r *replica) drawSource {
 	c := t.client
+	if r.source == fromCarried && !r.predicted && !r.onTimeline {
+		return fromCarried
+	}
 	if t.decl.OwnerWritten {
 		return t.writtenSourceOf(r)
 	}
@@ -110,6 +115,10 @@ func (t *Table) followSource(r *replica) {
 	visible := r.shown && (r.source == fromOwner || t.redraw(r))
 	epoch := r.drawnEpoch
 	t.layout.Copy(r.was, r.drawn)
+	if r.source == fromCarried {
+		t.arrive(r)
+		visible = visible && t.client.continued // a recording that has been sought jumps
+	}
 	r.source = next
 	r.stopEasing()
 	if visible && t.redraw(r) && r.drawnEpoch == epoch && !r.written {

@@ -28,21 +28,38 @@ func (c *Client) readMessages() {
 		switch {
 		case !ok:
 			return
-		case channel == proto.ChannelTerrain:
-			c.takeTerrain(message)
-		case channel != proto.ChannelStream:
+		case !c.takeState(channel, message):
 			c.inbox.Add(channel, message)
 			if channel == proto.ChannelOrdered {
 				c.inbox.ordered++
 			}
-		case c.receiver == nil:
-			c.refuseState(snapshot.ErrMalformed)
-		default:
-			if err := c.receiver.TakePiece(message); err != nil {
-				c.refuseState(err)
-			}
 		}
 	}
+}
+
+// readOpening is readMessages, and takes the welcome and the statics if they are still awaited.
+func (c *Client) readOpening() {
+	c.readMessages()
+	if c.carry.scene && c.phase < admitted {
+		c.takeStatics()
+	}
+}
+
+// takeState takes a message of the terrain or of the snapshots' stream, unless it has overtaken the welcome.
+func (c *Client) takeState(channel int, message []byte) (taken bool) {
+	switch {
+	case c.receiver == nil || c.err != nil:
+		return false
+	case channel == proto.ChannelTerrain:
+		c.takeTerrain(message)
+	case channel == proto.ChannelStream:
+		if err := c.receiver.TakePiece(message); err != nil {
+			c.refuseState(err)
+		}
+	default:
+		return false
+	}
+	return true
 }
 
 func (c *Client) refuseState(err error) {
@@ -76,6 +93,7 @@ func (c *Client) openMessage(m *proto.HeldMessage) (id int, body []byte, ok bool
 
 // takeStatics handles the channel of the welcome and the statics. No handler of the game's runs.
 func (c *Client) takeStatics() {
+	unwelcomed := c.phase < welcomed
 	c.inbox.Drain(func(m *proto.HeldMessage) bool {
 		if m.Channel != proto.ChannelStatics || c.err != nil {
 			return false
@@ -94,6 +112,9 @@ func (c *Client) takeStatics() {
 		}
 		return true
 	})
+	if unwelcomed {
+		c.inbox.Drain(func(m *proto.HeldMessage) bool { return c.takeState(m.Channel, m.Body) })
+	}
 }
 
 // takeTimes handles the timeline's channel, ahead of the ticks that go by it.

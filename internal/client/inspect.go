@@ -64,7 +64,7 @@ func (core Core) Drawn(visit func(*inspect.Entity)) {
 	in := &core.c.inspection
 	for _, t := range core.c.tables {
 		for _, r := range t.listed {
-			if r.shown && !r.predicted && !r.written {
+			if r.shown && !r.predicted && !r.written && r.source != fromCarried {
 				t.layout.Pack(&in.Row, t.drawLocal(r))
 				t.dropUnsentParts(&in.Row, r)
 				in.Entity = inspect.Entity{ID: r.rank(), Type: t.inspected(), Row: in.Row}

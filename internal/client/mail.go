@@ -79,7 +79,7 @@ func (c *Client) sendNumbered(e *proto.Encoder, call uint64, size int, table *pr
 	m := &c.mail
 	kept := keptMessage{serial: m.next, decl: e.Decl, layout: e.Layout, value: e.Layout.New(), size: size + proto.QueuedOverhead, encoder: e, call: call}
 	e.Layout.Copy(kept.value, e.Scratch)
-	waits := m.continuing || m.unposted > 0 || c.phase < admitted
+	waits := m.continuing || m.unposted > 0 || c.phase < admitted || c.writesWait()
 	err := c.Quota.Spend(c.line.Now(), table.WireIDs[e.Decl.Index], func() error {
 		switch {
 		case m.sentBytes+kept.size > maxMailBytes, waits && m.unpostedBytes()+kept.size > link.DefaultQueueBytes:
@@ -138,7 +138,7 @@ func (c *Client) postKept(m *keptMessage) error {
 
 // postWaiting gives the link the messages that waited for it, in order.
 func (c *Client) postWaiting() {
-	for m := &c.mail; m.unposted > 0 && c.phase >= admitted; m.unposted-- {
+	for m := &c.mail; m.unposted > 0 && c.phase >= admitted && !c.writesWait(); m.unposted-- {
 		kept := &m.sent[len(m.sent)-m.unposted]
 		switch err := c.postKept(kept); {
 		case errors.Is(err, proto.ErrQueueFull):

@@ -118,6 +118,9 @@ func (s *Static) decode(body *schema.Reader, into proto.Value) error {
 }
 
 func (s *Static) apply() {
+	if c := s.client; s.next != nil && c.carry.scene && c.phase < admitted && s.decl.Layout.Equal(s.Value, s.next) {
+		s.next = nil // a room of another build has sent it again
+	}
 	if s.next != nil {
 		s.decl.Layout.Assign(s.Value, s.next)
 		s.next, s.changed = nil, true

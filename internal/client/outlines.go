@@ -46,6 +46,7 @@ func (c *Client) takeOutlines() error {
 		return err
 	}
 	outlines := proto.ReadOutlines(&c.reader, decls)
+	answered := c.reader.ReadBool() // by the hello
 	if err := c.reader.Err(); err != nil {
 		return err
 	}
@@ -67,6 +68,9 @@ func (c *Client) takeOutlines() error {
 			c.config.Log.Info(proto.DifferenceNotice, "differences", fmt.Sprintf("%v: %s", d, differences))
 		}
 	}
+	if answered {
+		return nil
+	}
 	question, err := c.convertQuestion()
 	if err != nil {
 		c.Fail(drive.Goodbye{Reason: drive.VersionMismatch, Text: "the Join question: " + err.Error()})
@@ -75,6 +79,9 @@ func (c *Client) takeOutlines() error {
 	c.outgoing.Reset()
 	proto.WriteOutlines(&c.outgoing, decls)
 	c.outgoing.WriteBytes(question)
+	if c.carry.scene {
+		c.link.Insist(c.now)
+	}
 	return proto.PostMessage(c.link, proto.ChannelOrdered, proto.MessageOutlines, c.outgoing.Bytes(), &c.message)
 }
 

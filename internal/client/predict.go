@@ -125,7 +125,9 @@ func (c *Client) runTicks(loss float64) {
 		// What was drawn before the jump is too old to aim by.
 		c.view = snapshot.View{Tick: c.receiver.Newest(), Missing: 1}
 		c.presses.setView(c.view)
-		if !starting {
+		if starting {
+			c.presses.resume(c.now, c.tick, c.view)
+		} else {
 			c.stats.Resyncs++
 			for _, handle := range c.OnResync {
 				handle()

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -27,6 +28,8 @@ type press struct {
 	// runsOn is when the server is expected to run it, which is after its tick if it is late.
 	runsOn    uint64
 	predicted bool
+	// reported says that the game has been told that it was dropped.
+	reported bool
 }
 
 // pressLog follows a client's presses from the frame that made them until the server has
@@ -124,6 +127,30 @@ func (l *pressLog) skipTo(tick uint64) {
 	}
 }
 
+// continueAfter takes a restored room's word of the last press that it has run. Any later one that
+// the last process had finished with is not sent again, so the room reports it as dropped.
+func (l *pressLog) continueAfter(ran uint64) {
+	l.expired = max(l.expired, l.done)
+	l.done = min(ran, l.stamped.Latest())
+}
+
+// resume readies the presses that a session has from the one before, at its first tick.
+func (l *pressLog) resume(now time.Duration, tick uint64, view snapshot.View) {
+	for n := l.stamped.First(); n <= l.stamped.Latest(); n++ {
+		p := l.at(n)
+		p.view = view
+		if n >= l.firstLive() && now-p.madeAt > proto.StalePress {
+			l.expired = n
+		}
+		if n < l.firstLive() {
+			p.runsOn = 0 // its tick may come again
+		}
+	}
+	for i := range l.waiting {
+		l.waiting[i].madeOn = min(cmp.Or(l.waiting[i].madeOn, tick), tick)
+	}
+}
+
 // setView replaces the views of the waiting presses.
 func (l *pressLog) setView(view snapshot.View) {
 	for i := range l.waiting {
@@ -177,13 +204,15 @@ func (c *Client) dropWaitingPress() {
 
 // endPresses drops the presses that no tick of this room will take.
 func (c *Client) endPresses() {
-	c.tick = 0 // so that a handler's new press is ignored
+	carried := c.carry.tick
+	c.tick, c.carry.tick = 0, 0 // so that a handler's new press is ignored
 	for len(c.presses.waiting) > 0 {
 		c.dropWaitingPress()
 	}
 	for _, input := range c.allInputs {
 		input.restart()
 	}
+	c.presses, c.carry.tick = pressLog{}, carried
 }
 
 // stampTick starts a new tick, with the oldest waiting press if the tick is in time for it.
@@ -223,7 +252,12 @@ func (c *Client) takeStalePresses() error {
 	if c.reader.Err() != nil || max(last, shown) > c.presses.stamped.Latest() {
 		return proto.ErrMalformed
 	}
-	for n := first; n <= last; n++ {
+	for n := max(first, c.presses.stamped.First()); n <= last; n++ {
+		p := c.presses.at(n)
+		if p.reported {
+			continue
+		}
+		p.reported = true
 		for _, input := range c.allInputs {
 			input.reportStale(n, shown)
 		}
@@ -235,7 +269,7 @@ func (c *Client) takeStalePresses() error {
 // oldest first. It reports false if even the first is too large.
 func (c *Client) writePresses(maxBits int) (fits bool) {
 	l, w, body := &c.presses, &c.outgoing, &c.pressBody
-	unsettled := l.done < l.stamped.Latest()
+	unsettled := c.tick != 0 && l.done < l.stamped.Latest()
 	w.WriteBool(unsettled)
 	if !unsettled {
 		return true

@@ -67,33 +67,47 @@ func (c *Client) endSession(ev drive.Event) {
 		c.deliverLastMessages()
 	}
 	if ev.Kind == drive.Opened {
-		c.open(continues)
+		c.open(ev.Restored && c.link != nil && !c.config.Tool, continues)
 	} else {
 		c.Fail(ev.Goodbye)
 	}
 }
 
-// open starts a session with a room, ending any before it.
-func (c *Client) open(continues bool) {
+// open starts a session with a room, ending any before it. A room that is restored is the same
+// one, and if it continues then it also has the client's numbered messages.
+func (c *Client) open(restored, continues bool) {
 	next := roomSession{link: proto.NewLink(0, c.firstSequence), continued: continues}
-	if continues {
-		next.Welcome = c.Welcome
-	} else if c.link != nil {
+	if c.link != nil && !continues {
 		c.failCalls(drive.Transferred)
 		c.reportOvertaken()
 	}
-	if c.link != nil {
+	if restored {
+		c.carryInto(&next)
+		next.link.Insist(c.now)
+	} else if c.link != nil {
 		c.closeSession()
 	}
 	c.away, c.roomSession = false, next
-	h := proto.Hello{Game: c.game.Name, Build: c.config.Build, Seats: c.config.Seats, Tool: c.config.Tool, Question: c.config.Question}
-	h.Continues, h.Received = continues, c.mail.arrived
-	for _, d := range c.catalogue {
-		h.Types = append(h.Types, proto.TypeOffer{Name: d.Name, Kind: d.Kind, Optional: d.Optional, Hash: d.Hash()})
-	}
 	c.outgoing.Reset()
-	h.Write(&c.outgoing)
+	c.hello().Write(&c.outgoing)
 	_ = proto.PostMessage(c.link, proto.ChannelOrdered, proto.MessageHello, c.outgoing.Bytes(), &c.message) // the limits on its parts make it fit
+}
+
+func (c *Client) hello() *proto.Hello {
+	h := &proto.Hello{Game: c.game.Name, Build: c.config.Build, Seats: c.config.Seats, Tool: c.config.Tool, Question: c.config.Question}
+	h.Continues, h.Received = c.continued, c.mail.arrived
+	h.Carries, h.Loaded = c.carry.scene, c.carry.loaded
+	for _, d := range c.catalogue {
+		offer := proto.TypeOffer{Name: d.Name, Kind: d.Kind, Optional: d.Optional, Hash: d.Hash()}
+		if static, ok := c.Part(d).(*Static); ok && h.Carries && static.patch == nil && static.body != nil {
+			offer.Held = proto.StaticSum(static.body)
+		}
+		h.Types = append(h.Types, offer)
+	}
+	if h.Continues {
+		h.OfferOutlines(c.catalogue)
+	}
+	return h
 }
 
 func (c *Client) closeSession() {
@@ -118,13 +132,20 @@ func (c *Client) receive(at time.Duration, payload []byte) {
 		return
 	}
 	f, part, ok := proto.ParseFeedback(in.State)
-	if !ok || (len(part) > 0 && c.receiver == nil) {
+	if len(part) > 0 && c.receiver == nil {
+		c.readOpening() // a restored room sends snapshots straight after its welcome
+	}
+	if !ok || len(part) > 0 && c.receiver == nil && !c.carry.loaded {
 		c.stats.Malformed++
 		c.link.Disown(in.Sequence)
 		return
 	}
 	c.takeFeedback(at, in.Sequence, &f)
 	if len(part) == 0 {
+		return
+	}
+	if c.receiver == nil { // it has overtaken the welcome
+		c.link.Disown(in.Sequence)
 		return
 	}
 	newest := c.receiver.Newest()
@@ -173,6 +194,11 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	case id == proto.MessageTally:
 		c.handled = proto.ReadTally(&c.reader)
 		return c.reader.Err()
+	case id == proto.MessageCaughtUp:
+		if !c.ending { // the last messages wait for no state
+			c.dropCarried()
+		}
+		return nil
 	case id == proto.MessageDurable:
 		return c.takeDurable()
 	case id == proto.MessageStalePresses:
@@ -237,6 +263,7 @@ func (c *Client) takeWelcome() error {
 	c.Welcome, c.phase, c.table = m, welcomed, proto.NewTypeTable(c.game, agreed)
 	c.continued = c.continued && m.Continuation != nil
 	c.startMail(&m)
+	c.continueFrom(m.Continuation)
 	c.step = proto.Step{Dt: 1 / float32(m.TickRate), StepState: proto.StepState{Side: c}}
 	types := make([]snapshot.Type, len(c.table.Entities))
 	for i, d := range c.table.Entities {

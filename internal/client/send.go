@@ -11,8 +11,12 @@ import (
 	"github.com/tickwire/tickwire/token"
 )
 
-// loadedRetry is how often a client says that it has loaded, until a snapshot comes.
-const loadedRetry = 50 * time.Millisecond
+const (
+	// loadedRetry is how often a client says that it has loaded, until a snapshot comes.
+	loadedRetry = 50 * time.Millisecond
+	// resumingPing is how often it pings a restored room, which it cannot play in until one is answered.
+	resumingPing = 15 * time.Millisecond
+)
 
 // uplink is what a client has sent.
 type uplink struct {
@@ -74,7 +78,7 @@ func (c *Client) send() {
 		return
 	}
 	up := &c.uplink
-	ping := c.pace.sync.Due(c.now)
+	ping := c.pace.sync.Due(c.now) || c.resuming() && !c.pace.sync.Ready() && c.now-up.sentAt >= resumingPing
 	if ping && c.phase < welcomed {
 		c.line.Send([]byte{proto.VersionMark, proto.ProtocolVersion})
 	}

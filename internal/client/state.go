@@ -26,38 +26,54 @@ func (t *Table) eachLatest(visit func(proto.ID, snapshot.ID, schema.Row) bool) {
 
 // Latest yields each entity as the server last described it, in a value that is used again.
 func (t *Table) Latest(yield func(proto.ID, proto.Value) bool) {
-	t.eachLatest(func(id proto.ID, _ snapshot.ID, row schema.Row) bool {
-		t.unpackLatest(t.scratch, row)
+	t.eachKnown(func(id proto.ID, _ snapshot.ID, row schema.Row, carried *replica) bool {
+		if carried != nil {
+			t.layout.Copy(t.scratch, carried.start)
+		} else {
+			t.unpackLatest(t.scratch, row)
+		}
 		return yield(id, t.scratch)
 	})
 }
 
 // LatestTick returns the tick of that state.
 func (t *Table) LatestTick(id proto.ID) (tick uint64, ok bool) {
-	if t.wireType < 0 {
-		return 0, false
-	}
-	receiver, wireID := t.client.receiver, snapshot.ID(id)
+	wireID := snapshot.ID(id)
 	if r := t.byID[id]; r != nil {
 		wireID = r.wireID
+		if r.source == fromCarried {
+			tick = r.carriedTicks.latest
+		}
 	}
-	if _, _, typ, ok := receiver.Latest(wireID); !ok || typ != t.wireType {
-		return 0, false
+	if _, ok := t.latestRow(wireID); ok {
+		return t.client.receiver.LatestTick(wireID)
 	}
-	return receiver.LatestTick(wireID)
+	return tick, tick != 0
+}
+
+func (t *Table) latestRow(wireID snapshot.ID) (row schema.Row, ok bool) {
+	if t.wireType < 0 {
+		return row, false
+	}
+	row, _, typ, ok := t.client.receiver.Latest(wireID)
+	return row, ok && typ == t.wireType
 }
 
 func (t *Table) refreshRemote() {
-	if t.wireType < 0 || t.remoteVersion == t.client.snapshotVersion {
+	if t.remoteVersion == t.client.snapshotVersion {
 		return
 	}
 	t.remoteVersion, t.remote, t.remoteIDs = t.client.snapshotVersion, t.remote[:0], t.remoteIDs[:0]
 	t.unpacked = t.unpacked[:0]
-	t.eachLatest(func(id proto.ID, wireID snapshot.ID, _ schema.Row) bool {
-		if r := t.byID[id]; r == nil || !r.predicted {
-			t.remote.Add(t.layout, id)
-			t.remoteIDs, t.unpacked = append(t.remoteIDs, wireID), append(t.unpacked, false)
+	t.eachKnown(func(id proto.ID, wireID snapshot.ID, _ schema.Row, carried *replica) bool {
+		if r := t.byID[id]; r != nil && r.predicted {
+			return true
 		}
+		if value := t.remote.Add(t.layout, id); carried != nil {
+			t.layout.Detach(value)
+			t.layout.Copy(value, carried.previous)
+		}
+		t.remoteIDs, t.unpacked = append(t.remoteIDs, wireID), append(t.unpacked, carried != nil)
 		return true
 	})
 }

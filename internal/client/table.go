@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
@@ -25,6 +26,7 @@ type Table struct {
 	predicted []*replica // in the server's order
 	retired   []*replica // no longer predicted, and still to be looked after
 	writing   []*replica
+	carried   []*replica // those with carriedTicks, in the server's order
 	watches   []*Watch
 	rejected  []proto.ID
 	free      []*replica
@@ -94,6 +96,8 @@ type replica struct {
 	predicted bool
 	predictedState
 
+	carriedTicks carriedTicks
+
 	// attachment is nil unless its type has a parent field. Then drawn is relative to the parent.
 	attachment *attachment
 }
@@ -126,8 +130,21 @@ func (t *Table) clear() {
 		t.announce(r, false)
 	}
 	clear(t.byID)
-	t.wireType, t.remoteVersion = -1, 0
-	t.listed, t.predicted, t.retired, t.writing, t.rejected, t.remote, t.remoteIDs, t.captures = nil, nil, nil, nil, nil, nil, nil, nil
+	t.listed, t.writing, t.carried, t.rejected = nil, nil, nil, nil
+	t.leaveSession()
+}
+
+// noVersion is a remoteVersion that is never up to date.
+const noVersion = math.MaxUint64
+
+// leaveSession forgets all that rests on the session's receiver.
+func (t *Table) leaveSession() {
+	t.wireType, t.remoteVersion = -1, noVersion
+	t.predicted, t.retired, t.remote, t.remoteIDs, t.captures = nil, nil, nil, nil, nil
+}
+
+func (t *Table) allocate(r *replica) {
+	proto.Allocate(t.layout, &r.drawn, &r.value, &r.previous, &r.start, &r.was, &r.wasPrevious, &r.wasStart)
 }
 
 // replica returns the replica with an id, making it if need be.
@@ -140,7 +157,7 @@ func (t *Table) replica(id proto.ID) *replica {
 		r, t.free = t.free[last], t.free[:last]
 	} else {
 		r = new(replica)
-		proto.Allocate(t.layout, &r.drawn, &r.value, &r.previous, &r.start, &r.was, &r.wasPrevious, &r.wasStart)
+		t.allocate(r)
 	}
 	r.id, r.wireID = id, 0
 	r.drawnFrame, r.changed = 0, false
@@ -181,6 +198,7 @@ func (r *replica) stopEasing() {
 // tidy forgets the replicas that nothing refers to.
 func (t *Table) tidy() {
 	t.untidy = false
+	t.carried = slices.DeleteFunc(t.carried, func(r *replica) bool { return r.source != fromCarried })
 	t.listed = slices.DeleteFunc(t.listed, func(r *replica) bool {
 		if r.shown || r.onTimeline || r.predicted || r.written || r.hiddenUntil != 0 {
 			return false

@@ -21,6 +21,7 @@ type Grid struct {
 	*terrain.Replica
 	OnChange []func(terrain.Region)
 	client   *Client
+	decl     *proto.Decl
 	// askedWhole says that the server has been told that the generators differ.
 	askedWhole bool
 }
@@ -43,7 +44,9 @@ type awaitedEdits struct {
 }
 
 func (c *Client) newGrid(d *proto.Decl) *Grid {
-	return &Grid{Replica: terrain.NewReplica(d.Shape, c.WorldSeed, &c.tileBudget), client: c}
+	g := &Grid{Replica: terrain.NewReplica(d.Shape, c.WorldSeed, &c.tileBudget), client: c, decl: d}
+	c.allGrids = append(c.allGrids, g)
+	return g
 }
 
 func (g *Grid) usePatch(p *patch) {
@@ -170,14 +173,14 @@ func (t *terrainState) rewind(from uint64) {
 }
 
 func (c *Client) presentTerrain() {
-	for _, g := range c.terrain.grids {
+	for _, g := range c.allGrids {
 		g.Present(uint64(c.drawnTick), c.terrain.replayFrom, g.announce)
 	}
 }
 
 // dropTerrain forgets a room session's tiles.
 func (c *Client) dropTerrain() {
-	for _, g := range c.terrain.grids {
+	for _, g := range c.allGrids {
 		g.Reset()
 		g.askedWhole = false
 		g.Present(0, 0, g.announce)

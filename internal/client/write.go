@@ -45,6 +45,9 @@ func (t *Table) ownedLatest(r *replica) (row schema.Row, meta snapshot.Meta, own
 // follow sets r.value to the server's newest state with the owner's edits over it. It
 // reports false, and ends the edits, if this client is not the owner.
 func (t *Table) follow(r *replica) (owned bool) {
+	if r.source == fromCarried {
+		return r.carriedTicks.latest != 0 && proto.PeerID(r.meta.Owner) == t.client.ID
+	}
 	row, meta, owned := t.ownedLatest(r)
 	if !owned {
 		r.written = false
@@ -69,9 +72,13 @@ func (t *Table) follow(r *replica) (owned bool) {
 // bothSides returns the server's newest state of an entity that this client owns, and the
 // client's as it would be sent. They are valid until the table's next use.
 func (t *Table) bothSides(r *replica) (server, rounded proto.Value) {
-	row, _, _ := t.ownedLatest(r)
 	server, rounded = t.blender.A, t.blender.B
-	t.layout.Unpack(server, row)
+	if r.source == fromCarried {
+		t.layout.Copy(server, r.start)
+	} else {
+		row, _, _ := t.ownedLatest(r)
+		t.layout.Unpack(server, row)
+	}
 	t.layout.Copy(rounded, r.value)
 	t.layout.Quantize(rounded)
 	return server, rounded
@@ -80,6 +87,9 @@ func (t *Table) bothSides(r *replica) (server, rounded proto.Value) {
 // startEdit returns an edit of a field that begins from the server's newest state.
 func (t *Table) startEdit(r *replica, field int, server proto.Value) edit {
 	c := t.client
+	if r.source == fromCarried {
+		return edit{base: r.carriedTicks.known, first: c.writes.number}
+	}
 	e := edit{base: c.receiver.KnownTick(r.wireID), first: c.writes.number}
 	switch {
 	case !c.receiver.Amended(e.base):
@@ -99,9 +109,12 @@ func (t *Table) drawOwnWritten(r *replica) bool {
 	return true
 }
 
+// patchesWrites reports whether an entity's writes are made from a state in another build's schema.
+func (t *Table) patchesWrites(r *replica) bool { return t.writePatch != nil && r.source != fromCarried }
+
 func (t *Table) write(r *replica, state proto.Value) error {
 	c, fields := t.client, t.layout.Schema().Fields()
-	if t.writePatch != nil {
+	if t.patchesWrites(r) {
 		server, rounded := t.bothSides(r)
 		underWay := func(i int) bool { return r.written && r.edits.edited(i) && !t.layout.FieldEqual(i, rounded, server) }
 		t.writePatch.startFrom(r, c.receiver.AsSent(r.wireID, t.wireType), underWay)
@@ -109,7 +122,7 @@ func (t *Table) write(r *replica, state proto.Value) error {
 	if err := t.checkWrite(r, state); err != nil {
 		return err
 	}
-	if t.writePatch != nil {
+	if t.patchesWrites(r) {
 		t.writePatch.advance(r)
 	}
 	if !r.written {
@@ -158,7 +171,7 @@ func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
 			}
 		})
 	}
-	if err == nil && t.writePatch != nil {
+	if err == nil && t.patchesWrites(r) {
 		err = t.writePatch.check(w, r, next, sent)
 	}
 	if size := len(w.Bytes()); err == nil && size > maxWriteBytes {
@@ -179,6 +192,7 @@ func (t *Table) receive(body *schema.Reader) error {
 	if r := t.byID[v.ID]; r != nil && r.written {
 		r.edits.hear(v)
 		r.drawnFrame = 0
+		t.client.placing++ // or one that can have a parent would still be drawn with what was overruled
 	}
 	return nil
 }
@@ -199,7 +213,7 @@ func (t *Table) sendWrites() {
 			return true
 		}
 		log := &r.edits
-		if !log.open() {
+		if !log.open() || r.source == fromCarried {
 			return false
 		}
 		header := proto.WriteHeader{ID: r.id, Number: log.newest, Fence: c.writes.fence}
@@ -218,7 +232,9 @@ func (t *Table) sendWrites() {
 	})
 }
 
-func (r *replica) unjudged() bool { return r.written && r.edits.judged < r.edits.newest }
+func (r *replica) unjudged() bool {
+	return r.written && r.edits.judged < r.edits.newest && r.source != fromCarried
+}
 
 func (t *Table) hasUnjudgedWrites() bool {
 	return slices.ContainsFunc(t.writing, (*replica).unjudged)

@@ -31,9 +31,14 @@ func (t *Table) usePatch(p *patch) {
 		t.limits = p.limits
 	}
 	if layout != t.layout {
+		reshaped := layout.HasParent() != t.layout.HasParent()
 		t.layout, t.blender = layout, proto.NewBlender(layout)
 		proto.Allocate(layout, &t.scratch, &t.incoming)
 		t.free, t.seen, t.seenOne = nil, nil, proto.Results{}
+		t.remote, t.remoteVersion = nil, noVersion
+		if reshaped {
+			t.relayCarried()
+		}
 	}
 }
 

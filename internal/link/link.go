@@ -106,6 +106,7 @@ type Link struct {
 	pacer    pacer
 	out      outbox
 	in       inbox
+	copies   copies
 	stats    Stats
 }
 

@@ -78,6 +78,9 @@ func (l *Link) messageCredit() int {
 // Pending reports whether messages or acks want another packet now.
 func (l *Link) Pending(now time.Duration) bool {
 	l.advance(now)
+	if l.copyIsDue() {
+		return true
+	}
 	bare := l.received.wantsPacket(l.now, l.pacer.ackGap()) || l.wantsProbe()
 	c, n, ok := l.nextChunk(repeatAlone)
 	if !bare && !ok {
@@ -128,6 +131,9 @@ func (l *Link) Packet(now time.Duration, dst, state []byte) []byte {
 		panic("link: state is larger than MaxState")
 	}
 	l.advance(now)
+	if len(state) == 0 && l.copyIsDue() {
+		return l.appendCopy(dst)
+	}
 	start, runLimit := len(dst), l.runLimit(len(state))
 	dst, complete := l.appendHeader(dst, runLimit)
 	body := len(dst)
@@ -157,6 +163,9 @@ func (l *Link) Packet(now time.Duration, dst, state []byte) []byte {
 	// When state crowded the acks out, they stay owed and get a packet of their own.
 	if r := &l.received; complete || runLimit >= l.runLimit(0) {
 		p.told, r.owed, r.urgent, r.sentAt = r.head.sequence, 0, false, l.now
+	}
+	if frameBytes > 0 {
+		l.copies.keep(l.now, dst[start:])
 	}
 	size := len(dst) - start
 	p.size = uint16(size + l.cfg.Overhead)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/report"
 )
@@ -23,6 +25,8 @@ type Hello struct {
 	// messages that it had by then.
 	Continues bool
 	Received  Serials
+	// Carries says that it still draws what it had of this room, and Loaded that it needs no time to load.
+	Carries, Loaded bool
 }
 
 // TypeOffer is a declaration that a client has.
@@ -33,7 +37,14 @@ type TypeOffer struct {
 	Hash     uint64
 	// Outline comes later, and only if the server's hash is another.
 	Outline Outline
+	// Early is the outline as it is sent, from a client that continues, if all of those are small.
+	Early []byte
+	// Held is the StaticSum of a static that the client carries, or zero.
+	Held uint64
 }
+
+// StaticSum tells a static's encoded values apart.
+func StaticSum(body []byte) uint64 { return max(xxhash.Sum64(body), 1) }
 
 func (h *Hello) Write(w *schema.Writer) {
 	w.WriteString(h.Game)
@@ -51,6 +62,17 @@ func (h *Hello) Write(w *schema.Writer) {
 	w.WriteBool(h.Continues)
 	if h.Continues {
 		h.Received.Write(w)
+	}
+	w.WriteBool(h.Carries)
+	if !h.Carries {
+		return
+	}
+	w.WriteBool(h.Loaded)
+	for _, t := range h.Types {
+		w.WriteBytes(t.Early)
+		if t.Kind == KindStatic {
+			w.WriteBits(t.Held, 64)
+		}
 	}
 }
 
@@ -75,6 +97,18 @@ func ParseHello(r *schema.Reader) (h Hello, err error) {
 	h.Continues = r.ReadBool()
 	if h.Continues {
 		h.Received = ReadSerials(r)
+	}
+	h.Carries = r.ReadBool()
+	if !h.Carries {
+		return h, r.Err()
+	}
+	h.Loaded = r.ReadBool()
+	for i := range h.Types {
+		t := &h.Types[i]
+		t.Early = r.ReadBytes(nil, MaxEarlyOutlines)
+		if t.Kind == KindStatic {
+			t.Held = r.ReadBits(64)
+		}
 	}
 	return h, r.Err()
 }

@@ -35,6 +35,7 @@ const (
 	MessageOutlines
 	MessageDurable
 	MessageUndone
+	MessageCaughtUp
 	FirstTypeID = 16
 )
 

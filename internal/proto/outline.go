@@ -12,7 +12,8 @@ import (
 )
 
 // When a type's hash differs between a client and its server, they exchange outlines of it
-// before the welcome: first the server's, and then the client's.
+// before the welcome: first the server's, and then the client's. A client that follows its room to
+// another process saves that round trip by sending all of its own with the hello.
 
 const (
 	// maxOutlines bounds the outlines in one message, and leaves room for their places and a question.
@@ -20,6 +21,8 @@ const (
 	// An outline that is read may be outlineGrowth times the size of the reader's own, and
 	// a message's outlines outlineSlack bytes more in all. That bounds what a stranger's can cost.
 	outlineGrowth, outlineSlack = 4, 64 << 10
+	// MaxEarlyOutlines bounds those that go with a hello, and those that answer them.
+	MaxEarlyOutlines = 8 << 10
 )
 
 var errOutlineTooLarge = errors.New("it has too many fields, or has gained or lost too many, to be matched by name; use a slice for a large array")
@@ -64,6 +67,30 @@ func WriteOutlines(w *schema.Writer, decls []*Decl) {
 		room -= len(outline)
 		w.WriteBytes(outline)
 	}
+}
+
+// OfferOutlines adds the outlines of the hello's types, unless they are too large.
+func (h *Hello) OfferOutlines(catalogue []*Decl) {
+	outlines, size := make([][]byte, len(catalogue)), 0
+	for i, d := range catalogue {
+		outlines[i] = d.outline()
+		size += len(outlines[i])
+	}
+	for i := 0; i < len(outlines) && size <= MaxEarlyOutlines; i++ {
+		h.Types[i].Early = outlines[i]
+	}
+}
+
+// EarlyOutlines returns what WriteOutlines would of the types at some places, or nil if the hello lacks any.
+func (h *Hello) EarlyOutlines(places []int) []byte {
+	var w schema.Writer
+	for _, place := range places {
+		if len(h.Types[place].Early) == 0 {
+			return nil
+		}
+		w.WriteBytes(h.Types[place].Early)
+	}
+	return w.Bytes()
 }
 
 // ReadOutlines reads another build's outlines of some declarations.

@@ -87,6 +87,7 @@ type clientState struct {
 	behind, finished bool
 
 	departure departure
+	carried   carried
 	numbering
 	// reloading says that the game has yet to hear of a reload from before the room was restored.
 	reloading bool

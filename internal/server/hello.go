@@ -38,6 +38,9 @@ func (c *Conn) takeHello() {
 		c.refuse(reason, text)
 		return
 	}
+	if h.Carries {
+		c.Link.Insist(r.Now)
+	}
 	if h.Tool || !c.sendOutlines(&h) {
 		c.admit(&h)
 	}
@@ -54,6 +57,7 @@ func (c *Conn) admit(h *proto.Hello) {
 		c.endPeer(drive.Goodbye{Reason: drive.Superseded})
 	}
 	c.Tool = h.Tool
+	c.noteCarried(h)
 	if c.id == 0 {
 		c.takeOver()
 	}
@@ -222,6 +226,9 @@ func (c *Conn) sendWelcome() {
 	}
 	if mail := &p.Mail; c.continuing {
 		m.Continuation = &proto.Continuation{Tick: r.restoredAt, WentBack: mail.WentBack, Handled: mail.Handled, Sent: mail.Sent}
+		if !c.reloading {
+			m.Continuation.Presses, c.inputs.presses.taken = p.LastPress, p.LastPress
+		}
 		if mail.WentBack {
 			m.Continuation.Tick = mail.WentBackTo
 		}
@@ -240,6 +247,12 @@ func (c *Conn) sendWelcome() {
 	c.quota.AllowDelays(r.Now)
 	c.logMismatches()
 	c.setBudget(c.player.budget)
+	if c.carried.scene {
+		c.Link.Insist(r.Now)
+	}
+	if c.carried.loaded && c.continuing {
+		c.skipLoading()
+	}
 }
 
 // startPlaying begins replication, once the client has loaded.

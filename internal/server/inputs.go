@@ -30,6 +30,8 @@ type inputWindow struct {
 	// ticks that ran before that was known.
 	started bool
 	idle    uint64
+	// restored says that inputs came until the room moved here, so that a lack of one is a guess.
+	restored bool
 	// report is for the next snapshot.
 	report   proto.Feedback
 	sequence uint64

@@ -23,8 +23,8 @@ type otherBuild struct {
 	narrower map[*proto.Decl]*proto.Converter
 }
 
-// sendOutlines starts the exchange, if any type needs it.
-func (c *Conn) sendOutlines(h *proto.Hello) bool {
+// sendOutlines starts the exchange if any type needs it, and reports whether the hello must wait for the answer.
+func (c *Conn) sendOutlines(h *proto.Hello) (waits bool) {
 	r := c.Room
 	decls, places := proto.Differing(r.catalogue, h.Types)
 	if len(decls) == 0 {
@@ -33,22 +33,40 @@ func (c *Conn) sendOutlines(h *proto.Hello) bool {
 	r.outgoing.Reset()
 	proto.WritePlaces(&r.outgoing, places)
 	proto.WriteOutlines(&r.outgoing, decls)
+	// Only a player who is in the room already has no question to convert.
+	early := h.EarlyOutlines(places)
+	answered := early != nil && c.continuing && len(r.outgoing.Bytes()) <= proto.MaxEarlyOutlines
+	r.outgoing.WriteBool(answered)
 	_ = c.Post(proto.ChannelStatics, proto.MessageOutlines, r.outgoing.Bytes()) // it fits, and is the first
-	c.other.hello = new(*h)
-	return true
+	if !answered {
+		c.other.hello = new(*h)
+		return true
+	}
+	r.reader.Reset(early)
+	if c.readOutlines(h); r.reader.Err() != nil {
+		c.refuse(drive.ProtocolError, malformedOutlines)
+		return true
+	}
+	return false
+}
+
+const malformedOutlines = "the client's outlines of its types are malformed"
+
+func (c *Conn) readOutlines(h *proto.Hello) {
+	decls, places := proto.Differing(c.Room.catalogue, h.Types)
+	for i, outline := range proto.ReadOutlines(&c.Room.reader, decls) {
+		h.Types[places[i]].Outline = outline
+	}
 }
 
 // takeOutlines reads the client's answer, and goes on with its hello.
 func (c *Conn) takeOutlines(id int) {
 	r, h := c.Room, c.other.hello
 	c.other.hello = nil
-	decls, places := proto.Differing(r.catalogue, h.Types)
-	for i, outline := range proto.ReadOutlines(&r.reader, decls) {
-		h.Types[places[i]].Outline = outline
-	}
+	c.readOutlines(h)
 	h.Question = r.reader.ReadBytes(nil, proto.MaxQuestionBytes)
 	if id != proto.MessageOutlines || r.reader.Err() != nil {
-		c.refuse(drive.ProtocolError, "the client's outlines of its types are malformed")
+		c.refuse(drive.ProtocolError, malformedOutlines)
 		return
 	}
 	c.admit(h)

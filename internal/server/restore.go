@@ -183,7 +183,7 @@ func (r *Room) restoreSession(saved savedSession) {
 		c.id, c.Away = p.Connection, p.Away
 		c.bind(p)
 		c.reloading = saved.Reloading && p.Reloads() == int(saved.Reloads)
-		c.continuing = true
+		c.continuing, c.inputs.restored = true, true
 	}
 }
 

@@ -89,9 +89,12 @@ func (n network) Inputs(peer *world.Peer) {
 	holdButtons := repeat || uint64(p.silentTicks) <= r.mostTicksIn(proto.StalePress)
 	started := p.conn != nil && p.conn.inputs.started
 	peer.Input = world.TickInput{
-		Guessed:   !from.arrived && (p.conn == nil || started),
+		Guessed:   !from.arrived && (p.conn == nil || started || p.conn.inputs.restored),
 		HasView:   from.arrived || peer.Input.HasView && repeat && started,
 		LateTicks: from.late,
+	}
+	if from.press {
+		peer.Input.Press = p.conn.inputs.presses.running
 	}
 	for _, seat := range peer.Seats {
 		for i := range seat.Inputs {

@@ -94,6 +94,7 @@ func (c *Conn) flush(committed, paused bool) {
 	case c.Phase == Leaving:
 	case c.snapshotDue(paused):
 		c.sendSnapshot()
+		c.postCaughtUp()
 	case c.feedbackDue(paused):
 		if r.state = c.appendFeedback(r.state[:0]); len(r.state) <= c.Link.Allowance(r.Now) {
 			c.sendFeedback()

@@ -40,7 +40,9 @@ func (r *Room) Grid(d *proto.Decl) proto.Grid { return r.Part(d).(*world.Grid) }
 func (c *Conn) startTerrain() {
 	for _, g := range c.Room.Grids {
 		if c.Table.Has(g.Decl) {
-			c.terrain.feeds = append(c.terrain.feeds, gridFeed{g.NewFeed(), g.Decl})
+			feed := g.NewFeed()
+			feed.Replaces = c.carried.scene
+			c.terrain.feeds = append(c.terrain.feeds, gridFeed{feed, g.Decl})
 		}
 	}
 }

@@ -103,6 +103,13 @@ func (n *Needs) Drawn(id ID) {
 	}
 }
 
+// AllDrawn is Drawn for all that was in view at the last Plan.
+func (n *Needs) AllDrawn() {
+	for _, b := range n.viewer.links {
+		n.Drawn(b.link.entity.id)
+	}
+}
+
 // Barrier asks for the latest Commit to be drawn, and for all that the barriers joined since
 // the last call hold back of their own ticks to be ready.
 func (n *Needs) Barrier() {

@@ -17,6 +17,8 @@ const (
 	// of those were sent whole.
 	itemReady
 	itemReadyWhole
+	// itemCaughtUp says that all in view has been sent, so any other chunk is from before a restore.
+	itemCaughtUp
 	itemBits = 3
 )
 
@@ -45,6 +47,8 @@ type Feed struct {
 	tick    uint64 // of the last message
 	// whole says that the client cannot generate chunks, and ready that it has been told to start.
 	whole, ready bool
+	// Replaces says that the client has carried chunks over, and has yet to be told which are out of view.
+	Replaces bool
 }
 
 type heldChunk struct {
@@ -135,6 +139,10 @@ func (f *Feed) Write(w *schema.Writer, now time.Duration, tick uint64, allowance
 		edited = f.writeChunks(w, allowance) || edited
 		chunks = w.Len() > before
 		f.writeReady(w)
+		if f.Replaces && f.ready && f.next == len(f.view.chunks) {
+			f.Replaces = false
+			w.WriteBits(itemCaughtUp, itemBits)
+		}
 	}
 	if w.Len() == empty {
 		w.Reset()

@@ -32,7 +32,11 @@ type Replica struct {
 }
 
 // replicaChunk has its tiles as they were before any recent edit, or nil if all are zero.
-type replicaChunk struct{ tiles tiles }
+type replicaChunk struct {
+	tiles tiles
+	// carried says that it is from before the room was restored, and the new Feed has not sent it.
+	carried bool
+}
 
 // NewReplica returns one that holds nothing.
 func NewReplica(shape *Shape, seed func() uint64, budget *Budget) *Replica {
@@ -51,6 +55,26 @@ func (r *Replica) Reset() {
 	moved := r.moved
 	*r = *NewReplica(r.declared, r.seed, r.budget)
 	r.moved = moved
+}
+
+// Carry keeps the tiles for the Feed of a restored room, which corrects them as it sends their chunks.
+func (r *Replica) Carry() {
+	for _, t := range r.recent {
+		r.fold(t, Present) // their ticks may come again
+	}
+	for _, c := range r.held.all {
+		c.carried = true
+	}
+	r.Shape, r.decode, r.blank = r.declared, r.declared.Layout.Decode, tile{}
+	r.Ready, r.Differs, r.tick = false, false, 0
+}
+
+func (r *Replica) dropCarried() {
+	for number, c := range r.held.all {
+		if c.carried {
+			r.drop(number)
+		}
+	}
 }
 
 // Convert is for a room whose build has other fields in a tile. layout rounds as that build
@@ -109,6 +133,8 @@ func (r *Replica) Receive(in *schema.Reader) error {
 			r.drop(r.readNumber(in))
 		case itemReady, itemReadyWhole:
 			r.Ready = r.Ready || !r.Differs || item == itemReadyWhole
+		case itemCaughtUp:
+			r.dropCarried()
 		default:
 			return schema.ErrInvalid
 		}
@@ -146,6 +172,11 @@ func (r *Replica) receiveEdits(in *schema.Reader) {
 func (r *Replica) receiveChunk(in *schema.Reader) {
 	number := r.readNumber(in)
 	usable := r.readChunk(in, number)
+	if c := r.held.get(number); c != nil {
+		c.carried = false
+	} else if len(r.held.all) == maxHeld || int(*r.budget) < r.chunkBytes() {
+		r.dropCarried()
+	}
 	switch {
 	case in.Err() != nil:
 	case !usable:

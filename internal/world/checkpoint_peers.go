@@ -23,7 +23,7 @@ type savedPeer struct {
 	ReasonText                   string
 	Guessed, HasView             bool
 	Reloads, Links, WritesLink   uint32
-	Fence, LostBefore            uint64
+	Fence, LostBefore, LastPress uint64
 	Strikes                      string
 	LastOrigins                  []uint64 // one for each seat
 	LastSerial, WentBackTo       uint64
@@ -43,7 +43,7 @@ func (s *saver) peer(p *Peer) {
 		ID: uint32(p.ID), Connection: uint32(p.Connection), Roles: uint32(p.Roles), Player: p.Player, Data: string(p.Data),
 		Question: string(p.Question), Answer: string(p.Answer), Phase: uint8(p.Phase),
 		Bot: p.Bot, Away: p.Away, Absent: p.Absent, Dismissed: p.Dismissed, Reason: uint8(p.Dismissal.Reason), ReasonText: p.Dismissal.Text,
-		Guessed: p.Input.Guessed, HasView: p.Input.HasView,
+		Guessed: p.Input.Guessed, HasView: p.Input.HasView, LastPress: p.LastPress,
 		Reloads: uint32(p.reloads), Links: uint32(p.links), WritesLink: uint32(p.writes.links), Fence: p.writes.fence, LostBefore: p.writes.lostBefore,
 		LastSerial: p.Mail.last, WentBackTo: p.Mail.WentBackTo, WentBack: p.Mail.WentBack,
 	}
@@ -87,7 +87,7 @@ func (l *loader) peer() {
 		Bot: saved.Bot, Away: saved.Away, Absent: saved.Absent,
 		Dismissed: saved.Dismissed, Dismissal: drive.Goodbye{Reason: drive.Reason(saved.Reason), Text: saved.ReasonText},
 		Answer: []byte(saved.Answer), Seats: p.Seats[:min(len(p.Seats), len(saved.LastOrigins))],
-		Input:   TickInput{Guessed: saved.Guessed, HasView: saved.HasView},
+		Input: TickInput{Guessed: saved.Guessed, HasView: saved.HasView}, LastPress: saved.LastPress,
 		reloads: int(saved.Reloads), links: int(saved.Links), struck: saved.Strikes != "",
 		writes: peerWrites{links: int(saved.WritesLink), fence: saved.Fence, lostBefore: saved.LostBefore},
 	}
@@ -235,7 +235,6 @@ func (l *loader) writes() {
 	}
 }
 
-// writeLog drops one whose type has changed. Its owner repeats a write until it has a verdict.
 func (l *loader) writeLog() {
 	var saved savedWriteLog
 	l.Structs.Read(&l.in, &saved)
@@ -248,7 +247,11 @@ func (l *loader) writeLog() {
 		t.schemas[0].ReadRow(&l.in, &rows[i])
 	}
 	e, owner := l.byID[saved.Entity], l.Peer(proto.PeerID(saved.Owner))
-	if !t.same || !t.decl.OwnerWritten || !l.check(e != nil && e.Table.Decl == t.decl && owner != nil && len(saved.Fields) == t.schemas[0].Fields()) {
+	if t.decl == nil || !t.decl.OwnerWritten || !l.check(e != nil && e.Table.Decl == t.decl && owner != nil && len(saved.Fields) == t.schemas[0].Fields()) {
+		return
+	}
+	if !t.same {
+		l.convertWriteLog(t, e, owner, &saved, rows[0])
 		return
 	}
 	c := &writeLog{
@@ -260,4 +263,30 @@ func (l *loader) writeLog() {
 		e.Table.Layout.Unpack(value, rows[i])
 	}
 	e.writeLog = c
+}
+
+// convertWriteLog keeps, of a type that has changed, when the server last changed each field. The owner
+// repeats a write until it has a verdict, and must not undo by that what the server has done since.
+func (l *loader) convertWriteLog(t *savedType, e *Entity, owner *Peer, saved *savedWriteLog, expected schema.Row) {
+	if e.Owner != owner {
+		return
+	}
+	c, layout := newWriteLog(e), e.Table.Layout
+	c.epoch, e.writeLog = saved.Epoch, c
+	byName, err := schema.NewMapping(t.schemas[0], layout.Schema(), schema.SentFields)
+	if err != nil || t.migration != nil { // any field may have been made from any
+		for i := range c.fields {
+			for _, f := range saved.Fields {
+				c.fields[i].ChangedAt = max(c.fields[i].ChangedAt, f.ChangedAt)
+			}
+		}
+		return
+	}
+	t.mapping.Convert(&l.next, expected, nil)
+	layout.Unpack(c.expected, l.next)
+	for i, sources := range byName.Sources() {
+		for _, source := range sources {
+			c.fields[i].ChangedAt = max(c.fields[i].ChangedAt, saved.Fields[source].ChangedAt)
+		}
+	}
 }

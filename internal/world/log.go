@@ -133,7 +133,8 @@ func (l *updateLog) Inputs(p *Peer) {
 	w := &l.frame
 	w.WriteBool(p.Input.Guessed)
 	w.WriteBool(p.Input.HasView)
-	if w.WriteBool(p.Input.LateTicks > 0); p.Input.LateTicks > 0 {
+	if w.WriteBool(p.Input.Press > 0); p.Input.Press > 0 {
+		w.WriteUvarint(p.Input.Press - p.LastPress)
 		w.WriteUvarint(p.Input.LateTicks)
 	}
 	for _, seat := range p.Seats {

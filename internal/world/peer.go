@@ -69,6 +69,8 @@ type Peer struct {
 	Seats    []*Seat
 	Entities []*Entity // owned or controlled, oldest first
 	Input    TickInput
+	// LastPress is the number of its client's last press to have run.
+	LastPress uint64
 	// Remote is the Outbox's own record of the peer.
 	Remote any
 
@@ -215,6 +217,7 @@ func (p *Peer) goAway() {
 func (p *Peer) comeBack(reloaded bool, lost int) {
 	if reloaded {
 		p.reloads++
+		p.LastPress = 0
 		p.links++
 		p.Mail.WentBack = false
 	} else if !p.Away {

@@ -222,6 +222,7 @@ func (p *Playback) Inputs(peer *Peer) {
 	r := &p.frame
 	peer.Input = TickInput{Guessed: r.ReadBool(), HasView: r.ReadBool()}
 	if !peer.World.playsVersion1() && r.ReadBool() {
+		peer.Input.Press = peer.LastPress + r.ReadUvarint()
 		peer.Input.LateTicks = r.ReadUvarint()
 	}
 	for _, seat := range peer.Seats {

@@ -20,8 +20,8 @@ type Seat struct {
 // TickInput is how a peer's input for this tick came.
 type TickInput struct {
 	Guessed, HasView bool
-	// LateTicks is how long after its own tick a press runs.
-	LateTicks uint64
+	// Press is the number of the press that runs, or zero, and LateTicks how long after its own tick.
+	Press, LateTicks uint64
 }
 
 // SeatInput is one seat's input of one type.
@@ -102,6 +102,7 @@ func (p *Peer) takeInputs() {
 	w := p.World
 	if len(p.Seats) > 0 && !p.Bot {
 		w.source.Inputs(p)
+		p.LastPress = max(p.LastPress, p.Input.Press)
 	}
 	for _, seat := range p.Seats {
 		seat.spawned, seat.supplied = 0, false
