@@ -2,8 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"math"
 	"net/netip"
 	"time"
@@ -43,6 +41,8 @@ type PeerConfig struct {
 	// ByAddress makes a room's host answer at its own address as well as through the relay,
 	// and makes a guest dial that address.
 	ByAddress bool
+	// Migration lets a hosted room outlive its host. Set it there, and on each guest that may take over.
+	Migration Migration
 }
 
 // Peer is one simulated process in a Match.
@@ -51,7 +51,7 @@ type Peer struct {
 	index  int
 	cfg    PeerConfig
 	member *member.Member
-	room   *member.Room
+	hosting
 
 	addr        netip.AddrPort
 	seed        uint64
@@ -59,8 +59,8 @@ type Peer struct {
 	dials       int
 	streamDelay time.Duration
 
-	origin              time.Duration // its clock at the world's time zero
-	netTimer, roomTimer timer
+	origin   time.Duration // its clock at the world's time zero
+	netTimer timer
 
 	frozenUntil, hiddenUntil, suspendedUntil time.Duration
 	blocked, dead                            bool
@@ -75,50 +75,6 @@ func (m *Match) Join(session PeerSession, cfg PeerConfig) *Peer {
 		p.loop(func() { cfg.Frame(); p.draw() })
 	}
 	return p
-}
-
-// CreateRoom starts a peer that runs an authoritative room for the others. It must be
-// the match's first.
-func (m *Match) CreateRoom(room Room, cfg PeerConfig) *Peer {
-	w, core := m.world, drive.Core[drive.Room](room)
-	p := m.start(cfg, route.Config{Founder: true, Star: true, Linger: core.Settings().ResumeWindow})
-	p.room = p.member.Host(core, member.RoomConfig{Name: m.code.Room(), Seeded: true, Go: func(work func(context.Context)) {
-		w.At(w.Now()+w.cfg.WorkDelay, func() { work(context.Background()) })
-	}})
-	p.roomTimer.run = p.runRoom
-	w.clock.set(&p.roomTimer, w.Now())
-	return p
-}
-
-// JoinRoom starts a peer whose client plays in the hosted room.
-func (m *Match) JoinRoom(game GameClient, cfg PeerConfig) *Peer {
-	p := m.start(cfg, route.Config{Star: true})
-	p.play(game, guestLine{p.member.Guest(), p})
-	return p
-}
-
-type guestLine struct {
-	drive.Line
-	peer *Peer
-}
-
-func (l guestLine) Linger(step func() (done bool)) {
-	l.peer.match.world.linger(&l.peer.dead, step, l.Close)
-}
-
-// Play adds the host's own client to a peer from CreateRoom. The Frame and Draw of that
-// peer's config run around its Update.
-func (p *Peer) Play(game GameClient) { p.play(game, p.room.Local(p.cfg.Data)) }
-
-func (p *Peer) play(game GameClient, line drive.Line) {
-	drive.Core[drive.Client](game).Attach(line)
-	p.loop(func() {
-		if p.cfg.Frame != nil {
-			p.cfg.Frame()
-		}
-		game.Update()
-		p.draw()
-	})
 }
 
 func (p *Peer) draw() {
@@ -202,17 +158,6 @@ func (p *Peer) runNetwork() {
 	}
 }
 
-func (p *Peer) runRoom() {
-	if p.asleep(&p.roomTimer) {
-		return
-	}
-	if wake, alive := p.room.Step(); alive {
-		p.setTimer(&p.roomTimer, wake)
-	} else if err := p.room.Err(); err != nil {
-		p.match.world.failures = append(p.match.world.failures, fmt.Errorf("hosted room: %w", err))
-	}
-}
-
 // loop calls frame at the peer's frame rate, from a random phase.
 func (p *Peer) loop(frame func()) {
 	w := p.match.world
@@ -246,10 +191,10 @@ func (p *Peer) Suspend(d time.Duration) { p.suspendedUntil = p.match.world.Now()
 // client of a hosted room can take its place.
 func (p *Peer) Kill() (resume []byte) {
 	p.dead = true
-	return p.member.Guest().ResumeToken()
+	return p.member.ResumeToken()
 }
 
-// Close leaves the match with a goodbye, and stops the peer's room if it has one.
+// Close leaves the match with a goodbye. A host stops its room, or with a Migration hands it over.
 func (p *Peer) Close() {
 	if p.room == nil {
 		p.member.Close()

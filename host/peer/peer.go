@@ -70,6 +70,9 @@ type Config struct {
 	// that client's Identity, and overrides this one.
 	Resume []byte
 
+	// Migration lets a hosted room outlive its host. Set it there, and on each guest that may take over.
+	Migration Migration
+
 	// Timeout is the silence after which another machine is gone: 5 s by default.
 	Timeout time.Duration
 	// ConnectTimeout bounds the search for the match: 10 s by default, 30 s with a
@@ -90,6 +93,9 @@ type Match struct {
 	member *member.Member
 	net    *network
 	relays []string
+	// addresses has the same relays.
+	addresses []relayAddress
+	hosting
 }
 
 // Create starts a match for a rollback session, and returns at once. Show Code
@@ -137,6 +143,7 @@ func startSession(session Session, code invite.Code, cfg Config, founder bool) (
 	if err != nil {
 		return nil, err
 	}
+	m.start()
 	drive.Core(session).Attach(m.member)
 	return m, nil
 }
@@ -181,6 +188,11 @@ func (cfg Config) check(code invite.Code, node route.Config) error {
 	return nil
 }
 
+// hasDoor reports whether a room's host answers at its own address as well as through a relay.
+func (cfg Config) hasDoor() bool {
+	return cfg.Listen != "" && len(cfg.relayList()) > 0 && !cfg.RelayOnly
+}
+
 func (cfg Config) relayList() []string {
 	var list []string
 	if cfg.Peer != "" {
@@ -195,7 +207,7 @@ func (cfg Config) relayList() []string {
 	return list
 }
 
-// openMatch completes node from cfg, and starts it.
+// openMatch completes node from cfg. The match then waits for start.
 func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err error) {
 	defer func() {
 		if err != nil {
@@ -206,9 +218,9 @@ func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err e
 		return nil, err
 	}
 	m = &Match{code: code, relays: cfg.relayList()}
-	addresses := make([]relayAddress, len(m.relays))
+	m.addresses = make([]relayAddress, len(m.relays))
 	for i, text := range m.relays {
-		if addresses[i], err = parseRelayAddress(text); err != nil {
+		if m.addresses[i], err = parseRelayAddress(text); err != nil {
 			return nil, err
 		}
 	}
@@ -221,15 +233,16 @@ func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err e
 	node.Keys, node.Ticket = frame.Derive(code.String()), frame.Ticket(cfg.Ticket.Bytes())
 	node.Listen, node.Dial = len(m.relays) == 0, cfg.Peer != "" && len(m.relays) == 1
 	m.net.patient = node.Star && node.Founder
-	node.Door = m.net.patient && cfg.Listen != "" && !node.Listen && !cfg.RelayOnly
+	node.Door = m.net.patient && cfg.hasDoor()
 	node.Identity = cmp.Or(node.Identity, cfg.Identity)
 	node.RelayOnly, node.Local = cfg.RelayOnly || !haveUDP, localAddresses(m.net.bound)
 	node.Data, node.Timeout, node.JoinTimeout = cfg.Data, cfg.Timeout, cfg.ConnectTimeout
 	_, _ = rand.Read(node.Seed[:])
 	m.member = member.New(node, m.net)
-	m.net.start(m.member, addresses)
 	return m, nil
 }
+
+func (m *Match) start() { m.net.start(m.member, m.addresses) }
 
 // Code returns the match's join code.
 func (m *Match) Code() invite.Code { return m.code }
@@ -274,8 +287,16 @@ func (m *Match) Wait(ctx context.Context) error {
 }
 
 // Close says goodbye to the others and frees the sockets. Outside a browser it waits
-// for the goodbyes to be acknowledged, for a second at most.
+// for the goodbyes to be acknowledged, for a second at most. If this machine hosts a
+// room that migrates, it is [Room.Close].
 func (m *Match) Close() error {
+	if room := m.Hosted(); room != nil && m.standby != nil {
+		return room.Close()
+	}
+	return m.leave()
+}
+
+func (m *Match) leave() error {
 	m.member.Close()
 	if runtime.GOOS != "js" {
 		<-m.net.done
@@ -309,12 +330,13 @@ type Stats struct {
 
 // Stats returns the paths and the counters.
 func (m *Match) Stats() (stats Stats) {
+	dropped := m.member.Dropped()
 	m.member.With(func(_ time.Duration, node *route.Node) {
 		s := node.Stats()
 		stats = Stats{
 			PacketsSent: s.PacketsSent, PacketsReceived: s.PacketsReceived, BytesSent: s.BytesSent, BytesReceived: s.BytesReceived,
 			DirectBytes: s.DirectBytes, RelayedBytes: s.RelayedBytes, PathChanges: s.PathChanges,
-			Rejected: s.Rejected, Duplicates: s.Duplicates, Dropped: m.member.Dropped(),
+			Rejected: s.Rejected, Duplicates: s.Duplicates, Dropped: dropped,
 		}
 		if relay, through, ok := node.Joined(); ok && len(m.relays) > 0 {
 			stats.Relay, stats.Transport = m.relays[relay], m.net.transportOf(through)

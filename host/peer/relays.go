@@ -165,6 +165,7 @@ func MeasureRelays(ctx context.Context, relays ...string) ([]RelayTime, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.start()
 	defer m.Close()
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()

@@ -21,9 +21,10 @@ type Room struct {
 	*Match
 	public *tickwire.Room
 	room   *member.Room
-	data   []byte
 	work   work
-	wake   platform.Signal
+	// ctx is that of its slow work.
+	ctx    context.Context
+	cancel context.CancelFunc
 	ended  chan struct{}
 }
 
@@ -34,31 +35,53 @@ func CreateRoom(room *tickwire.Room, cfg Config) (*Room, error) {
 	if room == nil {
 		return nil, errors.New("peer: the room is nil; check the error from tickwire.NewRoom")
 	}
+	core := drive.Core[drive.Room](room)
+	if err := cfg.Migration.check(core, cfg.hasDoor()); err != nil {
+		return nil, err
+	}
 	release, err := drive.Claim(room)
 	if err != nil {
 		return nil, fmt.Errorf("peer: %w", err)
 	}
-	core := drive.Core[drive.Room](room)
 	m, err := openMatch(newCode(cfg), cfg, route.Config{Founder: true, Star: true, Linger: core.Settings().ResumeWindow})
 	if err != nil {
 		release()
 		return nil, err
 	}
-	h := &Room{Match: m, public: room, data: cfg.Data, wake: platform.NewSignal(), ended: make(chan struct{})}
-	h.work.settleTime = drive.SettleTime(core.Settings().TickInterval)
-	ctx, cancel := context.WithCancel(context.Background())
-	h.room = m.member.Host(core, member.RoomConfig{
-		Name: m.code.Room(),
-		Go:   func(job func(context.Context)) { h.work.start(ctx, job) },
-	})
-	drive.FenceOf(room).Raise()
+	m.migrate(cfg)
+	h := m.newRoom(room, m.member.Host(core, m.roomConfig()))
+	m.start()
 	go func() {
-		defer close(h.ended)
-		defer cancel()
-		h.run()
-		h.work.finish()
+		h.serve()
+		m.standBy()
 	}()
 	return h, nil
+}
+
+// newRoom makes a room the one that the match hosts.
+func (m *Match) newRoom(public *tickwire.Room, room *member.Room) *Room {
+	h := &Room{Match: m, public: public, room: room, ended: make(chan struct{})}
+	h.ctx, h.cancel = context.WithCancel(context.Background())
+	h.work.settleTime = drive.SettleTime(drive.Core[drive.Room](public).Settings().TickInterval)
+	drive.FenceOf(public).Raise()
+	m.room.Store(h)
+	return h
+}
+
+func (m *Match) roomConfig() member.RoomConfig {
+	return member.RoomConfig{Name: m.code.Room(), Go: func(job func(context.Context)) {
+		h := m.room.Load() // only the newest runs
+		h.work.start(h.ctx, job)
+	}}
+}
+
+func (h *Room) serve() {
+	h.run()
+	go func() {
+		defer close(h.ended)
+		defer h.cancel()
+		h.work.finish()
+	}()
 }
 
 func (h *Room) run() {
@@ -88,7 +111,7 @@ func (h *Room) Play(game *tickwire.Game, cfg tickwire.ClientConfig) (*tickwire.C
 	if err != nil {
 		return nil, err
 	}
-	drive.Core[drive.Client](client).Attach(h.room.Local(h.data))
+	drive.Core[drive.Client](client).Attach(lingeringLine{h.room.Local(h.data)})
 	return client, nil
 }
 
@@ -122,20 +145,23 @@ func (h *Room) Err() error { return errors.Join(h.room.Err(), h.work.err()) }
 // nil. The room keeps trying. Meanwhile Ready is false, and Wait returns this error.
 func (h *Room) RelayErr() error { return h.Match.Err() }
 
-// Close stops the room and tells its players that the host left. A room with slow work
-// first runs on for that, up to 10 s. Outside a browser Close waits, so the room's own
-// callbacks must not call it.
+// Close leaves the match. With a Migration it hands the room to a standby, which takes under a
+// second if one is ready, and up to 10 s. Otherwise it stops the room, and tells its players that
+// the host left. A room with slow work first runs on for that, up to 10 s. Outside a browser
+// Close waits, so the room's own callbacks must not call it.
 func (h *Room) Close() error {
 	go func() {
 		h.work.settle(h.ended)
 		h.room.Shutdown()
 		h.wake.Raise()
+		<-h.ended
+		h.member.Close() // it may have lost the room, and be a guest
 	}()
 	if runtime.GOOS == "js" {
 		return nil
 	}
 	<-h.ended
-	return errors.Join(h.Err(), h.Match.Close())
+	return errors.Join(h.Err(), h.leave())
 }
 
 // JoinRoom returns at once with a client of the room that a player hosts under code.
@@ -149,14 +175,20 @@ func JoinRoom(game *tickwire.Game, code string, client tickwire.ClientConfig, cf
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := cfg.Migration.check(nil, false); err != nil {
+		return nil, nil, err
+	}
 	m, err := openMatch(parsed, cfg, route.Config{Star: true})
 	if err != nil {
 		return nil, nil, err
 	}
-	drive.Core[drive.Client](c).Attach(guestLine{m.member.Guest()})
+	m.migrate(cfg)
+	m.start()
+	go m.standBy()
+	drive.Core[drive.Client](c).Attach(lingeringLine{m.member.Guest()})
 	return c, m, nil
 }
 
-type guestLine struct{ drive.Line }
+type lingeringLine struct{ drive.Line }
 
-func (l guestLine) Linger(step func() (done bool)) { platform.Linger(step, l.Close) }
+func (l lingeringLine) Linger(step func() (done bool)) { platform.Linger(step, l.Close) }

@@ -9,6 +9,11 @@ type Savable interface {
 	Kept() (room []byte, sessions [][]byte)
 	// Keep has the room write a new journal, from its next Advance. Nil ends that.
 	Keep(Journal)
+	// RunAhead lets a restored room tick before that journal has its first record. It is safe if
+	// whoever loads the room next, without that record, takes this process for one that crashed.
+	RunAhead()
+	// Joined reports whether a session's player is in the game.
+	Joined(ID) bool
 	// Suspend stops the room between two ticks, and returns a record that is a whole journal. It
 	// returns nil if the game has closed the room. Resume or Stop follows. That Stop runs no close
 	// handler and ends no session.

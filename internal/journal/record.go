@@ -43,6 +43,9 @@ type Position struct {
 	base   *Checkpoint
 }
 
+// After returns a position past a journal's start, whose last checkpoint was base, or that has had none.
+func After(base *Checkpoint) Position { return Position{1, base} }
+
 // AtStart reports whether the next record is a journal's first.
 func (p *Position) AtStart() bool { return p.number == 0 }
 

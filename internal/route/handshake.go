@@ -81,21 +81,21 @@ func (n *Node) flags() (flags byte) {
 }
 
 // wants reports whether the node should have a session with one that has flags.
-func (n *Node) wants(flags byte) bool {
+func (n *Node) wants(id drive.ID, flags byte) bool {
 	if n.cfg.Star != (flags&flagStar != 0) {
 		n.mismatch = true
 		return false
 	}
-	if !n.cfg.Star {
-		return true
-	}
-	return n.cfg.Founder != (flags&flagFounder != 0) && (n.cfg.Founder || !n.met)
+	return !n.cfg.Star || n.wantsInStar(id, flags&flagFounder != 0)
 }
 
 func (n *Node) announce() {
 	period := helloQuick
 	if n.now >= n.up.joinedAt+helloBurst {
-		if period = helloSlow; n.cfg.Star && !n.cfg.Founder && n.met {
+		switch guest := n.cfg.Star && !n.cfg.Founder; {
+		case !guest || !n.met:
+			period = helloSlow
+		case !n.lacksCentre():
 			return
 		}
 	}
@@ -161,7 +161,7 @@ func (n *Node) receiveHello(slot place, b []byte) bool {
 		}
 	case len(n.peers) >= maxPeers:
 		return false
-	case !n.mayMeet(id) || !n.wants(flags):
+	case !n.mayMeet(id) || !n.wants(id, flags):
 	case id < n.self:
 		n.sendHello(slot)
 	default:
@@ -278,15 +278,15 @@ func (n *Node) acceptable(id drive.ID, handshake *noise.HandshakeState, intro []
 	}
 	size, ok := addressesSize(intro[introFixed:])
 	return ok && len(intro)-introFixed-size <= MaxData &&
-		nodeID(handshake.PeerStatic(), intro[:saltSize]) == id && n.wants(intro[saltSize+4])
+		nodeID(handshake.PeerStatic(), intro[:saltSize]) == id && n.wants(id, intro[saltSize+4])
 }
 
 func (n *Node) readIntroduction(p *peer, handshake *noise.HandshakeState, intro []byte) {
 	p.farConn, p.flags = binary.BigEndian.Uint32(intro[saltSize:]), intro[saltSize+4]
-	p.linger = n.cfg.Linger
-	if n.cfg.Star && !n.cfg.Founder {
-		p.linger = time.Duration(binary.BigEndian.Uint16(intro[saltSize+5:])) * time.Second
+	if n.cfg.Star && !n.cfg.Founder && !n.met {
+		n.cfg.Linger = time.Duration(binary.BigEndian.Uint16(intro[saltSize+5:])) * time.Second
 	}
+	p.linger = n.cfg.Linger
 	size, _ := addressesSize(intro[introFixed:])
 	n.readAddresses(p, intro[introFixed:introFixed+size])
 	p.who = drive.Who{Player: playerName(handshake.PeerStatic()), Data: intro[introFixed+size:], Transport: "peer"}

@@ -49,7 +49,7 @@ type Config struct {
 	Founder bool
 	// Spectator gives up the node's place in a full room to a player, unless it is the Founder.
 	Spectator bool
-	// Star joins each node to the founder alone, as a player-hosted room needs.
+	// Star joins each node to the founder alone, as a player-hosted room needs, until SetCentre.
 	Star bool
 	// RelayOnly sends to nothing but the relay, and tells no peer an address.
 	RelayOnly bool
@@ -109,6 +109,7 @@ type Node struct {
 
 	up       uplink
 	door     door
+	centre   centre
 	hub      *hub.Hub
 	toSelf   [][]byte // from the hub, held so that neither machine is re-entered
 	version  uint8    // of the node's own addresses
@@ -154,10 +155,7 @@ func New(now time.Duration, cfg Config, driver Driver) *Node {
 	}
 	n.makeIdentity()
 	if cfg.Listen || cfg.Door {
-		own := hub.Config{Only: cfg.Keys.Room, Host: uint64(n.self), MaxPeers: maxPeers, PeerBytesPerSecond: 16 << 20}
-		n.fill(own.Seed[:])
-		n.hub = hub.New(own, n.fromHub)
-		n.wake = now
+		n.openHub()
 	}
 	if cfg.Listen {
 		n.Start(now, [][]Addr{{loopback}})
@@ -213,6 +211,7 @@ func (n *Node) Advance(now time.Duration) (wake time.Duration) {
 		for i := len(n.peers) - 1; i >= 0; i-- {
 			n.advancePeer(n.peers[i])
 		}
+		n.followHub()
 		n.advanceUplink()
 		n.drainHub()
 	}

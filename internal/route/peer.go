@@ -18,6 +18,7 @@ const (
 	controlAddresses
 	controlGoodbye
 	controlFarewell
+	controlAside
 )
 
 const (
@@ -151,7 +152,8 @@ func (n *Node) advancePeer(p *peer) {
 		if n.due(p.heard + n.cfg.Timeout + p.linger) {
 			n.end(p, drive.Goodbye{Reason: drive.TimedOut}, nil)
 			// Two nodes of a mesh may lose each other for long, while both stay in touch with the rest.
-			if !n.cfg.Star {
+			// So may a guest and a standby.
+			if !n.cfg.Star || n.centre.host != 0 && n.centre.host != n.self && n.centre.host != p.id {
 				n.gone = slices.DeleteFunc(n.gone, func(id drive.ID) bool { return id == p.id })
 			}
 			return
@@ -181,6 +183,10 @@ func (n *Node) Send(now time.Duration, to drive.ID, payload []byte) {
 		n.stats.Unsent++
 		return
 	}
+	n.send(p, payload)
+}
+
+func (n *Node) send(p *peer, payload []byte) {
 	packet := p.keys.seal(n.sealed, p.farConn, payload)
 	if p.active != nil {
 		n.stats.DirectBytes += uint64(len(payload))
@@ -188,7 +194,7 @@ func (n *Node) Send(now time.Duration, to drive.ID, payload []byte) {
 	}
 	// While a direct path is in doubt both carry each packet, and the far end drops
 	// the second copy.
-	if p.active == nil || p.active.doubtful(now) {
+	if p.active == nil || p.active.doubtful(n.now) {
 		n.stats.RelayedBytes += uint64(len(payload))
 		n.sendPacket(p, via{slot: p.slot}, packet)
 	}
@@ -212,7 +218,7 @@ func (n *Node) sendPacket(p *peer, to via, packet []byte) {
 
 func (n *Node) receiveSealed(from via, packet []byte) {
 	var p *peer
-	if len(packet) > Overhead && len(packet) <= Overhead+drive.MaxPayload {
+	if len(packet) > Overhead && len(packet) <= Overhead+maxAside {
 		p = n.byConn[binary.BigEndian.Uint32(packet[1:])]
 	}
 	if p == nil || p.keys == nil {
@@ -253,8 +259,13 @@ func (n *Node) receiveSealed(from via, packet []byte) {
 		n.driver.Deliver(drive.Event{Kind: drive.Back, From: p.id, At: n.now, Who: p.who})
 	}
 	arrival := n.noteArrival(p, from, verdict == newest || payload[0] == controlProbe)
-	if payload[0] >= drive.ControlByte {
+	switch {
+	case payload[0] == controlAside && n.cfg.Star:
+	case payload[0] >= drive.ControlByte:
 		n.receiveControl(p, from, payload)
+		return
+	case len(payload) > drive.MaxPayload:
+		n.stats.Rejected++
 		return
 	}
 	if p.stage == holding && arrival != nil {

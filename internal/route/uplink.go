@@ -290,7 +290,7 @@ func (n *Node) fromRelay(from Addr, b []byte) {
 			return
 		}
 	case frame.KindNotice:
-		if current && tag == u.tag && !n.cfg.Star {
+		if current && tag == u.tag {
 			n.driver.Deliver(drive.Event{Kind: drive.Packet, At: n.now, Payload: b[frame.TaggedSize:]})
 			return
 		}

@@ -74,6 +74,9 @@ func (c Core) Keep(to drive.Journal) {
 	}
 }
 
+// RunAhead implements drive.Savable.
+func (c Core) RunAhead() { c.r.restoring = false }
+
 func (j *journalWriter) Updated(f journal.Frame) {
 	f.Data = bytes.Clone(f.Data)
 	j.next.Frames = append(j.next.Frames, f)

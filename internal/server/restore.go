@@ -181,10 +181,17 @@ func (r *Room) restoreSession(saved savedSession) {
 		c.close(p.Dismissal)
 	default:
 		c.id, c.Away = p.Connection, p.Away
+		p.Roles = c.Roles() // a player-hosted room's admin is whoever hosts it now
 		c.bind(p)
 		c.reloading = saved.Reloading && p.Reloads() == int(saved.Reloads)
 		c.continuing, c.inputs.restored = true, true
 	}
+}
+
+// Joined implements drive.Savable.
+func (c Core) Joined(id drive.ID) bool {
+	conn := c.r.bySession[id]
+	return conn != nil && conn.Phase < Leaving && conn.joined() && !conn.Peer.Dismissed
 }
 
 // claimAbsent gives a connection the peer that a saved game holds for its player.

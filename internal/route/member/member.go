@@ -33,7 +33,9 @@ type Member struct {
 	net     Network
 	founder bool
 	seed    uint64
-	inbox   mailbox
+	// A mesh's events wait in inbox, and a star's go to star.
+	inbox mailbox
+	star  *star
 
 	mu   sync.Mutex
 	node *route.Node
@@ -50,6 +52,9 @@ func New(cfg route.Config, net Network) *Member {
 	_, _ = random.Read(cfg.Seed[:])
 	m := &Member{net: net, founder: cfg.Founder, seed: binary.BigEndian.Uint64(seed[:])}
 	m.node = route.New(net.Now(), cfg, (*output)(m))
+	if cfg.Star {
+		m.star = newStar(m)
+	}
 	return m
 }
 
@@ -63,7 +68,11 @@ func (o *output) Deliver(ev drive.Event) {
 	if ev.Kind == drive.Closed && ev.From == 0 {
 		o.err = ev.Goodbye
 	}
-	o.inbox.push(ev)
+	if o.star != nil {
+		o.star.deliver(ev)
+	} else {
+		o.inbox.push(ev)
+	}
 }
 
 // With runs f on the node, for what Member has no method for.
@@ -78,10 +87,33 @@ func (m *Member) With(f func(now time.Duration, node *route.Node)) {
 // settle runs what has come due at once, which also keeps a hidden tab going on
 // arriving packets alone.
 func (m *Member) settle(now time.Duration) {
-	if wake := m.node.Advance(now); wake < m.wake || m.node.Done() {
+	if wake := m.advance(now); wake < m.wake || m.node.Done() {
 		m.wake = wake
 		m.net.Wake()
 	}
+}
+
+func (m *Member) advance(now time.Duration) (wake time.Duration) {
+	wake = m.node.Advance(now)
+	if m.star == nil {
+		return wake
+	}
+	if now >= m.star.wake {
+		m.star.advance(now)
+		wake = m.node.Advance(now)
+	}
+	return min(wake, m.star.wake)
+}
+
+// mailbox returns the one that the node's events now go to.
+func (m *Member) mailbox() *mailbox {
+	switch s := m.star; {
+	case s != nil && s.room != nil:
+		return &s.room.inbox
+	case s != nil && s.own != nil:
+		return &s.own.inbox
+	}
+	return &m.inbox
 }
 
 // Receive takes one datagram, which it does not keep.
@@ -95,10 +127,10 @@ func (m *Member) Advance() (wake time.Duration, alive bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := m.net.Now()
-	if m.inbox.neglected() {
+	if m.mailbox().neglected() {
 		m.node.Fail(now, drive.Goodbye{Reason: drive.TimedOut, Text: "the game stopped calling Update"})
 	}
-	m.wake = m.node.Advance(now)
+	m.wake = m.advance(now)
 	return m.wake, !m.node.Done()
 }
 
@@ -111,7 +143,11 @@ func (m *Member) Err() error {
 }
 
 // Dropped counts the packets that the core was too slow to take.
-func (m *Member) Dropped() uint64 { return m.inbox.lost() }
+func (m *Member) Dropped() uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.mailbox().lost()
+}
 
 // Now implements drive.Mesh.
 func (m *Member) Now() time.Duration { return m.net.Now() }
@@ -189,8 +225,12 @@ func (m *Member) SetWill(will []byte) bool {
 }
 
 // Close implements drive.Mesh.
-func (m *Member) Close() { m.close(drive.Goodbye{Reason: drive.Left}) }
-
-func (m *Member) close(why drive.Goodbye) {
-	m.With(func(now time.Duration, node *route.Node) { node.Close(now, why) })
+func (m *Member) Close() {
+	m.With(func(now time.Duration, node *route.Node) {
+		if m.star != nil {
+			m.star.leave()
+		} else {
+			node.Close(now, drive.Goodbye{Reason: drive.Left})
+		}
+	})
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"sync"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/migration"
 	"github.com/tickwire/tickwire/internal/route"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/token"
@@ -25,20 +25,26 @@ type RoomConfig struct {
 	Seeded bool
 }
 
-// Room runs a room's core on the founder of a star. One goroutine calls Step.
+// Room runs a room's core on a star's host. One goroutine calls Step.
 type Room struct {
-	m    *Member
-	core drive.Room
-	cfg  RoomConfig
+	m     *Member
+	inbox mailbox
+	core  drive.Room
+	cfg   RoomConfig
+	// savable is nil unless the room migrates, and inherited unless it has.
+	savable   drive.Savable
+	inherited *inheritance
+	term      uint64
 
-	started bool
-	shapes  []*shape
+	started, suspended bool
+	guests             map[drive.ID]drive.Who
+	shapes             []*shape
 
-	mu      sync.Mutex
-	locals  map[drive.ID]*local
-	lastID  drive.ID
-	stopped bool
-	err     error
+	// The member's lock guards the rest. A room is live once it gets the node's sessions.
+	live, stopped bool
+	locals        map[drive.ID]*line
+	lastID        drive.ID
+	err           error
 }
 
 // shape is a simulated network on one session.
@@ -47,9 +53,39 @@ type shape struct {
 	up, down *netsim.Link
 }
 
-// Host returns a Room that serves the member's peers.
-func (m *Member) Host(core drive.Room, cfg RoomConfig) *Room {
-	return &Room{m: m, core: core, cfg: cfg, locals: map[drive.ID]*local{}}
+func newRoom(m *Member) *Room {
+	return &Room{m: m, guests: map[drive.ID]drive.Who{}, locals: map[drive.ID]*line{}}
+}
+
+// Host gives a star's founder its room. It comes before the member's first datagram.
+func (m *Member) Host(core drive.Room, cfg RoomConfig) (r *Room) {
+	m.With(func(now time.Duration, _ *route.Node) {
+		s := m.star
+		r = s.room
+		r.core, r.cfg, r.live = core, cfg, true
+		if s.migration != nil {
+			s.council.Found()
+			s.roster, s.wake = s.council.Roster(), now
+		}
+	})
+	return r
+}
+
+func (r *Room) start(now time.Duration) {
+	r.started = true
+	r.core.Start(now, (*host)(r))
+	if r.m.star.migration == nil {
+		return
+	}
+	r.savable = r.core.Settings().Savable
+	r.savable.Keep(&standbys{room: r})
+	if r.inherited == nil {
+		return
+	}
+	if r.inherited.handedOver {
+		r.savable.RunAhead() // no other standby has the last record
+	}
+	r.meetInherited(now)
 }
 
 // Step hands the core its events and runs its ticks. It returns when it next wants
@@ -66,29 +102,37 @@ func (r *Room) Step() (wake time.Duration, alive bool) {
 	}()
 	now := r.m.Now()
 	if !r.started {
-		r.started = true
-		r.core.Start(now, (*host)(r))
+		r.start(now)
 	}
 	// The bound keeps a flood from putting off the tick for ever.
 	for range 2 * inboxPackets {
-		ev, ok := r.m.Poll()
+		ev, ok := r.inbox.pop()
 		if !ok {
 			break
 		}
-		if ev.Kind == drive.Closed && ev.From == 0 {
-			var cause error
-			if ev.Goodbye != hostLeft {
-				cause = ev.Goodbye
+		switch {
+		case ev.Kind != drive.Closed || ev.From != 0:
+			if !r.suspended {
+				r.handle(ev)
 			}
-			r.stop(ev.Goodbye, cause)
+		case ev.Goodbye != hostLeft:
+			r.stop(ev.Goodbye, ev.Goodbye)
+			return route.Never, false
+		case r.savable != nil:
+			r.withCouncil((*migration.Council).Leave)
+		default:
+			r.stop(hostLeft, nil)
 			return route.Never, false
 		}
-		r.handle(ev)
 	}
 	r.releaseShaped(now)
+	r.awaitMissing(now)
 	now = r.m.Now()
 	wake = r.core.Advance(now)
 	r.core.Spent(r.m.Now() - now)
+	if r.savable != nil && !r.migrate() {
+		return route.Never, false
+	}
 	if r.core.Done() {
 		r.stop(drive.Goodbye{Reason: drive.Shutdown}, nil)
 		return route.Never, false
@@ -105,7 +149,13 @@ func (r *Room) handle(ev drive.Event) {
 	switch ev.Kind {
 	case drive.Opened, drive.Back:
 		ev.Who.Roles |= uint32(token.Player)
+		if r.inherited.claim(ev.From) {
+			ev.Kind = drive.Back
+		} else if ev.Kind == drive.Opened {
+			r.guests[ev.From] = ev.Who
+		}
 	case drive.Closed:
+		delete(r.guests, ev.From)
 		r.unshape(ev.From)
 	case drive.Packet:
 		if s := r.shapeOf(ev.From); s != nil {
@@ -121,25 +171,25 @@ func (r *Room) Call(f func()) bool {
 	if r.isStopped() {
 		return false
 	}
-	r.m.inbox.push(drive.Event{Kind: drive.Call, At: r.m.Now(), Func: f})
+	r.inbox.push(drive.Event{Kind: drive.Call, At: r.m.Now(), Func: f})
 	return true
 }
 
-// Shutdown makes the next Step stop the room.
+// Shutdown stops the room in the next Step or, if it migrates, once it has been handed over.
 func (r *Room) Shutdown() {
-	r.m.inbox.push(drive.Event{Kind: drive.Closed, At: r.m.Now(), Goodbye: hostLeft})
+	r.inbox.push(drive.Event{Kind: drive.Closed, At: r.m.Now(), Goodbye: hostLeft})
 }
 
 // Err returns why the room stopped, unless that was by Shutdown or the game's choice.
 func (r *Room) Err() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.m.mu.Lock()
+	defer r.m.mu.Unlock()
 	return r.err
 }
 
 func (r *Room) isStopped() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.m.mu.Lock()
+	defer r.m.mu.Unlock()
 	return r.stopped
 }
 
@@ -148,24 +198,28 @@ func (r *Room) stop(why drive.Goodbye, cause error) {
 		if panicked := recover(); panicked != nil {
 			cause = errors.Join(cause, fmt.Errorf("room panicked while stopping: %v", panicked))
 		}
-		r.m.close(why)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.stopped, r.err = true, cause
-		for id, l := range r.locals {
-			l.end(why)
-			delete(r.locals, id)
-		}
+		r.m.With(func(time.Duration, *route.Node) {
+			r.stopped, r.err = true, cause
+			for _, l := range r.locals {
+				l.end(why)
+			}
+			clear(r.locals)
+			if s := r.m.star; s.room == r {
+				s.close(why, r.suspended)
+			}
+		})
 	}()
 	cause = errors.Join(cause, r.core.Stop(r.m.Now(), why))
 }
 
 func (r *Room) send(to drive.ID, payload []byte) {
-	if l := r.local(to); l != nil {
-		l.receive(payload)
-	} else {
-		r.m.Send(to, payload)
-	}
+	r.m.With(func(now time.Duration, node *route.Node) {
+		if l := r.locals[to]; l != nil {
+			l.receive(payload)
+		} else if s := r.m.star; s.room == r && s.council.Current(to) {
+			node.Send(now, to, payload)
+		}
+	})
 }
 
 func (r *Room) shapeOf(id drive.ID) *shape {
@@ -216,11 +270,16 @@ func (h *host) Send(to drive.ID, payload []byte) {
 
 func (h *host) Close(id drive.ID, why drive.Goodbye) {
 	(*Room)(h).unshape(id)
-	if l := (*Room)(h).takeLocal(id); l != nil {
-		l.end(why)
-		return
-	}
-	h.m.With(func(now time.Duration, node *route.Node) { node.Dismiss(now, id, why) })
+	delete(h.guests, id)
+	h.inherited.claim(id)
+	h.m.With(func(time.Duration, *route.Node) {
+		if l := h.locals[id]; l != nil {
+			(*Room)(h).unseat(l)
+			l.end(why)
+		} else if s := h.m.star; s.room == (*Room)(h) {
+			s.dismiss(id, why)
+		}
+	})
 }
 
 func (h *host) Transfer(drive.ID, string) error {
@@ -266,12 +325,14 @@ func (h *host) Shape(id drive.ID, up, down string) error {
 }
 
 func (h *host) Traffic(id drive.ID) drive.Traffic {
-	if l := (*Room)(h).local(id); l != nil {
-		t := l.Traffic()
+	h.m.mu.Lock()
+	defer h.m.mu.Unlock()
+	if l := h.locals[id]; l != nil {
+		t := l.traffic
 		return drive.Traffic{
 			PacketsSent: t.PacketsReceived, BytesSent: t.BytesReceived,
 			PacketsReceived: t.PacketsSent, BytesReceived: t.BytesSent,
 		}
 	}
-	return h.m.peer(id).Traffic
+	return h.m.node.Peer(id).Traffic
 }

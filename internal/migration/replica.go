@@ -1,0 +1,111 @@
+package migration
+
+import (
+	"github.com/tickwire/tickwire/internal/cursor"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/journal"
+	"github.com/tickwire/tickwire/internal/link"
+)
+
+// maxReplica bounds the bytes that a standby takes for one checkpoint and the updates after it.
+const maxReplica = 256 << 20
+
+// replica is a standby's copy of the journal.
+type replica struct {
+	whole
+	// tried says that the driver has loaded a checkpoint of this room.
+	tried bool
+
+	// The feed comes from source. Its records follow on from the copy once one has had a checkpoint.
+	source  drive.ID
+	id      edition
+	link    *link.Link
+	partial []byte
+	// size counts the bytes since the feed's last checkpoint, and is zero before its first.
+	size int
+}
+
+func (c *Council) takeRecords(from *contact, id edition, packet []byte) {
+	r := &c.replica
+	if c.phase > Heir || c.standbys == 0 {
+		return
+	}
+	if r.id.before(id) && from.id == c.roster.Host && id.Term == c.roster.Term && c.roster.lists(c.self) {
+		*r = replica{whole: r.whole, tried: r.tried, source: from.id, id: id, link: newLink()}
+	}
+	if r.link == nil || from.id != r.source || id != r.id {
+		return
+	}
+	receive(r.link, c.now, packet)
+	for _, piece, ok := r.link.Next(); ok; _, piece, ok = r.link.Next() {
+		// No acknowledgement has left yet, so the host never counts a record that fails.
+		if !c.takePiece(piece) {
+			c.Decline()
+			return
+		}
+	}
+}
+
+func (c *Council) takePiece(piece []byte) bool {
+	r := &c.replica
+	if len(piece) == 0 || r.size+len(r.partial)+len(piece) > maxReplica {
+		return false
+	}
+	r.partial = append(r.partial, piece[1:]...)
+	if piece[0] != 0 {
+		return true
+	}
+	in := cursor.Cursor{Rest: r.partial}
+	m, base := mark(in.Uvarint()), mark(in.Uvarint())
+	record, err := new(journal.After(c.history.find(base))).Read(in.Rest)
+	if err != nil || record.Checkpoint == nil && r.size == 0 {
+		return false
+	}
+	if record.Checkpoint != nil {
+		c.history.add(m, record.Checkpoint)
+		r.size = 0
+	}
+	r.add(record, m)
+	r.size += len(r.partial)
+	r.partial = nil // the record shares it
+	return true
+}
+
+func (c *Council) tendReplica() {
+	r := &c.replica
+	if r.link != nil {
+		c.flush(r.source, r.id, r.link)
+	}
+	if c.phase == Guest && !c.counts(c.self) {
+		*r = replica{id: r.id, tried: r.tried}
+		c.history = history{}
+	}
+}
+
+// Standby reports whether the node is a member that could take over.
+func (c *Council) Standby() bool { return c.phase <= Loading && c.standbys > 0 && c.member(c.self) }
+
+// Standbys counts a host's.
+func (c *Council) Standbys() int {
+	if c.phase != Hosting {
+		return 0
+	}
+	return len(membersOf(c.view())) - 1
+}
+
+// Untried reports that the driver should see whether it can load the Journal's checkpoint, and
+// then call Tried or Decline.
+func (c *Council) Untried() bool { return !c.replica.tried && c.replica.record.Checkpoint != nil }
+
+// Tried says that it can.
+func (c *Council) Tried() { c.replica.tried = true }
+
+// Journal returns a standby's copy, which must not be changed.
+func (c *Council) Journal() journal.Record { return c.replica.record }
+
+// Decline says that the node cannot host this room, and gives up its seat for good.
+func (c *Council) Decline() {
+	c.standbys = 0
+	c.replica, c.history = replica{}, history{}
+	c.enter(Guest)
+}

@@ -1,0 +1,118 @@
+package member
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/journal"
+	"github.com/tickwire/tickwire/internal/migration"
+	"github.com/tickwire/tickwire/internal/route"
+)
+
+// This file is a running room's part in migration.
+
+var replaced = drive.Goodbye{Reason: drive.Superseded, Text: "another player took the room over while this host was out of reach"}
+
+// Term orders the rooms of one match.
+func (r *Room) Term() uint64 { return r.term }
+
+// Running reports whether the room is still this member's to run.
+func (r *Room) Running() bool {
+	r.m.mu.Lock()
+	defer r.m.mu.Unlock()
+	return !r.stopped && r.m.star.room == r && r.m.star.council.Phase() < migration.HandingOver
+}
+
+// CutOff reports whether Err is only that the room had lost its standbys.
+func (r *Room) CutOff() bool {
+	err := r.Err()
+	return r.savable != nil && (errors.Is(err, drive.Superseded) || errors.Is(err, drive.TimedOut))
+}
+
+// withCouncil runs f and then the council, unless the room is no longer the node's.
+func (r *Room) withCouncil(f func(*migration.Council)) {
+	r.m.With(func(now time.Duration, _ *route.Node) {
+		if s := r.m.star; s.room == r && !s.closed {
+			f(s.council)
+			s.wake = now
+		}
+	})
+}
+
+// standbys is the room's drive.Journal.
+type standbys struct {
+	room     *Room
+	position journal.Position
+	err      error
+}
+
+func (j *standbys) Write(data []byte, _ bool) {
+	var record journal.Record
+	if record, j.err = j.position.Read(data); j.err != nil {
+		return
+	}
+	r, trust := j.room, j.room.m.star.migration.Trust
+	eligible := slices.DeleteFunc(slices.Sorted(maps.Keys(r.guests)), func(id drive.ID) bool {
+		return r.guests[id].Transport == "local" || !r.savable.Joined(id) || trust != nil && !trust(r.guests[id].Player)
+	})
+	r.withCouncil(func(c *migration.Council) { c.Write(record, eligible) })
+}
+
+func (j *standbys) Poll() (ended bool, err error) {
+	m := j.room.m
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return j.err != nil || m.star.room == j.room && m.star.council.Durable(), j.err
+}
+
+// migrate acts on the council's word, between two ticks. It reports whether the room is still here.
+func (r *Room) migrate() (alive bool) {
+	m := r.m
+	m.mu.Lock()
+	deposed, phase, ready := m.star.room != r, m.star.council.Phase(), m.star.council.MayHandOver()
+	m.mu.Unlock()
+	switch {
+	case deposed:
+		r.suspend()
+		r.stop(replaced, replaced)
+	case phase == migration.Finished:
+		r.suspend()
+		r.stop(hostLeft, nil)
+	case phase == migration.Alone:
+		r.stop(hostLeft, nil)
+	case ready && !r.suspended:
+		return r.handOver()
+	default:
+		return true
+	}
+	return false
+}
+
+// suspend stops the ticks of a room that may go on elsewhere, and returns its last record.
+func (r *Room) suspend() (record []byte) {
+	if !r.suspended {
+		record = r.savable.Suspend()
+		r.suspended = record != nil
+	}
+	return record
+}
+
+func (r *Room) handOver() (alive bool) {
+	r.m.mu.Lock()
+	locals := slices.Sorted(maps.Keys(r.locals))
+	r.m.mu.Unlock()
+	for _, id := range locals {
+		(*host)(r).Close(id, hostLeft)
+		r.handle(drive.Event{Kind: drive.Closed, From: id, At: r.m.Now(), Goodbye: drive.Goodbye{Reason: drive.Left}})
+	}
+	last, err := new(journal.Position).Read(r.suspend())
+	if err != nil { // the game has just closed the room
+		r.stop(hostLeft, nil)
+		return false
+	}
+	r.withCouncil(func(c *migration.Council) { c.HandOver(last) })
+	return true
+}
