@@ -104,7 +104,7 @@ func (w *partWriter) fill(offset int) {
 	room := offset + p.partLimit - reserved
 	allowed := offset + min(p.bytesLeft, p.partLimit) - reserved
 	for {
-		if w.c.plain && len(w.listed) > 0 && !w.measure {
+		if w.sharing() {
 			w.followShared(allowed)
 		}
 		if p.next == len(p.queue) || w.endsLikeReference(w.c.size()-offset) {
@@ -113,7 +113,7 @@ func (w *partWriter) fill(offset int) {
 		if w.follow(allowed) {
 			continue
 		}
-		l, limit := p.queue[p.next].link, allowed
+		l, limit := w.links[p.queue[p.next].link], allowed
 		starved := p.tick-p.progressAt > w.world.tickRate && (p.bytesLeft > 0 || p.ownEnd > 0)
 		if l.own || starved {
 			limit = room
@@ -224,7 +224,7 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	w.listed = w.listed[max(place+1, 0):]
 	w.stats.Whole += uint64(count(base == nil && l.visible))
 	w.stats.Delayed += uint64(count(l.waited > 0))
-	w.log(l, world.newRecord(e, &t, base))
+	w.log(l, &t, base)
 	l.size = 0
 	if l.exact || t.still {
 		l.size = uint8(min(size-before.bytes, math.MaxUint8))

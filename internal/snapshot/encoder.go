@@ -83,13 +83,19 @@ func (e *encoder) put(value uint64, width uint) {
 	e.low, e.pending = low, bits%8
 }
 
-// putAll writes the first bits of some bytes, which must go on for 8 more.
-func (e *encoder) putAll(data []byte, bits uint) {
-	for ; bits > maxPut; bits -= maxPut {
-		e.put(binary.BigEndian.Uint64(data)>>(64-maxPut), maxPut)
-		data = data[maxPut/8:]
+// bits counts those that a plain encoder has written.
+func (e *encoder) bits() uint32 { return uint32(8*len(e.out)) + uint32(e.pending) }
+
+// expose lets putFrom read all that has been written, by leaving 8 good bytes past out's length.
+func (e *encoder) expose() { e.put(0, 0) }
+
+// putFrom writes a range of another plain encoder's bits.
+func (e *encoder) putFrom(from *encoder, start, end uint32) {
+	data := from.out[:cap(from.out)]
+	for ; start < end; start += maxPut {
+		width := uint(min(end-start, maxPut))
+		e.put(binary.BigEndian.Uint64(data[start/8:])<<(start%8)>>(-width&63), width)
 	}
-	e.put(binary.BigEndian.Uint64(data)>>(-bits&63), bits)
 }
 
 // adjustment is a model entry as it was before the record being written.

@@ -16,19 +16,11 @@ type cullInfo struct {
 	id      ID
 }
 
-// activity is the least that tells a viewer whether to look at an entity at all.
-type activity struct {
-	// news is twice the Commit that last did more to it than move it a little further,
-	// plus 1 while it is moving.
-	news     uint64
-	surveyed uint64 // the latest survey that has considered it
-}
-
 // entity is shared by the World and by each link to it.
 type entity struct {
 	// What coding a record reads comes first.
 	latest *version
-	past   past
+	past   past       // of the quantised cells
 	older  []*version // those of the history whose Meta or blobs the next one changed, oldest first
 	typ    int
 	meta   Meta // the latest version's
@@ -41,6 +33,8 @@ type entity struct {
 	placed   bool // a viewer's radius applies to it
 	removed  bool
 	jumps    uint8
+	// keepsExact says that some client has been shown it bit for bit, and so exactPast is kept.
+	keepsExact bool
 	// due is, by form, the tick that a client must acknowledge to need nothing more.
 	due     [formCount]uint64
 	next    staged
@@ -49,8 +43,9 @@ type entity struct {
 	holders              int
 	spawnedAt, removedAt uint64
 
-	bulk  *[formCount]bulkState // nil until it has had much
-	names *names                // nil until it has named another
+	exactPast past
+	bulk      *[formCount]bulkState // nil until it has had much
+	names     *names                // nil until it has named another
 	// barredAt is the tick of its spawn, or of the latest barrier on which it jumped or went.
 	barredAt uint64
 }

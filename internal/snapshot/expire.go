@@ -47,7 +47,7 @@ func (v *Viewer) expire() {
 		reach := max(uint64(log.parts.at(log.newestAcked).span), maxCurveTicks)
 		v.needsHistory = log.oldestReference - min(reach, log.oldestReference)
 	}
-	if log.parts.len() > 0 && log.implicitAt >= log.parts.Front().tick {
+	if log.parts.len() > 0 && log.recalledAt >= log.parts.Front().tick {
 		v.needsHistory = min(v.needsHistory, log.parts.Front().tick)
 	}
 }
@@ -71,19 +71,24 @@ func (v *Viewer) expireOldest(superseded bool) {
 	part := log.parts.Front()
 	for index := part.start(); index <= part.end; index++ {
 		e := log.records.at(index)
-		l, r := e.link, e.record
+		l := e.link
 		if index == l.base {
 			log.catchUp(l)
 		}
-		l.movingSince, e.record = r.movingSince(), nil
+		if index == l.last && !l.visible {
+			v.watch(l.entity.id) // it may no longer be needed
+		}
+		l.movingSince = e.movingSince()
 		switch {
-		case superseded && r.listed() && !r.split && l.baseTick > r.tick:
-			w.releaseRecord(l.entity.typ, r)
+		case superseded && e.listed() && !e.split && l.baseTick > e.tick:
 			v.releaseKept(l)
 		case l.keeps(part):
-			v.keep(l, r, index)
-		default:
-			w.releaseRecord(l.entity.typ, r)
+			v.keep(l, &e.timing, e.copy, index)
+			e.copy = nil
+		}
+		if e.copy != nil {
+			w.releaseRecord(l.entity.typ, e.copy)
+			e.copy = nil
 		}
 	}
 	if !superseded && part.lastID != 0 && part.tick >= w.forgotten {
@@ -94,15 +99,13 @@ func (v *Viewer) expireOldest(superseded bool) {
 }
 
 func (v *Viewer) keepImplicit(part *sentPart) {
-	for _, b := range v.links[v.search(part.firstID):] {
-		l := b.link
+	first, _ := v.search(part.firstID)
+	for _, l := range v.links[first:] {
 		if l.entity.id > part.lastID {
 			return
 		}
-		if part.covers(l.entity.id) && l.movingSince < part.tick && l.keeps(part) {
-			var r record
-			r.recall(l.entity, part.tick)
-			v.keep(l, v.world.copyRecord(l.entity.typ, &r), 0)
+		if l.movingSince < part.tick && l.keeps(part) {
+			v.keep(l, new(l.entity.implicitTiming(part.tick)), nil, 0)
 		}
 	}
 }
@@ -113,18 +116,29 @@ func (l *link) keeps(part *sentPart) bool {
 	return part.acked || l.unkept > maxWithheld
 }
 
-func (v *Viewer) keep(l *link, r *record, index uint64) {
-	if !r.listed() && !r.split {
+// keep makes a record one of a link's kept ones. It takes the copy, or else makes one.
+func (v *Viewer) keep(l *link, t *timing, r *record, index uint64) {
+	w := v.world
+	if r == nil && !t.gone && !w.recalls(l.entity, t.form, t.tick) {
+		return
+	}
+	if !t.listed() && !t.split {
 		v.releaseKept(l) // it does not coast
 	}
-	v.world.releaseRecord(l.entity.typ, l.kept[1])
+	w.releaseRecord(l.entity.typ, l.kept[1])
+	isBaseline := true
+	if r == nil {
+		r, isBaseline = w.recallRecord(l.entity, t)
+	}
 	l.kept = [2]*record{r, l.kept[0]}
-	l.keptIndex, l.unkept = index, 0
+	l.keptIndex, l.unkept = index*uint64(count(isBaseline)), 0
 }
 
 func (v *Viewer) releaseKept(l *link) {
 	for _, r := range l.kept {
-		v.world.releaseRecord(l.entity.typ, r)
+		if r != nil {
+			v.world.releaseRecord(l.entity.typ, r)
+		}
 	}
 	l.kept = [2]*record{}
 	l.keptIndex, l.unkept = 0, 0

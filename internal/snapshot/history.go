@@ -2,7 +2,7 @@ package snapshot
 
 import "slices"
 
-// past is the quantised cells that an entity has had before its latest, in a ring. Each entry is
+// past is the cells that an entity has had before its latest, in a ring. Each entry is
 // the tick from which they held, and then the cells. It grows with how often the entity changes.
 type past struct {
 	words                         []uint64
@@ -26,35 +26,61 @@ func (p *past) reuse(stride int32) {
 	*p = past{words: words[:cap(words)], stride: stride, capacity: int32(cap(words)) / stride}
 }
 
-// push adds a version that has been replaced. It may overwrite what ended by the tick forgotten.
-func (p *past) push(v *version, forgotten uint64) {
+// push adds cells that have been replaced. It may overwrite what ended by the tick forgotten.
+func (p *past) push(tick uint64, cells []uint64, forgotten uint64) {
 	if p.size == p.capacity {
 		if p.size > 1 && p.entry(1)[0] <= forgotten {
 			p.first = (p.first + 1) * int32(count(p.first+1 < p.capacity))
 			p.size--
 		} else {
-			p.grow()
+			p.grow(tick - min(tick, forgotten))
 		}
 	}
 	entry := p.entry(p.size)
-	entry[0] = v.tick
-	copy(entry[1:], v.quantised.Cells)
+	entry[0] = tick
+	copy(entry[1:], cells)
 	p.size++
 }
 
-func (p *past) grow() {
-	words := slices.Grow([]uint64(nil), int(p.capacity+max(p.capacity/8, 7))*int(p.stride))
+// grow is quick up to an entry for each of the ticks that are kept, and slow past that.
+func (p *past) grow(ticks uint64) {
+	capacity := max(p.capacity+max(p.capacity/8, 7), int32(min(uint64(3*p.capacity), ticks+4)))
+	words := slices.Grow([]uint64(nil), int(capacity)*int(p.stride))
 	for i := range p.size {
 		words = append(words, p.entry(i)...)
 	}
 	p.words, p.first, p.capacity = words[:cap(words)], 0, int32(cap(words))/p.stride
 }
 
-// cellsAt returns the quantised cells that held at a tick, or else the oldest that are known.
-func (e *entity) cellsAt(tick uint64) []uint64 {
+// shrink gives back the room of a ring whose entries are all forgotten.
+func (p *past) shrink() {
+	if p.capacity > 2*firstEntries {
+		p.words = nil
+		p.reuse(p.stride)
+	}
+}
+
+// keepExactPast starts the history of an entity's exact cells, which most never need.
+func (e *entity) keepExactPast() {
+	if !e.keepsExact {
+		e.keepsExact = true
+		e.exactPast.reuse(e.past.stride)
+	}
+}
+
+// recalls reports whether the history has what a form showed of an entity at a tick.
+func (w *World) recalls(e *entity, f form, tick uint64) bool {
+	return tick >= w.forgotten || tick >= e.due[f]
+}
+
+// cellsAt returns the cells that a form had at a tick, or else the oldest that are known.
+func (e *entity) cellsAt(f form, tick uint64) []uint64 {
 	p := &e.past
+	if f != formQuantised {
+		p = &e.exactPast
+	}
 	if tick >= e.latest.tick || p.size == 0 {
-		return e.latest.quantised.Cells
+		return e.latest.as(f).Cells
 	}
 	// Most of what is asked about has changed on every tick.
 	if back := e.latest.tick - tick; back <= uint64(p.size) {
@@ -78,7 +104,10 @@ func (e *entity) versionAt(tick uint64) *version {
 
 // retire moves a version that the latest has just replaced into the history.
 func (w *World) retire(e *entity, was *version) {
-	e.past.push(was, w.forgotten)
+	e.past.push(was.tick, was.quantised.Cells, w.forgotten)
+	if e.keepsExact {
+		e.exactPast.push(was.tick, was.row.Cells, w.forgotten)
+	}
 	if was.meta == e.latest.meta && slices.Equal(was.row.Blobs, e.latest.row.Blobs) {
 		w.release(e.typ, was)
 		return
@@ -99,10 +128,10 @@ type aging struct {
 // horizon is the oldest tick that can be rewound to.
 func (w *World) horizon() uint64 { return w.tick - min(w.tick, w.history) }
 
-// maxOverhang is how much further back than its horizon the history may be kept for a viewer.
-const maxOverhang = 2 * referenceTicks
+// overhang is how much further back than its horizon the history may be kept for a viewer.
+func (w *World) overhang() uint64 { return max(2*referenceTicks, lostPatience*w.tickRate) }
 
-// forget drops what is before the horizon, and which no viewer's implicit records need.
+// forget drops what is before the horizon, and which no viewer's records need.
 func (w *World) forget() {
 	oldest := w.horizon()
 	for _, v := range w.viewers {
@@ -110,7 +139,7 @@ func (w *World) forget() {
 			oldest = min(oldest, v.needsHistory)
 		}
 	}
-	w.forgotten = max(w.forgotten, oldest, w.horizon()-min(w.horizon(), maxOverhang))
+	w.forgotten = max(w.forgotten, oldest, w.horizon()-min(w.horizon(), w.overhang()))
 	for ; w.aging.len() > 0 && w.aging.Front().tick <= w.forgotten; w.aging.pop() {
 		if e := w.aging.Front().entity; w.aging.Front().removal {
 			delete(w.entities, e.id)

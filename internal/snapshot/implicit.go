@@ -1,9 +1,6 @@
 package snapshot
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Nearly all records are of an entity that was moving in the part's reference, and has only moved
 // on. The history has all that such a record says, so it is implicit: the viewer keeps no copy,
@@ -21,76 +18,61 @@ type listed struct {
 // unfollowable is the span of a listed record that the history cannot rebuild.
 const unfollowable = maxSpan + 1
 
-func listedAs(slot int32, t *timing) listed {
-	if t.form != formQuantised || t.split || t.lead != 0 && t.span != 0 {
-		return listed{slot, trend{span: unfollowable}}
-	}
-	return listed{slot, t.trend}
-}
-
 // steady reports whether a link's next records may be implicit.
 func (v *Viewer) steady(l *link) bool {
 	return l.movingUntil == math.MaxUint64 && l.lastLag == 0 && l.waited|l.lastWait == 0 && !l.waiting &&
 		!l.split && !l.marked && max(l.since, l.movingFrom) <= l.baseTick && l.baseTick <= v.sent.referenceTick
 }
 
-// recallBaseline rebuilds an entity's listed record of a tick, if the history reaches far enough.
-func (w *World) recallBaseline(b *baseline, e *entity, tick uint64, t trend) bool {
-	priorTick := tick - uint64(t.span)
-	if t.span == unfollowable || priorTick-uint64(t.priorSpan) < w.forgotten {
-		return false
-	}
-	v := e.versionAt(tick)
-	*b = baseline{
-		timing: timing{tick: tick, trend: t, epoch: v.meta.Epoch}, meta: &v.meta, blobs: v.quantised.Blobs,
-		cells: e.cellsAt(tick), prior: e.cellsAt(priorTick), earliest: e.cellsAt(priorTick - uint64(t.priorSpan)),
-	}
-	return true
+// implicitTiming is that of an entity's implicit record of a tick, but for its trend.
+func (e *entity) implicitTiming(tick uint64) timing {
+	return timing{tick: tick, epoch: e.versionAt(tick).meta.Epoch}
 }
 
-// recall makes r an entity's implicit record of a tick, all but what only coding needs.
-// It borrows from the history, which must reach that far.
-func (r *record) recall(e *entity, tick uint64) {
-	v := e.versionAt(tick)
-	r.timing, r.meta = timing{tick: tick, epoch: v.meta.Epoch}, v.meta
-	r.row.Cells, r.row.Blobs = slices.Clip(e.cellsAt(tick)), v.quantised.Blobs
-}
-
-// writeImplicit codes the body of the record that follows a listed one, unless that cannot be implicit.
-func (w *World) writeImplicit(c *coder, base *baseline, was listed, baseTick uint64) (next trend, ok bool) {
+// implicitBaseline sets b to a listed record of a tick, if the record that follows it can be implicit.
+func (w *World) implicitBaseline(b *baseline, was listed, tick uint64) bool {
 	e := w.slots[was.slot]
-	if m := &e.motion[formQuantised]; w.tick >= m.stillAt || m.restEnd > baseTick || !w.recallBaseline(base, e, baseTick, was.trend) {
-		return next, false
-	}
+	m := &e.motion[formQuantised]
+	return w.tick < m.stillAt && m.restEnd <= tick && w.recallBaseline(b, e, &timing{tick: tick, trend: was.trend})
+}
+
+// writeImplicit codes the body of that record, and returns its trend.
+func (w *World) writeImplicit(c *coder, e *entity, base *baseline) trend {
 	t := timing{tick: w.tick, epoch: e.meta.Epoch}
 	w.writeBody(c, e, &t, base)
-	return t.trend, true
+	return t.trend
 }
 
 // follow writes the next link's record as an implicit one, if it can be and it fits.
 func (w *partWriter) follow(limit int) bool {
-	world, c, b := w.world, w.c, &w.plan.queue[w.plan.next]
-	if b.watch != 0 {
+	world, c, slot := w.world, w.c, w.plan.queue[w.plan.next].steadySlot
+	if slot == 0 {
 		return false
 	}
-	e, place := world.slots[b.slot], 0
+	e, place := world.slots[slot], 0
 	for place < len(w.listed) && world.cullInfos[w.listed[place].slot].id < e.id {
 		place++
 	}
-	if place == len(w.listed) || w.listed[place].slot != b.slot {
+	if place == len(w.listed) || w.listed[place].slot != slot {
 		return false
 	}
 	before := w.beginRecord()
 	w.nameListed(place)
-	c.offset = w.contexts[w.wireTypes[e.typ]]
 	var base baseline
-	next, ok := world.writeImplicit(c, &base, w.listed[place], w.reference.tick)
+	var next trend
+	ok := false
+	if w.sharing() {
+		next, ok = w.copyShared(w.listed[place])
+	} else if world.implicitBaseline(&base, w.listed[place], w.reference.tick) {
+		c.offset = w.contexts[w.wireTypes[e.typ]]
+		next, ok = world.writeImplicit(c, e, &base), true
+	}
 	if !ok || c.size() > limit {
 		c.undo(before)
 		return false
 	}
 	w.endRecord(e, &base)
-	world.list = append(world.list, listed{b.slot, next})
+	world.list = append(world.list, listed{slot, next})
 	w.listed = w.listed[place+1:]
 	w.followed(1)
 	return true
@@ -100,11 +82,11 @@ func (w *partWriter) follow(limit int) bool {
 func (w *partWriter) followed(n int) {
 	p, cullInfos := &w.plan, w.world.cullInfos
 	if w.part.lastID == 0 {
-		w.part.firstID = cullInfos[p.queue[p.next].slot].id
+		w.part.firstID = cullInfos[p.queue[p.next].steadySlot].id
 	}
 	p.next += n
 	w.written += n
-	w.part.lastID = cullInfos[p.queue[p.next-1].slot].id
+	w.part.lastID = cullInfos[p.queue[p.next-1].steadySlot].id
 	w.previous, p.progressAt = w.part.lastID, p.tick
 }
 
@@ -125,11 +107,25 @@ type recordCursor struct {
 
 // recordsUpTo starts at the part with this index.
 func (s *sentLog) recordsUpTo(l *link, part uint64) recordCursor {
-	return recordCursor{s, l, part, l.last}
+	c := recordCursor{s, l, part, l.last}
+	// The link's later entries lie far apart, so it is quicker to look through a few of the part's.
+	const few = 32
+	if !s.parts.holds(part) {
+		return c
+	}
+	if p := s.parts.at(part); l.last > p.end && p.count <= few {
+		for i := p.start(); i <= p.end; i++ {
+			if s.records.at(i).link == l {
+				c.index = i
+				break
+			}
+		}
+	}
+	return c
 }
 
-// next returns a part that has a record, or nil. The record is nil if it is implicit.
-func (c *recordCursor) next() (*sentPart, *record) {
+// next returns a part that has a record, or nil. The entry is nil if the record is implicit.
+func (c *recordCursor) next() (*sentPart, *entry) {
 	s, l := c.log, c.link
 	for s.parts.holds(c.part) {
 		p := s.parts.at(c.part)
@@ -137,13 +133,17 @@ func (c *recordCursor) next() (*sentPart, *record) {
 			c.index = s.records.at(c.index).before(c.index)
 		}
 		movingSince, part := l.movingSince, uint64(0)
+		if c.index == l.last && c.index < p.start() && l.movingUntil == math.MaxUint64 && l.movingFrom < p.tick && p.covers(l.entity.id) {
+			c.part-- // the commonest case, which need not read the entry
+			return p, nil
+		}
 		if s.records.holds(c.index) {
 			e := s.records.at(c.index)
 			if e.part == c.part {
 				c.part--
-				return p, e.record
+				return p, e
 			}
-			movingSince, part = e.record.movingSince(), e.part
+			movingSince, part = e.movingSince(), e.part
 		}
 		if movingSince >= min(p.tick, s.implicitAt) {
 			c.part = part // there can be no implicit record in between

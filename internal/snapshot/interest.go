@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -46,140 +45,116 @@ func (v *Viewer) refresh() {
 // those that have something to send, in order of id.
 func (v *Viewer) survey() {
 	w := v.world
-	w.survey++
 	v.surveys++
 	v.departed, v.own = 0, v.own[:0]
-	v.plan.exacts, v.plan.repeated, v.plan.omitsStop = v.plan.exacts[:0], 0, false
-	candidatesHold := v.sight.radius == 0 || v.enterCandidates.holds(&w.movementBound, &v.sight) && len(v.leaveCandidates) <= 2*len(v.links)
-	if !candidatesHold {
+	v.plan.repeated, v.plan.omitsStop = 0, false
+	nearHolds := v.sight.radius == 0 || v.enterCandidates.nearHolds(&w.movementBound, &v.sight) && len(v.leaveCandidates) <= 2*len(v.links)
+	if !nearHolds {
 		v.findLeaveCandidates()
 	}
 	if v.sight.radius > 0 {
 		v.checkLeaveCandidates()
 	}
-	if v.rule != nil || v.fullState || v.surveyed == 0 {
-		v.markForReview()
+	if v.watching || w.newsAt > v.surveyed {
+		v.inspectLinks()
 	}
-	queue, uncertain := v.scanLinks()
-	dropped, kept, next := false, 0, 0
-	for _, u := range uncertain {
-		if kept < next {
-			copy(queue[kept:], queue[next:u.queued])
-		}
-		kept, next = kept+int(u.queued)-next, int(u.queued)+1
-		if b := &v.links[u.link]; v.inspect(b) {
-			queue[kept] = *b
-			kept++
-		} else if b.link == nil {
-			dropped = true
-		}
-	}
-	if dropped {
-		v.links = slices.DeleteFunc(v.links, func(b linkSummary) bool { return b.link == nil })
-	}
-	if kept < next {
-		queue = append(queue[:kept], queue[next:]...)
-	}
-	if v.plan.queue, v.surveyed = queue, w.commits; v.departed < maxDeparted {
-		v.discover(candidatesHold)
+	if v.departed < maxDeparted {
+		v.discover(nearHolds)
 	} else {
-		v.enterCandidates.radius = 0
+		v.enterCandidates.forget()
 		v.stats.Backlogged++
 	}
-	w.queue, w.planner = v.plan.queue, v
+	v.surveyed = w.commits
+	v.fillQueue()
 }
 
-// markForReview marks the links that the rule now hides, or all of them after a change of setting.
-func (v *Viewer) markForReview() {
-	all := v.fullState || v.surveyed == 0
-	for i := range v.links {
-		b := &v.links[i]
-		if !b.ruled && !all || b.watch&watchKind != 0 {
-			continue
+// inspectLinks reads only the links that have done more than move on, or stay at rest.
+func (v *Viewer) inspectLinks() {
+	w, summaries := v.world, v.summaries
+	known, dropped := 2*v.surveyed+1, false
+	var watched uint8
+	for i := range summaries {
+		b := &summaries[i]
+		if b.watch > watchRule || w.news[b.slot] > known || b.watch == watchRule && !v.rule(w.cullInfos[b.slot].id, Slot(b.slot)) {
+			if l := v.links[i]; !v.inspect(b, l) {
+				v.releaseLink(l)
+				v.links[i], *b, dropped = nil, linkSummary{}, true
+			}
 		}
-		if g := &v.world.cullInfos[b.slot]; all || g.revised > v.surveyed || !v.rule(g.id, Slot(b.slot)) {
-			b.watch |= watchKind
-		}
+		watched |= b.watch
+	}
+	v.watching = watched != 0
+	if dropped {
+		v.links = slices.DeleteFunc(v.links, func(l *link) bool { return l == nil })
+		v.summaries = slices.DeleteFunc(summaries, func(b linkSummary) bool { return b.slot == 0 })
 	}
 }
 
-// uncertainLink is a link that scanLinks queued without being sure, by its places in both lists.
-type uncertainLink struct{ link, queued int32 }
-
-// scanLinks queues the links that may have something to send, without reading them. It is
-// sure of those that have only moved on.
-func (v *Viewer) scanLinks() ([]linkSummary, []uncertainLink) {
-	w, links := v.world, v.links
-	w.uncertain = slices.Grow(w.uncertain[:0], len(links))
-	queue, uncertain := slices.Grow(w.queue[:0], len(links))[:len(links)], w.uncertain[:len(links)]
-	n, m := scanLinks(links, w.activities, queue, uncertain, w.survey, 2*v.surveyed+1)
-	return queue[:n], uncertain[:m]
-}
-
-// Half of the links move in a typical world, so this counts where it might have branched.
-// Apart from its caller it stays in registers.
-//
-//go:noinline
-func scanLinks(links []linkSummary, activities []activity, queue []linkSummary, uncertain []uncertainLink, survey, known uint64) (n, m int) {
-	for i := range links {
-		b := &links[i]
-		p := &activities[b.slot]
-		p.surveyed, queue[n] = survey, *b
-		if p.news > known || b.watch != 0 {
-			uncertain[m] = uncertainLink{int32(i), int32(n)}
-			m++
-			n++
-		} else {
-			n += int(p.news & 1)
+// fillQueue lends the World's queue to the plan.
+func (v *Viewer) fillQueue() {
+	w, p := v.world, &v.plan
+	queue, n := slices.Grow(w.queue[:0], len(v.links))[:len(v.links)], 0
+	p.exacts = p.exacts[:0]
+	for i, b := range v.summaries {
+		// Half of the links move in a typical world, so this counts where it might have branched.
+		queue[n] = queued{int32(i), b.slot * int32(count(b.watch <= watchRule))}
+		n += count(b.phase == linkSending)
+		if b.phase == linkFirst {
+			p.exacts = append(p.exacts, queued{link: int32(i)})
 		}
 	}
-	return n, m
+	p.queue = append(queue[:n], p.exacts...)
+	w.queue, w.planner = p.queue, v
 }
 
-// inspect reports whether a link has something to send. It drops one that is no longer needed.
-func (v *Viewer) inspect(b *linkSummary) bool {
-	w, l := v.world, b.link
-	g, news := &w.cullInfos[b.slot], w.activities[b.slot].news
-	changed := news > 2*v.surveyed+1
+// inspect sets a link's phase. It reports false once the link is no longer needed.
+func (v *Viewer) inspect(b *linkSummary, l *link) bool {
+	w := v.world
+	g, news := &w.cullInfos[b.slot], w.news[b.slot]
 	if g.revised > v.surveyed {
 		b.watch |= watchKind
 	}
-	if outer := v.sight.radius * hysteresis; changed && b.placed && outer > 0 {
-		if v.addLeaveCandidate(b, lateCore); !(v.sight.nearest(&g.position) <= outer*outer) {
+	if b.phase == linkDormant && b.watch == 0 {
+		return true
+	}
+	if outer := v.sight.radius * hysteresis; news > 2*v.surveyed+1 && b.placed && outer > 0 {
+		v.addLeaveCandidate(b, lateCore)
+		if !(v.sight.nearest(&g.position) <= outer*outer) {
 			b.watch |= watchKind
 		}
 	}
-	if b.watch&watchKind == 0 && news&1 == 1 {
-		b.watch = uint8(watchUnsettled * count(!v.steady(l))) // its activity will say when it stops
-		return true
+	if b.watch&watchKind != 0 || b.watch&watchRule != 0 && !v.rule(g.id, Slot(b.slot)) {
+		return v.review(b, l)
 	}
-	if b.watch&watchKind != 0 && !v.review(b) {
-		// It may enter again, whether or not the candidates are searched for afresh.
-		v.enterCandidates.add(b.slot)
-		w.activities[b.slot].surveyed, b.link = 0, nil
-		v.releaseLink(l)
-		return false
-	}
-	if l.own {
-		v.own = append(v.own, l)
-	}
-	if l.settled() && (!v.fullState || !l.visible) {
-		b.watch, l.waiting, l.waited = b.watch&^watchUnsettled, false, 0
-		return false
-	}
-	if b.watch |= watchUnsettled; !v.worthSending(l) {
-		return false
-	}
-	if l.exact {
-		v.plan.exacts = append(v.plan.exacts, l)
+	if news&1 == 0 {
+		v.setPhase(b, l)
+	} else {
+		// The news will say when it stops.
+		b.phase, b.watch = linkSending, b.watch&watchRule|uint8(watchUnsettled*count(!v.steady(l)))
 	}
 	return true
 }
 
-// review decides afresh what the client is shown of a link's entity. It reports
-// false once the link is no longer needed.
-func (v *Viewer) review(b *linkSummary) bool {
-	l, reach := b.link, v.sight.radius
+// setPhase decides whether a link that is not dormant has a record to send.
+func (v *Viewer) setPhase(b *linkSummary, l *link) {
+	if l.own {
+		v.own = append(v.own, l)
+	}
+	b.phase = linkIdle
+	if l.settled() && !v.fullState {
+		b.watch &^= watchUnsettled
+		l.waiting, l.waited = false, 0
+		return
+	}
+	b.watch |= watchUnsettled
+	if v.worthSending(l) {
+		b.phase = linkSending + linkPhase(count(l.exact))
+	}
+}
+
+// review is inspect for a link whose kind may have changed.
+func (v *Viewer) review(b *linkSummary, l *link) bool {
+	reach := v.sight.radius
 	if l.visible {
 		reach *= hysteresis
 	}
@@ -188,27 +163,32 @@ func (v *Viewer) review(b *linkSummary) bool {
 		l.exact = l.form != formQuantised
 		l.own = l.own && l.exact && v.isOwn(l.entity)
 	}
-	v.considerMarks(l)
-	v.describe(b, l)
-	settled := l.settled()
-	v.departed += count(!l.visible && !settled)
-	return l.visible || (l.last != 0 || l.lost) && (!settled || v.sent.records.holds(l.last))
+	neverSent := l.last == 0 && !l.lost
+	if l.visible || !neverSent && !l.settled() {
+		v.departed += count(!l.visible)
+		v.describe(b, l)
+		return true
+	}
+	if b.phase != linkDormant {
+		v.addEnterCandidate(l.entity)
+	}
+	b.phase, b.watch = linkDormant, 0
+	l.waiting, l.waited = false, 0
+	return v.sent.records.holds(l.last)
 }
 
-// describe brings a summary up to date with its link.
+// describe brings a summary up to date with a link whose kind has just been set.
 func (v *Viewer) describe(b *linkSummary, l *link) {
-	b.watch, b.placed = uint8(watchUnsettled|watchKind*count(!l.visible || l.exact)), l.entity.placed
-	b.ruled = v.layouts[l.typ].ruled
-	if b.watch&watchKind == 0 {
+	v.considerMarks(l)
+	b.watch, b.placed = watchKind, l.entity.placed
+	if l.visible && !l.exact && !v.fullState {
+		b.watch = uint8(watchRule * count(v.ruled(l.entity)))
 		v.addLeaveCandidate(b, lateCore)
 	}
+	v.setPhase(b, l)
 }
 
-func (v *Viewer) newSummary(l *link) linkSummary {
-	b := linkSummary{link: l, slot: l.entity.slot}
-	v.describe(&b, l)
-	return b
-}
+func (v *Viewer) ruled(e *entity) bool { return v.rule != nil && v.world.layouts[e.typ].ruled }
 
 func (v *Viewer) owns(e *entity) bool { return v.owner != 0 && e.meta.Owner == v.owner }
 
@@ -229,7 +209,7 @@ func (v *Viewer) admits(e *entity, reach float64) bool {
 			return false
 		}
 	}
-	return v.rule == nil || !v.world.layouts[e.typ].ruled || v.rule(e.id, Slot(e.slot))
+	return !v.ruled(e) || v.rule(e.id, Slot(e.slot))
 }
 
 // setKind records whether and in what form the client is now shown the entity.
@@ -251,6 +231,9 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	if l.split && !split {
 		v.stream.drop(e.id)
 	}
+	if f != formQuantised {
+		e.keepExactPast()
+	}
 	v.sent.catchUp(l)
 	l.visible, l.form, l.split = visible, f, split
 	l.since = v.world.tick
@@ -258,110 +241,4 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	if l.last != 0 {
 		l.since = max(l.since, l.lastTick+1)
 	}
-}
-
-// discover links the entities that have come into view.
-func (v *Viewer) discover(candidatesHold bool) {
-	w := v.world
-	w.found = w.found[:0]
-	if v.owner != 0 {
-		v.considerAll(w.index.owners[v.owner])
-	}
-	for _, group := range v.groups {
-		v.considerAll(w.index.groups[groupKey{group, false}])
-		if v.sight.radius == 0 {
-			v.considerAll(w.index.groups[groupKey{group, true}])
-		}
-	}
-	if radius := v.sight.radius; radius > 0 {
-		v.enterCandidates.update(w, &v.sight, candidatesHold)
-		v.considerNear(radius * radius)
-	} else {
-		v.enterCandidates.radius = 0
-	}
-	if len(w.found) > 0 {
-		slices.SortFunc(w.found, byID)
-		v.links = v.merge(v.links, w.found, v.newSummary)
-		v.plan.queue = v.merge(v.plan.queue, w.found, (*link).queued)
-	}
-}
-
-func (v *Viewer) considerNear(limit float64) {
-	w, f := v.world, &v.enterCandidates
-	for _, centre := range v.sight.centres {
-		for i := 0; ; {
-			if i += beyond(f.slots[i:], w.cullInfos, centre[0], centre[1], centre[2], limit); i == len(f.slots) {
-				break
-			}
-			slot := f.slots[i]
-			linked := w.activities[slot].surveyed == w.survey && v.findSummary(w.cullInfos[slot].id) != nil
-			if !linked && w.activities[slot].surveyed != w.survey && w.slots[slot].listing.cell != nil {
-				linked = v.consider(w.slots[slot])
-			}
-			if !linked {
-				i++
-				continue
-			}
-			f.slots[i] = f.slots[len(f.slots)-1]
-			f.slots = f.slots[:len(f.slots)-1]
-		}
-	}
-}
-
-// beyond counts the entities that are further than a squared distance, up to the first that is not.
-func beyond(slots []int32, cullInfos []cullInfo, x, y, z, limit float64) int {
-	for i, slot := range slots {
-		if squaredDistance(&cullInfos[slot].position, x, y, z) <= limit {
-			return i
-		}
-	}
-	return len(slots)
-}
-
-func (v *Viewer) considerAll(r *entitySet) {
-	for _, e := range r.all() {
-		if v.world.activities[e.slot].surveyed != v.world.survey {
-			v.consider(e)
-		}
-	}
-}
-
-// consider reports whether it has linked the entity.
-func (v *Viewer) consider(e *entity) bool {
-	w := v.world
-	w.activities[e.slot].surveyed = w.survey
-	if v.wireTypes[e.typ] < 0 || !v.admits(e, v.sight.radius) {
-		return false
-	}
-	l := v.spareLinks.get()
-	*l = link{entity: e, typ: uint16(v.wireTypes[e.typ]), movingSince: math.MaxUint64}
-	e.holders++
-	v.setKind(l, true)
-	v.considerMarks(l)
-	if l.own {
-		v.own = append(v.own, l)
-	}
-	if w.found = append(w.found, l); l.exact {
-		v.plan.exacts = append(v.plan.exacts, l)
-	}
-	return true
-}
-
-func byID(a, b *link) int { return cmp.Compare(a.entity.id, b.entity.id) }
-
-// queued returns a summary that is good only for a plan's queue, and has the record written in full.
-func (l *link) queued() linkSummary {
-	return linkSummary{link: l, slot: l.entity.slot, watch: watchUnsettled}
-}
-
-// merge adds links to a list. Both are ordered by id.
-func (v *Viewer) merge(list []linkSummary, links []*link, summary func(*link) linkSummary) []linkSummary {
-	end, cullInfos := len(list), v.world.cullInfos
-	list = slices.Grow(list, len(links))[:end+len(links)]
-	for i, l := range slices.Backward(links) {
-		place, _ := slices.BinarySearchFunc(list[:end], l.entity.id, func(b linkSummary, id ID) int { return cmp.Compare(cullInfos[b.slot].id, id) })
-		copy(list[place+i+1:], list[place:end])
-		list[place+i], end = summary(l), place
-	}
-	return list
 }

@@ -90,7 +90,7 @@ func TestEntitiesThatComeAndGoAtTheEdgeLeaveNothingBehind(t *testing.T) {
 		d.world.Remove(id - 1)
 		d.deliver(true)
 	}
-	if v := d.viewer; !v.Sees(999) || len(v.links) > 40 || len(v.leaveCandidates) > 100 || len(v.enterCandidates.slots) > 100 {
-		t.Errorf("%d links, %d that may leave and %d that may enter", len(v.links), len(v.leaveCandidates), len(v.enterCandidates.slots))
+	if v := d.viewer; !v.Sees(999) || len(v.links) > 40 || len(v.leaveCandidates) > 100 || len(v.enterCandidates.near) > 100 {
+		t.Errorf("%d links, %d that may leave and %d that may enter", len(v.links), len(v.leaveCandidates), len(v.enterCandidates.near))
 	}
 }

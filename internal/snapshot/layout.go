@@ -55,6 +55,16 @@ func (s *shape) findLinearFields() {
 	}
 }
 
+// same reports whether two rows' cells agree in all that the shape sends.
+func (s *shape) same(a, b []uint64) bool {
+	for i := range s.fields {
+		if cell := s.fields[i].cell; a[cell] != b[cell] {
+			return false
+		}
+	}
+	return true
+}
+
 // shapeOf returns what a record holds.
 func (l *layout) shapeOf(t *timing) *shape {
 	if t.split {

@@ -6,8 +6,8 @@ package snapshot
 // findLeaveCandidates starts them afresh, when the enter candidates are about to be.
 func (v *Viewer) findLeaveCandidates() {
 	v.leaveCandidates = v.leaveCandidates[:0]
-	for i := range v.links {
-		b := &v.links[i]
+	for i := range v.summaries {
+		b := &v.summaries[i]
 		b.mayLeave = false
 		v.addLeaveCandidate(b, hysteresis-candidateMargin)
 	}
@@ -32,8 +32,8 @@ func (v *Viewer) checkLeaveCandidates() {
 		if v.sight.nearest(&g.position) <= outer*outer {
 			continue
 		}
-		if b := v.findSummary(g.id); b != nil {
-			b.watch, b.mayLeave = b.watch|watchKind, false
+		if b := v.watch(g.id); b != nil {
+			b.mayLeave = false
 		}
 		v.leaveCandidates[i] = v.leaveCandidates[len(v.leaveCandidates)-1]
 		v.leaveCandidates = v.leaveCandidates[:len(v.leaveCandidates)-1]

@@ -10,8 +10,8 @@ type plan struct {
 	made         bool
 	tick         uint64
 	previousTick uint64
-	queue        []linkSummary // in sending order, exact ones first; borrowed from the World
-	exacts       []*link       // as the survey found them
+	queue        []queued // in sending order, exact ones first; borrowed from the World
+	exacts       []queued // the survey leaves these at the end of the queue too
 	// The queue starts with the client's own entities, up to ownEnd, and then the other exact ones.
 	ownEnd, exactEnd, next int
 	repeated               int  // bytes of records that are sent once
@@ -31,9 +31,16 @@ type plan struct {
 	progressAt  uint64  // when the budget last let something through
 }
 
+// queued is a link that has a record to send.
+type queued struct {
+	link int32 // its place among the viewer's
+	// steadySlot is its entity's slot if the record may be implicit, or else 0.
+	steadySlot int32
+}
+
 type rankedLink struct {
 	priority float64
-	link     *link
+	link     int32
 }
 
 // Plan prepares the snapshot of the latest commit, for NextPart to write before any other
@@ -58,12 +65,7 @@ func (v *Viewer) Plan(budget, partLimit int) {
 		v.seeds.unsettle()
 	}
 	p.candidates, p.longestWait = len(p.queue), 0
-	if p.overBudget {
-		p.limitExact()
-	}
-	if p.exactEnd, p.ownEnd = len(p.exacts), 0; p.exactEnd > 0 {
-		p.putExactFirst()
-	}
+	v.putExactFirst()
 	if p.ownEnd == len(p.queue) {
 		p.progressAt = tick
 	} else if p.overBudget {
@@ -73,21 +75,11 @@ func (v *Viewer) Plan(budget, partLimit int) {
 }
 
 func (v *Viewer) watchAll() {
-	for i := range v.links {
-		b := &v.links[i]
-		b.watch |= uint8(watchUnsettled * (v.world.activities[b.slot].news & 1))
+	for i := range v.summaries {
+		b := &v.summaries[i]
+		b.watch |= uint8(watchUnsettled * count(b.phase == linkSending))
 	}
-}
-
-// limitExact leaves shared entities to go by priority, unless half the budget holds them.
-func (p *plan) limitExact() {
-	size := 0
-	for _, l := range p.exacts {
-		size += max(int(l.size), 1)
-	}
-	if 2*size > p.bytesLeft {
-		p.exacts = slices.DeleteFunc(p.exacts, func(l *link) bool { return !l.own })
-	}
+	v.watching = true
 }
 
 // A record of a rest that takes largeRecord bytes or more, is an entity's first or is split, is sent
@@ -119,26 +111,28 @@ func (v *Viewer) worthSending(l *link) bool {
 	return false
 }
 
-// putExactFirst keeps each kind in order of id, and reads none of the others.
-func (p *plan) putExactFirst() {
-	slices.SortFunc(p.exacts, byID)
-	to, left := len(p.queue), len(p.exacts)
-	for _, b := range slices.Backward(p.queue) {
-		if left > 0 && b.link == p.exacts[left-1] {
-			left--
-		} else {
-			to--
-			p.queue[to] = b
-		}
+// putExactFirst puts the client's own entities first, and then the other exact ones. Under a
+// budget it leaves those to go by priority, unless half of it holds them.
+func (v *Viewer) putExactFirst() {
+	p := &v.plan
+	p.ownEnd, p.exactEnd = 0, 0
+	if len(p.exacts) == 0 {
+		return
 	}
-	front := p.queue[:0]
+	copy(p.queue[len(p.exacts):], p.queue)
+	front, size := p.queue[:0], 0
 	for _, own := range [...]bool{true, false} {
 		p.ownEnd = len(front)
-		for _, l := range p.exacts {
-			if l.own == own {
-				front = append(front, l.queued())
+		for _, q := range p.exacts {
+			if l := v.links[q.link]; l.own == own {
+				front = append(front, q)
+				size += max(int(l.size), 1)
 			}
 		}
+	}
+	p.exactEnd = len(front)
+	if p.overBudget && 2*size > p.bytesLeft {
+		p.exactEnd = p.ownEnd
 	}
 }
 
@@ -173,14 +167,14 @@ func (v *Viewer) priority(l *link) float64 {
 func (v *Viewer) prioritise() {
 	p := &v.plan
 	heap := v.world.ranked[:0]
-	for _, b := range p.queue[p.exactEnd:] {
-		l := b.link
+	for _, q := range p.queue[p.exactEnd:] {
+		l := v.links[q.link]
 		v.sent.catchUp(l)
 		if l.waiting {
 			l.waited = uint16(min(uint64(l.waited)+p.tick-p.previousTick, math.MaxUint16))
 		}
 		l.waiting = v.hasNews(l)
-		heap = append(heap, rankedLink{v.priority(l), l})
+		heap = append(heap, rankedLink{v.priority(l), q.link})
 	}
 	v.world.ranked = heap
 	for i := len(heap)/2 - 1; i >= 0; i-- {
@@ -192,13 +186,13 @@ func (v *Viewer) prioritise() {
 	}
 	p.queue = p.queue[:p.exactEnd]
 	for n := int(2*room) + 16; n > 0 && len(heap) > 0; n-- {
-		p.queue = append(p.queue, heap[0].link.queued())
+		p.queue = append(p.queue, queued{link: heap[0].link})
 		heap[0] = heap[len(heap)-1]
 		heap = heap[:len(heap)-1]
 		siftDown(heap, 0)
 	}
 	if sure := min(int(0.9*room), len(p.queue)); sure > p.exactEnd+1 {
-		slices.SortFunc(p.queue[p.exactEnd+1:sure], func(a, b linkSummary) int { return byID(a.link, b.link) })
+		slices.SortFunc(p.queue[p.exactEnd+1:sure], func(a, b queued) int { return int(a.link - b.link) })
 	}
 }
 

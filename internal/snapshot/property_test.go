@@ -447,8 +447,9 @@ func (p *property) checkRewinds(w *watcher) {
 				p.t.Fatalf("tick %d: entity %d rewinds to\n%v, but was drawn as\n%v", p.tick-firstTick, id, got, want)
 			}
 			seen++
-			p.implicit += count(p.world.implicitRecords[current].tick != 0)
-			p.world.implicitRecords[current].tick = 0
+			records := w.viewer.sent.recordsUpTo(w.viewer.find(id), w.viewer.rewind.anchor.part)
+			part, logged := records.next()
+			p.implicit += count(part != nil && logged == nil)
 		}
 	}
 	if p.rewinds += seen; seen != len(then.pairs) && !p.bulky {
@@ -470,8 +471,8 @@ func (p *property) checkConverged() {
 			p.t.Errorf("%d visible, %d spawned, %d held; behind is %v", len(visible), len(w.spawned), len(w.tracks), w.viewer.Behind())
 		}
 		split := 0
-		for _, b := range w.viewer.links {
-			split += count(b.link.split)
+		for _, l := range w.viewer.links {
+			split += count(l.split)
 		}
 		if len(w.refused) > 0 || !w.viewer.fullState && (len(w.held.pending) > 0 || len(w.stream.entities) != split) {
 			p.t.Errorf("refused %v; %d held back; the bulk of %d", w.refused, len(w.held.pending), len(w.stream.entities))

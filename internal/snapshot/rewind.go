@@ -8,7 +8,6 @@ import (
 )
 
 type rewindScratch struct {
-	rows    [2]wire.Row
 	clamped View // the latest to be counted
 	anchor  anchor
 }
@@ -62,7 +61,7 @@ func (v *Viewer) Clamp(view View) (View, bool) {
 
 // Rewind returns an entity exactly as the client drew it in this view, with its
 // `server` fields as they truly were at the view's tick. ok is false if it was
-// not on the client's screen. The rows are borrowed until this viewer's next rewind.
+// not on the client's screen. The rows are borrowed until the next rewind.
 func (v *Viewer) Rewind(view View, id ID) (pair Pair, ok bool) {
 	view, _ = v.Clamp(view)
 	l := v.find(id)
@@ -78,8 +77,8 @@ func (v *Viewer) Rewound(view View, typ int) iter.Seq2[ID, Pair] {
 	return func(yield func(ID, Pair) bool) {
 		view, _ := v.Clamp(view)
 		for i := 0; i < len(v.links); i++ {
-			if l := v.links[i].link; l.entity.typ == typ {
-				if pair, ok := v.redraw(view, l); ok && !yield(l.entity.id, pair) {
+			if e := v.world.slots[v.summaries[i].slot]; e.typ == typ {
+				if pair, ok := v.redraw(view, v.links[i]); ok && !yield(e.id, pair) {
 					return
 				}
 			}
@@ -89,107 +88,103 @@ func (v *Viewer) Rewound(view View, typ int) iter.Seq2[ID, Pair] {
 
 func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 	view.Tick = v.drawnTick(view)
-	at := momentOf(view.Tick, view.Fraction)
-	records := v.recordsAround(view, l, at)
-	if records[current] == nil || records[current].gone {
+	samples := around{at: momentOf(view.Tick, view.Fraction)}
+	v.findAround(&samples, view, l)
+	if !samples.has[current] || samples.timings[current].gone {
 		return Pair{}, false
 	}
 	var timings [3]*timing
-	for i, r := range records {
-		if r != nil {
-			timings[i] = &r.timing
+	for place, has := range samples.has {
+		if has {
+			timings[place] = &samples.timings[place]
 		}
 	}
-	from, to, t := interpolate(timings, at, v.world.extrapolation)
-	layout := v.layouts[l.typ]
-	a := layout.recall(&v.rewind.rows[0], records[from], l.entity, view.Tick)
-	b := a
-	if to != from {
-		b = layout.recall(&v.rewind.rows[1], records[to], l.entity, view.Tick)
+	e, layout := l.entity, v.layouts[l.typ]
+	from, to, t := interpolate(timings, samples.at, v.world.extrapolation)
+	pair := Pair{T: t, Meta: e.versionAt(timings[current].tick).meta}
+	if r := samples.copies[current]; r != nil {
+		pair.Meta = r.meta
 	}
-	return Pair{A: a, B: b, T: t, Meta: records[current].meta}, true
+	pair.A = layout.recall(&v.world.rewound[0], e, timings[from], samples.copies[from], view.Tick)
+	pair.B = pair.A
+	if to != from {
+		pair.B = layout.recall(&v.world.rewound[1], e, timings[to], samples.copies[to], view.Tick)
+	}
+	return pair, true
 }
 
 // around gathers the samples on either side of a moment, given them newest first.
 type around struct {
-	at    moment
-	found [3]*record
+	at      moment
+	has     [3]bool
+	timings [3]timing
+	copies  [3]*record // nil where the history has the sample
 }
 
-// place returns where the next sample belongs.
-func (a *around) place(reached moment) int {
-	switch {
-	case a.found[current] != nil:
-		return earlier
-	case reached <= a.at:
-		return current
+func (a *around) add(t *timing, copied *record) {
+	place := later
+	if a.has[current] {
+		place = earlier
+	} else if t.reached() <= a.at {
+		place = current
 	}
-	return later
+	a.has[place], a.timings[place], a.copies[place] = true, *t, copied
 }
 
 // enough reports that no older sample can change what is drawn. The earlier one matters
 // only to an entity that coasts; see interpolate.
 func (a *around) enough() bool {
-	now, next := a.found[current], a.found[later]
-	return a.found[earlier] != nil || now != nil && (now.still || next != nil && !next.gone && next.lag <= 0)
+	now, next := &a.timings[current], &a.timings[later]
+	return a.has[earlier] || a.has[current] && (now.still || now.gone || a.has[later] && !next.gone && next.lag <= 0)
 }
 
-// recordsAround finds the samples that the client had on either side of a moment, or as
-// many of them as decide what it drew.
-func (v *Viewer) recordsAround(view View, l *link, at moment) [3]*record {
-	w, samples := v.world, around{at: at}
+// findAround finds the samples that the client had on either side of a moment, or as many of
+// them as decide what it drew.
+func (v *Viewer) findAround(samples *around, view View, l *link) {
+	w, e := v.world, l.entity
 	horizon, skipped := momentOf(w.horizon(), 0), 0
 	records := v.sent.recordsUpTo(l, v.anchor(view))
-	p, r := records.next()
-	if p == nil || !p.applied(view) || l.split || reached(p, r) <= at {
+	p, logged := records.next()
+	if p == nil || !p.applied(view) || l.split || reached(p, logged) <= samples.at {
 		// A newer one may be the next that was drawn.
 		records = v.sent.recordsUpTo(l, v.sent.parts.last())
-		p, r = records.next()
+		p, logged = records.next()
 	}
-	enough := false
-	for ; p != nil; p, r = records.next() {
-		if r == nil && p.tick < w.forgotten || r != nil && r.split && !v.stream.had(l.entity.id, r, view, w.horizon()) {
+	for ; p != nil; p, logged = records.next() {
+		var t timing
+		var copied *record
+		if logged != nil {
+			t, copied = logged.timing, logged.copy
+		} else {
+			t = e.implicitTiming(p.tick)
+		}
+		if copied == nil && !t.gone && !w.recalls(e, t.form, t.tick) || t.split && !v.stream.had(e.id, copied, view, w.horizon()) {
 			continue
 		}
-		reached := reached(p, r)
-		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
+		ancient := max(t.reached(), momentOf(p.tick, 0)) <= horizon
 		if p.applied(view) || w.pastHistory(p) && p.acked || ancient && skipped == maxWithheld {
-			place := samples.place(reached)
-			if r == nil {
-				r = &w.implicitRecords[place]
-				r.timing = timing{tick: p.tick} // the rest waits until it is known to be needed
-			}
-			samples.found[place], skipped = r, 0
+			samples.add(&t, copied)
+			skipped = 0
 		} else if ancient {
 			skipped++
 		}
-		enough = samples.enough()
-		if enough {
-			break
+		if samples.enough() {
+			return
 		}
-	}
-	for place, r := range samples.found {
-		if r == &w.implicitRecords[place] {
-			r.recall(l.entity, r.tick)
-		}
-	}
-	if enough {
-		return samples.found
 	}
 	for _, r := range l.kept {
-		if r != nil && samples.found[earlier] == nil && (!r.split || len(v.stream.entities[l.entity.id].arrivals) > 0) {
-			samples.found[samples.place(r.reached())] = r
+		if r != nil && !samples.enough() && (!r.split || len(v.stream.entities[e.id].arrivals) > 0) {
+			samples.add(&r.timing, r)
 		}
 	}
-	return samples.found
 }
 
-// reached is that of a part's record, which is nil if it is implicit.
-func reached(p *sentPart, r *record) moment {
-	if r == nil {
+// reached is that of a part's record, whose entry is nil if it is implicit.
+func reached(p *sentPart, e *entry) moment {
+	if e == nil {
 		return momentOf(p.tick, 0)
 	}
-	return r.reached()
+	return e.reached()
 }
 
 // applied reports whether the client had the part in this view.
@@ -205,20 +200,24 @@ func (p *sentPart) applied(view View) bool {
 
 // recall fills dst with a record as the client saw it, and the `server` fields
 // as they were at a tick.
-func (l *layout) recall(dst *wire.Row, r *record, e *entity, tick uint64) wire.Row {
+func (l *layout) recall(dst *wire.Row, e *entity, t *timing, copied *record, tick uint64) wire.Row {
 	dst.Cells = slices.Grow(dst.Cells[:0], len(l.cells))[:len(l.cells)]
 	dst.Blobs = slices.Grow(dst.Blobs[:0], len(l.blobs))[:len(l.blobs)]
-	l.show(*dst, r.form, r.row.Cells, r.row.Blobs)
+	if copied != nil {
+		l.show(*dst, t.form, copied.row.Cells, copied.row.Blobs)
+	} else {
+		l.show(*dst, t.form, e.cellsAt(t.form, t.tick), e.versionAt(t.tick).as(t.form).Blobs)
+	}
 	if !l.hasServerFields {
 		return *dst
 	}
-	truth := e.cellsAt(tick)
+	truth := e.cellsAt(formQuantised, tick)
 	for _, i := range l.serverCells {
 		dst.Cells[i] = truth[i]
 	}
 	for i := range l.blobs {
 		if _, extends := l.blobs[i].Extends(); extends && l.blobs[i].Server {
-			dst.Blobs[i] = e.versionAt(r.tick).row.Blobs[i] // only these are of the record's elements
+			dst.Blobs[i] = e.versionAt(t.tick).row.Blobs[i] // only these are of the record's elements
 		} else if l.blobs[i].Server {
 			dst.Blobs[i] = e.versionAt(tick).row.Blobs[i]
 		}

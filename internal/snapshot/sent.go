@@ -13,6 +13,7 @@ type sentLog struct {
 	lists     ring[listed]
 	listsFrom uint64 // the index of the oldest part that has its list
 
+	recalledAt   uint64 // the latest tick with records that only the history has
 	implicitAt   uint64 // the latest tick with implicit records
 	implicitNews uint32 // counts the sending and the acknowledging of parts that have them
 
@@ -52,12 +53,13 @@ func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
 
 // entry is a record in the log.
 type entry struct {
-	link   *link
-	record *record
-	part   uint64 // its index
-	back   uint32 // how far before it its link's previous entry is, or index 0 if none
-	serial uint32 // the link's
-	place  int32  // in its part's list, or -1
+	link *link
+	timing
+	copy   *record // nil if the history has it
+	part   uint64  // its index
+	back   uint32  // how far before it its link's previous entry is, or index 0 if none
+	serial uint32  // the link's
+	place  int32   // in its part's list, or -1
 }
 
 // before returns the index of the record of the same link before this one.
@@ -70,7 +72,7 @@ func (s *sentLog) add(p *sentPart, list []listed) {
 		p.listed = uint32(len(list))
 	}
 	if p.lastID != 0 {
-		s.implicitAt = p.tick
+		s.implicitAt, s.recalledAt = p.tick, p.tick
 		s.implicitNews++
 	}
 	if p.lag > 0 {
@@ -146,25 +148,45 @@ func (v *Viewer) tellLinks() {
 }
 
 // log notes that a record has gone into the part being written.
-func (w *partWriter) log(l *link, r *record) {
+func (w *partWriter) log(l *link, r *timing, base *baseline) {
 	world, s, place := w.world, &w.sent, -1
+	var copied *record
+	if w.needsCopy(l.entity, r, base) {
+		copied = world.newRecord(l.entity, r, base)
+	} else {
+		s.recalledAt = r.tick
+	}
 	if r.listed() {
 		if l.movingUntil != math.MaxUint64 || l.exact {
 			l.movingFrom = r.tick
 		}
 		place, l.movingUntil = len(world.list), math.MaxUint64
-		world.list = append(world.list, listedAs(l.entity.slot, &r.timing))
+		next := listed{l.entity.slot, r.trend}
+		if copied != nil || r.form != formQuantised {
+			next.span = unfollowable
+		}
+		world.list = append(world.list, next)
 	} else {
 		l.movingUntil = min(l.movingUntil, r.tick)
 	}
 	l.serial++
 	index := s.records.last() + 1
-	*s.records.push() = entry{l, r, s.parts.last() + 1, uint32(min(index-l.last, math.MaxUint32)), l.serial, int32(place)}
+	*s.records.push() = entry{l, *r, copied, s.parts.last() + 1, uint32(min(index-l.last, math.MaxUint32)), l.serial, int32(place)}
 	w.part.count++
 	w.part.lag = max(w.part.lag, r.lag)
 	l.last, l.lastTick, l.lastLag = index, r.tick, r.lag
 	l.lost, l.waiting = false, false
 	l.waited, l.lastWait = 0, l.waited
+}
+
+// needsCopy reports whether a record may be wanted after the history has lost it. Those under a
+// budget may, and so may those that wait in the log behind a lagged one.
+func (w *partWriter) needsCopy(e *entity, t *timing, base *baseline) bool {
+	if t.gone {
+		return false
+	}
+	return t.split || t.lag > 0 || w.plan.overBudget || w.sent.owedTick > t.tick ||
+		!w.part.transient && !w.world.recallsTrend(e, t, base)
 }
 
 // search returns the index of the first part that is past some point.
@@ -211,9 +233,13 @@ func (v *Viewer) findBaseline(l *link, b *baseline) bool {
 	case l.implicitBase != 0:
 		p := s.parts.at(l.implicitBase)
 		return s.parts.holds(l.implicitBase) && s.lists.Has(p.listEnd-uint64(p.listed)) &&
-			w.recallBaseline(b, l.entity, p.tick, s.listedIn(p, v.placeOf(l, p)).trend)
+			w.recallBaseline(b, l.entity, &timing{tick: p.tick, trend: s.listedIn(p, v.placeOf(l, p)).trend})
 	case s.records.holds(l.base):
-		s.records.at(l.base).record.asBaseline(b)
+		if e := s.records.at(l.base); e.copy != nil {
+			e.copy.asBaseline(b)
+		} else if !w.recallBaseline(b, l.entity, &e.timing) {
+			return false
+		}
 	case l.keptIndex == l.base:
 		l.kept[0].asBaseline(b)
 	default:
@@ -248,7 +274,7 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 		return l.baseTick == tick
 	}
 	i := l.last
-	for i > l.base && s.records.holds(i) && s.records.at(i).record.tick > tick {
+	for i > l.base && s.records.holds(i) && s.records.at(i).tick > tick {
 		i = s.records.at(i).before(i)
 	}
 	return i == l.base && !s.mayHaveImplicit(l, l.baseTick)

@@ -1,7 +1,5 @@
 package snapshot
 
-import "slices"
-
 // A busy world sends plain snapshots, which use the blank model. They are larger, but a record's
 // bits are then the same for every client with the same baseline, so they are worked out once.
 const (
@@ -32,83 +30,117 @@ func (v *Viewer) transient() bool {
 	return p.tick != p.previousTick && p.tick/every == p.previousTick/every
 }
 
-// sharedBodies is the implicit records that have been coded at this Commit.
+// sharedBodies is the implicit records that have been coded at this Commit, end to end. Clients
+// that see the same entities ask for them in the same order, and so copy whole runs at once.
 type sharedBodies struct {
-	bySlot []sharedBody
-	others []sharedBody // of entities that have several
-	coder  coder
-	bits   []byte
+	bodies []sharedBody
+	// latest is the index of each slot's newest body. It is stale unless that body has the slot.
+	latest []int32
+	coder  coder // it has their bits
 }
 
 // sharedBody is an implicit record as plain bits, with the name of one that is next in the list.
 type sharedBody struct {
-	// stamp is the count of commits, above a byte with the baseline's age.
-	stamp    uint64
-	from, to trend
-	// It starts at a byte of the bits. It has none if the record cannot be implicit.
-	start, bits uint32
-	other       uint32 // the index, plus 1, of another of the same entity
+	from listed
+	to   trend
+	age  uint8 // of the baseline
+	ok   bool  // the record can be implicit
+	// start and end count bits.
+	start, end uint32
+	other      int32 // the index of an earlier body of the same entity, or -1
 }
 
-func (s *sharedBodies) clear() { s.others, s.bits = s.others[:0], s.bits[:0] }
+func (s *sharedBodies) restart(slots int) {
+	s.bodies, s.coder.encoder = s.bodies[:0], newEncoder(s.coder.out[:0], true)
+	if missing := slots - len(s.latest); missing > 0 {
+		s.latest = append(s.latest, make([]int32, missing)...)
+	}
+}
 
-// share returns the body that follows a listed record, and codes it if no viewer has yet.
-func (w *World) share(was listed, stamp uint64) *sharedBody {
+// share returns the index of the body that follows a listed record, and codes it if no viewer has yet.
+func (w *World) share(was listed, age uint8) int32 {
 	s := &w.shared
-	body := &s.bySlot[was.slot]
-	if body.stamp>>8 == w.commits {
-		for body.other != 0 {
-			body = &s.others[body.other-1]
-			if body.stamp == stamp && body.from == was.trend {
-				return body
-			}
+	latest := s.latest[was.slot]
+	if int(latest) >= len(s.bodies) || s.bodies[latest].from.slot != was.slot {
+		latest = -1
+	}
+	for i := latest; i >= 0; i = s.bodies[i].other {
+		if body := &s.bodies[i]; body.from == was && body.age == age {
+			return i
 		}
-		body.other = uint32(len(s.others) + 1)
-		s.others = append(s.others, sharedBody{})
-		body = &s.others[len(s.others)-1]
 	}
-	c, start := &s.coder, len(s.bits)
-	c.encoder = newEncoder(s.bits, true)
-	c.flag(ctxNext, true)
+	c := &s.coder
+	body := sharedBody{from: was, age: age, start: c.bits(), other: latest}
 	var base baseline
-	next, ok := w.writeImplicit(c, &base, was, w.tick-stamp&0xff)
-	*body = sharedBody{stamp: stamp, from: was.trend, to: next, start: uint32(start)}
-	if ok {
-		body.bits = uint32(8*(len(c.out)-start)) + uint32(c.pending)
+	body.ok = w.implicitBaseline(&base, was, w.tick-uint64(age))
+	if body.ok {
+		c.flag(ctxNext, true)
+		body.to = w.writeImplicit(c, w.slots[was.slot], &base)
+		c.expose()
 	}
-	s.bits = slices.Grow(c.finish(), 8)
-	return body
+	body.end = c.bits()
+	s.latest[was.slot] = int32(len(s.bodies))
+	s.bodies = append(s.bodies, body)
+	return s.latest[was.slot]
+}
+
+// sharing reports whether the part's implicit records are copied from the shared ones.
+func (w *partWriter) sharing() bool { return w.c.plain && len(w.listed) > 0 && !w.measure }
+
+// copyShared writes the body that follows a listed record, if that can be implicit, and returns its trend.
+func (w *partWriter) copyShared(was listed) (trend, bool) {
+	s := &w.world.shared
+	i := w.world.share(was, w.part.span)
+	body := &s.bodies[i]
+	if body.ok {
+		w.c.putFrom(&s.coder.encoder, body.start+1, body.end)
+	}
+	return body.to, body.ok
 }
 
 // followShared is a quick way to follow the commonest run of records in a plain part: those that
 // are next in the reference's list. It stops before any other, or one that might not fit.
 func (w *partWriter) followShared(limit int) {
-	world, s, e := w.world, &w.world.shared, &w.c.encoder
-	if missing := len(world.slots) - len(s.bySlot); missing > 0 {
-		s.bySlot = append(s.bySlot, make([]sharedBody, missing)...)
-	}
+	world, s, age := w.world, &w.world.shared, w.part.span
 	queue := w.plan.queue[w.plan.next:]
 	expected := w.listed[:min(len(w.listed), len(queue))]
-	stamp, n := world.commits<<8|(world.tick-w.reference.tick), 0
-	list := slices.Grow(world.list, len(expected))
-	next := list[len(list):cap(list)]
-	for ; n < len(expected); n++ {
-		was := expected[n]
-		if queue[n].slot != was.slot || queue[n].watch != 0 {
+	n := 0
+	for n < len(expected) && queue[n].steadySlot == expected[n].slot {
+		first := world.share(expected[n], age)
+		run := s.bodies[first:]
+		run = run[:runLength(run, expected[n:], queue[n:], age)]
+		for len(run) > 0 && w.c.size()+int(run[len(run)-1].end-run[0].start)/8 >= limit {
+			run = run[:len(run)/2]
+		}
+		if len(run) == 0 {
 			break
 		}
-		body := &s.bySlot[was.slot]
-		if body.stamp != stamp || body.from != was.trend {
-			body = world.share(was, stamp)
+		w.c.putFrom(&s.coder.encoder, run[0].start, run[len(run)-1].end)
+		if !w.part.transient {
+			world.list = appendListed(world.list, run)
 		}
-		if body.bits == 0 || e.size()+int(body.bits/8) >= limit {
-			break
-		}
-		e.putAll(s.bits[body.start:cap(s.bits)], uint(body.bits))
-		next[n] = listed{was.slot, body.to}
+		n += len(run)
 	}
 	if n > 0 {
-		world.list, w.listed = list[:len(list)+n], w.listed[n:]
+		w.listed = w.listed[n:]
 		w.followed(n)
 	}
+}
+
+// runLength counts the first bodies that are what a part needs next.
+func runLength(bodies []sharedBody, expected []listed, queue []queued, age uint8) int {
+	bodies = bodies[:min(len(bodies), len(expected), len(queue))]
+	for i := range bodies {
+		if b := &bodies[i]; b.from != expected[i] || b.from.slot != queue[i].steadySlot || b.age != age || !b.ok {
+			return i
+		}
+	}
+	return len(bodies)
+}
+
+func appendListed(list []listed, bodies []sharedBody) []listed {
+	for i := range bodies {
+		list = append(list, listed{bodies[i].from.slot, bodies[i].to})
+	}
+	return list
 }

@@ -51,8 +51,8 @@ func (v *Viewer) Measure(on bool) { v.measure = on }
 // Stats returns the counters. Types is borrowed, and goes on being updated.
 func (v *Viewer) Stats() Stats {
 	stats := v.stats
-	for _, b := range v.links {
-		stats.Visible += count(b.link.visible)
+	for _, l := range v.links {
+		stats.Visible += count(l.visible)
 	}
 	return stats
 }

@@ -11,9 +11,9 @@ func (w *World) tidy() {
 	}
 	w.tidiedAt = w.tick
 	for _, e := range w.slots[1:] {
-		if e.past.capacity > 2*firstEntries && e.latest != nil && e.latest.tick+2*tidySeconds*w.tickRate < w.forgotten {
-			e.past.words = nil
-			e.past.reuse(e.past.stride)
+		if max(e.past.capacity, e.exactPast.capacity) > 2*firstEntries && e.latest != nil && e.latest.tick+2*tidySeconds*w.tickRate < w.forgotten {
+			e.past.shrink()
+			e.exactPast.shrink()
 		}
 	}
 	for typ := range w.spareRecords {
@@ -33,14 +33,14 @@ func (w *World) tidy() {
 // moveRecords replaces each of a type's records with a copy.
 func (v *Viewer) moveRecords(typ int) {
 	for i := v.sent.records.first(); i <= v.sent.records.last(); i++ {
-		if e := v.sent.records.at(i); e.link.entity.typ == typ {
-			e.record = v.world.copyRecord(typ, e.record)
+		if e := v.sent.records.at(i); e.copy != nil && e.link.entity.typ == typ {
+			e.copy = v.world.copyRecord(typ, e.copy)
 		}
 	}
-	for _, b := range v.links {
-		for i, r := range b.link.kept {
-			if r != nil && b.link.entity.typ == typ {
-				b.link.kept[i] = v.world.copyRecord(typ, r)
+	for _, l := range v.links {
+		for i, r := range l.kept {
+			if r != nil && l.entity.typ == typ {
+				l.kept[i] = v.world.copyRecord(typ, r)
 			}
 		}
 	}

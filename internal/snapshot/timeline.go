@@ -80,7 +80,7 @@ func (t *timing) measureSpans(base *timing) {
 	if span <= maxSpan {
 		t.span = uint8(span)
 	}
-	if t.lead|base.lead == 0 && span+uint64(base.span) <= maxCurveTicks {
+	if t.lead == 0 && span+uint64(base.span) <= maxCurveTicks {
 		t.priorSpan = base.span
 	}
 }

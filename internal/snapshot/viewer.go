@@ -35,16 +35,18 @@ type Viewer struct {
 	prediction      func(typ int, meta Meta) Prediction
 	cutoff          cutoff
 
-	links      []linkSummary // ordered by id
+	links      []*link       // ordered by id
+	summaries  []linkSummary // of the links, in the same order
 	spareLinks pool[link]    // its own, so that its links lie close together
 	// surveyed is the World's count of commits at the last survey, or 0 if a
 	// setting has changed since.
 	surveyed     uint64
 	surveys      uint64
+	watching     bool    // some summary may have a reason to be inspected
 	own          []*link // as of the last survey
 	departed     int     // links whose removal is not yet acknowledged
 	plan         plan
-	needsHistory uint64 // the oldest tick that its implicit records come from
+	needsHistory uint64 // the oldest tick that its records come from
 	sent         sentLog
 	seeds        seeds
 	rewind       rewindScratch
@@ -59,15 +61,28 @@ type Viewer struct {
 
 // linkSummary lets a survey pass over most links without reading them.
 type linkSummary struct {
-	link *link
 	slot int32
 	// watch is the reasons to inspect it at each survey.
-	watch                   uint8
-	placed, mayLeave, ruled bool
+	watch            uint8
+	phase            linkPhase
+	placed, mayLeave bool
 }
 
+// linkPhase is what the last inspection of a link found.
+type linkPhase uint8
+
 const (
-	watchUnsettled = 1 << iota // it has something to send, though it may not be moving
+	linkIdle    linkPhase = iota
+	linkSending           // it has a record in each snapshot
+	linkFirst             // likewise, and it is exact, so that goes first
+	// linkDormant is out of view, as the client knows, and is kept only for rewinds. Its entity
+	// is an enter candidate.
+	linkDormant
+)
+
+const (
+	watchRule      = 1 << iota // the game's rule may hide it
+	watchUnsettled             // it has something to send, though it may not be moving
 	watchKind                  // it is hidden or exact, or may have changed in kind
 )
 
@@ -143,12 +158,14 @@ func (v *Viewer) Close() {
 func (v *Viewer) Reset() {
 	for v.sent.records.len() > 0 {
 		e := v.sent.records.Pop()
-		v.world.releaseRecord(e.link.entity.typ, e.record)
+		v.world.releaseRecord(e.link.entity.typ, e.copy)
 	}
-	for _, b := range v.links {
-		v.releaseLink(b.link)
+	for _, l := range v.links {
+		v.releaseLink(l)
 	}
-	v.links, v.departed, v.surveyed, v.enterCandidates, v.leaveCandidates = nil, 0, 0, enterCandidates{}, nil
+	v.links, v.summaries = nil, nil
+	v.departed, v.surveyed = 0, 0
+	v.enterCandidates, v.leaveCandidates = enterCandidates{}, nil
 	v.plan, v.sent, v.seeds = plan{overBudget: true, recordBytes: 8}, sentLog{owedTick: 1}, seeds{}
 	v.own, v.stream, v.awaits, v.barred, v.final = nil, stream{}, awaits{}, nil, false
 	v.rewind.anchor, v.spareLinks = anchor{}, pool[link]{}
@@ -208,23 +225,32 @@ func (v *Viewer) Sees(id ID) bool {
 }
 
 func (v *Viewer) find(id ID) *link {
-	if b := v.findSummary(id); b != nil {
-		return b.link
+	if i, ok := v.search(id); ok {
+		return v.links[i]
 	}
 	return nil
 }
 
-func (v *Viewer) findSummary(id ID) *linkSummary {
-	if i := v.search(id); i < len(v.links) && v.world.cullInfos[v.links[i].slot].id == id {
-		return &v.links[i]
+// watch has the next survey review the link to an entity, and returns its summary, if it has one.
+func (v *Viewer) watch(id ID) *linkSummary {
+	i, ok := v.search(id)
+	if !ok {
+		return nil
 	}
-	return nil
+	v.summaries[i].watch |= watchKind
+	v.watching = true
+	return &v.summaries[i]
 }
 
-// search returns the place of the last link whose id is at most this one, or else 0.
-func (v *Viewer) search(id ID) int {
-	links, cullInfos := v.links, v.world.cullInfos
-	return lastWhere(len(links), func(i int) bool { return cullInfos[links[i].slot].id <= id })
+// search returns the place of the first link whose id is at least this one, and whether it is this one.
+func (v *Viewer) search(id ID) (int, bool) {
+	summaries, cullInfos := v.summaries, v.world.cullInfos
+	if len(summaries) == 0 {
+		return 0, false
+	}
+	i := lastWhere(len(summaries), func(i int) bool { return cullInfos[summaries[i].slot].id <= id })
+	found := cullInfos[summaries[i].slot].id
+	return i + count(found < id), found == id
 }
 
 // due is the oldest tick whose record would bring the client up to date.

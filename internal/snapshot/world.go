@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/wire"
@@ -36,9 +35,12 @@ type World struct {
 	barrier              barrier
 	maxVisible           int
 
-	entities      map[ID]*entity
-	cullInfos     []cullInfo
-	activities    []activity
+	entities  map[ID]*entity
+	cullInfos []cullInfo
+	// news is, by slot, twice the Commit that last did more to the entity than move it a little
+	// further, plus 1 while it is moving. It tells a viewer whether to look at the entity at all.
+	news          []uint64
+	newsAt        uint64 // the latest such Commit
 	slots         []*entity
 	commits       uint64
 	touched       []*entity
@@ -65,13 +67,12 @@ type World struct {
 	working             model
 	costs               costs
 	list, referenceList []listed
-	survey              uint64
-	implicitRecords     [3]record // what the latest rewind found
-	uncertain           []uncertainLink
-	queue               []linkSummary // lent to the plan of planner
+	visits              visits
+	rewound             [2]wire.Row
+	queue               []queued // lent to the plan of planner
 	planner             *Viewer
 	ranked              []rankedLink
-	found               []*link
+	found               []*entity
 	marks               []mark
 	needs               Needs
 	patchScratch        wire.Writer
@@ -91,7 +92,7 @@ func NewWorld(cfg WorldConfig) *World {
 		busy:          busyRecords,
 		entities:      map[ID]*entity{},
 		cullInfos:     make([]cullInfo, 1),
-		activities:    make([]activity, 1),
+		news:          make([]uint64, 1),
 		slots:         make([]*entity, 1),
 		index:         newIndex(cfg.CellSize),
 		spareVersions: make([]pool[version], len(cfg.Types)),
@@ -125,9 +126,11 @@ func (w *World) Put(id ID, typ int, meta Meta, row wire.Row) Handle {
 		e = w.spareEntities.get()
 		if e.slot == 0 {
 			e.slot = int32(len(w.cullInfos))
-			w.cullInfos, w.activities, w.slots = append(w.cullInfos, cullInfo{}), append(w.activities, activity{}), append(w.slots, e)
+			w.cullInfos = append(w.cullInfos, cullInfo{})
+			w.news = append(w.news, 0)
+			w.slots = append(w.slots, e)
 		}
-		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot, past: e.past, older: e.older}
+		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot, past: e.past, exactPast: e.exactPast, older: e.older}
 		e.past.reuse(int32(1 + len(row.Cells)))
 		w.entities[id] = e
 	}
@@ -214,7 +217,7 @@ func (w *World) Commit(gameTick uint64) {
 	w.tick, w.gameTick, w.sentRecords = tick, gameTick, 0
 	w.stretchHistory()
 	w.commits++
-	w.shared.clear()
+	w.shared.restart(len(w.slots))
 	for _, e := range w.touched {
 		if e.next.touched = false; e.next.removed {
 			w.commitRemoval(e)
@@ -224,7 +227,7 @@ func (w *World) Commit(gameTick uint64) {
 	}
 	for _, e := range w.moving {
 		if e.due[formQuantised] <= tick {
-			w.activities[e.slot].news = 2 * w.commits
+			w.noteNews(e)
 		}
 	}
 	w.moving = w.moving[:0]
@@ -256,26 +259,31 @@ func (w *World) commitChange(e *entity) {
 		g.position = e.position
 	}
 	placed := l.placed && !l.Always && !e.next.always
-	changed := e.due[formQuantised] == w.tick
-	if revised || !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed {
+	arrived := revised || !e.listing.listed || e.meta != e.latest.meta || e.group != e.next.group || e.placed != placed
+	if arrived {
 		e.meta, g.id, g.revised = e.latest.meta, e.id, w.commits
 		w.index.file(e, placed)
-		step, changed = math.Inf(1), true
 	}
 	if placed && w.index.grid.size > 0 {
 		w.index.grid.move(e)
-		changed = w.movementBound.note(e.slot, step, w.index.grid.size) || changed
+		arrived = arrived || w.movementBound.jumps(step, w.index.grid.size)
 	}
-	news := &w.activities[e.slot].news
+	if arrived {
+		w.movementBound.arrive(e.slot)
+	}
+	news := &w.news[e.slot]
 	moving := uint64(count(e.due[formQuantised] > w.tick))
-	if changed || moving > *news&1 {
-		*news = 2 * w.commits
+	if arrived || e.due[formQuantised] == w.tick || moving > *news&1 {
+		w.noteNews(e)
 	}
 	*news = *news&^1 | moving
 }
 
+func (w *World) noteNews(e *entity) { w.news[e.slot], w.newsAt = 2*w.commits, w.commits }
+
 func (w *World) commitRemoval(e *entity) {
-	w.cullInfos[e.slot].revised, w.activities[e.slot].news = w.commits, 2*w.commits
+	w.cullInfos[e.slot].revised = w.commits
+	w.noteNews(e)
 	w.release(e.typ, e.next.version)
 	e.next.version, e.removed, e.removedAt = nil, true, w.tick
 	w.index.remove(e)
