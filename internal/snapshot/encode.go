@@ -195,7 +195,7 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	base, place := new(baseline), -1
 	if whole || !w.findBaseline(l, base) {
 		base = nil
-	} else if w.reference != nil {
+	} else if w.reference != nil && !base.still {
 		place = w.placeOf(l, w.reference) - int(w.reference.listed) + len(w.listed)
 	}
 	before := w.beginRecord()
@@ -224,11 +224,11 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	w.listed = w.listed[max(place+1, 0):]
 	w.stats.Whole += uint64(count(base == nil && l.visible))
 	w.stats.Delayed += uint64(count(l.waited > 0))
-	w.log(l, &t, base)
 	l.size = 0
 	if l.exact || t.still {
 		l.size = uint8(min(size-before.bytes, math.MaxUint8))
 	}
+	w.log(l, &t, base)
 	if l.split {
 		w.stream.want(l, world.bulkOf(e, l.form), t.tick)
 	}

@@ -258,7 +258,7 @@ func (v *Viewer) linkFound() {
 		end = place
 
 		l := v.spareLinks.get()
-		*l = link{entity: e, typ: uint16(v.wireTypes[e.typ]), movingSince: math.MaxUint64}
+		*l = link{entity: e, typ: uint16(v.wireTypes[e.typ])}
 		e.holders++
 		v.links[place+i], v.summaries[place+i] = l, linkSummary{slot: e.slot}
 		v.show(place + i)

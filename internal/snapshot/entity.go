@@ -33,8 +33,6 @@ type entity struct {
 	placed   bool // a viewer's radius applies to it
 	removed  bool
 	jumps    uint8
-	// keepsExact says that some client has been shown it bit for bit, and so exactPast is kept.
-	keepsExact bool
 	// due is, by form, the tick that a client must acknowledge to need nothing more.
 	due     [formCount]uint64
 	next    staged
@@ -43,9 +41,8 @@ type entity struct {
 	holders              int
 	spawnedAt, removedAt uint64
 
-	exactPast past
-	bulk      *[formCount]bulkState // nil until it has had much
-	names     *names                // nil until it has named another
+	bulk  *[formCount]bulkState // nil until it has had much
+	names *names                // nil until it has named another
 	// barredAt is the tick of its spawn, or of the latest barrier on which it jumped or went.
 	barredAt uint64
 }
@@ -72,8 +69,9 @@ const restTicks = 2
 // version is an entity's state from one tick until the next change. It is
 // immutable once committed.
 type version struct {
-	tick, until uint64
-	meta        Meta
+	stamp changeStamp
+	until uint64
+	meta  Meta
 	// quantised has the `server` cells exact, since only a rewind reads them.
 	row, quantised wire.Row
 }
@@ -82,7 +80,6 @@ type version struct {
 func (w *World) commitVersion(e *entity) (reshaped bool) {
 	l, was, is := w.layouts[e.typ], e.latest, e.next.version
 	e.latest, e.next.version = is, nil
-	is.tick = w.tick
 	w.clamped += uint64(l.Schema.Quantize(is.quantised.Cells, is.row.Cells))
 	for _, i := range l.serverCells {
 		is.quantised.Cells[i] = is.row.Cells[i]
@@ -102,6 +99,7 @@ func (w *World) commitVersion(e *entity) (reshaped bool) {
 		}
 		e.spawnedAt, e.barredAt = w.tick, w.tick
 		w.holdBack(e)
+		is.stamp = e.motion[formQuantised].stamp(w.tick)
 		return reshaped
 	}
 	if is.meta.Epoch == was.meta.Epoch && l.jumped(was.row.Cells, is.row.Cells) {
@@ -131,6 +129,7 @@ func (w *World) commitVersion(e *entity) (reshaped bool) {
 		m.stillAt = w.tick + uint64(count(moves))
 		e.due[f] = m.stillAt
 	}
+	is.stamp = e.motion[formQuantised].stamp(w.tick)
 	w.retire(e, was)
 	return reshaped
 }

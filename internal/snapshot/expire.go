@@ -20,6 +20,12 @@ func (w *World) pastHistory(p *sentPart) bool { return w.tick-p.tick > w.history
 // expire drops the parts that no rewind can reach and no acknowledgement is expected for.
 func (v *Viewer) expire() {
 	w, log := v.world, &v.sent
+	for log.rests.len() > 0 {
+		if part := log.parts.at(log.rests.Front().part); !w.pastHistory(part) || part.tick > log.ackedTick {
+			break
+		}
+		v.keepRest()
+	}
 	for log.parts.len() > 0 {
 		part := log.parts.Front()
 		age, crowded := w.tick-part.tick, log.parts.len() > maxLoggedParts
@@ -47,13 +53,14 @@ func (v *Viewer) expire() {
 		reach := max(uint64(log.parts.at(log.newestAcked).span), maxCurveTicks)
 		v.needsHistory = log.oldestReference - min(reach, log.oldestReference)
 	}
-	if log.parts.len() > 0 && log.recalledAt >= log.parts.Front().tick {
+	if log.parts.len() > 0 && log.implicitAt >= log.parts.Front().tick {
 		v.needsHistory = min(v.needsHistory, log.parts.Front().tick)
 	}
 }
 
 // superseded reports that the client has the whole of two snapshots that are later than the oldest
-// part and past the history. No rewind goes further back for an entity that was moving in that part.
+// part and past the history. No rewind goes further back for an entity that was restless in
+// that part, unless keepRest has seen to it.
 func (v *Viewer) superseded() bool {
 	log := &v.sent
 	tick, acked, whole := log.parts.Front().tick, uint32(0), 0
@@ -65,81 +72,111 @@ func (v *Viewer) superseded() bool {
 	return whole == 2
 }
 
+// rest is a link that was restless, and settled after a part had been sent.
+type rest struct {
+	link *link
+	part uint64
+}
+
+func (s *sentLog) noteRest(l *link) {
+	if l.restless && l.runUntil != 0 && s.parts.len() > 0 {
+		*s.rests.push() = rest{l, s.parts.last()}
+	}
+	l.restless = false
+}
+
+// keepRest copies the last record that the client has of the oldest rest, if that is implicit.
+func (v *Viewer) keepRest() {
+	log := &v.sent
+	rest := log.rests.Pop()
+	log.catchUp(rest.link)
+	records := log.recordsUpTo(rest.link, rest.part)
+	p, r := records.next()
+	for p != nil && !p.acked {
+		p, r = records.next()
+	}
+	if p != nil && r == nil {
+		v.keepImplicit(rest.link, p)
+	}
+}
+
 // expireOldest leaves each link the records of the oldest part that it may still need.
 func (v *Viewer) expireOldest(superseded bool) {
 	w, log := v.world, &v.sent
 	part := log.parts.Front()
+	for log.rests.len() > 0 && log.rests.Front().part == log.parts.first() {
+		v.keepRest()
+	}
+	if !superseded && part.lastID != 0 {
+		first, _ := v.search(part.firstID)
+		end, _ := v.search(part.lastID + 1)
+		for _, l := range v.links[first:end] {
+			records := log.recordsUpTo(l, log.parts.first())
+			if p, r := records.next(); p != nil && r == nil {
+				log.catchUp(l)
+				v.keepImplicit(l, part)
+			}
+		}
+	}
 	for index := part.start(); index <= part.end; index++ {
 		e := log.records.at(index)
-		l := e.link
+		l, r := e.link, e.record
+		e.record = nil
 		if index == l.base {
 			log.catchUp(l)
 		}
 		if index == l.last && !l.visible {
 			v.watch(l.entity.id) // it may no longer be needed
 		}
-		l.movingSince = e.movingSince()
 		switch {
-		case superseded && e.listed() && !e.split && l.baseTick > e.tick:
-			v.releaseKept(l)
+		case superseded && r.listed() && !r.split && l.baseTick > r.tick:
+			w.releaseRecord(l.entity.typ, r)
+			if !l.keptSince(r.tick) {
+				v.releaseKept(l)
+			}
 		case l.keeps(part):
-			v.keep(l, &e.timing, e.copy, index)
-			e.copy = nil
+			v.keep(l, r)
+		default:
+			w.releaseRecord(l.entity.typ, r)
 		}
-		if e.copy != nil {
-			w.releaseRecord(l.entity.typ, e.copy)
-			e.copy = nil
-		}
-	}
-	if !superseded && part.lastID != 0 && part.tick >= w.forgotten {
-		v.keepImplicit(part)
 	}
 	log.records.Start, log.lists.Start = part.end, max(log.lists.Start, part.listEnd)
 	log.parts.pop()
 }
 
-func (v *Viewer) keepImplicit(part *sentPart) {
-	first, _ := v.search(part.firstID)
-	for _, l := range v.links[first:] {
-		if l.entity.id > part.lastID {
-			return
+func (v *Viewer) keepImplicit(l *link, part *sentPart) {
+	if w, e := v.world, l.entity; l.keeps(part) && w.recalls(e, part.tick) {
+		var r record
+		r.recall(e, part.tick)
+		if !r.still {
+			r.span = unfollowable
 		}
-		if l.movingSince < part.tick && l.keeps(part) {
-			v.keep(l, new(l.entity.implicitTiming(part.tick)), nil, 0)
-		}
+		v.keep(l, w.copyRecord(e.typ, &r))
 	}
 }
 
-// keeps reports whether a link's record in an expiring part counts as one that the client has.
+func (l *link) keptSince(tick uint64) bool { return l.kept[0] != nil && l.kept[0].tick >= tick }
+
+// keeps reports whether a link's record in an expiring part counts as the newest that the client has.
 func (l *link) keeps(part *sentPart) bool {
+	if l.keptSince(part.tick) {
+		return false
+	}
 	l.unkept++
 	return part.acked || l.unkept > maxWithheld
 }
 
-// keep makes a record one of a link's kept ones. It takes the copy, or else makes one.
-func (v *Viewer) keep(l *link, t *timing, r *record, index uint64) {
-	w := v.world
-	if r == nil && !t.gone && !w.recalls(l.entity, t.form, t.tick) {
-		return
-	}
-	if !t.listed() && !t.split {
+func (v *Viewer) keep(l *link, r *record) {
+	if !r.listed() && !r.split {
 		v.releaseKept(l) // it does not coast
 	}
-	w.releaseRecord(l.entity.typ, l.kept[1])
-	isBaseline := true
-	if r == nil {
-		r, isBaseline = w.recallRecord(l.entity, t)
-	}
-	l.kept = [2]*record{r, l.kept[0]}
-	l.keptIndex, l.unkept = index*uint64(count(isBaseline)), 0
+	v.world.releaseRecord(l.entity.typ, l.kept[1])
+	l.kept, l.unkept = [2]*record{r, l.kept[0]}, 0
 }
 
 func (v *Viewer) releaseKept(l *link) {
 	for _, r := range l.kept {
-		if r != nil {
-			v.world.releaseRecord(l.entity.typ, r)
-		}
+		v.world.releaseRecord(l.entity.typ, r)
 	}
-	l.kept = [2]*record{}
-	l.keptIndex, l.unkept = 0, 0
+	l.kept, l.unkept = [2]*record{}, 0
 }

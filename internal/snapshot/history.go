@@ -2,12 +2,39 @@ package snapshot
 
 import "slices"
 
-// past is the cells that an entity has had before its latest, in a ring. Each entry is
-// the tick from which they held, and then the cells. It grows with how often the entity changes.
+// past is the quantised cells that an entity has had before its latest, in a ring. Each entry is
+// a changeStamp, and then the cells. It grows with how often the entity changes.
 type past struct {
 	words                         []uint64
 	stride, first, size, capacity int32
 }
+
+// changeStamp is the tick from which some cells held, above a byte that says how the entity was
+// moving then: a bit that is set if it moved, and the ticks since its last rest, up to longAgo.
+type changeStamp uint64
+
+const longAgo = 127
+
+func (m *motion) stamp(tick uint64) changeStamp {
+	since := uint64(longAgo)
+	if m.restEnd != 0 {
+		since = min(tick-m.restEnd, longAgo)
+	}
+	return changeStamp(tick<<8 | uint64(count(m.stillAt > tick))<<7 | since)
+}
+
+func (s changeStamp) tick() uint64 { return uint64(s >> 8) }
+
+// timing is that of an implicit record of a tick at which the cells held, but for its trend and epoch.
+func (s changeStamp) timing(tick uint64) timing {
+	t := timing{tick: tick, still: tick != s.tick() || s>>7&1 == 0}
+	if lead := uint64(s&longAgo) + tick - s.tick(); tick >= s.tick() && lead <= staleTicks {
+		t.lead = uint16(lead)
+	}
+	return t
+}
+
+func (p *past) tickOf(i int32) uint64 { return changeStamp(p.entry(i)[0]).tick() }
 
 // entry returns the i'th oldest.
 func (p *past) entry(i int32) []uint64 {
@@ -26,19 +53,19 @@ func (p *past) reuse(stride int32) {
 	*p = past{words: words[:cap(words)], stride: stride, capacity: int32(cap(words)) / stride}
 }
 
-// push adds cells that have been replaced. It may overwrite what ended by the tick forgotten.
-func (p *past) push(tick uint64, cells []uint64, forgotten uint64) {
+// push adds a version that has been replaced. It may overwrite what ended by the tick forgotten.
+func (p *past) push(v *version, forgotten uint64) {
 	if p.size == p.capacity {
-		if p.size > 1 && p.entry(1)[0] <= forgotten {
+		if p.size > 1 && p.tickOf(1) <= forgotten {
 			p.first = (p.first + 1) * int32(count(p.first+1 < p.capacity))
 			p.size--
 		} else {
-			p.grow(tick - min(tick, forgotten))
+			p.grow(v.stamp.tick() - min(v.stamp.tick(), forgotten))
 		}
 	}
 	entry := p.entry(p.size)
-	entry[0] = tick
-	copy(entry[1:], cells)
+	entry[0] = uint64(v.stamp)
+	copy(entry[1:], v.quantised.Cells)
 	p.size++
 }
 
@@ -52,44 +79,34 @@ func (p *past) grow(ticks uint64) {
 	p.words, p.first, p.capacity = words[:cap(words)], 0, int32(cap(words))/p.stride
 }
 
-// shrink gives back the room of a ring whose entries are all forgotten.
-func (p *past) shrink() {
-	if p.capacity > 2*firstEntries {
-		p.words = nil
-		p.reuse(p.stride)
-	}
-}
-
-// keepExactPast starts the history of an entity's exact cells, which most never need.
-func (e *entity) keepExactPast() {
-	if !e.keepsExact {
-		e.keepsExact = true
-		e.exactPast.reuse(e.past.stride)
-	}
-}
-
-// recalls reports whether the history has what a form showed of an entity at a tick.
-func (w *World) recalls(e *entity, f form, tick uint64) bool {
-	return tick >= w.forgotten || tick >= e.due[f]
-}
-
-// cellsAt returns the cells that a form had at a tick, or else the oldest that are known.
-func (e *entity) cellsAt(f form, tick uint64) []uint64 {
-	p := &e.past
-	if f != formQuantised {
-		p = &e.exactPast
-	}
-	if tick >= e.latest.tick || p.size == 0 {
-		return e.latest.as(f).Cells
+// stateAt returns the quantised cells that held at a tick, or else the oldest that are known.
+func (e *entity) stateAt(tick uint64) ([]uint64, changeStamp) {
+	p, latest := &e.past, e.latest.stamp.tick()
+	if tick >= latest || p.size == 0 {
+		return e.latest.quantised.Cells, e.latest.stamp
 	}
 	// Most of what is asked about has changed on every tick.
-	if back := e.latest.tick - tick; back <= uint64(p.size) {
-		if entry := p.entry(p.size - int32(back)); entry[0] == tick {
-			return entry[1:]
-		}
+	entry := p.entry(p.size - int32(min(latest-tick, uint64(p.size))))
+	if changeStamp(entry[0]).tick() != tick {
+		entry = p.entry(p.search(tick, latest))
 	}
-	i := lastWhere(int(p.size), func(i int) bool { return p.entry(int32(i))[0] <= tick })
-	return p.entry(int32(i))[1:]
+	return entry[1:], changeStamp(entry[0])
+}
+
+// search returns the entry that held at a tick, given that of the latest change.
+func (p *past) search(tick, latest uint64) int32 {
+	first := p.size - int32(min(latest-tick, uint64(p.size)))
+	return first + int32(lastWhere(int(p.size-first), func(i int) bool { return p.tickOf(first+int32(i)) <= tick }))
+}
+
+func (e *entity) cellsAt(tick uint64) []uint64 {
+	cells, _ := e.stateAt(tick)
+	return cells
+}
+
+// recalls reports whether the history has what a quantised record of a tick said of an entity.
+func (w *World) recalls(e *entity, tick uint64) bool {
+	return tick >= w.forgotten || tick >= e.due[formQuantised]
 }
 
 // versionAt returns a version with the Meta and the blobs that held at a tick. Those seldom
@@ -104,10 +121,7 @@ func (e *entity) versionAt(tick uint64) *version {
 
 // retire moves a version that the latest has just replaced into the history.
 func (w *World) retire(e *entity, was *version) {
-	e.past.push(was.tick, was.quantised.Cells, w.forgotten)
-	if e.keepsExact {
-		e.exactPast.push(was.tick, was.row.Cells, w.forgotten)
-	}
+	e.past.push(was, w.forgotten)
 	if was.meta == e.latest.meta && slices.Equal(was.row.Blobs, e.latest.row.Blobs) {
 		w.release(e.typ, was)
 		return
@@ -128,10 +142,10 @@ type aging struct {
 // horizon is the oldest tick that can be rewound to.
 func (w *World) horizon() uint64 { return w.tick - min(w.tick, w.history) }
 
-// overhang is how much further back than its horizon the history may be kept for a viewer.
-func (w *World) overhang() uint64 { return max(2*referenceTicks, lostPatience*w.tickRate) }
+// maxOverhang is how much further back than its horizon the history may be kept for a viewer.
+const maxOverhang = 2 * referenceTicks
 
-// forget drops what is before the horizon, and which no viewer's records need.
+// forget drops what is before the horizon, and which no viewer's implicit records need.
 func (w *World) forget() {
 	oldest := w.horizon()
 	for _, v := range w.viewers {
@@ -139,7 +153,7 @@ func (w *World) forget() {
 			oldest = min(oldest, v.needsHistory)
 		}
 	}
-	w.forgotten = max(w.forgotten, oldest, w.horizon()-min(w.horizon(), w.overhang()))
+	w.forgotten = max(w.forgotten, oldest, w.horizon()-min(w.horizon(), maxOverhang))
 	for ; w.aging.len() > 0 && w.aging.Front().tick <= w.forgotten; w.aging.pop() {
 		if e := w.aging.Front().entity; w.aging.Front().removal {
 			delete(w.entities, e.id)

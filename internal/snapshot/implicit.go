@@ -1,101 +1,144 @@
 package snapshot
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// Nearly all records are of an entity that was moving in the part's reference, and has only moved
-// on. The history has all that such a record says, so it is implicit: the viewer keeps no copy,
-// and does not even read the entity's link.
+// Nearly all records show an entity quantised and on time. The history has all that such a record
+// says, so it is implicit: the viewer keeps no copy. Only the first of a run is logged, and a part
+// notes the range of ids in which it has implicit records. That is enough, because a link has a
+// record in each snapshot that reaches its id until its run ends.
 //
-// A part notes only the range of ids in which it has implicit records. That is enough, because an
-// entity whose last record was moving has one in each later snapshot that reaches its id.
+// Most of those are of an entity that was moving in the part's reference, and has only moved on.
+// The viewer does not even read the link of such a steady one.
 
-// listed is a moving entity's place in a part, where later parts expect it again.
-type listed struct {
-	slot int32
-	trend
+// openRun is the runUntil of a run that has not ended.
+const openRun = math.MaxUint64
+
+// startRun is for a record that has just been logged.
+func (l *link) startRun(tick uint64) {
+	if l.runUntil != openRun {
+		l.runFrom = tick
+	}
+	l.runUntil = openRun
+	if l.exact {
+		l.runUntil = 0 // it goes first, whatever its id
+	}
 }
 
-// unfollowable is the span of a listed record that the history cannot rebuild.
-const unfollowable = maxSpan + 1
+// endRun is for a link that has caught up, and leaves the queue.
+func (l *link) endRun() { l.runUntil = min(l.runUntil, l.lastTick) }
 
-// steady reports whether a link's next records may be implicit.
-func (v *Viewer) steady(l *link) bool {
-	return l.movingUntil == math.MaxUint64 && l.lastLag == 0 && l.waited|l.lastWait == 0 && !l.waiting &&
-		!l.split && !l.marked && max(l.since, l.movingFrom) <= l.baseTick && l.baseTick <= v.sent.referenceTick
+// mayBeImplicit reports whether the history will tell how a quantised record is drawn. A lead
+// that the history gives and the record lacks changes nothing, since it is from before the baseline.
+func (w *partWriter) mayBeImplicit(l *link, t *timing) bool {
+	return l.runUntil == openRun && !w.plan.overBudget && !t.gone && t.lag == 0 && t.lead <= staleTicks && !(t.still && w.sentOnce(l))
 }
 
-// implicitTiming is that of an entity's implicit record of a tick, but for its trend.
-func (e *entity) implicitTiming(tick uint64) timing {
-	return timing{tick: tick, epoch: e.versionAt(tick).meta.Epoch}
-}
-
-// implicitBaseline sets b to a listed record of a tick, if the record that follows it can be implicit.
-func (w *World) implicitBaseline(b *baseline, was listed, tick uint64) bool {
-	e := w.slots[was.slot]
-	m := &e.motion[formQuantised]
-	return w.tick < m.stillAt && m.restEnd <= tick && w.recallBaseline(b, e, &timing{tick: tick, trend: was.trend})
-}
-
-// writeImplicit codes the body of that record, and returns its trend.
-func (w *World) writeImplicit(c *coder, e *entity, base *baseline) trend {
-	t := timing{tick: w.tick, epoch: e.meta.Epoch}
-	w.writeBody(c, e, &t, base)
-	return t.trend
-}
-
-// follow writes the next link's record as an implicit one, if it can be and it fits.
-func (w *partWriter) follow(limit int) bool {
-	world, c, slot := w.world, w.c, w.plan.queue[w.plan.next].steadySlot
-	if slot == 0 {
-		return false
+func (p *sentPart) cover(id ID) {
+	if p.lastID == 0 {
+		p.firstID = id
 	}
-	e, place := world.slots[slot], 0
-	for place < len(w.listed) && world.cullInfos[w.listed[place].slot].id < e.id {
-		place++
-	}
-	if place == len(w.listed) || w.listed[place].slot != slot {
-		return false
-	}
-	before := w.beginRecord()
-	w.nameListed(place)
-	var base baseline
-	var next trend
-	ok := false
-	if w.sharing() {
-		next, ok = w.copyShared(w.listed[place])
-	} else if world.implicitBaseline(&base, w.listed[place], w.reference.tick) {
-		c.offset = w.contexts[w.wireTypes[e.typ]]
-		next, ok = world.writeImplicit(c, e, &base), true
-	}
-	if !ok || c.size() > limit {
-		c.undo(before)
-		return false
-	}
-	w.endRecord(e, &base)
-	world.list = append(world.list, listed{slot, next})
-	w.listed = w.listed[place+1:]
-	w.followed(1)
-	return true
-}
-
-// followed notes that the next n links have had implicit records.
-func (w *partWriter) followed(n int) {
-	p, cullInfos := &w.plan, w.world.cullInfos
-	if w.part.lastID == 0 {
-		w.part.firstID = cullInfos[p.queue[p.next].steadySlot].id
-	}
-	p.next += n
-	w.written += n
-	w.part.lastID = cullInfos[p.queue[p.next-1].steadySlot].id
-	w.previous, p.progressAt = w.part.lastID, p.tick
+	p.lastID = id
 }
 
 // covers reports whether a part's range of implicit records holds an id.
 func (p *sentPart) covers(id ID) bool { return p.firstID <= id && id <= p.lastID }
 
+// recall makes r an entity's implicit record of a tick, all but what only coding needs.
+// It borrows from the history, which must reach that far.
+func (r *record) recall(e *entity, tick uint64) {
+	v := e.versionAt(tick)
+	cells, stamp := e.stateAt(tick)
+	r.timing, r.meta = stamp.timing(tick), v.meta
+	r.epoch = v.meta.Epoch
+	r.row.Cells, r.row.Blobs = slices.Clip(cells), v.quantised.Blobs
+}
+
+// recallBaseline rebuilds an entity's record of a tick, if the history reaches far enough.
+func (w *World) recallBaseline(b *baseline, e *entity, tick uint64, t trend) bool {
+	priorTick := tick - uint64(t.span)
+	earliestTick := priorTick - uint64(t.priorSpan)
+	if t.span == unfollowable || !w.recalls(e, earliestTick) {
+		return false
+	}
+	v := e.versionAt(tick)
+	cells, stamp := e.stateAt(tick)
+	b.timing = timing{tick: tick, trend: t, epoch: v.meta.Epoch, still: stamp.timing(tick).still}
+	b.meta, b.blobs = &v.meta, v.quantised.Blobs
+	b.cells, b.prior, b.earliest = cells, cells, cells
+	if t.span != 0 {
+		b.prior, b.earliest = e.cellsAt(priorTick), e.cellsAt(earliestTick)
+	}
+	return true
+}
+
+// recallImplicitBaseline sets b to a link's baseline, which is implicit, if that can be rebuilt.
+func (v *Viewer) recallImplicitBaseline(l *link, b *baseline) bool {
+	s, w, e := &v.sent, v.world, l.entity
+	if !s.parts.holds(l.implicitBase) || !w.recallBaseline(b, e, l.baseTick, trend{}) {
+		return false
+	}
+	p := s.parts.at(l.implicitBase)
+	return b.still || s.lists.Has(p.listEnd-uint64(p.listed)) && w.recallBaseline(b, e, p.tick, s.listedIn(p, v.placeOf(l, p)).trend)
+}
+
+// recallsTrend reports whether the history has the earlier cells that a new record predicts from.
+// It may not if the baseline is from before the entity's last rest.
+func (w *World) recallsTrend(e *entity, t *timing, base *baseline) bool {
+	if t.span == 0 {
+		return true
+	}
+	s, priorTick := w.layouts[e.typ].shapeOf(t), t.tick-uint64(t.span)
+	earliestTick := priorTick - uint64(t.priorSpan)
+	return earliestTick >= w.forgotten && (t.lead == 0 || s.same(base.cells, e.cellsAt(priorTick))) &&
+		(t.priorSpan == 0 || base.lead == 0 || s.same(base.prior, e.cellsAt(earliestTick)))
+}
+
 // mayHaveImplicit is false only if l has surely had no implicit record after a tick.
 func (s *sentLog) mayHaveImplicit(l *link, after uint64) bool {
-	return min(l.movingUntil, s.implicitAt) > after
+	return min(l.runUntil, s.implicitAt) > after
+}
+
+// catchUp makes a link's latest record and its baseline count the implicit ones. The links must
+// have been told the parts' fates.
+func (s *sentLog) catchUp(l *link) {
+	if l.caughtUp != s.implicitNews && s.mayHaveImplicit(l, max(l.baseTick, l.runFrom)) {
+		s.countImplicit(l)
+	}
+}
+
+func (s *sentLog) countImplicit(l *link) {
+	l.caughtUp = s.implicitNews
+	id, due := l.entity.id, l.entity.due[formQuantised]
+	for i := s.parts.last(); l.runUntil == openRun && s.parts.holds(i) && s.parts.at(i).tick > l.lastTick; i-- {
+		if p := s.parts.at(i); p.covers(id) {
+			l.lastTick = p.tick
+		}
+	}
+	// A transient part gives a baseline only to what has come to rest.
+	newest := s.newestAcked
+	if due <= s.ackedTick {
+		newest = s.lastAcked
+	}
+	for i := newest; s.parts.holds(i) && s.parts.at(i).tick > max(l.baseTick, l.runFrom); i-- {
+		if p := s.parts.at(i); p.acked && p.tick <= l.runUntil && p.covers(id) && (!p.transient || p.tick >= due) {
+			l.baseTick, l.implicitBase = p.tick, i
+			l.baseSerial = l.serial - uint32(min(uint64(l.serial-l.baseSerial), l.lastTick-p.tick))
+			return
+		}
+	}
+}
+
+// lostImplicit reports that a link's latest record is implicit, and was reported lost.
+func (s *sentLog) lostImplicit(l *link) bool {
+	if l.runUntil != openRun || l.lastTick > s.implicitAt {
+		return false
+	}
+	records := s.recordsUpTo(l, s.parts.last())
+	p, _ := records.next()
+	return p != nil && p.lost
 }
 
 // recordCursor goes through the records of one link that are in the log, newest first.
@@ -103,84 +146,47 @@ type recordCursor struct {
 	log         *sentLog
 	link        *link
 	part, index uint64 // the newest part and entry that are left
+	runUntil    uint64 // of the run that follows that entry
 }
 
 // recordsUpTo starts at the part with this index.
 func (s *sentLog) recordsUpTo(l *link, part uint64) recordCursor {
-	c := recordCursor{s, l, part, l.last}
-	// The link's later entries lie far apart, so it is quicker to look through a few of the part's.
-	const few = 32
-	if !s.parts.holds(part) {
-		return c
-	}
-	if p := s.parts.at(part); l.last > p.end && p.count <= few {
-		for i := p.start(); i <= p.end; i++ {
-			if s.records.at(i).link == l {
-				c.index = i
-				break
-			}
-		}
-	}
-	return c
+	return recordCursor{s, l, part, l.last, l.runUntil}
 }
 
-// next returns a part that has a record, or nil. The entry is nil if the record is implicit.
-func (c *recordCursor) next() (*sentPart, *entry) {
-	s, l := c.log, c.link
+// next returns a part that has a record, or nil. The record is nil if it is implicit.
+func (c *recordCursor) next() (*sentPart, *record) {
+	s := c.log
 	for s.parts.holds(c.part) {
 		p := s.parts.at(c.part)
 		for c.index > p.end {
-			c.index = s.records.at(c.index).before(c.index)
-		}
-		movingSince, part := l.movingSince, uint64(0)
-		if c.index == l.last && c.index < p.start() && l.movingUntil == math.MaxUint64 && l.movingFrom < p.tick && p.covers(l.entity.id) {
-			c.part-- // the commonest case, which need not read the entry
-			return p, nil
-		}
-		if s.records.holds(c.index) {
 			e := s.records.at(c.index)
-			if e.part == c.part {
-				c.part--
-				return p, e
-			}
-			movingSince, part = e.movingSince(), e.part
+			c.index, c.runUntil = e.before(c.index), e.runUntil
 		}
-		if movingSince >= min(p.tick, s.implicitAt) {
-			c.part = part // there can be no implicit record in between
+		if c.index >= p.start() {
+			c.part--
+			return p, s.records.at(c.index).record
+		}
+		if p.tick > min(c.runUntil, s.implicitAt) {
+			c.skipGap()
 			continue
 		}
 		c.part--
-		if p.covers(l.entity.id) {
+		if p.covers(c.link.entity.id) {
 			return p, nil
 		}
 	}
 	return nil, nil
 }
 
-// movingSince is the tick after which implicit records may follow this one.
-func (t *timing) movingSince() uint64 {
-	if t.listed() {
-		return t.tick
+// skipGap goes back to the last part that can have a record.
+func (c *recordCursor) skipGap() {
+	s, until := c.log, min(c.runUntil, c.log.implicitAt)
+	c.part = 0
+	if s.records.holds(c.index) {
+		c.part = s.records.at(c.index).part
 	}
-	return math.MaxUint64
-}
-
-// catchUp makes a link's latest record and its baseline count the implicit ones. The links must
-// have been told the parts' fates.
-func (s *sentLog) catchUp(l *link) {
-	if l.caughtUp == s.implicitNews || !s.mayHaveImplicit(l, max(l.baseTick, l.movingFrom)) {
-		return
-	}
-	l.caughtUp = s.implicitNews
-	id := l.entity.id
-	for i := s.parts.last(); s.parts.holds(i) && s.parts.at(i).tick > l.lastTick; i-- {
-		if p := s.parts.at(i); p.tick < l.movingUntil && p.covers(id) {
-			l.lastTick = p.tick
-		}
-	}
-	for i := s.newestAcked; s.parts.holds(i) && s.parts.at(i).tick > max(l.baseTick, l.movingFrom); i-- {
-		if p := s.parts.at(i); p.tick < l.movingUntil && p.covers(id) && p.acked && !p.transient {
-			l.baseTick, l.implicitBase = p.tick, i
-		}
+	if until >= s.parts.at(max(c.part, s.parts.first())).tick {
+		c.part = s.search(func(p *sentPart) bool { return p.tick > until }) - 1
 	}
 }

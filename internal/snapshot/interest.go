@@ -130,6 +130,7 @@ func (v *Viewer) inspect(b *linkSummary, l *link) bool {
 		v.setPhase(b, l)
 	} else {
 		// The news will say when it stops.
+		v.sent.catchUp(l)
 		b.phase, b.watch = linkSending, b.watch&watchRule|uint8(watchUnsettled*count(!v.steady(l)))
 	}
 	return true
@@ -140,16 +141,22 @@ func (v *Viewer) setPhase(b *linkSummary, l *link) {
 	if l.own {
 		v.own = append(v.own, l)
 	}
+	v.sent.catchUp(l)
 	b.phase = linkIdle
-	if l.settled() && !v.fullState {
+	b.watch |= watchUnsettled
+	switch {
+	case l.settled() && !v.fullState:
 		b.watch &^= watchUnsettled
 		l.waiting, l.waited = false, 0
+		v.sent.noteRest(l)
+	case !v.worthSending(l):
+	case l.exact:
+		b.phase = linkFirst
+	default:
+		b.phase = linkSending
 		return
 	}
-	b.watch |= watchUnsettled
-	if v.worthSending(l) {
-		b.phase = linkSending + linkPhase(count(l.exact))
-	}
+	l.endRun()
 }
 
 // review is inspect for a link whose kind may have changed.
@@ -159,7 +166,7 @@ func (v *Viewer) review(b *linkSummary, l *link) bool {
 		reach *= hysteresis
 	}
 	v.setKind(l, !l.entity.removed && v.admits(l.entity, reach))
-	if l.base != 0 && l.baseTick >= l.since { // the client knows its kind
+	if l.baseTick >= l.since { // the client knows its kind
 		l.exact = l.form != formQuantised
 		l.own = l.own && l.exact && v.isOwn(l.entity)
 	}
@@ -173,6 +180,7 @@ func (v *Viewer) review(b *linkSummary, l *link) bool {
 		v.addEnterCandidate(l.entity)
 	}
 	b.phase, b.watch = linkDormant, 0
+	l.endRun()
 	l.waiting, l.waited = false, 0
 	return v.sent.records.holds(l.last)
 }
@@ -230,9 +238,6 @@ func (v *Viewer) setKind(l *link, visible bool) {
 	}
 	if l.split && !split {
 		v.stream.drop(e.id)
-	}
-	if f != formQuantised {
-		e.keepExactPast()
 	}
 	v.sent.catchUp(l)
 	l.visible, l.form, l.split = visible, f, split

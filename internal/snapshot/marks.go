@@ -160,5 +160,6 @@ func (v *Viewer) shown(l *link) bool {
 	if awaits := &v.awaits.list; l.entity.names != nil && awaits.len() > 0 && awaits.at(awaits.first()).tick <= l.unmarkedAt() {
 		return false
 	}
+	v.sent.catchUp(l)
 	return l.baseTick >= l.since && v.barrierOf(l.entity) == 0 && v.stream.hasAny(l)
 }

@@ -162,8 +162,11 @@ func (n *Needs) Append(dst []byte) []byte {
 // lacks returns the oldest tick whose record would bring the client up to date with an
 // entity, or 0 if it has one or is to know nothing of it. The link may be nil.
 func (v *Viewer) lacks(id ID) (tick uint64, l *link) {
-	w := v.world
-	switch l = v.find(id); {
+	w, l := v.world, v.find(id)
+	if l != nil {
+		v.sent.catchUp(l)
+	}
+	switch {
 	case v.final:
 		return 0, nil
 	case l != nil && l.visible && l.entity.removed:

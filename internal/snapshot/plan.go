@@ -93,9 +93,9 @@ const (
 func (v *Viewer) sentOnce(l *link) bool {
 	if l.own {
 		// The settled tick vouches for all the rest of a client's own.
-		return l.base == 0 && l.visible && v.predicts(l.entity) == Unpredicted
+		return l.baseTick == 0 && l.visible && v.predicts(l.entity) == Unpredicted
 	}
-	return l.visible && (l.size >= largeRecord || l.base == 0 || l.split)
+	return l.visible && (l.size >= largeRecord || l.baseTick == 0 || l.split)
 }
 
 // worthSending is asked about each link that is not settled.
@@ -107,7 +107,7 @@ func (v *Viewer) worthSending(l *link) bool {
 	if v.plan.repeated <= repeatBytes {
 		return true
 	}
-	v.plan.omitsStop = v.plan.omitsStop || l.movingUntil > l.baseTick
+	v.plan.omitsStop = v.plan.omitsStop || l.restless
 	return false
 }
 
@@ -173,7 +173,7 @@ func (v *Viewer) prioritise() {
 		if l.waiting {
 			l.waited = uint16(min(uint64(l.waited)+p.tick-p.previousTick, math.MaxUint16))
 		}
-		l.waiting = v.hasNews(l)
+		l.waiting = v.hasNews(l) || v.sent.lostImplicit(l)
 		heap = append(heap, rankedLink{v.priority(l), q.link})
 	}
 	v.world.ranked = heap

@@ -447,9 +447,8 @@ func (p *property) checkRewinds(w *watcher) {
 				p.t.Fatalf("tick %d: entity %d rewinds to\n%v, but was drawn as\n%v", p.tick-firstTick, id, got, want)
 			}
 			seen++
-			records := w.viewer.sent.recordsUpTo(w.viewer.find(id), w.viewer.rewind.anchor.part)
-			part, logged := records.next()
-			p.implicit += count(part != nil && logged == nil)
+			p.implicit += count(p.world.implicitRecords[current].tick != 0)
+			p.world.implicitRecords[current].tick = 0
 		}
 	}
 	if p.rewinds += seen; seen != len(then.pairs) && !p.bulky {

@@ -2,8 +2,7 @@ package snapshot
 
 import "github.com/tickwire/tickwire/wire"
 
-// record is a copy of a sample that a viewer has sent. Most need none, since the history has
-// all that they say for as long as they are of use.
+// record is a copy of a sample that a viewer has sent, unless that was implicit.
 type record struct {
 	timing
 	// row is as its form sends it, and unset if gone. Past the length of its cells
@@ -33,6 +32,9 @@ func (r *record) asBaseline(b *baseline) {
 func (w *World) newRecord(e *entity, t *timing, base *baseline) *record {
 	r := w.spareRecords[e.typ].get()
 	r.timing = *t
+	if t.gone {
+		return r
+	}
 	row, n := e.latest.as(t.form), len(r.row.Cells)
 	r.meta = e.meta
 	if t.split {
@@ -54,65 +56,6 @@ func (w *World) copyRecord(typ int, r *record) *record {
 	copy(to.row.Cells[:cap(to.row.Cells)], r.row.Cells[:cap(r.row.Cells)])
 	copy(to.row.Blobs, r.row.Blobs)
 	return to
-}
-
-// recallBaseline rebuilds an entity's record from the history, if that reaches far enough.
-func (w *World) recallBaseline(b *baseline, e *entity, t *timing) bool {
-	priorTick := t.tick - uint64(t.span)
-	earliestTick := priorTick - uint64(t.priorSpan)
-	if t.span == unfollowable || !w.recalls(e, t.form, earliestTick) {
-		return false
-	}
-	v := e.versionAt(t.tick)
-	b.timing, b.meta, b.blobs = *t, &v.meta, v.as(t.form).Blobs
-	b.epoch = v.meta.Epoch
-	b.cells = e.cellsAt(t.form, t.tick)
-	b.prior, b.earliest = b.cells, b.cells
-	if t.span != 0 {
-		b.prior = e.cellsAt(t.form, priorTick)
-		b.earliest = e.cellsAt(t.form, earliestTick)
-	}
-	return true
-}
-
-// recallRecord copies an entity's record out of the history, which must recall its tick. It
-// reports whether that also had all that a baseline needs.
-func (w *World) recallRecord(e *entity, t *timing) (r *record, isBaseline bool) {
-	r = w.spareRecords[e.typ].get()
-	r.timing = *t
-	if t.gone {
-		return r, false
-	}
-	var b baseline
-	isBaseline = w.recallBaseline(&b, e, t)
-	if !isBaseline {
-		w.recallBaseline(&b, e, &timing{tick: t.tick, form: t.form})
-	}
-	n := len(r.row.Cells)
-	r.meta = *b.meta
-	copy(r.row.Cells, b.cells)
-	copy(r.row.Blobs, b.blobs)
-	if t.span != 0 {
-		copy(r.row.Cells[n:2*n], b.prior)
-		copy(r.row.Cells[2*n:3*n], b.earliest)
-	}
-	return r, isBaseline
-}
-
-// recallsTrend reports whether the history has what a new record says of its entity's motion.
-// It may not if the baseline was from before the entity's last rest.
-func (w *World) recallsTrend(e *entity, t *timing, base *baseline) bool {
-	if t.span == 0 {
-		return true
-	}
-	priorTick := t.tick - uint64(t.span)
-	earliestTick := priorTick - uint64(t.priorSpan)
-	if earliestTick < w.forgotten {
-		return false
-	}
-	s := w.layouts[e.typ].shapeOf(t)
-	return (t.lead == 0 || s.same(base.cells, e.cellsAt(t.form, priorTick))) &&
-		(t.priorSpan == 0 || base.lead == 0 || s.same(base.prior, e.cellsAt(t.form, earliestTick)))
 }
 
 func (w *World) releaseRecord(typ int, r *record) {

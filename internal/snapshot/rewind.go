@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/wire"
@@ -87,104 +88,100 @@ func (v *Viewer) Rewound(view View, typ int) iter.Seq2[ID, Pair] {
 }
 
 func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
+	w := v.world
 	view.Tick = v.drawnTick(view)
 	samples := around{at: momentOf(view.Tick, view.Fraction)}
 	v.findAround(&samples, view, l)
-	if !samples.has[current] || samples.timings[current].gone {
+	records := &samples.found
+	if records[current] == nil || records[current].gone {
 		return Pair{}, false
 	}
 	var timings [3]*timing
-	for place, has := range samples.has {
-		if has {
-			timings[place] = &samples.timings[place]
+	for place, r := range records {
+		if r != nil {
+			timings[place] = &r.timing
 		}
 	}
-	e, layout := l.entity, v.layouts[l.typ]
-	from, to, t := interpolate(timings, samples.at, v.world.extrapolation)
-	pair := Pair{T: t, Meta: e.versionAt(timings[current].tick).meta}
-	if r := samples.copies[current]; r != nil {
-		pair.Meta = r.meta
-	}
-	pair.A = layout.recall(&v.world.rewound[0], e, timings[from], samples.copies[from], view.Tick)
-	pair.B = pair.A
+	from, to, t := interpolate(timings, samples.at, w.extrapolation)
+	layout := v.layouts[l.typ]
+	a := layout.recall(&w.rewound[0], records[from], l.entity, view.Tick)
+	b := a
 	if to != from {
-		pair.B = layout.recall(&v.world.rewound[1], e, timings[to], samples.copies[to], view.Tick)
+		b = layout.recall(&w.rewound[1], records[to], l.entity, view.Tick)
 	}
-	return pair, true
+	return Pair{A: a, B: b, T: t, Meta: records[current].meta}, true
 }
 
 // around gathers the samples on either side of a moment, given them newest first.
 type around struct {
-	at      moment
-	has     [3]bool
-	timings [3]timing
-	copies  [3]*record // nil where the history has the sample
+	at    moment
+	found [3]*record
 }
 
-func (a *around) add(t *timing, copied *record) {
-	place := later
-	if a.has[current] {
-		place = earlier
-	} else if t.reached() <= a.at {
-		place = current
+// place returns where the next sample belongs.
+func (a *around) place(reached moment) int {
+	switch {
+	case a.found[current] != nil:
+		return earlier
+	case reached <= a.at:
+		return current
 	}
-	a.has[place], a.timings[place], a.copies[place] = true, *t, copied
+	return later
 }
 
 // enough reports that no older sample can change what is drawn. The earlier one matters
 // only to an entity that coasts; see interpolate.
 func (a *around) enough() bool {
-	now, next := &a.timings[current], &a.timings[later]
-	return a.has[earlier] || a.has[current] && (now.still || now.gone || a.has[later] && !next.gone && next.lag <= 0)
+	now, next := a.found[current], a.found[later]
+	return a.found[earlier] != nil || now != nil && (now.still || now.gone || next != nil && !next.gone && next.lag <= 0)
 }
 
 // findAround finds the samples that the client had on either side of a moment, or as many of
 // them as decide what it drew.
 func (v *Viewer) findAround(samples *around, view View, l *link) {
 	w, e := v.world, l.entity
-	horizon, skipped := momentOf(w.horizon(), 0), 0
 	records := v.sent.recordsUpTo(l, v.anchor(view))
-	p, logged := records.next()
-	if p == nil || !p.applied(view) || l.split || reached(p, logged) <= samples.at {
+	p, r := records.next()
+	if p == nil || !p.applied(view) || l.split || reached(p, r) <= samples.at {
 		// A newer one may be the next that was drawn.
 		records = v.sent.recordsUpTo(l, v.sent.parts.last())
-		p, logged = records.next()
+		p, r = records.next()
 	}
-	for ; p != nil; p, logged = records.next() {
-		var t timing
-		var copied *record
-		if logged != nil {
-			t, copied = logged.timing, logged.copy
-		} else {
-			t = e.implicitTiming(p.tick)
-		}
-		if copied == nil && !t.gone && !w.recalls(e, t.form, t.tick) || t.split && !v.stream.had(e.id, copied, view, w.horizon()) {
+	horizon, skipped := momentOf(w.horizon(), 0), 0
+	oldest := uint64(math.MaxUint64)
+	for ; p != nil; p, r = records.next() {
+		if r == nil && !w.recalls(e, p.tick) || r != nil && r.split && !v.stream.had(e.id, r, view, w.horizon()) {
 			continue
 		}
-		ancient := max(t.reached(), momentOf(p.tick, 0)) <= horizon
-		if p.applied(view) || w.pastHistory(p) && p.acked || ancient && skipped == maxWithheld {
-			samples.add(&t, copied)
-			skipped = 0
-		} else if ancient {
-			skipped++
+		reached := reached(p, r)
+		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
+		if !p.applied(view) && !(w.pastHistory(p) && p.acked) && !(ancient && skipped == maxWithheld) {
+			skipped += count(ancient)
+			continue
 		}
+		place := samples.place(reached)
+		if r == nil {
+			r = &w.implicitRecords[place]
+			r.recall(e, p.tick)
+		}
+		samples.found[place], skipped, oldest = r, 0, p.tick
 		if samples.enough() {
 			return
 		}
 	}
 	for _, r := range l.kept {
-		if r != nil && !samples.enough() && (!r.split || len(v.stream.entities[e.id].arrivals) > 0) {
-			samples.add(&r.timing, r)
+		if r != nil && r.tick < oldest && !samples.enough() && (!r.split || len(v.stream.entities[e.id].arrivals) > 0) {
+			samples.found[samples.place(r.reached())] = r
 		}
 	}
 }
 
-// reached is that of a part's record, whose entry is nil if it is implicit.
-func reached(p *sentPart, e *entry) moment {
-	if e == nil {
+// reached is that of a part's record, which is nil if it is implicit.
+func reached(p *sentPart, r *record) moment {
+	if r == nil {
 		return momentOf(p.tick, 0)
 	}
-	return e.reached()
+	return r.reached()
 }
 
 // applied reports whether the client had the part in this view.
@@ -200,24 +197,20 @@ func (p *sentPart) applied(view View) bool {
 
 // recall fills dst with a record as the client saw it, and the `server` fields
 // as they were at a tick.
-func (l *layout) recall(dst *wire.Row, e *entity, t *timing, copied *record, tick uint64) wire.Row {
+func (l *layout) recall(dst *wire.Row, r *record, e *entity, tick uint64) wire.Row {
 	dst.Cells = slices.Grow(dst.Cells[:0], len(l.cells))[:len(l.cells)]
 	dst.Blobs = slices.Grow(dst.Blobs[:0], len(l.blobs))[:len(l.blobs)]
-	if copied != nil {
-		l.show(*dst, t.form, copied.row.Cells, copied.row.Blobs)
-	} else {
-		l.show(*dst, t.form, e.cellsAt(t.form, t.tick), e.versionAt(t.tick).as(t.form).Blobs)
-	}
+	l.show(*dst, r.form, r.row.Cells, r.row.Blobs)
 	if !l.hasServerFields {
 		return *dst
 	}
-	truth := e.cellsAt(formQuantised, tick)
+	truth := e.cellsAt(tick)
 	for _, i := range l.serverCells {
 		dst.Cells[i] = truth[i]
 	}
 	for i := range l.blobs {
 		if _, extends := l.blobs[i].Extends(); extends && l.blobs[i].Server {
-			dst.Blobs[i] = e.versionAt(t.tick).row.Blobs[i] // only these are of the record's elements
+			dst.Blobs[i] = e.versionAt(r.tick).row.Blobs[i] // only these are of the record's elements
 		} else if l.blobs[i].Server {
 			dst.Blobs[i] = e.versionAt(tick).row.Blobs[i]
 		}

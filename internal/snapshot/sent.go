@@ -11,12 +11,13 @@ type sentLog struct {
 	parts     ring[sentPart]
 	records   ring[entry]
 	lists     ring[listed]
+	rests     ring[rest]
 	listsFrom uint64 // the index of the oldest part that has its list
 
-	recalledAt   uint64 // the latest tick with records that only the history has
 	implicitAt   uint64 // the latest tick with implicit records
 	implicitNews uint32 // counts the sending and the acknowledging of parts that have them
 
+	lastAcked   uint64   // the index of the newest part to be acknowledged
 	lastFated   uint64   // a part's index
 	newestAcked uint64   // the index of a part that is not transient; 0 is none
 	fated       []uint64 // the parts whose fate their links have yet to hear
@@ -53,13 +54,14 @@ func (p *sentPart) start() uint64 { return p.end - uint64(p.count) + 1 }
 
 // entry is a record in the log.
 type entry struct {
-	link *link
-	timing
-	copy   *record // nil if the history has it
-	part   uint64  // its index
-	back   uint32  // how far before it its link's previous entry is, or index 0 if none
-	serial uint32  // the link's
-	place  int32   // in its part's list, or -1
+	link   *link
+	record *record
+	part   uint64 // its index
+	// runUntil is the last tick on which an implicit record may have come between it and its link's previous entry.
+	runUntil uint64
+	back     uint32 // how far before it its link's previous entry is, or index 0 if none
+	serial   uint32 // the link's
+	place    int32  // in its part's list, or -1
 }
 
 // before returns the index of the record of the same link before this one.
@@ -72,7 +74,7 @@ func (s *sentLog) add(p *sentPart, list []listed) {
 		p.listed = uint32(len(list))
 	}
 	if p.lastID != 0 {
-		s.implicitAt, s.recalledAt = p.tick, p.tick
+		s.implicitAt = p.tick
 		s.implicitNews++
 	}
 	if p.lag > 0 {
@@ -113,13 +115,14 @@ func (v *Viewer) Fate(sequence uint64, acked bool) {
 	v.seeds.fate(sequence, acked)
 	if acked {
 		log.ackedTick, log.ackedSequence = max(log.ackedTick, part.tick), max(log.ackedSequence, sequence)
+		log.lastAcked = max(log.lastAcked, index)
+		log.implicitNews += uint32(count(part.lastID != 0))
 	} else {
 		log.owedTick = max(log.owedTick, part.tick+1) // or its tick might never settle
 	}
 	log.lastFated = index
 	if acked && !part.transient {
 		log.newestAcked, log.referenceTick = max(log.newestAcked, index), max(log.referenceTick, part.tick)
-		log.implicitNews += uint32(count(part.lastID != 0))
 	}
 	if part.count > 0 && (acked || !wasLost) {
 		log.fated = append(log.fated, index)
@@ -139,7 +142,7 @@ func (v *Viewer) tellLinks() {
 				l.base, l.baseTick, l.baseSerial = i, part.tick, e.serial
 				l.implicitBase = 0
 			}
-			if i == l.last {
+			if i == l.last && part.tick == l.lastTick {
 				l.lost = !part.acked
 			}
 		}
@@ -148,45 +151,37 @@ func (v *Viewer) tellLinks() {
 }
 
 // log notes that a record has gone into the part being written.
-func (w *partWriter) log(l *link, r *timing, base *baseline) {
-	world, s, place := w.world, &w.sent, -1
-	var copied *record
-	if w.needsCopy(l.entity, r, base) {
-		copied = world.newRecord(l.entity, r, base)
-	} else {
-		s.recalledAt = r.tick
-	}
-	if r.listed() {
-		if l.movingUntil != math.MaxUint64 || l.exact {
-			l.movingFrom = r.tick
+func (w *partWriter) log(l *link, t *timing, base *baseline) {
+	world, s, e := w.world, &w.sent, l.entity
+	// The history can rebuild it as a baseline, unless it will never be one.
+	recallable := t.form == formQuantised && !t.split && (w.part.transient || world.recallsTrend(e, t, base))
+	place := -1
+	if t.listed() {
+		place = len(world.list)
+		world.list = append(world.list, listed{e.slot, t.trend})
+		if !recallable {
+			world.list[place].span = unfollowable
 		}
-		place, l.movingUntil = len(world.list), math.MaxUint64
-		next := listed{l.entity.slot, r.trend}
-		if copied != nil || r.form != formQuantised {
-			next.span = unfollowable
-		}
-		world.list = append(world.list, next)
-	} else {
-		l.movingUntil = min(l.movingUntil, r.tick)
 	}
 	l.serial++
-	index := s.records.last() + 1
-	*s.records.push() = entry{l, *r, copied, s.parts.last() + 1, uint32(min(index-l.last, math.MaxUint32)), l.serial, int32(place)}
-	w.part.count++
-	w.part.lag = max(w.part.lag, r.lag)
-	l.last, l.lastTick, l.lastLag = index, r.tick, r.lag
+	if recallable && w.mayBeImplicit(l, t) {
+		w.part.cover(e.id)
+		l.restless = true
+	} else {
+		index := s.records.last() + 1
+		l.restless = l.restless || t.listed()
+		*s.records.push() = entry{
+			link: l, record: world.newRecord(e, t, base), part: s.parts.last() + 1, runUntil: min(l.runUntil, l.lastTick),
+			back: uint32(min(index-l.last, math.MaxUint32)), serial: l.serial, place: int32(place),
+		}
+		l.last = index
+		l.startRun(t.tick)
+		w.part.count++
+		w.part.lag = max(w.part.lag, t.lag)
+	}
+	l.lastTick, l.lastLag = t.tick, t.lag
 	l.lost, l.waiting = false, false
 	l.waited, l.lastWait = 0, l.waited
-}
-
-// needsCopy reports whether a record may be wanted after the history has lost it. Those under a
-// budget may, and so may those that wait in the log behind a lagged one.
-func (w *partWriter) needsCopy(e *entity, t *timing, base *baseline) bool {
-	if t.gone {
-		return false
-	}
-	return t.split || t.lag > 0 || w.plan.overBudget || w.sent.owedTick > t.tick ||
-		!w.part.transient && !w.world.recallsTrend(e, t, base)
 }
 
 // search returns the index of the first part that is past some point.
@@ -219,9 +214,9 @@ func (s *sentLog) reference(sequence, tick, index uint64) (best uint64) {
 // holdsBaseline reports that the client is sure to hold l's newest acknowledged record, and
 // that it is of the present kind.
 func (v *Viewer) holdsBaseline(l *link) bool {
-	// Implicit records have no serials, but they follow a reference, and so number at most its age.
+	// Shared records have no serials, but they follow a reference, and so number at most its age.
 	unacked := uint64(l.serial-l.baseSerial) + referenceTicks*uint64(count(v.sent.mayHaveImplicit(l, l.baseTick)))
-	return l.visible && l.base != 0 && l.baseTick >= l.since && min(unacked, l.lastTick-l.baseTick) < maxUnacked
+	return l.visible && l.baseTick >= l.since && min(unacked, l.lastTick-l.baseTick) < maxUnacked
 }
 
 // findBaseline sets b to what l's next record can be coded against, if there is such a thing.
@@ -230,17 +225,10 @@ func (v *Viewer) findBaseline(l *link, b *baseline) bool {
 	switch {
 	case !v.holdsBaseline(l):
 		return false
-	case l.implicitBase != 0:
-		p := s.parts.at(l.implicitBase)
-		return s.parts.holds(l.implicitBase) && s.lists.Has(p.listEnd-uint64(p.listed)) &&
-			w.recallBaseline(b, l.entity, &timing{tick: p.tick, trend: s.listedIn(p, v.placeOf(l, p)).trend})
-	case s.records.holds(l.base):
-		if e := s.records.at(l.base); e.copy != nil {
-			e.copy.asBaseline(b)
-		} else if !w.recallBaseline(b, l.entity, &e.timing) {
-			return false
-		}
-	case l.keptIndex == l.base:
+	case l.implicitBase != 0 && v.recallImplicitBaseline(l, b):
+	case l.implicitBase == 0 && s.records.holds(l.base):
+		s.records.at(l.base).record.asBaseline(b)
+	case l.kept[0] != nil && l.kept[0].tick == l.baseTick && l.kept[0].span != unfollowable:
 		l.kept[0].asBaseline(b)
 	default:
 		return false
@@ -273,9 +261,10 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 	if l.baseTick >= tick {
 		return l.baseTick == tick
 	}
-	i := l.last
-	for i > l.base && s.records.holds(i) && s.records.at(i).tick > tick {
+	i, runUntil := l.last, l.runUntil
+	for i > l.base && s.records.holds(i) && s.parts.at(s.records.at(i).part).tick > tick {
+		runUntil = s.records.at(i).runUntil
 		i = s.records.at(i).before(i)
 	}
-	return i == l.base && !s.mayHaveImplicit(l, l.baseTick)
+	return i == l.base && min(runUntil, s.implicitAt) <= l.baseTick
 }

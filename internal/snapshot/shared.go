@@ -30,7 +30,7 @@ func (v *Viewer) transient() bool {
 	return p.tick != p.previousTick && p.tick/every == p.previousTick/every
 }
 
-// sharedBodies is the implicit records that have been coded at this Commit, end to end. Clients
+// sharedBodies is the steady records that have been coded at this Commit, end to end. Clients
 // that see the same entities ask for them in the same order, and so copy whole runs at once.
 type sharedBodies struct {
 	bodies []sharedBody
@@ -39,12 +39,12 @@ type sharedBodies struct {
 	coder  coder // it has their bits
 }
 
-// sharedBody is an implicit record as plain bits, with the name of one that is next in the list.
+// sharedBody is a steady record as plain bits, with the name of one that is next in the list.
 type sharedBody struct {
 	from listed
 	to   trend
 	age  uint8 // of the baseline
-	ok   bool  // the record can be implicit
+	ok   bool  // the record is steady
 	// start and end count bits.
 	start, end uint32
 	other      int32 // the index of an earlier body of the same entity, or -1
@@ -72,10 +72,10 @@ func (w *World) share(was listed, age uint8) int32 {
 	c := &s.coder
 	body := sharedBody{from: was, age: age, start: c.bits(), other: latest}
 	var base baseline
-	body.ok = w.implicitBaseline(&base, was, w.tick-uint64(age))
+	body.ok = w.steadyBaseline(&base, was, w.tick-uint64(age))
 	if body.ok {
 		c.flag(ctxNext, true)
-		body.to = w.writeImplicit(c, w.slots[was.slot], &base)
+		body.to = w.writeSteady(c, w.slots[was.slot], &base)
 		c.expose()
 	}
 	body.end = c.bits()
@@ -84,10 +84,10 @@ func (w *World) share(was listed, age uint8) int32 {
 	return s.latest[was.slot]
 }
 
-// sharing reports whether the part's implicit records are copied from the shared ones.
+// sharing reports whether the part's steady records are copied from the shared ones.
 func (w *partWriter) sharing() bool { return w.c.plain && len(w.listed) > 0 && !w.measure }
 
-// copyShared writes the body that follows a listed record, if that can be implicit, and returns its trend.
+// copyShared writes the body that follows a listed record, if that is steady, and returns its trend.
 func (w *partWriter) copyShared(was listed) (trend, bool) {
 	s := &w.world.shared
 	i := w.world.share(was, w.part.span)

@@ -11,9 +11,9 @@ func (w *World) tidy() {
 	}
 	w.tidiedAt = w.tick
 	for _, e := range w.slots[1:] {
-		if max(e.past.capacity, e.exactPast.capacity) > 2*firstEntries && e.latest != nil && e.latest.tick+2*tidySeconds*w.tickRate < w.forgotten {
-			e.past.shrink()
-			e.exactPast.shrink()
+		if e.past.capacity > 2*firstEntries && e.latest != nil && e.latest.stamp.tick()+2*tidySeconds*w.tickRate < w.forgotten {
+			e.past.words = nil
+			e.past.reuse(e.past.stride)
 		}
 	}
 	for typ := range w.spareRecords {
@@ -26,6 +26,7 @@ func (w *World) tidy() {
 	for _, v := range w.viewers {
 		v.sent.records.Trim()
 		v.sent.lists.Trim()
+		v.sent.rests.Trim()
 	}
 	w.aging.Trim()
 }
@@ -33,8 +34,8 @@ func (w *World) tidy() {
 // moveRecords replaces each of a type's records with a copy.
 func (v *Viewer) moveRecords(typ int) {
 	for i := v.sent.records.first(); i <= v.sent.records.last(); i++ {
-		if e := v.sent.records.at(i); e.copy != nil && e.link.entity.typ == typ {
-			e.copy = v.world.copyRecord(typ, e.copy)
+		if e := v.sent.records.at(i); e.link.entity.typ == typ {
+			e.record = v.world.copyRecord(typ, e.record)
 		}
 	}
 	for _, l := range v.links {

@@ -308,7 +308,7 @@ func TestAPausedWorldSendsItsChangesAndMakesUpForLoss(t *testing.T) {
 	if pair, _ := d.receiver.DrawnOne(1); blend(units, pair).X != 20 || d.receiver.Settled() != 10 || d.latest(2).X != 20 {
 		t.Errorf("drawn at %v, and settled at tick %d", blend(units, pair).X, d.receiver.Settled())
 	}
-	if x := d.world.entities[1].cellsAt(formQuantised, d.world.pauses.tick(9))[0] / 64; x != 8 {
+	if x := d.world.entities[1].cellsAt(d.world.pauses.tick(9))[0] / 64; x != 8 {
 		t.Errorf("the tick before the pause has X at %v", x)
 	}
 }
@@ -358,7 +358,7 @@ func TestHistory(t *testing.T) {
 	}
 	for tick := uint64(60); tick < 105; tick++ {
 		meta, ok := d.world.MetaAt(1, tick)
-		secret := d.world.entities[1].cellsAt(formQuantised, tick)[5]
+		secret := d.world.entities[1].cellsAt(tick)[5]
 		if ok != (tick >= 70 && tick < 95) || ok && (secret != tick/2 || meta.Seat != uint32(tick/3)) {
 			t.Errorf("tick %d: %v %v %v", tick, meta, secret, ok)
 		}

@@ -86,43 +86,45 @@ const (
 	watchKind                  // it is hidden or exact, or may have changed in kind
 )
 
-// link is one viewer's dealings with one entity. It is left unread while the entity's records
-// are implicit, so its ticks count those only after catchUp.
+// link is one viewer's dealings with one entity. Its ticks count its implicit records only
+// after catchUp.
 type link struct {
-	// The log's indexes of the newest acknowledged entry and of the latest one, or 0, and their
-	// places among this link's entries.
-	base, last         uint64
-	baseSerial, serial uint32
-	// The ticks of the newest acknowledged record and of the latest one. If the first is
+	entity *entity
+	// The ticks of the newest acknowledged record, or 0, and of the latest one. If the first is
 	// implicit, implicitBase is the index of its part.
 	baseTick, lastTick, implicitBase uint64
-	// Its latest run of moving records may have had implicit ones between these two ticks.
-	movingFrom, movingUntil uint64
-	movingSince             uint64 // that of its newest record to have left the log
-	caughtUp                uint32 // the log's implicitNews
+	// Its latest run had a record after the tick runFrom, and up to runUntil, in each part whose
+	// range held its id. runUntil is openRun while that goes on.
+	runFrom, runUntil uint64
+	// since is the tick from which records are of the present kind: visible or
+	// gone, in this form, and split or not. An older record is no baseline and settles nothing.
+	since    uint64
+	caughtUp uint32 // the log's implicitNews
+	lastLag  int32
+
+	// The log's indexes of the newest acknowledged entry and of the latest one, or 0.
+	base, last uint64
+	// serial counts the records that have been written in full, and baseSerial those up to the baseline.
+	baseSerial, serial uint32
 	// The ticks for which the budget has held back news, and held back the latest record.
 	waited, lastWait uint16
-	lost             bool // the latest record was reported lost, or a first one has been promised
+	lost             bool // the latest entry was reported lost, or a first one has been promised
 	waiting          bool // it had news at the last snapshot, which did not go
-	form             form
-	unkept           uint8 // how many records have left the log since kept[0]
-	lastLag          int32
+	// restless says that it has had a moving or an implicit record since it was last settled.
+	restless bool
+	form     form
+	unkept   uint8 // how many records have left the log since kept[0]
 
-	typ     uint16 // the client's
 	visible bool
 	// It is exact, and it is the client's own; or it was, and the client may not know otherwise yet.
 	exact, own bool
 	split      bool
-	marked     bool // its records may need marks
+	marked     bool   // its records may need marks
+	typ        uint16 // the client's
 	// size is the bytes of a recent record, if it is exact or that was of a rest.
 	size uint8
-	// since is the tick from which records are of the present kind: visible or
-	// gone, in this form, and split or not. An older record is no baseline and settles nothing.
-	since  uint64
-	entity *entity
 	// The two newest records that have left the log and that the client has.
-	kept      [2]*record
-	keptIndex uint64 // of kept[0]
+	kept [2]*record
 }
 
 // NewViewer adds a client that sees everything until told otherwise.
@@ -158,7 +160,7 @@ func (v *Viewer) Close() {
 func (v *Viewer) Reset() {
 	for v.sent.records.len() > 0 {
 		e := v.sent.records.Pop()
-		v.world.releaseRecord(e.link.entity.typ, e.copy)
+		v.world.releaseRecord(e.link.entity.typ, e.record)
 	}
 	for _, l := range v.links {
 		v.releaseLink(l)
@@ -264,7 +266,7 @@ func (l *link) due() uint64 {
 // settled reports that the client has acknowledged the entity as it is now. It
 // goes by ticks and not by values, because a value that changed and changed
 // back may have reached the client in between.
-func (l *link) settled() bool { return l.base != 0 && l.baseTick >= l.due() }
+func (l *link) settled() bool { return l.baseTick >= l.due() }
 
 func (v *Viewer) releaseLink(l *link) {
 	w := v.world

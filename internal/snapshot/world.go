@@ -69,7 +69,8 @@ type World struct {
 	list, referenceList []listed
 	visits              visits
 	rewound             [2]wire.Row
-	queue               []queued // lent to the plan of planner
+	implicitRecords     [3]record // what the latest rewind found
+	queue               []queued  // lent to the plan of planner
 	planner             *Viewer
 	ranked              []rankedLink
 	found               []*entity
@@ -130,7 +131,7 @@ func (w *World) Put(id ID, typ int, meta Meta, row wire.Row) Handle {
 			w.news = append(w.news, 0)
 			w.slots = append(w.slots, e)
 		}
-		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot, past: e.past, exactPast: e.exactPast, older: e.older}
+		*e = entity{id: id, typ: typ, holders: 1, slot: e.slot, past: e.past, older: e.older}
 		e.past.reuse(int32(1 + len(row.Cells)))
 		w.entities[id] = e
 	}
