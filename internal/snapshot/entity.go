@@ -25,6 +25,8 @@ type entity struct {
 	typ    int
 	meta   Meta // the latest version's
 	motion [formCount]motion
+	// recalledFrom is the tick from which nothing of it has been forgotten.
+	recalledFrom uint64
 
 	id       ID
 	position [3]float64

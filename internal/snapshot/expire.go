@@ -145,7 +145,7 @@ func (v *Viewer) expireOldest(superseded bool) {
 }
 
 func (v *Viewer) keepImplicit(l *link, part *sentPart) {
-	if w, e := v.world, l.entity; l.keeps(part) && w.recalls(e, part.tick) {
+	if w, e := v.world, l.entity; l.keeps(part) && e.recalls(part.tick) {
 		var r record
 		r.recall(e, part.tick)
 		if !r.still {

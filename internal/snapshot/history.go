@@ -53,10 +53,12 @@ func (p *past) reuse(stride int32) {
 	*p = past{words: words[:cap(words)], stride: stride, capacity: int32(cap(words)) / stride}
 }
 
-// push adds a version that has been replaced. It may overwrite what ended by the tick forgotten.
-func (p *past) push(v *version, forgotten uint64) {
+// push adds a version that has been replaced. It may overwrite what ended by the tick
+// forgotten, and then returns the tick at which that ended.
+func (p *past) push(v *version, forgotten uint64) (lostUntil uint64) {
 	if p.size == p.capacity {
 		if p.size > 1 && p.tickOf(1) <= forgotten {
+			lostUntil = p.tickOf(1)
 			p.first = (p.first + 1) * int32(count(p.first+1 < p.capacity))
 			p.size--
 		} else {
@@ -67,6 +69,7 @@ func (p *past) push(v *version, forgotten uint64) {
 	entry[0] = uint64(v.stamp)
 	copy(entry[1:], v.quantised.Cells)
 	p.size++
+	return lostUntil
 }
 
 // grow is quick up to an entry for each of the ticks that are kept, and slow past that.
@@ -105,8 +108,8 @@ func (e *entity) cellsAt(tick uint64) []uint64 {
 }
 
 // recalls reports whether the history has what a quantised record of a tick said of an entity.
-func (w *World) recalls(e *entity, tick uint64) bool {
-	return tick >= w.forgotten || tick >= e.due[formQuantised]
+func (e *entity) recalls(tick uint64) bool {
+	return tick >= e.recalledFrom || tick >= e.due[formQuantised]
 }
 
 // versionAt returns a version with the Meta and the blobs that held at a tick. Those seldom
@@ -121,7 +124,7 @@ func (e *entity) versionAt(tick uint64) *version {
 
 // retire moves a version that the latest has just replaced into the history.
 func (w *World) retire(e *entity, was *version) {
-	e.past.push(was, w.forgotten)
+	e.recalledFrom = max(e.recalledFrom, e.past.push(was, w.forgotten))
 	if was.meta == e.latest.meta && slices.Equal(was.row.Blobs, e.latest.row.Blobs) {
 		w.release(e.typ, was)
 		return
@@ -159,6 +162,7 @@ func (w *World) forget() {
 			delete(w.entities, e.id)
 			w.releaseEntity(e)
 		} else {
+			e.recalledFrom = max(e.recalledFrom, e.older[0].until)
 			w.release(e.typ, e.older[0])
 			e.older = slices.Delete(e.older, 0, 1)
 		}

@@ -19,7 +19,7 @@ const openRun = math.MaxUint64
 // startRun is for a record that has just been logged.
 func (l *link) startRun(tick uint64) {
 	if l.runUntil != openRun {
-		l.runFrom = tick
+		l.beforeRun, l.runFrom = l.lastTick, tick
 	}
 	l.runUntil = openRun
 	if l.exact {
@@ -30,10 +30,14 @@ func (l *link) startRun(tick uint64) {
 // endRun is for a link that has caught up, and leaves the queue.
 func (l *link) endRun() { l.runUntil = min(l.runUntil, l.lastTick) }
 
-// mayBeImplicit reports whether the history will tell how a quantised record is drawn. A lead
-// that the history gives and the record lacks changes nothing, since it is from before the baseline.
+// onTime reports whether the history will tell how a record is drawn. A lead that the history
+// gives and the record lacks changes nothing, since it is from before the baseline.
+func (t *timing) onTime() bool {
+	return t.form == formQuantised && !t.split && !t.gone && t.lag == 0 && t.lead <= staleTicks
+}
+
 func (w *partWriter) mayBeImplicit(l *link, t *timing) bool {
-	return l.runUntil == openRun && !w.plan.overBudget && !t.gone && t.lag == 0 && t.lead <= staleTicks && !(t.still && w.sentOnce(l))
+	return l.runUntil == openRun && !w.plan.overBudget && t.onTime() && !(t.still && w.sentOnce(l))
 }
 
 func (p *sentPart) cover(id ID) {
@@ -57,10 +61,10 @@ func (r *record) recall(e *entity, tick uint64) {
 }
 
 // recallBaseline rebuilds an entity's record of a tick, if the history reaches far enough.
-func (w *World) recallBaseline(b *baseline, e *entity, tick uint64, t trend) bool {
+func (e *entity) recallBaseline(b *baseline, tick uint64, t trend) bool {
 	priorTick := tick - uint64(t.span)
 	earliestTick := priorTick - uint64(t.priorSpan)
-	if t.span == unfollowable || !w.recalls(e, earliestTick) {
+	if t.span == unfollowable || !e.recalls(earliestTick) {
 		return false
 	}
 	v := e.versionAt(tick)
@@ -74,14 +78,20 @@ func (w *World) recallBaseline(b *baseline, e *entity, tick uint64, t trend) boo
 	return true
 }
 
+// recallRest rebuilds an entity's record of a tick, if that was of a rest and the history has it.
+// A viewer may have a copy, but the history is more likely to be in the processor's cache.
+func (e *entity) recallRest(b *baseline, tick uint64) bool {
+	return e.recallBaseline(b, tick, trend{}) && b.still
+}
+
 // recallImplicitBaseline sets b to a link's baseline, which is implicit, if that can be rebuilt.
 func (v *Viewer) recallImplicitBaseline(l *link, b *baseline) bool {
-	s, w, e := &v.sent, v.world, l.entity
-	if !s.parts.holds(l.implicitBase) || !w.recallBaseline(b, e, l.baseTick, trend{}) {
+	s, e := &v.sent, l.entity
+	if !s.parts.holds(l.implicitBase) {
 		return false
 	}
 	p := s.parts.at(l.implicitBase)
-	return b.still || s.lists.Has(p.listEnd-uint64(p.listed)) && w.recallBaseline(b, e, p.tick, s.listedIn(p, v.placeOf(l, p)).trend)
+	return e.recalls(p.tick) && s.lists.Has(p.listEnd-uint64(p.listed)) && e.recallBaseline(b, p.tick, s.listedIn(p, v.placeOf(l, p)).trend)
 }
 
 // recallsTrend reports whether the history has the earlier cells that a new record predicts from.
@@ -154,8 +164,8 @@ func (s *sentLog) recordsUpTo(l *link, part uint64) recordCursor {
 	return recordCursor{s, l, part, l.last, l.runUntil}
 }
 
-// next returns a part that has a record, or nil. The record is nil if it is implicit.
-func (c *recordCursor) next() (*sentPart, *record) {
+// next returns a part that has a record, or nil. The entry is nil if the record is implicit.
+func (c *recordCursor) next() (*sentPart, *entry) {
 	s := c.log
 	for s.parts.holds(c.part) {
 		p := s.parts.at(c.part)
@@ -165,7 +175,7 @@ func (c *recordCursor) next() (*sentPart, *record) {
 		}
 		if c.index >= p.start() {
 			c.part--
-			return p, s.records.at(c.index).record
+			return p, s.records.at(c.index)
 		}
 		if p.tick > min(c.runUntil, s.implicitAt) {
 			c.skipGap()
@@ -177,6 +187,15 @@ func (c *recordCursor) next() (*sentPart, *record) {
 		}
 	}
 	return nil, nil
+}
+
+// nextDrawn is next for a rewind. The record is nil if it is best read from the history.
+func (c *recordCursor) nextDrawn() (*sentPart, *record) {
+	p, e := c.next()
+	if e == nil || e.onTime && c.link.entity.recalls(p.tick) {
+		return p, nil
+	}
+	return p, e.record
 }
 
 // skipGap goes back to the last part that can have a record.

@@ -73,9 +73,10 @@ func (v *Viewer) inspectLinks() {
 	w, summaries := v.world, v.summaries
 	known, dropped := 2*v.surveyed+1, false
 	var watched uint8
+	passed := uint8(watchRule | watchThinned*count(v.plan.thin))
 	for i := range summaries {
 		b := &summaries[i]
-		if b.watch > watchRule || w.news[b.slot] > known || b.watch == watchRule && !v.rule(w.cullInfos[b.slot].id, Slot(b.slot)) {
+		if b.watch > passed || w.news[b.slot] > known || b.watch&watchRule != 0 && !v.rule(w.cullInfos[b.slot].id, Slot(b.slot)) {
 			if l := v.links[i]; !v.inspect(b, l) {
 				v.releaseLink(l)
 				v.links[i], *b, dropped = nil, linkSummary{}, true
@@ -84,6 +85,7 @@ func (v *Viewer) inspectLinks() {
 		watched |= b.watch
 	}
 	v.watching = watched != 0
+	v.plan.omitsStop = v.plan.omitsStop || watched&watchThinned != 0
 	if dropped {
 		v.links = slices.DeleteFunc(v.links, func(l *link) bool { return l == nil })
 		v.summaries = slices.DeleteFunc(summaries, func(b linkSummary) bool { return b.slot == 0 })
@@ -143,12 +145,14 @@ func (v *Viewer) setPhase(b *linkSummary, l *link) {
 	}
 	v.sent.catchUp(l)
 	b.phase = linkIdle
-	b.watch |= watchUnsettled
+	b.watch = b.watch&^watchThinned | watchUnsettled
 	switch {
 	case l.settled() && !v.fullState:
 		b.watch &^= watchUnsettled
 		l.waiting, l.waited = false, 0
 		v.sent.noteRest(l)
+	case v.repeatedEnough(l):
+		b.watch ^= watchUnsettled | watchThinned
 	case !v.worthSending(l):
 	case l.exact:
 		b.phase = linkFirst

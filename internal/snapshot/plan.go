@@ -22,6 +22,7 @@ type plan struct {
 	started                bool
 	closed                 bool
 	plain                  bool // it uses the blank model
+	thin                   bool // it leaves out the records that have been repeated enough
 
 	// overBudget says that the last snapshot did not fit, so this one goes by priority.
 	overBudget  bool
@@ -60,6 +61,7 @@ func (v *Viewer) Plan(budget, partLimit int) {
 		p.made, p.previousTick, p.progressAt = true, tick, tick
 	}
 	p.tick, p.next, p.index = tick, 0, 0
+	p.thin = p.plain && !p.overBudget && !v.final && v.transient()
 	v.refresh()
 	if len(p.queue) > p.candidates+p.candidates/4+4 {
 		v.seeds.unsettle()
@@ -96,6 +98,16 @@ func (v *Viewer) sentOnce(l *link) bool {
 		return l.baseTick == 0 && l.visible && v.predicts(l.entity) == Unpredicted
 	}
 	return l.visible && (l.size >= largeRecord || l.baseTick == 0 || l.split)
+}
+
+// thinRepeats is how often a busy room repeats a rest or a removal at once. After that it does
+// so only in the snapshots that give baselines.
+const thinRepeats = 2
+
+// repeatedEnough reports that the snapshot may leave out a link that is not settled.
+func (v *Viewer) repeatedEnough(l *link) bool {
+	p := &v.plan
+	return p.thin && !l.exact && l.lastTick >= l.due()+thinRepeats*(p.tick-p.previousTick) && !v.hasNews(l)
 }
 
 // worthSending is asked about each link that is not settled.

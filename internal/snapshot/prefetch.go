@@ -8,7 +8,10 @@ func (v *Viewer) Prefetch() {
 	v.sent.records.Prefetch()
 	v.sent.lists.Prefetch()
 	prefetch.Slice(v.sent.fated)
-	prefetch.Slice(v.links)
+	prefetch.Slice(v.summaries)
+	if v.watching {
+		prefetch.Slice(v.links)
+	}
 	prefetch.Slice(v.own)
 	prefetch.Slice(v.groups)
 	prefetch.Slice(v.layouts)

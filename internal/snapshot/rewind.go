@@ -141,16 +141,16 @@ func (a *around) enough() bool {
 func (v *Viewer) findAround(samples *around, view View, l *link) {
 	w, e := v.world, l.entity
 	records := v.sent.recordsUpTo(l, v.anchor(view))
-	p, r := records.next()
+	p, r := records.nextDrawn()
 	if p == nil || !p.applied(view) || l.split || reached(p, r) <= samples.at {
 		// A newer one may be the next that was drawn.
 		records = v.sent.recordsUpTo(l, v.sent.parts.last())
-		p, r = records.next()
+		p, r = records.nextDrawn()
 	}
 	horizon, skipped := momentOf(w.horizon(), 0), 0
 	oldest := uint64(math.MaxUint64)
-	for ; p != nil; p, r = records.next() {
-		if r == nil && !w.recalls(e, p.tick) || r != nil && r.split && !v.stream.had(e.id, r, view, w.horizon()) {
+	for ; p != nil; p, r = records.nextDrawn() {
+		if r == nil && !e.recalls(p.tick) || r != nil && r.split && !v.stream.had(e.id, r, view, w.horizon()) {
 			continue
 		}
 		reached := reached(p, r)

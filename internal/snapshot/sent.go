@@ -62,6 +62,7 @@ type entry struct {
 	back     uint32 // how far before it its link's previous entry is, or index 0 if none
 	serial   uint32 // the link's
 	place    int32  // in its part's list, or -1
+	onTime   bool   // it is drawn as an implicit record would be
 }
 
 // before returns the index of the record of the same link before this one.
@@ -172,7 +173,7 @@ func (w *partWriter) log(l *link, t *timing, base *baseline) {
 		l.restless = l.restless || t.listed()
 		*s.records.push() = entry{
 			link: l, record: world.newRecord(e, t, base), part: s.parts.last() + 1, runUntil: min(l.runUntil, l.lastTick),
-			back: uint32(min(index-l.last, math.MaxUint32)), serial: l.serial, place: int32(place),
+			back: uint32(min(index-l.last, math.MaxUint32)), serial: l.serial, place: int32(place), onTime: t.onTime(),
 		}
 		l.last = index
 		l.startRun(t.tick)
@@ -225,6 +226,7 @@ func (v *Viewer) findBaseline(l *link, b *baseline) bool {
 	switch {
 	case !v.holdsBaseline(l):
 		return false
+	case l.form == formQuantised && !l.split && l.entity.recallRest(b, l.baseTick):
 	case l.implicitBase != 0 && v.recallImplicitBaseline(l, b):
 	case l.implicitBase == 0 && s.records.holds(l.base):
 		s.records.at(l.base).record.asBaseline(b)
@@ -258,8 +260,11 @@ func (v *Viewer) placeOf(l *link, p *sentPart) int {
 
 // newestBy reports whether l's baseline is the last record that it sent by tick.
 func (s *sentLog) newestBy(l *link, tick uint64) bool {
-	if l.baseTick >= tick {
+	switch {
+	case l.baseTick >= tick:
 		return l.baseTick == tick
+	case l.baseTick == l.beforeRun:
+		return l.runFrom > tick
 	}
 	i, runUntil := l.last, l.runUntil
 	for i > l.base && s.records.holds(i) && s.parts.at(s.records.at(i).part).tick > tick {

@@ -19,7 +19,7 @@ func (v *Viewer) steady(l *link) bool {
 func (w *World) steadyBaseline(b *baseline, was listed, tick uint64) bool {
 	e := w.slots[was.slot]
 	m := &e.motion[formQuantised]
-	return w.tick < m.stillAt && m.restEnd <= tick && w.recallBaseline(b, e, tick, was.trend)
+	return w.tick < m.stillAt && m.restEnd <= tick && e.recallBaseline(b, tick, was.trend)
 }
 
 // writeSteady codes the body of the record that follows it, and returns its trend.

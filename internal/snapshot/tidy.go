@@ -12,7 +12,7 @@ func (w *World) tidy() {
 	w.tidiedAt = w.tick
 	for _, e := range w.slots[1:] {
 		if e.past.capacity > 2*firstEntries && e.latest != nil && e.latest.stamp.tick()+2*tidySeconds*w.tickRate < w.forgotten {
-			e.past.words = nil
+			e.past.words, e.recalledFrom = nil, e.latest.stamp.tick()
 			e.past.reuse(e.past.stride)
 		}
 	}

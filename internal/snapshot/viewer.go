@@ -82,6 +82,7 @@ const (
 
 const (
 	watchRule      = 1 << iota // the game's rule may hide it
+	watchThinned               // it is unsettled, but thin snapshots need not look at it
 	watchUnsettled             // it has something to send, though it may not be moving
 	watchKind                  // it is hidden or exact, or may have changed in kind
 )
@@ -96,6 +97,7 @@ type link struct {
 	// Its latest run had a record after the tick runFrom, and up to runUntil, in each part whose
 	// range held its id. runUntil is openRun while that goes on.
 	runFrom, runUntil uint64
+	beforeRun         uint64 // the tick of its last record before runFrom
 	// since is the tick from which records are of the present kind: visible or
 	// gone, in this form, and split or not. An older record is no baseline and settles nothing.
 	since    uint64
