@@ -60,9 +60,8 @@ func (p *Peer) Seat(index int) *Seat {
 
 // Seats yields the peer's seats.
 func (p *Peer) Seats() iter.Seq[*Seat] {
-	seats := p.live().Seats
 	return func(yield func(*Seat) bool) {
-		for _, seat := range seats {
+		for _, seat := range p.live().Seats {
 			if !yield(asSeat(seat)) {
 				return
 			}
