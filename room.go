@@ -71,13 +71,17 @@ func (r *Room) Stats() RoomStats { return r.live().CurrentStats() }
 
 // Peers yields the peers that have joined, those that are away included.
 func (r *Room) Peers() iter.Seq[*Peer] {
-	return func(yield func(*Peer) bool) { r.live().World.Peers(func(p *world.Peer) bool { return yield(asPeer(p)) }) }
+	return func(yield func(*Peer) bool) {
+		r.live().World.Peers(func(p *world.Peer) bool { return yield(asPeer(p)) })
+	}
 }
 
 // Admitted yields what [Room.Peers] does, and also the peers that are still loading, as
 // for checking that a name is free. One of those may go without an OnJoin or OnLeave.
 func (r *Room) Admitted() iter.Seq[*Peer] {
-	return func(yield func(*Peer) bool) { r.live().AdmittedPeers(func(p *world.Peer) bool { return yield(asPeer(p)) }) }
+	return func(yield func(*Peer) bool) {
+		r.live().AdmittedPeers(func(p *world.Peer) bool { return yield(asPeer(p)) })
+	}
 }
 
 // Peer returns the peer with an id, or nil once it has left.

@@ -140,7 +140,7 @@ func (t *Table) adopt(e snapshot.Exact, row schema.Row, meta snapshot.Meta) {
 	}
 	r := t.startPredicting(proto.PublicID(e.ID, meta))
 	r.wireID, r.meta = e.ID, meta
-	r.sample, r.known = e.Sample, e.Known
+	r.sample = e.Sample
 	r.adopted = true
 	t.layout.Detach(r.value)
 	t.layout.Unpack(r.value, row)

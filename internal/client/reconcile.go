@@ -74,9 +74,6 @@ func (c *Client) datePredicted() {
 	replayable := min(c.tick+1-min(c.tick, historyTicks), c.settled)
 	for i := range c.exact {
 		e := &c.exact[i]
-		if e.Known != 0 && e.Known < c.settled {
-			e.Known = min(e.Known, c.tables[e.Type].lastCertain(e))
-		}
 		recent := e.Known >= replayable && e.Known+longestCatchUp >= c.settled
 		switch {
 		case e.Known == 0, recent:
@@ -86,16 +83,6 @@ func (c *Client) datePredicted() {
 			e.Known = 0
 		}
 	}
-}
-
-// lastCertain returns the last tick for which a state is sure to hold, if a later one is held back.
-// That may have changed before its own tick, in a snapshot that was lost.
-func (t *Table) lastCertain(e *snapshot.Exact) uint64 {
-	if t.isNews(e) {
-		tick, _ := t.client.receiver.LatestTick(e.ID)
-		return tick
-	}
-	return t.byID[proto.PublicID(e.ID, e.Meta)].known
 }
 
 func (t *Table) isNews(e *snapshot.Exact) bool {

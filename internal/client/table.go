@@ -109,7 +109,6 @@ type predictedState struct {
 	// start is the state that the rules last began from: the server's, or a spawn's.
 	start        proto.Value
 	sample       snapshot.Stamp // of the server's state that was last adopted
-	known        uint64         // the last tick for which that was known to hold
 	alive        bool
 	born, bornIn uint64
 	smoother     *predict.Smoother[proto.Value]

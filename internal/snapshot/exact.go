@@ -48,7 +48,8 @@ func (r *Receiver) known(id ID, s *sample) uint64 {
 	if !s.still {
 		until = s.tick
 	} else if next := r.heldSince(id, r.settled); next != nil {
-		until = next.tick - 1
+		// The change may be older than the sample that brought it, if a snapshot was lost.
+		until = max(s.tick, min(r.held.byID[id].certain, next.tick-1))
 	}
 	return r.pauses.gameTick(until)
 }

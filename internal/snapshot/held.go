@@ -13,6 +13,8 @@ type held struct {
 	samples []*sample // ordered by tick
 	marks   []heldMark
 	pending bool
+	// certain is the tick that had settled when its samples began to be held back.
+	certain uint64
 	// During a release, until is the first tick that its marks hold back, and waiters are
 	// those whose marks name it.
 	until   uint64
@@ -73,6 +75,9 @@ func (r *Receiver) place(id ID, typ int, s *sample, marks []mark) {
 	if h.typ != typ || i > 0 && h.samples[i-1].tick == s.tick {
 		r.spareSamples[typ].put(s)
 		return
+	}
+	if r.heldSince(id, r.settled) == nil && r.heldSince(id, math.MaxUint64) == nil {
+		h.certain = r.settled
 	}
 	h.samples = slices.Insert(h.samples, i, s)
 	r.trimHeld(h)

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -102,5 +103,30 @@ func TestABarrierThatIsAnnouncedTicksLaterWaitsForItsRemovals(t *testing.T) {
 	needs.Barrier()
 	if len(needs.entities) != 1 {
 		t.Errorf("it waits for %v", needs.entities)
+	}
+}
+
+func TestAHeldChangeMayBeOlderThanItsSample(t *testing.T) {
+	d := newDirect(t, ViewerConfig{Owner: 1})
+	d.viewer.SetPrediction(func(_ int, meta Meta) Prediction { return Controlled * Prediction(meta.Owner) })
+	d.put(2, Meta{Owner: 1}, unit{})
+	for range 5 {
+		d.deliver(true)
+	}
+	certain := d.tick
+	// It changes in a snapshot that is lost, and the next has no room for the entity that it names.
+	d.world.SetNames(d.world.Put(2, 0, Meta{Owner: 1}, pack(units, unit{Health: 5})), []ID{3}, 1)
+	d.put(3, Meta{}, unit{})
+	d.send()
+	d.tick++
+	d.world.Commit(d.tick)
+	d.viewer.Plan(0, 1100)
+	part, _ := d.viewer.NextPart(nil, d.tick)
+	if _, err := d.receiver.Apply(d.tick, part); err != nil {
+		t.Fatal(err)
+	}
+	exact := slices.Collect(d.receiver.Exact())
+	if d.receiver.Settled() != d.tick || len(exact) != 1 || exact[0].Known != certain {
+		t.Errorf("tick %d is settled with %+v, which should be known as of tick %d", d.receiver.Settled(), exact, certain)
 	}
 }

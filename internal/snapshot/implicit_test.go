@@ -69,3 +69,31 @@ func TestAViewPastTheNewestImplicitRecordRewindsAsItWasDrawn(t *testing.T) {
 		t.Error("no record was implicit")
 	}
 }
+
+func TestABusyRoomRepeatsARestLessOftenAndStillDeliversIt(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	d.world.SetBusy(0)
+	for tick := range 12 {
+		d.put(1, Meta{}, unit{X: float32(tick)})
+		d.put(2, Meta{}, unit{X: float32(tick)})
+		d.deliver(true)
+	}
+	// The first stops, and nothing arrives for half a second.
+	const outage = 30
+	before := d.viewer.Stats().Records
+	for tick := range outage {
+		d.put(2, Meta{}, unit{X: float32(12 + tick), Y: 1})
+		d.put(1, Meta{}, unit{X: 20})
+		d.send()
+	}
+	if repeats := d.viewer.Stats().Records - before - outage; repeats < outage/minBaselineTicks || repeats > outage/2 {
+		t.Errorf("%d of %d snapshots had the entity that stopped", repeats, outage)
+	}
+	for tick := range minBaselineTicks {
+		d.put(2, Meta{}, unit{X: float32(tick)})
+		d.deliver(true)
+	}
+	if got := d.latest(1).X; got != 20 {
+		t.Errorf("it is at %v", got)
+	}
+}

@@ -95,18 +95,29 @@ func (v *Viewer) inspectLinks() {
 // fillQueue lends the World's queue to the plan.
 func (v *Viewer) fillQueue() {
 	w, p := v.world, &v.plan
-	queue, n := slices.Grow(w.queue[:0], len(v.links))[:len(v.links)], 0
+	queue, hasFirst := queueSending(slices.Grow(w.queue[:0], len(v.summaries)), v.summaries)
 	p.exacts = p.exacts[:0]
-	for i, b := range v.summaries {
-		// Half of the links move in a typical world, so this counts where it might have branched.
-		queue[n] = queued{int32(i), b.slot * int32(count(b.watch <= watchRule))}
-		n += count(b.phase == linkSending)
-		if b.phase == linkFirst {
+	for i := 0; hasFirst && i < len(v.summaries); i++ {
+		if v.summaries[i].phase == linkFirst {
 			p.exacts = append(p.exacts, queued{link: int32(i)})
 		}
 	}
-	p.queue = append(queue[:n], p.exacts...)
+	p.queue = append(queue, p.exacts...)
 	w.queue, w.planner = p.queue, v
+}
+
+// queueSending fills a queue that has room for all the links, and reports whether any goes first.
+func queueSending(queue []queued, summaries []linkSummary) (_ []queued, hasFirst bool) {
+	queue = queue[:len(summaries)]
+	n, phases := 0, linkIdle
+	for i := range summaries {
+		// Half of the links move in a typical world, so this counts where it might have branched.
+		b := &summaries[i]
+		queue[n] = queued{int32(i), b.slot & -int32(count(b.watch <= watchRule))}
+		n += int(b.phase & linkSending)
+		phases |= b.phase
+	}
+	return queue[:n], phases&linkFirst != 0
 }
 
 // inspect sets a link's phase. It reports false once the link is no longer needed.

@@ -105,8 +105,8 @@ func (n *Needs) Drawn(id ID) {
 
 // AllDrawn is Drawn for all that was in view at the last Plan.
 func (n *Needs) AllDrawn() {
-	for _, b := range n.viewer.links {
-		n.Drawn(b.link.entity.id)
+	for _, l := range n.viewer.links {
+		n.Drawn(l.entity.id)
 	}
 }
 

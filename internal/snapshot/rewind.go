@@ -170,7 +170,7 @@ func (v *Viewer) findAround(samples *around, view View, l *link) {
 		}
 	}
 	for _, r := range l.kept {
-		if r != nil && r.tick < oldest && !samples.enough() && (!r.split || len(v.stream.entities[e.id].arrivals) > 0) {
+		if r != nil && r.tick < oldest && !samples.enough() && (!r.split || v.stream.hadForm(e.id, r, view, w.horizon())) {
 			samples.found[samples.place(r.reached())] = r
 		}
 	}

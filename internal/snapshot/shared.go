@@ -34,6 +34,9 @@ func (v *Viewer) transient() bool {
 // that see the same entities ask for them in the same order, and so copy whole runs at once.
 type sharedBodies struct {
 	bodies []sharedBody
+	// from and to are each body's place in the reference's list and in the new one. A gap, whose
+	// slot is 0, lies wherever a run must end.
+	from, to []listed
 	// latest is the index of each slot's newest body. It is stale unless that body has the slot.
 	latest []int32
 	coder  coder // it has their bits
@@ -41,17 +44,16 @@ type sharedBodies struct {
 
 // sharedBody is a steady record as plain bits, with the name of one that is next in the list.
 type sharedBody struct {
-	from listed
-	to   trend
-	age  uint8 // of the baseline
-	ok   bool  // the record is steady
+	age uint8 // of the baseline
+	ok  bool  // the record is steady
 	// start and end count bits.
 	start, end uint32
 	other      int32 // the index of an earlier body of the same entity, or -1
 }
 
 func (s *sharedBodies) restart(slots int) {
-	s.bodies, s.coder.encoder = s.bodies[:0], newEncoder(s.coder.out[:0], true)
+	s.bodies, s.from, s.to = s.bodies[:0], s.from[:0], s.to[:0]
+	s.coder.encoder = newEncoder(s.coder.out[:0], true)
 	if missing := slots - len(s.latest); missing > 0 {
 		s.latest = append(s.latest, make([]int32, missing)...)
 	}
@@ -61,27 +63,34 @@ func (s *sharedBodies) restart(slots int) {
 func (w *World) share(was listed, age uint8) int32 {
 	s := &w.shared
 	latest := s.latest[was.slot]
-	if int(latest) >= len(s.bodies) || s.bodies[latest].from.slot != was.slot {
+	if int(latest) >= len(s.bodies) || s.from[latest].slot != was.slot {
 		latest = -1
 	}
 	for i := latest; i >= 0; i = s.bodies[i].other {
-		if body := &s.bodies[i]; body.from == was && body.age == age {
+		if s.from[i] == was && s.bodies[i].age == age {
 			return i
 		}
 	}
 	c := &s.coder
-	body := sharedBody{from: was, age: age, start: c.bits(), other: latest}
+	body, next := sharedBody{age: age, start: c.bits(), other: latest}, listed{slot: was.slot}
 	var base baseline
 	body.ok = w.steadyBaseline(&base, was, w.tick-uint64(age))
 	if body.ok {
 		c.flag(ctxNext, true)
-		body.to = w.writeSteady(c, w.slots[was.slot], &base)
+		next.trend = w.writeSteady(c, w.slots[was.slot], &base)
 		c.expose()
 	}
 	body.end = c.bits()
+	if n := len(s.bodies); n > 0 && (s.bodies[n-1].age != age || !body.ok) {
+		s.add(sharedBody{}, listed{}, listed{})
+	}
 	s.latest[was.slot] = int32(len(s.bodies))
-	s.bodies = append(s.bodies, body)
+	s.add(body, was, next)
 	return s.latest[was.slot]
+}
+
+func (s *sharedBodies) add(body sharedBody, from, to listed) {
+	s.bodies, s.from, s.to = append(s.bodies, body), append(s.from, from), append(s.to, to)
 }
 
 // sharing reports whether the part's steady records are copied from the shared ones.
@@ -95,7 +104,7 @@ func (w *partWriter) copyShared(was listed) (trend, bool) {
 	if body.ok {
 		w.c.putFrom(&s.coder.encoder, body.start+1, body.end)
 	}
-	return body.to, body.ok
+	return s.to[i].trend, body.ok
 }
 
 // followShared is a quick way to follow the commonest run of records in a plain part: those that
@@ -108,7 +117,7 @@ func (w *partWriter) followShared(limit int) {
 	for n < len(expected) && queue[n].steadySlot == expected[n].slot {
 		first := world.share(expected[n], age)
 		run := s.bodies[first:]
-		run = run[:runLength(run, expected[n:], queue[n:], age)]
+		run = run[:count(run[0].ok)*runLength(s.from[first:], expected[n:], queue[n:])]
 		for len(run) > 0 && w.c.size()+int(run[len(run)-1].end-run[0].start)/8 >= limit {
 			run = run[:len(run)/2]
 		}
@@ -117,7 +126,7 @@ func (w *partWriter) followShared(limit int) {
 		}
 		w.c.putFrom(&s.coder.encoder, run[0].start, run[len(run)-1].end)
 		if !w.part.transient {
-			world.list = appendListed(world.list, run)
+			world.list = append(world.list, s.to[first:][:len(run)]...)
 		}
 		n += len(run)
 	}
@@ -128,19 +137,13 @@ func (w *partWriter) followShared(limit int) {
 }
 
 // runLength counts the first bodies that are what a part needs next.
-func runLength(bodies []sharedBody, expected []listed, queue []queued, age uint8) int {
-	bodies = bodies[:min(len(bodies), len(expected), len(queue))]
-	for i := range bodies {
-		if b := &bodies[i]; b.from != expected[i] || b.from.slot != queue[i].steadySlot || b.age != age || !b.ok {
+func runLength(from, expected []listed, queue []queued) int {
+	n := min(len(from), len(expected), len(queue))
+	from, expected, queue = from[:n], expected[:n], queue[:n]
+	for i := range from {
+		if from[i].key() != expected[i].key() || from[i].slot != queue[i].steadySlot {
 			return i
 		}
 	}
-	return len(bodies)
-}
-
-func appendListed(list []listed, bodies []sharedBody) []listed {
-	for i := range bodies {
-		list = append(list, listed{bodies[i].from.slot, bodies[i].to})
-	}
-	return list
+	return n
 }

@@ -1,10 +1,15 @@
 package snapshot
 
+import "unsafe"
+
 // listed is a moving entity's place in a part, where later parts expect it again.
 type listed struct {
 	slot int32
 	trend
 }
+
+// key is quicker to compare than the fields.
+func (l *listed) key() [8]byte { return *(*[unsafe.Sizeof(*l)]byte)(unsafe.Pointer(l)) }
 
 // unfollowable is the span of a record that the history cannot rebuild as a baseline.
 const unfollowable = maxSpan + 1

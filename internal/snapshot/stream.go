@@ -263,12 +263,19 @@ func (v *Viewer) Delivered(pieces uint64) {
 
 // had reports whether the client had the bulk of a split record in a view.
 func (s *stream) had(id ID, r *record, view View, horizon uint64) bool {
-	for _, a := range slices.Backward(s.entities[id].arrivals) {
-		if a.bulkKey == (bulkKey{r.bulkAt, r.form}) && (a.tick < horizon || int16(view.Sequence-a.sequence) >= 0) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.entities[id].arrivals, func(a arrival) bool {
+		return a.bulkKey == bulkKey{r.bulkAt, r.form} && a.before(view, horizon)
+	})
+}
+
+// hadForm is had for a record from before the history. Any version in its form will do, since a
+// client on a slow link skips some.
+func (s *stream) hadForm(id ID, r *record, view View, horizon uint64) bool {
+	return slices.ContainsFunc(s.entities[id].arrivals, func(a arrival) bool { return a.form == r.form && a.before(view, horizon) })
+}
+
+func (a arrival) before(view View, horizon uint64) bool {
+	return a.tick < horizon || int16(view.Sequence-a.sequence) >= 0
 }
 
 // hasAny is false while the client has no version of a split entity's bulk.

@@ -68,11 +68,11 @@ type linkSummary struct {
 	placed, mayLeave bool
 }
 
-// linkPhase is what the last inspection of a link found.
+// linkPhase is what the last inspection of a link found. Each has a bit of its own.
 type linkPhase uint8
 
 const (
-	linkIdle    linkPhase = iota
+	linkIdle    linkPhase = 1 << iota >> 1
 	linkSending           // it has a record in each snapshot
 	linkFirst             // likewise, and it is exact, so that goes first
 	// linkDormant is out of view, as the client knows, and is kept only for rewinds. Its entity
