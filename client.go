@@ -65,7 +65,8 @@ type clientHandle = drive.Handle[drive.Client]
 // Update once a frame, and draw with [EntityType.Render].
 type Client struct {
 	clientHandle
-	core *client.Client
+	core    *client.Client
+	killcam *Client
 }
 
 // NewClient returns a client that is not connected. Packages host and sim call it
@@ -92,7 +93,7 @@ func NewClient(game *Game, config ClientConfig) (*Client, error) {
 		Question: question.Body, Seats: seats, Build: config.Build, ManualLoad: config.ManualLoad, Tool: config.Tool,
 		Ease: *cmp.Or(config.Ease, new(predict.DefaultEase())), Log: cmp.Or(config.Log, slog.Default()),
 	})
-	return &Client{drive.Hold[drive.Client](core.Core()), core}, nil
+	return &Client{clientHandle: drive.Hold[drive.Client](core.Core()), core: core}, nil
 }
 
 func (c *Client) scope() scope { return scope{side: c.core} }

@@ -3,6 +3,7 @@ package tickwire
 import (
 	"errors"
 	"io"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/world"
 	"github.com/tickwire/tickwire/replay"
@@ -26,9 +27,14 @@ func NewPlayback(file *replay.Reader) (*Playback, error) {
 
 // Config returns the config for the room to play back in, with the recorded seeds,
 // tick rate, policy and Meta.
-func (p *Playback) Config() RoomConfig {
-	recorded, meta := p.core.Config()
-	return RoomConfig{TickRate: recorded.TickRate, FirstTick: recorded.FirstTick, Policy: recorded.Policy, Saving: recorded.Saving, Meta: meta, playback: p.core}
+func (p *Playback) Config() RoomConfig { return playbackConfig(p.core) }
+
+func playbackConfig(p *world.Playback) RoomConfig {
+	recorded, meta := p.Config()
+	return RoomConfig{
+		TickRate: recorded.TickRate, FirstTick: recorded.FirstTick, ViewRadius: recorded.ViewRadius,
+		Policy: recorded.Policy, Saving: recorded.Saving, Meta: meta, playback: p,
+	}
 }
 
 // Step runs the next recorded tick, or a moment between ticks, and checks the state's
@@ -44,4 +50,20 @@ func (p *Playback) Verify(r *Room) error {
 			return err
 		}
 	}
+}
+
+// Seek moves to a time in the recording, in either direction, and returns the room as it was then. If
+// the recorded room had RoomConfig.Saving, that simulates at most 10 s. Otherwise it simulates all
+// that lies between, and to go back starts from the beginning in a room from newRoom. Past the end it
+// returns io.EOF. The recording's source must be an io.Seeker.
+func (p *Playback) Seek(r *Room, to time.Duration, newRoom func(RoomConfig) (*Room, error)) (*Room, error) {
+	frame := p.core.FrameAt(to)
+	restart, err := p.core.Approach(frame)
+	if restart {
+		r, err = newRoom(p.Config())
+	}
+	for err == nil && p.core.Frames < frame {
+		err = p.Step(r)
+	}
+	return r, err
 }

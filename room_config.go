@@ -31,7 +31,10 @@ const MinBudget = link.MinBudget
 // MaxTickRate is the most ticks a second that a room can run.
 const MaxTickRate = proto.MaxTickRate
 
-const maxGuessTicks = 1000
+const (
+	maxGuessTicks     = 1000
+	maxBroadcastDelay = 30 * time.Minute
+)
 
 // RoomConfig sets up a room. Every field has a default.
 type RoomConfig struct {
@@ -89,6 +92,9 @@ type RoomConfig struct {
 	// Record receives a recording of the match, for [Playback]. The room writes to it
 	// about once a second, and at the end closes it if it is an io.Closer.
 	Record io.Writer
+	// BroadcastDelay, unless it is zero, lets a second process show the match to spectators; see
+	// [NewBroadcastRoom]. Nothing leaves this room for it until it is so old. It needs Saving.
+	BroadcastDelay time.Duration
 	// Meta is kept in the recording, to say how to set the room up again.
 	Meta map[string]string
 	// DebugControls lets a debugger, which needs the admin role, simulate bad networks
@@ -99,6 +105,10 @@ type RoomConfig struct {
 
 	playback *world.Playback
 }
+
+// InPlayback reports whether the config is for a room that plays a match again: from a recording,
+// for killcams or for a broadcast. Its set-up should leave out whatever acts on the outside world.
+func (c RoomConfig) InPlayback() bool { return c.playback != nil }
 
 func (c RoomConfig) withDefaults() (RoomConfig, error) {
 	c.TickRate = cmp.Or(c.TickRate, 60)
@@ -126,7 +136,11 @@ func (c RoomConfig) withDefaults() (RoomConfig, error) {
 		within("JoinTimeout", c.JoinTimeout, time.Second, 24*time.Hour),
 		within("CommandRate", c.CommandRate, 1, 1<<20),
 		within("FirstTick", c.FirstTick, 0, 1<<33),
+		within("BroadcastDelay", c.BroadcastDelay, 0, maxBroadcastDelay),
 	)
+	if c.BroadcastDelay > 0 && !c.Saving {
+		err = errors.Join(err, errors.New("BroadcastDelay needs Saving"))
+	}
 	if err != nil {
 		return c, fmt.Errorf("tickwire: RoomConfig: %w", err)
 	}
@@ -137,13 +151,13 @@ func (c RoomConfig) forServer(fence *drive.Fence) server.Config {
 	return server.Config{
 		Config: world.Config{
 			TickRate: c.TickRate, FirstTick: c.FirstTick, HistoryTicks: uint64(math.Ceil(c.History.Seconds() * float64(c.TickRate))),
-			FixedSeed: c.Seed, Policy: c.Policy, Log: c.Log, Playback: c.playback, Saving: c.Saving, Fence: fence,
+			ViewRadius: c.ViewRadius, FixedSeed: c.Seed, Policy: c.Policy, Log: c.Log, Playback: c.playback, Saving: c.Saving, Fence: fence,
 			PeerType: reflect.TypeFor[*Peer](), SeatType: reflect.TypeFor[*Seat](), TimerType: reflect.TypeFor[*Timer](),
 		},
 		SnapshotRate: c.SnapshotRate, MaxPlayers: c.MaxPlayers, MaxSpectators: c.MaxSpectators, MaxSeats: c.MaxSeats,
-		OldestBuild: c.OldestBuild, ViewRadius: c.ViewRadius, Budget: c.Budget, FullState: c.FullState,
+		OldestBuild: c.OldestBuild, Budget: c.Budget, FullState: c.FullState,
 		History: c.History, InterpolationDelay: c.InterpolationDelay, ResumeWindow: c.ResumeWindow, JoinTimeout: c.JoinTimeout,
-		GuessTicks: c.GuessTicks, CommandRate: c.CommandRate, Meta: c.Meta, DebugControls: c.DebugControls,
+		GuessTicks: c.GuessTicks, CommandRate: c.CommandRate, Meta: c.Meta, DebugControls: c.DebugControls, BroadcastDelay: c.BroadcastDelay,
 	}
 }
 

@@ -136,3 +136,10 @@ func (d *Dialer) SetNet(spec string) error {
 	d.once.Do(d.startNetwork)
 	return setNet(&d.network, spec)
 }
+
+// Feed returns a tickwire.BroadcastConfig.Connect. The source's grants need the broadcaster role.
+func Feed(source Source) func(tickwire.ClientConfig) (*tickwire.Client, error) {
+	return func(config tickwire.ClientConfig) (*tickwire.Client, error) {
+		return (&Dialer{Client: config}).Connect(nil, source)
+	}
+}

@@ -5,8 +5,11 @@ import "github.com/tickwire/tickwire/internal/cursor"
 // Version is the version of the format that this package writes and reads.
 const Version = 1
 
-// MaxRecord is the most bytes in one record or one state.
+// MaxRecord is the most bytes in one record.
 const MaxRecord = 16 << 20
+
+// MaxState is the most bytes in one state.
+const MaxState = 1<<30 + MaxRecord
 
 // The line ending shows up a file that was copied as text.
 const magic = "TWREPLAY\r\n"
@@ -16,6 +19,7 @@ const (
 	chunkFrames = 'F'
 	chunkState  = 'S'
 	chunkJump   = 'J'
+	chunkPart   = 'P'
 	chunkEnd    = 'E'
 
 	deflated = 0x80 // set in a chunk's type

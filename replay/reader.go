@@ -10,6 +10,7 @@ import (
 	"hash/crc32"
 	"io"
 	"iter"
+	"sort"
 
 	"github.com/tickwire/tickwire/internal/cursor"
 )
@@ -41,12 +42,29 @@ type Reader struct {
 	header Header
 	err    error
 
-	start, offset int64 // of the first chunk after the header, and of the next chunk
+	offset        int64 // of the next chunk
 	next          uint64
 	frames        cursor.Cursor
 	state         []byte
+	inParts       bool // state is the start of one
+	index         stateIndex
 	raw, unpacked bytes.Buffer
 	unpacker      io.ReadCloser
+}
+
+// stateIndex lists the places that can be sought, as far as the file has been searched.
+type stateIndex struct {
+	places []place
+	// end is where the search goes on, and waiting a state that no frame has followed yet.
+	end     int64
+	waiting *place
+	inParts bool
+}
+
+// place is where the chunks of a frame start.
+type place struct {
+	offset int64
+	frame  uint64
 }
 
 // NewReader reads the header. For SeekFrame, source must be an io.Seeker whose start is
@@ -79,7 +97,8 @@ func NewReader(source io.Reader) (*Reader, error) {
 	if r.header, err = parseHeader(body); err != nil {
 		return nil, r.damage(c.offset, err.Error())
 	}
-	r.header.FirstFrame, r.next, r.start = c.frame, c.frame, r.offset
+	r.header.FirstFrame, r.next = c.frame, c.frame
+	r.index = stateIndex{places: []place{{r.offset, c.frame}}, end: r.offset}
 	return r, nil
 }
 
@@ -124,34 +143,42 @@ func (r *Reader) Frames() iter.Seq2[Frame, error] {
 // SeekFrame moves to the last frame at or before the one given that has a State, or to
 // the first frame if none has, and returns its number. Simulate on from there.
 func (r *Reader) SeekFrame(frame uint64) (uint64, error) {
-	best := chunk{offset: r.start, frame: r.header.FirstFrame}
-	if err := r.moveTo(best); err != nil {
+	if err := r.search(frame); err != nil {
 		return 0, err
 	}
-	for latest := best; ; {
-		// Damage ends the search. Next reports it on getting that far.
-		c, err := r.readChunk()
-		if err != nil || c.frame > frame || c.kind == chunkEnd {
-			return best.frame, r.moveTo(best)
-		}
-		// Only a frame can hand over a state, so one that has none after it is no use.
-		switch c.kind {
-		case chunkState, chunkJump:
-			latest = c
-		case chunkFrames:
-			best = latest
-		}
-	}
+	places := r.index.places
+	after := sort.Search(len(places), func(i int) bool { return places[i].frame > frame })
+	best := places[max(after-1, 0)]
+	return best.frame, r.moveTo(best)
 }
 
-func (r *Reader) moveTo(c chunk) error {
+// search extends the index up to a frame. Damage ends it, and Next reports that on getting so far.
+func (r *Reader) search(frame uint64) error {
+	index := &r.index
+	if err := r.moveTo(place{offset: index.end}); err != nil {
+		return err
+	}
+	for c, err := r.readChunk(); err == nil && c.frame <= frame && c.kind != chunkEnd; c, err = r.readChunk() {
+		switch {
+		case c.kind != chunkFrames && !index.inParts:
+			index.waiting = &place{c.offset, c.frame}
+		case c.kind == chunkFrames && index.waiting != nil: // only a frame can hand over a state
+			index.places, index.waiting = append(index.places, *index.waiting), nil
+		}
+		index.end, index.inParts = r.offset, c.kind == chunkPart
+	}
+	return nil
+}
+
+func (r *Reader) moveTo(c place) error {
 	seeker, ok := r.source.(io.Seeker)
 	if !ok {
 		return errors.New("replay: seeking needs a source that is an io.Seeker, such as a file")
 	}
 	_, r.err = seeker.Seek(c.offset, io.SeekStart)
 	r.in.Reset(r.source)
-	r.offset, r.next, r.frames = c.offset, c.frame, cursor.Cursor{}
+	r.offset, r.next = c.offset, c.frame
+	r.frames, r.inParts = cursor.Cursor{}, false
 	return r.err
 }
 
@@ -161,7 +188,8 @@ func (r *Reader) advance(frame *Frame) error {
 	if err != nil {
 		return err
 	}
-	if c.frame != r.next && (c.kind != chunkJump || c.frame < r.next) {
+	mayLeap := c.kind == chunkJump || c.kind == chunkPart
+	if c.frame != r.next && (!mayLeap || c.frame < r.next) || r.inParts && !mayLeap && c.kind != chunkState {
 		return r.damage(c.offset, "a chunk is missing or out of place")
 	}
 	body, err := r.unpack(c)
@@ -171,15 +199,32 @@ func (r *Reader) advance(frame *Frame) error {
 	switch c.kind {
 	case chunkFrames:
 		r.frames.Rest = body
+	case chunkPart:
+		return r.addToState(c, body)
 	case chunkState, chunkJump:
-		// The spare byte keeps an empty state from being nil.
-		r.state, r.next = append(append(r.state[:0], body...), 0), c.frame
-		frame.State, frame.Jump = r.state[:len(body)], frame.Jump || c.kind == chunkJump
+		err := r.addToState(c, body)
+		r.next = c.frame
+		frame.State, frame.Jump = r.state, frame.Jump || c.kind == chunkJump
+		return err
 	case chunkEnd:
 		return io.EOF
 	default:
 		return r.damage(c.offset, "a chunk is of an unknown type")
 	}
+	return nil
+}
+
+func (r *Reader) addToState(c chunk, body []byte) error {
+	if r.state == nil {
+		r.state = []byte{} // an empty state is not nil
+	}
+	if !r.inParts {
+		r.state = r.state[:0]
+	}
+	if len(r.state)+len(body) > MaxState {
+		return r.damage(c.offset, "a state is too large")
+	}
+	r.state, r.inParts = append(r.state, body...), c.kind == chunkPart
 	return nil
 }
 

@@ -58,7 +58,7 @@ func (w *Writer) Frame(record []byte) error { return w.add(record, 0, 0) }
 func (w *Writer) HashedFrame(record []byte, hash uint64) error { return w.add(record, hash, 1) }
 
 func (w *Writer) add(record []byte, hash, hashed uint64) error {
-	if err := w.admit(record); err != nil {
+	if err := w.admit(record, MaxRecord); err != nil {
 		return err
 	}
 	w.frames = append(cursor.AppendUvarints(w.frames, uint64(len(record))<<1|hashed), record...)
@@ -85,16 +85,21 @@ func (w *Writer) Jump(frame uint64, state []byte) error {
 }
 
 func (w *Writer) state(kind byte, frame uint64, state []byte) error {
-	if w.admit(state) != nil || w.Flush() != nil {
+	if w.admit(state, MaxState) != nil || w.Flush() != nil {
 		return w.err
 	}
 	w.first, w.next = frame, frame
+	for ; len(state) > MaxRecord; state = state[MaxRecord:] {
+		if w.write(chunkPart, frame, state[:MaxRecord]) != nil {
+			return w.err
+		}
+	}
 	return w.write(kind, frame, state)
 }
 
-func (w *Writer) admit(b []byte) error {
-	if len(b) > MaxRecord && w.Flush() == nil {
-		w.err = fmt.Errorf("replay: frame %d has %d bytes to record, and the limit is %d", w.next, len(b), MaxRecord)
+func (w *Writer) admit(b []byte, limit int) error {
+	if len(b) > limit && w.Flush() == nil {
+		w.err = fmt.Errorf("replay: frame %d has %d bytes to record, and the limit is %d", w.next, len(b), limit)
 	}
 	return w.err
 }

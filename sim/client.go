@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/session"
 	"github.com/tickwire/tickwire/netsim"
@@ -107,6 +108,19 @@ func (w *World) Join(game GameClient, cfg ClientConfig) *Client {
 	w.clock.set(&c.dialerTimer, w.Now())
 	w.clock.set(&c.frameTimer, c.WorldTime(c.firstFrame))
 	return c
+}
+
+// Feed returns a tickwire.BroadcastConfig.Connect, whose connections are clients of this world. Their
+// role is broadcaster, unless cfg gives another.
+func (w *World) Feed(cfg ClientConfig) func(tickwire.ClientConfig) (*tickwire.Client, error) {
+	cfg.Roles = cmp.Or(cfg.Roles, token.Broadcaster)
+	return func(config tickwire.ClientConfig) (*tickwire.Client, error) {
+		client, err := tickwire.NewClient(nil, config)
+		if err == nil {
+			w.Join(client, cfg)
+		}
+		return client, err
+	}
 }
 
 // Player is the name in the client's token.

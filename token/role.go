@@ -14,6 +14,8 @@ const (
 	Player Role = 1 << iota
 	Spectator
 	Admin
+	// Broadcaster may read all of a room that has a broadcast, secrets included, after its delay.
+	Broadcaster
 )
 
 // customRoles is how many roles a game can define.
@@ -48,7 +50,7 @@ func (r Role) String() string {
 }
 
 func roleName(bit int) string {
-	builtIn := [...]string{"player", "spectator", "admin"}
+	builtIn := [...]string{"player", "spectator", "admin", "broadcaster"}
 	switch {
 	case bit < len(builtIn):
 		return builtIn[bit]
@@ -68,7 +70,7 @@ func ParseRole(list string) (Role, error) {
 			bit++
 		}
 		if bit == 32 {
-			return 0, fmt.Errorf("token: unknown role %q: use player, spectator, admin, or custom0 to custom%d", name, customRoles-1)
+			return 0, fmt.Errorf("token: unknown role %q: use player, spectator, admin, broadcaster, or custom0 to custom%d", name, customRoles-1)
 		}
 		roles |= 1 << bit
 	}

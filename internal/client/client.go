@@ -76,6 +76,10 @@ type Client struct {
 	// arriving is the serial of the message that is being handled, or zero.
 	arriving uint64
 
+	watch watch
+	// tunnel is nil unless the game shows killcams.
+	tunnel *tunnel
+
 	effects          effectQueue
 	predictedEffects effectMatcher
 
@@ -131,6 +135,8 @@ type roomSession struct {
 	drawnTick     float64
 	claimant      *claimant // nil unless a debugger is asking
 	sent, handled proto.Tally
+	feed          feed
+	wished        bool // it has been sent the watch's wish as that now is
 }
 
 // New returns a client that is not connected.
@@ -219,6 +225,8 @@ func (c *Client) Update() {
 		c.askForWholeChunks()
 		c.updateDebug()
 	}
+	c.tunnel.update()
+	c.postWish()
 	c.postWaiting()
 	c.expireCalls()
 	c.send()
@@ -233,7 +241,11 @@ func (c *Client) play() {
 	c.stats.Frames++
 	c.pace.noteFrame(c.now)
 	stats := c.link.Stats()
-	c.runTicks(stats.LossOut)
+	if c.watch.on {
+		c.tick = c.receiver.Newest()
+	} else {
+		c.runTicks(stats.LossOut)
+	}
 	c.seek(stats.LossIn)
 	if !c.checkMemory() {
 		return
@@ -358,7 +370,7 @@ func (c *Client) SetPrediction(on bool) {
 func (c *Client) SetInterpolation(on bool) { c.noInterpolation = !on }
 
 func (c *Client) hasSeat(seat uint32) bool {
-	return seat != 0 && proto.SeatPeer(seat) == c.ID && proto.SeatIndex(seat) < c.Seats
+	return seat != 0 && proto.SeatPeer(seat) == c.ID && (proto.SeatIndex(seat) < c.Seats || c.watch.on)
 }
 
 // Stats returns the client's figures.

@@ -28,7 +28,7 @@ func (c *Client) readMessages() {
 		switch {
 		case !ok:
 			return
-		case !c.takeState(channel, message):
+		case !c.takeState(channel, message) && !c.takeWrapped(message):
 			c.inbox.Add(channel, message)
 			if channel == proto.ChannelOrdered {
 				c.inbox.ordered++

@@ -91,7 +91,7 @@ func (in *Input) Set(index int) {
 	in.buttons = in.layout.AppendButtons(in.buttons[:0], seat.held)
 	pressed := in.layout.HasPulse(seat.latest) || !slices.Equal(in.buttons, seat.buttons)
 	// A click on the loading screen must not fire a shot at the spawn.
-	if pressed && c.Tick() != 0 && c.err == nil && !in.mergePress(seat, repeated) {
+	if pressed && c.Tick() != 0 && !c.watch.on && c.err == nil && !in.mergePress(seat, repeated) {
 		in.addPress(seat)
 	}
 	copy(seat.buttons, in.buttons)

@@ -235,6 +235,9 @@ func (c *Client) seek(loss float64) {
 	if position = min(position, newest+float64(c.TickRate)/4); c.noInterpolation {
 		position = newest
 	}
+	if c.watch.on && c.drawnTick == 0 {
+		position = newest // it holds its first snapshot, sooner than draw the nothing before that
+	}
 	if c.seekEnd(position) {
 		return
 	}

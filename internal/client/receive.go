@@ -67,7 +67,8 @@ func (c *Client) endSession(ev drive.Event) {
 		c.deliverLastMessages()
 	}
 	if ev.Kind == drive.Opened {
-		c.open(ev.Restored && c.link != nil && !c.config.Tool, continues)
+		sameRoom := ev.Restored || c.watch.on // a playback opens again at each jump in time
+		c.open(sameRoom && c.link != nil && !c.config.Tool, continues)
 	} else {
 		c.Fail(ev.Goodbye)
 	}
@@ -87,6 +88,7 @@ func (c *Client) open(restored, continues bool) {
 	} else if c.link != nil {
 		c.closeSession()
 	}
+	c.tunnel.show(0)
 	c.away, c.roomSession = false, next
 	c.outgoing.Reset()
 	c.hello().Write(&c.outgoing)
@@ -189,8 +191,14 @@ func (c *Client) takeMessage(id int, body []byte) error {
 		return c.takeReady(body)
 	case d != nil && d.Kind == proto.KindStatic:
 		return c.Part(d).(receiver).receive(&c.reader)
+	case id == proto.MessageWatch && c.phase >= welcomed:
+		return c.takeWatching()
 	case c.phase < admitted:
 		return proto.ErrMalformed
+	case id == proto.MessageKillcam:
+		session, _ := binary.Uvarint(body)
+		c.tunnel.show(session)
+		return nil
 	case id == proto.MessageTally:
 		c.handled = proto.ReadTally(&c.reader)
 		return c.reader.Err()
@@ -262,6 +270,7 @@ func (c *Client) takeWelcome() error {
 	}
 	c.Welcome, c.phase, c.table = m, welcomed, proto.NewTypeTable(c.game, agreed)
 	c.continued = c.continued && m.Continuation != nil
+	c.watch.on = false // a playback says so next
 	c.startMail(&m)
 	c.continueFrom(m.Continuation)
 	c.step = proto.Step{Dt: 1 / float32(m.TickRate), StepState: proto.StepState{Side: c}}

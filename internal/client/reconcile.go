@@ -30,7 +30,7 @@ func (c *Client) reconcile() {
 		table.rewind()
 	}
 	c.exact = c.exact[:0]
-	if !c.noPrediction {
+	if !c.noPrediction && !c.watch.on {
 		c.exact = slices.AppendSeq(c.exact, c.receiver.Exact())
 	}
 	c.datePredicted()

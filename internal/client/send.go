@@ -41,6 +41,8 @@ func (c *Client) sendMessage(e *proto.Encoder, call uint64, body []byte) error {
 		return fmt.Errorf("%w: %w", proto.ErrNotConnected, c.err)
 	case offline && !followsRoom:
 		return proto.ErrNotConnected
+	case c.watch.on:
+		return fmt.Errorf("%w: the client only watches", proto.ErrForbidden)
 	case !table.Has(d):
 		return proto.ErrUnsupported
 	case token.Role(c.Roles)&d.Roles == 0:

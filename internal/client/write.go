@@ -39,7 +39,7 @@ func (t *Table) Write(id proto.ID) error {
 // ownedLatest returns the server's newest state of an entity that this client owns.
 func (t *Table) ownedLatest(r *replica) (row schema.Row, meta snapshot.Meta, owned bool) {
 	row, meta, _, ok := t.client.receiver.Latest(r.wireID)
-	return row, meta, ok && proto.PeerID(meta.Owner) == t.client.ID
+	return row, meta, ok && proto.PeerID(meta.Owner) == t.client.ID && !t.client.watch.on
 }
 
 // follow sets r.value to the server's newest state with the owner's edits over it. It

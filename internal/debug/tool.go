@@ -6,6 +6,7 @@ import (
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/report"
+	"github.com/tickwire/tickwire/token"
 )
 
 // claimRate leaves room for an honest client's claims to bunch up behind a lost packet.
@@ -16,7 +17,7 @@ func (c *conn) takeDebug(message []byte) (free bool) {
 	switch {
 	case len(message) == 0:
 		c.Room.Stats.Malformed++
-	case c.Tool:
+	case c.Tool && c.Roles().Has(token.Admin):
 		c.takeToolMessage(message[0], message[1:])
 	case message[0] != proto.OpClaims:
 		c.Violate(guard.Forbidden, "the debugger")

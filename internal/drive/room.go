@@ -44,6 +44,15 @@ type RoomSettings struct {
 	ResumeWindow time.Duration
 	// Savable is nil unless the game asked for saving.
 	Savable Savable
+	// Finish, unless it is nil, is called before a Stop that ends the match, until it reports that it is
+	// done. The room gets its packets meanwhile, and no Advance.
+	Finish func(now time.Duration) (done bool)
+}
+
+// Reopener is a Host that can start a session again in the same room.
+type Reopener interface {
+	// Reopen ends a session as Transfer does. An Opened may follow, with the id that it returns.
+	Reopen(ID) (next ID, ok bool)
 }
 
 // Host is what a driver does for one room. The room calls it from its own

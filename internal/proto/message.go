@@ -36,7 +36,11 @@ const (
 	MessageDurable
 	MessageUndone
 	MessageCaughtUp
-	FirstTypeID = 16
+	MessageWatch
+	MessageKillcam
+	MessageTunnel
+	MessageFeed
+	FirstTypeID = 24
 )
 
 // A static's message starts with one of these bytes. A patch leads from its last message's value.

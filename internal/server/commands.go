@@ -44,6 +44,9 @@ func (c *Conn) takeMessages() {
 			break
 		}
 		id, body := proto.SplitMessage(message)
+		if c.takeUnqueued(id, body) {
+			continue
+		}
 		d := c.Table.Find(id)
 		m := waitingMessage{id: id}
 		if id != proto.MessageDebug && (d == nil || !proto.FreeOfRate(d, body)) {
@@ -62,6 +65,21 @@ func (c *Conn) takeMessages() {
 		c.Stats.Throttled++
 		c.hitches.backlogUntil = c.Room.Now + hitchRecovery
 	}
+}
+
+// takeUnqueued takes a message that is no concern of the game's, and reports whether it was one.
+func (c *Conn) takeUnqueued(id int, body []byte) bool {
+	switch killcams := c.Room.killcams; {
+	case c.watcher != nil:
+		c.watcher.take(id, body)
+	case id == proto.MessageTunnel && killcams != nil:
+		killcams.receive(c, body)
+	case id == proto.MessageFeed && c.Tool:
+		c.startFeed()
+	default:
+		return false
+	}
+	return true
 }
 
 // checkQuota reports a message that an honest client would have refused to send. It

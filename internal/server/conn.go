@@ -88,6 +88,9 @@ type clientState struct {
 
 	departure departure
 	carried   carried
+	// watcher is nil outside a playback, and feed unless the client is a broadcast's second process.
+	watcher *watcher
+	feed    *feed
 	numbering
 	// reloading says that the game has yet to hear of a reload from before the room was restored.
 	reloading bool

@@ -25,6 +25,9 @@ func (c Core) Settings() drive.RoomSettings {
 	if c.r.Saving {
 		settings.Savable = c
 	}
+	if c.r.Config.BroadcastDelay > 0 {
+		settings.Finish = c.r.finishFeeds
+	}
 	return settings
 }
 
@@ -50,6 +53,7 @@ func (c Core) Start(now time.Duration, host drive.Host) {
 		r.restored = nil
 	}
 	r.Record(host.Name(), r.Config.Meta)
+	r.startTape()
 	for _, start := range r.atStart {
 		start()
 	}
@@ -133,6 +137,7 @@ func (c Core) Advance(now time.Duration) time.Duration {
 	r.timeline.Trim(now)
 	r.Debugger.Advanced()
 	r.persist()
+	r.playTape()
 	r.flush()
 	return r.wake()
 }

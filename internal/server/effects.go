@@ -28,6 +28,11 @@ func (r *Room) Emit(d *proto.Decl, inStep bool) {
 			c.sendEffect(e, source, inStep && r.Simulating)
 		}
 	}
+	for w := range r.watchers {
+		if w.witnesses(e, source) {
+			w.conn.sendEffect(e, nil, false)
+		}
+	}
 }
 
 // EmitTo sends an effect to one peer, wherever it is.
@@ -35,6 +40,11 @@ func (r *Room) EmitTo(p *world.Peer, d *proto.Decl) {
 	e := r.Part(d).(*world.Effect)
 	if c := ConnOf(p); c.watching() {
 		c.sendEffect(e, nil, false)
+	}
+	for w := range r.watchers {
+		if w.conn.Peer.ID == p.ID {
+			w.conn.sendEffect(e, nil, false)
+		}
 	}
 	e.Layout.Zero(e.Scratch)
 }

@@ -14,6 +14,9 @@ import (
 // maxAdmins bounds the peers that MaxPlayers and MaxSpectators do not.
 const maxAdmins = 16
 
+// toolRoles are those of which a tool needs one.
+const toolRoles = token.Admin | token.Broadcaster
+
 // Roles returns those in its token.
 func (c *Conn) Roles() token.Role { return token.Role(c.Who.Roles) }
 
@@ -58,6 +61,10 @@ func (c *Conn) admit(h *proto.Hello) {
 	}
 	c.Tool = h.Tool
 	c.noteCarried(h)
+	if screen := c.Room.screen; screen != nil && !c.Tool {
+		screen.admit(c)
+		return
+	}
 	if c.id == 0 {
 		c.takeOver()
 	}
@@ -94,8 +101,8 @@ func (c *Conn) rejoin(h *proto.Hello) {
 func (c *Conn) checkHello(h *proto.Hello) (drive.Reason, string) {
 	r := c.Room
 	switch {
-	case h.Tool && !c.Roles().Has(token.Admin):
-		return drive.Refused, "a tool needs a token with the admin role"
+	case h.Tool && c.Roles()&toolRoles == 0:
+		return drive.Refused, "a tool needs a token with the admin role, and a broadcast one with the broadcaster role"
 	case h.Tool:
 	case h.Game != r.Game.Name:
 		return drive.VersionMismatch, fmt.Sprintf("the client plays %q and the room %q", h.Game, r.Game.Name)
@@ -149,7 +156,7 @@ func (c *Conn) capacity() (class token.Role, limit int) {
 	switch {
 	case c.Roles().Has(token.Player) && !c.Tool:
 		return token.Player, c.Room.Config.MaxPlayers
-	case c.Roles().Has(token.Admin):
+	case c.Roles()&toolRoles != 0:
 		return token.Admin, maxAdmins
 	}
 	return token.Spectator, c.Room.Config.MaxSpectators
@@ -221,7 +228,7 @@ func (c *Conn) sendWelcome() {
 		Answer:        p.Answer,
 		Game:          r.Game.Name,
 	}
-	if r.Saving {
+	if r.Saving && c.watcher == nil {
 		m.FirstSerial, m.OriginSalt = max(p.Mail.Handled.Last(), c.player.lastSerial)+1, r.OriginSalt
 	}
 	if mail := &p.Mail; c.continuing {
@@ -265,6 +272,7 @@ func (c *Conn) startPlaying() {
 	c.startTerrain()
 	c.postUnhandled()
 	switch {
+	case c.watcher != nil:
 	case !c.joined():
 		r.Enqueue(world.SimLoad, c.id, 0, nil)
 	case c.continuing && !c.reloading:
@@ -285,7 +293,7 @@ func (c *Conn) startPlaying() {
 	c.Viewer = r.History.NewViewer(snapshot.ViewerConfig{Owner: uint32(p.ID), Types: types, FullState: r.Config.FullState})
 	c.Viewer.SetPrediction(func(typ int, meta snapshot.Meta) snapshot.Prediction {
 		switch {
-		case byWorldType[typ] == nil || !proto.Predicts(p.ID, byWorldType[typ], &meta):
+		case byWorldType[typ] == nil || c.watcher != nil || !proto.Predicts(p.ID, byWorldType[typ], &meta):
 			return snapshot.Unpredicted
 		case proto.PeerID(meta.Owner) == p.ID || proto.Controls(p.ID, &meta):
 			return snapshot.Controlled

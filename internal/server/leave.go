@@ -35,7 +35,7 @@ func (c *Conn) owed() bool {
 	if c.Phase != Playing && c.Phase != Leaving || c.Away {
 		return false
 	}
-	return c.Link.Unacked() > 0 || len(c.outbox.List) > 0 || c.Viewer != nil && (!c.finished || c.Viewer.Streaming())
+	return c.Link.Unacked() > 0 || c.feed.owed() || len(c.outbox.List) > 0 || c.Viewer != nil && (!c.finished || c.Viewer.Streaming())
 }
 
 // A client that is owed something at the end gets longestLinger for it to arrive, unless it

@@ -52,7 +52,7 @@ func (network) Transfer(p *world.Peer, room string) error {
 func (n network) Send(p *world.Peer, m world.Message) error {
 	c, d, body := ConnOf(p), m.Decl, m.Body
 	switch {
-	case p.Bot, n.r.Playback != nil:
+	case p.Bot, n.r.Playback != nil && c == nil:
 		return nil
 	case c == nil || p.Phase != world.PeerJoined:
 		return proto.ErrNotConnected
@@ -73,6 +73,14 @@ func (n network) Send(p *world.Peer, m world.Message) error {
 		return c.enqueue(m)
 	}
 	return c.Post(d.Channel, c.Table.MessageID(d), body)
+}
+
+func (n network) Replayed(to *world.Peer, m world.Message) {
+	for w := range n.r.watchers {
+		if w.hears(to) {
+			_ = n.Send(w.conn.Peer, m) // the game cannot be told
+		}
+	}
 }
 
 func (network) Handled(p *world.Peer, d *proto.Decl) {

@@ -26,7 +26,7 @@ type Player struct {
 func (r *Room) Player(p *world.Peer) *Player {
 	r.Fence.Check()
 	if p.Remote == nil {
-		p.Remote = &Player{peer: p, room: r, budget: r.Config.Budget, interest: interest{radius: r.Config.ViewRadius}}
+		p.Remote = &Player{peer: p, room: r, budget: r.Config.Budget, interest: interest{radius: r.ViewRadius}}
 	}
 	return p.Remote.(*Player)
 }

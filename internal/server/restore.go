@@ -286,5 +286,8 @@ func (n network) Load(in *schema.Reader) {
 		}
 	}
 	r.atStart = nil
+	if r.screen != nil {
+		r.screen.reopenAll()
+	}
 	r.noteStatics()
 }

@@ -21,11 +21,11 @@ type Config struct {
 	SnapshotRate                        int
 	MaxPlayers, MaxSpectators, MaxSeats int
 	OldestBuild                         uint64
-	ViewRadius                          float64
 	Budget                              int
 	FullState                           bool
 	History, InterpolationDelay         time.Duration
 	ResumeWindow, JoinTimeout           time.Duration
+	BroadcastDelay                      time.Duration
 	GuessTicks, CommandRate             int
 	Meta                                map[string]string
 	DebugControls                       bool
@@ -61,6 +61,11 @@ type Room struct {
 	restoring, suspended, stopped bool
 	failure                       error
 	restoredAt                    uint64 // a tick
+
+	// tape is nil unless the room has killcams or a broadcast, and screen unless it is a playback that clients watch.
+	tape     *tape
+	killcams *killcams
+	screen   *screen
 
 	lastUpdate      time.Duration
 	prefetchedAt    time.Duration // lastUpdate, as of the last prefetch

@@ -121,8 +121,10 @@ func (r *Room) LoadGame(store save.Store, name string) error {
 		return errNotSaving
 	case r.Host != nil:
 		return errors.New("the room is being served; make another, and load that before serving it")
-	case r.Playback != nil:
+	case r.Playback != nil && r.Playback.Loaded(name):
 		return nil // the recording starts from what was loaded
+	case r.Playback != nil:
+		return fmt.Errorf("the recorded room did not load %q: %w", name, fs.ErrNotExist)
 	}
 	records, err := store.Read(context.Background(), name)
 	if err != nil {
@@ -135,5 +137,6 @@ func (r *Room) LoadGame(store save.Store, name string) error {
 		return err
 	}
 	*r.restored = restoration{ending: world.Copied}
+	r.SavedGame = &name
 	return nil
 }

@@ -203,6 +203,10 @@ func (c *Conn) updatesSince(then time.Duration) uint64 {
 
 // updateView tells the viewer what the peer may see.
 func (c *Conn) updateView() {
+	if c.watcher != nil {
+		c.watcher.updateView()
+		return
+	}
 	r, p := c.Room, c.player
 	p.follow()
 	c.Viewer.SetSight(p.centres, p.radius)

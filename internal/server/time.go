@@ -31,7 +31,7 @@ func (r *Room) SetTimeScale(scale float64) {
 		r.Scale = min(max(scale, minTimeScale), maxTimeScale)
 		r.fastestScale = max(r.fastestScale, r.Scale)
 	}
-	if r.Host == nil || r.closed {
+	if r.Host == nil || r.Playback != nil || r.closed {
 		return
 	}
 	if r.Scale*float64(r.Config.TickRate) <= r.timeline.Rate(r.Now) {
@@ -51,7 +51,7 @@ func (r *Room) StepOnce() bool {
 	if r.Scale != 0 || r.closed {
 		return false
 	}
-	if r.Host == nil {
+	if r.Host == nil || r.Playback != nil {
 		return r.Playback != nil
 	}
 	// Refusing with no step waiting would leave the caller's changes unsent.

@@ -169,7 +169,7 @@ func (g *Gate) tendRoom(r *Room) {
 	if r.work.busy() {
 		grace += g.workTime
 	}
-	if r.onDemand && !r.kept && r.stage() == staying && r.members == 0 && g.now-r.emptySince >= grace {
+	if r.onDemand && !r.kept && r.stage() == staying && r.members == r.feeds && g.now-r.emptySince >= grace {
 		g.retireAs(r, emptied, drive.Goodbye{Reason: drive.Shutdown, Text: "the room was empty"})
 		r.inbox.requestStop(r.why)
 	}

@@ -160,7 +160,7 @@ func (g *Gate) refuse(c *conn, why drive.Goodbye) {
 func (g *Gate) assign(s *session, room *Room) {
 	g.lastID++
 	s.id, s.room = g.lastID, room
-	room.members++
+	room.count(s, 1)
 	g.revise(s)
 }
 
@@ -326,7 +326,7 @@ func (g *Gate) end(s *session, why drive.Goodbye) {
 
 func (g *Gate) leaveRoom(s *session) {
 	s.endTenure()
-	s.room.members--
+	s.room.count(s, -1)
 	s.room.emptySince = g.now
 }
 
@@ -337,10 +337,14 @@ func (g *Gate) transfer(s *session, name string) error {
 	if err != nil {
 		return err
 	}
+	g.moveToRoom(s, room)
+	g.stats.Transfers++
+	return nil
+}
+
+func (g *Gate) moveToRoom(s *session, room *Room) {
 	g.leaveRoom(s)
 	s.welcome.stay++
 	g.assign(s, room)
 	s.entersAt, s.quota, s.transferred = s.welcome.revision, quota{}, g.now
-	g.stats.Transfers++
-	return nil
 }

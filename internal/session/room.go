@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/secure"
+	"github.com/tickwire/tickwire/token"
 )
 
 // warnInterval is the least time between a room's warnings of overlong ticks.
@@ -28,6 +29,7 @@ type Room struct {
 	core         drive.Room
 	window       time.Duration
 	members      int
+	feeds        int // the members that only broadcast it, and so do not keep it open
 	emptySince   time.Duration
 	err, stopErr error
 	// kept says that it was added to an earlier process, and so stays open when it is empty.
@@ -71,6 +73,14 @@ type RoomStats struct {
 	Busy            time.Duration
 	// Unsendable counts payloads that broke the rules of package drive.
 	Unsendable uint64
+}
+
+// count adds a session to its members, or with -1 takes one away.
+func (r *Room) count(s *session, change int) {
+	r.members += change
+	if s.claims.Roles == token.Broadcaster {
+		r.feeds += change
+	}
 }
 
 // Name is the name that tokens use.
@@ -167,6 +177,9 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 		r.gate.cfg.Log.Error("stopping a room that another server has claimed", "room", r.name)
 		return 0, &drive.Goodbye{Reason: drive.RoomFailed, Text: err.Error()}, err
 	}
+	if stop != nil && r.finishing() {
+		return r.now + storePoll, nil, nil
+	}
 	if stop != nil {
 		return r.stopFor(*stop)
 	}
@@ -180,6 +193,15 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 		return r.stopFor(drive.Goodbye{Reason: drive.Shutdown, Text: "the room has closed"})
 	}
 	return wake, nil, nil
+}
+
+// finishing reports whether a room whose match is over still has something to send.
+func (r *Room) finishing() bool {
+	g, finish := r.gate, r.core.Settings().Finish
+	g.lock()
+	mayWait := (r.journal == nil || r.fate != interrupted) && g.now < r.workDeadline
+	g.mu.Unlock()
+	return finish != nil && mayWait && !finish(r.now)
 }
 
 // stopFor ends a step, and the room with it unless that has a last record to write.

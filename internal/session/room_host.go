@@ -66,6 +66,16 @@ func (h roomHost) Transfer(id drive.ID, room string) error {
 	return err
 }
 
+func (h roomHost) Reopen(id drive.ID) (next drive.ID, ok bool) {
+	err := h.withSession(id, func(g *Gate, s *session) error {
+		g.moveToRoom(s, h.Room)
+		next = s.id
+		return nil
+	})
+	delete(h.seats, id)
+	return next, err == nil
+}
+
 func (h roomHost) PrepareTransfer(id drive.ID, room string) error {
 	return h.withSession(id, func(g *Gate, _ *session) error {
 		target, err := g.findRoom(room)

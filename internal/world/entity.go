@@ -113,6 +113,9 @@ func (w *World) Group(name string) uint32 {
 	return w.groups[name]
 }
 
+// Groups counts those that have a number.
+func (w *World) Groups() int { return len(w.groups) }
+
 // SetGroup shows an entity only to a group's subscribers.
 func (w *World) SetGroup(id proto.ID, group string) {
 	if e := w.Change(id); e != nil {

@@ -58,7 +58,16 @@ func (c *Command) SendTo(p *Peer) error {
 	if err == nil {
 		err = w.send(p, c.Decl, w.outgoing.Bytes(), c.Refs)
 	}
+	if err == nil {
+		c.replayed(p)
+	}
 	return c.Decl.SendError(err)
+}
+
+func (c *Command) replayed(to *Peer) {
+	if w := c.world; w.Playback != nil {
+		w.outbox.Replayed(to, Message{Decl: c.Decl, Body: w.outgoing.Bytes(), Names: c.Refs})
+	}
 }
 
 // Broadcast queues it for every joined peer whose build has the type.
@@ -73,6 +82,7 @@ func (c *Command) Broadcast() error {
 			failures = append(failures, fmt.Errorf("peer %d: %w", p.ID, err))
 		}
 	}
+	c.replayed(nil)
 	return c.Decl.SendError(errors.Join(failures...))
 }
 

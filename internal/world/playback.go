@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"maps"
 
-	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
@@ -20,24 +19,31 @@ var ErrDiverged = errors.New("the playback differs from the recording")
 
 // Playback feeds a recording to a world, and is its Source.
 type Playback struct {
-	file   *replay.Reader
+	header replay.Header
 	setup  recordedSetup
 	secret [32]byte
 	frame  schema.Reader
 	body   []byte
-	// base is the last state that the file held whole.
-	base  *journal.Checkpoint
-	types []*proto.Decl          // by their recorded index
-	peers map[proto.PeerID]*Peer // those that have left too, as a late result may name one
+	types  []*proto.Decl          // by their recorded index
+	peers  map[proto.PeerID]*Peer // those that have left too, as a late result may name one
+	place
 }
 
 // NewPlayback starts on a room's recording.
 func NewPlayback(file *replay.Reader) (*Playback, error) {
-	header := file.Header()
+	p, err := NewLivePlayback(file.Header())
+	if err == nil {
+		p.file = file
+	}
+	return p, err
+}
+
+// NewLivePlayback returns one with no file, whose frames are given to Run.
+func NewLivePlayback(header replay.Header) (*Playback, error) {
 	if header.Kind != replay.KindRoom {
 		return nil, fmt.Errorf("tickwire: this is a %q recording, not a room's", header.Kind)
 	}
-	p := &Playback{file: file, peers: map[proto.PeerID]*Peer{}}
+	p := &Playback{header: header, peers: map[proto.PeerID]*Peer{}}
 	err := json.Unmarshal([]byte(header.Meta[SetupKey]), &p.setup)
 	if err == nil && (p.setup.Version < 1 || p.setup.Version > recordingVersion) {
 		return nil, fmt.Errorf("tickwire: room recording version %d needs a newer release: %w", p.setup.Version, replay.ErrVersion)
@@ -55,46 +61,31 @@ func (p *Playback) Name() string { return p.setup.Name }
 
 // Config returns what the recorded world was made with, and the game's own notes.
 func (p *Playback) Config() (Config, map[string]string) {
-	header := p.file.Header()
-	meta := maps.Clone(header.Meta)
+	meta := maps.Clone(p.header.Meta)
 	delete(meta, SetupKey)
-	return Config{TickRate: header.TickRate, FirstTick: p.setup.FirstTick, Policy: p.setup.Policy, Saving: p.setup.Saving}, meta
+	s := &p.setup
+	return Config{TickRate: p.header.TickRate, FirstTick: s.FirstTick, ViewRadius: s.ViewRadius, Policy: s.Policy, Saving: s.Saving}, meta
 }
 
-// Step runs the next recorded update, and checks the hash. It returns io.EOF after the last.
-func (p *Playback) Step(w *World) error {
-	if p.types == nil {
-		if err := p.bind(w); err != nil {
-			return err
-		}
-	}
-	frame, err := p.file.Next()
-	if err != nil {
-		return err
-	}
-	if frame.State != nil {
-		if err := p.takeState(w, frame); err != nil {
-			return fmt.Errorf("tickwire: after tick %d: %w", w.Tick, err)
-		}
-	}
-	return p.run(w, journal.Frame{Data: frame.Record, Hash: frame.Hash, Hashed: frame.Hashed})
-}
+// Loaded reports whether the recorded room's set-up loaded a saved game of this name.
+func (p *Playback) Loaded(name string) bool { return p.setup.Loaded != nil && *p.setup.Loaded == name }
 
-// takeState reads the checkpoint before a frame, and loads it if it is a jump.
-func (p *Playback) takeState(w *World, frame replay.Frame) error {
-	in := cursor.Cursor{Rest: frame.State}
-	whole := in.Uvarint() == 0
-	state, err := journal.ReadCheckpoint(in.Rest, p.base)
-	if err != nil {
-		return replay.ErrDamaged
-	}
-	if whole {
-		p.base = state
-	}
-	if frame.Jump {
-		return w.Load(state)
+// CheckRules fails if a world would show what the recorded one hid.
+func (p *Playback) CheckRules(w *World) error {
+	for _, name := range p.setup.Ruled {
+		if d := w.Game.Named(name); d != nil && !w.ruled(d) {
+			return fmt.Errorf("tickwire: the live room has a Visible rule for %v, and its copy has none; set the rule in the function that makes both", d)
+		}
 	}
 	return nil
+}
+
+// Run runs one update, and checks its hash.
+func (p *Playback) Run(w *World, frame journal.Frame) error {
+	if err := p.Bind(w); err != nil {
+		return err
+	}
+	return p.run(w, frame)
 }
 
 // Replay runs an update of a journal again, in a world that is not served, and checks its hash.
@@ -140,11 +131,14 @@ func (p *Playback) run(w *World, frame journal.Frame) error {
 	return nil
 }
 
-// bind matches the recorded types with the game's, by name.
-func (p *Playback) bind(w *World) error {
-	header := p.file.Header()
+// Bind matches the recorded types with the game's, by name.
+func (p *Playback) Bind(w *World) error {
+	header := &p.header
 	if w.Playback != p {
 		return errors.New("tickwire: the room was not made from this playback's Config")
+	}
+	if p.types != nil {
+		return nil
 	}
 	if header.Game != w.Game.Name {
 		return fmt.Errorf("tickwire: the recording is of %q and the room plays %q", header.Game, w.Game.Name)

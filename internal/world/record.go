@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/journal"
+	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/replay"
 )
@@ -34,10 +35,15 @@ type recordedSetup struct {
 	Saving bool
 	// KeyPrefix starts the keys of its jobs.
 	KeyPrefix string
+	// Loaded names the saved game that set-up loaded, if it did.
+	Loaded *string
+	// These decide who sees what. Ruled names the types that have a rule for that.
+	ViewRadius float64
+	Ruled      []string
 }
 
-// stateEvery is how often the recording of a room that can be saved has a checkpoint, to seek to.
-const stateEvery = 10 * time.Second
+// StateEvery is how often the recording of a room that can be saved has a checkpoint, to seek to.
+const StateEvery = 10 * time.Second
 
 // recording is the Follower that writes a replay file.
 type recording struct {
@@ -59,13 +65,12 @@ type recording struct {
 // WillRecord says where Record will write, so that what comes from outside before then is kept.
 func (w *World) WillRecord(to io.Writer) { w.recording.to = to }
 
-// Record starts the recording, if one is wanted.
-func (w *World) Record(name string, meta map[string]string) {
-	rec := &w.recording
-	if rec.to == nil {
-		return
+// Header describes the world to a playback.
+func (w *World) Header(name string, meta map[string]string) (replay.Header, error) {
+	setup := recordedSetup{
+		Version: recordingVersion, Name: name, Secret: hex.EncodeToString(w.secret[:]), FirstTick: w.FirstTick,
+		Policy: w.Policy, Saving: w.Saving, KeyPrefix: w.jobs.keyPrefix, Loaded: w.SavedGame, ViewRadius: w.ViewRadius,
 	}
-	setup := recordedSetup{recordingVersion, name, hex.EncodeToString(w.secret[:]), w.FirstTick, w.Policy, nil, w.Saving, w.jobs.keyPrefix}
 	header := replay.Header{
 		Kind: replay.KindRoom, Game: w.Game.Name, Seed: w.Seed, TickRate: w.TickRate, FirstFrame: 1,
 		Schemas: map[string]*schema.Schema{}, Meta: map[string]string{},
@@ -75,10 +80,35 @@ func (w *World) Record(name string, meta map[string]string) {
 		if len(d.Schemas) > 0 {
 			header.Schemas[d.Name] = d.Schemas[0]
 		}
+		if w.ruled(d) {
+			setup.Ruled = append(setup.Ruled, d.Name)
+		}
 	}
 	maps.Copy(header.Meta, meta)
 	encoded, err := json.Marshal(setup)
-	if header.Meta[SetupKey] = string(encoded); err == nil {
+	header.Meta[SetupKey] = string(encoded)
+	return header, err
+}
+
+// ruled reports whether the game has a rule for who is sent a type.
+func (w *World) ruled(d *proto.Decl) bool {
+	switch part := w.parts.Of(d).(type) {
+	case *Table:
+		return part.Visible != nil
+	case *Effect:
+		return part.Visible != nil
+	}
+	return false
+}
+
+// Record starts the recording, if one is wanted.
+func (w *World) Record(name string, meta map[string]string) {
+	rec := &w.recording
+	if rec.to == nil {
+		return
+	}
+	header, err := w.Header(name, meta)
+	if err == nil {
 		rec.file, err = replay.NewWriter(rec.to, header)
 	}
 	if err != nil {
@@ -104,7 +134,7 @@ func (rec *recording) Updated(f journal.Frame) {
 		w.Log.Error("the recording has stopped; the match goes on", "tick", w.Tick, "err", err)
 		rec.file, rec.err = nil, cmp.Or(rec.err, err)
 		w.Unfollow(rec)
-	} else if w.Saving && (rec.base == nil || w.Duration(w.Updates-rec.stateAt) >= stateEvery) {
+	} else if w.Saving && (rec.base == nil || w.Duration(w.Updates-rec.stateAt) >= StateEvery) {
 		rec.state, rec.stateAt = w.Checkpoint(), w.Updates
 	}
 }

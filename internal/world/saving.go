@@ -20,6 +20,8 @@ type saving struct {
 	Spoilt error
 	// PastSetUp says that the game has asked for a load, whether or not there was anything to load.
 	PastSetUp bool
+	// SavedGame is the name of the one that set-up loaded, or nil.
+	SavedGame *string
 
 	kept []keptState
 	// loaded says that a checkpoint has been, and sameTypes that its build had this one's types.

@@ -11,11 +11,11 @@ import (
 
 // VisibleTo asks the game's rules, which are never asked about an entity that has gone.
 func (e *Entity) VisibleTo(p *Peer) bool {
-	if !e.passesRule(p) {
+	if !e.PassesRule(p) {
 		return false
 	}
 	for above := range e.ancestors {
-		if above.Owner != p && !proto.Controls(p.ID, &above.Meta) && !above.passesRule(p) {
+		if above.Owner != p && !proto.Controls(p.ID, &above.Meta) && !above.PassesRule(p) {
 			return false
 		}
 	}
@@ -30,14 +30,15 @@ func (e *Entity) RidesHidden(p *Peer, groups []uint32) bool {
 			continue
 		}
 		group := above.ViewGroup()
-		if group != 0 && !slices.Contains(groups, group) || !proto.Controls(p.ID, &above.Meta) && !above.passesRule(p) {
+		if group != 0 && !slices.Contains(groups, group) || !proto.Controls(p.ID, &above.Meta) && !above.PassesRule(p) {
 			return true
 		}
 	}
 	return false
 }
 
-func (e *Entity) passesRule(p *Peer) bool {
+// PassesRule asks only the rule of the entity's own type.
+func (e *Entity) PassesRule(p *Peer) bool {
 	return e.Table.Visible == nil || e.Alive && e.Table.Visible(p, e.ID, e.Value)
 }
 

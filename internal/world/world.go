@@ -30,6 +30,8 @@ type Outbox interface {
 	// ForeignWrite reports a write to an entity that the peer does not own.
 	ForeignWrite(*Peer, *proto.Decl)
 	Despawned(*Entity)
+	// Replayed is for a command that a playback sends to a peer, or with nil to all.
+	Replayed(to *Peer, m Message)
 	// Go runs work off the tick, and what it returns on the room's goroutine.
 	Go(work func(context.Context) (then func()))
 	// Save writes what the game has told the network, such as who sees what, for a checkpoint.
@@ -61,6 +63,7 @@ type Config struct {
 	TickRate     int
 	FirstTick    uint64
 	HistoryTicks uint64
+	ViewRadius   float64
 	// FixedSeed replaces crypto/rand, unless it is zero.
 	FixedSeed uint64
 	Policy    guard.Policy
@@ -149,7 +152,8 @@ type World struct {
 func New(game *proto.Game, config Config, outbox Outbox, live Source) *World {
 	w := &World{Config: config, Game: game, Tick: config.FirstTick, outbox: outbox}
 	if w.Playback != nil {
-		live, w.Saving = w.Playback, w.Playback.setup.Saving
+		live = w.Playback
+		w.Saving, w.ViewRadius = w.Playback.setup.Saving, w.Playback.setup.ViewRadius
 		w.jobs.keyPrefix = w.Playback.setup.KeyPrefix
 	}
 	w.setSource(live)

@@ -1,0 +1,154 @@
+package server_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/save"
+	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/token"
+)
+
+const delay = 5 * time.Second
+
+var broadcasting = tickwire.RoomConfig{Saving: true, BroadcastDelay: delay}
+
+func (g *heist) broadcastRoom(t *testing.T, world *sim.World, feed sim.ClientConfig, showAll bool) *tickwire.Room {
+	room, err := tickwire.NewBroadcastRoom(g.Game, tickwire.BroadcastConfig{Connect: world.Feed(feed), NewRoom: g.newRoom, ShowAll: showAll, Log: roomtest.Quiet})
+	roomtest.Must(t, err)
+	return room
+}
+
+// spectate starts a broadcast, and returns a spectator of it who fails the test on seeing a tick too soon.
+func (g *heist) spectate(t *testing.T, m *roomtest.Match, feed sim.ClientConfig, showAll bool) *roomtest.Player {
+	roomtest.Must(t, m.AddRoom("tv", g.broadcastRoom(t, m.World, feed, showAll)))
+	c := m.Add(sim.ClientConfig{Room: "tv", Roles: token.Spectator})
+	c.Draw = func() {
+		if newest := c.SnapshotTick(); m.Now() < delay+time.Duration(newest)*time.Second/60 {
+			t.Fatalf("at %v a spectator has tick %d", m.Now(), newest)
+		}
+	}
+	c.AwaitPlaying()
+	return c
+}
+
+func (g *heist) expectLag(t *testing.T, when string, c *roomtest.Player) {
+	t.Helper()
+	lag := time.Duration(c.M.Room.Tick()-g.Clock.Render(c.Client)) * time.Second / 60
+	if lag < delay || lag > delay+1500*time.Millisecond || c.Status() != tickwire.Playing {
+		t.Errorf("%s the spectator is %v, and %v behind", when, c.Status(), lag)
+	}
+}
+
+func TestSpectatorsSeeAFilteredPastAndTheEnd(t *testing.T) {
+	t.Parallel()
+	ends := map[string]func(*roomtest.Match){
+		"the game":   func(m *roomtest.Match) { m.Room.Close("") },
+		"the server": func(m *roomtest.Match) { m.CloseRoom("", "") },
+	}
+	for closer, end := range ends {
+		g := newHeist()
+		m, _ := g.start(t, roomtest.Reference, broadcasting)
+		m.Run(12 * time.Second)
+		c := g.spectate(t, m, sim.ClientConfig{}, false)
+		c.SetEyes(1)
+		c.Seek(time.Hour)
+		m.Run(3 * time.Second)
+		g.expectLag(t, "at first", c)
+		g.look(c.Client, new(sight)).expect(t, "in a broadcast", everyWalker, []string{"beside the second", "near"})
+
+		end(m)
+		var drawn uint64
+		check := c.Draw
+		c.Draw = func() {
+			check()
+			drawn = max(drawn, g.Clock.Render(c.Client))
+		}
+		m.Within(2*delay, "the broadcast to end", func() bool { return c.Err() != nil })
+		if drawn != m.Room.Tick() || !errors.Is(c.Err(), tickwire.ErrShutdown) {
+			t.Errorf("when %s closed the room on tick %d, the spectator drew up to %d: %v", closer, m.Room.Tick(), drawn, c.Err())
+		}
+	}
+}
+
+func TestSpectatorsCostTheRoomNothing(t *testing.T) {
+	t.Parallel()
+	cost := func(spectators int) (fed int) {
+		g := newHeist()
+		m, _ := g.start(t, "", broadcasting)
+		feed := sim.ClientConfig{Tap: func(_ netsim.Direction, payload []byte) { fed += len(payload) }}
+		c := g.spectate(t, m, feed, true)
+		c.SetEyes(2)
+		for range spectators {
+			m.Add(sim.ClientConfig{Room: "tv"})
+		}
+		fed = 0
+		m.Run(3 * time.Second)
+		g.look(c.Client, new(sight)).expect(t, "with ShowAll", []string{"second with ammo"}, []string{"beside the second"})
+		roomtest.Equal(t, "the room's peers", m.Room.Stats().Peers, 3)
+		return fed
+	}
+	roomtest.Equal(t, "the feed's bytes with a crowd", cost(20), cost(0))
+}
+
+func TestABroadcastSurvivesALostFeed(t *testing.T) {
+	t.Parallel()
+	g := newHeist()
+	m, _ := g.start(t, "rtt=40ms", broadcasting)
+	outage := new(roomtest.Outage)
+	c := g.spectate(t, m, sim.ClientConfig{Filter: outage.Passes}, false)
+	for _, length := range []time.Duration{3 * time.Second, 40 * time.Second} { // the second ends its session
+		*outage = roomtest.Outage{Up: true, Down: true}
+		m.Run(length)
+		*outage = roomtest.Outage{}
+		m.Run(16 * time.Second)
+		g.expectLag(t, "after an outage of "+length.String(), c)
+	}
+}
+
+func TestABroadcastFollowsARoomThroughACrash(t *testing.T) {
+	t.Parallel()
+	g := newHeist()
+	live := &roomtest.Match{T: t, Game: g.Game}
+	live.World = sim.Test(t, sim.Config{Store: save.Memory(), Log: roomtest.Quiet, Open: func(string) (_ *tickwire.Room, err error) {
+		live.Room, err = g.newRoom(broadcasting)
+		return live.Room, err
+	}})
+	player := live.Play(sim.ClientConfig{})
+	second := roomtest.Serve(t, g.Game, g.broadcastRoom(t, live.World, sim.ClientConfig{}, false), sim.Config{})
+	second.Every(time.Second/60, func() { live.Run(time.Second / 60) })
+	c := second.Play(sim.ClientConfig{})
+	live.Restart()
+	second.Run(2 * delay)
+	second.Room = live.Room
+	g.expectLag(t, "after a crash", c)
+
+	player.Close()
+	second.Within(4*delay, "the empty room to close, though it has a feed", func() bool { return c.Err() != nil })
+}
+
+func TestAFeedNeedsItsRoleAndARoomThatAllowsIt(t *testing.T) {
+	t.Parallel()
+	for _, try := range []struct {
+		config tickwire.RoomConfig
+		roles  token.Role
+		says   string
+	}{
+		{broadcasting, token.Player | token.Spectator, "broadcaster role"},
+		{broadcasting, token.Admin, "broadcaster role"},
+		{tickwire.RoomConfig{Saving: true}, token.Broadcaster, "BroadcastDelay"},
+	} {
+		g := newHeist()
+		m, _ := g.start(t, "", try.config)
+		second := sim.New(sim.Config{Log: roomtest.Quiet})
+		roomtest.Must(t, second.AddRoom("", g.broadcastRoom(t, m.World, sim.ClientConfig{Roles: try.roles}, false)))
+		second.Every(time.Second/60, func() { m.Run(time.Second / 60) })
+		second.Run(3 * time.Second)
+		roomtest.Mentions(t, second.Close(), try.says)
+		roomtest.Equal(t, "ticks that the second process ran", g.ticks, 0)
+	}
+}
