@@ -18,3 +18,41 @@ func (v *Viewer) Prefetch() {
 	prefetch.Slice(v.contexts)
 	prefetch.Slice(v.wireTypes)
 }
+
+// Expect says that Update is about to get these entities. It only saves time, by asking for
+// the memory that their changes will use. A handle may be zero.
+func (w *World) Expect(handles []Handle) {
+	for _, h := range handles {
+		prefetch.Value(h.e)
+	}
+	for i, h := range handles {
+		if e := h.e; e != nil {
+			prefetch.Value(e.latest)
+			prefetch.Value(w.spareVersions[e.typ].peek(i))
+			if p := &e.past; p.capacity > 0 {
+				prefetch.Value(&p.entry(p.size)[0])
+			}
+		}
+	}
+	for i, h := range handles {
+		if e := h.e; e != nil {
+			e.latest.prefetchCells()
+			w.spareVersions[e.typ].peek(i).prefetchCells()
+		}
+	}
+}
+
+// peek returns what get would after n other calls, or nil if that is yet to be made.
+func (p *pool[T]) peek(n int) *T {
+	if n >= len(p.free) {
+		return nil
+	}
+	return p.free[len(p.free)-1-n]
+}
+
+func (v *version) prefetchCells() {
+	if v != nil {
+		prefetch.Slice(v.row.Cells)
+		prefetch.Slice(v.quantised.Cells)
+	}
+}

@@ -38,7 +38,10 @@ func (w *World) commit() {
 		w.sweepVersion1()
 	}
 	w.scan()
-	for _, e := range w.touched {
+	for i, e := range w.touched {
+		if i%lookAhead == 0 {
+			w.expect(w.touched[i:])
+		}
 		e.touched = false
 		if t := e.Table; e.Alive {
 			if t.clamp(e.Value); t.writes != nil {
@@ -55,6 +58,18 @@ func (w *World) commit() {
 		t.compact()
 	}
 	w.History.Commit(w.Tick)
+}
+
+// lookAhead is how many entities have their memory asked for at once.
+const lookAhead = 32
+
+func (w *World) expect(next []*Entity) {
+	var space [lookAhead]snapshot.Handle
+	handles := space[:0]
+	for _, e := range next[:min(len(next), lookAhead)] {
+		handles = append(handles, e.handle)
+	}
+	w.History.Expect(handles)
 }
 
 // Stage gives the History what has changed since the last tick, for it to Amend, and reports
