@@ -45,7 +45,7 @@ func (in *InputType[T]) Get(seat *Seat) T {
 	if seat == nil {
 		return *new(T)
 	}
-	return *(*T)(seat.core.Input(in.decl).Current())
+	return *(*T)(seat.seat().Input(in.decl).Current())
 }
 
 // Supply makes the server produce a seat's input on each tick, as for a bot or a
@@ -55,9 +55,9 @@ func (in *InputType[T]) Supply(seat *Seat, next func(*Step) T) {
 	if seat == nil {
 		return
 	}
-	input := seat.core.Input(in.decl)
+	input := seat.seat().Input(in.decl)
 	if input.Supply = nil; next != nil {
-		seat.core.Peer.World.RefuseClosure("the function given to Supply", "use Autopilot and SetAutopilot")
+		seat.seat().Peer.World.RefuseClosure("the function given to Supply", "use Autopilot and SetAutopilot")
 		input.Supply = func(s *proto.Step, into proto.Value) { store(into, next(asStep(s))) }
 	}
 }
@@ -71,6 +71,6 @@ func (in *InputType[T]) Autopilot(r *Room, next func(*Step, *Seat) T) {
 // SetAutopilot puts a seat on autopilot, or gives it back to its client.
 func (in *InputType[T]) SetAutopilot(seat *Seat, on bool) {
 	if seat != nil {
-		seat.core.Input(in.decl).Autopilot = on
+		seat.seat().Input(in.decl).Autopilot = on
 	}
 }

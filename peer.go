@@ -107,15 +107,20 @@ func (p *Peer) Stats() PeerStats { return p.remote().Stats() }
 
 // Seat is one player's source of input. A peer with the player role has one for
 // each person at its screen, and a seat may control any number of entities.
-type Seat struct{ core world.Seat }
+type Seat struct {
+	// A *Seat is a *world.Seat, and hides that for the same reason as a Peer.
+	_ [0]sync.Mutex // so that go vet reports a copy
+	_ [0]func()
+	_ byte
+}
 
 // Peer returns the peer that the seat belongs to.
 func (s *Seat) Peer() *Peer {
 	if s == nil {
 		panic("tickwire: the Seat is nil, as Step.Seat is on a client and outside a Control rule; test it first")
 	}
-	return asPeer(s.core.Peer)
+	return asPeer(s.seat().Peer)
 }
 
 // Index returns the seat's number on its connection, from 0.
-func (s *Seat) Index() int { return s.core.Index }
+func (s *Seat) Index() int { return s.seat().Index }
