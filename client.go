@@ -80,7 +80,7 @@ func NewClient(game *Game, config ClientConfig) (*Client, error) {
 	}
 	seats, question := cmp.Or(config.Seats, 1), config.Join.core
 	err := errors.Join(within("Seats", seats, 1, proto.MaxSeats), question.Err)
-	if question.Decl != nil && question.Decl.Game != game.core {
+	if question.Decl != nil && !game.core.Takes(question.Decl) {
 		err = errors.New("the Join question is of another game")
 	}
 	if len(question.Body) > proto.MaxQuestionBytes {

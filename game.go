@@ -19,6 +19,17 @@ func NewGame(name string) *Game { return &Game{proto.NewGame(name)} }
 // Name returns the name given to NewGame.
 func (g *Game) Name() string { return g.core.Name }
 
+// Without returns an earlier build of the game, which lacks some fields of its entities or singles,
+// each named as in "player.Mana". It is for testing a patch or an upgrade in one program: the game's
+// handles and rules work in that build's rooms and clients too, where such a field is neither sent nor saved.
+func (g *Game) Without(fields ...string) (*Game, error) {
+	earlier, err := g.core.Without(fields)
+	if err != nil {
+		return nil, err
+	}
+	return &Game{earlier}, nil
+}
+
 // ID names an entity, on the server and on every client. It is never zero and never
 // reused within a room, so it is safe to keep in another entity's field.
 type ID = wire.ID

@@ -325,3 +325,25 @@ func TestAClientThatIsStillLoadingIsNotStartedByARestore(t *testing.T) {
 	late.Loaded()
 	late.AwaitPlaying()
 }
+
+func TestAGameWithoutAFieldIsAnEarlierBuild(t *testing.T) {
+	t.Parallel()
+	g := newFarmGame[farmCart]()
+	for _, field := range []string{"cart", "cart.Wheels", "pad.Walk"} {
+		if _, err := g.Without(field); err == nil {
+			t.Errorf("%q was taken", field)
+		}
+	}
+	earlier, err := g.Without("cart.Load")
+	roomtest.Must(t, err)
+	room, err := g.newRoom()
+	roomtest.Must(t, err)
+	id := g.carts.Spawn(room, farmCart{X: 1, Load: 7})
+	m := roomtest.Serve(t, g.Game, room, sim.Config{})
+	for build, want := range map[*tickwire.Game]farmCart{g.Game: {X: 1, Load: 7}, earlier: {X: 1}} {
+		p := m.AddWith(build, tickwire.ClientConfig{}, sim.ClientConfig{})
+		m.Run(time.Second)
+		got, _ := g.carts.Drawn(p.Client, id)
+		roomtest.Equal(t, "the cart", got, want)
+	}
+}

@@ -25,6 +25,8 @@ type Game struct {
 	// Retired has the names of types, and of their fields, that a saved room may lose.
 	Retired map[string]bool
 	errs    []error
+	// origin is the game that it is an earlier build of, whose declarations stand for its own, or nil.
+	origin *Game
 	// inUse is set by the first room or client, after which a new rule would change
 	// matches that are under way.
 	inUse atomic.Bool
@@ -72,6 +74,9 @@ func (g *Game) Use() error {
 	return nil
 }
 
+// Takes reports whether a declaration is the game's own, or stands for one of those.
+func (g *Game) Takes(d *Decl) bool { return d.Game == g || d.Game == g.origin }
+
 // Named returns the declaration with a name, or nil.
 func (g *Game) Named(name string) *Decl {
 	if i := slices.IndexFunc(g.Decls, func(d *Decl) bool { return d.Name == name }); i >= 0 {
@@ -105,7 +110,7 @@ func NewParts(g *Game, part func(*Decl) any) Parts {
 // Of returns a declaration's state. It panics on one of another game, which is a mistake in
 // the program that nothing from the network can cause.
 func (p *Parts) Of(d *Decl) any {
-	if d.Game != p.Game || d.Index >= len(p.list) {
+	if !p.Game.Takes(d) || d.Index >= len(p.list) {
 		panic(fmt.Sprintf("tickwire: %v was not declared on game %q before its room or client was made", d, p.Game.Name))
 	}
 	return p.list[d.Index]
