@@ -17,9 +17,14 @@ const ViewRadius = 24
 
 // NewRoom returns a room with no players. All of the game is in it, so it can be saved as it is.
 func NewRoom(config tickwire.RoomConfig) (*tickwire.Room, error) {
+	return NewRoomOf(frontier.Game, config)
+}
+
+// NewRoomOf is NewRoom for a build of the game, such as one from its Without.
+func NewRoomOf(build *tickwire.Game, config tickwire.RoomConfig) (*tickwire.Room, error) {
 	config.ViewRadius = cmp.Or(config.ViewRadius, ViewRadius)
 	config.Saving = true
-	room, err := tickwire.NewRoom(frontier.Game, config)
+	room, err := tickwire.NewRoom(build, config)
 	if err != nil {
 		return nil, err
 	}

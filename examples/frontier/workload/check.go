@@ -52,6 +52,10 @@ func (p *player) check() {
 		return
 	}
 	p.snapshot = p.Client.SnapshotTick()
+	p.checkStates()
+}
+
+func (p *player) checkStates() {
 	truth := p.run.truth
 	p.run.looks++
 	p.run.creaturesSeen += checkEach(p, frontier.Creatures, truth.creatures, func(frontier.Creature) int { return 5 })
@@ -69,7 +73,7 @@ func checkEach[T any](p *player, entities *tickwire.EntityType[T], truth history
 		}
 		p.checkedAt[id] = tick
 		var others T // what a client gets of another's pack
-		if _, isPack := any(got).(frontier.Pack); isPack && p.run.room.Owner(id) != p.peer {
+		if _, isPack := any(got).(frontier.Pack); isPack && p.run.truth.owners[id] != p.Client.ID() {
 			p.count(values(got), truth.equal(got, others))
 			continue
 		}

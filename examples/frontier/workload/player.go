@@ -17,10 +17,9 @@ type player struct {
 	*bot.Bot
 	*score.Player
 	run *run
-	// peer, aboard and pressesRun are the server's.
-	peer       *tickwire.Peer
+	// aboard and pressesRun are the server's.
 	aboard     bool
-	pressesRun int
+	pressesRun tally
 
 	lastFrame time.Duration
 	playing   bool
@@ -28,6 +27,7 @@ type player struct {
 	digs      []dig
 	stands    map[tickwire.ID]stand
 	checker
+	gaps
 }
 
 // dig is a swing at a tile. It may hit a creature instead, or be beaten to it.
@@ -49,20 +49,43 @@ type stand struct {
 func (r *run) join(n int) error {
 	config := bot.Config(n)
 	config.Log = r.Room.Log
-	client, err := tickwire.NewClient(frontier.Game, config)
+	client, err := tickwire.NewClient(r.build, config)
 	if err != nil {
 		return err
 	}
 	p := &player{Bot: bot.New(client, r.Seed<<16+uint64(n)), run: r, stands: map[tickwire.ID]stand{}, checker: newChecker()}
+	if r.match != nil && n == 0 {
+		r.hostFrame = func() { p.Frame(time.Second / 60) }
+		r.host.Play(client)
+		return nil
+	}
 	client.OnCorrection(func(c tickwire.Correction) {
 		if c.Type == "crate" && !r.resting {
 			r.crateErrors = append(r.crateErrors, c.Distance)
 		}
 	})
 	p.lastFrame = r.world.Now()
-	p.Player = r.board.Join(client, sim.ClientConfig{Frame: p.frame, Draw: p.draw})
+	if r.match != nil {
+		p.Player = r.board.JoinHosted(r.match, client, sim.PeerConfig{Frame: p.frame, Draw: p.draw, Migration: r.migration()})
+	} else {
+		p.Player = r.board.Join(client, sim.ClientConfig{Frame: p.frame, Draw: p.draw})
+	}
 	r.players = append(r.players, p)
 	return nil
+}
+
+func (p *player) watchOnServer(peer *tickwire.Peer, tick uint64) {
+	_, me := frontier.Settlers.Of(peer)
+	if me == nil {
+		return
+	}
+	if pressed(frontier.Pad.Get(peer.Seat(0))) {
+		p.pressesRun = append(p.pressesRun, tick)
+	}
+	if me.On != 0 && !p.aboard {
+		p.run.report.Boardings++
+	}
+	p.aboard = me.On != 0
 }
 
 func (p *player) frame() {
@@ -86,12 +109,15 @@ func (p *player) drawnGround(c frontier.Cell) frontier.Ground {
 }
 
 func (p *player) draw() {
+	if p.run.Move != 0 {
+		p.noteSnapshots(p.run.world.Now(), p.Client.Stats().Snapshots, p.run.resting)
+	}
 	if p.Client.Status() != tickwire.Playing {
 		return
 	}
 	if !p.playing && p.hasGround() {
 		p.playing = true
-		p.run.report.JoinBytes = p.Machine.Traffic().Down.Bytes // the late joiner's is the last
+		p.run.report.JoinBytes = p.Link.Traffic().Down.Bytes // the late joiner's is the last
 	}
 	p.watchDigs()
 	p.watchRiders()

@@ -44,6 +44,12 @@ func (h history[T]) add(id tickwire.ID, tick uint64, state T) {
 	h.versions[id] = append(versions[max(len(versions)-keptVersions, 0):], version[T]{tick, state})
 }
 
+func (h history[T]) goBack(tick uint64) {
+	for id, versions := range h.versions {
+		h.versions[id] = slices.DeleteFunc(versions, func(v version[T]) bool { return v.tick > tick })
+	}
+}
+
 // agrees reports whether an entity was in a state on a tick.
 func (h history[T]) agrees(id tickwire.ID, tick uint64, state T) bool {
 	versions := h.versions[id]
@@ -53,50 +59,83 @@ func (h history[T]) agrees(id tickwire.ID, tick uint64, state T) bool {
 
 // truth is what the server had, rounded as a client should get it.
 type truth struct {
-	room      *tickwire.Room
+	codec *wire.Codec[frontier.Creature]
+	// headings says that the clients' build has that field.
+	headings  bool
 	creatures history[frontier.Creature]
 	chests    history[frontier.Chest]
 	packs     history[frontier.Pack]
-	// items has the serial of each that was made and not eaten.
-	items      map[uint32]bool
-	itemsMoved int
+	owners    map[tickwire.ID]tickwire.PeerID // of the packs
+	// made and eaten have the tick of each, by the item's serial.
+	made, eaten map[uint32]uint64
+	itemsMoved  int
 }
 
-func watchTruth(room *tickwire.Room) (*truth, error) {
+// newTruth starts from a room that has been set up.
+func newTruth(room *tickwire.Room, headings bool) (*truth, error) {
 	codec, err := wire.Compile[frontier.Creature]()
-	if err != nil {
-		return nil, err
-	}
 	t := &truth{
-		room: room, items: map[uint32]bool{},
+		codec: codec, headings: headings,
 		creatures: newHistory(func(a, b frontier.Creature) bool { return a == b }),
 		chests:    newHistory(func(a, b frontier.Chest) bool { return maps.Equal(a.Items, b.Items) }),
 		packs:     newHistory(func(a, b frontier.Pack) bool { return slices.Equal(a.Slots, b.Slots) }),
+		owners:    map[tickwire.ID]tickwire.PeerID{}, made: map[uint32]uint64{}, eaten: map[uint32]uint64{},
 	}
 	for _, chest := range frontier.Chests.PeekAll(room) {
 		for serial := range chest.Items {
-			t.items[serial] = true
+			t.made[serial] = 0
 		}
 	}
-	frontier.Made.Handle(room, func(serial uint32) { t.items[serial] = true })
-	frontier.Eaten.Handle(room, func(serial uint32) { delete(t.items, serial) })
-	rounded := new(frontier.Creature)
-	room.OnTick(func(s *tickwire.Step) {
-		for id, creature := range frontier.Creatures.PeekAll(s) {
-			*rounded = creature
-			rounded.Next = 0
-			codec.Quantize(rounded)
-			if t.creatures.changed(id, *rounded) {
-				t.creatures.add(id, s.Tick, *rounded)
+	return t, err
+}
+
+// watch records a room, for as long as it is live.
+func (t *truth) watch(room *tickwire.Room, live func() bool) {
+	noteIn := func(ticks map[uint32]uint64) func(uint32) {
+		return func(serial uint32) {
+			if live() {
+				ticks[serial] = room.Tick()
 			}
 		}
-		t.recordItems(s)
+	}
+	frontier.Made.Handle(room, noteIn(t.made))
+	frontier.Eaten.Handle(room, noteIn(t.eaten))
+	room.OnTick(func(s *tickwire.Step) {
+		if live() {
+			t.recordCreatures(s)
+			t.recordItems(s)
+		}
 	})
-	return t, nil
+}
+
+// goBack forgets the ticks that a crash undid.
+func (t *truth) goBack(tick uint64) {
+	t.creatures.goBack(tick)
+	t.chests.goBack(tick)
+	t.packs.goBack(tick)
+	undone := func(_ uint32, at uint64) bool { return at > tick }
+	maps.DeleteFunc(t.made, undone)
+	maps.DeleteFunc(t.eaten, undone)
+}
+
+func (t *truth) recordCreatures(s *tickwire.Step) {
+	rounded := new(frontier.Creature)
+	for id, creature := range frontier.Creatures.PeekAll(s) {
+		*rounded = creature
+		rounded.Next = 0
+		t.codec.Quantize(rounded)
+		if !t.headings {
+			rounded.Heading = 0
+		}
+		if t.creatures.changed(id, *rounded) {
+			t.creatures.add(id, s.Tick, *rounded)
+		}
+	}
 }
 
 func (t *truth) recordItems(s *tickwire.Step) {
 	for id, pack := range frontier.Packs.PeekAll(s) {
+		t.owners[id] = s.Room().Owner(id).ID()
 		if t.packs.changed(id, pack) {
 			t.packs.add(id, s.Tick, frontier.Pack{Slots: slices.Clone(pack.Slots)})
 		}
@@ -122,20 +161,25 @@ func missing(these, from map[uint32]frontier.Item) (n int) {
 }
 
 // countItems looks for every item in the world.
-func (t *truth) countItems() (lost, duplicated int) {
-	unseen := maps.Clone(t.items)
+func (t *truth) countItems(room *tickwire.Room) (lost, duplicated int) {
+	unseen := map[uint32]bool{}
+	for serial := range t.made {
+		if _, eaten := t.eaten[serial]; !eaten {
+			unseen[serial] = true
+		}
+	}
 	see := func(item frontier.Item) {
 		if item.Serial != 0 && !unseen[item.Serial] {
 			duplicated++
 		}
 		delete(unseen, item.Serial)
 	}
-	for _, pack := range frontier.Packs.PeekAll(t.room) {
+	for _, pack := range frontier.Packs.PeekAll(room) {
 		for _, item := range pack.Slots {
 			see(item)
 		}
 	}
-	for _, chest := range frontier.Chests.PeekAll(t.room) {
+	for _, chest := range frontier.Chests.PeekAll(room) {
 		for _, item := range chest.Items {
 			see(item)
 		}

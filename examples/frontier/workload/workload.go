@@ -23,6 +23,9 @@ type Config struct {
 	Seed     uint64
 	Net      netsim.Spec
 	Room     tickwire.RoomConfig
+	// Move, if it is set, befalls the room at the time MoveAt.
+	Move   Move
+	MoveAt time.Duration
 }
 
 // Report is a game's score. docs/frontier.md says what each figure means.
@@ -47,13 +50,18 @@ type Report struct {
 	ValuesChecked   int     `json:"values_checked"`
 	WrongValues     int     `json:"wrong_values"`
 	Converged       bool    `json:"converged"`
+	// Outage is nil unless the room moved.
+	*Outage
 }
 
 // run is one game.
 type run struct {
 	Config
-	world   *sim.World
-	room    *tickwire.Room
+	world *sim.World
+	// build is that of the clients and the first room, and room the one that runs now.
+	build *tickwire.Game
+	room  *tickwire.Room
+	mover
 	board   *score.Board
 	truth   *truth
 	players []*player
@@ -61,6 +69,7 @@ type run struct {
 	resting bool
 
 	report      Report
+	digs        tally
 	crateErrors []float64
 	// Each look at the creatures, and how many it found.
 	looks, creaturesSeen int
@@ -72,18 +81,22 @@ const settleTime = 5 * time.Second
 // Run plays a game, lets it come to rest, and scores it.
 func Run(ctx context.Context, config Config) (_ Report, err error) {
 	config.Room.MaxPlayers = max(config.Room.MaxPlayers, config.Players)
-	r := &run{Config: config, world: sim.New(sim.Config{Seed: config.Seed, Net: config.Net, Log: config.Room.Log})}
-	defer func() { err = errors.Join(err, r.world.Close(), ctx.Err()) }()
 	config.Room.Seed = config.Seed
-	if r.room, err = server.NewRoom(config.Room); err != nil {
+	r := &run{Config: config, build: frontier.Game}
+	cleanUp, err := r.makeWorld()
+	if err != nil {
+		return Report{}, err
+	}
+	defer func() { err = errors.Join(err, r.world.Close(), cleanUp(), ctx.Err()) }()
+	if r.room, err = server.NewRoomOf(r.build, config.Room); err != nil {
 		return Report{}, err
 	}
 	r.board = score.New(r.world, r.room, config.Seed)
-	if r.truth, err = watchTruth(r.room); err != nil {
+	if r.truth, err = newTruth(r.room, r.build == frontier.Game); err != nil {
 		return Report{}, err
 	}
-	r.watchServer()
-	if err := r.world.AddRoom("", r.room); err != nil {
+	r.watch(r.room)
+	if err := r.serve(); err != nil {
 		return Report{}, err
 	}
 	for n := range config.Players {
@@ -95,6 +108,9 @@ func Run(ctx context.Context, config Config) (_ Report, err error) {
 		}
 	}
 	r.runUntil(ctx, config.Duration)
+	if err := r.awaitMove(); err != nil {
+		return Report{}, err
+	}
 	r.report.Report = r.board.Report()
 	r.report.CreaturesInView = score.Ratio(r.creaturesSeen, r.looks)
 
@@ -119,7 +135,7 @@ func (r *run) measureItemMoves(ctx context.Context) {
 	const moves, interval = 40, 250 * time.Millisecond
 	sentDuring := func(step func()) (all, mover float64) {
 		for _, p := range r.players {
-			p.Machine.ResetTraffic()
+			p.Link.ResetTraffic()
 		}
 		for range moves {
 			step()
@@ -127,9 +143,9 @@ func (r *run) measureItemMoves(ctx context.Context) {
 		}
 		r.runUntil(ctx, r.world.Now()+settleTime/2)
 		for _, p := range r.players {
-			all += float64(p.Machine.Traffic().Down.Bytes)
+			all += float64(p.Link.Traffic().Down.Bytes)
 		}
-		return all, float64(r.players[0].Machine.Traffic().Down.Bytes)
+		return all, float64(r.players[0].Link.Traffic().Down.Bytes)
 	}
 	r.report.ItemsMoved = r.truth.itemsMoved
 	allIdle, moverIdle := sentDuring(func() {})
@@ -141,7 +157,8 @@ func (r *run) measureItemMoves(ctx context.Context) {
 
 func (r *run) finish() {
 	report := &r.report
-	report.ItemsLost, report.ItemsDuplicated = r.truth.countItems()
+	report.ItemsLost, report.ItemsDuplicated = r.truth.countItems(r.room)
+	report.Digs = len(r.digs)
 	report.RiderError = score.Ratio(report.RiderError, 1)
 	if report.CrateErrors = len(r.crateErrors); report.CrateErrors > 0 {
 		slices.Sort(r.crateErrors)
@@ -151,43 +168,45 @@ func (r *run) finish() {
 	report.Converged = true
 	for _, p := range r.players {
 		report.Presses += p.presses
-		report.PressesLost += p.presses - p.pressesRun
+		report.PressesLost += p.presses - len(p.pressesRun)
 		report.Converged = report.Converged && p.converged()
 		p.addDigDelays(&digDelay)
 	}
 	report.DigDelayMs = digDelay.Milliseconds()
+	report.Outage = r.outage()
 }
 
-// watchServer counts what the server ran of each player's doings.
-func (r *run) watchServer() {
-	r.room.OnJoin(func(peer *tickwire.Peer) {
-		for _, p := range r.players {
-			if p.Machine.Player() == peer.Player() {
-				p.peer = peer
-			}
+// tally has the tick of each of some events, so that those which a crash undid can be left out.
+type tally []uint64
+
+func (t *tally) goBack(tick uint64) {
+	*t = slices.DeleteFunc(*t, func(at uint64) bool { return at > tick })
+}
+
+// watch notes what a room does while it is the one that runs. One that is loading runs ticks too.
+func (r *run) watch(room *tickwire.Room) {
+	live := func() bool { return r.room == room }
+	r.truth.watch(room, live)
+	frontier.Dug.Handle(room, func(dug frontier.Dig) {
+		if !live() {
+			return
 		}
-	})
-	frontier.Dug.Handle(r.room, func(dug frontier.Dig) {
-		r.report.Digs++
+		r.digs = append(r.digs, room.Tick())
 		for _, p := range r.players {
-			if p.peer == r.room.Owner(dug.By) {
+			if p.Client.ID() == room.Owner(dug.By).ID() {
 				p.confirmDig(dug.Cell)
 			}
 		}
 	})
-	r.room.OnTick(func(*tickwire.Step) {
+	room.OnTick(func(s *tickwire.Step) {
+		if !live() {
+			return
+		}
+		r.lastTick = s.Tick
 		for _, p := range r.players {
-			if p.peer == nil || r.room.Peer(p.peer.ID()) == nil {
-				continue
+			if peer := room.Peer(p.Client.ID()); peer != nil {
+				p.watchOnServer(peer, s.Tick)
 			}
-			if pressed(frontier.Pad.Get(p.peer.Seat(0))) {
-				p.pressesRun++
-			}
-			_, me := frontier.Settlers.Of(p.peer)
-			if me.On != 0 && !p.aboard {
-				r.report.Boardings++
-			}
-			p.aboard = me.On != 0
 		}
 	})
 }

@@ -64,3 +64,35 @@ func TestALoneSettlerOnACleanLinkIsNeverCorrected(t *testing.T) {
 	roomtest.AtLeast(t, "digs", r.Digs, 10)
 	roomtest.Equal(t, "corrections", r.CorrectionsPerMinute, 0)
 }
+
+func TestTheRoomGoesOnInAnotherProcess(t *testing.T) {
+	for name, c := range map[string]struct {
+		move               workload.Move
+		outage             float64
+		ticksLost, players int
+	}{
+		"upgrade":      {workload.Upgrade, 500, 0, 4},
+		"crash":        {workload.Crash, 2000, 60, 4},
+		"host leaves":  {workload.HostLeaves, 500, 0, 3},
+		"host crashes": {workload.HostCrashes, 2500, 60, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := play(t, workload.Config{
+				Players: 4, Duration: 8 * time.Second, Seed: 1, Net: netsim.MustParse(roomtest.Reference), Move: c.move, MoveAt: 6100 * time.Millisecond,
+			})
+			roomtest.Equal(t, "connected", r.Connected, c.players)
+			roomtest.AtMost(t, "outage", r.OutageMs, c.outage)
+			roomtest.AtLeast(t, "outage", r.OutageMs, 100)
+			roomtest.AtMost(t, "ticks lost", int(r.TicksLost), c.ticksLost)
+			roomtest.AtLeast(t, "ticks lost", int(r.TicksLost), min(c.ticksLost, 1))
+			roomtest.Equal(t, "items lost and duplicated", r.ItemsLost+r.ItemsDuplicated, 0)
+			roomtest.Equal(t, "wrong values", r.WrongValues, 0)
+			roomtest.Equal(t, "converged", r.Converged, true)
+			roomtest.Equal(t, "presses lost and not reported", r.PressesLost-int(r.PressesStale), 0)
+			if c.ticksLost == 0 {
+				roomtest.Equal(t, "presses lost", r.PressesLost, 0)
+			}
+		})
+	}
+}

@@ -40,7 +40,8 @@ type Board struct {
 	room    *tickwire.Room
 	seed    uint64
 	players []*Player
-	before  tickwire.RoomStats
+	// before is the counts at the end of the warm-up, and past those of the rooms before this one.
+	before, past inputCounts
 	// ticked has the times at which the server ran its recent ticks.
 	ticked                tickTimes
 	inputDelay, viewDelay Mean
@@ -48,7 +49,9 @@ type Board struct {
 
 // Player is one client, with the machine that it runs on.
 type Player struct {
+	// Machine is nil in a player-hosted room, and Link never is.
 	Machine *sim.Client
+	Link    Link
 	// LastTick is the client's tick on the frame before.
 	LastTick uint64
 
@@ -58,37 +61,78 @@ type Player struct {
 	ticked tickTimes
 }
 
+// Link is a player's network.
+type Link interface {
+	Traffic() sim.Traffic
+	ResetTraffic()
+}
+
+type inputCounts struct{ inputs, missed, late uint64 }
+
 // New watches a room, which must not have been added to the world yet.
 func New(world *sim.World, room *tickwire.Room, seed uint64) *Board {
 	b := &Board{world: world, room: room, seed: seed}
-	room.OnTick(func(s *tickwire.Step) {
-		b.ticked.set(s.Tick, world.Now())
-		for _, p := range b.players {
-			if ran, ok := p.ticked.at(s.Tick); ok && b.Scoring {
-				b.inputDelay.Add(world.Now() - ran)
-			}
-		}
-	})
+	b.Watch(room)
 	world.At(WarmUp, func() {
-		b.Scoring, b.before = true, room.Stats()
+		b.Scoring, b.before = true, b.counts()
 		for _, p := range b.players {
-			p.Machine.ResetTraffic()
+			p.Link.ResetTraffic()
 			p.since, p.before = WarmUp, p.client.Stats()
 		}
 	})
 	return b
 }
 
+// Watch adds a room that may take the present one's place.
+func (b *Board) Watch(room *tickwire.Room) {
+	room.OnRestore(func(tickwire.Restore) {
+		b.past, b.room = b.counts(), room
+		for _, p := range b.players {
+			p.ticked = tickTimes{} // those ticks will be predicted again
+		}
+	})
+	room.OnTick(func(s *tickwire.Step) {
+		if room != b.room {
+			return
+		}
+		b.ticked.set(s.Tick, b.world.Now())
+		for _, p := range b.players {
+			if ran, ok := p.ticked.at(s.Tick); ok && b.Scoring {
+				b.inputDelay.Add(b.world.Now() - ran)
+			}
+		}
+	})
+}
+
+func (b *Board) counts() inputCounts {
+	s := b.room.Stats()
+	return inputCounts{b.past.inputs + s.Inputs, b.past.missed + s.InputsMissed, b.past.late + s.LatePresses}
+}
+
 // Join adds a client to the world.
 func (b *Board) Join(client *tickwire.Client, machine sim.ClientConfig) *Player {
-	p, draw := &Player{client: client, since: b.world.Now()}, machine.Draw
-	machine.Draw = func() {
+	p := b.add(client, &machine.Draw)
+	p.Machine = b.world.Join(client, machine)
+	p.Link = p.Machine
+	return p
+}
+
+// JoinHosted adds a guest to a player-hosted room.
+func (b *Board) JoinHosted(match *sim.Match, client *tickwire.Client, machine sim.PeerConfig) *Player {
+	p := b.add(client, &machine.Draw)
+	p.Link = match.JoinRoom(client, machine)
+	return p
+}
+
+// add puts the scoring of each frame before a machine's own drawing.
+func (b *Board) add(client *tickwire.Client, draw *func()) *Player {
+	p, own := &Player{client: client, since: b.world.Now()}, *draw
+	*draw = func() {
 		b.draw(p)
-		if draw != nil {
-			draw()
+		if own != nil {
+			own()
 		}
 	}
-	p.Machine = b.world.Join(client, machine)
 	b.players = append(b.players, p)
 	return p
 }
@@ -107,15 +151,15 @@ func (b *Board) draw(p *Player) {
 
 // Report scores the room so far.
 func (b *Board) Report() Report {
-	room := b.room.Stats()
-	r := Report{Seed: b.seed, PressesLate: room.LatePresses, InputDelayMs: b.inputDelay.Milliseconds(), ViewDelayMs: b.viewDelay.Milliseconds()}
+	room := b.counts()
+	r := Report{Seed: b.seed, PressesLate: room.late, InputDelayMs: b.inputDelay.Milliseconds(), ViewDelayMs: b.viewDelay.Milliseconds()}
 	var down, up, frames, extrapolated, corrections uint64
 	var played float64
 	for _, p := range b.players {
-		stats, traffic := p.client.Stats(), p.Machine.Traffic()
+		stats, traffic := p.client.Stats(), p.Link.Traffic()
 		if p.client.Status() == tickwire.Playing {
 			r.Connected++
-		} else if p.client.Err() != nil || p.Machine.Err() != nil {
+		} else if p.client.Err() != nil || p.Machine != nil && p.Machine.Err() != nil {
 			r.Disconnects++
 		}
 		r.PressesStale += stats.StalePresses
@@ -134,8 +178,8 @@ func (b *Board) Report() Report {
 	r.DownBytesPerSecond, r.UpBytesPerSecond = Ratio(float64(down), played), Ratio(float64(up), played)
 	r.ExtrapolatedPercent = Ratio(100*extrapolated, frames)
 	r.CorrectionsPerMinute = Ratio(60*float64(corrections), played)
-	missed := room.InputsMissed - b.before.InputsMissed
-	r.InputsMissedPercent = Ratio(100*missed, missed+room.Inputs-b.before.Inputs)
+	missed := room.missed - b.before.missed
+	r.InputsMissedPercent = Ratio(100*missed, missed+room.inputs-b.before.inputs)
 	return r
 }
 
