@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"errors"
 	"reflect"
 	"time"
@@ -170,6 +171,42 @@ func (l *Library) addClient() {
 	event(c, "Lost", func(c *client, queue func(lostMessages)) {
 		c.OnLost(func(name string, count int) { queue(lostMessages{name, int32(count)}) })
 	})
+	event(c, "Restore", func(c *client, queue func(restore)) {
+		c.OnRestore(func(r tickwire.Restore) { queue(newRestore(r)) })
+	})
+}
+
+// restore describes how a room went on from a restart or a handover.
+type restore struct {
+	// Tick is the last tick from before that still stands.
+	Tick uint
+	// WentBack says that the room crashed, and any ticks after that one were undone.
+	WentBack bool
+	// Undone has the reliable messages that were undone with those ticks: first the client's own,
+	// and then those that it received. The rest of its own arrive by themselves.
+	Undone []undoneMessage
+}
+
+// undoneMessage is a command, a request or a reply that a restored room never handled or never sent.
+type undoneMessage struct {
+	// Name is that of its declaration.
+	Name       string
+	FromClient bool
+	// Value is the command, the question or the answer, in JSON with the Go names of its fields.
+	// It is null for a reply that was an error.
+	Value string
+}
+
+func newRestore(r tickwire.Restore) restore {
+	all := restore{Tick: uint(r.Tick), WentBack: r.WentBack}
+	for _, u := range r.Undone {
+		value, err := json.Marshal(u.Value)
+		if err != nil { // such as a number that is not finite
+			value = []byte("null")
+		}
+		all.Undone = append(all.Undone, undoneMessage{u.Name, u.FromClient, string(value)})
+	}
+	return all
 }
 
 // lostMessages counts the commands or effects of one type that were lost.
