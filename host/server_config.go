@@ -27,6 +27,9 @@ type Config struct {
 	KeyFile string
 	// Keys takes the place of KeyFile. With neither, the server makes up a key.
 	Keys token.Keys
+	// SecretFile keeps what the server makes up for itself, so that the grants which it has minted
+	// still work after a restart. It is made if it is missing, and is for this server alone.
+	SecretFile string
 	// ProtocolID and Decoder fit the server to the tokens of another netcode back end.
 	ProtocolID uint64
 	Decoder    token.Decoder

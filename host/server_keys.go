@@ -4,11 +4,15 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io/fs"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/tickwire/tickwire/internal/origin"
+	"github.com/tickwire/tickwire/internal/private"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -26,8 +30,12 @@ type keyRing struct {
 	complaint string
 }
 
-func (r *keyRing) open(cfg Config) (err error) {
-	r.salt = token.NewKey()
+func (r *keyRing) open(cfg Config) error {
+	secrets, err := ownSecrets(cfg.SecretFile)
+	if err != nil {
+		return fmt.Errorf("host: Config.SecretFile: %w", err)
+	}
+	r.salt = secrets[0]
 	switch {
 	case cfg.KeyFile != "" && cfg.Keys != nil:
 		return errors.New("host: set Config.KeyFile or Config.Keys, not both")
@@ -37,10 +45,26 @@ func (r *keyRing) open(cfg Config) (err error) {
 	case cfg.Keys != nil:
 		r.keys, err = slices.Clone(cfg.Keys), checkKeys(cfg.Keys)
 	default:
-		r.keys = token.Keys{token.NewKey()}
+		r.keys = token.Keys{secrets[1]}
 		r.madeUp = true
 	}
 	return err
+}
+
+// ownSecrets returns a salt, and a key for a server that is given none.
+func ownSecrets(file string) (token.Keys, error) {
+	made := token.Keys{token.NewKey(), token.NewKey()}
+	if file == "" {
+		return made, nil
+	}
+	kept, err := token.LoadKeys(file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return made, errors.Join(private.MakeDir(filepath.Dir(file)), made.Save(file))
+	case err == nil && len(kept) != len(made):
+		return nil, fmt.Errorf("%s is not a file that a server made; give a key file as Config.KeyFile", file)
+	}
+	return kept, err
 }
 
 func checkKeys(keys token.Keys) error {

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena"
 	"github.com/tickwire/tickwire/examples/arena/bot"
+	"github.com/tickwire/tickwire/examples/frontier"
+	settler "github.com/tickwire/tickwire/examples/frontier/bot"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/token"
@@ -19,7 +22,7 @@ import (
 func init() {
 	register(&command{
 		name:    "bots",
-		summary: "play a running arena with bots, over real sockets",
+		summary: "play a running arena or frontier with bots, over real sockets",
 		example: "tickwire bots --server localhost:7777 --count 32 --seconds 30 --net mobile",
 		run:     runBots,
 	})
@@ -33,6 +36,7 @@ type botsReport struct {
 	Disconnects int     `json:"disconnects"`
 	NeverJoined int     `json:"never_joined"`
 	Resumes     uint64  `json:"resumes"`
+	Restores    int     `json:"restores"`
 	RTT         float64 `json:"rtt_ms"`
 	Loss        float64 `json:"loss_percent"`
 	Snapshots   uint64  `json:"snapshots"`
@@ -50,15 +54,23 @@ type botSquad struct {
 	duration            time.Duration
 	// dialling bounds the handshakes in flight.
 	dialling chan struct{}
+	// inFrontier says that the server has refused the arena's bots.
+	inFrontier atomic.Bool
+}
+
+// runner is a bot of either game.
+type runner interface {
+	Run(ctx context.Context, frameRate int) error
 }
 
 // botResult is how one bot fared.
 type botResult struct {
-	joined  bool
-	playing bool
-	err     error
-	stats   tickwire.ClientStats
-	played  time.Duration
+	joined   bool
+	playing  bool
+	err      error
+	stats    tickwire.ClientStats
+	played   time.Duration
+	restores int
 }
 
 func runBots(ctx context.Context, in *invocation) error {
@@ -119,15 +131,16 @@ func (s *botSquad) play(ctx context.Context, in *invocation, count int) []botRes
 	dialled.Add(count)
 	for n := range results {
 		finished.Go(func() {
-			client, err := s.dial(ctx, n)
+			client, player, err := s.dial(ctx, n)
 			if dialled.Done(); err != nil {
 				results[n].err = err
 				return
 			}
 			defer client.Close()
-			start := time.Now()
-			err = bot.New(client, uint64(n)).Run(ctx, s.frameRate)
-			results[n] = botResult{true, client.Status() == tickwire.Playing, err, client.Stats(), time.Since(start)}
+			start, restores := time.Now(), 0
+			client.OnRestore(func(tickwire.Restore) { restores++ })
+			err = player.Run(ctx, s.frameRate)
+			results[n] = botResult{true, client.Status() == tickwire.Playing, err, client.Stats(), time.Since(start), restores}
 		})
 	}
 	dialled.Wait()
@@ -139,7 +152,8 @@ func (s *botSquad) play(ctx context.Context, in *invocation, count int) []botRes
 	return results
 }
 
-func (s *botSquad) dial(ctx context.Context, n int) (*tickwire.Client, error) {
+// dial joins whichever game the server plays.
+func (s *botSquad) dial(ctx context.Context, n int) (*tickwire.Client, runner, error) {
 	s.dialling <- struct{}{}
 	defer func() { <-s.dialling }()
 	source := host.DevServer(s.server)
@@ -147,7 +161,23 @@ func (s *botSquad) dial(ctx context.Context, n int) (*tickwire.Client, error) {
 		source.Room = fmt.Sprint(botRoomPrefix, n/s.roomSize+1)
 	}
 	dialer := &host.Dialer{Client: bot.Config(n), Net: s.net, Seed: uint64(n), Only: s.only}
-	return dialer.Dial(ctx, arena.Game, source)
+	var refusal error
+	if !s.inFrontier.Load() {
+		client, err := dialer.Dial(ctx, arena.Game, source)
+		if err == nil {
+			return client, bot.New(client, uint64(n)), nil
+		}
+		if refusal = err; !errors.Is(err, tickwire.ErrVersionMismatch) {
+			return nil, nil, err
+		}
+	}
+	dialer.Client = settler.Config(n)
+	client, err := dialer.Dial(ctx, frontier.Game, source)
+	if err != nil {
+		return nil, nil, errors.Join(refusal, err)
+	}
+	s.inFrontier.Store(true)
+	return client, settler.New(client, uint64(n)), nil
 }
 
 // summariseBots also returns the first error that a bot met.
@@ -168,6 +198,7 @@ func summariseBots(results []botResult) (r botsReport, failure error) {
 			r.Transports[b.stats.Transport]++
 		}
 		r.Snapshots, r.Resumes = r.Snapshots+b.stats.Snapshots, r.Resumes+b.stats.Resumes
+		r.Restores += b.restores
 		r.RTT += 1000 * b.stats.RTT.Seconds()
 		r.Loss += 100 * (b.stats.LossIn + b.stats.LossOut) / 2
 		r.Down += float64(b.stats.BytesReceived) / max(b.played, time.Millisecond).Seconds()

@@ -32,6 +32,7 @@ func init() {
 type demo struct {
 	*invocation
 	listen, webTransport, net string
+	game, state               string
 	bots                      int
 	matchRound                time.Duration
 	open, guests              bool
@@ -43,6 +44,7 @@ func runDemo(ctx context.Context, in *invocation) error {
 	in.flags.StringVar(&d.listen, "listen", "localhost:7777", "the `address` for UDP and HTTP")
 	in.flags.StringVar(&d.webTransport, "webtransport", "", "the UDP `address` for WebTransport, or off; by default a free port on the same host")
 	in.flags.StringVar(&d.net, "net", "", "a simulated network for each player, as a `spec` such as mobile")
+	in.flags.StringVar(&d.state, "state", "", "keep the arena's or the frontier's rooms in this `folder`, and go on from it at the next start")
 	in.flags.IntVar(&d.bots, "bots", demos.ArenaBots, "the `number` of bots")
 	in.flags.BoolVar(&d.open, "open", true, "open the page in a browser")
 	in.flags.BoolVar(&d.guests, "guests", false, "let in players from other machines too, with no login")
@@ -57,6 +59,8 @@ func runDemo(ctx context.Context, in *invocation) error {
 	switch rate := d.arena.Room.TickRate; {
 	case demoGames[name] == nil:
 		return usagef("there is no demo %q; choose %s", name, strings.Join(slices.Sorted(maps.Keys(demoGames)), " or "))
+	case name == "duel" && d.given("state"):
+		return usagef("--state is for the arena and the frontier; a duel runs in its players' browsers")
 	case d.matchRound <= 0:
 		return usagef("--match-round must be above 0")
 	case d.bots < 0 || d.bots > 200:
@@ -67,6 +71,7 @@ func runDemo(ctx context.Context, in *invocation) error {
 	if err := checkNet(d.net); err != nil {
 		return err
 	}
+	d.game = name
 	return demoGames[name](ctx, d)
 }
 

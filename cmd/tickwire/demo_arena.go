@@ -15,12 +15,13 @@ import (
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/match/matchmetrics"
 	"github.com/tickwire/tickwire/metrics"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/transport"
-	"github.com/tickwire/tickwire/transport/webtransport"
 )
 
 func serveArena(ctx context.Context, d *demo) error {
 	rooms := metrics.NewRooms()
+	d.arena.Room.Saving = d.state != ""
 	d.arena.Room.Log, d.arena.Room.DebugControls, d.arena.Prepare = d.log, true, rooms.Add
 	s, err := d.listenForRooms(ctx, func(name string) (*tickwire.Room, error) {
 		if !strings.HasPrefix(name, botRoomPrefix) {
@@ -31,7 +32,7 @@ func serveArena(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
-	arena, err := demos.AddArena(ctx, s, demos.ArenaConfig{Game: d.arena, Bots: d.bots, MatchRound: d.matchRound, Guests: d.guests, Log: d.log})
+	arena, err := demos.AddArena(d.botContext(ctx), s, demos.ArenaConfig{Game: d.arena, Bots: d.bots, MatchRound: d.matchRound, Guests: d.guests, Log: d.log})
 	if err != nil {
 		return errors.Join(err, s.Close())
 	}
@@ -54,11 +55,11 @@ func (d *demo) listenForRooms(ctx context.Context, open func(name string) (*tick
 	if err != nil {
 		return nil, usagef("--listen %q is not an address like localhost:7777", d.listen)
 	}
-	if d.webTransport == "" {
-		d.webTransport = net.JoinHostPort(hostname, "0")
+	if d.state != "" {
+		config.Store, config.SecretFile = save.Folder(d.kept(d.game)), d.kept(secretFile)
 	}
 	if d.webTransport != "off" {
-		listener, err := webtransport.Listen(ctx, d.webTransport, webtransport.Config{})
+		listener, err := d.listenForWebTransport(ctx, hostname)
 		if err != nil {
 			return nil, fmt.Errorf("WebTransport: %w", err)
 		}

@@ -51,14 +51,14 @@ func serveFrontier(ctx context.Context, d *demo) error {
 	}
 	var bots sync.WaitGroup
 	defer bots.Wait()
-	ctx, stop := context.WithCancel(ctx)
+	botCtx, stop := context.WithCancel(d.botContext(ctx))
 	defer stop()
 
 	s.Handle("/play/", http.StripPrefix("/play", page.New(ctx, page.Config{Package: site.Package, Files: site.Files(), Log: d.log})))
 	s.Handle("/{$}", http.RedirectHandler("play/", http.StatusFound))
 	s.Handle("/metrics", metrics.Handler(metrics.Server(s), rooms))
 	for n := range count {
-		bots.Go(func() { d.playFrontierBot(ctx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
+		bots.Go(func() { d.playFrontierBot(botCtx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
 	}
 	return d.serveWithDebugger(ctx, s)
 }

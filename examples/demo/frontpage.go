@@ -38,6 +38,7 @@ func (a *Arena) addFrontPage(ctx context.Context, s *host.Server, game *page.Pag
 	}
 	round := a.config.Game
 	round.Round = a.config.MatchRound
+	round.Room.Saving = false // the matchmaker would not know a restored match
 	a.running.Go(func() { service.Run(ctx) })
 	a.running.Go(func() {
 		defer os.RemoveAll(results)

@@ -38,6 +38,9 @@ type Config struct {
 	// TLS has the server's certificate. When it is nil the listener makes its own and
 	// renews it, and browsers accept that by the hashes in [Listener.Endpoint].
 	TLS *tls.Config
+	// PinnedFile keeps the certificates that the listener makes, and is made if it is missing. With it,
+	// and the same port, browsers get back in after a restart; else they fall back to WebSocket.
+	PinnedFile string
 	// Origins lists the pages that may connect besides those from the server's own host
 	// name, as patterns such as "*.example.com". "*" lets in every page.
 	Origins []string
@@ -73,7 +76,10 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Listener, error) {
 	l := &Listener{cfg: cfg, hub: hub.New(cfg.Limits)}
 	secure := cfg.TLS
 	if secure == nil {
-		l.pinned = &pinned{now: time.Now}
+		l.pinned = &pinned{now: time.Now, file: cfg.PinnedFile}
+		if err := l.pinned.load(); err != nil {
+			return nil, err
+		}
 		if _, err := l.pinned.certificates(); err != nil {
 			return nil, err
 		}

@@ -10,8 +10,16 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/private"
 )
 
 // A browser accepts a pinned certificate only if it is ECDSA, has an extension, and is
@@ -26,7 +34,8 @@ const (
 
 // pinned is a self-signed certificate that renews itself when it is asked for.
 type pinned struct {
-	now func() time.Time
+	now  func() time.Time
+	file string // or empty
 
 	mu    sync.Mutex
 	pair  [2]*tls.Certificate // serving, and next
@@ -53,17 +62,56 @@ func (p *pinned) certificates() ([2]*tls.Certificate, error) {
 			pair[i] = made
 		}
 	}
+	changed := pair != p.pair
 	p.pair, p.since = pair, since
+	if changed && p.file != "" {
+		return pair, p.save()
+	}
 	return pair, nil
 }
 
+// save writes each certificate and then its key, in PEM.
+func (p *pinned) save() error {
+	var data []byte
+	for _, c := range p.pair {
+		key, err := x509.MarshalPKCS8PrivateKey(c.PrivateKey)
+		if err != nil {
+			return err
+		}
+		data = append(data, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.Certificate[0]})...)
+		data = append(data, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	}
+	return errors.Join(private.MakeDir(filepath.Dir(p.file)), private.WriteFile(p.file, data))
+}
+
+// load reads the file, if there is one.
+func (p *pinned) load() error {
+	data, err := os.ReadFile(p.file)
+	if p.file == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for i := 0; i < len(p.pair) && err == nil; i++ {
+		_, rest := pem.Decode(data)
+		_, rest = pem.Decode(rest)
+		both := data[:len(data)-len(rest)]
+		p.pair[i] = new(tls.Certificate)
+		*p.pair[i], err = tls.X509KeyPair(both, both)
+		data = rest
+	}
+	if err != nil {
+		return fmt.Errorf("reading the certificates in %s: %w; remove the file to have new ones made", p.file, err)
+	}
+	p.since = p.pair[1].Leaf.NotBefore.Add(backdate)
+	return nil
+}
+
 func (p *pinned) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	pair, err := p.certificates()
-	return pair[0], err
+	pair, _ := p.certificates() // as in hashes
+	return pair[0], nil
 }
 
 func (p *pinned) hashes() (sums [][]byte) {
-	pair, _ := p.certificates() // a failed renewal leaves the old pair
+	pair, _ := p.certificates() // a failed renewal leaves the old pair, and a failed save the new
 	for _, c := range pair {
 		sum := sha256.Sum256(c.Certificate[0])
 		sums = append(sums, sum[:])

@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -257,5 +259,31 @@ func TestPinnedCertificateRenews(t *testing.T) {
 				t.Fatalf("hashes from %v ago no longer match", age)
 			}
 		}
+	}
+}
+
+func TestPinnedCertificatesOutliveARestart(t *testing.T) {
+	clock, file := time.Now(), filepath.Join(t.TempDir(), "state", "pinned.pem")
+	var last [][]byte
+	for _, step := range []time.Duration{0, 3 * day, 3 * day, 3 * day, 3 * day} {
+		clock = clock.Add(step)
+		p := &pinned{now: func() time.Time { return clock }, file: file}
+		if err := p.load(); err != nil {
+			t.Fatal(err)
+		}
+		hashes := p.hashes()
+		if last != nil && !slices.ContainsFunc(last, func(h []byte) bool { return slices.Equal(h, hashes[0]) }) {
+			t.Fatalf("at %v a browser that had the last process's hashes is shut out", clock)
+		}
+		if leaf, _ := x509.ParseCertificate(p.pair[0].Certificate[0]); clock.Add(day).After(leaf.NotAfter) {
+			t.Fatalf("at %v the certificate ends at %v", clock, leaf.NotAfter)
+		}
+		last = hashes
+	}
+	if err := os.WriteFile(file, []byte("damaged"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Listen(t.Context(), "localhost:0", Config{PinnedFile: file}); err == nil || !strings.Contains(err.Error(), file) {
+		t.Errorf("a damaged file gave %v", err)
 	}
 }

@@ -108,7 +108,8 @@ func figures(c *tickwire.Client) object {
 	return object{
 		"state": c.Status().String(), "error": problem(c.Err()), "transport": stats.Transport,
 		"rtt": stats.RTT.Seconds(), "bytesIn": stats.BytesReceived, "corrections": stats.Corrections, "stale": stats.StalePresses,
-		"day": camp.Day, "night": camp.Night, "secondsLeft": secondsLeft(c, camp), "hearth": camp.Hearth, "embers": camp.Embers,
+		"snapshots": stats.Snapshots,
+		"day":       camp.Day, "night": camp.Night, "secondsLeft": secondsLeft(c, camp), "hearth": camp.Hearth, "embers": camp.Embers,
 		"chestOpen": chestOpen(c), "names": names,
 	}
 }

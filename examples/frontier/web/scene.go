@@ -41,6 +41,8 @@ type scene struct {
 	client *tickwire.Client
 	// events are what has happened since the last frame.
 	events []any
+	// seenTick is that of the newest snapshot, as of the last frame.
+	seenTick uint64
 
 	corner                   frontier.Cell
 	tilesChanged             bool
@@ -56,6 +58,10 @@ func newScene(c *tickwire.Client) *scene {
 		s.events = append(s.events, object{"kind": "burst", "x": b.X, "y": b.Y, "what": debris[b.Debris]})
 	})
 	frontier.News.Receive(c, func(text string) { s.events = append(s.events, object{"kind": "news", "text": text}) })
+	c.OnRestore(func(r tickwire.Restore) {
+		undone := float64(s.seenTick-min(r.Tick, s.seenTick)) / float64(c.TickRate())
+		s.events = append(s.events, object{"kind": "restore", "crashed": r.WentBack, "undone": undone})
+	})
 	tickwire.OnSliceChange(c, frontier.Packs, func(p *frontier.Pack) []frontier.Item { return p.Slots },
 		func(_ tickwire.ID, change tickwire.Change[int, frontier.Item]) {
 			s.addItem("pack", change.Key, change.New)
@@ -78,6 +84,7 @@ func (s *scene) addItem(where string, key int, item frontier.Item) {
 func point(v ray.Vec2) object { return object{"x": v.X, "y": v.Y} }
 
 func (s *scene) describe(target frontier.Cell) object {
+	s.seenTick = s.client.SnapshotTick()
 	c, camp := s.client, frontier.Camp.Render(s.client)
 	s.copySprites(camp)
 	dark := max(1-secondsLeft(c, camp)/duskSeconds, 0)

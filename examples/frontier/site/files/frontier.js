@@ -54,6 +54,7 @@ const page = {
       for (const event of scene.events) {
         if (event.kind === "burst") painter.burst(event, now);
         if (event.kind === "news") hud.announce(event.text);
+        if (event.kind === "restore") hud.restored(event);
         if (event.kind === "item") items.take(event);
       }
       painter.paint(scene, this.figures.names, now);

@@ -1,15 +1,18 @@
 // The meters, the messages and the panel of the network.
-/** @import { Figures, Game, Scene } from "./types.js" */
+/** @import { Figures, Game, Restore, Scene } from "./types.js" */
 import { $, element } from "./dom.js";
 
 /** @type {Record<string, string>} */
 const states = { connecting: "Connecting…", loading: "Loading the ground…", reconnecting: "Reconnecting…" };
+/** The milliseconds without a snapshot after which the player is told. */
+const silence = 700;
 
 export class Hud {
   /** @type {(Figures & { now: number })[]} */
   history = [];
   bannerTimer = 0;
   greeted = false;
+  heard = { snapshots: 0, at: 0 };
 
   /** @param {Game} game @param {string} net */
   constructor(game, net) {
@@ -38,12 +41,17 @@ export class Hud {
     this.bannerTimer = setTimeout(() => $("banner").textContent = "", 1000 * seconds);
   }
 
+  /** @param {Restore} restore */
+  restored({ crashed, undone }) {
+    this.announce(crashed
+      ? `The server crashed, and is back. The last ${Math.max(undone, 0.1).toFixed(1)} s were undone.`
+      : "The server was restarted, and nothing was lost.", 6);
+  }
+
   /** @param {Figures} figures @param {Scene} scene @param {number} now */
   show(figures, { me }, now) {
     const { embers } = this.game.rules;
-    $("status").textContent = figures.state === "closed"
-      ? `Disconnected: ${figures.error}. Reload to join again.`
-      : states[figures.state] ?? (me?.health === 0 ? "You fell. You will wake by the hearth." : "");
+    $("status").textContent = this.trouble(figures, now) ?? (me?.health === 0 ? "You fell. You will wake by the hearth." : "");
     $("hearth").setAttribute("value", String(figures.hearth));
     $("clock").textContent = `${figures.night ? "Night" : "Day"} ${figures.day} · ${Math.ceil(figures.secondsLeft)} s`;
     $("embers").textContent = "◆".repeat(figures.embers) + "◇".repeat(embers - figures.embers);
@@ -55,6 +63,13 @@ export class Hud {
     $("hint").textContent = me.hint && `${document.body.classList.contains("touch") ? "Use" : "E"}: ${me.hint}`;
     if (!this.greeted) this.announce(`Follow the arrows, and carry ${embers} embers to the hearth.\nWall it in before night: the glooms want it out.`, 9);
     this.greeted = true;
+  }
+
+  /** @param {Figures} figures @param {number} now @returns {string | undefined} what keeps the player from playing */
+  trouble({ state, error, snapshots }, now) {
+    if (snapshots !== this.heard.snapshots) this.heard = { snapshots, at: now };
+    if (state === "closed") return `Disconnected: ${error}. Reload to join again.`;
+    return states[state] ?? (now - this.heard.at > silence ? "Waiting for the server…" : undefined);
   }
 
   /** @param {Figures} figures @param {number} now */

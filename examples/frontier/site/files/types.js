@@ -20,6 +20,7 @@
 
 /** @typedef {Point & { kind: "burst", what: string }} Burst */
 /** @typedef {{ kind: "news", text: string }} News */
+/** @typedef {{ kind: "restore", crashed: boolean, undone: number }} Restore */
 /** @typedef {{ kind: "item", where: "pack" | "chest", key: number, item: Item | null }} ItemChange */
 /** @typedef {{ name: string, kind: string, power: number }} Item */
 
@@ -29,7 +30,7 @@
  * @property {number} dark how far night has fallen, from 0 to 1
  * @property {Point} corner the first tile of Buffers.tiles
  * @property {number} sprites how many of Buffers.sprites are in use
- * @property {(Burst | News | ItemChange)[]} events
+ * @property {(Burst | News | Restore | ItemChange)[]} events
  */
 
 /** @typedef {{ tiles: Uint8Array, sprites: Uint8Array }} Buffers */
@@ -42,6 +43,7 @@
  * @property {string} transport
  * @property {number} rtt
  * @property {number} bytesIn
+ * @property {number} snapshots
  * @property {number} corrections
  * @property {number} stale presses that came too late to run
  * @property {number} day
