@@ -58,6 +58,20 @@ func (c *Checkpoint) CheckSize() error {
 	return nil
 }
 
+// Lacking lists the places of the blocks that another checkpoint does not seem to have.
+func (c *Checkpoint) Lacking(other *Checkpoint) (places []int) {
+	has := make(map[uint64]bool, len(other.Blocks))
+	for _, b := range other.Blocks {
+		has[b.sum] = true
+	}
+	for i, b := range c.Blocks {
+		if !has[b.sum] {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
 // Append appends the checkpoint. It only refers to the blocks that base has too, unless that is nil.
 func (c *Checkpoint) Append(dst []byte, base *Checkpoint) []byte {
 	places := map[uint64]int{}

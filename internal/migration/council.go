@@ -93,7 +93,8 @@ type Council struct {
 	feeds   feeds
 	replica replica
 
-	packet []byte
+	deflater deflater
+	packet   []byte
 }
 
 // contact is another node, which has a session or has had one.

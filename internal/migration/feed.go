@@ -25,7 +25,6 @@ const (
 	// relayPenalty is added to the round trip of a guest that has no direct path, such as a browser.
 	relayPenalty = time.Second
 
-	pieceBytes = 4 << 10
 	// mostQueued leaves the link's queue room for a piece.
 	mostQueued = link.DefaultQueueBytes / 2
 )
@@ -61,9 +60,9 @@ type feed struct {
 	stage stage
 	since time.Duration
 
-	link   *link.Link
-	window link.Window
-	unsent []byte
+	link     *link.Link
+	window   link.Window
+	transfer transfer
 	// The guest has a checkpoint and so many frames after it, or will have.
 	mark   mark
 	base   *journal.Checkpoint
@@ -104,7 +103,7 @@ func (c *Council) Host() bool {
 	c.feeds = feeds{eligible: roster.Standbys}
 	for _, id := range roster.Standbys {
 		f := c.startFeed(id, seated)
-		if o := c.contact(id); o != nil {
+		if o := c.contact(id); o != nil && c.history.find(o.status.checkpoint) != nil {
 			f.mark, f.base = o.status.checkpoint, c.history.find(o.status.checkpoint)
 		}
 	}
@@ -151,7 +150,7 @@ func (c *Council) tendFeeds() {
 		c.judge(f)
 		c.promote(f)
 	}
-	if !slices.ContainsFunc(s.list, func(f *feed) bool { return f.stage >= awaited && f.held < s.written }) && c.phase != HandingOver {
+	if c.phase != HandingOver && c.allHold() {
 		s.durable = s.written
 	}
 	if c.roster.Host == c.self && c.member(c.self) {
@@ -163,14 +162,22 @@ func (c *Council) tendFeeds() {
 	}
 }
 
+// allHold reports whether every member has every record, and so has each guest that is awaited.
+func (c *Council) allHold() bool {
+	s := &c.feeds
+	unfed := func(id drive.ID) bool { return id != c.self && s.to(id) == nil }
+	behind := func(f *feed) bool { return f.stage >= awaited && f.held < s.written }
+	return !slices.ContainsFunc(membersOf(c.view()), unfed) && !slices.ContainsFunc(s.list, behind)
+}
+
 // judge notes how a guest keeps up.
 func (c *Council) judge(f *feed) {
 	step, took := c.elapsed-f.judgedAt, c.elapsed-f.sentAt
 	f.judgedAt = c.elapsed
 	switch o := c.contact(f.to); {
 	case !f.busy():
-	case len(f.unsent) == 0 && f.link.Unacked() == 0:
-		f.held = f.sending
+	case !f.transfer.pending() && f.link.Unacked() == 0:
+		f.held, f.transfer = f.sending, transfer{}
 		f.late = max(f.late-max(prompt-took, 0), 0)
 		f.promptly++
 		if took > prompt {
@@ -275,27 +282,22 @@ func (c *Council) pump(f *feed) {
 	if f.held == 0 && f.base == nil || f.stage == copying {
 		limit = f.window.Size(f.link, 0)
 	}
-	for len(f.unsent) > 0 && f.link.Backlog(0).Queued < limit {
-		size := min(len(f.unsent), pieceBytes)
-		more := byte(min(len(f.unsent)-size, 1))
-		c.packet = append(append(c.packet[:0], more), f.unsent[:size]...)
-		_ = f.link.Send(0, c.packet) // the limit leaves room
-		f.unsent = f.unsent[size:]
+	for f.transfer.pending() && f.link.Backlog(0).Queued < limit {
+		_ = f.link.Send(0, c.deflater.pack(&f.transfer)) // the limit leaves room
 	}
 	c.flush(f.to, f.id, f.link)
 }
 
-// load readies a record with all that the guest lacks.
+// load starts a record with all that the guest lacks.
 func (f *feed) load(latest *whole) {
 	record := latest.record
+	var header []byte
 	if f.mark == latest.mark {
-		f.unsent = appendRecord(nil, journal.Record{Frames: record.Frames[f.frames:]}, 0, 0, nil)
+		f.transfer, header = newTransfer(journal.Record{Frames: record.Frames[f.frames:]}, 0, 0, nil)
 	} else {
-		if f.base == nil {
-			f.mark = 0
-		}
-		f.unsent = appendRecord(nil, record, latest.mark, f.mark, f.base)
+		f.transfer, header = newTransfer(record, latest.mark, f.mark, f.base)
 	}
+	_ = f.link.Send(0, header) // the queue is empty
 	f.mark, f.base, f.frames = latest.mark, record.Checkpoint, len(record.Frames)
 }
 
@@ -304,6 +306,9 @@ func (c *Council) flush(to drive.ID, id edition, l *link.Link) {
 		c.packet = cursor.AppendUvarints(append(c.packet[:0], feedPacket), id.Term, id.Version)
 		c.packet = l.Packet(c.now, c.packet, nil)
 		c.net.Send(to, c.packet)
+		if c.phase == HandingOver {
+			c.net.Send(to, c.packet) // nobody plays until it has arrived
+		}
 	}
 }
 

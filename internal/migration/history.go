@@ -1,9 +1,6 @@
 package migration
 
-import (
-	"github.com/tickwire/tickwire/internal/cursor"
-	"github.com/tickwire/tickwire/internal/journal"
-)
+import "github.com/tickwire/tickwire/internal/journal"
 
 // mark names a checkpoint: its host's term, and a count in the low 32 bits. Zero is none.
 type mark uint64
@@ -42,10 +39,4 @@ func (w *whole) add(r journal.Record, m mark) {
 	} else {
 		w.record.Frames = append(w.record.Frames, r.Frames...)
 	}
-}
-
-// appendRecord appends a feed's record, whose checkpoint is coded against a base.
-func appendRecord(dst []byte, r journal.Record, m, base mark, checkpoint *journal.Checkpoint) []byte {
-	dst = cursor.AppendUvarints(dst, uint64(m), uint64(base))
-	return append(dst, new(journal.After(checkpoint)).Write(r)...)
 }

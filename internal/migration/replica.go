@@ -1,14 +1,10 @@
 package migration
 
 import (
-	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/link"
 )
-
-// maxReplica bounds the bytes that a standby takes for one checkpoint and the updates after it.
-const maxReplica = 256 << 20
 
 // replica is a standby's copy of the journal.
 type replica struct {
@@ -17,10 +13,10 @@ type replica struct {
 	tried bool
 
 	// The feed comes from source. Its records follow on from the copy once one has had a checkpoint.
-	source  drive.ID
-	id      edition
-	link    *link.Link
-	partial []byte
+	source   drive.ID
+	id       edition
+	link     *link.Link
+	transfer transfer
 	// size counts the bytes since the feed's last checkpoint, and is zero before its first.
 	size int
 }
@@ -46,28 +42,27 @@ func (c *Council) takeRecords(from *contact, id edition, packet []byte) {
 	}
 }
 
-func (c *Council) takePiece(piece []byte) bool {
+func (c *Council) takePiece(piece []byte) (ok bool) {
 	r := &c.replica
-	if len(piece) == 0 || r.size+len(r.partial)+len(piece) > maxReplica {
-		return false
+	t := &r.transfer
+	if !t.pending() {
+		*t, ok = readHeader(piece, &c.history)
+		return ok && (t.mark != 0 || r.size+t.size <= maxRecord)
 	}
-	r.partial = append(r.partial, piece[1:]...)
-	if piece[0] != 0 {
-		return true
+	if ok = c.deflater.unpack(t, piece); !ok || t.pending() {
+		return ok
 	}
-	in := cursor.Cursor{Rest: r.partial}
-	m, base := mark(in.Uvarint()), mark(in.Uvarint())
-	record, err := new(journal.After(c.history.find(base))).Read(in.Rest)
-	if err != nil || record.Checkpoint == nil && r.size == 0 {
+	record, err := new(journal.After(t.base)).Read(t.data)
+	if err != nil || (record.Checkpoint == nil) != (t.mark == 0) || record.Checkpoint == nil && r.size == 0 {
 		return false
 	}
 	if record.Checkpoint != nil {
-		c.history.add(m, record.Checkpoint)
+		c.history.add(t.mark, record.Checkpoint)
 		r.size = 0
 	}
-	r.add(record, m)
-	r.size += len(r.partial)
-	r.partial = nil // the record shares it
+	r.add(record, t.mark)
+	r.size += t.size
+	*t = transfer{}
 	return true
 }
 
