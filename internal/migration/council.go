@@ -240,10 +240,16 @@ func (c *Council) Advance(now time.Duration) (wake time.Duration) {
 	return wake
 }
 
+// elected reports whether the view names this node as the host, and no roster is of a later one.
+func (c *Council) elected() bool {
+	view := c.view()
+	return hostOf(view) == c.self && view.Seats[view.SeatOf(c.self)].Since >= c.roster.Term
+}
+
 // tendPhase acts on the view.
 func (c *Council) tendPhase() {
 	view := c.view()
-	elected := hostOf(view) == c.self
+	elected := c.elected()
 	overdue := c.elapsed-c.phaseAt > leaveTime
 	switch c.phase {
 	case Guest:

@@ -90,7 +90,7 @@ func newLink() *link.Link { return link.New(link.Config{Channels: []link.Mode{li
 // Host makes a Loading node the host, unless it has been voted out meanwhile.
 func (c *Council) Host() bool {
 	view := c.view()
-	if hostOf(view) != c.self {
+	if !c.elected() {
 		c.enter(Guest)
 		return false
 	}
@@ -129,8 +129,11 @@ func (c *Council) Write(record journal.Record, eligible []drive.ID) {
 	}
 }
 
-// Durable reports whether any successor would have every record.
-func (c *Council) Durable() bool { return c.runsRoom() && c.feeds.durable == c.feeds.written }
+// Durable reports whether any successor would have every record. Once one waits for the last
+// record it stays false, so that no other gets in the way.
+func (c *Council) Durable() bool {
+	return c.runsRoom() && c.feeds.durable == c.feeds.written && !c.heirWaits()
+}
 
 // fit reports whether a guest should be a standby, or go on becoming one.
 func (c *Council) fit(id drive.ID) bool {

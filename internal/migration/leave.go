@@ -42,13 +42,22 @@ func (c *Council) expectsRecruit() bool {
 	return c.elapsed-c.phaseAt < joinTime && slices.ContainsFunc(c.contacts, func(o *contact) bool { return o.able && o.session == open })
 }
 
-// MayHandOver reports whether the successor is waiting, with every record so far.
-func (c *Council) MayHandOver() bool {
-	if c.phase != Leaving || c.member(c.self) || !c.Durable() {
+// heirWaits reports whether a leaving host's successor knows that it is.
+func (c *Council) heirWaits() bool {
+	if c.phase != Leaving || c.member(c.self) {
 		return false
 	}
 	heir := hostOf(c.view())
 	return c.hears(heir) && hostOf(&c.contact(heir).status.View) == heir
+}
+
+// MayHandOver reports whether the successor is waiting, with every record so far.
+func (c *Council) MayHandOver() bool {
+	if !c.heirWaits() {
+		return false
+	}
+	f := c.feeds.to(hostOf(c.view()))
+	return f != nil && f.held == c.feeds.written
 }
 
 // HandOver sends the room's last record. Only the successor gets it, since any other member

@@ -53,6 +53,15 @@ func TestAHostThatLeavesHandsTheRoomOver(t *testing.T) {
 	}
 }
 
+func TestAHandoverNeedsNoPauseBetweenRecords(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
+		p := newParty(t, seed, sim.MatchConfig{Net: netsim.MustParse("rtt=350ms")}).gather(2)
+		p.friends[0].Close()
+		p.within(2500*time.Millisecond, "the handover", func() bool { return len(p.restores) > 0 })
+		roomtest.Equal(t, "went back", p.restores[0].WentBack, false)
+	})
+}
+
 func TestAGuestTakesOverFromAHostThatCrashes(t *testing.T) {
 	for _, c := range gatherings {
 		t.Run(c.name, func(t *testing.T) {
