@@ -102,7 +102,7 @@ func (m *Match) start(cfg PeerConfig, node route.Config) *Peer {
 
 	node.Keys, node.Identity, node.Data, node.Timeout = frame.Derive(m.code.String()), cmp.Or(identity, cfg.Identity), cfg.Data, m.cfg.Timeout
 	node.Listen, node.Dial = m.cfg.NoRelay && p == m.listener, m.dials(p)
-	node.Door = cfg.ByAddress && node.Star && node.Founder && !node.Listen
+	node.Door = cfg.ByAddress && node.Star && node.Founder && !node.Listen && cfg.Migration.Open == nil
 	node.RelayOnly, node.Local = cfg.RelayOnly || cfg.Browser, []netip.AddrPort{p.addr}
 	_, _ = w.entropy.Read(node.Seed[:])
 	p.member = member.New(node, wiring{p})

@@ -70,7 +70,7 @@ func (p *Peer) migrate(room drive.Room) {
 		Open: member.Opener(cfg.Open, func(room *tickwire.Room) { p.spare = room }),
 		Wake: func() { w.clock.hasten(&p.roomTimer, w.Now()) },
 	}
-	if err := settings.Check(room, p.cfg.ByAddress && !p.match.cfg.NoRelay); err != nil {
+	if err := settings.Check(room); err != nil {
 		panic("sim: " + err.Error())
 	}
 	p.standby = p.member.Migrate(settings, p.roomConfig())

@@ -36,10 +36,10 @@ type hosting struct {
 	standbyErr atomic.Pointer[error]
 }
 
-func (cfg Migration) check(room drive.Room, door bool) (err error) {
+func (cfg Migration) check(room drive.Room) (err error) {
 	switch {
 	case cfg.Open != nil:
-		err = (&member.Migration{Standbys: cfg.Standbys}).Check(room, door)
+		err = (&member.Migration{Standbys: cfg.Standbys}).Check(room)
 	case cfg.Standbys != 0 || cfg.Trust != nil:
 		err = errors.New("the Migration has no Open")
 	}

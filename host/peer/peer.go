@@ -50,7 +50,7 @@ type Config struct {
 
 	// Listen is the UDP address to bind, any free port by default. With no relay and
 	// no Peer, the others dial this address, and it introduces them to each other.
-	// A room's host that sets it and a Relay can be reached both ways.
+	// A room's host that sets it and a Relay can be reached both ways, unless it has a Migration.
 	Listen string
 	// Peer is the "host:port" of the machine that listens. A room's guest that sets it
 	// and a Relay takes whichever answers first.
@@ -188,11 +188,6 @@ func (cfg Config) check(code invite.Code, node route.Config) error {
 	return nil
 }
 
-// hasDoor reports whether a room's host answers at its own address as well as through a relay.
-func (cfg Config) hasDoor() bool {
-	return cfg.Listen != "" && len(cfg.relayList()) > 0 && !cfg.RelayOnly
-}
-
 func (cfg Config) relayList() []string {
 	var list []string
 	if cfg.Peer != "" {
@@ -233,7 +228,8 @@ func openMatch(code invite.Code, cfg Config, node route.Config) (m *Match, err e
 	node.Keys, node.Ticket = frame.Derive(code.String()), frame.Ticket(cfg.Ticket.Bytes())
 	node.Listen, node.Dial = len(m.relays) == 0, cfg.Peer != "" && len(m.relays) == 1
 	m.net.patient = node.Star && node.Founder
-	node.Door = m.net.patient && cfg.hasDoor()
+	// Guests who came by the door could not meet standbys who came by the relay.
+	node.Door = m.net.patient && cfg.Listen != "" && !node.Listen && !cfg.RelayOnly && cfg.Migration.Open == nil
 	node.Identity = cmp.Or(node.Identity, cfg.Identity)
 	node.RelayOnly, node.Local = cfg.RelayOnly || !haveUDP, localAddresses(m.net.bound)
 	node.Data, node.Timeout, node.JoinTimeout = cfg.Data, cfg.Timeout, cfg.ConnectTimeout

@@ -36,7 +36,7 @@ func CreateRoom(room *tickwire.Room, cfg Config) (*Room, error) {
 		return nil, errors.New("peer: the room is nil; check the error from tickwire.NewRoom")
 	}
 	core := drive.Core[drive.Room](room)
-	if err := cfg.Migration.check(core, cfg.hasDoor()); err != nil {
+	if err := cfg.Migration.check(core); err != nil {
 		return nil, err
 	}
 	release, err := drive.Claim(room)
@@ -175,7 +175,7 @@ func JoinRoom(game *tickwire.Game, code string, client tickwire.ClientConfig, cf
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := cfg.Migration.check(nil, false); err != nil {
+	if err := cfg.Migration.check(nil); err != nil {
 		return nil, nil, err
 	}
 	m, err := openMatch(parsed, cfg, route.Config{Star: true})

@@ -83,8 +83,8 @@ type Council struct {
 
 	contacts []*contact
 	roster   Roster
-	// terms counts the times that the node has hosted.
-	terms int
+	// hosted says that the node does, or has.
+	hosted bool
 	// standbys is how many it wants as a host. It is zero if the node cannot host.
 	standbys int
 
@@ -242,8 +242,13 @@ func (c *Council) Advance(now time.Duration) (wake time.Duration) {
 
 // elected reports whether the view names this node as the host, and no roster is of a later one.
 func (c *Council) elected() bool {
+	return hostOf(c.view()) == c.self && c.Term() >= c.roster.Term
+}
+
+// Term returns that of the view's host.
+func (c *Council) Term() uint64 {
 	view := c.view()
-	return hostOf(view) == c.self && view.Seats[view.SeatOf(c.self)].Since >= c.roster.Term
+	return view.Seats[view.SeatOf(hostOf(view))].Since
 }
 
 // tendPhase acts on the view.

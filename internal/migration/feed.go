@@ -94,7 +94,7 @@ func (c *Council) Host() bool {
 		c.enter(Guest)
 		return false
 	}
-	c.terms++
+	c.hosted = true
 	c.enter(Hosting)
 	c.replica = replica{}
 	roster := rosterOf(view)

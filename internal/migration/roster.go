@@ -59,16 +59,6 @@ func (c *Council) Hopeful() bool {
 	})
 }
 
-// Current reports whether a guest's payloads are meant for the room that the node now runs. They may
-// instead be for one that it ran before.
-func (c *Council) Current(id drive.ID) bool {
-	if c.terms <= 1 {
-		return true
-	}
-	o := c.contact(id)
-	return o != nil && o.follows.Term == c.roster.Term
-}
-
 // follow takes another host's roster.
 func (c *Council) follow(roster Roster) {
 	switch c.phase {
@@ -125,7 +115,7 @@ func (c *Council) sendRosters() {
 			c.net.Send(o.id, cursor.AppendUvarints(append(c.packet[:0], reportPacket), r.Term, r.Version, uint64(min(c.standbys, 1))))
 		}
 		behind := o.follows.Term < r.Term && o.id != r.Host || r.Host == c.self && o.follows.before(r.edition)
-		if c.terms == 0 || !behind || o.session >= lost || c.elapsed < o.rosterAt {
+		if !c.hosted || !behind || o.session >= lost || c.elapsed < o.rosterAt {
 			continue
 		}
 		o.rostersSent++

@@ -19,6 +19,7 @@ const (
 	controlGoodbye
 	controlFarewell
 	controlAside
+	controlTagged
 )
 
 const (
@@ -260,7 +261,7 @@ func (n *Node) receiveSealed(from via, packet []byte) {
 	}
 	arrival := n.noteArrival(p, from, verdict == newest || payload[0] == controlProbe)
 	switch {
-	case payload[0] == controlAside && n.cfg.Star:
+	case n.cfg.Star && (payload[0] == Aside || payload[0] == Tagged):
 	case payload[0] >= drive.ControlByte:
 		n.receiveControl(p, from, payload)
 		return

@@ -11,8 +11,9 @@ import (
 // This file lets a star change its centre. Each guest keeps a session with the standbys too, so
 // that it has a path to the next host before it needs one.
 
-// Aside is the first byte of a payload that is for a star's driver, and not for its game.
-const Aside = controlAside
+// The first bytes of the payloads that a star's driver adds to its game's. Aside is for the driver
+// itself, and Tagged has a header of the driver's before one of the game's.
+const Aside, Tagged = controlAside, controlTagged
 
 // maxAside leaves room for a header before a payload of the largest size.
 const maxAside = drive.MaxPayload + 16
@@ -27,7 +28,7 @@ type centre struct {
 
 func (c *centre) has(id drive.ID) bool { return id == c.host || slices.Contains(c.standbys, id) }
 
-// SendAside is Send for a payload that starts with Aside.
+// SendAside is Send for a payload that starts with Aside or Tagged.
 func (n *Node) SendAside(now time.Duration, to drive.ID, payload []byte) {
 	n.now = now
 	if p := n.byID[to]; p != nil && p.opened() && len(payload) <= maxAside {

@@ -42,6 +42,7 @@ type line struct {
 	id     drive.ID
 	player string
 	host   drive.ID
+	term   uint64
 	// guest makes Close leave the match.
 	guest, closed bool
 	// unopened counts the Openeds that the client has yet to see. Until then, what it sends is for an earlier room.
@@ -129,7 +130,7 @@ func (l *line) Poll() (drive.Event, bool) {
 }
 
 func (l *line) Send(payload []byte) {
-	l.m.With(func(now time.Duration, node *route.Node) {
+	l.m.With(func(now time.Duration, _ *route.Node) {
 		switch {
 		case l.unopened > 0:
 		case l.room != nil:
@@ -137,7 +138,7 @@ func (l *line) Send(payload []byte) {
 			l.traffic.BytesSent += uint64(len(payload))
 			l.room.inbox.push(drive.Event{Kind: drive.Packet, From: l.id, At: now, Payload: payload})
 		case l.host != 0:
-			node.Send(now, l.host, payload)
+			l.m.star.send(now, l.host, l.term, payload)
 		}
 	})
 }

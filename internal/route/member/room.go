@@ -53,8 +53,8 @@ type shape struct {
 	up, down *netsim.Link
 }
 
-func newRoom(m *Member) *Room {
-	return &Room{m: m, guests: map[drive.ID]drive.Who{}, locals: map[drive.ID]*line{}}
+func newRoom(m *Member, term uint64) *Room {
+	return &Room{m: m, term: term, guests: map[drive.ID]drive.Who{}, locals: map[drive.ID]*line{}}
 }
 
 // Host gives a star's founder its room. It comes before the member's first datagram.
@@ -213,11 +213,11 @@ func (r *Room) stop(why drive.Goodbye, cause error) {
 }
 
 func (r *Room) send(to drive.ID, payload []byte) {
-	r.m.With(func(now time.Duration, node *route.Node) {
+	r.m.With(func(now time.Duration, _ *route.Node) {
 		if l := r.locals[to]; l != nil {
 			l.receive(payload)
-		} else if s := r.m.star; s.room == r && s.council.Current(to) {
-			node.Send(now, to, payload)
+		} else if s := r.m.star; s.room == r {
+			s.send(now, to, r.term, payload)
 		}
 	})
 }

@@ -47,15 +47,12 @@ func Opener[R interface {
 }
 
 // Check returns what is wrong with the settings, for a founder with a room, or for a guest with nil.
-// door is as in route.Config.
-func (m *Migration) Check(room drive.Room, door bool) error {
+func (m *Migration) Check(room drive.Room) error {
 	switch {
 	case m.Standbys < 0 || m.Standbys > migration.MaxStandbys:
 		return fmt.Errorf("the Migration has %d Standbys; set it from 1 to %d, or leave it zero", m.Standbys, migration.MaxStandbys)
 	case room != nil && room.Settings().Savable == nil:
 		return errNotSaving
-	case room != nil && door:
-		return errors.New("the guests of a room that migrates must all meet in one place; have them use the relay or the host's address, not both")
 	}
 	return nil
 }
@@ -138,7 +135,7 @@ func (s *Standby) load(record journal.Record) (err error) {
 // takeOver makes a loaded room the node's own.
 func (s *star) takeOver(core drive.Room, cfg RoomConfig, handedOver bool) *Room {
 	r := s.room
-	r.core, r.cfg, r.live, r.term = core, cfg, true, s.council.Roster().Term
+	r.core, r.cfg, r.live = core, cfg, true
 	r.inherited = &inheritance{
 		handedOver: handedOver, since: s.m.Now(),
 		sessions: append([]session(nil), s.sessions...), departed: s.departed,

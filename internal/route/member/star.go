@@ -2,15 +2,19 @@ package member
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/migration"
 	"github.com/tickwire/tickwire/internal/route"
 )
 
 const (
+	// firstTerm is the founder's, whether or not its room can migrate.
+	firstTerm = 1
 	// orphanTime is how long a guest that has no session with its host waits for a standby to take over.
 	orphanTime = 10 * time.Second
 	// maxDeparted is how many goodbyes a standby remembers, for a room that has yet to hear of them.
@@ -47,13 +51,15 @@ type session struct {
 	id   drive.ID
 	who  drive.Who
 	away bool
+	// metIn is the term in which it opened.
+	metIn uint64
 }
 
 func newStar(m *Member) *star {
 	s := &star{m: m, wake: route.Never}
 	s.council = migration.New(m.Now(), m.Self(), (*councilNetwork)(s))
 	if m.founder {
-		s.room = newRoom(m)
+		s.room = newRoom(m, firstTerm)
 	} else {
 		s.own = &line{m: m, guest: true}
 	}
@@ -78,11 +84,7 @@ func (s *star) deliver(ev drive.Event) {
 			s.followHost()
 		}
 	case ev.Kind == drive.Packet:
-		if s.own != nil && ev.From == s.own.host {
-			s.own.inbox.push(ev)
-		} else if s.room != nil && (!s.room.live || s.council.Current(ev.From)) {
-			s.room.inbox.push(ev)
-		}
+		s.deliverPayload(ev)
 		return
 	case ev.From == 0:
 		s.closed = true
@@ -102,11 +104,38 @@ func (s *star) deliver(ev drive.Event) {
 	s.wake = ev.At
 }
 
+// send sends one of the game's payloads. After the first host's term it names the term, so that it
+// reaches no other room's link, even between two nodes that each take the other for the host.
+func (s *star) send(now time.Duration, to drive.ID, term uint64, payload []byte) {
+	if term <= firstTerm {
+		s.m.node.Send(now, to, payload)
+		return
+	}
+	s.packet = append(binary.AppendUvarint(append(s.packet[:0], route.Tagged), term), payload...)
+	s.m.node.SendAside(now, to, s.packet)
+}
+
+func (s *star) deliverPayload(ev drive.Event) {
+	term := uint64(firstTerm)
+	if ev.Payload[0] == route.Tagged {
+		in := cursor.Cursor{Rest: ev.Payload[1:]}
+		term, ev.Payload = in.Uvarint(), in.Rest
+	}
+	// A newcomer has yet to hear which term it is.
+	switch l, r := s.own, s.room; {
+	case len(ev.Payload) == 0 || len(ev.Payload) > drive.MaxPayload:
+	case l != nil && ev.From == l.host && (term == l.term || l.term == 0):
+		l.inbox.push(ev)
+	case r != nil && (term == r.term || term == firstTerm && s.session(ev.From).metIn == r.term):
+		r.inbox.push(ev)
+	}
+}
+
 func (s *star) noteSession(ev drive.Event) {
 	s.council.Session(ev)
 	switch ev.Kind {
 	case drive.Opened:
-		s.sessions = append(s.sessions, session{id: ev.From, who: ev.Who})
+		s.sessions = append(s.sessions, session{id: ev.From, who: ev.Who, metIn: s.roster.Term})
 	case drive.Closed:
 		s.sessions = slices.DeleteFunc(s.sessions, func(o session) bool { return o.id == ev.From })
 		if ev.Goodbye.Reason == drive.Left {
@@ -166,7 +195,7 @@ func (s *star) followCouncil(now time.Duration) {
 	case phase == migration.Guest && s.council.Stranded():
 		s.end(drive.Goodbye{Reason: drive.RoomFailed, Text: "its host has gone, and this machine cannot load it"})
 	case (phase == migration.Heir || phase == migration.Loading) && s.room == nil:
-		s.room = newRoom(s.m) // for the packets of guests who hear first
+		s.room = newRoom(s.m, s.council.Term()) // for the packets of guests who hear first
 	}
 	if s.council.Phase() == migration.Loading || s.council.Untried() {
 		s.migration.Wake()
@@ -204,7 +233,11 @@ func (s *star) depose() {
 func (s *star) followHost() {
 	old, roster := s.roster, s.council.Roster()
 	s.roster = roster
-	if s.own == nil || s.ending != nil || s.closed || roster.Host == old.Host && (old.Term == 0 || roster.Term == old.Term) {
+	if s.own == nil || s.ending != nil || s.closed {
+		return
+	}
+	s.own.term = roster.Term
+	if roster.Host == old.Host && (old.Term == 0 || roster.Term == old.Term) {
 		return
 	}
 	now := s.m.Now()
