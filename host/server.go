@@ -15,6 +15,7 @@ import (
 	"github.com/tickwire/tickwire/internal/platform"
 	"github.com/tickwire/tickwire/internal/session"
 	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/shaped"
@@ -23,19 +24,20 @@ import (
 // Server serves many rooms, each on a goroutine of its own. Its methods are safe for
 // concurrent use.
 type Server struct {
-	cfg        Config
-	log        *slog.Logger
-	gate       *session.Gate
-	keys       keyRing
-	advertised []token.Endpoint
-	network    shaped.Network
-	simulated  atomic.Bool // network has been set, and so queues what it reads
-	sockets    []*socket
-	memory     transport.Memory
-	local      *transport.MemoryEnd
-	web        *web        // nil without Listen
-	strays     strayTokens // for Serve's goroutine
-	oneRoom    bool        // the server ends with its room
+	cfg         Config
+	log         *slog.Logger
+	gate        *session.Gate
+	keys        keyRing
+	advertised  []token.Endpoint
+	network     shaped.Network
+	simulated   atomic.Bool               // network has been set, and so queues what it reads
+	sockets     atomic.Pointer[[]*socket] // which grow if the port comes late
+	lostSockets atomic.Int64
+	memory      transport.Memory
+	local       *transport.MemoryEnd
+	web         *web        // nil without Listen
+	strays      strayTokens // for Serve's goroutine
+	oneRoom     bool        // the server ends with its room
 
 	// life ends when the server has stopped, and with it the rooms' slow work.
 	life    context.Context
@@ -46,6 +48,8 @@ type Server struct {
 	hurry    context.Context
 	stop     context.CancelCauseFunc
 	draining atomic.Bool
+	// replacing lasts until it has taken over from Config.Replaces. replaced says that another has from it.
+	replacing, replaced atomic.Bool
 
 	mu       sync.Mutex
 	runners  map[*session.Room]*runner
@@ -85,11 +89,20 @@ func (s *Server) serveOne(ctx context.Context, room *tickwire.Room) error {
 // NewServer returns a server with no socket of its own, for local play or for
 // Config.Transports alone. It also works in a browser. Call Serve or Close next.
 func NewServer(cfg Config) (*Server, error) {
+	if cfg.Replaces != "" {
+		closeAll(cfg.Transports)
+		return nil, errors.New("host: Config.Replaces needs a server from Listen")
+	}
+	return newServer(cfg)
+}
+
+func newServer(cfg Config) (*Server, error) {
 	s := &Server{
 		cfg: cfg, log: cmp.Or(cfg.Log, slog.Default()),
 		started: make(chan struct{}), runners: make(map[*session.Room]*runner),
 	}
 	s.network.Server = true
+	s.sockets.Store(new([]*socket))
 	if err := errors.Join(s.keys.open(cfg), s.parseAdvertised(), s.SetNet(cfg.Net)); err != nil {
 		closeAll(cfg.Transports)
 		return nil, err
@@ -154,29 +167,43 @@ func setNet(network *shaped.Network, text string) error {
 // matches get Config.DrainTime to finish and slow work a bounded time, each client is
 // told why it was dropped, and recordings are flushed. If a signal ended ctx, a second one
 // ends the waiting. The error reports what failed or was lost, such as any recording.
+// It also returns once another server has taken over, or this one has failed to; see Config.Replaces.
 func (s *Server) Serve(ctx context.Context) error {
 	if s.claimed.Swap(true) {
 		return errors.New("host: a server can be served only once, and not after Close")
 	}
 	defer s.end()
-	if err := s.gate.Reopen(); err != nil {
-		s.log.Error("some stored rooms were not opened", "err", err)
+	if !s.replacing.Load() {
+		s.reopen()
 	}
 	close(s.started)
-	var pumps sync.WaitGroup
-	s.startSockets(&pumps)
-	s.web.start(s)
+	var pumps, takeover sync.WaitGroup
+	s.startSockets(&pumps, *s.sockets.Load())
+	s.web.serve(s)
+	if s.replacing.Load() {
+		takeover.Go(func() { s.web.replace(s, &pumps) })
+	}
 
-	s.advanceUntil(ctx.Done(), s.hurry.Done(), func() bool { return false })
+	s.advanceUntil(ctx.Done(), s.hurry.Done(), s.replaced.Load)
 	s.windDown(stopRequestOf(ctx))
 
 	err := s.outcome()
 	s.stop(nil)
+	takeover.Wait()
 	s.closeSockets()
 	s.web.close()
 	pumps.Wait()
 	return err
 }
+
+func (s *Server) reopen() {
+	if err := s.gate.Reopen(); err != nil {
+		s.log.Error("some stored rooms were not opened", "err", err)
+	}
+}
+
+// Store returns Config.Store.
+func (s *Server) Store() save.Store { return s.cfg.Store }
 
 // advanceUntil gives the gate its time until a channel closes or done is true.
 func (s *Server) advanceUntil(a, b <-chan struct{}, done func() bool) {

@@ -22,6 +22,11 @@ type Config struct {
 	// a stop, such a room goes on once it is added or opened again, and its clients come back by
 	// themselves. Serve opens those that were running. A room that is closed is deleted.
 	Store save.Store
+	// Replaces is the address of a server with the same Store, such as "localhost:7777". Serve takes
+	// all its rooms over while people play, and it then exits. If a room cannot be loaded, it plays on,
+	// and Serve returns why. If it has the port given to Listen, this server gets that too. If nothing
+	// listens there, this server starts as usual. See docs/upgrades.md.
+	Replaces string
 
 	// KeyFile is a file from "tickwire keygen". It is read again when it changes.
 	KeyFile string

@@ -24,6 +24,8 @@ type keyRing struct {
 	madeUp bool
 	// salt makes the keys that only this server has. It never changes.
 	salt token.Key
+	// inherited opens the grants that a predecessor minted for itself, until they have expired.
+	inherited token.Keys
 
 	// Only Serve's goroutine uses these.
 	inFile    token.Keys
@@ -118,7 +120,7 @@ func (s *Server) SetKeys(keys token.Keys) error {
 	s.keys.keys = slices.Clone(keys)
 	s.keys.madeUp = false
 	s.gate.SetKeys(keys)
-	s.gate.SetOwnKeys(s.ownKeys(keys))
+	s.gate.SetOwnKeys(append(s.ownKeys(keys), s.keys.inherited...))
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,13 +38,15 @@ type socket struct {
 	single [1]transport.Datagram
 }
 
-func (s *Server) addSocket(t transport.Transport) {
-	s.sockets = append(s.sockets, &socket{carrier: s.network.Wrap(t), bare: t, log: s.log})
+func (s *Server) addSocket(t transport.Transport) *socket {
+	k := &socket{carrier: s.network.Wrap(t), bare: t, log: s.log}
+	s.sockets.Store(new(append(slices.Clone(*s.sockets.Load()), k)))
+	return k
 }
 
 func (s *Server) closeSockets() {
 	var carriers []transport.Transport
-	for _, k := range s.sockets {
+	for _, k := range *s.sockets.Load() {
 		carriers = append(carriers, k.carrier)
 	}
 	closeAll(carriers)
@@ -51,16 +54,15 @@ func (s *Server) closeSockets() {
 
 // startSockets reads each transport on a goroutine of its own. The server fails when
 // the last one that leads out of the process has closed under it.
-func (s *Server) startSockets(pumps *sync.WaitGroup) {
-	var lost atomic.Int64
-	for _, k := range s.sockets {
+func (s *Server) startSockets(pumps *sync.WaitGroup, sockets []*socket) {
+	for _, k := range sockets {
 		pumps.Go(func() {
 			err := k.pump(s.gate)
 			if s.hurry.Err() != nil {
 				return
 			}
 			s.log.Error("transport closed", "transport", k.Transport(), "error", err)
-			if int(lost.Add(1)) == len(s.sockets)-1 {
+			if int(s.lostSockets.Add(1)) == len(*s.sockets.Load())-1 {
 				s.stop(fmt.Errorf("host: %s: %w", k.Transport(), err))
 			}
 		})
@@ -100,7 +102,7 @@ func (s *Server) catchUp(due time.Duration) {
 	// Rooms that were due together share one read, unless they are running well behind.
 	const maxShared = 2 * time.Millisecond
 	before := time.Now().Add(-min(max(platform.Now()-due, 0), maxShared))
-	for _, k := range s.sockets {
+	for _, k := range *s.sockets.Load() {
 		if g, ok := k.bare.(gatherer); ok {
 			g.CatchUp(before, gather)
 		}

@@ -102,7 +102,7 @@ func (s *Server) Stats() Stats {
 		stats.add(room)
 	}
 	slices.SortFunc(stats.Rooms, func(a, b RoomStats) int { return strings.Compare(a.Name, b.Name) })
-	for _, k := range s.sockets {
+	for _, k := range *s.sockets.Load() {
 		i, found := slices.BinarySearchFunc(stats.Transports, k.Transport(), func(t TransportStats, name string) int {
 			return strings.Compare(t.Name, name)
 		})

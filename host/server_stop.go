@@ -56,6 +56,8 @@ func (s *Server) windDown(request stopRequest) {
 		}
 		return platform.Now() > deadline || s.gate.Idle() && len(s.running()) == 0
 	})
+	// Players who are away have only this address. The gate bounds the wait.
+	s.advanceUntil(nil, s.hurry.Done(), func() bool { return !s.gate.Forwarding() })
 }
 
 // abort waits for no match and no slow work. Rooms still save, flush and say goodbye.

@@ -9,10 +9,13 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/listen"
 	"github.com/tickwire/tickwire/internal/origin"
+	"github.com/tickwire/tickwire/internal/session"
 	"github.com/tickwire/tickwire/token"
 	"github.com/tickwire/tickwire/transport/websocket"
 )
@@ -21,10 +24,15 @@ import (
 type web struct {
 	addr   string
 	bound  []netip.AddrPort
-	port   listen.Port
 	mux    *http.ServeMux
 	server *http.Server
 	cut    listen.HTTPCounters
+
+	// old is the server that taker takes over from, if any. Until then it may have the port.
+	old     *url.URL
+	taker   *session.Taker
+	linkKey linkKey
+	port    atomic.Pointer[listen.Port]
 }
 
 // Listen returns a server on addr, where it takes UDP, and HTTP for WebSockets, grants
@@ -32,21 +40,32 @@ type web struct {
 // every network, and port 0 picks a free one. The context bounds only the name lookup.
 // Add rooms and handlers, then call Serve.
 func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
+	old, err := predecessor(ctx, cfg)
+	if err != nil {
+		closeAll(cfg.Transports)
+		return nil, err
+	}
 	port, err := listen.Both(ctx, addr)
+	bound := port.Addrs()
+	if old != nil && isInUse(err) {
+		bound, err = listen.Foresee(ctx, addr)
+	}
 	if err != nil {
 		closeAll(cfg.Transports)
 		return nil, fmt.Errorf("host: %w", err)
 	}
-	s, err := NewServer(cfg)
+	s, err := newServer(cfg)
 	if err != nil {
 		port.Close()
 		return nil, err
 	}
-	w := &web{port: port, mux: http.NewServeMux()}
-	for _, socket := range port.UDP {
-		socket.Coalesce()
-		s.addSocket(socket)
-		w.bound = append(w.bound, socket.LocalAddr())
+	w := &web{bound: bound, old: old, mux: http.NewServeMux()}
+	if port.UDP != nil {
+		w.adopt(s, port)
+	}
+	if old != nil {
+		w.taker, _ = s.gate.TakeAll() // it has a store
+		s.replacing.Store(true)
 	}
 	name, _, _ := net.SplitHostPort(addr)
 	w.addr = net.JoinHostPort(name, fmt.Sprint(w.bound[0].Port()))
@@ -60,12 +79,32 @@ func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
 	routes.HandleFunc(GrantPath, s.serveDevGrant)
 	routes.HandleFunc(loginPath, serveLogin)
 	routes.HandleFunc("/healthz", s.serveHealth)
+	if cfg.Store != nil {
+		routes.HandleFunc(handoverPath, s.serveHandover)
+	}
 	w.server = listen.HTTP(listen.HTTPConfig{
 		Handler: routes, TLS: cfg.TLS, Log: s.log, Connections: cfg.WebSocket.Connections, Counters: &w.cut,
 	})
 	s.web = w
 	s.gate.SetAudience(s.audience())
 	return s, nil
+}
+
+func (w *web) adopt(s *Server, port listen.Port) (added []*socket) {
+	for _, socket := range port.UDP {
+		socket.Coalesce()
+		added = append(added, s.addSocket(socket))
+	}
+	w.port.Store(&port)
+	return added
+}
+
+func (w *web) hasPort() bool { return w.port.Load() != nil }
+
+func (w *web) closePort() {
+	if w.hasPort() {
+		w.port.Load().Close()
+	}
 }
 
 // Addr is the address given to Listen, with the port that was picked. It is empty for
@@ -105,6 +144,10 @@ func (s *Server) Handle(pattern string, handler http.Handler) {
 
 func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
+	if s.replacing.Load() {
+		http.Error(w, "taking over", http.StatusServiceUnavailable)
+		return
+	}
 	if s.draining.Load() {
 		http.Error(w, "draining", http.StatusServiceUnavailable)
 		return
@@ -169,8 +212,8 @@ func (s *Server) endpointsAt(hostPort string, udpAddrs ...string) (all []token.E
 	return append(all, token.Endpoint{Transport: token.WebSocket, Address: s.scheme("ws") + hostPort + WebSocketPath})
 }
 
-func (w *web) start(s *Server) {
-	if w == nil || s.hurry.Err() != nil {
+func (w *web) serve(s *Server) {
+	if w == nil || !w.hasPort() || s.hurry.Err() != nil {
 		return
 	}
 	s.log.Info("listening", "addr", w.addr)
@@ -182,7 +225,7 @@ func (w *web) start(s *Server) {
 	case !local && s.devTokens() == DevTokensLoopback:
 		s.log.Info("development tokens are for this machine only; other players need Config.KeyFile or Config.DevTokens")
 	}
-	for _, listener := range w.port.TCP {
+	for _, listener := range w.port.Load().TCP {
 		go func() {
 			serve := w.server.Serve
 			if s.cfg.TLS != nil {
@@ -210,5 +253,5 @@ func (w *web) close() {
 	if w.server.Shutdown(ctx) != nil {
 		_ = w.server.Close()
 	}
-	w.port.Close()
+	w.closePort()
 }

@@ -3,7 +3,9 @@ package host
 import (
 	"context"
 	"errors"
+	"sync"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -15,8 +17,14 @@ func Listen(context.Context, string, Config) (*Server, error) {
 	return nil, errors.New("host: a browser cannot listen; use NewServer or Local for a game on this page")
 }
 
+// TakeRoom fails in a browser.
+func (*Server) TakeRoom(context.Context, string, string, *tickwire.Room) error {
+	return errors.New("host: TakeRoom needs a server from Listen")
+}
+
 func (*web) endpoints(s *Server) []token.Endpoint { return s.ownEndpoints("localhost") }
 func (*web) aliases(*Server) []token.Endpoint     { return nil }
-func (*web) start(*Server)                        {}
+func (*web) replace(*Server, *sync.WaitGroup)     {}
+func (*web) serve(*Server)                        {}
 func (*web) close()                               {}
 func (*web) addTo(*Stats)                         {}

@@ -67,6 +67,8 @@ type Match struct {
 	// NeverBegan is set when the match was abandoned because players were Absent. It
 	// rates nobody, and those who waited in it have their tickets back.
 	NeverBegan bool `json:"never_began,omitempty"`
+	// Backfill is that of the last Roster.
+	Backfill bool `json:"backfill,omitempty"`
 }
 
 // Participant is a player's part in a match.

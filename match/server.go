@@ -24,11 +24,23 @@ type ServerInfo struct {
 	Load float64 `json:"load,omitempty"`
 	// Draining stops new matches.
 	Draining bool `json:"draining,omitempty"`
+	// Handover is where other servers can take this one's rooms from, and says that it can take
+	// theirs. While it drains, its matches are offered to them.
+	Handover string `json:"handover,omitempty"`
 }
 
 // Assignments lists a server's matches that are starting or playing.
 type Assignments struct {
 	Matches []Match `json:"matches"`
+	// Offers are those that it may take over. It accepts each once it has the room, or declines it.
+	Offers []Offer `json:"offers,omitempty"`
+}
+
+// Offer is a match that is being played on a server that is draining.
+type Offer struct {
+	Match Match `json:"match"`
+	// From is that server's Handover.
+	From string `json:"from"`
 }
 
 // Acceptance says that a match's room is open, and how to mint tokens for it.
@@ -100,7 +112,7 @@ func (s *ServerClient) Match(ctx context.Context, id string) (Match, error) {
 }
 
 // Accept lets the players in. It fails with ErrNotFound if the match was called
-// off in the meantime.
+// off in the meantime. For one that is being played, it says that the room is now here.
 func (s *ServerClient) Accept(ctx context.Context, id string, acceptance Acceptance) (Match, error) {
 	return call[Match](ctx, s.client(), "PUT", s.matchPath(id), acceptance)
 }
@@ -108,6 +120,12 @@ func (s *ServerClient) Accept(ctx context.Context, id string, acceptance Accepta
 // Decline gives a match up. If it was starting, its tickets wait again.
 func (s *ServerClient) Decline(ctx context.Context, id string) error {
 	return send(ctx, s.client(), "DELETE", s.matchPath(id), nil)
+}
+
+// Release says that the match's room has stopped here, to go on in the store. The match passes to the
+// server that it was last offered to, or is abandoned if there is none.
+func (s *ServerClient) Release(ctx context.Context, id string) (Match, error) {
+	return call[Match](ctx, s.client(), "POST", s.matchPath(id)+"/release", nil)
 }
 
 // ReportAttendance lets a match begin, or ends it as one that NeverBegan. Only the first

@@ -76,6 +76,33 @@ func open(ctx context.Context, addr string) (Port, error) {
 	return p, nil
 }
 
+// Addrs lists where it is bound.
+func (p Port) Addrs() (all []netip.AddrPort) {
+	for _, socket := range p.UDP {
+		all = append(all, socket.LocalAddr())
+	}
+	return all
+}
+
+// Foresee returns the Addrs that addr will have, once its port is free.
+func Foresee(ctx context.Context, addr string) ([]netip.AddrPort, error) {
+	host, service, err := net.SplitHostPort(addr)
+	if err != nil {
+		return nil, err
+	}
+	number, err := net.DefaultResolver.LookupPort(ctx, "udp", service)
+	if err != nil {
+		return nil, err
+	}
+	other, err := Both(ctx, net.JoinHostPort(host, "0"))
+	defer other.Close()
+	all := other.Addrs()
+	for i := range all {
+		all[i] = netip.AddrPortFrom(all[i].Addr(), uint16(number))
+	}
+	return all, err
+}
+
 // Reachable is addr, or localhost if that was bound to a wildcard, as none can be dialled.
 func Reachable(addr string, bound netip.AddrPort) string {
 	if bound.Addr().IsUnspecified() {

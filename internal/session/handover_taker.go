@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -33,7 +34,7 @@ type Taker struct {
 	held, rooms []*Room
 	next        destination
 	register    register
-	alone       bool
+	alone       atomic.Bool
 	cause       error
 }
 
@@ -59,6 +60,7 @@ func (g *Gate) TakeRoom(name string, core drive.Room) (*Taker, *Room, error) {
 		return nil, nil, err
 	}
 	t, r := g.newTaker(), g.newRoom(name, core, true)
+	r.onDemand = true // so that it is what the store says
 	t.hold(r)
 	return t, g.launch(r), nil
 }
@@ -79,7 +81,7 @@ func (t *Taker) hold(r *Room) {
 func (t *Taker) Ask(link Link, endpoints []token.Endpoint, samePort bool) {
 	t.gate.lock()
 	defer t.gate.mu.Unlock()
-	if t.phase != awaitingLink {
+	if t.phase != awaitingLink { // it was called off
 		link.End(t.cause)
 		return
 	}
@@ -143,7 +145,8 @@ func (t *Taker) GoAlone() {
 	case t.phase >= loading:
 	case t.phase == awaitingLink || t.next.samePort || reached:
 		t.removeRegister()
-		t.rooms, t.alone = t.held, true
+		t.rooms = t.held
+		t.alone.Store(true)
 		t.release()
 	default:
 		t.callOff(errors.New("the old server died before its clients had the new address"))
@@ -256,7 +259,7 @@ func (t *Taker) end(err error) {
 }
 
 // Alone reports whether the taker ended through GoAlone. It is for Link.End, and after it.
-func (t *Taker) Alone() bool { return t.alone }
+func (t *Taker) Alone() bool { return t.alone.Load() }
 
 func (g *Gate) dropHeld(r *Room) {
 	r.taker = nil

@@ -6,7 +6,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -23,9 +22,11 @@ import (
 
 // Config describes a game server to the fleet. Matchmaker and Open are required.
 type Config struct {
-	// Matchmaker needs its URL and Credential. Its ID defaults to a random one.
+	// Matchmaker needs its URL and Credential. Its ID defaults to a random one, or for a
+	// server with a Store to one made from its address, so that it finds its matches after a crash.
 	Matchmaker match.ServerClient
-	// Open makes the room for a match. An error gives the players another server.
+	// Open makes the room for a match. An error gives the players another server. With a Store
+	// it is also called for a match that goes on here, whose saved state is then loaded into the room.
 	Open func(*Match) (*tickwire.Room, error)
 
 	// Region, Modes, Pools and PingURL are as in match.ServerInfo.
@@ -85,7 +86,8 @@ func Serve(ctx context.Context, server *host.Server, cfg Config) error {
 }
 
 // Run hosts matches on a server that is being served, until ctx ends. It then
-// drains: it takes no more matches, and returns when those that it has are over.
+// drains: it takes no more matches, and returns when those that it has are over, or have
+// moved to other servers, as they do if all have the same Store.
 // It outlasts a matchmaker that is down, but fails if that refuses the server.
 func Run(ctx context.Context, server *host.Server, cfg Config) error {
 	if cfg.Open == nil {
@@ -94,13 +96,14 @@ func Run(ctx context.Context, server *host.Server, cfg Config) error {
 	if min(cfg.Heartbeat, cfg.EmptyTimeout, cfg.Linger, cfg.DrainTime) < 0 {
 		return errors.New("fleet: a duration is negative")
 	}
-	cfg.Matchmaker.ID = cmp.Or(cfg.Matchmaker.ID, rand.Text())
+	handover := handoverAddress(server, cfg)
+	cfg.Matchmaker.ID = cmp.Or(cfg.Matchmaker.ID, defaultID(handover))
 	cfg.Capacity, cfg.Heartbeat = cmp.Or(cfg.Capacity, 16), cmp.Or(cfg.Heartbeat, 2*time.Second)
 	cfg.EmptyTimeout, cfg.Linger = cmp.Or(cfg.EmptyTimeout, 2*time.Minute), cmp.Or(cfg.Linger, 10*time.Second)
 	cfg.DrainTime, cfg.Log = cmp.Or(cfg.DrainTime, 30*time.Minute), cmp.Or(cfg.Log, slog.Default())
 
 	a := &agent{cfg: cfg, server: server, api: &cfg.Matchmaker, matches: map[string]*Match{}, timeUp: make(chan struct{})}
-	a.registered = make(chan struct{})
+	a.registered, a.handover = make(chan struct{}), handover
 	if err := a.checkReachable(); err != nil {
 		return err
 	}
@@ -117,7 +120,10 @@ func Run(ctx context.Context, server *host.Server, cfg Config) error {
 
 	var background sync.WaitGroup
 	background.Go(a.beat)
-	background.Go(func() { a.redeliver(kept) })
+	background.Go(func() {
+		a.redeliver(kept)
+		a.removeEndedRooms()
+	})
 	if cfg.Only == "" {
 		background.Go(a.follow)
 	} else {
@@ -139,6 +145,8 @@ type agent struct {
 	server *host.Server
 	api    *match.ServerClient
 	outbox outbox
+	// handover is empty unless the server has a store.
+	handover string
 	// registered closes when a heartbeat first passes.
 	registered chan struct{}
 
@@ -187,6 +195,7 @@ func (a *agent) finishMatches(giveUp func()) {
 
 func (a *agent) info() match.ServerInfo {
 	info := match.ServerInfo{Region: a.cfg.Region, PingURL: a.cfg.PingURL, Modes: a.cfg.Modes, Pools: a.cfg.Pools, Draining: a.draining.Err() != nil}
+	info.Handover = a.handover
 	if a.cfg.Only == "" {
 		info.Capacity = a.cfg.Capacity
 	}
@@ -222,6 +231,9 @@ func (a *agent) beat() {
 		}
 		reached = err == nil
 		a.reconcile(assigned)
+		if reached {
+			a.refreshUnlisted(assigned)
+		}
 		select {
 		case <-ticker.C:
 		case <-drainBegan:
@@ -255,7 +267,7 @@ func (a *agent) hostOnly() {
 	a.mu.Lock()
 	m := a.matches[info.ID]
 	a.mu.Unlock()
-	if m != nil && info.State == match.Starting {
+	if m != nil && (info.State == match.Starting || m.resumed) {
 		select {
 		case <-m.over:
 		case <-a.draining.Done():
@@ -267,21 +279,34 @@ func (a *agent) reconcile(assigned match.Assignments) {
 	var unwanted []string
 	a.mu.Lock()
 	for _, info := range assigned.Matches {
+		// A match being played that is unknown here died with an earlier process, unless it was stored.
 		if m := a.matches[info.ID]; m != nil {
 			m.update(info)
-		} else if info.State == match.Starting && a.draining.Err() == nil {
-			m = newMatch(info)
-			a.matches[info.ID] = m
-			a.hosting.Go(func() { a.host(m) })
-		} else {
-			// A match being played that is unknown here died with an earlier process.
+		} else if info.State == match.Playing && a.handover == "" || !a.begin(info, "") {
 			unwanted = append(unwanted, info.ID)
+		}
+	}
+	for _, offer := range assigned.Offers {
+		if a.matches[offer.Match.ID] == nil && !a.begin(offer.Match, offer.From) {
+			unwanted = append(unwanted, offer.Match.ID)
 		}
 	}
 	a.mu.Unlock()
 	for _, id := range unwanted {
 		_ = a.api.Decline(a.life, id) // the next heartbeat tries again
 	}
+}
+
+// begin hosts a match, unless the server is draining. from is the server that has its room, if any.
+func (a *agent) begin(info match.Match, from string) bool {
+	if a.draining.Err() != nil {
+		return false
+	}
+	m := newMatch(info)
+	m.stored, m.resumed = a.handover != "", info.State == match.Playing
+	a.matches[info.ID] = m
+	a.hosting.Go(func() { a.host(m, from) })
+	return true
 }
 
 func (a *agent) forget(id string) {

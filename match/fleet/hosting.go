@@ -21,6 +21,10 @@ type hosted struct {
 	m      *Match
 	closed <-chan struct{}
 	peers  atomic.Int32
+	// suspended says that the room stopped to go on elsewhere.
+	suspended atomic.Bool
+	// accepted says that the matchmaker sends players to it.
+	accepted bool
 	// roomClosed is set once no more players can come.
 	roomClosed bool
 	// settled is set once the result has been delivered, or never can be.
@@ -28,7 +32,7 @@ type hosted struct {
 }
 
 // host sees one match through, from opening its room to closing it.
-func (a *agent) host(m *Match) {
+func (a *agent) host(m *Match, from string) {
 	go a.keep(m)
 	defer func() {
 		a.forget(m.id)
@@ -36,14 +40,18 @@ func (a *agent) host(m *Match) {
 		<-m.kept
 	}()
 	h := &hosted{agent: a, m: m}
-	if err := h.open(); err != nil {
+	if err := h.start(from); err != nil {
 		a.cfg.Log.Error("declining a match whose room did not open", "match", m.id, "error", err)
-	} else {
-		if h.accept() {
-			a.cfg.Log.Info("match begun", "match", m.id, "mode", m.Info().Mode)
+	} else if h.closed != nil {
+		if h.accepted {
+			a.cfg.Log.Info("match begun", "match", m.id, "mode", m.Info().Mode, "resumed", m.resumed)
 			h.supervise()
 		}
 		h.closeRoom()
+		if h.suspended.Load() {
+			h.release()
+			return
+		}
 		h.deliver() // the room's OnClose may have reported
 	}
 	if m.Info().State != match.Finished {
@@ -51,7 +59,22 @@ func (a *agent) host(m *Match) {
 	}
 }
 
-func (h *hosted) open() (err error) {
+// start opens the room, unless the match proves to be no longer this server's, and accepts the match.
+func (h *hosted) start(from string) error {
+	switch {
+	case from != "":
+		return h.takeOver(from)
+	case h.m.resumed:
+		return h.restore()
+	}
+	err := h.open(h.server.AddPrivateRoom)
+	if err == nil {
+		h.accept()
+	}
+	return err
+}
+
+func (h *hosted) open(serve func(name string, room *tickwire.Room) error) (err error) {
 	defer func() {
 		if thrown := recover(); thrown != nil {
 			err = fmt.Errorf("panic: %v", thrown)
@@ -73,7 +96,11 @@ func (h *hosted) open() (err error) {
 	})
 	room.OnJoin(func(*tickwire.Peer) { h.peers.Add(1) })
 	room.OnLeave(func(*tickwire.Peer, error) { h.peers.Add(-1) })
-	if err := h.server.AddPrivateRoom(h.m.id, room); err != nil {
+	room.OnSuspend(func() { h.suspended.Store(true) })
+	if h.m.resumed {
+		h.resume(room)
+	}
+	if err := serve(h.m.id, room); err != nil {
 		return err
 	}
 	h.closed = h.server.RoomDone(h.m.id)
@@ -82,7 +109,7 @@ func (h *hosted) open() (err error) {
 
 func allows(list []string, name string) bool { return len(list) == 0 || slices.Contains(list, name) }
 
-func (h *hosted) accept() bool {
+func (h *hosted) accept() {
 	minter := h.server.Minter()
 	acceptance := match.Acceptance{Endpoints: minter.Endpoints, Key: minter.Key.Hex(), ProtocolID: minter.ProtocolID}
 	if h.cfg.Endpoints != nil {
@@ -94,7 +121,7 @@ func (h *hosted) accept() bool {
 	}
 	h.m.startArrivalTime(info)
 	h.m.update(info)
-	return info.State == match.Playing
+	h.accepted = info.State == match.Playing
 }
 
 // supervise returns when the room has closed, or should be.
@@ -166,7 +193,11 @@ func (h *hosted) deliver() {
 	if h.settled {
 		return
 	}
-	result := h.m.decision() // taken first, so that no roster from before it is missed
+	result := h.m.decision()                                 // taken first, so that no roster from before it is missed
+	if result == nil && h.m.Info().State == match.Finished { // by the server before
+		h.settled = true
+		return
+	}
 	if roster := h.m.takeRoster(); roster != nil {
 		info, err := h.retry(h.life, match.Temporary, func(ctx context.Context) (match.Match, error) { return h.api.SetRoster(ctx, h.m.id, *roster) })
 		if h.m.update(info); err != nil {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire/match"
@@ -17,6 +18,10 @@ type Match struct {
 	changed, over chan struct{}
 	// decided closes once result is set for good, and kept once that is on disk.
 	decided, kept chan struct{}
+	// stored says that the server has a store, and resumed that the match began in another process.
+	stored, resumed bool
+	// replaying is set while the room runs again the ticks that a crash cut off.
+	replaying atomic.Bool
 
 	mu          sync.Mutex
 	info        match.Match
@@ -46,8 +51,12 @@ func (m *Match) Info() match.Match {
 
 // Report ends the match. Only the first call counts. A room that closes without
 // one abandons its match, which changes no rating. Nor does the result of a match that
-// never began, because players did not come.
+// never began, because players did not come. On a server with a Store it returns once the result is on
+// disk, so that no crash can bring back a room that has reported and lose what it said.
 func (m *Match) Report(result match.Result) {
+	if m.replaying.Load() {
+		return
+	}
 	m.change(func() {
 		if m.result == nil {
 			result.Scores, result.Details = slices.Clone(result.Scores), maps.Clone(result.Details)
@@ -55,6 +64,9 @@ func (m *Match) Report(result match.Result) {
 			close(m.decided)
 		}
 	})
+	if m.stored {
+		<-m.kept
+	}
 }
 
 // Drop says that a player has gone for good, which frees them to queue again

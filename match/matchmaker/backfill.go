@@ -13,7 +13,7 @@ import (
 const maxReplacements = 256
 
 func (t *txn) setRoster(c *caller, roster match.Roster) (match.Match, error) {
-	m, err := t.serversMatch(c)
+	m, err := t.reportersMatch(c)
 	if err != nil {
 		return match.Match{}, err
 	}

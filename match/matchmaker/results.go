@@ -101,7 +101,7 @@ func (t *txn) abandonIfDeserted(m *store.Match) {
 }
 
 func (t *txn) reportAsServer(c *caller, result match.Result) (match.Match, error) {
-	m, err := t.serversMatch(c)
+	m, err := t.reportersMatch(c)
 	if err != nil {
 		return match.Match{}, err
 	}

@@ -32,7 +32,7 @@ func (s *Service) heartbeat(ctx context.Context, c *caller, info match.ServerInf
 }
 
 func (t *txn) register(c *caller, info match.ServerInfo) (none, error) {
-	if err := firstError(checkText("region", info.Region, maxLabel), checkText("ping_url", info.PingURL, maxValue)); err != nil {
+	if err := firstError(checkText("region", info.Region, maxLabel), checkText("ping_url", info.PingURL, maxValue), checkText("handover", info.Handover, maxValue)); err != nil {
 		return none{}, err
 	}
 	if info.Capacity < 0 || info.Load < 0 {
@@ -44,7 +44,11 @@ func (t *txn) register(c *caller, info match.ServerInfo) (none, error) {
 		t.onCommit(func() { t.s.cfg.Log.Info("game server registered", "server", c.serverID, "region", info.Region) })
 	}
 	server.ServerInfo, server.Seen = info, t.now
+	server.Offered = slices.DeleteFunc(server.Offered, func(id string) bool { return !isOffered(t.matches.get(id), server.ID) })
 	t.servers.put(server.ID, server)
+	if info.Draining && info.Handover != "" {
+		t.offerMatches(server.ID)
+	}
 	return none{}, nil
 }
 
@@ -53,6 +57,7 @@ func (t *txn) assignments(c *caller, _ none) (match.Assignments, error) {
 	for _, m := range t.tx.Hosted(c.serverID) {
 		assigned.Matches = append(assigned.Matches, m.Match)
 	}
+	assigned.Offers = t.offers(c.serverID)
 	return assigned, nil
 }
 
@@ -91,20 +96,28 @@ func (t *txn) getServersMatch(c *caller, _ none) (match.Match, error) {
 }
 
 func (t *txn) accept(c *caller, acceptance match.Acceptance) (match.Match, error) {
+	if m := t.matches.get(c.matchID); m != nil && m.Heir == c.serverID {
+		t.passToHeir(m)
+	}
 	m, err := t.serversMatch(c)
 	if err != nil {
 		return match.Match{}, err
 	}
-	if m.State != match.Starting {
+	if !m.Active() {
+		return m.Match, nil
+	}
+	// A bad key or endpoint is the server's to hear of now, not each player's later.
+	if _, err := mint(&acceptance, t.now, token.Claims{Player: "trial", Room: m.ID}); err != nil {
+		return match.Match{}, refuse(match.ErrInvalid, "no token can be minted for this server: %v", err)
+	}
+	if m.State == match.Playing {
+		m.Acceptance, m.Heir = &acceptance, ""
+		t.saveMatch(m)
 		return m.Match, nil
 	}
 	mode, err := t.s.mode(m.Mode)
 	if err != nil {
 		return match.Match{}, err
-	}
-	// A bad key or endpoint is the server's to hear of now, not each player's later.
-	if _, err := mint(&acceptance, t.now, token.Claims{Player: "trial", Room: m.ID}); err != nil {
-		return match.Match{}, refuse(match.ErrInvalid, "no token can be minted for this server: %v", err)
 	}
 	if m.Server == "" {
 		if t.servers.get(c.serverID) == nil {
@@ -119,6 +132,11 @@ func (t *txn) accept(c *caller, acceptance match.Acceptance) (match.Match, error
 }
 
 func (t *txn) decline(c *caller, _ none) (none, error) {
+	if m := t.matches.get(c.matchID); isOffered(m, c.serverID) {
+		m.Declined = append(m.Declined, c.serverID)
+		t.saveMatch(m)
+		return none{}, nil
+	}
 	m, err := t.serversMatch(c)
 	if err == nil {
 		t.giveUp(m)
@@ -141,7 +159,7 @@ func (s *Service) isAlive(server *store.Server, now time.Time) bool {
 }
 
 func (s *Service) hasRoom(server *store.Server, now time.Time) bool {
-	return s.isAlive(server, now) && !server.Draining && server.Matches < server.Capacity && server.Load < 1 && !now.Before(server.RestUntil)
+	return s.isAlive(server, now) && !server.Draining && server.Matches+len(server.Offered) < server.Capacity && server.Load < 1 && !now.Before(server.RestUntil)
 }
 
 func (s *Service) suits(server *store.Server, mode, region, pool string, now time.Time) bool {
@@ -150,11 +168,21 @@ func (s *Service) suits(server *store.Server, mode, region, pool string, now tim
 
 func allows(list []string, name string) bool { return len(list) == 0 || slices.Contains(list, name) }
 
-// pickServer gives a match to the least busy server of its region. The fleet may
-// be stale, so only what the transaction reads of the chosen server is trusted.
+// pickServer gives a match to the least busy server of its region.
 func (t *txn) pickServer(m *store.Match, fleet []*store.Server) bool {
+	server := t.leastBusy(m, fleet, func(*store.Server) bool { return true })
+	if server != nil {
+		m.Server = server.ID
+		t.addToServer(server.ID, 1)
+	}
+	return server != nil
+}
+
+// leastBusy returns a server that could host a match, or nil. The fleet may
+// be stale, so only what the transaction reads of the chosen server is trusted.
+func (t *txn) leastBusy(m *store.Match, fleet []*store.Server, eligible func(*store.Server) bool) *store.Server {
 	suits := func(server *store.Server) bool {
-		return server != nil && t.s.suits(server, m.Mode, m.Region, m.Pool, t.now)
+		return server != nil && eligible(server) && t.s.suits(server, m.Mode, m.Region, m.Pool, t.now)
 	}
 	latest := func(server *store.Server) *store.Server {
 		if read, ok := t.servers.read[server.ID]; ok {
@@ -162,7 +190,9 @@ func (t *txn) pickServer(m *store.Match, fleet []*store.Server) bool {
 		}
 		return server
 	}
-	busy := func(server *store.Server) float64 { return float64(server.Matches) / float64(server.Capacity) }
+	busy := func(server *store.Server) float64 {
+		return float64(server.Matches+len(server.Offered)) / float64(server.Capacity)
+	}
 	for {
 		var best *store.Server
 		for _, server := range fleet {
@@ -173,12 +203,10 @@ func (t *txn) pickServer(m *store.Match, fleet []*store.Server) bool {
 			}
 		}
 		if best == nil {
-			return false
+			return nil
 		}
-		if suits(t.servers.get(best.ID)) {
-			m.Server = best.ID
-			t.addToServer(best.ID, 1)
-			return true
+		if read := t.servers.get(best.ID); suits(read) {
+			return read
 		}
 	}
 }

@@ -62,7 +62,11 @@ type Match struct {
 	Lobbies []string `json:"lobbies,omitempty"`
 	// ShortSince is set while the server wants free places filled.
 	ShortSince time.Time `json:"short_since,omitzero"`
-	Backfill   bool      `json:"backfill,omitempty"`
+	// Heir is the server that the match was last offered to. Declined has those that could not take
+	// it, and Former those that have had it.
+	Heir     string   `json:"heir,omitempty"`
+	Declined []string `json:"declined,omitempty"`
+	Former   []string `json:"former,omitempty"`
 	// Acceptance and Code are secrets, kept while the match is played.
 	Acceptance *match.Acceptance `json:"acceptance,omitempty"`
 	Code       invite.Code       `json:"code,omitzero"`
@@ -100,6 +104,8 @@ type Server struct {
 	Seen time.Time `json:"seen"`
 	// Matches counts the server's active matches.
 	Matches int `json:"matches"`
+	// Offered has the matches that it may be the heir of.
+	Offered []string `json:"offered,omitempty"`
 	// RestUntil keeps matches from a server that has just failed to start one.
 	RestUntil time.Time `json:"rest_until,omitzero"`
 }
