@@ -185,7 +185,12 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 
 	s.advanceUntil(ctx.Done(), s.hurry.Done(), s.replaced.Load)
+	interrupted := ctx.Done()
+	if ctx.Err() != nil {
+		interrupted = nil // it asked for this drain
+	}
 	s.windDown(stopRequestOf(ctx))
+	s.forward(interrupted)
 
 	err := s.outcome()
 	s.stop(nil)

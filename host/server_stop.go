@@ -56,8 +56,11 @@ func (s *Server) windDown(request stopRequest) {
 		}
 		return platform.Now() > deadline || s.gate.Idle() && len(s.running()) == 0
 	})
-	// Players who are away have only this address. The gate bounds the wait.
-	s.advanceUntil(nil, s.hurry.Done(), func() bool { return !s.gate.Forwarding() })
+}
+
+// forward tells players who were away where their rooms have gone, for as long as they may return.
+func (s *Server) forward(interrupted <-chan struct{}) {
+	s.advanceUntil(interrupted, s.hurry.Done(), func() bool { return !s.gate.Forwarding() })
 }
 
 // abort waits for no match and no slow work. Rooms still save, flush and say goodbye.

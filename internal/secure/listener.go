@@ -23,6 +23,8 @@ type Accepted struct {
 	*Pass
 	Sealer *Sealer
 	Opener *Opener
+	// Early is the packet that Hold kept, if any.
+	Early []byte
 }
 
 type handshake[A comparable] struct {
@@ -83,7 +85,7 @@ func (l *Listener[A]) Challenge(dst []byte, now time.Duration, from A, pass *Pas
 			return dst, ErrLimited
 		}
 		h = &handshake[A]{
-			Accepted: Accepted{pass, NewSealer(l.protocol, pass.Down), NewOpener(l.protocol, pass.Up)},
+			Accepted: Accepted{Pass: pass, Sealer: NewSealer(l.protocol, pass.Down), Opener: NewOpener(l.protocol, pass.Up)},
 			use:      l.remember(from, pass), challenge: l.newChallenge(pass), deadline: now + HandshakeTimeout,
 		}
 		l.pending[from] = h
@@ -126,6 +128,17 @@ func (l *Listener[A]) forgetOldest() {
 // Awaits reports whether a challenge to this address is unanswered.
 func (l *Listener[A]) Awaits(from A) bool { return l.pending[from] != nil }
 
+// Hold keeps a small payload that has overtaken the response of a resuming client, and reports whether it did.
+func (l *Listener[A]) Hold(from A, packet []byte) bool {
+	const maxEarly = 32
+	h, size := l.pending[from], PayloadSize(packet)
+	if h == nil || h.Resumes == 0 || size == 0 || size > maxEarly {
+		return false
+	}
+	h.Early = append(h.Early[:0], packet...)
+	return true
+}
+
 // answered checks a response. It must echo the challenge of this very handshake,
 // so a recording of an earlier one is of no use.
 func (l *Listener[A]) answered(from A, response []byte) (h *handshake[A], derives bool, err error) {
@@ -162,9 +175,9 @@ func (l *Listener[A]) Accept(from A, response []byte) (Accepted, error) {
 	h.use.connected = true
 	delete(l.pending, from)
 	if !derives {
-		return Accepted{h.Pass, standardSealer(l.protocol, h.Down, h.challenge), h.Opener}, nil
+		return Accepted{h.Pass, standardSealer(l.protocol, h.Down, h.challenge), h.Opener, nil}, nil
 	}
-	return Accepted{h.Pass, derivedSealer(l.protocol, h.Down, h.challenge), derivedOpener(l.protocol, h.Up, h.challenge)}, nil
+	return Accepted{h.Pass, derivedSealer(l.protocol, h.Down, h.challenge), derivedOpener(l.protocol, h.Up, h.challenge), h.Early}, nil
 }
 
 // Abandon drops the handshake with an address, if there is one.

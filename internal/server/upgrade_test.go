@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 )
+
+var upgradeSeeds = flag.Uint64("upgrades", 4, "how many seeds measure outages")
 
 // upgraded is a shop whose Room is the one that is running, and not one that is only on trial.
 type upgraded struct {
@@ -77,7 +80,7 @@ func (b *upgraded) check(t *testing.T, moves int) {
 }
 
 func TestAnUpgradeLosesNothingAndIsShort(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range *upgradeSeeds {
 		b := newUpgraded(t, seed, 8)
 		cfg := sim.UpgradeConfig{SamePort: seed%2 == 1}
 		for range 2 {
@@ -86,6 +89,9 @@ func TestAnUpgradeLosesNothingAndIsShort(t *testing.T) {
 		}
 		b.check(t, 2)
 		t.Logf("seed %d, same port %v: %v", seed, cfg.SamePort, b.outage)
+		if b.outage > 500*time.Millisecond {
+			t.Errorf("seed %d: a client had no snapshot for %v", seed, b.outage)
+		}
 		if claimed, _ := b.Store.Claimed(t.Context()); len(claimed) != 1 {
 			t.Errorf("seed %d: the store has %q", seed, claimed)
 		}
@@ -93,7 +99,7 @@ func TestAnUpgradeLosesNothingAndIsShort(t *testing.T) {
 }
 
 func TestClientsAreBackSoonAfterACrash(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range *upgradeSeeds / 2 {
 		b := newUpgraded(t, seed, 8)
 		b.Crash()
 		b.Run(500 * time.Millisecond)

@@ -105,6 +105,9 @@ func (g *Gate) accept(from Remote, current *conn, packet []byte) error {
 	g.byRemote[from], g.conns = c, append(g.conns, c)
 	g.stats.Handshakes++
 	g.send(c, secure.KeepAlive, nil)
+	if accepted.Early != nil {
+		return g.open(g.now, c, accepted.Early)
+	}
 	return nil
 }
 

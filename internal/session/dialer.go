@@ -280,9 +280,12 @@ func (d *Dialer) control(p *path, in secure.Packet) error {
 		}
 	case kindGoodbye:
 		if why, ok := parseGoodbye(in.Body); ok {
-			if d.phase == reclaiming {
+			switch {
+			case d.phase == reclaiming:
 				d.fetch()
-			} else {
+			case p.route.next: // it may never have had the session
+				d.fail(p, errHungUp)
+			default:
 				d.finish(why)
 			}
 			return nil

@@ -13,6 +13,9 @@ import (
 // connection. A server that has restarted then takes it at once, and any other leaves it as it is.
 const doubtAfter = 400 * time.Millisecond
 
+// urgentCopies is how many times a packet is sent while a player waits for a restored room.
+const urgentCopies = 3
+
 func (d *Dialer) doubtful() bool { return d.session.restorable && d.now-d.heard >= doubtAfter }
 
 // expect takes the endpoints of the server that the room may move to, in place of any before.
@@ -60,10 +63,12 @@ func (d *Dialer) standBy() {
 func (d *Dialer) greetAgain(p *path) {
 	h := d.client
 	h.standby = p.standby
-	for range d.copies() {
-		if p.Stage() == secure.Responding {
+	if p.Stage() == secure.Responding {
+		for range urgentCopies {
 			d.write(p, p.Prompt(d.packet))
+			d.send(p, secure.Payload, h.append(d.message))
 		}
+	} else {
 		d.send(p, secure.Payload, h.append(d.message))
 	}
 	if p.route.next && p.Stage() == secure.Connected && d.current != nil {
@@ -73,7 +78,7 @@ func (d *Dialer) greetAgain(p *path) {
 
 func (d *Dialer) copies() int {
 	if d.session.restorable {
-		return 2
+		return urgentCopies
 	}
 	return 1
 }
@@ -85,9 +90,10 @@ func (d *Dialer) moved(from *path, to destination) {
 	if d.current != nil {
 		d.drop(d.current)
 	}
-	if !from.route.next && slices.ContainsFunc(d.routes, func(r *route) bool { return r.next }) {
+	if string(to.append(nil)) == string(d.session.next) {
 		d.settleRoutes(true)
 	} else {
+		d.settleRoutes(from.route.next)
 		d.removeRoutes(func(r *route) bool { return !to.keeps(r.endpoint) })
 		for _, r := range d.routes {
 			if r.attempt != nil {
@@ -102,6 +108,7 @@ func (d *Dialer) moved(from *path, to destination) {
 	for _, r := range d.routes {
 		r.suspect = false
 	}
+	d.session.next = nil
 	d.heard, d.tried, d.diedYoung = d.now, 0, false
 	d.startSearch(0)
 	if d.via != nil && d.via.waiting {

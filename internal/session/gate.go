@@ -146,6 +146,7 @@ func (g *Gate) Receive(at time.Duration, from Remote, packet []byte) {
 		err = g.request(from, c, packet)
 	case kind == secure.Response && g.listener.Awaits(from):
 		err = g.accept(from, c, packet)
+	case c == nil && g.listener.Hold(from, packet):
 	case c == nil:
 		err = secure.ErrStray
 	case c.session != nil && c.session.delayArrival(g.now, packet):

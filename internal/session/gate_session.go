@@ -56,7 +56,7 @@ type session struct {
 	unverified bool
 }
 
-// local reports whether its client is in this process, and so can follow the room nowhere.
+// local reports whether its client has no IP address, as one in this process, and so may reach no other.
 func (s *session) local() bool { return !s.conn.remote.Addr.IsValid() }
 
 // yieldsTo reports whether a new handshake may take this session's address.
@@ -219,10 +219,11 @@ func (g *Gate) move(s *session, c *conn, h hello) error {
 	s.client, s.heard = h, g.now
 	s.setAway(false)
 	g.stats.Resumed++
-	g.sendWelcome(s)
+	copies := 1
 	if s.unclaimed {
-		s.unclaimed = false
-		g.sendWelcome(s) // its player is waiting, so a loss should cost no timer
+		s.unclaimed, copies = false, urgentCopies
+	}
+	for range copies {
 		g.sendWelcome(s)
 	}
 	g.announce(s, drive.Event{Kind: drive.Back, Fresh: fresh})

@@ -198,6 +198,7 @@ func useEveryOperation(w *world, transport match.Transport) {
 	must(a.Standing(ctx, "pairs", ""))(w)
 	must(a.Leaderboard(ctx, "pairs", 0, 0))(w)
 	_ = b.LeaveLobby(ctx)
+	_, _ = server.Release(ctx, id)
 	_ = server.Decline(ctx, id)
 	_ = server.Deregister(ctx)
 	peers := w.play("peer", "b", "c")
