@@ -265,3 +265,31 @@ func TestClientsOnStreamsAndNewPlayersFollowAnUpgrade(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlayerWhoIsTransferredDuringAnUpgradeArrives(t *testing.T) {
+	for after := time.Duration(0); after < 200*time.Millisecond; after += 12 * time.Millisecond {
+		b := roomtest.NewShop().Open(t, "rtt=40ms", sim.Config{Seed: 1, StoreDelay: 10 * time.Millisecond})
+		arrived, leaveAt := 0, time.Hour
+		b.SetUp = func(room *tickwire.Room) {
+			room.OnTick(func(*tickwire.Step) {
+				for p := range room.Peers() {
+					if room.Name() == "" && b.Now() >= leaveAt {
+						_ = p.Transfer("arena") // it is refused once the rooms are stopping
+					}
+				}
+			})
+			room.OnJoin(func(*tickwire.Peer) {
+				if room.Name() == "arena" {
+					arrived++
+				}
+			})
+		}
+		p := b.Play(sim.ClientConfig{})
+		leaveAt = b.Now() + after
+		u := b.Upgrade(sim.UpgradeConfig{})
+		b.Run(3 * time.Second)
+		if u.Err() != nil || p.Status() != tickwire.Playing || arrived != 1 {
+			t.Errorf("after %v: the upgrade has %v, and the player is %v (%v) and arrived %d times", after, u.Err(), p.Status(), p.Err(), arrived)
+		}
+	}
+}

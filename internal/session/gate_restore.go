@@ -131,12 +131,18 @@ type parking struct {
 	told   bool
 }
 
+// suspendSession parks the session of a room that will go on, unless no record has it. One that is
+// entering is only in the record of the room that it left.
+func (g *Gate) suspendSession(s *session, notice []byte) {
+	if s.entersAt == 0 || s.leftStored && g.draining {
+		g.park(s, notice)
+	} else {
+		g.end(s, drive.Goodbye{Reason: drive.Shutdown})
+	}
+}
+
 // park ends a session here, and has its client look for the process that will have it next.
 func (g *Gate) park(s *session, notice []byte) {
-	if s.entersAt != 0 { // no room has it, so none has saved it
-		g.end(s, drive.Goodbye{Reason: drive.Shutdown})
-		return
-	}
 	p := &parking{until: s.heard + g.cfg.Timeout + s.room.window, notice: notice, told: s.standingBy}
 	g.parked[s.welcome.ticket.Handle] = p
 	if c := s.attach(nil); c != nil {

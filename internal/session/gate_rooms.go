@@ -195,7 +195,7 @@ func (g *Gate) roomStopped(r *Room, why drive.Goodbye, err, stopErr error) {
 		switch {
 		case s.room != r || s.ended:
 		case r.parting.suspended:
-			g.park(s, nil)
+			g.suspendSession(s, nil)
 		default:
 			g.end(s, why)
 		}

@@ -53,6 +53,8 @@ type session struct {
 	unclaimed bool
 	// standingBy says that its client has connected to the welcome's destination.
 	standingBy bool
+	// leftStored says that it was transferred from a stored room.
+	leftStored bool
 	unverified bool
 }
 
@@ -344,6 +346,7 @@ func (g *Gate) transfer(s *session, name string) error {
 }
 
 func (g *Gate) moveToRoom(s *session, room *Room) {
+	s.leftStored = s.room.restorable
 	g.leaveRoom(s)
 	s.welcome.stay++
 	g.assign(s, room)

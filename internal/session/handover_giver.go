@@ -291,10 +291,11 @@ func (v *Giver) keep(cause error) {
 
 func (v *Giver) give() {
 	g := v.gate
+	g.draining, g.gaveAll = g.draining || v.all, g.gaveAll || v.all
 	notice := v.next.append([]byte{kindMoved})
 	for _, s := range g.sessions {
 		if !s.ended && s.room.giver == v {
-			g.park(s, notice)
+			g.suspendSession(s, notice)
 		}
 	}
 	for _, r := range v.rooms {
@@ -303,7 +304,6 @@ func (v *Giver) give() {
 		g.retireAs(r, interrupted, errRoomMoved)
 	}
 	if v.all {
-		g.draining, g.gaveAll = true, true
 		for _, c := range g.conns {
 			if !c.gone && c.session == nil && c.goodbye == nil {
 				g.disconnect(c) // so that it asks for another grant
@@ -322,14 +322,13 @@ func (v *Giver) end(err error) {
 	v.link.End(err)
 }
 
-// All reports whether the taker asked for the whole server, and SamePort whether for its port too.
-// They are for Link.End, and after it.
+// All reports whether the taker asked for the whole server. Like the next two, it is for after Link.End.
 func (v *Giver) All() bool { return v.all }
 
-// SamePort is described under All.
+// SamePort reports whether it asked for the port too.
 func (v *Giver) SamePort() bool { return v.next.samePort }
 
-// Rooms is those that moved, for Link.End.
+// Rooms lists those that moved.
 func (v *Giver) Rooms() []string { return namesOf(v.rooms) }
 
 // shuts reports that no session may enter a room of this name, nor such a room open, because of a handover.

@@ -1,0 +1,5 @@
+package p
+
+func openRoom(string) (*tickwire.Room, error) { return nil, nil }
+
+func openNewRoom(string) (*tickwire.Room, error) { return nil, nil }
