@@ -293,3 +293,20 @@ func TestAPlayerWhoIsTransferredDuringAnUpgradeArrives(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyOneWinsWhenTheNewServerDecidesAsTheOldGivesUp(t *testing.T) {
+	outcomes := map[bool]int{}
+	for delay := 1980 * time.Millisecond; delay < 2120*time.Millisecond; delay += 10 * time.Millisecond {
+		b := newUpgraded(t, 1, 1)
+		b.customers[0].quiet = true
+		u := b.Upgrade(sim.UpgradeConfig{Delay: delay})
+		b.Within(20*time.Second, "the upgrade's end", u.Done)
+		b.customers[0].quiet = false
+		b.Run(time.Second)
+		outcomes[u.Err() == nil]++
+		b.check(t, map[bool]int{true: 1}[u.Err() == nil])
+	}
+	if len(outcomes) < 2 {
+		t.Errorf("each upgrade ended alike: %v", outcomes)
+	}
+}

@@ -55,6 +55,9 @@ func (r *Room) setCore(core drive.Room) {
 func (g *Gate) isOpen(r *Room) bool { return g.byName[r.name] == r }
 
 func (g *Gate) checkName(name string) error {
+	if g.cfg.Store != nil && isReserved(name) {
+		return fmt.Errorf("a room's name cannot start with %q, which the store keeps for itself", ReservedPrefix)
+	}
 	if g.giver != nil && g.shuts(name) {
 		return errRoomMoved
 	}
@@ -101,7 +104,7 @@ func (g *Gate) findRoom(name string) (*Room, error) {
 		return nil, drive.Goodbye{Reason: drive.Full, Text: "the room is not keeping up"}
 	case r != nil:
 		return r, nil
-	case g.cfg.Open == nil || isReserved(name):
+	case g.cfg.Open == nil || g.cfg.Store != nil && isReserved(name):
 		return nil, noSuchRoom(name)
 	}
 	if err := g.checkSpace(); err != nil {

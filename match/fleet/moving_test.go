@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,6 +19,7 @@ import (
 	"github.com/tickwire/tickwire/match"
 	"github.com/tickwire/tickwire/match/fleet"
 	"github.com/tickwire/tickwire/match/matchmaker"
+	"github.com/tickwire/tickwire/match/sqlstore"
 	"github.com/tickwire/tickwire/rating"
 	"github.com/tickwire/tickwire/save"
 )
@@ -149,8 +151,14 @@ var firstTeamWins = match.Result{Scores: []float64{1, 0}}
 
 func TestADrainMovesAMatchToAServerThatCanTakeIt(t *testing.T) {
 	t.Parallel()
-	f, store := newStoredFleet(t), save.Memory()
-	old := f.start("localhost:0", store, t.TempDir(), nil)
+	database := filepath.Join(t.TempDir(), "rooms.db")
+	storeOf := func(server string) save.Store {
+		store := must(sqlstore.OpenSaves(t.Context(), database, server))
+		t.Cleanup(func() { _ = store.Close() })
+		return store
+	}
+	f, store := newStoredFleet(t), storeOf("heir")
+	old := f.start("localhost:0", storeOf("old"), t.TempDir(), nil)
 	f.play()
 	stranger := f.start("localhost:0", save.Memory(), t.TempDir(), nil)
 	old.drain()
