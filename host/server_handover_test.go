@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -105,6 +106,22 @@ func withWebTransport(t *testing.T, cfg host.Config) host.Config {
 	return cfg
 }
 
+func verify(recording io.Reader) error {
+	file, err := replay.NewReader(recording)
+	if err != nil {
+		return err
+	}
+	playback, err := tickwire.NewPlayback(file)
+	if err != nil {
+		return err
+	}
+	room, err := trial.NewRoom(playback.Config())
+	if err != nil {
+		return err
+	}
+	return playback.Verify(room)
+}
+
 func TestANewBuildTakesOverWhilePeoplePlay(t *testing.T) {
 	for _, samePort := range []bool{false, true} {
 		t.Run(fmt.Sprint("same port ", samePort), func(t *testing.T) {
@@ -125,7 +142,7 @@ func TestANewBuildTakesOverWhilePeoplePlay(t *testing.T) {
 			if err := old.result(); err != nil || len(next.Rooms()) != 1 {
 				t.Fatalf("the old server ended with %v, and the new has %q", err, next.Rooms())
 			}
-			if _, err := replay.NewReader(&recording); err != nil {
+			if err := verify(&recording); err != nil {
 				t.Errorf("the old server's recording: %v", err)
 			}
 			newcomer := grantsOf(next.Server, token.Claims{Player: "late", Room: "lobby"})
@@ -202,12 +219,18 @@ func TestOneRoomMovesAndTheOthersStay(t *testing.T) {
 	staying := &rig{Server: a.Server, t: t}
 	stays := follow(staying, "stays", token.WebSocket)
 	defer stays.players[0].Close()
+	var recordings [3]bytes.Buffer
 	for i, hop := range [][2]*rig{{a, b}, {b, a}, {a, b}} {
-		room, _ := openSaving("")
+		room, _ := trial.NewRoom(tickwire.RoomConfig{Saving: true, Record: &recordings[i]})
+		left := hop[0].RoomDone("moves")
 		if err := hop[1].TakeRoom(t.Context(), hop[0].URL(), "moves", room); err != nil {
 			t.Fatal(err)
 		}
 		f.expectMoves(i + 1)
+		<-left
+	}
+	if err := verify(&recordings[1]); err != nil {
+		t.Errorf("the recording from one move to the next: %v", err)
 	}
 	stays.expectMoves(0)
 	if fmt.Sprint(a.Rooms(), b.Rooms()) != "[stays] [moves]" {
