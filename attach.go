@@ -17,7 +17,8 @@ func scopeOf(w World) proto.Scope { return proto.Scope{Side: w.scope().side, InS
 // with the parent from then on. To put it at a certain place on the parent, set its fields instead.
 //
 // In a Control rule the parent is taken as [EntityType.Seen] gives it, so a player boards a moving
-// boat where they see it, with no correction.
+// boat where they see it, with no correction. A child that the client does not predict is drawn
+// attached once the server has answered.
 //
 // It fails with [ErrBadParent], changing nothing, if either entity is missing, or the child would
 // be its own ancestor or have over 16.

@@ -39,6 +39,7 @@ func TestThePageInABrowser(t *testing.T) {
 	reachAnOldCorrection(tab)
 	exportTheRoom(t, tab)
 	useTheControls(tab)
+	blameABlackoutOnTheInputs(tab)
 	reloadKeepsTheChoices(tab)
 	seeADeadLink(tab)
 	outliveARestart(t, tab, server)
@@ -155,6 +156,14 @@ func useTheControls(tab *chromium.Tab) {
 	click(tab, "#pause")
 	shows(tab, "#state", "×0.5")
 	selectOption(tab, "#scale", "1")
+}
+
+func blameABlackoutOnTheInputs(tab *chromium.Tab) {
+	selectOption(tab, "#direction", "net")
+	simulate(tab, "blackout=1s+1500ms")
+	openView(tab, "Corrections")
+	use(tab, "#view tbody .tag", `e.dispatchEvent(new Event("pointerdown", {bubbles: true}))`)
+	shows(tab, "#view .detail", "input came too late")
 }
 
 func reloadKeepsTheChoices(tab *chromium.Tab) {

@@ -157,7 +157,7 @@ func post(ctx context.Context, address string, header map[string]string) ([]byte
 	shown := withoutSecrets(address)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", shown, err)
+		return nil, fmt.Errorf("%s: %w; check the address, and that the server is running", shown, err)
 	case status/100 != 2:
 		words := strings.ToValidUTF8(string(body[:min(len(body), 200)]), "")
 		return nil, fmt.Errorf("%s answered %d: %s", shown, status, strings.Join(strings.Fields(words), " "))

@@ -168,7 +168,7 @@ func (s *Schema) Cells() []Cell { return s.cells }
 func (s *Schema) Blobs() []Blob { return s.blobs }
 
 // Hash identifies the schema. It covers the fields' names, order and kinds and
-// every tag but tolerance, parent and axis, and not the names of Go types.
+// every tag but tolerance, default, parent and axis, and not the names of Go types.
 func (s *Schema) Hash() uint64 { return s.hash }
 
 // MaxBits returns the most that Encode can write, up to 1<<31 - 1.
