@@ -23,7 +23,7 @@ import (
 // imports. Names that it does not declare come from testdata/PAGE.go, and then from
 // testdata/common.go.
 
-var standard = strings.Fields(`bytes cmp context encoding/json errors flag fmt io log log/slog maps math
+var standard = strings.Fields(`bytes cmp context encoding/json errors flag fmt io io/fs log log/slog maps math
 	math/rand/v2 net net/http net/netip os os/signal runtime slices strings sync syscall testing time`)
 
 var (
