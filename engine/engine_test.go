@@ -16,6 +16,7 @@ import (
 	"github.com/tickwire/tickwire/internal/boundary"
 	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/rollback"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -64,6 +65,7 @@ type caller struct {
 	t       *testing.T
 	call    func(handle, method uint32, arg uint64, in unsafe.Pointer, inSize uintptr, out, message unsafe.Pointer) int32
 	methods map[string]*boundary.Method
+	events  map[string]int
 	handle  uint32
 	out     boundary.Buffer
 	message boundary.Message
@@ -81,6 +83,10 @@ func newCaller(t *testing.T, library *engine.Library) *caller {
 	c := &caller{t: t, methods: map[string]*boundary.Method{"Free": {Number: boundary.MethodFree}}}
 	for _, m := range d.Classes[0].Methods {
 		c.methods[m.Name] = m
+	}
+	c.events = map[string]int{}
+	for _, e := range d.Classes[0].Events {
+		c.events[e.Name] = e.Number
 	}
 	for _, member := range d.Classes[0].Members {
 		for _, m := range member.Methods {
@@ -154,5 +160,66 @@ func TestASteadyFrameAllocatesNothing(t *testing.T) {
 	c.do("Free", nil)
 	if code := c.try("Update", nil); code != boundary.BadHandle {
 		t.Errorf("a freed handle gave code %d", code)
+	}
+}
+
+func TestARestoreIsAnEvent(t *testing.T) {
+	game, store := tickwire.NewGame("lasting"), save.Memory()
+	players, quiet := tickwire.Entity[player](game, "player"), slog.New(slog.DiscardHandler)
+	serve := func(addr string) *host.Server {
+		server, err := host.Listen(t.Context(), addr, host.Config{Log: quiet, Store: store, Open: func(string) (*tickwire.Room, error) {
+			room, err := tickwire.NewRoom(game, tickwire.RoomConfig{Saving: true, Log: quiet})
+			if err == nil {
+				players.Spawn(room, player{})
+			}
+			return room, err
+		}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		go func() { _ = server.Serve(t.Context()) }()
+		return server
+	}
+	first, c := serve("127.0.0.1:0"), newCaller(t, engine.New(engine.Client(game)))
+	addr := first.Addr()
+	c.do("Connect", c.connectArgument(addr, byte(len(addr))))
+	c.handle = *(*uint32)(c.out.Last)
+	defer c.do("Free", nil)
+	testenv.Eventually(t, "the entity is drawn", func() bool {
+		c.do("Update", nil)
+		c.do("player Render", nil)
+		return (*[2]uint64)(c.out.Last)[1] == 1
+	})
+	if err := first.Close(); err != nil {
+		t.Fatal(err)
+	}
+	serve(addr)
+
+	type restore struct {
+		tick     uint64
+		wentBack bool
+	}
+	type event struct {
+		kind  uint32
+		_     uint64
+		value *restore
+		_     uintptr
+	}
+	var got restore
+	testenv.Eventually(t, "the event", func() bool {
+		c.do("Update", nil)
+		list := (*struct {
+			first *event
+			count uint64
+		})(c.out.Last)
+		for _, e := range unsafe.Slice(list.first, list.count) {
+			if int(e.kind) == c.events["Restore"] {
+				got = *e.value
+			}
+		}
+		return got.tick != 0
+	})
+	if got.wentBack {
+		t.Error("a server that stopped in good order went back")
 	}
 }

@@ -92,6 +92,9 @@ func (g *farmGame[C]) newRoom() (*tickwire.Room, error) {
 	for i := range 100 {
 		g.hats.Spawn(room, farmHat{X: float32(i % 10), Y: float32(i / 10)})
 	}
+	for i := range 64 * 64 { // which takes several round trips to send
+		g.soil.Set(room, i%64, 8+i/64, uint8(i*i%251))
+	}
 	room.OnJoin(func(p *tickwire.Peer) {
 		g.hats.Spawn(room, farmHat{On: g.farmers.SpawnFor(p, farmer{}), Y: 1})
 		g.carts.SpawnOwned(p, *new(C))
@@ -183,8 +186,25 @@ func TestAClientDrawsThroughARestoreWithoutABlink(t *testing.T) {
 }
 
 func TestWhatACrashUndidLeavesTheScreenAndWhatItBroughtBackReturns(t *testing.T) {
-	t.Parallel()
-	f := startFarm(t, "rtt=20ms", 1, 400*time.Millisecond)
+	for name, setUp := range map[string]func(*tickwire.Room, *tickwire.Peer){
+		"running":     func(*tickwire.Room, *tickwire.Peer) {},
+		"paused":      func(room *tickwire.Room, _ *tickwire.Peer) { room.SetTimeScale(0) },
+		"on a budget": func(_ *tickwire.Room, p *tickwire.Peer) { p.SetBudget(3000) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := startFarm(t, "rtt=20ms", 1, 400*time.Millisecond)
+			f.open = func() (*tickwire.Room, error) {
+				room, err := f.newRoom()
+				room.OnRestore(func(tickwire.Restore) { setUp(room, room.Peer(f.p.ID())) })
+				return room, err
+			}
+			f.undoInACrash(t)
+		})
+	}
+}
+
+func (f *farm) undoInACrash(t *testing.T) {
 	c := f.p.Client
 	f.Run(2 * time.Second)
 	var events []string
@@ -198,7 +218,7 @@ func TestWhatACrashUndidLeavesTheScreenAndWhatItBroughtBackReturns(t *testing.T)
 	roomtest.Equal(t, "the tile before", f.soil.Render(c, 5, 5), 9)
 	roomtest.Equal(t, "the far ground before", f.soil.Has(c, 200, 200), true)
 	f.Restart()
-	f.Run(4 * time.Second)
+	f.Run(10 * time.Second)
 	want := []string{fmt.Sprint("despawn ", revived), fmt.Sprint("spawn ", undone), fmt.Sprint("spawn ", revived), fmt.Sprint("despawn ", undone)}
 	roomtest.Equal(t, "events", fmt.Sprint(events), fmt.Sprint(want))
 	roomtest.Equal(t, "the tile", f.soil.Render(c, 5, 5), 0)

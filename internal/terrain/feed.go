@@ -117,7 +117,7 @@ func (f *Feed) SendWhole() {
 // Behind reports whether edits near the player have been left out of the messages so far.
 func (f *Feed) Behind() bool {
 	near := f.view.chunks[min(f.next, f.view.near):f.view.near]
-	return slices.ContainsFunc(near, func(c rankedChunk) bool { return f.held[c.number].stale })
+	return f.Replaces && !f.ready || slices.ContainsFunc(near, func(c rankedChunk) bool { return f.held[c.number].stale })
 }
 
 // Allowance is the bytes that a message may take. It never passes Most. It takes edits until it has
@@ -138,6 +138,7 @@ func (f *Feed) Write(w *schema.Writer, now time.Duration, tick uint64, allowance
 		before := w.Len()
 		edited = f.writeChunks(w, allowance) || edited
 		chunks = w.Len() > before
+		edited = edited || chunks && f.Replaces && !f.ready
 		f.writeReady(w)
 		if f.Replaces && f.ready && f.next == len(f.view.chunks) {
 			f.Replaces = false

@@ -58,6 +58,7 @@ func (r *Replica) Reset() {
 }
 
 // Carry keeps the tiles for the Feed of a restored room, which corrects them as it sends their chunks.
+// The player need not wait for that.
 func (r *Replica) Carry() {
 	for _, t := range r.recent {
 		r.fold(t, Present) // their ticks may come again
@@ -66,7 +67,7 @@ func (r *Replica) Carry() {
 		c.carried = true
 	}
 	r.Shape, r.decode, r.blank = r.declared, r.declared.Layout.Decode, tile{}
-	r.Ready, r.Differs, r.tick = false, false, 0
+	r.Differs, r.tick = false, 0
 }
 
 func (r *Replica) dropCarried() {
