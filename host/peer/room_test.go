@@ -122,7 +122,7 @@ func TestTheGamesLoopCannotTouchAHostedRoom(t *testing.T) {
 	defer hosted.Close()
 	testenv.Eventually(t, "a touch between steps to panic with the fix", func() (panicked bool) {
 		defer func() { panicked = strings.Contains(fmt.Sprint(recover()), "hosted.Do") }()
-		room.Peers() // which reads nothing until it is ranged over, so one within a step is no race
+		room.Peer(1) // which reads only what a join would change, so one within a step is no race
 		return false
 	})
 }

@@ -147,9 +147,9 @@ func TestAHostThatStaysCutOffFails(t *testing.T) {
 	p := newParty(t, 1, sim.MatchConfig{}).gather(3)
 	old := p.host()
 	p.isolate(old, "loss=100%")
-	p.within(22*time.Second, "the old room to stop", func() bool { return old.Hosted() == nil })
+	p.within(20300*time.Millisecond, "the old room to stop", func() bool { return old.Hosted() == nil })
 	p.settle(p.others(old))
-	if !errors.Is(old.client.Err(), tickwire.ErrRoomFailed) || p.closes != 0 {
+	if !errors.Is(old.client.Err(), tickwire.ErrTimeout) || p.closes != 0 {
 		t.Errorf("its client says %v, after %d closes", old.client.Err(), p.closes)
 	}
 }

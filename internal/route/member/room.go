@@ -37,6 +37,7 @@ type Room struct {
 	term      uint64
 
 	started, suspended bool
+	writtenAt          time.Duration
 	guests             map[drive.ID]drive.Who
 	shapes             []*shape
 

@@ -14,7 +14,13 @@ import (
 
 // This file is a running room's part in migration.
 
-var replaced = drive.Goodbye{Reason: drive.Superseded, Text: "another player took the room over while this host was out of reach"}
+// cutOffTime is how long a host waits for a record to become durable.
+const cutOffTime = 20 * time.Second
+
+var (
+	replaced = drive.Goodbye{Reason: drive.Superseded, Text: "another player took the room over while this host was out of reach"}
+	cutOff   = drive.Goodbye{Reason: drive.TimedOut, Text: "the host lost touch with its standbys, and the room may have gone on without it"}
+)
 
 // Term orders the rooms of one match.
 func (r *Room) Term() uint64 { return r.term }
@@ -28,8 +34,7 @@ func (r *Room) Running() bool {
 
 // CutOff reports whether Err is only that the room had lost its standbys.
 func (r *Room) CutOff() bool {
-	err := r.Err()
-	return r.savable != nil && (errors.Is(err, drive.Superseded) || errors.Is(err, drive.TimedOut))
+	return errors.Is(r.Err(), replaced) || errors.Is(r.Err(), cutOff)
 }
 
 // withCouncil runs f and then the council, unless the room is no longer the node's.
@@ -55,6 +60,7 @@ func (j *standbys) Write(data []byte, _ bool) {
 		return
 	}
 	r, trust := j.room, j.room.m.star.migration.Trust
+	r.writtenAt = r.m.Now()
 	eligible := slices.DeleteFunc(slices.Sorted(maps.Keys(r.guests)), func(id drive.ID) bool {
 		return r.guests[id].Transport == "local" || !r.savable.Joined(id) || trust != nil && !trust(r.guests[id].Player)
 	})
@@ -72,12 +78,17 @@ func (j *standbys) Poll() (ended bool, err error) {
 func (r *Room) migrate() (alive bool) {
 	m := r.m
 	m.mu.Lock()
-	deposed, phase, ready := m.star.room != r, m.star.council.Phase(), m.star.council.MayHandOver()
+	council, deposed := m.star.council, m.star.room != r
+	phase, ready := council.Phase(), council.MayHandOver()
+	stalled := !council.Durable() && m.Now()-r.writtenAt >= cutOffTime
 	m.mu.Unlock()
 	switch {
 	case deposed:
 		r.suspend()
 		r.stop(replaced, replaced)
+	case stalled:
+		r.suspend()
+		r.stop(cutOff, cutOff)
 	case phase == migration.Finished:
 		r.suspend()
 		r.stop(hostLeft, nil)
