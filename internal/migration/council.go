@@ -234,7 +234,7 @@ func (c *Council) Advance(now time.Duration) (wake time.Duration) {
 	}
 	c.sendRosters()
 	c.contacts = slices.DeleteFunc(c.contacts, func(o *contact) bool { return o.session >= lost && !c.counts(o.id) })
-	if c.replica.link != nil && c.replica.link.Pending(now+busyPeriod) || slices.ContainsFunc(c.feeds.list, (*feed).busy) {
+	if c.replica.link != nil && now-c.replica.heardAt < idlePeriod || slices.ContainsFunc(c.feeds.list, (*feed).busy) {
 		return now + busyPeriod
 	}
 	return wake

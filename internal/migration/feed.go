@@ -25,6 +25,7 @@ const (
 	// relayPenalty is added to the round trip of a guest that has no direct path, such as a browser.
 	relayPenalty = time.Second
 
+	nudgePeriod = 25 * time.Millisecond
 	// mostQueued leaves the link's queue room for a piece.
 	mostQueued = link.DefaultQueueBytes / 2
 )
@@ -70,8 +71,8 @@ type feed struct {
 	// held and sending are counts of records.
 	held, sending uint64
 
-	sentAt, judgedAt, late time.Duration
-	promptly               int
+	sentAt, nudgeAt, judgedAt, late time.Duration
+	promptly                        int
 }
 
 func (f *feed) busy() bool { return f.sending > f.held }
@@ -289,6 +290,11 @@ func (c *Council) pump(f *feed) {
 		_ = f.link.Send(0, c.deflater.pack(&f.transfer)) // the limit leaves room
 	}
 	c.flush(f.to, f.id, f.link)
+	// A lost packet is found by the acknowledgement of a later one, much sooner than by a timeout.
+	if f.busy() && c.elapsed >= f.nudgeAt {
+		f.nudgeAt = c.elapsed + nudgePeriod
+		c.sendPacket(f.to, f.id, f.link, []byte{0})
+	}
 }
 
 // load starts a record with all that the guest lacks.
@@ -306,12 +312,16 @@ func (f *feed) load(latest *whole) {
 
 func (c *Council) flush(to drive.ID, id edition, l *link.Link) {
 	for l.Pending(c.now) {
-		c.packet = cursor.AppendUvarints(append(c.packet[:0], feedPacket), id.Term, id.Version)
-		c.packet = l.Packet(c.now, c.packet, nil)
-		c.net.Send(to, c.packet)
-		if c.phase == HandingOver {
-			c.net.Send(to, c.packet) // nobody plays until it has arrived
-		}
+		c.sendPacket(to, id, l, nil)
+	}
+}
+
+func (c *Council) sendPacket(to drive.ID, id edition, l *link.Link, state []byte) {
+	c.packet = cursor.AppendUvarints(append(c.packet[:0], feedPacket), id.Term, id.Version)
+	c.packet = l.Packet(c.now, c.packet, state)
+	c.net.Send(to, c.packet)
+	if c.phase == HandingOver {
+		c.net.Send(to, c.packet) // nobody plays until it has arrived
 	}
 }
 

@@ -1,6 +1,8 @@
 package migration
 
 import (
+	"time"
+
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/link"
@@ -16,6 +18,7 @@ type replica struct {
 	source   drive.ID
 	id       edition
 	link     *link.Link
+	heardAt  time.Duration
 	transfer transfer
 	// size counts the bytes since the feed's last checkpoint, and is zero before its first.
 	size int
@@ -32,6 +35,7 @@ func (c *Council) takeRecords(from *contact, id edition, packet []byte) {
 	if r.link == nil || from.id != r.source || id != r.id {
 		return
 	}
+	r.heardAt = c.now
 	receive(r.link, c.now, packet)
 	for _, piece, ok := r.link.Next(); ok; _, piece, ok = r.link.Next() {
 		// No acknowledgement has left yet, so the host never counts a record that fails.

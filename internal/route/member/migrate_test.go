@@ -154,6 +154,12 @@ func TestAHostThatStaysCutOffFails(t *testing.T) {
 	}
 }
 
+func TestALossyLinkToAStandbyHoldsNoTickUp(t *testing.T) {
+	p := newParty(t, 1, sim.MatchConfig{Net: netsim.MustParse("rtt=100ms,jitter=10ms,loss=10%")}).gather(3)
+	p.Run(40 * time.Second)
+	roomtest.AtMost(t, "the host's own wait for a snapshot", p.host().outage, 35*time.Millisecond)
+}
+
 func TestARoomPlaysOnWhenAStandbyFails(t *testing.T) {
 	for name, c := range map[string]struct {
 		fail  func(*party, *friend)
