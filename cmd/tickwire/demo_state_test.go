@@ -128,10 +128,6 @@ func TestAGrantOutlivesTheDemo(t *testing.T) {
 }
 
 func TestABrowserPlaysThroughTheFrontierBeingKilled(t *testing.T) {
-	const (
-		status = `document.getElementById("status").textContent`
-		banner = `document.getElementById("banner").textContent`
-	)
 	tab := chromium.Launch(t, chromium.Options{})
 	// This fills the build cache, which takes longer than a test waits for a page.
 	if err := page.New(t.Context(), page.Config{Package: site.Package, Files: site.Files(), Log: slog.New(slog.DiscardHandler)}).Wait(t.Context()); err != nil {
@@ -142,9 +138,10 @@ func TestABrowserPlaysThroughTheFrontierBeingKilled(t *testing.T) {
 	tab.WaitFor(`globalThis.frontierPage?.figures?.state === "playing" && frontierPage.scene.me && frontierPage.scene.all.length > 40`)
 	me, transport := chromium.Eval[int](tab, `frontierPage.scene.me.id`), chromium.Eval[string](tab, `frontierPage.figures.transport`)
 	t.Log("playing over", transport)
-	tab.WaitFor(fmt.Sprintf(`(globalThis.blinks = 0, (function watch() {
+	tab.WaitFor(fmt.Sprintf(`(globalThis.blinks = 0, globalThis.told = "", (function watch() {
 		const { me, all, tiles } = frontierPage.scene;
 		if (me?.id !== %d || all.length < 20 || !tiles.bytes[32 * 64 + 32]) blinks++;
+		told = document.getElementById("notice").textContent || told;
 		requestAnimationFrame(watch);
 	})(), true)`, me))
 
@@ -154,16 +151,14 @@ func TestABrowserPlaysThroughTheFrontierBeingKilled(t *testing.T) {
 		told   string
 	}{{syscall.SIGKILL, "crashed"}, {syscall.SIGTERM, "nothing was lost"}} {
 		demo.Stop(c.signal)
-		tab.WaitFor(status + ` !== ""`)
+		tab.WaitFor(`/Waiting|Reconnecting/.test(document.getElementById("status").textContent)`)
 		tab.Shoot("frontier-waiting")
 		demo.start()
-		tab.WaitFor(fmt.Sprintf(`%s.includes(%q) && %s === ""`, banner, c.told, status))
+		tab.WaitFor(fmt.Sprintf(`told.includes(%q)`, c.told))
 		tab.Shoot("frontier-" + strings.Fields(c.told)[0])
-		tab.WaitFor(fmt.Sprintf(`frontierPage.figures.transport === %q`, transport))
+		before := chromium.Eval[int](tab, `frontierPage.figures.snapshots`)
+		tab.WaitFor(fmt.Sprintf(`frontierPage.figures.snapshots > %d && frontierPage.figures.transport === %q`, before+20, transport))
 	}
-
-	before := chromium.Eval[int](tab, `frontierPage.figures.snapshots`)
-	tab.WaitFor(fmt.Sprintf(`frontierPage.figures.snapshots > %d`, before+20))
 	if blinks := chromium.Eval[int](tab, `blinks`); blinks > 0 || strings.Contains(tab.Console(), "exception") || strings.Contains(tab.Console(), "panic") {
 		t.Errorf("%d frames lacked the player, the others or the ground: %s", blinks, tab.Console())
 	}

@@ -10,7 +10,7 @@ const silence = 700;
 export class Hud {
   /** @type {(Figures & { now: number })[]} */
   history = [];
-  bannerTimer = 0;
+  timers = { banner: 0, notice: 0 };
   greeted = false;
   heard = { snapshots: 0, at: 0 };
 
@@ -33,19 +33,19 @@ export class Hud {
     addEventListener("click", (e) => e.detail && document.activeElement instanceof HTMLElement && document.activeElement.blur());
   }
 
-  /** @param {string} text @param {number} seconds */
-  announce(text, seconds = 4) {
+  /** @param {string} text @param {number} seconds @param {"banner" | "notice"} place */
+  announce(text, seconds = 4, place = "banner") {
     if (!text) return;
-    $("banner").textContent = text;
-    clearTimeout(this.bannerTimer);
-    this.bannerTimer = setTimeout(() => $("banner").textContent = "", 1000 * seconds);
+    $(place).textContent = text;
+    clearTimeout(this.timers[place]);
+    this.timers[place] = setTimeout(() => $(place).textContent = "", 1000 * seconds);
   }
 
   /** @param {Restore} restore */
   restored({ crashed, undone }) {
     this.announce(crashed
       ? `The server crashed, and is back. The last ${Math.max(undone, 0.1).toFixed(1)} s were undone.`
-      : "The server was restarted, and nothing was lost.", 6);
+      : "The server was restarted, and nothing was lost.", 8, "notice");
   }
 
   /** @param {Figures} figures @param {Scene} scene @param {number} now */
