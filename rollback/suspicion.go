@@ -63,10 +63,9 @@ type conduct struct {
 	barredUntil time.Duration
 }
 
-func (c *conduct) seatChanged(now, maxStall, inputTimeout time.Duration, wasActive bool) {
+func (c *conduct) seatChanged(now, silentStall, inputTimeout time.Duration, wasActive bool) {
 	c.lag = min(c.lag, 3*inputTimeout/2) // so that it has a chance if it comes back
-	// A silent one is idled sooner than this.
-	c.withheld = wasActive && c.stall >= maxStall+idleMargin/2
+	c.withheld = wasActive && c.stall >= silentStall
 	c.stall = 0
 	c.idle = 0
 	if !wasActive {
@@ -145,7 +144,7 @@ func (s *session) judge(elapsed time.Duration) {
 		if i == m.seat {
 			continue
 		}
-		s.judgeSeat(i, elapsed, 2*heard > counted)
+		s.judgeSeat(i, elapsed, counted, heard)
 		if s.counts(i) && m.conduct[i].late {
 			late = true
 			reachable = reachable || s.mesh.Unanswered(m.view.Seats[i].Holder) < regroupTime
@@ -208,8 +207,7 @@ func (s *session) judgePace(elapsed time.Duration, frames int64) {
 	}
 }
 
-// judgeSeat is told whether this node hears a majority. If not, a silence may be its own fault.
-func (s *session) judgeSeat(seat int, elapsed time.Duration, majority bool) {
+func (s *session) judgeSeat(seat int, elapsed time.Duration, counted, heard int) {
 	m, t, p := &s.members, &s.timeline, s.holder(seat)
 	c := &m.conduct[seat]
 	have, awaited := s.delivered(seat), s.awaits(seat)
@@ -223,7 +221,8 @@ func (s *session) judgeSeat(seat int, elapsed time.Duration, majority bool) {
 		change = elapsed
 	}
 	c.stall = min(max(c.stall+change-gained*(frameAllowance+t.interval), 0), t.maxStall+idleMargin+lateAfter)
-	if awaited && m.quorate > 0 && (majority || s.hears(p)) {
+	// Without a majority, a silence may be this node's own fault.
+	if awaited && m.quorate > 0 && (2*heard > counted || s.hears(p)) {
 		held = elapsed
 	}
 	if c.lag+held > 0 {
@@ -243,7 +242,10 @@ func (s *session) judgeSeat(seat int, elapsed time.Duration, majority bool) {
 	case s.now < c.barredUntil:
 	case m.quorate == 0 || p != nil && p.contact != connected:
 	case state == membership.Idle && !c.withheld:
-		c.idle += elapsed
+		// Coming back takes it and every member.
+		if heard == counted && (p == nil || s.hears(p)) {
+			c.idle += elapsed
+		}
 	default:
 		c.debt = min(c.debt+elapsed, 2*s.config.InputTimeout)
 	}
@@ -380,6 +382,11 @@ func (s *session) shouldIdle(seat int) bool {
 // input that waited for those. Each then waits for an Update, which may come every other frame.
 func (s *session) timeToIdle() time.Duration {
 	return 5*(s.roundTrip()/2+2*s.timeline.interval) + lossAllowance
+}
+
+// silentStall is longer than a silent member holds up the game, with the vote that idles it.
+func (s *session) silentStall() time.Duration {
+	return s.timeline.maxStall + idleMargin/2 + min(2*s.roundTrip(), idleMargin)
 }
 
 // wishedOut reports whether a member that is heard wishes to go on without a seat's holder.
