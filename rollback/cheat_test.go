@@ -193,3 +193,48 @@ func TestARollCallInAnothersNameUnseatsNobody(t *testing.T) {
 		}
 	}
 }
+
+// The vote is slow, so it holds up the others for as long as a withholder would on a quick link.
+func TestASilentPlayerOnASlowLinkIsNoWithholder(t *testing.T) {
+	n, game := newNetwork(t, "rtt=500ms"), race
+	game.Lockstep, game.MaxStall = true, 300*time.Millisecond
+	var nodes []*racer
+	for i := range 3 {
+		nodes = append(nodes, join(n, game, Config{Players: 3, Name: fmt.Sprint(i)}, restless(uint64(i))))
+	}
+	n.run(5 * time.Second)
+	nodes[2].pause(4 * time.Second)
+	n.run(4 * time.Second)
+	for _, p := range nodes[:2] {
+		if c := p.members.conduct[2]; p.members.active(2) || c.withheld || c.debt > time.Second {
+			t.Errorf("node %d has it as %+v", p.id, c)
+		}
+	}
+}
+
+func TestOnlyTimeInWhichAnIdlePlayerCouldReturnCostsItsSeat(t *testing.T) {
+	for name, c := range map[string]struct {
+		stall time.Duration // in each 2 s
+		kept  bool          // after twice the time that it has
+	}{"heard": {0, false}, "stalling": {1800 * time.Millisecond, true}} {
+		t.Run(name, func(t *testing.T) {
+			n := newNetwork(t, "rtt=40ms")
+			nodes := startRace(n, 3, Config{InputTimeout: 3 * time.Second})
+			n.run(time.Second)
+			idle := nodes[2]
+			idle.pause(1500 * time.Millisecond)
+			update := idle.update
+			idle.update = func() {
+				idle.watcher.loaded = false // it never catches up
+				if n.now%(2*time.Second) >= c.stall {
+					update()
+				}
+			}
+			n.run(13 * time.Second)
+			if kept := nodes[0].changes == nil; kept != c.kept {
+				t.Errorf("another saw %q", nodes[0].changes)
+			}
+			n.until(20*time.Second, "the leave", func() bool { return nodes[0].changes != nil })
+		})
+	}
+}
