@@ -25,6 +25,7 @@ func runSimArena(ctx context.Context, in *invocation) error {
 	flags := in.simFlags(span{8, 1, 1024}, span{60, 10, tickwire.MaxTickRate})
 	record := in.recordFlag()
 	compensate := in.flags.Bool("lag-compensation", true, "judge each shot by what its shooter drew")
+	in.flags.BoolVar(&config.Server.Killcam, "killcam", false, "show each bot its killcams, as the demo does; a recording then has checkpoints")
 	in.arenaFlags(&config.Server, 0)
 	if err := flags.parse(); err != nil {
 		return err

@@ -41,7 +41,7 @@ type ArenaConfig struct {
 	Log    *slog.Logger
 }
 
-// Arena is the open game at /play/ with its bots, and a front page with matchmade games.
+// Arena is the open game at /play/ with its bots, killcams and replay, and a front page with matchmade games.
 type Arena struct {
 	Matchmaker *matchmaker.Service
 
@@ -52,7 +52,9 @@ type Arena struct {
 
 // AddArena puts the arena on a server that is about to be served.
 func AddArena(ctx context.Context, s *host.Server, config ArenaConfig) (*Arena, error) {
-	room, err := server.NewRoom(config.Game)
+	open, replays := config.Game, &Replays{Server: s, Log: config.Log}
+	open.Killcam, open.Room.Record = true, replays
+	room, err := server.NewRoom(open)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +65,7 @@ func AddArena(ctx context.Context, s *host.Server, config ArenaConfig) (*Arena, 
 	ctx, a.stop = context.WithCancel(ctx)
 	game := page.New(ctx, page.Config{Package: site.Package, Files: site.Files(), Log: config.Log})
 	s.Handle("/play/", http.StripPrefix("/play", game))
+	s.Handle("POST /replay", a.forVisitors(replays))
 	if err := a.addFrontPage(ctx, s, game); err != nil {
 		a.Close()
 		return nil, err

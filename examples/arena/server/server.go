@@ -15,6 +15,7 @@ import (
 	"github.com/tickwire/tickwire/examples/arena/server/internal/chat"
 	"github.com/tickwire/tickwire/examples/arena/server/internal/combat"
 	"github.com/tickwire/tickwire/examples/arena/server/internal/goals"
+	"github.com/tickwire/tickwire/examples/arena/server/internal/killcam"
 	"github.com/tickwire/tickwire/examples/arena/server/internal/referee"
 	"github.com/tickwire/tickwire/examples/arena/server/internal/roster"
 	"github.com/tickwire/tickwire/examples/arena/server/internal/rounds"
@@ -33,6 +34,8 @@ type Config struct {
 	Round time.Duration
 	// MinPlayers holds the first round back until so many have joined.
 	MinPlayers int
+	// Killcam shows a player who dies the last moments, from the killer's place. It turns Room.Saving on.
+	Killcam bool
 	// Name and Team, if set, take the place of the name that a player asks for and of
 	// the smaller team. A recording does not keep them, so Verify cannot check a match
 	// in which they made a difference.
@@ -51,11 +54,12 @@ func NewRoom(config Config) (*tickwire.Room, error) {
 	meta := map[string]string{"map": config.Map, "round": config.Round.String(), "min_players": strconv.Itoa(config.MinPlayers)}
 	maps.Copy(meta, config.Room.Meta)
 	config.Room.Meta = meta
+	config.Room.Saving = config.Room.Saving || config.Killcam
 	room, err := tickwire.NewRoom(arena.Game, config.Room)
 	if err != nil {
 		return nil, err
 	}
-	if config.Prepare != nil {
+	if config.Prepare != nil && !config.Room.InPlayback() {
 		config.Prepare(room)
 	}
 	roster.Attach(room, config.Name, config.Team)
@@ -65,7 +69,30 @@ func NewRoom(config Config) (*tickwire.Room, error) {
 	chat.Attach(room)
 	referee.Attach(room)
 	standin.Attach(room)
+	if config.Killcam {
+		if err := killcam.Attach(room, config.with); err != nil {
+			return nil, err
+		}
+	}
 	return room, rounds.Attach(room, config.Map, config.Round, config.MinPlayers)
+}
+
+// with returns a room like the config's, but for its RoomConfig.
+func (c Config) with(room tickwire.RoomConfig) (*tickwire.Room, error) {
+	c.Room = room
+	return NewRoom(c)
+}
+
+// NewPlaybackRoom sets a room up from the config of a recording or of a broadcast.
+func NewPlaybackRoom(recorded tickwire.RoomConfig) (room *tickwire.Room, err error) {
+	config := Config{Map: recorded.Meta["map"]}
+	if config.Round, err = time.ParseDuration(recorded.Meta["round"]); err == nil {
+		config.MinPlayers, err = strconv.Atoi(recorded.Meta["min_players"])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("arena: the recording's Meta is not an arena's: %w", err)
+	}
+	return config.with(recorded)
 }
 
 // Verify plays a recorded match again, and checks each tick's hash. It returns the
@@ -75,16 +102,7 @@ func Verify(file *replay.Reader) (*tickwire.Room, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := Config{Room: playback.Config()}
-	meta := config.Room.Meta
-	config.Map = meta["map"]
-	if config.Round, err = time.ParseDuration(meta["round"]); err == nil {
-		config.MinPlayers, err = strconv.Atoi(meta["min_players"])
-	}
-	if err != nil {
-		return nil, fmt.Errorf("arena: the recording's Meta is not an arena's: %w", err)
-	}
-	room, err := NewRoom(config)
+	room, err := NewPlaybackRoom(playback.Config())
 	if err != nil {
 		return nil, err
 	}

@@ -6,10 +6,12 @@ package main
 
 import (
 	"syscall/js"
+	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena"
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/token"
 )
 
 type object = map[string]any
@@ -23,6 +25,9 @@ func main() {
 		dialer.Only = []string{only.String()}
 	}
 	var source host.Source = host.DevServer("")
+	if room := settings.Get("replay"); room.Truthy() {
+		source = host.Dev{Room: room.String(), Roles: token.Spectator}
+	}
 	if grant := settings.Get("grant"); grant.Truthy() {
 		source = host.Backend{URL: grant.String(), Header: map[string]string{"Authorization": settings.Get("authorization").String()}}
 	}
@@ -31,14 +36,24 @@ func main() {
 		page.Call("fail", err.Error())
 		return
 	}
-	scene := newScene(client)
+	scene, killcam := newScene(client), newScene(client.Killcam())
 	page.Call("start", object{
 		"frame": export(func(keys js.Value) any {
 			arena.Pad.Set(client, controls(keys))
 			client.Update()
-			return scene.describe()
+			frame := scene.describe()
+			if client.Killcam().Status() == tickwire.Playing {
+				frame["killcam"] = killcam.describe()
+			}
+			return frame
 		}),
-		"figures": export(func(js.Value) any { return figures(client) }),
+		"seek": export(func(seconds js.Value) any {
+			client.Seek(time.Duration(seconds.Float() * float64(time.Second)))
+			return nil
+		}),
+		"setSpeed": export(func(speed js.Value) any { client.SetSpeed(speed.Float()); return nil }),
+		"setEyes":  export(func(peer js.Value) any { client.SetEyes(tickwire.PeerID(peer.Int())); return nil }),
+		"figures":  export(func(js.Value) any { return figures(client) }),
 		"say": export(func(text js.Value) any {
 			return problem(arena.Say.Send(client, arena.Words{Text: arena.Clean(text.String(), arena.MaxLine)}))
 		}),
@@ -85,7 +100,7 @@ func figures(c *tickwire.Client) object {
 		cards = append(cards, object{
 			"id": uint64(id), "body": uint64(card.Body), "name": card.Name, "team": int(card.Team), "away": card.Away,
 			"kills": card.Kills, "deaths": card.Deaths, "goals": card.Goals, "points": card.Points(),
-			"mine": arena.Cards.Owner(c, id) == c.ID(),
+			"peer": uint32(arena.Cards.Owner(c, id)), "mine": arena.Cards.Owner(c, id) == c.ID(),
 		})
 	}
 	secondsLeft := -1.0

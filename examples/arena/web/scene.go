@@ -69,6 +69,15 @@ func (s *scene) describe() object {
 		me["ammo"], me["rocket"], me["dash"] = p.Ammo, ready(p.RocketWait, arena.RocketTime), ready(p.DashWait, arena.DashTime)
 		frame["me"] = me
 	}
+	if watching, ok := c.Watching(); ok {
+		frame["watching"] = object{
+			"position": watching.Position.Seconds(), "length": watching.Length.Seconds(), "speed": watching.Speed,
+			"eyes": uint32(watching.Eyes), "problem": watching.Problem,
+		}
+		if p, ok := arena.Players.Drawn(c, watching.Killer); ok {
+			frame["killer"] = body(watching.Killer, p)
+		}
+	}
 	s.events = nil
 	return frame
 }

@@ -34,6 +34,9 @@ func (m *Match) join(n int, config *Config) error {
 	p.NoRewind = config.NoRewind
 	arena.Shots.Receive(client, p.showShot)
 	arena.Players.OnSpawn(client, p.reveal)
+	if config.Server.Killcam {
+		client.Killcam() // so that they cross its link
+	}
 	machine := sim.ClientConfig{Frame: p.frame}
 	if config.Prepare != nil {
 		config.Prepare(n, p.Bot, &machine)

@@ -1,5 +1,6 @@
 // Joins the parts of the page. The Go program calls arenaPage once it has loaded.
 import { Controls } from "./controls.js";
+import { Deck } from "./deck.js";
 import { Painter } from "./painter.js";
 import { Panel } from "./panel.js";
 import { Scoreboard } from "./scoreboard.js";
@@ -20,19 +21,25 @@ const authorization = frameElement?.dataset.authorization ?? "";
 // A match takes its names from the matchmaker.
 if (authorization) $("name").style.visibility = "hidden";
 
+// With the name of a room that shows a recording, the page watches that.
+const replay = query.get("replay") ?? "";
+document.body.classList.toggle("replay", Boolean(replay));
+$("review").hidden = Boolean(authorization);
+
 globalThis.arenaPage = {
   // What was last drawn, for the console and for tests.
   scene: null,
   figures: null,
   map: null,
 
-  settings: () => ({ name: $("name").value, net: panel.net(), transport: query.get("transport") ?? "", grant: grantURL(), authorization }),
+  settings: () => ({ name: $("name").value, net: panel.net(), transport: query.get("transport") ?? "", grant: grantURL(), authorization, replay }),
 
   fail(text) { $("status").textContent = text; },
 
   start(game) {
     const controls = new Controls($("game"), game.rules);
-    const painter = new Painter($("game"), game.rules);
+    const painter = new Painter($("game"), game.rules), killcamPainter = new Painter($("game"), game.rules);
+    const deck = new Deck(game);
     const scoreboard = new Scoreboard(game);
     panel.attach(game);
     let nextFigures = 0;
@@ -45,15 +52,24 @@ globalThis.arenaPage = {
         this.figures = game.figures();
         panel.show(this.figures, now);
         scoreboard.show(this.figures);
+        deck.listPlayers(this.figures.cards);
       }
+      if (scene.watching) deck.show(scene.watching);
       for (const event of scene.events) {
         if (event.kind === "map") this.map = event;
         painter.take(event, now);
         scoreboard.take(event);
         if ($("sound").checked) play(event, scene.me);
       }
+      const { killcam } = scene, { names } = scoreboard;
       scoreboard.showOwn(scene.me);
-      painter.paint(scene, now, { ghost: $("ghost").checked, names: scoreboard.names });
+      scoreboard.showKiller(killcam);
+      if (killcam) {
+        for (const event of killcam.events) killcamPainter.take(event, now);
+        killcamPainter.paint({ ...killcam, me: killcam.killer }, now, { ghost: false, names });
+      } else {
+        painter.paint(scene, now, { ghost: $("ghost").checked && !replay, names });
+      }
     };
     requestAnimationFrame(frame);
   },

@@ -24,7 +24,7 @@ export class Controls {
       this.tapped.add(code);
     };
     addEventListener("keydown", (e) => {
-      if (!bindings[e.code] || e.ctrlKey || e.metaKey || e.altKey || e.target.matches?.("#name, #say")) return;
+      if (!bindings[e.code] || e.ctrlKey || e.metaKey || e.altKey || e.target.matches?.("#name, #say, #deck *")) return;
       // A control that was reached by the Tab key keeps its own keys.
       if (e.target.matches?.("aside :focus-visible") && !e.code.startsWith("Key")) return;
       e.preventDefault();

@@ -36,7 +36,8 @@ export class Painter {
   paint(scene, now, { ghost, names }) {
     const { pen, rules } = this, { me } = scene;
     if (this.stale) this.prepare();
-    if (me) this.canvas.style.setProperty("--focus", me.x / rules.width);
+    const focus = me ?? scene.balls[0];
+    if (focus) this.canvas.style.setProperty("--focus", focus.x / rules.width);
     pen.resetTransform();
     pen.drawImage(this.floor, 0, 0);
     pen.scale(this.canvas.width / rules.width, this.canvas.width / rules.width);

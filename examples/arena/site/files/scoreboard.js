@@ -74,6 +74,12 @@ export class Scoreboard {
     this.dead = me?.health === 0;
   }
 
+  showKiller(killcam) {
+    const killer = killcam?.killer;
+    $("killcam").hidden = !killcam;
+    Object.assign($("killer"), { textContent: this.names.get(killer?.id) ?? "", className: "team" + killer?.team });
+  }
+
   show({ cards, points, phase, secondsLeft, state }) {
     this.cards = new Map(cards.map((card) => [card.id, card]));
     this.names = new Map(cards.map((card) => [card.body, card.name]));

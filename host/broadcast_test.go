@@ -1,0 +1,78 @@
+//go:build !js
+
+package host_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/token"
+)
+
+func TestABroadcastOverSockets(t *testing.T) {
+	t.Parallel()
+	const delay, rate = time.Second, 20
+	game := tickwire.NewGame("clock")
+	clock := tickwire.Single[uint64](game, "clock")
+	var liveTick atomic.Uint64
+	newRoom := func(config tickwire.RoomConfig) (*tickwire.Room, error) {
+		config.Log = roomtest.Quiet
+		room, err := tickwire.NewRoom(game, config)
+		if err != nil {
+			return nil, err
+		}
+		room.OnTick(func(s *tickwire.Step) {
+			if *clock.Get(s) = s.Tick; !config.InPlayback() {
+				liveTick.Store(s.Tick)
+			}
+		})
+		return room, nil
+	}
+	serve := func(room *tickwire.Room, err error) *host.Server {
+		roomtest.Must(t, err)
+		s, err := host.Listen(t.Context(), "localhost:0", host.Config{Log: slog.New(slog.DiscardHandler), Timeout: time.Second})
+		roomtest.Must(t, err)
+		roomtest.Must(t, s.AddRoom("", room))
+		var serving sync.WaitGroup
+		serving.Go(func() { _ = s.Serve(t.Context()) })
+		t.Cleanup(serving.Wait)
+		return s
+	}
+	live := serve(newRoom(tickwire.RoomConfig{TickRate: rate, Saving: true, BroadcastDelay: delay, ResumeWindow: -1}))
+	grants := host.SourceFunc(func(context.Context) (token.Grant, error) { return live.Grant(token.Claims{Roles: token.Broadcaster}) })
+	second := serve(tickwire.NewBroadcastRoom(game, tickwire.BroadcastConfig{Connect: host.Feed(grants), NewRoom: newRoom, Log: roomtest.Quiet}))
+
+	spectator, err := host.Dial(t.Context(), game, host.Dev{Addr: second.Addr(), Roles: token.Spectator})
+	roomtest.Must(t, err)
+	defer spectator.Close()
+	var drawn uint64
+	watchUntil := func(what string, done func() bool) {
+		testenv.Eventually(t, what, func() bool {
+			spectator.Update()
+			drawn = max(drawn, clock.Render(spectator))
+			return done()
+		})
+	}
+	watchUntil("the spectator to see the match", func() bool { return drawn > rate })
+
+	roomtest.Must(t, live.SetNet("loss=100%"))
+	watchUntil("the server to drop the feed", func() bool { return live.Stats().Sessions == 0 })
+	roomtest.Must(t, live.SetNet(""))
+	dropped := liveTick.Load()
+	watchUntil("the broadcast to go on", func() bool { return drawn > dropped })
+
+	live.CloseRoom("", "")
+	watchUntil("the broadcast to end", func() bool { return spectator.Err() != nil })
+	if !errors.Is(spectator.Err(), tickwire.ErrShutdown) || spectator.SnapshotTick() != liveTick.Load() {
+		t.Errorf("the spectator has tick %d of %d: %v", spectator.SnapshotTick(), liveTick.Load(), spectator.Err())
+	}
+}
