@@ -10,16 +10,18 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena/server"
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/origin"
 	"github.com/tickwire/tickwire/replay"
 )
 
 const (
-	// maxRecording bounds the open game's, which eight players fill in some hours, and a visitor's.
+	// maxRecording bounds the open game's, which eight players fill in some hours, and a file.
 	maxRecording = 64 << 20
 	// maxReplays is how many are shown at once. A new one takes the place of the oldest.
 	maxReplays = 8
@@ -59,12 +61,15 @@ func (r *Replays) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 }
 
 func (r *Replays) choose(request *http.Request) ([]byte, error) {
-	file, _, err := request.FormFile("recording")
-	if errors.Is(err, http.ErrNotMultipart) {
+	if !strings.HasPrefix(request.Header.Get("Content-Type"), "multipart/") {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		return r.recorded, nil // what has been written never changes
 	}
+	if !origin.IsLoopback(request.RemoteAddr) { // a small file can hold a very large world
+		return nil, errors.New("only the demo's own machine may open a file")
+	}
+	file, _, err := request.FormFile("recording")
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, fmt.Errorf("the demo takes files of up to %d MiB", maxRecording>>20)
 	}

@@ -204,6 +204,8 @@ func (list *byteCounts) addDirection(g *proto.Game, up bool, ledger []float64) {
 			name, channel = g.Decls[id-proto.FirstTypeID].Name, g.Decls[id-proto.FirstTypeID].Channel
 		case id == proto.MessageTimeline:
 			name, channel = "(time scale)", proto.ChannelTimeline
+		case id == proto.MessageTunnel:
+			name, channel = "(killcam)", proto.ChannelUnreliable
 		case id == proto.MessageDebug && up:
 			name, channel = "(claims for the debugger)", proto.ChannelDebug
 		case id == proto.MessageDebug:

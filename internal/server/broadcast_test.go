@@ -150,5 +150,6 @@ func TestAFeedNeedsItsRoleAndARoomThatAllowsIt(t *testing.T) {
 		second.Run(3 * time.Second)
 		roomtest.Mentions(t, second.Close(), try.says)
 		roomtest.Equal(t, "ticks that the second process ran", g.ticks, 0)
+		m.Add(sim.ClientConfig{Roles: token.Broadcaster}).ExpectRefusal(tickwire.ErrRefused, "may not watch live")
 	}
 }

@@ -104,6 +104,8 @@ func (c *Conn) checkHello(h *proto.Hello) (drive.Reason, string) {
 	case h.Tool && c.Roles()&toolRoles == 0:
 		return drive.Refused, "a tool needs a token with the admin role, and a broadcast one with the broadcaster role"
 	case h.Tool:
+	case c.Roles() == token.Broadcaster:
+		return drive.Refused, "the broadcaster role alone is for a feed, and may not watch live"
 	case h.Game != r.Game.Name:
 		return drive.VersionMismatch, fmt.Sprintf("the client plays %q and the room %q", h.Game, r.Game.Name)
 	case h.Build < r.Config.OldestBuild:

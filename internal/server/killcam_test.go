@@ -158,3 +158,20 @@ func TestACopyThatCannotBeTrustedShowsNothingAndSparesTheMatch(t *testing.T) {
 		roomtest.Mentions(t, log.String(), says)
 	}
 }
+
+func TestAKillcamFromBeforeItsPlayerJoinedShowsOnlyTheKiller(t *testing.T) {
+	t.Parallel()
+	g := newHeist()
+	g.killcam = 4 * time.Second
+	m, players := g.start(t, "", tickwire.RoomConfig{Saving: true})
+	m.Run(5 * time.Second)
+	viewer := m.Play(sim.ClientConfig{})
+	cam, seen := viewer.Killcam(), new(sight)
+	viewer.Draw = func() { g.look(cam, seen) }
+	g.Caught.Emit(m.Room, caught{viewer.Peer(), tickwire.Killcam{Killer: g.body(players[0])}})
+	m.Run(time.Second)
+	seen.expect(t, "before it had joined", []string{"first"}, nil)
+	viewer.Peer().EndKillcam()
+	m.Run(100 * time.Millisecond)
+	roomtest.Equal(t, "the killcam's status once it was ended", cam.Status(), tickwire.Connecting)
+}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
@@ -103,7 +104,7 @@ func (w *watcher) look() {
 		w.eyes = append(w.eyes, w.spectator)
 	}
 	own.centres, own.groups = own.centres[:0], own.groups[:0]
-	own.radius = r.ViewRadius
+	own.radius = cmp.Or(r.ViewRadius, 1) // a killcam's player who had yet to join saw nothing
 	for i, p := range w.eyes {
 		own.centres, own.groups = append(own.centres, p.centres...), append(own.groups, p.groups...)
 		if i == 0 || p.radius == 0 || own.radius != 0 && p.radius > own.radius {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -326,6 +327,27 @@ func TestRecordingsOfVersion1StillVerify(t *testing.T) {
 		roomtest.AtLeast(t, "infinities", ledger.Infinities, 50)
 		roomtest.AtLeast(t, "overruled writes", ledger.Overruled, 5)
 		roomtest.AtLeast(t, "refused statics", ledger.Refusals, 5)
+	}
+}
+
+func TestAClientWatchesARecordingOfVersion1(t *testing.T) {
+	file, err := os.ReadFile("../../testdata/bazaar-lossy-v1.replay")
+	roomtest.Must(t, err)
+	g := newBazaar()
+	reader, err := replay.NewReader(bytes.NewReader(file))
+	roomtest.Must(t, err)
+	room, err := tickwire.NewReplayRoom(reader, func(config tickwire.RoomConfig) (*tickwire.Room, error) { return g.newRoom(t, config), nil })
+	roomtest.Must(t, err)
+	c := roomtest.Serve(t, g.Game, room, sim.Config{}).Play(sim.ClientConfig{})
+	c.Seek(time.Second)
+	c.M.Run(15 * time.Second)
+	watching, _ := c.Watching()
+	roomtest.Equal(t, "the problem", watching.Problem, "")
+	roomtest.Equal(t, "malformed messages", c.Stats().Malformed, 0)
+	end := g.playBack(t, file)
+	roomtest.Equal(t, "the sign", *g.signs.Get(c.Client), *g.signs.Get(end))
+	if got, want := g.news.Render(c.Client), *g.news.Get(end); len(want) == 0 || !slices.Equal(got, want) {
+		t.Errorf("the client has %d items of news, which are not the room's %d", len(got), len(want))
 	}
 }
 

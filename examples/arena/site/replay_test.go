@@ -23,6 +23,7 @@ import (
 	"github.com/tickwire/tickwire/examples/demo"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
 	"github.com/tickwire/tickwire/token"
 )
@@ -64,14 +65,15 @@ func TestKillcamAndReplayInChromium(t *testing.T) {
 	}
 }
 
+func faceOff(room *tickwire.Room) {
+	for id, p := range arena.Players.All(room) {
+		p.X, p.Y = 560+160*float32(p.Team), 340
+		room.Teleport(id)
+	}
+}
+
 // checkKillcam stands the page's player before the bot.
 func checkKillcam(t *testing.T, s *host.Server, tab *chromium.Tab, picture string) {
-	roomtest.Must(t, s.Do(t.Context(), "", func(room *tickwire.Room) {
-		for id, p := range arena.Players.All(room) {
-			p.X, p.Y = 560+160*float32(p.Team), 340
-			room.Teleport(id)
-		}
-	}))
 	// A frame of it is held for the picture, which a busy machine takes late.
 	chromium.Eval[bool](tab, `{
 		const next = requestAnimationFrame;
@@ -83,7 +85,15 @@ func checkKillcam(t *testing.T, s *host.Server, tab *chromium.Tab, picture strin
 		});
 		true
 	}`)
-	tab.WaitFor(`globalThis.held && document.getElementById("killcam").innerText === "Killcam Bot Ohm"`)
+	var stood time.Time
+	testenv.Eventually(t, "a killcam", func() bool {
+		if time.Since(stood) > 6*time.Second {
+			stood = time.Now()
+			roomtest.Must(t, s.Do(t.Context(), "", faceOff))
+		}
+		return chromium.Eval[bool](tab, `Boolean(globalThis.held)`)
+	})
+	tab.WaitFor(`document.getElementById("killcam").innerText === "Killcam Bot Ohm"`)
 	tab.Shoot(picture)
 	tab.WaitFor(`(globalThis.held?.(), arenaPage.scene.me.health && !arenaPage.scene.killcam && document.getElementById("killcam").hidden)`)
 }

@@ -9,6 +9,7 @@ export class Painter {
   health = new Map();
   ballTrail = [];
   hurtAt = -Infinity;
+  paintedAt = 0;
   floor = document.createElement("canvas");
 
   constructor(canvas, rules) {
@@ -36,6 +37,9 @@ export class Painter {
   paint(scene, now, { ghost, names }) {
     const { pen, rules } = this, { me } = scene;
     if (this.stale) this.prepare();
+    // After a killcam, or before one, what it remembers is out of date.
+    if (now - this.paintedAt > 500) Object.assign(this, { ballTrail: [], health: new Map() });
+    this.paintedAt = now;
     const focus = me ?? scene.balls[0];
     if (focus) this.canvas.style.setProperty("--focus", focus.x / rules.width);
     pen.resetTransform();
