@@ -196,11 +196,11 @@ func (p *Peer) Kill() (resume []byte) {
 
 // Close leaves the match with a goodbye. A host stops its room, or with a Migration hands it over.
 func (p *Peer) Close() {
-	if p.room == nil {
+	if p.room == nil || p.standby != nil {
 		p.member.Close()
-		return
+	} else {
+		p.room.Shutdown()
 	}
-	p.room.Shutdown()
 	p.runRoom()
 }
 

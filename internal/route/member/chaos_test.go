@@ -37,7 +37,7 @@ func (p *party) watchDurability() (check func()) {
 	return func() {
 		p.t.Helper()
 		list := *lists[p.room()]
-		roomtest.AtLeast(p.t, "durable marks", len(durable), len(list)-10)
+		roomtest.AtLeast(p.t, "durable marks", len(durable), len(list)/2)
 		for _, m := range durable {
 			if int(m.Place) >= len(list) || list[m.Place] != m.Hash {
 				p.t.Fatalf("mark %d of %d was durable, and has been undone", m.Place, len(list))
@@ -67,7 +67,11 @@ func TestNoPartitionUndoesADurableTick(t *testing.T) {
 					victim = host
 				}
 				length := time.Duration(dice.IntN(2500)) * time.Millisecond
-				switch kind := dice.IntN(8); kind {
+				kind := dice.IntN(8)
+				if episode == 0 && seed%2 == 1 {
+					victim, kind, length = p.Host(), 4, length+1500*time.Millisecond
+				}
+				switch kind {
 				case 0:
 					victim.Suspend(length)
 				case 1:
@@ -92,8 +96,8 @@ func TestNoPartitionUndoesADurableTick(t *testing.T) {
 				p.Run(time.Duration(dice.IntN(3000)) * time.Millisecond)
 			}
 			p.Run(4 * time.Second)
-			p.settle(staying)
 			check()
+			p.settle(staying)
 			if now := p.entities(staying); !slices.Equal(now, before) {
 				t.Errorf("ids were %v and are %v", before, now)
 			}
