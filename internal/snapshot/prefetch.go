@@ -1,6 +1,10 @@
 package snapshot
 
-import "github.com/tickwire/tickwire/internal/prefetch"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // Prefetch asks for the memory beyond the Viewer itself that a tick is likely to use.
 func (v *Viewer) Prefetch() {
@@ -54,5 +58,16 @@ func (v *version) prefetchCells() {
 	if v != nil {
 		prefetch.Slice(v.row.Cells)
 		prefetch.Slice(v.quantised.Cells)
+	}
+}
+
+// prefetch asks for the entries that a baseline of some age has, if the entity has changed on each tick since.
+func (p *past) prefetch(age uint8, t trend) {
+	back := int32(age)
+	for _, further := range [...]uint8{t.span, t.priorSpan, 0} {
+		if back <= p.size {
+			prefetch.Slice(slices.Clip(p.entry(p.size - back)))
+		}
+		back += int32(further)
 	}
 }

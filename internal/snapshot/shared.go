@@ -59,13 +59,18 @@ func (s *sharedBodies) restart(slots int) {
 	}
 }
 
+// newest returns the index of an entity's newest body, or -1.
+func (s *sharedBodies) newest(slot int32) int32 {
+	if i := s.latest[slot]; int(i) < len(s.from) && s.from[i].slot == slot {
+		return i
+	}
+	return -1
+}
+
 // share returns the index of the body that follows a listed record, and codes it if no viewer has yet.
 func (w *World) share(was listed, age uint8) int32 {
 	s := &w.shared
-	latest := s.latest[was.slot]
-	if int(latest) >= len(s.bodies) || s.from[latest].slot != was.slot {
-		latest = -1
-	}
+	latest := s.newest(was.slot)
 	for i := latest; i >= 0; i = s.bodies[i].other {
 		if s.from[i] == was && s.bodies[i].age == age {
 			return i
@@ -115,6 +120,9 @@ func (w *partWriter) followShared(limit int) {
 	expected := w.listed[:min(len(w.listed), len(queue))]
 	n := 0
 	for n < len(expected) && queue[n].steadySlot == expected[n].slot {
+		if n+1 < len(expected) && s.newest(expected[n+1].slot) < 0 {
+			world.slots[expected[n+1].slot].past.prefetch(age, expected[n+1].trend)
+		}
 		first := world.share(expected[n], age)
 		run := s.bodies[first:]
 		run = run[:count(run[0].ok)*runLength(s.from[first:], expected[n:], queue[n:])]
