@@ -3,6 +3,7 @@ package tickwire_test
 import (
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -177,7 +178,12 @@ func TestASteadyTickAllocatesNothing(t *testing.T) {
 		}
 	}
 	m.Run(90 * time.Second)
-	// A buffer still grows when loss or a shot brings a new peak, and a map rehashes at random.
-	roomtest.AtMost(t, "allocations in 600 ticks of a server and four clients", testing.AllocsPerRun(4, func() { m.Run(10 * time.Second) }), 8)
+	// A buffer grows when loss brings a new peak, so not every spell is steady. Each has shots,
+	// messages and loss, and so would show an allocation for any of those.
+	fewest := math.Inf(1)
+	for spell := 0; spell < 30 && fewest > 0; spell++ {
+		fewest = min(fewest, testing.AllocsPerRun(1, func() { m.Run(5 * time.Second) }))
+	}
+	roomtest.Equal(t, "allocations in 300 steady ticks of a server and four clients", fewest, 0)
 	roomtest.AtLeast(t, "entities drawn", drawn, 50_000)
 }

@@ -128,8 +128,7 @@ func (r *Receiver) report(t *track) Change {
 		return Change{}
 	}
 	t.shown, shown.tick, shown.meta = shown, now.tick, now.meta
-	copy(shown.given().Cells, now.given().Cells)
-	copy(shown.given().Blobs, now.given().Blobs)
+	copyRow(shown.given(), now.given())
 	return Change{kind, t.id, t.typ, now.given(), now.meta}
 }
 

@@ -206,7 +206,7 @@ func (w *World) release(typ int, v *version) {
 func (w *World) releaseEntity(e *entity) {
 	if e.holders--; e.holders == 0 {
 		w.release(e.typ, e.latest)
-		e.bulk, e.names = nil, nil
+		e.latest, e.bulk, e.names = nil, nil, nil
 		w.spareEntities.put(e)
 	}
 }

@@ -45,7 +45,9 @@ func (v *Viewer) expire() {
 	}
 	// A list is large, and of use only while its records may be baselines.
 	log.listsFrom = max(log.listsFrom, log.parts.first())
-	for ; log.listsFrom < log.newestAcked && log.parts.at(log.listsFrom).tick+w.tickRate/4 < log.oldestReference; log.listsFrom++ {
+	const fewestSpareTicks = 5
+	spare := max(w.tickRate/12, fewestSpareTicks)
+	for ; log.listsFrom < log.newestAcked && log.parts.at(log.listsFrom).tick+spare < log.oldestReference; log.listsFrom++ {
 		log.lists.Start = log.parts.at(log.listsFrom).listEnd
 	}
 	v.needsHistory = w.tick

@@ -106,14 +106,21 @@ const thinRepeats = 2
 
 // repeatedEnough reports that the snapshot may leave out a link that is not settled.
 func (v *Viewer) repeatedEnough(l *link) bool {
-	p := &v.plan
-	return p.thin && !l.exact && l.lastTick >= l.due()+thinRepeats*(p.tick-p.previousTick) && !v.hasNews(l)
+	return v.plan.thin && !l.exact && v.repeated(l, thinRepeats) && !v.hasNews(l)
+}
+
+// repeated reports whether so many snapshots have repeated a link's latest change.
+func (v *Viewer) repeated(l *link, times uint64) bool {
+	return l.lastTick >= l.due()+times*(v.plan.tick-v.plan.previousTick)
 }
 
 // worthSending is asked about each link that is not settled.
 func (v *Viewer) worthSending(l *link) bool {
 	if v.final || v.hasNews(l) || !v.sentOnce(l) {
 		return true
+	}
+	if l.split && !l.restless && l.baseTick != 0 && v.repeated(l, 1) {
+		return false // it is of use only with its bulk, which the stream does not keep repeating either
 	}
 	v.plan.repeated += int(l.size)
 	if v.plan.repeated <= repeatBytes {

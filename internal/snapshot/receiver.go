@@ -89,9 +89,8 @@ type sample struct {
 	row wire.Row
 	// mapped is row after the type's Mapping, and nil if it has none.
 	mapped *wire.Row
-	// bulkAt is the version that it names if it is split, and partial says that this is missing.
-	bulkAt  uint64
-	partial bool
+	// bulkAt is the version that it names if it is split.
+	bulkAt uint64
 	// footprint is its type's Footprint, in KiB.
 	footprint uint32
 	// usedAfter is how many ticks later a part had it as a baseline, or 0. The server
@@ -208,8 +207,7 @@ func (r *Receiver) copySample(typ int, s *sample) *sample {
 	*to = *s
 	to.row, to.mapped = row, mapped
 	if mapped != nil {
-		copy(mapped.Cells, s.mapped.Cells)
-		copy(mapped.Blobs, s.mapped.Blobs)
+		copyRow(*mapped, *s.mapped)
 	}
 	copy(row.Cells[:cap(row.Cells)], s.row.Cells[:cap(s.row.Cells)])
 	copy(row.Blobs, s.row.Blobs)

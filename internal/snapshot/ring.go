@@ -41,7 +41,7 @@ func (p *pool[T]) get() *T {
 }
 
 func (p *pool[T]) grow() {
-	slab := make([]T, min(4+p.made/8, 4096))
+	slab := make([]T, min(4+p.made/8, 2048))
 	if p.made += len(slab); p.prepare != nil {
 		p.prepare(slab)
 	}
@@ -50,11 +50,11 @@ func (p *pool[T]) grow() {
 	}
 }
 
-// abandonIfIdle starts the pool afresh if most of it has been unused since the last call. The
+// abandonIfIdle starts the pool afresh if much of it has been unused since the last call. The
 // caller should then copy the objects in use, since each keeps its whole slab alive.
 func (p *pool[T]) abandonIfIdle() bool {
 	const few = 1024
-	if p.idle < few || 2*p.idle < p.made {
+	if p.idle < few || 5*p.idle < 2*p.made {
 		p.idle = len(p.free)
 		return false
 	}

@@ -1,5 +1,7 @@
 package snapshot
 
+import "github.com/tickwire/tickwire/wire"
+
 // This file gives back the memory that a busier time has left behind.
 
 // tidySeconds is how often that is done, and so how long memory must have been idle.
@@ -16,7 +18,10 @@ func (w *World) tidy() {
 			e.past.reuse(e.past.stride)
 		}
 	}
-	for typ := range w.spareRecords {
+	for typ := range w.layouts {
+		if w.spareVersions[typ].abandonIfIdle() {
+			w.moveVersions(typ)
+		}
 		if w.spareRecords[typ].abandonIfIdle() {
 			for _, v := range w.viewers {
 				v.moveRecords(typ)
@@ -29,6 +34,32 @@ func (w *World) tidy() {
 		v.sent.rests.Trim()
 	}
 	w.aging.Trim()
+}
+
+// moveVersions replaces each of a type's versions with a copy. None is staged after a Commit.
+func (w *World) moveVersions(typ int) {
+	for _, e := range w.slots[1:] {
+		if e.typ != typ || e.latest == nil {
+			continue
+		}
+		e.latest = w.copyVersion(typ, e.latest)
+		for i, v := range e.older {
+			e.older[i] = w.copyVersion(typ, v)
+		}
+	}
+}
+
+func (w *World) copyVersion(typ int, v *version) *version {
+	to := w.spareVersions[typ].get()
+	to.stamp, to.until, to.meta = v.stamp, v.until, v.meta
+	copyRow(to.row, v.row)
+	copyRow(to.quantised, v.quantised)
+	return to
+}
+
+func copyRow(to, from wire.Row) {
+	copy(to.Cells, from.Cells)
+	copy(to.Blobs, from.Blobs)
 }
 
 // moveRecords replaces each of a type's records with a copy.

@@ -29,6 +29,8 @@ type timing struct {
 	gone  bool // removed, or out of view
 	still bool // it did not move on this tick, so it is never extrapolated
 	split bool // its bulk travels in the stream
+	// partial says that the client lacks that bulk, and so cannot draw it.
+	partial bool
 }
 
 // trend is how a sample was coded, and so how the next is predicted from it.
