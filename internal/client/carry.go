@@ -183,7 +183,7 @@ func (c *Client) continueFrom(went *proto.Continuation) {
 // arrive is for a carried entity that the session has brought.
 func (t *Table) arrive(r *replica) {
 	r.changed = true
-	r.editedFrom = editOrigin{}
+	r.editedFrom = nil
 	if _, _, owned := t.ownedLatest(r); owned && r.written && t.writePatch != nil {
 		t.writePatch.startFrom(r, t.client.receiver.AsSent(r.wireID, t.wireType), func(int) bool { return false })
 	}

@@ -91,7 +91,7 @@ type replica struct {
 	// For an OwnerWritten entity that was written, value is the server's with the edits over it.
 	written    bool
 	edits      editLog
-	editedFrom editOrigin
+	editedFrom *editOrigin // see origin
 
 	predicted bool
 	predictedState

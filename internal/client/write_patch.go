@@ -48,6 +48,14 @@ type editOrigin struct {
 	whole, seen schema.Row
 }
 
+// origin is made on first use, since few replicas need one.
+func (r *replica) origin() *editOrigin {
+	if r.editedFrom == nil {
+		r.editedFrom = new(editOrigin)
+	}
+	return r.editedFrom
+}
+
 // startFrom notes the server's newest state as the origin of the edits to come, except in the
 // fields whose edits are under way. A later state has elements that those were made without.
 func (p *writePatch) startFrom(r *replica, newest schema.Row, underWay func(field int) bool) {
@@ -55,8 +63,8 @@ func (p *writePatch) startFrom(r *replica, newest schema.Row, underWay func(fiel
 	p.up.Convert(&p.seen, p.own, nil)
 	for index, sources := range p.sources {
 		if !slices.ContainsFunc(sources, underWay) {
-			p.up.To().CopyField(index, &r.editedFrom.whole, newest)
-			p.up.To().CopyField(index, &r.editedFrom.seen, p.seen)
+			p.up.To().CopyField(index, &r.origin().whole, newest)
+			p.up.To().CopyField(index, &r.origin().seen, p.seen)
 		}
 	}
 }
@@ -65,8 +73,8 @@ func (p *writePatch) startFrom(r *replica, newest schema.Row, underWay func(fiel
 // one write at a time, however many the server has yet to see.
 func (p *writePatch) advance(r *replica) {
 	for index := range p.sources {
-		p.up.To().CopyField(index, &r.editedFrom.whole, p.merged)
-		p.up.To().CopyField(index, &r.editedFrom.seen, p.edited)
+		p.up.To().CopyField(index, &r.origin().whole, p.merged)
+		p.up.To().CopyField(index, &r.origin().seen, p.edited)
 	}
 }
 
@@ -80,7 +88,7 @@ func (p *writePatch) merge(origin editOrigin, value proto.Value) (unclear string
 // check refuses a write that the parts which this build cannot see would make too long, or that
 // could give those parts to the wrong element.
 func (p *writePatch) check(w *schema.Writer, r *replica, next proto.Value, sent func(field int) bool) error {
-	if path := p.merge(r.editedFrom, next); path != "" {
+	if path := p.merge(*r.origin(), next); path != "" {
 		return fmt.Errorf("%w: the elements of field %s have parts that only the server's build has, and this write leaves unclear which element is which; "+
 			"change elements in one write, and add, remove or move them in another", drive.VersionMismatch, path)
 	}
@@ -108,7 +116,7 @@ func (p *writePatch) checkField(index int) error {
 // encodeFields writes the server's fields that were edited after the write numbered since. The
 // parts of them that this build cannot see are as they were when the edit began.
 func (p *writePatch) encodeFields(w *schema.Writer, r *replica, since uint64) {
-	p.merge(r.editedFrom, r.value)
+	p.merge(*r.origin(), r.value)
 	var list proto.FieldList
 	for index, sources := range p.sources {
 		var oldest *edit
