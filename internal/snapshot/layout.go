@@ -160,7 +160,7 @@ func newLayout(t Type) *layout {
 				l.shapes[f].blobs = append(l.shapes[f].blobs, blobField{&l.blobs[i], i, l.contexts, 1 + len(l.cells) + i})
 			}
 		}
-		l.contexts++
+		l.contexts += count(!blob.Server) // a client of another build is not told of the rest
 	}
 	l.effects = make([]uint16, len(l.cells))
 	for f := range formCount {
