@@ -148,6 +148,8 @@ func (t *Table) place(r *replica) bool {
 	}
 	if left := a.glide.left(c.now); left > 0 {
 		link.Pose = link.Pose.Shift(a.glide.is, a.glide.was, left)
+	} else {
+		a.glide = glide{}
 	}
 	pose := frame.Times(link.Pose)
 	r.changed = r.changed || pose != a.pose && t.gameLacksParent() // to that game, it has moved
@@ -201,7 +203,7 @@ func (t *Table) Gliding(id proto.ID) bool {
 	if r == nil || !r.shown || r.attachment == nil {
 		return false
 	}
-	return t.place(r) && (r.attachment.phase == waiting || r.attachment.glide.left(t.client.now) > 0)
+	return t.place(r) && (r.attachment.phase == waiting || r.attachment.glide.time > 0)
 }
 
 // reparentedByServer reports that a replay changed an entity's parent, and not by undoing what

@@ -49,24 +49,19 @@ func (r *Request) receive(body *schema.Reader) error {
 	if !body.ReadBool() {
 		failure = proto.Rejection(body.ReadString(drive.MaxGoodbyeText))
 	}
-	i := c.findCall(r.Decl, number)
-	if body.Err() != nil || i < 0 {
+	if body.Err() != nil || c.findCall(r.Decl, number) < 0 {
 		return body.Err()
 	}
-	done := c.calls[i].done
-	c.calls = slices.Delete(c.calls, i, i+1)
 	if size := body.Remaining() / 8; failure == nil {
 		failure = r.answer.Decode(body, func(answer proto.Value) {
-			c.keepReceived(r.Decl, r.Decl.Answer, answer, size)
-			done(answer, nil)
+			c.handOver(keptMessage{decl: r.Decl, layout: r.Decl.Answer, value: answer, size: size, call: number})
 		})
 	}
 	if c.noteUnfit(r.Decl, failure) {
 		failure = fmt.Errorf("tickwire: the reply to %v: %w", r.Decl, failure)
 	}
 	if failure != nil {
-		c.keepReceived(r.Decl, nil, nil, 0)
-		done(nil, failure)
+		c.handOver(keptMessage{decl: r.Decl, call: number, failure: failure})
 	}
 	return nil
 }

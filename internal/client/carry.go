@@ -22,12 +22,25 @@ const resumePatience = time.Second
 type carryOver struct {
 	// scene says that there was one, and loaded that the game had finished its loading.
 	scene, loaded bool
+	scenePhase    scenePhase
 	// The rest is as of the last frame, and zero unless the client was playing.
 	since              time.Duration
 	tick, snapshotTick uint64
 	drawnTick          float64
 	pace               *pacing
 }
+
+// scenePhase is how far the carried entities are from being all brought or dropped.
+type scenePhase uint8
+
+const (
+	sceneSettled scenePhase = iota
+	sceneArriving
+	// sceneHeld keeps them and their statics until the session's other statics can be shown with their own entities.
+	sceneHeld
+	// sceneOutdated is for statics that change as they arrive. The rest belong to the old ones.
+	sceneOutdated
+)
 
 // carriedTicks are the receiver's LatestTick and KnownTick of a carried entity. Its replica's start
 // is what Latest gave, and previous what Get gave.
@@ -50,6 +63,7 @@ func (c *Client) carryInto(next *roomSession) {
 	if c.tick != 0 {
 		next.carry = carryOver{since: c.now, tick: c.tick, snapshotTick: c.SnapshotTick(), drawnTick: c.drawnTick, pace: new(c.pace)}
 	}
+	next.carry.scenePhase = sceneArriving
 	next.carry.scene, next.carry.loaded = true, c.carry.loaded || c.phase >= loaded
 	next.presses, next.capture = c.presses, c.capture+1
 	next.writes.number = c.writes.number
@@ -83,8 +97,8 @@ func (t *Table) noteLatest(r *replica) {
 		r.carriedTicks = carriedTicks{}
 		return
 	}
-	if t.decl.OwnerWritten {
-		t.follow(r)
+	if t.decl.OwnerWritten && t.follow(r) {
+		t.refreshOrigin(r)
 	}
 	r.carriedTicks.latest, _ = receiver.LatestTick(r.wireID)
 	r.carriedTicks.known = receiver.KnownTick(r.wireID)
@@ -169,6 +183,11 @@ func (c *Client) continueFrom(went *proto.Continuation) {
 	} else {
 		c.presses.continueAfter(went.Presses)
 	}
+	for _, kept := range c.mail.sent {
+		for i := 0; went != nil && i < len(kept.writes); i++ {
+			kept.writes[i].edits.goBack(went.Tick)
+		}
+	}
 	for _, t := range c.allTables {
 		for _, r := range t.listed {
 			r.written = r.written && went != nil
@@ -180,17 +199,58 @@ func (c *Client) continueFrom(went *proto.Continuation) {
 	}
 }
 
-// arrive is for a carried entity that the session has brought.
-func (t *Table) arrive(r *replica) {
-	r.changed = true
-	r.editedFrom = nil
-	if _, _, owned := t.ownedLatest(r); owned && r.written && t.writePatch != nil {
-		t.writePatch.startFrom(r, t.client.receiver.AsSent(r.wireID, t.wireType), func(int) bool { return false })
+// rebaseCarried moves the origins of an owner's writes to the new server's schema.
+func (t *Table) rebaseCarried() {
+	for _, r := range t.listed {
+		switch {
+		case t.writePatch == nil:
+			r.editedFrom = nil
+		case t.follow(r):
+			*r.origin() = t.writePatch.rebase(*r.origin(), r.value)
+		}
 	}
+}
+
+// noteCarriedStatics is for statics that are ready to take effect.
+func (c *Client) noteCarriedStatics() {
+	if c.carry.scenePhase != sceneArriving {
+		return
+	}
+	for _, static := range c.statics {
+		switch {
+		case !static.differs():
+		case c.phase < admitted && c.resuming():
+			c.carry.scenePhase = sceneHeld
+		default:
+			c.carry.scenePhase = sceneOutdated
+		}
+	}
+}
+
+// holdsScene reports whether the scene must stay as it is for another frame. If not, and it has
+// waited, then the statics take effect.
+func (c *Client) holdsScene() bool {
+	if c.carry.scenePhase == sceneOutdated {
+		c.dropCarried()
+	}
+	if c.carry.scenePhase != sceneHeld {
+		return false
+	}
+	caughtUp := func(m proto.HeldMessage) bool {
+		id, _, ok := c.openMessage(&m)
+		return ok && id == proto.MessageCaughtUp
+	}
+	if !c.ending && !slices.ContainsFunc(c.inbox.List, caughtUp) {
+		return true
+	}
+	c.carry.scenePhase = sceneArriving
+	c.applyStatics()
+	return false
 }
 
 // dropCarried despawns the entities that the session has not brought.
 func (c *Client) dropCarried() {
+	c.carry.scenePhase = sceneSettled
 	for _, t := range c.allTables {
 		t.carried, t.remoteVersion = nil, noVersion
 		for _, r := range t.listed {
@@ -207,6 +267,7 @@ func (c *Client) dropCarried() {
 		t.writing = slices.DeleteFunc(t.writing, func(r *replica) bool { return !r.written })
 		t.tidy()
 	}
+	c.presentAttached() // a child that has come may have been drawn on one of them
 }
 
 // writesWait reports an owner's writes that cannot be sent until their entity has come. The commands

@@ -219,7 +219,7 @@ func (c *Client) Update() {
 			c.play()
 		}
 		c.deliverMessages()
-		if c.replicating() && c.err == nil {
+		if c.replicating() && c.err == nil && c.carry.scenePhase != sceneHeld {
 			c.showEffects()
 		}
 		c.askForWholeChunks()
@@ -250,7 +250,9 @@ func (c *Client) play() {
 	if !c.checkMemory() {
 		return
 	}
-	c.takeStatics()
+	if c.takeStatics(); c.holdsScene() {
+		return
+	}
 	c.noteNews()
 	c.noteAnswers()
 	c.reconcile()

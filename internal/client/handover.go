@@ -116,7 +116,7 @@ func (t *Table) followSource(r *replica) {
 	epoch := r.drawnEpoch
 	t.layout.Copy(r.was, r.drawn)
 	if r.source == fromCarried {
-		t.arrive(r)
+		r.changed = true
 		visible = visible && t.client.continued // a recording that has been sought jumps
 	}
 	r.source = next

@@ -28,7 +28,8 @@ func (c *Client) readMessages() {
 		switch {
 		case !ok:
 			return
-		case !c.takeState(channel, message) && !c.takeWrapped(message):
+		case c.takeState(channel, message):
+		case channel == proto.ChannelStream || channel == proto.ChannelTerrain || !c.takeWrapped(message): // those two have no ids
 			c.inbox.Add(channel, message)
 			if channel == proto.ChannelOrdered {
 				c.inbox.ordered++
@@ -131,11 +132,20 @@ func (c *Client) takeReady(body []byte) error {
 		return proto.ErrMalformed
 	}
 	for _, static := range c.statics {
-		static.apply()
+		static.ready()
+	}
+	if c.noteCarriedStatics(); c.carry.scenePhase != sceneHeld {
+		c.applyStatics()
 	}
 	c.phase, c.inbox.opened = max(c.phase, admitted), max(c.inbox.opened, snapshot.Stamp(barrier))
 	c.receiver.OpenBarrier(c.inbox.opened)
 	return nil
+}
+
+func (c *Client) applyStatics() {
+	for _, static := range c.statics {
+		static.apply()
+	}
 }
 
 func (c *Client) announceStatics() {
@@ -151,6 +161,9 @@ func (c *Client) deliverMessages() {
 		return
 	}
 	c.announceRestore()
+	if c.carry.scenePhase == sceneHeld && c.parting.phase != partingLastFrame {
+		return
+	}
 	c.announceStatics()
 	c.deliver(func(channel int) bool { return channel != proto.ChannelStatics })
 	c.inbox.offered = c.inbox.ordered

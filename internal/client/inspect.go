@@ -22,6 +22,14 @@ func (core Core) TapMessages(tap func(inspect.Message)) { core.c.inspection.Tap 
 // StartSequence implements inspect.Client.
 func (core Core) StartSequence(first uint64) { core.c.firstSequence = first }
 
+// Session implements inspect.Client.
+func (core Core) Session() any {
+	if core.c.phase < welcomed {
+		return nil
+	}
+	return core.c.link
+}
+
 // Applied implements inspect.Client.
 func (core Core) Applied() uint64 { return core.c.snapshotVersion }
 

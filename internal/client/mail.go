@@ -46,6 +46,11 @@ type mail struct {
 	// continuing lasts from the room's restoration until its welcome, while the old link's terms hold.
 	continuing bool
 	table      proto.TypeTable
+	// held is the messages whose state the old link never brought, and any behind them. While holding,
+	// they wait for the restored room's.
+	held      []keptMessage
+	heldBytes int
+	holding   bool
 	// restore waits for the game's handlers.
 	restore *Restore
 }
@@ -58,6 +63,8 @@ type keptMessage struct {
 	size    int
 	encoder *proto.Encoder
 	call    uint64 // a request's number
+	writes  []pastWrite
+	failure error // a reply's
 	// The link has delivered it once its channel has delivered count, which is zero until it is posted.
 	channel   int
 	count     uint64
@@ -79,6 +86,7 @@ func (c *Client) sendNumbered(e *proto.Encoder, call uint64, size int, table *pr
 	m := &c.mail
 	kept := keptMessage{serial: m.next, decl: e.Decl, layout: e.Layout, value: e.Layout.New(), size: size + proto.QueuedOverhead, encoder: e, call: call}
 	e.Layout.Copy(kept.value, e.Scratch)
+	kept.writes = c.pastWrites()
 	waits := m.continuing || m.unposted > 0 || c.phase < admitted || c.writesWait()
 	err := c.Quota.Spend(c.line.Now(), table.WireIDs[e.Decl.Index], func() error {
 		switch {
@@ -116,7 +124,10 @@ func (c *Client) postKept(m *keptMessage) error {
 	}
 	w := &c.outgoing
 	w.Reset()
-	w.WriteUvarint(m.serial)
+	serial := binary.AppendUvarint(make([]byte, 0, binary.MaxVarintLen64), m.serial)
+	for _, b := range serial {
+		w.WriteBits(uint64(b), 8)
+	}
 	if m.decl.Kind == proto.KindRequest {
 		w.WriteUvarint(m.call)
 	}
@@ -131,8 +142,7 @@ func (c *Client) postKept(m *keptMessage) error {
 	}
 	m.channel, m.count = channel, c.link.Backlog(channel).Sent
 	c.sent.Add(&c.table, m.decl)
-	_, n := binary.Uvarint(w.Bytes())
-	c.tap(true, m.decl, w.Bytes()[n:])
+	c.tap(true, m.decl, w.Bytes()[len(serial):])
 	return nil
 }
 
@@ -140,7 +150,8 @@ func (c *Client) postKept(m *keptMessage) error {
 func (c *Client) postWaiting() {
 	for m := &c.mail; m.unposted > 0 && c.phase >= admitted && !c.writesWait(); m.unposted-- {
 		kept := &m.sent[len(m.sent)-m.unposted]
-		switch err := c.postKept(kept); {
+		var err error
+		switch c.asOf(kept.writes, func() { err = c.postKept(kept) }); {
 		case errors.Is(err, proto.ErrQueueFull):
 			return
 		case err != nil:
@@ -172,20 +183,64 @@ func (c *Client) takeSerial(d *proto.Decl, body []byte) []byte {
 	return body[max(n, 0):]
 }
 
-// keepReceived keeps a copy of the message that is being handled, which has no value if it is an error.
-func (c *Client) keepReceived(d *proto.Decl, layout *schema.Layout, value proto.Value, size int) {
+// handOver gives the game the numbered command, or the reply, that has just been decoded.
+func (c *Client) handOver(message keptMessage) {
 	m := &c.mail
-	if c.arriving <= m.durable {
+	message.serial, message.size = c.arriving, message.size+proto.QueuedOverhead
+	if !m.holding {
+		c.handle(message)
 		return
 	}
-	kept := keptMessage{serial: c.arriving, decl: d, layout: layout, size: proto.QueuedOverhead}
-	if value != nil && m.receivedBytes+size <= maxMailBytes {
-		kept.value, kept.size = layout.New(), size+proto.QueuedOverhead
-		layout.Copy(kept.value, value)
+	m.held = append(m.held, message.copied())
+	if m.heldBytes += message.size; m.heldBytes > maxMailBytes {
+		c.releaseHeld()
+	}
+}
+
+func (m keptMessage) copied() keptMessage {
+	if borrowed := m.value; borrowed != nil {
+		m.value = m.layout.New()
+		m.layout.Copy(m.value, borrowed)
+	}
+	return m
+}
+
+func (c *Client) handle(message keptMessage) {
+	if message.decl.Kind == proto.KindCommand {
+		c.keepReceived(message)
+		c.Part(message.decl).(*Messages).handle(message.value)
+	} else if i := c.findCall(message.decl, message.call); i >= 0 {
+		done := c.calls[i].done
+		c.calls = slices.Delete(c.calls, i, i+1)
+		c.keepReceived(message)
+		done(message.value, message.failure)
+	}
+}
+
+// releaseHeld hands over the messages that were held.
+func (c *Client) releaseHeld() {
+	m := &c.mail
+	held := m.held
+	m.held, m.heldBytes, m.holding = nil, 0, false
+	for _, message := range held {
+		if c.err == nil {
+			c.handle(message)
+		}
+	}
+}
+
+// keepReceived keeps a copy of a message that the game is about to handle.
+func (c *Client) keepReceived(message keptMessage) {
+	m := &c.mail
+	if message.serial <= m.durable {
+		return
+	}
+	if m.receivedBytes+message.size > maxMailBytes {
+		message.value, message.size = nil, proto.QueuedOverhead
 	}
 	if m.receivedBytes < 2*maxMailBytes {
-		m.received = append(m.received, kept)
-		m.receivedBytes += kept.size
+		m.received = append(m.received, message.copied())
+		m.receivedBytes += message.size
 	}
 }
 
@@ -220,7 +275,7 @@ func (c *Client) suspendMail() {
 	if !m.continuing {
 		m.continuing, m.table = true, c.table
 	}
-	m.unposted = len(m.sent)
+	m.unposted, m.holding = len(m.sent), true
 }
 
 // startMail takes a welcome.
@@ -263,6 +318,8 @@ func (c *Client) startMail(w *proto.Welcome) {
 		}
 		return undone
 	})
+	forget(&m.held, &m.heldBytes, func(kept *keptMessage) bool { return !went.Sent.Has(kept.serial) })
+	m.holding = len(m.held) > 0
 	for i := range m.sent {
 		m.sent[i].delivered = false
 	}

@@ -37,12 +37,17 @@ func (m *Messages) receive(body *schema.Reader) error {
 	size := body.Remaining() / 8
 	return m.decoder.Decode(body, func(message proto.Value) {
 		if m.client.mail.numbers(m.Decl) {
-			m.client.keepReceived(m.Decl, m.Decl.Layout, message, size)
-		}
-		for _, handle := range m.Handlers {
-			handle(message)
+			m.client.handOver(keptMessage{decl: m.Decl, layout: m.Decl.Layout, value: message, size: size})
+		} else {
+			m.handle(message)
 		}
 	})
+}
+
+func (m *Messages) handle(message proto.Value) {
+	for _, handle := range m.Handlers {
+		handle(message)
+	}
 }
 
 // Send queues a command for the server.
@@ -68,10 +73,11 @@ type Static struct {
 	decl     *proto.Decl
 	client   *Client
 	patch    *patch
-	next     proto.Value // arrived, and not yet in effect
-	body     []byte      // the latest, as the server encoded it
-	changed  bool
-	watches  []*Watch
+	// next has arrived, and due has had its ready message too. Neither is in effect yet.
+	next, due proto.Value
+	body      []byte // the latest, as the server encoded it
+	changed   bool
+	watches   []*Watch
 }
 
 // expand returns the encoded value that a message gives, whole or as a patch.
@@ -117,13 +123,21 @@ func (s *Static) decode(body *schema.Reader, into proto.Value) error {
 	return nil
 }
 
-func (s *Static) apply() {
-	if c := s.client; s.next != nil && c.carry.scene && c.phase < admitted && s.decl.Layout.Equal(s.Value, s.next) {
-		s.next = nil // a room of another build has sent it again
+// ready makes the value that has arrived the one to apply.
+func (s *Static) ready() { s.due, s.next = cmp.Or(s.next, s.due), nil }
+
+// differs reports whether a new value is due. It drops one that a room of another build has only sent again.
+func (s *Static) differs() bool {
+	if s.due != nil && s.decl.Layout.Equal(s.Value, s.due) {
+		s.due = nil
 	}
-	if s.next != nil {
-		s.decl.Layout.Assign(s.Value, s.next)
-		s.next, s.changed = nil, true
+	return s.due != nil
+}
+
+func (s *Static) apply() {
+	if s.due != nil {
+		s.decl.Layout.Assign(s.Value, s.due)
+		s.due, s.changed = nil, true
 		s.Version++
 	}
 }

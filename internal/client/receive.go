@@ -62,6 +62,11 @@ func (c *Client) endSession(ev drive.Event) {
 	continues := ev.Restored && c.mail.next != 0 && !c.config.Tool
 	if continues {
 		c.suspendMail() // first, so that the last handlers can still send
+	} else if c.updating {
+		c.releaseHeld()
+	}
+	if ev.Restored {
+		c.carry.scenePhase = sceneHeld // the entities of any new statics will come from the next process
 	}
 	if c.link != nil {
 		c.deliverLastMessages()
@@ -205,6 +210,7 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	case id == proto.MessageCaughtUp:
 		if !c.ending { // the last messages wait for no state
 			c.dropCarried()
+			c.releaseHeld()
 		}
 		return nil
 	case id == proto.MessageDurable:

@@ -109,20 +109,23 @@ func (t *Table) drawOwnWritten(r *replica) bool {
 	return true
 }
 
-// patchesWrites reports whether an entity's writes are made from a state in another build's schema.
-func (t *Table) patchesWrites(r *replica) bool { return t.writePatch != nil && r.source != fromCarried }
+// refreshOrigin is for a server of another build. A carried entity keeps the origin that it had.
+func (t *Table) refreshOrigin(r *replica) {
+	if t.writePatch == nil || r.source == fromCarried {
+		return
+	}
+	server, rounded := t.bothSides(r)
+	underWay := func(i int) bool { return r.written && r.edits.edited(i) && !t.layout.FieldEqual(i, rounded, server) }
+	t.writePatch.startFrom(r, t.client.receiver.AsSent(r.wireID, t.wireType), underWay)
+}
 
 func (t *Table) write(r *replica, state proto.Value) error {
 	c, fields := t.client, t.layout.Schema().Fields()
-	if t.patchesWrites(r) {
-		server, rounded := t.bothSides(r)
-		underWay := func(i int) bool { return r.written && r.edits.edited(i) && !t.layout.FieldEqual(i, rounded, server) }
-		t.writePatch.startFrom(r, c.receiver.AsSent(r.wireID, t.wireType), underWay)
-	}
+	t.refreshOrigin(r)
 	if err := t.checkWrite(r, state); err != nil {
 		return err
 	}
-	if t.patchesWrites(r) {
+	if t.writePatch != nil {
 		t.writePatch.advance(r)
 	}
 	if !r.written {
@@ -171,7 +174,7 @@ func (t *Table) checkWrite(r *replica, next proto.Value) (err error) {
 			}
 		})
 	}
-	if err == nil && t.patchesWrites(r) {
+	if err == nil && t.writePatch != nil {
 		err = t.writePatch.check(w, r, next, sent)
 	}
 	if size := len(w.Bytes()); err == nil && size > maxWriteBytes {
@@ -213,7 +216,7 @@ func (t *Table) sendWrites() {
 			return true
 		}
 		log := &r.edits
-		if !log.open() || r.source == fromCarried {
+		if !log.open() || r.source == fromCarried || c.mail.unposted > 0 {
 			return false
 		}
 		header := proto.WriteHeader{ID: r.id, Number: log.newest, Fence: c.writes.fence}

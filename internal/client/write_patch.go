@@ -40,12 +40,30 @@ func (t *Table) usePatch(p *patch) {
 			t.relayCarried()
 		}
 	}
+	t.rebaseCarried()
 }
 
 // editOrigin is what an owner's next write begins from, in the schema of a server of another build.
 type editOrigin struct {
 	// whole is the entity with the parts that this build cannot see, and seen is what it can.
 	whole, seen schema.Row
+	schema      *schema.Schema
+}
+
+// rebase returns an origin in this patch's schema, from one that may be in an earlier server's, or
+// be zero. The value is what was made from it.
+func (p *writePatch) rebase(origin editOrigin, value proto.Value) editOrigin {
+	next := editOrigin{schema: p.up.To()}
+	p.layout.Pack(&p.own, value)
+	p.up.Convert(&next.seen, p.own, nil)
+	p.up.Convert(&next.whole, p.own, nil)
+	if origin.schema == nil {
+		return next
+	}
+	if byName, err := schema.NewMapping(origin.schema, next.schema, schema.SentFields); err == nil {
+		byName.Convert(&next.whole, origin.whole, nil)
+	}
+	return next
 }
 
 // origin is made on first use, since few replicas need one.
@@ -59,6 +77,7 @@ func (r *replica) origin() *editOrigin {
 // startFrom notes the server's newest state as the origin of the edits to come, except in the
 // fields whose edits are under way. A later state has elements that those were made without.
 func (p *writePatch) startFrom(r *replica, newest schema.Row, underWay func(field int) bool) {
+	r.origin().schema = p.up.To()
 	p.down.Convert(&p.own, newest, nil)
 	p.up.Convert(&p.seen, p.own, nil)
 	for index, sources := range p.sources {

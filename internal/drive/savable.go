@@ -1,5 +1,7 @@
 package drive
 
+import "time"
+
 // Savable is the part of a room that lets it outlive its process. The room's goroutine makes
 // every call.
 type Savable interface {
@@ -14,6 +16,9 @@ type Savable interface {
 	RunAhead()
 	// Joined reports whether a session's player is in the game.
 	Joined(ID) bool
+	// Conclude takes the place of Advance for a room that is to stop, until it reports true. If the game
+	// has closed the room, or end does, it runs the close handlers and waits for the journal to have that.
+	Conclude(now time.Duration, why Goodbye, end bool) (done bool)
 	// Suspend stops the room between two ticks, and returns a record that is a whole journal. It
 	// returns nil if the game has closed the room. Resume or Stop follows. That Stop runs no close
 	// handler and ends no session.

@@ -18,9 +18,11 @@ type Type struct {
 // Entity is one state of an entity. Row is borrowed until the callback returns.
 type Entity struct {
 	// ID is the number that snapshots use.
-	ID   uint64
-	Type *Type
-	Row  wire.Row
+	ID uint64
+	// PublicID is the game's, on a server.
+	PublicID uint64
+	Type     *Type
+	Row      wire.Row
 	// Owner is a peer's id, or zero.
 	Owner uint32
 	// Tick is that of the snapshot that brought the state, for Client.Latest.
@@ -60,6 +62,10 @@ type Message struct {
 // Room is the inside of a room. Call it between the room's steps.
 type Room interface {
 	TapMessages(tap func(Message))
+	// Updates counts those that have run, in this process and before it.
+	Updates() uint64
+	// Peek runs code that only reads the room, so that one which can be saved need not look for changes.
+	Peek(read func())
 	// SetBusy sets the records a second past which the room sends plain snapshots.
 	SetBusy(recordsPerSecond float64)
 	// Entities visits every replicated entity, in a steady order. Viewers holds up to
@@ -74,6 +80,8 @@ type Client interface {
 	TapMessages(tap func(Message))
 	// StartSequence numbers the client's first packet. Call it before the client connects.
 	StartSequence(first uint64)
+	// Session is nil until a room has welcomed the client, and another after each transfer or restore.
+	Session() any
 	// Applied changes whenever part of a snapshot has been applied.
 	Applied() uint64
 	// Latest visits the newest state of every entity.

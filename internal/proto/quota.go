@@ -39,11 +39,14 @@ func NewQuota(commandRate int, types []*Decl) Quota {
 }
 
 // AllowDelays lets unused rate be spent later, from now on. A network can bunch messages
-// only by holding them up, so an honest bunch fits what went unused before it.
-func (q *Quota) AllowDelays(now time.Duration) {
+// only by holding them up, so an honest bunch fits what went unused before it. A client that
+// follows a restored room may have a bunch already.
+func (q *Quota) AllowDelays(now time.Duration, bunched bool) {
 	allow := func(l *guard.Limiter) {
 		l.Rate = guard.Rate{PerSecond: l.Rate.PerSecond * clockSlack, Burst: l.Rate.Burst + MostHeldUp}
-		l.AllowN(now, MostHeldUp)
+		if !bunched {
+			l.AllowN(now, MostHeldUp)
+		}
 	}
 	allow(&q.All)
 	for i := range q.ByType {

@@ -30,7 +30,7 @@ func (c *Conn) noteCarried(h *proto.Hello) {
 // skipLoading has the first snapshot follow the welcome at once.
 func (c *Conn) skipLoading() {
 	c.postTimeline()
-	if c.postStatics(); c.statics.admitted {
+	if c.postStatics(); c.statics.opening != 0 {
 		c.startPlaying()
 	}
 }

@@ -250,7 +250,7 @@ func (c *Conn) forget(why drive.Goodbye) {
 // listen turns the messages that have arrived into simulation events for the next update.
 func (r *Room) listen() {
 	for _, c := range r.Conns {
-		switch waited := r.Now - c.Since; {
+		switch waited := r.Now - max(c.Since, r.heldAt); {
 		case c.Phase == Closed, c.Phase == Playing && c.Tool:
 		case c.Phase == Leaving:
 			c.tendDeparture()

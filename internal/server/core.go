@@ -102,6 +102,7 @@ func (c Core) Advance(now time.Duration) time.Duration {
 		r.journal.pump()
 	}
 	if r.suspended || r.journal.holds() && !r.closed {
+		r.heldAt = now
 		return now + r.Interval()
 	}
 	due := clock.Whole(r.timeline.Position(now))

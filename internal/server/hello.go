@@ -253,7 +253,7 @@ func (c *Conn) sendWelcome() {
 	}
 	c.Phase = Loading
 	c.quota = m.Quota
-	c.quota.AllowDelays(r.Now)
+	c.quota.AllowDelays(r.Now, c.continuing)
 	c.logMismatches()
 	c.setBudget(c.player.budget)
 	if c.carried.scene {

@@ -79,7 +79,7 @@ func (c *Conn) readState(at time.Duration, in link.Incoming) {
 	if r.ReadBool() {
 		c.pong = proto.Feedback{HasPong: true, Ping: uint8(r.ReadBits(8)), Arrived: at}
 	}
-	if loaded && c.Phase == Loading && c.statics.admitted {
+	if loaded && c.Phase == Loading && c.statics.opening != 0 {
 		c.startPlaying()
 	}
 	c.readPresses(at, in.Sequence)

@@ -21,6 +21,18 @@ func (c *Conn) countMessage(up bool, id int, body []byte) {
 // TapMessages implements inspect.Room.
 func (c Core) TapMessages(tap func(inspect.Message)) { c.r.inspection.Tap = tap }
 
+// Updates implements inspect.Room.
+func (c Core) Updates() uint64 { return c.r.Updates }
+
+// Peek implements inspect.Room.
+func (c Core) Peek(read func()) {
+	fence := c.r.Fence
+	watch := fence.BeforeUse
+	fence.BeforeUse = nil
+	read()
+	fence.BeforeUse = watch
+}
+
 // SetBusy implements inspect.Room.
 func (c Core) SetBusy(recordsPerSecond float64) { c.r.History.SetBusy(recordsPerSecond) }
 
@@ -44,7 +56,7 @@ func (c Core) Entities(viewers []uint32, visit func(*inspect.Entity)) {
 			if !e.Alive || !t.Decl.Shared() {
 				continue
 			}
-			in.Entity = inspect.Entity{ID: e.WireID, Type: typ, Row: in.Pack(e.WireID, t.Layout, e.Value), Owner: e.Meta.Owner}
+			in.Entity = inspect.Entity{ID: e.WireID, PublicID: uint64(e.ID), Type: typ, Row: in.Pack(e.WireID, t.Layout, e.Value), Owner: e.Meta.Owner}
 			for i, p := range players {
 				may, must := p.shouldSee(e, slack)
 				if may {

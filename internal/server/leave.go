@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -174,7 +175,8 @@ func (c *Conn) depart() {
 	why := c.departure.why
 	if c.departure.transfer {
 		err := c.handOver(why)
-		if err == nil {
+		// On a server that is stopping, the next process will make the transfer.
+		if err == nil || errors.Is(err, drive.Shutdown) && c.Room.journal != nil && c.Room.Now-c.departure.since < sentAwayMargin {
 			return
 		}
 		why = world.ReasonFor(err) // the other room has gone in the meantime

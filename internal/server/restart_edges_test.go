@@ -34,7 +34,8 @@ func chargeOn(b *roomtest.Business, hook func(*tickwire.Room, func())) (keys map
 
 func TestACrashAsARoomClosesRunsItsLastJobUnderOneKey(t *testing.T) {
 	for name, end := range map[string]func(*roomtest.Business){
-		"Close": func(b *roomtest.Business) { b.Room.Close("over") },
+		"Close":     func(b *roomtest.Business) { b.Room.Close("over") },
+		"CloseRoom": func(b *roomtest.Business) { b.CloseRoom("", "over") },
 	} {
 		for after := time.Duration(0); after < 500*time.Millisecond; after += 30 * time.Millisecond {
 			b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, StoreDelay: 100 * time.Millisecond, WorkDelay: 40 * time.Millisecond})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/drive"
@@ -203,6 +204,25 @@ func (c *Conn) claimAbsent() {
 			return
 		}
 	}
+}
+
+// Conclude implements drive.Savable.
+func (c Core) Conclude(now time.Duration, why drive.Goodbye, end bool) bool {
+	r := c.r
+	r.Now = now
+	r.ReportOutsideChanges()
+	if end && r.Closing == nil {
+		r.Closing = &why
+	}
+	if r.Closing == nil || r.failure != nil {
+		return true
+	}
+	if !r.closed {
+		r.runCloseHandlers()
+		r.finishLeavers(true)
+	}
+	r.persist()
+	return !r.journal.holds()
 }
 
 // Suspend implements drive.Savable.

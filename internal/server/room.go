@@ -54,6 +54,8 @@ type Room struct {
 	// journal is nil unless a driver keeps the room. markedAt is the update of the last marks without one.
 	journal  *journalWriter
 	markedAt uint64
+	// heldAt is when it last waited for that, and so could admit nobody.
+	heldAt   time.Duration
 	saves    saves
 	sentAway []sentAway
 	// restored is set from a load until the start, and restoring from then until that is durable.

@@ -50,5 +50,5 @@ func (r *Room) recentlySentAway() []sentAway {
 func (c *Conn) awaitDeparture(why drive.Goodbye) {
 	c.Room.noteSentAway(c.sessionToSendAway(), why)
 	c.Phase, c.statics.owesReady = Leaving, false
-	c.departure = departure{why: why, transfer: why.Reason == drive.Transferred, awaitsClient: true}
+	c.departure = departure{why: why, transfer: why.Reason == drive.Transferred, since: c.Room.Now, awaitsClient: true}
 }

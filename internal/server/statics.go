@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"time"
@@ -22,7 +23,8 @@ type sentStatics struct {
 	versions []int
 	// owesReady says that a ready message must follow those queued so far.
 	owesReady bool
-	admitted  bool // the first has been queued
+	// opening is the count of the first on its channel, or zero until that is queued.
+	opening uint64
 	// barriers are those that the client may not have opened, oldest first.
 	barriers []snapshot.Stamp
 	readies  []sentReady
@@ -135,7 +137,8 @@ func (c *Conn) postReady() {
 	_ = c.postAfter(proto.ChannelStatics, after, proto.MessageReady, 0, binary.AppendUvarint(body[:0], uint64(ready.barrier))) // there is room
 	ready.message = c.Link.Backlog(proto.ChannelStatics).Sent
 	s.readies = append(s.readies, ready)
-	s.owesReady, s.admitted = false, true
+	s.opening = cmp.Or(s.opening, ready.message)
+	s.owesReady = false
 }
 
 // forgetBarriers drops those that the client has surely opened.

@@ -177,7 +177,7 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 		r.gate.cfg.Log.Error("stopping a room that another server has claimed", "room", r.name)
 		return 0, &drive.Goodbye{Reason: drive.RoomFailed, Text: err.Error()}, err
 	}
-	if stop != nil && r.finishing() {
+	if stop != nil && (r.concluding(*stop) || r.finishing()) {
 		return r.now + storePoll, nil, nil
 	}
 	if stop != nil {

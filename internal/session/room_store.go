@@ -196,6 +196,15 @@ const (
 	writingLast
 )
 
+// concluding reports that a stored room's game is over, and that a crash could still undo that.
+func (r *Room) concluding(why drive.Goodbye) bool {
+	g := r.gate
+	g.lock()
+	ends, mayWait := r.fate == ended, r.journal != nil && g.now < r.workDeadline
+	g.mu.Unlock()
+	return mayWait && !r.core.Settings().Savable.Conclude(r.now, why, ends)
+}
+
 // startParting stops the ticks of a room that is to be kept, or else ends its game.
 func (r *Room) startParting(why drive.Goodbye) {
 	g, claim := r.gate, r.journal.claim

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -140,7 +141,9 @@ func (p *Peer) dispatch(e *simEvent, body []byte) {
 		d := w.Game.Decls[e.number]
 		w.outbox.Handled(p, d)
 		if w.Saving && d.Numbered() {
-			p.Mail.Handled.Add(w.reader.ReadUvarint())
+			serial, n := binary.Uvarint(body)
+			p.Mail.Handled.Add(serial)
+			w.reader.Reset(body[max(n, 0):])
 		}
 		if err := w.parts.Of(d).(receiver).receive(p, &w.reader); err != nil {
 			w.Stats.Malformed++
