@@ -30,6 +30,7 @@ type hero struct {
 	Mana  uint16
 	Stash map[uint16]gem
 	Key   uint32 `wire:"server"`
+	Rank  uint8  // from the server's second build on
 }
 
 type oldHero struct {
@@ -57,6 +58,7 @@ type satchel struct {
 	Gems  []gem
 	Seal  uint16
 	Turns uint32
+	Clasp bool `wire:"default=true"` // from its third
 }
 
 type oldSatchel struct {
@@ -64,7 +66,7 @@ type oldSatchel struct {
 	Gems  []oldGem
 }
 
-// patchedGame is the server's build, and what its run remembers.
+// patchedGame is one of the server's builds, and what its run remembers.
 type patchedGame struct {
 	*tickwire.Game
 	run    *faults.Run
@@ -81,7 +83,8 @@ type patchedGame struct {
 	quotes   *tickwire.RequestType[gem, gem]
 	login    *tickwire.JoinType[gem, gem]
 
-	serial  uint32
+	expiries *tickwire.EventType[tickwire.ID]
+
 	clients map[*tickwire.Client]*oldBuild
 }
 
@@ -110,14 +113,21 @@ var anyRole = tickwire.Require(token.Player | token.Spectator)
 
 func drawPatchedRoom(run *faults.Run) faults.Game {
 	rng := run.Rand()
-	g := &patchedGame{Game: tickwire.NewGame("patched"), run: run, rng: rng, clients: map[*tickwire.Client]*oldBuild{}}
+	g := &patchedGame{run: run, rng: rng, clients: map[*tickwire.Client]*oldBuild{}}
 	g.config = tickwire.RoomConfig{TickRate: drawTickRate(rng), Budget: pick(rng, 0, 0, tickwire.BudgetLargeWorld)}
-	g.declare()
+	saving, seal := rng.IntN(2) == 0, pick(rng, "", "server")
+	var upgrades []faults.ServerBuild
+	for build := 1; build <= 2 && saving; build++ {
+		later := new(*g)
+		later.declare(build, seal)
+		upgrades = append(upgrades, faults.ServerBuild{NewRoom: later.newRoom, Farewell: later.farewell})
+	}
+	g.declare(0, seal)
 	builds := []*oldBuild{drawOldBuild(rng), drawOldBuild(rng)}
 	var next *oldBuild
 	return faults.Room{
 		Game: g.Game, NewRoom: g.newRoom, Farewell: g.farewell, Transfers: rng.IntN(3) == 0,
-		Players: pick(rng, 2, 3, 4), Spectators: pick(rng, 0, 1),
+		Players: pick(rng, 2, 3, 4), Spectators: pick(rng, 0, 1), Saving: saving, Upgrades: upgrades,
 		Build: func(*faults.Run) *tickwire.Game {
 			next = pick(rng, builds...)
 			return next.Game
@@ -126,16 +136,18 @@ func drawPatchedRoom(run *faults.Run) faults.Game {
 	}
 }
 
-func (g *patchedGame) declare() {
+func (g *patchedGame) declare(build int, seal string) {
+	g.Game = tickwire.NewGame("patched")
 	g.stick = tickwire.Input[stick](g.Game, "stick")
-	g.heroes = tickwire.Entity[hero](g.Game, "hero", tickwire.Tag("Stash[].Seal", pick(g.rng, "", "server")))
-	g.satchels = tickwire.Entity[satchel](g.Game, "satchel", tickwire.OwnerWritten())
+	g.heroes = tickwire.Entity[hero](g.Game, "hero", tickwire.Tag("Stash[].Seal", seal), since(1, build, "Rank"))
+	g.satchels = tickwire.Entity[satchel](g.Game, "satchel", tickwire.OwnerWritten(), since(2, build, "Clasp"))
 	g.shop = tickwire.Static[[]gem](g.Game, "shop")
 	g.ground = tickwire.Grid[gem](g.Game, "ground", groundSide, groundSide)
 	g.gifts = tickwire.Command[gem](g.Game, "gift", anyRole)
 	g.bangs = tickwire.Effect[gem](g.Game, "bang")
 	g.quotes = tickwire.Request[gem, gem](g.Game, "quote", anyRole)
 	g.login = tickwire.Join[gem, gem](g.Game, "login")
+	g.expiries = tickwire.Event[tickwire.ID](g.Game, "expiry")
 	tickwire.Control(g.heroes, g.stick, func(s *tickwire.Step, h *hero, in stick) {
 		h.X = inside(h.X + in.X*12*s.Dt)
 		if in.Pulse == 0 {
@@ -143,7 +155,9 @@ func (g *patchedGame) declare() {
 		}
 		h.Mana++
 		g.bangs.Emit(s, newGem(in.Pulse))
-		g.run.PressRan(in.Pulse)
+		if g.run.Live(s.Room()) {
+			g.run.PressRan(in.Pulse)
+		}
 		if in.Gear != 3 {
 			g.run.Failf("an old client's input has gear %d, and not the default", in.Gear)
 		}
@@ -181,21 +195,17 @@ func newGem(serial uint32) gem {
 
 func newOldGem(serial uint32) oldGem { return oldGem{Serial: serial, Kind: kindOf(serial)} }
 
-func (g *patchedGame) nextSerial() uint32 {
-	g.serial++
-	return g.serial
-}
+// drawSerial returns one for the server. It is never zero.
+func drawSerial(rng *rand.Rand) uint32 { return 1 + rng.Uint32N(byClient-1) }
 
 func (g *patchedGame) newRoom(_ *faults.Run, given tickwire.RoomConfig) (*tickwire.Room, error) {
-	config := g.config
-	config.Seed, config.FirstTick, config.ResumeWindow, config.Log = given.Seed, given.FirstTick, given.ResumeWindow, given.Log
-	room, err := tickwire.NewRoom(g.Game, config)
+	room, err := tickwire.NewRoom(g.Game, withGiven(g.config, given))
 	if err != nil {
 		return nil, err
 	}
 	room.OnJoin(func(p *tickwire.Peer) {
 		if p.Seat(0) != nil {
-			g.heroes.SpawnFor(p, hero{X: g.rng.Float32() * side, Key: 1})
+			g.heroes.SpawnFor(p, hero{X: room.Rand().Float32() * side, Key: 1})
 			g.satchels.SpawnOwned(p, satchel{Seal: 1})
 		}
 	})
@@ -211,13 +221,15 @@ func (g *patchedGame) newRoom(_ *faults.Run, given tickwire.RoomConfig) (*tickwi
 		w, _ = answer(from, w)
 		_ = g.gifts.SendTo(from, w) // it may be reloading
 	})
+	g.expiries.Handle(room, room.Despawn)
 	room.Every(300*time.Millisecond, func() { g.change(room) })
 	return room, nil
 }
 
 // change checks the satchels, and changes one thing in the room.
 func (g *patchedGame) change(room *tickwire.Room) {
-	rng, made := g.rng, newGem(g.nextSerial())
+	rng := room.Rand()
+	made := newGem(drawSerial(rng))
 	for id, s := range g.satchels.All(room) {
 		g.run.Count("old writes checked")
 		unsealed := func(w gem) bool { return w.Serial&byClient == 0 && w.Seal != seal(uint16(w.Serial)) }
@@ -243,9 +255,9 @@ func (g *patchedGame) change(room *tickwire.Room) {
 
 // farewell spawns a last satchel.
 func (g *patchedGame) farewell(_ *faults.Run, peer *tickwire.Peer) func(*tickwire.Client) bool {
-	last := g.nextSerial()
+	last := drawSerial(peer.Room().Rand())
 	id := g.satchels.Spawn(peer.Room(), satchel{Seal: 1, Turns: last})
-	peer.Room().After(time.Minute, func() { peer.Room().Despawn(id) })
+	g.expiries.After(peer.Room(), time.Minute, id)
 	return func(client *tickwire.Client) bool {
 		drawn, _ := g.clients[client].satchels.Drawn(client, id)
 		return drawn.Turns == last
@@ -355,7 +367,7 @@ func (p *oldPlayer) rummage() {
 	s.Gems = slices.Clone(s.Gems)
 	switch i, j, choice := rng.IntN(max(n, 1)), rng.IntN(max(n, 1)), rng.IntN(12); {
 	case choice == 0 && n < 5:
-		s.Gems = slices.Insert(s.Gems, i, newOldGem(p.game.nextSerial()|byClient))
+		s.Gems = slices.Insert(s.Gems, i, newOldGem(drawSerial(rng)|byClient))
 	case n == 0 || choice > 6:
 	case choice == 1:
 		s.Gems = slices.Delete(s.Gems, i, i+1)

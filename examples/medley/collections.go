@@ -102,22 +102,22 @@ func (r *roomServer) serveStocks() {
 		return
 	}
 	rng, rate := r.rng, float64(r.config.TickRate)
-	shelf := r.shelves.Spawn(r.room, stock{})
-	catalogue := map[uint16][]string{}
+	r.Shelf = r.shelves.Spawn(r.room, stock{})
 	for range 2 * r.largestStock {
-		r.shelves.Get(r.room, shelf).edit(rng, r.largestStock)
+		r.shelves.Get(r.room, r.Shelf).edit(rng, r.largestStock)
 	}
 	r.room.OnTick(func(s *tickwire.Step) {
 		if !often(rng, min(1, float64(r.largestStock)/8), rate) {
 			return
 		}
-		switch it, choice := r.shelves.Get(s, shelf), rng.IntN(20); {
+		switch it, choice := r.shelves.Get(s, r.Shelf), rng.IntN(20); {
 		case it == nil: // it left with its owner
-			shelf = r.shelves.Spawn(s, stock{})
-		case choice == 0 && len(r.peers) > 0:
-			r.room.SetOwner(shelf, pick(rng, nil, pick(rng, r.peers...)))
+			r.Shelf = r.shelves.Spawn(s, stock{})
+		case choice == 0 && len(r.Peers) > 0:
+			r.room.SetOwner(r.Shelf, pick(rng, nil, pick(rng, r.Peers...)))
 		case choice == 1:
-			key := uint16(rng.IntN(r.largestStock))
+			key, catalogue := uint16(rng.IntN(r.largestStock)), map[uint16][]string{}
+			maps.Copy(catalogue, *r.catalogue.Get(r.room))
 			delete(catalogue, uint16(rng.IntN(3*r.largestStock)))
 			catalogue[key] = page(key, rng.IntN(4))
 			if err := r.catalogue.Set(r.room, catalogue); err != nil {

@@ -37,45 +37,45 @@ func (r *roomServer) serveNotices() {
 
 func (r *roomServer) makeNotice(to *tickwire.Peer) notice {
 	const mostParcels = 4
-	if len(r.parcelIDs) == mostParcels {
-		r.room.Despawn(r.parcelIDs[0])
-		r.parcelIDs = slices.Delete(r.parcelIDs, 0, 1)
+	if len(r.ParcelIDs) == mostParcels {
+		r.room.Despawn(r.ParcelIDs[0])
+		r.ParcelIDs = slices.Delete(r.ParcelIDs, 0, 1)
 	}
-	r.serial++
-	id := r.parcels.Spawn(r.room, r.serial)
-	r.parcelIDs = append(r.parcelIDs, id)
-	r.score.Get(r.room).Serial = r.serial
+	serial := r.nextSerial(r.room)
+	id := r.parcels.Spawn(r.room, serial)
+	r.ParcelIDs = append(r.ParcelIDs, id)
+	r.score.Get(r.room).Serial = serial
 	if _, body := r.pawns.Of(to); body != nil {
-		body.Serial = r.serial
+		body.Serial = serial
 	}
-	return notice{id, r.serial, uint8(slices.Index(r.rooms, r))}
+	return notice{id, serial, uint8(r.index)}
 }
 
 func (r *roomServer) newLevel() {
-	r.serial++
-	if err := r.level.Set(r.room, level{r.serial, filler(r.serial, r.rng.IntN(r.mail.largest))}); err != nil {
+	serial := r.nextSerial(r.room)
+	if err := r.level.Set(r.room, level{serial, filler(serial, r.rng.IntN(r.mail.largest))}); err != nil {
 		r.run.Failf("%v", err)
 	}
-	r.version = r.serial
-	r.room.Despawn(r.banner)
-	r.banner = r.banners.Spawn(r.room, r.serial)
+	r.Version = serial
+	r.room.Despawn(r.Banner)
+	r.Banner = r.banners.Spawn(r.room, serial)
 }
 
 // farewell sets a last score and emits a last effect.
 func (g *roomGame) farewell(_ *faults.Run, peer *tickwire.Peer) func(*tickwire.Client) bool {
-	g.serial++
-	last := g.serial
+	last := g.nextSerial(peer.Room())
 	g.score.Get(peer.Room()).Serial = last
 	g.sparks.EmitTo(peer, spark{Number: last})
 	return func(client *tickwire.Client) bool {
-		return g.score.Render(client).Serial >= last && g.players[client].sparksShown[last]
+		p := g.players[client]
+		return p.score.Render(client).Serial >= last && p.sparksShown[last]
 	}
 }
 
 func (p *player) watchOrder() {
 	p.notices.Receive(p.client, p.checkNotice)
 	p.level.OnChange(p.client, func(l *level) {
-		if l.Version <= p.version || !bytes.Equal(l.Tiles, filler(l.Version, len(l.Tiles))) {
+		if l.Version <= p.version && !p.undone[p.version] || !bytes.Equal(l.Tiles, filler(l.Version, len(l.Tiles))) {
 			p.run.Failf("peer %d got a damaged level, or level %d after %d", p.client.ID(), l.Version, p.version)
 		}
 		p.version = l.Version
@@ -93,7 +93,7 @@ func (p *player) ask() {
 func (p *player) checkNotice(n notice) {
 	client := p.client
 	p.run.Count("notices checked")
-	if p.parcels.Get(client, n.Parcel) == nil && slices.Contains(p.rooms[n.Room].parcelIDs, n.Parcel) {
+	if p.parcels.Get(client, n.Parcel) == nil && slices.Contains(p.rooms[n.Room].ParcelIDs, n.Parcel) {
 		p.early = "its parcel"
 	}
 	if p.score.Get(client).Serial < n.Serial {
@@ -122,7 +122,7 @@ func (p *player) checkOrder() {
 	}
 	// A banner may come and go between two snapshots.
 	have := p.level.Get(p.client).Version
-	current := slices.ContainsFunc(p.rooms, func(r *roomServer) bool { return r.version == have })
+	current := slices.ContainsFunc(p.rooms, func(r *roomServer) bool { return r.Version == have })
 	if p.bannerOf != 0 && p.bannerOf != have && current {
 		p.run.Breakf(faults.Order, "peer %d drew level %d without its banner", p.client.ID(), have)
 	}

@@ -15,6 +15,7 @@ import (
 type piece struct {
 	Square       uint32
 	Health, Turn uint16
+	Polish       uint8 // in the server's last build only
 }
 
 // move follows a write of a piece's square, and may give the piece up.
@@ -23,6 +24,9 @@ type move struct {
 	Turn   uint16
 	Pass   bool
 }
+
+// writtenSquare names a write that the room has taken.
+type writtenSquare uint32
 
 // sled keeps its speed, whoever controls it.
 type sled struct {
@@ -33,21 +37,25 @@ const sledSpeed = 10
 
 func (r *roomServer) servePiece() {
 	room := r.room
-	r.piece = r.pieces.Spawn(room, piece{})
-	room.Every(200*time.Millisecond, func() { r.pieces.Get(room, r.piece).Health-- })
+	r.Piece = r.pieces.Spawn(room, piece{})
+	room.Every(200*time.Millisecond, func() { r.pieces.Get(room, r.Piece).Health-- })
 	room.Every(7*time.Second, r.passPiece)
 	room.OnLeave(func(p *tickwire.Peer, _ error) {
-		if room.Owner(r.piece) == p {
+		if room.Owner(r.Piece) == p {
 			r.passPiece()
 		}
 	})
+	r.pieces.Check(room, func(_ *tickwire.Peer, _ tickwire.ID, _ piece, next *piece) bool {
+		r.undone.watch(r.run, room, writtenSquare(next.Square))
+		return true
+	})
 	r.moves.Handle(room, func(from *tickwire.Peer, m move) {
-		now := r.pieces.Get(room, r.piece)
-		if room.Owner(r.piece) != from || now.Turn != m.Turn {
+		now := r.pieces.Get(room, r.Piece)
+		if room.Owner(r.Piece) != from || now.Turn != m.Turn {
 			return
 		}
 		r.run.Count("writes checked")
-		if now.Square != m.Square {
+		if now.Square != m.Square && !r.undone[writtenSquare(m.Square)] {
 			r.run.Breakf(faults.Ownership, "peer %d wrote square %d and then sent a command, which found %d", from.ID(), m.Square, now.Square)
 		}
 		if m.Pass {
@@ -58,11 +66,11 @@ func (r *roomServer) servePiece() {
 
 func (r *roomServer) passPiece() {
 	var next *tickwire.Peer
-	if len(r.peers) > 0 {
-		next = pick(r.rng, r.peers...)
+	if len(r.Peers) > 0 {
+		next = pick(r.rng, r.Peers...)
 	}
-	r.room.SetOwner(r.piece, next)
-	r.pieces.Get(r.room, r.piece).Turn++
+	r.room.SetOwner(r.Piece, next)
+	r.pieces.Get(r.room, r.Piece).Turn++
 }
 
 func (p *player) movePiece() {
@@ -78,8 +86,8 @@ func (p *player) movePiece() {
 		}
 	}
 	p.turn = now.Turn
-	p.serial++
-	now.Square = p.serial
+	p.square++
+	now.Square = p.square
 	if err := p.pieces.Write(p.client, id, now); err != nil {
 		p.run.Breakf(faults.Ownership, "peer %d cannot write what Mine gave it: %v", p.client.ID(), err)
 	}

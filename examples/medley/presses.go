@@ -29,17 +29,19 @@ type sound struct {
 
 // takePresses tells the run of the presses in this tick's inputs.
 func (r *roomServer) takePresses() {
-	for _, p := range r.peers {
+	for _, p := range r.Peers {
 		in := r.pad.Get(p.Seat(0))
 		if !(math.Abs(float64(in.Gain)) <= math.MaxFloat32) {
 			r.run.Breakf(faults.Wholeness, "an input reached the room with %v in it", in.Gain)
 		}
-		r.run.PressRan(in.Pulse)
+		if r.live() {
+			r.run.PressRan(in.Pulse)
+		}
 		// A guess repeats a button.
-		if in.Tap != r.tapped[p] {
+		if in.Tap != r.Tapped[p] && r.live() {
 			r.run.PressRan(in.Tap)
 		}
-		r.tapped[p] = in.Tap
+		r.Tapped[p] = in.Tap
 	}
 }
 

@@ -22,6 +22,8 @@ type pawn struct {
 	Serial uint32 `wire:"owner"`
 	Bag    hoard
 	Pocket stock
+	// Luck is in the server's later builds only.
+	Luck uint8
 }
 
 // mover is a bolt that a pawn fired, a cart that players borrow, or a ball.
@@ -56,6 +58,8 @@ type score struct {
 	// Serial is that of the last notice or farewell.
 	Serial uint32
 	hoard
+	// Numbered is the last serial that the room has given to anything.
+	Numbered uint32 `wire:"server"`
 }
 
 type spark struct {
@@ -63,12 +67,14 @@ type spark struct {
 	Number uint32
 }
 
-// roomGame is one drawn game, and what its run remembers.
+// roomGame is one build of a drawn game. Clients have the first.
 type roomGame struct {
 	*tickwire.Game
+	*memory
 	run    *faults.Run
 	rng    *rand.Rand
 	config tickwire.RoomConfig
+	build  int
 
 	// Which features it has, and how much of them.
 	shooting, rewinds, riding, writing, hiding, grouping, tapping, passing, sledding bool
@@ -97,12 +103,22 @@ type roomGame struct {
 	mail                mail
 	family              *family  // nil in a game with no parents
 	terrain             *terrain // nil in most games
+	thaws               *tickwire.EventType[tickwire.ID]
+	till                till
+}
 
+// memory is what a run remembers, apart from any room. No restore takes it back.
+type memory struct {
+	// rooms has each as its latest process has it, and seeds tells them apart.
 	rooms   []*roomServer
+	seeds   []uint64
 	players map[*tickwire.Client]*player
-	// serial numbers whatever must be told apart, and marked has the presses that made sounds.
-	serial uint32
+	// square is the last that a player has written, and marked has the presses that made sounds.
+	square uint32
 	marked map[uint32]bool
+	undone undone
+	post   postOffice
+	bank   bank
 }
 
 func drawRoom(run *faults.Run) faults.Game {
@@ -112,12 +128,12 @@ func drawRoom(run *faults.Run) faults.Game {
 	rng := run.Rand()
 	maybe := func(oneIn int) bool { return rng.IntN(oneIn) == 0 }
 	g := &roomGame{
-		Game: tickwire.NewGame("medley"), run: run, rng: rng,
+		run: run, rng: rng,
 		shooting: maybe(3), rewinds: maybe(4), riding: maybe(3), writing: maybe(4), hiding: maybe(2), grouping: maybe(2),
 		mostCrates: pick(rng, 0, 2, 2, 4, 4, 4, 8, 24), drifting: pick(rng, 0, 0, 0, 1, 2, 6), churn: pick(rng, 0.3, 1, 1, 3, 10),
 		walking: pick(rng, 0.15, 0.3, 0.3, 1), pressRate: pick(rng, 0.2, 0.5, 0.5, 2), noticeRate: pick(rng, 0, 0.1, 0.5),
 		tapping: maybe(4), passing: maybe(4), largestHoard: pick(rng, 0, 0, 0, 300, 3000, 3000, 12000),
-		players: map[*tickwire.Client]*player{}, marked: map[uint32]bool{},
+		memory: &memory{players: map[*tickwire.Client]*player{}, marked: map[uint32]bool{}, undone: undone{}, post: newPostOffice(), bank: newBank()},
 	}
 	rate := drawTickRate(rng)
 	g.config = tickwire.RoomConfig{
@@ -150,10 +166,12 @@ func drawRoom(run *faults.Run) faults.Game {
 		most := float64(g.config.Budget) / 4000
 		g.pressRate, g.noticeRate = min(g.pressRate, most), min(g.noticeRate, most)
 	}
-	g.declare()
-	g.declareTerrain()
+	seed := rng.Uint64()
+	later := []*roomGame{g.declared(1, seed), g.declared(2, seed)}
+	g = g.declared(0, seed)
 	room := faults.Room{
-		Game: g.Game, NewRoom: g.newRoom, Play: g.play, Farewell: g.farewell,
+		Saving: maybe(2),
+		Game:   g.Game, NewRoom: g.newRoom, Play: g.play, Farewell: g.farewell,
 		Players: pick(rng, 2, 2, 3, 3, 4, 6), Spectators: pick(rng, 0, 1),
 		Client: func(*faults.Run, int) tickwire.ClientConfig {
 			return tickwire.ClientConfig{Seats: pick(rng, 1, 1, 1, 1, 1, 2), ManualLoad: maybe(5)}
@@ -163,13 +181,31 @@ func drawRoom(run *faults.Run) faults.Game {
 		room.Hosted, room.Spectators = true, 0
 	}
 	room.Transfers = !room.Hosted && maybe(4)
+	for _, build := range later {
+		if room.Saving && !room.Hosted {
+			room.Upgrades = append(room.Upgrades, faults.ServerBuild{NewRoom: build.newRoom, Farewell: build.farewell})
+		}
+	}
 	return room
+}
+
+// declared returns one build. Those with the same seed differ only in what a later one adds.
+func (g *roomGame) declared(build int, seed uint64) *roomGame {
+	next := *g
+	next.Game, next.build, next.rng = tickwire.NewGame("medley"), build, rand.New(rand.NewPCG(seed, 0))
+	next.declare()
+	next.declareTerrain()
+	next.rng = g.rng
+	return &next
 }
 
 func (g *roomGame) declare() {
 	rng := g.rng
+	if g.build > 1 {
+		tickwire.Entity[uint8](g.Game, "novelty", tickwire.Optional()) // which moves all the others
+	}
 	g.pad = tickwire.Input[controls](g.Game, "pad")
-	g.pawns = tickwire.Entity[pawn](g.Game, "pawn", tickwire.Priority(pick(rng, 1.0, 4)))
+	g.pawns = tickwire.Entity[pawn](g.Game, "pawn", tickwire.Priority(pick(rng, 1.0, 4)), since(1, g.build, "Luck"))
 	g.bolts = tickwire.Entity[mover](g.Game, "bolt")
 	g.carts = tickwire.Entity[mover](g.Game, "cart")
 	g.balls = tickwire.Entity[mover](g.Game, "ball", tickwire.Predicted(), tickwire.AlwaysVisible())
@@ -187,14 +223,16 @@ func (g *roomGame) declare() {
 	g.runners = tickwire.Entity[runner](g.Game, "runner")
 	g.parcels = tickwire.Entity[uint32](g.Game, "parcel")
 	g.banners = tickwire.Entity[uint32](g.Game, "banner")
-	g.pieces = tickwire.Entity[piece](g.Game, "piece", tickwire.OwnerWritten())
+	g.pieces = tickwire.Entity[piece](g.Game, "piece", tickwire.OwnerWritten(), since(2, g.build, "Polish"))
 	g.sleds = tickwire.Entity[sled](g.Game, "sled")
 	g.sounds = tickwire.Effect[sound](g.Game, "sound")
 	anyone := tickwire.Require(token.Player | token.Spectator)
 	g.notices = tickwire.Command[notice](g.Game, "notice", pick[tickwire.Option](rng, tickwire.ReliableOrdered, tickwire.ReliableUnordered, tickwire.Lane(2)))
 	g.moves = tickwire.Command[move](g.Game, "move", anyone)
 	g.asks = tickwire.Request[bool, notice](g.Game, "ask", anyone)
+	g.thaws = tickwire.Event[tickwire.ID](g.Game, "thaw")
 	g.mail.declare(g)
+	g.declareTill()
 	g.declareStocks()
 	g.declareFamily()
 

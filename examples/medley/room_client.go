@@ -46,7 +46,7 @@ func (g *roomGame) play(run *faults.Run, client *tickwire.Client) func() {
 		delete(p.shown, id)
 	})
 	g.sparks.Receive(client, func(s spark) {
-		if p.sparksShown[s.Number] {
+		if p.sparksShown[s.Number] && !p.undone[s.Number] {
 			run.Failf("peer %d was shown spark %d twice", client.ID(), s.Number)
 		}
 		p.sparksShown[s.Number] = true
@@ -61,6 +61,12 @@ func (g *roomGame) play(run *faults.Run, client *tickwire.Client) func() {
 	return p.frame
 }
 
+// crateState names one state of a crate.
+type crateState struct {
+	id     tickwire.ID
+	serial uint16
+}
+
 // show checks that a crate's events alternate, and that it goes only through states that it had.
 func (p *player) show(event string, id tickwire.ID, c crate, wantShown bool) {
 	serial, shown := p.shown[id]
@@ -69,7 +75,7 @@ func (p *player) show(event string, id tickwire.ID, c crate, wantShown bool) {
 		p.run.Failf("peer %d was told that crate %d %s, out of turn", p.client.ID(), id, event)
 	case c.Seal != seal(c.Serial):
 		p.run.Failf("peer %d drew crate %d as it never was: %+v", p.client.ID(), id, c)
-	case int16(c.Serial-serial) < 0 && shown:
+	case int16(c.Serial-serial) < 0 && shown && !p.undone[crateState{id, serial}]:
 		p.run.Failf("peer %d drew crate %d going back, from state %d to %d, as it %s", p.client.ID(), id, serial, c.Serial, event)
 	}
 	p.shown[id] = c.Serial
@@ -99,12 +105,15 @@ func (p *player) frame() {
 			_ = p.cursors.Write(client, id, cursor{c.X + 7}) // it may just have lost it
 		}
 	}
-	p.mailbox.post(rate)
+	p.mailbox.send(rate)
 	if p.passing && often(rng, 2, rate) {
 		p.movePiece()
 	}
 	if often(rng, p.noticeRate/2, rate) {
 		p.ask()
+	}
+	if often(rng, 0.05, rate) {
+		p.buy()
 	}
 }
 

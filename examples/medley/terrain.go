@@ -2,7 +2,6 @@ package medley
 
 import (
 	"iter"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -23,23 +22,21 @@ type tile struct {
 
 func sealTile(serial uint32) uint8 { return uint8(serial * 31) }
 
-// terrain is a game's grid. It takes its chances apart, so that the rest is drawn as without it.
+// terrain is a game's grid.
 type terrain struct {
 	tiles    *tickwire.GridType[tile]
-	rng      *rand.Rand
 	perUnit  int // tiles
 	editRate float64
-	serial   uint32
 	key      uint8
 }
 
 // declareTerrain gives one game in three a grid.
 func (g *roomGame) declareTerrain() {
-	rng := rand.New(rand.NewPCG(g.run.Seed(), 0x7e77a1))
+	rng := g.rng
 	if rng.IntN(3) > 0 {
 		return
 	}
-	t := &terrain{rng: rng, perUnit: pick(rng, 1, 2), editRate: pick(rng, 0.2, 1, 4)}
+	t := &terrain{perUnit: pick(rng, 1, 2), editRate: pick(rng, 0.2, 1, 4)}
 	options := []tickwire.Option{tickwire.TileSize(1 / float64(t.perUnit))}
 	if rng.IntN(2) == 0 {
 		options = append(options, tickwire.Reach(5))
@@ -74,22 +71,22 @@ func (t *terrain) under(p *pawn) (x, y int) {
 // changeTerrain rewrites a square of tiles, often under a player.
 func (r *roomServer) changeTerrain() {
 	t := r.terrain
-	if t == nil || r.run.Calm() || !often(t.rng, t.editRate, float64(r.config.TickRate)) {
+	if t == nil || r.run.Calm() && r.live() || !often(r.rng, t.editRate, float64(r.config.TickRate)) {
 		return
 	}
-	left, top := t.rng.IntN(side*t.perUnit), t.rng.IntN(side*t.perUnit)
-	if len(r.peers) > 0 && t.rng.IntN(2) == 0 {
-		if _, body := r.pawns.Of(pick(t.rng, r.peers...)); body != nil {
+	left, top := r.rng.IntN(side*t.perUnit), r.rng.IntN(side*t.perUnit)
+	if len(r.Peers) > 0 && r.rng.IntN(2) == 0 {
+		if _, body := r.pawns.Of(pick(r.rng, r.Peers...)); body != nil {
 			left, top = t.under(body)
 		}
 	}
-	t.serial++
-	size := pick(t.rng, 1, 1, 1, 1, 1, 2, 2, 3, 4, 18)
+	serial := r.nextSerial(r.room)
+	size := pick(r.rng, 1, 1, 1, 1, 1, 2, 2, 3, 4, 18)
 	if r.config.Budget > 0 {
 		size = min(size, 2) // a joiner must get its ground within the run's patience
 	}
 	for x, y := range tilesOf(tickwire.Region{X: left, Y: top, Width: size, Height: size}) {
-		t.tiles.Set(r.room, x, y, tile{Serial: t.serial, Seal: sealTile(t.serial), Key: 2 * t.key})
+		t.tiles.Set(r.room, x, y, tile{Serial: serial, Seal: sealTile(serial), Key: 2 * t.key})
 	}
 }
 
@@ -124,7 +121,7 @@ func (p *player) watchTerrain() {
 				p.run.Breakf(faults.Secrecy, "peer %d has the server's field of tile %d, %d", p.client.ID(), x, y)
 			case drawn.Seal != sealTile(drawn.Serial):
 				p.run.Breakf(faults.Truth, "peer %d drew tile %d, %d as it never was: %+v", p.client.ID(), x, y, drawn)
-			case drawn.Serial < was.Serial && t.tiles.Has(p.client, x, y):
+			case drawn.Serial < was.Serial && !p.undone[was.Serial] && t.tiles.Has(p.client, x, y):
 				p.run.Breakf(faults.Order, "peer %d drew tile %d, %d going back, from %+v to %+v", p.client.ID(), x, y, was, drawn)
 			}
 		}
@@ -135,7 +132,7 @@ func (p *player) watchTerrain() {
 // checkTerrain compares the screen with the room, once all is still.
 func (p *player) checkTerrain(screen []tile) {
 	t, client := p.terrain, p.client
-	in := slices.IndexFunc(p.rooms, func(r *roomServer) bool { return r.version == p.level.Get(client).Version })
+	in := slices.IndexFunc(p.rooms, func(r *roomServer) bool { return r.Version == p.level.Get(client).Version })
 	if client.Status() != tickwire.Playing || p.run.Now()-p.last > time.Second || in < 0 {
 		return // this process has ended
 	}
@@ -149,7 +146,7 @@ func (p *player) checkTerrain(screen []tile) {
 	for x, y := range tilesOf(tickwire.Region{Width: width, Height: height}) {
 		var want tile
 		if t.tiles.Has(client, x, y) {
-			want = t.tiles.Get(p.rooms[in].room, x, y)
+			want = p.rooms[in].terrain.tiles.Get(p.rooms[in].room, x, y)
 		}
 		if want.Key = 0; screen[y*width+x] != want {
 			p.run.Breakf(faults.Convergence, "peer %d draws tile %d, %d as %+v, and the room has %+v", client.ID(), x, y, screen[y*width+x], want)

@@ -50,9 +50,9 @@ func (g *roomGame) checkHoard(where string, h *hoard) {
 // changeHoard grows, edits or shrinks the hoard of a chest, a pawn or the score.
 func (r *roomServer) changeHoard() {
 	rng := r.rng
-	h := pick(rng, &r.chests.Get(r.room, r.chest).hoard, &r.score.Get(r.room).hoard)
-	if len(r.peers) > 0 && rng.IntN(3) == 0 {
-		if _, body := r.pawns.Of(pick(rng, r.peers...)); body != nil {
+	h := pick(rng, &r.chests.Get(r.room, r.Chest).hoard, &r.score.Get(r.room).hoard)
+	if len(r.Peers) > 0 && rng.IntN(3) == 0 {
+		if _, body := r.pawns.Of(pick(rng, r.Peers...)); body != nil {
 			h = &body.Bag
 		}
 	}

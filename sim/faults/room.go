@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
-	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -39,6 +38,25 @@ type Room struct {
 	// Transfers calls NewRoom twice, and moves peers between the rooms. It needs Farewell, and
 	// is not for a Hosted room.
 	Transfers bool
+	// Saving sets RoomConfig.Saving, and adds saved games, crashes, restarts, upgrades and bad stores,
+	// or for a Hosted room, migrations. NewRoom is then called for each process, and the room must be
+	// deterministic: it takes its chances from its own Rand, and asks [Run.Live] before it tells a check.
+	Saving bool
+	// Upgrades has the server's later builds, in order. It needs Saving, and is not for a Hosted room.
+	Upgrades []ServerBuild
+}
+
+// ServerBuild is a later build of a [Room]'s server. Its fields are as there.
+type ServerBuild struct {
+	NewRoom  func(run *Run, config tickwire.RoomConfig) (*tickwire.Room, error)
+	Farewell func(run *Run, peer *tickwire.Peer) (drawn func(*tickwire.Client) bool)
+}
+
+func (g Room) build(n int) ServerBuild {
+	if n == 0 {
+		return ServerBuild{g.NewRoom, g.Farewell}
+	}
+	return g.Upgrades[n-1]
 }
 
 // maxViewers is the bits in a mask of package inspect.
@@ -46,8 +64,9 @@ const maxViewers = 64
 
 // roomRun is a run of a Room.
 type roomRun struct {
-	run   *Run
-	game  Room
+	run  *Run
+	game Room
+	// rooms has each as its latest process to run it has it.
 	rooms []*watchedRoom
 	site  site
 
@@ -57,10 +76,13 @@ type roomRun struct {
 
 	stalledUntil, bentUntil time.Duration
 	trouble                 trouble // the server's
-	// closing says that the run is closing the rooms, and closed that one has closed.
-	closing, closed bool
-	polls           int
-	held            map[uint64]bool
+	// scale is the time scale that the rooms should have, and drift that of their clock.
+	scale, drift float64
+	outliving
+	// closing says that the run is closing the rooms, closed that one has closed, and over that the run has ended.
+	closing, closed, over bool
+	polls                 int
+	held                  map[uint64]bool
 
 	statesChecked, messagesChecked uint64
 }
@@ -70,13 +92,14 @@ func (g Room) play(run *Run) { g.playWith(run, (*roomRun).startFaults) }
 // playWith plays a run whose people and faults come from start.
 func (g Room) playWith(run *Run, start func(*roomRun)) {
 	g.Players = cmp.Or(g.Players, 4)
-	r := &roomRun{run: run, game: g, newest: map[string]*process{}, held: map[uint64]bool{}}
+	r := &roomRun{run: run, game: g, newest: map[string]*process{}, held: map[uint64]bool{}, scale: 1}
 	if !run.must(g.check()) || !r.open() {
 		return
 	}
 	start(r)
-	stop := run.world.Every(pollEvery, r.poll)
+	stop := run.world.Every(pollEvery, func() { peek(r.rooms, r.poll) })
 	run.await(run.length, func() bool { return r.closed })
+	r.endEpisodes()
 	closes := g.Farewell != nil && run.dice.oneIn(2)
 	if !closes || !run.dice.oneIn(4) {
 		r.calmDown()
@@ -87,8 +110,9 @@ func (g Room) playWith(run *Run, start func(*roomRun)) {
 	} else {
 		r.empty()
 	}
+	r.over = true
 	for _, w := range r.rooms {
-		run.report.Faults["tick wrap"] += wraps(w.firstTick, w.Tick())
+		run.report.Faults["tick wrap"] += wraps(w.past.config.FirstTick, w.Tick())
 	}
 	run.report.Events["states checked"] += r.statesChecked
 	run.report.Events["messages checked"] += r.messagesChecked
@@ -100,6 +124,8 @@ func (g Room) check() error {
 		return fmt.Errorf("a faults.Room needs NewRoom, and 1 to %d Players and Spectators", maxViewers/2)
 	case g.Hosted && (g.Spectators > 0 || g.Transfers):
 		return errors.New("a Hosted faults.Room has no Spectators or Transfers")
+	case len(g.Upgrades) > 0 && (g.Hosted || !g.Saving):
+		return errors.New("a faults.Room with Upgrades needs Saving, and cannot be Hosted")
 	case g.Transfers && g.Farewell == nil:
 		return errors.New("a faults.Room with Transfers needs Farewell")
 	}
@@ -114,29 +140,37 @@ func (r *roomRun) open() (ok bool) {
 		names = append(names, "other")
 	}
 	window := pick(dice, 0, 0, 0, -1, 8*time.Second, 45*time.Second)
-	r.site = server{run}
+	r.site = server{r}
+	run.served = map[*tickwire.Room]*watchedRoom{}
+	if r.game.Saving && !r.game.Hosted && !dice.oneIn(12) {
+		r.addStore()
+	}
 	for _, name := range names {
-		config := tickwire.RoomConfig{
+		past := newLineage(name, tickwire.RoomConfig{
 			Seed: dice.Uint64() | 1, FirstTick: dice.nearWrap(pick[uint64](dice, 300, 1000, 1000, 4000)), Log: run.log, ResumeWindow: window,
-		}
-		room, err := r.game.NewRoom(run, config)
-		if !run.must(err) {
+			Saving: r.game.Saving,
+		})
+		w := r.newRoom(past, 0)
+		if w == nil {
 			return false
 		}
-		w := watch(r, name, room)
-		r.rooms = append(r.rooms, w)
-		run.kind = fmt.Sprintf("room %d Hz", room.TickRate())
-		run.trace("room", "tick_rate", room.TickRate(), "first_tick", room.Tick(), "resume_window", r.resumeWindow(), "length", run.length)
+		r.rooms, past.latest, w.phase = append(r.rooms, w), w, live
+		run.served[w.room] = w
+		rate := w.room.TickRate()
+		run.kind = fmt.Sprintf("room %d Hz", rate)
+		run.trace("room", "tick_rate", rate, "first_tick", w.Tick(), "resume_window", r.resumeWindow(), "length", run.length, "saving", r.game.Saving)
 		if dice.oneIn(3) {
 			// A crowded room codes its snapshots another way. This one does always, or on and off.
 			run.inject("busy room")
-			w.inside.SetBusy(pick(dice, 0, 2, 6.0) * float64(room.TickRate()))
+			past.busy = new(pick(dice, 0, 2, 6.0) * float64(rate))
 		}
-		handle := drive.Hold[drive.Room](w)
+		if r.game.Saving {
+			run.kind = "savable " + run.kind
+		}
 		if r.game.Hosted {
-			r.site = newHome(r, &handle)
+			r.site = newHome(r, w.room)
 			run.kind = "hosted " + run.kind
-		} else if !run.must(run.world.AddRoom(name, &handle)) {
+		} else if !run.must(run.world.AddRoom(name, w.room)) {
 			return false
 		}
 	}
@@ -170,6 +204,10 @@ func (r *roomRun) startFaults() {
 		}
 	}
 	run.keep(2*gap+20*time.Second, r.strike)
+	if r.game.Saving {
+		run.keep(pick[time.Duration](dice, 10, 30, 30, 60, 120)*time.Second, r.startEpisode)
+		run.keep(time.Minute, r.startTwins)
+	}
 }
 
 // strike injects a fault on the server.
@@ -212,6 +250,7 @@ func (r *roomRun) bendTime(scale float64, d time.Duration) {
 }
 
 func (r *roomRun) setScale(scale float64) {
+	r.scale = scale
 	r.inEachRoom(func(room *tickwire.Room) { room.SetTimeScale(scale) })
 }
 
@@ -278,7 +317,7 @@ func (r *roomRun) calmDown() {
 	run.trace("calm")
 	r.setScale(1)
 	calmAt := run.Now()
-	settled := max(calmAt, r.stalledUntil)
+	settled := max(calmAt, r.stalledUntil, r.restoredAt+recovery)
 	for p := range r.running {
 		p.heal()
 		settled = max(settled, p.trouble.until)
@@ -310,7 +349,7 @@ func (r *roomRun) calmDown() {
 
 func (r *roomRun) pressesSettled(by time.Duration) bool {
 	for p := range r.running {
-		if p.visit != nil && p.visit.presses.overdue(by) != nil {
+		if p.stay != nil && p.stay.presses.overdue(by) != nil {
 			return false
 		}
 	}
@@ -323,11 +362,18 @@ func (r *roomRun) empty() {
 	if run.failure != nil {
 		return
 	}
+	hosts := 0
 	for p := range r.running {
+		if r.site.hosts(p) {
+			hosts++
+			continue
+		}
 		p.client.Close()
 		p.end()
 	}
-	peers := func() (n int) {
+	r.kickAbsent()
+	peers := func() int {
+		n := -hosts
 		for _, w := range r.rooms {
 			n += w.peers()
 		}

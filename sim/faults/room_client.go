@@ -31,15 +31,18 @@ type process struct {
 	// linkChanges tells the end of a passing fault whether another has replaced it.
 	linkChanges   int
 	linkChangedAt time.Duration
+	spoiltUntil   time.Duration
 	transport     string
 	switchedAt    time.Duration
 
-	// visit is where the client is, and coming the newest that a room has begun for it.
-	visit, coming *visit
-	firstSequence uint64
-	trouble       trouble
+	// visit is where the client is, and coming the newest that a room has begun for it. stay is the
+	// visit too, and outlasts it while the client follows its room to another process.
+	visit, coming, stay *visit
+	session             any
+	firstSequence       uint64
+	trouble             trouble
 	// partedAt is when the run last kicked or transferred it.
-	partedAt time.Duration
+	partedAt, startedAt time.Duration
 	// hitchedUntil is the end of its last long frame, which excuses no loss.
 	hitchedUntil time.Duration
 	// idleUntil is when its frames and packets flow again.
@@ -55,8 +58,8 @@ func (p *process) checkEnded() bool {
 	if err == nil {
 		return false
 	}
-	if p.visit != nil {
-		p.visit.checkParting(err)
+	if p.stay != nil {
+		p.stay.checkParting(err)
 	}
 	p.judge(err)
 	p.end()
@@ -122,7 +125,7 @@ func (p *process) undisturbedSince(at time.Duration) bool {
 func (p *process) cleanSince(at time.Duration) bool {
 	r := p.room
 	settled := max(p.trouble.until, p.linkChangedAt+recovery, p.partedAt+recovery, r.trouble.until, r.bentUntil, p.switchedAt) + timeout
-	return slices.Contains(cleanLinks, p.link) && math.Abs(p.drift) <= steadyDrift && !r.run.calm && at >= settled
+	return slices.Contains(cleanLinks, p.link) && math.Abs(p.drift-r.drift) <= steadyDrift && !r.run.calm && at >= settled
 }
 
 // steady reports whether its frames have been regular too.
@@ -138,7 +141,7 @@ func (r *Run) Steady(client *tickwire.Client) bool {
 	if p == nil || p.visit == nil {
 		return false
 	}
-	p.visit.noteTransport()
+	p.visit.in.inside.Peek(func() { p.visit.noteTransport() })
 	return p.steady()
 }
 
@@ -185,6 +188,9 @@ func (p *process) outstanding(stateBy, sentBy, idleSince, pressedBy time.Duratio
 	if state := p.client.Status(); state != tickwire.Playing || v == nil || v.slot < 0 {
 		return Fairness, fmt.Errorf("it is %v", state)
 	}
+	if v.in.phase != live {
+		return Fairness, errors.New("it has not followed its room to another process")
+	}
 	if v.parting != nil {
 		return Fairness, fmt.Errorf("it has yet to hear of its end: %w", v.parting.why)
 	}
@@ -212,6 +218,8 @@ func (p *process) judge(err error) {
 	case errors.Is(err, tickwire.ErrRoomFailed):
 		run.fail(NoPanic, "%v", cmp.Or(run.world.Err(), err))
 	case p.visit != nil && p.visit.parting != nil && errors.Is(err, p.visit.parting.why):
+	case p.stay == nil && !p.played && p.room.stoppedAt > 0 && p.startedAt <= p.room.downUntil && errors.Is(err, tickwire.ErrShutdown):
+		run.Count("refusals")
 	case p.visit == nil && errors.Is(err, p.place.parted):
 	case p.room.closing && errors.Is(err, tickwire.ErrNoSuchRoom): // it was on its way there
 	case p.room.closing && (errors.Is(err, tickwire.ErrShutdown) || p.visit == nil || !p.undisturbedSince(p.partedAt)):
@@ -226,14 +234,16 @@ func (p *process) judge(err error) {
 }
 
 // end stops following a client. One that has said goodbye gets a moment to send that.
-func (p *process) end() {
+func (p *process) end() { p.endAfter(2 * time.Second) }
+
+func (p *process) endAfter(moment time.Duration) {
 	if p.place.process == p {
 		p.place.process = nil
 	}
 	run, stats := p.room.run, p.client.Stats()
 	p.ended = true
 	delete(run.clients, p.client)
-	run.world.At(run.Now()+2*time.Second, func() { p.machine.Kill() })
+	run.world.At(run.Now()+moment, func() { p.machine.Kill() })
 	run.report.Faults["packet number wrap"] += wraps(p.firstSequence, p.firstSequence+stats.PacketsSent)
 	run.report.Events["corrections"] += stats.Corrections
 	run.report.Events["resyncs"] += stats.Resyncs
@@ -259,6 +269,7 @@ func (p *process) start(config sim.ClientConfig, client tickwire.ClientConfig) (
 			p.follow().note(&m, !m.Sent)
 		}
 	})
+	p.client.OnRestore(p.checkTold)
 	var frame func()
 	if r.game.Play != nil {
 		frame = r.game.Play(run, p.client)
@@ -275,7 +286,10 @@ func (p *process) start(config sim.ClientConfig, client tickwire.ClientConfig) (
 	}
 	var player string
 	p.machine, player = r.site.join(p.client, config)
-	p.trouble.disturb(run.Now(), recovery)
+	p.startedAt = run.Now()
+	if p.trouble.disturb(run.Now(), recovery); run.Now() < r.downUntil {
+		p.trouble.cut(run.Now(), r.downUntil-run.Now())
+	}
 	r.newest[player] = p
 	return true
 }

@@ -75,7 +75,7 @@ func streamLink(dice dice) string {
 // strike injects one fault.
 func (pl *place) strike() {
 	p, run := pl.process, pl.room.run
-	if p == nil || pl.room.closed {
+	if p == nil || pl.room.closed || pl.room.site.spares(p) {
 		return
 	}
 	dice := run.dice
@@ -136,7 +136,7 @@ func (pl *place) hitch() {
 }
 
 func (pl *place) dismiss() {
-	if p := pl.process; p != nil {
+	if p := pl.process; p != nil && !pl.room.site.spares(p) {
 		p.dismiss(pl.room.game.Transfers && !pl.room.run.dice.oneIn(6))
 	}
 }
@@ -218,6 +218,7 @@ func (p *process) setLink(link string) {
 
 func (p *process) spoilLink(link string, d time.Duration) {
 	p.trouble.cut(p.room.run.Now(), d)
+	p.spoiltUntil = p.room.run.Now() + d
 	p.setLink(link)
 	change := p.linkChanges
 	p.room.run.after(d, func() {

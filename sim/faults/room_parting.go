@@ -38,14 +38,16 @@ func (p *process) dismiss(transfer bool) {
 			r.run.inject("kick", "player", p.name)
 			v.sayFarewell(peer, tickwire.ErrKicked)
 			peer.Kick("")
+			v.in.repeat(func(w *watchedRoom) { w.farewell(v.peer).Kick("") })
 			return
 		}
 		to := r.rooms[0]
-		if to == v.in {
+		if to.past == v.in.past {
 			to = r.rooms[1]
 		}
 		v.sayFarewell(peer, tickwire.ErrTransferred)
-		err := peer.Transfer(to.name)
+		err := peer.Transfer(to.past.name)
+		v.in.repeat(func(w *watchedRoom) { _ = w.farewell(v.peer).Transfer(to.past.name) }) // it ends as it did
 		r.run.inject("transfer", "player", p.name, "err", err)
 		if err != nil {
 			v.parting = nil
@@ -56,21 +58,19 @@ func (p *process) dismiss(transfer bool) {
 	})
 }
 
-// soon runs f on the room's next tick, or else from outside, as it must in a pause.
-func (w *watchedRoom) soon(f func()) {
-	if w.server.run.dice.oneIn(3) || w.room.TimeScale() == 0 {
-		w.do(f)
-	} else {
-		w.do(func() { w.room.After(0, f) })
-	}
-}
-
 func (v *visit) sayFarewell(peer *tickwire.Peer, why error) {
 	run := v.room.run
 	v.partedAt = run.Now()
 	v.in.ending = true
 	v.place.parted = why
-	v.parting = &parting{why: why, at: run.Now(), drew: v.room.game.Farewell(run, peer)}
+	v.parting = &parting{why: why, at: run.Now(), drew: v.room.game.build(v.in.build).Farewell(run, peer)}
+}
+
+// farewell is the game's part of sayFarewell, for a room that plays the tick again.
+func (w *watchedRoom) farewell(id tickwire.PeerID) *tickwire.Peer {
+	peer := w.room.Peer(id)
+	w.server.game.build(w.build).Farewell(w.server.run, peer)
+	return peer
 }
 
 // checkParting follows the end of a visit.

@@ -19,6 +19,7 @@ type press struct {
 	at      time.Duration
 	by      *visit
 	outcome string // empty until it has one
+	undone  bool
 }
 
 // pressLedger holds the presses of one visit that have yet to run or be reported as stale.
@@ -32,36 +33,42 @@ type pressLedger struct {
 // the server's tick and to [Run.PressStale] from OnStale. The run then checks [Presses].
 func (r *Run) Press(client *tickwire.Client) uint32 {
 	p := r.clients[client]
-	if p == nil || p.visit == nil || p.place.role != token.Player || client.Tick() == 0 {
+	if p == nil || p.stay == nil || p.place.role != token.Player || client.Tick() == 0 {
 		return 0
 	}
-	made := &press{number: uint32(len(r.presses) + 1), at: r.Now(), by: p.visit}
+	made := &press{number: uint32(len(r.presses) + 1), at: r.Now(), by: p.stay}
 	r.presses = append(r.presses, made)
-	p.visit.presses.open = append(p.visit.presses.open, made)
+	p.stay.presses.open = append(p.stay.presses.open, made)
 	return made.number
 }
 
-// PressRan notes that the server ran a press. It ignores zero.
+// PressRan notes that the server ran a press. It ignores zero. With Room.Saving, call it only if [Run.Live].
 func (r *Run) PressRan(number uint32) {
 	p := r.settle(number, "ran")
 	if p == nil {
 		return
 	}
-	if book := &p.by.presses; number < book.lastRan {
+	book := p.by.presses
+	before := book.lastRan
+	r.IfUndone(p.by.in.past.latest.room, func() {
+		p.outcome, p.undone = "", true
+		book.open, book.lastRan = slices.Insert(book.open, 0, p), before
+	})
+	if number < book.lastRan {
 		r.fail(Presses, "press %d of %v ran after press %d", number, p.by, book.lastRan)
 	}
-	p.by.presses.lastRan = number
+	book.lastRan = number
 }
 
 // PressStale notes that a client was told that a press will never run. It ignores zero.
 func (r *Run) PressStale(number uint32) {
 	p := r.settle(number, "went stale")
-	if p == nil || p.by.parting != nil || p.by.client.Err() != nil {
+	if p == nil || p.undone || p.by.parting != nil || p.by.client.Err() != nil {
 		return
 	}
 	// Its age is read off the client's clock, which drifts for as long as it is cut off.
 	unsynced := p.by.trouble.cutUntil - p.by.trouble.cutFrom + recovery
-	doubt := staleAge/50 + time.Duration(math.Abs(p.by.drift)*float64(unsynced))
+	doubt := staleAge/50 + time.Duration(math.Abs(p.by.drift-p.by.room.drift)*float64(unsynced))
 	if age := r.Now() - p.at; age < staleAge-doubt {
 		r.fail(Presses, "press %d of %v was dropped as stale after only %v", number, p.by, age)
 	} else if p.by.cleanSince(p.at) {

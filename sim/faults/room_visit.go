@@ -9,7 +9,7 @@ import (
 	"github.com/tickwire/tickwire/wire"
 )
 
-// visit is one process's time in one room.
+// visit is one process's time in one room, until that is restored.
 type visit struct {
 	// mappings has one for each type that differs in the client's build.
 	mappings map[*wire.Schema]*schema.Mapping
@@ -22,7 +22,7 @@ type visit struct {
 	missed   uint64 // the server's count of inputs
 	latest   func(*inspect.Entity)
 	up, down ledger
-	presses  pressLedger
+	presses  *pressLedger
 	parting  *parting // nil unless the run has kicked or transferred it, or closed its room
 }
 
@@ -35,22 +35,32 @@ func (p *process) arrive(in *watchedRoom) *visit {
 
 // follow returns the visit that the client is in, or nil between two.
 func (p *process) follow() *visit {
-	id := p.client.ID()
-	switch {
-	case id == 0 && p.visit != nil:
-		p.visit.checkParting(tickwire.ErrTransferred)
-		p.visit = nil
-	case id != 0 && p.visit == nil:
-		p.visit = p.coming
-		p.visit.peer = id
+	if p.client.ID() == 0 && p.stay != nil {
+		p.stay.checkParting(tickwire.ErrTransferred)
+		p.stay = nil
 	}
-	return p.visit
+	session := p.inside.Session()
+	if session == p.session {
+		return p.visit
+	}
+	p.session, p.visit = session, nil
+	if session == nil || p.coming == nil { // then a second login has replaced it
+		return nil
+	}
+	v := p.coming
+	v.peer, v.presses = p.client.ID(), new(pressLedger)
+	if p.stay != nil && p.stay.in.past == v.in.past && p.stay.peer == v.peer {
+		v.presses = p.stay.presses
+	}
+	p.visit, p.stay, p.coming = v, v, nil
+	v.checkReturn()
+	return v
 }
 
 func (v *visit) String() string { return fmt.Sprintf("%s (peer %d)", v.name, v.peer) }
 
 func (v *visit) note(m *inspect.Message, down bool) {
-	if m.Name == "" {
+	if m.Name == "" || v == nil {
 		return
 	}
 	book, way := &v.up, "from"

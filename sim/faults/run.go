@@ -1,7 +1,7 @@
 // Package faults plays a game through a storm of faults that it draws from a seed:
 // bad and changing networks, joins, leaves, crashes and resumes, new addresses,
-// freezes, suspends, pauses, drifting clocks and counters that wrap. All the while it
-// checks what Tickwire promises, and whatever else the game asks.
+// freezes, suspends, pauses, drifting clocks, counters that wrap, and servers that crash or
+// are replaced. All the while it checks what Tickwire promises, and whatever else the game asks.
 //
 // Describe a game with a [Room] or a [Match], and give it to [Test] or [Hunt]. They
 // run it on package sim, so a seed gives the same run every time, as long as the game
@@ -56,6 +56,12 @@ const (
 	Secrecy Invariant = "secrecy"
 	// Agreement is that peers who play together confirm the same frames.
 	Agreement Invariant = "agreement"
+	// Continuity is that a restored room goes on from a state that it really had, no further back
+	// than is promised, and just as if it had not stopped.
+	Continuity Invariant = "continuity"
+	// Durability is that a durable tick is never undone, that only one process makes it so, and that
+	// no id which was undone is used again.
+	Durability Invariant = "durability"
 	// Memory is that every queue, history and index stays within its bound.
 	Memory Invariant = "memory"
 	// Fairness is that honest players are never reported, kicked or dropped without
@@ -86,7 +92,9 @@ type Run struct {
 	seed   uint64
 	config Config
 	world  *sim.World
-	log    *slog.Logger
+	// setting is what that was made with.
+	setting sim.Config
+	log     *slog.Logger
 	// dice draws the faults, and rand is the game's, so that neither shifts the other.
 	dice    dice
 	rand    *rand.Rand
@@ -99,6 +107,8 @@ type Run struct {
 	census  census
 	clients map[*tickwire.Client]*process
 	presses []*press // by number, from 1
+	// served has the rooms that have been started, in any process.
+	served map[*tickwire.Room]*watchedRoom
 }
 
 const (
@@ -200,7 +210,8 @@ func play(game Game, seed uint64, config Config) Report {
 	r := &Run{seed: seed, config: config, report: newReport(), clients: map[*tickwire.Client]*process{}}
 	r.dice, r.rand = dice{rand.New(rand.NewPCG(seed, 1))}, rand.New(rand.NewPCG(seed, 2))
 	r.log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	r.world = sim.New(sim.Config{Seed: seed, Log: r.log, WorkDelay: r.dice.between(0, 300*time.Millisecond)})
+	r.setting = sim.Config{Seed: seed, Log: r.log, WorkDelay: r.dice.between(0, 300*time.Millisecond)}
+	r.world = sim.New(r.setting)
 	if r.length = r.dice.length(); config.Length > 0 {
 		r.length = config.Length
 	}

@@ -22,6 +22,8 @@ type truth struct {
 	ticked     bool
 	round      uint64
 	visit      func(*inspect.Entity)
+	// born, unless it is nil, hears of each new entity.
+	born func(*inspect.Entity)
 }
 
 // life is one entity's past.
@@ -94,6 +96,9 @@ func (t *truth) note(e *inspect.Entity) {
 	if l == nil {
 		l = &life{id: e.ID, typ: e.Type}
 		t.byID[e.ID], t.live = l, append(t.live, l)
+		if t.born != nil {
+			t.born(e)
+		}
 	}
 	l.round = t.round
 	t.see(l, e.May, e.Must)
