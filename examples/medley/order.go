@@ -78,8 +78,11 @@ func (p *player) watchOrder() {
 		if l.Version <= p.version && !p.undone[p.version] || !bytes.Equal(l.Tiles, filler(l.Version, len(l.Tiles))) {
 			p.run.Failf("peer %d got a damaged level, or level %d after %d", p.client.ID(), l.Version, p.version)
 		}
-		p.version = l.Version
+		if p.version = l.Version; p.restored { // on a slow link, it may be filled as after a join
+			p.bannerOf, p.restored = 0, false
+		}
 	})
+	p.client.OnRestore(func(tickwire.Restore) { p.restored = true })
 }
 
 func (p *player) ask() {

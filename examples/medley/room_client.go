@@ -26,6 +26,8 @@ type player struct {
 type roomView struct {
 	// version is the level's, and bannerOf that of the last banner drawn.
 	version, bannerOf uint32
+	// restored says that the room has been, since the level last changed.
+	restored bool
 	// early names what a notice came before, if anything.
 	early  string
 	sledAt float64

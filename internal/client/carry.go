@@ -23,6 +23,7 @@ type carryOver struct {
 	// scene says that there was one, and loaded that the game had finished its loading.
 	scene, loaded bool
 	scenePhase    scenePhase
+	heldSince     time.Duration
 	// The rest is as of the last frame, and zero unless the client was playing.
 	since              time.Duration
 	tick, snapshotTick uint64
@@ -36,9 +37,10 @@ type scenePhase uint8
 const (
 	sceneSettled scenePhase = iota
 	sceneArriving
-	// sceneHeld keeps them and their statics until the session's other statics can be shown with their own entities.
+	// sceneHeld keeps them and their statics until the session's other statics can be shown with their own
+	// entities, or for resumePatience.
 	sceneHeld
-	// sceneOutdated is for statics that change as they arrive. The rest belong to the old ones.
+	// sceneOutdated is once other statics have taken effect. Those still to come belong to the old ones.
 	sceneOutdated
 )
 
@@ -63,7 +65,7 @@ func (c *Client) carryInto(next *roomSession) {
 	if c.tick != 0 {
 		next.carry = carryOver{since: c.now, tick: c.tick, snapshotTick: c.SnapshotTick(), drawnTick: c.drawnTick, pace: new(c.pace)}
 	}
-	next.carry.scenePhase = sceneArriving
+	next.carry.scenePhase, next.carry.heldSince = sceneArriving, 0
 	next.carry.scene, next.carry.loaded = true, c.carry.loaded || c.phase >= loaded
 	next.presses, next.capture = c.presses, c.capture+1
 	next.writes.number = c.writes.number
@@ -230,9 +232,6 @@ func (c *Client) noteCarriedStatics() {
 // holdsScene reports whether the scene must stay as it is for another frame. If not, and it has
 // waited, then the statics take effect.
 func (c *Client) holdsScene() bool {
-	if c.carry.scenePhase == sceneOutdated {
-		c.dropCarried()
-	}
 	if c.carry.scenePhase != sceneHeld {
 		return false
 	}
@@ -240,11 +239,12 @@ func (c *Client) holdsScene() bool {
 		id, _, ok := c.openMessage(&m)
 		return ok && id == proto.MessageCaughtUp
 	}
-	if !c.ending && !slices.ContainsFunc(c.inbox.List, caughtUp) {
+	c.carry.heldSince = cmp.Or(c.carry.heldSince, c.now)
+	if !c.ending && c.now-c.carry.heldSince < resumePatience && !slices.ContainsFunc(c.inbox.List, caughtUp) {
 		return true
 	}
-	c.carry.scenePhase = sceneArriving
 	c.applyStatics()
+	c.carry.scenePhase = sceneOutdated
 	return false
 }
 
@@ -267,7 +267,6 @@ func (c *Client) dropCarried() {
 		t.writing = slices.DeleteFunc(t.writing, func(r *replica) bool { return !r.written })
 		t.tidy()
 	}
-	c.presentAttached() // a child that has come may have been drawn on one of them
 }
 
 // writesWait reports an owner's writes that cannot be sent until their entity has come. The commands

@@ -264,6 +264,9 @@ func (c *Client) play() {
 	for _, table := range c.tables {
 		table.present()
 	}
+	if c.carry.scenePhase == sceneOutdated {
+		c.dropCarried()
+	}
 	c.presentAttached()
 	for _, table := range c.tables {
 		table.runWatches()

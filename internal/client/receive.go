@@ -210,6 +210,7 @@ func (c *Client) takeMessage(id int, body []byte) error {
 	case id == proto.MessageCaughtUp:
 		if !c.ending { // the last messages wait for no state
 			c.dropCarried()
+			c.presentAttached() // a child that has come may have been drawn on one of those
 			c.releaseHeld()
 		}
 		return nil

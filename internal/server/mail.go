@@ -72,9 +72,6 @@ func (m durableMark) apply() {
 }
 
 func (c *Conn) forgetDelivered() {
-	if c.Link.Backlog(proto.ChannelStatics).Delivered < c.statics.opening {
-		return // until the client has its welcome, it cannot read them
-	}
 	var delivered proto.Serials
 	c.posted = slices.DeleteFunc(c.posted, func(m postedMessage) bool {
 		done := m.count <= c.Link.Backlog(m.channel).Delivered

@@ -48,6 +48,9 @@ func (c *Conn) addToOutbox(m world.Message) {
 // postOutbox hands the link as many messages as it has room for.
 func (c *Conn) postOutbox() {
 	r := c.Room
+	if c.Phase == Playing && c.Link.Backlog(proto.ChannelStatics).Delivered < c.statics.opening {
+		return // they would hold up the welcome, without which the client can neither read nor keep them
+	}
 	var common []byte // the needs of a message that names nothing
 	c.outbox.Drain(func(m *proto.HeldMessage) bool {
 		size := len(m.Body) + proto.QueuedOverhead
