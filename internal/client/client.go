@@ -212,6 +212,7 @@ func (c *Client) Update() {
 		c.takeTimes()
 		c.noteNews()
 		c.frame++
+		c.pace.noteFrame(c.now) // as it loads too, or its first lead would be for 60 frames a second
 		if !c.config.ManualLoad || c.carry.loaded {
 			c.Loaded()
 		}
@@ -239,7 +240,6 @@ func (c *Client) replicating() bool {
 
 func (c *Client) play() {
 	c.stats.Frames++
-	c.pace.noteFrame(c.now)
 	stats := c.link.Stats()
 	if c.watch.on {
 		c.tick = c.receiver.Newest()
