@@ -49,6 +49,7 @@ func (g *roomGame) makeSounds(s *tickwire.Step, p *pawn, in controls) {
 	if s.Room() != nil {
 		g.sounds.Emit(s, sound{Marker: true, X: p.X, Press: in.Pulse})
 		g.marked[in.Pulse] = true
+		g.undone.watch(g.run, s.Room(), sound{Press: in.Pulse})
 	}
 	g.sounds.Emit(s, sound{X: p.X, Press: in.Pulse})
 }
@@ -71,7 +72,7 @@ func (p *player) watchPresses() {
 	p.pad.OnStale(p.client, func(_ int, in controls) { p.run.PressStale(max(in.Pulse, in.Tap)) })
 	p.sounds.Receive(p.client, func(s sound) {
 		s.X = 0
-		if p.heard[s] {
+		if p.heard[s] && !p.undone[sound{Press: s.Press}] {
 			p.run.Breakf(faults.Order, "peer %d heard %+v twice", p.client.ID(), s)
 		}
 		p.heard[s] = true

@@ -184,6 +184,9 @@ func (c *Client) continueFrom(went *proto.Continuation) {
 		c.predictedEffects = effectMatcher{}
 	} else {
 		c.presses.continueAfter(went.Presses)
+		for _, run := range went.Skipped {
+			c.reportStale(run.First, run.Last, run.Last+1)
+		}
 	}
 	for _, kept := range c.mail.sent {
 		for i := 0; went != nil && i < len(kept.writes); i++ {

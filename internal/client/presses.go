@@ -252,7 +252,13 @@ func (c *Client) takeStalePresses() error {
 	if c.reader.Err() != nil || max(last, shown) > c.presses.stamped.Latest() {
 		return proto.ErrMalformed
 	}
-	for n := max(first, c.presses.stamped.First()); n <= last; n++ {
+	c.reportStale(first, last, shown)
+	return nil
+}
+
+// reportStale tells the game of a run of dropped presses, once each. shown is the press that ran next.
+func (c *Client) reportStale(first, last, shown uint64) {
+	for n := max(first, c.presses.stamped.First()); n <= min(last, c.presses.stamped.Latest()); n++ {
 		p := c.presses.at(n)
 		if p.reported {
 			continue
@@ -262,7 +268,6 @@ func (c *Client) takeStalePresses() error {
 			input.reportStale(n, shown)
 		}
 	}
-	return nil
 }
 
 // writePresses appends as many of the live presses as keep the packet within maxBits,

@@ -97,6 +97,8 @@ type Continuation struct {
 	WentBack bool
 	// Handled is the client's messages that the room has handled, and Sent those that it has sent.
 	Handled, Sent Serials
+	// Skipped is its latest presses that were dropped, up to the last that ran.
+	Skipped Serials
 	// Presses is the number of the client's last press that it has run.
 	Presses uint64
 }
@@ -106,11 +108,12 @@ func (c *Continuation) write(w *schema.Writer) {
 	w.WriteBool(c.WentBack)
 	c.Handled.Write(w)
 	c.Sent.Write(w)
+	c.Skipped.Write(w)
 	w.WriteUvarint(c.Presses)
 }
 
 func readContinuation(r *schema.Reader) *Continuation {
-	return &Continuation{Tick: r.ReadUvarint(), WentBack: r.ReadBool(), Handled: ReadSerials(r), Sent: ReadSerials(r), Presses: r.ReadUvarint()}
+	return &Continuation{Tick: r.ReadUvarint(), WentBack: r.ReadBool(), Handled: ReadSerials(r), Sent: ReadSerials(r), Skipped: ReadSerials(r), Presses: r.ReadUvarint()}
 }
 
 // Undone counts one type's messages that a client found undone.

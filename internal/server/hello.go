@@ -237,6 +237,7 @@ func (c *Conn) sendWelcome() {
 		m.Continuation = &proto.Continuation{Tick: r.restoredAt, WentBack: mail.WentBack, Handled: mail.Handled, Sent: mail.Sent}
 		if !c.reloading {
 			m.Continuation.Presses, c.inputs.presses.taken = p.LastPress, p.LastPress
+			m.Continuation.Skipped = p.SkippedPresses
 		}
 		if mail.WentBack {
 			m.Continuation.Tick = mail.WentBackTo

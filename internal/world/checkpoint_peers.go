@@ -60,6 +60,7 @@ func (s *saver) peer(p *Peer) {
 	s.Structs.Write(&s.out, &saved)
 	p.Mail.Handled.Write(&s.out)
 	p.Mail.Sent.Write(&s.out)
+	p.SkippedPresses.Write(&s.out)
 	for _, seat := range p.Seats {
 		for _, in := range seat.Inputs {
 			s.out.WriteBool(in.Autopilot)
@@ -97,6 +98,7 @@ func (l *loader) peer() {
 	}
 	p.strikes.Policy = l.Policy
 	l.mail(p, &saved)
+	p.SkippedPresses = proto.ReadSerials(&l.in)
 	for i, lastOrigin := range saved.LastOrigins {
 		if i == len(p.Seats) {
 			p.Seats = append(p.Seats, new(Seat))

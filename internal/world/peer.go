@@ -71,6 +71,8 @@ type Peer struct {
 	Input    TickInput
 	// LastPress is the number of its client's last press to have run.
 	LastPress uint64
+	// SkippedPresses has the latest runs of those before it that were dropped.
+	SkippedPresses proto.Serials
 	// Remote is the Outbox's own record of the peer.
 	Remote any
 
@@ -217,7 +219,7 @@ func (p *Peer) goAway() {
 func (p *Peer) comeBack(reloaded bool, lost int) {
 	if reloaded {
 		p.reloads++
-		p.LastPress = 0
+		p.LastPress, p.SkippedPresses = 0, nil
 		p.links++
 		p.Mail.WentBack = false
 	} else if !p.Away {

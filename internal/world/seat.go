@@ -97,12 +97,22 @@ func (s *Seat) nextOrigin() uint64 {
 // hasView reports whether this tick's input came from someone who was looking at a screen.
 func (s *Seat) hasView() bool { return s != nil && !s.supplied && s.Peer.Input.HasView }
 
+// notePress remembers the gaps, since a restore may lose the message that reports them.
+func (p *Peer) notePress(number uint64) {
+	const keptRuns = 8
+	if number > p.LastPress+1 {
+		kept := p.SkippedPresses[max(len(p.SkippedPresses)-keptRuns, 0):]
+		p.SkippedPresses = append(kept, proto.Run{First: p.LastPress + 1, Last: number - 1})
+	}
+	p.LastPress = max(p.LastPress, number)
+}
+
 // takeInputs sets each of a peer's seats' inputs for this tick.
 func (p *Peer) takeInputs() {
 	w := p.World
 	if len(p.Seats) > 0 && !p.Bot {
 		w.source.Inputs(p)
-		p.LastPress = max(p.LastPress, p.Input.Press)
+		p.notePress(p.Input.Press)
 	}
 	for _, seat := range p.Seats {
 		seat.spawned, seat.supplied = 0, false
