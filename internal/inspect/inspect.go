@@ -57,6 +57,8 @@ type Message struct {
 	// of that player's processes.
 	Player string
 	Link   any
+	// Continues says that this process has just followed the room here.
+	Continues bool
 }
 
 // Room is the inside of a room. Call it between the room's steps.

@@ -39,8 +39,10 @@ type process struct {
 	// visit too, and outlasts it while the client follows its room to another process.
 	visit, coming, stay *visit
 	session             any
-	firstSequence       uint64
-	trouble             trouble
+	// replaces is the same player's process before it, if any.
+	replaces      *process
+	firstSequence uint64
+	trouble       trouble
 	// partedAt is when the run last kicked or transferred it.
 	partedAt, startedAt time.Duration
 	// hitchedUntil is the end of its last long frame, which excuses no loss.
@@ -290,6 +292,6 @@ func (p *process) start(config sim.ClientConfig, client tickwire.ClientConfig) (
 	if p.trouble.disturb(run.Now(), recovery); run.Now() < r.downUntil {
 		p.trouble.cut(run.Now(), r.downUntil-run.Now())
 	}
-	r.newest[player] = p
+	p.replaces, r.newest[player] = r.newest[player], p
 	return true
 }

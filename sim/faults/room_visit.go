@@ -44,7 +44,7 @@ func (p *process) follow() *visit {
 		return p.visit
 	}
 	p.session, p.visit = session, nil
-	if session == nil || p.coming == nil { // then a second login has replaced it
+	if session == nil {
 		return nil
 	}
 	v := p.coming
@@ -60,7 +60,7 @@ func (p *process) follow() *visit {
 func (v *visit) String() string { return fmt.Sprintf("%s (peer %d)", v.name, v.peer) }
 
 func (v *visit) note(m *inspect.Message, down bool) {
-	if m.Name == "" || v == nil {
+	if m.Name == "" {
 		return
 	}
 	book, way := &v.up, "from"

@@ -124,10 +124,14 @@ func (w *watchedRoom) peers() (n int) {
 }
 
 func (w *watchedRoom) tap(m inspect.Message) {
-	// A process is replaced only once it has played, so a new link is the newest's.
 	v := w.byLink[m.Link]
 	if v == nil {
-		v = w.server.newest[m.Player].arrive(w)
+		// A process is replaced only once it has played, so a new link is the newest's, unless that has no past.
+		p := w.server.newest[m.Player]
+		if m.Continues && p.client.ID() == 0 && p.replaces != nil {
+			p = p.replaces
+		}
+		v = p.arrive(w)
 		w.byLink[m.Link] = v
 	}
 	v.note(&m, m.Sent)
