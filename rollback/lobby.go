@@ -73,10 +73,14 @@ func (s *session) yieldsTo(p *peer) bool {
 // awaitFounder gives a founder that has gone the time to start again.
 func (s *session) awaitFounder(elapsed time.Duration) {
 	l := &s.lobby
-	// A peer greets from its game's loop, which may be loading.
-	mayLead := func(p *peer) bool { return p.contact == connected && (!p.greeted || p.founder || p.inMatch) }
-	if !l.met || slices.ContainsFunc(s.peers, mayLead) {
+	leads := func(p *peer) bool { return p.present() && (p.founder || p.inMatch) }
+	if !l.met || slices.ContainsFunc(s.peers, leads) {
 		l.unled = 0
+		return
+	}
+	// A peer greets from its game's loop, which may be loading. It may also be one more guest, so
+	// the wait does not start again.
+	if slices.ContainsFunc(s.peers, func(p *peer) bool { return p.contact == connected && !p.greeted }) {
 		return
 	}
 	l.seats = nil

@@ -95,3 +95,18 @@ func TestAGuestWaitsForAFounderWhoseGameIsStillLoading(t *testing.T) {
 		t.Errorf("the guest is %v: %v", guest.Status(), guest.Err())
 	}
 }
+
+func TestGuestsWhoKeepComingDoNotKeepALobbyWithNoFounder(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	founder := joinRace(n, Config{Players: 8})
+	first := joinRace(n, Config{})
+	n.run(time.Second)
+	_ = founder.Session.Close()
+	for range 3 {
+		n.run(8 * time.Second)
+		joinRace(n, Config{})
+	}
+	if !errors.Is(first.Err(), ErrEnded) {
+		t.Errorf("24 s after the founder left, it is %v: %v", first.Status(), first.Err())
+	}
+}
