@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,27 +29,12 @@ const (
 	bindInterval, bindTimeout = 2 * time.Millisecond, 30 * time.Second
 	// inheritedFor outlasts a handover, and then the grants that the old server minted.
 	inheritedFor = 2*time.Minute + token.DefaultLifetime
-	// Windows has its own numbers for a port that is in use, and for one that is closed.
-	windowsPortInUse, windowsRefused = syscall.Errno(10048), syscall.Errno(10061)
+	// windowsPortInUse is that system's EADDRINUSE.
+	windowsPortInUse = syscall.Errno(10048)
 )
 
 func isInUse(err error) bool {
 	return errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsPortInUse)
-}
-
-// isGone reports whether an address's machine says that nothing listens there.
-func isGone(ctx context.Context, at *url.URL) bool {
-	port := at.Port()
-	if port == "" {
-		port = at.Scheme
-	}
-	ctx, cancel := context.WithTimeout(ctx, linkTimeout)
-	defer cancel()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(at.Hostname(), port))
-	if err == nil {
-		_ = conn.Close()
-	}
-	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, windowsRefused)
 }
 
 // handoverURL reads another server's address, as in Config.Replaces.
@@ -71,28 +56,18 @@ func handoverURL(address string, secure bool) (*url.URL, error) {
 	return u, nil
 }
 
-// predecessor returns the server of Config.Replaces, or nil if there is none.
-func predecessor(ctx context.Context, cfg Config) (*url.URL, error) {
-	if cfg.Replaces == "" {
-		return nil, nil
-	}
-	if cfg.Store == nil {
-		return nil, errors.New("host: Config.Replaces needs Config.Store, the same as the old server's")
-	}
-	old, err := handoverURL(cfg.Replaces, cfg.TLS != nil)
-	if err != nil || isGone(ctx, old) {
-		return nil, err
-	}
-	return old, nil
-}
-
 // serveHandover gives rooms to a server that has the store's key.
 func (s *Server) serveHandover(w http.ResponseWriter, r *http.Request) {
+	if s.gate.GaveAll() {
+		http.Error(w, errReplaced.Error(), http.StatusGone)
+		return
+	}
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return
 	}
 	defer conn.CloseNow()
+	defer context.AfterFunc(s.life, func() { _ = conn.CloseNow() })()
 	opening, cancel := context.WithTimeout(s.life, linkTimeout)
 	defer cancel()
 	key, err := s.web.linkKey.read(opening, s.cfg.Store, false)
@@ -123,6 +98,7 @@ func (s *Server) serveHandover(w http.ResponseWriter, r *http.Request) {
 		s.stop(nil)
 		s.web.closePort()
 	} else if giver.All() {
+		s.notePredecessor(nobody)
 		s.replaced.Store(true)
 	}
 }
@@ -130,12 +106,9 @@ func (s *Server) serveHandover(w http.ResponseWriter, r *http.Request) {
 // take runs a taker's side. check may refuse a message.
 func (s *Server) take(ctx context.Context, from *url.URL, taker *session.Taker, samePort bool, check func(linkMessage) error, broken func(error)) error {
 	defer context.AfterFunc(ctx, func() { taker.Fail(context.Cause(ctx)) })()
-	opening, cancel := context.WithTimeout(ctx, linkTimeout)
-	defer cancel()
-	key, err := s.web.linkKey.read(opening, s.cfg.Store, true)
-	var l *link
-	if err == nil {
-		l, err = dialLink(opening, from.String(), key)
+	l, err := s.dialLink(ctx, from)
+	if errors.Is(err, errOtherStore) { // or another server made the store's key just as this one did
+		l, err = s.dialLink(ctx, from)
 	}
 	if err != nil {
 		if broken(err); taker.Alone() {
@@ -187,25 +160,34 @@ func (s *Server) TakeRoom(ctx context.Context, from, name string, room *tickwire
 // replace takes over from Config.Replaces, and stops the server if that fails.
 func (w *web) replace(s *Server, pumps *sync.WaitGroup) {
 	samePort := !w.hasPort()
+	var noted atomic.Bool
 	check := func(m linkMessage) error {
 		if samePort && m.Port != w.bound[0].Port() {
 			return fmt.Errorf("%s is in use, and not by the old server, which has port %d", w.addr, m.Port)
+		}
+		if !samePort && !noted.Swap(true) {
+			s.notePredecessor(s.cfg.Replaces)
 		}
 		s.inheritKeys(m.Keys)
 		return nil
 	}
 	err := s.take(s.hurry, w.old, w.taker, samePort, check, func(err error) {
-		if isGone(s.hurry, w.old) {
+		if errors.Is(err, errReplaced) || isGone(s.hurry, w.old) {
 			w.taker.GoAlone()
 		}
 		w.taker.Fail(err)
 	})
 	if err != nil {
+		if noted.Load() {
+			s.notePredecessor(nobody)
+		}
 		s.stop(fmt.Errorf("host: taking over from %s, which keeps its rooms: %w", s.cfg.Replaces, err))
 		return
 	}
 	if w.taker.Alone() {
 		s.log.Warn("the old server is gone, so its rooms go on from the store")
+	}
+	if w.taker.LeftToStore() {
 		s.reopen()
 	}
 	if samePort {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -40,7 +41,10 @@ const (
 	maxUnsent = 8
 )
 
-var errOtherStore = errors.New("it refused this server's key; give both servers the same Config.Store")
+var (
+	errOtherStore = errors.New("it refused this server's key; give both servers the same Config.Store")
+	errReplaced   = errors.New("that server has been replaced")
+)
 
 // linkKey is the secret that a store's servers share.
 type linkKey struct {
@@ -92,10 +96,23 @@ type link struct {
 	ended chan error
 }
 
-func dialLink(ctx context.Context, url string, key []byte) (*link, error) {
-	// Noise authenticates the server, whose certificate need not name the address that its fleet uses.
-	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}
-	conn, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}})
+// linkClient checks no certificate. Noise authenticates the server, whose certificate need not name the
+// address that its fleet uses.
+func linkClient() *http.Client {
+	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
+}
+
+func (s *Server) dialLink(ctx context.Context, to *url.URL) (*link, error) {
+	ctx, cancel := context.WithTimeout(ctx, linkTimeout)
+	defer cancel()
+	key, err := s.web.linkKey.read(ctx, s.cfg.Store, true)
+	if err != nil {
+		return nil, err
+	}
+	conn, response, err := websocket.Dial(ctx, to.String(), &websocket.DialOptions{HTTPClient: linkClient()})
+	if response != nil && response.StatusCode == http.StatusGone {
+		return nil, errReplaced
+	}
 	if err != nil {
 		return nil, err
 	}

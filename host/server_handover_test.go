@@ -186,6 +186,51 @@ func TestTheOldServerPlaysOnIfTheNewCannotTakeOver(t *testing.T) {
 	f.expectMoves(0)
 }
 
+func TestAStuckRoomDoesNotKeepTheOthersStopped(t *testing.T) {
+	t.Parallel()
+	cfg := host.Config{Store: save.Memory(), Open: openSaving, Timeout: time.Second}
+	old := newRig(t, onLocalhost, cfg)
+	room, _ := openSaving("")
+	if err := old.AddRoom("stuck", room); err != nil {
+		t.Fatal(err)
+	}
+	stuck, free := make(chan struct{}), make(chan struct{})
+	defer close(free)
+	go old.Do(t.Context(), "stuck", func(*tickwire.Room) {
+		close(stuck)
+		<-free
+	})
+	<-stuck
+	cfg.Replaces = old.Addr()
+	if err := newRig(t, onLocalhost, cfg).result(); !strings.Contains(fmt.Sprint(err), `room "stuck" did not stop`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// racedStore has another server make the handover's key just after this one has.
+type racedStore struct {
+	save.Store
+	raced atomic.Bool
+}
+
+func (s *racedStore) Write(ctx context.Context, name string, record []byte) error {
+	if !s.raced.Swap(true) {
+		record = []byte("the other server's key")
+	}
+	return s.Store.Write(ctx, name, record)
+}
+
+func TestTwoServersThatMakeTheKeyAtOnceBothTakeRooms(t *testing.T) {
+	t.Parallel()
+	store := save.Memory()
+	old := newRig(t, onLocalhost, host.Config{Store: store, Open: openSaving})
+	follow(old, "lobby", token.UDP)
+	room, _ := openSaving("")
+	if err := newRig(t, onLocalhost, host.Config{Store: &racedStore{Store: store}}).TakeRoom(t.Context(), old.Addr(), "lobby", room); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAPrivateRoomStaysPrivateAndOpen(t *testing.T) {
 	t.Parallel()
 	cfg := host.Config{Store: save.Memory(), Open: openSaving, EmptyRoomGrace: time.Millisecond}
@@ -259,7 +304,7 @@ func TestStoredServerProcess(t *testing.T) {
 		return room, err
 	}
 	addr := os.Getenv("STORED_SERVER_ADDR")
-	s, err := host.Listen(t.Context(), addr, host.Config{Store: save.Folder(dir), Open: open, Replaces: addr})
+	s, err := host.Listen(t.Context(), addr, host.Config{Store: save.Folder(dir), Open: open, Replaces: addr, Timeout: testenv.Patience})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -40,7 +40,7 @@ type web struct {
 // every network, and port 0 picks a free one. The context bounds only the name lookup.
 // Add rooms and handlers, then call Serve.
 func Listen(ctx context.Context, addr string, cfg Config) (*Server, error) {
-	old, err := predecessor(ctx, cfg)
+	old, err := predecessor(ctx, addr, cfg)
 	if err != nil {
 		closeAll(cfg.Transports)
 		return nil, err

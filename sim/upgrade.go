@@ -145,7 +145,7 @@ func (e *upgradeEnd) End(err error) {
 	default:
 		u.done = true
 		w.process, w.cfg.Open = e.process, u.cfg.Open
-		if u.taker.Alone() {
+		if u.taker.LeftToStore() {
 			w.reopen(e.process)
 		}
 		u.takePort()

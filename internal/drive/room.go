@@ -47,6 +47,8 @@ type RoomSettings struct {
 	// Finish, unless it is nil, is called before a Stop that ends the match, until it reports that it is
 	// done. The room gets its packets meanwhile, and no Advance.
 	Finish func(now time.Duration) (done bool)
+	// Discard, unless it is nil, comes in place of Stop for a room that will never start.
+	Discard func() error
 }
 
 // Reopener is a Host that can start a session again in the same room.

@@ -22,6 +22,7 @@ func (r *Room) Core() Core { return Core{r} }
 // Settings implements drive.Room.
 func (c Core) Settings() drive.RoomSettings {
 	settings := drive.RoomSettings{Game: c.r.Game.Name, TickInterval: c.r.Interval(), ResumeWindow: c.r.Config.ResumeWindow}
+	settings.Discard = c.r.StopRecording
 	if c.r.Saving {
 		settings.Savable = c
 	}

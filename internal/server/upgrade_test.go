@@ -310,3 +310,29 @@ func TestOnlyOneWinsWhenTheNewServerDecidesAsTheOldGivesUp(t *testing.T) {
 		t.Errorf("each upgrade ended alike: %v", outcomes)
 	}
 }
+
+func TestANewServerGetsTheRoomsOfOneThatIsAlreadyStopping(t *testing.T) {
+	b := newUpgraded(t, 1, 2)
+	b.Shutdown("")
+	roomtest.Must(t, b.upgrade(sim.UpgradeConfig{SamePort: true}))
+	b.Run(3 * time.Second)
+	b.check(t, 1)
+}
+
+type watchedFile struct{ writes, closes int }
+
+func (f *watchedFile) Write(b []byte) (int, error) { f.writes++; return len(b), nil }
+func (f *watchedFile) Close() error                { f.closes++; return nil }
+
+func TestARoomThatFailsItsTrialClosesItsRecording(t *testing.T) {
+	b := newUpgraded(t, 1, 1)
+	for _, saving := range []bool{false, true} {
+		var file watchedFile
+		err := b.upgrade(sim.UpgradeConfig{Open: func(string) (*tickwire.Room, error) {
+			return tickwire.NewRoom(roomtest.NewGunners().Game, tickwire.RoomConfig{Saving: saving, Record: &file})
+		}})
+		if b.Run(100 * time.Millisecond); err == nil || file != (watchedFile{closes: 1}) {
+			t.Errorf("saving %v: the upgrade has %v, and the file %+v", saving, err, file)
+		}
+	}
+}

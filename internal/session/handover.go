@@ -32,6 +32,8 @@ const (
 	registerPrefix = ReservedPrefix + "handover:"
 	// stepTimeout bounds the wait for each signal, while the rooms play on.
 	stepTimeout = time.Minute
+	// undecided is what a register holds at first.
+	undecided = "undecided"
 	// storeRetry is the pause before a decision that the store failed is tried again.
 	storeRetry = 100 * time.Millisecond
 )
@@ -82,7 +84,7 @@ type Side interface {
 	Fail(error)
 }
 
-// tender is a Side as its gate sees it.
+// tender is a Side, or what is left to do after one, as its gate sees it.
 type tender interface {
 	// tend moves it on, and reports whether it is over.
 	tend() (over bool)
@@ -133,10 +135,11 @@ func (r *register) propose(verdict string) {
 			return err
 		}
 		records, err := g.cfg.Store.Read(ctx, r.name)
-		if err == nil {
-			verdict = string(records[0])
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
+		}
+		if err == nil && string(records[0]) != undecided {
+			verdict = string(records[0])
 		}
 		return claim.Replace(ctx, []byte(verdict))
 	}, func(err error) {
@@ -154,6 +157,7 @@ func (r *register) propose(verdict string) {
 
 // remove is for when neither side will look again. One that stays is only a few bytes.
 func (r *register) remove() {
+	r.claim = nil
 	r.run(func(ctx context.Context) error {
 		claim, err := r.gate.cfg.Store.Claim(ctx, r.name)
 		if err != nil {

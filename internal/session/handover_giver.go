@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// connectTime is how long clients have to connect to the taker.
+	// connectTime is how long the last clients have to connect to the taker.
 	connectTime = 2 * time.Second
-	// Rooms that have stopped wait for the taker for cutPatience, and patiencePerRoom for each.
-	cutPatience, patiencePerRoom = 2 * time.Second, 10 * time.Millisecond
+	// leastPatience and patiencePerRoom are for Giver.patience.
+	leastPatience, patiencePerRoom = 2 * time.Second, 10 * time.Millisecond
 	// joinTime is how long a player who has been sent to the giver takes to arrive.
 	joinTime = time.Second
 	// givenFor outlasts the tokens that send players here for a room that has moved.
@@ -190,9 +190,9 @@ func (v *Giver) tend() (over bool) {
 	case announced:
 		v.awaitClients(waited)
 	case stopping:
-		v.awaitRooms()
+		v.awaitRooms(waited)
 	case cut:
-		if waited > cutPatience+patiencePerRoom*time.Duration(len(v.rooms)) {
+		if waited > v.patience() {
 			v.callOff(errors.New("the new server did not take the rooms in time"))
 		}
 		if i := slices.IndexFunc(v.rooms, func(r *Room) bool { return !v.gate.isOpen(r) }); i >= 0 {
@@ -209,6 +209,12 @@ func (v *Giver) tend() (over bool) {
 		v.keep(v.cause)
 	}
 	return v.phase == gave && !v.register.busy
+}
+
+// patience is how long it waits for most clients to connect, for its rooms to stop, and for the taker to
+// decide. The last two, for which players are held up, together stay within the sessions' timeout.
+func (v *Giver) patience() time.Duration {
+	return max(leastPatience, v.gate.cfg.Timeout/5*2) + patiencePerRoom*time.Duration(len(v.rooms))
 }
 
 // awaitClients picks the moment: one at which no client is between two rooms, and no job is running.
@@ -233,6 +239,7 @@ func (v *Giver) awaitClients(waited time.Duration) {
 	joining := v.next.samePort && g.now < g.joiningUntil
 	switch {
 	case waited < connectTime && (connected < present || entering > 0 || joining):
+	case 2*connected < present && waited < v.patience():
 	case 2*connected < present:
 		v.callOff(fmt.Errorf("only %d of %d clients could reach the new server at %v; check its Config.Advertise and the firewall", connected, present, v.next.endpoints))
 	case working && waited < g.workTime:
@@ -244,7 +251,7 @@ func (v *Giver) awaitClients(waited time.Duration) {
 	}
 }
 
-func (v *Giver) awaitRooms() {
+func (v *Giver) awaitRooms(waited time.Duration) {
 	g := v.gate
 	v.rooms = slices.DeleteFunc(v.rooms, func(r *Room) bool {
 		closed := r.stage() == staying || r.stage() == stopOrdered && !g.isOpen(r)
@@ -254,15 +261,18 @@ func (v *Giver) awaitRooms() {
 		}
 		return closed
 	})
-	if slices.ContainsFunc(v.rooms, func(r *Room) bool { return r.stage() != recorded }) {
-		return
-	}
-	if !v.all && len(v.rooms) == 0 {
+	late := slices.IndexFunc(v.rooms, func(r *Room) bool { return r.stage() != recorded })
+	switch {
+	case late >= 0 && waited > v.patience():
+		v.callOff(fmt.Errorf("room %q did not stop and save in time", v.rooms[late].name))
+	case late >= 0:
+	case len(v.rooms) == 0 && !v.all:
 		v.callOff(errors.New("the room has closed"))
-		return
+	case len(v.rooms) == 0 && len(g.rooms) > 0: // the taker will open what these leave in the store
+	default:
+		v.enter(cut)
+		v.link.Send(Signal{Step: stepCut, Rooms: namesOf(v.rooms)})
 	}
-	v.enter(cut)
-	v.link.Send(Signal{Step: stepCut, Rooms: namesOf(v.rooms)})
 }
 
 func (v *Giver) callOff(cause error) {
@@ -330,6 +340,13 @@ func (v *Giver) SamePort() bool { return v.next.samePort }
 
 // Rooms lists those that moved.
 func (v *Giver) Rooms() []string { return namesOf(v.rooms) }
+
+// GaveAll reports whether another server has replaced this one.
+func (g *Gate) GaveAll() bool {
+	g.lock()
+	defer g.mu.Unlock()
+	return g.gaveAll
+}
 
 // shuts reports that no session may enter a room of this name, nor such a room open, because of a handover.
 func (g *Gate) shuts(name string) bool {

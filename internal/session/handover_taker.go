@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,7 +22,7 @@ const (
 	standingBy
 	loading // their last records
 	deciding
-	took // or did not; only the register is left to remove
+	took // or did not; only the store is left to tidy
 )
 
 // Taker is the side of a handover that is to have the rooms. It holds them back until then.
@@ -34,8 +35,11 @@ type Taker struct {
 	held, rooms []*Room
 	next        destination
 	register    register
-	alone       atomic.Bool
-	cause       error
+	// listed is the rooms that the inheritance names.
+	inheritance  inheritance
+	listed       []string
+	alone, empty atomic.Bool
+	cause        error
 }
 
 // TakeAll holds back each room that is added or opened from now on, until the taker has ended.
@@ -66,7 +70,9 @@ func (g *Gate) TakeRoom(name string, core drive.Room) (*Taker, *Room, error) {
 }
 
 func (g *Gate) newTaker() *Taker {
-	t := &Taker{gate: g, register: register{gate: g, name: fmt.Sprintf("%s%016x", registerPrefix, randomID(g.cfg.Rand))}}
+	id := fmt.Sprintf("%016x", randomID(g.cfg.Rand))
+	t := &Taker{gate: g, register: register{gate: g, name: registerPrefix + id}}
+	t.inheritance.list = register{gate: g, name: listPrefix + id}
 	g.handovers = append(g.handovers, t)
 	return t
 }
@@ -103,13 +109,13 @@ func (t *Taker) Receive(s Signal) {
 	switch {
 	case s.Step == stepOffer && t.phase == asking:
 		t.enter(trying)
-		t.register.run(func(ctx context.Context) (err error) {
-			t.register.claim, err = t.gate.cfg.Store.Claim(ctx, t.register.name)
-			return err
-		}, t.claimed)
+		t.prepare(s.Rooms)
 		t.load(s.Rooms, trialOrdered)
 	case s.Step == stepCut && t.phase == standingBy:
 		t.enter(loading)
+		if !slices.Equal(s.Rooms, t.listed) {
+			t.prepare(s.Rooms)
+		}
 		t.load(s.Rooms, loadOrdered)
 	case s.Step == stepFailed:
 		t.callOff(errors.New(s.Failure))
@@ -117,12 +123,30 @@ func (t *Taker) Receive(s Signal) {
 	t.gate.tendHandovers()
 }
 
-func (t *Taker) claimed(err error) {
-	if t.phase == took {
-		t.register.remove()
-	} else if err != nil {
-		t.callOff(err)
-	}
+// prepare claims the register if it has yet to, and lists the rooms.
+func (t *Taker) prepare(rooms []string) {
+	store, decision, list := t.gate.cfg.Store, t.register.claim, t.inheritance.list.claim
+	t.listed = rooms
+	t.register.run(func(ctx context.Context) (err error) {
+		if decision == nil {
+			if decision, err = store.Claim(ctx, t.register.name); err != nil {
+				return err
+			}
+			if err = decision.Replace(ctx, []byte(undecided)); err != nil {
+				return err
+			}
+			if list, err = store.Claim(ctx, t.inheritance.list.name); err != nil {
+				return err
+			}
+		}
+		names, _ := json.Marshal(rooms)
+		return list.Replace(ctx, names)
+	}, func(err error) {
+		t.register.claim, t.inheritance.list.claim = decision, list
+		if err != nil {
+			t.callOff(err)
+		}
+	})
 }
 
 // Fail implements Side. Once the giver has stopped its rooms, the register alone decides.
@@ -144,7 +168,6 @@ func (t *Taker) GoAlone() {
 	switch {
 	case t.phase >= loading:
 	case t.phase == awaitingLink || t.next.samePort || reached:
-		t.removeRegister()
 		t.rooms = t.held
 		t.alone.Store(true)
 		t.release()
@@ -173,7 +196,9 @@ func (t *Taker) load(names []string, order stage) {
 func (t *Taker) tend() (over bool) {
 	allLoaded := !slices.ContainsFunc(t.rooms, func(r *Room) bool { return r.stage() != held })
 	switch {
-	case t.phase == awaitingLink || t.phase == took:
+	case t.phase == awaitingLink:
+	case t.phase == took:
+		return t.tidy()
 	case t.phase == deciding:
 		t.decide()
 	case t.gate.now-t.since > stepTimeout:
@@ -181,11 +206,22 @@ func (t *Taker) tend() (over bool) {
 	case t.phase == trying && allLoaded && !t.register.busy:
 		t.enter(standingBy)
 		t.link.Send(Signal{Step: stepReady, Endpoints: t.next.endpoints, SamePort: t.next.samePort, Register: t.register.name, Sessions: t.handles()})
-	case t.phase == loading && allLoaded:
+	case t.phase == loading && allLoaded && !t.register.busy:
 		t.enter(deciding)
 		t.register.propose(stepTaken)
 	}
-	return t.phase == took && !t.register.busy
+	return false
+}
+
+// tidy removes the list, and then the register if this side never proposed anything.
+func (t *Taker) tidy() (over bool) {
+	if t.register.busy || !t.inheritance.tend() {
+		return false
+	}
+	if t.register.claim != nil {
+		t.register.remove()
+	}
+	return !t.register.busy
 }
 
 func (t *Taker) handles() (all []uint64) {
@@ -203,6 +239,8 @@ func (t *Taker) decide() {
 		t.register.propose(stepFailed)
 	case stepTaken:
 		t.link.Send(Signal{Step: stepTaken})
+		t.inheritance.rooms = t.rooms
+		t.empty.Store(len(t.rooms) == 0)
 		t.release()
 	default:
 		t.drop(errors.New("the old server stopped waiting, and plays on"))
@@ -211,15 +249,7 @@ func (t *Taker) decide() {
 
 func (t *Taker) callOff(cause error) {
 	if t.phase < deciding {
-		t.removeRegister()
 		t.drop(cause)
-	}
-}
-
-// removeRegister is for a side that will never propose to take the rooms.
-func (t *Taker) removeRegister() {
-	if t.phase >= trying && !t.register.busy {
-		t.register.remove()
 	}
 }
 
@@ -229,7 +259,7 @@ func (t *Taker) release() {
 		if r.taker = nil; r.tickets != nil && !slices.Contains(t.rooms, r) {
 			t.gate.dropHeld(r)
 		} else {
-			r.emptySince = t.gate.now
+			r.emptySince, r.claimBy = t.gate.now, t.gate.now+claimPatience
 			r.setStage(staying)
 		}
 	}
@@ -260,6 +290,10 @@ func (t *Taker) end(err error) {
 
 // Alone reports whether the taker ended through GoAlone. It is for Link.End, and after it.
 func (t *Taker) Alone() bool { return t.alone.Load() }
+
+// LeftToStore reports, as Alone does, that Reopen should follow: the giver had gone, or had no room to
+// give, as when it was stopping.
+func (t *Taker) LeftToStore() bool { return t.alone.Load() || t.empty.Load() }
 
 func (g *Gate) dropHeld(r *Room) {
 	r.taker = nil

@@ -38,6 +38,8 @@ type Room struct {
 	giver   *Giver
 	taker   *Taker
 	tickets []secure.Ticket
+	// claimBy is until when a room that has been won keeps trying to claim itself.
+	claimBy time.Duration
 	// journal is nil unless the room is stored.
 	journal *storedJournal
 	// why, fate and workDeadline are set once the room has lost its name.
@@ -164,7 +166,9 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 		if r.awaitsNamesake() {
 			return r.gate.cfg.Now() + storePoll, nil, nil
 		}
-		if err := r.start(); err != nil {
+		if err := r.start(); errors.Is(err, errClaimAgain) {
+			return r.gate.cfg.Now() + storeRetry, nil, nil
+		} else if err != nil {
 			r.gate.cfg.Log.Warn("cannot open a room", "room", r.name, "err", err)
 			return 0, new(goodbyeFor(err, noSuchRoom(r.name))), err
 		}
@@ -253,6 +257,9 @@ func (r *Room) start() error {
 	}
 	if r.journal == nil {
 		journal, err := r.claim()
+		if err != nil && r.mayClaimAgain(err) {
+			return errClaimAgain
+		}
 		if err != nil {
 			r.gate.cfg.Log.Error("cannot load a room, so its save is left as it is", "room", r.name, "err", err)
 			return errors.Join(drive.Goodbye{Reason: drive.RoomFailed, Text: "the server cannot load it"}, err)
@@ -329,10 +336,16 @@ func (r *Room) stop(why drive.Goodbye, err error) {
 }
 
 func (r *Room) stopCore(why drive.Goodbye) {
-	if !r.started || r.coreStopped {
+	if r.core == nil || r.coreStopped {
 		return
 	}
 	r.coreStopped = true
+	if !r.started {
+		if discard := r.core.Settings().Discard; discard != nil {
+			r.coreErr = r.guard(discard)
+		}
+		return
+	}
 	err := r.guard(func() error {
 		err := r.core.Stop(r.gate.cfg.Now(), why)
 		if err != nil {

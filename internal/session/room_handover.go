@@ -34,8 +34,14 @@ const (
 	given
 )
 
-// idleStep is the sleep of a room that will be woken when it has something to do.
-const idleStep = time.Second
+const (
+	// idleStep is the sleep of a room that will be woken when it has something to do.
+	idleStep = time.Second
+	// claimPatience is as long as a running room bears with its store.
+	claimPatience = 20 * time.Second
+)
+
+var errClaimAgain = errors.New("the room will try its claim again")
 
 func (r *Room) stage() stage { return stage(r.staged.Load()) }
 
@@ -118,6 +124,14 @@ func (g *Gate) roomLoaded(r *Room, order stage, tickets []secure.Ticket, err err
 	g.tendHandovers()
 }
 
+// mayClaimAgain reports that only the store has failed, for a room that no other server will run now.
+func (r *Room) mayClaimAgain(err error) bool {
+	g := r.gate
+	g.lock()
+	defer g.mu.Unlock()
+	return g.now < r.claimBy && g.isOpen(r) && r.loaded != nil && !errors.Is(err, fs.ErrNotExist)
+}
+
 // suspendForGiver stops the room between two ticks, and reports whether it did.
 func (r *Room) suspendForGiver() bool {
 	if r.journal == nil {
@@ -176,6 +190,11 @@ func (r *Room) awaitVerdict(written error) (wake time.Duration, stop *drive.Good
 // leaveHandover is for a room that has stopped, under the gate's lock.
 func (r *Room) leaveHandover(err error) {
 	g := r.gate
+	if r.claimBy != 0 { // it was won and never ran, so its clients must wait for the restart
+		for _, t := range r.tickets {
+			g.parked[t.Handle] = &parking{until: g.now + g.cfg.Timeout + r.window}
+		}
+	}
 	g.expect(r, nil)
 	if r.giver != nil && r.stage() >= suspended {
 		r.giver.callOff(cmp.Or(err, error(errRoomMoved)))

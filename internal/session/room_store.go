@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -145,14 +146,26 @@ func (g *Gate) Reopen() error {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	names, err := g.cfg.Store.Claimed(ctx)
+	for _, name := range names {
+		if strings.HasPrefix(name, listPrefix) {
+			err = errors.Join(err, g.inherit(ctx, name))
+		}
+	}
 	g.lock()
 	defer g.mu.Unlock()
-	for _, name := range slices.DeleteFunc(names, isReserved) {
-		if _, failure := g.findRoom(name); failure != nil {
+	_, failure := g.findRooms(slices.DeleteFunc(names, isReserved))
+	return errors.Join(err, failure)
+}
+
+func (g *Gate) findRooms(names []string) (rooms []*Room, err error) {
+	for _, name := range names {
+		if r, failure := g.findRoom(name); failure == nil {
+			rooms = append(rooms, r)
+		} else {
 			err = errors.Join(err, fmt.Errorf("room %q: %w", name, failure))
 		}
 	}
-	return err
+	return rooms, err
 }
 
 // awaitsNamesake reports that an earlier room of the same name has yet to write its last record.

@@ -83,7 +83,7 @@ func newStoredFleet(t *testing.T) *storedFleet {
 
 func (f *storedFleet) start(addr string, store save.Store, results string, setUp func(*tickwire.Room)) *member {
 	m := &member{Store: store, opened: make(chan *fleet.Match, 16)}
-	m.Server = must(host.Listen(f.Context(), addr, host.Config{Store: m, Log: quiet}))
+	m.Server = must(host.Listen(f.Context(), addr, host.Config{Store: m, Timeout: testenv.Patience, Log: quiet}))
 	cfg := fleet.Config{Matchmaker: *f.service.ServerClient(""), Heartbeat: 20 * time.Millisecond, Linger: time.Millisecond, ResultDir: results, Log: quiet}
 	cfg.Open = func(handle *fleet.Match) (*tickwire.Room, error) {
 		room := must(tickwire.NewRoom(game, tickwire.RoomConfig{Saving: true}))

@@ -32,11 +32,17 @@ func main() {
 		panic(err)
 	}
 	var (
-		frame          js.Func
-		frames, echoes int
-		sent           uint32
+		frame                                 js.Func
+		frames, echoes, misnumbered, restores int
+		sent                                  uint32
 	)
-	trial.Echo.Receive(client, func(trial.Number) { echoes++ })
+	trial.Echo.Receive(client, func(n trial.Number) {
+		if int(n.N) != echoes {
+			misnumbered++
+		}
+		echoes++
+	})
+	client.OnRestore(func(tickwire.Restore) { restores++ })
 	frame = js.FuncOf(func(js.Value, []js.Value) any {
 		frames++
 		trial.Pad.Set(client, trial.Controls{X: 1})
@@ -55,7 +61,7 @@ func main() {
 		}
 		js.Global().Set("game", map[string]any{
 			"frames": frames, "echoes": echoes, "players": players, "id": uint64(id), "x": own.X,
-			"transport": client.Stats().Transport, "error": failure,
+			"transport": client.Stats().Transport, "error": failure, "restores": restores, "misnumbered": misnumbered,
 		})
 		return js.Global().Call("requestAnimationFrame", frame)
 	})
