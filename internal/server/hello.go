@@ -139,7 +139,7 @@ func (c *Conn) takeOver() {
 		if old == c || old.id == 0 || old.Tool || old.Who.Player != c.Who.Player {
 			continue
 		}
-		if old.joined() && old.Roles() == c.Roles() {
+		if old.joined() && (old.Roles() == c.Roles() || c.mayClaim(old.Peer)) {
 			old.dropBacklog()
 			c.unhandled = append(c.unhandled, old.unhandled...)
 			c.id, c.lost, c.pacer, c.Stats = old.id, old.undelivered(), old.pacer, old.Stats
@@ -150,6 +150,9 @@ func (c *Conn) takeOver() {
 	}
 	if c.id == 0 {
 		c.claimAbsent()
+	}
+	if c.id != 0 && c.Peer.Absent {
+		c.Room.Enqueue(world.SimRoles, c.id, uint64(c.Roles()), nil)
 	}
 }
 
@@ -222,7 +225,7 @@ func (c *Conn) sendWelcome() {
 		TickRate:      r.Config.TickRate,
 		Interpolation: r.Config.InterpolationDelay,
 		Seats:         len(p.Seats),
-		Roles:         uint32(p.Roles),
+		Roles:         uint32(c.Roles()),
 		WorldSeed:     r.Seed,
 		Taken:         c.taken,
 		Mismatches:    c.mismatches,

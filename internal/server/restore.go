@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/world"
+	"github.com/tickwire/tickwire/token"
 )
 
 // This file stops a room in one process, and has it go on in another.
@@ -195,10 +196,16 @@ func (c Core) Joined(id drive.ID) bool {
 	return conn != nil && conn.Phase < Leaving && conn.joined() && !conn.Peer.Dismissed
 }
 
+// mayClaim reports whether a peer is held by a saved game, and has seats just if this connection should.
+// Its other roles may have changed since, as when another player hosts.
+func (c *Conn) mayClaim(p *world.Peer) bool {
+	return p.Absent && p.Roles.Has(token.Player) == c.Roles().Has(token.Player)
+}
+
 // claimAbsent gives a connection the peer that a saved game holds for its player.
 func (c *Conn) claimAbsent() {
 	for p := range c.Room.Peers {
-		if p.Absent && p.Player == c.Who.Player && p.Roles == c.Roles() && !p.Dismissed && ConnOf(p) == nil {
+		if p.Player == c.Who.Player && c.mayClaim(p) && !p.Dismissed && ConnOf(p) == nil {
 			c.id = p.Connection
 			c.bind(p)
 			return

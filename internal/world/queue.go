@@ -25,6 +25,7 @@ const (
 	simSaved                       // body: the save's name, and any error
 	SimContinue                    // its client has followed the room to this process
 	SimUndone                      // body: the messages that its client found undone
+	SimRoles                       // number: those of a player who has returned to a saved game
 	simKinds
 )
 
@@ -34,7 +35,7 @@ func (k SimKind) phase() int {
 	switch k {
 	case simRestored:
 		return -1
-	case simSaved, SimContinue, SimUndone:
+	case simSaved, SimContinue, SimUndone, SimRoles:
 		return int(SimBack)
 	}
 	return int(max(k, SimBack))

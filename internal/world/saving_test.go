@@ -15,6 +15,7 @@ import (
 	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/sim"
+	"github.com/tickwire/tickwire/token"
 )
 
 func newShopRoom(t testing.TB, g *roomtest.Shop, config tickwire.RoomConfig) *tickwire.Room {
@@ -97,6 +98,31 @@ func TestAReturningPlayerGetsTheirOwnEntitiesHoweverLate(t *testing.T) {
 	}
 	if got := strings.Join(events[2:], ", "); got != "back bob true, leave ann" || !strings.HasPrefix(events[1], "away") {
 		t.Errorf("the game heard %q", events)
+	}
+}
+
+func TestAReturningPlayerHasTheRolesOfTheirPresentToken(t *testing.T) {
+	const admin = token.Player | token.Admin
+	g, store := roomtest.NewShop(), save.Memory()
+	m := serveShop(t, g, newShopRoom(t, g, tickwire.RoomConfig{}))
+	was := map[string]tickwire.PeerID{}
+	for _, cfg := range []sim.ClientConfig{{Player: "ann", Roles: admin}, {Player: "bob"}, {Player: "cy"}} {
+		was[cfg.Player] = m.Play(cfg).ID()
+	}
+	saveNow(m, store)
+
+	room := newShopRoom(t, g, tickwire.RoomConfig{MaxSpectators: 1})
+	back := map[string]token.Role{}
+	room.OnBack(func(p *tickwire.Peer, _ tickwire.Return) { back[p.Player()] = p.Roles() })
+	roomtest.Must(t, room.Load(store, "game"))
+	m = serveShop(t, g, room)
+	for name, roles := range map[string]token.Role{"ann": token.Player, "bob": admin} {
+		if p := m.Play(sim.ClientConfig{Player: name, Roles: roles}); p.ID() != was[name] || back[name] != roles || p.Client.Roles() != roles {
+			t.Errorf("%s was peer %d, and is %d; OnBack saw %v, and the client %v", name, was[name], p.ID(), back[name], p.Client.Roles())
+		}
+	}
+	if p := m.Play(sim.ClientConfig{Player: "cy", Roles: token.Spectator}); p.ID() == was["cy"] || !room.Peer(was["cy"]).Away() {
+		t.Error("a spectator took a player's peer")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/token"
 )
 
 // Update handles all that has been posted since the last, and then runs a tick if one is due.
@@ -130,6 +131,8 @@ func (p *Peer) dispatch(e *simEvent, body []byte) {
 	case e.kind == SimContinue:
 		p.links++
 		p.comeBack(false, 0)
+	case e.kind == SimRoles:
+		p.Roles = token.Role(e.number)
 	case e.kind == SimViolation:
 		p.Report(guard.Violation{Kind: guard.Kind(e.number), Detail: string(body)})
 	case e.kind == SimAway:
