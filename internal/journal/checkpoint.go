@@ -23,6 +23,13 @@ var (
 // MaxBytes bounds a checkpoint.
 const MaxBytes = 1 << 30
 
+// An empty block or frame is one byte to send and dozens to hold, so their numbers are bounded too.
+const (
+	maxBlocks = 1 << 22
+	// MaxFrames bounds a record's, and is far more than follow any checkpoint.
+	MaxFrames = 1 << 20
+)
+
 // Checkpoint is a room's whole state. It never changes, so any goroutine may read it.
 type Checkpoint struct{ Blocks []Block }
 
@@ -52,8 +59,9 @@ func (c *Checkpoint) Size() (size int) {
 
 // CheckSize fails for one that could be written but never read. It is nil for a nil one.
 func (c *Checkpoint) CheckSize() error {
-	if c != nil && c.Size() > MaxBytes {
-		return fmt.Errorf("the room's state takes %d bytes, and a save holds at most %d", c.Size(), MaxBytes)
+	if c != nil && (c.Size() > MaxBytes || len(c.Blocks) > maxBlocks) {
+		return fmt.Errorf("the room's state takes %d bytes in %d blocks, and a save holds at most %d in %d",
+			c.Size(), len(c.Blocks), MaxBytes, maxBlocks)
 	}
 	return nil
 }
@@ -94,7 +102,7 @@ func (c *Checkpoint) Append(dst []byte, base *Checkpoint) []byte {
 // ReadCheckpoint reads what Append wrote with the same base. It keeps none of data.
 func ReadCheckpoint(data []byte, base *Checkpoint) (*Checkpoint, error) {
 	in, c := cursor.Cursor{Rest: data}, new(Checkpoint)
-	for n := in.Uvarint(); n > 0 && !in.Failed; n-- {
+	for n := in.UvarintUpTo(maxBlocks); n > 0 && !in.Failed; n-- {
 		switch word := in.Uvarint(); {
 		case word&1 == 0:
 			c.Blocks = append(c.Blocks, NewBlock(in.Bytes(word>>1)))

@@ -97,7 +97,7 @@ func (p *Position) Read(data []byte) (r Record, err error) {
 		return r, fmt.Errorf("%w: record %d is missing", ErrDamaged, p.number)
 	}
 	r.Final, r.Sessions = flags&flagFinal != 0, in.Bytes(in.Uvarint())
-	for n := in.Uvarint(); n > 0 && !in.Failed; n-- {
+	for n := in.UvarintUpTo(MaxFrames); n > 0 && !in.Failed; n-- {
 		size := in.Uvarint()
 		f := Frame{Data: in.Bytes(size >> 2), Hashed: size&1 == 1}
 		f.Hash = in.Uint(8 * (size & 1))

@@ -57,7 +57,7 @@ func (c *Council) takePiece(piece []byte) (ok bool) {
 		return ok
 	}
 	record, err := new(journal.After(t.base)).Read(t.data)
-	if err != nil || (record.Checkpoint == nil) != (t.mark == 0) || record.Checkpoint == nil && r.size == 0 {
+	if err != nil || (record.Checkpoint == nil) != (t.mark == 0) || !r.admits(record) {
 		return false
 	}
 	if record.Checkpoint != nil {
@@ -68,6 +68,15 @@ func (c *Council) takePiece(piece []byte) (ok bool) {
 	r.size += t.size
 	*t = transfer{}
 	return true
+}
+
+// admits reports whether a record follows on from the copy, and keeps it within bounds. Its size as
+// sent does not say, since a checkpoint may refer to one block many times.
+func (r *replica) admits(record journal.Record) bool {
+	if record.Checkpoint != nil {
+		return record.Checkpoint.Size() <= maxRecord
+	}
+	return r.size > 0 && len(r.record.Frames)+len(record.Frames) <= journal.MaxFrames
 }
 
 func (c *Council) tendReplica() {
