@@ -50,7 +50,8 @@ type Config struct {
 
 	// Listen is the UDP address to bind, any free port by default. With no relay and
 	// no Peer, the others dial this address, and it introduces them to each other.
-	// A room's host that sets it and a Relay can be reached both ways, unless it has a Migration.
+	// A room's host that sets it and a Relay can be found both ways. With a Migration too it is
+	// found only by the Relay, and play still takes a direct path where there is one.
 	Listen string
 	// Peer is the "host:port" of the machine that listens. A room's guest that sets it
 	// and a Relay takes whichever answers first.

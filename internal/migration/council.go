@@ -83,6 +83,8 @@ type Council struct {
 
 	contacts []*contact
 	roster   Roster
+	// yieldAt, unless it is zero, is when a guest that is Seeking follows any node that claims the room.
+	yieldAt time.Duration
 	// hosted says that the node does, or has.
 	hosted bool
 	// standbys is how many it wants as a host. It is zero if the node cannot host.
@@ -223,6 +225,9 @@ func (c *Council) count(now time.Duration) {
 // Advance does what is due, and returns when it next wants to run.
 func (c *Council) Advance(now time.Duration) (wake time.Duration) {
 	c.count(now)
+	if !c.Seeking() {
+		c.yieldAt = 0
+	}
 	wake = Never
 	if c.voter.node != nil {
 		c.tendFeeds()

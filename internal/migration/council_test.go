@@ -2,11 +2,14 @@ package migration
 
 import (
 	"bytes"
+	"encoding/binary"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/journal"
 )
@@ -130,6 +133,63 @@ func TestAPlainGuestCannotClaimTheRoom(t *testing.T) {
 	}
 	if b.councils[2].Receive(b.now, 2, []byte{rosterPacket, 99, 1, 2, 0}); b.councils[2].Roster().Host != 2 {
 		t.Error("a standby could not claim it either")
+	}
+}
+
+func TestAStrangerIsFollowedOnlyIfTheHostStaysOutOfReach(t *testing.T) {
+	b, record := newBench(4), drifting(1, 10)
+	b.run(3*time.Second, record, 2)
+	guest := b.councils[2]
+	claimFor := func(d time.Duration) drive.ID {
+		for end := b.now + d; b.now < end; b.run(busyPeriod, record, 2) {
+			guest.Receive(b.now, 4, []byte{rosterPacket, 99, 1, 4, 0})
+		}
+		return guest.Roster().Host
+	}
+	for range 3 {
+		guest.Session(drive.Event{Kind: drive.Away, From: 1})
+		claimFor(time.Second)
+		guest.Session(drive.Event{Kind: drive.Back, From: 1})
+		if host := claimFor(time.Second); host != 1 {
+			t.Fatalf("a guest whose link came back follows %d", host)
+		}
+	}
+	if guest.Session(drive.Event{Kind: drive.Away, From: 1}); claimFor(3*time.Second) != 4 {
+		t.Error("a guest that slept through two migrations would never find its host")
+	}
+}
+
+func TestAStandbyRefusesARecordThatGrowsWhenRead(t *testing.T) {
+	large := &journal.Checkpoint{Blocks: []journal.Block{journal.NewBlock(make([]byte, 1<<20))}}
+	// Each reference to the base is one byte, and so is each empty frame or block.
+	record := func(flags uint64, rest ...[]byte) []byte {
+		data := slices.Concat(cursor.AppendUvarints(nil, journal.Version, 1, flags, 0), slices.Concat(rest...))
+		return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+	}
+	list := func(count int, each byte) []byte {
+		return append(cursor.AppendUvarints(nil, uint64(count)), bytes.Repeat([]byte{each}, count)...)
+	}
+	for name, c := range map[string]struct {
+		mark    mark
+		records [][]byte
+	}{
+		"references":      {2, [][]byte{record(1, list(0, 0), list(maxRecord>>20+1, 1))}},
+		"blocks":          {2, [][]byte{record(1, list(0, 0), list(1<<22+1, 0))}},
+		"frames":          {2, [][]byte{record(1, list(1<<20+1, 0), list(0, 0))}},
+		"frames in a row": {0, [][]byte{record(0, list(10, 0)), record(0, list(1<<20-9, 0))}},
+	} {
+		standby := New(0, 2, nil)
+		standby.history.add(1, large)
+		standby.replica.size = 1
+		for i, data := range c.records {
+			ok := standby.takePiece(cursor.AppendUvarints(nil, uint64(c.mark), 1, uint64(len(data))))
+			for sent := (transfer{data: data, size: len(data)}); ok && sent.pending(); {
+				ok = standby.takePiece(standby.deflater.pack(&sent))
+			}
+			if last := i == len(c.records)-1; ok == last {
+				t.Errorf("%s: record %d was taken: %v", name, i, ok)
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,6 +15,10 @@ const (
 	quickRosters            = 40
 	rosterQuick, rosterSlow = 25 * time.Millisecond, 500 * time.Millisecond
 )
+
+// claimTime is how long a node that is not listed must claim the room before it is followed. A host
+// that is back within reach, or a standby that takes over, is heard sooner.
+const claimTime = 2 * time.Second
 
 // Roster says who hosts the room, and who may next. It must not be changed.
 type Roster struct {
@@ -90,12 +95,21 @@ func (c *Council) takeRoster(from *contact, body []byte) {
 		return
 	}
 	from.owedReport = true
-	claims := from.id == roster.Host && (c.roster.lists(from.id) || c.Seeking())
+	claims := from.id == roster.Host && (c.roster.lists(from.id) || c.yieldsToStranger())
 	newer := c.roster.before(roster.edition) && (roster.Term > c.roster.Term || roster.Host == c.roster.Host)
 	// A node hosts by its own election, and not by another's word.
 	if (claims || from.id == c.roster.Host) && newer && roster.Host != c.self && c.phase != Loading {
 		c.follow(roster)
 	}
+}
+
+// yieldsToStranger notes a claim by a node that is not listed, as a host is to a guest that has missed its rise.
+func (c *Council) yieldsToStranger() bool {
+	if !c.Seeking() {
+		return false
+	}
+	c.yieldAt = cmp.Or(c.yieldAt, c.now+claimTime)
+	return c.now >= c.yieldAt
 }
 
 func (o *contact) takeReport(body []byte) {
