@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -120,5 +121,27 @@ func TestWhatDeflatesTooWellIsStillRead(t *testing.T) {
 	}
 	if frame, err := r.Next(); err != nil || r.Header().Setup != setup || !bytes.Equal(frame.State, state) {
 		t.Errorf("a state of %d bytes came back, with %v", len(frame.State), err)
+	}
+}
+
+func TestALargeStateIsWrittenOverASecond(t *testing.T) {
+	state := make([]byte, 8<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(state)
+	for _, record := range [][]byte{{1}, make([]byte, 4<<10)} {
+		var file bytes.Buffer
+		w, _ := NewWriter(&file, Header{Kind: KindRoom, TickRate: 60})
+		given := slices.Clone(state)
+		_ = w.State(given)
+		clear(given)
+		most := file.Len()
+		for range 60 {
+			before := file.Len()
+			_ = w.Frame(record)
+			most = max(most, file.Len()-before)
+		}
+		r, _ := NewReader(bytes.NewReader(file.Bytes())) // as a crash would leave it
+		if frame, err := r.Next(); err != nil || !bytes.Equal(frame.State, state) || most > len(state)/10 {
+			t.Errorf("%d bytes of %d came back, and one call wrote %d: %v", len(frame.State), len(state), most, err)
+		}
 	}
 }

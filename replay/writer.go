@@ -18,9 +18,13 @@ var ErrClosed = errors.New("replay: the recording is closed")
 // worthDeflating is the size below which a chunk would not shrink.
 const worthDeflating = 512
 
+// smallestPart is how much of a state is deflated at once, in about a millisecond.
+const smallestPart = 32 << 10
+
 // Writer records a match. It writes to its io.Writer about once for each second
-// of play, and allocates nothing once its buffers have grown. After an error it
-// writes no more, and every method returns that error.
+// of play, and a large state in parts over the frames of the next. It allocates
+// nothing once its buffers have grown. After an error it writes no more, and every
+// method returns that error.
 type Writer struct {
 	out      io.Writer
 	err      error
@@ -31,6 +35,10 @@ type Writer struct {
 	chunk       []byte
 	packed      bytes.Buffer
 	packer      *flate.Writer
+
+	// held is a state of the kind heldKind, which comes before frames. unwritten is the rest of it.
+	held, unwritten []byte
+	heldKind        byte
 }
 
 // NewWriter writes the header, and returns a Writer for the frames from
@@ -68,7 +76,9 @@ func (w *Writer) add(record []byte, hash, hashed uint64) error {
 	if w.next++; w.next-w.first >= w.perChunk || len(w.frames) >= fullChunk {
 		return w.Flush()
 	}
-	return nil
+	// The state keeps pace with the chunk that waits for it, however that fills.
+	share := max(1/float64(w.perChunk), float64(len(record))/fullChunk)
+	return w.writeHeld(max(int(share*float64(len(w.held))), smallestPart))
 }
 
 // State records the state that the next frame starts from. A Reader can seek to
@@ -89,12 +99,25 @@ func (w *Writer) state(kind byte, frame uint64, state []byte) error {
 		return w.err
 	}
 	w.first, w.next = frame, frame
-	for ; len(state) > MaxRecord; state = state[MaxRecord:] {
-		if w.write(chunkPart, frame, state[:MaxRecord]) != nil {
-			return w.err
-		}
+	if len(state) <= smallestPart {
+		return w.write(kind, frame, state)
 	}
-	return w.write(kind, frame, state)
+	w.held = append(w.held[:0], state...)
+	w.unwritten, w.heldKind = w.held, kind
+	return nil
+}
+
+// writeHeld writes up to so many more bytes of the held state.
+func (w *Writer) writeHeld(most int) error {
+	for most > 0 && len(w.unwritten) > 0 && w.err == nil {
+		size, kind := min(most, len(w.unwritten), MaxRecord), byte(chunkPart)
+		if size == len(w.unwritten) {
+			kind = w.heldKind
+		}
+		_ = w.write(kind, w.first, w.unwritten[:size]) // it keeps the error
+		w.unwritten, most = w.unwritten[size:], most-size
+	}
+	return w.err
 }
 
 func (w *Writer) admit(b []byte, limit int) error {
@@ -104,9 +127,9 @@ func (w *Writer) admit(b []byte, limit int) error {
 	return w.err
 }
 
-// Flush writes the frames that are waiting.
+// Flush writes all that is waiting.
 func (w *Writer) Flush() error {
-	if w.err != nil || w.first == w.next {
+	if w.writeHeld(MaxState) != nil || w.first == w.next {
 		return w.err
 	}
 	err := w.write(chunkFrames, w.first, w.frames)

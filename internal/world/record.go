@@ -155,7 +155,7 @@ func (rec *recording) writeState() {
 	frame := rec.file.NextFrame()
 	state := rec.state.Append(binary.AppendUvarint(nil, rec.baseFrame), rec.base)
 	if rec.base == nil || len(state) > rec.state.Size()/2 {
-		state = rec.state.Append([]byte{0}, nil)
+		state = rec.state.Append(append(state[:0], 0), nil)
 		rec.base, rec.baseFrame = rec.state, frame
 	}
 	if rec.jump {
