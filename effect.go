@@ -20,7 +20,9 @@ func Effect[T any](g *Game, name string, opts ...Option) *EffectType[T] {
 func (e *EffectType[T]) Receive(c *Client, handle func(T)) { c.receive(e.decl, withValue(handle)) }
 
 // Visible sets a rule for which peers may be sent an effect. It must change nothing.
+// With RoomConfig.Saving, set it in set-up.
 func (e *EffectType[T]) Visible(r *Room, rule func(viewer *Peer, effect T) bool) {
+	r.core.RefuseLateRule()
 	r.core.Part(e.decl).(*world.Effect).Visible = func(p *world.Peer, effect proto.Value) bool {
 		return rule == nil || rule(asPeer(p), *(*T)(effect))
 	}

@@ -123,7 +123,7 @@ func (e *EntityType[T]) SeenOne(s *Step, id ID) (state T, ok bool) {
 // Visible sets a rule, such as line of sight, for which of the entities within a
 // peer's view are sent to it. The rule must change nothing. It is not asked about
 // what the peer owns or controls. It runs for each snapshot, and in the middle of a
-// tick when the entity's rule emits an [Effect].
+// tick when the entity's rule emits an [Effect]. With RoomConfig.Saving, set it in set-up.
 func (e *EntityType[T]) Visible(r *Room, rule func(viewer *Peer, id ID, entity *T) bool) {
 	var untyped func(*world.Peer, ID, proto.Value) bool
 	if rule != nil {

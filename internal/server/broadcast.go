@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/proto"
 )
 
 // FeedClient is a connection to a live room.
@@ -123,6 +124,10 @@ func (b *Broadcast) receive() {
 	b.reader.unread = append(b.reader.unread, data...)
 	t, err := b.reader.next()
 	for ; t != nil && err == nil; t, err = b.reader.next() {
+		if t.playback == nil { // no header came first
+			err = proto.ErrMalformed
+			break
+		}
 		b.queue = append(b.queue, t)
 		b.buffered += t.at
 	}

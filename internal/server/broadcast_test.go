@@ -110,17 +110,50 @@ func TestABroadcastSurvivesALostFeed(t *testing.T) {
 	}
 }
 
+// twoServers has a stored room with a player on one, and its broadcast on the other, which runs both.
+func (g *heist) twoServers(t *testing.T) (live, second *roomtest.Match, player *roomtest.Player) {
+	live = &roomtest.Match{T: t, Game: g.Game}
+	live.World = sim.Test(t, sim.Config{Store: save.Memory(), Log: roomtest.Quiet, Open: func(string) (*tickwire.Room, error) {
+		room, err := g.newRoom(broadcasting)
+		room.OnTick(func(*tickwire.Step) { live.Room = room })
+		return room, err
+	}})
+	player = live.Play(sim.ClientConfig{})
+	second = roomtest.Serve(t, g.Game, g.broadcastRoom(t, live.World, sim.ClientConfig{}, false), sim.Config{})
+	second.Every(time.Second/60, func() { live.Run(time.Second / 60) })
+	return live, second, player
+}
+
+func TestSpectatorsPlayThroughUpgrades(t *testing.T) {
+	t.Parallel()
+	g := newHeist()
+	live, second, _ := g.twoServers(t)
+	c := second.Play(sim.ClientConfig{})
+	second.Run(8 * time.Second)
+	drawn, drawnAt := g.Clock.Render(c.Client), second.Now()
+	c.Draw = func() {
+		tick := g.Clock.Render(c.Client)
+		if tick > drawn+45 || tick < drawn || second.Now()-drawnAt > 1500*time.Millisecond || c.SnapshotTick()+uint64(60*delay/time.Second) > live.Room.Tick() {
+			t.Fatalf("on tick %d a spectator draws %d, and drew %d %v before", live.Room.Tick(), tick, drawn, second.Now()-drawnAt)
+		}
+		if tick > drawn {
+			drawn, drawnAt = tick, second.Now()
+		}
+	}
+	for range 2 { // the second comes before the first has been shown
+		upgrade := live.Upgrade(sim.UpgradeConfig{})
+		second.Run(delay / 2)
+		roomtest.Equal(t, "the upgrade has succeeded", upgrade.Done() && upgrade.Err() == nil, true)
+	}
+	second.Run(2 * delay)
+	second.Room = live.Room
+	g.expectLag(t, "after two upgrades", c)
+}
+
 func TestABroadcastFollowsARoomThroughACrash(t *testing.T) {
 	t.Parallel()
 	g := newHeist()
-	live := &roomtest.Match{T: t, Game: g.Game}
-	live.World = sim.Test(t, sim.Config{Store: save.Memory(), Log: roomtest.Quiet, Open: func(string) (_ *tickwire.Room, err error) {
-		live.Room, err = g.newRoom(broadcasting)
-		return live.Room, err
-	}})
-	player := live.Play(sim.ClientConfig{})
-	second := roomtest.Serve(t, g.Game, g.broadcastRoom(t, live.World, sim.ClientConfig{}, false), sim.Config{})
-	second.Every(time.Second/60, func() { live.Run(time.Second / 60) })
+	live, second, player := g.twoServers(t)
 	c := second.Play(sim.ClientConfig{})
 	live.Restart()
 	second.Run(2 * delay)

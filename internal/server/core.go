@@ -49,12 +49,16 @@ func (c Core) Start(now time.Duration, host drive.Host) {
 	if r.plan(now, float64(r.Tick), r.Scale); r.Scale == 0 && r.Tick == r.FirstTick {
 		r.StepOnce() // clients need one tick's snapshot to start from
 	}
+	var unaired []byte
 	if r.restored != nil {
+		if r.SameTypes() { // or its updates could not be read
+			unaired = r.restored.unaired
+		}
 		r.goOn(r.restored)
 		r.restored = nil
 	}
 	r.Record(host.Name(), r.Config.Meta)
-	r.startTape()
+	r.startTape(unaired)
 	for _, start := range r.atStart {
 		start()
 	}

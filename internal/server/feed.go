@@ -222,7 +222,7 @@ func (f *feedReader) parse(kind uint64, body []byte) (t *fedTake, err error) {
 	case kind == itemEnd:
 		f.ended = true
 		return nil, nil
-	case f.playback == nil || kind > itemEnd:
+	case kind > itemEnd:
 		return nil, proto.ErrMalformed
 	case kind == itemState || kind == itemJump:
 		t.jump = kind == itemJump

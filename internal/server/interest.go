@@ -110,6 +110,7 @@ func (c *Conn) witnesses(e *world.Entity) bool {
 
 // SetVisible sets the game's rule for who is sent the entities of a type.
 func (r *Room) SetVisible(t *world.Table, rule func(*world.Peer, proto.ID, proto.Value) bool) {
+	r.RefuseLateRule()
 	t.Visible = rule
 	r.visibilityRules++
 }

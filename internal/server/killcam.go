@@ -104,7 +104,7 @@ func (r *Room) ShowKillcam(p *world.Peer, cam Killcam) {
 	shown := &shownKillcam{conn: c, since: c.Since, until: r.Now + cam.Length}
 	k.shown = append(k.shown, shown)
 	k.number(shown)
-	k.screen.sessions[shown.session] = &screenSession{vantage: vantage{Wish: proto.Wish{Eyes: cam.Eyes}, killer: cam.Killer, also: cam.SightOf}}
+	k.screen.sessions[shown.session] = &screenSession{vantage: vantage{Wish: proto.Wish{Eyes: cam.Eyes}, killer: cam.Killer, also: cam.SightOf, answer: p.Answer}}
 	k.open(shown)
 }
 

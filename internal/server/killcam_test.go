@@ -2,10 +2,13 @@ package server_test
 
 import (
 	"bytes"
+	"fmt"
 	"log/slog"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/roomtest"
@@ -174,4 +177,70 @@ func TestAKillcamFromBeforeItsPlayerJoinedShowsOnlyTheKiller(t *testing.T) {
 	viewer.Peer().EndKillcam()
 	m.Run(100 * time.Millisecond)
 	roomtest.Equal(t, "the killcam's status once it was ended", cam.Status(), tickwire.Connecting)
+}
+
+func TestARuleThatNoCopyWouldHaveIsRefused(t *testing.T) {
+	t.Parallel()
+	g := newHeist()
+	m, _ := g.start(t, "", tickwire.RoomConfig{Saving: true})
+	for _, set := range []func(){
+		func() {
+			g.Players.Visible(m.Room, func(*tickwire.Peer, tickwire.ID, *roomtest.Walker) bool { return false })
+		},
+		func() { g.Bangs.Visible(m.Room, func(*tickwire.Peer, bang) bool { return false }) },
+	} {
+		func() {
+			defer func() { roomtest.Mentions(t, fmt.Sprint(recover()), "set it in set-up") }()
+			set()
+		}()
+	}
+}
+
+func TestACopyForgetsThoseWhoLeftLongAgo(t *testing.T) {
+	t.Parallel()
+	game := tickwire.NewGame("lobby")
+	var copied weak.Pointer[tickwire.Peer]
+	var newRoom func(tickwire.RoomConfig) (*tickwire.Room, error)
+	newRoom = func(config tickwire.RoomConfig) (*tickwire.Room, error) {
+		room := roomtest.NewRoom(t, game, config)
+		room.OnJoin(func(p *tickwire.Peer) {
+			if config.InPlayback() {
+				copied = weak.Make(p)
+			}
+		})
+		return room, room.EnableKillcams(time.Second, newRoom)
+	}
+	room, err := newRoom(tickwire.RoomConfig{Saving: true, TickRate: 5})
+	roomtest.Must(t, err)
+	m := roomtest.Serve(t, game, room, sim.Config{})
+	m.Run(time.Second)
+	player := m.Play(sim.ClientConfig{})
+	m.Run(2 * time.Second)
+	roomtest.Equal(t, "the copy has the peer", copied.Value() != nil, true)
+	player.Close()
+	m.Run(21 * time.Minute)
+	runtime.GC()
+	roomtest.Equal(t, "the copy has the peer", copied.Value() != nil, false)
+	runtime.KeepAlive(m)
+}
+
+func TestAKillcamHasNoOtherPlayersWelcome(t *testing.T) {
+	t.Parallel()
+	game := tickwire.NewGame("voice")
+	join := tickwire.Join[bool, tickwire.PeerID](game, "join")
+	var newRoom func(tickwire.RoomConfig) (*tickwire.Room, error)
+	newRoom = func(config tickwire.RoomConfig) (*tickwire.Room, error) {
+		room := roomtest.NewRoom(t, game, config)
+		join.Handle(room, func(p *tickwire.Peer, _ bool) (tickwire.PeerID, error) { return p.ID(), nil })
+		return room, room.EnableKillcams(time.Second, newRoom)
+	}
+	room, err := newRoom(tickwire.RoomConfig{Saving: true})
+	roomtest.Must(t, err)
+	m := roomtest.Serve(t, game, room, sim.Config{})
+	viewer, killer := m.Play(sim.ClientConfig{}), m.Play(sim.ClientConfig{})
+	cam := viewer.Killcam()
+	m.Run(2 * time.Second)
+	viewer.Peer().ShowKillcam(tickwire.Killcam{OwnerFieldsOf: killer.Peer()})
+	m.Within(time.Second, "the killcam", func() bool { return cam.Status() == tickwire.Playing })
+	roomtest.Equal(t, "the killcam's welcome", join.Welcome(cam), viewer.ID())
 }

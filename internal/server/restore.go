@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,6 +40,8 @@ type savedSessions struct {
 type restoration struct {
 	ending world.Ending
 	savedSessions
+	// unaired is the part of a broadcast that a stopped room's delay held back.
+	unaired []byte
 }
 
 // record returns the present, for a journal.
@@ -96,7 +99,8 @@ func (r *Room) restore(name string, all journal.Record) error {
 		if r.Structs.Read(&r.reader, &list); r.reader.Err() != nil {
 			return journal.ErrDamaged
 		}
-		r.restored = &restoration{world.Undone, list}
+		r.restored = &restoration{ending: world.Undone, savedSessions: list}
+		r.restored.unaired = bytes.Clone(all.Sessions[len(all.Sessions)-r.reader.Remaining()/8:])
 	}
 	if all.Final {
 		r.restored.ending = world.Stopped
@@ -253,7 +257,7 @@ func (c Core) Suspend() []byte {
 		return nil
 	}
 	r.suspended = true
-	record.Final = true
+	record.Final, record.Sessions = true, append(record.Sessions, r.tape.unaired()...)
 	return new(journal.Position).Write(record)
 }
 

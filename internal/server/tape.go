@@ -2,8 +2,12 @@ package server
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/world"
 )
@@ -33,14 +37,16 @@ type tape struct {
 	endedAt time.Duration
 }
 
-func (r *Room) startTape() {
+// startTape starts with what the last process had yet to broadcast, if there is any.
+func (r *Room) startTape(unaired []byte) {
 	if r.killcams == nil && r.Config.BroadcastDelay == 0 {
 		return
 	}
-	r.tape = &tape{room: r, last: new(take), tick: r.Tick}
+	r.tape = &tape{room: r, last: &take{at: math.MinInt64}, tick: r.Tick}
 	r.Follow(r.tape)
 	if r.Config.BroadcastDelay > 0 {
 		r.tape.released = r.tape.last
+		r.tape.splice(unaired)
 	}
 	if r.killcams != nil {
 		r.killcams.start(r.tape.last)
@@ -64,7 +70,7 @@ func (t *tape) Updated(f journal.Frame) {
 		t.add(update)
 	}
 	if t.stateAt == 0 || r.Duration(r.Updates-t.stateAt) >= world.StateEvery {
-		t.addState(update.at, false)
+		t.addState(update.at, t.stateAt == 0)
 	}
 }
 
@@ -73,6 +79,38 @@ func (t *tape) Jumped() { t.addState(t.room.Now, true) }
 func (t *tape) addState(at time.Duration, jump bool) {
 	t.stateAt = t.room.Updates
 	t.add(&take{at: at, state: t.room.Checkpoint(), jump: jump})
+}
+
+// maxUnaired bounds what a broadcast adds to a handover, for which the players wait.
+const maxUnaired = 16 << 20
+
+// unaired returns what the delay still holds back, for the next process: its age, and then a feed's items.
+func (t *tape) unaired() []byte {
+	if t == nil || t.released == nil {
+		return nil
+	}
+	first := cmp.Or(t.start, t.released.next)
+	if first == nil || first.state.Size() > maxUnaired {
+		return nil
+	}
+	f := feed{sentAt: first.at, unsent: binary.AppendUvarint(nil, uint64(t.room.Now-first.at))}
+	f.addState(itemJump, first.state)
+	for next := first.next; next != nil && len(f.unsent) < maxUnaired; next = next.next {
+		f.addTake(next)
+	}
+	return f.unsent
+}
+
+// splice adds that. The time between the two processes does not count towards the delay.
+func (t *tape) splice(unaired []byte) {
+	in := cursor.Cursor{Rest: unaired}
+	at := t.room.Now - time.Duration(in.Uvarint())
+	items := feedReader{unread: in.Rest}
+	for next, err := items.next(); next != nil && err == nil; next, err = items.next() {
+		at += next.at
+		next.at = at
+		t.add(&next.take)
+	}
 }
 
 // playTape follows the updates of each Advance.

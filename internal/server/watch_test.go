@@ -414,3 +414,18 @@ func TestAReplayWhoseRulesHaveChangedSaysSo(t *testing.T) {
 		t.Errorf("after a seek: %+v", w)
 	}
 }
+
+func TestARecordingWithNoTickRateIsRefused(t *testing.T) {
+	t.Parallel()
+	g := newHeist()
+	file, _ := g.record(t, time.Second, true)
+	header := read(t, file).Header()
+	header.TickRate = 0
+	var forged bytes.Buffer
+	w, err := replay.NewWriter(&forged, header)
+	roomtest.Must(t, err)
+	roomtest.Must(t, errors.Join(w.Frame([]byte{0}), w.Close()))
+	if _, err := tickwire.NewReplayRoom(read(t, forged.Bytes()), g.newRoom); !errors.Is(err, replay.ErrDamaged) {
+		t.Errorf("got %v, and its first seek would never end", err)
+	}
+}

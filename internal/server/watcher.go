@@ -19,6 +19,8 @@ type vantage struct {
 	// killer and also are a killcam's: the entity that it adds, and the other peers whose sight it has.
 	killer proto.ID
 	also   []proto.PeerID
+	// answer is what a killcam's own player was told on joining.
+	answer []byte
 }
 
 // watcher is a playback's client. Its connection has a peer that the simulation knows nothing of.
@@ -65,7 +67,9 @@ func (s *screen) newWatcher(c *Conn, v *vantage) *watcher {
 	if v.Eyes != 0 {
 		peer.ID = v.Eyes
 	}
-	if eyes := r.Peer(v.Eyes); eyes != nil {
+	// While a match is live, an answer may hold a secret that still works.
+	peer.Answer = v.answer
+	if eyes := r.Peer(v.Eyes); eyes != nil && s.kind == replayScreen {
 		peer.Answer = eyes.Answer
 	}
 	c.bind(peer)

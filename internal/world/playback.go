@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/proto"
@@ -26,6 +27,7 @@ type Playback struct {
 	body   []byte
 	types  []*proto.Decl          // by their recorded index
 	peers  map[proto.PeerID]*Peer // those that have left too, as a late result may name one
+	gone   []proto.PeerID         // those that had left by the last forgetGone
 	place
 }
 
@@ -49,7 +51,7 @@ func NewLivePlayback(header replay.Header) (*Playback, error) {
 		return nil, fmt.Errorf("tickwire: room recording version %d needs a newer release: %w", p.setup.Version, replay.ErrVersion)
 	}
 	secret, badSecret := hex.DecodeString(p.setup.Secret)
-	if err != nil || badSecret != nil || len(secret) != len(p.secret) {
+	if err != nil || badSecret != nil || len(secret) != len(p.secret) || header.TickRate < 1 {
 		return nil, fmt.Errorf("tickwire: the room's set-up is unreadable: %w", replay.ErrDamaged)
 	}
 	p.secret = [32]byte(secret)
@@ -85,7 +87,25 @@ func (p *Playback) Run(w *World, frame journal.Frame) error {
 	if err := p.Bind(w); err != nil {
 		return err
 	}
+	if w.Updates%p.FrameAt(keepGone) == 0 {
+		p.forgetGone()
+	}
 	return p.run(w, frame)
+}
+
+// keepGone is the least time for which a live room's copy keeps a peer that has left. That room may never end.
+const keepGone = 10 * time.Minute
+
+func (p *Playback) forgetGone() {
+	for _, id := range p.gone {
+		delete(p.peers, id)
+	}
+	p.gone = p.gone[:0]
+	for id, peer := range p.peers {
+		if peer.Phase == PeerGone {
+			p.gone = append(p.gone, id)
+		}
+	}
 }
 
 // Replay runs an update of a journal again, in a world that is not served, and checks its hash.

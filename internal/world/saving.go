@@ -50,6 +50,17 @@ func (w *World) RefuseClosure(what, remedy string) {
 	}
 }
 
+// RefuseLateRule panics if a world that can be saved is running. No copy of it would have the rule,
+// and so each would show what that hides.
+func (w *World) RefuseLateRule() {
+	if w.Served {
+		w.RefuseClosure("a Visible rule that is set while it runs", "set it in set-up, and have it read the room's state")
+	}
+}
+
+// SameTypes reports whether the checkpoint that was last loaded had this build's types.
+func (w *World) SameTypes() bool { return w.sameTypes }
+
 // Keep adds the variable that a pointer points at to each checkpoint.
 func (w *World) Keep(name string, pointer any) {
 	switch {
