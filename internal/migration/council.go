@@ -25,8 +25,8 @@ import (
 // MaxStandbys is the most that a room can have.
 const MaxStandbys = 4
 
-// Never is the wake time of a council that has nothing to do.
-const Never = time.Duration(1<<63 - 1)
+// never is the wake time of a council that has nothing to do.
+const never = time.Duration(1<<63 - 1)
 
 const (
 	// silence is how long a member may go unheard before the others wish it out.
@@ -228,7 +228,7 @@ func (c *Council) Advance(now time.Duration) (wake time.Duration) {
 	if !c.Seeking() {
 		c.yieldAt = 0
 	}
-	wake = Never
+	wake = never
 	if c.voter.node != nil {
 		c.tendFeeds()
 		c.vote()

@@ -324,3 +324,42 @@ func TestAGameThatClosesItsRoomEndsItForAll(t *testing.T) {
 		}
 	}
 }
+
+func TestAHostThatIsCutOffMakesNothingDurableByClosingItsRoom(t *testing.T) {
+	p := newParty(t, 1, sim.MatchConfig{}).gather(3)
+	old, room := p.host(), p.room()
+	p.isolate(old, "loss=100%")
+	p.Charge.Start(room, roomtest.Order{Item: 7})
+	p.Run(3 * time.Second)
+	room.Close("it has frozen")
+	p.isolate(old, "")
+	p.settle(p.others(old))
+	if len(p.bank.Tries) > 0 || p.closes != 0 || old.Hosted() != nil {
+		t.Errorf("the room that was undone made the charges %v, and closed %d times", p.bank.Tries, p.closes)
+	}
+}
+
+func TestTheLastWorkOfARoomIsDoneThoughItsHostLeavesAsItCloses(t *testing.T) {
+	for delay := time.Duration(0); delay < 200*time.Millisecond; delay += 50 * time.Millisecond {
+		p := newParty(t, 1, sim.MatchConfig{})
+		p.setUp = func(_ *friend, room *tickwire.Room) {
+			room.OnClose(func() { p.Charge.Start(room, roomtest.Order{Item: 7}) })
+		}
+		host, room := p.gather(3).host(), p.room()
+		if delay > 0 {
+			host.Close()
+			p.Run(delay)
+		}
+		if host.Hosted() == nil {
+			break
+		}
+		room.Close("the end")
+		host.Close()
+		p.Run(5 * time.Second)
+		// A close that comes too late for the standbys is undone, as by a crash.
+		undone := delay > 0 && p.Host() != nil && p.restores[0].WentBack
+		if ended := p.Host() == nil && len(p.bank.Tries) == 1; !ended && (!undone || len(p.bank.Tries) > 0) {
+			t.Errorf("after %v: the charges are %v, and the restores %v", delay, p.bank.Tries, p.restores)
+		}
+	}
+}

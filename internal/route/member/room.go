@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
-	"github.com/tickwire/tickwire/internal/migration"
 	"github.com/tickwire/tickwire/internal/route"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/token"
@@ -36,10 +35,10 @@ type Room struct {
 	inherited *inheritance
 	term      uint64
 
-	started, suspended bool
-	writtenAt          time.Duration
-	guests             map[drive.ID]drive.Who
-	shapes             []*shape
+	stage     stage
+	writtenAt time.Duration
+	guests    map[drive.ID]drive.Who
+	shapes    []*shape
 
 	// The member's lock guards the rest. A room is live once it gets the node's sessions.
 	live, stopped bool
@@ -47,6 +46,18 @@ type Room struct {
 	lastID        drive.ID
 	err           error
 }
+
+type stage uint8
+
+const (
+	unstarted stage = iota
+	running
+	// quitting is a room whose host wants to leave, and leaving one whose council knows.
+	quitting
+	leaving
+	// suspended is a room that runs no more here, and may go on elsewhere.
+	suspended
+)
 
 // shape is a simulated network on one session.
 type shape struct {
@@ -73,7 +84,7 @@ func (m *Member) Host(core drive.Room, cfg RoomConfig) (r *Room) {
 }
 
 func (r *Room) start(now time.Duration) {
-	r.started = true
+	r.stage = running
 	r.core.Start(now, (*host)(r))
 	if r.m.star.migration == nil {
 		return
@@ -102,7 +113,7 @@ func (r *Room) Step() (wake time.Duration, alive bool) {
 		}
 	}()
 	now := r.m.Now()
-	if !r.started {
+	if r.stage == unstarted {
 		r.start(now)
 	}
 	// The bound keeps a flood from putting off the tick for ever.
@@ -113,14 +124,14 @@ func (r *Room) Step() (wake time.Duration, alive bool) {
 		}
 		switch {
 		case ev.Kind != drive.Closed || ev.From != 0:
-			if !r.suspended {
+			if r.stage != suspended {
 				r.handle(ev)
 			}
 		case ev.Goodbye != hostLeft:
 			r.stop(ev.Goodbye, ev.Goodbye)
 			return route.Never, false
 		case r.savable != nil:
-			r.withCouncil((*migration.Council).Leave)
+			r.stage = max(r.stage, quitting)
 		default:
 			r.stop(hostLeft, nil)
 			return route.Never, false
@@ -206,11 +217,16 @@ func (r *Room) stop(why drive.Goodbye, cause error) {
 			}
 			clear(r.locals)
 			if s := r.m.star; s.room == r {
-				s.close(why, r.suspended)
+				s.close(why, r.stage == suspended)
 			}
 		})
 	}()
-	cause = errors.Join(cause, r.core.Stop(r.m.Now(), why))
+	told := why
+	if r.stage == suspended {
+		// Even if its game has closed it, it must start no work that the standbys lack.
+		told = drive.Goodbye{Reason: drive.RoomFailed}
+	}
+	cause = errors.Join(cause, r.core.Stop(r.m.Now(), told))
 }
 
 func (r *Room) send(to drive.ID, payload []byte) {
@@ -270,6 +286,9 @@ func (h *host) Send(to drive.ID, payload []byte) {
 }
 
 func (h *host) Close(id drive.ID, why drive.Goodbye) {
+	if h.stage == suspended {
+		return // the session may go on elsewhere
+	}
 	(*Room)(h).unshape(id)
 	delete(h.guests, id)
 	h.inherited.claim(id)

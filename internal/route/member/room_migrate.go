@@ -77,6 +77,11 @@ func (j *standbys) Poll() (ended bool, err error) {
 // migrate acts on the council's word, between two ticks. It reports whether the room is still here.
 func (r *Room) migrate() (alive bool) {
 	m := r.m
+	// If the game has closed the room, that must be durable first, or its last work would not start.
+	if r.stage == quitting && r.savable.Conclude(m.Now(), hostLeft, false) {
+		r.stage = leaving
+		r.withCouncil((*migration.Council).Leave)
+	}
 	m.mu.Lock()
 	council, deposed := m.star.council, m.star.room != r
 	phase, ready := council.Phase(), council.MayHandOver()
@@ -94,7 +99,7 @@ func (r *Room) migrate() (alive bool) {
 		r.stop(hostLeft, nil)
 	case phase == migration.Alone:
 		r.stop(hostLeft, nil)
-	case ready && !r.suspended:
+	case ready && r.stage != suspended:
 		return r.handOver()
 	default:
 		return true
@@ -103,10 +108,11 @@ func (r *Room) migrate() (alive bool) {
 }
 
 // suspend stops the ticks of a room that may go on elsewhere, and returns its last record.
+// There is none if the game has just closed the room, which then goes on as after a crash.
 func (r *Room) suspend() (record []byte) {
-	if !r.suspended {
+	if r.stage != suspended {
 		record = r.savable.Suspend()
-		r.suspended = record != nil
+		r.stage = suspended
 	}
 	return record
 }
@@ -120,7 +126,7 @@ func (r *Room) handOver() (alive bool) {
 		r.handle(drive.Event{Kind: drive.Closed, From: id, At: r.m.Now(), Goodbye: drive.Goodbye{Reason: drive.Left}})
 	}
 	last, err := new(journal.Position).Read(r.suspend())
-	if err != nil { // the game has just closed the room
+	if err != nil {
 		r.stop(hostLeft, nil)
 		return false
 	}
