@@ -68,7 +68,7 @@ func (s *Server) serveHandover(w http.ResponseWriter, r *http.Request) {
 	}
 	defer conn.CloseNow()
 	defer context.AfterFunc(s.life, func() { _ = conn.CloseNow() })()
-	opening, cancel := context.WithTimeout(s.life, linkTimeout)
+	opening, cancel := context.WithTimeout(s.life, s.cfg.openingTimeout())
 	defer cancel()
 	key, err := s.web.linkKey.read(opening, s.cfg.Store, false)
 	if err != nil {

@@ -31,7 +31,7 @@ const (
 	handoverPath = "/tickwire/handover"
 	linkKeyName  = session.ReservedPrefix + "handover-key"
 	linkPrologue = "tickwire handover 1"
-	// linkTimeout bounds the opening of a link, and each write to it.
+	// linkTimeout bounds each write to a link.
 	linkTimeout = 5 * time.Second
 	// keyReadInterval keeps strangers from loading the store.
 	keyReadInterval = 50 * time.Millisecond
@@ -96,6 +96,9 @@ type link struct {
 	ended chan error
 }
 
+// openingTimeout bounds the opening of a link.
+func (cfg *Config) openingTimeout() time.Duration { return max(linkTimeout, cfg.Timeout) }
+
 // linkClient checks no certificate. Noise authenticates the server, whose certificate need not name the
 // address that its fleet uses.
 func linkClient() *http.Client {
@@ -103,7 +106,7 @@ func linkClient() *http.Client {
 }
 
 func (s *Server) dialLink(ctx context.Context, to *url.URL) (*link, error) {
-	ctx, cancel := context.WithTimeout(ctx, linkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.cfg.openingTimeout())
 	defer cancel()
 	key, err := s.web.linkKey.read(ctx, s.cfg.Store, true)
 	if err != nil {

@@ -196,10 +196,12 @@ func TestAStuckRoomDoesNotKeepTheOthersStopped(t *testing.T) {
 	}
 	stuck, free := make(chan struct{}), make(chan struct{})
 	defer close(free)
-	go old.Do(t.Context(), "stuck", func(*tickwire.Room) {
-		close(stuck)
-		<-free
-	})
+	go func() {
+		_ = old.Do(t.Context(), "stuck", func(*tickwire.Room) {
+			close(stuck)
+			<-free
+		})
+	}()
 	<-stuck
 	cfg.Replaces = old.Addr()
 	if err := newRig(t, onLocalhost, cfg).result(); !strings.Contains(fmt.Sprint(err), `room "stuck" did not stop`) {
@@ -228,6 +230,21 @@ func TestTwoServersThatMakeTheKeyAtOnceBothTakeRooms(t *testing.T) {
 	room, _ := openSaving("")
 	if err := newRig(t, onLocalhost, host.Config{Store: &racedStore{Store: store}}).TakeRoom(t.Context(), old.Addr(), "lobby", room); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAServerTakesOverTwiceFromOneAddress(t *testing.T) {
+	t.Parallel()
+	store := save.Memory()
+	from, to := "localhost:0", "localhost:0"
+	for range 2 {
+		old := newRig(t, listenOn(from), host.Config{Store: store, Open: openSaving})
+		next := newRig(t, listenOn(to), host.Config{Store: store, Open: openSaving, Replaces: old.Addr()})
+		testenv.Eventually(t, "it takes over", func() bool { return strings.Contains(next.log.String(), "took over") })
+		if err := errors.Join(old.result(), next.Close()); err != nil {
+			t.Fatal(err)
+		}
+		from, to = old.Addr(), next.Addr()
 	}
 }
 

@@ -19,8 +19,6 @@ import (
 // This file tells an upgrade from a start or a restart, which have the same Config.
 
 const (
-	// probeTimeout is short, as a restarted server's players are waiting.
-	probeTimeout = 2 * time.Second
 	// nobody is the note of a server that has not taken over, or has since been replaced.
 	nobody = "-"
 	// windowsRefused is that system's number for a closed port.
@@ -39,9 +37,9 @@ func predecessor(ctx context.Context, addr string, cfg Config) (*url.URL, error)
 	if err != nil {
 		return nil, err
 	}
-	// A machine that has been retired refuses nothing, and its proxy still answers.
+	// A machine that has been retired refuses nothing, and its proxy still answers. Players wait meanwhile.
 	note, err := cfg.Store.Read(ctx, successionNote(addr, cfg))
-	if err == nil && string(note[0]) == cfg.Replaces && !answers(ctx, old) || isGone(ctx, old) {
+	if err == nil && string(note[0]) == cfg.Replaces && !answers(ctx, old, cfg.openingTimeout()/2) || isGone(ctx, old) {
 		return nil, nil
 	}
 	return old, nil
@@ -62,8 +60,8 @@ func (s *Server) notePredecessor(old string) {
 }
 
 // answers reports whether a server that could hand rooms over is at an address.
-func answers(ctx context.Context, at *url.URL) bool {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+func answers(ctx context.Context, at *url.URL, within time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.String(), http.NoBody)
 	if err != nil {
