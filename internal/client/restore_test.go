@@ -367,3 +367,15 @@ func TestAGameWithoutAFieldIsAnEarlierBuild(t *testing.T) {
 		roomtest.Equal(t, "the cart", got, want)
 	}
 }
+
+func TestAYoungConnectionThatDiedWithItsServerIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	f := startFarm(t, "rtt=20ms", 1, 0)
+	young := f.Add(sim.ClientConfig{Paths: sim.UDP | sim.WebSocket})
+	young.AwaitPlaying()
+	young.Net.Block(sim.UDP) // so that the other way wins the race
+	f.Restart()
+	f.Within(5*time.Second, "the fallback", func() bool { return young.Net.Transport() == "websocket" })
+	young.Net.Block(0)
+	f.Within(15*time.Second, "the way back", func() bool { return young.Net.Transport() == "udp" })
+}

@@ -315,6 +315,9 @@ func (d *Dialer) welcomed(p *path, w welcome, sequence uint64) {
 	restored := !first && newer && !transferred && w.restored != d.session.restored
 	if newer && w.restored != d.session.restored {
 		d.diedYoung, d.session.next = false, nil // it was no firewall
+		if d.via != nil {
+			d.via.proven = true
+		}
 		d.settleRoutes(p.route.next)
 	}
 	announced := newer && string(w.next) != string(d.session.next)
