@@ -76,9 +76,10 @@ function serve(deliver) {
   frames.forEach((frame, tick) => {
     if (tick === warmUp) [bytes, looking, began] = [0, 0, process.cpuUsage()];
     for (const n of changed[tick]) assign(walkers[n], frame, n * FIELDS);
-    const before = performance.now();
+    const before = process.cpuUsage();
     if (radius) viewers.forEach((viewer, n) => look(viewer, n, walkers, frame));
-    looking += performance.now() - before;
+    const looked = process.cpuUsage(before);
+    looking += looked.user + looked.system;
     const cursor = { offset: 0 }, shared = encoder.encode(cursor), sharedEnd = cursor.offset;
     viewers.forEach(({ view }, n) => {
       const patch = radius ? encoder.encodeView(view, sharedEnd, cursor) : shared;
@@ -88,7 +89,7 @@ function serve(deliver) {
     encoder.discardChanges();
   });
   const { user, system } = process.cpuUsage(began), ticks = frames.length - warmUp;
-  return { micros: (user + system) / ticks, interest: 1000 * looking / ticks, bytes: bytes / ticks / clients };
+  return { micros: (user + system) / ticks, interest: looking / ticks, bytes: bytes / ticks / clients };
 }
 
 const decoders = Array.from({ length: clients }, () => new Decoder(new State()));

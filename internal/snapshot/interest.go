@@ -74,6 +74,7 @@ func (v *Viewer) inspectLinks() {
 	known, dropped := 2*v.surveyed+1, false
 	var watched uint8
 	passed := uint8(watchRule | watchThinned*count(v.plan.thin))
+	v.prefetchLinks(passed, known)
 	for i := range summaries {
 		b := &summaries[i]
 		if b.watch > passed || w.news[b.slot] > known || b.watch&watchRule != 0 && !v.rule(w.cullInfos[b.slot].id, Slot(b.slot)) {

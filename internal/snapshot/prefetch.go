@@ -71,3 +71,13 @@ func (p *past) prefetch(age uint8, t trend) {
 		back += int32(further)
 	}
 }
+
+// prefetchLinks asks for those that inspectLinks is sure to read.
+func (v *Viewer) prefetchLinks(passed uint8, known uint64) {
+	news := v.world.news
+	for i, b := range v.summaries {
+		if b.watch > passed || news[b.slot] > known {
+			prefetch.Value(v.links[i])
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -89,6 +90,7 @@ func (v *Viewer) Rewound(view View, typ int) iter.Seq2[ID, Pair] {
 
 func (v *Viewer) redraw(view View, l *link) (Pair, bool) {
 	w := v.world
+	prefetch.Value(l)
 	view.Tick = v.drawnTick(view)
 	samples := around{at: momentOf(view.Tick, view.Fraction)}
 	v.findAround(&samples, view, l)
