@@ -82,18 +82,22 @@ func grantsAsReached(matchmakerURL string) http.Handler {
 // forVisitors keeps other sites out, and unless --guests is set, other machines and the
 // proxies that own up. Any other proxy passes, so it guards only what a guest may do.
 func (a *Arena) forVisitors(next http.Handler) http.Handler {
-	isLocal := func(address string) bool {
-		hostname := (&url.URL{Host: address}).Hostname()
-		return hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
-	}
 	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool {
-			return r.Header.Get(name) != ""
-		})
-		if a.config.Guests || !proxied && isLocal(r.RemoteAddr) && isLocal(r.Host) {
+		if a.config.Guests || fromOwnMachine(r) {
 			next.ServeHTTP(w, r)
 			return
 		}
 		http.Error(w, `{"code":"forbidden","message":"this demo is for its own machine; start it with --guests to let others in"}`, http.StatusForbidden)
 	}))
+}
+
+func fromOwnMachine(r *http.Request) bool {
+	isLocal := func(address string) bool {
+		hostname := (&url.URL{Host: address}).Hostname()
+		return hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
+	}
+	proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool {
+		return r.Header.Get(name) != ""
+	})
+	return !proxied && isLocal(r.RemoteAddr) && isLocal(r.Host)
 }

@@ -5,6 +5,7 @@ package demo
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 )
 
@@ -24,5 +25,15 @@ func TestTheDemosLobbyIsNotOpenedByAProxy(t *testing.T) {
 		if response.Code != c.want {
 			t.Errorf("%+v: status %d", c, response.Code)
 		}
+	}
+}
+
+func TestAGuestCannotOpenAFileThroughAProxy(t *testing.T) {
+	request, response := httptest.NewRequest("POST", "http://localhost:7777/replay", nil), httptest.NewRecorder()
+	request.RemoteAddr = "127.0.0.1:5000"
+	request.Header = http.Header{"X-Forwarded-For": {"192.0.2.9"}, "Content-Type": {"multipart/form-data; boundary=x"}}
+	new(Replays).ServeHTTP(response, request)
+	if !strings.Contains(response.Body.String(), "own machine") {
+		t.Errorf("it answered %q", response.Body)
 	}
 }

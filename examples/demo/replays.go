@@ -16,7 +16,6 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/arena/server"
 	"github.com/tickwire/tickwire/host"
-	"github.com/tickwire/tickwire/internal/origin"
 	"github.com/tickwire/tickwire/replay"
 )
 
@@ -66,7 +65,7 @@ func (r *Replays) choose(request *http.Request) ([]byte, error) {
 		defer r.mu.Unlock()
 		return r.recorded, nil // what has been written never changes
 	}
-	if !origin.IsLoopback(request.RemoteAddr) { // a small file can hold a very large world
+	if !fromOwnMachine(request) { // a small file can hold a very large world
 		return nil, errors.New("only the demo's own machine may open a file")
 	}
 	file, _, err := request.FormFile("recording")

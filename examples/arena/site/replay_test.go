@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -23,7 +24,6 @@ import (
 	"github.com/tickwire/tickwire/examples/demo"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/internal/roomtest"
-	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
 	"github.com/tickwire/tickwire/token"
 )
@@ -49,7 +49,9 @@ func TestKillcamAndReplayInChromium(t *testing.T) {
 	roomtest.Must(t, err)
 	running.Go(func() {
 		defer client.Close()
-		_ = (&bot.Bot{Client: client, Brain: bot.NewBrain(1, bot.Snapping)}).Run(t.Context(), 20)
+		for ; t.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
+			client.Update()
+		}
 	})
 	tab.WaitFor(`arenaPage.figures.cards.length === 2`)
 	checkKillcam(t, s, tab, "killcam")
@@ -65,37 +67,20 @@ func TestKillcamAndReplayInChromium(t *testing.T) {
 	}
 }
 
-func faceOff(room *tickwire.Room) {
-	for id, p := range arena.Players.All(room) {
-		p.X, p.Y = 560+160*float32(p.Team), 340
-		room.Teleport(id)
-	}
-}
-
-// checkKillcam stands the page's player before the bot.
+// checkKillcam shows the page's player one that lasts until it is ended. A busy machine may draw no
+// frame of a death's, so package workload tests those.
 func checkKillcam(t *testing.T, s *host.Server, tab *chromium.Tab, picture string) {
-	// A frame of it is held for the picture, which a busy machine takes late.
-	chromium.Eval[bool](tab, `{
-		const next = requestAnimationFrame;
-		globalThis.requestAnimationFrame = (frame) => next((now) => {
-			const { me, killcam } = arenaPage.scene;
-			const goOn = () => (globalThis.requestAnimationFrame = next, globalThis.held = null, frame(now));
-			if (killcam?.killer && killcam.me?.health && !me.health && document.getElementById("killer").textContent) globalThis.held = goOn;
-			else frame(now);
-		});
-		true
-	}`)
-	var stood time.Time
-	testenv.Eventually(t, "a killcam", func() bool {
-		if time.Since(stood) > 6*time.Second {
-			stood = time.Now()
-			roomtest.Must(t, s.Do(t.Context(), "", faceOff))
-		}
-		return chromium.Eval[bool](tab, `Boolean(globalThis.held)`)
-	})
-	tab.WaitFor(`document.getElementById("killcam").innerText === "Killcam Bot Ohm"`)
+	var viewer *tickwire.Peer
+	roomtest.Must(t, s.Do(t.Context(), "", func(room *tickwire.Room) {
+		peers := slices.Collect(room.Peers())
+		killer, _ := arena.Players.Of(peers[1])
+		viewer = peers[0]
+		viewer.ShowKillcam(tickwire.Killcam{Killer: killer, Length: time.Hour})
+	}))
+	tab.WaitFor(`arenaPage.scene.killcam?.killer && document.getElementById("killcam").innerText === "Killcam Bot Ohm"`)
 	tab.Shoot(picture)
-	tab.WaitFor(`(globalThis.held?.(), arenaPage.scene.me.health && !arenaPage.scene.killcam && document.getElementById("killcam").hidden)`)
+	roomtest.Must(t, s.Do(t.Context(), "", func(*tickwire.Room) { viewer.EndKillcam() }))
+	tab.WaitFor(`!arenaPage.scene.killcam && document.getElementById("killcam").hidden`)
 }
 
 // checkReplay opens 40 s of bots, and moves about in that by touch.
