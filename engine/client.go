@@ -164,6 +164,7 @@ func (l *Library) addClient() {
 	action(c, "SetPrediction", func(c *client, p *struct{ On bool }) error { c.SetPrediction(p.On); return nil })
 	action(c, "SetInterpolation", func(c *client, p *struct{ On bool }) error { c.SetInterpolation(p.On); return nil })
 	action(c, "SetNet", (*client).SetNet)
+	c.addReplayControls()
 
 	event(c, "Correction", (*client).OnCorrection).Lazy = true
 	event(c, "Resync", func(c *client, queue func(none)) { c.OnResync(func() { queue(none{}) }) })

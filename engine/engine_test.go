@@ -3,20 +3,26 @@
 package engine_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/engine"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/internal/boundary"
+	"github.com/tickwire/tickwire/internal/roomtest"
 	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/replay"
 	"github.com/tickwire/tickwire/rollback"
 	"github.com/tickwire/tickwire/save"
+	"github.com/tickwire/tickwire/sim"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -222,4 +228,34 @@ func TestARestoreIsAnEvent(t *testing.T) {
 	if got.wentBack {
 		t.Error("a server that stopped in good order went back")
 	}
+}
+
+func TestAnEngineSeeksInAReplay(t *testing.T) {
+	game, quiet := tickwire.NewGame("recorded"), slog.New(slog.DiscardHandler)
+	newRoom := func(config tickwire.RoomConfig) (*tickwire.Room, error) { return tickwire.NewRoom(game, config) }
+	var file bytes.Buffer
+	recorded := roomtest.Serve(t, game, roomtest.NewRoom(t, game, tickwire.RoomConfig{Record: &file}), sim.Config{})
+	recorded.Run(time.Minute)
+	roomtest.Must(t, recorded.Close())
+	server, err := host.Listen(t.Context(), "127.0.0.1:0", host.Config{Log: quiet, Open: func(string) (*tickwire.Room, error) {
+		recording, err := replay.NewReader(bytes.NewReader(file.Bytes()))
+		if err != nil {
+			return nil, err
+		}
+		return tickwire.NewReplayRoom(recording, newRoom)
+	}})
+	roomtest.Must(t, err)
+	go func() { _ = server.Serve(t.Context()) }()
+
+	c := newCaller(t, engine.New(engine.Client(game)))
+	c.do("Connect", c.connectArgument(server.Addr(), byte(len(server.Addr()))))
+	c.handle = *(*uint32)(c.out.Last)
+	defer c.do("Free", nil)
+	c.do("SetSpeed", make([]byte, 8))
+	c.do("Seek", binary.LittleEndian.AppendUint64(nil, uint64(50*time.Second)))
+	testenv.Eventually(t, "a pause at 50 s", func() bool {
+		c.do("Update", nil)
+		c.do("SnapshotTick", nil)
+		return *(*uint64)(c.out.Last) == 50*60
+	})
 }
