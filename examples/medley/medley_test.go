@@ -29,7 +29,7 @@ func TestGamesSurviveFaults(t *testing.T) {
 	}
 	for fault := range strings.SplitSeq("join,leave,kill,resume,rejoin,crash,second login,address change,port change,freeze,"+
 		"hidden tab,suspend,blackout,harsh link,room pause,time scale,server stall,clock drift,tick wrap,packet number wrap,"+
-		"long frame,kick,transfer,room close", ",") {
+		"long frame,kick,transfer,room close,server crash,clean restart,upgrade,twins", ",") {
 		if report.Faults[fault] == 0 {
 			t.Errorf("no %s was injected", fault)
 		}
@@ -37,7 +37,7 @@ func TestGamesSurviveFaults(t *testing.T) {
 	for event := range strings.SplitSeq("states checked,messages checked,catch-ups checked,frames checked,recordings verified,"+
 		"rollbacks,corrections,resumes,timeouts,despawns,control changes,rewound states,presses that ran,presses that went stale,"+
 		"digs,terrains checked,large states checked,collections checked,sends over a limit,notices checked,last ticks checked,writes checked,riders checked,"+
-		"clients of older builds,old writes checked", ",") {
+		"clients of older builds,old writes checked,restores checked,loads checked,confirmations,letters undone", ",") {
 		if report.Events[event] == 0 {
 			t.Errorf("there were no %s", event)
 		}

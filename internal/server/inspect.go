@@ -12,7 +12,7 @@ import (
 
 // countMessage notes a message as it is queued, or as it is taken in.
 func (c *Conn) countMessage(up bool, id int, body []byte) {
-	if in := &c.Room.inspection; in.Tap != nil {
+	if in := &c.Room.inspection; in.Tap != nil && c.Phase != Greeting {
 		in.Tell(c.Table.Find(id), inspect.Message{Sent: !up, Body: body, Player: c.Who.Player, Link: c.Link, Continues: c.continuing})
 	}
 	c.Room.Debugger.Message(c, up, id, len(body)+1)

@@ -97,6 +97,14 @@ type guest struct {
 	router *sim.Router
 }
 
+// Err leaves out a host's, which says only that its relay is out of reach just now.
+func (g guest) Err() error {
+	if g.Hosted() != nil {
+		return nil
+	}
+	return g.Peer.Err()
+}
+
 func (g guest) route() string {
 	_, transport := g.Relay()
 	return g.Path(g.home.host) + ", " + transport
