@@ -1,0 +1,135 @@
+package server_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/guard"
+	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/save"
+	"github.com/tickwire/tickwire/sim"
+)
+
+// restartOften stops and starts a shop's server at ever other moments of its play, by turns in good order and by a crash.
+func restartOften(b *roomtest.Business) {
+	for i := range 10 {
+		if i%2 == 0 {
+			b.Shutdown("")
+			b.Run(50 * time.Millisecond)
+		}
+		b.Restart()
+		b.Run(time.Duration(1700+i*173) * time.Millisecond)
+	}
+}
+
+func TestAMessageWaitsForItsStateThroughARestore(t *testing.T) {
+	b := roomtest.NewShop().Open(t, "rtt=100ms,jitter=30ms,loss=10%", sim.Config{Seed: 1})
+	c := addCustomer(b, 1e6)
+	b.Echoes.Receive(c.Client, func(n roomtest.Note) {
+		if !slices.Contains(b.Tills.Get(c.Client).Notes, n.N) {
+			t.Fatalf("echo %d came before the till of its tick", n.N)
+		}
+	})
+	restartOften(b)
+	settle(t, b, c)
+}
+
+func TestACommandKeepsItsPlaceAmongWritesThroughARestore(t *testing.T) {
+	b := roomtest.NewShop().Open(t, "rtt=100ms", sim.Config{Seed: 1})
+	handled := 0
+	b.SetUp = func(room *tickwire.Room) {
+		b.Notes.Handle(room, func(from *tickwire.Peer, n roomtest.Note) {
+			// A crash may have undone the write before it.
+			if _, flag := b.Flags.Of(from); flag.At > int32(n.N) {
+				t.Fatalf("command %d found write %d", n.N, flag.At)
+			}
+			handled++
+		})
+	}
+	p, n := b.Play(sim.ClientConfig{FrameRate: 20}), int32(0)
+	id, _ := b.Flags.Of(p.Peer())
+	p.Frame = func() {
+		if n++; b.Flags.Write(p.Client, id, roomtest.Flag{At: n}) == nil {
+			roomtest.Must(t, b.Notes.Send(p.Client, roomtest.Note{N: uint32(n)}))
+		}
+	}
+	if restartOften(b); handled < 400 {
+		t.Errorf("%d commands were handled", handled)
+	}
+}
+
+func TestALevelIsDrawnWithItsOwnEntitiesThroughARestore(t *testing.T) {
+	b := roomtest.NewShop().Open(t, "rtt=100ms", sim.Config{Seed: 1})
+	b.SetUp = func(room *tickwire.Room) {
+		room.Every(300*time.Millisecond, func() {
+			for id, flag := range b.Flags.All(room) {
+				if flag.At > 0 {
+					room.Despawn(id)
+				}
+			}
+			level := len(*b.Signs.Get(room)) + 1
+			roomtest.Must(t, b.Signs.Set(room, string(make([]byte, level))))
+			b.Flags.Spawn(room, roomtest.Flag{At: int32(level)})
+		})
+	}
+	p, drawn := b.Play(sim.ClientConfig{}), 0
+	p.Frame = func() {
+		for _, flag := range b.Flags.Render(p.Client) {
+			if level := len(*b.Signs.Get(p.Client)); flag.At > 0 && int(flag.At) != level {
+				t.Fatalf("the flag of level %d is drawn in level %d", flag.At, level)
+			}
+			drawn = max(drawn, int(flag.At))
+		}
+	}
+	if restartOften(b); drawn < 50 {
+		t.Errorf("the last level drawn is %d", drawn)
+	}
+}
+
+func TestCommandsThatWaitedForARestoreAreNoViolation(t *testing.T) {
+	g := roomtest.NewShop()
+	limited := tickwire.Command[bool](g.Game, "limited", tickwire.RateLimit(2, 2))
+	b := g.Open(t, "rtt=20ms", sim.Config{Seed: 1})
+	sent, handled := 0, 0
+	b.SetUp = func(room *tickwire.Room) {
+		limited.Handle(room, func(*tickwire.Peer, bool) { handled++ })
+		room.OnViolation(func(_ *tickwire.Peer, v guard.Violation, _ guard.Action) { t.Errorf("reported: %v", v) })
+	}
+	p := b.Play(sim.ClientConfig{})
+	b.Crash()
+	for range 8 {
+		roomtest.Must(t, limited.Send(p.Client, true))
+		sent++
+		b.Run(time.Second / 2)
+	}
+	b.Restart()
+	if b.Run(8 * time.Second); handled != sent {
+		t.Errorf("%d of %d were handled", handled, sent)
+	}
+}
+
+func TestANewcomerOutwaitsAFullDisk(t *testing.T) {
+	store := &flakyStore{Store: save.Memory()}
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, Store: store})
+	b.Play(sim.ClientConfig{})
+	store.full = true
+	b.Run(2 * time.Second)
+	p := b.Add(sim.ClientConfig{})
+	b.Run(12 * time.Second)
+	store.full = false
+	p.AwaitPlaying()
+}
+
+func TestASlowClientsFirstInputsAreInTime(t *testing.T) {
+	g := roomtest.NewGunners()
+	m := roomtest.NewMatch(t, g.Game, "rtt=250ms", tickwire.RoomConfig{TickRate: 10})
+	for range 12 {
+		p := m.Play(sim.ClientConfig{FrameRate: 10})
+		if m.Run(2 * time.Second); p.Peer().Stats().InputsMissed > 0 {
+			t.Errorf("peer %d had %d inputs missed", p.ID(), p.Peer().Stats().InputsMissed)
+		}
+		p.Close()
+	}
+}
