@@ -248,7 +248,7 @@ func (t *Table) hasUnjudgedWrites() bool {
 func (t *Table) flushWrites(channel int) error {
 	c := t.client
 	for _, r := range t.writing {
-		if !r.unjudged() {
+		if _, _, owned := t.ownedLatest(r); !r.unjudged() || !owned {
 			continue
 		}
 		if r.edits.newest > r.edits.queued && (channel == proto.ChannelOrdered || c.writes.afterCommand) {
