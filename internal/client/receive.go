@@ -59,6 +59,9 @@ func (c *Client) poll() {
 
 // endSession takes a goodbye, or the start of another room session.
 func (c *Client) endSession(ev drive.Event) {
+	if ev.Restored && c.phase < welcomed {
+		c.readOpening() // a welcome that has come starts the mail, and so must not follow its suspension
+	}
 	continues := ev.Restored && c.mail.next != 0 && !c.config.Tool
 	if continues {
 		c.suspendMail() // first, so that the last handlers can still send

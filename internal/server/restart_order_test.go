@@ -26,6 +26,9 @@ func restartOften(b *roomtest.Business) {
 
 func TestAMessageWaitsForItsStateThroughARestore(t *testing.T) {
 	b := roomtest.NewShop().Open(t, "rtt=100ms,jitter=30ms,loss=10%", sim.Config{Seed: 1})
+	b.SetUp = func(room *tickwire.Room) {
+		b.Notes.Handle(room, func(*tickwire.Peer, roomtest.Note) { b.Tills.Get(room) }) // or the change is sent late
+	}
 	c := addCustomer(b, 1e6)
 	b.Echoes.Receive(c.Client, func(n roomtest.Note) {
 		if !slices.Contains(b.Tills.Get(c.Client).Notes, n.N) {
@@ -131,5 +134,19 @@ func TestASlowClientsFirstInputsAreInTime(t *testing.T) {
 			t.Errorf("peer %d had %d inputs missed", p.ID(), p.Peer().Stats().InputsMissed)
 		}
 		p.Close()
+	}
+}
+
+func TestAWelcomeThatIsReadAsTheRoomMovesAgainLosesNoMessage(t *testing.T) {
+	for after := 10 * time.Millisecond; after < 200*time.Millisecond; after += 60 * time.Millisecond {
+		b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1})
+		c := addCustomer(b, 1e6)
+		b.Restart()
+		b.Within(3*time.Second, "the restore", func() bool { return c.Stats().Resumes > 0 })
+		c.Net.Freeze(2*time.Second + after)
+		b.Run(after)
+		b.Restart()
+		b.Run(4 * time.Second)
+		settle(t, b, c)
 	}
 }

@@ -166,6 +166,7 @@ func (w *watchedRoom) Start(now time.Duration, host drive.Host) {
 	}
 	if w.phase == spare {
 		w.checkRestored()
+		w.server.outage(0)
 		w.past.latest.phase, w.past.latest.succeededAt = replaced, w.startedAt
 		w.phase, run.served[w.room], w.server.build = waiting, w, w.build
 		for p := range w.room.Peers() {
