@@ -75,7 +75,7 @@ func streamLink(dice dice) string {
 // strike injects one fault.
 func (pl *place) strike() {
 	p, run := pl.process, pl.room.run
-	if p == nil || pl.room.closed || pl.room.site.spares(p) {
+	if p == nil || pl.room.closed || !pl.room.site.mayFail(p) {
 		return
 	}
 	dice := run.dice
@@ -136,7 +136,7 @@ func (pl *place) hitch() {
 }
 
 func (pl *place) dismiss() {
-	if p := pl.process; p != nil && !pl.room.site.spares(p) {
+	if p := pl.process; p != nil && pl.room.site.mayFail(p) {
 		p.dismiss(pl.room.game.Transfers && !pl.room.run.dice.oneIn(6))
 	}
 }

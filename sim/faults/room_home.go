@@ -19,7 +19,7 @@ type home struct {
 	migration  sim.Migration
 	// links has each running guest's network.
 	links map[*sim.Peer]netsim.Spec
-	// sparedUntil is when the host's last fault is over. A room outlives the loss of one member at a time.
+	// sparedUntil is when the others have got over the last fault of the host or of a standby.
 	sparedUntil time.Duration
 }
 
@@ -141,8 +141,16 @@ func (g guest) SetNet(spec netsim.Spec) {
 
 func (h *home) hosts(p *process) bool { return p.machine.(guest).Peer == h.host }
 
-func (h *home) spares(p *process) bool {
-	return h.hosts(p) || h.room.run.Now() < h.sparedUntil && p.machine.(guest).Standby() || p.machine.(guest).Hosted() != nil
+// mayFail keeps to what a room is promised to outlive, which is the loss of one member at a time.
+func (h *home) mayFail(p *process) bool {
+	g, now := p.machine.(guest), h.room.run.Now()
+	if h.hosts(p) || g.Hosted() != nil || g.Standby() && now < h.sparedUntil {
+		return false
+	}
+	if g.Standby() {
+		h.sparedUntil = now + timeout
+	}
+	return true
 }
 
 // hasHeir reports whether the room has standbys, of which none has a fault.
@@ -175,7 +183,7 @@ const migrationTime = 3 * time.Second
 
 func (h *home) interrupt() {
 	r, run, host := h.room, h.room.run, h.host
-	if !h.hasHeir() || run.Now() < r.stalledUntil {
+	if !h.hasHeir() || run.Now() < h.sparedUntil || run.Now() < r.stalledUntil {
 		return
 	}
 	p := h.process(host)

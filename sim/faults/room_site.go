@@ -17,9 +17,9 @@ type site interface {
 	strike()
 	// interrupt starts an episode in which the room may go on in another process.
 	interrupt()
-	// hosts reports whether a client's process runs the room, and spares whether it must have no fault of its own now.
+	// hosts reports whether a client's process runs the room, and mayFail whether it can be given a fault now.
 	hosts(p *process) bool
-	spares(p *process) bool
+	mayFail(p *process) bool
 	// moved follows the room's going on in another process.
 	moved()
 }
@@ -39,9 +39,9 @@ type machine interface {
 
 type server struct{ *roomRun }
 
-func (server) hosts(*process) bool  { return false }
-func (server) spares(*process) bool { return false }
-func (server) moved()               {}
+func (server) hosts(*process) bool   { return false }
+func (server) mayFail(*process) bool { return true }
+func (server) moved()                {}
 
 func (s server) join(client sim.GameClient, config sim.ClientConfig) (machine, string) {
 	return s.run.world.Join(client, config), config.Player
