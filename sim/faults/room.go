@@ -323,6 +323,11 @@ func (r *roomRun) calmDown() {
 		settled = max(settled, p.trouble.until)
 	}
 	run.await(settled+3*time.Second-run.Now(), func() bool { return r.closed })
+	for p := range r.running {
+		if p.restoredAt > 0 {
+			run.await(p.restoredAt+patience-run.Now(), func() bool { return r.closed })
+		}
+	}
 	// A press needs a tick.
 	run.await(patience, func() bool { return r.closed || r.pressesSettled(calmAt) })
 	r.setScale(0)

@@ -45,6 +45,8 @@ type process struct {
 	trouble       trouble
 	// partedAt is when the run last kicked or transferred it.
 	partedAt, startedAt time.Duration
+	// restoredAt is when it last followed its room to another process, which must then send it everything again.
+	restoredAt time.Duration
 	// hitchedUntil is the end of its last long frame, which excuses no loss.
 	hitchedUntil time.Duration
 	// idleUntil is when its frames and packets flow again.

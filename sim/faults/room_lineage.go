@@ -187,8 +187,8 @@ func (l *life) became(s *state, e *inspect.Entity) bool {
 
 // noteBirth is for each entity that the truth has not had before.
 func (w *watchedRoom) noteBirth(e *inspect.Entity) {
-	used := w.past.entities
-	if w.phase == live && (used[e.ID] || used[e.PublicID]) || w.phase == replaced && w.past.latest.truth.byID[e.ID] != nil {
+	used, latest := w.past.entities, w.past.latest
+	if w.phase == live && (used[e.ID] || used[e.PublicID]) || w.phase == replaced && latest != w && latest.truth.byID[e.ID] != nil {
 		w.server.run.fail(Durability, "%s %d has an id that was used before the room went back", e.Type.Name, e.PublicID)
 	}
 	used[e.ID], used[e.PublicID] = true, true
@@ -203,6 +203,7 @@ func (w *watchedRoom) notePlayer(p *tickwire.Peer) {
 
 // checkTold verifies what a client has heard of a restore.
 func (p *process) checkTold(r tickwire.Restore) {
+	p.restoredAt = p.room.run.Now()
 	p.room.run.report.Events["messages undone"] += uint64(len(r.Undone))
 	p.room.run.trace("told of a restore", "player", p.name, "tick", r.Tick, "went_back", r.WentBack, "undone", len(r.Undone))
 	if v := p.follow(); v != nil && !slices.Contains(v.in.past.restoredTo, r.Tick) || !r.WentBack && len(r.Undone) > 0 {
