@@ -203,7 +203,8 @@ func (t *Table) Gliding(id proto.ID) bool {
 	if r == nil || !r.shown || r.attachment == nil {
 		return false
 	}
-	return t.place(r) && (r.attachment.phase == waiting || r.attachment.glide.time > 0)
+	// One that has lost its place since it was shown, as in a cycle, stays where it was for this frame.
+	return !t.place(r) || r.attachment.phase == waiting || r.attachment.glide.time > 0
 }
 
 // reparentedByServer reports that a replay changed an entity's parent, and not by undoing what
