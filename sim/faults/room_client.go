@@ -52,6 +52,8 @@ type process struct {
 	// idleUntil is when its frames and packets flow again.
 	idleUntil     time.Duration
 	played, ended bool
+	// dropped says that an outage has cost it its peer. If the server has restarted since, that cannot tell it so.
+	dropped bool
 }
 
 func (p *process) String() string { return fmt.Sprintf("%s (peer %d)", p.name, p.client.ID()) }
@@ -94,7 +96,8 @@ func (p *process) poll(thorough bool) {
 	if v != nil {
 		v.checkInputs()
 	}
-	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < p.partedAt+patience {
+	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < p.partedAt+patience ||
+		p.dropped && r.restoredAt > 0 && !p.trouble.healthy(now-timeout-r.resumeWindow()) {
 		return
 	}
 	by := now - patience
@@ -230,7 +233,7 @@ func (p *process) judge(err error) {
 	case errors.Is(err, tickwire.ErrFull), errors.Is(err, tickwire.ErrRefused):
 		run.Count("refusals")
 	case (errors.Is(err, tickwire.ErrTimeout) || errors.Is(err, tickwire.ErrNoAnswer) || errors.Is(err, tickwire.ErrTokenExpired)) &&
-		p.trouble.explains(run.Now(), silence):
+		(p.dropped || p.trouble.explains(run.Now(), silence)):
 		run.Count("timeouts")
 	default:
 		run.fail(Fairness, "%v was disconnected without cause: %v", p, err)

@@ -53,6 +53,7 @@ func (p *process) follow() *visit {
 		v.presses = p.stay.presses
 	}
 	p.visit, p.stay, p.coming = v, v, nil
+	p.dropped = false
 	v.checkReturn()
 	return v
 }

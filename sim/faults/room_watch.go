@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -111,6 +112,10 @@ func (w *watchedRoom) leave(p *tickwire.Peer, reason error) {
 	if slot, ok := w.slots[p.ID()]; ok {
 		w.viewers[slot] = 0
 		w.server.run.trace("peer left", "player", p.Player(), "reason", reason)
+	}
+	r := w.server
+	if client := r.newest[p.Player()]; w.phase == live && client != nil && client.client.ID() == p.ID() && errors.Is(reason, tickwire.ErrTimeout) {
+		client.dropped = client.trouble.explains(r.run.Now(), timeout+r.resumeWindow())
 	}
 }
 
