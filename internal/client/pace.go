@@ -57,6 +57,10 @@ type ping struct {
 
 func (p *pacing) ready() bool { return p.snapshotEvery != 0 && p.sync.Ready() }
 
+// mayHurry reports whether an extra ping leaves room for the usual ones. On a long link, more would be
+// forgotten before their answers came.
+func (p *pacing) mayHurry() bool { return int(p.lastPing) < len(p.pings)/2 }
+
 func (p *pacing) startPing(now time.Duration) uint8 {
 	p.lastPing++
 	p.pings[int(p.lastPing)%len(p.pings)] = ping{p.lastPing, now, true}

@@ -80,7 +80,7 @@ func (c *Client) send() {
 		return
 	}
 	up := &c.uplink
-	ping := c.pace.sync.Due(c.now) || c.resuming() && !c.pace.sync.Ready() && c.now-up.sentAt >= resumingPing
+	ping := c.pace.sync.Due(c.now) || c.resuming() && !c.pace.sync.Ready() && c.pace.mayHurry() && c.now-up.sentAt >= resumingPing
 	if ping && c.phase < welcomed {
 		c.line.Send([]byte{proto.VersionMark, proto.ProtocolVersion})
 	}

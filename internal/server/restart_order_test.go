@@ -150,3 +150,13 @@ func TestAWelcomeThatIsReadAsTheRoomMovesAgainLosesNoMessage(t *testing.T) {
 		settle(t, b, c)
 	}
 }
+
+func TestADistantPlayerFollowsARestore(t *testing.T) {
+	for _, net := range []string{"rtt=400ms", "rtt=900ms"} {
+		b := roomtest.NewShop().Open(t, net, sim.Config{Seed: 1})
+		c := addCustomer(b, 1e6)
+		b.Restart()
+		b.Run(6 * time.Second)
+		settle(t, b, c)
+	}
+}
