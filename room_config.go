@@ -31,10 +31,7 @@ const MinBudget = link.MinBudget
 // MaxTickRate is the most ticks a second that a room can run.
 const MaxTickRate = proto.MaxTickRate
 
-const (
-	maxGuessTicks     = 1000
-	maxBroadcastDelay = 30 * time.Minute
-)
+const maxGuessTicks = 1000
 
 // RoomConfig sets up a room. Every field has a default.
 type RoomConfig struct {
@@ -136,7 +133,7 @@ func (c RoomConfig) withDefaults() (RoomConfig, error) {
 		within("JoinTimeout", c.JoinTimeout, time.Second, 24*time.Hour),
 		within("CommandRate", c.CommandRate, 1, 1<<20),
 		within("FirstTick", c.FirstTick, 0, 1<<33),
-		within("BroadcastDelay", c.BroadcastDelay, 0, maxBroadcastDelay),
+		within("BroadcastDelay", c.BroadcastDelay, 0, server.MaxBroadcastDelay),
 	)
 	if c.BroadcastDelay > 0 && !c.Saving {
 		err = errors.Join(err, errors.New("BroadcastDelay needs Saving"))

@@ -37,6 +37,10 @@ const (
 	redialAfter  = time.Second
 	// lastLook is how long spectators have to draw the end.
 	lastLook = time.Second
+	// MaxBroadcastDelay bounds a room's. All of that arrives at once when its match ends, so a broadcast
+	// that holds much more is too slow for its match.
+	MaxBroadcastDelay = 30 * time.Minute
+	maxBuffered       = MaxBroadcastDelay + 5*time.Minute
 )
 
 type broadcastPhase uint8
@@ -134,6 +138,9 @@ func (b *Broadcast) receive() {
 	switch lost := b.client.Err(); {
 	case err != nil:
 		b.fail(fmt.Errorf("its feed cannot be read: %w", err))
+	case b.buffered > maxBuffered:
+		b.queue = nil
+		b.fail(fmt.Errorf("it is over %v behind its feed; give it more CPU, or fewer spectators", maxBuffered))
 	case b.reader.ended || errors.Is(lost, drive.Shutdown) || errors.Is(lost, drive.NoSuchRoom) && b.room != nil:
 		b.end = &drive.Goodbye{Reason: drive.Shutdown, Text: "the match is over"}
 	case lost == nil:
