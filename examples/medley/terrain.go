@@ -37,6 +37,10 @@ func (g *roomGame) declareTerrain() {
 		return
 	}
 	t := &terrain{perUnit: pick(rng, 1, 2), editRate: pick(rng, 0.2, 1, 4)}
+	if g.config.Budget > 0 {
+		// Edits pile up, and late in a long run a joiner must still get its ground within the run's patience.
+		t.editRate = min(t.editRate, float64(g.config.Budget)/2000)
+	}
 	options := []tickwire.Option{tickwire.TileSize(1 / float64(t.perUnit))}
 	if rng.IntN(2) == 0 {
 		options = append(options, tickwire.Reach(5))

@@ -159,12 +159,14 @@ func (t *Taker) Fail(err error) {
 }
 
 // GoAlone says that the giver's process is gone, so the rooms go on from the store as after a crash.
-// If it died before its clients had learnt of this address, they are left for its restart.
+// If it died before all its clients had learnt of this address, they are left for its restart.
 func (t *Taker) GoAlone() {
 	g := t.gate
 	g.lock()
 	defer g.mu.Unlock()
-	reached := slices.ContainsFunc(t.handles(), func(handle uint64) bool { return g.expected[handle] != nil && g.expected[handle].conn != nil })
+	handles := t.handles()
+	stranded := func(handle uint64) bool { return g.expected[handle] == nil || g.expected[handle].conn == nil }
+	reached := len(handles) > 0 && !slices.ContainsFunc(handles, stranded)
 	switch {
 	case t.phase >= loading:
 	case t.phase == awaitingLink || t.next.samePort || reached:
