@@ -148,7 +148,11 @@ func (c *Client) postKept(m *keptMessage) error {
 
 // postWaiting gives the link the messages that waited for it, in order.
 func (c *Client) postWaiting() {
-	for m := &c.mail; m.unposted > 0 && c.phase >= admitted && !c.writesWait(); m.unposted-- {
+	m := &c.mail
+	if m.unposted == 0 || c.phase < admitted || c.writesWait() || !c.reviveWrites(m.sent[len(m.sent)-m.unposted:]) {
+		return
+	}
+	for ; m.unposted > 0; m.unposted-- {
 		kept := &m.sent[len(m.sent)-m.unposted]
 		var err error
 		switch c.asOf(kept.writes, func() { err = c.postKept(kept) }); {

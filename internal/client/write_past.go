@@ -34,6 +34,36 @@ func (c *Client) pastWrites() (all []pastWrite) {
 	return all
 }
 
+// reviveWrites opens again the edits that ended with a loss of ownership which a crash has undone. It
+// reports false while such an entity has yet to come.
+func (c *Client) reviveWrites(waiting []keptMessage) bool {
+	for _, kept := range slices.Backward(waiting) {
+		for _, past := range kept.writes {
+			t, r := c.replicaOf(past.id)
+			switch {
+			case r == nil || r.written:
+			case r.source == fromCarried:
+				return false
+			case t.follow(r) && len(past.edits.fields) == t.layout.Schema().Fields():
+				t.revive(r, past)
+			}
+		}
+	}
+	return true
+}
+
+func (t *Table) revive(r *replica, past pastWrite) {
+	r.written, r.drawnFrame = true, 0
+	r.edits = editLog{fields: slices.Clone(past.edits.fields), newest: past.edits.newest}
+	t.layout.Copy(r.value, past.value)
+	if t.writePatch != nil {
+		*r.origin() = t.writePatch.rebase(past.origin, r.value)
+	}
+	if !slices.Contains(t.writing, r) {
+		t.writing = append(t.writing, r)
+	}
+}
+
 // asOf runs f with each entity's edits as they were.
 func (c *Client) asOf(past []pastWrite, f func()) {
 	for _, t := range c.tables {

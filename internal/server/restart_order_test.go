@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -158,5 +159,31 @@ func TestADistantPlayerFollowsARestore(t *testing.T) {
 		b.Restart()
 		b.Run(6 * time.Second)
 		settle(t, b, c)
+	}
+}
+
+func TestACommandFindsItsWriteWhenACrashGivesTheEntityBack(t *testing.T) {
+	store := &flakyStore{Store: save.Memory()}
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, Store: store})
+	var found []int32
+	b.SetUp = func(room *tickwire.Room) {
+		b.Notes.Handle(room, func(from *tickwire.Peer, _ roomtest.Note) {
+			_, flag := b.Flags.Of(from)
+			found = append(found, flag.At)
+		})
+	}
+	var cut bool
+	p := b.Play(sim.ClientConfig{Filter: func(d sim.Datagram) bool { return !cut || d.Direction == netsim.Down }})
+	id, _ := b.Flags.Of(p.Peer())
+	b.Run(time.Second)
+	store.full, cut = true, true
+	roomtest.Must(t, b.Flags.Write(p.Client, id, roomtest.Flag{At: 7}))
+	roomtest.Must(t, b.Notes.Send(p.Client, roomtest.Note{}))
+	b.Room.SetOwner(id, nil)
+	b.Run(300 * time.Millisecond)
+	b.Restart()
+	store.full, cut = false, false
+	if b.Run(4 * time.Second); !slices.Equal(found, []int32{7}) {
+		t.Errorf("the command found %v", found)
 	}
 }
