@@ -228,6 +228,8 @@ func (p *process) judge(err error) {
 	case p.stay == nil && !p.played && p.room.stoppedAt > 0 && p.startedAt <= p.room.downUntil && errors.Is(err, tickwire.ErrShutdown):
 		run.Count("refusals")
 	case p.visit == nil && errors.Is(err, p.place.parted):
+	case p.missedItsKick() && errors.Is(err, tickwire.ErrTimeout):
+		run.Count("kicks that were heard as timeouts")
 	case p.room.closing && errors.Is(err, tickwire.ErrNoSuchRoom): // it was on its way there
 	case p.room.closing && (errors.Is(err, tickwire.ErrShutdown) || p.visit == nil || !p.undisturbedSince(p.partedAt)):
 	case errors.Is(err, tickwire.ErrFull), errors.Is(err, tickwire.ErrRefused):
@@ -238,6 +240,12 @@ func (p *process) judge(err error) {
 	default:
 		run.fail(Fairness, "%v was disconnected without cause: %v", p, err)
 	}
+}
+
+// missedItsKick reports that the run kicked it while it was cut off, and that the host has changed since.
+func (p *process) missedItsKick() bool {
+	v := p.visit
+	return p.room.game.Hosted && v != nil && v.in.phase == replaced && v.parting != nil && v.parting.cutOff
 }
 
 // end stops following a client. One that has said goodbye gets a moment to send that.

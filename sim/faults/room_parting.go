@@ -15,6 +15,8 @@ type parting struct {
 	at   time.Duration
 	drew func(*tickwire.Client) bool
 	seen bool
+	// cutOff says that the client was out of reach at the time.
+	cutOff bool
 }
 
 func (p *parting) look(client *tickwire.Client) {
@@ -63,7 +65,7 @@ func (v *visit) sayFarewell(peer *tickwire.Peer, why error) {
 	v.partedAt = run.Now()
 	v.in.ending = true
 	v.place.parted = why
-	v.parting = &parting{why: why, at: run.Now(), drew: v.room.game.build(v.in.build).Farewell(run, peer)}
+	v.parting = &parting{why: why, at: run.Now(), cutOff: run.Now() < v.trouble.cutUntil, drew: v.room.game.build(v.in.build).Farewell(run, peer)}
 }
 
 // farewell is the game's part of sayFarewell, for a room that plays the tick again.
