@@ -39,10 +39,11 @@ func (r *Room) Load(store save.Store, name string) error {
 // with it. Call it in set-up, with a pointer to plain data, which may hold a *Peer, a *Seat or a
 // *Timer. Fields match by name, and one tagged json:"-" keeps what set-up gave it.
 func (r *Room) Keep(name string, pointer any) {
+	room := r.live()
 	if v := reflect.ValueOf(pointer); v.Kind() != reflect.Pointer || v.IsNil() {
 		panic(fmt.Sprintf("tickwire: Keep(%q) needs a pointer to the variable, and got %T", name, pointer))
 	}
-	r.live().Keep(name, pointer)
+	room.Keep(name, pointer)
 }
 
 // OnSaved adds a handler for the outcome of each [Room.Save]. Its error has only the text.

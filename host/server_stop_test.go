@@ -215,7 +215,14 @@ func TestTouchingAServedRoomPanicsWithTheFix(t *testing.T) {
 				if call.Type().IsVariadic() {
 					zeros = zeros[:len(zeros)-1]
 				}
-				touches[fmt.Sprintf("%T.%s", receiver, method.Name)] = func() { call.Call(zeros) }
+				touches[fmt.Sprintf("%T.%s", receiver, method.Name)] = func() {
+					for _, result := range call.Call(zeros) {
+						if result.Kind() == reflect.Func && result.Type().CanSeq() { // an iterator reads as it is ranged over
+							for range result.Seq() {
+							}
+						}
+					}
+				}
 			}
 		}
 		synctest.Wait()

@@ -181,7 +181,7 @@ func worstOutage(friends []*friend) (worst time.Duration) {
 func (p *party) settle(friends []*friend) {
 	p.t.Helper()
 	p.Run(3 * time.Second)
-	for _, f := range friends {
+	for _, f := range p.friends { // one who is not checked may still be writing to the till
 		f.quiet = true
 	}
 	p.Run(1500 * time.Millisecond)
@@ -195,6 +195,8 @@ func (p *party) settle(friends []*friend) {
 		if seen := p.Tills.Render(f.client).Notes; !slices.Equal(seen, all) {
 			p.t.Fatalf("friend %d sees %d notes of %d", i, len(seen), len(all))
 		}
+	}
+	for _, f := range p.friends {
 		f.quiet = false
 	}
 }
