@@ -50,6 +50,10 @@ func (c *Client) poll() {
 			c.receive(ev.At, ev.Payload)
 		case drive.Away:
 			c.away, c.awayAt = true, c.now
+			if c.phase < welcomed && c.stats.Snapshots == 0 && !c.carry.scene {
+				// It has nothing to wait for, and a server that has crashed will never know its session.
+				c.Fail(drive.Goodbye{Reason: drive.TimedOut, Text: "the server fell silent before it had welcomed this player"})
+			}
 		case drive.Back:
 			c.away = false
 			c.stats.Resumes++

@@ -45,6 +45,7 @@ type SessionKeeper interface {
 	SaveRoom() []byte
 	// SaveSession returns what that takes, or nil if the session is over.
 	SaveSession(ID) []byte
-	// RestoreSession holds such a session for its client, who then comes as a Back.
-	RestoreSession(saved []byte) (ID, Who, bool)
+	// RestoreSession holds such a session for its client, who then comes as a Back. sentAway says that
+	// another room may be about to restore it too, with the better claim.
+	RestoreSession(saved []byte, sentAway bool) (ID, Who, bool)
 }

@@ -178,3 +178,34 @@ func TestALoadEndsSetUpEvenWithNoSave(t *testing.T) {
 	}()
 	room.Every(time.Second, func() {})
 }
+
+func TestAPlayerWhoWasLatelyTransferredCarriesOnThroughAnUpgrade(t *testing.T) {
+	g, rooms := roomtest.NewShop(), map[string]*tickwire.Room{}
+	w := sim.Test(t, sim.Config{
+		Seed: 1, Net: netsim.MustParse("rtt=40ms"), Store: save.Memory(), Log: roomtest.Quiet,
+		Open: func(name string) (room *tickwire.Room, err error) {
+			rooms[name], err = g.NewRoom(tickwire.RoomConfig{}, nil)
+			return rooms[name], err
+		},
+	})
+	p := (&roomtest.Match{World: w, T: t, Game: g.Game}).Play(sim.ClientConfig{})
+	roomtest.Must(t, rooms[""].Peer(p.ID()).Transfer("other"))
+	w.Run(2 * time.Second)
+	restores := 0
+	p.OnRestore(func(tickwire.Restore) { restores++ })
+	u := w.Upgrade(sim.UpgradeConfig{})
+	if w.Run(3 * time.Second); u.Err() != nil || restores != 1 || p.Status() != tickwire.Playing {
+		t.Errorf("the upgrade has %v, and the client is %v after %d restores", u.Err(), p.Status(), restores)
+	}
+}
+
+func TestANewcomerWhomACrashHasForgottenIsSoonTold(t *testing.T) {
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, StoreDelay: 400 * time.Millisecond})
+	b.Play(sim.ClientConfig{})
+	p := b.Add(sim.ClientConfig{})
+	b.Run(200 * time.Millisecond)
+	b.Restart()
+	if b.Run(7 * time.Second); !errors.Is(p.Net.Err(), tickwire.ErrTimeout) {
+		t.Errorf("the client is %v, with %v", p.Status(), p.Net.Err())
+	}
+}

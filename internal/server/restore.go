@@ -171,7 +171,7 @@ func (r *Room) restoreSession(saved savedSession) {
 	if !ok {
 		return
 	}
-	id, who, ok := keeper.RestoreSession([]byte(saved.Session))
+	id, who, ok := keeper.RestoreSession([]byte(saved.Session), saved.Reason != 0)
 	if !ok {
 		return
 	}

@@ -65,8 +65,12 @@ func parseSession(saved []byte) (*session, bool) {
 	return s, !in.Failed && w.ticket.Handle != 0
 }
 
+// rivalTime lets the other rooms start. A client that was welcomed sooner into a room that it had left would
+// take that for a transfer, and so would not carry on in its own.
+const rivalTime = time.Second
+
 // RestoreSession implements drive.SessionKeeper.
-func (h roomHost) RestoreSession(saved []byte) (drive.ID, drive.Who, bool) {
+func (h roomHost) RestoreSession(saved []byte, sentAway bool) (drive.ID, drive.Who, bool) {
 	s, ok := parseSession(saved)
 	if !ok {
 		return 0, drive.Who{}, false
@@ -84,6 +88,9 @@ func (h roomHost) RestoreSession(saved []byte) (drive.ID, drive.Who, bool) {
 		g.park(other, nil)
 	}
 	s.heard, s.unclaimed = g.now, true
+	if sentAway {
+		s.closedUntil = g.now + rivalTime
+	}
 	s.welcome.restored = uint32(randomID(g.cfg.Rand)) | 1
 	delete(g.parked, s.welcome.ticket.Handle)
 	g.verifier.Adopt(s.welcome.ticket)

@@ -51,6 +51,8 @@ type session struct {
 	ended                                bool
 	// unclaimed says that it was restored, and its client has yet to come.
 	unclaimed bool
+	// closedUntil is when its client may come.
+	closedUntil time.Duration
 	// standingBy says that its client has connected to the welcome's destination.
 	standingBy bool
 	// leftStored says that it was transferred from a stored room.
@@ -206,7 +208,7 @@ func (g *Gate) move(s *session, c *conn, h hello) error {
 	case !fresh && h.move <= s.client.move:
 		g.hangUp(c)
 		return secure.ErrStray
-	case s.room.inbox.backlogged() || s.shape.dark(g.now):
+	case s.room.inbox.backlogged() || s.shape.dark(g.now) || g.now < s.closedUntil:
 		return secure.ErrLimited
 	}
 	if fresh {

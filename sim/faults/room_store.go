@@ -109,6 +109,7 @@ func (s watchedSavable) Keep(journal drive.Journal) {
 func (s watchedSavable) Suspend() []byte {
 	record := s.Savable.Suspend()
 	s.room.suspended = record != nil
+	s.room.server.trouble.disturb(s.room.server.run.Now(), timeout)
 	s.room.settle()
 	s.room.observe()
 	return record

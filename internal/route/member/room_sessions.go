@@ -41,7 +41,7 @@ func (h *host) SaveSession(id drive.ID) []byte {
 }
 
 // RestoreSession implements drive.SessionKeeper.
-func (h *host) RestoreSession(saved []byte) (drive.ID, drive.Who, bool) {
+func (h *host) RestoreSession(saved []byte, _ bool) (drive.ID, drive.Who, bool) {
 	in := cursor.Cursor{Rest: saved}
 	id := drive.ID(in.Uvarint())
 	who := drive.Who{Player: string(in.Bytes(in.Uvarint())), Roles: uint32(token.Player), Data: in.Rest, Transport: "peer"}
