@@ -72,7 +72,7 @@ func (r *Room) Stats() RoomStats { return r.live().CurrentStats() }
 // Peers yields the peers that have joined, those that are away included.
 func (r *Room) Peers() iter.Seq[*Peer] {
 	return func(yield func(*Peer) bool) {
-		r.live().World.Peers(func(p *world.Peer) bool { return yield(asPeer(p)) })
+		r.live().Peers(func(p *world.Peer) bool { return yield(asPeer(p)) })
 	}
 }
 

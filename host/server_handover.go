@@ -66,7 +66,7 @@ func (s *Server) serveHandover(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	defer context.AfterFunc(s.life, func() { _ = conn.CloseNow() })()
 	opening, cancel := context.WithTimeout(s.life, s.cfg.openingTimeout())
 	defer cancel()

@@ -95,12 +95,15 @@ func Foresee(ctx context.Context, addr string) ([]netip.AddrPort, error) {
 		return nil, err
 	}
 	other, err := Both(ctx, net.JoinHostPort(host, "0"))
+	if err != nil {
+		return nil, err
+	}
 	defer other.Close()
 	all := other.Addrs()
 	for i := range all {
 		all[i] = netip.AddrPortFrom(all[i].Addr(), uint16(number))
 	}
-	return all, err
+	return all, nil
 }
 
 // Reachable is addr, or localhost if that was bound to a wildcard, as none can be dialled.

@@ -139,7 +139,7 @@ func (g *Shop) Open(t testing.TB, net string, config sim.Config) *Business {
 	}
 	config.Net, config.Store, config.Log = netsim.MustParse(net), b.Store, cmp.Or(config.Log, Quiet)
 	config.Open = func(string) (room *tickwire.Room, err error) {
-		b.Room, err = b.Shop.NewRoom(tickwire.RoomConfig{}, &b.Bank)
+		b.Room, err = b.NewRoom(tickwire.RoomConfig{}, &b.Bank)
 		if err == nil && b.SetUp != nil {
 			b.SetUp(b.Room)
 		}

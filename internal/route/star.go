@@ -13,7 +13,10 @@ import (
 
 // The first bytes of the payloads that a star's driver adds to its game's. Aside is for the driver
 // itself, and Tagged has a header of the driver's before one of the game's.
-const Aside, Tagged = controlAside, controlTagged
+const (
+	Aside  = controlAside
+	Tagged = controlTagged
+)
 
 // maxAside leaves room for a header before a payload of the largest size.
 const maxAside = drive.MaxPayload + 16

@@ -146,7 +146,7 @@ func (r *Room) replay(name string, checkpoint *journal.Checkpoint, frames []jour
 
 // goOn starts a loaded room.
 func (r *Room) goOn(restored *restoration) {
-	r.World.Resume(restored.ending)
+	r.Resume(restored.ending)
 	r.restoring, r.restoredAt = true, r.Tick
 	for _, saved := range restored.Sessions {
 		r.restoreSession(saved)

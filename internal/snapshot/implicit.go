@@ -37,7 +37,7 @@ func (t *timing) onTime() bool {
 }
 
 func (w *partWriter) mayBeImplicit(l *link, t *timing) bool {
-	return l.runUntil == openRun && !w.plan.overBudget && t.onTime() && !(t.still && w.sentOnce(l))
+	return l.runUntil == openRun && !w.plan.overBudget && t.onTime() && (!t.still || !w.sentOnce(l))
 }
 
 func (p *sentPart) cover(id ID) {

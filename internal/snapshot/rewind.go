@@ -157,7 +157,8 @@ func (v *Viewer) findAround(samples *around, view View, l *link) {
 		}
 		reached := reached(p, r)
 		ancient := max(reached, momentOf(p.tick, 0)) <= horizon
-		if !p.applied(view) && !(w.pastHistory(p) && p.acked) && !(ancient && skipped == maxWithheld) {
+		counts := p.applied(view) || w.pastHistory(p) && p.acked || ancient && skipped == maxWithheld
+		if !counts {
 			skipped += count(ancient)
 			continue
 		}

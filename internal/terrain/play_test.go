@@ -524,7 +524,7 @@ func TestEditsKeepUpBehindChunksOnASmallBudget(t *testing.T) {
 	m := g.start(t, "rtt=60ms", tickwire.RoomConfig{ViewRadius: 20, TickRate: 10, Budget: tickwire.BudgetTurnBased})
 	for y := 448; y < 544; y++ {
 		for x := 448; x < 544; x++ {
-			g.tiles.Set(m.Room, x, y, tile{Kind: uint8(roomtest.Noise(byte(x*7+y*y), 1)[0] % 8)})
+			g.tiles.Set(m.Room, x, y, tile{Kind: roomtest.Noise(byte(x*7+y*y), 1)[0] % 8})
 		}
 	}
 	rng := rand.New(rand.NewPCG(1, 1))

@@ -117,8 +117,8 @@ func TestAReturningPlayerHasTheRolesOfTheirPresentToken(t *testing.T) {
 	roomtest.Must(t, room.Load(store, "game"))
 	m = serveShop(t, g, room)
 	for name, roles := range map[string]token.Role{"ann": token.Player, "bob": admin} {
-		if p := m.Play(sim.ClientConfig{Player: name, Roles: roles}); p.ID() != was[name] || back[name] != roles || p.Client.Roles() != roles {
-			t.Errorf("%s was peer %d, and is %d; OnBack saw %v, and the client %v", name, was[name], p.ID(), back[name], p.Client.Roles())
+		if p := m.Play(sim.ClientConfig{Player: name, Roles: roles}); p.ID() != was[name] || back[name] != roles || p.Roles() != roles {
+			t.Errorf("%s was peer %d, and is %d; OnBack saw %v, and the client %v", name, was[name], p.ID(), back[name], p.Roles())
 		}
 	}
 	if p := m.Play(sim.ClientConfig{Player: "cy", Roles: token.Spectator}); p.ID() == was["cy"] || !room.Peer(was["cy"]).Away() {
