@@ -28,12 +28,6 @@ type move struct {
 // writtenSquare names a write that the room has taken.
 type writtenSquare uint32
 
-// turn names one of a room's passes.
-type turn struct {
-	room   int
-	number uint16
-}
-
 // sled keeps its speed, whoever controls it.
 type sled struct {
 	X float64 `wire:"lerp"`
@@ -57,8 +51,7 @@ func (r *roomServer) servePiece() {
 	})
 	r.moves.Handle(room, func(from *tickwire.Peer, m move) {
 		now := r.pieces.Get(room, r.Piece)
-		// A write from a turn that was undone is overruled, even if that turn has come again.
-		if room.Owner(r.Piece) != from || now.Turn != m.Turn || r.undone[turn{r.index, m.Turn}] {
+		if room.Owner(r.Piece) != from || now.Turn != m.Turn {
 			return
 		}
 		r.run.Count("writes checked")
@@ -77,9 +70,7 @@ func (r *roomServer) passPiece() {
 		next = pick(r.rng, r.Peers...)
 	}
 	r.room.SetOwner(r.Piece, next)
-	it := r.pieces.Get(r.room, r.Piece)
-	it.Turn++
-	r.undone.watch(r.run, r.room, turn{r.index, it.Turn})
+	r.pieces.Get(r.room, r.Piece).Turn++
 }
 
 func (p *player) movePiece() {
