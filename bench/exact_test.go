@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -73,7 +74,7 @@ func TestEchoingAllocatesNothing(t *testing.T) {
 	world.Run(12 * time.Second)
 	machine.ResetTraffic()
 	received = 0
-	allocated := testing.AllocsPerRun(1, func() { world.Run(time.Second) })
+	allocated := allocs.Count(t, func() { world.Run(time.Second) })
 	traffic := machine.Traffic()
 	t.Logf("%d echoes: %+v", received, traffic)
 	if allocated > 0 || received < 119 || traffic.Down.Packets > 121 || traffic.Down.Bytes > 121*(echoSize+36) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 )
 
 func TestASteadyFrameAllocatesNothing(t *testing.T) {
@@ -28,7 +29,7 @@ func TestASteadyFrameAllocatesNothing(t *testing.T) {
 			p.OnEffect(func(Effect) {})
 		}
 		n.run(40 * time.Second)
-		allocations := testing.AllocsPerRun(1, func() {
+		allocations := allocs.Count(t, func() {
 			n.run(11 * time.Second)
 			nodes[0].View()
 			nodes[0].Stats()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/route/frame"
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -245,8 +246,8 @@ func TestSteadyPlayAllocatesNothing(t *testing.T) {
 		m.join(sim.PeerConfig{})
 		m.join(sim.PeerConfig{RelayOnly: true})
 		m.Run(20 * time.Second)
-		if allocs := testing.AllocsPerRun(5, func() { m.Run(2 * time.Second) }); allocs != 0 {
-			t.Errorf("%v allocations in two seconds", allocs)
+		if n := allocs.Count(t, func() { m.Run(10 * time.Second) }); n != 0 {
+			t.Errorf("%v allocations in ten seconds", n)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -78,7 +79,7 @@ func TestReaderErrorsStick(t *testing.T) {
 	w.Reset()
 	w.WriteUvarint(1 << 30)
 	r = reader(&w)
-	want(t, "allocations for a false length", testing.AllocsPerRun(1, func() {
+	want(t, "allocations for a false length", allocs.Count(t, func() {
 		r.Reset(w.Bytes())
 		r.ReadBytes(nil, math.MaxInt32)
 	}), 0)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -219,8 +220,8 @@ func TestSteadyCost(t *testing.T) {
 	p := f.play(sim.ClientConfig{})
 	f.Run(30 * second)
 	p.ResetTraffic()
-	if allocs := testing.AllocsPerRun(1, func() { f.Run(20 * second) }); allocs != 0 {
-		t.Errorf("20 seconds of play allocated %v times", allocs)
+	if n := allocs.Count(t, func() { f.Run(20 * second) }); n != 0 {
+		t.Errorf("20 seconds of play allocated %v times", n)
 	}
 	// The prefix, two bytes of sequence and the tag, around payloads of 5 and 6.
 	if got := p.Traffic(); got.Up.Bytes != got.Up.Packets*(19+5) || got.Down.Bytes != got.Down.Packets*(19+6) || got.Up.Plaintext != got.Up.Packets*5 {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -137,8 +138,7 @@ func TestABusyWorldSharesAndStaysSmall(t *testing.T) {
 	}
 }
 
-// Lists and pools grow at each new peak, so this world repeats itself. It counts over
-// many ticks at once, because AllocsPerRun rounds its mean down.
+// Lists and pools grow at each new peak, so this world repeats itself.
 func TestABusyWorldThatRepeatsAllocatesNothing(t *testing.T) {
 	const period = 60
 	w, c := NewWorld(WorldConfig{Types: []Type{{Schema: units.Schema()}}, TickRate: 30}), newCrowd(600)
@@ -169,7 +169,7 @@ func TestABusyWorldThatRepeatsAllocatesNothing(t *testing.T) {
 		}
 	}
 	circle()
-	if allocations := testing.AllocsPerRun(1, circle); allocations != 0 || viewers[0].sent.implicitAt < tick-3 {
+	if allocations := allocs.Count(t, circle); allocations != 0 || viewers[0].sent.implicitAt < tick-3 {
 		t.Errorf("%v allocations in %d ticks; the last implicit record was at tick %d of %d", allocations, 4*period, viewers[0].sent.implicitAt, tick)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/swarm"
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -114,9 +115,9 @@ func steady(tb testing.TB, players int, radius float64) *sim.World {
 
 func TestASteadyTickAllocatesNothing(t *testing.T) {
 	// With a radius, lists still grow when more walkers are in a view than ever before.
-	for radius, most := range map[float64]float64{0: 0, 180: 6} {
+	for radius, most := range map[float64]int{0: 0, 180: 6} {
 		world := steady(t, 2, radius)
-		if allocations := testing.AllocsPerRun(1, func() { world.Run(2 * time.Second) }); allocations > most {
+		if allocations := allocs.Count(t, func() { world.Run(2 * time.Second) }); allocations > most {
 			t.Errorf("radius %v: %v allocations in 60 ticks", radius, allocations)
 		}
 	}
