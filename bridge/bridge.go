@@ -146,7 +146,7 @@ func NewFunc[I any](config Config, controls Controls[I]) (*Bridge[I], error) {
 		controls.Copy = func(dst, src *I) { *dst = *src }
 	}
 	b := &Bridge[I]{config: config, controls: controls}
-	b.queue.Reserve(config.MaxWindow + 1)
+	ring.Reserve(&b.queue.Queue, config.MaxWindow+1)
 	return b, nil
 }
 
@@ -220,7 +220,7 @@ func (b *Bridge[I]) take(poll *I) {
 	}
 	b.observe(poll)
 	b.gap = false
-	slot := b.queue.Next()
+	slot := ring.Next(&b.queue.Queue)
 	b.controls.Copy(&slot.poll, poll)
 	slot.number, slot.quiet = b.newest.number, b.newest.quiet
 	b.admitted++

@@ -32,7 +32,7 @@ func (q *orderQueue) push(input value) error {
 	if q.Len() >= maxOrders {
 		return fmt.Errorf("%w: %d inputs with orders are waiting for a frame", ErrTooManyOrders, q.Len())
 	}
-	slot := q.Next()
+	slot := ring.Next(&q.Queue)
 	if *slot == nil {
 		*slot = q.codec.New()
 	}
@@ -58,7 +58,7 @@ func (q *orderQueue) recall(frame int64, input value) {
 func (q *orderQueue) resolve(lostFrom int64) {
 	for _, order := range slices.Backward(q.doubtful) {
 		if order.frame >= lostFrom {
-			q.Reserve(1)
+			ring.Reserve(&q.Queue, 1)
 			q.Start--
 			*q.Front() = order.input
 		}

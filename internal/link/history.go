@@ -78,9 +78,9 @@ func newHistory(first uint64) history {
 }
 
 func (h *history) trim() {
-	h.packets.Trim()
-	h.spans.Trim()
-	h.fates.Trim()
+	ring.Trim(&h.packets.Queue)
+	ring.Trim(&h.spans.Queue)
+	ring.Trim(&h.fates.Queue)
 }
 
 func (l *Link) record(p sentPacket) {

@@ -248,7 +248,7 @@ func (b *inbox) trimChannel(c *channel) {
 		b.discardBefore(c, c.slots.End)
 	}
 	c.touched = false
-	c.slots.Trim()
+	ring.Trim(&c.slots.Queue)
 }
 
 func (b *inbox) trim() {

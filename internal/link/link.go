@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/ring"
 )
 
 // Mode is what a channel promises about its messages.
@@ -270,8 +271,8 @@ func (l *Link) trim() {
 	l.in.trim()
 	for _, c := range l.channels {
 		if c != nil {
-			c.chunks.Trim()
-			c.data.Trim()
+			ring.Trim(&c.chunks.Queue)
+			ring.Trim(&c.data.Queue)
 			l.in.trimChannel(c)
 		}
 	}

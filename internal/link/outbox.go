@@ -110,7 +110,7 @@ func (o *outbox) room(held, limit int) int {
 
 func (o *outbox) add(c *channel, msg []byte) {
 	offset := uint32(c.data.End)
-	c.data.PushAll(msg)
+	ring.PushAll(&c.data.Queue, msg)
 	for from := 0; from == 0 || from < len(msg); from += chunkSize {
 		size := min(len(msg)-from, chunkSize)
 		k := chunk{at: never, offset: offset + uint32(from), size: uint16(size)}

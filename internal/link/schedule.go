@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/ring"
 )
 
 // nextChunk returns the chunk whose turn it is, or else an early repeat of at
@@ -78,7 +79,7 @@ func (l *Link) appendFrames(dst []byte, end, credit int) []byte {
 		k := c.chunks.At(n)
 		f := frame{valid: true, channel: c.index, part: k.part, numbered: k.part != 0 || c.mode.reliable(), number: n}
 		before := len(dst)
-		a, b := c.data.View(uint64(k.offset), int(k.size))
+		a, b := ring.View(&c.data.Queue, uint64(k.offset), int(k.size))
 		dst = append(append(f.append(dst, prev, int(k.size)), a...), b...)
 		c.stats.BytesSent += uint64(len(dst) - before)
 		if o.served != c {

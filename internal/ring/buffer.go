@@ -20,7 +20,7 @@ type Buffer[I any] struct {
 // is not positive.
 func NewBuffer[I any](capacity int) *Buffer[I] {
 	b := &Buffer[I]{capacity: cmp.Or(max(capacity, 0), DefaultCapacity)}
-	b.held.Reserve(b.capacity)
+	Reserve(&b.held.Queue, b.capacity)
 	return b
 }
 
@@ -36,10 +36,10 @@ func (b *Buffer[I]) Push(input I) uint64 {
 func (b *Buffer[I]) Next() (seq uint64, slot *I) {
 	if b.capacity == 0 {
 		b.capacity = DefaultCapacity
-		b.held.Reserve(b.capacity)
+		Reserve(&b.held.Queue, b.capacity)
 	}
 	b.Keep(min(b.Len(), b.capacity-1))
-	slot = b.held.Next()
+	slot = Next(&b.held.Queue)
 	return b.Latest(), slot
 }
 

@@ -16,10 +16,10 @@ func TestRingAgreesWithASlice(t *testing.T) {
 		switch random.IntN(5) {
 		case 0:
 			more := random.Perm(random.IntN(300))
-			r.PushAll(more)
+			PushAll(&r.Queue, more)
 			want = append(want, more...)
 		case 1:
-			r.Trim()
+			Trim(&r.Queue)
 		case 2:
 			for range random.IntN(len(want) + 1) {
 				if got := *r.Pop(); got != want[0] {
@@ -31,15 +31,15 @@ func TestRingAgreesWithASlice(t *testing.T) {
 			r.Push(i)
 			want = append(want, i)
 		}
-		if got := slices.Concat(r.View(r.Start, r.Len())); !slices.Equal(got, want) {
+		if got := slices.Concat(View(&r.Queue, r.Start, r.Len())); !slices.Equal(got, want) {
 			t.Fatalf("step %d: holds %v, want %v", i, got, want)
 		}
 	}
 	r.Start = r.End
-	r.Trim()
-	r.Trim()
-	if len(r.items) > smallRing {
-		t.Errorf("an idle ring keeps %d slots", len(r.items))
+	Trim(&r.Queue)
+	Trim(&r.Queue)
+	if len(r.Slots) > smallQueue {
+		t.Errorf("an idle ring keeps %d slots", len(r.Slots))
 	}
 }
 

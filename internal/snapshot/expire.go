@@ -21,13 +21,13 @@ func (w *World) pastHistory(p *sentPart) bool { return w.tick-p.tick > w.history
 func (v *Viewer) expire() {
 	w, log := v.world, &v.sent
 	for log.rests.len() > 0 {
-		if part := log.parts.at(log.rests.Front().part); !w.pastHistory(part) || part.tick > log.ackedTick {
+		if part := log.parts.at(log.rests.front().part); !w.pastHistory(part) || part.tick > log.ackedTick {
 			break
 		}
 		v.keepRest()
 	}
 	for log.parts.len() > 0 {
-		part := log.parts.Front()
+		part := log.parts.front()
 		age, crowded := w.tick-part.tick, log.parts.len() > maxLoggedParts
 		wanted := !w.pastHistory(part) ||
 			log.parts.first() == log.newestAcked && age <= referenceTicks ||
@@ -55,8 +55,8 @@ func (v *Viewer) expire() {
 		reach := max(uint64(log.parts.at(log.newestAcked).span), maxCurveTicks)
 		v.needsHistory = log.oldestReference - min(reach, log.oldestReference)
 	}
-	if log.parts.len() > 0 && log.implicitAt >= log.parts.Front().tick {
-		v.needsHistory = min(v.needsHistory, log.parts.Front().tick)
+	if log.parts.len() > 0 && log.implicitAt >= log.parts.front().tick {
+		v.needsHistory = min(v.needsHistory, log.parts.front().tick)
 	}
 }
 
@@ -65,7 +65,7 @@ func (v *Viewer) expire() {
 // that part, unless keepRest has seen to it.
 func (v *Viewer) superseded() bool {
 	log := &v.sent
-	tick, acked, whole := log.parts.Front().tick, uint32(0), 0
+	tick, acked, whole := log.parts.front().tick, uint32(0), 0
 	for i := log.parts.first() + 1; whole < 2 && i <= log.parts.last() && v.world.pastHistory(log.parts.at(i)); i++ {
 		p := log.parts.at(i)
 		acked = acked*uint32(count(p.index > 0)) + uint32(count(p.acked))
@@ -90,7 +90,8 @@ func (s *sentLog) noteRest(l *link) {
 // keepRest copies the last record that the client has of the oldest rest, if that is implicit.
 func (v *Viewer) keepRest() {
 	log := &v.sent
-	rest := log.rests.Pop()
+	rest := log.rests.front()
+	log.rests.pop()
 	log.catchUp(rest.link)
 	records := log.recordsUpTo(rest.link, rest.part)
 	p, r := records.next()
@@ -105,8 +106,8 @@ func (v *Viewer) keepRest() {
 // expireOldest leaves each link the records of the oldest part that it may still need.
 func (v *Viewer) expireOldest(superseded bool) {
 	w, log := v.world, &v.sent
-	part := log.parts.Front()
-	for log.rests.len() > 0 && log.rests.Front().part == log.parts.first() {
+	part := log.parts.front()
+	for log.rests.len() > 0 && log.rests.front().part == log.parts.first() {
 		v.keepRest()
 	}
 	if !superseded && part.lastID != 0 {

@@ -157,8 +157,8 @@ func (w *World) forget() {
 		}
 	}
 	w.forgotten = max(w.forgotten, oldest, w.horizon()-min(w.horizon(), maxOverhang))
-	for ; w.aging.len() > 0 && w.aging.Front().tick <= w.forgotten; w.aging.pop() {
-		if e := w.aging.Front().entity; w.aging.Front().removal {
+	for ; w.aging.len() > 0 && w.aging.front().tick <= w.forgotten; w.aging.pop() {
+		if e := w.aging.front().entity; w.aging.front().removal {
 			delete(w.entities, e.id)
 			w.releaseEntity(e)
 		} else {

@@ -91,7 +91,8 @@ func (v *Viewer) recallImplicitBaseline(l *link, b *baseline) bool {
 		return false
 	}
 	p := s.parts.at(l.implicitBase)
-	return e.recalls(p.tick) && s.lists.Has(p.listEnd-uint64(p.listed)) && e.recallBaseline(b, p.tick, s.listedIn(p, v.placeOf(l, p)).trend)
+	first := p.listEnd - uint64(p.listed) + 1
+	return e.recalls(p.tick) && s.lists.holds(first) && first <= s.lists.last() && e.recallBaseline(b, p.tick, s.listedIn(p, v.placeOf(l, p)).trend)
 }
 
 // recallsTrend reports whether the history has the earlier cells that a new record predicts from.

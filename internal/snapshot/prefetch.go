@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/prefetch"
+	queue "github.com/tickwire/tickwire/internal/ring"
 )
 
 // Prefetch asks for the memory beyond the Viewer itself that a tick is likely to use.
 func (v *Viewer) Prefetch() {
-	v.sent.parts.Prefetch()
-	v.sent.records.Prefetch()
-	v.sent.lists.Prefetch()
+	queue.Prefetch(&v.sent.parts.Queue)
+	queue.Prefetch(&v.sent.records.Queue)
+	queue.Prefetch(&v.sent.lists.Queue)
 	prefetch.Slice(v.sent.fated)
 	prefetch.Slice(v.summaries)
 	if v.watching {

@@ -1,23 +1,20 @@
 package snapshot
 
-import (
-	"slices"
-
-	queue "github.com/tickwire/tickwire/internal/ring"
-)
+import queue "github.com/tickwire/tickwire/internal/ring"
 
 // ring counts its elements from 1, so that an index of 0 can mean none.
-type ring[T any] struct{ queue.Ring[T] }
+type ring[T any] struct{ queue.Queue[T] }
 
-func (r *ring[T]) len() int      { return r.Len() }
+func (r *ring[T]) len() int      { return int(r.End - r.Start) }
 func (r *ring[T]) first() uint64 { return r.Start + 1 }
 func (r *ring[T]) last() uint64  { return r.End }
 
 // holds reports whether an index that was once pushed is still queued.
 func (r *ring[T]) holds(index uint64) bool { return index > r.Start }
 
-func (r *ring[T]) at(index uint64) *T { return r.At(index - 1) }
-func (r *ring[T]) push() *T           { return r.Next() }
+func (r *ring[T]) at(index uint64) *T { return &r.Slots[(index-1)&uint64(len(r.Slots)-1)] }
+func (r *ring[T]) front() *T          { return r.at(r.first()) }
+func (r *ring[T]) push() *T           { return queue.Next(&r.Queue) }
 func (r *ring[T]) pop()               { r.Start++ }
 
 // pool recycles objects, so that a steady tick allocates nothing. It makes them
@@ -45,14 +42,14 @@ func (p *pool[T]) grow() {
 	if p.made += len(slab); p.prepare != nil {
 		p.prepare(slab)
 	}
-	for i := range slices.Backward(slab) {
+	for i := len(slab) - 1; i >= 0; i-- {
 		p.put(&slab[i])
 	}
 }
 
 // abandonIfIdle starts the pool afresh if much of it has been unused since the last call. The
 // caller should then copy the objects in use, since each keeps its whole slab alive.
-func (p *pool[T]) abandonIfIdle() bool {
+func abandonIfIdle[T any](p *pool[T]) bool {
 	const few = 1024
 	if p.idle < few || 5*p.idle < 2*p.made {
 		p.idle = len(p.free)

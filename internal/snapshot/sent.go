@@ -3,6 +3,8 @@ package snapshot
 import (
 	"math"
 	"sort"
+
+	queue "github.com/tickwire/tickwire/internal/ring"
 )
 
 // sentLog is what a viewer has lately sent: the parts, their lists, and the records that were
@@ -71,7 +73,7 @@ func (e *entry) before(index uint64) uint64 { return index - uint64(e.back) }
 // add logs a part, whose records have been logged already.
 func (s *sentLog) add(p *sentPart, list []listed) {
 	if !p.transient {
-		s.lists.PushAll(list)
+		queue.PushAll(&s.lists.Queue, list)
 		p.listed = uint32(len(list))
 	}
 	if p.lastID != 0 {
@@ -87,7 +89,7 @@ func (s *sentLog) add(p *sentPart, list []listed) {
 
 // listOf returns a part's list, which it may have to copy to scratch.
 func (s *sentLog) listOf(p *sentPart, scratch *[]listed) []listed {
-	a, b := s.lists.View(p.listEnd-uint64(p.listed), int(p.listed))
+	a, b := queue.View(&s.lists.Queue, p.listEnd-uint64(p.listed), int(p.listed))
 	if len(b) == 0 {
 		return a
 	}
@@ -239,7 +241,7 @@ func (v *Viewer) findBaseline(l *link, b *baseline) bool {
 }
 
 func (s *sentLog) listedIn(p *sentPart, place int) *listed {
-	return s.lists.At(p.listEnd - uint64(p.listed) + uint64(place))
+	return s.lists.at(p.listEnd - uint64(p.listed) + uint64(place) + 1)
 }
 
 // placeOf returns where l's baseline is in a part's list, or -1.

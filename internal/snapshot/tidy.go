@@ -1,6 +1,9 @@
 package snapshot
 
-import "github.com/tickwire/tickwire/wire"
+import (
+	queue "github.com/tickwire/tickwire/internal/ring"
+	"github.com/tickwire/tickwire/wire"
+)
 
 // This file gives back the memory that a busier time has left behind.
 
@@ -19,21 +22,21 @@ func (w *World) tidy() {
 		}
 	}
 	for typ := range w.layouts {
-		if w.spareVersions[typ].abandonIfIdle() {
+		if abandonIfIdle(&w.spareVersions[typ]) {
 			w.moveVersions(typ)
 		}
-		if w.spareRecords[typ].abandonIfIdle() {
+		if abandonIfIdle(&w.spareRecords[typ]) {
 			for _, v := range w.viewers {
 				v.moveRecords(typ)
 			}
 		}
 	}
 	for _, v := range w.viewers {
-		v.sent.records.Trim()
-		v.sent.lists.Trim()
-		v.sent.rests.Trim()
+		queue.Trim(&v.sent.records.Queue)
+		queue.Trim(&v.sent.lists.Queue)
+		queue.Trim(&v.sent.rests.Queue)
 	}
-	w.aging.Trim()
+	queue.Trim(&w.aging.Queue)
 }
 
 // moveVersions replaces each of a type's versions with a copy. None is staged after a Commit.
@@ -88,7 +91,7 @@ func (r *Receiver) tidy() {
 		for _, t := range tracks {
 			r.trimRested(t)
 		}
-		if !r.spareSamples[typ].abandonIfIdle() {
+		if !abandonIfIdle(&r.spareSamples[typ]) {
 			continue
 		}
 		for _, t := range tracks {
@@ -102,5 +105,5 @@ func (r *Receiver) tidy() {
 		}
 		clear(r.staged[:cap(r.staged)])
 	}
-	r.applied.listed.Trim()
+	queue.Trim(&r.applied.listed.Queue)
 }

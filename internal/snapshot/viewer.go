@@ -160,8 +160,8 @@ func (v *Viewer) Close() {
 // The client must start a new Receiver, and give it no part from before.
 // Sequence numbers may start again.
 func (v *Viewer) Reset() {
-	for v.sent.records.len() > 0 {
-		e := v.sent.records.Pop()
+	for ; v.sent.records.len() > 0; v.sent.records.pop() {
+		e := v.sent.records.front()
 		v.world.releaseRecord(e.link.entity.typ, e.record)
 	}
 	for _, l := range v.links {

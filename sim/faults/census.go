@@ -54,8 +54,8 @@ var (
 		// These hold what is in flight, through an outage and for all of a room's clients.
 		"link.history.packets": linkBound, "link.history.spans": linkBound, "link.history.fates": linkBound,
 		"link.sendQueue.chunks": linkBound, "link.assembly.slots": linkBound,
-		"snapshot.ring.Ring": {1 << 12, 256},
-		"snapshot.pool.free": {1 << 12, 256},
+		"snapshot.ring.Queue": {1 << 12, 256},
+		"snapshot.pool.free":  {1 << 12, 256},
 		// This has each of an entity's cells for each tick of the history.
 		"snapshot.past.words": {1 << 16, 0},
 		// These are the coder's odds, whose size follows from the game's types.
