@@ -125,6 +125,9 @@ func (l *pressLog) skipTo(tick uint64) {
 		p := l.at(n)
 		p.tick, p.runsOn = min(p.tick, tick), tick
 	}
+	for i := range l.waiting {
+		l.waiting[i].madeOn = min(l.waiting[i].madeOn, tick)
+	}
 }
 
 // continueAfter takes a restored room's word of the last press that it has run. Any later one that
@@ -147,7 +150,7 @@ func (l *pressLog) resume(now time.Duration, tick uint64, view snapshot.View) {
 		}
 	}
 	for i := range l.waiting {
-		l.waiting[i].madeOn = min(cmp.Or(l.waiting[i].madeOn, tick), tick)
+		l.waiting[i].madeOn = cmp.Or(l.waiting[i].madeOn, tick)
 	}
 }
 
@@ -215,7 +218,8 @@ func (c *Client) endPresses() {
 	c.presses, c.carry.tick = pressLog{}, carried
 }
 
-// stampTick starts a new tick, with the oldest waiting press if the tick is in time for it.
+// stampTick starts a new tick, with the oldest waiting press if the tick is in time for it. A press waits
+// no longer than the server holds buttons. A later tick that showed them still down would push them again.
 func (c *Client) stampTick(inTime bool) {
 	c.tick++
 	note := tickNote{tick: c.tick, view: c.view, capture: c.capture}
@@ -223,7 +227,7 @@ func (c *Client) stampTick(inTime bool) {
 	if l := &c.presses; len(l.waiting) > 0 {
 		// Views never go back, so no tick before a press may have a newer one.
 		note.view, note.capture = l.waiting[0].view, l.waiting[0].capture
-		if inTime {
+		if inTime || c.tick >= l.waiting[0].madeOn+uint64(c.TickRate) {
 			id = l.waiting[0].id
 			l.stamp(c.tick)
 		}

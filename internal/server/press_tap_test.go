@@ -58,3 +58,21 @@ func TestATapIsNotAsOldAsTheReleaseThatItJoins(t *testing.T) {
 	p.M.Run(200 * time.Millisecond)
 	roomtest.Equal(t, "stale presses", p.Stats().StalePresses, 0)
 }
+
+func TestATapWhoseReleaseWaitedOutAFreezeCountsOnce(t *testing.T) {
+	for freeze := time.Second; freeze < 1600*time.Millisecond; freeze += 50 * time.Millisecond {
+		g := newPressers()
+		p := g.play(t, "rtt=100ms", tickwire.RoomConfig{TickRate: 10}, sim.ClientConfig{})
+		g.pad.Set(p.Client, trigger{Jump: true})
+		p.M.Run(110 * time.Millisecond)
+		p.Net.Freeze(freeze)
+		g.script(p, trigger{})
+		// The server falls behind, so ticks that the client takes for overdue arrive in time.
+		p.M.Run(freeze - 20*time.Millisecond)
+		p.M.Room.SetTimeScale(0.1)
+		p.M.Run(200 * time.Millisecond)
+		p.M.Room.SetTimeScale(1)
+		p.M.Run(2 * time.Second)
+		roomtest.Equal(t, "jumps after a freeze of "+freeze.String(), g.onServer(p).Jumps, 1)
+	}
+}
