@@ -1,6 +1,7 @@
 package terrain
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,6 +31,8 @@ const (
 	dropsPerMessage  = 256
 	// dropDelay lets a client draw the place that it has left until it hears that it has.
 	dropDelay = 2 * time.Second
+	// startPatience is how long a client waits for all that is near, before it starts with the nearest.
+	startPatience = 5 * time.Second
 	// framingBytes is enough for a message's tick, its drops and its last items.
 	framingBytes = 32 + 5*dropsPerMessage
 )
@@ -47,6 +50,8 @@ type Feed struct {
 	tick    uint64 // of the last message
 	// whole says that the client cannot generate chunks, and ready that it has been told to start.
 	whole, ready bool
+	// startBy is when it stops waiting for all that is near, or zero before the first message.
+	startBy time.Duration
 	// Replaces says that the client has carried chunks over, and has yet to be told which are out of view.
 	Replaces bool
 }
@@ -139,7 +144,7 @@ func (f *Feed) Write(w *schema.Writer, now time.Duration, tick uint64, allowance
 		edited = f.writeChunks(w, allowance) || edited
 		chunks = w.Len() > before
 		edited = edited || chunks && f.Replaces && !f.ready
-		f.writeReady(w)
+		f.writeReady(w, now)
 		if f.Replaces && f.ready && f.next == len(f.view.chunks) {
 			f.Replaces = false
 			w.WriteBits(itemCaughtUp, itemBits)
@@ -228,11 +233,16 @@ func (f *Feed) writeChunks(w *schema.Writer, allowance Allowance) (mended bool) 
 	return mended
 }
 
-func (f *Feed) writeReady(w *schema.Writer) {
+func (f *Feed) writeReady(w *schema.Writer, now time.Duration) {
 	if f.ready {
 		return
 	}
-	for _, c := range f.view.chunks[:f.view.near] {
+	f.startBy = cmp.Or(f.startBy, now+startPatience)
+	needed := f.view.near
+	if now >= f.startBy {
+		needed = f.view.within(0)
+	}
+	for _, c := range f.view.chunks[:needed] {
 		// A stale chunk will do, or a busy world could keep a slow client out for ever.
 		if h, ok := f.held[c.number]; !ok || h.refusable {
 			return

@@ -533,7 +533,7 @@ func TestEditsKeepUpBehindChunksOnASmallBudget(t *testing.T) {
 		g.tiles.Set(m.Room, x, y, tile{Kind: (g.tiles.Get(m.Room, x, y).Kind + 1) % 8})
 	})
 	p := m.Add(sim.ClientConfig{})
-	m.Within(20*time.Second, "the ground", func() bool { return p.Status() == tickwire.Playing })
+	m.Within(20*time.Second, "the ground", func() bool { return p.Status() == tickwire.Playing && g.wrong(p, g.tiles, 500, 500, 19) == 0 })
 	worst := 0
 	for range 100 {
 		m.Run(100 * ms)
@@ -543,4 +543,14 @@ func TestEditsKeepUpBehindChunksOnASmallBudget(t *testing.T) {
 	stop()
 	m.Run(time.Second)
 	roomtest.Equal(t, "wrong tiles", g.wrong(p, g.tiles, 500, 500, 19), 0)
+}
+
+func TestAJoinerOnASmallBudgetStartsWithTheNearestGround(t *testing.T) {
+	g := newMine(1024, nil)
+	m := g.start(t, "rtt=60ms", tickwire.RoomConfig{TickRate: 10, Budget: tickwire.BudgetTurnBased})
+	g.fill(m, 400, 600, 1)
+	p := m.Add(sim.ClientConfig{})
+	m.Within(8*time.Second, "the ground", func() bool { return p.Status() == tickwire.Playing })
+	roomtest.Equal(t, "wrong tiles at the start", g.wrong(p, g.tiles, 500, 500, 16), 0)
+	m.Within(40*time.Second, "the rest", func() bool { return g.wrong(p, g.tiles, 500, 500, 64) == 0 })
 }
