@@ -43,7 +43,7 @@ func (c *Conn) owed() bool {
 // is silent for lingerPatience.
 const (
 	lingerPatience = 2 * time.Second
-	longestLinger  = 10 * time.Second
+	longestLinger  = 30 * time.Second
 )
 
 func (c *Conn) worthWaitingFor(since time.Duration) bool {

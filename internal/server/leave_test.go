@@ -133,3 +133,18 @@ func TestALastSnapshotHasTheViewAsItsTickLeftIt(t *testing.T) {
 		roomtest.Equal(t, name+": it was sent", sent, false)
 	}
 }
+
+func TestASlowLinkGetsItsLastTickHoweverMuchStateIsOnTheWay(t *testing.T) {
+	g := roomtest.NewWalkers()
+	parcels := tickwire.Entity[roomtest.Parcel](g.Game, "parcel")
+	m := g.Start(t, "rtt=100ms,rate=64kbit,queue=500ms", tickwire.RoomConfig{TickRate: 20})
+	p := m.Play(sim.ClientConfig{})
+	m.OnNextTick(func() {
+		parcels.Spawn(m.Room, roomtest.Parcel{Data: roomtest.Noise(1, 100_000)})
+		p.Peer().Kick("")
+	})
+	drawn := 0
+	p.Draw = func() { drawn = max(drawn, roomtest.Count(parcels.Render(p.Client))) }
+	m.Within(30*time.Second, "the kick", func() bool { return p.Err() != nil })
+	roomtest.Equal(t, "parcels drawn", drawn, 1)
+}
