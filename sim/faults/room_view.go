@@ -17,13 +17,13 @@ func (v *visit) checkLatest(e *inspect.Entity) {
 		run.fail(Truth, "%v holds %s %d, which the server does not know", v, e.Type.Name, e.ID)
 		return
 	}
-	for len(l.checked) <= slot {
+	for len(l.checked) <= v.number {
 		l.checked = append(l.checked, 0)
 	}
-	if l.checked[slot] == e.Tick {
+	if l.checked[v.number] == e.Tick {
 		return
 	}
-	l.checked[slot] = e.Tick
+	l.checked[v.number] = e.Tick
 	v.room.statesChecked++
 	s := l.stateOn(e.Tick, e.Row, v.holder(l, e))
 	if s == nil || e.Tick > v.in.truth.tick {

@@ -18,6 +18,7 @@ type visit struct {
 	in       *watchedRoom
 	peer     tickwire.PeerID // zero until the client is welcomed
 	slot     int             // among the room's viewers, or -1
+	number   int             // among its visits; a slot may pass to another while this client still draws
 	applied  uint64
 	missed   uint64 // the server's count of inputs
 	latest   func(*inspect.Entity)
@@ -28,7 +29,7 @@ type visit struct {
 
 // arrive starts a visit, which the client will be in once it is welcomed.
 func (p *process) arrive(in *watchedRoom) *visit {
-	p.coming = &visit{process: p, in: in, slot: -1}
+	p.coming = &visit{process: p, in: in, slot: -1, number: len(in.byLink)}
 	p.coming.latest = p.coming.checkLatest
 	return p.coming
 }

@@ -34,7 +34,7 @@ type life struct {
 	sights []sight
 	cells  []uint64 // spare storage for states
 	round  uint64   // the last in which it was found
-	// checked is the tick of the last state that was verified, for each viewer.
+	// checked is the tick of the last state that was verified, for each visit.
 	checked []uint64
 	// converted has its last exact and quantised rows, for each other build.
 	converted map[*schema.Mapping]*[2]conversion
