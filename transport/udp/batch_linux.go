@@ -20,24 +20,18 @@ type mmsghdr struct {
 	length uint32
 }
 
-// timestamp is the control message of SO_TIMESTAMP.
-type timestamp struct {
-	header unix.Cmsghdr
-	at     unix.Timeval
-}
-
 // call holds the arguments and result of one recvmmsg or sendmmsg. Its function values
 // are made once, as a closure for each call would allocate.
 type call struct {
-	headers []mmsghdr
-	vectors []unix.Iovec
-	names   []unix.RawSockaddrInet6
-	stamps  []timestamp // for a reader that asks for them
-	count   int
-	done    int
-	errno   syscall.Errno
-	receive func(fd uintptr) bool
-	send    func(fd uintptr)
+	headers  []mmsghdr
+	vectors  []unix.Iovec
+	names    []unix.RawSockaddrInet6
+	controls []control
+	count    int
+	done     int
+	errno    syscall.Errno
+	receive  func(fd uintptr) bool
+	send     func(fd uintptr)
 }
 
 func newCall() *call {
@@ -53,7 +47,8 @@ func newCall() *call {
 func (c *call) reserve(n int) {
 	if n > len(c.headers) {
 		n = min(max(n, 2*len(c.headers)), maxBatch)
-		c.headers, c.vectors, c.names = make([]mmsghdr, n), make([]unix.Iovec, n), make([]unix.RawSockaddrInet6, n)
+		c.headers, c.vectors = make([]mmsghdr, n), make([]unix.Iovec, n)
+		c.names, c.controls = make([]unix.RawSockaddrInet6, n), make([]control, n)
 	}
 }
 
@@ -61,23 +56,6 @@ func (c *call) point(i int, data []byte, nameLength uint32) {
 	c.vectors[i].Base = unsafe.SliceData(data)
 	c.vectors[i].SetLen(len(data))
 	c.headers[i].header = unix.Msghdr{Name: (*byte)(unsafe.Pointer(&c.names[i])), Namelen: nameLength, Iov: &c.vectors[i], Iovlen: 1}
-}
-
-// askForTimestamps follows point.
-func (c *call) askForTimestamps() {
-	if len(c.stamps) < c.count {
-		c.stamps = make([]timestamp, len(c.headers))
-	}
-	for i := range c.count {
-		c.headers[i].header.Control = (*byte)(unsafe.Pointer(&c.stamps[i]))
-		c.headers[i].header.SetControllen(int(unsafe.Sizeof(timestamp{})))
-	}
-}
-
-// arrival is when the kernel got a datagram, in Unix nanoseconds.
-func (c *call) arrival(i int) (at int64, ok bool) {
-	s := &c.stamps[i]
-	return s.at.Nano(), c.headers[i].header.Controllen != 0 && s.header.Level == unix.SOL_SOCKET && s.header.Type == unix.SCM_TIMESTAMP
 }
 
 // invoke never waits, so it can skip the scheduler's bookkeeping for system calls.
@@ -93,10 +71,11 @@ func (c *call) invoke(trap, fd uintptr) {
 
 // mmsgConn batches with recvmmsg and sendmmsg.
 type mmsgConn struct {
-	raw    syscall.RawConn
-	ipv6   bool
-	reader *call
-	busy   *busySocket // nil until coalesce
+	raw     syscall.RawConn
+	ipv6    bool
+	reader  *call
+	busy    *busySocket // nil until coalesce
+	sources *sources    // nil until keepSources
 
 	mu      sync.Mutex
 	writers []*call
@@ -133,12 +112,17 @@ func (m *mmsgConn) read(batch []transport.Datagram) (int, error) {
 	if m.busy != nil {
 		m.busy.date(batch[:c.done])
 	}
+	if m.sources != nil {
+		m.sources.learn(c, batch[:c.done])
+	}
 	return c.done, nil
 }
 
 func (m *mmsgConn) receive() error {
+	if m.busy != nil || m.sources != nil {
+		m.reader.askForControls()
+	}
 	if m.busy != nil {
-		m.reader.askForTimestamps()
 		return m.busy.receive()
 	}
 	return m.raw.Read(m.reader.receive)
@@ -157,6 +141,9 @@ func (m *mmsgConn) write(batch []transport.Datagram) (sent int, first error) {
 			}
 			c.point(c.count, d.Data, length)
 			c.count++
+		}
+		if m.sources != nil {
+			m.sources.apply(c, batch[:c.count])
 		}
 		failure := transport.ErrUnreachable
 		// Control, unlike Write, lets several rooms send at once.

@@ -124,8 +124,8 @@ func (b *busySocket) date(batch []transport.Datagram) {
 	now := time.Now()
 	wall, most := now.UnixNano(), now.Sub(b.oldest)
 	for i := range batch {
-		if arrived, ok := b.reader.arrival(i); ok {
-			batch[i].Age = min(max(time.Duration(wall-arrived), 0), most)
+		if stamp := controlOf[unix.Timeval](b.reader, i, unix.SOL_SOCKET, unix.SCM_TIMESTAMP); stamp != nil {
+			batch[i].Age = min(max(time.Duration(wall-stamp.Nano()), 0), most)
 		}
 	}
 }

@@ -33,7 +33,8 @@ func Listen(addr string) (*Conn, error) {
 
 // ListenAll opens a socket on each address of addr's host, all on one port, so that
 // "localhost:7777" serves 127.0.0.1 and ::1. IPv4 comes first. An address that this
-// machine does not have is left out, as long as one remains.
+// machine does not have is left out, as long as one remains. With no host, the one socket
+// serves every address, and on Linux answers each far end from the address that it wrote to.
 func ListenAll(ctx context.Context, addr string) ([]*Conn, error) {
 	host, port, err := net.SplitHostPort(addr)
 	if err != nil {
@@ -64,6 +65,9 @@ func listenOnEach(hosts []string, port string) (conns []*Conn, err error) {
 		conn, err := Listen(net.JoinHostPort(host, port))
 		switch {
 		case err == nil:
+			if conn.batch != nil && conn.LocalAddr().Addr().IsUnspecified() {
+				conn.batch.keepSources()
+			}
 			conns, port = append(conns, conn), fmt.Sprint(conn.LocalAddr().Port())
 		case !canBind(host):
 			absent = errors.Join(absent, err)

@@ -19,6 +19,7 @@ type batcher interface {
 	// coalesce reports whether the batcher now has a copy of the socket, which close frees.
 	coalesce() bool
 	catchUp(before time.Time, gather bool)
+	keepSources()
 	close() error
 }
 
