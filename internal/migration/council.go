@@ -184,6 +184,7 @@ func (c *Council) Session(ev drive.Event) {
 		o.session = lost
 		if will, ok := readStatus(ev.Payload); ok {
 			o.session, o.status = left, will
+			c.takeWill(o)
 		}
 	default:
 		o.session = open

@@ -103,6 +103,14 @@ func (c *Council) takeRoster(from *contact, body []byte) {
 	}
 }
 
+// takeWill finds the next host for a newcomer whose own has left before it sent a roster.
+func (c *Council) takeWill(from *contact) {
+	view := &from.status.View
+	if heir := hostOf(view); c.roster.Term == 0 && from.id == c.roster.Host && heir != 0 && heir != c.self {
+		c.follow(rosterOf(view))
+	}
+}
+
 // yieldsToStranger notes a claim by a node that is not listed, as a host is to a guest that has missed its rise.
 func (c *Council) yieldsToStranger() bool {
 	if !c.Seeking() {

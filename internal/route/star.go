@@ -47,7 +47,19 @@ func (n *Node) SetCentre(now time.Duration, host drive.ID, standbys []drive.ID, 
 	}
 	n.now, n.wake, n.helloAt = now, now, now
 	n.centre = centre{host, standbys, seeking}
-	n.cfg.Founder = host == n.self
+	if hosts := host == n.self; hosts != n.cfg.Founder {
+		n.cfg.Founder = hosts
+		n.withdrawOffers()
+	}
+}
+
+// withdrawOffers is for a node whose flags have changed. A newcomer takes only an offer that says it is a host's.
+func (n *Node) withdrawOffers() {
+	for _, p := range slices.Clone(n.peers) {
+		if p.stage == offering {
+			n.removePeer(p)
+		}
+	}
 }
 
 // Patience returns how long a session may be silent before it is away, and then before it ends.

@@ -314,6 +314,22 @@ func TestAHostThatLeavesEarlyWaitsForASuccessor(t *testing.T) {
 	})
 }
 
+func TestNewcomersFollowAHandoverWheneverTheyCome(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
+		for _, ahead := range []int{-1, 0, 1, 2, 3} {
+			p := newParty(t, seed, sim.MatchConfig{}).gather(3)
+			host := p.host()
+			p.At(p.Now()+time.Duration(300+ahead*100)*time.Millisecond, host.Close)
+			for range 6 {
+				p.add(sim.PeerConfig{}, false)
+				p.Run(70 * time.Millisecond)
+			}
+			p.Run(time.Second)
+			p.settle(p.others(host))
+		}
+	})
+}
+
 func TestAGameThatClosesItsRoomEndsItForAll(t *testing.T) {
 	p := newParty(t, 1, sim.MatchConfig{}).gather(4)
 	p.room().Close("the end")

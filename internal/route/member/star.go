@@ -159,7 +159,7 @@ func (s *star) tellLine(ev drive.Event) {
 		s.orphanedUntil = 0
 	case ev.Kind != drive.Closed:
 		l.inbox.push(ev)
-	case s.council.Hopeful() && (len(ev.Payload) > 0 || ev.Goodbye == drive.Goodbye{Reason: drive.TimedOut}):
+	case len(ev.Payload) > 0, s.council.Hopeful() && ev.Goodbye == drive.Goodbye{Reason: drive.TimedOut}: // a will says that the room may go on
 		s.goodbye, s.orphanedUntil = ev.Goodbye, ev.At+orphanTime
 	default:
 		s.end(ev.Goodbye)
