@@ -25,9 +25,6 @@ type move struct {
 	Pass   bool
 }
 
-// writtenSquare names a write that the room has taken.
-type writtenSquare uint32
-
 // sled keeps its speed, whoever controls it.
 type sled struct {
 	X float64 `wire:"lerp"`
@@ -45,17 +42,13 @@ func (r *roomServer) servePiece() {
 			r.passPiece()
 		}
 	})
-	r.pieces.Check(room, func(_ *tickwire.Peer, _ tickwire.ID, _ piece, next *piece) bool {
-		r.undone.watch(r.run, room, writtenSquare(next.Square))
-		return true
-	})
 	r.moves.Handle(room, func(from *tickwire.Peer, m move) {
 		now := r.pieces.Get(room, r.Piece)
 		if room.Owner(r.Piece) != from || now.Turn != m.Turn {
 			return
 		}
 		r.run.Count("writes checked")
-		if now.Square != m.Square && !r.undone[writtenSquare(m.Square)] {
+		if now.Square != m.Square {
 			r.run.Breakf(faults.Ownership, "peer %d wrote square %d and then sent a command, which found %d", from.ID(), m.Square, now.Square)
 		}
 		if m.Pass {

@@ -85,7 +85,6 @@ func (c *Client) carryInto(next *roomSession) {
 		g.Carry()
 		g.askedWhole = false
 	}
-	c.effects = effectQueue{dropped: c.effects.dropped}
 }
 
 // noteLatest copies what the receiver knows of an entity. Its carriedTicks are zero if that is nothing.
@@ -181,26 +180,32 @@ func (c *Client) continueFrom(went *proto.Continuation) {
 	}
 	if went == nil {
 		c.endPresses()
-		c.predictedEffects = effectMatcher{}
+		c.dropEffects()
 	} else {
+		c.continueEffects(went)
 		c.presses.continueAfter(went.Presses)
 		for _, run := range went.Skipped {
 			c.reportStale(run.First, run.Last, run.Last+1)
 		}
 	}
-	for _, kept := range c.mail.sent {
-		for i := 0; went != nil && i < len(kept.writes); i++ {
-			kept.writes[i].edits.goBack(went.Tick)
-		}
-	}
 	for _, t := range c.allTables {
 		for _, r := range t.listed {
-			r.written = r.written && went != nil
-			if went != nil {
-				r.carriedTicks.known = min(r.carriedTicks.known, went.Tick)
-				r.edits.goBack(went.Tick)
-			}
+			t.continueCarried(r, went)
 		}
+	}
+}
+
+func (t *Table) continueCarried(r *replica, went *proto.Continuation) {
+	if went == nil {
+		r.written = false
+		return
+	}
+	r.carriedTicks.known = min(r.carriedTicks.known, went.Tick)
+	if went.WentBack {
+		r.edits.goBack(went.Tick)
+	}
+	if t.decl.OwnerWritten && t.owns(r) && !went.Owned.Has(r.wireID) {
+		r.meta.Owner, r.written = 0, false
 	}
 }
 
@@ -254,6 +259,11 @@ func (c *Client) holdsScene() bool {
 // dropCarried despawns the entities that the session has not brought.
 func (c *Client) dropCarried() {
 	c.carry.scenePhase = sceneSettled
+	// One that is only slow to come must not take its writes with it.
+	c.postWaiting()
+	if c.mail.unposted == 0 {
+		_ = c.flushWrites(proto.ChannelOrdered) // nothing else can be done about a full queue
+	}
 	for _, t := range c.allTables {
 		t.carried, t.remoteVersion = nil, noVersion
 		for _, r := range t.listed {
@@ -270,13 +280,6 @@ func (c *Client) dropCarried() {
 		t.writing = slices.DeleteFunc(t.writing, func(r *replica) bool { return !r.written })
 		t.tidy()
 	}
-}
-
-// writesWait reports an owner's writes that cannot be sent until their entity has come. The commands
-// that followed them wait too.
-func (c *Client) writesWait() bool {
-	waits := func(r *replica) bool { return r.source == fromCarried && r.written && r.edits.open() }
-	return c.carry.scene && slices.ContainsFunc(c.allTables, func(t *Table) bool { return slices.ContainsFunc(t.writing, waits) })
 }
 
 // eachKnown is eachLatest, with the carried entities that the receiver lacks. Those have a replica and no row.

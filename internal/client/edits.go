@@ -6,14 +6,19 @@ import (
 	"github.com/tickwire/tickwire/internal/proto"
 )
 
-// edit is a run of changes that an owner has made to one field, and that the server's state
-// does not show yet. The zero edit is none.
+// edit is a run of changes that an owner has made to one field. It is open until the server's state
+// shows it. The zero edit is none.
 type edit struct {
 	// base and seen name the state from which it began, as in proto.WrittenField.
 	base        uint64
 	seen        uint32
 	first, last uint64 // the numbers of its writes
+	// takenAt is the tick of the verdict that closed it, which a crash may undo.
+	takenAt uint64
 }
+
+// openAfter reports whether it is open, and has a write after the one with a number.
+func (e edit) openAfter(number uint64) bool { return e.takenAt == 0 && e.last > number }
 
 // editLog follows the edits of one entity until the server has judged them.
 type editLog struct {
@@ -36,18 +41,23 @@ func (l *editLog) reset(fields int) {
 // restart is for a new link, on which no write has gone.
 func (l *editLog) restart() { l.queued, l.judged, l.waiting.Number = 0, 0, 0 }
 
-// goBack dates to a restored room's tick the edits that began from a state which it has undone.
+// goBack follows a crash. It opens again the edits whose verdict may be undone, and dates to the
+// restored room's tick those that began from a later state.
 func (l *editLog) goBack(tick uint64) {
 	for i := range l.fields {
-		l.fields[i].base = min(l.fields[i].base, tick)
+		e := &l.fields[i]
+		e.base = min(e.base, tick)
+		if e.takenAt >= tick {
+			e.takenAt = 0
+		}
 	}
 }
 
-func (l *editLog) edited(field int) bool { return l.fields[field].last != 0 }
+func (l *editLog) edited(field int) bool { return l.fields[field].openAfter(0) }
 
 // open reports whether the server's word on any edit is still to come.
 func (l *editLog) open() bool {
-	return slices.ContainsFunc(l.fields, func(e edit) bool { return e.last != 0 })
+	return slices.ContainsFunc(l.fields, func(e edit) bool { return e.openAfter(0) })
 }
 
 func (l *editLog) add(field int, number uint64) {
@@ -74,8 +84,8 @@ func (l *editLog) settle(known uint64) {
 		return
 	}
 	for i, e := range l.fields {
-		if e.last <= v.Number {
-			l.fields[i] = edit{}
+		if e.openAfter(0) && e.last <= v.Number {
+			l.fields[i].takenAt = v.Tick
 		}
 	}
 	for _, i := range v.Overruled {
@@ -92,6 +102,8 @@ type writeOrder struct {
 	number, fence uint64
 	// afterCommand says that a command has gone on lane 0 since the last write that did.
 	afterCommand bool
+	// resent has the number of the last pastWrite of each entity that has gone on lane 0.
+	resent map[proto.ID]uint64
 }
 
 // channelAfterWrites queues the writes that the server may lack ahead of a reliable command,

@@ -42,6 +42,8 @@ type predictedEffect struct {
 	// earliest is the first tick that its copy can have.
 	earliest uint64
 	madeAt   time.Duration
+	// anySource says that a crash may have undone its entity, which has another id if it is made again.
+	anySource bool
 	// holder is the closest of the server's effects so far, and gap how close that is.
 	holder codedEffect
 	gap    effectGap
@@ -80,7 +82,7 @@ func (m *effectMatcher) predict(e codedEffect, now time.Duration) {
 	p := proto.Extend(&m.predictions)
 	p.set(e)
 	p.earliest = e.tick - min(e.tick, effectEarlyTicks)
-	p.gap, p.madeAt = unmatched, now
+	p.gap, p.madeAt, p.anySource = unmatched, now, false
 }
 
 // goBack follows a client that had run ahead to a tick. The server runs its presses from
@@ -90,6 +92,13 @@ func (m *effectMatcher) goBack(tick uint64) {
 		if p := &m.predictions[i]; p.tick > tick {
 			p.earliest = 0
 		}
+	}
+}
+
+// doubtSources follows a crash.
+func (m *effectMatcher) doubtSources() {
+	for i := range m.predictions {
+		m.predictions[i].anySource = true
 	}
 }
 
@@ -130,7 +139,7 @@ func (m *effectMatcher) closest(e *codedEffect, reach uint64, w effectWindow) (b
 	least = unmatched
 	for i := range m.predictions {
 		p := &m.predictions[i]
-		if p.settled() || p.decl != e.decl || p.source != e.source {
+		if p.settled() || p.decl != e.decl || p.source != e.source && !p.anySource {
 			continue
 		}
 		ticks, near := p.ticksTo(e, reach, w)

@@ -77,6 +77,15 @@ func (q *effectQueue) add(e codedEffect) {
 	}
 }
 
+// dropAfter forgets the effects of the ticks after one.
+func (q *effectQueue) dropAfter(tick uint64) {
+	for last := len(q.waiting) - 1; last >= 0 && q.waiting[last].tick > tick; last-- {
+		q.bytes -= len(q.waiting[last].body)
+		q.waiting[last].release()
+		q.waiting = q.waiting[:last]
+	}
+}
+
 func (q *effectQueue) full() bool {
 	return len(q.waiting) > maxWaitingEffects || q.bytes > maxWaitingEffectBytes
 }

@@ -118,6 +118,14 @@ func (c *Client) handleEffect(e *codedEffect) {
 	}
 }
 
+// continueEffects takes a restored room's word of what a crash has undone.
+func (c *Client) continueEffects(went *proto.Continuation) {
+	if went.WentBack {
+		c.effects.dropAfter(went.Tick)
+		c.predictedEffects.doubtSources()
+	}
+}
+
 // dropEffects forgets a room session's effects.
 func (c *Client) dropEffects() {
 	c.effects = effectQueue{dropped: c.effects.dropped}

@@ -87,7 +87,7 @@ func (c *Client) sendNumbered(e *proto.Encoder, call uint64, size int, table *pr
 	kept := keptMessage{serial: m.next, decl: e.Decl, layout: e.Layout, value: e.Layout.New(), size: size + proto.QueuedOverhead, encoder: e, call: call}
 	e.Layout.Copy(kept.value, e.Scratch)
 	kept.writes = c.pastWrites()
-	waits := m.continuing || m.unposted > 0 || c.phase < admitted || c.writesWait()
+	waits := m.continuing || m.unposted > 0 || c.phase < admitted
 	err := c.Quota.Spend(c.line.Now(), table.WireIDs[e.Decl.Index], func() error {
 		switch {
 		case m.sentBytes+kept.size > maxMailBytes, waits && m.unpostedBytes()+kept.size > link.DefaultQueueBytes:
@@ -96,7 +96,11 @@ func (c *Client) sendNumbered(e *proto.Encoder, call uint64, size int, table *pr
 			m.unposted++
 			return nil
 		}
-		return c.postKept(&kept)
+		channel, err := c.channelAfterWrites(kept.decl)
+		if err != nil {
+			return err
+		}
+		return c.postKept(&kept, channel)
 	})
 	if err == nil {
 		m.next++
@@ -114,14 +118,7 @@ func (m *mail) unpostedBytes() (size int) {
 }
 
 // postKept encodes a message afresh, since the room may now be of another build.
-func (c *Client) postKept(m *keptMessage) error {
-	if !c.table.Has(m.decl) {
-		return proto.ErrUnsupported
-	}
-	channel, err := c.channelAfterWrites(m.decl)
-	if err != nil {
-		return err
-	}
+func (c *Client) postKept(m *keptMessage, channel int) error {
 	w := &c.outgoing
 	w.Reset()
 	serial := binary.AppendUvarint(make([]byte, 0, binary.MaxVarintLen64), m.serial)
@@ -132,7 +129,7 @@ func (c *Client) postKept(m *keptMessage) error {
 		w.WriteUvarint(m.call)
 	}
 	clamped := c.stats.Clamped // it was counted when it was sent
-	err = m.encoder.Append(w, m.value)
+	err := m.encoder.Append(w, m.value)
 	c.stats.Clamped = clamped
 	if err != nil {
 		return err
@@ -149,14 +146,13 @@ func (c *Client) postKept(m *keptMessage) error {
 // postWaiting gives the link the messages that waited for it, in order.
 func (c *Client) postWaiting() {
 	m := &c.mail
-	if m.unposted == 0 || c.phase < admitted || c.writesWait() || !c.reviveWrites(m.sent[len(m.sent)-m.unposted:]) {
+	if c.phase < admitted {
 		return
 	}
 	for ; m.unposted > 0; m.unposted-- {
 		kept := &m.sent[len(m.sent)-m.unposted]
-		var err error
-		switch c.asOf(kept.writes, func() { err = c.postKept(kept) }); {
-		case errors.Is(err, proto.ErrQueueFull):
+		switch err := c.postLate(kept); {
+		case errors.Is(err, proto.ErrQueueFull), errors.Is(err, proto.ErrRateLimited):
 			return
 		case err != nil:
 			c.giveUp(*kept, err)
@@ -164,6 +160,17 @@ func (c *Client) postWaiting() {
 			m.sent = slices.Delete(m.sent, len(m.sent)-m.unposted, len(m.sent)-m.unposted+1)
 		}
 	}
+}
+
+func (c *Client) postLate(m *keptMessage) error {
+	if !c.table.Has(m.decl) {
+		return proto.ErrUnsupported
+	}
+	channel, err := c.channelAfterPastWrites(m)
+	if err != nil {
+		return err
+	}
+	return c.postKept(m, channel)
 }
 
 // giveUp reports a message that the room's new build cannot take.
@@ -305,11 +312,7 @@ func (c *Client) startMail(w *proto.Welcome) {
 		if went.Handled.Has(kept.serial) {
 			return true
 		}
-		// A request whose caller still waits has had no effect that the game could have seen.
-		undone := went.WentBack && kept.delivered
-		if kept.decl.Kind == proto.KindRequest {
-			undone = went.WentBack && c.findCall(kept.decl, kept.call) < 0
-		}
+		undone := c.undo(kept, went)
 		if undone {
 			restore.Undone = append(restore.Undone, kept.undone(true))
 		}
@@ -331,6 +334,22 @@ func (c *Client) startMail(w *proto.Welcome) {
 	if went.WentBack {
 		c.postUndone(restore.Undone)
 	}
+}
+
+var errWriteUndone = errors.New("a crash has undone the write that came before it")
+
+// undo reports whether a message that the restored room has not handled is undone. If not, it is to be sent again.
+func (c *Client) undo(m *keptMessage, went *proto.Continuation) bool {
+	stands := m.continueWrites(went)
+	if m.decl.Kind != proto.KindRequest {
+		return !stands || went.WentBack && m.delivered
+	}
+	// A request whose caller still waits has had no effect that the game could have seen.
+	i := c.findCall(m.decl, m.call)
+	if i >= 0 && !stands {
+		c.calls[i].err = m.decl.SendError(errWriteUndone)
+	}
+	return !stands || went.WentBack && i < 0
 }
 
 func (c *Client) postUndone(undone []UndoneMessage) {

@@ -379,3 +379,45 @@ func TestAYoungConnectionThatDiedWithItsServerIsTriedAgain(t *testing.T) {
 	young.Net.Block(0)
 	f.Within(15*time.Second, "the way back", func() bool { return young.Net.Transport() == "udp" })
 }
+
+func TestAPressIsHeardOnceThoughACrashGivesItsEntityAnotherID(t *testing.T) {
+	t.Parallel()
+	f := startFarm(t, "rtt=20ms", 1, 0)
+	c := f.p.Client
+	replaceFarmer := func(room *tickwire.Room) {
+		p := room.Peer(c.ID())
+		id, _ := f.farmers.Of(p)
+		room.Despawn(id)
+		f.farmers.SpawnFor(p, farmer{})
+	}
+	f.open = func() (*tickwire.Room, error) {
+		room, err := f.newRoom()
+		room.OnRestore(func(tickwire.Restore) { replaceFarmer(room) })
+		return room, err
+	}
+	var thuds []uint16
+	f.thuds.Receive(c, func(n uint16) { thuds = append(thuds, n) })
+	f.outage.Up = true
+	f.pad.Set(c, farmPad{Dig: true, N: 1})
+	f.pad.Set(c, farmPad{})
+	f.Run(40 * time.Millisecond)
+	f.Restart()
+	f.outage.Up = false
+	f.Run(3 * time.Second)
+	if _, me := f.farmers.Of(f.p.Peer()); len(me.Dug) != 1 || len(thuds) != 1 {
+		t.Errorf("the presses that ran are %v, and those heard %v", me.Dug, thuds)
+	}
+}
+
+func TestAnEffectThatWaitsForItsMomentOutlastsAnUpgrade(t *testing.T) {
+	t.Parallel()
+	f := startFarm(t, "rtt=20ms", 1, 0)
+	heard := 0
+	f.thuds.Receive(f.p.Client, func(uint16) { heard++ })
+	f.p.Net.Freeze(500 * time.Millisecond)
+	f.thuds.EmitTo(f.p.Peer(), 1)
+	f.Run(100 * time.Millisecond)
+	f.restart()
+	f.Run(2 * time.Second)
+	roomtest.Equal(t, "effects", heard, 1)
+}

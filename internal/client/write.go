@@ -42,11 +42,19 @@ func (t *Table) ownedLatest(r *replica) (row schema.Row, meta snapshot.Meta, own
 	return row, meta, ok && proto.PeerID(meta.Owner) == t.client.ID && !t.client.watch.on
 }
 
+func (t *Table) owns(r *replica) bool {
+	if r.source == fromCarried {
+		return r.carriedTicks.latest != 0 && proto.PeerID(r.meta.Owner) == t.client.ID
+	}
+	_, _, owned := t.ownedLatest(r)
+	return owned
+}
+
 // follow sets r.value to the server's newest state with the owner's edits over it. It
 // reports false, and ends the edits, if this client is not the owner.
 func (t *Table) follow(r *replica) (owned bool) {
 	if r.source == fromCarried {
-		return r.carriedTicks.latest != 0 && proto.PeerID(r.meta.Owner) == t.client.ID
+		return t.owns(r)
 	}
 	row, meta, owned := t.ownedLatest(r)
 	if !owned {
@@ -64,6 +72,7 @@ func (t *Table) follow(r *replica) (owned bool) {
 		// The unrounded value is kept, so that steps smaller than the tag's still add up.
 		if !r.edits.edited(i) && !t.layout.FieldEqual(i, rounded, server) {
 			t.layout.CopyField(i, r.value, server)
+			r.edits.fields[i] = edit{}
 		}
 	}
 	return true
@@ -216,18 +225,18 @@ func (t *Table) sendWrites() {
 			return true
 		}
 		log := &r.edits
-		if !log.open() || r.source == fromCarried || c.mail.unposted > 0 {
+		if !log.open() || c.mail.unposted > 0 {
 			return false
 		}
 		header := proto.WriteHeader{ID: r.id, Number: log.newest, Fence: c.writes.fence}
-		body := t.encodeWrite(r, header, log.queued)
+		body := t.encodeWrite(r.draft(), header, log.queued)
 		large := len(body) > maxRepeatedWrite
 		if large && log.judged < log.queued {
 			// One large write at a time is under way. This only asks for its verdict.
 			header.Number = log.queued
-			_ = c.postMessage(t.decl, proto.ChannelUnreliable, t.encodeWrite(r, header, log.newest))
+			_ = c.postMessage(t.decl, proto.ChannelUnreliable, t.encodeWrite(r.draft(), header, log.newest))
 		} else if log.newest > log.queued && (large || c.writes.afterCommand) {
-			_ = t.queueWrite(r)
+			_ = t.queueWrite(r.draft())
 		} else {
 			_ = c.postMessage(t.decl, proto.ChannelUnreliable, body)
 		}
@@ -235,65 +244,77 @@ func (t *Table) sendWrites() {
 	})
 }
 
-func (r *replica) unjudged() bool {
-	return r.written && r.edits.judged < r.edits.newest && r.source != fromCarried
-}
+func (r *replica) unjudged() bool { return r.written && r.edits.judged < r.edits.newest }
 
 func (t *Table) hasUnjudgedWrites() bool {
 	return slices.ContainsFunc(t.writing, (*replica).unjudged)
 }
 
 // flushWrites sends reliably, on an ordered channel, the edits that the server may lack.
-// On another lane than 0 they wait there for the commands of lane 0 that came before them.
 func (t *Table) flushWrites(channel int) error {
-	c := t.client
 	for _, r := range t.writing {
-		if _, _, owned := t.ownedLatest(r); !r.unjudged() || !owned {
+		if !r.unjudged() || !t.owns(r) {
 			continue
 		}
-		if r.edits.newest > r.edits.queued && (channel == proto.ChannelOrdered || c.writes.afterCommand) {
-			if err := t.queueWrite(r); err != nil {
-				return err
-			}
-		}
-		if channel == proto.ChannelOrdered {
-			continue
-		}
-		header := proto.WriteHeader{ID: r.id, Number: r.edits.newest, Fence: c.writes.fence}
-		if err := c.postMessage(t.decl, channel, t.encodeWrite(r, header, 0)); err != nil {
+		if err := t.flushWrite(r.draft(), channel); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// queueWrite sends an entity's edits on lane 0.
-func (t *Table) queueWrite(r *replica) error {
+// flushWrite has a write on another lane than 0 wait there for the commands of lane 0 that came before it.
+func (t *Table) flushWrite(d draft, channel int) error {
 	c := t.client
-	header := proto.WriteHeader{ID: r.id, Number: r.edits.newest, Ordered: true, Fence: c.writes.fence + 1}
-	if err := c.postMessage(t.decl, proto.ChannelOrdered, t.encodeWrite(r, header, r.edits.queued)); err != nil {
+	if d.edits.newest > d.edits.queued && (channel == proto.ChannelOrdered || c.writes.afterCommand) {
+		if err := t.queueWrite(d); err != nil {
+			return err
+		}
+	}
+	if channel == proto.ChannelOrdered {
+		return nil
+	}
+	header := proto.WriteHeader{ID: d.id, Number: d.edits.newest, Fence: c.writes.fence}
+	return c.postMessage(t.decl, channel, t.encodeWrite(d, header, 0))
+}
+
+// draft is what a write is made from.
+type draft struct {
+	id     proto.ID
+	value  proto.Value
+	edits  *editLog
+	origin *editOrigin // for a server of another build
+}
+
+func (r *replica) draft() draft { return draft{r.id, r.value, &r.edits, r.origin()} }
+
+// queueWrite sends an entity's edits on lane 0.
+func (t *Table) queueWrite(d draft) error {
+	c := t.client
+	header := proto.WriteHeader{ID: d.id, Number: d.edits.newest, Ordered: true, Fence: c.writes.fence + 1}
+	if err := c.postMessage(t.decl, proto.ChannelOrdered, t.encodeWrite(d, header, d.edits.queued)); err != nil {
 		return err
 	}
-	r.edits.queued = header.Number
+	d.edits.queued = header.Number
 	c.writes.fence = header.Fence
 	c.writes.afterCommand = false
 	return nil
 }
 
 // encodeWrite returns a write of the fields that were edited after the write numbered since.
-func (t *Table) encodeWrite(r *replica, header proto.WriteHeader, since uint64) []byte {
+func (t *Table) encodeWrite(d draft, header proto.WriteHeader, since uint64) []byte {
 	w := &t.client.written
 	w.Reset()
 	header.Write(w)
 	if t.writePatch != nil {
-		t.writePatch.encodeFields(w, r, since)
+		t.writePatch.encodeFields(w, d, since)
 		return w.Bytes()
 	}
 	var list proto.FieldList
-	for i, e := range r.edits.fields {
-		if e.last > since {
+	for i, e := range d.edits.fields {
+		if e.openAfter(since) {
 			list.Write(w, proto.WrittenField{Index: i, Base: e.base, Seen: e.seen})
-			t.limits.EncodeField(w, i, r.value)
+			t.limits.EncodeField(w, i, d.value)
 		}
 	}
 	list.End(w)

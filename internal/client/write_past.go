@@ -5,101 +5,109 @@ import (
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/snapshot"
 )
 
-// This file keeps a command in its place among an owner's writes, when it goes to a restored room.
+// This file keeps a numbered message behind the writes that were made before it. It holds a copy of
+// those that a restored room may lack, and sends them first, whatever has since become of their entities
+// here. The room ignores any that it has, by their numbers.
 
-// pastWrite is an entity's edits as a command found them.
+// pastWrite is an entity's edits as a message found them.
 type pastWrite struct {
+	table  *Table
 	id     proto.ID
+	wireID snapshot.ID
 	value  proto.Value
 	edits  editLog
 	origin editOrigin
 }
 
-// pastWrites returns those that the server may lack.
+// pastWrites returns those that are open, or that a crash could still undo.
 func (c *Client) pastWrites() (all []pastWrite) {
+	newest := c.SnapshotTick()
+	atRisk := func(e edit) bool { return e.openAfter(0) || e.last != 0 && e.takenAt+uint64(c.TickRate) >= newest }
 	for _, t := range c.allTables {
 		for _, r := range t.writing {
-			if !r.written || !r.edits.open() {
-				continue
+			if r.written && slices.ContainsFunc(r.edits.fields, atRisk) {
+				all = append(all, t.copyWrite(r))
 			}
-			past := pastWrite{id: r.id, value: t.layout.New(), edits: editLog{fields: slices.Clone(r.edits.fields), newest: r.edits.newest}}
-			t.layout.Copy(past.value, r.value)
-			whole := r.origin().whole
-			past.origin = editOrigin{whole: schema.Row{Cells: slices.Clone(whole.Cells), Blobs: slices.Clone(whole.Blobs)}, schema: r.origin().schema}
-			all = append(all, past)
 		}
 	}
 	return all
 }
 
-// reviveWrites opens again the edits that ended with a loss of ownership which a crash has undone. It
-// reports false while such an entity has yet to come.
-func (c *Client) reviveWrites(waiting []keptMessage) bool {
-	for _, kept := range slices.Backward(waiting) {
-		for _, past := range kept.writes {
-			t, r := c.replicaOf(past.id)
-			switch {
-			case r == nil || r.written:
-			case r.source == fromCarried:
-				return false
-			case t.follow(r) && len(past.edits.fields) == t.layout.Schema().Fields():
-				t.revive(r, past)
-			}
+func (t *Table) copyWrite(r *replica) pastWrite {
+	past := pastWrite{table: t, id: r.id, wireID: r.wireID, value: t.layout.New()}
+	past.edits = editLog{fields: slices.Clone(r.edits.fields), newest: r.edits.newest}
+	t.layout.Copy(past.value, r.value)
+	if from := r.editedFrom; from != nil {
+		past.origin = editOrigin{whole: schema.Row{Cells: slices.Clone(from.whole.Cells), Blobs: slices.Clone(from.whole.Blobs)}, schema: from.schema}
+	}
+	return past
+}
+
+// continueWrites readies a message's writes for a restored room. It reports false if a crash has undone
+// the ownership that one of them rested on, and so the message must not take effect either.
+func (m *keptMessage) continueWrites(went *proto.Continuation) (stand bool) {
+	lost := func(past pastWrite) bool { return !went.Owned.Has(past.wireID) }
+	fromUndoneState := func(e edit) bool { return went.WentBack && e.base >= went.Tick && e.last != 0 }
+	for _, past := range m.writes {
+		if lost(past) && slices.ContainsFunc(past.edits.fields, fromUndoneState) {
+			return false
 		}
+	}
+	m.writes = slices.DeleteFunc(m.writes, lost)
+	for i := 0; went.WentBack && i < len(m.writes); i++ {
+		m.writes[i].edits.goBack(went.Tick)
 	}
 	return true
 }
 
-func (t *Table) revive(r *replica, past pastWrite) {
-	r.written, r.drawnFrame = true, 0
-	r.edits = editLog{fields: slices.Clone(past.edits.fields), newest: past.edits.newest}
-	t.layout.Copy(r.value, past.value)
-	if t.writePatch != nil {
-		*r.origin() = t.writePatch.rebase(past.origin, r.value)
-	}
-	if !slices.Contains(t.writing, r) {
-		t.writing = append(t.writing, r)
-	}
-}
-
-// asOf runs f with each entity's edits as they were.
-func (c *Client) asOf(past []pastWrite, f func()) {
-	for _, t := range c.tables {
-		for _, r := range t.writing {
-			then := t.writeAsOf(r, past)
-			r.swapWrite(&then)
-			defer r.swapWrite(&then)
+// channelAfterPastWrites is channelAfterWrites for a message that has waited.
+func (c *Client) channelAfterPastWrites(m *keptMessage) (channel int, err error) {
+	channel = m.decl.Channel
+	for _, past := range m.writes {
+		d, ok := past.draft()
+		if !ok {
+			continue
+		}
+		if m.decl.Mode == proto.ReliableUnordered {
+			channel = proto.ChannelOrdered
+		}
+		if err := past.table.resendWrite(d, channel); err != nil {
+			return channel, err
 		}
 	}
-	f()
+	c.writes.afterCommand = c.writes.afterCommand || channel == proto.ChannelOrdered
+	return channel, nil
 }
 
-// writeAsOf leaves out the fields whose edits have ended since, as nothing would follow their old values.
-func (t *Table) writeAsOf(r *replica, past []pastWrite) pastWrite {
-	i := slices.IndexFunc(past, func(w pastWrite) bool { return w.id == r.id })
-	switch {
-	case i < 0:
-		return pastWrite{value: r.value}
-	case len(past[i].edits.fields) != len(r.edits.fields): // the server's build has gained or lost a parent field
-		return pastWrite{value: r.value, edits: r.edits, origin: *r.origin()}
+// draft reports false if there is nothing to send.
+func (past pastWrite) draft() (d draft, ok bool) {
+	t := past.table
+	if t.wireType < 0 {
+		return d, false
 	}
-	then := past[i]
-	for field := range then.edits.fields {
-		if !r.edits.edited(field) {
-			then.edits.fields[field] = edit{}
+	if len(past.edits.fields) != t.layout.Schema().Fields() { // the server's build has gained or lost a parent field
+		r := t.byID[past.id]
+		if r == nil || !r.written {
+			return d, false
 		}
+		past = t.copyWrite(r)
 	}
 	if t.writePatch != nil {
-		then.origin = t.writePatch.rebase(then.origin, then.value)
+		past.origin = t.writePatch.rebase(past.origin, past.value)
 	}
-	return then
+	return draft{past.id, past.value, &past.edits, &past.origin}, past.edits.open()
 }
 
-func (r *replica) swapWrite(w *pastWrite) {
-	r.value, w.value = w.value, r.value
-	*r.origin(), w.origin = w.origin, *r.origin()
-	r.edits.fields, w.edits.fields = w.edits.fields, r.edits.fields
-	r.edits.newest, w.edits.newest = w.edits.newest, r.edits.newest
+func (t *Table) resendWrite(d draft, channel int) error {
+	order := &t.client.writes
+	if order.resent == nil {
+		order.resent = map[proto.ID]uint64{}
+	}
+	d.edits.queued = order.resent[d.id]
+	err := t.flushWrite(d, channel)
+	order.resent[d.id] = d.edits.queued
+	return err
 }

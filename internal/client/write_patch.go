@@ -134,13 +134,13 @@ func (p *writePatch) checkField(index int) error {
 
 // encodeFields writes the server's fields that were edited after the write numbered since. The
 // parts of them that this build cannot see are as they were when the edit began.
-func (p *writePatch) encodeFields(w *schema.Writer, r *replica, since uint64) {
-	p.merge(*r.origin(), r.value)
+func (p *writePatch) encodeFields(w *schema.Writer, d draft, since uint64) {
+	p.merge(*d.origin, d.value)
 	var list proto.FieldList
 	for index, sources := range p.sources {
 		var oldest *edit
 		for _, i := range sources {
-			if e := &r.edits.fields[i]; e.last > since && (oldest == nil || e.base < oldest.base) {
+			if e := &d.edits.fields[i]; e.openAfter(since) && (oldest == nil || e.base < oldest.base) {
 				oldest = e
 			}
 		}

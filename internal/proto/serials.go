@@ -101,6 +101,8 @@ type Continuation struct {
 	Skipped Serials
 	// Presses is the number of the client's last press that it has run.
 	Presses uint64
+	// Owned has the wire ids of the OwnerWritten entities that have been the client's ever since Tick.
+	Owned Serials
 }
 
 func (c *Continuation) write(w *schema.Writer) {
@@ -110,10 +112,14 @@ func (c *Continuation) write(w *schema.Writer) {
 	c.Sent.Write(w)
 	c.Skipped.Write(w)
 	w.WriteUvarint(c.Presses)
+	c.Owned.Write(w)
 }
 
 func readContinuation(r *schema.Reader) *Continuation {
-	return &Continuation{Tick: r.ReadUvarint(), WentBack: r.ReadBool(), Handled: ReadSerials(r), Sent: ReadSerials(r), Skipped: ReadSerials(r), Presses: r.ReadUvarint()}
+	return &Continuation{
+		Tick: r.ReadUvarint(), WentBack: r.ReadBool(), Handled: ReadSerials(r), Sent: ReadSerials(r),
+		Skipped: ReadSerials(r), Presses: r.ReadUvarint(), Owned: ReadSerials(r),
+	}
 }
 
 // Undone counts one type's messages that a client found undone.

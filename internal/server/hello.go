@@ -236,15 +236,9 @@ func (c *Conn) sendWelcome() {
 	if r.Saving && c.watcher == nil {
 		m.FirstSerial, m.OriginSalt = max(p.Mail.Handled.Last(), c.player.lastSerial)+1, r.OriginSalt
 	}
-	if mail := &p.Mail; c.continuing {
-		m.Continuation = &proto.Continuation{Tick: r.restoredAt, WentBack: mail.WentBack, Handled: mail.Handled, Sent: mail.Sent}
-		if !c.reloading {
-			m.Continuation.Presses, c.inputs.presses.taken = p.LastPress, p.LastPress
-			m.Continuation.Skipped = p.SkippedPresses
-		}
-		if mail.WentBack {
-			m.Continuation.Tick = mail.WentBackTo
-		}
+	if c.continuing {
+		m.Continuation = c.continuation()
+		c.inputs.presses.taken = m.Continuation.Presses
 	}
 	if c.Tool {
 		m.Types = proto.Describe(r.catalogue)

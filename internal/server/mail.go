@@ -83,6 +83,19 @@ func (c *Conn) forgetDelivered() {
 	c.Peer.Mail.Forget(func(m world.Message) bool { return delivered.Has(m.Serial) })
 }
 
+// continuation says what stands of all that the client has done.
+func (c *Conn) continuation() *proto.Continuation {
+	p, mail := c.Peer, &c.Peer.Mail
+	went := &proto.Continuation{Tick: c.Room.restoredAt, WentBack: mail.WentBack, Handled: mail.Handled, Sent: mail.Sent}
+	if mail.WentBack {
+		went.Tick = mail.WentBackTo
+	}
+	if !c.reloading {
+		went.Presses, went.Skipped, went.Owned = p.LastPress, p.SkippedPresses, p.WritableSince(went.Tick)
+	}
+	return went
+}
+
 // holdForClient takes a message while the client is on its way to this process. The world keeps it.
 func (c *Conn) holdForClient(m world.Message) error {
 	if m.Serial != 0 && m.Decl.Kind != proto.KindRequest && c.Peer.Mail.KeptBytes+len(m.Body) > link.DefaultQueueBytes {

@@ -56,7 +56,7 @@ func (n network) Send(p *world.Peer, m world.Message) error {
 		return nil
 	case c == nil || p.Phase != world.PeerJoined:
 		return proto.ErrNotConnected
-	case c.continuing:
+	case c.continuing && !c.reloading:
 		return c.holdForClient(m)
 	case c.Phase != Playing:
 		if d.Mode <= proto.ReliableUnordered {

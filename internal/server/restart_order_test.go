@@ -8,7 +8,6 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/guard"
 	"github.com/tickwire/tickwire/internal/roomtest"
-	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -45,8 +44,7 @@ func TestACommandKeepsItsPlaceAmongWritesThroughARestore(t *testing.T) {
 	handled := 0
 	b.SetUp = func(room *tickwire.Room) {
 		b.Notes.Handle(room, func(from *tickwire.Peer, n roomtest.Note) {
-			// A crash may have undone the write before it.
-			if _, flag := b.Flags.Of(from); flag.At > int32(n.N) {
+			if _, flag := b.Flags.Of(from); flag.At != int32(n.N) {
 				t.Fatalf("command %d found write %d", n.N, flag.At)
 			}
 			handled++
@@ -162,28 +160,27 @@ func TestADistantPlayerFollowsARestore(t *testing.T) {
 	}
 }
 
-func TestACommandFindsItsWriteWhenACrashGivesTheEntityBack(t *testing.T) {
-	store := &flakyStore{Store: save.Memory()}
-	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, Store: store})
-	var found []int32
+func TestAReloadedClientsPressesRunHoweverOftenTheRoomIsRestoredAsItLoads(t *testing.T) {
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1})
+	var returns []tickwire.Return
 	b.SetUp = func(room *tickwire.Room) {
-		b.Notes.Handle(room, func(from *tickwire.Peer, _ roomtest.Note) {
-			_, flag := b.Flags.Of(from)
-			found = append(found, flag.At)
-		})
+		room.OnBack(func(_ *tickwire.Peer, r tickwire.Return) { returns = append(returns, r) })
 	}
-	var cut bool
-	p := b.Play(sim.ClientConfig{Filter: func(d sim.Datagram) bool { return !cut || d.Direction == netsim.Down }})
-	id, _ := b.Flags.Of(p.Peer())
+	old := addCustomer(b, 1e6)
 	b.Run(time.Second)
-	store.full, cut = true, true
-	roomtest.Must(t, b.Flags.Write(p.Client, id, roomtest.Flag{At: 7}))
-	roomtest.Must(t, b.Notes.Send(p.Client, roomtest.Note{}))
-	b.Room.SetOwner(id, nil)
+	p := b.AddWith(b.Shop.Game, tickwire.ClientConfig{ManualLoad: true}, sim.ClientConfig{Resume: old.Net.Kill()})
+	for range 3 {
+		b.Run(time.Second)
+		b.Restart()
+	}
+	b.Run(time.Second)
+	p.Loaded()
+	p.AwaitPlaying()
+	b.Pad.Set(p.Client, roomtest.Controls{Fire: true})
+	b.Pad.Set(p.Client, roomtest.Controls{})
 	b.Run(300 * time.Millisecond)
-	b.Restart()
-	store.full, cut = false, false
-	if b.Run(4 * time.Second); !slices.Equal(found, []int32{7}) {
-		t.Errorf("the command found %v", found)
+	roomtest.Equal(t, "shots", roomtest.Count(b.Pellets.All(b.Room)), 1)
+	if len(returns) == 0 || !returns[len(returns)-1].Reloaded {
+		t.Errorf("the game heard %+v", returns)
 	}
 }

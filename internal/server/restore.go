@@ -59,7 +59,7 @@ func (r *Room) record() journal.Record {
 		if c.Peer != nil && !c.Tool {
 			c.forgetDelivered()
 			saved.Connection, saved.Reloads = uint32(c.id), uint32(c.Peer.Reloads())
-			saved.Reloading = c.joined() && c.Phase != Playing && !c.continuing
+			saved.Reloading = c.reloadUnheard()
 		}
 		list.Sessions = append(list.Sessions, saved)
 	}
@@ -69,6 +69,14 @@ func (r *Room) record() journal.Record {
 	var w schema.Writer
 	r.Structs.Write(&w, &list)
 	return journal.Record{Checkpoint: r.Checkpoint(), Sessions: w.Bytes()}
+}
+
+// reloadUnheard reports that the client is a new process, and that the peer is still as the last one left it.
+func (c *Conn) reloadUnheard() bool {
+	if c.Phase == Playing {
+		return c.Room.AwaitsReload(c.id)
+	}
+	return c.joined() && (c.reloading || !c.continuing)
 }
 
 // Restore implements drive.Savable.

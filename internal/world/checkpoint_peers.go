@@ -178,7 +178,7 @@ type savedWrites struct {
 type savedWriteLog struct {
 	Type             uint16
 	Entity           proto.ID
-	Owner, Link      uint32
+	Owner, Reloads   uint32
 	Number, JudgedOn uint64
 	Epoch            uint8
 	Pending, Asked   bool
@@ -210,7 +210,7 @@ func (s *saver) writes() {
 	for _, e := range logged {
 		c := e.writeLog
 		s.Structs.Write(&s.out, &savedWriteLog{
-			uint16(e.Table.Decl.Index), e.ID, uint32(c.owner.ID), uint32(c.links), c.number, c.judgedOn, c.epoch, c.pending, c.asked, c.fields,
+			uint16(e.Table.Decl.Index), e.ID, uint32(c.owner.ID), uint32(c.reloads), c.number, c.judgedOn, c.epoch, c.pending, c.asked, c.fields,
 		})
 		for _, value := range [...]proto.Value{c.expected, c.sent, c.before} {
 			s.value(e.Table.Layout, value)
@@ -257,7 +257,7 @@ func (l *loader) writeLog() {
 		return
 	}
 	c := &writeLog{
-		owner: owner, number: saved.Number, links: int(saved.Link), fields: saved.Fields, epoch: saved.Epoch,
+		owner: owner, number: saved.Number, reloads: int(saved.Reloads), fields: saved.Fields, epoch: saved.Epoch,
 		pending: saved.Pending, asked: saved.Asked, judgedOn: saved.JudgedOn,
 	}
 	proto.Allocate(e.Table.Layout, &c.expected, &c.sent, &c.before)
@@ -275,6 +275,9 @@ func (l *loader) convertWriteLog(t *savedType, e *Entity, owner *Peer, saved *sa
 	}
 	c, layout := newWriteLog(e), e.Table.Layout
 	c.epoch, e.writeLog = saved.Epoch, c
+	if !saved.Pending { // or the owner must be able to repeat that write
+		c.number, c.reloads = saved.Number, int(saved.Reloads)
+	}
 	byName, err := schema.NewMapping(t.schemas[0], layout.Schema(), schema.SentFields)
 	if err != nil || t.migration != nil { // any field may have been made from any
 		for i := range c.fields {

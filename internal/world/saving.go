@@ -145,6 +145,11 @@ func (w *World) Resuming() bool {
 	return slices.ContainsFunc(w.queue.next.list, func(e simEvent) bool { return e.kind == simRestored })
 }
 
+// AwaitsReload reports that the next update will hear that a connection's client is a new process.
+func (w *World) AwaitsReload(id ConnectionID) bool {
+	return slices.ContainsFunc(w.queue.next.list, func(e simEvent) bool { return e.kind == SimBack && e.from == id && e.number > 0 })
+}
+
 func (w *World) skipUndoneIDs() {
 	w.lastWireID += skippedEntities
 	w.lastPeer += skippedPeers

@@ -59,6 +59,16 @@ func (p *Peer) inTurn(h proto.WriteHeader) bool {
 	return h.Fence <= w.fence
 }
 
+// WritableSince returns the wire ids of the OwnerWritten entities that the peer has owned since a tick or before.
+func (p *Peer) WritableSince(tick uint64) (ids proto.Serials) {
+	for _, e := range p.Entities {
+		if e.Table.Decl.OwnerWritten && e.Owner == p && e.ownedSince <= tick {
+			ids.Add(e.WireID)
+		}
+	}
+	return ids
+}
+
 // ownerWrites lets an owner change each field, unless the server has changed it meanwhile.
 type ownerWrites struct {
 	*Table

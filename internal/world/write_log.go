@@ -13,11 +13,11 @@ const uncommitted = math.MaxUint64
 // writeLog is the record of one owner's writes to one entity.
 type writeLog struct {
 	owner *Peer
-	// number is that of the newest write on the owner's link with this count.
-	number uint64
-	links  int
-	fields []loggedField
-	epoch  uint8
+	// number is that of the newest write of the client that the owner had after so many reloads.
+	number  uint64
+	reloads int
+	fields  []loggedField
+	epoch   uint8
 
 	// pending says that a write is waiting to be judged, and asked that a verdict is owed.
 	pending, asked bool
@@ -59,8 +59,8 @@ func newWriteLog(e *Entity) *writeLog {
 // write that is still pending, or replace those of one that is not.
 func (c *writeLog) admit(number uint64) bool {
 	c.asked = true
-	if c.links != c.owner.links {
-		c.links, c.number = c.owner.links, 0
+	if c.reloads != c.owner.reloads {
+		c.reloads, c.number = c.owner.reloads, 0
 	}
 	if number <= c.number {
 		return false
