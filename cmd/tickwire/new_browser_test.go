@@ -13,7 +13,16 @@ import (
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
 )
 
-const starterStatus = `document.getElementById("status").textContent`
+const (
+	starterStatus = `document.getElementById("status").textContent`
+	// ownX is where the player's own disc, the blue one, is drawn, or else -1.
+	ownX = `new Uint32Array(document.querySelector("canvas").getContext("2d").getImageData(0, 0, 800, 600).data.buffer).indexOf(0xffffc24c) % 800`
+)
+
+// launchForStarter leaves out WebGL, so that Phaser draws on a canvas that can be read back.
+func launchForStarter(t *testing.T) *chromium.Tab {
+	return chromium.Launch(t, chromium.Options{Throttle: true, Flags: map[string]any{"window-size": "400,400", "disable-3d-apis": true}})
+}
 
 // checkServerStarter plays on a phone, and then stops the server.
 func checkServerStarter(tab *chromium.Tab, server *testenv.Process, address string) {
@@ -25,9 +34,8 @@ func checkServerStarter(tab *chromium.Tab, server *testenv.Process, address stri
 	tab.WaitFor(starterStatus + `.includes("start it again")`)
 }
 
-// playStarterByTouch drags the player's own disc, the blue one, toward the middle.
+// playStarterByTouch drags the player's own disc toward the middle.
 func playStarterByTouch(tab *chromium.Tab) {
-	const ownX = `new Uint32Array(document.querySelector("canvas").getContext("2d").getImageData(0, 0, 800, 600).data.buffer).indexOf(0xffffc24c) % 800`
 	tab.WaitFor(ownX + ` >= 0 && hint.textContent.includes("WASD")`)
 	tab.ExpectVisible("#hint")
 	from, way := chromium.Eval[float64](tab, ownX), 1.0
@@ -39,7 +47,7 @@ func playStarterByTouch(tab *chromium.Tab) {
 	release()
 }
 
-// checkRollbackStarter plays through reloads and a closed window.
+// checkRollbackStarter plays through a hidden tab, a closed one and reloads.
 func checkRollbackStarter(t *testing.T, host *chromium.Tab, address string) {
 	reload := func(tab *chromium.Tab) {
 		chromium.Eval[bool](tab, `window.old = true`)
@@ -50,7 +58,7 @@ func checkRollbackStarter(t *testing.T, host *chromium.Tab, address string) {
 	playing := func(tabs ...*chromium.Tab) {
 		t.Helper()
 		for _, tab := range tabs {
-			tab.WaitFor(starterStatus + ` == "" && game.getContext("2d").getImageData(0, 0, game.width, game.height).data.some(Boolean)`)
+			tab.WaitFor(starterStatus + ` == "" && ` + ownX + ` >= 0`)
 		}
 	}
 	host.Do(chromedp.Navigate(address))
@@ -59,10 +67,12 @@ func checkRollbackStarter(t *testing.T, host *chromium.Tab, address string) {
 	reload(host)
 	host.WaitFor(starterStatus + `.startsWith("Waiting")`)
 
-	friend := host.NewWindow()
+	friend := host.NewTab()
+	host.WaitFor(`document.hidden`)
+	friend.BecomePhone()
 	friend.Do(chromedp.Navigate(link))
-	playing(host, friend)
-	playStarterByTouch(host)
+	playing(friend)
+	playStarterByTouch(friend)
 	if err := chromedp.Cancel(friend.Context); err != nil {
 		t.Fatal(err)
 	}

@@ -3,15 +3,17 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/tickwire/tickwire/internal/testenv"
-	"github.com/tickwire/tickwire/internal/testenv/chromium"
 )
 
-func TestTheTypeScriptStarterPlaysByTouch(t *testing.T) {
+func TestTheTypeScriptStartersPlay(t *testing.T) {
 	t.Parallel()
 	npm := testenv.Program(t, "npm")
 	s := newStarter(t, "server", "ts")
@@ -19,10 +21,17 @@ func TestTheTypeScriptStarterPlaysByTouch(t *testing.T) {
 		testenv.Missing(t, "the npm registry")
 	}
 	s.do(npm, "run", "build", "--prefix", "web")
-	// With no WebGL, Phaser draws on a canvas that can be read back.
-	tab := chromium.Launch(t, chromium.Options{Flags: map[string]any{"window-size": "400,400", "disable-3d-apis": true}})
+	tab := launchForStarter(t)
 	server := s.serve()
 	checkServerStarter(tab, server, server.Match(`play at (\S+)\n`))
+	tab.Do(chromedp.Navigate("about:blank"))
+
+	peers := newStarter(t, "rollback", "ts")
+	if err := os.Rename(filepath.Join(s.dir, "web", "node_modules"), filepath.Join(peers.dir, "web", "node_modules")); err != nil {
+		t.Fatal(err)
+	}
+	peers.do(npm, "run", "build", "--prefix", "web")
+	checkRollbackStarter(t, tab, peers.serve().Match(`play at (\S+)\n`))
 }
 
 func TestTheCSharpStarterPlaysAMatch(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/tickwire/tickwire/internal/testenv"
-	"github.com/tickwire/tickwire/internal/testenv/chromium"
 )
 
 // starter is the folder of a game that "tickwire new" wrote.
@@ -79,7 +78,7 @@ func TestNewWritesGamesThatPassAndPlay(t *testing.T) {
 	server, roomPage := testAndServe(t, "server")
 	_, rollbackPage := testAndServe(t, "rollback")
 	t.Run("in a browser", func(t *testing.T) {
-		tab := chromium.Launch(t, chromium.Options{Flags: map[string]any{"window-size": "400,400"}})
+		tab := launchForStarter(t)
 		checkServerStarter(tab, server, roomPage)
 		checkRollbackStarter(t, tab, rollbackPage)
 	})
