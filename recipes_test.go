@@ -13,7 +13,7 @@ import (
 	"github.com/tickwire/tickwire/sim"
 )
 
-// These hold the recipes of docs/rooms.md, docs/vehicles.md and docs/turns.md.
+// These hold the recipes of docs/rooms.md, docs/attachments.md and docs/turns.md.
 
 func TestACountdownFollowsItsTimerThroughAPause(t *testing.T) {
 	m := roomtest.NewWalkers().Start(t, roomtest.Reference, tickwire.RoomConfig{TickRate: 10})

@@ -27,13 +27,37 @@
 //
 // # What is reported
 //
-// docs/vet.md lists the kinds of fault. A loop over a map is none if it only collects into a
+//   - map: a range over a map; maps.Keys, Values and All; sync.Map.Range; reflect's map iteration.
+//   - clock: time.Now, Since, Until, Sleep, timers and context deadlines.
+//   - random: the top-level functions of math/rand and math/rand/v2; crypto/rand; maphash.MakeSeed.
+//   - concurrency: go, select and WaitGroup.Go.
+//   - global: a write to a package variable, directly, through a local pointer or slice, or by a
+//     function that it is passed to.
+//   - math: Sin, Exp, Pow, Hypot and all others that IEEE 754 does not fix to the last bit.
+//   - fused: a floating-point product that can reach a sum, and any complex product or quotient.
+//
+// A loop over a map is no fault if it only collects into a
 // slice that the next statement sorts, and nor are exact functions such as math.Sqrt and Floor.
 //
 // Any float product that can reach a sum is one, even where today's compiler does not fuse
 // the two. That includes x*0.5 + z, which differs near zero, and a product that is returned
 // or passed to an interface or a function value. A complex product or quotient has sums
 // inside it, so work out its two parts yourself.
+//
+// # What is not seen
+//
+//   - The inside of the standard library, which is judged by the list above. Reading files, the
+//     environment or a channel is not reported.
+//   - Calls through standard interfaces such as io.Writer, reflection, assembly or unsafe.
+//   - A function that unmarked code passes in as an argument. Mark that function too.
+//   - A write through a pointer that a function returned.
+//   - A product left in memory across a call through an interface or function value that another
+//     function made.
+//   - A division by a power of two that becomes a constant only once a call is inlined.
+//   - Code whose result depends on the size of int, or on converting an out-of-range float to an integer.
+//   - Files excluded by build tags. Run it again with another GOOS, GOARCH or GOFLAGS=-tags=...
+//
+// "go vet -vettool=$(which tickwire) ./..." also checks test files, and caches its results.
 package determinism
 
 import (

@@ -33,7 +33,9 @@ type Policy struct {
 	// burst after a network stall counts once. It is also the least time
 	// between the warning and the kick. The default is 500 ms.
 	Spacing time.Duration
-	// Weights replaces the strikes for a kind. docs/guard.md lists the defaults.
+	// Weights replaces the strikes for a kind. The defaults are 3 for Forbidden and Malformed,
+	// 2 for Teleport, 0.25 for FutureInput, 0 for ViewTime, which a slow link causes, and 1
+	// for the rest. SuspectAim never counts.
 	Weights map[Kind]float64
 	// NeverKick stops at the warning.
 	NeverKick bool

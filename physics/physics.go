@@ -3,6 +3,19 @@
 // A step depends only on the bodies that it is given. No impulse is carried over from the step
 // before, bodies are taken in the order of their ids, and each group of touching bodies is solved
 // alone. So a client gets the server's result after any rollback, though it sees only part of the world.
+//
+// # Another solver
+//
+// To use another solver in [tickwire.Simulate], do as solver.go does:
+//
+//   - Load every body from its entity on each step, on the server too. Velocities must be fields.
+//   - Clear what the solver keeps: cached contacts and impulses, sleep timers, and the broad phase,
+//     whose shape decides the order of contacts.
+//   - Add the bodies in the order of their ids.
+//   - Solve each group of touching bodies alone, or bodies that a client cannot see will change that order too.
+//   - Look for package variables. Rooms run at once, so even a counter of ids is a data race.
+//
+// A space may keep what follows from the entities, such as an index, and rebuild it in [tickwire.Simulation.OnLoad].
 package physics
 
 import (

@@ -1,6 +1,9 @@
 // Package rating estimates players' skill from results, by Elo or Glicko-2.
 // Both rate duels, draws, teams and free-for-all through one call, and neither
 // keeps state: the caller stores each Rating.
+//
+// Elo moves a rating by at most a fixed amount. Glicko-2 moves it more while it is uncertain, as for a newcomer or a
+// player who has been away. Scores only order the teams, and a team plays at its mean rating.
 package rating
 
 import (

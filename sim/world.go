@@ -4,6 +4,17 @@
 //
 // The same seed and the same calls give the same run, byte for byte. A World is
 // not safe for concurrent use: every callback runs inside Run, on its goroutine.
+//
+// Worlds share nothing, so seeds can run in parallel. To play a modified client, set [ClientConfig].Tamper, and to lose
+// chosen packets, Filter. To test a store, give [Config] a save.Memory, and call [World.Crash], [World.Restart] or
+// [World.Upgrade]. To test host migration, set [PeerConfig].Migration, run until a guest is a [Peer.Standby], and then
+// close or kill the host.
+//
+// # What is not simulated
+//
+// Code takes no virtual time, so a tick never overruns. Fetching a grant takes none either, and never fails unless the
+// test supplies Grant. The work of tickwire.Go runs on the world's goroutine, so it must not wait for the world. A
+// simulated WebSocket has no congestion control, and shares no bottleneck with the client's other packets.
 package sim
 
 import (

@@ -5,6 +5,14 @@
 //
 // A transport may lose, repeat and reorder datagrams, and need not hide or
 // authenticate them: the layers above do all of that.
+//
+// # A carrier of your own
+//
+// It must carry packets of 1,200 bytes. Name each far end with [NumberedAddr]. If an SDK delivers by callback, push
+// into a [Queue], and let that be the Read. Package transporttest checks the result.
+//
+// On a server, put it in host.Config.Transports, and make it a host.Advertiser, so that the server lists it and takes
+// tokens for it. On a client, put a function that dials it in host.Dialer.Transports, under its endpoints' transport name.
 package transport
 
 import (

@@ -2,6 +2,18 @@
 // This package is what its server and its clients share: the declarations, the maps
 // and the rules. Package server runs a match, bot plays in one, web is the browser's
 // client, and workload scores a match in virtual time.
+//
+// Package site is the page, lobby is the front page with its matches, and ../demo puts them all on one server.
+//
+// Two teams play rounds of three minutes, on two maps in turn. A kill is 1 point, and a goal is 5. Four hits of the
+// rifle kill, and its six rounds recharge. A rocket hurts enemies nearby, and throws the ball. Health comes back after
+// four calm seconds. A bot plays for anyone whose connection is down. In a match from the front page, a team whose
+// players all give up loses, whatever the points were.
+//
+// Enemies behind walls are not shown. The server sends one once any part of it could be seen from within two cells'
+// walk of the viewer, so that it is there when the viewer's prediction rounds the corner. That keeps about 45% of the
+// enemies who are behind a wall out of the packets. A modified client can still learn the rest, the ball's movement,
+// and where its own rocket ended.
 package arena
 
 import (

@@ -5,6 +5,17 @@
 // This package is what the server and its clients share: the declarations, the land and the
 // rules. Package server runs a room, bot plays in one, web is the browser's client, and workload
 // scores a game in virtual time.
+//
+// Two embers are on the isle, where the ferry calls, and three are far out in the wild. Walls and crates stop the
+// glooms, and pits and torchlight slow them. The best blade and the best charm in a pack always count.
+//
+// Where to read:
+//
+//   - a generated world, and predicted digging: land.go and work.go
+//   - pushing crates, and boarding a moving boat: rules.go
+//   - a shared chest that is sent only while it is open: server/items.go
+//   - carrying: server/things.go
+//   - lists that follow a map and a slice: web/scene.go and site/files/items.js
 package frontier
 
 import (

@@ -3,6 +3,14 @@
 //
 // [Create] and [Join] connect a rollback session. [CreateRoom] and [JoinRoom] run an
 // authoritative room on one player's machine. The same code builds for the browser.
+//
+// A failure to connect matches one of package tickwire's errors:
+//
+//   - ErrNoAnswer: no relay answered, or nobody in the room did.
+//   - ErrNoSuchRoom: no match has this code.
+//   - ErrRefused or ErrTokenExpired: the relay wants a ticket, or a newer one.
+//   - ErrFull: the room or the relay is at a limit.
+//   - ErrNoPath: there is no relay, and the listening peer cannot be reached.
 package peer
 
 import (

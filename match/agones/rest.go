@@ -3,6 +3,19 @@
 //
 // It is written against Agones's OpenAPI files and tested against a stand-in for
 // them. It has not run on a cluster.
+//
+// # On a cluster
+//
+//   - To give each version of a game its own Fleet, write fleet=sprint-{pool} in the matchmaker's --agones, and list
+//     the pools in each mode. {mode} works too. With --agones, servers that register themselves get no matches.
+//   - For players on an https page, set [Sidecar].Endpoints, since the default is UDP and plain WebSocket.
+//   - Make terminationGracePeriodSeconds longer than a match, and put ResultDir on a volume that later pods mount too.
+//
+// A server shuts down by itself if its match is called off, or if it is marked Shutdown or Unhealthy while it waits.
+//
+// If the allocator has no server ready (429, or the status that the installation chose), the tickets wait again, and
+// for 3 s look to other regions. Contention (409) gets two more tries. After any other failure the tickets wait again,
+// and after 5 in a row, or 5 s of silence, the region rests for 3 s for that mode and pool.
 package agones
 
 import (

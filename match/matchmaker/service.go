@@ -5,6 +5,12 @@
 // Each change is one serializable transaction, and the service keeps nothing
 // else that matters. So replicas can share a database, and any can be killed
 // at any moment.
+//
+// To run it under a path of your own server:
+//
+//	service, err := matchmaker.New(ctx, matchmaker.Config{Store: db, Modes: modes, Auth: auth}) // db from sqlstore.Open
+//	mux.Handle("/match/", http.StripPrefix("/match", service))
+//	err = service.Serve(ctx, listener, matchmaker.ServeConfig{Handler: mux})
 package matchmaker
 
 import (

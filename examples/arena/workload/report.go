@@ -2,7 +2,7 @@ package workload
 
 import "github.com/tickwire/tickwire/examples/internal/score"
 
-// Report is a match's score. docs/demo.md says what each figure means.
+// Report is a match's score. docs/figures.md says what each figure means.
 type Report struct {
 	score.Report
 	Presses             int     `json:"presses"`

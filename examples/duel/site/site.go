@@ -2,6 +2,12 @@
 
 // Package site holds the duel's web page, which draws, makes the sounds and reads the
 // controller. The rules and the netcode are in package web, which it runs as WebAssembly.
+//
+// A bot is a whole peer in the same page, so its inputs cross the simulated network too. The sliders add to the page's
+// own link, so two tabs' round trips add up. A hidden tab keeps playing, and a reloaded one gets its seat back.
+//
+// On a gamepad, the left stick or the d-pad moves. The left and top face buttons jump, the bottom one or the right
+// stick attacks, and the right one is special. A trigger shields, and a shoulder button shoves.
 package site
 
 import (

@@ -105,7 +105,7 @@ func give(room *tickwire.Room, find frontier.Find) {
 	_, pack := frontier.Packs.Of(finder)
 	if slot := slotWith(pack, 0); slot != nil {
 		*slot = makeItem(room, find.Kind, 7)
-		_ = frontier.News.SendTo(finder, "You found a "+slot.Name+".") // it is in the pack either way
+		_ = frontier.News.SendTo(finder, "You found the "+slot.Name+".") // it is in the pack either way
 	}
 }
 

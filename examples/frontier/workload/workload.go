@@ -28,7 +28,7 @@ type Config struct {
 	MoveAt time.Duration
 }
 
-// Report is a game's score. docs/frontier.md says what each figure means.
+// Report is a game's score. docs/figures.md says what each figure means.
 type Report struct {
 	score.Report
 	Presses         int     `json:"presses"`

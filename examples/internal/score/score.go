@@ -13,7 +13,7 @@ import (
 // WarmUp is the time at the start that rates and means leave out.
 const WarmUp = 2 * time.Second
 
-// Report has the figures. docs/demo.md says what each means.
+// Report has the figures. docs/figures.md says what each means.
 type Report struct {
 	Seed                 uint64  `json:"seed"`
 	Connected            int     `json:"connected"`

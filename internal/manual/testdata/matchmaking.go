@@ -5,7 +5,4 @@ var (
 	mm           *match.Client
 	m            match.Match
 	scores       []float64
-	db, _        = sqlstore.Open(ctx, "")
-	modes        []matchmaker.Mode
-	auth         matchmaker.Auth
 )

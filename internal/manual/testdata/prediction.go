@@ -17,16 +17,3 @@ var (
 	id tickwire.ID
 	p  *Player
 )
-
-func showConnectionWarning() {}
-
-type Wind struct{}
-
-var (
-	step     func(*Player, Controls, Wind)
-	controls Controls
-	state    Player
-	ack      uint64
-)
-
-func send(...any) {}

@@ -9,8 +9,6 @@ func newClient() *tickwire.Client { panic(0) }
 
 var (
 	first, second *rollback.Session[State, Input]
-	me, friend    *tickwire.Client
 )
 
 func readInput() Input       { panic(0) }
-func readControls() Controls { panic(0) }

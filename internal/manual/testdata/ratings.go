@@ -1,3 +1,0 @@
-package p
-
-var red, green, blue rating.Rating
