@@ -2,6 +2,15 @@
 
 // Package soak runs a server and a relay in a process of their own, under churn and junk
 // on loopback, and checks that they leak nothing and that steady players are unharmed.
+//
+// After a fifth of the time and at the end, it waits up to 100 s for the server to come to rest. It fails if:
+//
+//   - goroutines or open files at rest are above their number at the start;
+//   - the live heap grew by over 1 MiB between the two rests, or any of the three grew by a quarter under load;
+//   - a steady player reconnects, or loses or reorders a message, or 2% of their inputs are late;
+//   - a visitor cannot join or resume.
+//
+// Without -soak it makes only the checks that a busy machine cannot fail.
 package soak
 
 import (

@@ -11,4 +11,4 @@ var (
 	first, second *rollback.Session[State, Input]
 )
 
-func readInput() Input       { panic(0) }
+func readInput() Input { panic(0) }
