@@ -119,6 +119,13 @@ func (p *Position) Read(data []byte) (r Record, err error) {
 	return r, nil
 }
 
+// HasCheckpoint reports whether a record that Write made has one.
+func HasCheckpoint(record []byte) bool {
+	in := cursor.Cursor{Rest: record}
+	_, _ = in.Uvarint(), in.Uvarint()
+	return in.Uvarint()&flagCheckpoint != 0
+}
+
 // Merge returns a whole journal as one record: its last checkpoint, and the updates since.
 func Merge(records [][]byte) (all Record, err error) {
 	if len(records) == 0 {

@@ -10,15 +10,17 @@ import (
 	"github.com/tickwire/tickwire/internal/world"
 )
 
-// This file writes a room's journal, and keeps the room from getting far ahead of it.
+// This file writes a room's journal, and keeps the room from getting far ahead of it. Only a checkpoint
+// counts as durable, since updates may not play again: the game may not be deterministic, or the next
+// process may be of another build.
 
 const (
 	// Updates are written recordsPerSecond times a second. A checkpoint that something is
 	// waiting for comes after at most 1/wantedPerSecond.
 	recordsPerSecond, wantedPerSecond = 4, 20
-	// Checkpoints come each second, or less often if they would take over checkpointRate bytes a second.
-	checkpointRate   = 64 << 10
-	longestWithout   = 10 // seconds
+	// Every second record has a checkpoint. Each has once a write takes slowWrite, since a record with
+	// none would then use up the time that the room may run ahead.
+	slowWrite        = 50 * time.Millisecond
 	minJournalLength = 256 << 10
 	// journalGrowth is how many times its first record a journal grows before another replaces it.
 	journalGrowth = 8
@@ -37,16 +39,14 @@ type journalWriter struct {
 
 	next    pendingRecord
 	writing *pendingRecord
-	// durable is the update that the journal has, and checkpoint how far its last checkpoint had got.
-	durable    uint64
-	checkpoint world.Progress
+	// The last write began at writtenAt, and is known to have lasted for took.
+	writtenAt, took time.Duration
+	// durable is how far the journal's last checkpoint had got, and taken the last that is on its way there.
+	durable, taken world.Progress
 	// hasClose says that it has what the room's close handlers did.
 	hasClose bool
-	// wanted says that something is waiting for a checkpoint. taken is the Progress of the last, and
-	// interval the updates until the next.
-	wanted   bool
-	taken    world.Progress
-	interval uint64
+	// wanted says that something is waiting for a checkpoint, and demanded that the next write must have one.
+	wanted, demanded bool
 
 	err               error
 	retryAt, lastGood time.Duration
@@ -55,7 +55,6 @@ type journalWriter struct {
 // pendingRecord is a record that is not durable yet, with what waits for that.
 type pendingRecord struct {
 	journal.Record
-	update   uint64
 	progress world.Progress // at its checkpoint
 	marks    []durableMark
 	closed   bool
@@ -69,7 +68,7 @@ func (c Core) Keep(to drive.Journal) {
 		r.journal = nil
 	}
 	if to != nil {
-		r.journal = &journalWriter{room: r, to: to, durable: r.Updates, checkpoint: r.Progress(), lastGood: r.Now}
+		r.journal = &journalWriter{room: r, to: to, durable: r.Progress(), lastGood: r.Now}
 		r.Follow(r.journal)
 	}
 }
@@ -82,19 +81,18 @@ func (j *journalWriter) Updated(f journal.Frame) {
 	j.next.Frames = append(j.next.Frames, f)
 }
 
-func (j *journalWriter) Jumped() { j.takeCheckpoint() }
-
 // takeCheckpoint replaces what is waiting to be written.
 func (j *journalWriter) takeCheckpoint() {
 	r := j.room
-	j.taken, j.wanted = r.Progress(), false
+	j.taken = r.Progress()
+	j.wanted, j.demanded = false, false
 	j.next = pendingRecord{Record: r.record(), progress: j.taken, marks: r.marks(), closed: r.closed}
 }
 
 // demandCheckpoint is for a change to the sessions, which no frame holds. The next record will have it.
 func (j *journalWriter) demandCheckpoint() {
 	if j != nil {
-		j.interval = 0
+		j.demanded = true
 	}
 }
 
@@ -105,7 +103,7 @@ func (j *journalWriter) holds() bool {
 		return false
 	}
 	r := j.room
-	return r.Updates-j.durable >= uint64(r.TickRate) || r.Outruns(j.checkpoint) || r.restoring || r.closed && !j.hasClose
+	return r.Updates-j.durable.Updates >= uint64(r.TickRate) || r.Outruns(j.durable) || r.restoring || r.closed && !j.hasClose
 }
 
 // pump moves the journal on. It comes between updates.
@@ -115,6 +113,8 @@ func (j *journalWriter) pump() {
 		ended, err := j.to.Poll()
 		if ended {
 			j.endWrite(err)
+		} else {
+			j.took = r.Now - j.writtenAt
 		}
 	}
 	if j.writing == nil && r.Now >= j.retryAt && (r.Updates > 0 || r.restoring || r.closed) {
@@ -144,9 +144,8 @@ func (j *journalWriter) endWrite(err error) {
 		j.position, j.retryAt = journal.Position{}, r.Now+retryAfter
 		return
 	}
-	j.durable = written.update
 	if written.Checkpoint != nil {
-		j.checkpoint, r.restoring = written.progress, false
+		j.durable, r.restoring = written.progress, false
 		r.release(written.progress, written.marks)
 	}
 	if written.closed && !j.hasClose {
@@ -154,20 +153,32 @@ func (j *journalWriter) endWrite(err error) {
 	}
 }
 
-func (j *journalWriter) startWrite() {
+// due reports whether a record is, and whether that needs a checkpoint.
+func (j *journalWriter) due() (record, checkpoint bool) {
 	r, rate := j.room, uint64(j.room.TickRate)
 	progress := r.Progress()
 	since := progress.Updates - j.taken.Updates
-	// A task waits for a checkpoint, since a game's updates may not replay: it may not be
-	// deterministic, or the next process may be of another build.
 	wanted := j.wanted || progress.Tasks > j.taken.Tasks
-	if j.position.AtStart() || since >= j.interval || wanted && since >= rate/wantedPerSecond || r.Outruns(j.taken) {
-		j.takeCheckpoint()
+	if j.position.AtStart() || j.demanded || wanted && since >= rate/wantedPerSecond || r.Outruns(j.taken) {
+		return true, true
 	}
-	record := &j.next.Record
-	if record.Checkpoint == nil && uint64(len(record.Frames)) < max(rate/recordsPerSecond, 1) {
+	frames := uint64(len(j.next.Frames))
+	if frames < max(rate/recordsPerSecond, 1) {
+		return false, false
+	}
+	lastHadNone := since > frames
+	return true, lastHadNone || 2*since >= rate || j.took >= slowWrite || progress.OutsideUses > j.taken.OutsideUses
+}
+
+func (j *journalWriter) startWrite() {
+	due, withCheckpoint := j.due()
+	if !due {
 		return
 	}
+	if withCheckpoint {
+		j.takeCheckpoint()
+	}
+	r, record := j.room, &j.next.Record
 	if err := record.Checkpoint.CheckSize(); err != nil {
 		r.fail(err)
 		return
@@ -188,11 +199,8 @@ func (j *journalWriter) startWrite() {
 		j.length, j.firstLength = 0, len(data)
 	}
 	j.length += len(data)
-	if record.Checkpoint != nil {
-		j.interval = rate * uint64(min(max(len(data)/checkpointRate, 1), longestWithout))
-	}
-	j.next.update = r.Updates
 	j.writing, j.next = new(j.next), pendingRecord{}
+	j.writtenAt, j.took = r.Now, 0
 	j.to.Write(data, first)
 }
 

@@ -209,3 +209,67 @@ func TestANewcomerWhomACrashHasForgottenIsSoonTold(t *testing.T) {
 		t.Errorf("the client is %v, with %v", p.Status(), p.Net.Err())
 	}
 }
+
+func TestAnotherBuildGoesOnFromUnderASecondBeforeACrash(t *testing.T) {
+	type boulder struct{ Moss [32]uint64 }
+	for i := range 12 {
+		after, retyped := 1500*time.Millisecond+time.Duration(i)*170*time.Millisecond, i%2 == 0
+		storeDelay := time.Duration(i/2%3) * 350 * time.Millisecond
+		var reached, restored uint64
+		w, build := sim.Test(t, sim.Config{Seed: 1, Store: save.Memory(), StoreDelay: storeDelay, Log: roomtest.Quiet}), uint64(0)
+		start := func() {
+			build++
+			game, growth := tickwire.NewGame("quarry"), build
+			boulders := tickwire.Entity[boulder](game, "boulder")
+			if retyped && build > 1 {
+				tickwire.Entity[uint8](game, "pebble")
+			}
+			room := roomtest.NewRoom(t, game, tickwire.RoomConfig{Saving: true, TickRate: 20, Log: roomtest.Quiet})
+			for range 1000 { // each checkpoint is 250 KB
+				boulders.Spawn(room, boulder{})
+			}
+			room.OnTick(func(s *tickwire.Step) {
+				for _, b := range boulders.All(room) {
+					b.Moss[s.Tick%32] = growth<<60 + s.Tick
+				}
+				if growth == 1 {
+					reached = s.Tick
+				}
+			})
+			room.OnLoad(func() {
+				restored = room.Tick()
+				for _, b := range boulders.All(room) {
+					roomtest.Equal(t, "the moss", b.Moss[restored%32], 1<<60+restored)
+				}
+			})
+			roomtest.Must(t, w.AddRoom("", room))
+		}
+		start()
+		w.Run(after)
+		w.Restart()
+		start()
+		if reached-restored > 20 || storeDelay == 0 && reached-restored > 11 {
+			t.Errorf("with a store that takes %v, the room reached tick %d, and went on from %d", storeDelay, reached, restored)
+		}
+	}
+}
+
+// counted counts the times that it is saved or hashed.
+type counted struct{ times *int }
+
+func (c counted) MarshalBinary() ([]byte, error) {
+	*c.times++
+	return nil, nil
+}
+
+func (*counted) UnmarshalBinary([]byte) error { return nil }
+
+func TestReadingAStoredRoomBetweenTicksCostsNoCheckpointOfItsOwn(t *testing.T) {
+	b, saves := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1}), 0
+	b.SetUp = func(room *tickwire.Room) { room.Keep("counted", &counted{&saves}) }
+	b.Play(sim.ClientConfig{})
+	saves = 0
+	b.Every(5*time.Millisecond, func() { b.Till() })
+	b.Run(2 * time.Second)
+	roomtest.Equal(t, "checkpoints in 2 s", saves, 8)
+}

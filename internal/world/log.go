@@ -13,6 +13,12 @@ import (
 type Follower interface {
 	// Updated follows an update. The frame's bytes are valid until it returns.
 	Updated(journal.Frame)
+}
+
+// JumpFollower is a Follower that must hear at once of what code from outside an update changes. Finding
+// that out takes two checkpoints. Any other takes its own, after a change in Progress.OutsideUses.
+type JumpFollower interface {
+	Follower
 	// Jumped says that the state has changed between updates, so only a new checkpoint has it.
 	Jumped()
 }
@@ -25,9 +31,12 @@ type updateLog struct {
 	frame     schema.Writer
 	// credit grows with the work that updates do, and is spent on hashes.
 	credit int
-	// before is the state as code from outside an update found it.
-	before     *journal.Checkpoint
-	noteBefore func()
+	// usedOutside says that code from outside has used the world since the last report. before is the
+	// state as that found it, if there is a JumpFollower.
+	usedOutside bool
+	before      *journal.Checkpoint
+	outsideUses uint64
+	noteUse     func()
 }
 
 func (w *World) setSource(source Source) {
@@ -100,13 +109,30 @@ func (w *World) endFrame() {
 // as through a driver's Do. No frame would hold what that changes.
 func (w *World) WatchOutside() {
 	l := &w.log
-	if !w.Saving || len(l.followers) == 0 || w.Updates == 0 || l.before != nil {
+	if !w.Saving || len(l.followers) == 0 || w.Updates == 0 || l.usedOutside {
 		return
 	}
-	if l.noteBefore == nil {
-		l.noteBefore = func() { l.before = w.Checkpoint() }
+	if l.noteUse == nil {
+		l.noteUse = w.noteOutsideUse
 	}
-	w.Fence.BeforeUse = l.noteBefore
+	w.Fence.BeforeUse = l.noteUse
+}
+
+func (w *World) noteOutsideUse() {
+	w.log.outsideUses++
+	w.log.usedOutside = true
+	for range w.log.jumpFollowers {
+		w.log.before = w.Checkpoint()
+		break
+	}
+}
+
+func (l *updateLog) jumpFollowers(yield func(JumpFollower) bool) {
+	for _, follower := range l.followers {
+		if f, ok := follower.(JumpFollower); ok && !yield(f) {
+			return
+		}
+	}
 }
 
 // StopWatching comes before the library's own use of the world.
@@ -115,14 +141,14 @@ func (w *World) StopWatching() { w.Fence.BeforeUse = nil }
 // ReportOutsideChanges tells the followers if such code has changed anything.
 func (w *World) ReportOutsideChanges() {
 	w.StopWatching()
-	before := w.log.before
-	if before == nil {
+	if !w.log.usedOutside {
 		return
 	}
-	w.log.before = nil
+	before := w.log.before
+	w.log.usedOutside, w.log.before = false, nil
 	w.settleParents()
-	if !w.Checkpoint().Equal(before) {
-		for _, follower := range w.log.followers {
+	if before != nil && !w.Checkpoint().Equal(before) {
+		for follower := range w.log.jumpFollowers {
 			follower.Jumped()
 		}
 	}

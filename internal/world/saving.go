@@ -84,12 +84,12 @@ func (w *World) KeptHash() (hash uint64) {
 	return hash
 }
 
-// Progress is how many of each numbered thing a world has made.
-type Progress struct{ Updates, Entities, Peers, Tasks uint64 }
+// Progress is how many of each numbered thing a world has made, and how often code from outside an update has used it.
+type Progress struct{ Updates, Entities, Peers, Tasks, OutsideUses uint64 }
 
 // Progress returns the present one.
 func (w *World) Progress() Progress {
-	return Progress{w.Updates, w.lastWireID, uint64(w.lastPeer), w.jobs.last}
+	return Progress{w.Updates, w.lastWireID, uint64(w.lastPeer), w.jobs.last, w.log.outsideUses}
 }
 
 // A world that goes back skips so many ids, which is more than it may use past a durable checkpoint.

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,8 +23,9 @@ type lineage struct {
 	moments []moment
 	undos   []step[func()]
 	deeds   []step[func(*watchedRoom)]
-	// durable is the update that a journal is known to have, and confirmed the tick that the game was told of.
-	durable, confirmed uint64
+	// logged is the update that a journal is known to have, durable that of its checkpoint, and
+	// confirmed the tick that the game was told of.
+	logged, durable, confirmed uint64
 
 	// restoredTo lists the ticks that it has gone on from.
 	restoredTo []uint64
@@ -33,7 +35,12 @@ type lineage struct {
 }
 
 // moment is a state that the room had between two updates.
-type moment struct{ updates, hash uint64 }
+type moment struct {
+	updates, hash uint64
+	// truth found it in this round.
+	truth *truth
+	round uint64
+}
 
 // step is something that belongs to one update.
 type step[F any] struct {
@@ -87,7 +94,7 @@ func (w *watchedRoom) noteMoment() {
 		w.checkLoss(w.Tick(), w.succeededAt.tick)
 		return
 	}
-	h.moments = append(h.moments, moment{now, w.room.Hash()})
+	h.moments = append(h.moments, moment{now, w.room.Hash(), w.truth, w.truth.round})
 	if kept := uint64(keptSeconds * w.room.TickRate()); now > h.moments[0].updates+2*kept {
 		h.keep(func(update uint64) bool { return update+kept >= now })
 	}
@@ -107,11 +114,16 @@ func (h *lineage) goBackTo(update uint64) {
 		}
 	}
 	h.keep(func(other uint64) bool { return other <= update })
+	h.logged = min(h.logged, update)
 }
 
-func (w *watchedRoom) madeDurable(update uint64) {
-	if w.durable = update; w.phase != replaced {
-		w.past.durable = max(w.past.durable, update)
+func (w *watchedRoom) madeDurable(update uint64, checkpoint bool) {
+	if checkpoint {
+		w.durable = update
+	}
+	if w.phase != replaced {
+		w.past.logged = max(w.past.logged, update)
+		w.past.durable = max(w.past.durable, w.durable)
 	} else if update > w.succeededAt.updates {
 		w.server.run.fail(Durability, "a process made update %d durable, after another had gone on from update %d", update, w.succeededAt.updates)
 	}
@@ -128,39 +140,64 @@ func (w *watchedRoom) checkRestored() {
 	run, h, old := w.server.run, w.past, w.past.latest
 	updates, tick := w.inside.Updates(), w.Tick()
 	same := updates == old.inside.Updates()
+	durable := h.durable
+	if w.build == old.build { // only that one need play the logged updates again
+		durable = max(durable, h.logged)
+	} else if !same {
+		run.Count("crashes followed by another build")
+	}
 	run.Count("restores checked")
 	run.trace("restored", "room", h.name, "tick", tick, "of", old.Tick(), "update", updates, "build", w.build)
 	switch {
 	case !same && w.server.expected == lossless:
 		run.fail(Continuity, "the room stopped in good order after update %d, on tick %d, and went on from update %d, on tick %d",
 			old.inside.Updates(), old.Tick(), updates, tick)
-	case w.server.expected != loaded && (updates < h.durable || tick < h.confirmed):
-		run.fail(Durability, "update %d and tick %d were durable, and the room went back to update %d, on tick %d", h.durable, h.confirmed, updates, tick)
+	case w.server.expected != loaded && (updates < durable || tick < h.confirmed):
+		run.fail(Durability, "update %d and tick %d were durable, and the room went back to update %d, on tick %d", durable, h.confirmed, updates, tick)
 	case updates == 0: // nothing had been saved, and nobody welcomed
-	case w.build == old.build && !slices.Contains(h.moments, moment{updates, w.room.Hash()}):
+	case w.build == old.build && !h.had(updates, w.room.Hash()):
 		run.fail(Continuity, "the room went on from a state that it never had, after update %d, on tick %d", updates, tick)
-	case w.build != old.build || w.server.expected == lossless:
-		if err := w.differenceFrom(old.truth); err != nil {
+	case w.server.expected == lossless:
+		if err := w.differenceFrom(old.truth, old.truth.round); err != nil {
 			run.fail(Continuity, "the room stopped in good order on tick %d, and %v", tick, err)
+		}
+	case w.build != old.build:
+		if err := w.differenceFromPast(); err != nil {
+			run.fail(Continuity, "another build went on from update %d, on tick %d, and %v", updates, tick, err)
 		}
 	}
 	old.checkLoss(old.Tick(), tick)
 }
 
-// differenceFrom compares the entities, field by field, with the last that another process had.
-func (w *watchedRoom) differenceFrom(t *truth) (err error) {
+func (h *lineage) had(updates, hash uint64) bool {
+	return slices.ContainsFunc(h.moments, func(m moment) bool { return m.updates == updates && m.hash == hash })
+}
+
+// differenceFromPast is nil if the entities are those of some moment after the room's last update.
+func (w *watchedRoom) differenceFromPast() error {
+	err := errors.New("the room was never there")
+	for _, m := range w.past.moments {
+		if m.updates == w.inside.Updates() && err != nil {
+			err = w.differenceFrom(m.truth, m.round)
+		}
+	}
+	return err
+}
+
+// differenceFrom compares the entities, field by field, with those that another process had in a round.
+func (w *watchedRoom) differenceFrom(t *truth, round uint64) (err error) {
 	lacking := 0
-	for _, l := range t.live {
-		if l.round == t.round {
+	for _, l := range t.byID {
+		if l.stateIn(round) != nil {
 			lacking++
 		}
 	}
 	w.inside.Entities(nil, func(e *inspect.Entity) {
 		l := t.byID[e.ID]
-		if lacking--; l == nil || l.round != t.round {
+		if lacking--; l == nil || l.stateIn(round) == nil {
 			err = fmt.Errorf("came back with %s %d, which it did not have", e.Type.Name, e.ID)
-		} else if last := &l.states[len(l.states)-1]; last.owner != e.Owner || !l.became(last, e) {
-			err = fmt.Errorf("%v came back as %s, and was %s", l, format(e.Type, e.Row), l.formatState(last))
+		} else if was := l.stateIn(round); was.owner != e.Owner || !l.became(was, e) {
+			err = fmt.Errorf("%v came back as %s, and was %s", l, format(e.Type, e.Row), l.formatState(was))
 		}
 	})
 	if err == nil && lacking > 0 {

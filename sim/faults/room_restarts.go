@@ -63,7 +63,7 @@ func (s server) crash() {
 	s.begin(lossy)
 	s.run.world.Crash()
 	s.lose()
-	s.restartAfter(d, s.build)
+	s.restartAfter(d, s.nextBuild())
 }
 
 // restartAfter starts the next process, which now and then crashes as it starts.
@@ -176,7 +176,7 @@ func (s server) load(past *lineage, slots save.Store, name string) {
 		return
 	}
 	// What followed the save has no part in this game.
-	past.durable, past.confirmed = 0, 0
+	past.logged, past.durable, past.confirmed = 0, 0, 0
 	clear(past.entities)
 	clear(past.players)
 	s.absent = map[string]tickwire.PeerID{}

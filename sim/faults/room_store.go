@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/sim"
 )
@@ -98,12 +99,12 @@ type watchedSavable struct {
 	room *watchedRoom
 }
 
-func (s watchedSavable) Keep(journal drive.Journal) {
+func (s watchedSavable) Keep(to drive.Journal) {
 	w := s.room
-	if w.journalled, w.durable = journal != nil, w.inside.Updates(); journal != nil {
-		journal = &watchedJournal{Journal: journal, room: w}
+	if w.journalled, w.durable = to != nil, w.inside.Updates(); to != nil {
+		to = &watchedJournal{Journal: to, room: w}
 	}
-	s.Savable.Keep(journal)
+	s.Savable.Keep(to)
 }
 
 func (s watchedSavable) Suspend() []byte {
@@ -125,8 +126,9 @@ type watchedJournal struct {
 	drive.Journal
 	room *watchedRoom
 	// update is the last that the record has, and put passes that on, if a slow store has yet to.
-	update uint64
-	put    func()
+	update     uint64
+	checkpoint bool
+	put        func()
 }
 
 func (j *watchedJournal) slow() bool {
@@ -136,6 +138,7 @@ func (j *watchedJournal) slow() bool {
 
 func (j *watchedJournal) Write(record []byte, first bool) {
 	j.update, j.put = j.room.inside.Updates(), nil
+	j.checkpoint = journal.HasCheckpoint(record)
 	if j.slow() && j.room.server.run.dice.oneIn(2) { // or else only its answer is slow
 		j.put = func() { j.Journal.Write(record, first) }
 	} else {
@@ -152,7 +155,7 @@ func (j *watchedJournal) Poll() (ended bool, err error) {
 		put()
 	}
 	if ended, err = j.Journal.Poll(); ended && err == nil {
-		j.room.madeDurable(j.update)
+		j.room.madeDurable(j.update, j.checkpoint)
 	}
 	return ended, err
 }

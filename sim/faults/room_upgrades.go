@@ -13,9 +13,6 @@ import (
 func (s server) upgrade() {
 	run, dice := s.run, s.run.dice
 	build, mishap := s.nextBuild(), pick(dice, "", "", "", "", "", "that cannot load", "that is killed", "whose link is cut", "whose old server crashes")
-	if mishap == "whose old server crashes" {
-		build = s.build // the updates since a checkpoint play again only in the build that ran them
-	}
 	config := sim.UpgradeConfig{
 		Rooms: maps.Collect(s.spareRooms(build).all), SamePort: dice.oneIn(2), Delay: dice.between(time.Millisecond, pick[time.Duration](dice, 2, 80)*time.Millisecond),
 	}

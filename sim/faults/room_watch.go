@@ -46,7 +46,7 @@ type watchedRoom struct {
 	// startedAt is where it began, and succeededAt where the next did.
 	startedAt, succeededAt position
 	undid                  bool
-	// durable is the update that its journal has, if it is journalled.
+	// durable is the update of its journal's checkpoint, if it is journalled.
 	durable                        uint64
 	journalled, suspended, twinned bool
 	// doomed says that its process is dead, or is giving it up.

@@ -50,7 +50,8 @@ func (s span) start() span { return s }
 
 type state struct {
 	span
-	amended bool // it came after its tick had run
+	round   uint64 // the first in which it was found
+	amended bool   // it came after its tick had run
 	owner   uint32
 	cells   []uint64 // exact, and then as they are after quantising
 	blobs   []string
@@ -102,7 +103,7 @@ func (t *truth) note(e *inspect.Entity) {
 	}
 	l.round = t.round
 	t.see(l, e.May, e.Must)
-	n, now := len(e.Row.Cells), state{span: span{t.tick, t.now}, amended: !t.ticked, owner: e.Owner}
+	n, now := len(e.Row.Cells), state{span: span{t.tick, t.now}, round: t.round, amended: !t.ticked, owner: e.Owner}
 	if len(l.states) > 0 {
 		last := &l.states[len(l.states)-1]
 		if slices.Equal(last.blobs, e.Row.Blobs) {
@@ -177,6 +178,16 @@ func (l *life) stateOn(tick uint64, row wire.Row, h holder) (found *state) {
 		found = s
 	}
 	return found
+}
+
+// stateIn returns the state that a round found, or nil.
+func (l *life) stateIn(round uint64) *state {
+	for i := len(l.states) - 1; i >= 0 && round <= l.round; i-- {
+		if l.states[i].round <= round {
+			return &l.states[i]
+		}
+	}
+	return nil
 }
 
 func (l *life) mayOn(tick uint64) uint64 {
