@@ -97,3 +97,35 @@ func TestABusyRoomRepeatsARestLessOftenAndStillDeliversIt(t *testing.T) {
 		t.Errorf("it is at %v", got)
 	}
 }
+
+func TestAPauseStillDeliversARestThatABusyRoomHadStoppedRepeating(t *testing.T) {
+	for outage := range 3 * minBaselineTicks {
+		d := newDirect(t, ViewerConfig{})
+		d.world.SetBusy(0)
+		for tick := range 12 {
+			d.put(1, Meta{}, unit{X: float32(tick)})
+			d.put(2, Meta{}, unit{X: float32(tick)})
+			d.deliver(true)
+		}
+		for tick := range outage {
+			d.put(1, Meta{}, unit{X: 20})
+			d.put(2, Meta{}, unit{X: float32(12 + tick)})
+			d.send()
+			d.viewer.Fate(d.tick, false)
+		}
+		d.put(1, Meta{}, unit{X: 20})
+		d.deliver(true)
+		for sequence := d.tick + 1; d.viewer.Behind(); sequence++ {
+			d.world.Amend()
+			d.viewer.Plan(1100, 1100)
+			part, _ := d.viewer.NextPart(nil, sequence)
+			if _, err := d.receiver.Apply(sequence, part); err != nil || sequence > 100 {
+				t.Fatalf("packet %d: %v", sequence, err)
+			}
+			d.viewer.Fate(sequence, true)
+		}
+		if got := d.latest(1).X; got != 20 {
+			t.Errorf("after %d lost snapshots it stays at %v", outage, got)
+		}
+	}
+}

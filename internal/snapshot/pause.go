@@ -91,6 +91,7 @@ func (v *Viewer) Behind() bool {
 	if v.sent.ackedTick < v.sent.owedTick {
 		return true
 	}
+	v.plan.thin = false // a pause has no later snapshot to leave a repeat to
 	v.refresh()
 	v.plan.closed, v.plan.started = true, true // its queue is gone
 	return len(v.plan.queue) > 0
