@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/outside"
 	"github.com/tickwire/tickwire/internal/proto"
 )
 
@@ -15,6 +16,7 @@ type EventType[T any] struct{ decl *proto.Decl }
 func Event[T any](g *Game, name string) *EventType[T] {
 	d := g.declare(proto.KindEvent, name, nil)
 	d.Payload = reflect.TypeFor[T]()
+	d.Flat = outside.IsFlat(d.Payload)
 	d.NewQueue = func() proto.EventQueue { return new(eventQueue[T]) }
 	return &EventType[T]{d}
 }
@@ -87,6 +89,8 @@ func (q *eventQueue[T]) DeliverOne(discard bool) {
 		}
 	}
 }
+
+func (q *eventQueue[T]) Add(pointer any) { q.pending = append(q.pending, *pointer.(*T)) }
 
 func (q *eventQueue[T]) Replay(decode func(pointer any) error) error {
 	var event T

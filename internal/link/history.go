@@ -106,7 +106,7 @@ func (l *Link) record(p sentPacket) {
 }
 
 func (h *history) forgetOldest() {
-	h.overtaking.sentAt[h.packets.Start%uint64(len(h.overtaking.sentAt))] = h.packets.Front().at
+	h.overtaking.sentAt[h.packets.Start%uint64(len(h.overtaking.sentAt))] = uint32(h.packets.Front().at.Microseconds())
 	h.spans.Start += uint64(h.packets.Front().spans)
 	h.packets.Start++
 	h.open, h.doubted = max(h.open, h.packets.Start), max(h.doubted, h.packets.Start)

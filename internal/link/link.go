@@ -95,7 +95,7 @@ type Config struct {
 // Link is one end of a link. It is not safe for concurrent use.
 type Link struct {
 	cfg      Config
-	channels []*channel // nil until used
+	channels []*channel // nil until used, and cut short after the last that is
 	now      time.Duration
 	heardAt  time.Duration
 	trimAt   time.Duration
@@ -133,7 +133,7 @@ func New(cfg Config) *Link {
 	cfg.Overhead = cmp.Or(max(cfg.Overhead, 0), defaultOverhead)
 	cfg.FirstSequence = cmp.Or(cfg.FirstSequence%(sequenceLimit/2), 1)
 
-	l := &Link{cfg: cfg, channels: make([]*channel, len(cfg.Channels)), now: never, trimAt: never, heardAt: never}
+	l := &Link{cfg: cfg, now: never, trimAt: never, heardAt: never}
 	l.received.sentAt = never
 	l.history = newHistory(cfg.FirstSequence)
 	l.rtt = newRoundTrip()
@@ -144,8 +144,18 @@ func New(cfg Config) *Link {
 	return l
 }
 
+// used returns a channel, or nil if it has carried nothing.
+func (l *Link) used(index int) *channel {
+	if index < 0 || index >= len(l.channels) {
+		return nil
+	}
+	return l.channels[index]
+}
+
 func (l *Link) channel(index int) *channel {
-	if l.channels[index] == nil {
+	if l.used(index) == nil {
+		const step = 8
+		l.channels = append(l.channels, make([]*channel, max((index/step+1)*step-len(l.channels), 0))...)
 		c := &channel{index: uint8(index), mode: l.cfg.Channels[index], repeatSize: repeatSize}
 		if slices.Contains(l.cfg.Thrifty, index) {
 			c.repeatSize = thriftyRepeatSize
@@ -163,8 +173,8 @@ func (l *Link) MaxMessage() int { return l.cfg.MaxMessage }
 // Send queues a copy of a message. After an error nothing was queued, and the
 // channel is still usable.
 func (l *Link) Send(channel int, msg []byte) error {
-	if channel < 0 || channel >= len(l.channels) {
-		return fmt.Errorf("%w: %d of %d", ErrNoChannel, channel, len(l.channels))
+	if channel < 0 || channel >= len(l.cfg.Channels) {
+		return fmt.Errorf("%w: %d of %d", ErrNoChannel, channel, len(l.cfg.Channels))
 	}
 	if len(msg) > l.cfg.MaxMessage {
 		l.stats.TooLarge++
@@ -196,7 +206,7 @@ type Backlog struct {
 
 // Backlog returns a reliable channel's.
 func (l *Link) Backlog(channel int) Backlog {
-	c := l.channels[channel]
+	c := l.used(channel)
 	if c == nil {
 		return Backlog{}
 	}

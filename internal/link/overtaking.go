@@ -11,7 +11,8 @@ type overtaking struct {
 	// ackedAt is when the last ack came that was not overtaken.
 	ackedAt time.Duration
 	// sentAt outlasts the history, as an overtaken ack names a packet that has been forgotten.
-	sentAt [32]time.Duration
+	// It has the low bits of each time in microseconds.
+	sentAt [32]uint32
 }
 
 const overtakingWeight = 32
@@ -38,7 +39,7 @@ func (l *Link) timeOvertakenAck(at time.Duration, hd *header) {
 	case h.packets.Has(hd.ack):
 		sent = h.packets.At(hd.ack).at
 	case h.packets.Start-hd.ack <= uint64(len(o.sentAt)):
-		sent = o.sentAt[hd.ack%uint64(len(o.sentAt))]
+		sent = at - time.Duration(int32(uint32(at.Microseconds())-o.sentAt[hd.ack%uint64(len(o.sentAt))]))*time.Microsecond
 	default:
 		return
 	}

@@ -34,7 +34,7 @@ const budgetSlots = int(1 + time.Second/slowestTick)
 // lastSecond counts the bytes sent in slots of slowestTick, which reach at least a second back.
 type lastSecond struct {
 	limit, total int
-	slots        [budgetSlots]int
+	slots        [budgetSlots]int32
 	newest       time.Duration // the start of the present slot
 	index        int
 }
@@ -47,13 +47,13 @@ func (s *lastSecond) advance(now time.Duration) {
 		}
 		s.newest += slowestTick
 		s.index = (s.index + 1) % budgetSlots
-		s.total -= s.slots[s.index]
+		s.total -= int(s.slots[s.index])
 		s.slots[s.index] = 0
 	}
 }
 
 func (s *lastSecond) add(bytes int) {
-	s.slots[s.index] += bytes
+	s.slots[s.index] += int32(bytes)
 	s.total += bytes
 }
 

@@ -87,10 +87,10 @@ func (l *Link) Stats() Stats {
 
 // ChannelStats returns the figures of one channel.
 func (l *Link) ChannelStats(channel int) ChannelStats {
-	if channel < 0 || channel >= len(l.channels) || l.channels[channel] == nil {
+	c := l.used(channel)
+	if c == nil {
 		return ChannelStats{}
 	}
-	c := l.channels[channel]
 	s := c.stats
 	s.QueuedBytes = c.queued
 	return s

@@ -85,3 +85,16 @@ func field(v reflect.Value, i int) reflect.Value {
 	f := v.Field(i)
 	return reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem()
 }
+
+// IsFlat reports whether assigning a value of a type gives the same copy as Encode and Decode.
+func IsFlat(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return IsFlat(t.Elem())
+	case reflect.Struct:
+		return !isLock(t) && !isBinary(t) && !hasField(t, func(f reflect.StructField) bool {
+			return f.Name == "_" || f.Tag.Get("json") == "-" || !IsFlat(f.Type)
+		})
+	}
+	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
+}

@@ -115,3 +115,21 @@ func TestDamageIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWhatAssignmentCopiesWholeIsFlat(t *testing.T) {
+	type plain struct {
+		name string
+		at   [2]float32
+	}
+	for value, want := range map[any]bool{
+		new(plain): true, new(struct{}): true, new(node): false, new([]int): false, new([1]*int): false, new(any): false,
+		new(time.Time): false, new(sync.Mutex): false, new(struct{ _ int }): false,
+		new(struct {
+			N int `json:"-"`
+		}): false,
+	} {
+		if typ := reflect.TypeOf(value).Elem(); outside.IsFlat(typ) != want {
+			t.Errorf("%v: flat is %v", typ, !want)
+		}
+	}
+}

@@ -103,6 +103,8 @@ type Decl struct {
 	NewQueue func() EventQueue
 	// Payload is the type of an event, or of a job's input.
 	Payload reflect.Type
+	// Flat says that an event holds nothing that assigning it would share.
+	Flat bool
 	// Shape is for a grid.
 	Shape *terrain.Shape
 }

@@ -28,10 +28,27 @@ const (
 
 // Add returns the new last message, which has a copy of the body.
 func (q *HeldMessages) Add(channel int, body []byte) *HeldMessage {
+	if len(q.List) == cap(q.List) {
+		q.grow()
+	}
 	m := Extend(&q.List)
 	m.Channel, m.Body = channel, append(m.Body[:0], body...)
 	q.Bytes += len(body) + QueuedOverhead
 	return m
+}
+
+// grow gives each new place room for a small message, so that a burst allocates only a few times.
+func (q *HeldMessages) grow() {
+	const fewest, bodyBytes, refs = 8, 32, 2
+	q.List = slices.Grow(q.List, max(len(q.List), fewest))
+	places := q.List[len(q.List):cap(q.List)]
+	storage := make([]struct {
+		body [bodyBytes]byte
+		refs [refs]uint64
+	}, len(places))
+	for i := range places {
+		places[i].Body, places[i].Refs = storage[i].body[:0], storage[i].refs[:0]
+	}
 }
 
 // Drain offers the messages in order, and keeps those that are not taken. One that is kept

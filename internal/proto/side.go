@@ -55,6 +55,8 @@ type Cursor struct{ Next, End, Remote int }
 type EventQueue interface {
 	// DeliverOne takes the oldest event, and runs the handlers unless it is to be discarded.
 	DeliverOne(discard bool)
+	// Add adds a copy of the event that a pointer points at.
+	Add(pointer any)
 	// Replay adds the event that decode stores through a pointer.
 	Replay(decode func(pointer any) error) error
 	Handled() bool

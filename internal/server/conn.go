@@ -48,8 +48,10 @@ type Conn struct {
 	// unhandled is the commands of the player's last client, until the next is told of them.
 	unhandled []unhandledCommands
 	pacer     commandPacer
-	reported  [guard.SuspectAim + 1]uint64 // the update that will hear of each kind of violation
-	Stats     report.PeerStats
+	// reported is the kinds of violation that the update reportedAt will hear of.
+	reported   [guard.SuspectAim + 1]bool
+	reportedAt uint64
+	Stats      report.PeerStats
 	// Observed is the Debugger's own record of it.
 	Observed any
 
@@ -67,7 +69,7 @@ type clientState struct {
 	rules          int // the room's count of visibility rules when the viewer last heard of them
 	inputs         inputWindow
 	hitches        hitches
-	pong           proto.Feedback
+	ping           ping
 	ended          []endedSpawn
 
 	mismatches []report.Mismatch
@@ -98,6 +100,13 @@ type clientState struct {
 	// The link's estimates, refreshed now and then.
 	roundTrip, jitter time.Duration
 	loss              float64
+}
+
+// ping is the client's latest.
+type ping struct {
+	number     uint8
+	unanswered bool
+	arrived    time.Duration
 }
 
 func (r *Room) open(ev drive.Event) {
@@ -171,8 +180,12 @@ func (c *Conn) receive(at time.Duration, payload []byte) {
 // Violate tells the simulation of a violation, of each kind at most once an update.
 func (c *Conn) Violate(kind guard.Kind, detail string) {
 	c.Stats.Violations++
-	if next := c.Room.Updates + 1; c.id != 0 && c.reported[kind] != next {
-		c.reported[kind] = next
+	if next := c.Room.Updates + 1; c.reportedAt != next {
+		c.reportedAt = next
+		clear(c.reported[:])
+	}
+	if c.id != 0 && !c.reported[kind] {
+		c.reported[kind] = true
 		c.Room.Enqueue(world.SimViolation, c.id, uint64(kind), []byte(detail))
 	}
 }

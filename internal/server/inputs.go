@@ -77,7 +77,7 @@ func (c *Conn) readState(at time.Duration, in link.Incoming) {
 	r.Reset(in.State)
 	loaded := r.ReadBool()
 	if r.ReadBool() {
-		c.pong = proto.Feedback{HasPong: true, Ping: uint8(r.ReadBits(8)), Arrived: at}
+		c.ping = ping{number: uint8(r.ReadBits(8)), unanswered: true, arrived: at}
 	}
 	if loaded && c.Phase == Loading && c.statics.opening != 0 {
 		c.startPlaying()

@@ -16,7 +16,7 @@ const maxOutboxBytes = 32 << 20
 
 type outbox struct {
 	proto.HeldMessages
-	byChannel [proto.ChannelFirstSequenced]int
+	byChannel [proto.ChannelFirstSequenced]int32
 }
 
 // enqueue takes a message that names some entities. A reply is taken even if the link is
@@ -27,7 +27,7 @@ func (c *Conn) enqueue(m world.Message) error {
 	switch {
 	case len(body) > proto.MaxMessage+proto.MaxMessageHeader:
 		return proto.ErrTooLarge
-	case d.Kind != proto.KindRequest && o.Bytes+size > c.Link.Room(d.Channel, o.byChannel[d.Channel]):
+	case d.Kind != proto.KindRequest && o.Bytes+size > c.Link.Room(d.Channel, int(o.byChannel[d.Channel])):
 		return proto.ErrQueueFull
 	case o.Bytes+size > maxOutboxBytes:
 		c.close(drive.Goodbye{Reason: drive.Kicked, Text: "the client asks for replies faster than its link carries them"})
@@ -41,7 +41,7 @@ func (c *Conn) addToOutbox(m world.Message) {
 	held := c.outbox.Add(m.Decl.Channel, m.Body)
 	held.Decl, held.Serial = m.Decl, m.Serial
 	held.Refs = c.Room.AppendWireIDs(held.Refs[:0], m.Names)
-	c.outbox.byChannel[held.Channel] += len(m.Body) + proto.QueuedOverhead
+	c.outbox.byChannel[held.Channel] += int32(len(m.Body) + proto.QueuedOverhead)
 	c.countMessage(false, c.Table.MessageID(m.Decl), m.Body)
 }
 
@@ -75,7 +75,7 @@ func (c *Conn) postOutbox() {
 		if m.Serial != 0 {
 			c.posted = append(c.posted, postedMessage{m.Serial, c.Link.Backlog(m.Channel).Sent, m.Channel})
 		}
-		c.outbox.byChannel[m.Channel] -= size
+		c.outbox.byChannel[m.Channel] -= int32(size)
 		return true
 	})
 }

@@ -189,7 +189,7 @@ func (c *Conn) feedbackDue(paused bool) bool {
 	if paused && c.behind {
 		return false
 	}
-	if c.pong.HasPong {
+	if c.ping.unanswered {
 		return c.Viewer == nil || paused
 	}
 	return paused && c.replicating() && c.updatesSince(c.feedbackAt) >= max(c.snapshotEvery, estimateUpdates)
@@ -251,13 +251,13 @@ func (c *Conn) sendSnapshot() {
 func (c *Conn) sendFeedback() {
 	c.sendPacket(c.Room.state)
 	c.feedbackAt = c.Room.Now
-	c.pong.HasPong, c.inputs.report.HasMargin = false, false
+	c.ping.unanswered, c.inputs.report.HasMargin = false, false
 }
 
 func (c *Conn) appendFeedback(b []byte) []byte {
 	r, f := c.Room, c.inputs.feedback()
-	if c.pong.HasPong {
-		f.HasPong, f.Ping, f.Arrived, f.Answered = true, c.pong.Ping, c.pong.Arrived, max(r.Now, c.pong.Arrived)
+	if c.ping.unanswered {
+		f.HasPong, f.Ping, f.Arrived, f.Answered = true, c.ping.number, c.ping.arrived, max(r.Now, c.ping.arrived)
 	}
 	c.ended = slices.DeleteFunc(c.ended, func(e endedSpawn) bool { return r.Tick > e.until })
 	var ended [3 * proto.MaxEnded]byte

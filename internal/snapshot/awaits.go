@@ -67,11 +67,11 @@ func (v *Viewer) raiseFloor() {
 	due := paused || w.tick >= a.toldAt+w.tickRate/floorsPerSecond
 	if floor > a.told && (a.urgent > a.told || due) {
 		a.told, a.toldAt = floor, w.tick
-		v.stream.add(itemFloor, floor, v.sent.ackedTick)
+		v.openStream().add(itemFloor, floor, v.sent.ackedTick)
 	}
 	if records := v.recordFloor(); due && records > max(floor, a.toldRecords) {
 		a.toldRecords, a.toldAt = records, w.tick
-		v.stream.add(itemRecordFloor, records, v.sent.ackedTick)
+		v.openStream().add(itemRecordFloor, records, v.sent.ackedTick)
 	}
 }
 
@@ -97,7 +97,7 @@ func (v *Viewer) arrived(a *await, withBulk bool) bool {
 		return true
 	}
 	v.sent.catchUp(l)
-	e := v.stream.entities[a.id]
+	e := v.streamed(a.id)
 	return l.baseTick >= a.tick && (!withBulk || !l.split || e != nil && e.through >= a.tick)
 }
 

@@ -230,7 +230,7 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	}
 	w.log(l, &t, base)
 	if l.split {
-		w.stream.want(l, world.bulkOf(e, l.form), t.tick)
+		w.openStream().want(l, world.bulkOf(e, l.form), t.tick)
 	}
 	w.previous = e.id
 	w.written++

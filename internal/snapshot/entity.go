@@ -188,6 +188,14 @@ func (v *version) as(f form) *wire.Row {
 	return &v.row
 }
 
+// prepareEntities gives each room for an older version, as a teleport or a new owner leaves.
+func prepareEntities(slab []entity) {
+	older := make([]*version, len(slab))
+	for i := range slab {
+		slab[i].older = carve(&older, 1)[:0]
+	}
+}
+
 func (l *layout) prepareVersions(slab []version) {
 	n, m := len(l.cells), len(l.blobs)
 	cells, blobs := make([]uint64, 2*n*len(slab)), make([]string, 2*m*len(slab))

@@ -1,5 +1,7 @@
 package snapshot
 
+import queue "github.com/tickwire/tickwire/internal/ring"
+
 // How many seconds a part is kept in the hope of an acknowledgement.
 const (
 	lostPatience   = 1
@@ -33,7 +35,9 @@ func (v *Viewer) expire() {
 			log.parts.first() == log.newestAcked && age <= referenceTicks ||
 			part.lost && age <= lostPatience*w.tickRate ||
 			!part.lost && !part.acked && age <= silentPatience*w.tickRate
-		if wanted && !crowded {
+		// An empty part is of no use to a rewind, nor as a reference once a later tick has come through.
+		spent := part.count == 0 && part.lastID == 0 && part.tick < log.referenceTick
+		if wanted && !crowded && !spent {
 			break
 		}
 		// Implicit records would have to be copied, so they wait a little to be superseded.
@@ -80,8 +84,14 @@ type rest struct {
 	part uint64
 }
 
+// firstRests saves a viewer that has any from growing its queue several times.
+const firstRests = 64
+
 func (s *sentLog) noteRest(l *link) {
 	if l.restless && l.runUntil != 0 && s.parts.len() > 0 {
+		if s.rests.End == 0 {
+			queue.Reserve(&s.rests.Queue, firstRests)
+		}
 		*s.rests.push() = rest{l, s.parts.last()}
 	}
 	l.restless = false

@@ -1,10 +1,6 @@
 package snapshot
 
-import (
-	"slices"
-
-	"github.com/tickwire/tickwire/internal/cursor"
-)
+import "github.com/tickwire/tickwire/internal/cursor"
 
 // The last snapshot may take finalBytes, in parts of finalPart.
 const (
@@ -23,9 +19,9 @@ func (v *Viewer) Finish() {
 		if !ok {
 			break
 		}
-		*v.stream.items.push() = slices.Concat(cursor.AppendUvarints(nil, itemPart, uint64(len(part))), part)
+		v.openStream().addItem(append(cursor.AppendUvarints(nil, itemPart, uint64(len(part))), part...))
 	}
-	v.stream.ending = true
+	v.openStream().ending = true
 }
 
 // Ended reports that all of the last snapshot has arrived.

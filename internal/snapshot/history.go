@@ -62,7 +62,7 @@ func (p *past) push(v *version, forgotten uint64) (lostUntil uint64) {
 			p.first = (p.first + 1) * int32(count(p.first+1 < p.capacity))
 			p.size--
 		} else {
-			p.grow(v.stamp.tick() - min(v.stamp.tick(), forgotten))
+			p.grow(v.stamp.tick(), v.stamp.tick()-min(v.stamp.tick(), forgotten))
 		}
 	}
 	entry := p.entry(p.size)
@@ -72,9 +72,13 @@ func (p *past) push(v *version, forgotten uint64) (lostUntil uint64) {
 	return lostUntil
 }
 
-// grow is quick up to an entry for each of the ticks that are kept, and slow past that.
-func (p *past) grow(ticks uint64) {
-	capacity := max(p.capacity+max(p.capacity/8, 7), int32(min(uint64(3*p.capacity), ticks+4)))
+// grow makes room for the rate of change so far over the ticks that are kept, or else a little more.
+func (p *past) grow(now, kept uint64) {
+	var expected uint64
+	if p.size > 0 {
+		expected = min(uint64(p.size)*kept/(max(now-p.tickOf(0), 1)), kept) + 4
+	}
+	capacity := max(p.capacity+max(p.capacity/8, 7), int32(expected))
 	words := slices.Grow([]uint64(nil), int(capacity)*int(p.stride))
 	for i := range p.size {
 		words = append(words, p.entry(i)...)

@@ -1,6 +1,9 @@
 package snapshot
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // index finds the entities that a viewer might see without visiting the rest.
 type index struct {
@@ -18,6 +21,9 @@ type groupKey struct {
 
 // An entitySet is an unordered set of entities. Each entity knows its place in it.
 type entitySet struct{ entities []*entity }
+
+// fewEntities is room for what a player usually owns at once.
+const fewEntities = 4
 
 const (
 	byGroup = iota
@@ -68,6 +74,7 @@ func enrol[K comparable](x *index, sets map[K]*entitySet, key K, e *entity, by i
 	r := sets[key]
 	if r == nil {
 		r = x.spare.get()
+		r.entities = slices.Grow(r.entities, fewEntities)
 		sets[key] = r
 	}
 	e.listing.places[by] = len(r.entities)

@@ -153,7 +153,7 @@ func (v *Viewer) inspect(b *linkSummary, l *link) bool {
 // setPhase decides whether a link that is not dormant has a record to send.
 func (v *Viewer) setPhase(b *linkSummary, l *link) {
 	if l.own {
-		v.own = append(v.own, l)
+		v.own = append(slices.Grow(v.own, fewEntities), l)
 	}
 	v.sent.catchUp(l)
 	b.phase = linkIdle
@@ -253,7 +253,7 @@ func (v *Viewer) setKind(l *link, visible bool) {
 		return
 	}
 	if l.split && !split {
-		v.stream.drop(e.id)
+		v.openStream().drop(e.id)
 	}
 	v.sent.catchUp(l)
 	l.visible, l.form, l.split = visible, f, split

@@ -161,5 +161,5 @@ func (v *Viewer) shown(l *link) bool {
 		return false
 	}
 	v.sent.catchUp(l)
-	return l.baseTick >= l.since && v.barrierOf(l.entity) == 0 && v.stream.hasAny(l)
+	return l.baseTick >= l.since && v.barrierOf(l.entity) == 0 && v.hasBulk(l)
 }

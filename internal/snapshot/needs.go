@@ -193,7 +193,7 @@ func (v *Viewer) wouldShow(e *entity) bool {
 // mayHold is false only if the client surely holds no sample back.
 func (v *Viewer) mayHold() bool {
 	a, w := &v.awaits, v.world
-	return v.Streaming() || v.stream.delivered < v.stream.pieces || len(v.barriers) > 0 ||
+	return v.Streaming() || v.stream != nil && v.stream.delivered < v.stream.pieces || len(v.barriers) > 0 ||
 		a.markedAt != 0 && (a.list.len() > 0 || a.markedAt+w.tickRate > w.tick)
 }
 

@@ -7,20 +7,18 @@ import (
 
 // plan is the snapshot being sent.
 type plan struct {
-	made         bool
 	tick         uint64
 	previousTick uint64
 	queue        []queued // in sending order, exact ones first; borrowed from the World
 	exacts       []queued // the survey leaves these at the end of the queue too
 	// The queue starts with the client's own entities, up to ownEnd, and then the other exact ones.
 	ownEnd, exactEnd, next int
-	repeated               int  // bytes of records that are sent once
-	omitsStop              bool // one that is not repeated says that its entity has stopped
+	repeated               int // bytes of records that are sent once
 	bytesLeft              int
 	partLimit              int
 	index                  uint64 // of the next part
-	started                bool
-	closed                 bool
+	made, started, closed  bool
+	omitsStop              bool // a record that is not repeated says that its entity has stopped
 	plain                  bool // it uses the blank model
 	thin                   bool // it leaves out the records that have been repeated enough
 

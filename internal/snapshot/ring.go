@@ -38,7 +38,7 @@ func (p *pool[T]) get() *T {
 }
 
 func (p *pool[T]) grow() {
-	slab := make([]T, min(4+p.made/8, 2048))
+	slab := make([]T, min(8+p.made/4, 2048))
 	if p.made += len(slab); p.prepare != nil {
 		p.prepare(slab)
 	}

@@ -39,8 +39,10 @@ const (
 // stream is the server's end.
 type stream struct {
 	entities map[ID]*streamed
-	// items are complete, and go before any more data.
-	items ring[[]byte]
+	// items are complete, and go before any more data. Each follows its size, and those up to sentItems have gone.
+	items     []byte
+	sentItems int
+	fewItems  [48]byte // where they lie at first
 	// Transfers take turns: the shortest, so that nothing small waits, and then the oldest,
 	// so that nothing large starves. Both lists may hold finished ones.
 	shortest transferHeap
@@ -110,9 +112,33 @@ func (h *transferHeap) Pop() any {
 	return t
 }
 
+// openStream returns the viewer's stream, which many never need.
+func (v *Viewer) openStream() *stream {
+	if v.stream == nil {
+		v.stream = new(stream)
+		v.stream.items = v.stream.fewItems[:0]
+	}
+	return v.stream
+}
+
+// streamed returns an entity's place in the stream, or nil.
+func (v *Viewer) streamed(id ID) *streamed {
+	if v.stream == nil {
+		return nil
+	}
+	return v.stream.entities[id]
+}
+
 func (s *stream) add(values ...uint64) {
-	item := s.items.push()
-	*item = cursor.AppendUvarints((*item)[:0], values...)
+	var space [5 * binary.MaxVarintLen64]byte
+	s.addItem(cursor.AppendUvarints(space[:0], values...))
+}
+
+func (s *stream) addItem(item []byte) {
+	if 2*s.sentItems >= len(s.items) {
+		s.items, s.sentItems = slices.Delete(s.items, 0, s.sentItems), 0
+	}
+	s.items = append(binary.AppendUvarint(s.items, uint64(len(item))), item...)
 }
 
 // want notes that a record which names b has gone to the client.
@@ -190,24 +216,24 @@ func (s *stream) next(large bool) (t *transfer, sign int) {
 
 // Streaming reports whether NextPiece has more.
 func (v *Viewer) Streaming() bool {
-	s := &v.stream
-	return s.items.len() > 0 || s.unfinished > 0 || s.ending
+	s := v.stream
+	return s != nil && (s.sentItems < len(s.items) || s.unfinished > 0 || s.ending)
 }
 
 // NextPiece appends the stream's next piece to dst. It has at most limit bytes, unless it
 // is one item that cannot be cut. Unless large is set it takes nothing from a transfer of
 // over limit bytes, and so may be empty, which is no piece.
 func (v *Viewer) NextPiece(dst []byte, limit int, large bool) []byte {
-	s, start := &v.stream, len(dst)
+	s, start := v.openStream(), len(dst)
 	for {
 		room := start + limit - len(dst)
-		if s.items.len() > 0 {
-			item := s.items.at(s.items.first())
-			if len(*item) > room && len(dst) > start {
+		if items := (cursor.Cursor{Rest: s.items[s.sentItems:]}); len(items.Rest) > 0 {
+			item := items.Bytes(items.Uvarint())
+			if len(item) > room && len(dst) > start {
 				break
 			}
-			dst = append(dst, *item...)
-			s.items.pop()
+			dst = append(dst, item...)
+			s.sentItems = len(s.items) - len(items.Rest)
 			continue
 		}
 		t, sign := s.next(large)
@@ -246,7 +272,10 @@ func (v *Viewer) NextPiece(dst []byte, limit int, large bool) []byte {
 // Delivered tells the viewer how many of the pieces have been acknowledged, counting from
 // the first with no gap. Call it after Fate.
 func (v *Viewer) Delivered(pieces uint64) {
-	s, w := &v.stream, v.world
+	s, w := v.stream, v.world
+	if s == nil {
+		return
+	}
 	for s.delivered = pieces; s.unacked.len() > 0; s.unacked.pop() {
 		first := s.unacked.at(s.unacked.first())
 		t, e := *first, (*first).entity
@@ -278,11 +307,11 @@ func (a arrival) before(view View, horizon uint64) bool {
 	return a.tick < horizon || int16(view.Sequence-a.sequence) >= 0
 }
 
-// hasAny is false while the client has no version of a split entity's bulk.
-func (s *stream) hasAny(l *link) bool {
+// hasBulk is false while the client has no version of a split entity's bulk.
+func (v *Viewer) hasBulk(l *link) bool {
 	if !l.split {
 		return true
 	}
-	e := s.entities[l.entity.id]
+	e := v.streamed(l.entity.id)
 	return e != nil && e.current != nil && e.has
 }

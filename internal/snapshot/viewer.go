@@ -19,13 +19,15 @@ type ViewerConfig struct {
 // Viewer is the server's side of one client: what it may see, what it was sent,
 // and what it has acknowledged.
 type Viewer struct {
-	world     *World
-	owner     uint32
-	fullState bool
-	layouts   []*layout // by the client's type
-	wireTypes []int     // by the world's type; -1 if it is never sent
-	contexts  []int
-	modelSize int
+	world              *World
+	owner              uint32
+	fullState, measure bool
+	watching           bool      // some summary may have a reason to be inspected
+	final              bool      // the snapshot is the last
+	layouts            []*layout // by the client's type
+	wireTypes          []int     // by the world's type; -1 if it is never sent
+	contexts           []int
+	modelSize          int
 
 	sight           sight
 	enterCandidates enterCandidates
@@ -42,7 +44,6 @@ type Viewer struct {
 	// setting has changed since.
 	surveyed     uint64
 	surveys      uint64
-	watching     bool    // some summary may have a reason to be inspected
 	own          []*link // as of the last survey
 	departed     int     // links whose removal is not yet acknowledged
 	plan         plan
@@ -50,13 +51,11 @@ type Viewer struct {
 	sent         sentLog
 	seeds        seeds
 	rewind       rewindScratch
-	stream       stream
+	stream       *stream // nil until needed
 	awaits       awaits
 	barriers     []Stamp
 	barred       []ID
-	final        bool // the snapshot is the last
 	stats        Stats
-	measure      bool
 }
 
 // linkSummary lets a survey pass over most links without reading them.
@@ -171,7 +170,7 @@ func (v *Viewer) Reset() {
 	v.departed, v.surveyed = 0, 0
 	v.enterCandidates, v.leaveCandidates = enterCandidates{}, nil
 	v.plan, v.sent, v.seeds = plan{overBudget: true, recordBytes: 8}, sentLog{owedTick: 1}, seeds{}
-	v.own, v.stream, v.awaits, v.barred, v.final = nil, stream{}, awaits{}, nil, false
+	v.own, v.stream, v.awaits, v.barred, v.final = nil, nil, awaits{}, nil, false
 	v.rewind.anchor, v.spareLinks = anchor{}, pool[link]{}
 }
 
@@ -273,7 +272,9 @@ func (l *link) settled() bool { return l.baseTick >= l.due() }
 func (v *Viewer) releaseLink(l *link) {
 	w := v.world
 	v.releaseKept(l)
-	delete(v.stream.entities, l.entity.id)
+	if v.stream != nil {
+		delete(v.stream.entities, l.entity.id)
+	}
 	w.releaseEntity(l.entity)
 	v.spareLinks.put(l)
 }

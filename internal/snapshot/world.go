@@ -100,6 +100,7 @@ func NewWorld(cfg WorldConfig) *World {
 		spareRecords:  make([]pool[record], len(cfg.Types)),
 	}
 	w.stretchHistory()
+	w.spareEntities.prepare = prepareEntities
 	for typ, l := range w.layouts {
 		w.spareVersions[typ].prepare = l.prepareVersions
 		w.spareRecords[typ].prepare = l.prepareRecords

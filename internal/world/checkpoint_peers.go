@@ -47,7 +47,8 @@ func (s *saver) peer(p *Peer) {
 		Reloads: uint32(p.reloads), Links: uint32(p.links), WritesLink: uint32(p.writes.links), Fence: p.writes.fence, LostBefore: p.writes.lostBefore,
 		LastSerial: p.Mail.last, WentBackTo: p.Mail.WentBackTo, WentBack: p.Mail.WentBack,
 	}
-	if strikes := p.strikes; p.struck {
+	if p.strikes != nil {
+		strikes := *p.strikes
 		strikes.Policy = guard.Policy{}
 		saved.Strikes = string(s.pack("strikes", &strikes))
 	}
@@ -89,14 +90,15 @@ func (l *loader) peer() {
 		Dismissed: saved.Dismissed, Dismissal: drive.Goodbye{Reason: drive.Reason(saved.Reason), Text: saved.ReasonText},
 		Answer: []byte(saved.Answer), Seats: p.Seats[:min(len(p.Seats), len(saved.LastOrigins))],
 		Input: TickInput{Guessed: saved.Guessed, HasView: saved.HasView}, LastPress: saved.LastPress,
-		reloads: int(saved.Reloads), links: int(saved.Links), struck: saved.Strikes != "",
+		reloads: int(saved.Reloads), links: int(saved.Links),
 		writes: peerWrites{links: int(saved.WritesLink), fence: saved.Fence, lostBefore: saved.LostBefore},
 	}
-	if p.struck {
-		_, err := l.handles(nil).Decode([]byte(saved.Strikes), &p.strikes)
+	if saved.Strikes != "" {
+		p.strikes = new(guard.Strikes)
+		_, err := l.handles(nil).Decode([]byte(saved.Strikes), p.strikes)
 		l.check(err == nil)
+		p.strikes.Policy = l.Policy
 	}
-	p.strikes.Policy = l.Policy
 	l.mail(p, &saved)
 	p.SkippedPresses = proto.ReadSerials(&l.in)
 	for i, lastOrigin := range saved.LastOrigins {

@@ -26,7 +26,7 @@ func (s *saver) timerList() {
 	list = slices.Concat(s.timers.setUp, list)
 	s.out.WriteUvarint(uint64(len(list)))
 	for _, t := range list {
-		saved := savedTimer{0, string(t.payload), t.delay, t.due, t.period, t.order, t.fromSetUp, t.index >= 0}
+		saved := savedTimer{0, string(t.packed().payload), t.delay, t.due, t.period, t.order, t.fromSetUp, t.index >= 0}
 		if t.event != nil {
 			saved.Event = uint16(t.event.Index + 1)
 		}

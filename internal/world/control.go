@@ -80,7 +80,7 @@ func (e *Entity) hold(owner *Peer, seat, next *Seat, switchTick uint64) {
 		}
 		if p := now[i]; p != nil && !slices.Contains(was[:], p) && slices.Index(now[:], p) == i {
 			at, _ := slices.BinarySearchFunc(p.Entities, e, func(a, b *Entity) int { return cmp.Compare(a.WireID, b.WireID) })
-			p.Entities = slices.Insert(p.Entities, at, e)
+			p.Entities = slices.Insert(slices.Grow(p.Entities, 3), at, e) // a player seldom holds more
 		}
 	}
 	e.Owner, e.Seat, e.NextSeat = owner, seat, next

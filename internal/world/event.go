@@ -38,6 +38,13 @@ func (w *World) emitPacked(d *proto.Decl, payload []byte) {
 	}
 }
 
+// emitCopy queues the event that a pointer points at.
+func (w *World) emitCopy(d *proto.Decl, pointer any) {
+	queue := w.parts.Of(d).(proto.EventQueue)
+	queue.Add(pointer)
+	w.events = append(w.events, queue)
+}
+
 // deliverEvents handles the queued events, and those that their handlers emit.
 func (w *World) deliverEvents() {
 	limit := w.eventLimit()

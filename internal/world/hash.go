@@ -28,7 +28,7 @@ func (w *World) Hash() uint64 {
 	}
 	for _, t := range w.timers.heap {
 		if t.event != nil {
-			hash += proto.Mix(t.sum + t.Due())
+			hash += proto.Mix(t.packed().sum + t.Due())
 		}
 	}
 	for _, t := range w.Tables {

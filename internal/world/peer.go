@@ -81,8 +81,7 @@ type Peer struct {
 	// reloads counts its new clients, and links also the times that one followed the room to a new process.
 	reloads, links int
 	writes         peerWrites
-	strikes        guard.Strikes
-	struck         bool
+	strikes        *guard.Strikes // nil until it has any
 }
 
 type peerIndex struct {
@@ -136,7 +135,6 @@ func (w *World) Peer(id proto.PeerID) *Peer {
 func (w *World) addPeer(a Arrival) *Peer {
 	w.lastPeer++
 	p := &Peer{Arrival: a, World: w, ID: w.lastPeer}
-	p.strikes.Policy = w.Policy
 	for i := range a.SeatCount {
 		p.Seats = append(p.Seats, w.newSeat(p, i))
 	}
@@ -261,7 +259,9 @@ func (p *Peer) Report(v guard.Violation) {
 		return
 	}
 	w.Stats.Violations++
-	p.struck = true
+	if p.strikes == nil {
+		p.strikes = &guard.Strikes{Policy: w.Policy}
+	}
 	action := p.strikes.Add(w.Duration(w.Updates), v)
 	w.outbox.Violated(p, v, action)
 	for _, handle := range w.Hooks.Violation {

@@ -12,8 +12,10 @@ import (
 type Timer struct {
 	World *World
 	run   func()
-	// event and payload take the place of run, and sum is their hash.
+	// event and payload take the place of run, and sum is their hash. flat, if set, points at the
+	// event itself, and then those wait for a call of packed.
 	event   *proto.Decl
+	flat    any
 	payload []byte
 	sum     uint64
 	// delay is the ticks that it was set for, or minus the tick.
@@ -28,6 +30,8 @@ type timers struct {
 	made uint64
 	// setUp has those that set-up made, in order, if the world can be saved.
 	setUp []*Timer
+	// unused is for flat events, which a game may set on every hit. They are made several at once.
+	unused []Timer
 }
 
 // NewTimer returns a timer for a function. After or At must follow.
@@ -38,14 +42,37 @@ func (w *World) NewTimer(run func()) *Timer {
 	return &Timer{World: w, run: run}
 }
 
-// NewEventTimer is NewTimer for a copy of the event that a pointer points at.
+// NewEventTimer is NewTimer for a copy of the event that a pointer points at. It may keep the pointer.
 func (w *World) NewEventTimer(d *proto.Decl, pointer any) *Timer {
 	w.Part(d)
-	return w.eventTimer(d, w.pack(d.Name, pointer))
+	if !d.Flat {
+		return w.eventTimer(d, w.pack(d.Name, pointer))
+	}
+	if len(w.timers.unused) == 0 {
+		w.timers.unused = make([]Timer, 16)
+	}
+	t := &w.timers.unused[0]
+	w.timers.unused = w.timers.unused[1:]
+	t.World, t.event, t.flat = w, d, pointer
+	return t
 }
 
 func (w *World) eventTimer(d *proto.Decl, payload []byte) *Timer {
-	return &Timer{World: w, event: d, payload: payload, sum: hashBytes(0, append([]byte(d.Name), payload...))}
+	t := &Timer{World: w, event: d}
+	t.setPayload(payload)
+	return t
+}
+
+func (t *Timer) setPayload(payload []byte) {
+	t.payload, t.sum = payload, hashBytes(0, append([]byte(t.event.Name), payload...))
+}
+
+// packed returns the timer with its payload, which only a hash or a save needs of a flat event.
+func (t *Timer) packed() *Timer {
+	if t.flat != nil && t.payload == nil {
+		t.setPayload(t.World.pack(t.event.Name, t.flat))
+	}
+	return t
 }
 
 // After sets it for the first tick at least d from now, and with repeat each d after.
@@ -101,9 +128,12 @@ func (w *World) runTimers() {
 			t.due += t.period
 			heap.Fix(queue, 0)
 		}
-		if t.event != nil {
+		switch {
+		case t.flat != nil:
+			w.emitCopy(t.event, t.flat)
+		case t.event != nil:
 			w.emitPacked(t.event, t.payload)
-		} else {
+		default:
 			t.run()
 		}
 		w.deliverEvents()
