@@ -90,7 +90,7 @@ func (s *peerSample) claimRate(now, was uint64) float64 {
 var peerFigures = []figure[*peerSample]{
 	{chart{Title: "Round trip", Unit: "ms", Floor: 20, Lines: one("rtt_ms"), Help: "The mean of recent packets, without the time for which the client held its answer."},
 		func(s *peerSample) []float64 { return list(measured(ms(s.now.RTT), s.now.Outage)) }},
-	{chart{Title: "Jitter", Unit: "ms", Floor: 10, Lines: one("jitter_ms"), Help: "The mean change from one round trip to the next, among the packets that were not overtaken."},
+	{chart{Title: "Jitter", Unit: "ms", Floor: 10, Lines: one("jitter_ms"), Help: "The mean change from one round trip to the next."},
 		func(s *peerSample) []float64 { return list(measured(ms(s.now.Jitter), s.now.Outage)) }},
 	{chart{Title: "Loss", Unit: "%", Floor: 5, Lines: both("loss_percent"), Help: "The share lost of the last few hundred packets. Down is towards the client."},
 		func(s *peerSample) []float64 { return list(s.whileHeard(100*s.now.LossOut), 100*s.now.LossIn) }},

@@ -40,7 +40,7 @@ type NetStats struct {
 	// Transport is what carries it now, such as "udp" or "websocket".
 	Transport string
 	// RTT is the mean round trip of recent packets. Jitter is the mean change from one
-	// round trip to the next, among the packets that were not overtaken.
+	// round trip to the next.
 	RTT, Jitter time.Duration
 	// Outage is how long nothing has been acknowledged, or zero until that is half a second
 	// overdue. In an outage RTT and Jitter are from before it, LossOut is 1, and so is

@@ -134,7 +134,7 @@ func (s *session) describe(i int, seat seat) PlayerInfo {
 		info.Path = s.mesh.Path(p.id)
 		info.RTT = stats.MeanRTT
 		info.Outage = stats.Outage
-		info.Jitter = stats.Jitter
+		info.Jitter = stats.MeanJitter
 		if p.sync.mutual {
 			info.Advantage = p.sync.offset()
 		}

@@ -51,6 +51,34 @@ func TestTheRoundTripIsTheMeanOfAllPackets(t *testing.T) {
 	}
 }
 
+// With a uniform offset within ±j, the mean step between delays is 2j/3 in one direction, and 14j/15 in both.
+func TestJitterCountsOvertakenPackets(t *testing.T) {
+	const jittery = "rtt=300ms,jitter=60ms"
+	for _, c := range []struct {
+		up, down string
+		want     float64
+	}{
+		{jittery, jittery, 56},
+		{jittery, "", 40},
+		{"", jittery, 40},
+		{"wifi", "wifi", 4.67},
+		{"reference", "reference", 9.33},
+		{"mobile", "mobile", 23.3},
+	} {
+		p, d, use := watchOne(t, roomtest.NewWalkers(), "")
+		use(tickwire.DebugControl{Action: "net", Up: c.up, Down: c.down}, 5*time.Second)
+		var server, client float64
+		const samples = 120
+		for range samples {
+			p.M.Run(250 * time.Millisecond)
+			server += about(d, p).Stats.Jitter.Seconds() * 1000 / samples
+			client += p.Stats().Jitter.Seconds() * 1000 / samples
+		}
+		t.Logf("%+v: %.1f at the server, %.1f at the client", c, server, client)
+		roomtest.AtMost(t, fmt.Sprint("the error on ", c), max(math.Abs(server/c.want-1), math.Abs(client/c.want-1)), 0.2)
+	}
+}
+
 func TestADeadLinkDoesNotKeepItsOldFigures(t *testing.T) {
 	const dead = "loss=100%"
 	for _, c := range [][2]string{{dead, dead}, {dead, ""}, {"", dead}} {

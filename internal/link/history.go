@@ -178,7 +178,7 @@ func (l *Link) takeAcks(at time.Duration, hd *header) {
 		l.settle(n, acked)
 	})
 	h.overtaking.ackedAt = at
-	h.overtaking.noteAck(0)
+	h.overtaking.back.add(0)
 	if h.packets.Has(hd.ack) {
 		p := h.packets.At(hd.ack)
 		h.reported = p.at + hd.delay

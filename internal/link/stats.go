@@ -7,8 +7,8 @@ type Stats struct {
 	// RTT is the smoothed round trip and MinRTT the path's shortest. Both leave out
 	// the time that the peer held an ack, and are zero until the first one.
 	RTT, MinRTT time.Duration
-	// MeanRTT also counts the packets that were overtaken, so it is the one to show.
-	MeanRTT time.Duration
+	// MeanRTT and MeanJitter also count the packets that were overtaken, so they are the ones to show.
+	MeanRTT, MeanJitter time.Duration
 	// Outage is how long a packet has waited for its ack, once that is long overdue. The
 	// other estimates are then from before. Silent says that nothing is heard either.
 	Outage time.Duration
@@ -72,7 +72,9 @@ func (l *Link) Stats() Stats {
 	s := l.stats
 	if l.rtt.samples > 0 {
 		s.RTT, s.MinRTT, s.Jitter = l.rtt.smoothed, l.rtt.base, l.rtt.jitter
-		s.MeanRTT = s.RTT + max(l.history.overtaking.out+l.history.overtaking.back, 0)
+		o := &l.history.overtaking
+		s.MeanRTT = s.RTT + max(o.out.mean+o.back.mean, 0)
+		s.MeanJitter = o.jitter(s.Jitter)
 	}
 	if since := l.history.waitingSince; since != never && l.now-since > l.rtt.timeout()+outageWait {
 		s.Outage, s.Silent = l.now-since, l.now-l.heardAt > outageWait

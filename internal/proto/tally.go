@@ -49,7 +49,7 @@ func NewNetStats(transport string, l link.Stats, traffic drive.Traffic) report.N
 	}
 	return report.NetStats{
 		Transport: transport,
-		RTT:       l.MeanRTT, Jitter: l.Jitter, Outage: l.Outage,
+		RTT:       l.MeanRTT, Jitter: l.MeanJitter, Outage: l.Outage,
 		LossIn: l.LossIn, LossOut: l.LossOut,
 		BytesReceived: traffic.BytesReceived, BytesSent: traffic.BytesSent,
 		PacketsReceived: traffic.PacketsReceived, PacketsSent: traffic.PacketsSent,
