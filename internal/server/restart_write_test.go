@@ -114,24 +114,50 @@ func TestAWriteThatWasTakenAndUndoneIsMadeAgain(t *testing.T) {
 	roomtest.Equal(t, "the flag", f.Flags.Get(f.Room, f.flag).At, 7)
 }
 
-func TestACommandFindsItsWriteThoughTheLevelChangesAsTheRoomMoves(t *testing.T) {
-	onEachChannel(t, func(t *testing.T, f *flagBearer) {
-		f.outage = roomtest.Outage{Up: true, Down: true}
-		roomtest.Must(t, f.Signs.Set(f.Room, "closed"))
+func TestWritesOutlastASceneThatIsGivenUpBeforeTheirEntityComes(t *testing.T) {
+	type banner struct {
+		At    int32
+		Cloth []byte
+	}
+	g := roomtest.NewShop()
+	banners := tickwire.Entity[banner](g.Game, "banner", tickwire.OwnerWritten())
+	b := g.Open(t, "rtt=20ms,rate=1mbit", sim.Config{Seed: 1})
+	var id tickwire.ID
+	var found []int32
+	b.SetUp = func(room *tickwire.Room) {
+		room.OnJoin(func(p *tickwire.Peer) { id = banners.SpawnOwned(p, banner{Cloth: roomtest.Noise(1, 200_000)}) })
+		room.OnRestore(func(tickwire.Restore) { roomtest.Must(t, g.Signs.Set(room, "closed")) })
+		g.Notes.Handle(room, func(*tickwire.Peer, roomtest.Note) { found = append(found, banners.Get(room, id).At) })
+	}
+	p := b.Play(sim.ClientConfig{})
+	b.Run(3 * time.Second)
+	b.Shutdown("")
+	b.Run(50 * time.Millisecond)
+	for at := range int32(3) {
+		_, mine, _ := banners.Mine(p.Client)
+		mine.At = 1 + at
+		roomtest.Must(t, banners.Write(p.Client, id, mine))
+		if at < 2 {
+			roomtest.Must(t, g.Notes.Send(p.Client, roomtest.Note{}))
+		}
+	}
+	b.Restart()
+	b.Run(3 * time.Second)
+	if last := banners.Get(b.Room, id).At; !slices.Equal(found, []int32{1, 2}) || last != 3 {
+		t.Errorf("the commands found %v, and the banner is at %d", found, last)
+	}
+}
+
+func TestEachCommandThatWaitedForARestoreFindsItsOwnWrite(t *testing.T) {
+	onEachChannel(t, func(_ *testing.T, f *flagBearer) {
 		f.Shutdown("")
 		f.Run(50 * time.Millisecond)
 		for at := range int32(3) {
 			f.write(1 + at)
 			f.send()
 		}
-		f.write(4)
 		f.restart()
-		f.Run(2 * time.Second)
-		f.outage.Down = true // so that the scene is dropped before its entities come
-		f.Run(4 * time.Second)
-		f.outage.Down = false
 		f.expect([]int32{1, 2, 3})
-		roomtest.Equal(t, "the flag", f.Flags.Get(f.Room, f.flag).At, 4)
 	})
 }
 
