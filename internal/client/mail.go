@@ -329,6 +329,7 @@ func (c *Client) startMail(w *proto.Welcome) {
 	m.holding = len(m.held) > 0
 	for i := range m.sent {
 		m.sent[i].delivered = false
+		m.sent[i].continueWrites(went)
 	}
 	m.continuing, m.unposted, m.restore = false, len(m.sent), restore
 	if went.WentBack {
@@ -340,7 +341,7 @@ var errWriteUndone = errors.New("a crash has undone the write that came before i
 
 // undo reports whether a message that the restored room has not handled is undone. If not, it is to be sent again.
 func (c *Client) undo(m *keptMessage, went *proto.Continuation) bool {
-	stands := m.continueWrites(went)
+	stands := !m.writesUndone(went)
 	if m.decl.Kind != proto.KindRequest {
 		return !stands || went.WentBack && m.delivered
 	}

@@ -46,21 +46,20 @@ func (t *Table) copyWrite(r *replica) pastWrite {
 	return past
 }
 
-// continueWrites readies a message's writes for a restored room. It reports false if a crash has undone
-// the ownership that one of them rested on, and so the message must not take effect either.
-func (m *keptMessage) continueWrites(went *proto.Continuation) (stand bool) {
-	lost := func(past pastWrite) bool { return !went.Owned.Has(past.wireID) }
-	fromUndoneState := func(e edit) bool { return went.WentBack && e.base >= went.Tick && e.last != 0 }
-	for _, past := range m.writes {
-		if lost(past) && slices.ContainsFunc(past.edits.fields, fromUndoneState) {
-			return false
-		}
-	}
-	m.writes = slices.DeleteFunc(m.writes, lost)
+// writesUndone reports that a crash has undone the ownership on which a write before the message rested.
+func (m *keptMessage) writesUndone(went *proto.Continuation) bool {
+	fromUndoneState := func(e edit) bool { return e.last != 0 && e.base >= went.Tick }
+	return went.WentBack && slices.ContainsFunc(m.writes, func(past pastWrite) bool {
+		return !went.Owned.Has(past.wireID) && slices.ContainsFunc(past.edits.fields, fromUndoneState)
+	})
+}
+
+// continueWrites readies the writes of a message that is to be sent again.
+func (m *keptMessage) continueWrites(went *proto.Continuation) {
+	m.writes = slices.DeleteFunc(m.writes, func(past pastWrite) bool { return !went.Owned.Has(past.wireID) })
 	for i := 0; went.WentBack && i < len(m.writes); i++ {
 		m.writes[i].edits.goBack(went.Tick)
 	}
-	return true
 }
 
 // channelAfterPastWrites is channelAfterWrites for a message that has waited.

@@ -161,6 +161,17 @@ func TestEachCommandThatWaitedForARestoreFindsItsOwnWrite(t *testing.T) {
 	})
 }
 
+func TestACommandGoesOnWithoutAWriteWhoseEntityWasTakenAway(t *testing.T) {
+	f := newFlagBearer(t, tickwire.ReliableOrdered)
+	f.outage = roomtest.Outage{Up: true, Down: true}
+	f.write(7)
+	f.send()
+	f.Room.SetOwner(f.flag, nil)
+	f.Run(time.Second)
+	f.restart()
+	f.expect([]int32{0})
+}
+
 func TestMessagesAreUndoneWithTheOwnershipThatTheirWriteRestedOn(t *testing.T) {
 	onEachChannel(t, func(t *testing.T, f *flagBearer) {
 		f.Room.SetOwner(f.flag, nil)
