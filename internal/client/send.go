@@ -76,7 +76,8 @@ func (c *Client) postMessage(d *proto.Decl, channel int, body []byte) error {
 }
 
 func (c *Client) send() {
-	if c.link == nil || c.err != nil {
+	// While the end is played out, the line may already lead to another room.
+	if c.link == nil || c.err != nil || c.parting.phase != partingNot {
 		return
 	}
 	up := &c.uplink

@@ -148,3 +148,18 @@ func TestASlowLinkGetsItsLastTickHoweverMuchStateIsOnTheWay(t *testing.T) {
 	m.Within(30*time.Second, "the kick", func() bool { return p.Err() != nil })
 	roomtest.Equal(t, "parcels drawn", drawn, 1)
 }
+
+func TestAClientThatDrawsOneRoomsEndSendsTheNextNothing(t *testing.T) {
+	g := roomtest.NewWalkers()
+	m := g.Start(t, "rtt=20ms", tickwire.RoomConfig{InterpolationDelay: 500 * time.Millisecond})
+	roomtest.Must(t, m.AddRoom("next", roomtest.NewRoom(t, g.Game, tickwire.RoomConfig{})))
+	p := m.Play(sim.ClientConfig{})
+	id := p.ID()
+	roomtest.Must(t, p.Peer().Transfer("next"))
+	m.Within(time.Second, "the transfer", func() bool { return m.ServerStats().Transfers == 1 })
+	m.Run(50 * time.Millisecond)
+	sent := p.Net.Traffic().Up.Plaintext
+	m.Run(200 * time.Millisecond)
+	roomtest.Equal(t, "its peer", p.ID(), id)
+	roomtest.Equal(t, "bytes of payload sent", p.Net.Traffic().Up.Plaintext-sent, 0)
+}
