@@ -121,7 +121,7 @@ func (p *player) frame() {
 
 // look checks what the last Update drew.
 func (p *player) look(rate float64) {
-	if p.client.Status() == tickwire.Connecting { // as after a transfer
+	if p.client.Status() == tickwire.Connecting || p.client.ID() == 0 { // as after a transfer, which an outage may follow
 		p.roomView = roomView{}
 		p.mailbox.restart()
 		return
