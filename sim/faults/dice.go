@@ -53,6 +53,11 @@ func (d dice) nearWrap(soon uint64) uint64 {
 // cleanLinks only delay.
 var cleanLinks = []string{"rtt=4ms", "rtt=70ms", "rtt=250ms"}
 
+// quickLinks can carry any game's state within the run's patience, and the others mostBulk bytes of it.
+var quickLinks = append([]string{"lan", "wifi"}, cleanLinks...)
+
+const mostBulk = 100 << 10
+
 // link returns a network on which a game can be played, however badly.
 func (d dice) link() string {
 	if d.oneIn(4) {

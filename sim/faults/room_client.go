@@ -49,6 +49,8 @@ type process struct {
 	restoredAt time.Duration
 	// hitchedUntil is the end of its last long frame, which excuses no loss.
 	hitchedUntil time.Duration
+	// swampedUntil is when its room last had more state than its link can carry within the run's patience.
+	swampedUntil time.Duration
 	// idleUntil is when its frames and packets flow again.
 	idleUntil     time.Duration
 	played, ended bool
@@ -96,7 +98,10 @@ func (p *process) poll(thorough bool) {
 	if v != nil {
 		v.checkInputs()
 	}
-	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < p.partedAt+patience ||
+	if v != nil && v.in.truth.bulk() > mostBulk && !slices.Contains(quickLinks, p.link) {
+		p.swampedUntil = now + slowPolls*pollEvery
+	}
+	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < max(p.partedAt, p.swampedUntil)+patience ||
 		p.dropped && r.restoredAt > 0 && !p.trouble.healthy(now-timeout-r.resumeWindow()) {
 		return
 	}
@@ -124,7 +129,7 @@ func (p *process) pressesDue(by time.Duration) time.Duration {
 
 // undisturbedSince reports whether no fault has touched the client or its server since a time.
 func (p *process) undisturbedSince(at time.Duration) bool {
-	return max(p.trouble.until, p.room.trouble.until) <= at
+	return max(p.trouble.until, p.swampedUntil, p.room.trouble.until) <= at
 }
 
 // cleanSince reports whether the client has also long had a link that only delays, a sound

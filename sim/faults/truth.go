@@ -138,6 +138,16 @@ func (t *truth) see(l *life, may, must uint64) {
 	l.sights = append(l.sights, sight{span{t.tick, t.now}, may, must})
 }
 
+// bulk is the bytes of all the strings and collections that the room has now.
+func (t *truth) bulk() (bytes int) {
+	for _, l := range t.live {
+		for _, blob := range l.states[len(l.states)-1].blobs {
+			bytes += len(blob)
+		}
+	}
+	return bytes
+}
+
 // trim forgets what no client can still be sent.
 func (t *truth) trim() {
 	horizon := t.now - memory
