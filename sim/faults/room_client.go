@@ -230,7 +230,7 @@ func (p *process) judge(err error) {
 	case errors.Is(err, tickwire.ErrRoomFailed):
 		run.fail(NoPanic, "%v", cmp.Or(run.world.Err(), err))
 	case p.visit != nil && p.visit.parting != nil && errors.Is(err, p.visit.parting.why):
-	case p.stay == nil && !p.played && p.room.stoppedAt > 0 && p.startedAt <= p.room.downUntil && errors.Is(err, tickwire.ErrShutdown):
+	case p.stay == nil && !p.played && p.room.wasStopping(p.startedAt) && errors.Is(err, tickwire.ErrShutdown):
 		run.Count("refusals")
 	case p.visit == nil && errors.Is(err, p.place.parted):
 	case p.missedItsKick() && errors.Is(err, tickwire.ErrTimeout):

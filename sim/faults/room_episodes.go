@@ -74,6 +74,11 @@ func (r *roomRun) endEpisodes() {
 	r.run.await(3*patience, func() bool { return !r.inEpisode })
 }
 
+// wasStopping reports whether a newcomer from a time may have met a server that refused it so as to stop.
+func (r *roomRun) wasStopping(at time.Duration) bool {
+	return r.stoppedAt > 0 && (at <= r.downUntil || r.stoppedAt > r.restoredAt)
+}
+
 // lose notes that the rooms' process is gone, or is giving them up.
 func (r *roomRun) lose() {
 	for _, w := range r.rooms {
