@@ -168,7 +168,7 @@ func (t *Table) relayCarried() {
 	}
 }
 
-// continueFrom takes a welcome's word of how the room went on. That is nil if it has no past of this client.
+// continueFrom takes a welcome's word of how the room went on. That is nil for a client that had not joined, or only watches.
 func (c *Client) continueFrom(went *proto.Continuation) {
 	if !c.carry.scene {
 		return

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/link"
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
@@ -292,15 +291,7 @@ func (c *Client) suspendMail() {
 // startMail takes a welcome.
 func (c *Client) startMail(w *proto.Welcome) {
 	m, went := &c.mail, w.Continuation
-	if m.continuing && went == nil {
-		c.failCalls(drive.Superseded)
-		for _, kept := range m.sent {
-			if kept.decl.Kind == proto.KindCommand {
-				c.reportLostCommands("the restored room had forgotten this player, so a command may not have been handled", kept.decl.Name, 1)
-			}
-		}
-	}
-	if !m.continuing || went == nil {
+	if went == nil {
 		*m = mail{next: w.FirstSerial}
 		return
 	}

@@ -264,6 +264,9 @@ func (c *Client) takeWelcome() error {
 	if len(m.Taken) != len(c.catalogue) {
 		return errors.New("it does not match this client's types")
 	}
+	if c.continued != (m.Continuation != nil) {
+		return proto.ErrMalformed
+	}
 	c.usePatches()
 	var agreed []*proto.Decl
 	for i, d := range c.catalogue {
@@ -283,7 +286,6 @@ func (c *Client) takeWelcome() error {
 		c.config.Log.Warn(proto.MismatchWarning, "why", mismatch.String())
 	}
 	c.Welcome, c.phase, c.table = m, welcomed, proto.NewTypeTable(c.game, agreed)
-	c.continued = c.continued && m.Continuation != nil
 	c.watch.on = false // a playback says so next
 	c.startMail(&m)
 	c.continueFrom(m.Continuation)

@@ -104,6 +104,9 @@ func (c *Conn) checkHello(h *proto.Hello) (drive.Reason, string) {
 	case h.Tool && c.Roles()&toolRoles == 0:
 		return drive.Refused, "a tool needs a token with the admin role, and a broadcast one with the broadcaster role"
 	case h.Tool:
+	case h.Continues && !c.continuing:
+		// As a newcomer it would be another peer, with nothing to tell its game so.
+		return drive.TimedOut, "this player had left the room before it moved"
 	case c.Roles() == token.Broadcaster:
 		return drive.Refused, "the broadcaster role alone is for a feed, and may not watch live"
 	case h.Game != r.Game.Name:

@@ -275,6 +275,20 @@ func TestAGuestThatSleptThroughMigrationsFindsTheHost(t *testing.T) {
 	})
 }
 
+func TestAGuestWhoHasTimedOutIsNotTakenForANewcomerByTheNextHost(t *testing.T) {
+	p := newParty(t, 1, sim.MatchConfig{})
+	p.config.ResumeWindow = -1
+	guest := p.gather(3).friends[2] // as a standby, it waits for a new host
+	p.isolate(guest, "loss=100%")
+	p.Run(6 * time.Second)
+	p.isolate(guest, "")
+	p.friends[0].Close()
+	p.Run(8 * time.Second)
+	if err := guest.client.Err(); !errors.Is(err, tickwire.ErrTimeout) {
+		t.Errorf("the guest is %v, as peer %d: %v", guest.client.Status(), guest.client.ID(), err)
+	}
+}
+
 func TestOnlyTrustedPlayersWhoHaveJoinedAreSentTheState(t *testing.T) {
 	p := newParty(t, 1, sim.MatchConfig{})
 	var distrusted, loading *friend

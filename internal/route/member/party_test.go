@@ -20,6 +20,7 @@ type party struct {
 	*roomtest.Shop
 	t       *testing.T
 	bank    roomtest.Bank
+	config  tickwire.RoomConfig
 	friends []*friend
 	// migration is each friend's, but for its Open.
 	migration sim.Migration
@@ -62,7 +63,7 @@ func (p *party) gather(friends int) *party {
 }
 
 func (p *party) open(f *friend) (*tickwire.Room, error) {
-	room, err := p.NewRoom(tickwire.RoomConfig{}, &p.bank)
+	room, err := p.NewRoom(p.config, &p.bank)
 	f.opened++
 	room.OnClose(func() { p.closes++ })
 	room.OnRestore(func(r tickwire.Restore) {
