@@ -151,6 +151,44 @@ func TestFallsBackToAStreamAndReturnsToUDP(t *testing.T) {
 	on("websocket")
 }
 
+// stallStream holds up all on a browser's stream to the relay, and leaves the network fit for a new one.
+func stallStream(t *testing.T, phase, stall time.Duration) (m match, browser, peer *chatter) {
+	m = newMatch(t, 1, "rtt=200ms", sim.MatchConfig{})
+	browser, peer = m.join(sim.PeerConfig{Browser: true}), m.join(sim.PeerConfig{})
+	m.Run(5*time.Second + phase)
+	m.SetRelayLink(browser.Peer, 0, netsim.MustParse("rtt="+(2*stall).String()))
+	m.Run(50 * ms)
+	m.SetRelayLink(browser.Peer, 0, netsim.MustParse("rtt=200ms"))
+	m.Run(6 * time.Second)
+	return m, browser, peer
+}
+
+func TestAStreamThatRecoversInTimeIsKept(t *testing.T) {
+	raced := 0
+	for phase := time.Duration(0); phase < 1200*ms; phase += 100 * ms {
+		m, browser, peer := stallStream(t, phase, 1500*ms)
+		if lost := m.drain(browser, peer); lost != 0 {
+			t.Errorf("at phase %v, %d payloads were lost", phase, lost)
+		}
+		if browser.Dials() > 1 {
+			raced++
+		}
+	}
+	if raced == 0 {
+		t.Error("no second stream was ever dialled")
+	}
+}
+
+func TestAStreamThatWasLeftStillDelivers(t *testing.T) {
+	m, browser, peer := stallStream(t, 0, 3500*ms)
+	if m.drain(browser, peer) == 0 {
+		t.Fatal("the browser never left its stream")
+	}
+	if lost := int(peer.of(browser).sent) - browser.of(peer).got; lost > 0 {
+		t.Errorf("%d payloads never reached it", lost)
+	}
+}
+
 func TestHiddenTabStaysInTheMatch(t *testing.T) {
 	m := newMatch(t, 1, netsim.Reference, sim.MatchConfig{})
 	a, b := m.join(sim.PeerConfig{Browser: true}), m.join(sim.PeerConfig{Browser: true})

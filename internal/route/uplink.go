@@ -279,7 +279,9 @@ func (n *Node) fromRelay(from Addr, b []byte) {
 	current := u.current != nil && u.current.addr == from
 	switch b[0] {
 	case frame.KindForwarded:
-		if current && len(b) > frame.ForwardedHeader && b[1] != frame.Everyone {
+		// A stream that the node has just left still delivers what it held up.
+		drains := u.current != nil && u.current.twin != nil && u.current.twin.addr == from
+		if (current || drains) && len(b) > frame.ForwardedHeader && b[1] != frame.Everyone {
 			n.fromMember(place(b[1]), b[frame.ForwardedHeader:])
 			return
 		}
@@ -327,7 +329,7 @@ func (n *Node) challenged(from Addr, challenge frame.Challenge) {
 	r, rtt := e.relay, max(n.now-sent, 1)
 	r.rtt, u.firstAnswer = min(cmp.Or(r.rtt, rtt), rtt), min(u.firstAnswer, n.now)
 	r.occupied = challenge.Occupied
-	if r.joining != nil && r.joining != e && n.now < r.joiningAt+time.Second || !u.searching && sent <= u.joinedAt {
+	if r.joining != nil && r.joining != e && n.now < r.joiningAt+time.Second || !u.searching && (sent <= u.joinedAt || !u.prefers(e)) {
 		return
 	}
 	r.joining, r.joiningAt = e, n.now
@@ -346,6 +348,13 @@ func (n *Node) challenged(from Addr, challenge frame.Challenge) {
 		Ticket:    cmp.Or(challenge.Ticket, n.cfg.Ticket),
 	}
 	n.transmit(from, join.Append(n.out))
+}
+
+// prefers reports whether an endpoint is worth a move from one that works. A move loses what is
+// on its way to the relay.
+func (u *uplink) prefers(e *endpoint) bool {
+	rank := slices.Index(e.relay.endpoints, e)
+	return rank >= 0 && rank <= slices.Index(e.relay.endpoints, u.current)
 }
 
 func (n *Node) givesWay() bool { return n.cfg.Spectator && !n.cfg.Founder && !n.cfg.Listen }
