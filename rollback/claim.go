@@ -73,7 +73,11 @@ func likelier(a, b membership.Seat) bool {
 // member would only be dropped again, after stalling them all.
 func (s *session) claim() int {
 	m, w, t := &s.members, &s.watcher, &s.timeline
-	if m.seated() || !w.loaded || w.overrun || t.known()-t.frame > caughtUp || s.unheardMember() >= 0 {
+	if m.seated() || !w.loaded || w.overrun || s.unheardMember() >= 0 {
+		return -1
+	}
+	// A claim that has been made stands through a burst of frames.
+	if s.status.claim == 0 && t.known()-t.frame > caughtUp {
 		return -1
 	}
 	seat, guess := s.ownSeat()
@@ -87,7 +91,7 @@ func (s *session) claim() int {
 // unheardMember returns a member's seat, or -1 if all are heard.
 func (s *session) unheardMember() int {
 	for i := range s.members.roster {
-		if s.members.active(i) && !s.hears(s.holder(i)) {
+		if s.members.active(i) && !s.inTouch(s.holder(i)) {
 			return i
 		}
 	}

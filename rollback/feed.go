@@ -15,6 +15,8 @@ const (
 	// maxFeedBacklog is how many unacknowledged messages show that a watcher has
 	// stopped reading. It gets a new snapshot when it is back.
 	maxFeedBacklog = 400
+	// shortBacklog is the most bytes in flight behind which a snapshot or signed inputs are queued.
+	shortBacklog = 4 << 10
 )
 
 // feed is a player's service to one watcher: a state, then every frame after it. It
@@ -51,7 +53,7 @@ func (s *session) feedWatchers() {
 			f.needSnapshot = true
 		}
 		if f.needSnapshot {
-			if p.link.Unacked() > 0 || f.snapshotAt != 0 && s.now-f.snapshotAt < snapshotEvery || !s.pastLastInput(p) {
+			if !p.keepsUp() || f.snapshotAt != 0 && s.now-f.snapshotAt < snapshotEvery || !s.pastLastInput(p) {
 				continue
 			}
 			s.takeSnapshot(f)
@@ -65,6 +67,12 @@ func (s *session) feedWatchers() {
 			s.sendFrames(p, agreed)
 		}
 	}
+}
+
+// keepsUp reports whether a snapshot would soon reach a watcher. To wait for every ack would take
+// seconds on a link that stalls.
+func (p *peer) keepsUp() bool {
+	return p.link.Unacked() < maxFeedBacklog/4 && p.link.Backlog(feedChannel).Queued < shortBacklog
 }
 
 // pastLastInput reports whether all that a watcher gave as a player, and that will ever run, is

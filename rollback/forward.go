@@ -20,8 +20,6 @@ const (
 	askLife  = 500 * time.Millisecond
 	// forwardFor is how long a node goes on asking after forwarding last helped it, or it was told that it lags.
 	forwardFor = 2 * time.Second
-	// forwardBacklog is the most bytes in flight behind which newer signed inputs are queued.
-	forwardBacklog = 4 << 10
 )
 
 // forwarding is this node's part in passing on one seat's inputs.
@@ -87,7 +85,7 @@ func (s *session) forward() {
 		}
 		for _, p := range s.peers {
 			l := &p.lacks[seat]
-			if s.now < l.until && l.sentAt != f.signedAt && f.end > l.from && p.link.Backlog(feedChannel).Queued < forwardBacklog {
+			if s.now < l.until && l.sentAt != f.signedAt && f.end > l.from && p.link.Backlog(feedChannel).Queued < shortBacklog {
 				l.sentAt = f.signedAt
 				s.compose(signedMessage, int64(seat)).WriteBytes(f.signed)
 				s.post(p, feedChannel)
@@ -112,7 +110,7 @@ func (s *session) askForInputs(seat int) {
 		} else {
 			continue
 		}
-		if s.hears(p) && p.link.Backlog(feedChannel).Queued < forwardBacklog {
+		if s.hears(p) && p.link.Backlog(feedChannel).Queued < shortBacklog {
 			s.post(p, feedChannel)
 		}
 	}

@@ -171,8 +171,8 @@ func (s *session) open(event drive.Event) {
 // reopen starts afresh with a peer that the mesh had given up. A node that lost every member
 // for that long is past its ResumeWindow, and ends.
 func (s *session) reopen(old *peer, event drive.Event) {
-	inTouch := slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && !p.gone() })
-	if old.contact != timedOut || !inTouch && s.started() && old.seat >= 0 {
+	anyMember := slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && !p.gone() })
+	if old.contact != timedOut || !anyMember && s.started() && old.seat >= 0 {
 		return
 	}
 	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool { return p == old })

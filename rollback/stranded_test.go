@@ -121,3 +121,77 @@ func TestAFeedTellsAPlayerNothingOfWhatIsAgreed(t *testing.T) {
 		t.Errorf("idle from frame %d, it has confirmed %d and calls %d agreed", idleFrom, dropped.Confirmed(), dropped.Agreed())
 	}
 }
+
+// A stalled stream can hide its admission from a player for longer than the silence that idles one.
+func TestANewcomerIsNotIdledWhileItsFillerLasts(t *testing.T) {
+	for _, silence := range []time.Duration{700 * time.Millisecond, time.Minute} {
+		n := newNetwork(t, "rtt=300ms")
+		nodes := startRace(n, 3, Config{})
+		stayer, back := nodes[0], nodes[2]
+		n.run(2 * time.Second)
+		back.pause(1500 * time.Millisecond)
+		n.until(5*time.Second, "the admission", func() bool { return stayer.members.admits(2) })
+		stalled := stayer.Stats().Stalled
+		back.pause(silence)
+		n.run(4 * time.Second)
+		if kept := stayer.members.view.Number == 3; kept != (silence < time.Second) {
+			t.Errorf("after a silence of %v the match is in view %d", silence, stayer.members.view.Number)
+		}
+		if stalled = stayer.Stats().Stalled - stalled; stalled > 60 {
+			t.Errorf("a silence of %v stalled another for %d frames", silence, stalled)
+		}
+	}
+}
+
+func TestASnapshotDoesNotWaitForTheFeedsAcks(t *testing.T) {
+	n := newNetwork(t, "rtt=400ms")
+	nodes := startRace(n, 2, Config{})
+	spectator := joinRace(n, Config{Spectator: true})
+	n.run(4 * time.Second)
+	spectator.watcher.overrun = true
+	spectator.askForFeed(spectator.peerOf(spectator.watcher.source))
+	n.run(750 * time.Millisecond)
+	if spectator.watcher.overrun {
+		t.Error("it has no state after nearly two round trips")
+	}
+	n.run(3 * time.Second)
+	agree(t, nodes[0].Confirmed()-120, append(nodes, spectator)...)
+}
+
+// Streams stall at different times, so the members never hear a player at the same moment.
+func TestAPlayerWhoIsHeardInBurstsIsAdmitted(t *testing.T) {
+	n := newNetwork(t, "rtt=20ms")
+	nodes := startRace(n, 3, Config{})
+	back := nodes[2]
+	n.run(2 * time.Second)
+	back.muted[nodes[0].id], back.muted[nodes[1].id] = true, true
+	n.until(2*time.Second, "the drop", func() bool { return back.Stats().Dropped == 1 })
+	for turn := range 10 {
+		hearer := nodes[turn%2]
+		back.muted[hearer.id] = false
+		n.run(100 * time.Millisecond)
+		back.muted[hearer.id] = true
+		n.run(500 * time.Millisecond)
+	}
+	if back.Stats().Dropped == 1 && back.Status() != Playing {
+		t.Errorf("it is still %v", back.Status())
+	}
+}
+
+func TestPlayersOnProbationComeBackTogether(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 4, Config{})
+	n.run(time.Second)
+	for _, p := range nodes {
+		p.members.conduct[2].drops = 4 * freeDrops
+		p.members.conduct[3].drops = 4 * freeDrops
+	}
+	for _, p := range nodes[2:] {
+		p.pause(1500 * time.Millisecond)
+		n.run(6 * time.Second)
+	}
+	if waited := n.until(maxProbation, "the first", func() bool { return nodes[2].Status() == Playing || nodes[3].Status() == Playing }); waited < 4*time.Second {
+		t.Errorf("a probation ended %v early", 4*time.Second-waited)
+	}
+	n.until(time.Second, "the second", func() bool { return nodes[2].Status() == Playing && nodes[3].Status() == Playing })
+}

@@ -14,6 +14,8 @@ import (
 const (
 	// lately is the silence after which a peer is no longer heard.
 	lately = 400 * time.Millisecond
+	// longestStall covers a segment that TCP loses twice on a slow link.
+	longestStall = 1500 * time.Millisecond
 	// regroupTime is how long the first to meet after an outage of all wait for the rest.
 	regroupTime = 2 * time.Second
 	// successorWait is the silence after which a process gives way to a new one with its key.
@@ -78,6 +80,17 @@ func (c *conduct) seatChanged(now, silentStall, inputTimeout time.Duration, wasA
 	}
 }
 
+// shareProbation ends a seat's wait with any that is under way. Otherwise two players who keep
+// dropping out would come back by turns, and never meet.
+func (s *session) shareProbation(seat int) {
+	own := &s.members.conduct[seat]
+	for _, other := range s.members.conduct {
+		if other.barredUntil > s.now {
+			own.barredUntil = min(own.barredUntil, other.barredUntil)
+		}
+	}
+}
+
 func (c *conduct) playedFor(elapsed time.Duration) {
 	c.debt = max(c.debt-elapsed, 0)
 	c.steady += elapsed
@@ -89,6 +102,12 @@ func (c *conduct) playedFor(elapsed time.Duration) {
 
 func (s *session) hears(p *peer) bool {
 	return p != nil && p.contact == connected && s.now-p.heardAt < max(lately, 3*s.timeline.interval)
+}
+
+// inTouch is a more patient hears, for admissions. One needs the claim and every member's wish to
+// stand at once, which they seldom would if each stall of a stream withdrew them.
+func (s *session) inTouch(p *peer) bool {
+	return s.hears(p) || p != nil && p.contact == connected && s.now-p.heardAt < longestStall
 }
 
 // roundTrip is the longest to a member that is heard.
@@ -375,7 +394,18 @@ func (s *session) shouldIdle(seat int) bool {
 		return false
 	}
 	// A member with slower links starts sooner, and cannot go on alone.
-	return silence >= t.maxStall-s.timeToIdle() || s.wishedOut(seat)
+	return silence >= t.maxStall-s.timeToIdle() && !s.onItsWay(seat) || s.wishedOut(seat)
+}
+
+// onItsWay reports whether the game still runs on the filler that covers an admission. Until then
+// the newcomer's silence holds up nobody, and on a slow link it may not even know of its seat.
+func (s *session) onItsWay(seat int) bool {
+	m := &s.members
+	filled := s.inputsOf(seat)
+	if m.decided(seat) {
+		filled = m.flushedTo[m.roster[seat].first]
+	}
+	return m.admits(seat) && s.timeline.frame < filled && s.pacer.stalled < shortestSilence
 }
 
 // timeToIdle allows for five trips: the wish, the proposal, its acceptance, the reports, and an
@@ -407,7 +437,7 @@ func (s *session) claimant(seat int) (best *peer) {
 	for _, p := range s.peers {
 		theirs := s.statusOf(p)
 		switch {
-		case theirs.claim != seat+1 || theirs.View.Number != m.view.Number || p.seat >= 0 || !s.hears(p):
+		case theirs.claim != seat+1 || theirs.View.Number != m.view.Number || p.seat >= 0 || !s.inTouch(p):
 		case p.key != m.roster[seat].key || p.wants != m.roster[seat].count:
 		case p != last && s.hears(last):
 		case theirs.confirmed < s.timeline.confirmed-keptBehind/2:
