@@ -75,7 +75,8 @@ func (p *Peer) Kick(text string) { p.live().Dismiss(drive.Goodbye{Reason: drive.
 
 // Transfer hands the peer to another room of the same game on this server. It leaves
 // this one with [ErrTransferred], and its client joins the other by itself. No more of
-// its commands are handled here, and as at a Kick it first draws this tick.
+// its commands are handled here, and as at a Kick it first draws this tick. From a stored
+// room it goes once this tick is durable.
 func (p *Peer) Transfer(room string) error { return p.live().Transfer(room) }
 
 // Report counts a violation against the peer, tells the OnViolation handlers, and

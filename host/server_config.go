@@ -20,7 +20,8 @@ type Config struct {
 
 	// Store keeps each room that has RoomConfig.Saving, as in save.Folder("state"). After a crash or
 	// a stop, such a room goes on once it is added or opened again, and its clients come back by
-	// themselves. Serve opens those that were running. A room that is closed is deleted.
+	// themselves. Serve opens those that were running. A room that is closed is deleted. The
+	// keys that the server makes up are kept there too, so that its grants outlast a restart.
 	Store save.Store
 	// Replaces is the address of a server with the same Store, such as "localhost:7777". Serve takes
 	// all its rooms over while people play, and it then exits. If a room cannot be loaded, it plays on,
@@ -32,9 +33,6 @@ type Config struct {
 	KeyFile string
 	// Keys takes the place of KeyFile. With neither, the server makes up a key.
 	Keys token.Keys
-	// SecretFile keeps what the server makes up for itself, so that the grants which it has minted
-	// still work after a restart. It is made if it is missing, and is for this server alone.
-	SecretFile string
 	// ProtocolID and Decoder fit the server to the tokens of another netcode back end.
 	ProtocolID uint64
 	Decoder    token.Decoder

@@ -403,3 +403,25 @@ func TestPlayersOutliveProcessesThatStopDieAndReplaceEachOther(t *testing.T) {
 		t.Errorf("it went back %d times, and sees %d players", f.wentBack, p.sees())
 	}
 }
+
+func TestAGrantOutlastsTheProcessThatMintedIt(t *testing.T) {
+	t.Parallel()
+	store := save.Folder(t.TempDir())
+	keyOf := func(cfg host.Config) token.Key {
+		s, err := host.NewServer(cfg)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer s.Close()
+		return s.Minter().Key
+	}
+	for _, keys := range []token.Keys{nil, {token.NewKey()}} {
+		first := keyOf(host.Config{Store: store, Keys: keys})
+		if first != keyOf(host.Config{Store: store, Keys: keys}) {
+			t.Error("the next process has another key")
+		}
+		if first == keyOf(host.Config{Store: save.Memory(), Keys: keys}) {
+			t.Error("another server has the same key")
+		}
+	}
+}

@@ -1,18 +1,22 @@
 package host
 
 import (
+	"context"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
-	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/origin"
-	"github.com/tickwire/tickwire/internal/private"
+	"github.com/tickwire/tickwire/internal/session"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -33,9 +37,9 @@ type keyRing struct {
 }
 
 func (r *keyRing) open(cfg Config) error {
-	secrets, err := ownSecrets(cfg.SecretFile)
+	secrets, err := ownSecrets(cfg.Store)
 	if err != nil {
-		return fmt.Errorf("host: Config.SecretFile: %w", err)
+		return fmt.Errorf("host: Config.Store: keeping the server's own keys: %w", err)
 	}
 	r.salt = secrets[0]
 	switch {
@@ -53,20 +57,45 @@ func (r *keyRing) open(cfg Config) error {
 	return err
 }
 
-// ownSecrets returns a salt, and a key for a server that is given none.
-func ownSecrets(file string) (token.Keys, error) {
+// secretsPrefix starts the name of a server's secrets in a store. It knows its own by its claim on them.
+const (
+	secretsPrefix  = session.ReservedPrefix + "secrets:"
+	secretsTimeout = 10 * time.Second
+)
+
+// ownSecrets returns a salt, and a key for a server that is given none. With a store they outlast the
+// process, and so do the grants that it has minted.
+func ownSecrets(store save.Store) (token.Keys, error) {
 	made := token.Keys{token.NewKey(), token.NewKey()}
-	if file == "" {
+	if store == nil {
 		return made, nil
 	}
-	kept, err := token.LoadKeys(file)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return made, errors.Join(private.MakeDir(filepath.Dir(file)), made.Save(file))
-	case err == nil && len(kept) != len(made):
-		return nil, fmt.Errorf("%s is not a file that a server made; give a key file as Config.KeyFile", file)
+	ctx, cancel := context.WithTimeout(context.Background(), secretsTimeout)
+	defer cancel()
+	names, err := store.Claimed(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return kept, err
+	name := secretsPrefix + rand.Text()
+	if names = slices.DeleteFunc(names, func(n string) bool { return !strings.HasPrefix(n, secretsPrefix) }); len(names) > 0 {
+		name = slices.Min(names)
+	}
+	records, err := store.Read(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		claim, err := store.Claim(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		return made, claim.Replace(ctx, made.Encode())
+	}
+	if err != nil {
+		return nil, err
+	}
+	kept, err := token.ParseKeys(records[0])
+	if err != nil || len(kept) != len(made) {
+		return nil, fmt.Errorf("%q: %w", name, save.ErrDamaged)
+	}
+	return kept, nil
 }
 
 func checkKeys(keys token.Keys) error {

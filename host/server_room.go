@@ -70,7 +70,7 @@ func (s *Server) addRoom(name string, room *tickwire.Room, add func(string, driv
 
 // CloseRoom ends a room, and tells its players that it shut down, with this text. A room
 // with slow work first runs on for that. It reports whether there was such a room, and
-// does not wait.
+// does not wait. One that an upgrade has just passed to another server does not count.
 func (s *Server) CloseRoom(name, text string) bool {
 	return s.gate.CloseRoom(name, drive.Goodbye{Reason: drive.Shutdown, Text: text})
 }

@@ -56,7 +56,7 @@ func (d *demo) listenForRooms(ctx context.Context, open func(name string) (*tick
 		return nil, usagef("--listen %q is not an address like localhost:7777", d.listen)
 	}
 	if d.state != "" {
-		config.Store, config.SecretFile = save.Folder(d.kept(d.game)), d.kept(secretFile)
+		config.Store = save.Folder(d.kept(d.game))
 	}
 	if d.webTransport != "off" {
 		listener, err := d.listenForWebTransport(ctx, hostname)

@@ -16,7 +16,6 @@ import (
 
 // The files of --state, beside a folder of rooms for each game.
 const (
-	secretFile = "server.keys"
 	pinnedFile = "webtransport.pem"
 	portFile   = "webtransport.port"
 )

@@ -28,6 +28,8 @@ type Record struct {
 	// Sessions lets the clients of that moment come back. It holds their keys.
 	Sessions []byte
 	Frames   []Frame
+	// Tape continues that of the record before. It is what a broadcast's delay holds back.
+	Tape []byte
 	// Final says that the room stopped here, so nothing that followed was undone.
 	Final bool
 }
@@ -35,6 +37,7 @@ type Record struct {
 const (
 	flagCheckpoint = 1 << iota
 	flagFinal
+	flagTape
 )
 
 // Position is how far a writer or a reader has got. The zero value is at a journal's start.
@@ -58,10 +61,16 @@ func (p *Position) Write(r Record) []byte {
 	if r.Final {
 		flags |= flagFinal
 	}
+	if len(r.Tape) > 0 {
+		flags |= flagTape
+	}
 	b := cursor.AppendUvarints(nil, Version, p.number, flags, uint64(len(r.Sessions)))
 	b = binary.AppendUvarint(append(b, r.Sessions...), uint64(len(r.Frames)))
 	for _, f := range r.Frames {
 		b = f.append(b)
+	}
+	if len(r.Tape) > 0 {
+		b = append(binary.AppendUvarint(b, uint64(len(r.Tape))), r.Tape...)
 	}
 	if r.Checkpoint != nil {
 		b = r.Checkpoint.Append(b, p.base)
@@ -104,6 +113,9 @@ func (p *Position) Read(data []byte) (r Record, err error) {
 		f.Kept = in.Uint(4 * (size & 2))
 		r.Frames = append(r.Frames, f)
 	}
+	if flags&flagTape != 0 {
+		r.Tape = in.Bytes(in.Uvarint())
+	}
 	base := p.base
 	if number == 0 {
 		base = nil
@@ -126,12 +138,13 @@ func HasCheckpoint(record []byte) bool {
 	return in.Uvarint()&flagCheckpoint != 0
 }
 
-// Merge returns a whole journal as one record: its last checkpoint, and the updates since.
+// Merge returns a whole journal as one record: its last checkpoint, the updates since, and all its tape.
 func Merge(records [][]byte) (all Record, err error) {
 	if len(records) == 0 {
 		return all, fmt.Errorf("%w: it is empty", ErrDamaged)
 	}
 	var p Position
+	var tape []byte
 	for _, data := range records {
 		r, err := p.Read(data)
 		if err != nil {
@@ -142,6 +155,8 @@ func Merge(records [][]byte) (all Record, err error) {
 		} else {
 			all.Frames, all.Final = append(all.Frames, r.Frames...), r.Final
 		}
+		tape = append(tape, r.Tape...)
 	}
+	all.Tape = tape
 	return all, nil
 }

@@ -126,6 +126,15 @@ func (g *heist) twoServers(t *testing.T) (live, second *roomtest.Match, player *
 
 func TestSpectatorsPlayThroughUpgrades(t *testing.T) {
 	t.Parallel()
+	spectateThrough(t, func(live *roomtest.Match) { live.Upgrade(sim.UpgradeConfig{}) })
+}
+
+func TestSpectatorsPlayThroughCrashes(t *testing.T) {
+	t.Parallel()
+	spectateThrough(t, func(live *roomtest.Match) { live.Restart() })
+}
+
+func spectateThrough(t *testing.T, replace func(live *roomtest.Match)) {
 	g := newHeist()
 	live, second, _ := g.twoServers(t)
 	c := second.Play(sim.ClientConfig{})
@@ -141,13 +150,14 @@ func TestSpectatorsPlayThroughUpgrades(t *testing.T) {
 		}
 	}
 	for range 2 { // the second comes before the first has been shown
-		upgrade := live.Upgrade(sim.UpgradeConfig{})
+		old := live.Room
+		replace(live)
 		second.Run(delay / 2)
-		roomtest.Equal(t, "the upgrade has succeeded", upgrade.Done() && upgrade.Err() == nil, true)
+		roomtest.Equal(t, "another process has the room", live.Room != old, true)
 	}
 	second.Run(2 * delay)
 	second.Room = live.Room
-	g.expectLag(t, "after two upgrades", c)
+	g.expectLag(t, "in the third process", c)
 }
 
 func TestABroadcastFollowsARoomThroughACrash(t *testing.T) {

@@ -207,7 +207,8 @@ func (c *Conn) comeBack(ev drive.Event) {
 		}
 		return
 	case c.Phase == Leaving:
-		c.depart() // the process that was owed the messages is gone
+		c.departure.abandoned = true
+		c.tendDeparture()
 		return
 	case c.joined():
 		c.lost = c.undelivered()
@@ -233,9 +234,9 @@ func (c *Conn) refuse(reason drive.Reason, text string) {
 	c.close(drive.Goodbye{Reason: reason, Text: text})
 }
 
-// close ends the session from this side, now. One that was leaving keeps its own reason.
+// close ends the session from this side, now. One that was leaving keeps its own reason, unless that could be undone.
 func (c *Conn) close(why drive.Goodbye) {
-	if c.Phase == Leaving {
+	if c.Phase == Leaving && !c.departure.awaitsRecord {
 		c.depart()
 	} else if c.Phase != Closed {
 		c.hangUp(why)
@@ -253,10 +254,8 @@ func (c *Conn) hangUp(why drive.Goodbye) {
 // may be called in a loop over it.
 func (c *Conn) forget(why drive.Goodbye) {
 	c.endPeer(why)
-	if c.Viewer != nil {
-		c.Viewer.Close()
-	}
-	c.Phase, c.Viewer = Closed, nil
+	c.closeViewer()
+	c.Phase = Closed
 	delete(c.Room.bySession, c.Session)
 }
 

@@ -49,7 +49,7 @@ func (c Core) Start(now time.Duration, host drive.Host) {
 	if r.plan(now, float64(r.Tick), r.Scale); r.Scale == 0 && r.Tick == r.FirstTick {
 		r.StepOnce() // clients need one tick's snapshot to start from
 	}
-	var unaired []byte
+	var unaired spooled
 	if r.restored != nil {
 		if r.SameTypes() { // or its updates could not be read
 			unaired = r.restored.unaired

@@ -34,6 +34,7 @@ type journalWriter struct {
 	room     *Room
 	to       drive.Journal
 	position journal.Position
+	spool    spool
 	// length counts the journal's bytes, and firstLength those of its first record.
 	length, firstLength int
 
@@ -194,6 +195,10 @@ func (j *journalWriter) startWrite() {
 		j.position = journal.Position{}
 	}
 	first := j.position.AtStart()
+	if first {
+		j.spool = spool{}
+	}
+	j.spool.fill(record, r.tape)
 	data := j.position.Write(*record)
 	if first {
 		j.length, j.firstLength = 0, len(data)

@@ -28,6 +28,10 @@ type departure struct {
 	tick     uint64
 	// awaitsClient says that the room was restored, and the client has yet to find it.
 	awaitsClient bool
+	// awaitsRecord says that a crash could still undo the transfer, and leave the player in both rooms.
+	awaitsRecord bool
+	// abandoned says that the process that was owed the last messages is gone.
+	abandoned bool
 }
 
 // owed reports whether a client that can be reached lacks a reliable message, or the last
@@ -89,10 +93,9 @@ func (c *Conn) awaitsTick() bool {
 
 // sendLast gives what is queued one chance to arrive before the goodbye.
 func (c *Conn) sendLast() {
-	if c.Viewer != nil && !c.finished {
+	if !c.finished {
 		// Nothing more is worked out for the client, as the game's code may have panicked.
-		c.Viewer.Close()
-		c.Viewer = nil
+		c.closeViewer()
 	}
 	c.postOutbox()
 	c.sendQueued()
@@ -119,10 +122,15 @@ func (c *Conn) transfer(room string) (err error) {
 		c.postTally()
 	}
 	session := c.sessionToSendAway()
-	if !c.owed() {
+	owed, stored := c.owed(), c.Room.journal != nil && c.joined()
+	if !owed && !stored {
 		err = c.handOver(why)
 	} else if err = c.Room.Host.PrepareTransfer(c.Session, room); err == nil {
-		c.linger(departure{why: why, transfer: true})
+		if !owed {
+			c.closeViewer()
+			c.statics.owesReady = false
+		}
+		c.linger(departure{why: why, transfer: true, awaitsRecord: stored})
 	}
 	if err == nil {
 		c.Room.noteSentAway(session, why)
@@ -143,7 +151,13 @@ func (c *Conn) handOver(why drive.Goodbye) error {
 // closeViewerUnlessJoined is for a client that has loaded too late to join. The game has had no
 // chance to say what it may see.
 func (c *Conn) closeViewerUnlessJoined() {
-	if c.Viewer != nil && c.Peer != nil && !c.joined() {
+	if c.Peer != nil && !c.joined() {
+		c.closeViewer()
+	}
+}
+
+func (c *Conn) closeViewer() {
+	if c.Viewer != nil {
 		c.Viewer.Close()
 		c.Viewer = nil
 	}
@@ -162,7 +176,7 @@ func (c *Conn) linger(d departure) {
 }
 
 func (c *Conn) tendDeparture() {
-	if !c.departure.awaitsClient && !c.worthWaitingFor(c.departure.since) {
+	if d := &c.departure; !d.awaitsClient && !d.awaitsRecord && (d.abandoned || !c.worthWaitingFor(d.since)) {
 		c.depart()
 	}
 	for _, _, more := c.Link.Next(); more; _, _, more = c.Link.Next() {

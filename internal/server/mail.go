@@ -37,11 +37,15 @@ type durableMark struct {
 	link    *link.Link
 	message string
 	awaited bool
+	departs bool
 }
 
 // marks returns those for a checkpoint of the present.
 func (r *Room) marks() (marks []durableMark) {
 	for _, c := range r.Conns {
+		if c.departure.awaitsRecord {
+			marks = append(marks, durableMark{conn: c, departs: true})
+		}
 		if c.Peer == nil || c.Tool || c.Phase == Closed {
 			continue
 		}
@@ -63,6 +67,8 @@ func (r *Room) marks() (marks []durableMark) {
 func (m durableMark) apply() {
 	c := m.conn
 	switch {
+	case m.departs:
+		c.departure.awaitsRecord = false
 	case c.Link != m.link || c.Peer == nil:
 	case m.awaited && c.Phase == Asking:
 		c.sendWelcome()

@@ -273,3 +273,32 @@ func TestReadingAStoredRoomBetweenTicksCostsNoCheckpointOfItsOwn(t *testing.T) {
 	b.Run(2 * time.Second)
 	roomtest.Equal(t, "checkpoints in 2 s", saves, 8)
 }
+
+func TestATransferWaitsUntilItIsDurable(t *testing.T) {
+	for _, away := range []bool{false, true} {
+		store := &flakyStore{Store: save.Memory()}
+		g, rooms := roomtest.NewShop(), map[string]*tickwire.Room{}
+		w := sim.Test(t, sim.Config{Seed: 1, Store: store, Log: roomtest.Quiet, Open: func(name string) (room *tickwire.Room, err error) {
+			if name == "" {
+				room, err = g.NewRoom(tickwire.RoomConfig{}, nil)
+			} else { // which a full store does not hold up
+				room, err = tickwire.NewRoom(g.Game, tickwire.RoomConfig{})
+			}
+			rooms[name] = room
+			return room, err
+		}})
+		p := (&roomtest.Match{World: w, T: t, Game: g.Game}).Play(sim.ClientConfig{})
+		if away {
+			p.Net.Block(sim.UDP)
+			w.Run(6 * time.Second)
+		}
+		store.full = true
+		roomtest.Must(t, rooms[""].Peer(p.ID()).Transfer("other"))
+		p.Net.Block(0)
+		w.Run(3 * time.Second)
+		roomtest.Equal(t, "arrivals that a crash would leave in both rooms", rooms["other"].Stats().Peers, 0)
+		store.full = false
+		w.Run(3 * time.Second)
+		roomtest.Equal(t, "arrivals", rooms["other"].Stats().Peers, 1)
+	}
+}

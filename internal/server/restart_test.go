@@ -283,10 +283,11 @@ func TestAChangeFromOutsideAnUpdateSurvivesACrash(t *testing.T) {
 	}
 }
 
-// flakyStore fails each write while it is full.
+// flakyStore fails each write while it is full, or only those of one room.
 type flakyStore struct {
 	save.Store
 	full bool
+	only string
 }
 
 type flakyClaim struct {
@@ -298,6 +299,9 @@ var errDiskFull = errors.New("no space left on device")
 
 func (s *flakyStore) Claim(ctx context.Context, room string) (save.Claim, error) {
 	claim, err := s.Store.Claim(ctx, room)
+	if s.only != "" && room != s.only {
+		return claim, err
+	}
 	return flakyClaim{claim, s}, err
 }
 

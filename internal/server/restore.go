@@ -1,7 +1,7 @@
 package server
 
 import (
-	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,8 +40,8 @@ type savedSessions struct {
 type restoration struct {
 	ending world.Ending
 	savedSessions
-	// unaired is the part of a broadcast that a stopped room's delay held back.
-	unaired []byte
+	// unaired is the part of a broadcast that its delay held back.
+	unaired spooled
 }
 
 // record returns the present, for a journal.
@@ -108,7 +108,8 @@ func (r *Room) restore(name string, all journal.Record) error {
 			return journal.ErrDamaged
 		}
 		r.restored = &restoration{ending: world.Undone, savedSessions: list}
-		r.restored.unaired = bytes.Clone(all.Sessions[len(all.Sessions)-r.reader.Remaining()/8:])
+		age, _ := binary.Uvarint(all.Sessions[len(all.Sessions)-r.reader.Remaining()/8:])
+		r.restored.unaired = spooled{time.Duration(age), all.Tape}
 	}
 	if all.Final {
 		r.restored.ending = world.Stopped
@@ -265,7 +266,8 @@ func (c Core) Suspend() []byte {
 		return nil
 	}
 	r.suspended = true
-	record.Final, record.Sessions = true, append(record.Sessions, r.tape.unaired()...)
+	record.Final = true
+	new(spool).fill(&record, r.tape)
 	return new(journal.Position).Write(record)
 }
 

@@ -7,7 +7,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/world"
 )
@@ -38,7 +37,7 @@ type tape struct {
 }
 
 // startTape starts with what the last process had yet to broadcast, if there is any.
-func (r *Room) startTape(unaired []byte) {
+func (r *Room) startTape(unaired spooled) {
 	if r.killcams == nil && r.Config.BroadcastDelay == 0 {
 		return
 	}
@@ -47,6 +46,7 @@ func (r *Room) startTape(unaired []byte) {
 	if r.Config.BroadcastDelay > 0 {
 		r.tape.released = r.tape.last
 		r.tape.splice(unaired)
+		r.pumpFeeds(false)
 	}
 	if r.killcams != nil {
 		r.killcams.start(r.tape.last)
@@ -81,35 +81,53 @@ func (t *tape) addState(at time.Duration, jump bool) {
 	t.add(&take{at: at, state: t.room.Checkpoint(), jump: jump})
 }
 
-// maxUnaired bounds what a broadcast adds to a handover, for which the players wait.
+// maxUnaired bounds what a broadcast adds to one record, for which the players may wait.
 const maxUnaired = 16 << 20
 
-// unaired returns what the delay still holds back, for the next process: its age, and then a feed's items.
-func (t *tape) unaired() []byte {
+// spool copies what the delay holds back into a journal, for the next process. The zero value starts one.
+type spool struct {
+	feed
+	startAt time.Duration
+}
+
+// fill gives a record the takes that are new, as a feed's items. Its sessions end with the age of the journal's first.
+func (s *spool) fill(record *journal.Record, t *tape) {
 	if t == nil || t.released == nil {
-		return nil
+		return
 	}
-	first := cmp.Or(t.start, t.released.next)
-	if first == nil || first.state.Size() > maxUnaired {
-		return nil
+	if s.sent == nil {
+		first := cmp.Or(t.start, t.released.next)
+		if first == nil || first.state.Size() > maxUnaired {
+			return
+		}
+		s.sent, s.sentAt, s.startAt = first, first.at, first.at
+		s.addState(itemJump, first.state)
 	}
-	f := feed{sentAt: first.at, unsent: binary.AppendUvarint(nil, uint64(t.room.Now-first.at))}
-	f.addState(itemJump, first.state)
-	for next := first.next; next != nil && len(f.unsent) < maxUnaired; next = next.next {
-		f.addTake(next)
+	for s.sent.next != nil && len(s.unsent) < maxUnaired {
+		s.sent = s.sent.next
+		s.addTake(s.sent)
 	}
-	return f.unsent
+	record.Tape, s.unsent = s.unsent, nil
+	if record.Checkpoint != nil {
+		record.Sessions = binary.AppendUvarint(record.Sessions, uint64(max(t.room.Now-s.startAt, 0)))
+	}
+}
+
+// spooled is what a journal had of a tape.
+type spooled struct {
+	age   time.Duration
+	items []byte
 }
 
 // splice adds that. The time between the two processes does not count towards the delay.
-func (t *tape) splice(unaired []byte) {
-	in := cursor.Cursor{Rest: unaired}
-	at := t.room.Now - time.Duration(in.Uvarint())
-	items := feedReader{unread: in.Rest}
+func (t *tape) splice(unaired spooled) {
+	at, items := t.room.Now-unaired.age, feedReader{unread: unaired.items}
 	for next, err := items.next(); next != nil && err == nil; next, err = items.next() {
 		at += next.at
 		next.at = at
-		t.add(&next.take)
+		if next.jump || t.last != t.released {
+			t.add(&next.take)
+		}
 	}
 }
 

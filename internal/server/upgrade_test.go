@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/roomtest"
 	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -333,6 +334,50 @@ func TestARoomThatFailsItsTrialClosesItsRecording(t *testing.T) {
 		}})
 		if b.Run(100 * time.Millisecond); err == nil || file != (watchedFile{closes: 1}) {
 			t.Errorf("saving %v: the upgrade has %v, and the file %+v", saving, err, file)
+		}
+	}
+}
+
+func TestARoomThatClosesDuringAnUpgradeStaysClosed(t *testing.T) {
+	t.Parallel()
+	for i := range 2 * 40 {
+		store, byGame := &flakyStore{Store: save.Memory(), only: "match"}, i%2 == 0
+		b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, Store: store, StoreDelay: 20 * time.Millisecond})
+		b.Play(sim.ClientConfig{Room: "other"})
+		// The close comes at any time from before the upgrade to after it, and is slow to reach the store.
+		closeAt := b.Now() + 450*time.Millisecond + time.Duration(i/2)*9*time.Millisecond
+		closed, ticksSince := false, 0
+		noteClose := func() {
+			closed, store.full = true, true
+			b.At(b.Now()+500*time.Millisecond, func() { store.full = false })
+		}
+		newRoom := func() *tickwire.Room {
+			room, err := b.NewRoom(tickwire.RoomConfig{}, &b.Bank)
+			roomtest.Must(t, err)
+			reopened := false
+			room.OnRestore(func(tickwire.Restore) { reopened = closed })
+			room.OnTick(func(*tickwire.Step) {
+				if reopened {
+					ticksSince++
+				} else if byGame && b.Now() >= closeAt {
+					room.Close("over")
+					noteClose()
+				}
+			})
+			return room
+		}
+		roomtest.Must(t, b.AddRoom("match", newRoom()))
+		b.At(closeAt, func() {
+			if !byGame && b.CloseRoom("match", "over") {
+				noteClose()
+			}
+		})
+		b.Run(500 * time.Millisecond)
+		u := b.Upgrade(sim.UpgradeConfig{Rooms: map[string]sim.Room{"match": newRoom()}})
+		b.Within(5*time.Second, "the upgrade's end", u.Done)
+		b.Add(sim.ClientConfig{Room: "match"})
+		if b.Run(time.Second); ticksSince > 0 {
+			t.Errorf("case %d: the closed room was restored, and ran %d ticks", i, ticksSince)
 		}
 	}
 }

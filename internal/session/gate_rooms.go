@@ -67,7 +67,8 @@ func (g *Gate) checkName(name string) error {
 	return g.checkSpace()
 }
 
-// CloseRoom stops a room, and reports whether there was one of that name.
+// CloseRoom stops a room, and reports whether there was one of that name. One that a taker may
+// have won already does not count, though it stops if it is kept.
 func (g *Gate) CloseRoom(name string, why drive.Goodbye) bool {
 	g.lock()
 	defer g.mu.Unlock()
@@ -75,7 +76,7 @@ func (g *Gate) CloseRoom(name string, why drive.Goodbye) bool {
 	if r != nil {
 		g.retire(r, why)
 	}
-	return r != nil
+	return r != nil && (r.giver == nil || r.giver.phase < cut)
 }
 
 // Room returns the open room of that name, or nil.

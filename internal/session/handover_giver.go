@@ -217,7 +217,7 @@ func (v *Giver) patience() time.Duration {
 	return max(leastPatience, v.gate.cfg.Timeout/5*2) + patiencePerRoom*time.Duration(len(v.rooms))
 }
 
-// awaitClients picks the moment: one at which no client is between two rooms, and no job is running.
+// awaitClients picks the moment: one at which no client is between two rooms, no job is running, and no room is closing.
 func (v *Giver) awaitClients(waited time.Duration) {
 	g := v.gate
 	var present, connected, entering int
@@ -242,7 +242,7 @@ func (v *Giver) awaitClients(waited time.Duration) {
 	case 2*connected < present && waited < v.patience():
 	case 2*connected < present:
 		v.callOff(fmt.Errorf("only %d of %d clients could reach the new server at %v; check its Config.Advertise and the firewall", connected, present, v.next.endpoints))
-	case working && waited < g.workTime:
+	case (working || slices.ContainsFunc(g.rooms, v.leavesBehind)) && waited < g.workTime:
 	default:
 		v.enter(stopping)
 		for _, r := range v.rooms {
@@ -251,20 +251,25 @@ func (v *Giver) awaitClients(waited time.Duration) {
 	}
 }
 
+// leavesBehind reports whether a stored room is stopping, on a server that is about to be replaced.
+func (v *Giver) leavesBehind(r *Room) bool { return v.all && r.journal != nil && !v.gate.isOpen(r) }
+
 func (v *Giver) awaitRooms(waited time.Duration) {
 	g := v.gate
 	v.rooms = slices.DeleteFunc(v.rooms, func(r *Room) bool {
-		closed := r.stage() == staying || r.stage() == stopOrdered && !g.isOpen(r)
+		closed := r.stage() == staying || !g.isOpen(r)
 		if closed {
-			r.giver = nil
-			r.setStage(staying)
+			r.stay()
 		}
 		return closed
 	})
-	late := slices.IndexFunc(v.rooms, func(r *Room) bool { return r.stage() != recorded })
+	// The taker may open any room in the store, so each that is closing must first have said so there.
+	late := slices.IndexFunc(g.rooms, func(r *Room) bool {
+		return r.giver == v && r.stage() != recorded || v.leavesBehind(r) && !r.closeStored
+	})
 	switch {
 	case late >= 0 && waited > v.patience():
-		v.callOff(fmt.Errorf("room %q did not stop and save in time", v.rooms[late].name))
+		v.callOff(fmt.Errorf("room %q did not stop and save in time", g.rooms[late].name))
 	case late >= 0:
 	case len(v.rooms) == 0 && !v.all:
 		v.callOff(errors.New("the room has closed"))
@@ -288,12 +293,7 @@ func (v *Giver) callOff(cause error) {
 
 func (v *Giver) keep(cause error) {
 	for _, r := range v.rooms {
-		r.giver = nil
-		if r.stage() >= suspended {
-			r.setStage(resuming)
-		} else {
-			r.setStage(staying)
-		}
+		r.stay()
 	}
 	v.tellClients()
 	v.end(cause)

@@ -46,6 +46,8 @@ type Room struct {
 	why          drive.Goodbye
 	fate         fate
 	workDeadline time.Duration
+	// closeStored says that whoever loads the room will find it closed.
+	closeStored bool
 
 	// These belong to Step.
 	seats                      map[drive.ID]seat
@@ -186,6 +188,9 @@ func (r *Room) step() (wake time.Duration, stop *drive.Goodbye, err error) {
 	}
 	if stop != nil {
 		return r.stopFor(*stop)
+	}
+	if order == stopOrdered && r.journal != nil && !r.core.Settings().Savable.Conclude(r.now, errRoomMoved, false) {
+		return r.now + storePoll, nil, nil
 	}
 	if order == stopOrdered && r.suspendForGiver() {
 		return r.stepParting()

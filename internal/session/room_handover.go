@@ -50,6 +50,16 @@ func (r *Room) setStage(s stage) {
 	r.inbox.nudge()
 }
 
+// stay takes the room out of its giver's handover.
+func (r *Room) stay() {
+	r.giver = nil
+	if r.stage() >= suspended {
+		r.setStage(resuming)
+	} else {
+		r.setStage(staying)
+	}
+}
+
 // stepHeld is a step of a room that waits for its taker.
 func (r *Room) stepHeld(order stage) (wake time.Duration, stop *drive.Goodbye, err error) {
 	g := r.gate

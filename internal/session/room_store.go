@@ -215,7 +215,14 @@ func (r *Room) concluding(why drive.Goodbye) bool {
 	g.lock()
 	ends, mayWait := r.fate == ended, r.journal != nil && g.now < r.workDeadline
 	g.mu.Unlock()
-	return mayWait && !r.core.Settings().Savable.Conclude(r.now, why, ends)
+	if !mayWait {
+		return false
+	}
+	stored := r.core.Settings().Savable.Conclude(r.now, why, ends)
+	g.lock()
+	defer g.mu.Unlock()
+	r.closeStored = stored && ends
+	return !stored
 }
 
 // startParting stops the ticks of a room that is to be kept, or else ends its game.

@@ -114,6 +114,7 @@ func (s *fickleStore) Claim(ctx context.Context, room string) (save.Claim, error
 func expectOnlyTheRoom(t *testing.T, store save.Store) {
 	testenv.Eventually(t, "the handover leaves nothing in the store", func() bool {
 		claimed, _ := store.Claimed(t.Context())
+		claimed = slices.DeleteFunc(claimed, func(name string) bool { return strings.HasPrefix(name, "tickwire:secrets:") })
 		return slices.Equal(claimed, []string{"lobby"})
 	})
 }
