@@ -205,7 +205,7 @@ func (r *roomRun) startFaults() {
 	}
 	run.keep(2*gap+20*time.Second, r.strike)
 	if r.game.Saving {
-		run.keep(pick[time.Duration](dice, 10, 30, 30, 60, 120)*time.Second, r.startEpisode)
+		run.keep(pick[time.Duration](dice, 10, 30, 30, 60, 120)*time.Second, r.drawEpisode)
 		run.keep(time.Minute, r.startTwins)
 	}
 }

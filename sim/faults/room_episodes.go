@@ -28,12 +28,30 @@ type outliving struct {
 	build     int
 	inEpisode bool
 	expected  expectation
+	// aimed says that the next episode waits for a confirmation.
+	aimed bool
 	// downUntil is the end of the latest outage, and restoredAt when a room last went on.
 	downUntil, restoredAt time.Duration
 	// stoppedAt is when a server last began to refuse newcomers, so as to stop, or zero.
 	stoppedAt time.Duration
 	// absent has the peers of a saved game, until their players return.
 	absent map[string]tickwire.PeerID
+}
+
+// drawEpisode starts one, now or just as the game is next told that something is durable. That is
+// when a purchase is most at risk, and chance alone would seldom hit it.
+func (r *roomRun) drawEpisode() {
+	r.aimed = !r.aimed && r.rooms[0].past.confirmed > 0 && r.run.dice.oneIn(2)
+	if !r.aimed {
+		r.startEpisode()
+	}
+}
+
+func (r *roomRun) noteConfirmation() {
+	if r.aimed && r.run.dice.oneIn(2) { // so that it falls on any step of a purchase
+		r.aimed = false
+		r.run.after(0, r.startEpisode)
+	}
 }
 
 func (r *roomRun) startEpisode() {

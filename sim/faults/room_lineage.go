@@ -79,8 +79,11 @@ func (r *Run) IfUndone(room *tickwire.Room, undo func()) {
 func (r *Run) Durable(room *tickwire.Room, tick uint64) {
 	switch w := r.served[room]; {
 	case w == nil:
+	case w.journalled && !w.stopped && tick > w.durable.tick:
+		r.fail(Durability, "a process confirmed tick %d, and its journal has only tick %d", tick, w.durable.tick)
 	case w.phase != replaced:
 		r.Count("confirmations")
+		w.server.noteConfirmation()
 		w.past.confirmed = max(w.past.confirmed, tick)
 	case tick > w.succeededAt.tick:
 		r.fail(Durability, "a process confirmed tick %d, after another had gone on from tick %d", tick, w.succeededAt.tick)
@@ -117,13 +120,14 @@ func (h *lineage) goBackTo(update uint64) {
 	h.logged = min(h.logged, update)
 }
 
-func (w *watchedRoom) madeDurable(update uint64, checkpoint bool) {
+func (w *watchedRoom) madeDurable(at position, checkpoint bool) {
+	update := at.updates
 	if checkpoint {
-		w.durable = update
+		w.durable = at
 	}
 	if w.phase != replaced {
 		w.past.logged = max(w.past.logged, update)
-		w.past.durable = max(w.past.durable, w.durable)
+		w.past.durable = max(w.past.durable, w.durable.updates)
 	} else if update > w.succeededAt.updates {
 		w.server.run.fail(Durability, "a process made update %d durable, after another had gone on from update %d", update, w.succeededAt.updates)
 	}

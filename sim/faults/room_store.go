@@ -101,7 +101,7 @@ type watchedSavable struct {
 
 func (s watchedSavable) Keep(to drive.Journal) {
 	w := s.room
-	if w.journalled, w.durable = to != nil, w.inside.Updates(); to != nil {
+	if w.journalled, w.durable = to != nil, w.position(); to != nil {
 		to = &watchedJournal{Journal: to, room: w}
 	}
 	s.Savable.Keep(to)
@@ -118,15 +118,15 @@ func (s watchedSavable) Suspend() []byte {
 
 func (s watchedSavable) Resume() {
 	s.Savable.Resume()
-	s.room.suspended, s.room.durable = false, s.room.inside.Updates()
+	s.room.suspended, s.room.durable = false, s.room.position()
 	s.room.server.run.world.At(0, s.room.server.restored)
 }
 
 type watchedJournal struct {
 	drive.Journal
 	room *watchedRoom
-	// update is the last that the record has, and put passes that on, if a slow store has yet to.
-	update     uint64
+	// at is where the record ends, and put passes that on, if a slow store has yet to.
+	at         position
 	checkpoint bool
 	put        func()
 }
@@ -137,7 +137,7 @@ func (j *watchedJournal) slow() bool {
 }
 
 func (j *watchedJournal) Write(record []byte, first bool) {
-	j.update, j.put = j.room.inside.Updates(), nil
+	j.at, j.put = j.room.position(), nil
 	j.checkpoint = journal.HasCheckpoint(record)
 	if j.slow() && j.room.server.run.dice.oneIn(2) { // or else only its answer is slow
 		j.put = func() { j.Journal.Write(record, first) }
@@ -155,7 +155,7 @@ func (j *watchedJournal) Poll() (ended bool, err error) {
 		put()
 	}
 	if ended, err = j.Journal.Poll(); ended && err == nil {
-		j.room.madeDurable(j.update, j.checkpoint)
+		j.room.madeDurable(j.at, j.checkpoint)
 	}
 	return ended, err
 }

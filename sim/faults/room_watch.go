@@ -46,8 +46,8 @@ type watchedRoom struct {
 	// startedAt is where it began, and succeededAt where the next did.
 	startedAt, succeededAt position
 	undid                  bool
-	// durable is the update of its journal's checkpoint, if it is journalled.
-	durable                        uint64
+	// durable is where its journal's checkpoint is, if it is journalled.
+	durable                        position
 	journalled, suspended, twinned bool
 	// doomed says that its process is dead, or is giving it up.
 	doomed, stopped bool
@@ -58,6 +58,8 @@ type watchedRoom struct {
 }
 
 type position struct{ updates, tick uint64 }
+
+func (w *watchedRoom) position() position { return position{w.inside.Updates(), w.Tick()} }
 
 // newRoom returns a spare room, or fails the run and returns nil.
 func (r *roomRun) newRoom(past *lineage, build int) *watchedRoom {
@@ -165,7 +167,7 @@ func (w *watchedRoom) observe() {
 func (w *watchedRoom) Start(now time.Duration, host drive.Host) {
 	run := w.server.run
 	w.offset = now - run.Now()
-	w.startedAt = position{w.inside.Updates(), w.Tick()}
+	w.startedAt = w.position()
 	if w.past.busy != nil {
 		w.inside.SetBusy(*w.past.busy)
 	}
@@ -219,7 +221,7 @@ func (w *watchedRoom) Advance(now time.Duration) time.Duration {
 		w.wake = wake
 		w.observe()
 	}
-	if w.phase == live && w.journalled && w.inside.Updates()-w.durable >= uint64(w.room.TickRate()) {
+	if w.phase == live && w.journalled && w.inside.Updates()-w.durable.updates >= uint64(w.room.TickRate()) {
 		r.heldUp()
 	}
 	return wake
