@@ -1,4 +1,4 @@
-package terrain_test
+package world_test
 
 import (
 	"bytes"
