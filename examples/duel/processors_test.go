@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,14 +38,17 @@ func TestScenarioOtherProcessors(t *testing.T) {
 			return []string{testenv.Program(t, emulator, emulator+"-static"), "-cpu", "max"}
 		}
 	}
+	// No other test compiles for some of the targets. Of the standard library, only math could change a result.
+	quick := []string{"-gcflags=all=-dwarf=false", "-gcflags=std=-dwarf=false -N -l", "-gcflags=math/...=-dwarf=false"}
 	for _, target := range []struct {
 		name, env string
+		flags     []string
 		runner    func(*testing.T) []string
 	}{
-		{"amd64 v1", "GOOS=linux GOARCH=amd64 GOAMD64=v1", linux(runtime.GOARCH == "amd64", "qemu-x86_64")},
-		{"amd64 v3", "GOOS=linux GOARCH=amd64 GOAMD64=v3", linux(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2, "qemu-x86_64")},
-		{"arm64", "GOOS=linux GOARCH=arm64", linux(runtime.GOARCH == "arm64", "qemu-aarch64")},
-		{"wasm", "GOOS=js GOARCH=wasm", func(t *testing.T) []string {
+		{"amd64 v1", "GOOS=linux GOARCH=amd64 GOAMD64=v1", nil, linux(runtime.GOARCH == "amd64", "qemu-x86_64")},
+		{"amd64 v3", "GOOS=linux GOARCH=amd64 GOAMD64=v3", quick, linux(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2, "qemu-x86_64")},
+		{"arm64", "GOOS=linux GOARCH=arm64", quick, linux(runtime.GOARCH == "arm64", "qemu-aarch64")},
+		{"wasm", "GOOS=js GOARCH=wasm", nil, func(t *testing.T) []string {
 			root := strings.TrimSpace(output(t, exec.Command("go", "env", "GOROOT")))
 			return []string{testenv.Program(t, "node"), filepath.Join(root, "lib", "wasm", "wasm_exec_node.js")}
 		}},
@@ -52,7 +56,7 @@ func TestScenarioOtherProcessors(t *testing.T) {
 		t.Run(target.name, func(t *testing.T) {
 			program := filepath.Join(t.TempDir(), "hashes")
 			words := append(target.runner(t), program)
-			build := exec.Command("go", "build", "-o", program, "./testdata/hashes")
+			build := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-w", "-o", program}, target.flags, []string{"./testdata/hashes"})...)
 			build.Env = append(append(os.Environ(), "CGO_ENABLED=0"), strings.Fields(target.env)...)
 			output(t, build)
 			run := exec.Command(words[0], words[1:]...)

@@ -3,11 +3,14 @@
 package main
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +22,8 @@ func TestItServesTheGameAndLeavesNothingBehind(t *testing.T) {
 		t.Skip("runs the Go toolchain")
 	}
 	testenv.DependOnSource(t)
+	// With compiler flags here, the program uses none of its own, and so shares the other tests' packages.
+	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -gcflags=./absent=")
 	program := filepath.Join(t.TempDir(), "quickstart")
 	if out, err := exec.Command("go", "build", "-o", program, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -51,5 +56,23 @@ func TestItServesTheGameAndLeavesNothingBehind(t *testing.T) {
 	}
 	if left, _ := filepath.Glob(filepath.Join(scratch, "tickwire-[qd]*")); len(left) > 0 {
 		t.Errorf("it left %v", left)
+	}
+}
+
+func TestItsFlagsSpareThePlumbingAndOptimiseTheGame(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the Go toolchain")
+	}
+	testenv.DependOnSource(t)
+	t.Setenv("GOFLAGS", "")
+	plan, err := exec.Command("go", slices.Concat([]string{"build", "-a", "-n", "-o", os.DevNull}, serverFlags(), []string{"./server"})...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, plan)
+	}
+	for pkg, optimised := range map[string]bool{"net/http": false, module + "/rollback": false, module: true, module + "/examples/arena": true} {
+		compile := regexp.MustCompile(`/compile .* -p ` + regexp.QuoteMeta(pkg) + ` .*`).Find(plan)
+		if compile == nil || bytes.Contains(compile, []byte(" -N ")) == optimised {
+			t.Errorf("%s is compiled by %q", pkg, compile)
+		}
 	}
 }
