@@ -186,7 +186,7 @@ func TestARestoreIsAnEvent(t *testing.T) {
 		go func() { _ = server.Serve(t.Context()) }()
 		return server
 	}
-	first, c := serve("127.0.0.1:0"), newCaller(t, engine.New(engine.Client(game)))
+	first, c := serve("127.0.0.1:"+testenv.FreePort(t)), newCaller(t, engine.New(engine.Client(game)))
 	addr := first.Addr()
 	c.do("Connect", c.connectArgument(addr, byte(len(addr))))
 	c.handle = *(*uint32)(c.out.Last)

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/internal/testenv/chromium"
 	"github.com/tickwire/tickwire/save"
 )
@@ -29,7 +30,7 @@ func TestChromiumPlaysThroughUpgrades(t *testing.T) {
 			}
 			return browserRig{newRig(t, listenOn(addr), cfg), tab}
 		}
-		r := start("localhost:0")
+		r := start("localhost:" + testenv.FreePort(t))
 		r.Handle("GET /", client)
 		tab.Do(chromedp.Navigate(r.URL()))
 		r.expectPlaying()

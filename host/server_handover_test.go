@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -128,7 +127,7 @@ func TestANewBuildTakesOverWhilePeoplePlay(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			var recording bytes.Buffer
-			old := newRig(t, onLocalhost, withWebTransport(t, host.Config{Store: save.Folder(dir), Open: func(string) (*tickwire.Room, error) {
+			old := newRig(t, listenOn("localhost:"+testenv.FreePort(t)), withWebTransport(t, host.Config{Store: save.Folder(dir), Open: func(string) (*tickwire.Room, error) {
 				return trial.NewRoom(tickwire.RoomConfig{Saving: true, Record: &recording})
 			}}))
 			f := follow(old, "lobby", token.UDP, token.WebSocket, token.WebTransport)
@@ -236,7 +235,7 @@ func TestTwoServersThatMakeTheKeyAtOnceBothTakeRooms(t *testing.T) {
 func TestAServerTakesOverTwiceFromOneAddress(t *testing.T) {
 	t.Parallel()
 	store := save.Memory()
-	from, to := "localhost:0", "localhost:0"
+	from, to := "localhost:"+testenv.FreePort(t), "localhost:"+testenv.FreePort(t)
 	for range 2 {
 		old := newRig(t, listenOn(from), host.Config{Store: store, Open: openSaving})
 		next := newRig(t, listenOn(to), host.Config{Store: store, Open: openSaving, Replaces: old.Addr()})
@@ -244,7 +243,6 @@ func TestAServerTakesOverTwiceFromOneAddress(t *testing.T) {
 		if err := errors.Join(old.result(), next.Close()); err != nil {
 			t.Fatal(err)
 		}
-		from, to = old.Addr(), next.Addr()
 	}
 }
 
@@ -353,11 +351,7 @@ func startStoredServer(t *testing.T, dir, addr string, diesAtLoad int) child {
 func TestPlayersOutliveProcessesThatStopDieAndReplaceEachOther(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	free := newRig(t, onLocalhost, host.Config{})
-	_, port, _ := net.SplitHostPort(free.Addr())
-	addr := "127.0.0.1:" + port
-	free.stop()
-	_ = free.result()
+	addr := "127.0.0.1:" + testenv.FreePort(t)
 	server := startStoredServer(t, dir, addr, 0)
 	testenv.Eventually(t, "the server listens", func() bool {
 		answer, err := http.Get("http://" + addr + "/healthz")

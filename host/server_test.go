@@ -126,7 +126,7 @@ func TestBadConfigsNameTheirCauseAndFreeThePort(t *testing.T) {
 			t.Errorf("want %q in: %v", want, err)
 		}
 	}
-	unserved, err := host.Listen(t.Context(), "localhost:0", host.Config{})
+	unserved, err := host.Listen(t.Context(), "localhost:"+testenv.FreePort(t), host.Config{})
 	if err != nil || unserved.Close() != nil {
 		t.Fatal(err)
 	}

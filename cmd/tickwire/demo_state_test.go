@@ -10,8 +10,6 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -44,18 +42,18 @@ func startKeptDemo(t *testing.T, game string, noPage bool) *keptDemo {
 	if testing.Short() {
 		t.Skip("builds the command")
 	}
-	d := &keptDemo{t: t, game: game, addr: "localhost:0", dir: t.TempDir(), noPage: noPage}
+	d := &keptDemo{t: t, game: game, addr: "localhost:" + testenv.FreePort(t), dir: t.TempDir(), noPage: noPage}
 	d.start()
-	d.addr = d.Addr()
+	d.Addr()
 	return d
 }
 
 func (d *keptDemo) start() {
-	cmd := exec.Command(testenv.Binary(d.t), "demo", d.game, "--state", d.dir, "--listen", d.addr, "--open=false", "--bots", "1", "--tick-rate", "20")
+	start := testenv.Start
 	if d.noPage {
-		cmd.Env = append(os.Environ(), "PATH=")
+		start = testenv.StartWithoutGo
 	}
-	d.Process = testenv.StartCommand(d.t, cmd)
+	d.Process = start(d.t, "demo", d.game, "--state", d.dir, "--listen", d.addr, "--open=false", "--bots", "1", "--tick-rate", "20")
 }
 
 // resumed counts the sessions that have come back to this process.

@@ -82,6 +82,14 @@ func Start(t testing.TB, args ...string) *Process {
 	return StartCommand(t, exec.Command(Binary(t), args...))
 }
 
+// StartWithoutGo is Start with the Go toolchain hidden, so that a demo builds no page.
+func StartWithoutGo(t testing.TB, args ...string) *Process {
+	t.Helper()
+	cmd := exec.Command(Binary(t), args...)
+	cmd.Env = append(os.Environ(), "PATH=")
+	return StartCommand(t, cmd)
+}
+
 // StartCommand runs any program. A failed test shows its standard error.
 func StartCommand(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()

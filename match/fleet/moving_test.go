@@ -202,7 +202,7 @@ func TestAResultThatComesAsTheRoomMovesCounts(t *testing.T) {
 func TestAServerThatCrashesGetsItsMatchBack(t *testing.T) {
 	for _, reported := range []bool{false, true} {
 		f, store, results := newStoredFleet(t), save.Memory(), t.TempDir()
-		first := f.start("localhost:0", store, results, nil)
+		first := f.start("localhost:"+testenv.FreePort(t), store, results, nil)
 		f.play()
 		if first.dead.Store(true); reported {
 			(<-first.opened).Report(firstTeamWins)

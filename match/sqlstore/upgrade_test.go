@@ -140,7 +140,7 @@ func TestPlayersGetBackToANewServerThatStoppedBeforeItClaimedTheirRoom(t *testin
 		p := newTalker(t, old)
 		store := &fickleStore{Store: openSaves(t, source, "eu2")}
 		store.failures.Store(1 << 30)
-		next := startServer(t, "localhost:0", store, old.Addr())
+		next := startServer(t, "localhost:"+testenv.FreePort(t), store, old.Addr())
 		testenv.Eventually(t, "the new server has won", func() bool { return store.failed.Load() > 0 && len(old.Rooms()) == 0 })
 		check(t, next.Close())
 		startServer(t, next.Addr(), store.Store, old.Addr())
@@ -161,7 +161,7 @@ func TestANewServerRestartsThoughTheOldMachineNoLongerAnswers(t *testing.T) {
 		proxy := httptest.NewServer(forward)
 		defer proxy.Close()
 
-		next := startServer(t, "localhost:0", second, proxy.URL)
+		next := startServer(t, "localhost:"+testenv.FreePort(t), second, proxy.URL)
 		p.expectRestores(1)
 		check(t, errors.Join(old.result(), next.Close()))
 		next = startServer(t, next.Addr(), second, proxy.URL)

@@ -105,7 +105,7 @@ func TestFrontPageInChromium(t *testing.T) {
 	serve := func(addr string) *testenv.Process {
 		return testenv.Start(t, "demo", "--listen", addr, "--bots", "0", "--open=false", "--match-round", "6s", "--tick-rate", "30")
 	}
-	demo := serve("localhost:0")
+	demo := serve("localhost:" + testenv.FreePort(t))
 	url := "http://" + demo.Addr() + "/?net=lan"
 	built, err := http.Get("http://" + demo.Addr() + "/wasm_exec.js") // waits for both pages' builds
 	if err != nil {

@@ -50,8 +50,7 @@ func PgBouncer(t testing.TB, mode string) string {
 	dir, err := os.MkdirTemp("", "tickwire-pgbouncer-") // another user cannot enter t.TempDir
 	check(err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	port, err := freePort()
-	check(err)
+	port := testenv.FreePort(t)
 	config, users := filepath.Join(dir, "pgbouncer.ini"), filepath.Join(dir, "users.txt")
 	check(os.WriteFile(config, fmt.Appendf(nil, pgBouncerConfig, name, target.Host, target.Port, port, mode), 0o600))
 	check(os.WriteFile(users, fmt.Appendf(nil, "%q %q\n", target.User, target.Password), 0o600))

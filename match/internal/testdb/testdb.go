@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -58,21 +57,11 @@ func postgresServer(t testing.TB) string {
 	}
 	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	initdb := testenv.Program(t, append(installed, "initdb")...)
-	once.Do(func() { address, startErr = start(filepath.Dir(initdb)) })
+	once.Do(func() { address, startErr = start(filepath.Dir(initdb), testenv.FreePort(t)) })
 	if startErr != nil {
 		t.Fatal("starting PostgreSQL: ", startErr)
 	}
 	return address
-}
-
-func freePort() (string, error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	defer free.Close()
-	_, port, err := net.SplitHostPort(free.Addr().String())
-	return port, err
 }
 
 // Stop removes the throwaway server, if there is one. Call it from TestMain.
@@ -90,7 +79,7 @@ func run(server, statement string) error {
 	return err
 }
 
-func start(bin string) (server string, err error) {
+func start(bin, port string) (server string, err error) {
 	dir, err := os.MkdirTemp("", "tickwire-postgres-")
 	if err != nil {
 		return "", err
@@ -106,10 +95,6 @@ func start(bin string) (server string, err error) {
 	}
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
-	}
-	port, err := freePort()
-	if err != nil {
-		return "", err
 	}
 	var log testenv.Output
 	postgres := exec.Command(filepath.Join(bin, "postgres"), "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-c", "fsync=off", "-c", "shared_buffers=32MB")
