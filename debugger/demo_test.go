@@ -25,7 +25,7 @@ import (
 func TestScenarioBendOneBotOfTheDemo(t *testing.T) {
 	t.Parallel()
 	tab := launch(t)
-	demo := testenv.Start(t, "demo", "--listen", "localhost:0", "--bots", "2", "--open=false", "--webtransport", "off")
+	demo := testenv.StartWithoutGo(t, "demo", "--listen", "localhost:0", "--bots", "2", "--open=false", "--webtransport", "off")
 	debug := testenv.Start(t, "debug", "--server", demo.Addr(), "--open=false")
 	tab.Do(chromedp.Navigate(debug.Match(`debugger is at (\S+)\s`)))
 	reads := func(rtt, loss [2]float64) {

@@ -3,11 +3,13 @@
 package host_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -51,9 +53,13 @@ func (r browserRig) expectPlaying() {
 	}
 }
 
+var trialPage = sync.OnceValue(func() *page.Page {
+	return page.New(context.Background(), page.Config{Package: "./testdata/client", Log: slog.New(slog.DiscardHandler)})
+})
+
 func buildPage(t *testing.T) *page.Page {
 	testenv.DependOnSource(t)
-	client := page.New(t.Context(), page.Config{Package: "./testdata/client", Log: slog.New(slog.DiscardHandler)})
+	client := trialPage()
 	if err := client.Wait(t.Context()); err != nil {
 		t.Fatal(err)
 	}

@@ -50,7 +50,7 @@ func (s starter) do(words ...string) string {
 }
 
 func (s starter) serve() *testenv.Process {
-	s.do("go", "build", "-o", "server.exe", "./server")
+	s.do("go", "build", "-ldflags=-w", "-o", "server.exe", "./server")
 	return testenv.StartCommand(s.t, s.command(filepath.Join(s.dir, "server.exe"), "--listen", "127.0.0.1:0"))
 }
 

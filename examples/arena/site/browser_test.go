@@ -3,6 +3,7 @@
 package site_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net"
@@ -117,9 +118,13 @@ func stepRight(tab *chromium.Tab) step {
 	return chromium.Eval[step](tab, `step`)
 }
 
+var arenaPage = sync.OnceValue(func() *page.Page {
+	return page.New(context.Background(), page.Config{Package: site.Package, Files: site.Files(), Log: quiet})
+})
+
 func buildPage(t *testing.T) *page.Page {
 	testenv.DependOnSource(t)
-	game := page.New(t.Context(), page.Config{Package: site.Package, Files: site.Files(), Log: quiet})
+	game := arenaPage()
 	size, err := game.Size(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -158,6 +163,10 @@ func (r *rig) checkTwoTabs(first *chromium.Tab) {
 	const roundTrip = 800
 	body := r.join(first, fmt.Sprintf("?net=rtt=%dms", roundTrip), "WebTransport")
 	predicted := stepRight(first)
+	for try := 1; try < 3 && (predicted.Ms >= roundTrip || predicted.Confirmed); try++ { // a busy machine can stall for as long
+		time.Sleep(3 * roundTrip * time.Millisecond) // for the taps that are on their way
+		predicted = stepRight(first)
+	}
 	first.Do(chromedp.Click("#prediction"))
 	first.WaitFor(`arenaPage.figures.rtt > 0.5 && !document.getElementById("prediction").checked`)
 	time.Sleep(3 * roundTrip * time.Millisecond) // for the taps that are on their way

@@ -46,7 +46,7 @@ func TestDuel(t *testing.T) {
 	}
 	demo := testenv.Start(t, "demo", "duel", "--listen", "127.0.0.1:0", "--open=false")
 	peer := filepath.Join(t.TempDir(), "peer.exe")
-	if out, err := exec.Command("go", "build", "-o", peer, "../peer").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-w", "-o", peer, "../peer").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	r := rig{demo.Addr(), peer}

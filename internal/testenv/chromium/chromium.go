@@ -16,6 +16,11 @@ import (
 	"github.com/tickwire/tickwire/internal/testenv"
 )
 
+// unusedFeatures are the two that the driver turns off, and those that start a process to draw
+// parts of a window that nobody sees.
+const unusedFeatures = "Translate,BlinkGenPropertyTrees,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup," +
+	"InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"
+
 // Options changes how the browser starts.
 type Options struct {
 	// Throttle slows a hidden tab's timers, as a player's browser does. The driver's
@@ -51,6 +56,7 @@ func Launch(t testing.TB, options Options) *Tab {
 		chromedp.Flag("disable-gpu", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("disable-features", unusedFeatures),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it cannot start as root otherwise
 	)
 	if options.Throttle {
