@@ -220,13 +220,18 @@ func (m *matchRun[S, I]) partition(side uint, d time.Duration) {
 	if m.noRelay && side&1 == 1 {
 		side = ^side
 	}
-	outside := 0
+	var outside, voters int
 	for at := range m.players {
-		if side>>at&1 == 0 {
-			outside++
+		if side>>at&1 == 1 {
+			continue
+		}
+		outside++
+		// A vote to idle one that has just been silent may be decided, and not yet known.
+		if until := m.places[at].disturbedUntil; until == 0 || m.run.Now() >= until+longestFreeze {
+			voters++
 		}
 	}
-	outvoted := 2*outside < m.players || m.whole() != nil
+	outvoted := voters < m.players-outside || m.whole() != nil
 	for at := range m.places {
 		if side>>at&1 == 1 || outvoted {
 			m.outage(at, d)
