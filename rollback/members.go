@@ -144,7 +144,6 @@ func (s *session) install(view membership.View) {
 		if changed {
 			m.forwarding[i] = forwarding{}
 			m.conduct[i].seatChanged(s.now, s.silentStall(), s.config.InputTimeout, old.Size > 0 && old.Seats[i].State == membership.Active)
-			s.shareProbation(i)
 		}
 		if changed && m.seated() {
 			s.closeTracks(i)

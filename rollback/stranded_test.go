@@ -178,20 +178,33 @@ func TestAPlayerWhoIsHeardInBurstsIsAdmitted(t *testing.T) {
 	}
 }
 
-func TestPlayersOnProbationComeBackTogether(t *testing.T) {
-	n := newNetwork(t, "rtt=40ms")
-	nodes := startRace(n, 4, Config{})
-	n.run(time.Second)
-	for _, p := range nodes {
-		p.members.conduct[2].drops = 4 * freeDrops
-		p.members.conduct[3].drops = 4 * freeDrops
+func TestPlayersWhoKeepDroppingOutComeBackTogether(t *testing.T) {
+	for name, mishap := range map[string]func(a, b *racer){
+		"none":             func(_, _ *racer) {},
+		"they cannot meet": func(a, b *racer) { a.muted[b.id], b.muted[a.id] = true, true },
+		"one crashes":      func(_, b *racer) { b.stopped = true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNetwork(t, reference)
+			nodes := startRace(n, 4, Config{})
+			stayer := &nodes[0].members
+			n.run(time.Second)
+			for _, p := range nodes {
+				p.members.conduct[2].drops = 4 * freeDrops
+				p.members.conduct[3].drops = 4 * freeDrops
+			}
+			for _, p := range nodes[2:] {
+				p.pause(1500 * time.Millisecond)
+				n.run(6 * time.Second)
+			}
+			n.until(maxProbation, "an admission", func() bool { return stayer.active(2) || stayer.active(3) })
+			if !stayer.admits(2) || !stayer.admits(3) {
+				t.Fatal("one came back alone")
+			}
+			mishap(nodes[2], nodes[3])
+			from := nodes[0].Confirmed()
+			n.run(8 * time.Second)
+			agree(t, from+200, slices.DeleteFunc(nodes, func(p *racer) bool { return p.stopped })...)
+		})
 	}
-	for _, p := range nodes[2:] {
-		p.pause(1500 * time.Millisecond)
-		n.run(6 * time.Second)
-	}
-	if waited := n.until(maxProbation, "the first", func() bool { return nodes[2].Status() == Playing || nodes[3].Status() == Playing }); waited < 4*time.Second {
-		t.Errorf("a probation ended %v early", 4*time.Second-waited)
-	}
-	n.until(time.Second, "the second", func() bool { return nodes[2].Status() == Playing && nodes[3].Status() == Playing })
 }

@@ -80,17 +80,6 @@ func (c *conduct) seatChanged(now, silentStall, inputTimeout time.Duration, wasA
 	}
 }
 
-// shareProbation ends a seat's wait with any that is under way. Otherwise two players who keep
-// dropping out would come back by turns, and never meet.
-func (s *session) shareProbation(seat int) {
-	own := &s.members.conduct[seat]
-	for _, other := range s.members.conduct {
-		if other.barredUntil > s.now {
-			own.barredUntil = min(own.barredUntil, other.barredUntil)
-		}
-	}
-}
-
 func (c *conduct) playedFor(elapsed time.Duration) {
 	c.debt = max(c.debt-elapsed, 0)
 	c.steady += elapsed
@@ -299,7 +288,7 @@ func (s *session) wish(wish *membership.View) {
 		if i == own {
 			continue
 		}
-		if p := s.claimant(i); p != nil {
+		if p := s.claimant(i); p != nil && !s.awaitsCompany(i) {
 			*seat = membership.Seat{Holder: p.id, Since: seat.Since}
 		} else if why := s.whyToVacate(i); why != 0 {
 			seat.State = membership.Vacant
@@ -446,6 +435,27 @@ func (s *session) claimant(seat int) (best *peer) {
 		}
 	}
 	return best
+}
+
+// awaitsCompany reports whether a seat that keeps dropping out waits for another such, which is
+// on its way back. Otherwise they would come back by turns, and never meet.
+func (s *session) awaitsCompany(seat int) bool {
+	m := &s.members
+	if !m.fitful(seat) || m.conduct[seat].idle >= s.config.InputTimeout {
+		return false
+	}
+	for i := range m.roster {
+		if m.fitful(i) && s.inTouch(s.holder(i)) && s.claimant(i) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// fitful reports whether a seat is idle after a silence, and not for the first time lately.
+func (m *members) fitful(seat int) bool {
+	c := &m.conduct[seat]
+	return m.view.Seats[seat].State == membership.Idle && !c.withheld && c.drops > 1
 }
 
 // superseded reports whether a peer has not answered since another with its key came, at

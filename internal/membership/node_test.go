@@ -82,3 +82,23 @@ func TestAnOwnerThatDissentsIsPassedOver(t *testing.T) {
 		t.Errorf("it took %d", trips)
 	}
 }
+
+func TestNewcomersNeverOutnumberThoseWhoStay(t *testing.T) {
+	for staying, want := range map[int]int{1: 2, 2: 4, 3: 5} {
+		all := newExplorer(5, "").firstView()
+		view := all
+		for seat := staying; seat < view.Size; seat++ {
+			view.Seats[seat].State = Idle
+		}
+		n := New(idOf(0), 0, view)
+		n.wish(all)
+		var in Input
+		for i := 1; i < staying; i++ {
+			in.Peers = append(in.Peers, Peer{ID: idOf(i), Status: &Status{View: view, Wish: all}, Heard: true})
+		}
+		votes := n.count(&in)
+		if got := n.proposal(&votes, false).members().count(); got != want {
+			t.Errorf("%d members propose a view of %d, want %d", staying, got, want)
+		}
+	}
+}

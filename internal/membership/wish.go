@@ -50,14 +50,16 @@ func (n *Node) proposal(t *tally, casting bool) *View {
 		}
 	}
 	staying := next.members()
+	// Newcomers may fail or be unable to reach each other, so they must not outnumber those who stay.
+	room := staying.count()
 	for seat := range next.Size {
 		change := s.Wish.Seats[seat]
 		agreed := t.backers(seat, change)
-		if change.State == Active && !t.members.has(seat) && agreed&staying == staying && t.quorum(agreed, t.left, casting) {
+		if room > 0 && change.State == Active && !t.members.has(seat) && agreed&staying == staying && t.quorum(agreed, t.left, casting) {
 			change.Since = next.Number
 			next.Seats[seat] = change
 			changed = true
-			break // two newcomers may be unable to reach each other
+			room--
 		}
 	}
 	agreed := t.those(func(vote *Status) bool { return vote != &blank && vote.Wish.Arbiter == s.Wish.Arbiter })
