@@ -20,7 +20,7 @@ type Savable interface {
 	// has closed the room, or end does, it runs the close handlers and waits for the journal to have that.
 	Conclude(now time.Duration, why Goodbye, end bool) (done bool)
 	// Suspend stops the room between two ticks, and returns a record that is a whole journal. It
-	// returns nil if the game has closed the room. Resume or Stop follows. That Stop runs no close
+	// returns nil if the game has closed the room, and any journal has that. Resume or Stop follows. That Stop runs no close
 	// handler and ends no session.
 	Suspend() (record []byte)
 	Resume()

@@ -193,7 +193,9 @@ func (c Core) Stop(now time.Duration, why drive.Goodbye) (err error) {
 		defer func() { err = r.StopRecording() }()
 		r.Abandon()
 		for _, handle := range r.Hooks.Suspend {
-			handle()
+			if !r.closed {
+				handle()
+			}
 		}
 		r.takeSaves()
 		r.Release(r.Progress())

@@ -249,16 +249,12 @@ func (c Core) Conclude(now time.Duration, why drive.Goodbye, end bool) bool {
 func (c Core) Suspend() []byte {
 	r := c.r
 	r.ReportOutsideChanges()
-	if r.Closing != nil {
+	if r.Closing != nil && (r.journal == nil || r.journal.hasClose) {
 		return nil
 	}
-	for _, d := range r.drains { // nobody else has their commands
-		d.conn.pacer = commandPacer{byType: make([]guard.Limiter, len(r.Game.Decls))}
+	if !r.closed {
+		r.finishCommands()
 	}
-	for len(r.drains) > 0 {
-		r.tendDrains()
-	}
-	r.Update(false)
 	r.takeSaves()
 	record := r.record()
 	if err := record.Checkpoint.CheckSize(); err != nil {
@@ -269,6 +265,17 @@ func (c Core) Suspend() []byte {
 	record.Final = true
 	new(spool).fill(&record, r.tape)
 	return new(journal.Position).Write(record)
+}
+
+// finishCommands runs a last update, with all that those who have left had sent.
+func (r *Room) finishCommands() {
+	for _, d := range r.drains { // nobody else has their commands
+		d.conn.pacer = commandPacer{byType: make([]guard.Limiter, len(r.Game.Decls))}
+	}
+	for len(r.drains) > 0 {
+		r.tendDrains()
+	}
+	r.Update(false)
 }
 
 // Resume implements drive.Savable.

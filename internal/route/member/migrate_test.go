@@ -393,3 +393,20 @@ func TestTheLastWorkOfARoomIsDoneThoughItsHostLeavesAsItCloses(t *testing.T) {
 		}
 	}
 }
+
+func TestARoomThatClosesAsItsHostLeavesStaysClosed(t *testing.T) {
+	t.Parallel()
+	for delay := time.Duration(0); delay < 400*time.Millisecond; delay += 25 * time.Millisecond {
+		p := newParty(t, 1, sim.MatchConfig{}).gather(2)
+		old, heir := p.friends[0], p.friends[1]
+		old.Close()
+		if p.Run(delay); old.Hosted() == nil {
+			continue
+		}
+		old.Hosted().Close("over")
+		p.Run(3 * time.Second)
+		if heir.ticks > 0 || p.closes != 1 || !errors.Is(heir.client.Err(), tickwire.ErrShutdown) {
+			t.Errorf("after %v: the heir ran %d ticks, the room closed %d times, and the guest has %v", delay, heir.ticks, p.closes, heir.client.Err())
+		}
+	}
+}
