@@ -20,11 +20,10 @@ type Migration struct {
 
 // hosting is a peer's part in running a room.
 type hosting struct {
-	room    *member.Room
-	standby *member.Standby
-	// public is that room, and spare the one that Open last made.
-	public, spare *tickwire.Room
-	roomTimer     timer
+	room      *member.Room
+	public    *tickwire.Room
+	standby   *member.Standby[*tickwire.Room]
+	roomTimer timer
 }
 
 // CreateRoom starts a peer that runs an authoritative room for the others. It must be
@@ -60,20 +59,12 @@ func (p *Peer) roomConfig() member.RoomConfig {
 
 // migrate applies the peer's Migration. A guest has no room.
 func (p *Peer) migrate(room drive.Room) {
-	w, cfg := p.match.world, p.cfg.Migration
-	p.roomTimer.run = p.runRoom
-	if cfg.Open == nil {
-		return
-	}
-	settings := member.Migration{
-		Standbys: cfg.Standbys, Trust: cfg.Trust,
-		Open: member.Opener(cfg.Open, func(room *tickwire.Room) { p.spare = room }),
-		Wake: func() { w.clock.hasten(&p.roomTimer, w.Now()) },
-	}
+	w, settings := p.match.world, member.Migration[*tickwire.Room](p.cfg.Migration)
 	if err := settings.Check(room); err != nil {
 		panic("sim: " + err.Error())
 	}
-	p.standby = p.member.Migrate(settings, p.roomConfig())
+	p.roomTimer.run = p.runRoom
+	p.standby = settings.Start(p.member, p.roomConfig(), func() { w.clock.hasten(&p.roomTimer, w.Now()) })
 }
 
 func (p *Peer) runRoom() {
@@ -82,11 +73,11 @@ func (p *Peer) runRoom() {
 	}
 	w := p.match.world
 	if p.room == nil && p.standby != nil {
-		room, _, err := p.standby.Step()
+		room, public, _, err := p.standby.Step()
 		if err != nil {
 			w.failures = append(w.failures, fmt.Errorf("standby: %w", err))
 		}
-		p.room, p.public = room, p.spare
+		p.room, p.public = room, public
 		if room != nil && p.match.cfg.NoRelay {
 			p.match.listener = p
 		}

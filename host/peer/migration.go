@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -28,22 +27,14 @@ type Migration struct {
 type hosting struct {
 	data []byte
 	// wake is for the goroutine that runs the room, or stands by.
-	wake    platform.Signal
-	room    atomic.Pointer[Room]
-	standby *member.Standby
-	// spare is the room that Open last made.
-	spare      *tickwire.Room
+	wake       platform.Signal
+	room       atomic.Pointer[Room]
+	standby    *member.Standby[*tickwire.Room]
 	standbyErr atomic.Pointer[error]
 }
 
-func (cfg Migration) check(room drive.Room) (err error) {
-	switch {
-	case cfg.Open != nil:
-		err = (&member.Migration{Standbys: cfg.Standbys}).Check(room)
-	case cfg.Standbys != 0 || cfg.Trust != nil:
-		err = errors.New("the Migration has no Open")
-	}
-	if err != nil {
+func (cfg Migration) check(room drive.Room) error {
+	if err := member.Migration[*tickwire.Room](cfg).Check(room); err != nil {
 		return fmt.Errorf("peer: %w", err)
 	}
 	return nil
@@ -51,24 +42,18 @@ func (cfg Migration) check(room drive.Room) (err error) {
 
 func (m *Match) migrate(cfg Config) {
 	m.data, m.wake = cfg.Data, platform.NewSignal()
-	if cfg.Migration.Open == nil {
-		return
-	}
-	m.standby = m.member.Migrate(member.Migration{
-		Open:     member.Opener(cfg.Migration.Open, func(room *tickwire.Room) { m.spare = room }),
-		Standbys: cfg.Migration.Standbys, Trust: cfg.Migration.Trust, Wake: m.wake.Raise,
-	}, m.roomConfig())
+	m.standby = member.Migration[*tickwire.Room](cfg.Migration).Start(m.member, m.roomConfig(), m.wake.Raise)
 }
 
 // standBy runs each room that this machine takes over, until it leaves the match.
 func (m *Match) standBy() {
 	for m.standby != nil {
-		room, alive, err := m.standby.Step()
+		room, public, alive, err := m.standby.Step()
 		switch {
 		case err != nil:
 			m.standbyErr.Store(new(fmt.Errorf("peer: this machine cannot be a standby: %w", err)))
 		case room != nil:
-			m.newRoom(m.spare, room).serve()
+			m.newRoom(public, room).serve()
 		case !alive:
 			return
 		default:

@@ -59,7 +59,7 @@ func (j *standbys) Write(data []byte, _ bool) {
 	if record, j.err = j.position.Read(data); j.err != nil {
 		return
 	}
-	r, trust := j.room, j.room.m.star.migration.Trust
+	r, trust := j.room, j.room.m.star.migration.trust
 	r.writtenAt = r.m.Now()
 	eligible := slices.DeleteFunc(slices.Sorted(maps.Keys(r.guests)), func(id drive.ID) bool {
 		return r.guests[id].Transport == "local" || !r.savable.Joined(id) || trust != nil && !trust(r.guests[id].Player)
@@ -108,7 +108,7 @@ func (r *Room) migrate() (alive bool) {
 }
 
 // suspend stops the ticks of a room that may go on elsewhere, and returns its last record.
-// There is none if the game has just closed the room, which then goes on as after a crash.
+// There is none if the standbys already know that the game has closed the room.
 func (r *Room) suspend() (record []byte) {
 	if r.stage != suspended {
 		record = r.savable.Suspend()

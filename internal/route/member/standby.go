@@ -16,62 +16,60 @@ const defaultStandbys = 2
 
 var errNotSaving = errors.New("a room that migrates needs RoomConfig.Saving")
 
-// Migration lets a star's member pass its room on, or take one over.
-type Migration struct {
-	// Open makes a room that is set up, and not started.
-	Open func() (drive.Room, error)
+// PublicRoom is the type by which a game knows its rooms.
+type PublicRoom interface {
+	comparable
+	drive.Holder[drive.Room]
+}
+
+// Migration lets a star's member pass its room on, or take one over. Each driver's own converts to it.
+type Migration[R PublicRoom] struct {
+	// Open makes a room that is set up, and not started. Migration is off without it.
+	Open func() (R, error)
 	// Standbys is how many the member wants as a host, and Trust, unless it is nil, says who may be one.
 	Standbys int
 	Trust    func(player string) bool
-	// Wake asks for a call of Standby.Step soon. It runs under the member's lock.
-	Wake func()
 }
 
-// Opener returns a Migration's Open for a game's, and shows each room to opened.
-func Opener[R interface {
-	comparable
-	drive.Holder[drive.Room]
-}](open func() (R, error), opened func(R)) func() (drive.Room, error) {
-	return func() (drive.Room, error) {
-		var none R
-		room, err := open()
-		if err != nil || room == none {
-			return nil, cmp.Or(err, errors.New("the Migration's Open returned no room"))
-		}
-		if _, err := drive.Claim(room); err != nil {
-			return nil, err
-		}
-		opened(room)
-		return drive.Core(room), nil
-	}
+// migrating is what a star keeps of its Migration.
+type migrating struct {
+	trust func(player string) bool
+	wake  func()
 }
 
 // Check returns what is wrong with the settings, for a founder with a room, or for a guest with nil.
-func (m *Migration) Check(room drive.Room) error {
+func (c Migration[R]) Check(room drive.Room) error {
 	switch {
-	case m.Standbys < 0 || m.Standbys > migration.MaxStandbys:
-		return fmt.Errorf("the Migration has %d Standbys; set it from 1 to %d, or leave it zero", m.Standbys, migration.MaxStandbys)
-	case room != nil && room.Settings().Savable == nil:
+	case c.Open == nil && (c.Standbys != 0 || c.Trust != nil):
+		return errors.New("the Migration has no Open")
+	case c.Standbys < 0 || c.Standbys > migration.MaxStandbys:
+		return fmt.Errorf("the Migration has %d Standbys; set it from 1 to %d, or leave it zero", c.Standbys, migration.MaxStandbys)
+	case c.Open != nil && room != nil && room.Settings().Savable == nil:
 		return errNotSaving
 	}
 	return nil
 }
 
 // Standby readies a member to take the room over. One goroutine calls Step, and runs the rooms that it returns.
-type Standby struct {
-	m   *Member
-	cfg RoomConfig
+type Standby[R PublicRoom] struct {
+	m    *Member
+	cfg  RoomConfig
+	open func() (R, error)
 	// spare is the room that the journal goes into.
-	spare drive.Room
+	spare R
 }
 
-// Migrate switches migration on. It comes before the member's first datagram, and before Host.
-func (m *Member) Migrate(settings Migration, cfg RoomConfig) *Standby {
+// Start returns nil if migration is off. It comes before the member's first datagram, and before Host.
+// wake asks for a call of Step soon, and runs under the member's lock.
+func (c Migration[R]) Start(m *Member, cfg RoomConfig, wake func()) *Standby[R] {
+	if c.Open == nil {
+		return nil
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.star.migration = &settings
-	m.star.council.Volunteer(cmp.Or(settings.Standbys, defaultStandbys))
-	return &Standby{m: m, cfg: cfg}
+	m.star.migration = &migrating{c.Trust, wake}
+	m.star.council.Volunteer(cmp.Or(c.Standbys, defaultStandbys))
+	return &Standby[R]{m: m, cfg: cfg, open: c.Open}
 }
 
 // Standing reports whether the member could take over now and, if it hosts, how many others could.
@@ -84,16 +82,16 @@ func (m *Member) Standing() (standby bool, standbys int) {
 	return m.star.council.Standby(), m.star.council.Standbys()
 }
 
-// Step loads the journal if that is wanted. It returns the room if this member now hosts, which is
-// the one that Open last made. After an error the member is a plain guest.
-func (s *Standby) Step() (room *Room, alive bool, err error) {
+// Step loads the journal if that is wanted. It returns the room if this member now hosts, also as
+// the game knows it. After an error the member is a plain guest.
+func (s *Standby[R]) Step() (room *Room, public R, alive bool, err error) {
 	m, council := s.m, s.m.star.council
 	m.mu.Lock()
 	loading, untried, record := council.Phase() == migration.Loading, council.Untried(), council.Journal()
 	alive = !m.star.closed
 	m.mu.Unlock()
 	if !alive || !loading && !untried {
-		return nil, alive, nil
+		return nil, public, alive, nil
 	}
 	if !loading {
 		record.Frames = nil // a trial runs none of the game's handlers
@@ -107,25 +105,39 @@ func (s *Standby) Step() (room *Room, alive bool, err error) {
 		case !loading:
 			council.Tried()
 		case council.Host():
-			room = m.star.takeOver(s.spare, s.cfg, record.Final)
-			s.spare = nil
+			room = m.star.takeOver(drive.Core(s.spare), s.cfg, record.Final)
+			public, s.spare = s.spare, public
 		}
 	})
-	return room, true, err
+	return room, public, true, err
 }
 
-func (s *Standby) load(record journal.Record) (err error) {
+func (s *Standby[R]) openSpare() error {
+	var none R
+	if s.spare != none {
+		return nil
+	}
+	room, err := s.open()
+	if err != nil || room == none {
+		return cmp.Or(err, errors.New("the Migration's Open returned no room"))
+	}
+	if _, err := drive.Claim(room); err != nil {
+		return err
+	}
+	s.spare = room
+	return nil
+}
+
+func (s *Standby[R]) load(record journal.Record) (err error) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			err = fmt.Errorf("loading the room panicked: %v", panicked)
 		}
 	}()
-	if s.spare == nil {
-		if s.spare, err = s.m.star.migration.Open(); err != nil {
-			return err
-		}
+	if err := s.openSpare(); err != nil {
+		return err
 	}
-	savable := s.spare.Settings().Savable
+	savable := drive.Core(s.spare).Settings().Savable
 	if savable == nil {
 		return errNotSaving
 	}

@@ -26,7 +26,7 @@ const (
 type star struct {
 	m         *Member
 	council   *migration.Council
-	migration *Migration
+	migration *migrating
 	// own is the line that follows the room from host to host.
 	own *line
 	// room runs here, or is about to.
@@ -198,7 +198,7 @@ func (s *star) followCouncil(now time.Duration) {
 		s.room = newRoom(s.m, s.council.Term()) // for the packets of guests who hear first
 	}
 	if s.council.Phase() == migration.Loading || s.council.Untried() {
-		s.migration.Wake()
+		s.migration.wake()
 	}
 	if s.room == nil {
 		s.followHost()
@@ -268,7 +268,7 @@ func (s *star) close(why drive.Goodbye, goesOn bool) {
 	s.closed, s.ending = true, nil
 	s.m.node.Close(s.m.Now(), why)
 	if s.migration != nil {
-		s.migration.Wake()
+		s.migration.wake()
 	}
 }
 
