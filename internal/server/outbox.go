@@ -48,6 +48,9 @@ func (c *Conn) addToOutbox(m world.Message) {
 // postOutbox hands the link as many messages as it has room for.
 func (c *Conn) postOutbox() {
 	r := c.Room
+	if len(c.outbox.List) == 0 {
+		return
+	}
 	if c.Phase == Playing && c.Link.Backlog(proto.ChannelStatics).Delivered < c.statics.opening {
 		return // they would hold up the welcome, without which the client can neither read nor keep them
 	}

@@ -9,7 +9,8 @@ type baseline struct {
 	bulkAt uint64
 	blobs  []string
 	// prior is the cells of its own baseline, which give its speed, and earliest those of
-	// that one's, which give its acceleration. Each counts only if its span is not 0.
+	// that one's, which give its acceleration. Each counts only if its span is not 0. A
+	// baseline from the history has no earliest until that is needed.
 	cells, prior, earliest []uint64
 
 	// These are in units of 2^-16. The change from prior goes on ratio times more. What that

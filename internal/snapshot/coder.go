@@ -20,9 +20,10 @@ type coder struct {
 
 	// Writing. A reader uses the span too.
 	encoder
-	patch   wire.Writer
-	journal []adjustment
-	costs   *costs // nil unless they are being measured
+	patch    wire.Writer
+	bookmark bookmark
+	journal  []adjustment
+	costs    *costs // nil unless they are being measured
 
 	// Reading.
 	code    uint64

@@ -161,13 +161,13 @@ func (w *partWriter) close() []byte {
 	return c.finish()
 }
 
-func (w *partWriter) beginRecord() bookmark {
+func (w *partWriter) beginRecord() {
 	c := w.c
 	c.offset = 0
 	if c.costs != nil {
 		c.costs.restart(c.position())
 	}
-	return c.bookmark()
+	c.setBookmark()
 }
 
 // endRecord is for one that has fitted.
@@ -198,7 +198,7 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	} else if w.reference != nil && !base.still {
 		place = w.placeOf(l, w.reference) - int(w.reference.listed) + len(w.listed)
 	}
-	before := w.beginRecord()
+	w.beginRecord()
 	if l.marked {
 		for _, m := range w.marksOf(l) {
 			w.unlisted()
@@ -213,11 +213,12 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 		w.name(l, base)
 	}
 	c.offset = w.contexts[l.typ]
-	t := w.schedule(l, base)
+	var t timing
+	w.schedule(&t, l, base)
 	world.writeBody(c, e, &t, base)
 	size := c.size()
 	if size > limit {
-		c.undo(before)
+		c.undo()
 		return size
 	}
 	w.endRecord(e, base)
@@ -226,7 +227,7 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	w.stats.Delayed += uint64(count(l.waited > 0))
 	l.size = 0
 	if l.exact || t.still {
-		l.size = uint8(min(size-before.bytes, math.MaxUint8))
+		l.size = uint8(min(size-c.bookmark.bytes, math.MaxUint8))
 	}
 	w.log(l, &t, base)
 	if l.split {

@@ -86,17 +86,21 @@ func (e *encoder) put(value uint64, width uint) {
 // bits counts those that a plain encoder has written.
 func (e *encoder) bits() uint32 { return uint32(8*len(e.out)) + uint32(e.pending) }
 
-// expose lets putFrom read all that has been written, by leaving 8 good bytes past out's length.
-func (e *encoder) expose() { e.put(0, 0) }
+// peek returns some of the bits that a plain encoder has written, up to maxPut.
+func (e *encoder) peek(start, width uint32) uint64 {
+	return binary.BigEndian.Uint64(e.out[start/8:cap(e.out)]) << (start % 8) >> 1 >> (^width & 63)
+}
 
 // putFrom writes a range of another plain encoder's bits.
 func (e *encoder) putFrom(from *encoder, start, end uint32) {
-	data := from.out[:cap(from.out)]
 	for ; start < end; start += maxPut {
-		width := uint(min(end-start, maxPut))
-		e.put(binary.BigEndian.Uint64(data[start/8:])<<(start%8)>>(-width&63), width)
+		width := min(end-start, maxPut)
+		e.put(from.peek(start, width), uint(width))
 	}
 }
+
+// expose lets peek read all that has been written, by leaving 8 good bytes past out's length.
+func (e *encoder) expose() { e.put(0, 0) }
 
 // adjustment is a model entry as it was before the record being written.
 type adjustment struct{ at, was uint16 }
@@ -109,21 +113,22 @@ type bookmark struct {
 	last      byte
 }
 
-func (c *coder) bookmark() bookmark {
+func (c *coder) setBookmark() {
+	b := &c.bookmark
 	c.journal = c.journal[:0]
-	b := bookmark{low: c.low, span: c.span, pending: c.pending, bytes: len(c.out)}
-	if b.bytes > 0 {
+	b.low, b.span, b.pending, b.bytes = c.low, c.span, c.pending, len(c.out)
+	if b.bytes > 0 && !c.plain {
 		b.last = c.out[b.bytes-1]
 	}
-	return b
 }
 
-// undo takes back everything since the latest bookmark. At most one carry can have
+// undo takes back everything since the bookmark. At most one carry can have
 // reached the bytes from before it.
-func (c *coder) undo(b bookmark) {
+func (c *coder) undo() {
+	b := &c.bookmark
 	c.low, c.span, c.pending = b.low, b.span, b.pending
 	c.out = c.out[:b.bytes]
-	if b.bytes > 0 && c.out[b.bytes-1] != b.last {
+	if b.bytes > 0 && !c.plain && c.out[b.bytes-1] != b.last {
 		carry(c.out, -1)
 	}
 	for _, a := range slices.Backward(c.journal) {

@@ -1,6 +1,9 @@
 package snapshot
 
-import queue "github.com/tickwire/tickwire/internal/ring"
+import (
+	"github.com/tickwire/tickwire/internal/prefetch"
+	queue "github.com/tickwire/tickwire/internal/ring"
+)
 
 // How many seconds a part is kept in the hope of an acknowledgement.
 const (
@@ -135,6 +138,7 @@ func (v *Viewer) expireOldest(superseded bool) {
 		e := log.records.at(index)
 		l, r := e.link, e.record
 		e.record = nil
+		prefetch.Value(r) // the next record is likely to take its place
 		if index == l.base {
 			log.catchUp(l)
 		}
@@ -142,9 +146,9 @@ func (v *Viewer) expireOldest(superseded bool) {
 			v.watch(l.entity.id) // it may no longer be needed
 		}
 		switch {
-		case superseded && r.listed() && !r.split && l.baseTick > r.tick:
+		case superseded && e.place >= 0 && !e.split && l.baseTick > part.tick:
 			w.releaseRecord(l.entity.typ, r)
-			if !l.keptSince(r.tick) {
+			if !l.keptSince(part.tick) {
 				v.releaseKept(l)
 			}
 		case l.keeps(part):

@@ -25,13 +25,12 @@ func (m *motion) stamp(tick uint64) changeStamp {
 
 func (s changeStamp) tick() uint64 { return uint64(s >> 8) }
 
-// timing is that of an implicit record of a tick at which the cells held, but for its trend and epoch.
-func (s changeStamp) timing(tick uint64) timing {
-	t := timing{tick: tick, still: tick != s.tick() || s>>7&1 == 0}
-	if lead := uint64(s&longAgo) + tick - s.tick(); tick >= s.tick() && lead <= staleTicks {
-		t.lead = uint16(lead)
-	}
-	return t
+// still and lead are those of an implicit record of a tick at which the cells held.
+func (s changeStamp) still(tick uint64) bool { return tick != s.tick() || s>>7&1 == 0 }
+
+func (s changeStamp) lead(tick uint64) uint16 {
+	lead := uint64(s&longAgo) + tick - s.tick()
+	return uint16(lead) * uint16(count(tick >= s.tick() && lead <= staleTicks))
 }
 
 func (p *past) tickOf(i int32) uint64 { return changeStamp(p.entry(i)[0]).tick() }

@@ -55,8 +55,8 @@ func (p *sentPart) covers(id ID) bool { return p.firstID <= id && id <= p.lastID
 func (r *record) recall(e *entity, tick uint64) {
 	v := e.versionAt(tick)
 	cells, stamp := e.stateAt(tick)
-	r.timing, r.meta = stamp.timing(tick), v.meta
-	r.epoch = v.meta.Epoch
+	r.timing, r.meta = timing{}, v.meta
+	r.tick, r.epoch, r.still, r.lead = tick, v.meta.Epoch, stamp.still(tick), stamp.lead(tick)
 	r.row.Cells, r.row.Blobs = slices.Clip(cells), v.quantised.Blobs
 }
 
@@ -69,11 +69,12 @@ func (e *entity) recallBaseline(b *baseline, tick uint64, t trend) bool {
 	}
 	v := e.versionAt(tick)
 	cells, stamp := e.stateAt(tick)
-	b.timing = timing{tick: tick, trend: t, epoch: v.meta.Epoch, still: stamp.timing(tick).still}
+	b.timing = timing{}
+	b.tick, b.trend, b.epoch, b.still = tick, t, v.meta.Epoch, stamp.still(tick)
 	b.meta, b.blobs = &v.meta, v.quantised.Blobs
-	b.cells, b.prior, b.earliest = cells, cells, cells
+	b.cells, b.prior, b.earliest = cells, cells, nil
 	if t.span != 0 {
-		b.prior, b.earliest = e.cellsAt(priorTick), e.cellsAt(earliestTick)
+		b.prior = e.cellsAt(priorTick)
 	}
 	return true
 }

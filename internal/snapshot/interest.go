@@ -74,8 +74,9 @@ func (v *Viewer) inspectLinks() {
 	known, dropped := 2*v.surveyed+1, false
 	var watched uint8
 	passed := uint8(watchRule | watchThinned*count(v.plan.thin))
-	v.prefetchLinks(passed, known)
-	for i := range summaries {
+	w.suspects = findSuspects(slices.Grow(w.suspects[:0], len(summaries)), summaries, w.news, known)
+	v.prefetchLinks(w.suspects)
+	for _, i := range w.suspects {
 		b := &summaries[i]
 		if b.watch > passed || w.news[b.slot] > known || b.watch&watchRule != 0 && !v.rule(w.cullInfos[b.slot].id, Slot(b.slot)) {
 			if l := v.links[i]; !v.inspect(b, l) {
@@ -91,6 +92,18 @@ func (v *Viewer) inspectLinks() {
 		v.links = slices.DeleteFunc(v.links, func(l *link) bool { return l == nil })
 		v.summaries = slices.DeleteFunc(summaries, func(b linkSummary) bool { return b.slot == 0 })
 	}
+}
+
+// findSuspects fills a list that has room for all the links with those that are watched, or have news.
+func findSuspects(suspects []int32, summaries []linkSummary, news []uint64, known uint64) []int32 {
+	suspects = suspects[:len(summaries)]
+	n := 0
+	for i := range summaries {
+		b := &summaries[i]
+		suspects[n] = int32(i)
+		n += count(b.watch != 0) | count(news[b.slot] > known)
+	}
+	return suspects[:n]
 }
 
 // fillQueue lends the World's queue to the plan.
@@ -114,7 +127,7 @@ func queueSending(queue []queued, summaries []linkSummary) (_ []queued, hasFirst
 	for i := range summaries {
 		// Half of the links move in a typical world, so this counts where it might have branched.
 		b := &summaries[i]
-		queue[n] = queued{int32(i), b.slot & -int32(count(b.watch <= watchRule))}
+		queue[n].link, queue[n].steadySlot = int32(i), b.slot&-int32(count(b.watch <= watchRule))
 		n += int(b.phase & linkSending)
 		phases |= b.phase
 	}

@@ -227,9 +227,9 @@ func siftDown(heap []rankedLink, i int) {
 	}
 }
 
-// schedule decides when the client draws the record that l is about to send.
+// schedule sets t, which is zero, to when the client draws the record that l is about to send.
 // base is nil if it goes whole.
-func (v *Viewer) schedule(l *link, base *baseline) timing {
+func (v *Viewer) schedule(t *timing, l *link, base *baseline) {
 	e, tick := l.entity, v.plan.tick
 	sinceLast := int64(min(tick-l.lastTick, maxLag))
 	if !l.visible {
@@ -240,12 +240,13 @@ func (v *Viewer) schedule(l *link, base *baseline) timing {
 			left = min(left, e.removedAt)
 		}
 		lag := max(-4*int64(min(tick-left, maxLag/4)), int64(l.lastLag)-4*sinceLast)
-		return timing{tick: tick, gone: true, lag: int32(lag)}
+		t.tick, t.gone, t.lag = tick, true, int32(lag)
+		return
 	}
-	t := e.timing(tick, l.form, base)
+	t.setUndelayed(e, tick, l.form, base)
 	if l.last == 0 {
 		t.lead = 0
-		return t
+		return
 	}
 	// A lag wears off gradually. The entity is drawn a third too fast meanwhile,
 	// or twice as fast once the budget has stopped delaying it.
@@ -259,15 +260,12 @@ func (v *Viewer) schedule(l *link, base *baseline) timing {
 		}
 	}
 	t.lag = int32(lag)
-	return t
 }
 
-// timing is that of a record which is not delayed.
-func (e *entity) timing(tick uint64, f form, base *baseline) timing {
+func (t *timing) setUndelayed(e *entity, tick uint64, f form, base *baseline) {
 	m := &e.motion[f]
-	t := timing{tick: tick, form: f, epoch: e.meta.Epoch, still: tick >= m.stillAt, split: e.splits(f)}
+	t.tick, t.form, t.epoch, t.still, t.split = tick, f, e.meta.Epoch, tick >= m.stillAt, e.splits(f)
 	if base != nil && m.restEnd > base.tick || base == nil && m.restEnd != 0 && tick-m.restEnd <= staleTicks {
 		t.lead = uint16(min(tick-m.restEnd, math.MaxUint16))
 	}
-	return t
 }

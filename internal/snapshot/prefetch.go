@@ -63,22 +63,26 @@ func (v *version) prefetchCells() {
 }
 
 // prefetch asks for the entries that a baseline of some age has, if the entity has changed on each tick since.
-func (p *past) prefetch(age uint8, t trend) {
-	back := int32(age)
-	for _, further := range [...]uint8{t.span, t.priorSpan, 0} {
+func (p *past) prefetch(age, span uint8) {
+	for _, back := range [...]int32{int32(age), int32(age) + int32(span)} {
 		if back <= p.size {
 			prefetch.Slice(slices.Clip(p.entry(p.size - back)))
 		}
-		back += int32(further)
 	}
 }
 
-// prefetchLinks asks for those that inspectLinks is sure to read.
-func (v *Viewer) prefetchLinks(passed uint8, known uint64) {
-	news := v.world.news
-	for i, b := range v.summaries {
-		if b.watch > passed || news[b.slot] > known {
+// prefetchLinks asks for those that inspectLinks is likely to read.
+func (v *Viewer) prefetchLinks(suspects []int32) {
+	for _, i := range suspects {
+		if v.summaries[i].watch != watchRule {
 			prefetch.Value(v.links[i])
 		}
+	}
+}
+
+// prefetchHistories asks for the baselines of all that moves, if they have some age and trend.
+func (w *World) prefetchHistories(age uint8, t trend) {
+	for _, e := range w.moving {
+		e.past.prefetch(age, t.span)
 	}
 }

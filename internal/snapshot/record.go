@@ -88,6 +88,9 @@ func (w *World) writeBody(c *coder, e *entity, t *timing, base *baseline) {
 			c.writeLinearStep(step)
 			return
 		}
+		if base.earliest == nil && base.bend != 0 {
+			base.earliest = e.cellsAt(base.tick - uint64(base.span) - uint64(base.priorSpan))
+		}
 		c.preamble(t, &base.timing, &meta, base.meta)
 		t.curves = c.changedCells(s, row.Cells, base)
 		c.blobs(s, row.Blobs, base.blobs)

@@ -64,7 +64,8 @@ type entry struct {
 	back     uint32 // how far before it its link's previous entry is, or index 0 if none
 	serial   uint32 // the link's
 	place    int32  // in its part's list, or -1
-	onTime   bool   // it is drawn as an implicit record would be
+	split    bool
+	onTime   bool // it is drawn as an implicit record would be
 }
 
 // before returns the index of the record of the same link before this one.
@@ -173,10 +174,10 @@ func (w *partWriter) log(l *link, t *timing, base *baseline) {
 	} else {
 		index := s.records.last() + 1
 		l.restless = l.restless || t.listed()
-		*s.records.push() = entry{
-			link: l, record: world.newRecord(e, t, base), part: s.parts.last() + 1, runUntil: min(l.runUntil, l.lastTick),
-			back: uint32(min(index-l.last, math.MaxUint32)), serial: l.serial, place: int32(place), onTime: t.onTime(),
-		}
+		logged := s.records.push()
+		logged.link, logged.record, logged.part = l, world.newRecord(e, t, base), s.parts.last()+1
+		logged.runUntil, logged.back = min(l.runUntil, l.lastTick), uint32(min(index-l.last, math.MaxUint32))
+		logged.serial, logged.place, logged.split, logged.onTime = l.serial, int32(place), t.split, t.onTime()
 		l.last = index
 		l.startRun(t.tick)
 		w.part.count++

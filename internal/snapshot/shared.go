@@ -1,5 +1,7 @@
 package snapshot
 
+import "slices"
+
 // A busy world sends plain snapshots, which use the blank model. They are larger, but a record's
 // bits are then the same for every client with the same baseline, so they are worked out once.
 const (
@@ -30,9 +32,11 @@ func (v *Viewer) transient() bool {
 	return p.tick != p.previousTick && p.tick/every == p.previousTick/every
 }
 
-// sharedBodies is the steady records that have been coded at this Commit, end to end. Clients
-// that see the same entities ask for them in the same order, and so copy whole runs at once.
+// sharedBodies is the steady records that have been coded at this Commit against baselines of one
+// age, end to end. Clients that see the same entities ask for them in the same order, and so copy
+// whole runs at once.
 type sharedBodies struct {
+	age    uint8
 	bodies []sharedBody
 	// from and to are each body's place in the reference's list and in the new one. A gap, whose
 	// slot is 0, lies wherever a run must end.
@@ -44,19 +48,25 @@ type sharedBodies struct {
 
 // sharedBody is a steady record as plain bits, with the name of one that is next in the list.
 type sharedBody struct {
-	age uint8 // of the baseline
-	ok  bool  // the record is steady
-	// start and end count bits.
+	short uint64 // the bits themselves, if one put takes them
+	// start and end count bits. They are equal if the record is not steady after all.
 	start, end uint32
 	other      int32 // the index of an earlier body of the same entity, or -1
 }
 
-func (s *sharedBodies) restart(slots int) {
-	s.bodies, s.from, s.to = s.bodies[:0], s.from[:0], s.to[:0]
-	s.coder.encoder = newEncoder(s.coder.out[:0], true)
-	if missing := slots - len(s.latest); missing > 0 {
-		s.latest = append(s.latest, make([]int32, missing)...)
+// sharedAt returns the bodies whose baselines have some age.
+func (w *World) sharedAt(age uint8) *sharedBodies {
+	for i := range w.shared {
+		if w.shared[i].age == age {
+			return &w.shared[i]
+		}
 	}
+	w.shared = slices.Grow(w.shared, 1)[:len(w.shared)+1]
+	s := &w.shared[len(w.shared)-1]
+	s.age, s.bodies, s.from, s.to = age, s.bodies[:0], s.from[:0], s.to[:0]
+	s.coder.encoder = newEncoder(s.coder.out[:0], true)
+	s.latest = append(s.latest, make([]int32, len(w.slots)-len(s.latest))...)
+	return s
 }
 
 // newest returns the index of an entity's newest body, or -1.
@@ -68,75 +78,93 @@ func (s *sharedBodies) newest(slot int32) int32 {
 }
 
 // share returns the index of the body that follows a listed record, and codes it if no viewer has yet.
-func (w *World) share(was listed, age uint8) int32 {
-	s := &w.shared
+func (w *World) share(s *sharedBodies, was *listed) int32 {
 	latest := s.newest(was.slot)
 	for i := latest; i >= 0; i = s.bodies[i].other {
-		if s.from[i] == was && s.bodies[i].age == age {
+		if s.from[i].key() == was.key() {
 			return i
 		}
 	}
 	c := &s.coder
-	body, next := sharedBody{age: age, start: c.bits(), other: latest}, listed{slot: was.slot}
+	start, next := c.bits(), trend{}
 	var base baseline
-	body.ok = w.steadyBaseline(&base, was, w.tick-uint64(age))
-	if body.ok {
+	if w.steadyBaseline(&base, was, w.tick-uint64(s.age)) {
 		c.flag(ctxNext, true)
-		next.trend = w.writeSteady(c, w.slots[was.slot], &base)
-		c.expose()
+		next = w.writeSteady(c, w.slots[was.slot], &base)
+	} else {
+		s.bodies, s.from, s.to = append(s.bodies, sharedBody{}), append(s.from, listed{}), append(s.to, listed{})
 	}
-	body.end = c.bits()
-	if n := len(s.bodies); n > 0 && (s.bodies[n-1].age != age || !body.ok) {
-		s.add(sharedBody{}, listed{}, listed{})
-	}
-	s.latest[was.slot] = int32(len(s.bodies))
-	s.add(body, was, next)
-	return s.latest[was.slot]
-}
-
-func (s *sharedBodies) add(body sharedBody, from, to listed) {
-	s.bodies, s.from, s.to = append(s.bodies, body), append(s.from, from), append(s.to, to)
+	c.expose()
+	index, end := int32(len(s.bodies)), c.bits()
+	s.bodies = append(s.bodies, sharedBody{c.peek(start, min(end-start, maxPut)), start, end, latest})
+	s.from, s.to = append(s.from, *was), append(s.to, listed{was.slot, next})
+	s.latest[was.slot] = index
+	return index
 }
 
 // sharing reports whether the part's steady records are copied from the shared ones.
 func (w *partWriter) sharing() bool { return w.c.plain && len(w.listed) > 0 && !w.measure }
 
 // copyShared writes the body that follows a listed record, if that is steady, and returns its trend.
-func (w *partWriter) copyShared(was listed) (trend, bool) {
-	s := &w.world.shared
-	i := w.world.share(was, w.part.span)
+func (w *partWriter) copyShared(was *listed) (trend, bool) {
+	s := w.world.sharedAt(w.part.span)
+	i := w.world.share(s, was)
 	body := &s.bodies[i]
-	if body.ok {
-		w.c.putFrom(&s.coder.encoder, body.start+1, body.end)
-	}
-	return s.to[i].trend, body.ok
+	w.c.putFrom(&s.coder.encoder, body.start+1, body.end)
+	return s.to[i].trend, body.start < body.end
 }
+
+// worthwhileRun is how many bodies must lie in a row for copying them at once to be quicker.
+const worthwhileRun = 8
 
 // followShared is a quick way to follow the commonest run of records in a plain part: those that
 // are next in the reference's list. It stops before any other, or one that might not fit.
 func (w *partWriter) followShared(limit int) {
-	world, s, age := w.world, &w.world.shared, w.part.span
 	queue := w.plan.queue[w.plan.next:]
 	expected := w.listed[:min(len(w.listed), len(queue))]
+	if len(expected) == 0 || queue[0].steadySlot != expected[0].slot {
+		return
+	}
+	world, c, s := w.world, w.c, w.world.sharedAt(w.part.span)
+	if len(s.bodies) == 0 && float64(len(world.moving)) < world.load {
+		world.prefetchHistories(s.age, expected[0].trend)
+	}
 	n := 0
 	for n < len(expected) && queue[n].steadySlot == expected[n].slot {
-		if n+1 < len(expected) && s.newest(expected[n+1].slot) < 0 {
-			world.slots[expected[n+1].slot].past.prefetch(age, expected[n+1].trend)
+		was := &expected[n]
+		i := int(s.latest[was.slot])
+		if i >= len(s.from) || s.from[i].key() != was.key() {
+			i = int(world.share(s, was))
 		}
-		first := world.share(expected[n], age)
-		run := s.bodies[first:]
-		run = run[:count(run[0].ok)*runLength(s.from[first:], expected[n:], queue[n:])]
-		for len(run) > 0 && w.c.size()+int(run[len(run)-1].end-run[0].start)/8 >= limit {
-			run = run[:len(run)/2]
-		}
-		if len(run) == 0 {
+		body, length := &s.bodies[i], 1
+		end := body.end
+		if end == body.start {
 			break
 		}
-		w.c.putFrom(&s.coder.encoder, run[0].start, run[len(run)-1].end)
-		if !w.part.transient {
-			world.list = append(world.list, s.to[first:][:len(run)]...)
+		if last := worthwhileRun - 1; i+last < len(s.from) && n+last < len(expected) && s.from[i+last].slot == expected[n+last].slot {
+			length = runLength(s.from[i:], expected[n:], queue[n:])
+			for length > 1 && c.size()+int(s.bodies[i+length-1].end-body.start)/8 >= limit {
+				length /= 2
+			}
+			end = s.bodies[i+length-1].end
 		}
-		n += len(run)
+		width := end - body.start
+		if c.size()+int(width/8) >= limit {
+			break
+		}
+		if length == 1 && width <= maxPut {
+			c.put(body.short, uint(width))
+		} else {
+			c.putFrom(&s.coder.encoder, body.start, end)
+		}
+		switch {
+		case w.part.transient:
+		case length == 1:
+			world.list = append(world.list, s.to[i])
+		default:
+			world.list = append(world.list, s.to[i:i+length]...)
+		}
+		n += length
 	}
 	if n > 0 {
 		w.listed = w.listed[n:]

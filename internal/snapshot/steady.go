@@ -21,7 +21,7 @@ func (v *Viewer) steady(l *link) bool {
 }
 
 // steadyBaseline sets b to a listed record of a tick, if the entity has only moved on since.
-func (w *World) steadyBaseline(b *baseline, was listed, tick uint64) bool {
+func (w *World) steadyBaseline(b *baseline, was *listed, tick uint64) bool {
 	e := w.slots[was.slot]
 	m := &e.motion[formQuantised]
 	return w.tick < m.stillAt && m.restEnd <= tick && e.recallBaseline(b, tick, was.trend)
@@ -47,19 +47,19 @@ func (w *partWriter) follow(limit int) bool {
 	if place == len(w.listed) || w.listed[place].slot != slot {
 		return false
 	}
-	before := w.beginRecord()
+	w.beginRecord()
 	w.nameListed(place)
 	var base baseline
 	var next trend
 	ok := false
 	if w.sharing() {
-		next, ok = w.copyShared(w.listed[place])
-	} else if world.steadyBaseline(&base, w.listed[place], w.reference.tick) {
+		next, ok = w.copyShared(&w.listed[place])
+	} else if world.steadyBaseline(&base, &w.listed[place], w.reference.tick) {
 		c.offset = w.contexts[w.wireTypes[e.typ]]
 		next, ok = world.writeSteady(c, e, &base), true
 	}
 	if !ok || c.size() > limit {
-		c.undo(before)
+		c.undo()
 		return false
 	}
 	w.endRecord(e, &base)

@@ -56,7 +56,7 @@ type World struct {
 	// load is a running mean of the records that a tick sends beyond one for each moving entity.
 	load, busy  float64
 	sentRecords int
-	shared      sharedBodies
+	shared      []sharedBodies
 
 	spareVersions []pool[version] // by type
 	spareRecords  []pool[record]  // by type
@@ -74,6 +74,7 @@ type World struct {
 	planner             *Viewer
 	ranked              []rankedLink
 	found               []*entity
+	suspects            []int32
 	marks               []mark
 	needs               Needs
 	patchScratch        wire.Writer
@@ -219,7 +220,7 @@ func (w *World) Commit(gameTick uint64) {
 	w.tick, w.gameTick, w.sentRecords = tick, gameTick, 0
 	w.stretchHistory()
 	w.commits++
-	w.shared.restart(len(w.slots))
+	w.shared = w.shared[:0]
 	for _, e := range w.touched {
 		if e.next.touched = false; e.next.removed {
 			w.commitRemoval(e)

@@ -11,8 +11,8 @@ import (
 
 // VisibleTo asks the game's rules, which are never asked about an entity that has gone.
 func (e *Entity) VisibleTo(p *Peer) bool {
-	if !e.PassesRule(p) {
-		return false
+	if passes := e.PassesRule(p); !passes || e.attachment == nil {
+		return passes
 	}
 	for above := range e.ancestors {
 		if above.Owner != p && !proto.Controls(p.ID, &above.Meta) && !above.PassesRule(p) {
