@@ -83,7 +83,7 @@ func TestEchoingAllocatesNothing(t *testing.T) {
 }
 
 func TestThePublicScenesKeepTheirBytes(t *testing.T) {
-	for i, most := range []float64{4.9, 14, 29} {
+	for i, most := range []float64{4.8, 13, 24} {
 		scene := publicScenes[i]
 		if rate, err := playPublic(scene.start, 1, 10*time.Second); err != nil || rate > most {
 			t.Errorf("%s: %.2f kB/s, %v", scene.name, rate, err)

@@ -1,7 +1,5 @@
 package snapshot
 
-import "math/bits"
-
 // baseline is what a record is coded against: a sample that the client has acknowledged.
 type baseline struct {
 	timing
@@ -39,43 +37,4 @@ func (c *coder) aim(b *baseline, tick uint64) {
 func (b *baseline) predict(f *field) uint64 {
 	was := b.cells[f.cell]
 	return (was + uint64((f.distance(was, b.prior[f.cell])*b.ratio+1<<15)>>16)) & f.mask
-}
-
-// gain is how much faster a field was moving than before, unless rounding alone can explain that.
-func (b *baseline) gain(f *field) int64 {
-	const rounding = 3 << 15
-	prior := b.prior[f.cell]
-	gain := f.distance(b.cells[f.cell], prior)<<16 - f.distance(prior, b.earliest[f.cell])*b.pace
-	return gain * int64(count(magnitude(gain) > rounding))
-}
-
-// predictCurve carries a field on with the acceleration that it had.
-func (b *baseline) predictCurve(f *field, gain int64) uint64 {
-	was := b.cells[f.cell]
-	return (was + uint64((f.distance(was, b.prior[f.cell])*b.ratio+gain*b.bend>>16+1<<15)>>16)) & f.mask
-}
-
-// curves codes, for each kind of field that was accelerating, whether to predict that it goes on.
-func (c *coder) curves(s *shape, cells []uint64, base *baseline) (curves uint8) {
-	if base.bend == 0 {
-		return 0
-	}
-	var accelerating [fieldKinds]bool
-	var saved [fieldKinds]int // bits
-	for i := range s.fields {
-		f := &s.fields[i]
-		if gain, value := base.gain(f), cells[f.cell]; gain != 0 {
-			accelerating[f.kind] = true
-			saved[f.kind] += bits.Len64(magnitude(f.distance(value, base.predict(f))))
-			saved[f.kind] -= bits.Len64(magnitude(f.distance(value, base.predictCurve(f, gain))))
-		}
-	}
-	for kind := range fieldKinds {
-		// A change of mind costs bits too.
-		was := int(base.curves >> kind & 1)
-		if accelerating[kind] && c.flag(ctxCurved+2*kind+was, saved[kind] > 2-5*was) {
-			curves |= 1 << kind
-		}
-	}
-	return curves
 }

@@ -227,7 +227,7 @@ func (p *partReader) changed(id ID, baseTick uint64) error {
 	c.aim(&from, s.tick)
 	copy(cells, from.cells)
 	copy(cells[n:3*n], was)
-	if s.linear = !base.still && c.flag(ctxLinear+count(base.linear), false); s.linear {
+	if s.linear = !base.still && !from.curving(shape) && c.flag(ctxLinear+count(base.linear), false); s.linear {
 		c.readLinearStep(shape, cells, &from)
 		copy(s.row.Blobs, base.row.Blobs)
 	} else {

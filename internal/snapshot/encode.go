@@ -141,7 +141,8 @@ func (w *partWriter) fill(offset int) {
 // did, so that the next part's entities are all in that one's list too.
 func (w *partWriter) endsLikeReference(size int) bool {
 	p := &w.plan
-	return w.reference != nil && len(w.listed) == 0 && w.part.lastID != 0 && w.previous == w.part.lastID && !w.reference.ends && 4*size > 3*p.partLimit
+	return w.reference != nil && len(w.listed) == 0 && w.part.lastID != 0 && w.previous == w.part.lastID && !w.reference.ends && 4*size > 3*p.partLimit &&
+		float64(size)+p.recordBytes*float64(len(p.queue)-p.next) > float64(p.partLimit-trailerBytes)
 }
 
 func (w *partWriter) close() []byte {

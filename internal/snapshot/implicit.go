@@ -79,6 +79,13 @@ func (e *entity) recallBaseline(b *baseline, tick uint64, t trend) bool {
 	return true
 }
 
+// recallEarliest completes a baseline that has been aimed.
+func (b *baseline) recallEarliest(e *entity) {
+	if b.earliest == nil && b.bend != 0 {
+		b.earliest = e.cellsAt(b.tick - uint64(b.span) - uint64(b.priorSpan))
+	}
+}
+
 // recallRest rebuilds an entity's record of a tick, if that was of a rest and the history has it.
 // A viewer may have a copy, but the history is more likely to be in the processor's cache.
 func (e *entity) recallRest(b *baseline, tick uint64) bool {

@@ -65,7 +65,8 @@ const (
 	ctxMarkKind     = 5 * numberContexts // a tree of depth 2
 	ctxMarkID       = 6 * numberContexts
 	ctxMarkAge      = 7 * numberContexts
-	framingContexts = 8 * numberContexts
+	ctxCurves       = 8 * numberContexts
+	framingContexts = ctxCurves + curveContexts
 )
 
 // The contexts of a record's body, counted from the start of its type's. Its

@@ -80,17 +80,20 @@ func (w *World) writeBody(c *coder, e *entity, t *timing, base *baseline) {
 	} else {
 		t.measureSpans(&base.timing)
 		c.aim(base, t.tick)
-		var step linearStep
-		if !base.still && !t.special() && e.motion[t.form].alteredAt <= base.tick {
-			step, t.linear = linearStepOf(s, row.Cells, base)
+		if base.curves != 0 {
+			base.recallEarliest(e)
 		}
-		if !base.still && c.flag(ctxLinear+count(base.linear), t.linear) {
-			c.writeLinearStep(step)
-			return
+		if !base.still && !base.curving(s) {
+			var step linearStep
+			if !t.special() && e.motion[t.form].alteredAt <= base.tick {
+				step, t.linear = linearStepOf(s, row.Cells, base)
+			}
+			if c.flag(ctxLinear+count(base.linear), t.linear) {
+				c.writeLinearStep(step)
+				return
+			}
 		}
-		if base.earliest == nil && base.bend != 0 {
-			base.earliest = e.cellsAt(base.tick - uint64(base.span) - uint64(base.priorSpan))
-		}
+		base.recallEarliest(e)
 		c.preamble(t, &base.timing, &meta, base.meta)
 		t.curves = c.changedCells(s, row.Cells, base)
 		c.blobs(s, row.Blobs, base.blobs)

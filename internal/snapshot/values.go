@@ -110,6 +110,7 @@ const (
 	outcomeRight = iota
 	outcomeClose
 	outcomeFar
+	outcomes
 )
 
 // changedCells codes cells against a baseline, and returns the record's curves.
@@ -120,19 +121,18 @@ func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) (curves u
 		f := &s.fields[i]
 		c.meter(1 + f.cell)
 		was, predicted := base.cells[f.cell], base.predict(f)
-		if curves>>f.kind&1 == 1 {
-			predicted = base.predictCurve(f, base.gain(f))
-		}
 		moving := count(predicted != was)
 		value := was
 		switch {
 		case f.bits == 0:
+		case curves>>f.kind&1 == 1 && base.follows(f):
+			value, outcome = c.curvedField(f, cells[f.cell], base, outcome)
 		case !c.flag(f.context+fieldChanged+3*moving+outcome, cells[f.cell] != was):
 			outcome = outcomeRight
 		case f.bits == 1:
 			value, outcome = was^1, outcomeFar
 		default:
-			value, outcome = c.changedField(f, cells[f.cell], was, predicted, outcome, curves != 0)
+			value, outcome = c.changedField(f, cells[f.cell], was, predicted, outcome)
 		}
 		if c.decoding {
 			cells[f.cell] = value
@@ -143,13 +143,12 @@ func (c *coder) changedCells(s *shape, cells []uint64, base *baseline) (curves u
 
 // changedField codes a value that differs from was, against its prediction if
 // that saves more than a bit. Where prediction never helps, the model learns so,
-// and the choice costs next to nothing. A smooth record keeps to its predictions unless one is
-// far worse, and expects more rounding error in them.
-func (c *coder) changedField(f *field, value, was, predicted uint64, outcome int, smooth bool) (uint64, int) {
+// and the choice costs next to nothing.
+func (c *coder) changedField(f *field, value, was, predicted uint64, outcome int) (uint64, int) {
 	guess, miss := was, f.distance(value, was)
 	off := f.distance(value, predicted)
 	linear := predicted != was &&
-		c.flag(f.context+fieldLinear+outcome, bits.Len64(magnitude(off))+1-4*count(smooth) < bits.Len64(magnitude(miss)))
+		c.flag(f.context+fieldLinear+outcome, bits.Len64(magnitude(off))+1 < bits.Len64(magnitude(miss)))
 	if linear {
 		if guess, miss = predicted, off; !c.flag(f.context+fieldMissed+outcome, miss != 0) {
 			return guess, outcomeRight
@@ -163,7 +162,7 @@ func (c *coder) changedField(f *field, value, was, predicted uint64, outcome int
 	if value = guess + (body | top); body&top != 0 {
 		value = guess - body
 	}
-	return value & f.mask, outcomeClose + count(length > 1+count(smooth))
+	return value & f.mask, outcomeClose + count(length > 1)
 }
 
 func magnitude(v int64) uint64 { return uint64(max(v, -v)) }
