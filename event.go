@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/outside"
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/world"
 )
 
 // EventType is the handle on something that one part of a server tells the others.
@@ -45,17 +46,28 @@ func (e *EventType[T]) Emit(w World, event T) {
 // After emits a copy of an event on the first tick at least d from now. Unlike [Room.After] it can
 // be saved, so the event must be plain data. That may hold a *Peer, a *Seat, a *Timer or a [Reply].
 func (e *EventType[T]) After(r *Room, d time.Duration, event T) *Timer {
-	return asTimer(r.live().NewEventTimer(e.decl, &event).After(d, false))
+	return asTimer(e.timer(r, event).After(d, false))
 }
 
 // Every is After, and again each d.
 func (e *EventType[T]) Every(r *Room, d time.Duration, event T) *Timer {
-	return asTimer(r.live().NewEventTimer(e.decl, &event).After(d, true))
+	return asTimer(e.timer(r, event).After(d, true))
 }
 
 // At is After for a tick, or for the next if that is not in the future.
 func (e *EventType[T]) At(r *Room, tick uint64, event T) *Timer {
-	return asTimer(r.live().NewEventTimer(e.decl, &event).At(tick))
+	return asTimer(e.timer(r, event).At(tick))
+}
+
+func (e *EventType[T]) timer(r *Room, event T) *world.Timer {
+	core := r.live()
+	held := &core.Part(e.decl).(*eventQueue[T]).spare
+	if len(*held) == 0 {
+		*held = make([]T, world.TimerBatch(e.decl))
+	}
+	copied := &(*held)[0]
+	*copied, *held = event, (*held)[1:]
+	return core.NewEventTimer(e.decl, copied)
 }
 
 // WhenDurable emits a copy of an event once no crash can undo what the room has done so far, as for
@@ -73,6 +85,7 @@ type eventQueue[T any] struct {
 	handlers []func(T)
 	pending  []T
 	next     int
+	spare    []T // for the copies that timers keep
 }
 
 func (q *eventQueue[T]) Handled() bool { return len(q.handlers) > 0 }

@@ -83,7 +83,7 @@ func Prefetch[T any](q *Queue[T]) {
 //go:noinline
 func resize[T any](q *Queue[T], least int) {
 	old := q.Slots
-	q.Slots = make([]T, 1<<bits.Len(uint(max(least, 4)-1)))
+	q.Slots = make([]T, 1<<bits.Len(uint(max(least, 4, 32/max(int(unsafe.Sizeof(q.Slots[0])), 1))-1)))
 	for n := q.Start; n != q.End; n++ {
 		q.Slots[n&uint64(len(q.Slots)-1)] = old[n&uint64(len(old)-1)]
 	}

@@ -42,6 +42,14 @@ func (w *World) NewTimer(run func()) *Timer {
 	return &Timer{World: w, run: run}
 }
 
+// TimerBatch is how many of an event's timers to allocate at once. They are freed together.
+func TimerBatch(d *proto.Decl) int {
+	if d.Flat && d.Payload.Size() <= 256 {
+		return 16
+	}
+	return 1
+}
+
 // NewEventTimer is NewTimer for a copy of the event that a pointer points at. It may keep the pointer.
 func (w *World) NewEventTimer(d *proto.Decl, pointer any) *Timer {
 	w.Part(d)
@@ -49,7 +57,7 @@ func (w *World) NewEventTimer(d *proto.Decl, pointer any) *Timer {
 		return w.eventTimer(d, w.pack(d.Name, pointer))
 	}
 	if len(w.timers.unused) == 0 {
-		w.timers.unused = make([]Timer, 16)
+		w.timers.unused = make([]Timer, TimerBatch(d))
 	}
 	t := &w.timers.unused[0]
 	w.timers.unused = w.timers.unused[1:]
