@@ -197,5 +197,6 @@ func (c *Client) stream(ctx context.Context, path string, each func(data []byte)
 			}
 		}
 	}
+	_ = lines.Err() // a stream that is cut is opened again, like one that ends
 	return heard, nil
 }
