@@ -3,6 +3,7 @@ package medley
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/sim/faults"
@@ -78,11 +79,19 @@ func (p *player) watchOrder() {
 		if l.Version <= p.version && !p.undone[p.version] || !bytes.Equal(l.Tiles, filler(l.Version, len(l.Tiles))) {
 			p.run.Failf("peer %d got a damaged level, or level %d after %d", p.client.ID(), l.Version, p.version)
 		}
-		if p.version = l.Version; p.restored { // on a slow link, it may be filled as after a join
-			p.bannerOf, p.restored = 0, false
+		p.version = l.Version
+		// One that came with a restored room waits a second for all that is in view. On a link too slow for
+		// that, it is filled as after a join.
+		if l.Version <= p.restoredLevels[l.Version%2] && p.run.Now() >= p.restoredAt+time.Second-2*p.lastLength {
+			p.bannerOf = 0
 		}
 	})
-	p.client.OnRestore(func(tickwire.Restore) { p.restored = true })
+	p.client.OnRestore(func(tickwire.Restore) {
+		p.restoredAt = p.run.Now()
+		for _, r := range p.rooms {
+			p.restoredLevels[r.index] = r.Version
+		}
+	})
 }
 
 func (p *player) ask() {

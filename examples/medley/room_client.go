@@ -26,8 +26,9 @@ type player struct {
 type roomView struct {
 	// version is the level's, and bannerOf that of the last banner drawn.
 	version, bannerOf uint32
-	// restored says that the room has been, since the level last changed.
-	restored bool
+	// restoredLevels has each room's version at restoredAt, when the client last heard of a restore.
+	restoredLevels [2]uint32
+	restoredAt     time.Duration
 	// early names what a notice came before, if anything.
 	early  string
 	sledAt float64

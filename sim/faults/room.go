@@ -323,11 +323,7 @@ func (r *roomRun) calmDown() {
 		settled = max(settled, p.trouble.until)
 	}
 	run.await(settled+3*time.Second-run.Now(), func() bool { return r.closed })
-	for p := range r.running {
-		if p.restoredAt > 0 {
-			run.await(p.restoredAt+patience-run.Now(), func() bool { return r.closed })
-		}
-	}
+	run.await(3*patience, func() bool { return r.closed || r.restoredAt == 0 || r.allHaveFollowed() })
 	// A press needs a tick.
 	run.await(patience, func() bool { return r.closed || r.pressesSettled(calmAt) })
 	r.setScale(0)

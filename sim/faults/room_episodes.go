@@ -97,6 +97,16 @@ func (r *roomRun) wasStopping(at time.Duration) bool {
 	return r.stoppedAt > 0 && (at <= r.downUntil || r.stoppedAt > r.restoredAt)
 }
 
+// allHaveFollowed reports that each client plays, and has had time to be sent everything again.
+func (r *roomRun) allHaveFollowed() bool {
+	for p := range r.running {
+		if p.client.Status() != tickwire.Playing || p.restoredAt > 0 && r.run.Now() < p.restoredAt+patience {
+			return false
+		}
+	}
+	return true
+}
+
 // lose notes that the rooms' process is gone, or is giving them up.
 func (r *roomRun) lose() {
 	for _, w := range r.rooms {
