@@ -229,7 +229,7 @@ func (c *Client) noteCarriedStatics() {
 	for _, static := range c.statics {
 		switch {
 		case !static.differs():
-		case c.phase < admitted && c.resuming():
+		case c.resuming():
 			c.carry.scenePhase = sceneHeld
 		default:
 			c.carry.scenePhase = sceneOutdated

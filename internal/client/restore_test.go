@@ -421,3 +421,20 @@ func TestAnEffectThatWaitsForItsMomentOutlastsAnUpgrade(t *testing.T) {
 	f.Run(2 * time.Second)
 	roomtest.Equal(t, "effects", heard, 1)
 }
+
+func TestSnapshotsDoNotCrowdAWelcomeOutOfASmallBudget(t *testing.T) {
+	t.Parallel()
+	f := startFarm(t, "rtt=100ms", 1, 0)
+	f.open = func() (*tickwire.Room, error) {
+		room, err := f.newRoom()
+		room.OnRestore(func(tickwire.Restore) {
+			room.Peer(f.p.ID()).SetBudget(1000)
+			roomtest.Must(t, f.layout.Set(room, roomtest.Noise(1, 1500)))
+		})
+		return room, err
+	}
+	told := false
+	f.p.OnRestore(func(tickwire.Restore) { told = true })
+	f.restart()
+	roomtest.AtMost(t, "the wait", f.Within(time.Minute, "the restore", func() bool { return told }), 4*time.Second)
+}

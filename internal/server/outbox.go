@@ -51,7 +51,7 @@ func (c *Conn) postOutbox() {
 	if len(c.outbox.List) == 0 {
 		return
 	}
-	if c.Phase == Playing && c.Link.Backlog(proto.ChannelStatics).Delivered < c.statics.opening {
+	if c.Phase == Playing && !c.opened() {
 		return // they would hold up the welcome, without which the client can neither read nor keep them
 	}
 	var common []byte // the needs of a message that names nothing

@@ -62,7 +62,7 @@ func (r *Room) amendPause(changed bool) {
 }
 
 func (c *Conn) replicating() bool {
-	return c.Viewer != nil && c.Phase == Playing && !c.finished && !c.Away && c.Room.Tick != c.Room.Config.FirstTick
+	return c.Viewer != nil && c.Phase == Playing && !c.finished && c.takesState() && c.Room.Tick != c.Room.Config.FirstTick
 }
 
 func (c *Conn) flush(committed, paused bool) {

@@ -141,6 +141,11 @@ func (c *Conn) postReady() {
 	s.owesReady = false
 }
 
+// opened reports that the client has the first ready message, or that none has been queued.
+func (c *Conn) opened() bool {
+	return c.Link.Backlog(proto.ChannelStatics).Delivered >= c.statics.opening
+}
+
 // forgetBarriers drops those that the client has surely opened.
 func (c *Conn) forgetBarriers() {
 	s, now := &c.statics, c.Room.Now

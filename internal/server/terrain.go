@@ -118,7 +118,7 @@ func (c *Conn) postTerrain() {
 // on the path, and the link would take that for jitter.
 func (c *Conn) terrainAllowance(window int) (a terrain.Allowance) {
 	r, backlog := c.Room, c.Link.Backlog(proto.ChannelTerrain)
-	if c.Away || backlog.Queued > maxTerrainQueued {
+	if !c.takesState() || backlog.Queued > maxTerrainQueued {
 		return a
 	}
 	bytesIn := func(d time.Duration) int { return int(float64(c.Link.Rate()) * d.Seconds()) }
