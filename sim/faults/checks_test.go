@@ -71,6 +71,16 @@ func TestAStateIsTheServersExactOrQuantisedAndWithoutSecrets(t *testing.T) {
 	}
 }
 
+func TestALaterOutageDoesNotHideOneThatExplainsAnEnd(t *testing.T) {
+	const s = time.Second
+	var past trouble
+	past.cut(0, 29*s)
+	past.cut(40*s, 0)
+	if !past.explains(53*s, 25*s) || past.explains(90*s, 25*s) {
+		t.Error("a client that woke after its window may try for one more, and no longer")
+	}
+}
+
 func TestAnOutageExplainsAnEndUntilAStoppedGameHasRun(t *testing.T) {
 	const s = time.Second
 	var past trouble

@@ -3,6 +3,7 @@ package faults
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/netsim"
@@ -91,10 +92,18 @@ type trouble struct {
 	// cutFrom and cutUntil span its latest outages, with the recoveries between them.
 	cutFrom, cutUntil time.Duration
 	wasCut            bool
-	// unheard is the longest outage before those, if the game's loop was still
-	// stopped when they began. It explains an end until the loop has had time to run.
-	unheard, unheardUntil time.Duration
+	// earlier has the spans before that one. A later fault must not hide them.
+	earlier []outageSpan
 }
+
+// outageSpan is a run of outages: how long it was, and when the machine could play again.
+type outageSpan struct{ length, until time.Duration }
+
+func (s outageSpan) explains(now, silence time.Duration) bool {
+	return s.length >= silence && now <= s.until+silence+patience
+}
+
+func (t *trouble) latest() outageSpan { return outageSpan{t.cutUntil + recovery - t.cutFrom, t.until} }
 
 // recovery is how long a connection may stay silent after its network is back.
 const recovery = 8 * time.Second
@@ -103,11 +112,8 @@ func (t *trouble) disturb(now, d time.Duration) { t.until = max(t.until, now+d) 
 
 func (t *trouble) cut(now, d time.Duration) {
 	if !t.wasCut || now > t.cutUntil+recovery {
-		if t.wasCut && now < t.until {
-			if now > t.unheardUntil {
-				t.unheard = 0
-			}
-			t.unheard, t.unheardUntil = max(t.unheard, t.cutUntil+recovery-t.cutFrom), t.until+patience
+		if t.wasCut {
+			t.earlier = append(slices.Clip(t.earlier), t.latest())
 		}
 		t.cutFrom = now
 	}
@@ -117,8 +123,8 @@ func (t *trouble) cut(now, d time.Duration) {
 
 // explains reports whether a silence of some length may have just ended a connection.
 func (t *trouble) explains(now, silence time.Duration) bool {
-	return t.wasCut && t.cutUntil+recovery-t.cutFrom >= silence && now <= t.until+silence+patience ||
-		t.unheard >= silence && now <= t.unheardUntil
+	explains := func(s outageSpan) bool { return s.explains(now, silence) }
+	return t.wasCut && explains(t.latest()) || slices.ContainsFunc(t.earlier, explains)
 }
 
 func (t *trouble) healthy(now time.Duration) bool { return now >= t.until+patience }
