@@ -48,13 +48,17 @@ func (a *awaits) number(urgent bool) uint64 {
 // floorsPerSecond is how often a floor is told that the client probably has no use for.
 const floorsPerSecond = 2
 
+// awaitsPerVisible bounds the list for a client that acknowledges its messages and never their
+// state. Past that the oldest count as arrived.
+const awaitsPerVisible = 4
+
 // raiseFloor forgets what has arrived, and tells the client.
 func (v *Viewer) raiseFloor() {
 	a, w := &v.awaits, v.world
 	floor := a.numbered
 	for ; a.list.len() > 0; a.list.pop() {
 		first := a.list.at(a.list.first())
-		if !v.arrived(first, true) {
+		if !v.arrived(first, true) && a.list.len() <= awaitsPerVisible*w.maxVisible {
 			floor = first.number - 1
 			break
 		}

@@ -57,3 +57,18 @@ func TestAccelerationIsPredicted(t *testing.T) {
 		t.Errorf("%.1f bits a record", bits)
 	}
 }
+
+func TestAClientThatAcknowledgesNoSnapshotLeavesABoundedWait(t *testing.T) {
+	d := newDirect(t, ViewerConfig{})
+	d.world.maxVisible = 16
+	for tick := range 1000 {
+		d.put(1, Meta{}, unit{X: float32(tick)})
+		d.send()
+		needs := d.viewer.Needs()
+		needs.Named(1)
+		needs.Append(nil)
+	}
+	if waits := d.viewer.awaits.list.len(); waits < 16 || waits > 100 {
+		t.Errorf("%d waits are kept", waits)
+	}
+}
