@@ -381,3 +381,31 @@ func TestARoomThatClosesDuringAnUpgradeStaysClosed(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlayerWhoIsAwayFindsTheRoomWithoutItsOldServer(t *testing.T) {
+	b := newUpgraded(t, 1, 2)
+	away := b.customers[0]
+	away.Net.Suspend(8 * time.Second)
+	b.Run(time.Second)
+	u := b.Upgrade(sim.UpgradeConfig{Delay: 80 * time.Millisecond})
+	b.Within(5*time.Second, "the old room's last tick", func() bool {
+		tick := b.Room.Tick()
+		b.Run(40 * time.Millisecond)
+		return b.Room.Tick() == tick
+	})
+	roomtest.Equal(t, "the upgrade is over", u.Done(), false)
+	b.Crash()
+	b.Within(5*time.Second, "the upgrade's end", u.Done)
+	roomtest.Must(t, u.Err())
+	b.Within(10*time.Second, "its return", func() bool { return len(away.restores) == 1 })
+	b.check(t, 1)
+}
+
+func TestAPlayerWhoTimesOutAfterAnUpgradeIsToldAtOnce(t *testing.T) {
+	b := newUpgraded(t, 1, 2)
+	away := b.Play(sim.ClientConfig{})
+	roomtest.Must(t, b.upgrade(sim.UpgradeConfig{SamePort: true}))
+	b.Run(time.Second)
+	away.Net.Suspend(30 * time.Second)
+	b.Within(33*time.Second, "the timeout", func() bool { return errors.Is(away.Err(), tickwire.ErrTimeout) })
+}

@@ -33,7 +33,7 @@ const (
 // health is how the current connection is doing.
 type health struct {
 	via                       *route
-	adopted, watched          time.Duration
+	adopted, watched, asked   time.Duration
 	firstWarning, lastWarning time.Duration
 	tried                     time.Duration
 	diedYoung                 bool
@@ -127,6 +127,9 @@ func (d *Dialer) watch() {
 			d.via.suspect, d.diedYoung, d.tried = false, false, 0
 			d.stopSearch()
 		}
+		if len(d.session.next) == 0 {
+			d.settleRoutes(d.via.next) // any that a grant suggested
+		}
 		d.standBy()
 		d.tryUpgrade()
 		return
@@ -157,5 +160,7 @@ func (d *Dialer) watch() {
 		d.away = true
 		d.stats.Timeouts++
 		d.announce(drive.Event{Kind: drive.Away})
+	case d.away:
+		d.askForRoom()
 	}
 }

@@ -45,6 +45,9 @@ func (d *Dialer) fetch() {
 func (d *Dialer) Granted(grant token.Grant, err error) {
 	d.lock()
 	defer d.mu.Unlock()
+	if d.phase == inSession && err == nil {
+		d.suggest(grant)
+	}
 	if d.phase != fetching {
 		return
 	}

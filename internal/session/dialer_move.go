@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/secure"
+	"github.com/tickwire/tickwire/token"
 )
 
 // This file follows a room to its next process.
@@ -17,6 +18,31 @@ const doubtAfter = 400 * time.Millisecond
 const urgentCopies = 3
 
 func (d *Dialer) doubtful() bool { return d.session.restorable && d.now-d.heard >= doubtAfter }
+
+// askForRoom asks now and then for a grant, for its endpoints alone. A stored room may have moved while
+// the client was out of reach, from a server that is no longer there to say so.
+func (d *Dialer) askForRoom() {
+	if d.session.restorable && len(d.session.next) == 0 && d.now-d.asked >= d.cfg.Timeout {
+		d.asked = d.now
+		d.cfg.Network.Fetch()
+	}
+}
+
+// suggest tries the session's ticket at a grant's endpoints, unless they are a server's that it tries already.
+func (d *Dialer) suggest(grant token.Grant) {
+	var next destination
+	for _, e := range grant.Endpoints[:min(len(grant.Endpoints), token.MaxEndpoints)] {
+		if slices.ContainsFunc(d.routes, func(r *route) bool { return r.endpoint.String() == e.String() }) {
+			return
+		}
+		e.Token = nil
+		next.endpoints = append(next.endpoints, e)
+	}
+	if d.away && len(d.session.next) == 0 {
+		d.expect(next)
+		d.pursue()
+	}
+}
 
 // expect takes the endpoints of the server that the room may move to, in place of any before.
 func (d *Dialer) expect(next destination) {

@@ -38,9 +38,8 @@ func (f *farewells) find(handle uint64) drive.Goodbye {
 	return drive.Goodbye{Reason: drive.TimedOut, Text: "the server no longer holds this session"}
 }
 
-func (f *farewells) expire(now time.Duration, forget func(handle uint64)) {
+func (f *farewells) expire(now time.Duration) {
 	for len(f.order) > 0 && f.order[0].until <= now {
-		forget(f.order[0].handle)
 		f.dropOldest()
 	}
 }

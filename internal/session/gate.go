@@ -46,6 +46,7 @@ type Gate struct {
 	byName    map[string]*Room
 	players   map[string]int // sessions, by player
 	departed  farewells
+	retired   []uint64 // handles, oldest first
 	// parked has the sessions that another process is to have, and expected those that this one is.
 	parked      map[uint64]*parking
 	expected    map[uint64]*expectation
@@ -204,7 +205,7 @@ func (g *Gate) sweep() {
 		g.nextExpiry = g.now + expiryInterval
 		g.listener.Expire(g.now, g.unix())
 		g.limiter.expire(g.now)
-		g.departed.expire(g.now, g.verifier.Disown)
+		g.departed.expire(g.now)
 		g.expireParked()
 		maps.DeleteFunc(g.given, func(_ string, until time.Duration) bool { return until <= g.now })
 	}

@@ -103,6 +103,19 @@ func (h roomHost) RestoreSession(saved []byte, sentAway bool) (drive.ID, drive.W
 	return s.id, s.who(), true
 }
 
+// retireTicket goes on honouring another process's ticket whose session has ended. Its client could
+// otherwise not be told so, and would search for the whole of the resume window.
+func (g *Gate) retireTicket(handle uint64) {
+	if g.retired = append(g.retired, handle); len(g.retired) <= maxFarewells {
+		return
+	}
+	oldest := g.retired[0]
+	g.retired = g.retired[1:]
+	if g.byHandle[oldest] == nil && g.parked[oldest] == nil && g.expected[oldest] == nil {
+		g.verifier.Disown(oldest)
+	}
+}
+
 // expectation is a session that a handover is to bring, and the connection that stands by for it.
 type expectation struct {
 	conn  *conn

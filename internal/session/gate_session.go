@@ -320,8 +320,9 @@ func (g *Gate) end(s *session, why drive.Goodbye) {
 	}
 	if why.Reason != drive.TimedOut && why.Reason != drive.Left {
 		g.departed.add(handle, why, g.now+g.cfg.Timeout+s.room.window)
-	} else {
-		g.verifier.Disown(handle)
+	}
+	if s.welcome.restored != 0 {
+		g.retireTicket(handle)
 	}
 	if c := s.attach(nil); c != nil {
 		g.sayGoodbye(c, why)

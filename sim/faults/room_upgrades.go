@@ -27,7 +27,7 @@ func (s server) upgrade() {
 	s.begin(lossless)
 	h := &handover{
 		server: s, Upgrade: run.world.Upgrade(config), old: slices.Clone(s.rooms),
-		toAnother: build != s.build, samePort: config.SamePort, mishap: mishap,
+		toAnother: build != s.build, mishap: mishap,
 	}
 	if mishap != "" {
 		run.report.Faults["upgrade "+mishap]++
@@ -41,10 +41,7 @@ type handover struct {
 	*sim.Upgrade
 	old       []*watchedRoom
 	toAnother bool
-	samePort  bool
 	mishap    string
-	// unforwarded says that the old server has crashed after it had stopped its rooms, and the new one has another address.
-	unforwarded bool
 }
 
 func (h *handover) breakIt() {
@@ -61,7 +58,6 @@ func (h *handover) breakIt() {
 		})
 	case h.mishap == "whose old server crashes":
 		h.expected = lossy
-		h.unforwarded = !h.samePort && h.old[0].suspended
 		h.run.world.Crash()
 		h.lose()
 		h.outage(time.Second)
@@ -78,10 +74,6 @@ func (h *handover) end() {
 	case err == nil:
 		for _, w := range h.old {
 			w.doomed = true
-		}
-		// Nobody is left to give a straggler the address.
-		for p := range h.running {
-			p.dropped = p.dropped || h.unforwarded && (p.visit == nil || p.visit.in.phase == replaced || slices.Contains(h.old, p.visit.in))
 		}
 		if run.Count("upgrades"); h.toAnother {
 			run.Count("upgrades to another build")
