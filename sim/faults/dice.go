@@ -54,10 +54,20 @@ func (d dice) nearWrap(soon uint64) uint64 {
 // cleanLinks only delay.
 var cleanLinks = []string{"rtt=4ms", "rtt=70ms", "rtt=250ms"}
 
-// quickLinks can carry any game's state within the run's patience, and the others mostBulk bytes of it.
-var quickLinks = append([]string{"lan", "wifi"}, cleanLinks...)
-
-const mostBulk = 100 << 10
+// throughput is the bytes of large state a second that a link from dice.link must carry, at any tick
+// rate. A room sends once a tick, so at a low rate it can fill a short queue only that often.
+func throughput(link string) int {
+	net := netsim.MustParse(link).At(0)
+	switch {
+	case net.Rate > 0:
+		return int(net.Rate / 8 / 5)
+	case net.Loss >= 0.1 || net.Jitter > 40*time.Millisecond:
+		return 8 << 10
+	case net.Loss > 0 || net.Jitter > 0:
+		return 40 << 10
+	}
+	return 200 << 10
+}
 
 // link returns a network on which a game can be played, however badly.
 func (d dice) link() string {

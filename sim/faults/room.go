@@ -333,7 +333,7 @@ func (r *roomRun) calmDown() {
 	var err error
 	converged := run.await(3*patience, func() bool {
 		for p := range r.running {
-			if broken, err = p.outstanding(run.Now(), stopped, run.Now(), calmAt); err != nil {
+			if broken, err = p.outstanding(deadlines{state: run.Now(), down: stopped, up: stopped, idle: run.Now(), presses: calmAt}); err != nil {
 				err = fmt.Errorf("%v: %w", p, err)
 				return r.closed
 			}

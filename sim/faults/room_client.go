@@ -49,13 +49,13 @@ type process struct {
 	restoredAt time.Duration
 	// hitchedUntil is the end of its last long frame, which excuses no loss.
 	hitchedUntil time.Duration
-	// swampedUntil is when its room last had more state than its link can carry within the run's patience.
-	swampedUntil time.Duration
+	// mostBulk is the most bytes of strings and collections that a room of its has had.
+	mostBulk int
 	// idleUntil is when its frames and packets flow again.
 	idleUntil     time.Duration
 	played, ended bool
-	// dropped says that an outage has cost it its peer. If the server has restarted since, that cannot tell it so.
-	dropped bool
+	// droppedAt is when an outage cost it its peer, or zero. A process that has started since cannot tell it so.
+	droppedAt time.Duration
 }
 
 func (p *process) String() string { return fmt.Sprintf("%s (peer %d)", p.name, p.client.ID()) }
@@ -97,22 +97,30 @@ func (p *process) poll(thorough bool) {
 	}
 	if v != nil {
 		v.checkInputs()
+		p.mostBulk = max(p.mostBulk, v.in.truth.bulk())
 	}
-	if v != nil && v.in.truth.bulk() > mostBulk && !slices.Contains(quickLinks, p.link) {
-		p.swampedUntil = now + slowPolls*pollEvery
-	}
-	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < max(p.partedAt, p.swampedUntil)+patience ||
-		p.dropped && r.restoredAt > 0 && !p.trouble.healthy(now-timeout-r.resumeWindow()) {
+	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < p.partedAt+patience ||
+		p.droppedAt > 0 && r.restoredAt >= p.droppedAt && !p.trouble.healthy(now-timeout-r.resumeWindow()) {
 		return
 	}
 	by := now - patience
-	broken, err := p.outstanding(by, by, by, p.pressesDue(by))
+	// State, and the server's messages and goodbye that wait for it, also get the time that the link needs.
+	stateBy := by - p.downloadTime()
+	if stateBy < max(p.trouble.until, r.trouble.until, p.partedAt) {
+		stateBy = 0
+	}
+	broken, err := p.outstanding(deadlines{state: stateBy, down: stateBy, up: by, idle: by, presses: p.pressesDue(by)})
 	if err == nil {
-		broken, err = Convergence, v.misdrawn(by)
+		broken, err = Convergence, v.misdrawn(stateBy)
 	}
 	if run.Count("catch-ups checked"); err != nil {
 		run.fail(broken, "after %v on a working link, %v: %v", patience, p, err)
 	}
+}
+
+// downloadTime is how long its link may take to carry all the large state of its room.
+func (p *process) downloadTime() time.Duration {
+	return time.Duration(p.mostBulk) * time.Second / time.Duration(throughput(p.link))
 }
 
 // steadyDrift is ten times a poor crystal's. A clock that is worse costs an input now and then.
@@ -129,7 +137,7 @@ func (p *process) pressesDue(by time.Duration) time.Duration {
 
 // undisturbedSince reports whether no fault has touched the client or its server since a time.
 func (p *process) undisturbedSince(at time.Duration) bool {
-	return max(p.trouble.until, p.swampedUntil, p.room.trouble.until) <= at
+	return max(p.trouble.until, p.room.trouble.until) <= at
 }
 
 // cleanSince reports whether the client has also long had a link that only delays, a sound
@@ -143,7 +151,7 @@ func (p *process) cleanSince(at time.Duration) bool {
 // steady reports whether its frames have been regular too.
 func (p *process) steady() bool {
 	now := p.room.run.Now()
-	return p.cleanSince(now) && now >= p.hitchedUntil+timeout
+	return p.cleanSince(now) && p.droppedAt == 0 && now >= p.hitchedUntil+timeout
 }
 
 // Steady reports whether a room's client has for some seconds had regular frames and a link
@@ -193,9 +201,12 @@ func (v *visit) checkInputs() {
 	}
 }
 
-// outstanding reports what the client should have by now and has not: a place in the game,
-// the state as of one time, or the reliable messages and the presses from before others.
-func (p *process) outstanding(stateBy, sentBy, idleSince, pressedBy time.Duration) (Invariant, error) {
+// deadlines are the times from before which state, reliable messages each way and presses are due. A
+// channel that has delivered anything since idle is not stuck.
+type deadlines struct{ state, down, up, idle, presses time.Duration }
+
+// outstanding reports what the client should have by now and has not: a place in the game, or what is due.
+func (p *process) outstanding(due deadlines) (Invariant, error) {
 	v := p.visit
 	if state := p.client.Status(); state != tickwire.Playing || v == nil || v.slot < 0 {
 		return Fairness, fmt.Errorf("it is %v", state)
@@ -203,19 +214,22 @@ func (p *process) outstanding(stateBy, sentBy, idleSince, pressedBy time.Duratio
 	if v.in.phase != live {
 		return Fairness, errors.New("it has not followed its room to another process")
 	}
+	if v.parting != nil && v.parting.at >= due.down && due.down < due.up {
+		return "", nil // its last tick is still on the way
+	}
 	if v.parting != nil {
 		return Fairness, fmt.Errorf("it has yet to hear of its end: %w", v.parting.why)
 	}
-	if err := v.up.overdue(sentBy, idleSince); err != nil {
+	if err := v.up.overdue(due.up, due.idle); err != nil {
 		return Delivery, fmt.Errorf("its %w", err)
 	}
-	if err := v.down.overdue(sentBy, idleSince); err != nil {
+	if err := v.down.overdue(due.down, due.idle); err != nil {
 		return Delivery, fmt.Errorf("the server's %w", err)
 	}
-	if err := v.presses.overdue(pressedBy); err != nil {
+	if err := v.presses.overdue(due.presses); err != nil {
 		return Presses, err
 	}
-	return Convergence, v.behind(stateBy)
+	return Convergence, v.behind(due.state)
 }
 
 // judge fails the run unless a fault or the game explains why a client ended.
@@ -240,7 +254,7 @@ func (p *process) judge(err error) {
 	case errors.Is(err, tickwire.ErrFull), errors.Is(err, tickwire.ErrRefused):
 		run.Count("refusals")
 	case (errors.Is(err, tickwire.ErrTimeout) || errors.Is(err, tickwire.ErrNoAnswer) || errors.Is(err, tickwire.ErrTokenExpired)) &&
-		(p.dropped || p.trouble.explains(run.Now(), silence)):
+		(p.droppedAt > 0 || p.trouble.explains(run.Now(), silence)):
 		run.Count("timeouts")
 	default:
 		run.fail(Fairness, "%v was disconnected without cause: %v", p, err)

@@ -9,6 +9,9 @@ import (
 
 // This file kicks and transfers peers and closes rooms, and checks that each saw the end.
 
+// longestLinger is how long a room waits for a last tick to arrive.
+const longestLinger = 30 * time.Second
+
 // parting is an end of a visit that the run has brought about.
 type parting struct {
 	why  error
@@ -81,6 +84,9 @@ func (v *visit) checkParting(why error) {
 	if v.parting == nil || !errors.Is(why, v.parting.why) || !v.undisturbedSince(v.parting.at) {
 		return
 	}
+	if run.Now()-v.parting.at >= longestLinger && v.downloadTime() >= longestLinger {
+		return // the room's state needed longer than a room waits
+	}
 	run.Count("last ticks checked")
 	if !v.parting.seen {
 		run.fail(Order, "%v did not draw its last tick before the end: %v", v, why)
@@ -108,7 +114,11 @@ func (r *roomRun) closeRooms() {
 		})
 	}
 	closedAt := run.Now()
-	run.await(patience, func() bool {
+	wait := patience
+	for p := range r.running {
+		wait = max(wait, patience+min(p.downloadTime(), longestLinger))
+	}
+	run.await(wait, func() bool {
 		for p := range r.running {
 			p.checkEnded()
 		}
@@ -116,7 +126,7 @@ func (r *roomRun) closeRooms() {
 	})
 	for p := range r.running {
 		if p.visit != nil && p.undisturbedSince(closedAt) {
-			run.fail(Fairness, "%v is %v, %v after its room closed", p, p.client.Status(), patience)
+			run.fail(Fairness, "%v is %v, %v after its room closed", p, p.client.Status(), wait)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (p *process) follow() *visit {
 		v.presses = p.stay.presses
 	}
 	p.visit, p.stay, p.coming = v, v, nil
-	p.dropped = false
+	p.droppedAt = 0
 	v.checkReturn()
 	return v
 }

@@ -116,8 +116,9 @@ func (w *watchedRoom) leave(p *tickwire.Peer, reason error) {
 		w.server.run.trace("peer left", "player", p.Player(), "reason", reason)
 	}
 	r := w.server
-	if client := r.newest[p.Player()]; w.phase == live && client != nil && client.client.ID() == p.ID() && errors.Is(reason, tickwire.ErrTimeout) {
-		client.dropped = client.trouble.explains(r.run.Now(), timeout+r.resumeWindow())
+	if client := r.newest[p.Player()]; w.phase == live && client != nil && client.client.ID() == p.ID() && errors.Is(reason, tickwire.ErrTimeout) &&
+		client.trouble.explains(r.run.Now(), timeout+r.resumeWindow()) {
+		client.droppedAt = r.run.Now()
 	}
 }
 
