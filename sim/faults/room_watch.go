@@ -194,7 +194,11 @@ func (w *watchedRoom) settle() roomPhase {
 	r, h := w.server, w.past
 	r.run.report.Events["ticks undone"] += h.latest.Tick() - min(w.startedAt.tick, h.latest.Tick())
 	w.undid = h.latest.inside.Updates() > w.startedAt.updates
-	r.run.census.entities = max(r.run.census.entities, len(h.latest.truth.byID))
+	for id := range h.latest.truth.byID {
+		if w.truth.byID[id] == nil {
+			w.bygone++
+		}
+	}
 	h.goBackTo(w.startedAt.updates)
 	h.restoredTo = append(h.restoredTo, w.startedAt.tick)
 	r.rooms[slices.Index(r.rooms, h.latest)] = w
