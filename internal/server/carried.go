@@ -34,10 +34,15 @@ func (c *Conn) noteCarried(h *proto.Hello) {
 // follow at once. The client can use none until it has those, so they would only crowd a longer one out.
 const briefOpening = 250 * time.Millisecond
 
-// skipLoading starts replication without the client's word that it has loaded.
+// skipLoading starts replication for a client that had loaded, without its word.
 func (c *Conn) skipLoading() {
+	if c.Phase != Loading || !c.carried.loaded || !c.continuing {
+		return
+	}
 	c.postTimeline()
-	c.postStatics()
+	if c.Room.staticsCommitted() {
+		c.postStatics()
+	}
 	c.carried.longOpening = float64(c.Link.Backlog(proto.ChannelStatics).Queued) > float64(c.Link.Rate())*briefOpening.Seconds()
 	if c.statics.opening != 0 {
 		c.startPlaying()

@@ -275,6 +275,8 @@ func (r *Room) listen() {
 			c.takeHello()
 		case waited > r.Config.JoinTimeout:
 			c.refuse(drive.TimedOut, "joining took longer than the room's JoinTimeout")
+		default:
+			c.skipLoading()
 		}
 	}
 	r.tendDrains()

@@ -260,9 +260,7 @@ func (c *Conn) sendWelcome() {
 	if c.carried.scene {
 		c.Link.Insist(r.Now)
 	}
-	if c.carried.loaded && c.continuing {
-		c.skipLoading()
-	}
+	c.skipLoading()
 }
 
 // startPlaying begins replication, once the client has loaded.

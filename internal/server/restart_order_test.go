@@ -90,6 +90,30 @@ func TestALevelIsDrawnWithItsOwnEntitiesThroughARestore(t *testing.T) {
 	}
 }
 
+func TestALevelThatIsSetBetweenSlowTicksWaitsForItsEntitiesThroughARestore(t *testing.T) {
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1})
+	p := b.Play(sim.ClientConfig{})
+	old, _ := b.Flags.Of(p.Peer())
+	b.SetUp = func(room *tickwire.Room) {
+		room.OnRestore(func(tickwire.Restore) {
+			room.Despawn(old)
+			roomtest.Must(t, b.Signs.Set(room, "closed"))
+		})
+	}
+	p.Frame = func() {
+		if *b.Signs.Get(p.Client) == "closed" && roomtest.Count(b.Flags.Render(p.Client)) > 0 {
+			t.Fatal("the old level's flag is drawn in the new")
+		}
+	}
+	b.Room.SetTimeScale(1.0 / 64)
+	b.Run(100 * time.Millisecond)
+	b.Shutdown("")
+	b.Run(50 * time.Millisecond)
+	b.Restart()
+	b.Within(5*time.Second, "the level", func() bool { return *b.Signs.Get(p.Client) == "closed" })
+	b.Run(time.Second)
+}
+
 func TestCommandsThatWaitedForARestoreAreNoViolation(t *testing.T) {
 	g := roomtest.NewShop()
 	limited := tickwire.Command[bool](g.Game, "limited", tickwire.RateLimit(2, 2))

@@ -94,6 +94,16 @@ func (r *Room) noteStatics() {
 	}
 }
 
+// staticsCommitted reports false if one has been set since the last commit, and so is ahead of the entities.
+func (r *Room) staticsCommitted() bool {
+	for i, static := range r.Statics {
+		if static.Version != r.noted[i].version {
+			return false
+		}
+	}
+	return true
+}
+
 // postStatics queues the statics that the client lacks. What a full queue refuses is tried
 // again on the next update.
 func (c *Conn) postStatics() {
