@@ -297,7 +297,7 @@ func (r *roomRun) poll() {
 func (r *roomRun) audit() {
 	run := r.run
 	for _, w := range r.rooms {
-		run.census.entities = max(run.census.entities, len(w.truth.byID))
+		run.census.entities = max(run.census.entities, len(w.truth.byID)+w.bygone)
 		w.truth.trim()
 		if err := errors.Join(w.inside.Audit(), run.census.take(w.room)); err != nil {
 			run.fail(Memory, "on the server, %v", err)

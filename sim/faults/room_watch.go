@@ -46,6 +46,8 @@ type watchedRoom struct {
 	// startedAt is where it began, and succeededAt where the next did.
 	startedAt, succeededAt position
 	undid                  bool
+	// bygone counts the entities that only the process before had. It may have met them as it caught up.
+	bygone int
 	// durable is where its journal's checkpoint is, if it is journalled.
 	durable                        position
 	journalled, suspended, twinned bool
@@ -194,6 +196,7 @@ func (w *watchedRoom) settle() roomPhase {
 	r, h := w.server, w.past
 	r.run.report.Events["ticks undone"] += h.latest.Tick() - min(w.startedAt.tick, h.latest.Tick())
 	w.undid = h.latest.inside.Updates() > w.startedAt.updates
+	r.run.census.entities = max(r.run.census.entities, len(h.latest.truth.byID))
 	for id := range h.latest.truth.byID {
 		if w.truth.byID[id] == nil {
 			w.bygone++
