@@ -58,15 +58,17 @@ var cleanLinks = []string{"rtt=4ms", "rtt=70ms", "rtt=250ms"}
 // rate. A room sends once a tick, so at a low rate it can fill a short queue only that often.
 func throughput(link string) int {
 	net := netsim.MustParse(link).At(0)
+	bytes := 200 << 10
 	switch {
-	case net.Rate > 0:
-		return int(net.Rate / 8 / 5)
 	case net.Loss >= 0.1 || net.Jitter > 40*time.Millisecond:
-		return 8 << 10
+		bytes = 8 << 10
 	case net.Loss > 0 || net.Jitter > 0:
-		return 40 << 10
+		bytes = 40 << 10
 	}
-	return 200 << 10
+	if net.Rate > 0 {
+		return min(bytes, int(net.Rate/8/5))
+	}
+	return bytes
 }
 
 // link returns a network on which a game can be played, however badly.

@@ -45,6 +45,8 @@ type process struct {
 	trouble       trouble
 	// partedAt is when the run last kicked or transferred it.
 	partedAt, startedAt time.Duration
+	// leftAt is when it last left a room for another, having drawn the end.
+	leftAt time.Duration
 	// restoredAt is when it last followed its room to another process, which must then send it everything again.
 	restoredAt time.Duration
 	// hitchedUntil is the end of its last long frame, which excuses no loss.
@@ -99,14 +101,14 @@ func (p *process) poll(thorough bool) {
 		v.checkInputs()
 		p.mostBulk = max(p.mostBulk, v.in.truth.bulk())
 	}
-	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < p.partedAt+patience ||
+	if !p.trouble.healthy(now) || !r.trouble.healthy(now) || now < max(p.partedAt, p.leftAt)+patience ||
 		p.droppedAt > 0 && r.restoredAt >= p.droppedAt && !p.trouble.healthy(now-timeout-r.resumeWindow()) {
 		return
 	}
 	by := now - patience
 	// State, and the server's messages and goodbye that wait for it, also get the time that the link needs.
 	stateBy := by - p.downloadTime()
-	if stateBy < max(p.trouble.until, r.trouble.until, p.partedAt) {
+	if stateBy < max(p.trouble.until, r.trouble.until, p.partedAt, p.leftAt) {
 		stateBy = 0
 	}
 	broken, err := p.outstanding(deadlines{state: stateBy, down: stateBy, up: by, idle: by, presses: p.pressesDue(by)})

@@ -38,7 +38,7 @@ func (p *process) arrive(in *watchedRoom) *visit {
 func (p *process) follow() *visit {
 	if p.client.ID() == 0 && p.stay != nil {
 		p.stay.checkParting(tickwire.ErrTransferred)
-		p.stay = nil
+		p.stay, p.leftAt = nil, p.room.run.Now()
 	}
 	session := p.inside.Session()
 	if session == p.session {
