@@ -129,3 +129,21 @@ func TestAPauseStillDeliversARestThatABusyRoomHadStoppedRepeating(t *testing.T) 
 		}
 	}
 }
+
+func TestAnOwnedEntityIsRightAtTheSettledTickEvenIfItsFirstChangeIsLost(t *testing.T) {
+	const crowd = 40 // more than a snapshot repeats of what it sends once
+	d := newDirect(t, ViewerConfig{Owner: 1})
+	putAll := func(ammo uint8) {
+		for id := ID(1); id <= crowd; id++ {
+			d.put(id, Meta{Owner: 1}, unit{Ammo: ammo})
+		}
+	}
+	putAll(1)
+	d.deliver(false)
+	putAll(2)
+	d.send()
+	d.deliver(false)
+	if known, got := d.receiver.KnownTick(crowd), d.latest(crowd).Ammo; known != d.tick || got != 2 {
+		t.Errorf("as of tick %d of %d, the ammunition is %d", known, d.tick, got)
+	}
+}

@@ -92,8 +92,8 @@ const (
 // sentOnce reports whether a link's present record is of that kind.
 func (v *Viewer) sentOnce(l *link) bool {
 	if l.own {
-		// The settled tick vouches for all the rest of a client's own.
-		return l.baseTick == 0 && l.visible && v.predicts(l.entity) == Unpredicted
+		// The settled tick vouches for all the rest of a client's own, and for any change to these.
+		return l.baseTick == 0 && l.visible && l.due() == l.since && v.predicts(l.entity) == Unpredicted
 	}
 	return l.visible && (l.size >= largeRecord || l.baseTick == 0 || l.split)
 }

@@ -466,8 +466,11 @@ func (p *property) checkConverged() {
 		for id := range visible {
 			p.checkEntity(w, id, last)
 		}
-		if len(w.spawned) != len(visible) || !w.viewer.fullState && (len(w.tracks) != len(visible) || w.viewer.Behind()) {
-			p.t.Errorf("%d visible, %d spawned, %d held; behind is %v", len(visible), len(w.spawned), len(w.tracks), w.viewer.Behind())
+		// A packet that has just been lost leaves a snapshot owed, though it said nothing.
+		owed := w.viewer.sent.owedTick+p.world.tickRate > p.world.tick
+		behind := w.viewer.Behind() && !owed || slices.ContainsFunc(w.viewer.links, func(l *link) bool { return l.visible && !l.settled() })
+		if len(w.spawned) != len(visible) || !w.viewer.fullState && (len(w.tracks) != len(visible) || behind) {
+			p.t.Errorf("%d visible, %d spawned, %d held; behind is %v", len(visible), len(w.spawned), len(w.tracks), behind)
 		}
 		split := 0
 		for _, l := range w.viewer.links {
