@@ -238,3 +238,17 @@ func TestOnlyTimeInWhichAnIdlePlayerCouldReturnCostsItsSeat(t *testing.T) {
 		})
 	}
 }
+
+func TestASlowVoteMakesNoWithholderOfASilentPlayer(t *testing.T) {
+	n := newNetwork(t, "rtt=40ms")
+	nodes := startRace(n, 3, Config{})
+	n.run(2 * time.Second)
+	nodes[2].stopped = true
+	nodes[1].statusMuted = nodes[0].id
+	n.run(3 * time.Second)
+	nodes[1].statusMuted = 0
+	n.until(2*time.Second, "the vote", func() bool { return !nodes[0].members.active(2) })
+	if nodes[0].members.conduct[2].withheld {
+		t.Error("it counts as having withheld its inputs")
+	}
+}

@@ -143,7 +143,7 @@ func (s *session) install(view membership.View) {
 		changed := view.Seats[i] != old.Seats[i]
 		if changed {
 			m.forwarding[i] = forwarding{}
-			m.conduct[i].seatChanged(s.now, s.silentStall(), s.config.InputTimeout, old.Size > 0 && old.Seats[i].State == membership.Active)
+			s.seatChanged(i, old.Size > 0 && old.Seats[i].State == membership.Active)
 		}
 		if changed && m.seated() {
 			s.closeTracks(i)

@@ -65,9 +65,11 @@ type conduct struct {
 	barredUntil time.Duration
 }
 
-func (c *conduct) seatChanged(now, silentStall, inputTimeout time.Duration, wasActive bool) {
-	c.lag = min(c.lag, 3*inputTimeout/2) // so that it has a chance if it comes back
-	c.withheld = wasActive && c.stall >= silentStall
+func (s *session) seatChanged(seat int, wasActive bool) {
+	c := &s.members.conduct[seat]
+	c.lag = min(c.lag, 3*s.config.InputTimeout/2) // so that it has a chance if it comes back
+	// A slow vote makes a silence stall the game for as long as withholding does.
+	c.withheld = wasActive && c.stall >= s.silentStall() && s.hears(s.holder(seat))
 	c.stall = 0
 	c.idle = 0
 	if !wasActive {
@@ -76,7 +78,7 @@ func (c *conduct) seatChanged(now, silentStall, inputTimeout time.Duration, wasA
 	c.steady = 0
 	c.drops = min(c.drops+1, 2*freeDrops+2)
 	if c.drops > freeDrops {
-		c.barredUntil = now + min(time.Second<<(c.drops-freeDrops-1), maxProbation)
+		c.barredUntil = s.now + min(time.Second<<(c.drops-freeDrops-1), maxProbation)
 	}
 }
 

@@ -17,6 +17,9 @@ func (s *Status) Write(w *wire.Writer) {
 	s.View.write(w, &View{})
 	s.Wish.write(w, &s.View)
 	w.WriteUvarint(uint64(s.Promised))
+	if s.Promised != 0 {
+		w.WriteBits(uint64(s.against), MaxSeats)
+	}
 	w.WriteUvarint(uint64(s.Accepted))
 	if s.Accepted != 0 {
 		s.Value.write(w, &s.View)
@@ -28,6 +31,9 @@ func ReadStatus(r *wire.Reader) (s Status) {
 	s.View = readView(r, View{Size: int(r.ReadUpTo(MaxSeats))})
 	s.Wish = readView(r, s.View)
 	s.Promised = Ballot(r.ReadUpTo(maxNumber))
+	if s.Promised != 0 {
+		s.against = set(r.ReadBits(MaxSeats))
+	}
 	s.Accepted = Ballot(r.ReadUpTo(int64(s.Promised)))
 	if s.Accepted != 0 {
 		s.Value = readView(r, s.View)

@@ -14,6 +14,8 @@ type Status struct {
 	// Promised and Accepted are its ballots for the next view. Value is what it accepted.
 	Promised, Accepted Ballot
 	Value              View
+	// against has each seat that it has wished to idle or vacate, at any time in this view.
+	against set
 }
 
 // Peer is what a node knows of another that has, or may be given, a seat.

@@ -102,3 +102,45 @@ func TestNewcomersNeverOutnumberThoseWhoStay(t *testing.T) {
 		}
 	}
 }
+
+// The suspect never wished its own removal, and the only other witness has gone.
+func TestAProposalOutlivesABackerThatLeaves(t *testing.T) {
+	g := newGroup(3)
+	g.round(2, 2, -1)
+	g.round(2, -1, -1)
+	if g.nodes[0].status.Accepted == 0 || g.nodes[1].status.Accepted != 0 {
+		t.Fatal("the proposal is not the first node's alone")
+	}
+	will := Peer{ID: idOf(1), Status: new(g.nodes[1].status), Left: true}
+	a, b := g.nodes[0], g.nodes[2]
+	for range 20 {
+		g.now += 50 * time.Millisecond
+		for _, pair := range [][2]*Node{{a, b}, {b, a}} {
+			n, other := pair[0], pair[1]
+			in := Input{Now: g.now, Retry: 300 * time.Millisecond, Wish: n.status.View}
+			in.Wish.Seats[1].State = Vacant
+			in.Peers = []Peer{will, {ID: other.self, Status: new(other.status), Heard: true}}
+			n.Step(&in)
+		}
+	}
+	if a.status.View.Number == 1 || b.status.View.Number == 1 {
+		t.Errorf("they are in views %d and %d", a.status.View.Number, b.status.View.Number)
+	}
+}
+
+func TestAnArbiterDoesNotChangeAheadOfAnAdmission(t *testing.T) {
+	wish := newExplorer(5, "").firstView()
+	view := wish
+	view.Seats[4].State = Idle
+	wish.Arbiter++
+	n := New(idOf(0), 0, view)
+	n.wish(wish)
+	var in Input
+	for i, theirs := range []View{wish, wish, view} {
+		in.Peers = append(in.Peers, Peer{ID: idOf(1 + i), Status: &Status{View: view, Wish: theirs}, Heard: true})
+	}
+	votes := n.count(&in)
+	if next := n.proposal(&votes, false); next != nil {
+		t.Errorf("it proposes %+v", *next)
+	}
+}

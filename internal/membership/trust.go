@@ -31,7 +31,7 @@ func (n *Node) laterView(in *Input, t *tally) *View {
 		}
 	}
 	n.tie.doubting = false
-	if best == nil || t.self >= 0 && n.prevail(in.Now, t, t.heard) {
+	if best == nil || t.self >= 0 && n.prevail(in.Now, t, t.heard, best) {
 		return nil
 	}
 	return best
@@ -44,7 +44,7 @@ func (n *Node) discountDoubtful(now time.Duration, t *tally) {
 			continue
 		}
 		doubters := t.heard &^ t.those(func(other *Status) bool { return other.Value == vote.Value })
-		if n.prevail(now, t, doubters) {
+		if n.prevail(now, t, doubters, &vote.Value) {
 			t.votes[seat] = nil
 			t.left &^= only(seat)
 			t.side &^= only(seat)
@@ -52,8 +52,11 @@ func (n *Node) discountDoubtful(now time.Duration, t *tally) {
 	}
 }
 
-// prevail reports whether no quorum can have acted without any of some members.
-func (n *Node) prevail(now time.Duration, t *tally, doubters set) bool {
-	margin := t.margin(doubters, t.left)
+// prevail reports whether no quorum can have wished a view without any of some members.
+func (n *Node) prevail(now time.Duration, t *tally, doubters set, next *View) bool {
+	// A leaver that wished the same removals may have been of that quorum.
+	demoted := t.view.demotedIn(next)
+	backers := t.those(func(vote *Status) bool { return demoted != 0 && demoted&^vote.against == 0 })
+	margin := t.margin(doubters, t.left&^backers)
 	return margin > 0 || margin == 0 && n.tie.stillOpen(now)
 }

@@ -92,6 +92,16 @@ func (s set) first() int        { return bits.TrailingZeros8(uint8(s)) }
 // below counts the seats before one.
 func (s set) below(seat int) int { return (s & (only(seat) - 1)).count() }
 
+// demotedIn returns the seats that another view idles or vacates.
+func (v *View) demotedIn(next *View) (demoted set) {
+	for i := range v.Size {
+		if next.Seats[i].State > v.Seats[i].State {
+			demoted |= only(i)
+		}
+	}
+	return demoted
+}
+
 func (v *View) members() (members set) {
 	for i := range v.Size {
 		if v.Seats[i].State == Active {

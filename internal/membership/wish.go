@@ -10,6 +10,7 @@ func (n *Node) wish(wish View) {
 		return
 	}
 	n.status.Wish = wish
+	n.status.against |= n.status.View.demotedIn(&wish)
 	if !slices.Contains(n.wished, wish) {
 		n.wished = append(n.wished[max(len(n.wished)-maxWished+1, 0):], wish)
 	}
@@ -63,7 +64,10 @@ func (n *Node) proposal(t *tally, casting bool) *View {
 		}
 	}
 	agreed := t.those(func(vote *Status) bool { return vote != &blank && vote.Wish.Arbiter == s.Wish.Arbiter })
-	if s.Wish.Arbiter != next.Arbiter && t.quorum(agreed, t.left, casting) {
+	// The arbiter that it wishes may suit only the seats that it wishes. Alone, such a change
+	// would be undone by the next view, and so on for ever.
+	premature := !changed && s.Wish.Seats != s.View.Seats
+	if s.Wish.Arbiter != next.Arbiter && !premature && t.quorum(agreed, t.left, casting) {
 		next.Arbiter = s.Wish.Arbiter
 		changed = true
 	}
