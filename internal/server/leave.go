@@ -161,6 +161,7 @@ func (c *Conn) closeViewer() {
 		c.Viewer.Close()
 		c.Viewer = nil
 	}
+	c.statics.barriers, c.statics.readies = nil, nil // they are the viewer's
 }
 
 func (c *Conn) linger(d departure) {

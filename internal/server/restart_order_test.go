@@ -208,3 +208,27 @@ func TestAReloadedClientsPressesRunHoweverOftenTheRoomIsRestoredAsItLoads(t *tes
 		t.Errorf("the game heard %+v", returns)
 	}
 }
+
+func TestAnAbsentPlayerIsTransferredJustAfterALevelHasChanged(t *testing.T) {
+	store := &flakyStore{Store: save.Memory()}
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, Store: store})
+	var leaver *tickwire.Peer
+	b.SetUp = func(room *tickwire.Room) {
+		room.OnTick(func(*tickwire.Step) {
+			if peer := leaver; peer != nil {
+				leaver = nil
+				roomtest.Must(t, peer.Transfer("other"))
+			}
+		})
+	}
+	p := b.Play(sim.ClientConfig{})
+	b.Flags.Spawn(b.Room, roomtest.Flag{})
+	roomtest.Must(t, b.Signs.Set(b.Room, "closed"))
+	b.Run(100 * time.Millisecond)
+	p.Net.Suspend(8 * time.Second)
+	store.full = true
+	b.Run(7 * time.Second)
+	store.full, leaver = false, p.Peer()
+	b.Run(5 * time.Second)
+	roomtest.Equal(t, "the sign", *b.Signs.Get(p.Client), "open")
+}
