@@ -93,6 +93,12 @@ func (c *Council) tendReplica() {
 // Standby reports whether the node is a member that could take over.
 func (c *Council) Standby() bool { return c.phase <= Loading && c.standbys > 0 && c.member(c.self) }
 
+// Votes reports whether another node is a standby, or is being voted in, and is heard.
+func (c *Council) Votes(id drive.ID) bool {
+	f := c.feeds.to(id)
+	return c.hears(id) && (c.member(id) || f != nil && f.stage == proposed)
+}
+
 // Standbys counts a host's.
 func (c *Council) Standbys() int {
 	if c.phase != Hosting {

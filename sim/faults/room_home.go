@@ -79,8 +79,12 @@ func (h *home) held() int {
 
 func (h *home) strike() {
 	run := h.room.run
-	if run.dice.oneIn(2) {
+	// The relay breaks ties, so in a room that migrates it counts among the members.
+	if run.dice.oneIn(2) && run.Now() >= h.sparedUntil {
 		run.inject("relay restart")
+		if h.room.game.Saving {
+			h.sparedUntil = run.Now() + recovery
+		}
 		h.match.RestartRelays()
 	} else {
 		run.inject("host's address change")

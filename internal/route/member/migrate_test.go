@@ -197,6 +197,25 @@ func TestARoomPlaysOnWhenAStandbyFails(t *testing.T) {
 	}
 }
 
+func TestARoomPlaysOnWhenItKicksAllItsStandbysAtOnce(t *testing.T) {
+	for _, c := range gatherings {
+		t.Run(c.name, func(t *testing.T) {
+			p := newParty(t, 1, c.network).gather(c.friends)
+			kicked := p.standbys()
+			for _, f := range kicked {
+				p.room().Peer(f.client.ID()).Kick("")
+			}
+			p.settle(p.others(kicked...))
+			roomtest.AtMost(t, "outage", worstOutage(p.others(kicked...)), 300*time.Millisecond)
+			for _, f := range kicked {
+				if !errors.Is(f.client.Err(), tickwire.ErrKicked) {
+					t.Errorf("a standby ended with %v", f.client.Err())
+				}
+			}
+		})
+	}
+}
+
 func TestAHostPlaysOnWithoutItsRelayAndItsOnlyStandby(t *testing.T) {
 	p := newParty(t, 1, sim.MatchConfig{}).gather(2)
 	p.StopRelays()

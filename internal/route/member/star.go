@@ -17,6 +17,8 @@ const (
 	firstTerm = 1
 	// orphanTime is how long a guest that has no session with its host waits for a standby to take over.
 	orphanTime = 10 * time.Second
+	// unseatTime is the longest that a goodbye to a standby waits for the vote.
+	unseatTime = 2 * time.Second
 	// maxDeparted is how many goodbyes a standby remembers, for a room that has yet to hear of them.
 	maxDeparted = 64
 )
@@ -32,8 +34,9 @@ type star struct {
 	// room runs here, or is about to.
 	room *Room
 
-	sessions []session
-	departed []drive.Event
+	sessions   []session
+	departed   []drive.Event
+	dismissals []dismissal
 	// roster is the one that the node has acted on.
 	roster migration.Roster
 	// A guest that has lost its host ends with a goodbye at orphanedUntil.
@@ -182,6 +185,7 @@ func (s *star) advance(now time.Duration) {
 	default:
 		s.wake = min(s.council.Advance(now), cmp.Or(s.orphanedUntil, route.Never))
 		s.followCouncil(now)
+		s.sendDismissals(now)
 	}
 	if s.ending != nil {
 		s.close(*s.ending, true)
@@ -211,7 +215,7 @@ func (s *star) followCouncil(now time.Duration) {
 // depose takes the room from a node that has been voted out.
 func (s *star) depose() {
 	r := s.room
-	s.room = nil
+	s.room, s.dismissals = nil, nil
 	if !r.live {
 		return
 	}
@@ -262,6 +266,7 @@ func (s *star) leave() {
 
 // close says goodbye. If the room may go on, that carries the council's will.
 func (s *star) close(why drive.Goodbye, goesOn bool) {
+	s.sendDismissals(route.Never)
 	if goesOn && !s.closed {
 		s.m.node.SetWill(s.council.Will())
 	}
@@ -272,12 +277,34 @@ func (s *star) close(why drive.Goodbye, goesOn bool) {
 	}
 }
 
-// dismiss ends one guest's session.
+// dismissal is a goodbye that the node owes a guest, by a time.
+type dismissal struct {
+	id  drive.ID
+	why drive.Goodbye
+	by  time.Duration
+}
+
+// dismiss ends one guest's session. A standby first helps to vote itself out, or it would count as lost.
 func (s *star) dismiss(id drive.ID, why drive.Goodbye) {
 	now := s.m.Now()
-	s.m.node.Dismiss(now, id, why)
-	s.noteSession(drive.Event{Kind: drive.Closed, From: id, At: now})
-	s.wake = now
+	s.dismissals, s.wake = append(s.dismissals, dismissal{id, why, now + unseatTime}), now
+	s.sendDismissals(now)
+}
+
+// sendDismissals sends those that are due by a time, or that need wait no longer.
+func (s *star) sendDismissals(by time.Duration) {
+	now := s.m.Now()
+	s.dismissals = slices.DeleteFunc(s.dismissals, func(d dismissal) bool {
+		switch {
+		case s.session(d.id) == nil:
+		case by < d.by && s.council.Votes(d.id):
+			return false
+		default:
+			s.m.node.Dismiss(now, d.id, d.why)
+			s.noteSession(drive.Event{Kind: drive.Closed, From: d.id, At: now})
+		}
+		return true
+	})
 }
 
 // councilNetwork is the face that a star shows its council.
