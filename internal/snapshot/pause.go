@@ -18,19 +18,28 @@ type pause struct{ gameTick, amended uint64 }
 // maxPauses bounds the list. Ticks from before its first entry are too old to matter.
 const maxPauses = 1024
 
-// note records that there had been so many amendments by a game tick.
+// note records that there had been so many amendments by a game tick. A client may hear of pauses in any order.
 func (p *pauses) note(gameTick, amended uint64) {
 	list := *p
-	if last := list.last(); amended < last.amended || amended == last.amended && gameTick >= last.gameTick {
+	end := len(list)
+	for end > 0 && list[end-1].gameTick > gameTick {
+		end--
+	}
+	if list[:end].last().amended >= amended {
 		return
 	}
-	for len(list) > 0 && list.last().gameTick >= gameTick {
-		list = list[:len(list)-1]
+	// It takes the place of those that it implies.
+	start := end
+	if start > 0 && list[start-1].gameTick == gameTick {
+		start--
 	}
-	if len(list) == maxPauses {
+	for end < len(list) && list[end].amended <= amended {
+		end++
+	}
+	if list = slices.Replace(list, start, end, pause{gameTick, amended}); len(list) > maxPauses {
 		list = slices.Delete(list, 0, maxPauses/2)
 	}
-	*p = append(list, pause{gameTick, amended})
+	*p = list
 }
 
 func (p pauses) last() pause {
