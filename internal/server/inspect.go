@@ -41,8 +41,13 @@ func (c Core) Entities(viewers []uint32, visit func(*inspect.Entity)) {
 	r, in := c.r, &c.r.inspection
 	players := make([]*Player, len(viewers))
 	for i, id := range viewers {
-		if p := r.Peer(proto.PeerID(id)); p != nil {
-			players[i] = r.Player(p)
+		p := r.Peer(proto.PeerID(id))
+		if p == nil {
+			continue
+		}
+		players[i] = r.Player(p)
+		if p.Dismissed || r.Closing != nil {
+			players[i].follow() // as its last snapshot will, which is made before a watcher can look again
 		}
 	}
 	for _, t := range r.Tables {
