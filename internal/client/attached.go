@@ -184,7 +184,7 @@ func (t *Table) drawAttached(r *replica) proto.Value {
 // or a rule has ended the parent here before the server has.
 func (t *Table) expectsParent(r *replica, parent proto.ID) bool {
 	c := t.client
-	if r.source == fromCarried {
+	if r.source == fromCarried || c.receiver == nil {
 		return true
 	}
 	cell, _ := t.layout.Schema().ParentCell()

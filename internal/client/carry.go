@@ -248,7 +248,8 @@ func (c *Client) holdsScene() bool {
 		return ok && id == proto.MessageCaughtUp
 	}
 	c.carry.heldSince = cmp.Or(c.carry.heldSince, c.now)
-	if !c.ending && c.now-c.carry.heldSince < resumePatience && !slices.ContainsFunc(c.inbox.List, caughtUp) {
+	lastTickDrawn := c.receiver.Ended() && c.drawnTick >= float64(c.receiver.Newest())
+	if !lastTickDrawn && c.now-c.carry.heldSince < resumePatience && !slices.ContainsFunc(c.inbox.List, caughtUp) {
 		return true
 	}
 	c.applyStatics()

@@ -438,3 +438,24 @@ func TestSnapshotsDoNotCrowdAWelcomeOutOfASmallBudget(t *testing.T) {
 	f.restart()
 	roomtest.AtMost(t, "the wait", f.Within(time.Minute, "the restore", func() bool { return told }), 4*time.Second)
 }
+
+func TestAPlayerIsTransferredBeforeARestoredRoomHasWelcomedIt(t *testing.T) {
+	t.Parallel()
+	f := startFarm(t, "rtt=100ms", 1, 0)
+	c := f.p.Client
+	f.p.Frame = func() {
+		if id, cart, ok := f.carts.Mine(c); ok {
+			roomtest.Must(t, f.carts.Write(c, id, cart))
+		}
+	}
+	despawns := 0
+	f.hats.OnDespawn(c, func(tickwire.ID, farmHat) { despawns++ })
+	f.outage.Down = true
+	roomtest.Must(t, f.p.Peer().Transfer("other"))
+	f.Run(500 * time.Millisecond)
+	f.Restart()
+	f.outage.Down = false
+	f.Run(4 * time.Second)
+	roomtest.Equal(t, "despawns", despawns, 101)
+	roomtest.Equal(t, "the status", c.Status(), tickwire.Playing)
+}

@@ -114,6 +114,26 @@ func TestALevelThatIsSetBetweenSlowTicksWaitsForItsEntitiesThroughARestore(t *te
 	b.Run(time.Second)
 }
 
+func TestAPlayerWhoIsKickedAsItFollowsItsRoomDrawsNoBareLevel(t *testing.T) {
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1})
+	p := b.Play(sim.ClientConfig{})
+	b.SetUp = func(room *tickwire.Room) {
+		room.OnRestore(func(tickwire.Restore) {
+			b.Flags.Spawn(room, roomtest.Flag{At: 1})
+			roomtest.Must(t, b.Signs.Set(room, "closed"))
+		})
+	}
+	p.OnRestore(func(tickwire.Restore) { p.Peer().Kick("") })
+	p.Draw = func() {
+		if *b.Signs.Get(p.Client) == "closed" && roomtest.Count(b.Flags.Render(p.Client)) != 2 {
+			t.Fatal("the new level is drawn without its flags")
+		}
+	}
+	b.Restart()
+	b.Within(5*time.Second, "the kick", func() bool { return p.Err() != nil })
+	roomtest.Equal(t, "the sign", *b.Signs.Get(p.Client), "closed")
+}
+
 func TestCommandsThatWaitedForARestoreAreNoViolation(t *testing.T) {
 	g := roomtest.NewShop()
 	limited := tickwire.Command[bool](g.Game, "limited", tickwire.RateLimit(2, 2))
