@@ -122,7 +122,7 @@ func TestOnlyWhatAssignmentCopiesWholeIsFlat(t *testing.T) {
 		at   [2]float32
 	}
 	for value, want := range map[any]bool{
-		new(plain): true, new(struct{}): true, new(node): false, new([]int): false, new([1]*int): false, new(any): false,
+		&plain{name: "a", at: [2]float32{1, 2}}: true, new(struct{}): true, new(node): false, new([]int): false, new([1]*int): false, new(any): false,
 		new(time.Time): false, new(sync.Mutex): false, new(struct{ _ int }): false,
 		new(struct {
 			N int `json:"-"`
