@@ -64,6 +64,8 @@ type Message struct {
 // Room is the inside of a room. Call it between the room's steps.
 type Room interface {
 	TapMessages(tap func(Message))
+	// OnLastSnapshot calls look just before a leaver's is made, which may be between the updates of one step.
+	OnLastSnapshot(look func())
 	// Updates counts those that have run, in this process and before it.
 	Updates() uint64
 	// Peek runs code that only reads the room, so that one which can be saved need not look for changes.

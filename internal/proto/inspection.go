@@ -8,6 +8,8 @@ import (
 // Inspection is the part of package inspect that a room and a client share.
 type Inspection struct {
 	Tap func(inspect.Message)
+	// LastSnapshot is a room's alone.
+	LastSnapshot func()
 	// Entity and Row are scratch.
 	Entity inspect.Entity
 	Row    schema.Row

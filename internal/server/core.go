@@ -145,6 +145,9 @@ func (c Core) Advance(now time.Duration) time.Duration {
 	r.persist()
 	r.playTape()
 	r.flush()
+	if r.concluded() && r.lingering() {
+		r.dismissServed()
+	}
 	return r.wake()
 }
 
@@ -177,9 +180,15 @@ const jobLinger = 2 * time.Second
 // Done implements drive.Room.
 func (c Core) Done() bool {
 	r := c.r
-	waiting := func(conn *Conn) bool { return conn.worthWaitingFor(r.closedAt) }
-	working := r.Working() || r.saves.running > 0
-	return r.failure != nil || r.closed && !r.journal.holds() && (!working || r.Now-r.closedAt > jobLinger) && !slices.ContainsFunc(r.Conns, waiting)
+	return r.failure != nil || r.concluded() && !r.lingering()
+}
+
+// concluded reports that the room has closed, and has only its clients left to wait for.
+func (r *Room) concluded() bool {
+	if !r.closed || r.journal.holds() {
+		return false
+	}
+	return !r.Working() && r.saves.running == 0 || r.Now-r.closedAt > jobLinger
 }
 
 // Stop implements drive.Room.

@@ -21,6 +21,9 @@ func (c *Conn) countMessage(up bool, id int, body []byte) {
 // TapMessages implements inspect.Room.
 func (c Core) TapMessages(tap func(inspect.Message)) { c.r.inspection.Tap = tap }
 
+// OnLastSnapshot implements inspect.Room.
+func (c Core) OnLastSnapshot(look func()) { c.r.inspection.LastSnapshot = look }
+
 // Updates implements inspect.Room.
 func (c Core) Updates() uint64 { return c.r.Updates }
 
@@ -41,13 +44,8 @@ func (c Core) Entities(viewers []uint32, visit func(*inspect.Entity)) {
 	r, in := c.r, &c.r.inspection
 	players := make([]*Player, len(viewers))
 	for i, id := range viewers {
-		p := r.Peer(proto.PeerID(id))
-		if p == nil {
-			continue
-		}
-		players[i] = r.Player(p)
-		if p.Dismissed || r.Closing != nil {
-			players[i].follow() // as its last snapshot will, which is made before a watcher can look again
+		if p := r.Peer(proto.PeerID(id)); p != nil {
+			players[i] = r.Player(p)
 		}
 	}
 	for _, t := range r.Tables {

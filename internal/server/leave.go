@@ -2,6 +2,7 @@ package server
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -44,15 +45,31 @@ func (c *Conn) owed() bool {
 }
 
 // A client that is owed something at the end gets longestLinger for it to arrive, unless it
-// is silent for lingerPatience.
+// is silent for lingerPatience. That is a session's usual timeout: one that only acks sends so
+// little that a burst of loss can silence it for seconds.
 const (
-	lingerPatience = 2 * time.Second
+	lingerPatience = 5 * time.Second
 	longestLinger  = 30 * time.Second
 )
 
 func (c *Conn) worthWaitingFor(since time.Duration) bool {
 	now := c.Room.Now
 	return c.owed() && now-max(since, c.heardAt) <= lingerPatience && now-since <= longestLinger
+}
+
+// lingering reports whether a closed room still waits for some client.
+func (r *Room) lingering() bool {
+	return slices.ContainsFunc(r.Conns, func(c *Conn) bool { return c.worthWaitingFor(r.closedAt) })
+}
+
+// dismissServed says a closed room's goodbye to those who need not wait for a slower client. A player
+// who hosts does wait, since their program may end when they hear it.
+func (r *Room) dismissServed() {
+	for _, c := range r.Conns {
+		if c.Phase < Leaving && !c.owed() && c.Who.Transport != "local" {
+			c.close(*r.Closing)
+		}
+	}
 }
 
 // finishLeavers makes the last snapshot of each client that is leaving, or of all. It must
@@ -74,6 +91,9 @@ func (r *Room) finishLeavers(all bool) {
 		// The game may have changed what a dismissed peer sees, later on its last tick.
 		c.updateView()
 		c.Viewer.SetGroups(c.player.groups)
+		if look := r.inspection.LastSnapshot; look != nil {
+			look()
+		}
 		c.finished = true
 		c.Viewer.Finish()
 		c.postStatics()

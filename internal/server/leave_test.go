@@ -72,14 +72,14 @@ func TestAGuestsLastMessagesSurviveLoss(t *testing.T) {
 	}
 }
 
-func TestWithholdingAcksDelaysAKickByTwoSecondsAtMost(t *testing.T) {
+func TestWithholdingAcksDelaysAKickByFiveSecondsAtMost(t *testing.T) {
 	g := roomtest.NewWalkers()
 	m := g.Start(t, "rtt=20ms", tickwire.RoomConfig{})
 	p := m.Play(sim.ClientConfig{})
 	p.Net.Freeze(10 * time.Second)
 	roomtest.Must(t, g.Notes.SendTo(p.Peer(), roomtest.Note{}))
 	p.Peer().Kick("")
-	m.Within(2100*time.Millisecond, "the session to end", func() bool { return m.ServerStats().Sessions == 0 })
+	m.Within(5100*time.Millisecond, "the session to end", func() bool { return m.ServerStats().Sessions == 0 })
 }
 
 func TestATransferToARoomThatClosesMeanwhileEndsTheSession(t *testing.T) {
@@ -162,4 +162,31 @@ func TestAClientThatDrawsOneRoomsEndSendsTheNextNothing(t *testing.T) {
 	m.Run(200 * time.Millisecond)
 	roomtest.Equal(t, "its peer", p.ID(), id)
 	roomtest.Equal(t, "bytes of payload sent", p.Net.Traffic().Up.Plaintext-sent, 0)
+}
+
+func TestABurstOfLossCostsNoLastMessage(t *testing.T) {
+	g, cut := roomtest.NewWalkers(), new(roomtest.Outage)
+	p := g.Start(t, "rtt=40ms", tickwire.RoomConfig{}).Play(sim.ClientConfig{Filter: cut.Passes})
+	arrived := false
+	g.Notes.Receive(p.Client, func(roomtest.Note) { arrived = true })
+	cut.Up, cut.Down = true, true
+	roomtest.Must(t, g.Notes.SendTo(p.Peer(), roomtest.Note{}))
+	p.Peer().Kick("")
+	p.M.Run(3 * time.Second)
+	cut.Up, cut.Down = false, false
+	p.M.Within(5*time.Second, "the kick", func() bool { return p.Err() != nil })
+	roomtest.Equal(t, "it arrived", arrived, true)
+}
+
+func TestASlowClientHoldsUpNoOtherAtAClose(t *testing.T) {
+	g := roomtest.NewWalkers()
+	m := g.Start(t, "rtt=40ms", tickwire.RoomConfig{})
+	quick, slow := m.Play(sim.ClientConfig{}), m.Play(sim.ClientConfig{Net: netsim.MustParse("rtt=40ms,rate=64kbit,queue=500ms")})
+	arrived := false
+	g.Notes.Receive(slow.Client, func(roomtest.Note) { arrived = true })
+	roomtest.Must(t, g.Notes.SendTo(slow.Peer(), roomtest.Note{Data: roomtest.Noise(1, 40_000)}))
+	m.Room.Close("")
+	m.Within(time.Second, "the quick one's end", func() bool { return errors.Is(quick.Err(), tickwire.ErrShutdown) })
+	m.Within(20*time.Second, "the slow one's", func() bool { return errors.Is(slow.Err(), tickwire.ErrShutdown) })
+	roomtest.Equal(t, "its message arrived", arrived, true)
 }

@@ -66,7 +66,6 @@ func (p *process) dismiss(transfer bool) {
 func (v *visit) sayFarewell(peer *tickwire.Peer, why error) {
 	run := v.room.run
 	v.partedAt = run.Now()
-	v.in.ending = true
 	v.place.parted = why
 	v.parting = &parting{why: why, at: run.Now(), cutOff: run.Now() < v.trouble.cutUntil, drew: v.room.game.build(v.in.build).Farewell(run, peer)}
 }

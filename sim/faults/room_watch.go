@@ -55,8 +55,6 @@ type watchedRoom struct {
 	doomed, stopped bool
 	// wake is by its own clock, which was ahead by offset at its last step.
 	wake, offset time.Duration
-	// ending says that a peer leaves on the running tick, and so will be sent that one.
-	ending bool
 }
 
 type position struct{ updates, tick uint64 }
@@ -87,11 +85,8 @@ func (r *roomRun) newRoom(past *lineage, build int) *watchedRoom {
 	})
 	room.OnRestore(w.checkRestore)
 	room.Every(0, w.doDeeds)
-	room.OnTick(func(*tickwire.Step) {
-		if w.ending {
-			w.ending = false
-			w.truth.observe(w.inside, w.viewers, w.Tick(), r.run.Now())
-		}
+	w.inside.OnLastSnapshot(func() {
+		w.inside.Peek(func() { w.truth.observe(w.inside, w.viewers, w.Tick(), r.run.Now()) })
 	})
 	room.OnClose(func() { r.closed = r.closed || w.phase == live })
 	w.inside.TapMessages(w.tap)
