@@ -182,15 +182,20 @@ func (in *Input) stamp(press uint64) {
 
 // dropPress forgets the oldest waiting press, and tells the game.
 func (in *Input) dropPress(id uint64) {
+	log := &in.client.presses
 	for i := range in.seats {
 		seat := &in.seats[i]
 		p := in.takePress(seat, id)
-		if last, ok := seat.pressed.At(seat.pressed.Latest()); ok && p != nil {
-			last.gapAfter = true
+		if p == nil {
+			continue
 		}
 		// A dropped release still lets go, but a dropped push must not show in later ticks.
-		if p != nil && !p.pushed {
+		if !p.pushed && !slices.Equal(in.layout.AppendButtons(nil, seat.unpressed), in.layout.AppendButtons(nil, p.input)) {
 			in.layout.CopyButtons(seat.unpressed, p.input)
+			log.droppedRelease = true
+		}
+		if last, ok := seat.pressed.At(seat.pressed.Latest()); ok && !log.droppedRelease {
+			last.gapAfter = true
 		}
 		in.tellStale(i, p)
 	}
@@ -200,6 +205,16 @@ func (in *Input) dropPress(id uint64) {
 func (in *Input) pulseWaits() bool {
 	for i := range in.seats {
 		if slices.ContainsFunc(in.seats[i].waiting, func(p seatPress) bool { return in.layout.HasPulse(p.input) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// pulsed reports whether the press with a number sets a pulse.
+func (in *Input) pulsed(number uint64) bool {
+	for i := range in.seats {
+		if in.layout.HasPulse(in.pressedAt(i, number)) {
 			return true
 		}
 	}

@@ -37,6 +37,8 @@ type press struct {
 type pressLog struct {
 	waiting []press // for a tick
 	lastID  uint64
+	// droppedRelease says that a button has been let go, since the last tick, by a press that was dropped.
+	droppedRelease bool
 	// stamped numbers those that have a tick. The server has finished with them up to done,
 	// the prediction allows for that up to scheduled, and up to expired they are not sent.
 	stamped                  ring.Buffer[press]
@@ -224,13 +226,21 @@ func (c *Client) stampTick(inTime bool) {
 	c.tick++
 	note := tickNote{tick: c.tick, view: c.view, capture: c.capture}
 	var id uint64
-	if l := &c.presses; len(l.waiting) > 0 {
+	l := &c.presses
+	if len(l.waiting) > 0 {
 		// Views never go back, so no tick before a press may have a newer one.
 		note.view, note.capture = l.waiting[0].view, l.waiting[0].capture
-		if inTime || c.tick >= l.waiting[0].madeOn+uint64(c.TickRate) {
-			id = l.waiting[0].id
-			l.stamp(c.tick)
-		}
+		inTime = inTime || c.tick >= l.waiting[0].madeOn+uint64(c.TickRate)
+	}
+	if l.droppedRelease {
+		// A press that no seat has a part in takes its place, or the next could find its button down.
+		l.lastID++
+		l.waiting = slices.Insert(l.waiting, 0, press{tickNote: note, id: l.lastID, madeAt: c.now, madeOn: c.tick})
+		l.droppedRelease, inTime = false, true
+	}
+	if len(l.waiting) > 0 && inTime {
+		id = l.waiting[0].id
+		l.stamp(c.tick)
 	}
 	for _, input := range c.allInputs {
 		input.stamp(id)
@@ -252,11 +262,20 @@ func (c *Client) chooseInput() {
 // takeStalePresses reads the server's word that it has dropped a run of presses.
 func (c *Client) takeStalePresses() error {
 	first, last := c.reader.ReadUvarint(), c.reader.ReadUvarint()
-	shown := c.reader.ReadUvarint()
+	shown, final := c.reader.ReadUvarint(), c.reader.ReadBool()
 	if c.reader.Err() != nil || max(last, shown) > c.presses.stamped.Latest() {
 		return proto.ErrMalformed
 	}
-	c.reportStale(first, last, shown)
+	if final {
+		c.reportStale(first, last, shown)
+		return nil
+	}
+	// A button may yet count, if it is still down in the next input that runs.
+	for n := max(first, c.presses.stamped.First()); n <= last; n++ {
+		if slices.ContainsFunc(c.allInputs, func(in *Input) bool { return in.pulsed(n) }) {
+			c.reportStale(n, n, 0)
+		}
+	}
 	return nil
 }
 

@@ -214,6 +214,8 @@ func (c *Conn) reportMargin(at time.Duration, newest uint64) {
 type inputSource struct {
 	arrived, press bool
 	slot           int
+	// letGo says that the tick is to have no button down.
+	letGo bool
 	// late is how many ticks ago a press was due.
 	late uint64
 }
@@ -229,9 +231,17 @@ func (c *Conn) inputFor(tick uint64) (from inputSource) {
 		from.arrived = input.tick == tick
 	}
 	w.presses.running = 0
-	if p, slot := c.pressFor(tick); p != nil {
+	switch {
+	case !c.duePress(tick):
+	case w.presses.missedRelease: // or the press could find its button down, and so count for nothing
+		from = inputSource{letGo: true}
+	default:
+		p, slot := c.takePress(tick)
 		input, w.presses.running = &p.inputSlot, p.number
 		from = inputSource{arrived: true, press: true, slot: slot, late: tick - p.due}
+	}
+	if from.arrived || from.letGo {
+		w.presses.missedRelease = false
 	}
 	switch {
 	case from.arrived:

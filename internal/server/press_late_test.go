@@ -57,7 +57,7 @@ func TestAButtonThatIsStillDownAfterAnOutageCountsAndIsNotStale(t *testing.T) {
 	roomtest.Equal(t, "stale presses after it", len(stale), 1)
 }
 
-func TestATapWhoseReleaseWentStaleInAPauseIsReported(t *testing.T) {
+func TestATapWhoseReleaseWentStaleInAPauseCountsOrIsReported(t *testing.T) {
 	g, cut := newPressers(), new(roomtest.Outage)
 	p := g.play(t, "rtt=40ms", tickwire.RoomConfig{}, sim.ClientConfig{Filter: cut.Passes})
 	var stale []uint16
@@ -74,6 +74,20 @@ func TestATapWhoseReleaseWentStaleInAPauseIsReported(t *testing.T) {
 	cut.Up = false
 	p.M.Room.SetTimeScale(1)
 	p.M.Run(2 * time.Second)
+	roomtest.Equal(t, fmt.Sprint("jumps, and the stale ", stale), int(g.onServer(p).Jumps)+len(stale), 2)
+}
+
+func TestAButtonThatIsStillDownAfterAnOutageAndAPauseIsNotStale(t *testing.T) {
+	g, cut := newPressers(), new(roomtest.Outage)
+	p := g.play(t, "rtt=40ms", tickwire.RoomConfig{}, sim.ClientConfig{Filter: cut.Passes})
+	cut.Up = true
+	g.pad.Set(p.Client, trigger{Jump: true})
+	p.M.Run(1500 * time.Millisecond)
+	p.M.Room.SetTimeScale(0)
+	cut.Up = false
+	p.M.Run(3 * time.Second)
+	p.M.Room.SetTimeScale(1)
+	p.M.Run(time.Second)
 	roomtest.Equal(t, "jumps", g.onServer(p).Jumps, 1)
-	roomtest.Equal(t, "stale", fmt.Sprint(stale), "[1]")
+	roomtest.Equal(t, "stale presses", p.Stats().StalePresses, 0)
 }

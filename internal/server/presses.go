@@ -24,6 +24,8 @@ type pressQueue struct {
 	// running is the number of the press that is this tick's input, or 0.
 	running uint64
 	stale   stalePresses
+	// missedRelease says that a button which is down may have been let go by a press that was dropped.
+	missedRelease bool
 }
 
 // stalePresses is a run of dropped presses. The client is told once it is known which input ran
@@ -31,6 +33,8 @@ type pressQueue struct {
 type stalePresses struct {
 	first, last uint64 // zero for none
 	since       time.Duration
+	// pulsesTold is the last of them that the client has heard of meanwhile.
+	pulsesTold uint64
 }
 
 type queuedPress struct {
@@ -68,6 +72,16 @@ func (q *pressQueue) pullBack(newest, roomTick uint64) {
 	}
 }
 
+// bringForward follows a press that now has an earlier tick than it, or one before it, was queued with.
+// Its client has gone back, and the packets that showed how far may be lost.
+func (q *pressQueue) bringForward(number, due, roomTick uint64) {
+	for n := q.queued.Latest(); n >= q.queued.First(); n-- {
+		if p, _ := q.queued.At(n); p.number <= number && p.due > due {
+			p.due, p.tick, p.margin = due, roomTick+1, 0
+		}
+	}
+}
+
 // readPresses reads a packet's presses, and queues those that are new.
 func (c *Conn) readPresses(at time.Duration, sequence uint64) {
 	room, r, q := c.Room, &c.Room.reader, &c.inputs.presses
@@ -83,12 +97,17 @@ func (c *Conn) readPresses(at time.Duration, sequence uint64) {
 	if wanted && number > q.taken+1 { // the client has given up on those before
 		c.dropPresses(q.taken+1, number-1)
 		q.taken = number - 1
+		c.noteMissedRelease(func(b *seatBuffer) proto.Value { return b.Neutral })
 	}
 	for ; r.ReadBool(); number++ {
 		p := queuedPress{number: number, due: proto.ExpandTick(r.ReadBits(proto.TickBits), room.Tick)}
 		p.at, p.madeAt = at, expandPressClock(r.ReadBits(proto.PressClockBits), at)
 		room.message = r.ReadBytes(room.message[:0], link.MaxState)
-		if wanted && r.Err() == nil && number == q.taken+1 && q.queued.Len() < maxQueuedPresses {
+		if !wanted || r.Err() != nil {
+			continue
+		}
+		q.bringForward(number, p.due, room.Tick)
+		if number == q.taken+1 && q.queued.Len() < maxQueuedPresses {
 			c.queuePress(p, room.message)
 		}
 	}
@@ -131,26 +150,48 @@ func (c *Conn) queuePress(p queuedPress, body []byte) {
 	}
 }
 
-// pressFor takes the press that runs on a tick, if there is one. It is valid until the next packet.
-func (c *Conn) pressFor(tick uint64) (p *queuedPress, slot int) {
-	room, q := c.Room, &c.inputs.presses
-	for p, slot = q.first(); p != nil && p.due <= tick; p, slot = q.first() {
+// duePress drops the stale presses, and reports whether another is due on a tick.
+func (c *Conn) duePress(tick uint64) bool {
+	q := &c.inputs.presses
+	for p, slot := q.first(); p != nil && p.due <= tick; p, slot = q.first() {
+		if p.due == tick || c.Room.Now-p.madeAt <= proto.StalePress {
+			return true
+		}
 		q.dropFirst()
-		late := tick - p.due
-		if late == 0 {
-			return p, slot
-		}
-		if room.Now-p.madeAt <= proto.StalePress {
-			// A client that hears late of a pause's end gives a fresh press a tick of any age. Only
-			// its own word dates the press, so no tick earns a view from before it would be stale.
-			p.tick = max(p.tick, tick-min(room.mostTicksIn(proto.StalePress), tick))
-			c.Stats.LatePresses++
-			room.Stats.LatePresses++
-			return p, slot
-		}
 		c.dropPresses(p.number, p.number)
+		c.noteMissedRelease(func(b *seatBuffer) proto.Value { return b.presses.At(slot) })
 	}
-	return nil, 0
+	return false
+}
+
+// noteMissedRelease takes each seat's input in a dropped press.
+func (c *Conn) noteMissedRelease(dropped func(*seatBuffer) proto.Value) {
+	for i := range c.buffers() {
+		b := &c.inputs.buffers[i]
+		b.Layout.Copy(b.decoded, b.Neutral)
+		b.Layout.CopyButtons(b.decoded, b.Received) // without its pulses
+		kept := b.Layout.AppendButtons(nil, dropped(b))
+		for j, down := range b.Layout.AppendButtons(nil, b.decoded) {
+			if down&^kept[j] != 0 {
+				c.inputs.presses.missedRelease = true
+			}
+		}
+	}
+}
+
+// takePress takes the press that is due. It is valid until the next packet.
+func (c *Conn) takePress(tick uint64) (p *queuedPress, slot int) {
+	room, q := c.Room, &c.inputs.presses
+	p, slot = q.first()
+	q.dropFirst()
+	if p.due < tick {
+		// A client that hears late of a pause's end gives a fresh press a tick of any age. Only
+		// its own word dates the press, so no tick earns a view from before it would be stale.
+		p.tick = max(p.tick, tick-min(room.mostTicksIn(proto.StalePress), tick))
+		c.Stats.LatePresses++
+		room.Stats.LatePresses++
+	}
+	return p, slot
 }
 
 // dropPresses notes that a run of presses is stale.
@@ -168,14 +209,26 @@ func (c *Conn) dropPresses(first, last uint64) {
 // reportStale tells the client of its stale presses, if it has any. shown is the press whose
 // buttons the first input after them had, or 0 if none has run.
 func (c *Conn) reportStale(shown uint64) {
-	s, w := &c.inputs.presses.stale, &c.Room.outgoing
-	if s.first == 0 {
-		return
+	if s := &c.inputs.presses.stale; s.first != 0 {
+		c.postStale(shown, true)
+		*s = stalePresses{}
 	}
+}
+
+// reportStalePulses is for when no input has run for a while. The buttons' fate must wait for one.
+func (c *Conn) reportStalePulses() {
+	if s := &c.inputs.presses.stale; s.pulsesTold < s.last && c.Room.Now-s.since > proto.StalePress {
+		c.postStale(0, false)
+		s.pulsesTold, s.since = s.last, c.Room.Now
+	}
+}
+
+func (c *Conn) postStale(shown uint64, final bool) {
+	s, w := &c.inputs.presses.stale, &c.Room.outgoing
 	w.Reset()
 	w.WriteUvarint(s.first)
 	w.WriteUvarint(s.last)
 	w.WriteUvarint(shown)
+	w.WriteBool(final)
 	_ = c.Post(proto.ChannelTimeline, proto.MessageStalePresses, w.Bytes()) // the link keeps room for a channel that holds little
-	*s = stalePresses{}
 }

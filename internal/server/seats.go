@@ -84,9 +84,9 @@ func (n network) Inputs(peer *world.Peer) {
 	if p.silentTicks++; from.arrived {
 		p.silentTicks = 0
 	}
-	repeat := p.silentTicks <= r.Config.GuessTicks
+	repeat := p.silentTicks <= r.Config.GuessTicks && !from.letGo
 	// Letting go of a button that is still held would make a second press of it.
-	holdButtons := repeat || uint64(p.silentTicks) <= r.mostTicksIn(proto.StalePress)
+	holdButtons := repeat || uint64(p.silentTicks) <= r.mostTicksIn(proto.StalePress) && !from.letGo
 	started := p.conn != nil && p.conn.inputs.started
 	peer.Input = world.TickInput{
 		Guessed:   !from.arrived && (p.conn == nil || started || p.conn.inputs.restored),

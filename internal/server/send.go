@@ -73,8 +73,10 @@ func (c *Conn) flush(committed, paused bool) {
 	if c.Phase == Loading || c.Phase == Playing {
 		c.postTimeline()
 	}
-	if r.Now-c.inputs.presses.stale.since > proto.StalePress || c.Phase == Leaving {
+	if c.Phase == Leaving || c.finished { // no more of its inputs will run
 		c.reportStale(0)
+	} else {
+		c.reportStalePulses()
 	}
 	if c.forgetBarriers(); c.Viewer != nil {
 		c.Viewer.SetBarriers(c.statics.barriers)
