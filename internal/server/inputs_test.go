@@ -65,7 +65,7 @@ func TestAPressWithAnEarlierTickBringsForwardThoseBeforeIt(t *testing.T) {
 	for n, due := range []uint64{100, 105, 109, 110} {
 		q.queued.Push(queuedPress{number: uint64(n + 1), due: due})
 	}
-	q.bringForward(3, 103, 99)
+	q.bringForward(1, 3, 103, 99)
 	for n, want := range []uint64{100, 103, 103, 110} {
 		if p, _ := q.queued.At(uint64(n + 1)); p.due != want {
 			t.Errorf("press %d is due on tick %d, want %d", p.number, p.due, want)

@@ -73,10 +73,15 @@ func (q *pressQueue) pullBack(newest, roomTick uint64) {
 }
 
 // bringForward follows a press that now has an earlier tick than it, or one before it, was queued with.
-// Its client has gone back, and the packets that showed how far may be lost.
-func (q *pressQueue) bringForward(number, due, roomTick uint64) {
-	for n := q.queued.Latest(); n >= q.queued.First(); n-- {
-		if p, _ := q.queued.At(n); p.number <= number && p.due > due {
+// Its client has gone back, and the packets that showed how far may be lost. It starts from a place
+// in the queue, and returns where the packet's next press may.
+func (q *pressQueue) bringForward(place, number, due, roomTick uint64) (next uint64) {
+	for ; ; place++ {
+		p, ok := q.queued.At(place)
+		if !ok || p.number > number {
+			return place
+		}
+		if p.due > due {
 			p.due, p.tick, p.margin = due, roomTick+1, 0
 		}
 	}
@@ -99,14 +104,14 @@ func (c *Conn) readPresses(at time.Duration, sequence uint64) {
 		q.taken = number - 1
 		c.noteMissedRelease(func(b *seatBuffer) proto.Value { return b.Neutral })
 	}
-	for ; r.ReadBool(); number++ {
+	for place := q.queued.First(); r.ReadBool(); number++ {
 		p := queuedPress{number: number, due: proto.ExpandTick(r.ReadBits(proto.TickBits), room.Tick)}
 		p.at, p.madeAt = at, expandPressClock(r.ReadBits(proto.PressClockBits), at)
 		room.message = r.ReadBytes(room.message[:0], link.MaxState)
 		if !wanted || r.Err() != nil {
 			continue
 		}
-		q.bringForward(number, p.due, room.Tick)
+		place = q.bringForward(place, number, p.due, room.Tick)
 		if number == q.taken+1 && q.queued.Len() < maxQueuedPresses {
 			c.queuePress(p, room.message)
 		}
