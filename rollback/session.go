@@ -146,6 +146,9 @@ func (s *session) update(inputs int) error {
 		}
 	}
 	elapsed := min(max(now-s.now, 0), maxCatchUp*max(s.timeline.interval, time.Second/60))
+	if now-s.now > regroupTime {
+		s.members.quorate = 0 // it may have slept, so what it has not heard says nothing of the others
+	}
 	s.now = now
 	s.takeOffers()
 	s.vote(elapsed)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/drive"
 )
 
 // C's last inputs reach A and not B, so to A it is B who is furthest behind.
@@ -206,5 +208,25 @@ func TestPlayersWhoKeepDroppingOutComeBackTogether(t *testing.T) {
 			n.run(8 * time.Second)
 			agree(t, from+200, slices.DeleteFunc(nodes, func(p *racer) bool { return p.stopped })...)
 		})
+	}
+}
+
+// The sleeper's mesh has timed the other out, who then misses a roll call by chance.
+func TestAPlayerWhoWakesGivesTheOtherTimeToBeHeard(t *testing.T) {
+	n := newNetwork(t, "rtt=20ms")
+	nodes := startRace(n, 2, Config{})
+	sleeper, other := nodes[0], nodes[1]
+	n.run(3 * time.Second)
+	other.muted[sleeper.id] = true
+	sleeper.pause(6 * time.Second)
+	sleeper.tell(5*time.Second, drive.Event{Kind: drive.Away, From: other.id})
+	n.run(5900 * time.Millisecond)
+	other.pause(time.Second)
+	n.run(time.Second)
+	other.muted[sleeper.id] = false
+	sleeper.tell(0, drive.Event{Kind: drive.Back, From: other.id})
+	n.run(3 * time.Second)
+	if len(sleeper.changes) > 0 {
+		t.Errorf("it saw %q", sleeper.changes)
 	}
 }

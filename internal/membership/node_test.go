@@ -144,3 +144,21 @@ func TestAnArbiterDoesNotChangeAheadOfAnAdmission(t *testing.T) {
 		t.Errorf("it proposes %+v", *next)
 	}
 }
+
+func TestOneWhoWishesASuccessorProposesTheVacancyThatAnotherWishes(t *testing.T) {
+	view := newExplorer(4, "").firstView()
+	view.Seats[3].State = Idle
+	admission, vacancy := view, view
+	admission.Seats[3] = Seat{Holder: idOf(4), Since: 1}
+	vacancy.Seats[3].State = Vacant
+	n := New(idOf(0), 0, view)
+	n.wish(admission)
+	var in Input
+	for i, theirs := range []View{admission, vacancy} {
+		in.Peers = append(in.Peers, Peer{ID: idOf(1 + i), Status: &Status{View: view, Wish: theirs}, Heard: true})
+	}
+	votes := n.count(&in)
+	if next := n.proposal(&votes, false); next == nil || next.Seats[3] != (Seat{Holder: idOf(3), State: Vacant, Since: 2}) {
+		t.Errorf("it proposes %+v", next)
+	}
+}

@@ -39,6 +39,9 @@ func (n *Node) proposal(t *tally, casting bool) *View {
 	backers := t.members
 	for seat := range next.Size {
 		wish := s.Wish.Seats[seat]
+		if wish.Holder != next.Seats[seat].Holder {
+			wish = t.vacating(seat, wish)
+		}
 		for _, change := range [...]Seat{wish, {Holder: wish.Holder, State: Idle}} {
 			agreed := backers & t.backers(seat, change)
 			last := next.members() == only(seat)
@@ -75,6 +78,20 @@ func (n *Node) proposal(t *tally, casting bool) *View {
 		return nil
 	}
 	return new(next)
+}
+
+// vacating returns a member's wish to vacate a seat, or else the wish to give it to a newcomer. That
+// member holds up the admission, and would otherwise have to wait for a ballot of its own.
+func (t *tally) vacating(seat int, admission Seat) Seat {
+	for _, vote := range t.votes {
+		if vote == nil {
+			continue
+		}
+		if wish := vote.Wish.Seats[seat]; wish.State == Vacant && wish.Holder == t.view.Seats[seat].Holder {
+			return wish
+		}
+	}
+	return admission
 }
 
 func (t *tally) backers(seat int, change Seat) set {
