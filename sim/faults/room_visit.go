@@ -59,6 +59,9 @@ func (p *process) follow() *visit {
 	return v
 }
 
+// staysIn reports whether the client's place is in a room, whichever process runs that.
+func (p *process) staysIn(w *watchedRoom) bool { return p.stay != nil && p.stay.in.past == w.past }
+
 func (v *visit) String() string { return fmt.Sprintf("%s (peer %d)", v.name, v.peer) }
 
 func (v *visit) note(m *inspect.Message, down bool) {

@@ -131,9 +131,10 @@ func (w *watchedRoom) peers() (n int) {
 func (w *watchedRoom) tap(m inspect.Message) {
 	v := w.byLink[m.Link]
 	if v == nil {
-		// A process is replaced only once it has played, so a new link is the newest's, unless that has no past.
+		// A process is replaced only once it has played, so a new link is the newest's, unless that has no past
+		// in this room. A second login does not end a first that is in another.
 		p := w.server.newest[m.Player]
-		if m.Continues && p.client.ID() == 0 && p.replaces != nil {
+		if m.Continues && p.replaces != nil && (p.client.ID() == 0 || p.replaces.staysIn(w) && p.stay != nil && !p.staysIn(w)) {
 			p = p.replaces
 		}
 		v = p.arrive(w)
