@@ -62,7 +62,9 @@ func (n *Node) joinFailure() drive.Goodbye {
 		}
 	}
 	for _, r := range n.up.relays {
-		if known, ok := refusals[r.cause]; ok {
+		if r.cause == frame.NoRoom && n.now-r.joiningAt > n.cfg.JoinTimeout/2 { // the room may have been made since
+			why = drive.Goodbye{Reason: drive.NoAnswer, Text: "the relay stopped answering before it had this join code; check the network"}
+		} else if known, ok := refusals[r.cause]; ok {
 			why = known
 		} else if r.cause != 0 {
 			why = drive.Goodbye{Reason: drive.Refused, Text: "the relay gave a cause that this release does not know"}

@@ -216,6 +216,17 @@ func TestFounderTakesTheNearestRelayAndOthersFollow(t *testing.T) {
 	}
 }
 
+func TestAnOldRefusalDoesNotExplainALostNetwork(t *testing.T) {
+	m := newMatch(t, 1, "rtt=20ms", sim.MatchConfig{})
+	m.join(sim.PeerConfig{}).Kill()
+	early := m.join(sim.PeerConfig{})
+	m.Run(time.Second)
+	m.SetRelayLink(early.Peer, 0, netsim.MustParse("loss=100%"))
+	if m.RunUntil(11*time.Second, func() bool { return early.failed != nil }); !errors.Is(early.failed, drive.NoAnswer) {
+		t.Errorf("got %v", early.failed)
+	}
+}
+
 func TestEachFailureToJoinHasItsOwnError(t *testing.T) {
 	for want, prepare := range map[error]func(m match){
 		drive.NoAnswer:   func(m match) { m.StopRelays() },
