@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/report"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -37,15 +38,7 @@ func TestTheRoundTripIsTheMeanOfAllPackets(t *testing.T) {
 		{"mobile", "mobile", 120},
 		{"awful", "awful", 302}, // with its reordering
 	} {
-		p, d, use := watchOne(t, roomtest.NewWalkers(), "")
-		use(tickwire.DebugControl{Action: "net", Up: c.up, Down: c.down}, 5*time.Second)
-		var server, client float64
-		const samples = 120
-		for range samples {
-			p.M.Run(250 * time.Millisecond)
-			server += about(d, p).Stats.RTT.Seconds() * 1000 / samples
-			client += p.Stats().RTT.Seconds() * 1000 / samples
-		}
+		server, client := meanShown(t, c.up, c.down, func(s report.NetStats) time.Duration { return s.RTT })
 		t.Logf("%+v: %.1f at the server, %.1f at the client", c, server, client)
 		roomtest.AtMost(t, fmt.Sprint("the error on ", c), max(math.Abs(server/c.want-1), math.Abs(client/c.want-1)), 0.04)
 	}
@@ -65,15 +58,7 @@ func TestJitterCountsOvertakenPackets(t *testing.T) {
 		{"reference", "reference", 9.33},
 		{"mobile", "mobile", 23.3},
 	} {
-		p, d, use := watchOne(t, roomtest.NewWalkers(), "")
-		use(tickwire.DebugControl{Action: "net", Up: c.up, Down: c.down}, 5*time.Second)
-		var server, client float64
-		const samples = 120
-		for range samples {
-			p.M.Run(250 * time.Millisecond)
-			server += about(d, p).Stats.Jitter.Seconds() * 1000 / samples
-			client += p.Stats().Jitter.Seconds() * 1000 / samples
-		}
+		server, client := meanShown(t, c.up, c.down, func(s report.NetStats) time.Duration { return s.Jitter })
 		t.Logf("%+v: %.1f at the server, %.1f at the client", c, server, client)
 		roomtest.AtMost(t, fmt.Sprint("the error on ", c), max(math.Abs(server/c.want-1), math.Abs(client/c.want-1)), 0.2)
 	}
@@ -138,4 +123,18 @@ func TestAControlChangesOnlyWhatItNames(t *testing.T) {
 		use(control, time.Second)
 	}
 	roomtest.Equal(t, "the scale after a pause", p.M.Room.TimeScale(), 0.25)
+}
+
+// meanShown returns the mean of a figure over 30 s on a link, in milliseconds, at each end.
+func meanShown(t *testing.T, up, down string, figure func(report.NetStats) time.Duration) (server, client float64) {
+	t.Helper()
+	p, d, use := watchOne(t, roomtest.NewWalkers(), "")
+	use(tickwire.DebugControl{Action: "net", Up: up, Down: down}, 5*time.Second)
+	const samples = 120
+	for range samples {
+		p.M.Run(250 * time.Millisecond)
+		server += figure(about(d, p).Stats.NetStats).Seconds() * 1000 / samples
+		client += figure(p.Stats().NetStats).Seconds() * 1000 / samples
+	}
+	return server, client
 }

@@ -70,7 +70,8 @@ func TestAViewPastTheNewestImplicitRecordRewindsAsItWasDrawn(t *testing.T) {
 	}
 }
 
-func TestABusyRoomRepeatsARestLessOftenAndStillDeliversIt(t *testing.T) {
+func twoMovingInABusyRoom(t *testing.T) *direct {
+	t.Helper()
 	d := newDirect(t, ViewerConfig{})
 	d.world.SetBusy(0)
 	for tick := range 12 {
@@ -78,6 +79,11 @@ func TestABusyRoomRepeatsARestLessOftenAndStillDeliversIt(t *testing.T) {
 		d.put(2, Meta{}, unit{X: float32(tick)})
 		d.deliver(true)
 	}
+	return d
+}
+
+func TestABusyRoomRepeatsARestLessOftenAndStillDeliversIt(t *testing.T) {
+	d := twoMovingInABusyRoom(t)
 	// The first stops, and nothing arrives for half a second.
 	const outage = 30
 	before := d.viewer.Stats().Records
@@ -100,13 +106,7 @@ func TestABusyRoomRepeatsARestLessOftenAndStillDeliversIt(t *testing.T) {
 
 func TestAPauseStillDeliversARestThatABusyRoomHadStoppedRepeating(t *testing.T) {
 	for outage := range 3 * minBaselineTicks {
-		d := newDirect(t, ViewerConfig{})
-		d.world.SetBusy(0)
-		for tick := range 12 {
-			d.put(1, Meta{}, unit{X: float32(tick)})
-			d.put(2, Meta{}, unit{X: float32(tick)})
-			d.deliver(true)
-		}
+		d := twoMovingInABusyRoom(t)
 		for tick := range outage {
 			d.put(1, Meta{}, unit{X: 20})
 			d.put(2, Meta{}, unit{X: float32(12 + tick)})
