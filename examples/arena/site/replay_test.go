@@ -58,6 +58,7 @@ func TestKillcamAndReplayInChromium(t *testing.T) {
 	tab.BecomePhone()
 	checkKillcam(t, s, tab, "killcam-390")
 
+	tab.WaitFor(`arenaPage.figures.drawnTick > 6 * 60`) // a recording is written a second at a time
 	chromium.Eval[string](tab, `((form) => (form.scrollIntoView(), form.target = ""))(document.getElementById("review"))`)
 	tab.Tap("#review button")
 	tab.WaitFor(`arenaPage.scene.watching.length > 4 && arenaPage.scene.players.length`)
