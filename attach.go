@@ -22,6 +22,9 @@ func scopeOf(w World) proto.Scope { return proto.Scope{Side: w.scope().side, InS
 //
 // It fails with [ErrBadParent], changing nothing, if either entity is missing, or the child would
 // be its own ancestor or have over 16.
+//
+// An owner's write of a new parent is taken together with its place. The room takes neither if the
+// owner is not being sent that parent, or if the server has moved the child meanwhile.
 func (e *EntityType[T]) Attach(w World, child, parent ID) error {
 	err := scopeOf(w).Attach(e.decl, child, parent)
 	if err != nil {
@@ -55,6 +58,8 @@ func (e *EntityType[T]) InWorld(w World, id ID) (state T, ok bool) {
 
 // Gliding reports that an entity has just changed parent, and is drawn on its way to its new
 // place. That takes about a round trip, and from 0.2 to 1 s.
+// A teleported entity does not glide, and [EntityType.Seen] has no glides. A change of parent is no
+// correction, unless the server refuses one that a rule predicted.
 func (e *EntityType[T]) Gliding(c *Client, id ID) bool { return e.client(c).Gliding(id) }
 
 // Pose is an entity's position and rotation. It converts between the world's coordinates and

@@ -169,6 +169,7 @@ func (c *Client) TimeScale() float64 { return c.core.TimeScale() }
 
 // ResumeToken returns what a new process needs to take over this session, or nil if
 // there is none yet. Keep it as secret as a grant.
+// It changes when an upgrade moves the room to another address.
 func (c *Client) ResumeToken() []byte { return c.core.ResumeToken() }
 
 // Stats returns the client's figures.
@@ -187,6 +188,8 @@ func (c *Client) SetInterpolation(on bool) { c.core.SetInterpolation(on) }
 func (c *Client) OnCorrection(handle func(Correction)) { addHook(&c.core.OnCorrection, handle) }
 
 // OnResync adds a handler for a jump of the client's tick, as after a long freeze.
+// That takes an error of over 0.5 s. The client mends a smaller one by running up to 4% fast or
+// slow, or 25% past 80 ms.
 func (c *Client) OnResync(handle func()) { addHook(&c.core.OnResync, handle) }
 
 // OnWarning adds a handler for the server's warning, before a kick, that this client

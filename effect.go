@@ -33,6 +33,11 @@ func (e *EffectType[T]) Visible(r *Room, rule func(viewer *Peer, effect T) bool)
 //
 // It is safe in a rule: the predicting client shows it once, however often it
 // replays the tick, and passes over the server's effect that is most like it.
+//
+// That one is of the same type and entity, from 3 ticks before the prediction to 2 s after, or
+// from the same press however late it runs. Effects that differ in a bool, a string or an integer
+// under 16 are never copies. So a rule may emit a hit marker on the server alone, beside a
+// predicted bang of the same type.
 func (e *EffectType[T]) Emit(w World, effect T) {
 	in := w.scope()
 	store(in.side.Effect(e.decl), effect)

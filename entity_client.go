@@ -26,6 +26,7 @@ func (e *EntityType[T]) Drawn(c *Client, id ID) (state T, ok bool) {
 
 // Mine returns, as Render yields it, the entity of this type that the client
 // controls, or else one that it owns.
+// A new owner gets an OwnerWritten entity only once its last move has been drawn.
 func (e *EntityType[T]) Mine(c *Client) (id ID, state T, ok bool) {
 	id = e.client(c).Mine()
 	state, ok = e.Drawn(c, id)
@@ -60,6 +61,15 @@ func (e *EntityType[T]) LatestTick(c *Client, id ID) (tick uint64, ok bool) {
 // It takes effect in order with the client's commands and requests. It fails, changing
 // nothing, with [ErrForbidden], [ErrTooLarge], or [ErrOutOfRange] for an infinity or NaN
 // in a float with no range. A number outside its range is clamped.
+//
+// A write waits for the earlier commands of lane 0, and so does any reliable command that follows
+// it. In a pause it waits for a command or a tick. When the server changes a field, writes to that
+// field which were on their way are dropped.
+//
+// Fields that this build lacks keep the server's values, even inside elements. One write may change
+// a slice's elements in place, or add, remove and move them. If the elements have such fields, a
+// write that does both fails with [ErrVersionMismatch], and so does one that leaves unclear which
+// of two look-alikes it removed. Two writes in one frame may do both.
 func (e *EntityType[T]) Write(c *Client, id ID, state T) error {
 	table := e.client(c)
 	store(table.Scratch(), state)
@@ -74,6 +84,7 @@ func (e *EntityType[T]) OnSpawn(c *Client, handle func(ID, T)) {
 }
 
 // OnChange adds a handler for the frames on which a drawn entity reaches a new state.
+// It does not run for a child when only its parent moves.
 func (e *EntityType[T]) OnChange(c *Client, handle func(ID, T)) {
 	table := e.client(c)
 	table.OnChange = append(table.OnChange, withEntity(handle))

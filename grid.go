@@ -18,6 +18,13 @@ type GridType[T any] struct{ grid Grid3Type[T] }
 // only where tiles have been set.
 //
 // T holds numbers and booleans, up to 32 bytes of them. Its fields tagged server never travel.
+//
+// A client lets go of a chunk 2 s after leaving it well behind. An edit whose packet was lost shows
+// when it arrives, and a client that cannot keep up with the edits is sent the changed chunks
+// again.
+//
+// The ground around a player is 64 tiles each way, or 24 in 3D. If that takes over 5 s, the client
+// starts with 16 or 8.
 func Grid[T any](g *Game, name string, width, height int, opts ...Option) *GridType[T] {
 	return &GridType[T]{declareGrid[T](g, name, opts, width, height)}
 }

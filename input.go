@@ -23,6 +23,10 @@ func Input[T any](g *Game, name string, opts ...Option) *InputType[T] {
 // together with the rest of the input and the view as they were at the press. So does
 // a change of a button. If that tick has passed when the press arrives, the server runs
 // it on the next. A pulse is ignored until the client starts to play.
+//
+// Presses that come together take a tick each, so a 4 ms tap counts at any tick rate. After a long
+// frame, one goes to the first tick that can still reach the server in time. A late press keeps its
+// aim and, within RoomConfig.History, its view, but its position and cooldowns are the present's.
 func (in *InputType[T]) Set(c *Client, input T) { in.SetSeat(c, 0, input) }
 
 // SetSeat is Set for one of several seats on a connection, counted from 0. It
@@ -35,6 +39,10 @@ func (in *InputType[T]) SetSeat(c *Client, seat int, input T) {
 
 // OnStale adds a handler for a pulse or a push of a button that will never run, as it
 // missed its tick and was by then over a second old, or was still waiting at a transfer.
+//
+// While inputs are missing, a button stays as it was for up to 1 s. One that is still down when
+// they get through again counts then, and is not stale. One whose release went stale is up for a
+// tick before the next press runs.
 func (in *InputType[T]) OnStale(c *Client, handle func(seat int, input T)) {
 	state := c.core.Part(in.decl).(*client.Input)
 	state.OnStale = append(state.OnStale, func(seat int, input proto.Value) { handle(seat, *(*T)(input)) })

@@ -11,6 +11,9 @@ import (
 // EnableKillcams has the room run one copy of itself, a delay behind, for [Peer.ShowKillcam]. Call it
 // in set-up. newRoom sets that copy up as this room was, from the config that it is given, and there
 // this call does nothing. The room needs RoomConfig.Saving, and the delay is at most a minute.
+//
+// If the copy lacks a Visible rule, goes another way or panics, the room logs that, and shows no
+// killcam until a new checkpoint mends it.
 func (r *Room) EnableKillcams(delay time.Duration, newRoom func(RoomConfig) (*Room, error)) error {
 	if err := r.live().EnableKillcams(delay, opener(newRoom)); err != nil {
 		return fmt.Errorf("tickwire: EnableKillcams: %w", err)
@@ -33,6 +36,7 @@ type Killcam struct {
 
 // ShowKillcam starts a killcam on the peer's [Client.Killcam], in the place of any that it has. The
 // match goes on for the peer meanwhile: its inputs count, and it misses no message.
+// It starts after about a round trip and a half, and travels within the peer's budget.
 func (p *Peer) ShowKillcam(cam Killcam) {
 	shown := server.Killcam{Killer: cam.Killer, Length: cam.Length, Eyes: p.ID()}
 	if cam.OwnerFieldsOf != nil {

@@ -71,6 +71,7 @@ func Predicted() Option {
 }
 
 // OwnerWritten lets an entity's owner set its state with [EntityType.Write].
+// An owner writes a collection whole, so its elements may have no field tagged owner or server.
 func OwnerWritten() Option {
 	return simpleOption("OwnerWritten", func(o *proto.Options) { o.OwnerWritten = true }, proto.KindEntity)
 }

@@ -14,6 +14,8 @@ var ErrDiverged = world.ErrDiverged
 
 // Playback runs a recorded match again, with no network. Make a room from its Config
 // with the code that made the recorded one, then Step or Verify that room.
+// It needs the build of the recorded server, whatever its clients had. Jobs and saves do not run
+// again.
 type Playback struct{ core *world.Playback }
 
 // NewPlayback starts on a recording that was made through [RoomConfig].Record.
@@ -26,7 +28,7 @@ func NewPlayback(file *replay.Reader) (*Playback, error) {
 }
 
 // Config returns the config for the room to play back in, with the recorded seeds,
-// tick rate, policy and Meta.
+// TickRate, ViewRadius, Policy, Saving and Meta.
 func (p *Playback) Config() RoomConfig { return playbackConfig(p.core) }
 
 func playbackConfig(p *world.Playback) RoomConfig {

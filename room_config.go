@@ -39,6 +39,7 @@ type RoomConfig struct {
 	TickRate int
 	// SnapshotRate is snapshots a second, by default one for each tick. It is rounded
 	// to a whole number of ticks, and lowered for a client with a small budget.
+	// That keeps headers to a quarter of the budget.
 	SnapshotRate int
 	// MaxPlayers limits the peers with the player role, 256 by default.
 	MaxPlayers int
@@ -52,9 +53,12 @@ type RoomConfig struct {
 
 	// ViewRadius limits what each peer is sent to what is this near an entity that
 	// it controls, by fields tagged pos. The default is no limit.
+	// An entity stays in view until it is a tenth beyond it, and one with no such fields is exempt.
 	ViewRadius float64
 	// Budget is the most bytes a second to send each client, headers included. With
 	// none, the default, only congestion limits them.
+	// Two things may pass it: the client's own entities, and one other after a second in which none
+	// has fitted.
 	Budget int
 	// FullState sends every visible entity whole in every snapshot, not as deltas.
 	FullState bool
@@ -88,6 +92,8 @@ type RoomConfig struct {
 	Saving bool
 	// Record receives a recording of the match, for [Playback]. The room writes to it
 	// about once a second, and at the end closes it if it is an io.Closer.
+	// With Saving, any change from outside the room is recorded too, as a checkpoint. A full disk ends
+	// the recording and is logged, and the match goes on.
 	Record io.Writer
 	// BroadcastDelay, unless it is zero, lets a second process show the match to spectators; see
 	// [NewBroadcastRoom]. Nothing leaves this room for it until it is so old. It needs Saving.

@@ -41,6 +41,7 @@ func (r *Room) Lend(id ID, seat *Seat, tick uint64) { r.live().Lend(id, seat.sea
 
 // Teleport marks an entity as having jumped on this tick, as on a respawn. Nobody
 // draws it sliding, and its player counts no correction.
+// It overrules an owner's writes to every pos field, or to every field if there is none.
 func (r *Room) Teleport(id ID) {
 	if e := r.live().Change(id); e != nil {
 		e.Meta.Epoch++

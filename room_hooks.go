@@ -50,6 +50,17 @@ func (r *Room) OnTick(hook func(*Step)) {
 
 // OnViolation adds a handler for a peer's misbehaviour. It gets what the room's
 // Policy is about to do.
+//
+// A room does not report what a delay explains, though it still clamps old views and holds commands
+// to their rates:
+//
+//   - A bunch of commands, up to as many as the client left unused of their rate. After 40 quiet
+//     seconds, 60 commands a second against a RateLimit of 5 still end in a kick within 8 s.
+//   - Old views, from when the client's acks have stopped for 500 ms, or three snapshots if that is
+//     longer, until 2 s after they resume.
+//   - Early inputs after a long delay, for 5 s at the fastest time scale that the room has used.
+//
+// A room that runs fast shortens the Policy's times in proportion.
 func (r *Room) OnViolation(handle func(*Peer, guard.Violation, guard.Action)) {
 	addHook(&r.live().Hooks.Violation, func(p *world.Peer, v guard.Violation, a guard.Action) { handle(asPeer(p), v, a) })
 }

@@ -28,6 +28,7 @@ func (r *Room) TimeScale() float64 { return r.live().Scale }
 //
 // Slowing down takes effect at once. Speeding up waits about a round trip, so that
 // clients' inputs keep arriving in time and nobody is corrected.
+// A room that starts paused still runs its first tick.
 func (r *Room) SetTimeScale(scale float64) { r.live().SetTimeScale(scale) }
 
 // StepOnce runs one tick of a paused room, after about a round trip. It reports

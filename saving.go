@@ -28,6 +28,13 @@ func (r *Room) Save(store save.Store, name string) <-chan error {
 //
 // With no such save the error matches fs.ErrNotExist, and the room is as it was. After any
 // other, the room cannot be served or saved until a Load succeeds.
+//
+// Saved players take no place from MaxPlayers while they are away. One who returns has the roles of
+// their new token, so check in [Room.OnBack] whatever you gave them for a role. One who comes back
+// only to watch is a new peer.
+//
+// A timer made in set-up keeps the tick on which it was due. A damaged save is refused with
+// save.ErrDamaged, and is never overwritten.
 func (r *Room) Load(store save.Store, name string) error {
 	if err := r.live().LoadGame(store, name); err != nil {
 		return fmt.Errorf("tickwire: %w", err)

@@ -19,6 +19,8 @@ import (
 //
 // newRoom sets a room up as the recorded one was, from the config that it is given. The room that is
 // returned only serves those, and has no state of its own. The file's source must be an io.Seeker.
+//
+// The replay starts by itself, waits while nobody watches, and stays on its last tick.
 func NewReplayRoom(file *replay.Reader, newRoom func(RoomConfig) (*Room, error)) (*Room, error) {
 	playback, err := world.NewPlayback(file)
 	if err != nil {
@@ -49,6 +51,16 @@ type BroadcastConfig struct {
 // NewBroadcastRoom returns a room that shows spectators a live one, which has a BroadcastDelay. Serve it
 // as any other, in a process of the same build. That process is sent all of the live room's secrets,
 // and its clients only snapshots. It closes once it has shown the end of the match.
+//
+// Spectators get the effects and commands that are for everyone. The feed does not keep an empty
+// room open. When it is interrupted:
+//
+//   - If it stalls, spectators wait, miss nothing, and catch up at 1.25 times the speed.
+//   - If its session ends, they wait while this room connects again, and go on from the delay
+//     behind the present.
+//   - If the live room is upgraded, restarted or crashes, they play on after the outage.
+//   - If its next build has other types, they wait for the delay, and go on from its first tick in
+//     the new process.
 func NewBroadcastRoom(game *Game, config BroadcastConfig) (*Room, error) {
 	if config.Connect == nil || config.NewRoom == nil {
 		return nil, errors.New("tickwire: a BroadcastConfig needs Connect and NewRoom")
@@ -111,6 +123,7 @@ func (c *Client) Watching() (Watching, bool) {
 }
 
 // Seek moves a replay to a time, for all of its clients. What they draw stands still until it jumps there.
+// That takes about two round trips, and entities that are in both moments do not despawn.
 func (c *Client) Seek(to time.Duration) { c.core.Seek(to) }
 
 // SetSpeed sets a replay's speed, for all of its clients: 0 for a pause, or from 1/64 to 64.
@@ -118,6 +131,7 @@ func (c *Client) SetSpeed(speed float64) { c.core.SetSpeed(speed) }
 
 // SetEyes shows this client a replay as a peer saw it, with its owner fields and the commands that
 // were sent to it. With zero, and while that peer is not in the room, the client sees everything.
+// It shows the server's world, and not what that peer's client predicted.
 func (c *Client) SetEyes(peer PeerID) { c.core.SetEyes(peer) }
 
 // SetCameras limits a client that watches freely to the room's ViewRadius around up to 8 places.

@@ -20,6 +20,11 @@ type Mode uint8
 const (
 	// Settle drops no press until a whole window of delay has built up. It keeps
 	// the delay of a shorter freeze, and sheds it when the player will not notice.
+	//
+	// After a freeze, queued polls play late. The queue is skipped once no button has changed in it,
+	// or in the six polls before it. A moving stick delays that by up to six frames. After 90 frames,
+	// single polls that repeat the buttons are skipped, first those outside combos. If a whole window
+	// of delay builds up, it acts as Fixed.
 	Settle Mode = iota
 	// Fixed keeps the polls of one window, counted from the start of the freeze,
 	// and drops the rest until those have been played.

@@ -27,6 +27,7 @@ type Config struct {
 	// all its rooms over while people play, and it then exits. If a room cannot be loaded, it plays on,
 	// and Serve returns why. If it has the port given to Listen, this server gets that too. If nothing
 	// listens there, this server starts as usual. See docs/upgrades.md.
+	// A room that was private, or from AddRoom, stays so even if this server makes it with Open.
 	Replaces string
 
 	// KeyFile is a file from "tickwire keygen". It is read again when it changes.

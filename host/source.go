@@ -25,6 +25,7 @@ const (
 
 // Source gives a client its grants. It is called off the game's goroutine, and may be
 // called again, so it should return fresh tokens each time.
+// A client that has lost a stored room for 5 s asks again, to see whether the room has moved.
 type Source interface {
 	Grant(ctx context.Context) (token.Grant, error)
 }

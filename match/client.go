@@ -96,6 +96,7 @@ func (c *Client) Queue(ctx context.Context, request Request) (Ticket, error) {
 
 // Cancel gives up the player's ticket. If it succeeds, no match comes of that
 // ticket. It fails with ErrBusy when the match has already begun.
+// Any member of a party can cancel its ticket.
 func (c *Client) Cancel(ctx context.Context) error {
 	return send(ctx, c, "DELETE", "/v1/me/ticket", nil)
 }

@@ -19,7 +19,9 @@ import (
 var (
 	ErrNotReplay = errors.New("not a Tickwire replay")
 	ErrVersion   = errors.New("unknown replay version")
-	ErrDamaged   = errors.New("the replay is damaged")
+	// ErrDamaged follows everything that came before the damage. The checksums find accidents,
+	// and not forgery.
+	ErrDamaged = errors.New("the replay is damaged")
 )
 
 // Frame is one recorded frame. Its slices are valid until the Reader's next call.

@@ -133,6 +133,9 @@ type ShotTarget struct {
 
 // Control bends a room whose RoomConfig.DebugControls is set. Its outcome is
 // logged by the server, and comes to each Watch as an event.
+//
+// A network for everyone also covers later arrivals, and never a debugger. Each direction gets half
+// of its spec's rtt, and each change starts its phases and blackouts again.
 type Control struct {
 	// Action is one of these:
 	//

@@ -41,6 +41,7 @@ type NetStats struct {
 	Transport string
 	// RTT is the mean round trip of recent packets. Jitter is the mean change from one
 	// round trip to the next.
+	// It is right to within a fifth where packets overtake each other.
 	RTT, Jitter time.Duration
 	// Outage is how long nothing has been acknowledged, or zero until that is half a second
 	// overdue. In an outage RTT and Jitter are from before it, LossOut is 1, and so is
@@ -98,8 +99,12 @@ type ClientStats struct {
 	ClockOffset time.Duration
 	// InputLead is how long before the server runs a tick the client does, and
 	// InputMargin how much of that the server last said was to spare.
+	// The lead covers the slow end of the trip, one frame, and enough spare packets to make a missed
+	// input rarer than 1 in 2,000.
 	InputLead, InputMargin time.Duration
 	// InterpolationDelay is how far behind the server's clock others are drawn.
+	// It covers the trip, one snapshot interval, and enough spare snapshots to extrapolate on under 1
+	// frame in 250.
 	InterpolationDelay time.Duration
 	// Frames counts Updates while playing, and Extrapolated those that drew a moment
 	// beyond the newest snapshot.

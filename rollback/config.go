@@ -66,6 +66,7 @@ type Config struct {
 	Spectator bool
 	// Name is a label for the other players to show. A seat belongs to an identity, which is
 	// in the config of package host/peer.
+	// The founder's players sit first, and the others in the order of their names.
 	Name string
 
 	// Window is how many frames may run on guesses before the session waits. Nil
@@ -73,9 +74,12 @@ type Config struct {
 	Window *int
 	// Delay is how many frames pass before a local input applies, as in new(2).
 	// Nil makes it follow the round trip.
+	// It then hides about a third of the one-way trip, up to 3 frames, and more only where the window
+	// could not cover the rest. It rises at once, and falls after 5 calm seconds.
 	Delay *int
 	// Bridge sets up the Lag Bridge, which needs an input with fields tagged button.
 	// Nil means its defaults where the window is above 0, and off in lockstep.
+	// In any mode, pulses and orders wait for the next frame.
 	Bridge *bridge.Config
 
 	// InputTimeout is how long to wait for a player whose game has stopped, before they
@@ -94,12 +98,16 @@ type Config struct {
 	CatchUp int
 	// MaxSpectators is how many spectators this node accepts. The default is 32.
 	MaxSpectators int
-	// MaxState is the most bytes that a state with its own methods may marshal to.
+	// MaxState is the most bytes that a state which is not flat may marshal to.
 	// The default is 1 MiB.
 	MaxState int
 
 	// Record, if set, gets a replay of the confirmed frames as play goes. When the session
 	// ends it closes Record, if that is an io.Closer.
+	//
+	// The replay has the agreed frames, and at a Close the few confirmed after them, with a hash four
+	// times a second and the whole state every ten seconds. It starts where this node joined, and
+	// jumps forward if the node has to load a new state.
 	Record io.Writer
 	// Meta goes in that replay's header.
 	Meta map[string]string

@@ -20,6 +20,11 @@ import "time"
 // Otherwise *S needs MarshalBinary or
 // AppendBinary, and UnmarshalBinary; a CopyFrom(*S) method then makes saving faster.
 //
+// Equal states must marshal to equal bytes, so sort maps. UnmarshalBinary must replace the whole
+// state, and may be given a peer's bytes. A state that wire saves is copied after each step, so
+// that no map is nil and no two fields share storage. There a field tagged "-" is not hashed, and
+// does not reach a late joiner.
+//
 // I is one player's input for one frame, with the tags of package wire. A slice
 // in it is a list of orders: it is given to one frame, and never dropped or repeated.
 type Game[S, I any] struct {
@@ -76,6 +81,7 @@ func (f *Frame[I]) Present(player int) bool {
 // Emit asks for a sound, a spark or anything else outside the state. The three
 // numbers are the game's own. However often the frame is run, the effect reaches
 // [Session.OnEffect] once. A frame's effects after the first 256 are ignored.
+// An equal effect that a rollback moves by up to 3 frames is the same effect.
 func (f *Frame[I]) Emit(kind, player, value int) {
 	if len(f.emitted) < maxEffects {
 		f.emitted = append(f.emitted, Effect{Kind: kind, Player: player, Value: value, Frame: f.Number})

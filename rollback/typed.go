@@ -32,6 +32,11 @@ func New[S, I any](game Game[S, I], config Config) (*Session[S, I], error) {
 // Update takes the present input of each local player, talks to the peers, and runs
 // the frames that are due, which may be none or several. Call it once for each frame
 // drawn, at any rate. It returns Err, or ErrTooManyOrders.
+//
+// Waiting orders share a frame if they are in the same slice, fit its max, and came with equal
+// other fields. The rest take a frame each. An idle player's orders run when they are back, and a
+// player who leaves loses those that had not run. A node takes none while Player(0) is -1. Past
+// about 1 KB of orders in a round trip, the game starts to wait for them.
 func (s *Session[S, I]) Update(inputs ...I) error {
 	for i := range min(len(inputs), len(s.local)) {
 		*(*I)(s.local[i].sample) = inputs[i]

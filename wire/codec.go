@@ -62,6 +62,8 @@ func (c *Codec[T]) Quantize(v *T) (clamped int) {
 
 // Clamp corrects and counts each value of v that is out of range, NaN or too
 // long. All else keeps its exact bits.
+// From a map it removes an entry whose key does not fit, and then those with the highest keys past
+// the max.
 func (c *Codec[T]) Clamp(v *T) (clamped int) {
 	return c.layout.Clamp(schema.Value(v))
 }

@@ -31,6 +31,7 @@ var (
 //	func (v *V) DistanceWire(other *V) float64
 //
 // Each replaces the [Codec] method of that name for the type.
+// BlendWire's t may pass 1. Without ShiftWire, a custom type's corrections snap.
 type Custom interface {
 	EncodeWire(w *Writer)
 	DecodeWire(r *Reader) error
@@ -40,6 +41,9 @@ type Custom interface {
 // the size of its largest value, and MarshalBinary gives what [ParseSchema] reads. Decode
 // and DecodeDelta read a value into a [Row], and Format yields each path of a Row with its
 // text. It is immutable and safe for concurrent use.
+//
+// The hash covers the fields' names, order and kinds, and every tag but tolerance, default, parent
+// and axis. Go's type names and the spelling of a tag do not count.
 type Schema = schema.Schema
 
 // Row is a value without its Go type.

@@ -1,6 +1,21 @@
 // Package medley draws small games at random, for package faults to play. They are no
 // fun, but between them they use nearly every feature in many settings, and each checks
 // what only a game can know. It is what `tickwire sim faults` runs.
+//
+// Half of the rooms have Saving. Their own checks are of:
+//
+//   - Presses: pulses and taps, through long frames, loss and pauses.
+//   - Attachments: a child is drawn only with its parent, and in its place on it once any glide is
+//     over.
+//   - Wholeness: state of up to 200 KB is never cut or mixed, each command that Send accepted is
+//     handled, no infinity arrives, and 40 predicted entities starve no others. Through a restore,
+//     each reliable message is handled once or is reported as undone.
+//   - Order: a message finds the state of its tick, a level is drawn with its own entities, and a
+//     predicted bang and a server's marker are each heard once.
+//   - Durability: a purchase is charged under one key, only once it is durable, and is confirmed
+//     once.
+//   - Ownership: a command finds the write before it, an entity keeps its speed as it changes
+//     hands, and health is no correction.
 package medley
 
 import (

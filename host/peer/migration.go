@@ -17,6 +17,10 @@ type Migration struct {
 	// own when this machine becomes a standby, and the room then waits until it is needed.
 	Open func() (*tickwire.Room, error)
 	// Standbys is how many this machine wants while it hosts: 2 by default, and at most 4.
+	//
+	// With 2 or 3, the room survives the loss of any one of them or the host, and with 4 of any two.
+	// It ends if more than half are lost at once, not counting those who say goodbye or are kicked. A
+	// lone standby cannot tell a host's crash from a broken link, so it takes over only with a relay.
 	Standbys int
 	// Trust, if set, says which players it may make standbys, by their Peer.Player. It is called
 	// on the room's goroutine, a few times a second for each.

@@ -50,6 +50,7 @@ type Config struct {
 	Relay string
 	// Relays lists more of them. The match is made on the nearest, and those who join
 	// find it if it is on their list.
+	// Come back to a match with Join, since Create makes a new one if the right relay does not answer.
 	Relays []string
 	// Ticket is needed by a relay that has a key.
 	Ticket invite.Ticket
@@ -74,6 +75,10 @@ type Config struct {
 	// Identity gives this player their old place after a crash: their seat in a rollback match,
 	// and the same Peer.Player name in every hosted room. Save it. The default lasts for one call
 	// in a hosted room, and in a rollback match for the life of the process.
+	//
+	// Two rollback players may share one, as two tabs do, and neither ever moves to the other's seat.
+	// If both are missing, a new process takes the seat with its Name, or else one whose holder called
+	// Close. Failing that, it watches until one of them is back, or for 30 s.
 	Identity invite.Identity
 	// Resume is the resume token of an earlier client of the same hosted room. It holds
 	// that client's Identity, and overrides this one.

@@ -38,6 +38,8 @@ type Config struct {
 	// Load, if set, is asked at each heartbeat. At 1 or more, no match comes.
 	Load func() float64
 	// Endpoints replaces the server's own account of how players reach it.
+	// Without it, a server fails at once if it would send a remote matchmaker's players to a loopback
+	// address.
 	Endpoints []token.Endpoint
 	// Only, if set, is the one match to host, as an allocator named it. The
 	// server takes no other, and stops when that one is over.
@@ -46,6 +48,8 @@ type Config struct {
 	// outlives a crash. A server that starts delivers what it finds there. The servers
 	// of one matchmaker may share a directory. The default is under tickwire/results
 	// in os.UserConfigDir, or if that cannot be written, under ./tickwire-results.
+	// Each waits as MATCH.result.json, and gains the suffix .refused if the matchmaker will never take
+	// it.
 	ResultDir string
 
 	// Heartbeat defaults to 2 s. Keep it well under the matchmaker's ServerTimeout.
@@ -58,6 +62,7 @@ type Config struct {
 	Linger time.Duration
 	// DrainTime is how long matches may go on once the server has been told to
 	// stop. The default is 30 minutes.
+	// After it, the server tries for 20 s more to deliver results.
 	DrainTime time.Duration
 
 	// Log defaults to slog.Default.

@@ -53,6 +53,9 @@ func (m *Match) Info() match.Match {
 // one abandons its match, which changes no rating. Nor does the result of a match that
 // never began, because players did not come. On a server with a Store it returns once the result is on
 // disk, so that no crash can bring back a room that has reported and lose what it said.
+//
+// If the Details break the matchmaker's limits, the scores are sent without them, a warning is
+// logged, and the whole result stays on disk.
 func (m *Match) Report(result match.Result) {
 	if m.replaying.Load() {
 		return

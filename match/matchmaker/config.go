@@ -69,6 +69,7 @@ type Mode struct {
 	// Pools lists the only pools that tickets and lobbies may name; "" is the pool
 	// of those that name none. With no list, a rated queue has that one alone, since
 	// friends in a pool of their own would meet only each other.
+	// An unrated queue or a lobby then takes any pool.
 	Pools []string
 	// Peer has players connect to each other through a relay.
 	Peer bool
@@ -128,6 +129,7 @@ type Limits struct {
 	// Keep it above Streams.
 	Connections int
 	// Tickets and Lobbies default to 200,000 and 50,000, over all replicas.
+	// They are counted as of the last pass.
 	Tickets, Lobbies int
 }
 

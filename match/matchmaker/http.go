@@ -63,6 +63,7 @@ func (c *caller) number(name string, byDefault, limit int) (int, error) {
 
 // ServeHTTP serves the API under /v1, /openapi.json and /healthz. To mount it
 // below a path, wrap it in http.StripPrefix.
+// /healthz answers 503 if a write has failed in the last 10 s.
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()
 	h.Set("Cache-Control", "no-store")

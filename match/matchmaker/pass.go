@@ -22,6 +22,8 @@ const (
 
 // Pass expires what has gone silent, and forms what matches it can. Run calls it
 // for you. Any number of passes may run at once, on any replicas.
+// After an outage of its own, the service gives clients and servers a full timeout before it drops
+// any.
 func (s *Service) Pass(ctx context.Context) error { return s.pass(ctx, false) }
 
 func (s *Service) pass(ctx context.Context, takeTurns bool) error {

@@ -72,6 +72,8 @@ func (r Rules) WithDefaults() Rules {
 // DefaultQuality scores a pairing from 0 to 1. A gap in rating lowers it and
 // waiting raises it, so every ticket finds a match in the end. Pings have no part:
 // they are the client's word, by which friends could pick each other out.
+//
+// The score is 1 − 0.5 × gap / MaxGap + 0.2 × Wait / MaxWait, kept within 0 and 1.
 func (r Rules) DefaultQuality(p Pairing) float64 {
 	r = r.WithDefaults()
 	return r.defaultQuality(&p)

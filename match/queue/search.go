@@ -13,6 +13,9 @@ import (
 // a match. Regions lists where new matches can be played; the region "" suits
 // every ticket. A ticket is compared only with its neighbours by rating, so the
 // cost of a pass is close to proportional to their number.
+//
+// In a queue of over 2,048, the longest wait goes first within each band of 2,048 by rating. For
+// two teams of up to 12 tickets in all, the split is the most even that is possible.
 func Search(rules Rules, tickets []Ticket, regions []string, vacancies []Vacancy) []Match {
 	s := &search{rules: rules.WithDefaults(), tickets: tickets, regions: slices.Clone(regions)}
 	if s.rules.Teams < 1 || s.rules.TeamSize < 1 {

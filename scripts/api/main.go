@@ -1,6 +1,9 @@
 // Command api fails if a name that a release's docs showed has gone or changed and
 // CHANGELOG.md does not mention it, or if an internal type shows in a public signature.
 // With -write it adds the names that the docs show now to the record.
+//
+// The record has each exported name, as built for Linux, that is a word in a page or an example, or
+// was at an earlier release. The changelog mentions one as in `wire.Kind` or `Codec.Position`.
 package main
 
 import (

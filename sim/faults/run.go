@@ -1,11 +1,3 @@
-// Package faults plays a game through a storm of faults that it draws from a seed:
-// bad and changing networks, joins, leaves, crashes and resumes, new addresses,
-// freezes, suspends, pauses, drifting clocks, counters that wrap, and servers that crash or
-// are replaced. All the while it checks what Tickwire promises, and whatever else the game asks.
-//
-// Describe a game with a [Room] or a [Match], and give it to [Test] or [Hunt]. They
-// run it on package sim, so a seed gives the same run every time, as long as the game
-// takes its own chances from [Run.Rand].
 package faults
 
 import (

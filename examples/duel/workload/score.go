@@ -9,30 +9,43 @@ import (
 	"github.com/tickwire/tickwire/rollback"
 )
 
-// Result is the score of a run. docs/commands.md explains each key.
+// Result is the score of a run.
 type Result struct {
-	Seed        uint64  `json:"seed"`
-	Connected   int     `json:"connected"`
-	Disconnects int     `json:"disconnects"`
-	Resumes     int     `json:"resumes"`
-	Largest     int     `json:"largest_packet_bytes"`
-	Down        float64 `json:"down_bytes_per_second"`
-	Up          float64 `json:"up_bytes_per_second"`
-	InputBody   float64 `json:"input_body_bytes"`
+	Seed uint64 `json:"seed"`
+	// Connected counts the peers that play with another at the end. Disconnects and Resumes are
+	// the most leaves, and rejoins, that one peer saw.
+	Connected   int `json:"connected"`
+	Disconnects int `json:"disconnects"`
+	Resumes     int `json:"resumes"`
+	// Largest is the largest datagram. Down and Up are one peer's UDP payload, from and to all
+	// others, after the first 2 seconds.
+	Largest int     `json:"largest_packet_bytes"`
+	Down    float64 `json:"down_bytes_per_second"`
+	Up      float64 `json:"up_bytes_per_second"`
+	// InputBody is the mean of the session's part of an input packet.
+	InputBody float64 `json:"input_body_bytes"`
 
-	Frames      uint64  `json:"frames"`
-	Stalled     float64 `json:"stalled_frames"`
-	RollbackP99 int     `json:"rollback_frames_p99"`
+	// Frames counts those that all confirmed, and Stalled is the mean of the ticks stalled or
+	// frozen.
+	Frames  uint64  `json:"frames"`
+	Stalled float64 `json:"stalled_frames"`
+	// RollbackP99 is the depth that 99% of rollbacks did not exceed.
+	RollbackP99 int `json:"rollback_frames_p99"`
 
+	// These are over all players, from the confirmed inputs.
 	Presses      int `json:"presses"`
 	PressesLost  int `json:"presses_lost"`
 	CombosBroken int `json:"combos_broken"`
 
+	// Desyncs counts reports. The rest are the first one's frame and text, and its time since the
+	// fault.
 	Desyncs          int      `json:"desyncs"`
 	FirstDesyncFrame *uint64  `json:"first_desync_frame"`
 	FirstDesync      *string  `json:"first_desync"`
 	DesyncDelay      *float64 `json:"desync_delay_ms"`
 
+	// Hashes has each peer's state after the last of Frames, and OfflineHash that of a plain loop
+	// over the confirmed inputs.
 	Hashes      []string `json:"hashes"`
 	OfflineHash string   `json:"offline_hash"`
 }

@@ -43,7 +43,9 @@ const (
 // Hosted reports whether the move needs a room that a player hosts.
 func (m Move) Hosted() bool { return m >= HostLeaves }
 
-// Outage is what a move cost.
+// Outage is what a move cost. A press that was undone counts as lost. In a hosted room the scores
+// leave the host's player out, and the bytes include what a standby is sent. A game whose move
+// comes in its last seconds runs on until 5 s after that.
 type Outage struct {
 	OutageMs  float64 `json:"outage_ms"`
 	TicksLost uint64  `json:"ticks_lost"`

@@ -28,28 +28,44 @@ type Config struct {
 	MoveAt time.Duration
 }
 
-// Report is a game's score. docs/figures.md says what each figure means.
+// Report is a game's score. The world comes to rest for the final checks.
 type Report struct {
 	score.Report
-	Presses         int     `json:"presses"`
-	PressesLost     int     `json:"presses_lost"`
-	Digs            int     `json:"digs"`
-	DigDelayMs      float64 `json:"dig_delay_ms"`
-	ItemsMoved      int     `json:"items_moved"`
-	ItemMoveBytes   float64 `json:"item_move_bytes"`
-	MoverBytes      float64 `json:"item_move_bytes_for_the_mover"`
-	ItemsLost       int     `json:"items_lost"`
-	ItemsDuplicated int     `json:"items_duplicated"`
-	Boardings       int     `json:"boardings"`
-	RidersChecked   int     `json:"riders_checked"`
-	RiderError      float64 `json:"rider_error"`
-	CrateErrors     int     `json:"crate_errors"`
-	CrateErrorP99   float64 `json:"crate_error_p99"`
+	// Presses counts the pulses that bots set, and PressesLost those that the server never ran.
+	Presses     int `json:"presses"`
+	PressesLost int `json:"presses_lost"`
+	Digs        int `json:"digs"`
+	// DigDelayMs is the mean time from a press to the frame that shows its hole; 0 is the same
+	// frame.
+	DigDelayMs float64 `json:"dig_delay_ms"`
+	ItemsMoved int     `json:"items_moved"`
+	// ItemMoveBytes is what one moved item adds to what a client with the chest open is sent, as a
+	// mean over all. It is measured in the resting world, as the difference between a spell with
+	// 40 moves and one with none, with every header and resend.
+	ItemMoveBytes float64 `json:"item_move_bytes"`
+	// MoverBytes is the same for the one who moved it, whose pack changes too.
+	MoverBytes float64 `json:"item_move_bytes_for_the_mover"`
+	// ItemsLost and ItemsDuplicated come from looking for every item at the end.
+	ItemsLost       int `json:"items_lost"`
+	ItemsDuplicated int `json:"items_duplicated"`
+	Boardings       int `json:"boardings"`
+	RidersChecked   int `json:"riders_checked"`
+	// RiderError is the furthest that a held thing, or a rider who stands still, was drawn from
+	// its place on its drawn parent. It leaves out the glide to a new parent.
+	RiderError  float64 `json:"rider_error"`
+	CrateErrors int     `json:"crate_errors"`
+	// CrateErrorP99 is the 99th percentile of the crates' corrections, in units.
+	CrateErrorP99 float64 `json:"crate_error_p99"`
+	// JoinBytes is what the late joiner is sent until it plays, with the ground around it.
 	JoinBytes       uint64  `json:"join_bytes"`
 	CreaturesInView float64 `json:"creatures_in_view"`
-	ValuesChecked   int     `json:"values_checked"`
-	WrongValues     int     `json:"wrong_values"`
-	Converged       bool    `json:"converged"`
+	// ValuesChecked counts the creatures' fields, items and tiles that were compared with the
+	// server's. A tile is wrong once it has differed for 4 s.
+	ValuesChecked int `json:"values_checked"`
+	WrongValues   int `json:"wrong_values"`
+	// Converged says that at the end each client has exactly the server's tiles, creatures, chest
+	// and pack.
+	Converged bool `json:"converged"`
 	// Outage is nil unless the room moved.
 	*Outage
 }

@@ -27,8 +27,10 @@ type Report struct {
 	ViewDelayMs          float64 `json:"view_delay_ms"`
 	ExtrapolatedPercent  float64 `json:"extrapolated_percent"`
 	CorrectionsPerMinute float64 `json:"corrections_per_minute"`
-	PressesStale         uint64  `json:"presses_stale"`
-	PressesLate          uint64  `json:"presses_late"`
+	// PressesStale counts the presses that clients were told would never run, and PressesLate
+	// those that ran after their own tick.
+	PressesStale uint64 `json:"presses_stale"`
+	PressesLate  uint64 `json:"presses_late"`
 }
 
 // Board scores one room.
