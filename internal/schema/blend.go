@@ -30,6 +30,12 @@ func (c *Cell) towards(a, b float64) float64 {
 	return d
 }
 
+// jumpsAlone reports that a change of a hidden field is past its snap tag. That is no teleport,
+// which all who see the entity would learn of.
+func (c *Cell) jumpsAlone(change float64) bool {
+	return c.Snap > 0 && (c.Owner || c.Server) && math.Abs(change) > c.Snap
+}
+
 // moved returns the exact form of v + by. An angle that was within its turn
 // stays there; one that the game lets run on is left to.
 func (c *Cell) moved(v, by float64) uint64 {
@@ -99,7 +105,8 @@ func (l *Layout) blendCells(dst, a, b address, t float64) {
 			continue
 		}
 		from := c.Float(x)
-		if by := float64(c.towards(from, c.Float(y)) * t); finite(by) {
+		change := c.towards(from, c.Float(y))
+		if by := float64(change * t); finite(by) && !c.jumpsAlone(change) {
 			v := c.moved(from, by)
 			if t > 1 || t < 0 {
 				v, _ = l.grids[e.start].clamp(v)
@@ -151,7 +158,8 @@ func (l *Layout) shift(dst, from, to address, weight float64) {
 		}
 		c, s := &l.cells[e.start], l.slots[e.start]
 		if c.Group == Alone {
-			if by := float64(c.towards(c.Float(from.load(s)), c.Float(to.load(s))) * weight); finite(by) {
+			change := c.towards(c.Float(from.load(s)), c.Float(to.load(s)))
+			if by := float64(change * weight); finite(by) && !c.jumpsAlone(change) {
 				dst.store(s, c.moved(c.Float(dst.load(s)), by))
 			}
 			continue

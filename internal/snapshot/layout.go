@@ -103,7 +103,7 @@ type layout struct {
 	hasServerFields bool             // it has `server` fields
 	concealed       [formCount][]int // the cells that each form leaves out
 	serverCells     []int
-	snaps           []int // cells with a `snap` tag
+	snaps           []int // the cells whose jumps are teleports
 }
 
 // A field's contexts, from field.context.
@@ -137,7 +137,7 @@ func newLayout(t Type) *layout {
 				l.concealed[f] = append(l.concealed[f], i)
 			}
 		}
-		if cell.Snap > 0 && !cell.Server {
+		if cell.Snap > 0 && !cell.Server && (!cell.Owner || t.OwnerFieldsTeleport) {
 			l.snaps = append(l.snaps, i)
 		}
 	}

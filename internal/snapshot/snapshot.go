@@ -33,6 +33,8 @@ type Type struct {
 	Always bool
 	// Single marks state of which a room has one. No view is too crowded for it.
 	Single bool
+	// OwnerFieldsTeleport lets a jump of an `owner` field change the Epoch, which all viewers see.
+	OwnerFieldsTeleport bool
 	// Mapping, if set, converts the rows that a Receiver gives. OnMisfit hears of what it clamps.
 	Mapping  *schema.Mapping
 	OnMisfit func(schema.Misfit)
@@ -60,7 +62,7 @@ type Meta struct {
 	Seat, NextSeat uint32
 	Frozen         bool
 	// Epoch changes at a teleport: samples of different epochs never blend.
-	// The World adds its own count of jumps past a `snap` tag to the caller's.
+	// The World adds its own count of jumps past a public field's `snap` tag to the caller's.
 	Epoch uint8
 	// The wide fields come last, which saves padding in every sample.
 	SwitchTick, Origin uint64

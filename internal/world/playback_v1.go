@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/snapshot"
 )
 
 // This file holds all that a world does differently when it plays a recording of
@@ -50,6 +51,14 @@ func (w *World) asRecorded(layout *schema.Layout, tags []schema.Option) *schema.
 		layout, _ = schema.Compile(layout.Type(), append(slices.Clip(tags), schema.Limit(version1Max))...) // the tags compiled before
 	}
 	return layout
+}
+
+// historyType returns a type as the History keeps it. The writes of version 1 name epochs
+// that counted the jumps of `owner` fields.
+func (w *World) historyType(d *proto.Decl) snapshot.Type {
+	t := d.SnapshotType()
+	t.OwnerFieldsTeleport = w.playsVersion1()
+	return t
 }
 
 // matches reports whether a type is as it was recorded, in version 1 but for the default length.

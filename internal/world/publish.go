@@ -23,7 +23,7 @@ func (w *World) startHistory(tick uint64) {
 	w.Singles, w.bySlot = nil, nil
 	for _, t := range w.Tables {
 		if t.HistoryType = len(types); t.Decl.Shared() {
-			types = append(types, t.Decl.SnapshotType())
+			types = append(types, w.historyType(t.Decl))
 		}
 		if t.Decl.Kind == proto.KindSingle {
 			w.Singles = append(w.Singles, t.Entities[0].WireID)

@@ -330,6 +330,26 @@ func TestRecordingsOfVersion1StillVerify(t *testing.T) {
 	}
 }
 
+// In testdata/gauge-v1.replay an owner adds 1 to X on each frame, and 100 to Fuel on every 30th.
+func TestVersion1CountsTheJumpsOfAnOwnerField(t *testing.T) {
+	type gauge struct {
+		X    int32
+		Fuel int32 `wire:"owner,snap=10"`
+	}
+	file, err := os.ReadFile("../../testdata/gauge-v1.replay")
+	roomtest.Must(t, err)
+	reader, err := replay.NewReader(bytes.NewReader(file))
+	roomtest.Must(t, err)
+	playback, err := tickwire.NewPlayback(reader)
+	roomtest.Must(t, err)
+	game := tickwire.NewGame("gauge")
+	gauges := tickwire.Entity[gauge](game, "gauge", tickwire.OwnerWritten())
+	room := roomtest.NewRoom(t, game, playback.Config())
+	room.OnJoin(func(p *tickwire.Peer) { gauges.SpawnOwned(p, gauge{}) })
+	roomtest.Must(t, playback.Verify(room))
+	roomtest.AtLeast(t, "ticks", room.Tick(), 150)
+}
+
 func TestAClientWatchesARecordingOfVersion1(t *testing.T) {
 	file, err := os.ReadFile("../../testdata/bazaar-lossy-v1.replay")
 	roomtest.Must(t, err)
