@@ -224,6 +224,7 @@ func (c *Client) Update() {
 			c.showEffects()
 		}
 		c.askForWholeChunks()
+		c.sendSums()
 		c.updateDebug()
 	}
 	c.tunnel.update()

@@ -23,7 +23,7 @@ func (c *Client) Close() {
 	c.send()
 	why := drive.Goodbye{Reason: drive.Left}
 	line, patient := c.line.(drive.Lingerer)
-	owing := c.err == nil && (c.phase >= admitted && c.link.Unacked() > 0 || c.mail.unposted > 0)
+	owing := c.err == nil && (c.phase >= admitted && c.unacked() > 0 || c.mail.unposted > 0)
 	if !owing || !patient || c.away || c.ending || c.mail.unposted > 0 {
 		c.Fail(why)
 		if owing {
@@ -41,7 +41,7 @@ func (c *Client) Close() {
 			heardAt = c.now
 		}
 		switch {
-		case c.link.Unacked() == 0:
+		case c.unacked() == 0:
 		case ended || c.now-heardAt > lingerSilence || c.now-start > clientLinger:
 			c.noteUndelivered()
 		default:
@@ -52,7 +52,7 @@ func (c *Client) Close() {
 }
 
 func (c *Client) noteUndelivered() {
-	count := c.link.Unacked() + c.mail.unposted
+	count := c.unacked() + c.mail.unposted
 	c.err = fmt.Errorf("%w: %d %w", c.err, count, proto.ErrUndelivered)
 	c.config.Log.Warn("the client closed before the server had acknowledged its messages", "count", count)
 }

@@ -21,7 +21,7 @@ func (c *Client) reportOvertaken() {
 	for wireID, sent := range c.sent {
 		lost := sent - min(c.handled.Of(wireID), sent)
 		if c.handled == nil {
-			lost = min(sent, uint64(c.link.Unacked()))
+			lost = min(sent, uint64(c.unacked()))
 		}
 		if lost > 0 {
 			c.reportLostCommands("a transfer overtook commands, which no room will handle", c.table.ByWire[wireID].Name, lost)

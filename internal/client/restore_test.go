@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/internal/drive"
+	"github.com/tickwire/tickwire/internal/inspect"
 	"github.com/tickwire/tickwire/internal/roomtest"
 	"github.com/tickwire/tickwire/netsim"
 	"github.com/tickwire/tickwire/save"
@@ -437,6 +440,72 @@ func TestSnapshotsDoNotCrowdAWelcomeOutOfASmallBudget(t *testing.T) {
 	f.p.OnRestore(func(tickwire.Restore) { told = true })
 	f.restart()
 	roomtest.AtMost(t, "the wait", f.Within(time.Minute, "the restore", func() bool { return told }), 4*time.Second)
+}
+
+// The 64 chunks in view have 1 KB each, and the restored room has a budget of 2 KB a second.
+func TestOnlyTheChunksThatDifferAreSentAfterARestore(t *testing.T) {
+	t.Parallel()
+	f := startFarm(t, "rtt=100ms", 1, 400*time.Millisecond)
+	for i, tile := range roomtest.Noise(1, 256*256) {
+		f.soil.Set(f.Room, i%256, i/256, tile)
+	}
+	f.p.Peer().SetView(400, [3]float64{})
+	f.Run(5 * time.Second)
+	f.open = func() (*tickwire.Room, error) {
+		room, err := f.newRoom()
+		room.OnRestore(func(tickwire.Restore) { room.Peer(f.p.ID()).SetBudget(2000) })
+		return room, err
+	}
+	c := f.p.Client
+	was := f.soil.Get(f.Room, 250, 250)
+	f.soil.Set(f.Room, 250, 250, was+1)
+	f.Run(200 * time.Millisecond)
+	roomtest.Equal(t, "the farthest tile", f.soil.Render(c, 250, 250), was+1)
+	f.Restart()
+	took := f.Within(5*time.Minute, "the undoing of its edit", func() bool { return f.soil.Render(c, 250, 250) == was })
+	t.Log(took)
+	roomtest.AtMost(t, "the wait", took, 8*time.Second)
+
+	// A chunk that was kept gets its edits, and outlasts the word that all has been sent.
+	f.soil.Set(f.Room, 200, 200, f.soil.Get(f.Room, 200, 200)+1)
+	f.Run(2 * time.Second)
+	for i := range 256 * 256 {
+		if x, y := i%256, i/256; f.soil.Render(c, x, y) != f.soil.Get(f.Room, x, y) {
+			t.Fatalf("tile %d, %d is drawn as %d, want %d", x, y, f.soil.Render(c, x, y), f.soil.Get(f.Room, x, y))
+		}
+	}
+}
+
+func TestAClientThatClosesAsItSendsItsSumsHasLostNothing(t *testing.T) {
+	t.Parallel()
+	g := tickwire.NewGame("plain")
+	soil := tickwire.Grid[uint8](g, "soil", 1024, 1024) // whose sums take several round trips
+	config := sim.Config{Net: netsim.MustParse("rtt=100ms"), Store: save.Memory(), Log: roomtest.Quiet}
+	config.Open = func(string) (*tickwire.Room, error) {
+		room := roomtest.NewRoom(t, g, tickwire.RoomConfig{Saving: true, Budget: 4000})
+		for i := range 32 * 32 {
+			soil.Set(room, i%32*32, i/32*32, 1)
+		}
+		return room, nil
+	}
+	m := &roomtest.Match{World: sim.Test(t, config), T: t, Game: g}
+	var outage roomtest.Outage
+	p := m.Play(sim.ClientConfig{Filter: outage.Passes})
+	m.Within(time.Minute, "the ground", func() bool { return soil.Has(p.Client, 1000, 1000) })
+	sums := 0
+	drive.Core[drive.Client](p.Client).(inspect.Client).TapMessages(func(m inspect.Message) {
+		if m.Sent && m.Name == "soil" {
+			sums++
+		}
+	})
+	m.Restart()
+	m.Within(time.Minute, "the sums", func() bool { return sums >= 10 })
+	outage.Down = true
+	p.Close()
+	m.Run(2 * time.Second)
+	if err := p.Client.Err(); errors.Is(err, tickwire.ErrUndelivered) {
+		t.Error(err)
+	}
 }
 
 func TestAPlayerIsTransferredBeforeARestoredRoomHasWelcomedIt(t *testing.T) {

@@ -14,6 +14,8 @@ const (
 	maxTerrainMarks = 64
 	// A predicted edit is undone after unansweredSeconds, even if the server's edits are still held up.
 	unansweredSeconds = 10
+	// maxSumsQueued is the bytes of chunks' sums that may be on their way, so that they crowd out no input.
+	maxSumsQueued = 2 << 10
 )
 
 // Grid is a client's part of a grid. It implements proto.Grid.
@@ -127,6 +129,27 @@ func (c *Client) askForWholeChunks() {
 			c.config.Log.Warn("a grid's generator makes other tiles here than on the server, so its chunks will be downloaded", "grid", d.Name)
 		}
 	}
+}
+
+// sendSums tells a restored room which chunks it need not send again.
+func (c *Client) sendSums() {
+	for _, d := range c.table.Grids {
+		if c.link.Backlog(proto.ChannelTerrain).Queued > maxSumsQueued {
+			return
+		}
+		c.Part(d).(*Grid).WriteSums(&c.outgoing)
+		sums := c.outgoing.Bytes()
+		// A full queue costs only the download.
+		if len(sums) > 0 && proto.PostMessage(c.link, proto.ChannelTerrain, c.table.MessageID(d), sums, &c.message) == nil {
+			c.tap(true, d, sums)
+		}
+	}
+}
+
+// unacked counts the reliable messages on their way, but for those about terrain, whose loss is none to the game.
+func (c *Client) unacked() int {
+	backlog := c.link.Backlog(proto.ChannelTerrain)
+	return c.link.Unacked() - int(backlog.Sent-backlog.Delivered)
 }
 
 // hasGround reports whether the player has the tiles around them.

@@ -69,7 +69,10 @@ func (c *Conn) takeMessages() {
 
 // takeUnqueued takes a message that is no concern of the game's, and reports whether it was one.
 func (c *Conn) takeUnqueued(id int, body []byte) bool {
-	switch killcams := c.Room.killcams; {
+	switch d, killcams := c.Table.Find(id), c.Room.killcams; {
+	case d != nil && d.Kind == proto.KindGrid:
+		c.countMessage(true, id, body)
+		c.takeTerrain(d, body)
 	case c.watcher != nil:
 		c.watcher.take(id, body)
 	case id == proto.MessageTunnel && killcams != nil:
@@ -146,8 +149,6 @@ func (c *Conn) takeMessage(id int, body []byte) (free bool) {
 	case d == nil:
 		c.Room.Stats.Malformed++
 		c.Violate(guard.Malformed, "a message of no known type")
-	case c.Feed(d) != nil:
-		c.Feed(d).SendWhole()
 	case !c.maySend(d):
 		c.drop(guard.Forbidden, d, body)
 		c.Violate(guard.Forbidden, d.Name)

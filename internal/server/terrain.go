@@ -57,6 +57,14 @@ func (c *Conn) Feed(d *proto.Decl) *terrain.Feed {
 	return nil
 }
 
+// takeTerrain passes on a client's message, unless its last tick has been sent.
+func (c *Conn) takeTerrain(d *proto.Decl, body []byte) {
+	if feed := c.Feed(d); feed != nil {
+		c.Room.reader.Reset(body)
+		feed.Receive(&c.Room.reader)
+	}
+}
+
 // flushTerrain queues each client's edits and chunks, ahead of the snapshot of their tick.
 func (r *Room) flushTerrain() {
 	if len(r.Grids) == 0 {

@@ -37,7 +37,7 @@ func (c *Conn) dropBacklog() {
 // dropWaiting counts a message, in an entry of unhandled from the given one on.
 func (c *Conn) dropWaiting(id, from int) {
 	d := c.Table.Find(id)
-	if d == nil || d.OwnerWritten {
+	if d == nil || d.OwnerWritten || d.Kind == proto.KindGrid {
 		return
 	}
 	c.Stats.CommandsDropped++

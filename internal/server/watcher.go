@@ -79,9 +79,6 @@ func (s *screen) newWatcher(c *Conn, v *vantage) *watcher {
 
 func (w *watcher) take(id int, body []byte) {
 	c := w.conn
-	if feed := c.Feed(c.Table.Find(id)); feed != nil {
-		feed.SendWhole()
-	}
 	if id != proto.MessageWatch || w.screen.kind == killcamScreen {
 		return
 	}

@@ -14,25 +14,28 @@ import (
 
 const (
 	checkBits = 32
+	sumBits   = 64
 	// maxCodedBytes bounds the coded chunks that are kept for the next client, each of which
 	// counts as codedOverhead more than it is.
 	maxCodedBytes = 4 << 20
 	codedOverhead = 128
 )
 
-// check shows whether two generators made the same chunk. It goes by what would be sent, as
-// builds may differ in their server fields, and so in a tile's memory.
-func (m *maker) check(base tiles) uint64 {
+// check shows whether two generators made the same chunk.
+func (m *maker) check(base tiles) uint64 { return m.sum(base) & (1<<checkBits - 1) }
+
+// sum goes by what would be sent, as builds may differ in their server fields, and so in a tile's memory.
+func (m *maker) sum(chunk tiles) uint64 {
 	w := &m.checked
 	w.Reset()
 	for slot := range int32(m.slots()) {
-		repeats := slot > 0 && bytes.Equal(m.slot(base, slot), m.slot(base, slot-1))
+		repeats := slot > 0 && bytes.Equal(m.slot(chunk, slot), m.slot(chunk, slot-1))
 		w.WriteBool(repeats)
 		if !repeats {
-			m.writeTile(w, m.load(base, slot))
+			m.writeTile(w, m.load(chunk, slot))
 		}
 	}
-	return xxhash.Sum64(w.Bytes()) & (1<<checkBits - 1)
+	return xxhash.Sum64(w.Bytes())
 }
 
 type codedKey struct {
@@ -40,9 +43,16 @@ type codedKey struct {
 	generated bool // the base is
 }
 
+// codedChunk is a chunk as it is sent.
+type codedChunk struct {
+	body schema.Writer
+	// sum is zero until a feed has needed it.
+	sum uint64
+}
+
 // chunkCoder codes each chunk once for all clients.
 type chunkCoder struct {
-	coded map[codedKey]*schema.Writer
+	coded map[codedKey]*codedChunk
 	bytes int
 
 	// Scratch space.
@@ -55,32 +65,51 @@ type chunkCoder struct {
 
 func (c *chunkCoder) forget(chunk int32) {
 	for _, generated := range [...]bool{false, true} {
-		if w := c.coded[codedKey{chunk, generated}]; w != nil {
-			c.bytes -= len(w.Bytes()) + codedOverhead
+		if coded := c.coded[codedKey{chunk, generated}]; coded != nil {
+			c.bytes -= len(coded.body.Bytes()) + codedOverhead
 			delete(c.coded, codedKey{chunk, generated})
 		}
 	}
 }
 
-// codedChunk returns a chunk as it is sent.
-func (s *Store) codedChunk(key codedKey) *schema.Writer {
+func (s *Store) code(key codedKey) *codedChunk {
 	c := &s.coder
-	if w := c.coded[key]; w != nil {
-		return w
+	if coded := c.coded[key]; coded != nil {
+		return coded
 	}
 	if c.coded == nil {
-		c.coded, c.places = map[codedKey]*schema.Writer{}, map[tile]uint16{}
+		c.coded, c.places = map[codedKey]*codedChunk{}, map[tile]uint16{}
 		c.base, c.present = s.newTiles(), s.newTiles()
 	}
 	if c.bytes > maxCodedBytes {
 		clear(c.coded)
 		c.bytes = 0
 	}
-	w := &schema.Writer{}
-	s.writeChunk(w, key)
-	c.coded[key] = w
-	c.bytes += len(w.Bytes()) + codedOverhead
-	return w
+	coded := &codedChunk{}
+	s.writeChunk(&coded.body, key)
+	c.coded[key] = coded
+	c.bytes += len(coded.body.Bytes()) + codedOverhead
+	return coded
+}
+
+// sumOf returns the sum of a chunk as a client would hold it.
+func (s *Store) sumOf(key codedKey) uint64 {
+	coded := s.code(key)
+	if coded.sum == 0 {
+		s.loadPresent(key.chunk)
+		coded.sum = s.sum(s.coder.present)
+	}
+	return coded.sum
+}
+
+// loadPresent gives the coder the public part of a chunk's tiles.
+func (s *Store) loadPresent(chunk int32) {
+	if stored := s.stored.get(chunk); stored != nil {
+		copy(s.coder.present, stored.tiles)
+	} else {
+		s.generate(s.coder.present, chunk)
+	}
+	s.hideSecrets(s.coder.present)
 }
 
 func (s *Store) writeChunk(w *schema.Writer, key codedKey) {
@@ -91,16 +120,11 @@ func (s *Store) writeChunk(w *schema.Writer, key codedKey) {
 		s.generate(c.base, key.chunk)
 		w.WriteBits(s.check(c.base), checkBits)
 	}
-	switch stored := s.stored.get(key.chunk); {
-	case stored != nil:
-		copy(c.present, stored.tiles)
-	case key.generated || s.Generate == nil:
+	if s.stored.get(key.chunk) == nil && (key.generated || s.Generate == nil) {
 		w.WriteUvarint(0)
 		return
-	default:
-		s.generate(c.present, key.chunk)
 	}
-	s.hideSecrets(c.present)
+	s.loadPresent(key.chunk)
 	c.findSymbols(s.Shape)
 	w.WriteUvarint(uint64(len(c.palette)))
 	for _, t := range c.palette {

@@ -20,6 +20,8 @@ const (
 	itemReadyWhole
 	// itemCaughtUp says that all in view has been sent, so any other chunk is from before a restore.
 	itemCaughtUp
+	// itemSame stands for a chunk that the client has carried through a restore, and that has not changed.
+	itemSame
 	itemBits = 3
 )
 
@@ -54,6 +56,8 @@ type Feed struct {
 	startBy time.Duration
 	// Replaces says that the client has carried chunks over, and has yet to be told which are out of view.
 	Replaces bool
+	// sums are the client's, of the carried chunks that have yet to be sent.
+	sums map[int32]uint64
 }
 
 type heldChunk struct {
@@ -106,12 +110,33 @@ func (f *Feed) Holds(p Point) bool {
 	return inside && ok
 }
 
-// SendWhole is for a client whose generator differs from the server's. Only the first call counts.
-func (f *Feed) SendWhole() {
+// Receive takes a client's message. An empty one asks for chunks whole, and any other is from WriteSums.
+func (f *Feed) Receive(in *schema.Reader) {
+	if in.Remaining() == 0 {
+		f.sendWhole()
+	}
+	if !f.Replaces || f.whole {
+		return
+	}
+	if f.sums == nil {
+		f.sums = map[int32]uint64{}
+	}
+	for in.Remaining() >= f.store.chunkBits+sumBits && len(f.sums) < f.store.mostHeld() {
+		number := int32(in.ReadBits(f.store.chunkBits))
+		sum := in.ReadBits(sumBits)
+		if _, held := f.held[number]; !held {
+			f.sums[number] = sum
+		}
+	}
+}
+
+// sendWhole is for a client that could not use some chunk. Only the first call counts.
+func (f *Feed) sendWhole() {
 	if f.whole {
 		return
 	}
 	f.whole, f.ready = true, false
+	f.sums = nil
 	f.next = 0
 	for number, h := range f.held {
 		h.stale, h.refusable = true, true
@@ -146,7 +171,7 @@ func (f *Feed) Write(w *schema.Writer, now time.Duration, tick uint64, allowance
 		edited = edited || chunks && f.Replaces && !f.ready
 		f.writeReady(w, now)
 		if f.Replaces && f.ready && f.next == len(f.view.chunks) {
-			f.Replaces = false
+			f.Replaces, f.sums = false, nil
 			w.WriteBits(itemCaughtUp, itemBits)
 		}
 	}
@@ -220,12 +245,17 @@ func (f *Feed) writeChunks(w *schema.Writer, allowance Allowance) (mended bool) 
 			}
 			s.generatedFar += s.slots()
 		}
-		body := s.codedChunk(key)
+		body := &s.code(key).body
 		if !fits(w, body, allowance.Most) {
 			break
 		}
-		f.writeItem(w, itemChunk, key.chunk)
-		w.WriteStream(body)
+		if sum, carried := f.sums[key.chunk]; carried && sum == s.sumOf(key) {
+			f.writeItem(w, itemSame, key.chunk)
+		} else {
+			f.writeItem(w, itemChunk, key.chunk)
+			w.WriteStream(body)
+		}
+		delete(f.sums, key.chunk)
 		f.held[key.chunk] = heldChunk{}
 		sent += s.slots()
 		mended = mended || held

@@ -23,6 +23,10 @@ type Replica struct {
 	tick   uint64 // of the last message
 	// moved is the chunks that have come or gone since Present.
 	moved []int32
+	// unsummed is the carried chunks whose sums have yet to be written.
+	unsummed []int32
+	// converted says that some tiles may be from another build, and so be finer than a sum shows.
+	converted bool
 	recentTiles
 
 	// Scratch space.
@@ -36,6 +40,8 @@ type replicaChunk struct {
 	tiles tiles
 	// carried says that it is from before the room was restored, and the new Feed has not sent it.
 	carried bool
+	// edited says that it may differ from its base. Any other costs less to send than its sum does.
+	edited bool
 }
 
 // NewReplica returns one that holds nothing.
@@ -63,11 +69,32 @@ func (r *Replica) Carry() {
 	for _, t := range r.recent {
 		r.fold(t, Present) // their ticks may come again
 	}
-	for _, c := range r.held.all {
+	r.unsummed = nil
+	for number, c := range r.held.all {
 		c.carried = true
+		if c.edited && c.tiles != nil {
+			r.unsummed = append(r.unsummed, number)
+		}
 	}
+	slices.Sort(r.unsummed)
 	r.Shape, r.decode, r.blank = r.declared, r.declared.Layout.Decode, tile{}
 	r.Differs, r.tick = false, 0
+}
+
+// WriteSums makes the next message that tells the Feed what was carried, so that it need not send that
+// again, or leaves w empty. There is none until the Feed has been heard from.
+func (r *Replica) WriteSums(w *schema.Writer) {
+	w.Reset()
+	if r.tick == 0 || r.converted {
+		return
+	}
+	for summed := 0; len(r.unsummed) > 0 && summed < tilesPerMessage; r.unsummed = r.unsummed[1:] {
+		if c := r.held.get(r.unsummed[0]); c != nil && c.carried {
+			w.WriteBits(uint64(r.unsummed[0]), r.chunkBits)
+			w.WriteBits(r.sum(c.tiles), sumBits)
+			summed += r.slots()
+		}
+	}
 }
 
 func (r *Replica) dropCarried() {
@@ -84,6 +111,7 @@ func (r *Replica) Convert(layout *schema.Layout, decode func(*schema.Reader, sch
 	r.Shape = new(*r.declared)
 	r.Layout = layout
 	r.decode = decode
+	r.converted = true
 	zero(r.blank.value())
 }
 
@@ -113,6 +141,7 @@ func (r *Replica) setBase(a address, t tile) {
 		c.tiles = r.newTiles()
 	}
 	r.put(c.tiles, a.slot, t)
+	c.edited = true
 }
 
 // Receive takes a Feed's next message. After an error the replica is of no further use.
@@ -136,11 +165,20 @@ func (r *Replica) Receive(in *schema.Reader) error {
 			r.Ready = r.Ready || !r.Differs || item == itemReadyWhole
 		case itemCaughtUp:
 			r.dropCarried()
-		default:
-			return schema.ErrInvalid
+		case itemSame:
+			r.keep(r.readNumber(in))
 		}
 	}
 	return in.Err()
+}
+
+// keep takes a carried chunk as the Feed's own.
+func (r *Replica) keep(number int32) {
+	if c := r.held.get(number); c != nil && c.carried {
+		c.carried = false
+	} else {
+		r.Differs = true // it has gone since its sum did, to make room
+	}
 }
 
 func (r *Replica) readNumber(in *schema.Reader) int32 {
@@ -195,7 +233,7 @@ func (r *Replica) receiveChunk(in *schema.Reader) {
 	case !r.budget.take(r.Shape):
 		in.Fail(ErrMemory)
 	default:
-		c := &replicaChunk{}
+		c := &replicaChunk{edited: len(r.palette) > 0}
 		if bytes.Count(r.arriving, []byte{0}) < len(r.arriving) {
 			c.tiles, r.arriving = r.arriving, nil
 		}

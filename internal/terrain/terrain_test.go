@@ -97,6 +97,43 @@ func TestAScreenComesToMatchItsStoreWhateverTheAllowance(t *testing.T) {
 	}
 }
 
+func TestACarriedChunkThatHasGoneSinceItsSumIsSentAfterAll(t *testing.T) {
+	shape := newShape(t, true, 150, 70)
+	store, replica := NewStore(shape, seed), NewReplica(shape, seed, new(Budget(MaxMemory)))
+	var w schema.Writer
+	var r schema.Reader
+	send := func(feed *Feed, chunkBytes int) (bytes int) {
+		feed.Look(0, nil, 0)
+		feed.Write(&w, 0, 1, Allowance{plenty.Most, plenty.Edits, chunkBytes})
+		store.Flushed(1, true)
+		if r.Reset(w.Bytes()); replica.Receive(&r) != nil {
+			t.Fatal(r.Err())
+		}
+		return len(w.Bytes())
+	}
+	whole := send(store.NewFeed(), plenty.Chunks)
+	replica.Carry()
+	feed := store.NewFeed()
+	feed.Replaces = true
+	send(feed, 1)
+	replica.WriteSums(&w)
+	r.Reset(w.Bytes())
+	feed.Receive(&r)
+
+	replica.dropCarried()
+	if bytes := send(feed, plenty.Chunks); bytes > 20 || !replica.Differs {
+		t.Fatalf("the rest took %d bytes of %d; the replica asks for it whole: %v", bytes, whole, replica.Differs)
+	}
+	r.Reset(nil)
+	feed.Receive(&r)
+	send(feed, plenty.Chunks)
+	shape.eachPoint(func(p Point) {
+		if !replica.Has(p) {
+			t.Fatalf("tile %v is missing", p)
+		}
+	})
+}
+
 func TestTheEditedTilesAreAStoresWholeState(t *testing.T) {
 	shape := newShape(t, true, 70, 40)
 	store, loaded, undone := NewStore(shape, seed), NewStore(shape, seed), NewStore(shape, seed)

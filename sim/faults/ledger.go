@@ -88,10 +88,3 @@ func (l *ledger) overdue(sentBy, idleSince time.Duration) error {
 	}
 	return nil
 }
-
-// busy reports whether a channel has a message on its way, or has delivered one since a time.
-func (l *ledger) busy(channel int, since time.Duration) bool {
-	return slices.ContainsFunc(l.channels, func(c *channelLedger) bool {
-		return c.number == channel && (len(c.waiting) > 0 || c.takenAt > since)
-	})
-}

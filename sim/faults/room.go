@@ -328,8 +328,6 @@ func (r *roomRun) calmDown() {
 	run.await(patience, func() bool { return r.closed || r.pressesSettled(calmAt) })
 	r.setScale(0)
 	run.await(time.Second, func() bool { return r.closed })
-	// Tiles that were carried through a restore are corrected only as fast as a budget allows.
-	run.await(3*patience, func() bool { return r.closed || r.restoredAt == 0 || !r.streamsTerrain() })
 	stopped := run.Now()
 	var broken Invariant
 	var err error

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/drive"
-	"github.com/tickwire/tickwire/internal/proto"
 )
 
 // This file is what all the ways in which a room outlives its process have in common. Each is an
@@ -106,17 +105,6 @@ func (r *roomRun) allHaveFollowed() bool {
 		}
 	}
 	return true
-}
-
-// streamsTerrain reports whether any client is still being sent tiles.
-func (r *roomRun) streamsTerrain() bool {
-	const quiet = 3 * time.Second
-	for p := range r.running {
-		if p.visit != nil && p.visit.down.busy(proto.ChannelTerrain, r.run.Now()-quiet) {
-			return true
-		}
-	}
-	return false
 }
 
 // lose notes that the rooms' process is gone, or is giving them up.
