@@ -32,9 +32,9 @@
 // After 20 s on a working link, a client must lack nothing older, and once the room is paused it
 // must equal the server. State, and the messages that wait for it, also get the time that the link
 // needs for the room's strings and collections: at 8 to 200 KiB a second, by its loss and jitter,
-// and at most a fifth of a bottleneck's rate. After a restore, the last comparison waits up to 60 s
-// more for terrain. A last tick may be missed only if that time is over the 30 s that a room waits,
-// and it has waited them.
+// and at most a fifth of a bottleneck's rate. The changes of an entity with no string, collection or
+// ID get no such time. A last tick may be missed only if that time is over the 30 s that a room
+// waits, and it has waited them.
 //
 // A restored room may go back by at most 1 s, and not at all after a clean stop, an upgrade or a
 // host that leaves. On a clean link no input may be late, and no press stale.

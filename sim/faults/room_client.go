@@ -113,7 +113,7 @@ func (p *process) poll(thorough bool) {
 	}
 	broken, err := p.outstanding(deadlines{state: stateBy, down: stateBy, up: by, idle: by, presses: p.pressesDue(by)})
 	if err == nil {
-		broken, err = Convergence, v.misdrawn(stateBy)
+		broken, err = Convergence, cmp.Or(v.misdrawn(stateBy), v.heldUp(by))
 	}
 	if run.Count("catch-ups checked"); err != nil {
 		run.fail(broken, "after %v on a working link, %v: %v", patience, p, err)
@@ -246,7 +246,7 @@ func (p *process) judge(err error) {
 	case errors.Is(err, tickwire.ErrRoomFailed):
 		run.fail(NoPanic, "%v", cmp.Or(run.world.Err(), err))
 	case p.visit != nil && p.visit.parting != nil && errors.Is(err, p.visit.parting.why):
-	case p.stay == nil && !p.played && p.room.wasStopping(p.startedAt) && errors.Is(err, tickwire.ErrShutdown):
+	case p.stay == nil && !p.played && p.startedAt < p.room.refusingUntil && errors.Is(err, tickwire.ErrShutdown):
 		run.Count("refusals")
 	case p.visit == nil && errors.Is(err, p.place.parted):
 	case p.missedItsKick() && errors.Is(err, tickwire.ErrTimeout):

@@ -32,8 +32,8 @@ type outliving struct {
 	aimed bool
 	// downUntil is the end of the latest outage, and restoredAt when a room last went on.
 	downUntil, restoredAt time.Duration
-	// stoppedAt is when a server last began to refuse newcomers, so as to stop, or zero.
-	stoppedAt time.Duration
+	// refusingUntil is the end of the last process that refused newcomers, so as to stop.
+	refusingUntil time.Duration
 	// absent has the peers of a saved game, until their players return.
 	absent map[string]tickwire.PeerID
 }
@@ -90,11 +90,6 @@ func (r *roomRun) endWhenRunning(d time.Duration, next func()) {
 func (r *roomRun) endEpisodes() {
 	r.run.calm = r.run.calm || r.game.Saving
 	r.run.await(3*patience, func() bool { return !r.inEpisode })
-}
-
-// wasStopping reports whether a newcomer from a time may have met a server that refused it so as to stop.
-func (r *roomRun) wasStopping(at time.Duration) bool {
-	return r.stoppedAt > 0 && (at <= r.downUntil || r.stoppedAt > r.restoredAt)
 }
 
 // allHaveFollowed reports that each client plays, and has had time to be sent everything again.

@@ -84,7 +84,8 @@ func (v *visit) checkParting(why error) {
 		return
 	}
 	if run.Now()-v.parting.at >= longestLinger && v.downloadTime() >= longestLinger {
-		return // the room's state needed longer than a room waits
+		run.Count("last ticks that needed longer than a room waits")
+		return
 	}
 	run.Count("last ticks checked")
 	if !v.parting.seen {

@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -109,12 +110,14 @@ func (s server) shutDown() {
 	run := s.run
 	run.inject("clean restart")
 	s.begin(lossless)
-	s.stoppedAt = run.Now()
+	s.refusingUntil = math.MaxInt64
 	run.world.Shutdown("")
 	s.lose()
 	s.outage(0)
 	s.when(func() bool { return s.rooms[0].stopped && s.rooms[len(s.rooms)-1].stopped }, func() {
-		s.restartAfter(s.downtime(), s.nextBuild())
+		d := s.downtime()
+		s.refusingUntil = run.Now() + d
+		s.restartAfter(d, s.nextBuild())
 	})
 }
 

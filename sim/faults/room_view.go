@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/inspect"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // This file compares what one client holds with the truth.
@@ -57,9 +58,8 @@ func (v *visit) behind(by time.Duration) (err error) {
 			err = fmt.Errorf("it still holds %s %d, which is long gone", e.Type.Name, e.ID)
 		case !slices.ContainsFunc(since(l.sights, by), func(s sight) bool { return s.may&bit != 0 }):
 			err = fmt.Errorf("it still holds %v, which is hidden or gone", l)
-		case l.owed(bit, by) && !l.among(since(l.states, by), e.Row, v.holder(l, e)):
-			err = fmt.Errorf("it holds %v as %s from tick %d, and the server has %s",
-				l, format(e.Type, e.Row), e.Tick, l.formatState(&l.states[len(l.states)-1]))
+		case err == nil:
+			err = v.outdated(l, e, by)
 		}
 	})
 	for _, l := range truth.live {
@@ -68,6 +68,34 @@ func (v *visit) behind(by time.Duration) (err error) {
 		}
 	}
 	return err
+}
+
+// outdated reports a state that had ended by a time, of an entity that the client has been owed since.
+func (v *visit) outdated(l *life, e *inspect.Entity, by time.Duration) error {
+	if !l.owed(1<<v.slot, by) || l.among(since(l.states, by), e.Row, v.holder(l, e)) {
+		return nil
+	}
+	return fmt.Errorf("it holds %v as %s from tick %d, and the server has %s",
+		l, format(e.Type, e.Row), e.Tick, l.formatState(&l.states[len(l.states)-1]))
+}
+
+// heldUp reports an outdated entity that has no download to wait for.
+func (v *visit) heldUp(by time.Duration) (err error) {
+	if v.parting != nil {
+		return nil // the last snapshot is one whole
+	}
+	v.inside.Latest(func(e *inspect.Entity) {
+		if l := v.in.truth.byID[e.ID]; err == nil && l != nil && l.standsAlone() {
+			err = v.outdated(l, e, by)
+		}
+	})
+	return err
+}
+
+// standsAlone reports that it has no string or collection, and no field that could name an entity that has.
+func (l *life) standsAlone() bool {
+	mayName := func(c schema.Cell) bool { return c.Kind == schema.Uint && c.ExactBits == 64 }
+	return len(l.typ.Schema.Blobs()) == 0 && !slices.ContainsFunc(l.typ.Schema.Cells(), mayName)
 }
 
 // owed reports whether a viewer has been owed the entity ever since a time.

@@ -216,6 +216,25 @@ func TestARoomPlaysOnWhenItKicksAllItsStandbysAtOnce(t *testing.T) {
 	}
 }
 
+func TestARoomWaitsForAllItsStandbysThroughARestartOfTheRelay(t *testing.T) {
+	for _, outage := range []time.Duration{3 * time.Second, 12 * time.Second} {
+		eachSeed(t, func(t *testing.T, seed uint64) {
+			p := newParty(t, seed, sim.MatchConfig{}).gather(4)
+			lost := p.standbys()
+			for _, f := range lost {
+				p.isolate(f, "loss=100%")
+			}
+			p.RestartRelays()
+			p.Run(outage)
+			for _, f := range lost {
+				p.isolate(f, "")
+			}
+			p.Run(5 * time.Second)
+			p.settle(p.friends)
+		})
+	}
+}
+
 func TestAHostPlaysOnWithoutItsRelayAndItsOnlyStandby(t *testing.T) {
 	p := newParty(t, 1, sim.MatchConfig{}).gather(2)
 	p.StopRelays()
