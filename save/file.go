@@ -51,7 +51,7 @@ func readFrame(b []byte) (record []byte, size int, ok bool) {
 	if len(b) < frameHeader || crc32.ChecksumIEEE(b[:4]) != le.Uint32(b[4:]) {
 		return nil, frameHeader, false
 	}
-	size = frameHeader + int(min(le.Uint32(b), uint32(len(b))))
+	size = frameHeader + int(min(uint64(le.Uint32(b)), uint64(len(b))))
 	if len(b) < size {
 		return nil, size, false
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/private"
 )
@@ -93,27 +94,42 @@ func (d roomDir) replace(generation uint64, record []byte) error {
 	return nil
 }
 
+// sweep removes the files that writers which were killed have left, if they are at least so old.
+func (d roomDir) sweep(age time.Duration) {
+	unfinished, _ := fs.Glob(os.DirFS(string(d)), ".*.tmp")
+	for _, name := range unfinished {
+		path := filepath.Join(string(d), name)
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()).Abs() >= age {
+			_ = os.Remove(path)
+		}
+	}
+}
+
 func (f folder) Read(_ context.Context, room string) ([][]byte, error) {
 	d := f.dirOf(room)
-	rooms, _, err := d.list()
-	if err != nil {
-		return nil, err
+	for missing := ""; ; {
+		rooms, _, err := d.list()
+		if err != nil {
+			return nil, err
+		}
+		if len(rooms) == 0 {
+			return nil, fmt.Errorf("no saved room %q in %s: %w", room, f, fs.ErrNotExist)
+		}
+		path := d.path(newest(rooms), roomSuffix)
+		file, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) && path != missing {
+			missing = path // a writer has just replaced it
+			continue
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		records, err := readFrames(file) // a link to nothing is damage too
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; put a backup in its place, or remove it to start afresh", path, err)
+		}
+		return records, nil
 	}
-	if len(rooms) == 0 {
-		return nil, fmt.Errorf("no saved room %q in %s: %w", room, f, fs.ErrNotExist)
-	}
-	path := d.path(newest(rooms), roomSuffix)
-	file, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s was replaced as it was read: %w", path, ErrClaimed)
-	} else if err != nil {
-		return nil, err
-	}
-	records, err := readFrames(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; put a backup in its place, or remove it to start afresh", path, err)
-	}
-	return records, nil
 }
 
 func (f folder) Write(_ context.Context, room string, record []byte) error {
@@ -125,6 +141,7 @@ func (f folder) Write(_ context.Context, room string, record []byte) error {
 	if len(claims) > 0 {
 		return ErrClaimed
 	}
+	d.sweep(time.Hour) // a newer one may be another Write's
 	return d.replace(newest(rooms)+1, record)
 }
 
@@ -141,10 +158,7 @@ func (f folder) Claim(_ context.Context, room string) (Claim, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	unfinished, _ := fs.Glob(os.DirFS(string(d)), ".*.tmp") // of a writer that was killed
-	for _, name := range unfinished {
-		_ = os.Remove(filepath.Join(string(d), name))
-	}
+	d.sweep(0)
 	return c, d.remove(claims, c.generation, claimSuffix)
 }
 
@@ -156,7 +170,9 @@ func (f folder) Claimed(context.Context) (rooms []string, err error) {
 		if _, room, ok := strings.Cut(string(text), "\n"); ok {
 			rooms = append(rooms, room)
 		}
-		err = errors.Join(err, failure)
+		if !errors.Is(failure, fs.ErrNotExist) { // or it has just been released
+			err = errors.Join(err, failure)
+		}
 	}
 	slices.Sort(rooms)
 	return slices.Compact(rooms), err

@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/save/savetest"
@@ -83,5 +85,59 @@ func TestAFoldersFilesArePrivate(t *testing.T) {
 		if err != nil || runtime.GOOS != "windows" && info.Mode()&fs.ModePerm&0o077 != 0 {
 			t.Errorf("%s: %v, %v", name, info.Mode(), err)
 		}
+	}
+}
+
+func TestAFolderIsReadAndListedWhileAnotherServerWritesIt(t *testing.T) {
+	store, ctx := save.Folder(t.TempDir()), t.Context()
+	if err := store.Write(ctx, "slot", []byte("saved")); err != nil {
+		t.Fatal(err)
+	}
+	var readers sync.WaitGroup
+	done := make(chan struct{})
+	keepTrying := func(try func() error) {
+		readers.Go(func() {
+			for {
+				if err := try(); err != nil {
+					t.Error(err)
+					return
+				}
+				select {
+				case <-done:
+					return
+				default:
+				}
+			}
+		})
+	}
+	keepTrying(func() error { _, err := store.Read(ctx, "slot"); return err })
+	keepTrying(func() error { _, err := store.Claimed(ctx); return err })
+	for range 40 {
+		claim, err := store.Claim(ctx, "match")
+		if err == nil {
+			err = errors.Join(claim.Delete(ctx), store.Write(ctx, "slot", []byte("saved")))
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+	close(done)
+	readers.Wait()
+}
+
+func TestAWriteRemovesWhatAKilledOneLeft(t *testing.T) {
+	dir := t.TempDir()
+	store := save.Folder(dir)
+	err := store.Write(t.Context(), "slot", []byte("first"))
+	rooms, _ := filepath.Glob(filepath.Join(dir, "*"))
+	if err != nil || len(rooms) != 1 {
+		t.Fatal(err, rooms)
+	}
+	killed, running := filepath.Join(rooms[0], ".killed.tmp"), filepath.Join(rooms[0], ".running.tmp")
+	yesterday := time.Now().AddDate(0, 0, -1)
+	err = errors.Join(os.WriteFile(killed, nil, 0o600), os.Chtimes(killed, yesterday, yesterday), os.WriteFile(running, nil, 0o600))
+	err = errors.Join(err, store.Write(t.Context(), "slot", []byte("second")))
+	if left, _ := filepath.Glob(filepath.Join(rooms[0], ".*")); err != nil || len(left) != 1 || left[0] != running {
+		t.Errorf("it left %q, with the error %v", left, err)
 	}
 }
