@@ -59,6 +59,21 @@ func TestACrashAsARoomClosesRunsItsLastJobUnderOneKey(t *testing.T) {
 	}
 }
 
+func TestARoomThatClosesWhileItsStoreIsDownIsDeletedOnlyWithItsLastJobRun(t *testing.T) {
+	store := &flakyStore{Store: save.Memory()}
+	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, Store: store})
+	keys := chargeOn(b, (*tickwire.Room).OnClose)
+	b.Play(sim.ClientConfig{})
+	store.full = true
+	b.CloseRoom("", "over")
+	b.Run(12 * time.Second)
+	store.full = false
+	b.Run(time.Second)
+	if _, err := store.Read(t.Context(), ""); len(keys) != 1 || !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("%d jobs ran, and reading gives %v", len(keys), err)
+	}
+}
+
 func TestASuspendHandlerCanStartAJobAndSave(t *testing.T) {
 	b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1})
 	slots := save.Memory()

@@ -110,16 +110,10 @@ func (r *Room) claim() (*storedJournal, error) {
 	return &storedJournal{claim: claim, start: g.cfg.GoStore}, nil
 }
 
-// read tries again if the room's writer replaced the records meanwhile.
-func (g *Gate) read(name string) (records [][]byte, err error) {
+func (g *Gate) read(name string) ([][]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
-	for range 3 {
-		if records, err = g.cfg.Store.Read(ctx, name); !errors.Is(err, save.ErrClaimed) {
-			break
-		}
-	}
-	return records, err
+	return g.cfg.Store.Read(ctx, name)
 }
 
 // restore loads records, unless the core has just those.
@@ -209,13 +203,14 @@ const (
 	writingLast
 )
 
-// concluding reports that a stored room's game is over, and that a crash could still undo that.
+// concluding reports that a stored room's game is over, and that a crash could still undo that. A room
+// that is to be deleted waits for as long as it bears with its store, or its last jobs would never start.
 func (r *Room) concluding(why drive.Goodbye) bool {
 	g := r.gate
 	g.lock()
-	ends, mayWait := r.fate == ended, r.journal != nil && g.now < r.workDeadline
+	ends, overdue := r.fate == ended, g.now >= r.workDeadline
 	g.mu.Unlock()
-	if !mayWait {
+	if r.journal == nil || overdue && !ends {
 		return false
 	}
 	stored := r.core.Settings().Savable.Conclude(r.now, why, ends)
