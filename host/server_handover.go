@@ -181,7 +181,7 @@ func (w *web) replace(s *Server, pumps *sync.WaitGroup) {
 		if noted.Load() {
 			s.notePredecessor(nobody)
 		}
-		s.stop(fmt.Errorf("host: taking over from %s, which keeps its rooms: %w", s.cfg.Replaces, err))
+		s.stop(fmt.Errorf("host: could not take over from %s: %w", s.cfg.Replaces, err))
 		return
 	}
 	if w.taker.Alone() {

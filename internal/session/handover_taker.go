@@ -238,7 +238,16 @@ func (t *Taker) handles() (all []uint64) {
 func (t *Taker) decide() {
 	switch t.register.verdict {
 	case "": // a write that failed may have taken effect
-		t.register.propose(stepFailed)
+		if t.cause == nil || t.register.busy {
+			t.register.propose(stepFailed)
+			return
+		}
+		// It stops as if it had died. The giver asks the register, and a restart finds the list.
+		t.inheritance.list.claim = nil
+		for _, r := range t.rooms {
+			r.claimBy = t.gate.now // so that its clients wait for that restart
+		}
+		t.abandon(fmt.Errorf("%w, and the store has yet to say who has the rooms; if this server does, its restart opens them", t.cause))
 	case stepTaken:
 		t.link.Send(Signal{Step: stepTaken})
 		t.inheritance.rooms = t.rooms
@@ -252,6 +261,8 @@ func (t *Taker) decide() {
 func (t *Taker) callOff(cause error) {
 	if t.phase < deciding {
 		t.drop(cause)
+	} else if t.phase == deciding {
+		t.cause = cause
 	}
 }
 
@@ -272,6 +283,11 @@ func (t *Taker) drop(cause error) {
 	if t.link != nil {
 		t.link.Send(Signal{Step: stepFailed, Failure: cause.Error()})
 	}
+	t.abandon(cause)
+}
+
+// abandon is drop with no word to the giver.
+func (t *Taker) abandon(cause error) {
 	for _, r := range t.held {
 		t.gate.dropHeld(r)
 	}
