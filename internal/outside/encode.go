@@ -113,8 +113,8 @@ func (e *encoder) fields(v reflect.Value, depth int) map[string]any {
 		name := cmp.Or(t.Name(), "struct") + "." + f.Name
 		hidden := !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct)
 		switch {
-		case f.Name == "_" || f.Tag.Get("json") == "-" || isLock(f.Type):
-		case hidden && (shared || !e.isData(f.Type, map[reflect.Type]bool{})):
+		case f.Name == "_" || f.Tag.Get("json") == "-" || isLock(f.Type) && !holdsValue(f.Type):
+		case holdsValue(f.Type), hidden && (shared || !e.isData(f.Type, map[reflect.Type]bool{})):
 			e.leftOut = append(e.leftOut, name)
 		default:
 			fields[f.Name] = e.tree(field(v, i), name, depth)

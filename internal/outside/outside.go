@@ -10,6 +10,7 @@ import (
 	"encoding"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -57,6 +58,11 @@ func hasField(t reflect.Type, match func(reflect.StructField) bool) bool {
 }
 
 func isLock(t reflect.Type) bool { return t.PkgPath() == "sync" || t.PkgPath() == "sync/atomic" }
+
+// holdsValue reports whether a type is a lock with data of its own, whose loss would matter.
+func holdsValue(t reflect.Type) bool {
+	return t.PkgPath() == "sync/atomic" || t == reflect.TypeFor[sync.Map]()
+}
 
 // isData reports whether nothing that a t can reach is a live thing, such as a connection,
 // which another goroutine may be using.

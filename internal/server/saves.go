@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
+	"sync"
 
+	"github.com/tickwire/tickwire/internal/drive"
 	"github.com/tickwire/tickwire/internal/journal"
 	"github.com/tickwire/tickwire/internal/world"
 	"github.com/tickwire/tickwire/save"
@@ -16,62 +19,67 @@ import (
 // maxSaves bounds those that a room has under way, as each holds a checkpoint.
 const maxSaves = 16
 
-const saveFailure = "the game was not saved"
-
 var errNotSaving = errors.New("the room was made without RoomConfig.Saving")
 
 type saves struct {
-	asked   []askedSave
+	asked   []*savedGame
 	running int
-	// last is closed when the newest has ended. Each waits for the one before, so that the newest wins.
-	last chan struct{}
+	// last is the newest that has its checkpoint.
+	last *savedGame
 }
 
-type askedSave struct {
+// savedGame is one call of Save.
+type savedGame struct {
 	store save.Store
 	name  string
+	log   *slog.Logger
 	done  chan error
+
+	checkpoint *journal.Checkpoint
+	// before is written first, so that the newest wins.
+	before  *savedGame
+	writing sync.Once
+	err     error
 }
 
 // SaveGame saves the room as it is between updates, and gives the outcome to the channel.
 func (r *Room) SaveGame(store save.Store, name string) <-chan error {
-	s := askedSave{store, name, make(chan error, 1)}
+	s := &savedGame{store: store, name: name, log: r.Log, done: make(chan error, 1)}
 	switch {
 	case r.Playback != nil:
-		s.done <- nil
+		s.end(nil)
 	case !r.Saving:
-		r.reportSave(s, s.end(errNotSaving))
+		r.refuseSave(s, errNotSaving)
 	case r.Spoilt != nil:
-		r.reportSave(s, s.end(r.Spoilt))
+		r.refuseSave(s, r.Spoilt)
+	case r.stopped && r.Updating():
+		r.refuseSave(s, fmt.Errorf("%w halfway through a tick", drive.RoomFailed))
 	case len(r.saves.asked)+r.saves.running >= maxSaves:
-		r.reportSave(s, s.end(fmt.Errorf("%d saves are already under way", maxSaves)))
+		r.refuseSave(s, fmt.Errorf("%d saves are already under way", maxSaves))
 	case r.Host == nil || r.stopped:
 		r.EndSetUp()
-		_ = s.end(s.write(context.Background(), r.Checkpoint()))
+		r.takeSave(s)
+		s.finish(context.Background())
 	default:
 		r.saves.asked = append(r.saves.asked, s)
 	}
 	return s.done
 }
 
+func (r *Room) takeSave(s *savedGame) {
+	s.checkpoint, s.before = r.Checkpoint(), r.saves.last
+	r.saves.last = s
+}
+
 func (r *Room) takeSaves() {
 	for _, s := range r.saves.asked {
-		checkpoint, before, done := r.Checkpoint(), r.saves.last, make(chan struct{})
-		log := r.Log
-		r.saves.last = done
+		r.takeSave(s)
 		r.saves.running++
 		r.Host.Go(func(ctx context.Context) func() {
-			defer close(done)
-			if before != nil {
-				<-before
-			}
-			err := s.end(s.write(ctx, checkpoint))
-			if err != nil {
-				log.Error(saveFailure, "err", err)
-			}
+			s.finish(ctx)
 			return func() {
 				r.saves.running--
-				r.NoteSave(s.name, err)
+				r.NoteSave(s.name, s.err)
 			}
 		})
 	}
@@ -81,18 +89,29 @@ func (r *Room) takeSaves() {
 // refuseSaves ends those that a stopping room has not taken.
 func (r *Room) refuseSaves(why error) {
 	for _, s := range r.saves.asked {
-		r.reportSave(s, s.end(why))
+		r.refuseSave(s, why)
 	}
 	r.saves.asked = nil
 }
 
-func (r *Room) reportSave(s askedSave, err error) {
-	r.Log.Error(saveFailure, "err", err)
-	r.NoteSave(s.name, err)
+func (r *Room) refuseSave(s *savedGame, why error) {
+	s.end(why)
+	r.NoteSave(s.name, s.err)
 }
 
-func (s askedSave) write(ctx context.Context, checkpoint *journal.Checkpoint) error {
-	if err := checkpoint.CheckSize(); err != nil {
+// finish writes it, or waits for the goroutine that is doing so.
+func (s *savedGame) finish(ctx context.Context) {
+	s.writing.Do(func() {
+		if s.before != nil {
+			s.before.finish(ctx)
+		}
+		s.end(s.write(ctx))
+		s.checkpoint, s.before = nil, nil
+	})
+}
+
+func (s *savedGame) write(ctx context.Context) error {
+	if err := s.checkpoint.CheckSize(); err != nil {
 		return err
 	}
 	old, err := s.store.Read(ctx, s.name)
@@ -102,15 +121,15 @@ func (s askedSave) write(ctx context.Context, checkpoint *journal.Checkpoint) er
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("what has that name cannot be read, so it is left as it is: %w", err)
 	}
-	return s.store.Write(ctx, s.name, new(journal.Position).Write(journal.Record{Checkpoint: checkpoint}))
+	return s.store.Write(ctx, s.name, new(journal.Position).Write(journal.Record{Checkpoint: s.checkpoint}))
 }
 
-func (s askedSave) end(err error) error {
+func (s *savedGame) end(err error) {
 	if err != nil {
-		err = fmt.Errorf("tickwire: saving %q: %w", s.name, err)
+		s.err = fmt.Errorf("tickwire: saving %q: %w", s.name, err)
+		s.log.Error("the game was not saved", "err", s.err)
 	}
-	s.done <- err
-	return err
+	s.done <- s.err
 }
 
 // LoadGame loads a saved game into a room that is set up and not served.

@@ -51,7 +51,33 @@ func (l *loader) timerList() {
 			l.resume(timer, saved)
 		}
 	})
+	for place, t := range l.saved {
+		if l.reseeded && t.kind == proto.KindEvent && t.decl != nil {
+			l.adoptSetUp(t, slices.DeleteFunc(slices.Clone(setUp), func(s savedTimer) bool { return int(s.Event) != place+1 }))
+		}
+	}
 	l.matchSetUp(setUp)
+}
+
+// adoptSetUp turns an event's timers from set-up into the saved ones, since set-up may have drawn
+// them for another world. It spares a lone repeating one, so that a later build can change its period.
+func (l *loader) adoptSetUp(t *savedType, saved []savedTimer) {
+	made := slices.DeleteFunc(slices.Clone(l.timers.setUp), func(timer *Timer) bool { return timer.event != t.decl })
+	if len(made) == 1 && len(saved) == 1 && made[0].period != 0 && saved[0].Period != 0 && string(made[0].packed().payload) == saved[0].Payload {
+		return
+	}
+	l.timers.setUp = slices.DeleteFunc(l.timers.setUp, func(timer *Timer) bool { return timer.event == t.decl })
+	for i, s := range saved {
+		if s.Live {
+			l.payload(t, s.Payload)
+		}
+		timer := l.eventTimer(t.decl, []byte(s.Payload))
+		timer.delay, timer.period, timer.fromSetUp = s.Delay, s.Period, true
+		if i < len(made) { // the game may hold that
+			*made[i], timer = *timer, made[i]
+		}
+		l.timers.setUp = append(l.timers.setUp, timer)
+	}
 }
 
 // payload checks that this build can read an event, or a job's input.

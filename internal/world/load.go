@@ -164,6 +164,7 @@ func (l *loader) head() {
 	}
 	l.FirstTick, l.Updates = h.FirstTick, h.Updates
 	l.Tick, l.Step.Tick = h.Tick, h.Tick
+	l.reseeded = l.reseeded || l.seedsInUse && h.Secret != string(l.secret[:])
 	l.secret, l.seedsInUse = [32]byte([]byte(h.Secret)), true
 	l.derive()
 	l.check(l.generator.UnmarshalBinary([]byte(h.Generator)) == nil)

@@ -26,7 +26,9 @@ type saving struct {
 	kept []keptState
 	// loaded says that a checkpoint has been, and sameTypes that its build had this one's types.
 	loaded, sameTypes bool
-	replayer          *Playback
+	// reseeded says that a load has replaced a seed on which set-up drew.
+	reseeded bool
+	replayer *Playback
 
 	// Structs codes the library's own part of a checkpoint.
 	Structs journal.Structs

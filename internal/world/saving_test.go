@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -238,6 +240,35 @@ func TestSetUpTimersKeepTheirTicksInABuildThatAddsOne(t *testing.T) {
 	}
 }
 
+func TestAGeneratedWorldKeepsTheTimersThatItsSetUpDrew(t *testing.T) {
+	game, store := tickwire.NewGame("dungeon"), save.Memory()
+	hatch, rain := tickwire.Event[uint32](game, "hatch"), tickwire.Event[uint32](game, "rain")
+	// Each run loads the save of the one before, and saves it again.
+	run := func(seed uint64, rainEvery time.Duration) (hatched string, rains int) {
+		room := roomtest.NewRoom(t, game, tickwire.RoomConfig{Saving: true, Seed: seed})
+		hatch.Handle(room, func(egg uint32) { hatched += fmt.Sprint(egg, "@", room.Tick(), " ") })
+		rain.Handle(room, func(uint32) { rains++ })
+		var eggs []*tickwire.Timer
+		for range 2 + room.Rand().IntN(4) {
+			eggs = append(eggs, hatch.After(room, time.Duration(1+room.Rand().IntN(3))*time.Second, room.Rand().Uint32N(100)))
+		}
+		room.After(0, eggs[0].Stop)
+		rain.Every(room, rainEvery, 0)
+		for i := 0; i < 2 && seed > 1; i++ {
+			roomtest.Must(t, room.Load(store, "game"))
+		}
+		roomtest.Must(t, <-room.Save(store, "game"))
+		roomtest.Serve(t, game, room, sim.Config{}).Run(4500 * time.Millisecond)
+		return hatched, rains
+	}
+	want, _ := run(1, 2*time.Second)
+	for seed := range uint64(4) {
+		hatched, rains := run(2+seed, time.Second)
+		roomtest.Equal(t, "the eggs", hatched, want)
+		roomtest.Equal(t, "the rains, at 2 s and then each second", rains, 3)
+	}
+}
+
 type heroV1 struct {
 	Name   string
 	Gold   int32 `wire:"range=0..1000"`
@@ -360,5 +391,50 @@ func TestASaveInOnCloseHasTheLastTick(t *testing.T) {
 	}
 	if serveShop(t, g, loaded).Run(time.Second); loaded.Tick() < room.Tick()+59 {
 		t.Error("the loaded game closed again")
+	}
+}
+
+func TestASlowSaveDoesNotOverwriteOneMadeAfterTheRoomStopped(t *testing.T) {
+	g, store := roomtest.NewShop(), save.Memory()
+	room := newShopRoom(t, g, tickwire.RoomConfig{})
+	m := roomtest.Serve(t, g.Game, room, sim.Config{Seed: 1, WorkDelay: 6 * time.Second, Log: roomtest.Quiet})
+	m.Run(time.Second)
+	slow := room.Save(store, "game")
+	m.Run(time.Second)
+	room.Close("good night")
+	m.Within(3*time.Second, "the room to stop", func() bool { return len(m.Rooms()) == 0 })
+	roomtest.Must(t, <-room.Save(store, "game"))
+	m.Run(6 * time.Second)
+	loaded := newShopRoom(t, g, tickwire.RoomConfig{})
+	roomtest.Must(t, errors.Join(<-slow, loaded.Load(store, "game")))
+	roomtest.Equal(t, "the saved tick", loaded.Tick(), room.Tick())
+}
+
+func TestHalfATickIsNeverSaved(t *testing.T) {
+	g, store := roomtest.NewShop(), save.Memory()
+	room := newShopRoom(t, g, tickwire.RoomConfig{})
+	room.After(time.Second, func() { panic("a bug in the game") })
+	roomtest.Must(t, <-room.Save(store, "game"))
+	w := sim.New(sim.Config{Seed: 1, Log: roomtest.Quiet})
+	roomtest.Must(t, w.AddRoom("", room))
+	w.Run(2 * time.Second)
+	err := <-room.Save(store, "game")
+	loaded := newShopRoom(t, g, tickwire.RoomConfig{})
+	roomtest.Must(t, loaded.Load(store, "game"))
+	if !errors.Is(err, tickwire.ErrRoomFailed) || loaded.Tick() != 0 {
+		t.Errorf("saving gave %v, and the store has tick %d", err, loaded.Tick())
+	}
+}
+
+func TestRegisteredStateThatWouldNotComeBackIsRefused(t *testing.T) {
+	for field, state := range map[string]any{"Kills": new(struct{ Kills atomic.Int64 }), "Scores": new(struct{ Scores sync.Map })} {
+		func() {
+			defer func() {
+				if cause := recover(); !strings.Contains(fmt.Sprint(cause), field+" is not plain data") {
+					t.Errorf("%s gave %v", field, cause)
+				}
+			}()
+			newShopRoom(t, roomtest.NewShop(), tickwire.RoomConfig{}).Keep("stats", state)
+		}()
 	}
 }
