@@ -33,7 +33,8 @@ func (r *Room) Save(store save.Store, name string) <-chan error {
 // their new token, so check in [Room.OnBack] whatever you gave them for a role. One who comes back
 // only to watch is a new peer.
 //
-// A timer made in set-up keeps the tick on which it was due. A damaged save is refused with
+// A timer made in set-up keeps the tick on which it was due. If set-up draws on the room's seeds, the
+// saved timers of each event replace those that it made. A damaged save is refused with
 // save.ErrDamaged, and is never overwritten.
 func (r *Room) Load(store save.Store, name string) error {
 	if err := r.live().LoadGame(store, name); err != nil {
@@ -44,7 +45,8 @@ func (r *Room) Load(store save.Store, name string) error {
 
 // Keep registers a variable that the game keeps outside the room, so that it is saved and loaded
 // with it. Call it in set-up, with a pointer to plain data, which may hold a *Peer, a *Seat or a
-// *Timer. Fields match by name, and one tagged json:"-" keeps what set-up gave it.
+// *Timer. Fields match by name, and one tagged json:"-" keeps what set-up gave it. A load makes
+// anew all that the variable holds through a pointer, a slice or a map, so link that up in [Room.OnLoad].
 func (r *Room) Keep(name string, pointer any) {
 	room := r.live()
 	if v := reflect.ValueOf(pointer); v.Kind() != reflect.Pointer || v.IsNil() {

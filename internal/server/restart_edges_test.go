@@ -32,11 +32,13 @@ func chargeOn(b *roomtest.Business, hook func(*tickwire.Room, func())) (keys map
 	return keys
 }
 
+var endings = map[string]func(*roomtest.Business){
+	"Close":     func(b *roomtest.Business) { b.Room.Close("over") },
+	"CloseRoom": func(b *roomtest.Business) { b.CloseRoom("", "over") },
+}
+
 func TestACrashAsARoomClosesRunsItsLastJobUnderOneKey(t *testing.T) {
-	for name, end := range map[string]func(*roomtest.Business){
-		"Close":     func(b *roomtest.Business) { b.Room.Close("over") },
-		"CloseRoom": func(b *roomtest.Business) { b.CloseRoom("", "over") },
-	} {
+	for name, end := range endings {
 		for after := time.Duration(0); after < 500*time.Millisecond; after += 30 * time.Millisecond {
 			b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, StoreDelay: 100 * time.Millisecond, WorkDelay: 40 * time.Millisecond})
 			keys := chargeOn(b, (*tickwire.Room).OnClose)
@@ -55,6 +57,21 @@ func TestACrashAsARoomClosesRunsItsLastJobUnderOneKey(t *testing.T) {
 			if _, err := b.Store.Read(t.Context(), ""); len(keys) != 1 || !errors.Is(err, fs.ErrNotExist) || !errors.Is(p.Err(), tickwire.ErrShutdown) {
 				t.Errorf("%s, after %v: the job ran under %d keys, reading gives %v, and the client has %v", name, after, len(keys), err, p.Err())
 			}
+		}
+	}
+}
+
+func TestAClosedRoomIsDeletedOnlyOnceItsLastJobHasRun(t *testing.T) {
+	for name, end := range endings {
+		b := roomtest.NewShop().Open(t, "rtt=20ms", sim.Config{Seed: 1, WorkDelay: 4 * time.Second})
+		keys := chargeOn(b, (*tickwire.Room).OnClose)
+		b.Play(sim.ClientConfig{})
+		end(b)
+		b.Run(3 * time.Second)
+		b.Restart()
+		b.Run(5 * time.Second)
+		if _, err := b.Store.Read(t.Context(), ""); len(keys) != 1 || !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: %d jobs ran, and reading gives %v", name, len(keys), err)
 		}
 	}
 }

@@ -252,10 +252,19 @@ func (r *Room) startParting(why drive.Goodbye) {
 // part reports whether the last write has ended, and how.
 func (r *Room) part() (done bool, err error) {
 	idle, err := r.journal.Poll()
-	if idle && r.parting.phase == awaitingStore {
+	if !idle || r.parting.phase == writingLast {
+		return idle, err
+	}
+	if r.parting.suspended || !r.runsLastJobs() {
 		r.parting.phase = writingLast
 		r.journal.run(r.parting.last)
-		return false, nil
 	}
-	return idle, err
+	return false, nil
+}
+
+// runsLastJobs reports that a closed room's save must stay, so that after a crash its jobs are tried again.
+func (r *Room) runsLastJobs() bool {
+	r.gate.lock()
+	defer r.gate.mu.Unlock()
+	return r.work.running.Load() > 0 && r.gate.now < r.workDeadline
 }
