@@ -196,7 +196,7 @@ func (c Core) Stop(now time.Duration, why drive.Goodbye) (err error) {
 	r := c.r
 	r.Now = now
 	r.StopWatching()
-	r.Core().Keep(nil)
+	c.Keep(nil)
 	defer func() { r.stopped = true }()
 	if r.suspended {
 		defer func() { err = r.StopRecording() }()

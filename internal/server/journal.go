@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"time"
 
@@ -124,15 +125,8 @@ func (j *journalWriter) pump() {
 	if !j.holds() {
 		j.lastGood = r.Now
 	} else if r.Now-j.lastGood > journalPatience {
-		r.fail(fmt.Errorf("the room could not be saved for %v: %w", journalPatience, j.cause()))
+		r.fail(fmt.Errorf("the room could not be saved for %v: %w", journalPatience, cmp.Or(j.err, error(drive.TimedOut))))
 	}
-}
-
-func (j *journalWriter) cause() error {
-	if j.err != nil {
-		return j.err
-	}
-	return drive.TimedOut
 }
 
 func (j *journalWriter) endWrite(err error) {
@@ -212,18 +206,17 @@ func (j *journalWriter) startWrite() {
 // persist follows the updates of each Advance.
 func (r *Room) persist() {
 	r.takeSaves()
-	switch {
-	case r.journal != nil:
+	if r.journal != nil {
 		r.journal.pump()
-	case r.closed:
-		r.Release(r.Progress())
-	case r.Saving && r.Updates-r.markedAt >= uint64(r.TickRate/recordsPerSecond):
-		r.markedAt, r.restoring = r.Updates, false
-		r.release(r.Progress(), r.marks())
-	default:
-		r.restoring = false
-		r.Release(r.Progress())
+		return
 	}
+	// With no journal, nothing is waited for.
+	var marks []durableMark
+	if r.Saving && !r.closed && r.Updates-r.markedAt >= uint64(r.TickRate/recordsPerSecond) {
+		r.markedAt, marks = r.Updates, r.marks()
+	}
+	r.restoring = false
+	r.release(r.Progress(), marks)
 }
 
 // release lets go all that waited for a checkpoint.

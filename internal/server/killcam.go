@@ -131,7 +131,7 @@ func (s *shownKillcam) announce(session drive.ID) {
 func (s *shownKillcam) current() bool { return s.conn.Phase == Playing && s.conn.Since == s.since }
 
 func (k *killcams) open(s *shownKillcam) {
-	k.screen.handle(drive.Event{Kind: drive.Opened, From: s.session, At: k.room.Now, Who: drive.Who{Roles: uint32(token.Spectator)}, Transferred: true})
+	k.screen.Handle(drive.Event{Kind: drive.Opened, From: s.session, At: k.room.Now, Who: drive.Who{Roles: uint32(token.Spectator)}, Transferred: true})
 }
 
 func (k *killcams) endWhere(match func(*shownKillcam) bool) {
@@ -140,7 +140,7 @@ func (k *killcams) endWhere(match func(*shownKillcam) bool) {
 			return false
 		}
 		s.announce(0)
-		k.screen.handle(drive.Event{Kind: drive.Closed, From: s.session, Goodbye: drive.Goodbye{Reason: drive.Left}})
+		k.screen.Handle(drive.Event{Kind: drive.Closed, From: s.session, Goodbye: drive.Goodbye{Reason: drive.Left}})
 		return true
 	})
 }
@@ -156,7 +156,7 @@ func (k *killcams) find(session drive.ID) *shownKillcam {
 func (k *killcams) receive(from *Conn, message []byte) {
 	session, n := binary.Uvarint(message)
 	if s := k.find(drive.ID(session)); s != nil && s.conn == from && len(message)-n <= drive.MaxPayload {
-		k.screen.handle(drive.Event{Kind: drive.Packet, From: s.session, At: from.heardAt, Payload: message[n:]})
+		k.screen.Handle(drive.Event{Kind: drive.Packet, From: s.session, At: from.heardAt, Payload: message[n:]})
 	}
 }
 

@@ -87,7 +87,8 @@ func (s *screen) replace(p *world.Playback) error {
 	return nil
 }
 
-func (s *screen) handle(ev drive.Event) {
+// Handle implements drive.Room.
+func (s *screen) Handle(ev drive.Event) {
 	s.now = max(s.now, ev.At)
 	switch session := s.sessions[ev.From]; {
 	case ev.Kind == drive.Call:
@@ -336,9 +337,6 @@ func (s *screenCore) Start(now time.Duration, host drive.Host) {
 	s.log = s.log.With("room", host.Name())
 	s.start(now, host)
 }
-
-// Handle implements drive.Room.
-func (s *screenCore) Handle(ev drive.Event) { s.handle(ev) }
 
 // Spent implements drive.Room.
 func (s *screenCore) Spent(time.Duration) {}

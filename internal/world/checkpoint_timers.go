@@ -82,7 +82,7 @@ func (l *loader) adoptSetUp(t *savedType, saved []savedTimer) {
 
 // payload checks that this build can read an event, or a job's input.
 func (l *loader) payload(t *savedType, encoded string) []byte {
-	l.fail(l.unpack(t.name, []byte(encoded), reflect.New(t.decl.Payload).Interface()))
+	l.in.Fail(l.unpack(t.name, []byte(encoded), reflect.New(t.decl.Payload).Interface()))
 	return []byte(encoded)
 }
 

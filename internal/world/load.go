@@ -88,12 +88,6 @@ func (l *loader) check(ok bool) bool {
 	return l.in.Err() == nil
 }
 
-func (l *loader) fail(err error) {
-	if err != nil {
-		l.in.Fail(err)
-	}
-}
-
 // each reads the next blocks for as long as they are of a kind, and counts them.
 func (l *loader) each(kind blockKind, read func()) (n int) {
 	for ; l.in.Err() == nil && len(l.blocks) > 0; n++ {
@@ -158,9 +152,9 @@ func (l *loader) head() {
 	case !l.check(len(h.Secret) == len(l.secret) && h.Tick >= h.FirstTick && h.LastPeer < proto.MaxPeerID):
 		return
 	case h.Game != l.Game.Name:
-		l.fail(fmt.Errorf("it is of the game %q, and the room plays %q", h.Game, l.Game.Name))
+		l.in.Fail(fmt.Errorf("it is of the game %q, and the room plays %q", h.Game, l.Game.Name))
 	case int(h.TickRate) != l.TickRate:
-		l.fail(fmt.Errorf("it counts time in ticks, %d to the second, and the room's TickRate is %d; set that to match", h.TickRate, l.TickRate))
+		l.in.Fail(fmt.Errorf("it counts time in ticks, %d to the second, and the room's TickRate is %d; set that to match", h.TickRate, l.TickRate))
 	}
 	l.FirstTick, l.Updates = h.FirstTick, h.Updates
 	l.Tick, l.Step.Tick = h.Tick, h.Tick
@@ -257,7 +251,7 @@ func (l *loader) tiles() {
 		}
 		l.value(saved, g.Scratch())
 		if !g.Set(at, false) {
-			l.fail(fmt.Errorf("%w: %v has an edit at %v, which is now outside it; keep its size", proto.ErrNeedsMigration, g.Decl, at))
+			l.in.Fail(fmt.Errorf("%w: %v has an edit at %v, which is now outside it; keep its size", proto.ErrNeedsMigration, g.Decl, at))
 		}
 	})
 }
@@ -281,9 +275,9 @@ func (l *loader) keptState() {
 		}
 	}
 	if pointer != nil {
-		l.fail(l.unpack(name, encoded, pointer))
+		l.in.Fail(l.unpack(name, encoded, pointer))
 	} else {
-		l.fail(cmp.Or(l.in.Err(), l.mayLose(name)))
+		l.in.Fail(cmp.Or(l.in.Err(), l.mayLose(name)))
 	}
 }
 

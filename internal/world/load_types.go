@@ -51,7 +51,7 @@ func (l *loader) savedType(place uint64, kinds ...proto.Kind) *savedType {
 func (l *loader) needed(place uint64, kinds ...proto.Kind) *savedType {
 	t := l.savedType(place, kinds...)
 	if t != nil && t.decl == nil {
-		l.fail(l.mayLose(t.name))
+		l.in.Fail(l.mayLose(t.name))
 		return nil
 	}
 	return t
@@ -74,7 +74,7 @@ func (w *World) mayLose(name string) error {
 func (l *loader) value(t *savedType, into proto.Value) {
 	t.schemas[0].ReadRow(&l.in, &l.row)
 	if !t.same && t.mapping == nil {
-		l.fail(l.chooseMapping(t))
+		l.in.Fail(l.chooseMapping(t))
 	}
 	switch {
 	case l.in.Err() != nil:
@@ -96,7 +96,7 @@ func (l *loader) convert(t *savedType, m *schema.Mapping) schema.Row {
 }
 
 func (l *loader) refuse(t *savedType, m schema.Misfit) {
-	l.fail(fmt.Errorf("%w: %v: %v; or convert it with MigrateFrom", proto.ErrNeedsMigration, t.decl, m))
+	l.in.Fail(fmt.Errorf("%w: %v: %v; or convert it with MigrateFrom", proto.ErrNeedsMigration, t.decl, m))
 }
 
 // chooseMapping prefers a migration from exactly the saved type, and then the first of the present
@@ -148,11 +148,11 @@ func (l *loader) message(t *savedType, part int, body []byte, prefixBits int) []
 	}
 	m, err := schema.NewMapping(t.schemas[part], t.decl.Schemas[part], schema.SentFields)
 	if err != nil {
-		l.fail(fmt.Errorf("%w: %v has a message on its way: %w; give the changed type a new name", proto.ErrNeedsMigration, t.decl, err))
+		l.in.Fail(fmt.Errorf("%w: %v has a message on its way: %w; give the changed type a new name", proto.ErrNeedsMigration, t.decl, err))
 		return nil
 	}
 	l.row = m.From().NewRow()
-	l.fail(m.From().Decode(&in, &l.row))
+	l.in.Fail(m.From().Decode(&in, &l.row))
 	m.To().Encode(&out, l.convert(t, m))
 	return out.Bytes()
 }

@@ -222,13 +222,7 @@ func (p *Playback) replayOutside(w *World, e *simEvent, body []byte) {
 			job.Done()
 		}
 	}
-	p.check(err)
-}
-
-func (p *Playback) check(err error) {
-	if err != nil {
-		p.frame.Fail(err)
-	}
+	p.frame.Fail(err)
 }
 
 // Inputs implements Source.
@@ -241,7 +235,7 @@ func (p *Playback) Inputs(peer *Peer) {
 	}
 	for _, seat := range peer.Seats {
 		for _, in := range seat.Inputs {
-			p.check(in.Layout.DecodeDelta(r, in.Received, in.Received))
+			p.frame.Fail(in.Layout.DecodeDelta(r, in.Received, in.Received))
 		}
 	}
 }
@@ -250,7 +244,7 @@ func (p *Playback) Inputs(peer *Peer) {
 func (p *Playback) Seen(_ *Peer, t *Table, into *proto.States) {
 	r := &p.frame
 	for n := r.ReadUvarint(); n > 0 && r.Err() == nil; n-- {
-		p.check(t.Layout.DecodeExact(r, into.Add(t.Layout, proto.ID(r.ReadUvarint()))))
+		p.frame.Fail(t.Layout.DecodeExact(r, into.Add(t.Layout, proto.ID(r.ReadUvarint()))))
 	}
 }
 
@@ -258,7 +252,7 @@ func (p *Playback) Seen(_ *Peer, t *Table, into *proto.States) {
 func (p *Playback) SeenOne(_ *Peer, t *Table, _ proto.ID, dst proto.Value) bool {
 	ok := p.frame.ReadBool()
 	if ok {
-		p.check(t.Layout.DecodeExact(&p.frame, dst))
+		p.frame.Fail(t.Layout.DecodeExact(&p.frame, dst))
 	}
 	return ok
 }

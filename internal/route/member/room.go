@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/drive"
@@ -250,13 +251,7 @@ func (r *Room) shapeOf(id drive.ID) *shape {
 
 func (r *Room) unshape(id drive.ID) {
 	// A new slice, since releaseShaped may be walking the old one.
-	var rest []*shape
-	for _, s := range r.shapes {
-		if s.id != id {
-			rest = append(rest, s)
-		}
-	}
-	r.shapes = rest
+	r.shapes = slices.DeleteFunc(slices.Clone(r.shapes), func(s *shape) bool { return s.id == id })
 }
 
 func (r *Room) releaseShaped(now time.Duration) {
