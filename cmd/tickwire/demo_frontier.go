@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/frontier"
 	"github.com/tickwire/tickwire/examples/frontier/bot"
 	"github.com/tickwire/tickwire/examples/frontier/server"
@@ -23,6 +25,9 @@ import (
 
 // frontierBots is few enough to leave a player something to do.
 const frontierBots = 3
+
+// frontierBotPrefix starts the name in the token of each of those bots.
+const frontierBotPrefix = "bot-"
 
 func serveFrontier(ctx context.Context, d *demo) error {
 	count := frontierBots
@@ -40,6 +45,7 @@ func serveFrontier(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
+	holdFirstDay(room)
 	rooms := metrics.NewRooms()
 	rooms.Add(room)
 	s, err := d.listenForRooms(ctx, nil)
@@ -58,9 +64,24 @@ func serveFrontier(ctx context.Context, d *demo) error {
 	s.Handle("/{$}", http.RedirectHandler("play/", http.StatusFound))
 	s.Handle("/metrics", metrics.Handler(metrics.Server(s), rooms))
 	for n := range count {
-		bots.Go(func() { d.playFrontierBot(botCtx, n, s.Local(token.Claims{Player: fmt.Sprint("bot-", n+1)})) })
+		bots.Go(func() { d.playFrontierBot(botCtx, n, s.Local(token.Claims{Player: fmt.Sprint(frontierBotPrefix, n+1)})) })
 	}
 	return d.serveWithDebugger(ctx, s)
+}
+
+// holdFirstDay stops the first day's clock while the demo's bots are alone. The page's first build
+// can take longer than that day, and a newcomer should not arrive at night.
+func holdFirstDay(room *tickwire.Room) {
+	room.OnTick(func(s *tickwire.Step) {
+		for p := range room.Peers() {
+			if !strings.HasPrefix(p.Player(), frontierBotPrefix) {
+				return
+			}
+		}
+		if camp := frontier.Camp.Get(s); camp.Day == 1 && !camp.Night && !camp.Ended {
+			camp.Until++
+		}
+	})
 }
 
 // playFrontierBot runs one bot in this process, until the context ends.
