@@ -64,7 +64,9 @@ func serveFrontier(ctx context.Context, d *demo) error {
 	s.Handle("/{$}", http.RedirectHandler("play/", http.StatusFound))
 	s.Handle("/metrics", metrics.Handler(metrics.Server(s), rooms))
 	for n := range count {
-		bots.Go(func() { d.playFrontierBot(botCtx, n, s.Local(token.Claims{Player: fmt.Sprint(frontierBotPrefix, n+1)})) })
+		bots.Go(func() {
+			d.playFrontierBot(botCtx, n, s.Local(token.Claims{Player: fmt.Sprint(frontierBotPrefix, n+1)}))
+		})
 	}
 	return d.serveWithDebugger(ctx, s)
 }
