@@ -3,6 +3,7 @@
 package host_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/host/internal/trial"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/token"
 )
 
@@ -52,4 +54,26 @@ func TestAnEmptyRoomLastsForItsGrace(t *testing.T) {
 			}
 		})
 	}
+}
+
+// slowStore takes longer to claim a room than an empty one lasts.
+type slowStore struct{ save.Store }
+
+func (s slowStore) Claim(ctx context.Context, name string) (save.Claim, error) {
+	time.Sleep(7 * time.Second)
+	return s.Store.Claim(ctx, name)
+}
+
+func TestARoomThatLoadsSlowlyIsNotTakenForEmpty(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := save.Memory()
+		first := newRig(t, host.NewServer, host.Config{Store: store, Open: openSaving})
+		first.expectAlive(first.join(patient(), first.Local(token.Claims{Room: "a"})))
+		_ = first.Close()
+		second := newRig(t, host.NewServer, host.Config{Store: slowStore{store}, Open: openSaving})
+		time.Sleep(10 * time.Second)
+		if stats := second.Stats(); len(stats.Rooms) != 1 || stats.Sessions != 1 {
+			t.Errorf("%d rooms wait for %d players", len(stats.Rooms), stats.Sessions)
+		}
+	})
 }

@@ -168,6 +168,9 @@ func (g *Gate) tendRoom(r *Room) {
 		g.retire(r, r.why)
 		return
 	}
+	if g.cfg.Store != nil && r.steps.Load() == 0 { // until it has loaded, nobody knows who is in it
+		r.emptySince = g.now
+	}
 	// An empty room keeps its name while it saves, so that no successor loads too early.
 	grace := g.cfg.EmptyRoomGrace
 	if r.work.busy() {
