@@ -33,7 +33,7 @@ const (
 	// A node announces itself quickly just after joining, and slowly ever after.
 	helloBurst, helloQuick, helloSlow = 1500 * time.Millisecond, 200 * time.Millisecond, 2 * time.Second
 	offerPeriod                       = 150 * time.Millisecond
-	handshakeLife                     = 5 * time.Second
+	offerLife                         = 5 * time.Second
 )
 
 var suite = noise.NewCipherSuite(noise.DH25519, noise.CipherChaChaPoly, noise.HashSHA256)

@@ -319,3 +319,15 @@ func TestASeedGivesOneRun(t *testing.T) {
 		t.Fatal(sums)
 	}
 }
+
+func TestPeersMeetWhereverAnOutageFallsInTheirHandshake(t *testing.T) {
+	for at := time.Duration(0); at < 600*ms; at += 20 * ms {
+		m := newMatch(t, 1, "rtt=50ms", sim.MatchConfig{Timeout: time.Minute})
+		a, b := m.join(sim.PeerConfig{}), m.join(sim.PeerConfig{})
+		m.Run(at)
+		a.Suspend(6 * time.Second)
+		b.Suspend(6 * time.Second)
+		m.Run(6 * time.Second)
+		m.await(5*time.Second, direct, a, b)
+	}
+}

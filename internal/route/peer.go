@@ -131,7 +131,7 @@ func (n *Node) end(p *peer, why drive.Goodbye, will []byte) {
 func (n *Node) advancePeer(p *peer) {
 	switch p.stage {
 	case offering, answered:
-		if n.due(p.since + handshakeLife) {
+		if n.due(p.since + n.handshakeLife(p)) {
 			n.removePeer(p)
 		} else if p.stage == offering && n.every(&p.resendAt, offerPeriod) {
 			n.forward(p.slot, p.sent)
@@ -165,6 +165,15 @@ func (n *Node) advancePeer(p *peer) {
 		}
 	}
 	n.advancePaths(p)
+}
+
+// handshakeLife is how long a handshake may stay unfinished. A node that has had the answer
+// makes no new offer until its session times out.
+func (n *Node) handshakeLife(p *peer) time.Duration {
+	if p.stage == answered {
+		return max(offerLife, n.cfg.Timeout)
+	}
+	return offerLife
 }
 
 // leavingLife is how long a goodbye is kept for a peer. A guest that was out of reach can learn
