@@ -90,7 +90,7 @@ func (h *Room) run() {
 	fence := drive.FenceOf(h.public)
 	for {
 		fence.Lower()
-		wake, alive := h.room.Step()
+		wake, alive := h.work.step(h.room.Step)
 		if !alive {
 			return
 		}

@@ -147,6 +147,7 @@ func TestClosingAHostedRoomWaitsForSlowWork(t *testing.T) {
 	}
 	err = hosted.Do(t.Context(), func(room *tickwire.Room) {
 		tickwire.Go(room, func(ctx context.Context) (bool, error) { return slowly(ctx), nil }, func(paid bool, _ error) { delivered = paid })
+		room.After(50*time.Millisecond, func() { time.Sleep(600 * time.Millisecond) }) // the result comes in a long tick
 	})
 	if err := errors.Join(err, hosted.Close()); err != nil || !delivered || !saved {
 		t.Errorf("delivered %v, saved %v: %v", delivered, saved, err)
