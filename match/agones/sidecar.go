@@ -74,8 +74,12 @@ func (s Sidecar) GameServer(ctx context.Context) (gs GameServer, err error) {
 	return gs, err
 }
 
-// sidecarPatience is how long the sidecar may fail. It can start after the game.
-const sidecarPatience = time.Minute
+const (
+	// sidecarPatience is how long the sidecar may fail. It can start after the game.
+	sidecarPatience = time.Minute
+	// shutdownPatience leaves time for another call after one that hangs.
+	shutdownPatience = 12 * time.Second
+)
 
 // Serve is the whole life of a GameServer: it reports ready and healthy, waits
 // to be allocated, hosts that one match as fleet.Serve does, and shuts down. It
@@ -101,7 +105,7 @@ func (s Sidecar) Serve(ctx context.Context, server *host.Server, cfg fleet.Confi
 	} else if err = errors.Join(err, server.Close()); ctx.Err() != nil || gs.Status.State == "Shutdown" {
 		err = nil
 	}
-	return errors.Join(err, persist(life, 5*time.Second, s.Shutdown))
+	return errors.Join(err, persist(life, shutdownPatience, s.Shutdown))
 }
 
 func (s Sidecar) awaitAllocation(ctx context.Context) (gs GameServer, err error) {
