@@ -126,6 +126,12 @@ func (c *caller) connectArgument(server string, count byte) []byte {
 			in[f.Offset], in[f.Offset+1], in[f.Offset+8] = byte(params.Size), byte(params.Size>>8), count
 		}
 	}
+	options := params.Fields[1]
+	for _, f := range options.Type.Fields {
+		if f.Name == "Timeout" { // which outlasts a stall of the machine
+			binary.LittleEndian.PutUint64(in[options.Offset+f.Offset:], uint64(testenv.Patience))
+		}
+	}
 	return in
 }
 

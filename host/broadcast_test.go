@@ -3,12 +3,11 @@
 package host_test
 
 import (
-	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -20,6 +19,27 @@ import (
 
 func TestABroadcastOverSockets(t *testing.T) {
 	t.Parallel()
+	watchBroadcast(t, onLocalhost, func(*host.Server, watchFunc) {})
+}
+
+func TestABroadcastOutlastsItsFeed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hasty := func(cfg host.Config) (*host.Server, error) {
+			cfg.Timeout = time.Second
+			return host.NewServer(cfg)
+		}
+		watchBroadcast(t, hasty, func(live *host.Server, watchUntil watchFunc) {
+			roomtest.Must(t, live.SetNet("loss=100%"))
+			watchUntil("the server to drop the feed", func() bool { return live.Stats().Sessions == 0 })
+			roomtest.Must(t, live.SetNet(""))
+		})
+	})
+}
+
+type watchFunc func(what string, done func() bool)
+
+// watchBroadcast watches a match to its end through a second server, and calls meanwhile in the middle.
+func watchBroadcast(t *testing.T, start func(host.Config) (*host.Server, error), meanwhile func(live *host.Server, watchUntil watchFunc)) {
 	const delay, rate = time.Second, 20
 	game := tickwire.NewGame("clock")
 	clock := tickwire.Single[uint64](game, "clock")
@@ -39,7 +59,7 @@ func TestABroadcastOverSockets(t *testing.T) {
 	}
 	serve := func(room *tickwire.Room, err error) *host.Server {
 		roomtest.Must(t, err)
-		s, err := host.Listen(t.Context(), "localhost:0", host.Config{Log: slog.New(slog.DiscardHandler), Timeout: time.Second})
+		s, err := start(host.Config{Log: roomtest.Quiet, Timeout: testenv.Patience})
 		roomtest.Must(t, err)
 		roomtest.Must(t, s.AddRoom("", room))
 		var serving sync.WaitGroup
@@ -48,10 +68,16 @@ func TestABroadcastOverSockets(t *testing.T) {
 		return s
 	}
 	live := serve(newRoom(tickwire.RoomConfig{TickRate: rate, Saving: true, BroadcastDelay: delay, ResumeWindow: -1}))
-	grants := host.SourceFunc(func(context.Context) (token.Grant, error) { return live.Grant(token.Claims{Roles: token.Broadcaster}) })
-	second := serve(tickwire.NewBroadcastRoom(game, tickwire.BroadcastConfig{Connect: host.Feed(grants), NewRoom: newRoom, Log: roomtest.Quiet}))
+	sourceOf := func(s *host.Server, roles token.Role) host.Source {
+		if s.Addr() == "" {
+			return s.Local(token.Claims{Roles: roles})
+		}
+		return grantsOf(s, token.Claims{Roles: roles})
+	}
+	feed := host.Feed(sourceOf(live, token.Broadcaster))
+	second := serve(tickwire.NewBroadcastRoom(game, tickwire.BroadcastConfig{Connect: feed, NewRoom: newRoom, Log: roomtest.Quiet}))
 
-	spectator, err := host.Dial(t.Context(), game, host.Dev{Addr: second.Addr(), Roles: token.Spectator})
+	spectator, err := patient().Dial(t.Context(), game, sourceOf(second, token.Spectator))
 	roomtest.Must(t, err)
 	defer spectator.Close()
 	var drawn uint64
@@ -64,11 +90,9 @@ func TestABroadcastOverSockets(t *testing.T) {
 	}
 	watchUntil("the spectator to see the match", func() bool { return drawn > rate })
 
-	roomtest.Must(t, live.SetNet("loss=100%"))
-	watchUntil("the server to drop the feed", func() bool { return live.Stats().Sessions == 0 })
-	roomtest.Must(t, live.SetNet(""))
-	dropped := liveTick.Load()
-	watchUntil("the broadcast to go on", func() bool { return drawn > dropped })
+	meanwhile(live, watchUntil)
+	middle := liveTick.Load()
+	watchUntil("the broadcast to go on", func() bool { return drawn > middle })
 
 	live.CloseRoom("", "")
 	watchUntil("the broadcast to end", func() bool { return spectator.Err() != nil })

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
@@ -24,7 +25,8 @@ func Example() {
 	defer server.Close()
 	go func() { _ = server.Serve(ctx) }()
 
-	client, err := host.Dial(ctx, trial.Game, host.Dev{Addr: server.Addr(), Room: "lobby"})
+	dialer := host.Dialer{Timeout: time.Minute}
+	client, err := dialer.Dial(ctx, trial.Game, host.Dev{Addr: server.Addr(), Room: "lobby"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -41,7 +43,8 @@ func ExampleLocal() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	client, err := host.Dial(ctx, trial.Game, host.Local(ctx, room))
+	dialer := host.Dialer{Timeout: time.Minute}
+	client, err := dialer.Dial(ctx, trial.Game, host.Local(ctx, room))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -10,9 +10,12 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/token"
 )
 
 func TestAPressAfterALongFrameCountsOnRealUDP(t *testing.T) {
+	t.Parallel()
 	type controls struct {
 		Fire bool `wire:"pulse"`
 	}
@@ -33,7 +36,9 @@ func TestAPressAfterALongFrameCountsOnRealUDP(t *testing.T) {
 		})
 		return room, nil
 	}})
-	client, err := patient().Dial(t.Context(), game, host.DevServer(r.Addr()))
+	d := patient()
+	d.Only = []string{token.UDP}
+	client, err := d.Dial(t.Context(), game, host.DevServer(r.Addr()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,14 +51,22 @@ func TestAPressAfterALongFrameCountsOnRealUDP(t *testing.T) {
 	}
 	playUntil("the first ticks", func() bool { return client.Stats().Ticks > 30 })
 	const presses = 8
-	for n := range int64(presses) {
+	var made int64
+	settled := func() int64 { return shots.Load() + int64(client.Stats().StalePresses) }
+	for shots.Load() < presses {
 		time.Sleep(100 * time.Millisecond)
+		ran, pressed := shots.Load(), time.Now()
 		pad.Set(client, controls{Fire: true})
-		playUntil("the press to run", func() bool { return shots.Load() > n })
+		made++
+		playUntil("the press to run", func() bool { return settled() >= made })
+		// Only a stall of the machine can make one stale.
+		if waited := time.Since(pressed); shots.Load() == ran && waited < proto.StalePress {
+			t.Fatalf("a press was dropped after only %v", waited)
+		}
 	}
 	end := client.Tick() + 10
 	playUntil("any repeat", func() bool { return client.Tick() > end })
-	if shots.Load() != presses || client.Stats().Transport != "udp" {
-		t.Errorf("%d of %d presses ran, over %s", shots.Load(), presses, client.Stats().Transport)
+	if settled() != made {
+		t.Errorf("of %d presses, %d ran and %d were stale", made, shots.Load(), client.Stats().StalePresses)
 	}
 }

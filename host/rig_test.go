@@ -5,6 +5,7 @@ package host_test
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/tickwire/tickwire/host"
 	"github.com/tickwire/tickwire/host/internal/trial"
 	"github.com/tickwire/tickwire/internal/testenv"
+	"github.com/tickwire/tickwire/token"
 )
 
 // rig is a running server of the trial game, and the clients that a test plays on it.
@@ -64,7 +66,16 @@ func newRig(t testing.TB, start func(host.Config) (*host.Server, error), cfg hos
 			t.Logf("the server's log:\n%s", r.log.String())
 		}
 	})
+	if r.Addr() != "" && cfg.Replaces == "" {
+		// Until then it would open any room that another server puts in their store.
+		r.awaitLog("listening", 1)
+	}
 	return r
+}
+
+func (r *rig) awaitLog(text string, times int) {
+	r.t.Helper()
+	testenv.Eventually(r.t, "the log says "+text, func() bool { return strings.Count(r.log.String(), text) >= times })
 }
 
 func listenOn(addr string) func(host.Config) (*host.Server, error) {
@@ -72,6 +83,11 @@ func listenOn(addr string) func(host.Config) (*host.Server, error) {
 }
 
 var onLocalhost = listenOn("localhost:0")
+
+// onHeldPort is for a server whose address is used after it has stopped.
+func onHeldPort(t testing.TB) func(host.Config) (*host.Server, error) {
+	return listenOn("localhost:" + testenv.FreePort(t))
+}
 
 func (r *rig) newRoom(cfg tickwire.RoomConfig) (*tickwire.Room, error) {
 	cfg.Log = slog.New(slog.NewTextHandler(&r.log, nil))
@@ -87,6 +103,15 @@ func (r *rig) newRoom(cfg tickwire.RoomConfig) (*tickwire.Room, error) {
 
 func patient() *host.Dialer {
 	return &host.Dialer{ConnectTimeout: testenv.Patience, Timeout: testenv.Patience}
+}
+
+// grantsOf mints tokens that outlast an attempt which a stall of the machine has broken.
+func grantsOf(s *host.Server, claims token.Claims) host.Source {
+	return host.SourceFunc(func(context.Context) (token.Grant, error) {
+		minter := s.Minter()
+		minter.Lifetime = testenv.Patience
+		return minter.Mint(claims)
+	})
 }
 
 func (r *rig) dial(d *host.Dialer, source host.Source) (*tickwire.Client, error) {

@@ -77,10 +77,6 @@ func follow(r *rig, room string, transports ...string) *followers {
 	return f
 }
 
-func grantsOf(s *host.Server, claims token.Claims) host.Source {
-	return host.SourceFunc(func(context.Context) (token.Grant, error) { return s.Grant(claims) })
-}
-
 // expectMoves plays on until the room has moved so often, and checks that nothing was lost.
 func (f *followers) expectMoves(moves int) {
 	f.t.Helper()
@@ -127,7 +123,7 @@ func TestANewBuildTakesOverWhilePeoplePlay(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			var recording bytes.Buffer
-			old := newRig(t, listenOn("localhost:"+testenv.FreePort(t)), withWebTransport(t, host.Config{Store: save.Folder(dir), Open: func(string) (*tickwire.Room, error) {
+			old := newRig(t, onHeldPort(t), withWebTransport(t, host.Config{Store: save.Folder(dir), Open: func(string) (*tickwire.Room, error) {
 				return trial.NewRoom(tickwire.RoomConfig{Saving: true, Record: &recording})
 			}}))
 			f := follow(old, "lobby", token.UDP, token.WebSocket, token.WebTransport)
@@ -160,18 +156,21 @@ func TestTheOldServerPlaysOnIfTheNewCannotTakeOver(t *testing.T) {
 	old := newRig(t, onLocalhost, host.Config{Store: store, Open: openSaving})
 	f := follow(old, "lobby", token.UDP)
 	other := newRig(t, onLocalhost, host.Config{})
-	for want, next := range map[string]struct {
-		addr string
-		cfg  host.Config
+	for _, next := range []struct {
+		want, addr string
+		cfg        host.Config
+		// failures is how many the old server has then seen. It takes no other handover before.
+		failures int
 	}{
-		"player.X":              {old.Addr(), host.Config{Store: store, Open: openBuild[struct{ Name string }]}},
-		"the same Config.Store": {"localhost:0", host.Config{Store: save.Memory(), Open: openSaving}},
-		"not by the old server": {other.Addr(), host.Config{Store: store, Open: openSaving}},
+		{"player.X", old.Addr(), host.Config{Store: store, Open: openBuild[struct{ Name string }]}, 1},
+		{"the same Config.Store", "localhost:0", host.Config{Store: save.Memory(), Open: openSaving}, 1},
+		{"not by the old server", other.Addr(), host.Config{Store: store, Open: openSaving}, 2},
 	} {
 		next.cfg.Replaces = old.Addr()
-		if err := newRig(t, listenOn(next.addr), next.cfg).result(); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("got %v, want it to say %q", err, want)
+		if err := newRig(t, listenOn(next.addr), next.cfg).result(); !strings.Contains(fmt.Sprint(err), next.want) {
+			t.Errorf("got %v, want it to say %q", err, next.want)
 		}
+		old.awaitLog("a handover failed", next.failures)
 		f.expectMoves(0)
 	}
 	room, _ := trial.NewRoom(tickwire.RoomConfig{})
@@ -203,9 +202,15 @@ func TestAStuckRoomDoesNotKeepTheOthersStopped(t *testing.T) {
 	}()
 	<-stuck
 	cfg.Replaces = old.Addr()
-	if err := newRig(t, onLocalhost, cfg).result(); !strings.Contains(fmt.Sprint(err), `room "stuck" did not stop`) {
-		t.Errorf("got %v", err)
-	}
+	// The short timeout also bounds the opening of the link.
+	testenv.Eventually(t, "a handover names the room", func() bool {
+		err := newRig(t, onLocalhost, cfg).result()
+		if err == nil {
+			t.Fatal("the new server stopped with no error")
+		}
+		t.Log(err)
+		return strings.Contains(err.Error(), `room "stuck" did not stop`)
+	})
 }
 
 // racedStore has another server make the handover's key just after this one has.
@@ -225,21 +230,22 @@ func TestTwoServersThatMakeTheKeyAtOnceBothTakeRooms(t *testing.T) {
 	t.Parallel()
 	store := save.Memory()
 	old := newRig(t, onLocalhost, host.Config{Store: store, Open: openSaving})
+	next := newRig(t, onLocalhost, host.Config{Store: &racedStore{Store: store}})
 	follow(old, "lobby", token.UDP)
 	room, _ := openSaving("")
-	if err := newRig(t, onLocalhost, host.Config{Store: &racedStore{Store: store}}).TakeRoom(t.Context(), old.Addr(), "lobby", room); err != nil {
+	if err := next.TakeRoom(t.Context(), old.Addr(), "lobby", room); err != nil {
 		t.Error(err)
 	}
 }
 
+// It is not parallel, as a process that another test starts holds this one's sockets for a moment.
 func TestAServerTakesOverTwiceFromOneAddress(t *testing.T) {
-	t.Parallel()
 	store := save.Memory()
-	from, to := "localhost:"+testenv.FreePort(t), "localhost:"+testenv.FreePort(t)
+	from, to := onHeldPort(t), onHeldPort(t)
 	for range 2 {
-		old := newRig(t, listenOn(from), host.Config{Store: store, Open: openSaving})
-		next := newRig(t, listenOn(to), host.Config{Store: store, Open: openSaving, Replaces: old.Addr()})
-		testenv.Eventually(t, "it takes over", func() bool { return strings.Contains(next.log.String(), "took over") })
+		old := newRig(t, from, host.Config{Store: store, Open: openSaving})
+		next := newRig(t, to, host.Config{Store: store, Open: openSaving, Replaces: old.Addr()})
+		next.awaitLog("took over", 1)
 		if err := errors.Join(old.result(), next.Close()); err != nil {
 			t.Fatal(err)
 		}
@@ -260,7 +266,7 @@ func TestAPrivateRoomStaysPrivateAndOpen(t *testing.T) {
 			_ = r.result() // Replaces then finds nobody
 		}
 		old := r
-		r = newRig(t, onLocalhost, cfg)
+		r = newRig(t, onHeldPort(t), cfg)
 		if err := old.result(); err != nil {
 			t.Fatal(err)
 		}

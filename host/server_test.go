@@ -28,8 +28,8 @@ import (
 
 // only is a source whose grants list one of the server's endpoints.
 func (r *rig) only(index int) host.Source {
-	return host.SourceFunc(func(context.Context) (token.Grant, error) {
-		grant, err := r.Grant(token.Claims{})
+	return host.SourceFunc(func(ctx context.Context) (token.Grant, error) {
+		grant, err := grantsOf(r.Server, token.Claims{}).Grant(ctx)
 		grant.Endpoints = grant.Endpoints[index : index+1]
 		return grant, err
 	})
@@ -233,10 +233,10 @@ func TestKeysRotateFromTheirFileAndDropNobody(t *testing.T) {
 	r.join(patient(), backend(old))
 
 	_ = os.WriteFile(file, []byte("half writ"), 0o600)
-	r.until("the broken file is noticed", func() bool { return strings.Contains(r.log.String(), "keeping the old keys") })
+	r.awaitLog("keeping the old keys", 1)
 	r.join(patient(), backend(old))
 	_ = token.Keys{next}.Save(file)
-	r.until("the new file is read", func() bool { return strings.Contains(r.log.String(), "keys reloaded") })
+	r.awaitLog("keys reloaded", 1)
 	r.join(patient(), backend(next))
 
 	if _, err := r.dial(&host.Dialer{ConnectTimeout: 300 * time.Millisecond}, backend(old)); !errors.Is(err, tickwire.ErrNoAnswer) {

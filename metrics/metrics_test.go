@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/host"
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/metrics"
 	"github.com/tickwire/tickwire/token"
 )
@@ -48,7 +49,7 @@ func TestServerFiguresFollowPlayAndNameNobody(t *testing.T) {
 	go func() { _ = server.Serve(context.Background()) }()
 	series := testutil.CollectAndCount(metrics.Server(server))
 	for i := range 3 {
-		client, err := host.Dial(t.Context(), game, server.Local(token.Claims{Room: fmt.Sprint("private", i/2), Player: fmt.Sprint("private", i)}))
+		client, err := (&host.Dialer{Timeout: testenv.Patience}).Dial(t.Context(), game, server.Local(token.Claims{Room: fmt.Sprint("private", i/2), Player: fmt.Sprint("private", i)}))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 	"github.com/tickwire/tickwire/physics"
 )
 
@@ -137,7 +138,7 @@ func TestAPileComesToRestAndIsThenRemembered(t *testing.T) {
 		roomtest.AtLeast(t, "contacts", len(s.Contacts()), 5)
 		roomtest.Equal(t, "the contacts agree", slices.Equal(s.Contacts(), fresh.Contacts()), true)
 		// Chipmunk allocates for each contact, and settle once.
-		roomtest.Equal(t, "allocations", testing.AllocsPerRun(5, func() { settle(s, crates) }), 1)
+		roomtest.Equal(t, "allocations", allocs.Count(t, func() { settle(s, crates) }), 1)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/tickwire/tickwire/internal/cursor"
 	"github.com/tickwire/tickwire/internal/frameinput"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/testenv/allocs"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -169,7 +170,7 @@ func TestJump(t *testing.T) {
 func TestSteadyWritingAllocatesNothing(t *testing.T) {
 	w, _ := NewWriter(io.Discard, Header{Kind: KindRoom, TickRate: 60})
 	record := make([]byte, 40)
-	if n := testing.AllocsPerRun(5, func() {
+	if n := allocs.Count(t, func() {
 		for range 120 {
 			_ = w.HashedFrame(record, 1)
 		}

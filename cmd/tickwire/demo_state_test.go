@@ -118,7 +118,7 @@ func TestAGrantOutlivesTheDemo(t *testing.T) {
 	demo.Stop(syscall.SIGKILL)
 	demo.start()
 	demo.Addr()
-	client, err := new(host.Dialer).Dial(t.Context(), arena.Game, host.Granted(grant))
+	client, err := (&host.Dialer{Timeout: testenv.Patience}).Dial(t.Context(), arena.Game, host.Granted(grant))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tickwire/tickwire/host/peer"
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/invite"
 	"github.com/tickwire/tickwire/relay"
 	"github.com/tickwire/tickwire/rollback"
@@ -24,6 +25,7 @@ func TestBothPlayersSeeTheSameEnd(t *testing.T) {
 	}
 	go func() { _ = server.Serve(t.Context()) }()
 	network := peer.Config{Relay: server.Addr(), Code: invite.NewCode(), Net: "rtt=40ms,loss=5%"}
+	network.Timeout, network.ConnectTimeout = testenv.Patience, testenv.Patience
 	ends := make(chan Rope)
 	for _, code := range []string{"", network.Code.String()} {
 		go func() {

@@ -3,6 +3,7 @@ package lan
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"strings"
@@ -12,15 +13,15 @@ import (
 	"github.com/tickwire/tickwire/internal/testenv"
 )
 
-// onLoopback keeps a test off the machine's real networks, on a port of its own.
+// onLoopback keeps a test off the machine's real networks, on a port of its own. That is below
+// those that the system or testenv.FreePort hands out, so no socket takes it before Announce.
 func onLoopback(game string) Config {
-	probe, err := net.ListenPacket("udp4", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
+	for {
+		addr := netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), 10000+rand.N[uint16](2000))
+		if probe, err := net.ListenPacket("udp4", addr.String()); err == nil && probe.Close() == nil {
+			return Config{Game: game, Addr: addr.Addr(), Port: addr.Port(), Wait: 200 * time.Millisecond}
+		}
 	}
-	defer probe.Close()
-	addr := netip.MustParseAddrPort(probe.LocalAddr().String())
-	return Config{Game: game, Addr: addr.Addr(), Port: addr.Port(), Wait: 200 * time.Millisecond}
 }
 
 func Example() {

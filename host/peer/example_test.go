@@ -24,7 +24,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	joined, err := peer.Join(second, created.Code().String(), peer.Config{Peer: created.Addr().String()})
+	joined, err := peer.Join(second, created.Code().String(), peer.Config{Peer: created.Addr().String(), ConnectTimeout: time.Minute})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -41,11 +41,11 @@ func ExampleMigration() {
 		return tickwire.NewRoom(game, tickwire.RoomConfig{Saving: true})
 	}}
 	room, _ := migration.Open()
-	hosted, err := peer.CreateRoom(room, peer.Config{Listen: "127.0.0.1:0", Migration: migration})
+	hosted, err := peer.CreateRoom(room, peer.Config{Listen: "127.0.0.1:0", Timeout: time.Minute, Migration: migration})
 	if err != nil {
 		log.Fatal(err)
 	}
-	guest := peer.Config{Peer: hosted.Addr().String(), ConnectTimeout: time.Minute, Migration: migration}
+	guest := peer.Config{Peer: hosted.Addr().String(), ConnectTimeout: time.Minute, Timeout: time.Minute, Migration: migration}
 	client, match, err := peer.JoinRoom(game, hosted.Code().String(), tickwire.ClientConfig{}, guest)
 	if err != nil {
 		log.Fatal(err)

@@ -138,9 +138,16 @@ func TestEveryFormOfARelaysAddress(t *testing.T) {
 		"ws://" + server.Addr():            "websocket",
 		"ws://" + server.Addr() + "/relay": "websocket",
 	} {
-		g := greet(t, a.Code().String(), peer.Config{Relay: address, RelayOnly: true})
-		testenv.Eventually(t, address+" by "+want, func() bool { return g.Stats().Transport == want })
-		all = append(all, g)
+		// After a stall of the machine, it may have fallen back to a WebSocket.
+		testenv.Eventually(t, address+" by "+want, func() bool {
+			g := greet(t, a.Code().String(), peer.Config{Relay: address, RelayOnly: true})
+			if g.Wait(t.Context()) != nil || g.Stats().Transport != want {
+				g.Close()
+				return false
+			}
+			all = append(all, g)
+			return true
+		})
 	}
 	allGreeted(t, "relayed", all...)
 }
@@ -189,10 +196,12 @@ func TestTLSCoversTheRelaysListOfEndpoints(t *testing.T) {
 	defer web.Close()
 	defer r.Close()
 	roots := web.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
-	g := greet(t, "", peer.Config{Relay: web.URL, TLS: &tls.Config{RootCAs: roots}})
-	if err := g.Wait(t.Context()); err != nil || g.Stats().Transport != token.UDP {
-		t.Fatal(err, g.Stats())
-	}
+	// A stall of the machine can use up the short time that the list gets.
+	testenv.Eventually(t, "a match by UDP", func() bool {
+		g := greet(t, "", peer.Config{Relay: web.URL, TLS: &tls.Config{RootCAs: roots}, ConnectTimeout: 2 * time.Second})
+		defer g.Close()
+		return g.Wait(t.Context()) == nil && g.Stats().Transport == token.UDP
+	})
 }
 
 func TestASilentWebSocketIsDialledAgain(t *testing.T) {

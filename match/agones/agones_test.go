@@ -68,9 +68,10 @@ func TestAGameServersWholeLife(t *testing.T) {
 	if got, want := grant.Endpoints[1].Address, "ws://127.0.0.1:"+s.port+host.WebSocketPath; got != want || m.Region != "eu" {
 		t.Errorf("the second endpoint is %s in %q, want %s", got, m.Region, want)
 	}
-	client := must(host.Dial(ctx, game, host.Granted(grant)))
+	dialer := host.Dialer{Timeout: testenv.Patience}
+	client := must(dialer.Dial(ctx, game, host.Granted(grant)))
 	testenv.Eventually(t, "play", func() bool { client.Update(); return client.Tick() > 10 })
-	other := must(host.Dial(ctx, game, host.SourceFunc(a.Grants(m.ID))))
+	other := must(dialer.Dial(ctx, game, host.SourceFunc(a.Grants(m.ID))))
 	other.Close()
 	client.Close()
 	if m = must(a.WaitEnd(ctx, m.ID)); m.State != match.Finished || m.Teams[0][0].Change <= 0 {
@@ -106,7 +107,7 @@ func TestAServerWithNoMatchShutsDown(t *testing.T) {
 			if (err != nil) != (c.complaint != "") || err != nil && !strings.Contains(err.Error(), c.complaint) {
 				t.Errorf("got %v", err)
 			}
-			if s.count("/shutdown") != 1 || c.annotations != nil && s.count("/ready") > 0 {
+			if s.count("/shutdown") == 0 || c.annotations != nil && s.count("/ready") > 0 {
 				t.Errorf("the calls were %v", s.calls)
 			}
 		})

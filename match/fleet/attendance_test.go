@@ -3,10 +3,15 @@
 package fleet_test
 
 import (
+	"bytes"
+	"context"
 	"errors"
+	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,15 +23,22 @@ import (
 	"github.com/tickwire/tickwire/match/matchmaker"
 )
 
-// waitAlone has "a" in a match that "ghost" never comes to. The matchmaker hears nothing
+// waitAlone has "a" in a match that "ghost" never comes to. The matchmaker hears no attendance
 // until release is called, so that a slow machine cannot make "a" late too.
 func waitAlone(t *testing.T) (r *rig, hosted *fleet.Match, connection chan error, release func()) {
-	r = newRigOf(t, matchmaker.Mode{Name: "duel", ArrivalTime: time.Second}, nil)
+	var released atomic.Bool
+	r = newRigOf(t, matchmaker.Mode{Name: "duel", ArrivalTime: time.Second}, func(c *fleet.Config) {
+		direct := c.Matchmaker.Transport
+		c.Matchmaker.Transport = func(ctx context.Context, call match.Call) (int, io.ReadCloser, error) {
+			// One that names "a" was taken before they came.
+			if path.Base(call.URL) == "attendance" && (!released.Load() || bytes.Contains(call.Body, []byte(`"a"`))) {
+				return 0, nil, io.ErrUnexpectedEOF
+			}
+			return direct(ctx, call)
+		}
+	})
 	m := r.pair("ghost", "a")
-	hosted = <-r.opened
-	testenv.Eventually(t, "the match", func() bool { return hosted.Info().State == match.Playing })
-	r.refusal.Store(new(match.ErrUnavailable))
-	return r, hosted, r.join("a", m.ID), func() { r.refusal.Store(nil) }
+	return r, <-r.opened, r.join("a", m.ID), func() { released.Store(true) }
 }
 
 func (r *rig) neverBegan(id string) {
@@ -73,7 +85,7 @@ func TestQuittingBeforeTheOpponentConnectsIsNoDodge(t *testing.T) {
 	(<-r.opened).Report(win)
 	<-connection
 	// The room may close as soon as it has seen this player.
-	if client, err := host.Dial(t.Context(), game, host.SourceFunc(r.as("a").Grants(m.ID))); err == nil {
+	if client, err := dialer.Dial(t.Context(), game, host.SourceFunc(r.as("a").Grants(m.ID))); err == nil {
 		defer client.Close()
 	}
 	if m = must(r.as("a").WaitEnd(t.Context(), m.ID)); m.Teams[0][0].Change != 16 {

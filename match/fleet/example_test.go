@@ -45,7 +45,7 @@ func Example() {
 	must(bo.Queue(ctx, match.Request{}))
 	found := must(ada.Play(ctx, match.Request{}))
 	play := func(player *match.Client) {
-		client := must(new(host.Dialer).Connect(game, host.SourceFunc(player.Grants(found.ID))))
+		client := must(dialer.Connect(game, host.SourceFunc(player.Grants(found.ID))))
 		for ; client.Err() == nil; time.Sleep(time.Second / 60) {
 			client.Update()
 		}

@@ -27,6 +27,8 @@ import (
 var (
 	game  = tickwire.NewGame("fleet-test")
 	quiet = slog.New(slog.DiscardHandler)
+	// dialer outlasts a stall of the machine.
+	dialer = &host.Dialer{ConnectTimeout: testenv.Patience, Timeout: testenv.Patience}
 )
 
 func must[T any](v T, err error) T {
@@ -94,7 +96,7 @@ func newRigOf(t *testing.T, mode matchmaker.Mode, change func(*fleet.Config)) *r
 func (r *rig) open(m *fleet.Match) (*tickwire.Room, error) {
 	room := must(tickwire.NewRoom(game, tickwire.RoomConfig{}))
 	room.OnJoin(func(p *tickwire.Peer) {
-		if seat, _ := match.ParseSeat(p.Data()); seat.Name == p.Player() {
+		if seat, ok := match.ParseSeat(p.Data()); ok && seat.Name == p.Player() {
 			r.seats <- p.Player() + []string{"0", "1"}[seat.Team]
 		}
 	})
@@ -112,7 +114,7 @@ func (r *rig) pair(a, b string) match.Match {
 // join connects a player, checks who the room takes them for, and plays until
 // the connection ends.
 func (r *rig) join(player, id string) (ended chan error) {
-	client := must(host.Dial(r.Context(), game, host.SourceFunc(r.as(player).Grants(id))))
+	client := must(dialer.Dial(r.Context(), game, host.SourceFunc(r.as(player).Grants(id))))
 	ended = make(chan error, 1)
 	go func() {
 		defer client.Close()
@@ -196,7 +198,7 @@ func TestALeaverIsRemovedAndReplaced(t *testing.T) {
 	if err := errors.Join(r.as("b").Leave(t.Context(), m.ID), <-connection); !errors.Is(err, tickwire.ErrKicked) {
 		t.Errorf("the leaver's connection ended with %v", err)
 	}
-	if _, err := host.Dial(t.Context(), game, host.Granted(spare)); !errors.Is(err, tickwire.ErrRefused) {
+	if _, err := dialer.Dial(t.Context(), game, host.Granted(spare)); !errors.Is(err, tickwire.ErrRefused) {
 		t.Errorf("the leaver's spare token gave %v", err)
 	}
 	hosted.Drop("a")
@@ -324,7 +326,7 @@ func TestADevelopmentTokenGetsNoStrangerIntoAMatch(t *testing.T) {
 	m := r.pair("a", "b")
 	// Like any request through a plain reverse proxy, these come from loopback with no secret.
 	for _, query := range []string{"", "&player=a", "&role=spectator"} {
-		client, err := host.Dial(t.Context(), game, host.Backend{URL: r.server.URL() + "/tickwire/grant?room=" + m.ID + query})
+		client, err := dialer.Dial(t.Context(), game, host.Backend{URL: r.server.URL() + "/tickwire/grant?room=" + m.ID + query})
 		if err == nil {
 			client.Close()
 		}
@@ -332,6 +334,6 @@ func TestADevelopmentTokenGetsNoStrangerIntoAMatch(t *testing.T) {
 			t.Errorf("a stranger who asked for %q got %v", query, err)
 		}
 	}
-	must(host.Dial(t.Context(), game, host.Dev{Addr: r.server.URL(), Room: m.ID, Roles: token.Spectator | token.Admin})).Close()
+	must(dialer.Dial(t.Context(), game, host.Dev{Addr: r.server.URL(), Room: m.ID, Roles: token.Spectator | token.Admin})).Close()
 	r.join("a", m.ID)
 }

@@ -37,6 +37,7 @@ type member struct {
 	*host.Server
 	save.Store
 	dead   atomic.Bool
+	writes atomic.Int32
 	opened chan *fleet.Match
 	drain  context.CancelFunc
 	result func() error
@@ -44,18 +45,19 @@ type member struct {
 
 type mortalClaim struct {
 	save.Claim
-	dead *atomic.Bool
+	of *member
 }
 
 func (m *member) Claim(ctx context.Context, room string) (save.Claim, error) {
 	claim, err := m.Store.Claim(ctx, room)
-	return mortalClaim{claim, &m.dead}, err
+	return mortalClaim{claim, m}, err
 }
 
 func (c mortalClaim) unlessDead(write func() error) error {
-	if c.dead.Load() {
+	if c.of.dead.Load() {
 		return nil
 	}
+	defer c.of.writes.Add(1)
 	return write()
 }
 
@@ -124,6 +126,12 @@ func (f *storedFleet) play() {
 	testenv.Eventually(f.T, "the attendance is taken", func() bool { return must(f.as("a").Match(f.Context(), f.id)).ArriveBy.IsZero() })
 }
 
+// awaitDurable waits until the store has the sessions that the room has now. One write may be under way already.
+func (f *storedFleet) awaitDurable(m *member) {
+	before := m.writes.Load()
+	testenv.Eventually(f.T, "the room is saved", func() bool { return m.writes.Load() >= before+2 })
+}
+
 // awaitPlayers waits until a server has both players' own clients.
 func (f *storedFleet) awaitPlayers(m *member) {
 	testenv.Eventually(f.T, "the players follow the match", func() bool { return m.Stats().Resumes >= 2 })
@@ -183,10 +191,9 @@ func TestAResultThatComesAsTheRoomMovesCounts(t *testing.T) {
 	var old *member
 	old = f.start("localhost:0", store, t.TempDir(), func(room *tickwire.Room) {
 		room.OnSuspend(func() {
-			for f.restores.Load() == 0 {
-				time.Sleep(10 * time.Millisecond)
+			for f.service.Stats().Events["match_moved"] == 0 && t.Context().Err() == nil {
+				time.Sleep(5 * time.Millisecond)
 			}
-			time.Sleep(50 * time.Millisecond) // for the heir to accept it
 			(<-old.opened).Report(firstTeamWins)
 		})
 	})
@@ -204,6 +211,7 @@ func TestAServerThatCrashesGetsItsMatchBack(t *testing.T) {
 		f, store, results := newStoredFleet(t), save.Memory(), t.TempDir()
 		first := f.start("localhost:"+testenv.FreePort(t), store, results, nil)
 		f.play()
+		f.awaitDurable(first)
 		if first.dead.Store(true); reported {
 			(<-first.opened).Report(firstTeamWins)
 		}

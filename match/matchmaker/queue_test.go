@@ -193,9 +193,10 @@ func TestScenarioMatchedTwice(t *testing.T) {
 		)
 		locked := func(f func()) { mu.Lock(); defer mu.Unlock(); f() }
 		chance := func(p float64) (yes bool) { locked(func() { yes = random.Float64() < p }); return yes }
+		var allocations atomic.Int64
 		allocate = func(m match.Match) error {
 			both := slices.Concat(m.Teams...)
-			if chance(0.05) {
+			if allocations.Add(1)%20 == 0 {
 				locked(func() { failed[both[0].ID], failed[both[1].ID] = true, true })
 				return errors.New("no pod")
 			}

@@ -35,8 +35,8 @@ func TestInvitationsLetPeersMeetAtARelayWithAKey(t *testing.T) {
 	var sessions []*rollback.Session[tally, press]
 	for _, c := range clients {
 		access := must(c.Access(ctx, must(c.Wait(ctx))(t).ID))(t)
-		session := must(rollback.New(game, rollback.Config{Players: 2}))(t)
-		defer must(peer.Accept(session, *access.Invitation, peer.Config{}))(t).Close()
+		session := must(rollback.New(game, rollback.Config{Players: 2, InputTimeout: testenv.Patience}))(t)
+		defer must(peer.Accept(session, *access.Invitation, peer.Config{Timeout: testenv.Patience, ConnectTimeout: testenv.Patience}))(t).Close()
 		sessions = append(sessions, session)
 	}
 	testenv.Eventually(t, "agreed frames", func() bool {

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/tickwire/tickwire/internal/testenv"
 	"github.com/tickwire/tickwire/match/sqlstore"
 	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/save/savetest"
@@ -36,7 +38,10 @@ func TestAServerThatTakesARoomHasEachWriteThatSucceededBefore(t *testing.T) {
 				var seen [][]byte
 				var rival sync.WaitGroup
 				written := 0
-				for ; err == nil && written < 10_000; written++ {
+				for deadline := time.Now().Add(testenv.Patience); err == nil && time.Now().Before(deadline); written++ {
+					if written > n+20 { // SQLite's lock is not fair, so the rival may need a gap
+						time.Sleep(10 * time.Millisecond)
+					}
 					if written == n {
 						rival.Go(func() {
 							if _, err := second.Claim(ctx, room); err == nil {

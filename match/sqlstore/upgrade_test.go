@@ -122,7 +122,7 @@ func expectOnlyTheRoom(t *testing.T, store save.Store) {
 func TestAnUpgradeGoesThroughADatabaseThatFalters(t *testing.T) {
 	t.Parallel()
 	onBoth(t, func(t *testing.T, source string) {
-		old := startServer(t, "localhost:0", openSaves(t, source, "eu1"), "")
+		old := startServer(t, "localhost:"+testenv.FreePort(t), openSaves(t, source, "eu1"), "")
 		p := newTalker(t, old)
 		store := &fickleStore{Store: openSaves(t, source, "eu2")}
 		store.failures.Store(2)
@@ -136,7 +136,7 @@ func TestAnUpgradeGoesThroughADatabaseThatFalters(t *testing.T) {
 func TestPlayersGetBackToANewServerThatStoppedBeforeItClaimedTheirRoom(t *testing.T) {
 	t.Parallel()
 	onBoth(t, func(t *testing.T, source string) {
-		old := startServer(t, "localhost:0", openSaves(t, source, "eu1"), "")
+		old := startServer(t, "localhost:"+testenv.FreePort(t), openSaves(t, source, "eu1"), "")
 		p := newTalker(t, old)
 		store := &fickleStore{Store: openSaves(t, source, "eu2")}
 		store.failures.Store(1 << 30)
@@ -153,7 +153,7 @@ func TestANewServerRestartsThoughTheOldMachineNoLongerAnswers(t *testing.T) {
 	t.Parallel()
 	onBoth(t, func(t *testing.T, source string) {
 		first, second := openSaves(t, source, "eu1"), openSaves(t, source, "eu2")
-		old := startServer(t, "localhost:0", first, "")
+		old := startServer(t, "localhost:"+testenv.FreePort(t), first, "")
 		p := newTalker(t, old)
 		target, _ := url.Parse(old.URL())
 		forward := httputil.NewSingleHostReverseProxy(target)

@@ -124,13 +124,15 @@ func TestARefusedClientCostsNoHandshake(t *testing.T) {
 	if _, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address); err == nil {
 		t.Fatal("a self-signed certificate passed with no pin")
 	}
-	testenv.Eventually(t, "a failed handshake to free its slot", func() bool { return l.Counters().Connections == 0 })
-	client, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, sum[:])
-	if err != nil {
-		t.Fatal(err)
-	}
+	var client transport.Transport
+	testenv.Eventually(t, "a failed handshake to free its slot", func() bool {
+		var err error
+		client, err = Dial(t.Context(), l.Endpoint("127.0.0.1").Address, sum[:])
+		return err == nil
+	})
 	defer client.Close()
-	if _, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, sum[:]); err == nil || handshakes.Load() != 2 || l.Counters().Refused == 0 {
+	before, refused := handshakes.Load(), l.Counters().Refused
+	if _, err := Dial(t.Context(), l.Endpoint("127.0.0.1").Address, sum[:]); err == nil || handshakes.Load() != before || l.Counters().Refused == refused {
 		t.Errorf("got %v after %d handshakes, with %+v", err, handshakes.Load(), l.Counters())
 	}
 }
@@ -140,7 +142,10 @@ func TestAConnectionThatOpensNoSessionExpires(t *testing.T) {
 	secure := &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h3"}}
 	// On a busy machine it may be closed before the dial returns.
 	_, _ = quic.DialAddr(t.Context(), fmt.Sprint("127.0.0.1:", l.Port()), secure, quicConfig())
-	testenv.Eventually(t, "it is closed", func() bool { return l.Counters() == transport.Counters{Expired: 1} })
+	testenv.Eventually(t, "it is closed", func() bool { // a repeated first packet may have opened another
+		counters := l.Counters()
+		return counters.Expired > 0 && counters == transport.Counters{Expired: counters.Expired}
+	})
 }
 
 // greet opens a bare session, and returns its address on the listener.
