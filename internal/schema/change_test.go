@@ -2,9 +2,11 @@ package schema_test
 
 import (
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -45,5 +47,29 @@ func TestSmallChangesSurviveADelta(t *testing.T) {
 		if c.Pack(&packed, &sent); got != sent || !slices.Equal(row.Cells, packed.Cells) {
 			t.Fatalf("from %+v, %+v arrived as %+v and %v", base, sent, got, row)
 		}
+	}
+}
+
+func TestDecodeChangesFollowsASeriesOfDeltas(t *testing.T) {
+	c, random := compile[everything](t), rand.New(rand.NewPCG(6, 6))
+	layout, err := schema.Compile(reflect.TypeFor[everything]())
+	want(t, "error", err, nil)
+	var sent, byDelta, byChanges everything
+	c.Quantize(&byChanges)
+	var w schema.Writer
+	for range 1000 {
+		next := randomValue(random)
+		switch random.IntN(3) {
+		case 0:
+			c.Copy(next, &sent)
+		case 1:
+			next.Pos, next.Spin, next.Name, next.Items = sent.Pos, sent.Spin, sent.Name, sent.Items
+		}
+		w.Reset()
+		c.EncodeDelta(&w, &sent, next)
+		c.Copy(&sent, next)
+		want(t, "error", c.DecodeDelta(reader(&w), &byDelta, &byDelta), nil)
+		want(t, "error", layout.DecodeChanges(reader(&w), schema.Value(&byChanges)), nil)
+		same(t, c, "changes", &byChanges, &byDelta)
 	}
 }

@@ -174,8 +174,7 @@ func (b *field) encodeDelta(w *Writer, base, v address, always bool) (changed bo
 	return changed
 }
 
-func (l *Layout) decodeDelta(r *Reader, base, v address) {
-	changed := l.decodeCellDelta(r, base, v)
+func (l *Layout) decodeBlobDelta(r *Reader, base, v address, changed bool) {
 	for i := range l.fields {
 		switch field := &l.fields[i]; {
 		case field.Server:

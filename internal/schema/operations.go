@@ -40,7 +40,15 @@ func (l *Layout) EncodeDelta(w *Writer, base, v Value) {
 // DecodeDelta reads what EncodeDelta wrote, with the same result as Decode. v
 // may be base.
 func (l *Layout) DecodeDelta(r *Reader, base, v Value) error {
-	l.decodeDelta(r, addressOf(base), addressOf(v))
+	changed := l.decodeCellDelta(r, addressOf(base), addressOf(v))
+	l.decodeBlobDelta(r, addressOf(base), addressOf(v), changed)
+	return r.Err()
+}
+
+// DecodeChanges is a quicker DecodeDelta, for a v that is its own base and is quantised already.
+func (l *Layout) DecodeChanges(r *Reader, v Value) error {
+	changed := l.decodeCellChanges(r, addressOf(v))
+	l.decodeBlobDelta(r, addressOf(v), addressOf(v), changed)
 	return r.Err()
 }
 

@@ -57,6 +57,19 @@ func (p *placement) decodeCellDelta(r *Reader, base, v address) (changed bool) {
 	return changed
 }
 
+// decodeCellChanges is decodeCellDelta for a value that is its own base, and is quantised.
+func (p *placement) decodeCellChanges(r *Reader, v address) (changed bool) {
+	if !r.ReadBool() {
+		return false
+	}
+	for _, run := range p.sent {
+		if !p.flagged(run) || r.ReadBool() {
+			p.storeRun(v, run, p.readChange(r, run, v.load(p.slot(run.start))))
+		}
+	}
+	return true
+}
+
 func (p *placement) loadRun(v address, r run) (u unit) {
 	for i := r.start; i < r.end; i++ {
 		u[i-r.start] = v.load(p.slot(i))

@@ -36,7 +36,7 @@ func (c *Conn) decodeInputs(r *schema.Reader, first bool) {
 		if first {
 			b.Layout.Copy(b.decoded, b.Neutral)
 		}
-		if err := b.Layout.DecodeDelta(r, b.decoded, b.decoded); err != nil {
+		if err := b.Layout.DecodeChanges(r, b.decoded); err != nil {
 			r.Fail(err)
 		}
 	}
