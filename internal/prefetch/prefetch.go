@@ -24,3 +24,11 @@ func Slice[T any](s []T) {
 		Bytes(unsafe.Pointer(unsafe.SliceData(s)), min(uintptr(cap(s))*unsafe.Sizeof(element), maxSlice))
 	}
 }
+
+// Whole asks for all the elements of s, unless they are very many.
+func Whole[T any](s []T) {
+	if len(s) > 0 {
+		var element T
+		Bytes(unsafe.Pointer(unsafe.SliceData(s)), min(uintptr(len(s))*unsafe.Sizeof(element), 4*maxSlice))
+	}
+}

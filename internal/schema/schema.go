@@ -213,10 +213,13 @@ func (s *Schema) Quantize(dst, src []uint64) (clamped int) {
 
 // Restore turns a whole row's cells from the quantised form to the exact. The
 // results are in range whatever src holds. dst may be src.
-func (s *Schema) Restore(dst, src []uint64) {
-	grids := s.grids
+func (s *Schema) Restore(dst, src []uint64) { s.RestoreRange(dst, src, 0, len(s.grids)) }
+
+// RestoreRange is Restore for the cells from start up to end, which must not divide a group.
+func (s *Schema) RestoreRange(dst, src []uint64, start, end int) {
+	grids := s.grids[:end]
 	dst, src = dst[:len(grids)], src[:len(grids)]
-	for i := restorePlain(grids, dst, src, 0); i < len(grids); i = restorePlain(grids, dst, src, i+1) {
+	for i := restorePlain(grids, dst, src, start); i < len(grids); i = restorePlain(grids, dst, src, i+1) {
 		if g := &grids[i]; g.method != groupMember {
 			dst[i] = g.restore(src[i])
 			continue

@@ -122,8 +122,5 @@ func (r *Room) ruleFor(p *world.Peer) func(snapshot.ID, snapshot.Slot) bool {
 			r.History.SetRuled(t.HistoryType)
 		}
 	}
-	return func(id snapshot.ID, slot snapshot.Slot) bool {
-		e := r.Published(id, slot)
-		return e != nil && (proto.SeatPeer(e.Meta.Seat) == p.ID || proto.SeatPeer(e.Meta.NextSeat) == p.ID || e.VisibleTo(p))
-	}
+	return r.Rule(p)
 }

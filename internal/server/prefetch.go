@@ -2,6 +2,9 @@ package server
 
 import "github.com/tickwire/tickwire/internal/prefetch"
 
+// fewConns is how many connections stay in the processor's cache from a tick's start to its end.
+const fewConns = 32
+
 // prefetch asks for what a tick will use of each connection. Each pass follows the pointers
 // that the one before has brought in, so the room waits for memory a few times in all.
 func (r *Room) prefetch() {
@@ -42,7 +45,7 @@ func (c *Conn) prefetchOwn() {
 
 func (c *Conn) prefetchParts() {
 	c.Link.Prefetch()
-	if c.Viewer != nil {
+	if c.Viewer != nil && len(c.Room.Conns) <= fewConns {
 		c.Viewer.Prefetch()
 	}
 	for _, q := range c.backlog.queues {
@@ -51,5 +54,25 @@ func (c *Conn) prefetchParts() {
 	for i := range c.inputs.buffers {
 		b := &c.inputs.buffers[i]
 		prefetch.Value(b.SeatInput)
+	}
+}
+
+// prefetchAhead asks again in a large room, for the connections that send after the i'th.
+func (r *Room) prefetchAhead(i int) {
+	if len(r.Conns) <= fewConns {
+		return
+	}
+	ahead := r.Conns[i+1:]
+	if len(ahead) > 2 {
+		prefetch.Value(ahead[2])
+	}
+	if len(ahead) > 1 {
+		prefetch.Value(ahead[1].Link)
+		prefetch.Value(ahead[1].Viewer)
+	}
+	if len(ahead) > 0 && ahead[0].snapshotDue(false) {
+		ahead[0].Link.Prefetch()
+		ahead[0].Viewer.Prefetch()
+		ahead[0].Viewer.PrefetchSnapshot()
 	}
 }

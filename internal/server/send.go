@@ -29,8 +29,8 @@ func (r *Room) flush() {
 		committed = true
 	}
 	r.flushTerrain()
-	for _, c := range r.Conns {
-		if c.Phase != Closed {
+	for i, c := range r.Conns {
+		if r.prefetchAhead(i); c.Phase != Closed {
 			c.flush(committed, paused)
 		}
 	}

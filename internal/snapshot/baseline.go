@@ -10,6 +10,7 @@ type baseline struct {
 	// that one's, which give its acceleration. Each counts only if its span is not 0. A
 	// baseline from the history has no earliest until that is needed.
 	cells, prior, earliest []uint64
+	record                 *record // nil if it is from the history
 
 	// These are in units of 2^-16. The change from prior goes on ratio times more. What that
 	// differs by from pace times the change before it counts bend times.

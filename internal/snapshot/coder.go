@@ -65,7 +65,8 @@ func (c *coder) refill() {
 // flag codes one decision at the odds that its context has learned.
 func (c *coder) flag(context int, set bool) bool {
 	if c.plain {
-		c.put(uint64(count(set)), 1)
+		c.makeRoom(1)
+		c.shift(uint64(count(set)), 1)
 		return set
 	}
 	at := (c.offset + context) & (maxModel - 1)
@@ -96,7 +97,8 @@ func (c *coder) flag(context int, set bool) bool {
 func (c *coder) raw(v uint64, n int) uint64 {
 	if c.plain && n <= maxPut {
 		v &= 1<<(n&63) - 1
-		c.put(v, uint(n))
+		c.makeRoom(uint(n))
+		c.shift(v, uint(n))
 		return v
 	}
 	var result uint64

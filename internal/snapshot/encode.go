@@ -216,7 +216,7 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	c.offset = w.contexts[l.typ]
 	var t timing
 	w.schedule(&t, l, base)
-	world.writeBody(c, e, &t, base)
+	body := w.putBody(e, &t, base)
 	size := c.size()
 	if size > limit {
 		c.undo()
@@ -228,9 +228,9 @@ func (w *partWriter) write(l *link, limit int, whole bool) int {
 	w.stats.Delayed += uint64(count(l.waited > 0))
 	l.size = 0
 	if l.exact || t.still {
-		l.size = uint8(min(size-c.bookmark.bytes, math.MaxUint8))
+		l.size = uint8(min(size-c.bookmark.bytes-int(c.bookmark.pending/8), math.MaxUint8))
 	}
-	w.log(l, &t, base)
+	w.log(l, &t, base, body)
 	if l.split {
 		w.openStream().want(l, world.bulkOf(e, l.form), t.tick)
 	}

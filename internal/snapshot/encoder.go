@@ -31,7 +31,7 @@ func newEncoder(dst []byte, plain bool) encoder {
 }
 
 // size is the most that finish would return now.
-func (e *encoder) size() int { return len(e.out) + 1 }
+func (e *encoder) size() int { return len(e.out) + int(e.pending/8) + 1 }
 
 // position counts fractions of a byte too, from an arbitrary start.
 func (e *encoder) position() float64 {
@@ -39,6 +39,9 @@ func (e *encoder) position() float64 {
 }
 
 func (e *encoder) finish() []byte {
+	if e.plain {
+		e.flush()
+	}
 	low, out := e.low+minSpan-1, e.out
 	e.out = nil
 	switch {
@@ -78,9 +81,31 @@ func carry(out []byte, by int8) {
 
 // put writes plain bits. The value must have no others.
 func (e *encoder) put(value uint64, width uint) {
-	low, bits, n := e.low<<(width&63)|value, e.pending+width, len(e.out)
-	e.out = binary.BigEndian.AppendUint64(e.out, low<<(-bits&63))[:n+int(bits/8)]
-	e.low, e.pending = low, bits%8
+	e.makeRoom(width)
+	e.shift(value, width)
+}
+
+// makeRoom and shift are the halves of put, each small enough to be inlined.
+func (e *encoder) makeRoom(width uint) {
+	if e.pending+width > 64 {
+		e.flush()
+	}
+}
+
+func (e *encoder) shift(value uint64, width uint) {
+	e.low, e.pending = e.low<<(width&63)|value, e.pending+width
+}
+
+// flush moves the whole bytes that are pending to out. It leaves 8 good bytes past out's length,
+// so that peek can read all that has been written.
+//
+//go:noinline
+func (e *encoder) flush() {
+	e.out = binary.BigEndian.AppendUint64(e.out, e.low<<(-e.pending&63))[:len(e.out)+int(e.pending/8)]
+	e.pending %= 8
+	if cap(e.out)-len(e.out) < 8 {
+		e.out = binary.BigEndian.AppendUint64(e.out, e.low<<(-e.pending&63))[:len(e.out)]
+	}
 }
 
 // bits counts those that a plain encoder has written.
@@ -93,14 +118,22 @@ func (e *encoder) peek(start, width uint32) uint64 {
 
 // putFrom writes a range of another plain encoder's bits.
 func (e *encoder) putFrom(from *encoder, start, end uint32) {
-	for ; start < end; start += maxPut {
-		width := min(end-start, maxPut)
+	if end-start > maxPut {
+		// Once the output is on a byte, each step is one load and one store.
+		width := uint32(-e.pending % 8)
 		e.put(from.peek(start, width), uint(width))
+		e.flush()
+		start += width
+		n, whole := len(e.out), int(end-start)/maxPut*(maxPut/8)
+		e.out = slices.Grow(e.out, whole+1)[:n+whole]
+		in, out := from.out[start/8:cap(from.out)], e.out[n:n+whole+1]
+		for i := 0; i < whole; i += maxPut / 8 {
+			binary.BigEndian.PutUint64(out[i:], binary.BigEndian.Uint64(in[i:])<<(start%8))
+		}
+		start += 8 * uint32(whole)
 	}
+	e.put(from.peek(start, end-start), uint(end-start))
 }
-
-// expose lets peek read all that has been written, by leaving 8 good bytes past out's length.
-func (e *encoder) expose() { e.put(0, 0) }
 
 // adjustment is a model entry as it was before the record being written.
 type adjustment struct{ at, was uint16 }

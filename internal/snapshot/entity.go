@@ -72,10 +72,10 @@ const restTicks = 2
 // immutable once committed.
 type version struct {
 	stamp changeStamp
-	until uint64
 	meta  Meta
 	// quantised has the `server` cells exact, since only a rewind reads them.
-	row, quantised wire.Row
+	quantised, row wire.Row
+	until          uint64
 }
 
 // commitVersion reports whether the entity's records now have another shape.

@@ -135,10 +135,12 @@ func (v *Viewer) expireOldest(superseded bool) {
 		}
 	}
 	for index := part.start(); index <= part.end; index++ {
+		prefetch.Value(log.records.at(index).record)
+	}
+	for index := part.start(); index <= part.end; index++ {
 		e := log.records.at(index)
 		l, r := e.link, e.record
 		e.record = nil
-		prefetch.Value(r) // the next record is likely to take its place
 		if index == l.base {
 			log.catchUp(l)
 		}

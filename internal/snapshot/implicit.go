@@ -72,7 +72,7 @@ func (e *entity) recallBaseline(b *baseline, tick uint64, t trend) bool {
 	b.timing = timing{}
 	b.tick, b.trend, b.epoch, b.still = tick, t, v.meta.Epoch, stamp.still(tick)
 	b.meta, b.blobs = &v.meta, v.quantised.Blobs
-	b.cells, b.prior, b.earliest = cells, cells, nil
+	b.cells, b.prior, b.earliest, b.record = cells, cells, nil, nil
 	if t.span != 0 {
 		b.prior = e.cellsAt(priorTick)
 	}

@@ -95,6 +95,9 @@ func (v *Viewer) inspectLinks() {
 }
 
 // findSuspects fills a list that has room for all the links with those that are watched, or have news.
+// Inlined, a loop like this would keep its count in memory, and take twice as long.
+//
+//go:noinline
 func findSuspects(suspects []int32, summaries []linkSummary, news []uint64, known uint64) []int32 {
 	suspects = suspects[:len(summaries)]
 	n := 0
@@ -111,16 +114,16 @@ func (v *Viewer) fillQueue() {
 	w, p := v.world, &v.plan
 	queue, hasFirst := queueSending(slices.Grow(w.queue[:0], len(v.summaries)), v.summaries)
 	p.exacts = p.exacts[:0]
-	for i := 0; hasFirst && i < len(v.summaries); i++ {
-		if v.summaries[i].phase == linkFirst {
-			p.exacts = append(p.exacts, queued{link: int32(i)})
-		}
+	if hasFirst {
+		p.exacts = queueFirst(p.exacts, v.summaries)
 	}
 	p.queue = append(queue, p.exacts...)
 	w.queue, w.planner = p.queue, v
 }
 
 // queueSending fills a queue that has room for all the links, and reports whether any goes first.
+//
+//go:noinline
 func queueSending(queue []queued, summaries []linkSummary) (_ []queued, hasFirst bool) {
 	queue = queue[:len(summaries)]
 	n, phases := 0, linkIdle
@@ -132,6 +135,16 @@ func queueSending(queue []queued, summaries []linkSummary) (_ []queued, hasFirst
 		phases |= b.phase
 	}
 	return queue[:n], phases&linkFirst != 0
+}
+
+//go:noinline
+func queueFirst(queue []queued, summaries []linkSummary) []queued {
+	for i := range summaries {
+		if summaries[i].phase == linkFirst {
+			queue = append(queue, queued{link: int32(i)})
+		}
+	}
+	return queue
 }
 
 // inspect sets a link's phase. It reports false once the link is no longer needed.

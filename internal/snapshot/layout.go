@@ -102,9 +102,12 @@ type layout struct {
 	placed          bool             // it has a position
 	hasServerFields bool             // it has `server` fields
 	concealed       [formCount][]int // the cells that each form leaves out
+	public          []cellRange      // the cells that every form sends
 	serverCells     []int
 	snaps           []int // the cells whose jumps are teleports
 }
+
+type cellRange struct{ start, end int }
 
 // A field's contexts, from field.context.
 const (
@@ -149,6 +152,10 @@ func newLayout(t Type) *layout {
 		exact := l.newField(i, cell.ExactBits)
 		l.shapes[formOwned].fields = append(l.shapes[formOwned].fields, exact)
 		if !cell.Owner {
+			if n := len(l.public); n == 0 || l.public[n-1].end < i {
+				l.public = append(l.public, cellRange{start: i})
+			}
+			l.public[len(l.public)-1].end = i + 1
 			l.shapes[formExact].fields = append(l.shapes[formExact].fields, exact)
 			l.shapes[formQuantised].fields = append(l.shapes[formQuantised].fields, l.newField(i, cell.Bits))
 		}
@@ -192,7 +199,9 @@ func (l *layout) newField(cell, width int) field {
 // form sends. Whatever that form hides is left zero.
 func (l *layout) show(dst wire.Row, f form, cells []uint64, blobs []string) {
 	if f == formQuantised {
-		l.Schema.Restore(dst.Cells, cells)
+		for _, s := range l.public {
+			l.Schema.RestoreRange(dst.Cells, cells, s.start, s.end)
+		}
 	} else {
 		copy(dst.Cells, cells)
 	}

@@ -24,41 +24,41 @@ func (v *Viewer) Prefetch() {
 	prefetch.Slice(v.wireTypes)
 }
 
+// PrefetchSnapshot follows Prefetch, for a viewer that is about to plan.
+func (v *Viewer) PrefetchSnapshot() {
+	s := &v.sent
+	prefetch.Whole(v.summaries)
+	prefetch.Whole(v.leaveCandidates)
+	prefetch.Whole(v.enterCandidates.near)
+	prefetch.Whole(v.enterCandidates.ruled)
+	prefetch.Slice(v.enterCandidates.centres)
+	prefetch.Slice(v.sight.centres)
+	if s.parts.holds(s.newestAcked) && s.newestAcked >= s.listsFrom {
+		p := s.parts.at(s.newestAcked)
+		list, _ := queue.View(&s.lists.Queue, p.listEnd-uint64(p.listed), int(p.listed))
+		prefetch.Whole(list)
+	}
+}
+
 // Expect says that Update is about to get these entities. It only saves time, by asking for
 // the memory that their changes will use. A handle may be zero.
 func (w *World) Expect(handles []Handle) {
 	for _, h := range handles {
 		prefetch.Value(h.e)
 	}
-	for i, h := range handles {
+	for _, h := range handles {
 		if e := h.e; e != nil {
 			prefetch.Value(e.latest)
-			prefetch.Value(w.spareVersions[e.typ].peek(i))
 			if p := &e.past; p.capacity > 0 {
-				prefetch.Value(&p.entry(p.size)[0])
+				prefetch.Slice(slices.Clip(p.entry(p.size)))
 			}
 		}
 	}
-	for i, h := range handles {
-		if e := h.e; e != nil {
-			e.latest.prefetchCells()
-			w.spareVersions[e.typ].peek(i).prefetchCells()
+	for _, h := range handles {
+		if h.e != nil && h.e.latest != nil {
+			prefetch.Slice(h.e.latest.row.Cells)
+			prefetch.Slice(h.e.latest.quantised.Cells)
 		}
-	}
-}
-
-// peek returns what get would after n other calls, or nil if that is yet to be made.
-func (p *pool[T]) peek(n int) *T {
-	if n >= len(p.free) {
-		return nil
-	}
-	return p.free[len(p.free)-1-n]
-}
-
-func (v *version) prefetchCells() {
-	if v != nil {
-		prefetch.Slice(v.row.Cells)
-		prefetch.Slice(v.quantised.Cells)
 	}
 }
 

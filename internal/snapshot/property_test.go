@@ -193,6 +193,7 @@ func TestRandomGamesConvergeAndRewindExactly(t *testing.T) {
 				p.advance()
 			}
 			p.checkConverged()
+			checkHolders(t, p.world)
 			rewinds, implicit = rewinds+p.rewinds, implicit+p.implicit
 		})
 	}

@@ -1,10 +1,16 @@
 package snapshot
 
-import "github.com/tickwire/tickwire/wire"
+import (
+	"slices"
 
-// record is a copy of a sample that a viewer has sent, unless that was implicit.
+	"github.com/tickwire/tickwire/wire"
+)
+
+// record is a copy of a sample that a viewer has sent, unless that was implicit. It never
+// changes, so that viewers can share it.
 type record struct {
 	timing
+	holders int32
 	// row is as its form sends it, and unset if gone. Past the length of its cells
 	// lie a baseline's prior and earliest.
 	row    wire.Row
@@ -24,14 +30,14 @@ func (r *record) asBaseline(b *baseline) {
 	cells, n := r.row.Cells, len(r.row.Cells)
 	*b = baseline{
 		timing: r.timing, meta: &r.meta, bulkAt: r.bulkAt, blobs: r.row.Blobs,
-		cells: cells, prior: cells[n : 2*n], earliest: cells[2*n : 3*n],
+		cells: cells, prior: cells[n : 2*n], earliest: cells[2*n : 3*n], record: r,
 	}
 }
 
 // newRecord returns a record of an entity as it is now. base is nil if it went whole.
 func (w *World) newRecord(e *entity, t *timing, base *baseline) *record {
 	r := w.spareRecords[e.typ].get()
-	r.timing = *t
+	r.timing, r.holders = *t, 1
 	if t.gone {
 		return r
 	}
@@ -52,14 +58,32 @@ func (w *World) newRecord(e *entity, t *timing, base *baseline) *record {
 // copyRecord returns a new record like r.
 func (w *World) copyRecord(typ int, r *record) *record {
 	to := w.spareRecords[typ].get()
-	to.timing, to.meta, to.bulkAt = r.timing, r.meta, r.bulkAt
+	to.timing, to.holders, to.meta, to.bulkAt = r.timing, 1, r.meta, r.bulkAt
 	copy(to.row.Cells[:cap(to.row.Cells)], r.row.Cells[:cap(r.row.Cells)])
 	copy(to.row.Blobs, r.row.Blobs)
 	return to
 }
 
-func (w *World) releaseRecord(typ int, r *record) {
+// saysSame reports whether two baselines with one timing would code alike. Either may be nil.
+func (r *record) saysSame(other *record) bool {
+	if r == other || r == nil || other == nil {
+		return r == other
+	}
+	n := len(r.row.Cells) * (1 + count(r.span != 0) + count(r.priorSpan != 0))
+	return r.meta == other.meta && slices.Equal(r.row.Cells[:n], other.row.Cells[:n]) && slices.Equal(r.row.Blobs, other.row.Blobs)
+}
+
+func (r *record) hold() {
 	if r != nil {
+		r.holders++
+	}
+}
+
+func (w *World) releaseRecord(typ int, r *record) {
+	if r == nil {
+		return
+	}
+	if r.holders--; r.holders == 0 {
 		w.spareRecords[typ].put(r)
 	}
 }

@@ -66,6 +66,10 @@ func (v *Viewer) Clamp(view View) (View, bool) {
 // not on the client's screen. The rows are borrowed until the next rewind.
 func (v *Viewer) Rewind(view View, id ID) (pair Pair, ok bool) {
 	view, _ = v.Clamp(view)
+	if v.rewind.anchor.at != v.world.commits {
+		prefetch.Whole(v.summaries) // a search would wait for one line after another
+		prefetch.Whole(v.links)
+	}
 	l := v.find(id)
 	if l == nil {
 		return pair, false

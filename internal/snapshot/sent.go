@@ -155,7 +155,7 @@ func (v *Viewer) tellLinks() {
 }
 
 // log notes that a record has gone into the part being written.
-func (w *partWriter) log(l *link, t *timing, base *baseline) {
+func (w *partWriter) log(l *link, t *timing, base *baseline, body *unsteadyBody) {
 	world, s, e := w.world, &w.sent, l.entity
 	// The history can rebuild it as a baseline, unless it will never be one.
 	recallable := t.form == formQuantised && !t.split && (w.part.transient || world.recallsTrend(e, t, base))
@@ -175,7 +175,7 @@ func (w *partWriter) log(l *link, t *timing, base *baseline) {
 		index := s.records.last() + 1
 		l.restless = l.restless || t.listed()
 		logged := s.records.push()
-		logged.link, logged.record, logged.part = l, world.newRecord(e, t, base), s.parts.last()+1
+		logged.link, logged.record, logged.part = l, world.recordOf(body, e, t, base), s.parts.last()+1
 		logged.runUntil, logged.back = min(l.runUntil, l.lastTick), uint32(min(index-l.last, math.MaxUint32))
 		logged.serial, logged.place, logged.split, logged.onTime = l.serial, int32(place), t.split, t.onTime()
 		l.last = index
@@ -268,6 +268,8 @@ func (s *sentLog) newestBy(l *link, tick uint64) bool {
 		return l.baseTick == tick
 	case l.baseTick == l.beforeRun:
 		return l.runFrom > tick
+	case l.baseTick < l.runFrom && l.runFrom <= tick, l.baseTick < l.beforeRun && l.beforeRun <= tick:
+		return false
 	}
 	i, runUntil := l.last, l.runUntil
 	for i > l.base && s.records.holds(i) && s.parts.at(s.records.at(i).part).tick > tick {

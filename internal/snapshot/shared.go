@@ -1,6 +1,9 @@
 package snapshot
 
-import "slices"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // A busy world sends plain snapshots, which use the blank model. They are larger, but a record's
 // bits are then the same for every client with the same baseline, so they are worked out once.
@@ -41,17 +44,27 @@ type sharedBodies struct {
 	// from and to are each body's place in the reference's list and in the new one. A gap, whose
 	// slot is 0, lies wherever a run must end.
 	from, to []listed
-	// latest is the index of each slot's newest body. It is stale unless that body has the slot.
-	latest []int32
-	coder  coder // it has their bits
+	recent   []recentBody // by slot
+	coder    coder        // it has their bits
 }
 
 // sharedBody is a steady record as plain bits, with the name of one that is next in the list.
 type sharedBody struct {
-	short uint64 // the bits themselves, if one put takes them
+	short shortBits
 	// start and end count bits. They are equal if the record is not steady after all.
 	start, end uint32
-	other      int32 // the index of an earlier body of the same entity, or -1
+	other      int32 // the index of another body of the same entity, or its own. They form a ring.
+}
+
+// shortBits is some bits above a byte that counts them, or 0 if there are none or one put cannot take them.
+type shortBits uint64
+
+// recentBody is the body of an entity that was last asked for, with all that it takes to copy it.
+type recentBody struct {
+	from  listed // its slot is 0 if there is none
+	to    trend
+	index int32
+	short shortBits
 }
 
 // sharedAt returns the bodies whose baselines have some age.
@@ -63,28 +76,34 @@ func (w *World) sharedAt(age uint8) *sharedBodies {
 	}
 	w.shared = slices.Grow(w.shared, 1)[:len(w.shared)+1]
 	s := &w.shared[len(w.shared)-1]
+	for _, was := range s.from {
+		s.recent[was.slot].from.slot = 0
+	}
 	s.age, s.bodies, s.from, s.to = age, s.bodies[:0], s.from[:0], s.to[:0]
 	s.coder.encoder = newEncoder(s.coder.out[:0], true)
-	s.latest = append(s.latest, make([]int32, len(w.slots)-len(s.latest))...)
+	s.recent = append(s.recent, make([]recentBody, len(w.slots)-len(s.recent))...)
 	return s
 }
 
-// newest returns the index of an entity's newest body, or -1.
-func (s *sharedBodies) newest(slot int32) int32 {
-	if i := s.latest[slot]; int(i) < len(s.from) && s.from[i].slot == slot {
-		return i
-	}
-	return -1
-}
-
-// share returns the index of the body that follows a listed record, and codes it if no viewer has yet.
+// share returns the index of the body that follows a listed record, and makes that the recent one.
 func (w *World) share(s *sharedBodies, was *listed) int32 {
-	latest := s.newest(was.slot)
-	for i := latest; i >= 0; i = s.bodies[i].other {
-		if s.from[i].key() == was.key() {
-			return i
+	recent := &s.recent[was.slot]
+	i := recent.index
+	if recent.from.slot == 0 {
+		i = w.codeShared(s, was)
+	}
+	for s.from[i].key() != was.key() {
+		if i = s.bodies[i].other; i == recent.index {
+			i = w.codeShared(s, was)
+			s.bodies[i].other, s.bodies[recent.index].other = s.bodies[recent.index].other, i
 		}
 	}
+	recent.from, recent.to, recent.index, recent.short = *was, s.to[i].trend, i, s.bodies[i].short
+	return i
+}
+
+// codeShared adds a body, and returns its index.
+func (w *World) codeShared(s *sharedBodies, was *listed) int32 {
 	c := &s.coder
 	start, next := c.bits(), trend{}
 	var base baseline
@@ -94,11 +113,13 @@ func (w *World) share(s *sharedBodies, was *listed) int32 {
 	} else {
 		s.bodies, s.from, s.to = append(s.bodies, sharedBody{}), append(s.from, listed{}), append(s.to, listed{})
 	}
-	c.expose()
-	index, end := int32(len(s.bodies)), c.bits()
-	s.bodies = append(s.bodies, sharedBody{c.peek(start, min(end-start, maxPut)), start, end, latest})
+	c.flush()
+	index, width, short := int32(len(s.bodies)), c.bits()-start, shortBits(0)
+	if width <= maxPut {
+		short = shortBits(c.peek(start, width)<<8 | uint64(width))
+	}
+	s.bodies = append(s.bodies, sharedBody{short, start, start + width, index})
 	s.from, s.to = append(s.from, *was), append(s.to, listed{was.slot, next})
-	s.latest[was.slot] = index
 	return index
 }
 
@@ -110,12 +131,19 @@ func (w *partWriter) copyShared(was *listed) (trend, bool) {
 	s := w.world.sharedAt(w.part.span)
 	i := w.world.share(s, was)
 	body := &s.bodies[i]
+	if body.start == body.end {
+		return trend{}, false
+	}
 	w.c.putFrom(&s.coder.encoder, body.start+1, body.end)
-	return s.to[i].trend, body.start < body.end
+	return s.to[i].trend, true
 }
 
-// worthwhileRun is how many bodies must lie in a row for copying them at once to be quicker.
-const worthwhileRun = 8
+const (
+	// worthwhileRun is how many bodies must lie in a row for copying them at once to be quicker.
+	worthwhileRun = 16
+	// recentBatch is how many are copied one by one before a run is looked for again.
+	recentBatch = 64
+)
 
 // followShared is a quick way to follow the commonest run of records in a plain part: those that
 // are next in the reference's list. It stops before any other, or one that might not fit.
@@ -125,51 +153,72 @@ func (w *partWriter) followShared(limit int) {
 	if len(expected) == 0 || queue[0].steadySlot != expected[0].slot {
 		return
 	}
-	world, c, s := w.world, w.c, w.world.sharedAt(w.part.span)
+	world, s := w.world, w.world.sharedAt(w.part.span)
 	if len(s.bodies) == 0 && float64(len(world.moving)) < world.load {
 		world.prefetchHistories(s.age, expected[0].trend)
 	}
+	w.c.out = slices.Grow(w.c.out, max(limit-len(w.c.out), 0)+8)
+	world.list = slices.Grow(world.list, len(expected))
 	n := 0
 	for n < len(expected) && queue[n].steadySlot == expected[n].slot {
-		was := &expected[n]
-		i := int(s.latest[was.slot])
-		if i >= len(s.from) || s.from[i].key() != was.key() {
-			i = int(world.share(s, was))
+		i, last, copied := int(world.share(s, &expected[n])), worthwhileRun-1, 0
+		if i+last >= len(s.from) || n+last >= len(expected) || s.from[i+last].slot != expected[n+last].slot {
+			listed := len(world.list)
+			copied = w.c.copyRecent(s.recent, expected[n:min(n+recentBatch, len(expected))], queue[n:], world.list[listed:cap(world.list)], limit)
+			world.list = world.list[:listed+copied]
 		}
-		body, length := &s.bodies[i], 1
-		end := body.end
-		if end == body.start {
+		if copied == 0 {
+			copied = w.copyRun(s, i, expected[n:], queue[n:], 8*(limit-w.c.size()-1))
+		}
+		if copied == 0 {
 			break
 		}
-		if last := worthwhileRun - 1; i+last < len(s.from) && n+last < len(expected) && s.from[i+last].slot == expected[n+last].slot {
-			length = runLength(s.from[i:], expected[n:], queue[n:])
-			for length > 1 && c.size()+int(s.bodies[i+length-1].end-body.start)/8 >= limit {
-				length /= 2
-			}
-			end = s.bodies[i+length-1].end
-		}
-		width := end - body.start
-		if c.size()+int(width/8) >= limit {
-			break
-		}
-		if length == 1 && width <= maxPut {
-			c.put(body.short, uint(width))
-		} else {
-			c.putFrom(&s.coder.encoder, body.start, end)
-		}
-		switch {
-		case w.part.transient:
-		case length == 1:
-			world.list = append(world.list, s.to[i])
-		default:
-			world.list = append(world.list, s.to[i:i+length]...)
-		}
-		n += length
+		n += copied
 	}
 	if n > 0 {
 		w.listed = w.listed[n:]
 		w.followed(n)
 	}
+}
+
+// copyRecent writes recent bodies, and their places in the new list, while they are short and
+// what the part needs next. It stops well before the size limit, and returns how many it wrote.
+func (e *encoder) copyRecent(recent []recentBody, expected []listed, queue []queued, list []listed, limit int) int {
+	if e.pending >= 8 {
+		e.flush()
+	}
+	out, low, pending, size := e.out[:max(limit, 0)], e.low, e.pending, uint(len(e.out))
+	queue, list = queue[:len(expected)], list[:len(expected)]
+	n := 0
+	for ; n < len(expected) && size+8 < uint(len(out)); n++ {
+		was := &expected[n]
+		body := &recent[was.slot]
+		if was.slot != queue[n].steadySlot || body.from.key() != was.key() || body.short == 0 {
+			break
+		}
+		list[n] = listed{was.slot, body.to}
+		low, pending = low<<(body.short&63)|uint64(body.short>>8), pending+uint(body.short&63)
+		binary.BigEndian.PutUint64(out[size:size+8], low<<(-pending&63))
+		size, pending = size+pending/8, pending%8
+	}
+	e.out, e.low, e.pending = e.out[:size], low, pending
+	return n
+}
+
+// copyRun does the same for bodies of any length that lie in a row from the i'th on, and fit in so many bits.
+func (w *partWriter) copyRun(s *sharedBodies, i int, expected []listed, queue []queued, room int) int {
+	start, n := s.bodies[i].start, runLength(s.from[i:], expected, queue)
+	for n > 0 && int(s.bodies[i+n-1].end-start) > room {
+		n /= 2
+	}
+	if n == 0 || s.bodies[i].end == start {
+		return 0
+	}
+	w.c.putFrom(&s.coder.encoder, start, s.bodies[i+n-1].end)
+	if !w.part.transient {
+		w.world.list = append(w.world.list, s.to[i:i+n]...)
+	}
+	return n
 }
 
 // runLength counts the first bodies that are what a part needs next.

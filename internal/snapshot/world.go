@@ -57,6 +57,7 @@ type World struct {
 	load, busy  float64
 	sentRecords int
 	shared      []sharedBodies
+	unsteady    unsteadyBodies
 
 	spareVersions []pool[version] // by type
 	spareRecords  []pool[record]  // by type
@@ -215,18 +216,39 @@ func (w *World) touch(e *entity) {
 // Commit makes everything since the last Commit the state at tick. Ticks must
 // increase, and may skip.
 func (w *World) Commit(gameTick uint64) {
+	w.BeginCommit(gameTick)
+	w.EndCommit()
+}
+
+// BeginCommit and EndCommit are the halves of Commit. No viewer may be used between them.
+func (w *World) BeginCommit(gameTick uint64) {
 	tick := gameTick + w.pauses.last().amended
 	w.load += (float64(max(w.sentRecords-len(w.moving), 0))/float64(max(tick-w.tick, 1)) - w.load) / 16
 	w.tick, w.gameTick, w.sentRecords = tick, gameTick, 0
 	w.stretchHistory()
 	w.commits++
 	w.shared = w.shared[:0]
+	w.dropUnsteady()
+}
+
+// CommitEarly commits an entity that will not change again before EndCommit. It only saves time,
+// since the entity is still in the processor's cache, and its old version serves for the next.
+func (w *World) CommitEarly(h Handle) {
+	switch e := h.e; {
+	case !e.next.touched:
+	case e.next.removed:
+		w.commitRemoval(e)
+	default:
+		w.commitChange(e)
+	}
+	h.e.next.touched = false
+}
+
+// EndCommit commits the rest.
+func (w *World) EndCommit() {
+	tick := w.tick
 	for _, e := range w.touched {
-		if e.next.touched = false; e.next.removed {
-			w.commitRemoval(e)
-		} else {
-			w.commitChange(e)
-		}
+		w.CommitEarly(Handle{e})
 	}
 	for _, e := range w.moving {
 		if e.due[formQuantised] <= tick {

@@ -7,18 +7,14 @@ import (
 
 // Entity is one of a world's entities.
 type Entity struct {
-	Table  *Table
-	Value  proto.Value
-	ID     proto.ID
-	WireID snapshot.ID
-	Meta   snapshot.Meta
+	// What a tick reads of most entities comes first.
+	Table *Table
+	Value proto.Value
+	page  *page
+	index int32 // in its page
+	Group uint32
 
-	Owner          *Peer
-	Seat, NextSeat *Seat
-	Born           uint64
-	Group          uint32
-	Always, Alive  bool
-
+	Always, Alive bool
 	// touched says that it may have changed since the last tick.
 	touched bool
 	// visibilityDirty marks a change of Group or Always, which the History has yet to hear.
@@ -27,15 +23,21 @@ type Entity struct {
 	// whoever controls it.
 	switching, lent bool
 	published       bool
-	exempt          bool   // from the view radius, since it carries something that is
-	summed          bool   // sum holds for as long as it matches its last copy
-	index           int32  // in its page
-	sum             uint64 // its hash
-	page            *page
-	handle          snapshot.Handle // once published
-	ownedSince      uint64          // a tick
-	writeLog        *writeLog
-	attachment      *attachment // nil unless its type has a parent field
+	exempt          bool // from the view radius, since it carries something that is
+	summed          bool // sum holds for as long as it matches its last copy
+
+	handle     snapshot.Handle // once published
+	Meta       snapshot.Meta
+	ID         proto.ID
+	WireID     snapshot.ID
+	attachment *attachment // nil unless its type has a parent field
+
+	Owner          *Peer
+	Seat, NextSeat *Seat
+	Born           uint64
+	sum            uint64 // its hash
+	ownedSince     uint64 // a tick
+	writeLog       *writeLog
 }
 
 // entityIndex finds a world's entities, and knows which may have changed.

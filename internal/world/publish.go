@@ -38,6 +38,7 @@ func (w *World) commit() {
 		w.sweepVersion1()
 	}
 	w.scan()
+	w.History.BeginCommit(w.Tick)
 	for i, e := range w.touched {
 		if i%lookAhead == 0 {
 			w.expect(w.touched[i:])
@@ -49,7 +50,9 @@ func (w *World) commit() {
 			}
 			e.remember()
 		}
-		w.publish(e, e.Value)
+		if w.publish(e, e.Value); e.published {
+			w.History.CommitEarly(e.handle)
+		}
 	}
 	w.log.credit += creditPerChange * len(w.touched)
 	w.touched = w.touched[:0]
@@ -57,7 +60,7 @@ func (w *World) commit() {
 	for _, t := range w.Tables {
 		t.compact()
 	}
-	w.History.Commit(w.Tick)
+	w.History.EndCommit()
 }
 
 // lookAhead is how many entities have their memory asked for at once.

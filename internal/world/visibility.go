@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/proto"
+	"github.com/tickwire/tickwire/internal/snapshot"
 )
 
 // This file is what an entity's visibility depends on. An attached one follows its ancestors, so
@@ -11,15 +12,35 @@ import (
 
 // VisibleTo asks the game's rules, which are never asked about an entity that has gone.
 func (e *Entity) VisibleTo(p *Peer) bool {
-	if passes := e.PassesRule(p); !passes || e.attachment == nil {
-		return passes
-	}
+	return e.PassesRule(p) && (e.attachment == nil || e.ancestorsVisibleTo(p))
+}
+
+func (e *Entity) ancestorsVisibleTo(p *Peer) bool {
 	for above := range e.ancestors {
 		if above.Owner != p && !proto.Controls(p.ID, &above.Meta) && !above.PassesRule(p) {
 			return false
 		}
 	}
 	return true
+}
+
+// Rule returns VisibleTo as a peer's viewer asks it. It is not asked about what the peer controls.
+// If this were inlined, nothing in its closure would be.
+//
+//go:noinline
+func (w *World) Rule(p *Peer) func(snapshot.ID, snapshot.Slot) bool {
+	return func(id snapshot.ID, slot snapshot.Slot) bool {
+		switch e := w.Published(id, slot); {
+		case e == nil:
+			return false
+		case proto.SeatPeer(e.Meta.Seat) == p.ID, proto.SeatPeer(e.Meta.NextSeat) == p.ID:
+			return true
+		case e.attachment == nil && e.Table.Visible != nil:
+			return e.Table.Visible(p, e.ID, e.Value)
+		default:
+			return e.VisibleTo(p)
+		}
+	}
 }
 
 // RidesHidden reports whether a rule or a group hides one of the entity's ancestors from a peer.
