@@ -12,9 +12,6 @@ const (
 	maxWaitingEffectBytes = 4 << 20
 	// keptEffectBytes is the largest buffer that is kept for a later effect.
 	keptEffectBytes = 1 << 10
-	// A client that has drawn nothing for longer, as in a hidden tab, is spared the
-	// effects from before its last staleEffectSeconds.
-	staleEffectSeconds = 2
 )
 
 // codedEffect is an effect whose value is still encoded.
@@ -60,12 +57,12 @@ type skippedEffects struct {
 	count uint64
 }
 
-func (q *effectQueue) skip(d *proto.Decl) {
-	q.dropped++
+func (q *effectQueue) skip(d *proto.Decl, count uint64) {
+	q.dropped += count
 	if i := slices.IndexFunc(q.skipped, func(s skippedEffects) bool { return s.decl == d }); i >= 0 {
-		q.skipped[i].count++
+		q.skipped[i].count += count
 	} else {
-		q.skipped = append(q.skipped, skippedEffects{d, 1})
+		q.skipped = append(q.skipped, skippedEffects{d, count})
 	}
 }
 
@@ -112,7 +109,7 @@ func (q *effectQueue) show(handle func(*codedEffect)) {
 			break
 		}
 		if e.tick != 0 && float64(e.tick) < q.staleBefore {
-			q.skip(e.decl)
+			q.skip(e.decl, 1)
 		} else {
 			handle(e)
 		}

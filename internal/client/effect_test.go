@@ -7,6 +7,8 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/internal/roomtest"
+	"github.com/tickwire/tickwire/netsim"
+	"github.com/tickwire/tickwire/save"
 	"github.com/tickwire/tickwire/sim"
 )
 
@@ -158,6 +160,94 @@ func TestAClientThatWakesIsSparedOldEffects(t *testing.T) {
 	roomtest.AtMost(t, "ticks since the oldest that was shown", oldest, 140)
 	roomtest.AtLeast(t, "dropped", p.Stats().EffectsDropped, 100)
 	roomtest.AtMost(t, "dropped", p.Stats().EffectsDropped, 125)
+}
+
+// tickEffects has a room emit each tick's number, and follows what one client makes of that.
+type tickEffects struct {
+	shown           map[uint64]int
+	lost            int
+	oldest, current uint64
+}
+
+func (e *tickEffects) follow(c *tickwire.Client, effect *tickwire.EffectType[uint64]) {
+	e.shown = map[uint64]int{}
+	effect.Receive(c, func(tick uint64) {
+		e.shown[tick]++
+		e.oldest = max(e.oldest, e.current-tick)
+	})
+	c.OnLost(func(_ string, count int) { e.lost += count })
+}
+
+// check wants each of the ticks after first to be shown once or counted, and those after fresh to be shown.
+func (e *tickEffects) check(t *testing.T, first, fresh, last uint64) {
+	t.Helper()
+	skipped := 0
+	for tick := first + 1; tick <= last; tick++ {
+		if n := e.shown[tick]; n > 1 || n == 0 && tick > fresh {
+			t.Fatalf("tick %d, of %d to %d, was shown %d times", tick, first, last, n)
+		} else if n == 0 {
+			skipped++
+		}
+	}
+	roomtest.Equal(t, "reported to the game", e.lost, skipped)
+	roomtest.AtMost(t, "ticks since the oldest that was shown", e.oldest, 140)
+}
+
+func TestAClientThatComesBackIsShownFreshEffectsAndToldOfTheRest(t *testing.T) {
+	g, cut := roomtest.NewWalkers(), new(roomtest.Outage)
+	ticks := tickwire.Effect[uint64](g.Game, "tick")
+	m := g.Start(t, "rtt=40ms", tickwire.RoomConfig{})
+	var effects tickEffects
+	var back uint64
+	m.Room.OnBack(func(*tickwire.Peer, tickwire.Return) { back = m.Room.Tick() })
+	m.Room.OnTick(func(s *tickwire.Step) {
+		effects.current = s.Tick
+		ticks.Emit(s, s.Tick)
+	})
+	p := m.Play(sim.ClientConfig{Filter: cut.Passes})
+	effects.follow(p.Client, ticks)
+	first := m.Room.Tick()
+	*cut = roomtest.Outage{Up: true, Down: true}
+	m.Run(12 * time.Second)
+	*cut = roomtest.Outage{}
+	m.Run(5 * time.Second)
+	roomtest.AtLeast(t, "the tick of its return", back, first+12*60)
+	effects.check(t, first, back-100, m.Room.Tick()-30)
+	roomtest.Equal(t, "reported to the server", p.Peer().Stats().EffectsSkipped, uint64(effects.lost))
+}
+
+func TestEffectsWaitForAClientToFollowItsRoom(t *testing.T) {
+	for _, outage := range []time.Duration{0, time.Second, 8 * time.Second} {
+		g, cut := roomtest.NewWalkers(), new(roomtest.Outage)
+		ticks := tickwire.Effect[uint64](g.Game, "tick")
+		var effects tickEffects
+		tickwire.Move(g.Players, func(s *tickwire.Step, _ *roomtest.Walker) {
+			if room := s.Room(); room != nil && room.Owner(s.Entity()) == nil {
+				effects.current = s.Tick
+				ticks.Emit(s, s.Tick)
+			}
+		})
+		m := &roomtest.Match{T: t, Game: g.Game}
+		m.World = sim.Test(t, sim.Config{Net: netsim.MustParse("rtt=40ms"), Store: save.Memory(), Log: roomtest.Quiet, Open: func(string) (*tickwire.Room, error) {
+			m.Room = roomtest.NewRoom(t, g.Game, tickwire.RoomConfig{Saving: true, FirstTick: 100_000})
+			g.Players.Spawn(m.Room, roomtest.Walker{})
+			return m.Room, nil
+		}})
+		p := m.Play(sim.ClientConfig{Filter: cut.Passes})
+		effects.follow(p.Client, ticks)
+		first := m.Room.Tick()
+		m.Shutdown("")
+		m.Run(100 * time.Millisecond)
+		*cut = roomtest.Outage{Up: true, Down: true}
+		m.Restart()
+		m.Run(outage)
+		*cut = roomtest.Outage{}
+		snapshots := p.Stats().Snapshots
+		m.Within(5*time.Second, "the client to be back", func() bool { return p.Stats().Snapshots > snapshots })
+		back := m.Room.Tick()
+		m.Run(3 * time.Second)
+		effects.check(t, first, back-100, m.Room.Tick()-30)
+	}
 }
 
 func TestAPressOfAClientThatRanAheadIsHeardOnce(t *testing.T) {

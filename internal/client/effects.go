@@ -97,7 +97,7 @@ func (c *Client) showEffects() {
 	if c.receiver.Ended() {
 		wanted = min(wanted, float64(c.receiver.Newest()))
 	}
-	c.effects.advance(c.drawnTick, wanted, c.ticksIn(staleEffectSeconds))
+	c.effects.advance(c.drawnTick, wanted, c.ticksIn(proto.StaleEffect.Seconds()))
 	c.effects.show(c.handleEffect)
 	c.reportSkippedEffects()
 }

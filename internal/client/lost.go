@@ -45,6 +45,17 @@ func (c *Client) reportLostCommands(warning, name string, count uint64) {
 	c.tellLost(name, count)
 }
 
+// takeSkippedEffects reads the server's word of those that grew old while the client was reconnecting.
+func (c *Client) takeSkippedEffects() error {
+	id, count := c.reader.ReadUvarint(), c.reader.ReadUvarint()
+	d := c.table.Find(int(min(id, math.MaxInt32)))
+	if c.reader.Err() != nil || d == nil || d.Kind != proto.KindEffect {
+		return proto.ErrMalformed
+	}
+	c.effects.skip(d, min(count, math.MaxInt32))
+	return nil
+}
+
 // reportSkippedEffects tells the game and the server of the effects that were too old to show.
 func (c *Client) reportSkippedEffects() {
 	var total uint64

@@ -227,6 +227,8 @@ func (c *Client) takeMessage(id int, body []byte) error {
 		return c.takeStalePresses()
 	case id == proto.MessageLostCommands:
 		return c.takeLostCommands()
+	case id == proto.MessageSkippedEffects:
+		return c.takeSkippedEffects()
 	case id == proto.MessageDebug:
 		return c.takeDebug(body)
 	case id == proto.MessageWarning:

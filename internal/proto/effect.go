@@ -1,6 +1,14 @@
 package proto
 
-import "github.com/tickwire/tickwire/internal/schema"
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// StaleEffect is the age past which a client that has drawn nothing, as in a hidden tab or an
+// outage, is spared an effect.
+const StaleEffect = 2 * time.Second
 
 // EffectHeader goes before an effect's value. It is whole bytes, so the value can be kept encoded.
 type EffectHeader struct {

@@ -78,6 +78,7 @@ type clientState struct {
 	backlog    backlog
 	handled    proto.Tally
 	outbox     outbox
+	missed     missedEffects
 	window     link.Window // of the viewer's stream
 	statics    sentStatics
 	terrain    sentTerrain

@@ -19,7 +19,7 @@ func (r *Room) Emit(d *proto.Decl, inStep bool) {
 	place, placed := e.Layout.Position(e.Scratch)
 	for p := range r.Peers {
 		c := ConnOf(p)
-		if !c.watching() {
+		if !c.followsEffects() {
 			continue
 		}
 		switch c.player.follow(); { // its entity may have jumped since the last snapshot
@@ -38,7 +38,7 @@ func (r *Room) Emit(d *proto.Decl, inStep bool) {
 // EmitTo sends an effect to one peer, wherever it is.
 func (r *Room) EmitTo(p *world.Peer, d *proto.Decl) {
 	e := r.Part(d).(*world.Effect)
-	if c := ConnOf(p); c.watching() {
+	if c := ConnOf(p); c.followsEffects() {
 		c.sendEffect(e, nil, false)
 	}
 	for w := range r.watchers {
@@ -51,6 +51,11 @@ func (r *Room) EmitTo(p *world.Peer, d *proto.Decl) {
 
 // watching reports whether there is a client that is being sent the game.
 func (c *Conn) watching() bool { return c != nil && c.Phase == Playing && !c.Away }
+
+// followsEffects reports whether there is a client that is watching, or that was and is on its way back.
+func (c *Conn) followsEffects() bool {
+	return c != nil && (c.Phase == Playing || c.continuing && !c.reloading && c.joined())
+}
 
 // sendEffect names the source if the client may have predicted the effect. That of a simulation is zero.
 func (c *Conn) sendEffect(e *world.Effect, source *world.Entity, simulated bool) {
@@ -65,7 +70,11 @@ func (c *Conn) sendEffect(e *world.Effect, source *world.Entity, simulated bool)
 	r.outgoing.Reset()
 	header.Write(&r.outgoing)
 	err := e.Append(&r.outgoing, e.Scratch)
-	if c.Table.Has(e.Decl) && (err != nil || network{r}.Send(c.Peer, world.Message{Decl: e.Decl, Body: r.outgoing.Bytes(), Names: e.Refs}) != nil) {
+	m := world.Message{Decl: e.Decl, Body: r.outgoing.Bytes(), Names: e.Refs}
+	switch {
+	case err == nil && !c.watching():
+		c.holdEffect(m)
+	case c.Table.Has(e.Decl) && (err != nil || network{r}.Send(c.Peer, m) != nil):
 		r.Stats.EffectsDropped++
 	}
 }

@@ -95,7 +95,8 @@ func (c *Conn) witnesses(e *world.Entity) bool {
 	if proto.PeerID(e.Meta.Owner) == c.Peer.ID || proto.SeatPeer(e.Meta.Seat) == c.Peer.ID {
 		return true
 	}
-	if !c.Table.Has(e.Table.Decl) || !p.admits(e.ViewGroup()) {
+	// A client that is following its room here has yet to say which types it has.
+	if !c.continuing && !c.Table.Has(e.Table.Decl) || !p.admits(e.ViewGroup()) {
 		return false
 	}
 	seen, radius := c.sees(e), p.radius

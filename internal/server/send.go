@@ -78,6 +78,7 @@ func (c *Conn) flush(committed, paused bool) {
 	} else {
 		c.reportStalePulses()
 	}
+	c.sendMissedEffects()
 	if c.forgetBarriers(); c.Viewer != nil {
 		c.Viewer.SetBarriers(c.statics.barriers)
 	}

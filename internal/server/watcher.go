@@ -46,13 +46,13 @@ type toldWatching struct {
 	seeks uint64
 }
 
-// watchers yields those that are being sent a playback.
+// watchers yields those that are being sent a playback, or are away from one.
 func (r *Room) watchers(yield func(*watcher) bool) {
 	if r.screen == nil {
 		return
 	}
 	for _, c := range r.Conns {
-		if c.watcher != nil && c.watching() && !yield(c.watcher) {
+		if c.watcher != nil && c.Phase == Playing && !yield(c.watcher) {
 			return
 		}
 	}
@@ -220,7 +220,7 @@ func (w *watcher) tell(status proto.Watching) {
 	c := w.conn
 	status.Eyes, status.Killer = w.Eyes, w.killer
 	news := toldWatching{status, w.Seeks}
-	if w.told != nil && *w.told == news {
+	if c.Away || w.told != nil && *w.told == news {
 		return
 	}
 	out := &c.Room.outgoing
