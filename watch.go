@@ -113,6 +113,8 @@ type Watching struct {
 	Killer ID
 	// Problem says why a replay has stopped short, as when the game's rules have changed.
 	Problem string
+	// Skipped is how much of its match a broadcast has had to pass over so far, as after losing its feed.
+	Skipped time.Duration
 }
 
 // Watching reports whether the client watches a playback, once it is admitted. It then predicts

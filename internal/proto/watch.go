@@ -24,11 +24,12 @@ type Watching struct {
 	Eyes             PeerID
 	Killer           ID
 	Problem          string
+	Skipped          time.Duration
 }
 
 // Write also tells the client how many of its seeks have been made.
 func (m *Watching) Write(w *schema.Writer, seeks uint64) {
-	for _, n := range [...]uint64{seeks, uint64(m.Position), uint64(m.Length), uint64(m.Eyes), uint64(m.Killer)} {
+	for _, n := range [...]uint64{seeks, uint64(m.Position), uint64(m.Length), uint64(m.Skipped), uint64(m.Eyes), uint64(m.Killer)} {
 		w.WriteUvarint(n)
 	}
 	w.WriteBits(math.Float64bits(m.Speed), 64)
@@ -39,6 +40,7 @@ func (m *Watching) Write(w *schema.Writer, seeks uint64) {
 func ParseWatching(r *schema.Reader) (m Watching, seeks uint64, err error) {
 	seeks = r.ReadUvarint()
 	m.Position, m.Length = readDuration(r), readDuration(r)
+	m.Skipped = readDuration(r)
 	m.Eyes, m.Killer = PeerID(r.ReadUvarint()), ID(r.ReadUvarint())
 	m.Speed = readFinite(r)
 	m.Problem = r.ReadString(drive.MaxGoodbyeText)

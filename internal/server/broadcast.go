@@ -64,6 +64,9 @@ type Broadcast struct {
 	queue    []*fedTake
 	buffered time.Duration
 
+	// reached is the newest tick that has run. Until one has taken time, it is zero.
+	reached uint64
+
 	phase             broadcastPhase
 	playedAt, closeAt time.Duration
 	// end is nil until no more will arrive. failure is what went wrong, if anything did.
@@ -172,11 +175,28 @@ func (b *Broadcast) run() {
 	t := b.queue[0]
 	b.queue[0], b.queue = nil, b.queue[1:]
 	b.buffered -= t.at
-	if err := b.follow(t.playback, &t.take); err != nil {
-		b.reopenAll()
-		b.room, b.queue = nil, nil
-		b.fail(err)
+	otherBuild := b.room != nil && b.room.Playback != t.playback
+	err := b.follow(t.playback, &t.take)
+	if err == nil {
+		b.noteProgress(t.at)
+		return
 	}
+	b.reopenAll()
+	b.room, b.queue = nil, nil
+	if b.fail(err); otherBuild {
+		b.end.Text = "the match has moved to a build that this broadcast cannot show"
+	}
+}
+
+// noteProgress follows a take. The ticks that it has passed in no time are skipped.
+func (b *Broadcast) noteProgress(took time.Duration) {
+	if b.room == nil || b.room.Tick <= b.reached || b.reached == 0 && took == 0 {
+		return
+	}
+	if took == 0 {
+		b.status.Skipped += b.room.Duration(b.room.Tick - b.reached)
+	}
+	b.reached = b.room.Tick
 }
 
 // Done implements drive.Room.

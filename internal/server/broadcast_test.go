@@ -44,6 +44,13 @@ func (g *heist) expectLag(t *testing.T, when string, c *roomtest.Player) {
 	}
 }
 
+func expectSkipped(t *testing.T, c *roomtest.Player, least, most time.Duration) {
+	t.Helper()
+	watching, _ := c.Watching()
+	roomtest.AtLeast(t, "skipped", watching.Skipped, least)
+	roomtest.AtMost(t, "skipped", watching.Skipped, most)
+}
+
 func TestSpectatorsSeeAFilteredPastAndTheEnd(t *testing.T) {
 	t.Parallel()
 	ends := map[string]func(*roomtest.Match){
@@ -101,24 +108,29 @@ func TestABroadcastSurvivesALostFeed(t *testing.T) {
 	m, _ := g.start(t, "rtt=40ms", broadcasting)
 	outage := new(roomtest.Outage)
 	c := g.spectate(t, m, sim.ClientConfig{Filter: outage.Passes}, false)
-	for _, length := range []time.Duration{3 * time.Second, 40 * time.Second} { // the second ends its session
+	for i, length := range []time.Duration{3 * time.Second, 40 * time.Second} { // the second ends its session
 		*outage = roomtest.Outage{Up: true, Down: true}
 		m.Run(length)
 		*outage = roomtest.Outage{}
 		m.Run(16 * time.Second)
 		g.expectLag(t, "after an outage of "+length.String(), c)
+		expectSkipped(t, c, time.Duration(i)*length, time.Duration(i)*(length+5*time.Second))
 	}
 }
 
-// twoServers has a stored room with a player on one, and its broadcast on the other, which runs both.
-func (g *heist) twoServers(t *testing.T) (live, second *roomtest.Match, player *roomtest.Player) {
+func (g *heist) storedRoom(t *testing.T) (live *roomtest.Match, player *roomtest.Player) {
 	live = &roomtest.Match{T: t, Game: g.Game}
 	live.World = sim.Test(t, sim.Config{Store: save.Memory(), Log: roomtest.Quiet, Open: func(string) (*tickwire.Room, error) {
 		room, err := g.newRoom(broadcasting)
 		room.OnTick(func(*tickwire.Step) { live.Room = room })
 		return room, err
 	}})
-	player = live.Play(sim.ClientConfig{})
+	return live, live.Play(sim.ClientConfig{})
+}
+
+// twoServers has a stored room with a player on one, and its broadcast on the other, which runs both.
+func (g *heist) twoServers(t *testing.T) (live, second *roomtest.Match, player *roomtest.Player) {
+	live, player = g.storedRoom(t)
 	second = roomtest.Serve(t, g.Game, g.broadcastRoom(t, live.World, sim.ClientConfig{}, false), sim.Config{})
 	second.Every(time.Second/60, func() { live.Run(time.Second / 60) })
 	return live, second, player
@@ -158,6 +170,34 @@ func spectateThrough(t *testing.T, replace func(live *roomtest.Match)) {
 	second.Run(2 * delay)
 	second.Room = live.Room
 	g.expectLag(t, "in the third process", c)
+	expectSkipped(t, c, 0, time.Second)
+}
+
+func TestSpectatorsAreToldWhatAnotherBuildCostsThem(t *testing.T) {
+	t.Parallel()
+	for _, gainsType := range []bool{false, true} {
+		g, next := newHeist(), newHeist()
+		if gainsType {
+			tickwire.Effect[uint8](next.Game, "extra", tickwire.Optional())
+		} else {
+			tickwire.Effect[uint8](g.Game, "extra", tickwire.Optional())
+		}
+		live, _ := g.storedRoom(t)
+		second := &roomtest.Match{World: sim.New(sim.Config{Log: roomtest.Quiet}), T: t, Game: g.Game}
+		roomtest.Must(t, second.AddRoom("", g.broadcastRoom(t, live.World, sim.ClientConfig{}, false)))
+		second.Every(time.Second/60, func() { live.Run(time.Second / 60) })
+		c := second.Play(sim.ClientConfig{})
+		second.Run(8 * time.Second)
+		live.Upgrade(sim.UpgradeConfig{Open: func(string) (*tickwire.Room, error) { return next.newRoom(broadcasting) }})
+		second.Run(2 * delay)
+		if gainsType {
+			c.ExpectRefusal(tickwire.ErrRoomFailed, "moved to a build")
+			roomtest.Mentions(t, second.Close(), "extra")
+		} else {
+			expectSkipped(t, c, delay-time.Second, delay+time.Second)
+			roomtest.Must(t, second.Close())
+		}
+	}
 }
 
 func TestABroadcastFollowsARoomThroughACrash(t *testing.T) {
