@@ -17,6 +17,27 @@ var refusals = map[frame.Cause]drive.Goodbye{
 	frame.WrongVersion:  {Reason: drive.VersionMismatch, Text: "the relay speaks another version of the protocol"},
 }
 
+// refusal is a relay's answer to a Join, and when it came. The zero value is none.
+type refusal struct {
+	cause frame.Cause
+	at    time.Duration
+}
+
+// final reports whether asking again would get the same answer.
+func (r refusal) final() bool { return r.cause != 0 && r.cause != frame.NoRoom }
+
+// explain returns what a refusal says of a failure. One that could have changed says nothing of the
+// time since, so it must have come after a given one.
+func (r refusal) explain(since time.Duration) drive.Goodbye {
+	if !r.final() && r.at < since {
+		return drive.Goodbye{Reason: drive.NoAnswer, Text: "the relay stopped answering before it had admitted this peer; check the network"}
+	}
+	if known, ok := refusals[r.cause]; ok {
+		return known
+	}
+	return drive.Goodbye{Reason: drive.Refused, Text: "the relay gave a cause that this release does not know"}
+}
+
 // Blame notes a failure of the driver's, to be named if no relay ever answers.
 func (n *Node) Blame(text string) { n.blame = text }
 
@@ -62,12 +83,8 @@ func (n *Node) joinFailure() drive.Goodbye {
 		}
 	}
 	for _, r := range n.up.relays {
-		if r.cause == frame.NoRoom && n.now-r.joiningAt > n.cfg.JoinTimeout/2 { // the room may have been made since
-			why = drive.Goodbye{Reason: drive.NoAnswer, Text: "the relay stopped answering before it had this join code; check the network"}
-		} else if known, ok := refusals[r.cause]; ok {
-			why = known
-		} else if r.cause != 0 {
-			why = drive.Goodbye{Reason: drive.Refused, Text: "the relay gave a cause that this release does not know"}
+		if r.refusal.cause != 0 {
+			why = r.refusal.explain(n.now - n.cfg.JoinTimeout/2)
 		}
 		if r.hopeless() {
 			break

@@ -55,7 +55,7 @@ type uplink struct {
 type relay struct {
 	endpoints []*endpoint
 	rtt       time.Duration // the least seen; zero until it has answered
-	cause     frame.Cause   // of its last refusal
+	refusal   refusal       // its last, unless it has admitted the node since
 	occupied  bool          // it had the room when it last answered
 	// One endpoint joins at a time, since each Join moves the membership.
 	joining   *endpoint
@@ -75,7 +75,7 @@ type endpoint struct {
 }
 
 // hopeless reports whether asking again could not help.
-func (r *relay) hopeless() bool { return r.cause != 0 && r.cause != frame.NoRoom }
+func (r *relay) hopeless() bool { return r.refusal.final() }
 
 // Joined reports whether the node has a place in its room, and on which relay and
 // through which of its endpoints.
@@ -387,7 +387,8 @@ func (n *Node) welcomed(from Addr, welcome frame.Welcome) {
 	if i := slices.Index(e.relay.endpoints, e.twin); i >= 0 {
 		e.relay.endpoints[i] = e
 	}
-	u.current, u.tag, u.host, e.relay.cause = e, welcome.Tag, drive.ID(welcome.Host), 0
+	u.current, u.tag, u.host = e, welcome.Tag, drive.ID(welcome.Host)
+	e.relay.refusal = refusal{}
 	u.arbiter = welcome.Arbiter
 	u.joinedAt, u.upgradeAt = n.now, n.now+u.upgradeBackedOff
 	n.helloAt, n.wake = n.now, n.now
@@ -397,15 +398,15 @@ func (n *Node) welcomed(from Addr, welcome frame.Welcome) {
 	}
 }
 
-func (n *Node) refused(from Addr, refusal frame.Refusal) {
-	e, sent := n.answered(from, refusal.Nonce)
-	if e != nil && n.up.current != nil && sent > n.up.joinedAt && refusal.Cause == frame.RoomFull && n.givesWay() {
+func (n *Node) refused(from Addr, answer frame.Refusal) {
+	e, sent := n.answered(from, answer.Nonce)
+	if e != nil && n.up.current != nil && sent > n.up.joinedAt && answer.Cause == frame.RoomFull && n.givesWay() {
 		n.fail(drive.Full, "the relay's room is full, and a player needed this spectator's place")
 	}
 	if e == nil || n.up.current != nil || n.closing {
 		return
 	}
-	e.relay.cause = refusal.Cause
+	e.relay.refusal = refusal{answer.Cause, n.now}
 	if n.turnedAway() && !n.hosts() {
 		n.failToJoin()
 	}
