@@ -12,17 +12,25 @@ import (
 type Timer struct {
 	World *World
 	run   func()
-	// event and payload take the place of run, and sum is their hash. flat, if set, points at the
-	// event itself, and then those wait for a call of packed.
-	event   *proto.Decl
-	flat    any
-	payload []byte
-	sum     uint64
+	// event and value take the place of run. value is a *packedEvent, or until a hash or a save
+	// needs one, it may point at a flat event itself.
+	event *proto.Decl
+	value any
 	// delay is the ticks that it was set for, or minus the tick.
 	delay, due, period float64
 	order              uint64
 	index              int // in the heap, or -1
 	fromSetUp          bool
+}
+
+// packedEvent is an event as pack encoded it, and the hash of that with its name.
+type packedEvent struct {
+	payload []byte
+	sum     uint64
+}
+
+func newPackedEvent(d *proto.Decl, payload []byte) *packedEvent {
+	return &packedEvent{payload, hashBytes(0, append([]byte(d.Name), payload...))}
 }
 
 type timers struct {
@@ -61,26 +69,25 @@ func (w *World) NewEventTimer(d *proto.Decl, pointer any) *Timer {
 	}
 	t := &w.timers.unused[0]
 	w.timers.unused = w.timers.unused[1:]
-	t.World, t.event, t.flat = w, d, pointer
+	t.World, t.event, t.value = w, d, pointer
 	return t
 }
 
 func (w *World) eventTimer(d *proto.Decl, payload []byte) *Timer {
-	t := &Timer{World: w, event: d}
-	t.setPayload(payload)
-	return t
+	return &Timer{World: w, event: d, value: newPackedEvent(d, payload)}
 }
 
-func (t *Timer) setPayload(payload []byte) {
-	t.payload, t.sum = payload, hashBytes(0, append([]byte(t.event.Name), payload...))
-}
-
-// packed returns the timer with its payload, which only a hash or a save needs of a flat event.
-func (t *Timer) packed() *Timer {
-	if t.flat != nil && t.payload == nil {
-		t.setPayload(t.World.pack(t.event.Name, t.flat))
+// packed returns the timer's event, which is zero for a function.
+func (t *Timer) packed() packedEvent {
+	if t.event == nil {
+		return packedEvent{}
 	}
-	return t
+	packed, ok := t.value.(*packedEvent)
+	if !ok {
+		packed = newPackedEvent(t.event, t.World.pack(t.event.Name, t.value))
+		t.value = packed
+	}
+	return *packed
 }
 
 // After sets it for the first tick at least d from now, and with repeat each d after.
@@ -136,13 +143,13 @@ func (w *World) runTimers() {
 			t.due += t.period
 			heap.Fix(queue, 0)
 		}
-		switch {
-		case t.flat != nil:
-			w.emitCopy(t.event, t.flat)
-		case t.event != nil:
-			w.emitPacked(t.event, t.payload)
-		default:
+		switch value := t.value.(type) {
+		case nil:
 			t.run()
+		case *packedEvent:
+			w.emitPacked(t.event, value.payload)
+		default:
+			w.emitCopy(t.event, value)
 		}
 		w.deliverEvents()
 	}
