@@ -66,6 +66,7 @@ type controller struct {
 	episode
 	lossWatch
 	baseWatch
+	early earlyCuts
 }
 
 // episode lasts from a cut until the queue is gone.
@@ -99,6 +100,7 @@ func (c *controller) add(s sample, rtt *roundTrip) {
 	}
 	c.last = s
 	c.watchBase(s, rtt)
+	c.reviewEarlyCuts(rtt)
 	if c.round.total == 0 && s.total > c.roundTotal {
 		c.round = s
 	}
@@ -168,6 +170,7 @@ func (c *controller) drain(rtt *roundTrip, total int64) {
 		c.episode = episode{draining: true, rateBefore: c.rate, cutTotal: total}
 		c.cuts++
 	}
+	c.early.note(c.rateBefore, c.runLeast)
 	tolerance := 5*time.Millisecond + rtt.noise
 	steady := (c.last.rtt - c.run.rtt).Abs() <= tolerance+rtt.noise
 	if c.run.total > c.cutTotal {
@@ -221,5 +224,6 @@ func (c *controller) watchLoss(rtt *roundTrip, total int64) {
 		c.setRate(min(c.rate, deliveryRate(from, to)))
 		c.startRound(total, firstGrowth)
 		c.cuts++
+		c.early = earlyCuts{}
 	}
 }

@@ -129,3 +129,42 @@ func TestALongerAndNoisierPathIsNotCongestionForEver(t *testing.T) {
 		}
 	}
 }
+
+func TestJitterDoesNotThrottleANewLink(t *testing.T) {
+	const seeds = 100
+	for _, net := range []string{"mobile", "awful", "rtt=100ms,jitter=50ms", "rtt=400ms,jitter=150ms"} {
+		var longest, total time.Duration
+		for seed := range uint64(seeds) {
+			p := newPair(t, setup{net: net, seed: seed})
+			p.server.interval, p.client.interval = sec/8, sec/8
+			p.client.sendInputs()
+			var throttled time.Duration
+			p.server.tick = func() {
+				if p.server.snapshot(200); p.server.Rate() < 20_000 {
+					throttled += p.server.interval
+				}
+			}
+			p.runUntil(16 * sec)
+			longest, total = max(longest, throttled), total+throttled
+		}
+		if longest > 2*sec || total/seeds > 60*ms {
+			t.Errorf("%s: throttled for %v at worst, and %v on average", net, longest, total/seeds)
+		}
+	}
+}
+
+func TestANewLinkFindsABottleneckBehindJitter(t *testing.T) {
+	for net, most := range map[string]time.Duration{"rtt=60ms": 200 * ms, "mobile": 400 * ms, "awful": 750 * ms} {
+		var ages []time.Duration
+		for seed := range uint64(8) {
+			p := newPair(t, setup{net: net + ",rate=128kbit,queue=2s", seed: seed})
+			p.client.sendInputs()
+			p.client.onState = func(in Incoming) { ages = append(ages, p.age(in.State)) }
+			p.server.tick = func() { p.server.snapshot(1000) }
+			p.runUntil(12 * sec)
+		}
+		if age := percentile(ages, 90); age > most {
+			t.Errorf("%s: a tenth of the state was over %v old", net, age)
+		}
+	}
+}

@@ -184,7 +184,7 @@ func (l *Link) takeAcks(at time.Duration, hd *header) {
 		h.reported = p.at + hd.delay
 		if hd.ack > h.head {
 			h.headTotal = p.total
-			l.rtt.add(roundTrip, min(h.reported-oldest, at-h.headAt))
+			l.rtt.add(roundTrip, min(h.reported-oldest, at-h.headAt), l.control.explainsFalls(&l.rtt))
 			h.headAt = at
 			l.control.add(sample{rtt: roundTrip, sent: p.at, total: p.total, size: int(p.size)}, &l.rtt)
 		}

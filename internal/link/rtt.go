@@ -7,6 +7,8 @@ const (
 	assumedRTT    = 200 * time.Millisecond
 	maxAckWait    = 250 * time.Millisecond
 	maxReordering = 60 * time.Millisecond
+	// noiseSamples is how many round trips the noise is a mean of.
+	noiseSamples = 48
 )
 
 // roundTrip estimates the path's delay. No figure but ackWait includes the time
@@ -31,17 +33,22 @@ func newRoundTrip() roundTrip {
 	return roundTrip{latest: assumedRTT, smoothed: assumedRTT, base: assumedRTT, ackWait: messageAckWait}
 }
 
-func (r *roundTrip) add(rtt, ackWait time.Duration) {
+func (r *roundTrip) add(rtt, ackWait time.Duration, queued bool) {
 	if r.samples == 0 {
 		r.latest, r.smoothed, r.base = rtt, rtt, rtt
 	}
-	r.samples = min(r.samples+1, 48)
+	r.samples = min(r.samples+1, noiseSamples)
 	weight := time.Duration(r.samples)
 	step := rtt - r.latest
 	r.jitter += (step.Abs() - r.jitter) / min(weight, 16)
 	// The cap keeps one spike, as from a stall, from hiding congestion for long.
 	peak := min(max(-step, 0), max(r.step, 0), 4*r.noise+20*time.Millisecond)
-	r.noise += (4*peak - r.noise) / weight
+	swing := 4 * peak
+	if r.samples < noiseSamples && !queued {
+		// Peaks are too rare to go by at first, and with no queue to empty a fall is jitter too.
+		swing = max(swing, 2*min(-step, rtt))
+	}
+	r.noise += (swing - r.noise) / weight
 	r.step = step
 	r.smoothed += (rtt - r.smoothed) / min(weight, 8)
 	r.latest, r.base = rtt, min(r.base, rtt)
