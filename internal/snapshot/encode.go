@@ -91,6 +91,7 @@ func (w *partWriter) open(dst []byte, sequence uint64) {
 		c.costs = &world.costs
 	}
 	world.list = world.list[:0]
+	w.prefetch()
 	c.header(h)
 }
 

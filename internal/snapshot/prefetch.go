@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/prefetch"
 	queue "github.com/tickwire/tickwire/internal/ring"
@@ -84,5 +85,23 @@ func (v *Viewer) prefetchLinks(suspects []int32) {
 func (w *World) prefetchHistories(age uint8, t trend) {
 	for _, e := range w.moving {
 		e.past.prefetch(age, t.span)
+	}
+}
+
+// manyListed is the length of a list from which asking for its baselines repays the time.
+const manyListed = 16
+
+// prefetch asks for what a part that shares no bodies will read: its model and its baselines.
+func (w *partWriter) prefetch() {
+	if w.plan.plain || w.plan.next == len(w.plan.queue) {
+		return
+	}
+	if m := w.seeds.model; len(m) > 0 {
+		prefetch.Bytes(unsafe.Pointer(&m[0]), uintptr(len(m))*unsafe.Sizeof(m[0]))
+	}
+	if len(w.listed) >= manyListed {
+		for _, was := range w.listed {
+			w.world.slots[was.slot].past.prefetch(w.part.span, was.span)
+		}
 	}
 }

@@ -55,6 +55,7 @@ type entityIndex struct {
 	lastWireID snapshot.ID
 	pagesMade  uint64
 	touched    []*Entity
+	likely     []*Entity // the last tick's touched, in the same array; only a hint
 	// endedSpawns has those despawned since the last tick whose ID is not their wire id.
 	endedSpawns map[proto.ID]snapshot.ID
 	switching   []proto.ID

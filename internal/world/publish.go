@@ -55,7 +55,7 @@ func (w *World) commit() {
 		}
 	}
 	w.log.credit += creditPerChange * len(w.touched)
-	w.touched = w.touched[:0]
+	w.likely, w.touched = w.touched[:min(len(w.touched), maxLikely)], w.touched[:0]
 	clear(w.endedSpawns)
 	for _, t := range w.Tables {
 		t.compact()

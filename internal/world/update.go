@@ -41,6 +41,7 @@ func (w *World) Update(ticking bool) {
 
 func (w *World) simulate() {
 	w.Stats.Ticks++
+	w.prefetchLikely()
 	w.judgeWrites()
 	w.switchControls()
 	w.runTimers()
