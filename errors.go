@@ -66,7 +66,7 @@ var (
 	// ErrOutOfRange means that an integer in a message is outside its range tag, or that a
 	// client tried to send an infinity or NaN in a float with no range.
 	ErrOutOfRange = proto.ErrOutOfRange
-	// ErrNoReply means that a request was not answered in time.
+	// ErrNoReply means that a request was not answered within its [Timeout].
 	ErrNoReply = proto.ErrNoReply
 	// ErrRejected means that a request's handler returned an error, whose words
 	// ReasonText gives.

@@ -73,6 +73,9 @@ func (e *EventType[T]) timer(r *Room, event T) *world.Timer {
 // WhenDurable emits a copy of an event once no crash can undo what the room has done so far, as for
 // confirming a purchase. On a server with no store, that is in the next update. The event must be
 // plain data, as for After.
+//
+// A crash can undo the update that handled the event, and the restored room then handles it again.
+// A reply from the first time is in [Restore].Undone, though what it confirmed stands.
 func (e *EventType[T]) WhenDurable(r *Room, event T) { r.live().EmitWhenDurable(e.decl, &event) }
 
 // post is apart from Emit so that only an event from outside is moved to the heap.

@@ -35,6 +35,7 @@ func (p *Peer) ID() PeerID { return p.peer().ID }
 func (p *Peer) Room() *Room { return (*Room)(p.peer().World.Step.Room) }
 
 // Player returns the lasting identity in the peer's token, or a bot's name.
+// A guest's is random, and new in each grant.
 func (p *Peer) Player() string { return p.peer().Player }
 
 // Roles returns the roles in the peer's token. Nothing that a client sends changes them.

@@ -15,6 +15,7 @@ type roomHandle = drive.Handle[drive.Room]
 
 // Room is one match on a server. Set it up, then hand it to package host or sim.
 // From then on only its own handlers may touch it, and any other use panics.
+// In sim, a test may also read it between calls of Run.
 //
 // Each tick runs, in this order: joins, results of slow work, commands and leaves;
 // timers; the game's rules; the tick hooks; and the sending of snapshots.

@@ -4,7 +4,11 @@ type (
 	Hands  struct{}
 	Move   struct{}
 	Orders struct{}
-	World  struct{ X fixed.Num }
+	World  struct {
+		X         fixed.Num
+		Over      bool
+		LastFrame uint64
+	}
 )
 
 type voice interface{ Stop() }

@@ -2,6 +2,6 @@ package p
 
 func openRoom(string) (*tickwire.Room, error) { return nil, nil }
 
-func chargeCard(context.Context, string, string) (bool, error) { return false, nil }
+func chargeCard(context.Context, string, any) (bool, error) { return false, nil }
 
-func giveItem(string) {}
+func giveItem(buyer, item string) {}
