@@ -145,6 +145,9 @@ func (r *Reader) Frames() iter.Seq2[Frame, error] {
 // SeekFrame moves to the last frame at or before the one given that has a State, or to
 // the first frame if none has, and returns its number. Simulate on from there.
 func (r *Reader) SeekFrame(frame uint64) (uint64, error) {
+	if start := r.index.places[0]; frame <= start.frame && r.offset == start.offset && r.err == nil {
+		return start.frame, nil // so that a stream can be sought to where it is
+	}
 	if err := r.search(frame); err != nil {
 		return 0, err
 	}
@@ -175,7 +178,7 @@ func (r *Reader) search(frame uint64) error {
 func (r *Reader) moveTo(c place) error {
 	seeker, ok := r.source.(io.Seeker)
 	if !ok {
-		return errors.New("replay: seeking needs a source that is an io.Seeker, such as a file")
+		return errors.New("replay: seeking, or reading again, needs a source that is an io.Seeker, such as a file")
 	}
 	_, r.err = seeker.Seek(c.offset, io.SeekStart)
 	r.in.Reset(r.source)

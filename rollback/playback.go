@@ -45,6 +45,9 @@ func (p *playback) open() error {
 	if err != nil {
 		return err
 	}
+	if _, err := p.reader.SeekFrame(0); err != nil {
+		return err
+	}
 	p.coder = frameinput.NewCoder(asRecorded, header.Players)
 	p.start(header.FirstFrame)
 	if p.err != nil && !errors.Is(p.err, io.EOF) {

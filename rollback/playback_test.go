@@ -42,6 +42,33 @@ func TestSeekingInACutRecordingGivesTheTrueState(t *testing.T) {
 	}
 }
 
+func TestAUsedReaderIsVerifiedFromItsStart(t *testing.T) {
+	var file bytes.Buffer
+	var now time.Duration
+	s, err := New(race, Config{Record: &file, Offline: &Offline{Clock: func() time.Duration { return now }}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for input := restless(1); s.Confirmed() < 100; now += time.Second / 60 {
+		_ = s.Update(input(), input())
+	}
+	_ = s.Close()
+	recording, _ := replay.NewReader(bytes.NewReader(file.Bytes()))
+	stream, _ := replay.NewReader(&file)
+	frames, hash, err := Verify(race, stream)
+	if frames < 100 || err != nil {
+		t.Fatalf("a stream gave %d frames, and %v", frames, err)
+	}
+	if _, _, err := Verify(race, stream); err == nil {
+		t.Error("a stream that was used up passed")
+	}
+	for range 2 {
+		if again, same, err := Verify(race, recording); again != frames || same != hash || err != nil {
+			t.Errorf("%d frames of %d, hash %x for %x, and %v", again, frames, same, hash, err)
+		}
+	}
+}
+
 func TestAReplaysDesyncGivesItsRangeAndFields(t *testing.T) {
 	var file bytes.Buffer
 	n := newNetwork(t, "lan")

@@ -70,7 +70,7 @@ func (s *Session[S, I]) OnConfirm(handle func(frame *Frame[I], hash uint64)) {
 // that were recorded.
 type Playback[S, I any] struct{ playback }
 
-// NewPlayback returns a Playback at the start of a recording of game. Give it a new reader.
+// NewPlayback returns a Playback at the start of a recording of game.
 func NewPlayback[S, I any](game Game[S, I], recording *replay.Reader) (*Playback[S, I], error) {
 	rules, err := compile(game)
 	if err != nil {
@@ -89,8 +89,6 @@ func (p *Playback[S, I]) State() *S { return p.state.(*S) }
 // Verify plays a whole recording. It returns how many frames passed and the hash of
 // the state that they led to, with any error that stopped it. A *Desync names the fields
 // that differ at the next recorded state, if there is one.
-//
-// Give it a new reader: one that is at its end gives no frames and no error.
 func Verify[S, I any](game Game[S, I], recording *replay.Reader) (frames, hash uint64, err error) {
 	p, err := NewPlayback(game, recording)
 	if err != nil {

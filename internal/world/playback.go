@@ -34,9 +34,11 @@ type Playback struct {
 // NewPlayback starts on a room's recording.
 func NewPlayback(file *replay.Reader) (*Playback, error) {
 	p, err := NewLivePlayback(file.Header())
-	if err == nil {
-		p.file = file
+	if err != nil {
+		return nil, err
 	}
+	p.file = file
+	_, err = file.SeekFrame(0)
 	return p, err
 }
 

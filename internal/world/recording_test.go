@@ -135,6 +135,19 @@ func TestARecordingReproducesItsMatch(t *testing.T) {
 	roomtest.AtLeast(t, "ticks played before the cut", room.Tick(), 80)
 }
 
+func TestAUsedReaderPlaysBackFromItsStart(t *testing.T) {
+	file, hash := recordBusyMatch(t)
+	reader, err := replay.NewReader(bytes.NewReader(file))
+	roomtest.Must(t, err)
+	for range 2 {
+		playback, err := tickwire.NewPlayback(reader)
+		roomtest.Must(t, err)
+		room := newBusyGame(1).newRoom(t, playback.Config(), func() int32 { return 0 })
+		roomtest.Must(t, playback.Verify(room))
+		roomtest.Equal(t, "final hash", room.Hash(), hash)
+	}
+}
+
 func TestTheGoldenRecordingStillVerifies(t *testing.T) {
 	file, err := os.ReadFile("../../testdata/room-v1.replay")
 	roomtest.Must(t, err)
