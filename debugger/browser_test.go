@@ -170,7 +170,7 @@ func reloadKeepsTheChoices(tab *chromium.Tab) {
 	selectOption(tab, "#span", "120")
 	openView(tab, "Entities")
 	pickType(tab, "sky")
-	tab.Do(chromedp.Reload())
+	tab.Reload()
 	shows(tab, "#subject h2", "ada")
 	shows(tab, "#view table", "Rain")
 	tab.WaitFor(`document.getElementById("span").value === "120"`)

@@ -44,11 +44,11 @@ func TestScenarioBendOneBotOfTheDemo(t *testing.T) {
 	pick(tab, "bot-2")
 	clean()
 	// The median of the other's whole history, so that a busy machine's hiccup is no failure.
-	chromium.Eval[bool](tab, `import("./store.js").then(({store}) => window.medians = [0, 2, 3].map(i => {
-		const values = store.live.frames.filter(f => f.members.has(store.member)).map(f => f.members.get(store.member)[i]).sort((a, b) => a - b)
-		return values[values.length >> 1]
-	})); true`)
-	tab.WaitFor(`medians[0] < 50 && medians[1] < 1 && medians[2] < 1`)
+	exposeStore(tab)
+	tab.WaitFor(`[[0, 50], [2, 1], [3, 1]].every(([i, limit]) => {
+		const values = store.live.frames.map(f => f.members.get(store.member)?.[i]).filter(Number.isFinite).sort((a, b) => a - b)
+		return values[values.length >> 1] < limit
+	})`)
 	pick(tab, "bot-1")
 	click(tab, "#clear")
 	clean()

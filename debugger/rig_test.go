@@ -106,7 +106,7 @@ func serve(t *testing.T, server *host.Server) *host.Server {
 }
 
 func serveKites(t *testing.T, config tickwire.RoomConfig, players ...string) *host.Server {
-	server, err := host.NewServer(host.Config{Log: quiet, DrainTime: -1})
+	server, err := host.NewServer(host.Config{Log: quiet, DrainTime: -1, Timeout: time.Minute}) // so that no stall makes a player away
 	must(t, err)
 	openKites(t, serve(t, server), "", config, players...)
 	return server

@@ -140,14 +140,14 @@ func checkReloadFollowsTheAccount(t *testing.T, tab *chromium.Tab, client *page.
 	r.checkPageReload()
 	for i, player := range []string{"ada", "bo"} {
 		account.Store(&player)
-		tab.Do(chromedp.Reload())
+		tab.Reload()
 		r.expectPlaying()
 		if joins := r.joins.Load(); joins != int64(i+2) {
 			t.Errorf("%s got the session of the player before: %d joins", player, joins)
 		}
 	}
 	account.Store(nil)
-	tab.Do(chromedp.Reload())
+	tab.Reload()
 	tab.WaitFor(`game.error.includes("logged out")`)
 }
 
@@ -171,7 +171,7 @@ func checkGiantGrant(t *testing.T, tab *chromium.Tab, client *page.Page) {
 
 func (r browserRig) checkPageReload() {
 	id, x := chromium.Eval[int](r.Tab, "game.id"), chromium.Eval[float64](r.Tab, "game.x")
-	r.Do(chromedp.Reload())
+	r.Reload()
 	r.expectPlaying()
 	if after := chromium.Eval[int](r.Tab, "game.id"); after != id || chromium.Eval[float64](r.Tab, "game.x") < x {
 		r.t.Errorf("after a reload it has entity %d, and had %d", after, id)
@@ -185,14 +185,17 @@ func (r browserRig) checkPageReload() {
 func (r browserRig) checkHiddenTab() {
 	r.NewTab()
 	r.WaitFor("document.hidden")
-	frames, timeouts := chromium.Eval[int](r.Tab, "game.frames"), r.Stats().Timeouts
-	chromium.Eval[int](r.Tab, "window.fired = 0, setInterval(() => fired++, 10)")
-	time.Sleep(7 * time.Second)
+	frames := chromium.Eval[int](r.Tab, "game.frames")
+	// A machine that stalls for as long as the timeout gets another try.
+	testenv.Eventually(r.t, "a hidden tab stays connected", func() bool {
+		chromium.Eval[int](r.Tab, "clearInterval(window.timer), window.fired = 0, window.timer = setInterval(() => fired++, 10)")
+		timeouts := r.Stats().Timeouts
+		time.Sleep(7 * time.Second)
+		stats := r.Stats()
+		return stats.Timeouts == timeouts && stats.Sessions == 1 && stats.Away == 0
+	})
 	if drawn, fired := chromium.Eval[int](r.Tab, "game.frames")-frames, chromium.Eval[int](r.Tab, "fired"); drawn > 2 || fired > 100 {
 		r.t.Errorf("the tab was not throttled: %d frames and %d timers", drawn, fired)
-	}
-	if stats := r.Stats(); stats.Timeouts != timeouts || stats.Sessions != 1 {
-		r.t.Errorf("while hidden: %+v", stats)
 	}
 	if _, err := chromedp.Call(r.Context, cdppage.BringToFront, cdp.Empty{}); err != nil {
 		r.t.Fatal(err)

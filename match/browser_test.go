@@ -23,7 +23,11 @@ func TestPingsFromASecurePageInChromium(t *testing.T) {
 	tab := chromium.Launch(t, chromium.Options{Flags: map[string]any{"host-resolver-rules": "MAP game.test 127.0.0.1", "ignore-certificate-errors": true}})
 	testenv.DependOnSource(t)
 	mux := http.NewServeMux()
-	mux.Handle("/", page.New(t.Context(), page.Config{Package: "./testdata/pinger"}))
+	pinger := page.New(t.Context(), page.Config{Package: "./testdata/pinger"})
+	if err := pinger.Wait(t.Context()); err != nil { // from a cold cache it outlasts a wait in the browser
+		t.Fatal(err)
+	}
+	mux.Handle("/", pinger)
 	plain, secure := httptest.NewServer(mux), httptest.NewUnstartedServer(mux)
 	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
 	secure.StartTLS()

@@ -20,7 +20,7 @@ func TestBotsPlayTheDemoOverUDP(t *testing.T) {
 		t.Skip("builds the command")
 	}
 	// With no WebSocket to fall back on, a busy machine cannot change the transport.
-	demo := testenv.Start(t, "demo", "--listen", "localhost:0", "--open=false", "--bots", "1", "--tick-rate", "20")
+	demo := testenv.StartWithoutGo(t, "demo", "--listen", "localhost:0", "--open=false", "--bots", "1", "--tick-rate", "20")
 	// A stall of the machine can take up the bots' seconds, or leave them reconnecting at the end.
 	testenv.Eventually(t, "all the bots play to the end", func() bool {
 		bots := testenv.Start(t, "bots", "--server", demo.Addr(), "--count", "32", "--seconds", "2", "--frame-rate", "20", "--transport", "udp", "--json")

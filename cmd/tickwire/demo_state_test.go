@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/tickwire/tickwire/examples/arena"
@@ -56,20 +57,29 @@ func (d *keptDemo) start() {
 	d.Process = start(d.t, "demo", d.game, "--state", d.dir, "--listen", d.addr, "--open=false", "--bots", "1", "--tick-rate", "20")
 }
 
-// resumed counts the sessions that have come back to this process.
-func (d *keptDemo) resumed() int {
+// total reads one of this process's counters.
+func (d *keptDemo) total(name string) int {
 	response, err := http.Get("http://" + d.Addr() + "/metrics")
 	if err != nil {
 		d.t.Fatal(err)
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
-	found := regexp.MustCompile(`(?m)^tickwire_sessions_resumed_total (\d+)`).FindSubmatch(body)
+	found := regexp.MustCompile(`(?m)^tickwire_` + name + `_total (\d+)`).FindSubmatch(body)
 	if found == nil {
-		d.t.Fatalf("the metrics have no count of resumed sessions: %s", body)
+		d.t.Fatalf("the metrics have no count of %s: %s", name, body)
 	}
 	count, _ := strconv.Atoi(string(found[1]))
 	return count
+}
+
+// playOn waits for over a second of the room's own time. All before that is durable.
+func (d *keptDemo) playOn() {
+	until := d.total("room_ticks") + 25
+	testenv.Eventually(d.t, "the room plays on", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		return d.total("room_ticks") >= until
+	})
 }
 
 func TestBotsPlayThroughTheDemoBeingKilled(t *testing.T) {
@@ -80,6 +90,7 @@ func TestBotsPlayThroughTheDemoBeingKilled(t *testing.T) {
 			demo := startKeptDemo(t, game, true)
 			bots := testenv.Start(t, "bots", "--server", demo.addr, "--count", fmt.Sprint(count), "--seconds", "0", "--frame-rate", "20", "--json")
 			bots.Match("every bot has dialled")
+			demo.playOn()
 			luck := rand.New(rand.NewPCG(1, uint64(len(game))))
 			for n := range *kills {
 				// One in five falls while the process is starting.
@@ -96,8 +107,8 @@ func TestBotsPlayThroughTheDemoBeingKilled(t *testing.T) {
 				}
 				demo.start()
 			}
-			testenv.Eventually(t, "the bots are back", func() bool { return demo.resumed() >= count })
-			time.Sleep(time.Second)
+			testenv.Eventually(t, "the bots are back", func() bool { return demo.total("sessions_resumed") >= count })
+			demo.playOn()
 			var report botsReport
 			status := bots.Stop(syscall.SIGINT)
 			if err := json.Unmarshal([]byte(bots.Stdout.String()), &report); err != nil || status != 0 || report.Disconnects+report.NeverJoined > 0 || report.Restores < count {
@@ -132,10 +143,14 @@ func TestABrowserPlaysThroughTheFrontierBeingKilled(t *testing.T) {
 		t.Fatal(err)
 	}
 	demo := startKeptDemo(t, "frontier", false)
+	// On a busy machine the fallback could win the race, so it leads nowhere here.
+	const noFallback = `WebSocket = class extends WebSocket { constructor(url, ...rest) { super(url + "-closed", ...rest); } }`
+	if _, err := chromedp.Call(tab.Context, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: noFallback}); err != nil {
+		t.Fatal(err)
+	}
 	tab.Do(chromedp.EmulateViewport(800, 500), chromedp.Navigate("http://"+demo.addr+"/play/?name=Ann"))
 	tab.WaitFor(`globalThis.frontierPage?.figures?.state === "playing" && frontierPage.scene.me && frontierPage.scene.all.length > 40`)
-	me, transport := chromium.Eval[int](tab, `frontierPage.scene.me.id`), chromium.Eval[string](tab, `frontierPage.figures.transport`)
-	t.Log("playing over", transport)
+	me := chromium.Eval[int](tab, `frontierPage.scene.me.id`)
 	tab.WaitFor(fmt.Sprintf(`(globalThis.blinks = 0, globalThis.told = "", (function watch() {
 		const { me, all, tiles } = frontierPage.scene;
 		if (me?.id !== %d || all.length < 20 || !tiles.bytes[32 * 64 + 32]) blinks++;
@@ -143,6 +158,7 @@ func TestABrowserPlaysThroughTheFrontierBeingKilled(t *testing.T) {
 		requestAnimationFrame(watch);
 	})(), true)`, me))
 
+	demo.playOn() // or the crash could undo the joining
 	demo.noPage = true
 	for _, c := range []struct {
 		signal syscall.Signal
@@ -155,7 +171,7 @@ func TestABrowserPlaysThroughTheFrontierBeingKilled(t *testing.T) {
 		tab.WaitFor(fmt.Sprintf(`told.includes(%q)`, c.told))
 		tab.Shoot("frontier-" + strings.Fields(c.told)[0])
 		before := chromium.Eval[int](tab, `frontierPage.figures.snapshots`)
-		tab.WaitFor(fmt.Sprintf(`frontierPage.figures.snapshots > %d && frontierPage.figures.transport === %q`, before+20, transport))
+		tab.WaitFor(fmt.Sprintf(`frontierPage.figures.snapshots > %d && frontierPage.figures.transport === "webtransport"`, before+20))
 	}
 	if blinks := chromium.Eval[int](tab, `blinks`); blinks > 0 || strings.Contains(tab.Console(), "exception") || strings.Contains(tab.Console(), "panic") {
 		t.Errorf("%d frames lacked the player, the others or the ground: %s", blinks, tab.Console())

@@ -49,11 +49,6 @@ func playStarterByTouch(tab *chromium.Tab) {
 
 // checkRollbackStarter plays through a hidden tab, a closed one and reloads.
 func checkRollbackStarter(t *testing.T, host *chromium.Tab, address string) {
-	reload := func(tab *chromium.Tab) {
-		chromium.Eval[bool](tab, `window.old = true`)
-		tab.Do(chromedp.Reload())
-		tab.WaitFor(`!window.old`)
-	}
 	// The page paints only while it is in a match.
 	playing := func(tabs ...*chromium.Tab) {
 		t.Helper()
@@ -64,7 +59,7 @@ func checkRollbackStarter(t *testing.T, host *chromium.Tab, address string) {
 	host.Do(chromedp.Navigate(address))
 	host.WaitFor(starterStatus + `.startsWith("Waiting")`)
 	link := chromium.Eval[string](host, "location.href")
-	reload(host)
+	host.Reload()
 	host.WaitFor(starterStatus + `.startsWith("Waiting")`)
 
 	friend := host.NewTab()
@@ -80,7 +75,7 @@ func checkRollbackStarter(t *testing.T, host *chromium.Tab, address string) {
 	friend.Do(chromedp.Navigate(link))
 	playing(host, friend)
 
-	reload(host)
-	reload(friend)
+	host.Reload()
+	friend.Reload()
 	playing(host, friend)
 }

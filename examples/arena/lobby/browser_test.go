@@ -48,9 +48,17 @@ func (v visitor) text(selector string) string {
 	return chromium.Eval[string](v.Tab, fmt.Sprintf(`document.querySelector(%q).innerText`, selector))
 }
 
-// click waits until a person could click.
-func (v visitor) click(selector string) {
-	v.WaitFor(fmt.Sprintf(`(e => e.checkVisibility() && !e.disabled && (e.click(), true))(document.querySelector(%q))`, selector))
+// clicked is an expression that clicks, and is true, if a person could click.
+func clicked(selector string) string {
+	return fmt.Sprintf(`(e => e.checkVisibility() && !e.disabled && (e.click(), true))(document.querySelector(%q))`, selector)
+}
+
+func (v visitor) click(selector string) { v.WaitFor(clicked(selector)) }
+
+// holdBots stops the page's clock, by which it would call bots to a queue after a few seconds.
+func (v visitor) holdBots() (release func()) {
+	v.WaitFor(`(now => (window.clock = Date.now, Date.now = () => now))(Date.now())`)
+	return func() { v.WaitFor(`Date.now = clock`) }
 }
 
 func (v visitor) enter(id, text string) {
@@ -59,19 +67,18 @@ func (v visitor) enter(id, text string) {
 
 func (v visitor) shoot(name string) { v.Shoot("lobby-" + name) }
 
-// plays waits until the arena in the frame is live, with these players.
-func (v visitor) plays(names ...string) {
-	for _, name := range names {
-		v.WaitFor(fmt.Sprintf(`(f => f.phase !== "waiting" && f.cards.some(c => c.name.startsWith(%q)))(frames[0].arenaPage.figures)`, name))
-	}
+// playing is true while the arena in the frame is live, with these two players. A round is short,
+// so whatever must happen during it goes in the same expression.
+func playing(one, other string) string {
+	return fmt.Sprintf(`(f => f.phase !== "waiting" && [%q, %q].every(name => f.cards.some(c => c.name.startsWith(name))))(frames[0].arenaPage.figures)`, one, other)
 }
 
 // ratedAsRecorded checks the result on the page against the matchmaker's own record.
 func (v visitor) ratedAsRecorded(games int) {
 	v.WaitFor(`document.getElementById("result").checkVisibility()`)
 	v.WaitFor(`void fetch("match/v1/standing", {headers: {Authorization: "Bearer " + ` + guest + `.token}})
-		.then(r => r.json()).then(s => window.standing = s) || window.standing?.games === ` + fmt.Sprint(games))
-	want := chromium.Eval[string](v.Tab, `String(Math.round(standing.rating))`)
+		.then(r => r.json()).then(s => (window.standings ??= {})[s.games] = s) || standings[` + fmt.Sprint(games) + `]`)
+	want := chromium.Eval[string](v.Tab, fmt.Sprintf(`String(Math.round(standings[%d].rating))`, games))
 	v.reads("#after", want)
 	v.reads("#rating", want)
 }
@@ -91,13 +98,17 @@ func (v visitor) meetsAPlayerWhoClosedTheTab() {
 	v.reads("#history", "Called off")
 }
 
-// seesTheLeadThatItGaveUp draws a result that no test could count on playing.
+// seesTheLeadThatItGaveUp draws a result that no test could count on playing. It is read at
+// once, as the next status draws over it.
 func (v visitor) seesTheLeadThatItGaveUp() {
-	chromium.Eval[bool](v.Tab, `Boolean(import("./view.js").then((view) => view.showResult({
-		teams: [[{ id: "them" }], [{ id: "me", rating: 1500, change: -9 }]],
-		result: { scores: [1, 0], details: { forfeit: "1", points: "0,1" } },
-	}, "me")))`)
-	v.reads("#result", "Defeat You gave up at 1–0")
+	chromium.Eval[bool](v.Tab, `Boolean(import("./view.js").then((view) => {
+		view.showResult({
+			teams: [[{ id: "them" }], [{ id: "me", rating: 1500, change: -9 }]],
+			result: { scores: [1, 0], details: { forfeit: "1", points: "0,1" } },
+		}, "me");
+		window.staged = document.getElementById("result").innerText;
+	}))`)
+	v.WaitFor(`staged.includes("Defeat You gave up at 1–0")`)
 }
 
 func TestFrontPageInChromium(t *testing.T) {
@@ -141,8 +152,7 @@ func TestFrontPageInChromium(t *testing.T) {
 	owner.WaitFor(`!document.getElementById("start").disabled`)
 	owner.shoot("lobby")
 	owner.click("#start")
-	owner.plays("Red", "<img")
-	owner.WaitFor(`frames[0].arenaPage.settings().net === "lan"`)
+	owner.WaitFor(playing("Red", "<img") + ` && frames[0].arenaPage.settings().net === "lan"`)
 	owner.shoot("match")
 	for _, v := range []visitor{owner, friend} {
 		v.ratedAsRecorded(1)
@@ -155,6 +165,7 @@ func TestFrontPageInChromium(t *testing.T) {
 
 	// A name is typed, and Quick match tapped with the name's box still in focus.
 	owner.sees("home")
+	releaseBots := owner.holdBots()
 	chromium.Eval[bool](owner.Tab, `Boolean(document.getElementById("name").value = "Rose", quick.click())`)
 	owner.reads("#searching", "1v1")
 	owner.WaitFor(guest + `.name === "Rose"`)
@@ -162,9 +173,8 @@ func TestFrontPageInChromium(t *testing.T) {
 	owner.click("#cancel")
 	owner.sees("home")
 	owner.meetsAPlayerWhoClosedTheTab()
-	owner.plays("Rose", "Bot")
-	owner.click("#quit")
-	owner.click("#concede")
+	releaseBots()
+	owner.WaitFor(playing("Rose", "Bot") + " && " + clicked("#quit") + " && " + clicked("#concede"))
 	owner.ratedAsRecorded(2)
 	owner.reads("#outcome", "Defeat")
 	owner.reads("#final", "You gave up at")

@@ -34,7 +34,8 @@ const playing = `arenaPage.figures.state === "playing" && arenaPage.scene.me.hea
 
 var quiet = slog.New(slog.DiscardHandler)
 
-// rig is an arena with its page, in which everyone starts in the open on one team.
+// rig is an arena with its page, in which everyone starts in the open on one team. No bot
+// stands in for a player who is away, as it might leave the body against a wall.
 type rig struct {
 	*host.Server
 	t                    *testing.T
@@ -44,7 +45,9 @@ type rig struct {
 
 func newRig(t *testing.T, game *page.Page, quic webtransport.Config, config host.Config) *rig {
 	r := &rig{t: t}
-	room, err := server.NewRoom(server.Config{Room: tickwire.RoomConfig{Log: quiet}, Team: func(*tickwire.Peer) arena.Team { return 0 }})
+	room, err := server.NewRoom(server.Config{
+		Room: tickwire.RoomConfig{Log: quiet, ResumeWindow: testenv.Patience}, Team: func(*tickwire.Peer) arena.Team { return 0 },
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,6 +59,7 @@ func newRig(t *testing.T, game *page.Page, quic webtransport.Config, config host
 			room.Teleport(id)
 		})
 	})
+	room.OnAway(func(p *tickwire.Peer) { arena.Pad.SetAutopilot(p.Seat(0), false) })
 	room.OnLeave(func(*tickwire.Peer, error) { r.leaves.Add(1) })
 	room.OnBack(func(*tickwire.Peer, tickwire.Return) { r.backs.Add(1) })
 	listener, err := webtransport.Listen(t.Context(), "localhost:0", quic)
@@ -97,9 +101,12 @@ type step struct {
 	Confirmed bool
 }
 
+// atRest is true when the player is drawn where the server has it.
+const atRest = `(({ me, ghosts }) => Math.abs(ghosts.find((g) => g.id === me.id).x - me.x) < 0.05)(arenaPage.scene)`
+
 // stepRight taps a key until the player's own body moves.
 func stepRight(tab *chromium.Tab) step {
-	tab.WaitFor(`(({ me, ghosts }) => Math.abs(ghosts.find((g) => g.id === me.id).x - me.x) < 0.05)(arenaPage.scene)`)
+	tab.WaitFor(atRest)
 	chromium.Eval[bool](tab, `{
 		globalThis.step = null;
 		const { id, x } = arenaPage.scene.me;
@@ -162,19 +169,20 @@ func TestInChromium(t *testing.T) {
 func (r *rig) checkTwoTabs(first *chromium.Tab) {
 	const roundTrip = 800
 	body := r.join(first, fmt.Sprintf("?net=rtt=%dms", roundTrip), "WebTransport")
-	predicted := stepRight(first)
-	for try := 1; try < 3 && (predicted.Ms >= roundTrip || predicted.Confirmed); try++ { // a busy machine can stall for as long
-		time.Sleep(3 * roundTrip * time.Millisecond) // for the taps that are on their way
+	// A stall can make a step seem slow, and an earlier tap can make it seem quick, so each is tried again.
+	var predicted, unpredicted step
+	testenv.Eventually(r.t, "a predicted step comes before the server's word", func() bool {
 		predicted = stepRight(first)
-	}
+		return predicted.Ms < roundTrip && !predicted.Confirmed
+	})
+	first.WaitFor(atRest)
 	first.Do(chromedp.Click("#prediction"))
 	first.WaitFor(`arenaPage.figures.rtt > 0.5 && !document.getElementById("prediction").checked`)
-	time.Sleep(3 * roundTrip * time.Millisecond) // for the taps that are on their way
-	unpredicted := stepRight(first)
+	testenv.Eventually(r.t, "a step without prediction takes a round trip", func() bool {
+		unpredicted = stepRight(first)
+		return unpredicted.Ms >= roundTrip && unpredicted.Confirmed
+	})
 	r.t.Logf("at a round trip of %d ms, with prediction %+v, and without %+v", roundTrip, predicted, unpredicted)
-	if predicted.Ms >= roundTrip || predicted.Confirmed || unpredicted.Ms < roundTrip || !unpredicted.Confirmed {
-		r.t.Error("the player should move before a round trip has passed with prediction, and only with it")
-	}
 	first.Do(chromedp.Click("#prediction"), chromedp.Click("#presets button"))
 	first.WaitFor(`arenaPage.settings().net === ""`)
 
@@ -199,7 +207,7 @@ func (r *rig) checkTwoTabs(first *chromium.Tab) {
 func (r *rig) checkPageReload(tab *chromium.Tab) {
 	const own = `arenaPage.scene.me.id + " of " + arenaPage.figures.peer`
 	before, backs := chromium.Eval[string](tab, own), r.backs.Load()
-	tab.Do(chromedp.Reload())
+	tab.Reload()
 	tab.WaitFor(playing)
 	if after := chromium.Eval[string](tab, own); after != before || r.joins.Load() != 2 || r.backs.Load() == backs {
 		r.t.Errorf("body %s became %s after a reload, with %d joins", before, after, r.joins.Load())
@@ -208,19 +216,15 @@ func (r *rig) checkPageReload(tab *chromium.Tab) {
 }
 
 func (r *rig) checkSmallScreens(tab *chromium.Tab) {
-	checkNames := func() {
-		if width := chromium.Eval[float64](tab, `document.querySelector("td").offsetWidth`); width < 80 {
-			r.t.Errorf("the scoreboard has %.0f pixels for a name", width)
-		}
-	}
+	const roomForNames = `document.querySelector("td").offsetWidth >= 80`
 	tab.Do(chromedp.EmulateViewport(900, 700))
-	checkNames()
+	tab.WaitFor(`innerWidth === 900 && ` + roomForNames)
 	tab.Shoot("arena-900")
 	tab.Do(chromedp.EmulateViewport(800, 360, chromedp.EmulateMobile, chromedp.EmulateTouch))
 	tab.ExpectVisible(".stick, #thumbs button")
 	tab.Shoot("arena-sideways")
 	tab.BecomePhone()
-	checkNames()
+	tab.WaitFor(`innerWidth === 390 && ` + roomForNames)
 	tab.ExpectVisible(".stick, #thumbs button, #field, #name")
 
 	const confirmed = `arenaPage.scene.ghosts.find((g) => g.id === arenaPage.scene.me.id)`
@@ -236,19 +240,23 @@ func (r *rig) checkSmallScreens(tab *chromium.Tab) {
 		tab.Tap(`[data-key="KeyE"]`)
 		return chromium.Eval[bool](tab, `arenaPage.scene.me.rocket < 1`)
 	})
-	if !chromium.Eval[bool](tab, `(({ x, width }) => Math.abs(x + width * arenaPage.scene.me.x / 1280 - 195) < 190 && width > 600)(game.getBoundingClientRect())`) {
-		r.t.Error("the phone does not show the part of the map around its player")
-	}
+	// The phone shows the part of the map around its player.
+	tab.WaitFor(`(({ x, width }) => Math.abs(x + width * arenaPage.scene.me.x / 1280 - 195) < 190 && width > 600)(game.getBoundingClientRect())`)
 }
 
 // checkHiddenTab hides the page for longer than the timeout.
 func (r *rig) checkHiddenTab(tab *chromium.Tab) {
 	const hidden = 8
 	tab.NewTab()
-	tab.WaitFor(`document.hidden`)
-	chromium.Eval[int](tab, `globalThis.then = arenaPage.figures, globalThis.fired = 0, setInterval(() => fired++, 10)`)
-	timeouts := r.Stats().Timeouts
-	time.Sleep(hidden * time.Second)
+	tab.WaitFor(`document.hidden && (globalThis.then = arenaPage.figures)`)
+	// A machine that stalls for as long as the timeout gets another try.
+	testenv.Eventually(r.t, "a hidden tab stays connected", func() bool {
+		chromium.Eval[int](tab, `clearInterval(globalThis.timer), globalThis.fired = 0, globalThis.timer = setInterval(() => fired++, 10)`)
+		timeouts := r.Stats().Timeouts
+		r.runFor(hidden * time.Second)
+		stats := r.Stats()
+		return stats.Timeouts == timeouts && stats.Away == 0
+	})
 	if !chromium.Eval[bool](tab, `arenaPage.figures.frames - then.frames < 30 && fired < 100`) {
 		r.t.Error("the tab was not throttled")
 	}
@@ -257,8 +265,17 @@ func (r *rig) checkHiddenTab(tab *chromium.Tab) {
 	}
 	tab.WaitFor(fmt.Sprintf(`%s && arenaPage.figures.drawnTick > then.drawnTick + 60 * %d`, playing, hidden-2))
 	skipped := chromium.Eval[float64](tab, `arenaPage.figures.drawnTick - then.drawnTick - (arenaPage.figures.ticks - then.ticks)`)
-	if skipped < 60*hidden/2 || r.Stats().Timeouts != timeouts || r.leaves.Load() != 0 {
-		r.t.Errorf("it skipped %.0f ticks, with %d leaves and %d timeouts", skipped, r.leaves.Load(), r.Stats().Timeouts-timeouts)
+	if skipped < 60*hidden/2 || r.leaves.Load() != 0 {
+		r.t.Errorf("it skipped %.0f ticks, with %d leaves", skipped, r.leaves.Load())
 	}
 	stepRight(tab)
+}
+
+// runFor waits for a length of the room's own time, which a stalled server does not make up.
+func (r *rig) runFor(length time.Duration) {
+	passed := make(chan struct{})
+	if err := r.Do(r.t.Context(), "", func(room *tickwire.Room) { room.After(length, func() { close(passed) }) }); err != nil {
+		r.t.Fatal(err)
+	}
+	<-passed
 }

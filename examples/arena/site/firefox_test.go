@@ -40,11 +40,11 @@ func TestFirefoxPlaysAndResumesAfterAnOutage(t *testing.T) {
 		tab.WaitFor(`arenaPage.figures.error || ` + playing)
 		t.Logf("playing over %s within %v", over, time.Since(back))
 	}
-	for over, tab := range tabs {
-		walk(t, tab, over, left) // its last input may have carried it to a wall
-	}
 	if dials := firefox.Eval[int](tabs[token.WebSocket], `dials`); dials < 2 || dials > 4 {
 		t.Errorf("%d WebSockets were dialled, where one should fail and one succeed", dials)
+	}
+	for over, tab := range tabs {
+		walk(t, tab, over, left) // its last input may have carried it to a wall
 	}
 	if r.joins.Load() != 2 || r.leaves.Load() != 0 || r.backs.Load() < 2 {
 		t.Errorf("%d joins, %d leaves and %d returns", r.joins.Load(), r.leaves.Load(), r.backs.Load())

@@ -154,13 +154,6 @@ func (r rig) twoTabs(t *testing.T) {
 
 const scene = "duelPage.showing.scene"
 
-// reload returns once the old page is gone.
-func reload(tab *chromium.Tab) {
-	chromium.Eval[bool](tab, `window.old = true`)
-	tab.Do(chromedp.Reload())
-	tab.WaitFor(`!window.old`)
-}
-
 func playTogether(tabs ...*chromium.Tab) {
 	for _, tab := range tabs {
 		tab.WaitFor(figures + `.status == "playing" && ` + figures + `.confirmed > 10 && ` + scene + `.fighters.every((f) => !f.away)`)
@@ -172,7 +165,7 @@ func (r rig) reloads(t *testing.T) {
 	host.WaitFor(`!invitation.hidden`)
 	link := chromium.Eval[string](host, "link.href")
 	inviting := fmt.Sprintf(`!invitation.hidden && link.href == %q`, link)
-	reload(host)
+	host.Reload()
 	host.WaitFor(inviting)
 
 	host.BecomePhone()
@@ -221,7 +214,7 @@ func (r rig) reloads(t *testing.T) {
 	hold(friend, "KeyS")
 	chromium.Eval[bool](friend, `Boolean(setInterval(() => `+fighter+`.y < -30 && (window.fell ||= !onpagehide())))`)
 	friend.WaitFor(`window.fell`)
-	reload(friend)
+	friend.Reload()
 	backInSeat()
 	friend.WaitFor(fmt.Sprintf(`%s.stocks < %d`, fighter, stocks))
 
@@ -231,8 +224,8 @@ func (r rig) reloads(t *testing.T) {
 	friend = follow()
 	backInSeat()
 
-	reload(host)
-	reload(friend)
+	host.Reload()
+	friend.Reload()
 	playTogether(host, friend)
 
 	chromium.Eval[bool](host, `Boolean(sudden.click(), leave.click())`)

@@ -68,7 +68,7 @@ func groundIs(cell frontier.Cell, ground frontier.Ground) string {
 }
 
 // press makes a press, and waits for its result. On a starved machine a press can go stale, and
-// the page is told of that, so it is made again.
+// the page is told of that, so it is made again. No other press may be on its way.
 func press(tab *chromium.Tab, do func(), result string) {
 	for done := false; !done; done = chromium.Eval[bool](tab, result) {
 		stale := chromium.Eval[int](tab, `frontierPage.figures.stale`)
@@ -86,17 +86,6 @@ func TestADeskAndAPhonePlayTogether(t *testing.T) {
 	phone := desk.NewWindow()
 	phone.Do(chromedp.EmulateViewport(390, 700, chromedp.EmulateMobile, chromedp.EmulateTouch), chromedp.Navigate(url))
 	phone.WaitFor(playing + ` && Object.values(frontierPage.figures.names).includes("<b>Desk")`)
-
-	// The mouse digs the tile above and to the left, and fills it again.
-	above := frontier.Cell{X: 511, Y: 505}
-	testenv.Eventually(t, "the other player to see a pit", func() bool {
-		desk.Do(chromedp.MouseClickXY(400-15, 250-22))
-		return chromium.Eval[bool](phone, groundIs(above, frontier.Pit))
-	})
-	testenv.Eventually(t, "the pit to be filled and fenced", func() bool {
-		desk.Do(chromedp.MouseClickXY(400-15, 250-22, chromedp.ButtonRight))
-		return chromium.Eval[bool](phone, groundIs(above, frontier.Fence))
-	})
 
 	// What the desk takes from the chest leaves the phone's list too.
 	const rows = `document.querySelectorAll("#%s li").length === %d && !document.getElementById("items").hidden`
@@ -117,6 +106,18 @@ func TestADeskAndAPhonePlayTogether(t *testing.T) {
 	desk.WaitFor(fmt.Sprintf(`frontierPage.scene.all.find((s) => s.id === %d).x > 517`, id))
 	release()
 	phone.WaitFor(`document.getElementById("items").hidden`)
+	press(desk, func() { desk.Do(chromedp.KeyEvent("e")) }, `document.getElementById("items").hidden`)
+
+	// The mouse digs the tile above and to the left, and fills it again.
+	above := frontier.Cell{X: 511, Y: 505}
+	testenv.Eventually(t, "the other player to see a pit", func() bool {
+		desk.Do(chromedp.MouseClickXY(400-15, 250-22))
+		return chromium.Eval[bool](phone, groundIs(above, frontier.Pit))
+	})
+	testenv.Eventually(t, "the pit to be filled and fenced", func() bool {
+		desk.Do(chromedp.MouseClickXY(400-15, 250-22, chromedp.ButtonRight))
+		return chromium.Eval[bool](phone, groundIs(above, frontier.Fence))
+	})
 
 	if console := desk.Console() + phone.Console(); strings.Contains(console, "exception") || strings.Contains(console, "panic") {
 		t.Errorf("a page threw: %s", console)

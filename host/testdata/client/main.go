@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"maps"
 	"syscall/js"
 
 	"github.com/tickwire/tickwire"
@@ -54,7 +55,8 @@ func main() {
 		for range trial.Players.Render(client) {
 			players++
 		}
-		id, own, _ := trial.Players.Mine(client)
+		id, _, _ := trial.Players.Mine(client)
+		own := maps.Collect(trial.Players.Latest(client))[id] // a prediction could yet be taken back
 		failure := ""
 		if err := client.Err(); err != nil {
 			failure = err.Error()

@@ -134,14 +134,28 @@ func Eval[T any](tab *Tab, expression string) T {
 // and it works in a hidden tab and across a reload.
 func (tab *Tab) WaitFor(expression string) {
 	tab.t.Helper()
+	if !tab.poll(expression) {
+		tab.t.Fatalf("gave up waiting for %s", expression)
+	}
+}
+
+func (tab *Tab) poll(expression string) bool {
 	ctx, cancel := context.WithTimeout(tab.Context, testenv.Patience)
 	defer cancel()
 	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 		if ok, _ := chromedp.Run(ctx, chromedp.Evaluate[bool]("Boolean("+expression+")")); ok {
-			return
+			return true
 		}
 	}
-	tab.t.Fatalf("gave up waiting for %s", expression)
+	return false
+}
+
+// Reload returns once the old page is gone. Unlike the driver's, it allows for a page that
+// reloads itself at the same moment.
+func (tab *Tab) Reload() {
+	tab.t.Helper()
+	tab.WaitFor(`window.outgoing ||= (location.reload(), true)`)
+	tab.WaitFor(`!window.outgoing && document.readyState === "complete"`)
 }
 
 // Screenshot saves what the tab shows as a PNG file.

@@ -15,20 +15,20 @@ func (tab *Tab) BecomePhone() {
 	tab.Do(chromedp.EmulateViewport(390, 700, chromedp.EmulateMobile, chromedp.EmulateTouch))
 }
 
-// ExpectVisible fails the test unless each element that matches is whole on the screen, with
-// nothing over it, and the page is no wider than the screen.
+// ExpectVisible waits until each element that matches is whole on the screen, with nothing
+// over it, and the page is no wider than the screen.
 func (tab *Tab) ExpectVisible(selector string) {
 	tab.t.Helper()
-	faults := Eval[string](tab, fmt.Sprintf(`((all) => {
+	faults := fmt.Sprintf(`((all) => {
 		const clipped = all.filter((e) => {
 			const { left, right, top, bottom } = e.getBoundingClientRect(), x = (left + right) / 2, y = (top + bottom) / 2;
 			return [[left + 2, y], [right - 2, y], [x, top + 2], [x, bottom - 2]].some((at) => !e.contains(document.elementFromPoint(...at)));
 		});
 		const { scrollWidth, clientWidth } = document.documentElement;
 		return !all.length ? "there is none" : scrollWidth > clientWidth ? "the page is too wide" : clipped.map((e) => e.outerHTML).join();
-	})([...document.querySelectorAll(%q)])`, selector))
-	if faults != "" {
-		tab.t.Errorf("%s is not all visible: %.300s", selector, faults)
+	})([...document.querySelectorAll(%q)])`, selector)
+	if !tab.poll("!" + faults) {
+		tab.t.Errorf("%s is not all visible: %.300s", selector, Eval[string](tab, faults))
 	}
 }
 
@@ -48,9 +48,14 @@ func (tab *Tab) Drag(selector string, right, down float64) (release func()) {
 	return release
 }
 
+// pointIn waits until the element has been drawn where it is.
 func (tab *Tab) pointIn(selector string, right, down float64) *input.TouchPoint {
-	middle := Eval[[2]float64](tab, fmt.Sprintf(
-		`(({ x, y, width, height }) => [x + width / 2, y + height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector))
+	tab.WaitFor(fmt.Sprintf(`((e) => {
+		const { x, y, width, height } = e.getBoundingClientRect(), middle = [x + width / 2, y + height / 2];
+		requestAnimationFrame(() => requestAnimationFrame(() => e.drawnAt = middle));
+		return width && String(e.drawnAt) === String(window.touchAt = middle);
+	})(document.querySelector(%q))`, selector))
+	middle := Eval[[2]float64](tab, "touchAt")
 	return &input.TouchPoint{X: middle[0] + right, Y: middle[1] + down}
 }
 
