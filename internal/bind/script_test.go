@@ -55,7 +55,7 @@ log 1 300
 map cave
 spawn Åda ☃
 tile 2 1
-predicted true true corrections 0
+predicted true true corrections 0 resyncs 0
 kicked true as you wish
 again Bo
 `
@@ -93,21 +93,22 @@ func (s services) open(name string) (*tickwire.Room, error) {
 	return room, err
 }
 
-var corrections = regexp.MustCompile(`corrections (\d+)`)
+var corrections = regexp.MustCompile(`corrections (\d+) resyncs (\d+)`)
 
 // onACleanLink takes out the corrections that a busy machine explains, by the server's count of
-// late inputs. Each can correct the player and the bullet.
+// late inputs and the client's of jumps in its clock. Each can correct the player and the bullet.
 func (s services) onACleanLink(t *testing.T, room, seen string) string {
 	late, counted := s.late.Load(room)
 	found := corrections.FindStringSubmatch(seen)
 	if !counted || found == nil {
 		return seen
 	}
-	t.Logf("%d inputs were late, and there were %s corrections", late, found[1])
-	if must(strconv.ParseUint(found[1], 10, 64))(t) > 2*late.(uint64) {
+	t.Logf("%d inputs were late, with %s", late, found[0])
+	count := func(text string) uint64 { return must(strconv.ParseUint(text, 10, 64))(t) }
+	if count(found[1]) > 2*(late.(uint64)+count(found[2])) {
 		return seen
 	}
-	return strings.Replace(seen, found[0], "corrections 0", 1)
+	return strings.Replace(seen, found[0], "corrections 0 resyncs 0", 1)
 }
 
 func serve(t testing.TB) services {
@@ -217,8 +218,9 @@ func TestTheScriptFromGo(t *testing.T) {
 		ahead = ahead || drawn.X > latest
 		return latest == quest.Wall
 	})
+	quest.Pad.OnStale(c, func(_ int, press quest.Controls) { quest.Pad.Set(c, press) }) // as after a stall
 	quest.Pad.Set(c, quest.Controls{Fire: true})
-	until(func() bool { return w.events["bullet gone true"] })
+	until(func() bool { return w.events["bullet gone true"] && maps.Collect(quest.Players.Latest(c))[me].Shots == 1 })
 	must(0, quest.Chat.Send(c, "héllo"))(t)
 	answers := 0
 	quest.Trade.Call(c, quest.Order{Wanted: map[string]uint16{"gem": 9, "axe": 3}}, func(receipt []string, _ error) {
@@ -240,7 +242,7 @@ func TestTheScriptFromGo(t *testing.T) {
 	for _, event := range slices.Sorted(maps.Keys(w.events)) {
 		say(event)
 	}
-	say("predicted", ahead, w.changes > 0, "corrections", w.corrections)
+	say("predicted", ahead, w.changes > 0, "corrections", w.corrections, "resyncs", c.Stats().Resyncs)
 	must(0, quest.Chat.Send(c, "bye"))(t)
 	until(func() bool { return c.Err() != nil })
 	say("kicked", errors.Is(c.Err(), tickwire.ErrKicked), tickwire.ReasonText(c.Err()))

@@ -82,8 +82,9 @@ static class Script
             ahead |= client.Players.TryGet(me.Id, out me) && me.State.X > latest;
             return latest == Constants.Wall;
         });
+        client.Pad.OnStale += (seat, press) => client.Pad.Set(press);
         client.Pad.Set(new Controls { Fire = true });
-        Until(client, () => events.Any(e => e.StartsWith("bullet")));
+        Until(client, () => events.Any(e => e.StartsWith("bullet")) && client.Players.Latest()[0].State.Shots == 1);
         client.Chat.Send("héllo");
         var order = new Order { Wanted = new Dictionary<string, ushort> { { "gem", 9 }, { "axe", 3 } } };
         Say("receipt", string.Join(",", Settled(client, client.Trade.CallAsync(order))));
@@ -114,7 +115,7 @@ static class Script
         client.Ground.Read(new GridRegion { X = 1, Width = 2, Height = 2 }, tiles);
         Say("ground", client.Ground.Bounds.Width, string.Join(" ", tiles.Select(t => t.Depth)), client.Ground[37, 20].Depth, client.Ground.Has(2, 1), client.Ground.Has(-1, 0));
         foreach (string line in events) Say(line);
-        Say("predicted", ahead, changes > 0, "corrections", corrections);
+        Say("predicted", ahead, changes > 0, "corrections", corrections, "resyncs", client.Stats.Resyncs);
 
         CheckSteadyFrames(client, tiles);
         Check(Failure(() => client.Pad.Set(new Controls(), 1)).Code == ErrorCode.Invalid, "a missing seat is refused");

@@ -40,6 +40,7 @@ static void handle(const QuestEvent *e) {
     const QuestChestsItemsChange *item = e->client_chests_items_change;
     switch (e->kind) {
     case QUEST_EVENT_CLIENT_CORRECTION: corrections++; break;
+    case QUEST_EVENT_PAD_STALE: MUST(quest_pad_set(client, 0, e->pad_stale)); break;
     case QUEST_EVENT_PLAYERS_SPAWN: NOTE("spawn %s", e->players_spawn->name.data); break;
     case QUEST_EVENT_PLAYERS_CHANGE: changes++; break;
     case QUEST_EVENT_BULLETS_SPAWN: bullet = e->id; break;
@@ -168,6 +169,7 @@ static void play_room(const char *server, const char *room) {
     printf("constants %s %g %llu\n", QUEST_TITLE, QUEST_GRAVITY, QUEST_LARGEST);
     MUST(quest_listen(client, QUEST_EVENT_CLIENT_CORRECTION));
     MUST(quest_listen(client, QUEST_EVENT_PLAYERS_CHANGE));
+    MUST(quest_listen(client, QUEST_EVENT_PAD_STALE));
     MUST(quest_listen(client, QUEST_EVENT_CLIENT_CHESTS_ITEMS_CHANGE));
     MUST(quest_listen(client, QUEST_EVENT_CLIENT_CHESTS_LOG_CHANGE));
     UNTIL(playing() && me() && cursor() && chests().count == 1);
@@ -177,7 +179,7 @@ static void play_room(const char *server, const char *room) {
     MUST(quest_pad_set(client, 0, &(QuestControls){.x = 1}));
     UNTIL(latest_players().items[0].state.x == QUEST_WALL) ahead |= me()->state.x > latest_players().items[0].state.x;
     MUST(quest_pad_set(client, 0, &(QuestControls){.fire = true}));
-    UNTIL(noted("bullet"));
+    UNTIL(noted("bullet") && latest_players().items[0].state.shots == 1);
     MUST(quest_chat_send(client, &(QuestString)QUEST_STRING("héllo")));
     QuestStringUint16MapEntry wanted[] = {{QUEST_STRING("gem"), 9}, {QUEST_STRING("axe"), 3}};
     MUST(quest_trade_call(client, 1, &(QuestOrder){{wanted, 2}}));
@@ -191,7 +193,7 @@ static void play_room(const char *server, const char *room) {
     print_world();
     qsort(events, event_count, sizeof events[0], (int (*)(const void *, const void *))strcmp);
     for (int i = 0; i < event_count; i++) puts(events[i]);
-    printf("predicted %s %s corrections %d\n", word(ahead), word(changes > 0), corrections);
+    printf("predicted %s %s corrections %d resyncs %" PRIu64 "\n", word(ahead), word(changes > 0), corrections, stats().resyncs);
     check_mistakes();
     MUST(quest_chat_send(client, &(QuestString)QUEST_STRING("bye")));
     UNTIL(error());

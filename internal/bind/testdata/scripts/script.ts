@@ -70,8 +70,9 @@ async function playRoom(server: string, room: string): Promise<void> {
     ahead ||= client.players.get(me)!.x > latest;
     return latest === Wall;
   });
+  client.pad.onStale((_, press) => client.pad.set(press));
   client.pad.set({ fire: true });
-  await until(client, () => events.some((e) => e.startsWith("bullet")));
+  await until(client, () => events.some((e) => e.startsWith("bullet")) && client.players.latest().get(me)!.shots === 1);
   client.chat.send("héllo");
   say("receipt", (await settled(client, client.trade.call({ wanted: new Map([["gem", 9], ["axe", 3]]) }))).join(","));
   const rejection = await failure(() => settled(client, client.trade.call({ wanted: new Map() })));
@@ -89,7 +90,7 @@ async function playRoom(server: string, room: string): Promise<void> {
   const tiles = client.ground.read({ x: 1, y: 0, width: 2, height: 2 }).map((tile) => tile.depth);
   say("ground", client.ground.width, ...tiles, client.ground.get(37, 20).depth, client.ground.has(2, 1), client.ground.has(-1, 0));
   for (const event of [...new Set(events)].sort()) say(event);
-  say("predicted", ahead, changes > 0, "corrections", corrections);
+  say("predicted", ahead, changes > 0, "corrections", corrections, "resyncs", client.stats.resyncs);
 
   check((await failure(() => client.pad.set({ x: 300 }))).message.includes("x is 300"), "a number that does not fit is named");
   check((await failure(() => client.pad.set({}, 1))).code === "invalid", "a missing seat is refused");
