@@ -9,11 +9,8 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -55,7 +52,7 @@ log 1 300
 map cave
 spawn Åda ☃
 tile 2 1
-predicted true true corrections 0 resyncs 0
+predicted true true corrections 0
 kicked true as you wish
 again Bo
 `
@@ -80,42 +77,13 @@ func must[T any](value T, err error) func(testing.TB) T {
 type services struct {
 	*host.Server
 	matchmaker *matchmaker.Service
-	late       *sync.Map // how many inputs were, by room
-}
-
-func (s services) open(name string) (*tickwire.Room, error) {
-	room, err := quest.Open(name)
-	if err == nil {
-		quest.Chat.Handle(room, func(from *tickwire.Peer, _ string) {
-			s.late.Store(name, from.Stats().InputsMissed+from.Stats().LatePresses)
-		})
-	}
-	return room, err
-}
-
-var corrections = regexp.MustCompile(`corrections (\d+) resyncs (\d+)`)
-
-// onACleanLink takes out the corrections that a busy machine explains, by the server's count of
-// late inputs and the client's of jumps in its clock. Each can correct the player and the bullet.
-func (s services) onACleanLink(t *testing.T, room, seen string) string {
-	late, counted := s.late.Load(room)
-	found := corrections.FindStringSubmatch(seen)
-	if !counted || found == nil {
-		return seen
-	}
-	t.Logf("%d inputs were late, with %s", late, found[0])
-	count := func(text string) uint64 { return must(strconv.ParseUint(text, 10, 64))(t) }
-	if count(found[1]) > 2*(late.(uint64)+count(found[2])) {
-		return seen
-	}
-	return strings.Replace(seen, found[0], "corrections 0 resyncs 0", 1)
 }
 
 func serve(t testing.TB) services {
 	ctx, key, quiet := t.Context(), token.NewKey(), slog.New(slog.DiscardHandler)
 	relays := must(relay.Listen(ctx, "127.0.0.1:0", relay.ServerConfig{Config: relay.Config{Keys: token.Keys{key}, Log: quiet}}))(t)
-	s := services{late: new(sync.Map)}
-	s.Server = must(host.Listen(ctx, "127.0.0.1:0", host.Config{Open: s.open, Log: quiet}))(t)
+	var s services
+	s.Server = must(host.Listen(ctx, "127.0.0.1:0", host.Config{Open: quest.Open, Log: quiet}))(t)
 	s.matchmaker = must(matchmaker.New(ctx, matchmaker.Config{
 		Modes:  []matchmaker.Mode{{Name: "tug", Peer: true, Unrated: true}},
 		Relays: []matchmaker.Relay{{Region: "here", Address: relays.Addr(), Key: key}},
@@ -136,7 +104,7 @@ func (s services) expectScript(t *testing.T, name string, play func() string) {
 	defer stop()
 	done := make(chan error, 1)
 	go func() { done <- s.oppose(ctx, name, &hash) }()
-	got := s.onACleanLink(t, name, strings.TrimSpace(play()))
+	got := strings.TrimSpace(play())
 	select {
 	case err := <-done:
 		if err != nil {
@@ -242,7 +210,7 @@ func TestTheScriptFromGo(t *testing.T) {
 	for _, event := range slices.Sorted(maps.Keys(w.events)) {
 		say(event)
 	}
-	say("predicted", ahead, w.changes > 0, "corrections", w.corrections, "resyncs", c.Stats().Resyncs)
+	say("predicted", ahead, w.changes > 0, "corrections", w.corrections)
 	must(0, quest.Chat.Send(c, "bye"))(t)
 	until(func() bool { return c.Err() != nil })
 	say("kicked", errors.Is(c.Err(), tickwire.ErrKicked), tickwire.ReasonText(c.Err()))
@@ -250,7 +218,7 @@ func TestTheScriptFromGo(t *testing.T) {
 	defer c.Close()
 	var again quest.Player
 	until(func() bool { _, again, _ = quest.Players.Mine(c); return again.Name != "" })
-	if say("again", again.Name); s.onACleanLink(t, "go", seen.String()) != seenInRoom {
+	if say("again", again.Name); seen.String() != seenInRoom {
 		t.Errorf("Go saw:\n%s\nand should see:\n%s", seen.String(), seenInRoom)
 	}
 }
@@ -264,7 +232,11 @@ type watched struct {
 func watch(c *tickwire.Client) *watched {
 	w := &watched{events: map[string]bool{}}
 	note := func(words ...any) { w.events[strings.TrimSpace(fmt.Sprintln(words...))] = true }
-	c.OnCorrection(func(tickwire.Correction) { w.corrections++ })
+	c.OnCorrection(func(correction tickwire.Correction) {
+		if !correction.InputMissed { // which a busy machine causes
+			w.corrections++
+		}
+	})
 	quest.Players.OnSpawn(c, func(_ tickwire.ID, p quest.Player) { note("spawn", p.Name) })
 	quest.Players.OnChange(c, func(tickwire.ID, quest.Player) { w.changes++ })
 	quest.Bullets.OnSpawn(c, func(id tickwire.ID, _ quest.Bullet) { w.bullet = id })

@@ -58,7 +58,7 @@ static class Script
         var events = new SortedSet<string>(StringComparer.Ordinal);
         int corrections = 0, changes = 0;
         ulong bullet = 0;
-        client.OnCorrection += c => corrections++;
+        client.OnCorrection += c => corrections += c.InputMissed ? 0 : 1;
         client.Players.OnSpawn += (id, p) => events.Add($"spawn {p.Name}");
         client.Players.OnChange += (id, p) => changes++;
         client.Bullets.OnSpawn += (id, b) => bullet = id;
@@ -115,7 +115,7 @@ static class Script
         client.Ground.Read(new GridRegion { X = 1, Width = 2, Height = 2 }, tiles);
         Say("ground", client.Ground.Bounds.Width, string.Join(" ", tiles.Select(t => t.Depth)), client.Ground[37, 20].Depth, client.Ground.Has(2, 1), client.Ground.Has(-1, 0));
         foreach (string line in events) Say(line);
-        Say("predicted", ahead, changes > 0, "corrections", corrections, "resyncs", client.Stats.Resyncs);
+        Say("predicted", ahead, changes > 0, "corrections", corrections);
 
         CheckSteadyFrames(client, tiles);
         Check(Failure(() => client.Pad.Set(new Controls(), 1)).Code == ErrorCode.Invalid, "a missing seat is refused");

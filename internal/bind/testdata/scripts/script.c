@@ -39,7 +39,7 @@ static void handle(const QuestEvent *e) {
     static const char *const kinds[] = {"added", "changed", "removed"};
     const QuestChestsItemsChange *item = e->client_chests_items_change;
     switch (e->kind) {
-    case QUEST_EVENT_CLIENT_CORRECTION: corrections++; break;
+    case QUEST_EVENT_CLIENT_CORRECTION: corrections += !e->client_correction->input_missed; break;
     case QUEST_EVENT_PAD_STALE: MUST(quest_pad_set(client, 0, e->pad_stale)); break;
     case QUEST_EVENT_PLAYERS_SPAWN: NOTE("spawn %s", e->players_spawn->name.data); break;
     case QUEST_EVENT_PLAYERS_CHANGE: changes++; break;
@@ -193,7 +193,7 @@ static void play_room(const char *server, const char *room) {
     print_world();
     qsort(events, event_count, sizeof events[0], (int (*)(const void *, const void *))strcmp);
     for (int i = 0; i < event_count; i++) puts(events[i]);
-    printf("predicted %s %s corrections %d resyncs %" PRIu64 "\n", word(ahead), word(changes > 0), corrections, stats().resyncs);
+    printf("predicted %s %s corrections %d\n", word(ahead), word(changes > 0), corrections);
     check_mistakes();
     MUST(quest_chat_send(client, &(QuestString)QUEST_STRING("bye")));
     UNTIL(error());

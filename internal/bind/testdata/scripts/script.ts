@@ -47,7 +47,7 @@ async function playRoom(server: string, room: string): Promise<void> {
   let corrections = 0;
   let bullet = 0n;
   let changes = 0;
-  client.onCorrection(() => corrections++);
+  client.onCorrection((c) => c.inputMissed || corrections++);
   client.players.onSpawn((_, p) => events.push(`spawn ${p.name}`));
   client.players.onChange(() => changes++);
   client.bullets.onSpawn((id) => (bullet = id));
@@ -90,7 +90,7 @@ async function playRoom(server: string, room: string): Promise<void> {
   const tiles = client.ground.read({ x: 1, y: 0, width: 2, height: 2 }).map((tile) => tile.depth);
   say("ground", client.ground.width, ...tiles, client.ground.get(37, 20).depth, client.ground.has(2, 1), client.ground.has(-1, 0));
   for (const event of [...new Set(events)].sort()) say(event);
-  say("predicted", ahead, changes > 0, "corrections", corrections, "resyncs", client.stats.resyncs);
+  say("predicted", ahead, changes > 0, "corrections", corrections);
 
   check((await failure(() => client.pad.set({ x: 300 }))).message.includes("x is 300"), "a number that does not fit is named");
   check((await failure(() => client.pad.set({}, 1))).code === "invalid", "a missing seat is refused");
