@@ -188,7 +188,9 @@ func TestTheScriptFromGo(t *testing.T) {
 	})
 	quest.Pad.OnStale(c, func(_ int, press quest.Controls) { quest.Pad.Set(c, press) }) // as after a stall
 	quest.Pad.Set(c, quest.Controls{Fire: true})
-	until(func() bool { return w.events["bullet gone true"] && maps.Collect(quest.Players.Latest(c))[me].Shots == 1 })
+	until(func() bool {
+		return w.events["bullet gone true"] && maps.Collect(quest.Players.Latest(c))[me].Shots == 1
+	})
 	must(0, quest.Chat.Send(c, "héllo"))(t)
 	answers := 0
 	quest.Trade.Call(c, quest.Order{Wanted: map[string]uint16{"gem": 9, "axe": 3}}, func(receipt []string, _ error) {

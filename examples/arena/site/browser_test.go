@@ -197,7 +197,14 @@ func (r *rig) checkTwoTabs(first *chromium.Tab) {
 	})
 
 	const markup = "<img src=x><b>"
-	first.Do(chromedp.SendKeys("#name", markup+"\r"), chromedp.SendKeys("#say", markup+"hi\r"))
+	enter := func(selector, text string) {
+		first.Do(chromedp.Focus(selector))
+		for _, key := range text + "\r" { // each waits for frames, so all together could outlast one wait
+			first.Do(chromedp.KeyEvent(string(key)))
+		}
+	}
+	enter("#name", markup)
+	enter("#say", markup+"hi")
 	second.WaitFor(fmt.Sprintf(`document.getElementById("chat").textContent === "%s %[1]shi" && document.getElementById("team0").textContent.includes("%[1]s")`, markup))
 	if chromium.Eval[bool](second, `Boolean(document.querySelector("#below img, #below b"))`) {
 		r.t.Error("a player's text became markup")
