@@ -503,7 +503,7 @@ func TestAClientThatClosesAsItSendsItsSumsHasLostNothing(t *testing.T) {
 	outage.Down = true
 	p.Close()
 	m.Run(2 * time.Second)
-	if err := p.Client.Err(); errors.Is(err, tickwire.ErrUndelivered) {
+	if err := p.Err(); errors.Is(err, tickwire.ErrUndelivered) {
 		t.Error(err)
 	}
 }
