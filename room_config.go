@@ -69,7 +69,7 @@ type RoomConfig struct {
 	// drawing them. By default they hold them only as long as their link requires.
 	InterpolationDelay time.Duration
 	// GuessTicks is for how many ticks a missing input is taken to repeat the last,
-	// without its pulses, before all but its buttons go neutral. The default is 6; negative is none.
+	// without its pulses, before it goes neutral. The default is 6; negative is none.
 	GuessTicks int
 	// ResumeWindow is how long a peer that timed out keeps its place and entities.
 	// The default is 20 s; negative is not at all.

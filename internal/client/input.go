@@ -27,11 +27,9 @@ type localSeat struct {
 	buttons, earlier buttonBits
 	// unpressed has the buttons for the ticks before the first waiting press.
 	unpressed proto.Value
-	// guessed is what the server runs on the ticks that the client has skipped.
-	guessed proto.Value
-	waiting []seatPress
-	pressed *ring.Buffer[seatPress]   // numbered as in the pressLog
-	stamped *ring.Buffer[proto.Value] // numbered by tick, and without pulses
+	waiting   []seatPress
+	pressed   *ring.Buffer[seatPress]   // numbered as in the pressLog
+	stamped   *ring.Buffer[proto.Value] // numbered by tick, and without pulses
 }
 
 // seatPress is one seat's part of a press.
@@ -51,8 +49,7 @@ func (c *Client) newInput(d *proto.Decl) *Input {
 	layout.Quantize(in.neutral)
 	for i := range in.seats {
 		seat := &in.seats[i]
-		proto.Allocate(layout, &seat.latest, &seat.held, &seat.unpressed, &seat.guessed)
-		layout.Copy(seat.guessed, in.neutral)
+		proto.Allocate(layout, &seat.latest, &seat.held, &seat.unpressed)
 		layout.Copy(seat.held, in.neutral)
 		seat.buttons = layout.AppendButtons(nil, seat.held)
 		seat.pressed = newBuffer(layout, keptPresses, func(v proto.Value) seatPress { return seatPress{input: v} })
@@ -225,17 +222,17 @@ func (in *Input) pulsed(number uint64) bool {
 }
 
 // reportStale tells the game that the server dropped the press with a number, unless it only
-// pushed buttons that were up in the press before those dropped, and still down in the press shown.
-func (in *Input) reportStale(number, ran, shown uint64) {
+// pushed buttons that were still down in the press shown, which the server has run.
+func (in *Input) reportStale(number, shown uint64) {
 	for i := range in.seats {
 		p, ok := in.seats[i].pressed.At(number)
-		if ok && !in.heldThrough(i, number, ran, shown) {
+		if ok && !in.heldThrough(i, number, shown) {
 			in.tellStale(i, p)
 		}
 	}
 }
 
-func (in *Input) heldThrough(seat int, number, ran, last uint64) bool {
+func (in *Input) heldThrough(seat int, number, last uint64) bool {
 	buttons := func(n uint64) buttonBits { return in.layout.AppendButtons(nil, in.pressedAt(seat, n)) }
 	before, pushed := buttons(number-1), buttons(number)
 	for n := number; n <= last; n++ {
@@ -243,7 +240,7 @@ func (in *Input) heldThrough(seat int, number, ran, last uint64) bool {
 			return false
 		}
 	}
-	return last >= number && pushed.showsOver(before, buttons(ran)) && !in.layout.HasPulse(in.pressedAt(seat, number))
+	return last >= number && !in.layout.HasPulse(in.pressedAt(seat, number))
 }
 
 func (in *Input) tellStale(seat int, p *seatPress) {
@@ -262,31 +259,26 @@ func (in *Input) tellStale(seat int, p *seatPress) {
 // skipTo forgets the stamped inputs, and makes tick the last.
 func (in *Input) skipTo(tick uint64) {
 	for i := range in.seats {
-		seat := &in.seats[i]
-		in.layout.CopyButtons(seat.guessed, in.stampedAt(i, seat.stamped.Latest()))
-		seat.stamped.Reset(tick + 1)
+		in.seats[i].stamped.Reset(tick + 1)
 	}
 }
 
 // restart numbers presses from 1 again, for another room.
 func (in *Input) restart() {
 	for i := range in.seats {
-		seat := &in.seats[i]
-		seat.pressed.Reset(1)
-		seat.stamped.Reset(1)
-		in.layout.Copy(seat.guessed, in.neutral)
+		in.seats[i].pressed.Reset(1)
 	}
 }
 
-// stampedAt returns a seat's input for a tick, or the one that the server will have used in its place.
+// stampedAt returns a seat's input for a tick, or the neutral one that the server
+// will have used in its place.
 func (in *Input) stampedAt(seat int, tick uint64) proto.Value {
-	if seat >= len(in.seats) {
-		return in.neutral
+	if seat < len(in.seats) {
+		if input, ok := in.seats[seat].stamped.At(tick); ok {
+			return *input
+		}
 	}
-	if input, ok := in.seats[seat].stamped.At(tick); ok {
-		return *input
-	}
-	return in.seats[seat].guessed
+	return in.neutral
 }
 
 func (in *Input) pressedAt(seat int, number uint64) proto.Value {
@@ -318,10 +310,4 @@ func (in *Input) write(w *schema.Writer, seat int, tick uint64, first bool) {
 
 func (in *Input) writePress(w *schema.Writer, seat int, number uint64) {
 	in.encodeDelta(w, nil, in.pressedAt(seat, number))
-}
-
-func (in *Input) writeButtons(w *schema.Writer, seat int, number uint64) {
-	in.layout.Copy(in.scratch, in.neutral)
-	in.layout.CopyButtons(in.scratch, in.pressedAt(seat, number))
-	in.encodeDelta(w, nil, in.scratch)
 }

@@ -220,7 +220,8 @@ func (c *Client) endPresses() {
 	c.presses, c.carry.tick = pressLog{}, carried
 }
 
-// stampTick starts a new tick, with the oldest waiting press if the tick is in time for it.
+// stampTick starts a new tick, with the oldest waiting press if the tick is in time for it. A press waits
+// no longer than the server holds buttons. A later tick that showed them still down would push them again.
 func (c *Client) stampTick(inTime bool) {
 	c.tick++
 	note := tickNote{tick: c.tick, view: c.view, capture: c.capture}
@@ -229,6 +230,7 @@ func (c *Client) stampTick(inTime bool) {
 	if len(l.waiting) > 0 {
 		// Views never go back, so no tick before a press may have a newer one.
 		note.view, note.capture = l.waiting[0].view, l.waiting[0].capture
+		inTime = inTime || c.tick >= l.waiting[0].madeOn+uint64(c.TickRate)
 	}
 	if l.droppedRelease {
 		// A press that no seat has a part in takes its place, or the next could find its button down.
@@ -286,7 +288,7 @@ func (c *Client) reportStale(first, last, shown uint64) {
 		}
 		p.reported = true
 		for _, input := range c.allInputs {
-			input.reportStale(n, first-1, shown)
+			input.reportStale(n, shown)
 		}
 	}
 }
@@ -301,16 +303,6 @@ func (c *Client) writePresses(maxBits int) (fits bool) {
 		return true
 	}
 	n := l.firstLive()
-	if n > l.done+1 {
-		body.Reset()
-		for seat := range c.Seats {
-			for _, input := range c.inputs {
-				input.writeButtons(body, seat, n-1)
-			}
-		}
-		w.WriteUvarint(proto.PressesGivenUp)
-		w.WriteBytes(body.Bytes())
-	}
 	w.WriteUvarint(n)
 	offset := c.pace.sync.Offset() + c.pace.sync.Doubt() // so that no error makes a press stale early
 	for ; n <= l.stamped.Latest(); n++ {
@@ -353,16 +345,6 @@ func (b buttonBits) pushedSince(before buttonBits) bool {
 func (b buttonBits) staysIn(before, later buttonBits) bool {
 	for i := range b {
 		if b[i]&^before[i]&^later[i] != 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// showsOver reports whether each button that b has pushed since before differs from one that was held.
-func (b buttonBits) showsOver(before, held buttonBits) bool {
-	for i := range b {
-		if pushed := b[i] &^ before[i]; pushed != 0 && pushed&^held[i] == 0 {
 			return false
 		}
 	}

@@ -49,9 +49,6 @@ const (
 	StaticPatch
 )
 
-// PressesGivenUp, in place of a press's number, comes before the buttons of the last that is no longer sent.
-const PressesGivenUp = 0
-
 // MaxMessageHeader is room for a message's id and a request's number.
 const MaxMessageHeader = 16
 

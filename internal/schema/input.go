@@ -56,25 +56,6 @@ func (l *Layout) CopyButtons(dst, src Value) {
 	}
 }
 
-// ReleaseButtons clears each bit of dst's buttons that is clear in src's.
-func (l *Layout) ReleaseButtons(dst, src Value) {
-	for _, i := range l.buttons {
-		addressOf(dst).store(l.slots[i], addressOf(dst).load(l.slots[i])&addressOf(src).load(l.slots[i]))
-	}
-	l.Quantize(dst)
-}
-
-// PushesAgain reports whether some bit of a button is set in first, clear in between, and set in last.
-func (l *Layout) PushesAgain(first, between, last Value) bool {
-	for _, i := range l.buttons {
-		s := l.slots[i]
-		if !l.cells[i].Pulse && addressOf(first).load(s)&^addressOf(between).load(s)&addressOf(last).load(s) != 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // AppendButtons appends the exact form of each field of v that is tagged button or pulse.
 func (l *Layout) AppendButtons(dst []uint64, v Value) []uint64 {
 	for _, i := range l.buttons {

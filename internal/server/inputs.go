@@ -214,7 +214,7 @@ func (c *Conn) reportMargin(at time.Duration, newest uint64) {
 type inputSource struct {
 	arrived, press bool
 	slot           int
-	// letGo says that the tick is a guess, without the buttons that a dropped press let go.
+	// letGo says that the tick is to have no button down.
 	letGo bool
 	// late is how many ticks ago a press was due.
 	late uint64
@@ -233,15 +233,15 @@ func (c *Conn) inputFor(tick uint64) (from inputSource) {
 	w.presses.running = 0
 	switch {
 	case !c.duePress(tick):
-	case c.awaitRelease():
+	case w.presses.missedRelease: // or the press could find its button down, and so count for nothing
 		from = inputSource{letGo: true}
 	default:
 		p, slot := c.takePress(tick)
 		input, w.presses.running = &p.inputSlot, p.number
 		from = inputSource{arrived: true, press: true, slot: slot, late: tick - p.due}
 	}
-	if from.arrived && !from.press || from.letGo {
-		w.presses.lastDropped = 0
+	if from.arrived || from.letGo {
+		w.presses.missedRelease = false
 	}
 	switch {
 	case from.arrived:

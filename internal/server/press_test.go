@@ -254,69 +254,18 @@ func TestAPulseThatStaysSetRunsOnceATickAndBuildsNoQueue(t *testing.T) {
 }
 
 func TestAButtonThatIsHeldThroughAnOutageIsOnePress(t *testing.T) {
-	for _, length := range []time.Duration{700 * time.Millisecond, 3 * time.Second, 12 * time.Second} {
-		for _, firing := range []bool{false, true} { // some of the shots go stale, and the last do not
-			g, cut := newPressers(), new(roomtest.Outage)
-			p := g.play(t, "rtt=40ms", tickwire.RoomConfig{}, sim.ClientConfig{Filter: cut.Passes})
-			g.script(p, trigger{Jump: true})
-			p.M.Run(200 * time.Millisecond)
-			*cut = roomtest.Outage{Up: true, Down: true}
-			stop := p.M.Every(300*time.Millisecond, func() { g.pad.Set(p.Client, trigger{Jump: true, Fire: firing}) })
-			p.M.Run(length)
-			*cut = roomtest.Outage{}
-			p.M.Run(3 * time.Second)
-			stop()
-			what := fmt.Sprintf("after %v, firing %t", length, firing)
-			roomtest.Equal(t, "jumps "+what, g.onServer(p).Jumps, 1)
-			roomtest.Equal(t, "still held "+what, g.onServer(p).Jumping, true)
-		}
-	}
-}
-
-func TestAButtonThatIsHeldThroughAFreezeIsPredictedAsOnePress(t *testing.T) {
-	g := newPressers()
-	p := g.play(t, "rtt=200ms", tickwire.RoomConfig{}, sim.ClientConfig{})
+	g, cut := newPressers(), new(roomtest.Outage)
+	p := g.play(t, "rtt=40ms", tickwire.RoomConfig{}, sim.ClientConfig{Filter: cut.Passes})
 	g.script(p, trigger{Jump: true})
 	p.M.Run(200 * time.Millisecond)
-	var most uint16
-	p.Draw = func() {
-		_, mine, _ := g.players.Mine(p.Client)
-		most = max(most, mine.Jumps)
-	}
-	p.Net.Freeze(2 * time.Second)
-	p.M.Run(4 * time.Second)
-	roomtest.Equal(t, "the most jumps drawn", most, 1)
-}
-
-func TestAButtonThatIsPushedAgainInAnOutageCountsOrIsReported(t *testing.T) {
-	for left, jumps := range map[time.Duration]uint16{300 * time.Millisecond: 2, 2 * time.Second: 1} {
-		g, cut := newPressers(), new(roomtest.Outage)
-		p := g.play(t, "rtt=40ms", tickwire.RoomConfig{}, sim.ClientConfig{Filter: cut.Passes})
-		g.script(p, trigger{Jump: true, Duck: true})
-		p.M.Run(200 * time.Millisecond)
-		ducking := true
-		p.M.Room.OnTick(func(*tickwire.Step) { ducking = ducking && g.pad.Get(p.Peer().Seat(0)).Duck })
-		cut.Up = true
-		g.script(p, trigger{Duck: true})
-		p.M.Run(2 * time.Second)
-		g.script(p, trigger{Jump: true, Duck: true})
-		p.M.Run(left)
-		cut.Up = false
-		p.M.Run(2 * time.Second)
-		roomtest.Equal(t, "jumps", g.onServer(p).Jumps, jumps)
-		roomtest.Equal(t, "stale presses", p.Stats().StalePresses, uint64(2-jumps))
-		roomtest.Equal(t, "the other button stayed down", ducking, true)
-	}
-}
-
-func TestAReloadLetsGoOfButtons(t *testing.T) {
-	g := newPressers()
-	p := g.play(t, "rtt=40ms", tickwire.RoomConfig{}, sim.ClientConfig{Player: "ann"})
-	g.script(p, trigger{Jump: true})
-	p.M.Run(200 * time.Millisecond)
-	p.M.AddWith(g.Game, tickwire.ClientConfig{ManualLoad: true}, sim.ClientConfig{Player: "ann", Resume: p.Net.Kill()})
+	cut.Up = true
+	p.M.Run(700 * time.Millisecond)
+	cut.Up = false
 	p.M.Run(time.Second)
-	roomtest.Equal(t, "while it loads", g.onServer(p), presser{Jumps: 1})
+	roomtest.Equal(t, "after a short outage", g.onServer(p), presser{Jumps: 1, Jumping: true})
+	cut.Up = true
+	p.M.Run(1200 * time.Millisecond)
+	roomtest.Equal(t, "still held after a long one", g.onServer(p).Jumping, false)
 }
 
 func TestEachSeatsPressesCount(t *testing.T) {

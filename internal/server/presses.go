@@ -1,7 +1,6 @@
 package server
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/link"
@@ -25,8 +24,8 @@ type pressQueue struct {
 	// running is the number of the press that is this tick's input, or 0.
 	running uint64
 	stale   stalePresses
-	// lastDropped is the number of the newest dropped press, or 0 once its releases have taken effect.
-	lastDropped uint64
+	// missedRelease says that a button which is down may have been let go by a press that was dropped.
+	missedRelease bool
 }
 
 // stalePresses is a run of dropped presses. The client is told once it is known which input ran
@@ -100,13 +99,10 @@ func (c *Conn) readPresses(at time.Duration, sequence uint64) {
 	}
 	wanted := c.Phase == Playing && len(c.Peer.Seats) > 0
 	number := r.ReadUvarint()
-	room.message = room.message[:0]
-	if number == proto.PressesGivenUp {
-		room.message = r.ReadBytes(room.message, link.MaxState)
-		number = r.ReadUvarint()
-	}
-	if wanted && number > q.taken+1 {
-		c.skipPresses(number-1, room.message)
+	if wanted && number > q.taken+1 { // the client has given up on those before
+		c.dropPresses(q.taken+1, number-1)
+		q.taken = number - 1
+		c.noteMissedRelease(func(b *seatBuffer) proto.Value { return b.Neutral })
 	}
 	for place := q.queued.First(); r.ReadBool(); number++ {
 		p := queuedPress{number: number, due: proto.ExpandTick(r.ReadBits(proto.TickBits), room.Tick)}
@@ -120,17 +116,6 @@ func (c *Conn) readPresses(at time.Duration, sequence uint64) {
 			c.queuePress(p, room.message)
 		}
 	}
-}
-
-// skipPresses drops those that the client has given up on, and takes the buttons of the last.
-func (c *Conn) skipPresses(last uint64, buttons []byte) {
-	q, r := &c.inputs.presses, &c.Room.pressReader
-	r.Reset(buttons)
-	if c.decodeInputs(r, true); r.Err() == nil {
-		c.noteDropped(last, func(b *seatBuffer) proto.Value { return b.decoded })
-	}
-	c.dropPresses(q.taken+1, last)
-	q.taken = last
 }
 
 // expandPressClock returns the time nearest to another that has the given low bits.
@@ -179,35 +164,24 @@ func (c *Conn) duePress(tick uint64) bool {
 		}
 		q.dropFirst()
 		c.dropPresses(p.number, p.number)
-		c.noteDropped(p.number, func(b *seatBuffer) proto.Value { return b.presses.At(slot) })
+		c.noteMissedRelease(func(b *seatBuffer) proto.Value { return b.presses.At(slot) })
 	}
 	return false
 }
 
-// noteDropped takes each seat's input in a dropped press.
-func (c *Conn) noteDropped(number uint64, input func(*seatBuffer) proto.Value) {
-	q := &c.inputs.presses
-	if number < q.lastDropped {
-		return
-	}
-	q.lastDropped = number
+// noteMissedRelease takes each seat's input in a dropped press.
+func (c *Conn) noteMissedRelease(dropped func(*seatBuffer) proto.Value) {
 	for i := range c.buffers() {
 		b := &c.inputs.buffers[i]
-		b.Layout.CopyButtons(b.dropped, input(b))
+		b.Layout.Copy(b.decoded, b.Neutral)
+		b.Layout.CopyButtons(b.decoded, b.Received) // without its pulses
+		kept := b.Layout.AppendButtons(nil, dropped(b))
+		for j, down := range b.Layout.AppendButtons(nil, b.decoded) {
+			if down&^kept[j] != 0 {
+				c.inputs.presses.missedRelease = true
+			}
+		}
 	}
-}
-
-// awaitRelease holds the press that is due for a tick, if it pushes a button whose release was
-// dropped. It would otherwise find that button down, and count for nothing.
-func (c *Conn) awaitRelease() (held bool) {
-	q := &c.inputs.presses
-	p, slot := q.first()
-	pushesAgain := func(b seatBuffer) bool { return b.Layout.PushesAgain(b.Received, b.dropped, b.presses.At(slot)) }
-	if q.lastDropped == 0 || p.number != q.lastDropped+1 || !slices.ContainsFunc(c.buffers(), pushesAgain) {
-		return false
-	}
-	p.madeAt = c.Room.Now // so that it does not go stale meanwhile
-	return true
 }
 
 // takePress takes the press that is due. It is valid until the next packet.

@@ -10,8 +10,6 @@ import (
 type seatBuffer struct {
 	*world.SeatInput
 	decoded proto.Value
-	// dropped has the buttons of the pressQueue's lastDropped.
-	dropped proto.Value
 	// early is by tick, around a ring, and presses by slot in the pressQueue. Both stay empty
 	// if the client's build lacks the type.
 	early, presses proto.Array
@@ -24,7 +22,7 @@ func (c *Conn) buffers() []seatBuffer {
 		for _, seat := range c.Peer.Seats {
 			for _, d := range c.Table.Inputs {
 				in := &seat.Inputs[d.Ordinal]
-				w.buffers = append(w.buffers, seatBuffer{SeatInput: in, decoded: in.Layout.New(), dropped: in.Layout.New()})
+				w.buffers = append(w.buffers, seatBuffer{SeatInput: in, decoded: in.Layout.New()})
 			}
 		}
 	}
@@ -67,15 +65,12 @@ func (b *seatBuffer) keepPress(slot int) {
 }
 
 func (b *seatBuffer) take(from inputSource) {
-	switch {
-	case from.letGo:
-		b.Layout.ReleaseButtons(b.Received, b.dropped)
-	case from.press:
+	if from.press {
 		b.Layout.Copy(b.Received, b.presses.At(from.slot))
-	default:
-		b.Layout.Copy(b.Received, b.early.At(from.slot%b.early.Len)) // the window may have grown since the last keep
-		b.Layout.ClearPulses(b.Received)                             // only a press carries any
+		return
 	}
+	b.Layout.Copy(b.Received, b.early.At(from.slot%b.early.Len)) // the window may have grown since the last keep
+	b.Layout.ClearPulses(b.Received)                             // only a press carries any
 }
 
 // Inputs takes what the client sent for this tick, or guesses. The server never waits.
@@ -89,12 +84,12 @@ func (n network) Inputs(peer *world.Peer) {
 	if p.silentTicks++; from.arrived {
 		p.silentTicks = 0
 	}
-	repeat := p.silentTicks <= r.Config.GuessTicks
+	repeat := p.silentTicks <= r.Config.GuessTicks && !from.letGo
+	// Letting go of a button that is still held would make a second press of it.
+	holdButtons := repeat || uint64(p.silentTicks) <= r.mostTicksIn(proto.StalePress) && !from.letGo
 	started := p.conn != nil && p.conn.inputs.started
-	// Buttons stay down while their client may yet be heard. Letting go would make a second press of each.
-	expected := started || p.conn != nil && p.conn.inputs.restored
 	peer.Input = world.TickInput{
-		Guessed:   !from.arrived && (p.conn == nil || expected),
+		Guessed:   !from.arrived && (p.conn == nil || started || p.conn.inputs.restored),
 		HasView:   from.arrived || peer.Input.HasView && repeat && started,
 		LateTicks: from.late,
 	}
@@ -104,10 +99,10 @@ func (n network) Inputs(peer *world.Peer) {
 	for _, seat := range peer.Seats {
 		for i := range seat.Inputs {
 			// What has arrived leaves neutral only the types that the client's build lacks.
-			seat.Inputs[i].Guess(repeat && !from.arrived, expected && !from.arrived)
+			seat.Inputs[i].Guess(repeat && !from.arrived, holdButtons && !from.arrived)
 		}
 	}
-	if from.arrived || from.letGo {
+	if from.arrived {
 		for i := range p.conn.buffers() {
 			p.conn.inputs.buffers[i].take(from)
 		}
