@@ -73,3 +73,19 @@ func TestDecodeChangesFollowsASeriesOfDeltas(t *testing.T) {
 		same(t, c, "changes", &byChanges, &byDelta)
 	}
 }
+
+func TestQuantizeChangesAgreesWithQuantize(t *testing.T) {
+	c, random := compile[everything](t), rand.New(rand.NewPCG(7, 7))
+	var was, other wire.Row
+	for range 1000 {
+		c.Pack(&was, randomValue(random))
+		c.Pack(&other, randomValue(random))
+		is, changed := slices.Clone(was.Cells), random.IntN(len(was.Cells))
+		is[changed] = other.Cells[changed]
+		got, whole := make([]uint64, len(is)), make([]uint64, len(is))
+		c.Schema().Quantize(whole, is)
+		c.Schema().Quantize(got, was.Cells)
+		schema.QuantizeChanges(c.Schema(), got, is, was.Cells)
+		want(t, "cells", slices.Equal(got, whole), true)
+	}
+}

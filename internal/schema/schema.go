@@ -211,12 +211,30 @@ func (s *Schema) Quantize(dst, src []uint64) (clamped int) {
 	return clamped
 }
 
+// QuantizeChanges is a quicker Quantize, for a dst that holds the quantised form of was. It may
+// leave out of its count the cells that are as they were. It is no method, since those are public.
+func QuantizeChanges(s *Schema, dst, src, was []uint64) (clamped int) {
+	dst, src, was = dst[:len(s.grids)], src[:len(s.grids)], was[:len(s.grids)]
+	for i := range src {
+		if src[i] == was[i] {
+			continue
+		}
+		g := &s.grids[i]
+		if g.method == groupMember {
+			return s.Quantize(dst, src)
+		}
+		q, n := g.quantize(src[i])
+		dst[i], clamped = q, clamped+n
+	}
+	return clamped
+}
+
 // Restore turns a whole row's cells from the quantised form to the exact. The
 // results are in range whatever src holds. dst may be src.
-func (s *Schema) Restore(dst, src []uint64) { s.RestoreRange(dst, src, 0, len(s.grids)) }
+func (s *Schema) Restore(dst, src []uint64) { RestoreRange(s, dst, src, 0, len(s.grids)) }
 
 // RestoreRange is Restore for the cells from start up to end, which must not divide a group.
-func (s *Schema) RestoreRange(dst, src []uint64, start, end int) {
+func RestoreRange(s *Schema, dst, src []uint64, start, end int) {
 	grids := s.grids[:end]
 	dst, src = dst[:len(grids)], src[:len(grids)]
 	for i := restorePlain(grids, dst, src, start); i < len(grids); i = restorePlain(grids, dst, src, i+1) {

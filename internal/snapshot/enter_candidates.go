@@ -269,5 +269,5 @@ func (v *Viewer) linkFound() {
 func (v *Viewer) show(i int) {
 	v.setKind(v.links[i], true)
 	v.describe(&v.summaries[i], v.links[i])
-	v.watching = true
+	v.watching, v.sending.placed = true, false
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"math"
 
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/wire"
 )
 
@@ -82,7 +83,12 @@ type version struct {
 func (w *World) commitVersion(e *entity) (reshaped bool) {
 	l, was, is := w.layouts[e.typ], e.latest, e.next.version
 	e.latest, e.next.version = is, nil
-	w.clamped += uint64(l.Schema.Quantize(is.quantised.Cells, is.row.Cells))
+	if was == nil {
+		w.clamped += uint64(l.Schema.Quantize(is.quantised.Cells, is.row.Cells))
+	} else {
+		copy(is.quantised.Cells, was.quantised.Cells)
+		w.clamped += uint64(schema.QuantizeChanges(l.Schema, is.quantised.Cells, is.row.Cells, was.row.Cells))
+	}
 	for _, i := range l.serverCells {
 		is.quantised.Cells[i] = is.row.Cells[i]
 	}
@@ -104,7 +110,7 @@ func (w *World) commitVersion(e *entity) (reshaped bool) {
 		is.stamp = e.motion[formQuantised].stamp(w.tick)
 		return reshaped
 	}
-	if is.meta.Epoch == was.meta.Epoch && l.jumped(was.row.Cells, is.row.Cells) {
+	if len(l.snaps) > 0 && is.meta.Epoch == was.meta.Epoch && l.jumped(was.row.Cells, is.row.Cells) {
 		e.jumps++
 		is.meta.Epoch++
 	}

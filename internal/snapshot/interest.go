@@ -46,7 +46,7 @@ func (v *Viewer) refresh() {
 func (v *Viewer) survey() {
 	w := v.world
 	v.surveys++
-	v.departed, v.own = 0, v.own[:0]
+	v.departed, v.own, v.sending.exact = 0, v.own[:0], v.sending.exact[:0]
 	v.plan.repeated, v.plan.omitsStop = 0, false
 	nearHolds := v.sight.radius == 0 || v.enterCandidates.nearHolds(&w.movementBound, &v.sight) && len(v.leaveCandidates) <= 2*len(v.links)
 	if !nearHolds {
@@ -82,7 +82,9 @@ func (v *Viewer) inspectLinks() {
 			if l := v.links[i]; !v.inspect(b, l) {
 				v.releaseLink(l)
 				v.links[i], *b, dropped = nil, linkSummary{}, true
+				v.sending.placed = false
 			}
+			v.sending.amend(i, b)
 		}
 		watched |= b.watch
 	}
@@ -107,44 +109,6 @@ func findSuspects(suspects []int32, summaries []linkSummary, news []uint64, know
 		n += count(b.watch != 0) | count(news[b.slot] > known)
 	}
 	return suspects[:n]
-}
-
-// fillQueue lends the World's queue to the plan.
-func (v *Viewer) fillQueue() {
-	w, p := v.world, &v.plan
-	queue, hasFirst := queueSending(slices.Grow(w.queue[:0], len(v.summaries)), v.summaries)
-	p.exacts = p.exacts[:0]
-	if hasFirst {
-		p.exacts = queueFirst(p.exacts, v.summaries)
-	}
-	p.queue = append(queue, p.exacts...)
-	w.queue, w.planner = p.queue, v
-}
-
-// queueSending fills a queue that has room for all the links, and reports whether any goes first.
-//
-//go:noinline
-func queueSending(queue []queued, summaries []linkSummary) (_ []queued, hasFirst bool) {
-	queue = queue[:len(summaries)]
-	n, phases := 0, linkIdle
-	for i := range summaries {
-		// Half of the links move in a typical world, so this counts where it might have branched.
-		b := &summaries[i]
-		queue[n].link, queue[n].steadySlot = int32(i), b.slot&-int32(count(b.watch <= watchRule))
-		n += int(b.phase & linkSending)
-		phases |= b.phase
-	}
-	return queue[:n], phases&linkFirst != 0
-}
-
-//go:noinline
-func queueFirst(queue []queued, summaries []linkSummary) []queued {
-	for i := range summaries {
-		if summaries[i].phase == linkFirst {
-			queue = append(queue, queued{link: int32(i)})
-		}
-	}
-	return queue
 }
 
 // inspect sets a link's phase. It reports false once the link is no longer needed.

@@ -200,7 +200,7 @@ func (l *layout) newField(cell, width int) field {
 func (l *layout) show(dst wire.Row, f form, cells []uint64, blobs []string) {
 	if f == formQuantised {
 		for _, s := range l.public {
-			l.Schema.RestoreRange(dst.Cells, cells, s.start, s.end)
+			schema.RestoreRange(l.Schema, dst.Cells, cells, s.start, s.end)
 		}
 	} else {
 		copy(dst.Cells, cells)

@@ -10,7 +10,6 @@ type plan struct {
 	tick         uint64
 	previousTick uint64
 	queue        []queued // in sending order, exact ones first; borrowed from the World
-	exacts       []queued // the survey leaves these at the end of the queue too
 	// The queue starts with the client's own entities, up to ownEnd, and then the other exact ones.
 	ownEnd, exactEnd, next int
 	repeated               int // bytes of records that are sent once
@@ -131,16 +130,16 @@ func (v *Viewer) worthSending(l *link) bool {
 // putExactFirst puts the client's own entities first, and then the other exact ones. Under a
 // budget it leaves those to go by priority, unless half of it holds them.
 func (v *Viewer) putExactFirst() {
-	p := &v.plan
+	p, exacts := &v.plan, v.sending.exact
 	p.ownEnd, p.exactEnd = 0, 0
-	if len(p.exacts) == 0 {
+	if len(exacts) == 0 {
 		return
 	}
-	copy(p.queue[len(p.exacts):], p.queue)
+	copy(p.queue[len(exacts):], p.queue)
 	front, size := p.queue[:0], 0
 	for _, own := range [...]bool{true, false} {
 		p.ownEnd = len(front)
-		for _, q := range p.exacts {
+		for _, q := range exacts {
 			if l := v.links[q.link]; l.own == own {
 				front = append(front, q)
 				size += max(int(l.size), 1)

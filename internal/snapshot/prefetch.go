@@ -14,8 +14,10 @@ func (v *Viewer) Prefetch() {
 	queue.Prefetch(&v.sent.records.Queue)
 	queue.Prefetch(&v.sent.lists.Queue)
 	prefetch.Slice(v.sent.fated)
-	prefetch.Slice(v.summaries)
+	prefetch.Slice(v.sending.ordinary)
 	if v.watching {
+		prefetch.Slice(v.summaries)
+		prefetch.Slice(v.sending.exact)
 		prefetch.Slice(v.links)
 	}
 	prefetch.Slice(v.own)
@@ -28,7 +30,10 @@ func (v *Viewer) Prefetch() {
 // PrefetchSnapshot follows Prefetch, for a viewer that is about to plan.
 func (v *Viewer) PrefetchSnapshot() {
 	s := &v.sent
-	prefetch.Whole(v.summaries)
+	prefetch.Whole(v.sending.ordinary)
+	if v.watching || v.world.newsAt > v.surveyed {
+		prefetch.Whole(v.summaries)
+	}
 	prefetch.Whole(v.leaveCandidates)
 	prefetch.Whole(v.enterCandidates.near)
 	prefetch.Whole(v.enterCandidates.ruled)

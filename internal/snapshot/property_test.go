@@ -299,9 +299,19 @@ func (p *property) advance() {
 		p.visible(w, p.tick)
 		p.checkSettled(w)
 		p.checkRewinds(w)
+		checkSending(p.t, w.viewer)
 	}
 	for pause := p.pauses && p.tick%p.every == 0 && p.rng.IntN(20) == 0; pause; pause = p.rng.IntN(4) > 0 {
 		p.amend()
+	}
+}
+
+// checkSending compares the links that a survey has amended with those that it would find afresh.
+func checkSending(t testing.TB, v *Viewer) {
+	var fresh sendingLinks
+	fresh.refill(v.summaries, make([]queued, len(v.summaries)))
+	if !slices.Equal(fresh.ordinary, v.sending.ordinary) || !slices.Equal(fresh.exact, v.sending.exact) {
+		t.Fatalf("the viewer would send %v, and should send %v", v.sending, fresh)
 	}
 }
 

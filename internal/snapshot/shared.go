@@ -1,9 +1,6 @@
 package snapshot
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "slices"
 
 // A busy world sends plain snapshots, which use the blank model. They are larger, but a record's
 // bits are then the same for every client with the same baseline, so they are worked out once.
@@ -61,10 +58,9 @@ type shortBits uint64
 
 // recentBody is the body of an entity that was last asked for, with all that it takes to copy it.
 type recentBody struct {
-	from  listed // its slot is 0 if there is none
-	to    trend
-	index int32
-	short shortBits
+	from, to listed // from's slot is 0 if there is none
+	short    shortBits
+	index    int32
 }
 
 // sharedAt returns the bodies whose baselines have some age.
@@ -98,7 +94,8 @@ func (w *World) share(s *sharedBodies, was *listed) int32 {
 			s.bodies[i].other, s.bodies[recent.index].other = s.bodies[recent.index].other, i
 		}
 	}
-	recent.from, recent.to, recent.index, recent.short = *was, s.to[i].trend, i, s.bodies[i].short
+	*recent.from.bytes(), *recent.to.bytes() = *was.bytes(), *s.to[i].bytes()
+	recent.short, recent.index = s.bodies[i].short, i
 	return i
 }
 
@@ -141,8 +138,8 @@ func (w *partWriter) copyShared(was *listed) (trend, bool) {
 const (
 	// worthwhileRun is how many bodies must lie in a row for copying them at once to be quicker.
 	worthwhileRun = 16
-	// recentBatch is how many are copied one by one before a run is looked for again.
-	recentBatch = 64
+	// shortBatch is how many are copied one by one before a run is looked for again.
+	shortBatch = 64
 )
 
 // followShared is a quick way to follow the commonest run of records in a plain part: those that
@@ -157,18 +154,16 @@ func (w *partWriter) followShared(limit int) {
 	if len(s.bodies) == 0 && float64(len(world.moving)) < world.load {
 		world.prefetchHistories(s.age, expected[0].trend)
 	}
-	w.c.out = slices.Grow(w.c.out, max(limit-len(w.c.out), 0)+8)
-	world.list = slices.Grow(world.list, len(expected))
 	n := 0
 	for n < len(expected) && queue[n].steadySlot == expected[n].slot {
-		i, last, copied := int(world.share(s, &expected[n])), worthwhileRun-1, 0
+		i, room := int(world.share(s, &expected[n])), limit-w.c.size()-1
+		copied, last := 0, worthwhileRun-1
 		if i+last >= len(s.from) || n+last >= len(expected) || s.from[i+last].slot != expected[n+last].slot {
-			listed := len(world.list)
-			copied = w.c.copyRecent(s.recent, expected[n:min(n+recentBatch, len(expected))], queue[n:], world.list[listed:cap(world.list)], limit)
-			world.list = world.list[:listed+copied]
+			most := min(len(expected)-n, shortBatch, max(room, 0)/(maxPut/8))
+			copied = w.copyShort(s, expected[n:n+most], queue[n:])
 		}
 		if copied == 0 {
-			copied = w.copyRun(s, i, expected[n:], queue[n:], 8*(limit-w.c.size()-1))
+			copied = w.copyRun(s, i, expected[n:], queue[n:], 8*room)
 		}
 		if copied == 0 {
 			break
@@ -181,27 +176,25 @@ func (w *partWriter) followShared(limit int) {
 	}
 }
 
-// copyRecent writes recent bodies, and their places in the new list, while they are short and
-// what the part needs next. It stops well before the size limit, and returns how many it wrote.
-func (e *encoder) copyRecent(recent []recentBody, expected []listed, queue []queued, list []listed, limit int) int {
-	if e.pending >= 8 {
-		e.flush()
-	}
-	out, low, pending, size := e.out[:max(limit, 0)], e.low, e.pending, uint(len(e.out))
-	queue, list = queue[:len(expected)], list[:len(expected)]
-	n := 0
-	for ; n < len(expected) && size+8 < uint(len(out)); n++ {
-		was := &expected[n]
-		body := &recent[was.slot]
-		if was.slot != queue[n].steadySlot || body.from.key() != was.key() || body.short == 0 {
+// copyShort writes bodies while they are short and what the part needs next, and returns how many.
+func (w *partWriter) copyShort(s *sharedBodies, expected []listed, queue []queued) (n int) {
+	world, c := w.world, w.c
+	world.list = slices.Grow(world.list, len(expected))
+	list, queue := world.list[len(world.list):][:len(expected)], queue[:len(expected)]
+	for ; n < len(expected) && expected[n].slot == queue[n].steadySlot; n++ {
+		body := &s.recent[expected[n].slot]
+		if body.from.key() != expected[n].key() {
+			world.share(s, &expected[n])
+		}
+		if body.short == 0 {
 			break
 		}
-		list[n] = listed{was.slot, body.to}
-		low, pending = low<<(body.short&63)|uint64(body.short>>8), pending+uint(body.short&63)
-		binary.BigEndian.PutUint64(out[size:size+8], low<<(-pending&63))
-		size, pending = size+pending/8, pending%8
+		*list[n].bytes() = *body.to.bytes()
+		width := uint(body.short & 63)
+		c.makeRoom(width)
+		c.shift(uint64(body.short>>8), width)
 	}
-	e.out, e.low, e.pending = e.out[:size], low, pending
+	world.list = world.list[:len(world.list)+n]
 	return n
 }
 

@@ -1,6 +1,9 @@
 package snapshot
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // listed is a moving entity's place in a part, where later parts expect it again.
 type listed struct {
@@ -8,8 +11,9 @@ type listed struct {
 	trend
 }
 
-// key is quicker to compare than the fields.
-func (l *listed) key() [8]byte { return *(*[unsafe.Sizeof(*l)]byte)(unsafe.Pointer(l)) }
+// bytes is quicker to copy than the fields, and key to compare.
+func (l *listed) bytes() *[8]byte { return (*[unsafe.Sizeof(*l)]byte)(unsafe.Pointer(l)) }
+func (l *listed) key() uint64     { return binary.LittleEndian.Uint64(l.bytes()[:]) }
 
 // unfollowable is the span of a record that the history cannot rebuild as a baseline.
 const unfollowable = maxSpan + 1

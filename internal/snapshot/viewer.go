@@ -39,7 +39,8 @@ type Viewer struct {
 
 	links      []*link       // ordered by id
 	summaries  []linkSummary // of the links, in the same order
-	spareLinks pool[link]    // its own, so that its links lie close together
+	sending    sendingLinks
+	spareLinks pool[link] // its own, so that its links lie close together
 	// surveyed is the World's count of commits at the last survey, or 0 if a
 	// setting has changed since.
 	surveyed     uint64
@@ -166,7 +167,7 @@ func (v *Viewer) Reset() {
 	for _, l := range v.links {
 		v.releaseLink(l)
 	}
-	v.links, v.summaries = nil, nil
+	v.links, v.summaries, v.sending = nil, nil, sendingLinks{}
 	v.departed, v.surveyed = 0, 0
 	v.enterCandidates, v.leaveCandidates = enterCandidates{}, nil
 	v.plan, v.sent, v.seeds = plan{overBudget: true, recordBytes: 8}, sentLog{owedTick: 1}, seeds{}

@@ -1,6 +1,8 @@
 package world
 
 import (
+	"math/bits"
+
 	"github.com/tickwire/tickwire/internal/proto"
 	"github.com/tickwire/tickwire/internal/snapshot"
 )
@@ -51,6 +53,7 @@ type entityIndex struct {
 	Oversized uint64
 
 	byID       map[proto.ID]*Entity
+	recent     []*Entity // some of byID's, by the low bits of their ids; a power of two long
 	bySlot     []*Entity // by its slot in the History
 	lastWireID snapshot.ID
 	pagesMade  uint64
@@ -64,7 +67,23 @@ type entityIndex struct {
 }
 
 // Entity returns a live entity of any type, or nil.
-func (w *World) Entity(id proto.ID) *Entity { return w.byID[id] }
+func (w *World) Entity(id proto.ID) *Entity {
+	if e := *w.recentOf(id); e != nil && e.ID == id {
+		return e
+	}
+	e := w.byID[id]
+	if e != nil {
+		if len(w.recent) < len(w.byID) {
+			w.recent = make([]*Entity, 1<<bits.Len(uint(len(w.byID))))
+		}
+		*w.recentOf(id) = e
+	}
+	return e
+}
+
+func (x *entityIndex) recentOf(id proto.ID) **Entity {
+	return &x.recent[uint(id)&uint(len(x.recent)-1)]
+}
 
 // Change is Entity for one that is about to change.
 func (w *World) Change(id proto.ID) *Entity {
@@ -104,6 +123,7 @@ func (w *World) despawn(e *Entity) {
 		w.endedSpawns[e.ID] = e.WireID
 	}
 	delete(w.byID, e.ID)
+	*w.recentOf(e.ID) = nil
 	e.Table.live--
 	w.touch(e)
 }

@@ -137,6 +137,7 @@ func (l *loader) clear() {
 	l.Step.Leave()
 	clear(l.byConnection)
 	clear(l.byID)
+	clear(l.recent)
 	clear(l.endedSpawns)
 	clear(l.groups)
 	clear(l.vanished)

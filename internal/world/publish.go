@@ -10,6 +10,7 @@ import (
 
 func (w *World) spawnSingles() {
 	w.byID, w.endedSpawns, w.groups = map[proto.ID]*Entity{}, map[proto.ID]snapshot.ID{}, map[string]uint32{}
+	w.recent = make([]*Entity, 1)
 	for _, t := range w.Tables {
 		if t.Decl.Kind == proto.KindSingle {
 			t.Layout.Clamp(w.byID[t.Spawn(false)].Value)

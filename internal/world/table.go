@@ -68,6 +68,7 @@ func (t *Table) Spawn(inStep bool) proto.ID {
 	}
 	e.ID = proto.PublicID(e.WireID, e.Meta)
 	t.Entities, w.byID[e.ID] = append(t.Entities, e), e
+	*w.recentOf(e.ID) = e
 	t.live++
 	w.touch(e)
 	return e.ID
@@ -75,7 +76,7 @@ func (t *Table) Spawn(inStep bool) proto.ID {
 
 // Find returns a live entity of this type, or nil.
 func (t *Table) Find(id proto.ID) *Entity {
-	if e := t.world.byID[id]; e != nil && e.Table == t {
+	if e := t.world.Entity(id); e != nil && e.Table == t {
 		return e
 	}
 	return nil
