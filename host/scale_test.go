@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,12 +28,24 @@ func (r *rig) fill(addr string, rooms int) {
 	r.t.Helper()
 	d := patient()
 	d.Only = []string{token.UDP}
-	for i := range rooms * perRoom {
-		client, err := d.Connect(trial.Game, host.Dev{Addr: addr, Room: fmt.Sprint(i / perRoom)})
-		if err != nil {
+	// A client has 10 s for its hello, so few dial at once, and each says it without waiting for a frame.
+	const atOnce = 10 * perRoom
+	for first := 0; first < rooms*perRoom; first += atOnce {
+		count := min(atOnce, rooms*perRoom-first)
+		clients, failures := make([]*tickwire.Client, count), make([]error, count)
+		var dialling sync.WaitGroup
+		for i := range count {
+			dialling.Go(func() {
+				clients[i], failures[i] = r.dial(d, host.Dev{Addr: addr, Room: fmt.Sprint((first + i) / perRoom)})
+			})
+		}
+		dialling.Wait()
+		if err := errors.Join(failures...); err != nil {
 			r.t.Fatal(err)
 		}
-		r.adopt(client)
+		for _, client := range clients {
+			r.adopt(client)
+		}
 	}
 	r.expectAlive(r.players...)
 }
