@@ -4,6 +4,7 @@ package host_test
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -30,6 +31,7 @@ type rig struct {
 
 	players                    []*player
 	joins, leaves, aways, back atomic.Int64
+	goodbyes                   atomic.Int64
 }
 
 type player struct {
@@ -94,7 +96,12 @@ func (r *rig) newRoom(cfg tickwire.RoomConfig) (*tickwire.Room, error) {
 	room, err := trial.NewRoom(cfg)
 	if err == nil {
 		room.OnJoin(func(*tickwire.Peer) { r.joins.Add(1) })
-		room.OnLeave(func(*tickwire.Peer, error) { r.leaves.Add(1) })
+		room.OnLeave(func(_ *tickwire.Peer, why error) {
+			r.leaves.Add(1)
+			if errors.Is(why, tickwire.ErrLeft) {
+				r.goodbyes.Add(1)
+			}
+		})
 		room.OnAway(func(*tickwire.Peer) { r.aways.Add(1) })
 		room.OnBack(func(*tickwire.Peer, tickwire.Return) { r.back.Add(1) })
 	}

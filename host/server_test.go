@@ -37,11 +37,11 @@ func (r *rig) only(index int) host.Source {
 
 // leavesSoon closes a player, and reports whether the room hears of it within a second.
 func (r *rig) leavesSoon(p *player) bool {
-	before := r.leaves.Load()
+	before := r.goodbyes.Load()
 	p.Close()
 	deadline := time.Now().Add(time.Second)
-	r.until("a leave", func() bool { return r.leaves.Load() > before || time.Now().After(deadline) })
-	return r.leaves.Load() > before
+	r.until("a leave", func() bool { return r.goodbyes.Load() > before || time.Now().After(deadline) })
+	return r.goodbyes.Load() > before
 }
 
 func TestEveryTransportReachesOneRoom(t *testing.T) {
