@@ -14,6 +14,9 @@ import (
 // brief is the longest outage that must cost nobody their seat.
 const brief = 1500 * time.Millisecond
 
+// givenUp is the outage after which both ends of a link have stopped listening.
+const givenUp = timeout + 20*time.Second
+
 // station is one player's or spectator's machine, through all of its processes.
 type station struct {
 	router *sim.Router
@@ -53,6 +56,9 @@ func (m *matchRun[S, I]) everywhere(note func(int, time.Duration), d time.Durati
 // offline is for a fault in a place's network.
 func (m *matchRun[S, I]) offline(note func(int, time.Duration), at int, d time.Duration) {
 	note(at, d)
+	if n := m.nodes[at]; d > givenUp && n.playing() && m.company(n) == 0 {
+		m.everywhere(m.cut, d) // those who are idle have no other member to hear
+	}
 	if m.noRelay && at == 0 {
 		m.listenerOutUntil = max(m.listenerOutUntil, m.run.Now()+d)
 		m.missListener()
