@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -183,6 +184,31 @@ func FuzzReceive(f *testing.F) {
 					t.Fatalf("%+v is outside the grid, or its tile out of range", region)
 				}
 			})
+		}
+	})
+}
+
+func FuzzSums(f *testing.F) {
+	shape := newShape(f, true, 70, 40)
+	f.Add([]byte{})
+	f.Add(slices.Repeat([]byte{0, 1, 2, 255, 9}, 40))
+	f.Fuzz(func(t *testing.T, sums []byte) {
+		store, replica := NewStore(shape, seed), NewReplica(shape, seed, new(Budget(MaxMemory)))
+		store.scribble(rand.New(rand.NewPCG(1, 1)), 0, 12, 3)
+		store.Flushed(0, true)
+		feed := store.NewFeed()
+		feed.Replaces = true
+		feed.Look(0, nil, 0)
+		var r schema.Reader
+		r.Reset(sums)
+		if feed.Receive(&r); len(feed.sums) > store.mostHeld() {
+			t.Fatalf("it keeps %d sums", len(feed.sums))
+		}
+		var w schema.Writer
+		feed.Write(&w, 0, 1, plenty)
+		r.Reset(w.Bytes())
+		if err := replica.Receive(&r); err != nil || !replica.Ready {
+			t.Fatalf("after wrong sums, ready is %t, and %v", replica.Ready, err)
 		}
 	})
 }
