@@ -171,8 +171,12 @@ func (s *session) open(event drive.Event) {
 // reopen starts afresh with a peer that the mesh had given up. A node that lost every member
 // for that long is past its ResumeWindow, and ends.
 func (s *session) reopen(old *peer, event drive.Event) {
+	if old.contact != timedOut {
+		return
+	}
 	anyMember := slices.ContainsFunc(s.peers, func(p *peer) bool { return p.seat >= 0 && !p.gone() })
-	if old.contact != timedOut || !anyMember && s.started() && old.seat >= 0 {
+	if !anyMember && s.started() && old.seat >= 0 {
+		s.fail(errCutOff) // at once, as the mesh would never open this peer again
 		return
 	}
 	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool { return p == old })

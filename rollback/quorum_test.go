@@ -243,6 +243,22 @@ func TestAnIsolatedPlayerNeverWins(t *testing.T) {
 	}
 }
 
+// The new process could tell it of a newer view, and it would then wait in vain for a member that it had turned down.
+func TestAPlayerPastItsWindowEndsThoughANewProcessGreetsIt(t *testing.T) {
+	for seed := range uint64(12) {
+		b := newTable(t, seed, tugOfWar, rollback.Config{Players: 4}, sim.MatchConfig{})
+		_ = b.players[0].Close()
+		b.Run(time.Second / 2)
+		cut := b.players[3]
+		b.At(b.Now()+25*time.Second, func() { b.players[0] = b.join("A", false) })
+		b.cut(25500*time.Millisecond, cut)
+		b.Run(10 * time.Second)
+		if cut.Status() != rollback.Playing && !errors.Is(cut.Err(), rollback.ErrTimeout) {
+			t.Errorf("seed %d: it is %v, with %v", seed, cut.Status(), cut.Err())
+		}
+	}
+}
+
 func TestOfTwoEqualSidesTheOneWithTheRelayGoesOn(t *testing.T) {
 	b := newTable(t, 1, tugOfWar, rollback.Config{Players: 4}, sim.MatchConfig{})
 	before := b.players[0].Confirmed()
