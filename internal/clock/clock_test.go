@@ -132,3 +132,17 @@ func FuzzTimeline(f *testing.F) {
 		line.Due(uint64(at))
 	})
 }
+
+func TestAStandingQueueOnTheWayBackIsDoubted(t *testing.T) {
+	var sync clock.Sync
+	for i := range 20 {
+		sent, back := time.Duration(i)*time.Second, 2000*ms
+		if i == 0 {
+			back = 40 * ms
+		}
+		sync.Add(sent, sent+40*ms+time.Hour, sent+40*ms+time.Hour, sent+40*ms+back)
+	}
+	if sync.Offset()+sync.Doubt() != time.Hour {
+		t.Errorf("offset %v, and doubt %v", sync.Offset(), sync.Doubt())
+	}
+}

@@ -15,6 +15,8 @@ const (
 	// The first exchanges come quickly, so that the median means something soon.
 	syncEagerInterval  = 100 * time.Millisecond
 	syncSteadyInterval = time.Second
+	// calmQueue is the most that an exchange takes over the quickest, if it has met no queue.
+	calmQueue = 100 * time.Millisecond
 )
 
 // Sync estimates the server's clock from four-timestamp exchanges.
@@ -25,6 +27,10 @@ type Sync struct {
 	asked    time.Duration
 	hasAsked bool
 	hurried  bool
+
+	// queues is what each exchange took over leastTrip, and calm the offset of the last that met none.
+	queues          [syncSamples]time.Duration
+	leastTrip, calm time.Duration
 }
 
 // Due reports whether it is time to start an exchange, and if so notes it.
@@ -50,7 +56,15 @@ func (s *Sync) Add(sent, arrived, answered, returned time.Duration) {
 	if returned < sent || answered < arrived || trip < -time.Millisecond {
 		return
 	}
-	s.offsets[s.count%syncSamples] = (arrived - sent) - trip/2
+	offset := (arrived - sent) - trip/2
+	if s.count == 0 || trip < s.leastTrip {
+		s.leastTrip = trip
+	}
+	s.queues[s.count%syncSamples] = trip - s.leastTrip
+	if trip-s.leastTrip <= calmQueue {
+		s.calm = offset
+	}
+	s.offsets[s.count%syncSamples] = offset
 	s.count++
 	s.offset = median(s.offsets, s.count)
 }
@@ -61,14 +75,18 @@ func (s *Sync) Ready() bool { return s.count > 0 }
 // Offset is what to add to the client's clock to get the server's.
 func (s *Sync) Offset() time.Duration { return s.offset }
 
-// Doubt is how much greater than Offset the recent exchanges allow the true offset to be, up to
-// a limit. They disagree where delays are uneven, as on a stream that loses packets.
+// Doubt is how much greater than Offset the recent exchanges allow the true offset to be.
+// They disagree where delays are uneven, as on a stream that loses packets.
 func (s *Sync) Doubt() time.Duration {
 	const most = 250 * time.Millisecond
 	if s.count == 0 {
 		return 0
 	}
-	return min(slices.Max(s.offsets[:min(s.count, syncSamples)])-s.offset, most)
+	n := min(s.count, syncSamples)
+	spread := min(slices.Max(s.offsets[:n])-s.offset, most)
+	// A standing queue on the way back lowers them all, by up to half its length.
+	lowered := min(s.calm-s.offset, slices.Max(s.queues[:n])/2)
+	return max(spread, lowered)
 }
 
 func median(samples [syncSamples]time.Duration, count int) time.Duration {
